@@ -1,0 +1,1 @@
+"""The one model that every format becomes. No I/O happens here."""

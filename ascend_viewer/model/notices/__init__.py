@@ -1,0 +1,63 @@
+"""What was skipped, guessed or could not be joined.
+
+A notice holds a code and parameters, never words: those are chosen, and translated, when it is
+shown. Each module of this package words the codes of one area.
+"""
+
+from __future__ import annotations
+
+import importlib
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal, NamedTuple
+
+from ascend_viewer.i18n import _, ngettext
+
+Severity = Literal["info", "warning", "error"]
+
+_AREAS = ("general", "raw", "framework", "exported", "traces", "graphs", "timeline", "ranks")
+
+
+class Wording(NamedTuple):
+    """Templates for `str.format`, marked with `N_`; a pair from `plural` follows `count`."""
+
+    severity: Severity
+    message: str | tuple[str, str]
+    remedy: str = ""
+
+
+def plural(one: str, many: str) -> tuple[str, str]:
+    """Mark both forms of a message for extraction."""
+    return one, many
+
+
+@cache
+def wordings() -> dict[str, Wording]:
+    areas = (importlib.import_module(f"{__name__}.{area}") for area in _AREAS)
+    return {code: wording for area in areas for code, wording in area.WORDINGS.items()}
+
+
+@dataclass(frozen=True)
+class Notice:
+    code: str
+    file: str | None = None
+    count: int | None = None
+    details: dict[str, Any] = field(default_factory=dict, hash=False)
+
+    @classmethod
+    def of(cls, code: str, *, file: object = None, count: Any = None, **details: Any) -> Notice:
+        """`details` fill the wording's other fields, and must be plain strings or numbers."""
+        name = None if file is None else str(file)
+        return cls(code, name, None if count is None else int(count), details)
+
+    @property
+    def severity(self) -> Severity:
+        return wordings()[self.code].severity
+
+    @property
+    def message(self) -> str:
+        """What happened, then what to do about it."""
+        _severity, message, remedy = wordings()[self.code]
+        what = _(message) if isinstance(message, str) else ngettext(*message, self.count or 0)
+        template = f"{what} {_(remedy)}" if remedy else what
+        return template.format(file=self.file, count=self.count, **self.details)

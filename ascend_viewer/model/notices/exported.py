@@ -1,0 +1,5 @@
+"""Notices about discovery and exported tables."""
+
+from ascend_viewer.model.notices import Wording
+
+WORDINGS: dict[str, Wording] = {}

@@ -1,0 +1,5 @@
+"""Notices about raw slices."""
+
+from ascend_viewer.model.notices import Wording
+
+WORDINGS: dict[str, Wording] = {}

@@ -1,0 +1,5 @@
+"""Notices about traces and databases."""
+
+from ascend_viewer.model.notices import Wording
+
+WORDINGS: dict[str, Wording] = {}

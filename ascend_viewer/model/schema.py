@@ -1,0 +1,235 @@
+"""The tables of a rank and their columns.
+
+A reader gives the columns it has; `conform` adds the rest as unknown. Times are int64 ns on the
+capture's wall clock. No table refers to another by row number, since each may come from a
+different file: they meet by time, stream, thread and name.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ascend_viewer.model.frame import Frame, Values, known, unknown_like, unknown_value
+from ascend_viewer.model.sorting import is_sorted, stable_order
+from ascend_viewer.model.text import Text
+
+TENSOR_COLUMNS = (
+    "input_shapes",
+    "input_types",
+    "input_formats",
+    "output_shapes",
+    "output_types",
+    "output_formats",
+)
+"""Tensors joined by `;` and dimensions by `,`, as the vendor prints them but without quotes."""
+
+RECORDS_PREFIX = "records:"
+"""`records:KIND` holds one slice kind's decoded records. Such tables have no fixed columns."""
+
+CANN_LEVELS = ("acl", "model", "node", "communication", "runtime")
+USER_LEVEL = "user"
+FRAMEWORK_LEVELS = ("operator", "python", "enqueue", "dequeue", "gc")
+
+_SPAN = {"start_ns": np.int64, "duration_ns": np.int64}
+_TASK_IDS = {"stream": np.int32, "task": np.int64, "context": np.int32, "model": np.int64}
+_ARGUMENTS = {"arguments": Text}  # a JSON object, decoded only when someone looks
+_CALL = {**_SPAN, "process": np.int64, "thread": np.int64, "level": Text, "name": Text}
+
+SCHEMAS: dict[str, dict[str, Any]] = {
+    # A kernel run or a collective. Any further column is a hardware counter: float64, in the
+    # vendor's unit, under the vendor's header. `N/A` is unknown, never a string.
+    "operators": {
+        **_SPAN,
+        "wait_ns": np.int64,  # the gap since the row above ended, on any stream
+        "name": Text,
+        "type": Text,
+        "core": Text,
+        "is_communication": bool,  # the core is HCCL or COMMUNICATION
+        **_TASK_IDS,
+        "model_name": Text,
+        "step": np.int32,  # only where the source marks it
+        "state": Text,
+        "blocks": np.int32,
+        "mix_blocks": np.int32,
+        "hf32": Text,
+        "group": Text,  # a collective's communication group
+        **dict.fromkeys(TENSOR_COLUMNS, Text),
+    },
+    # Whatever ran on a stream, control tasks too.
+    "tasks": {
+        **_SPAN,
+        "name": Text,
+        "kind": Text,
+        **_TASK_IDS,
+        "batch": np.int32,
+        "unattributed": bool,  # no host record says what it is
+        **_ARGUMENTS,
+    },
+    # A CANN call (CANN_LEVELS, or another the capture names) or a user range (USER_LEVEL).
+    "calls": {**_CALL, "item": Text, **_ARGUMENTS},
+    # A framework operator, Python frame, queue item or garbage collection (FRAMEWORK_LEVELS).
+    "framework_calls": {
+        **_CALL,
+        "correlation": np.int64,  # equal for an enqueue and its dequeue
+        "input_shapes": Text,
+        "input_types": Text,
+        "stack": Text,  # frames joined by newlines, innermost first
+        **_ARGUMENTS,
+    },
+    # A slice of a trace, or a device-side user range, that belongs in no table above.
+    "events": {**_SPAN, "process": Text, "thread": Text, "name": Text, **_ARGUMENTS},
+    # An arrow from a moment inside a host call to the start of what it led to. Kinds: `launch`
+    # (CANN call to task or collective), `origin` (framework operator to task or collective),
+    # `queue` (enqueue to dequeue), `backward` (forward to backward operator), or the trace's own.
+    "flows": {
+        "to_ns": np.int64,
+        "to_thread": np.int64,  # unknown for an end on the device
+        "to_stream": np.int32,  # unknown for an end on the host or on a collective
+        "from_ns": np.int64,
+        "from_thread": np.int64,
+        "kind": Text,
+    },
+    # A point of a counter curve. Kinds: `frequency` (core MHz), `memory` (bytes; the series is
+    # "<component> allocated", "<component> reserved" or "<component> active") and `other`.
+    "samples": {
+        "time_ns": np.int64,
+        "kind": Text,
+        "series": Text,
+        "unit": Text,
+        "value": np.float64,
+    },
+    # A marked iteration. `on_host` marks span the framework's step, not the device's work.
+    "steps": {**_SPAN, "step": np.int32, "model": np.int64, "on_host": bool},
+    # A task inside a collective or, with `is_total`, a collective's sum on one link.
+    "transfers": {
+        **_SPAN,
+        "name": Text,
+        "collective": Text,  # the operator's name
+        "group": Text,
+        "step": np.int32,
+        "plane": np.int32,
+        "stream": np.int32,
+        "source_rank": np.int32,
+        "target_rank": np.int32,
+        "link": Text,  # HCCS, PCIE, RDMA, SIO, LOCAL, ...
+        "transport": Text,  # SDMA, RDMA, LOCAL, ...
+        "bytes": np.int64,
+        "transit_ns": np.int64,
+        "wait_ns": np.int64,
+        "is_total": bool,
+        "recovered": bool,  # launched from a worker thread; the vendor's export loses these
+    },
+    # How the vendor split one collective's time, and the bytes it moved.
+    "collective_times": {
+        **_SPAN,
+        "name": Text,
+        "group": Text,
+        "step": np.int32,
+        "transit_ns": np.int64,
+        "wait_ns": np.int64,
+        "sdma_bytes": np.int64,
+        "sdma_ns": np.int64,
+        "rdma_bytes": np.int64,
+        "rdma_ns": np.int64,
+    },
+    # A block of device memory. The release is unknown if the block outlived the capture.
+    "allocations": {
+        "allocated_ns": np.int64,
+        "released_ns": np.int64,
+        "name": Text,
+        "component": Text,
+        "bytes": np.int64,
+        "total_allocated": np.int64,
+        "total_reserved": np.int64,
+        "release_total_allocated": np.int64,
+        "release_total_reserved": np.int64,
+        "unverified": bool,
+    },
+    "fusions": {
+        "name": Text,
+        "model": np.int64,
+        "model_name": Text,
+        "originals": Text,  # joined by `;`
+        **dict.fromkeys(
+            ("input_bytes", "output_bytes", "weight_bytes", "workspace_bytes", "total_bytes"),
+            np.int64,
+        ),
+    },
+    # What a raw capture holds: one row per slice kind and side.
+    "inventory": {
+        "folder": Text,
+        "kind": Text,
+        "aging": Text,
+        "slices": np.int64,
+        "bytes": np.int64,
+        "records": np.int64,
+        "used": bool,
+    },
+    # Figures that the vendor computed: used, and labelled, only where their rows are missing.
+    "reported_operators": {
+        "type": Text,
+        "core": Text,
+        "model_name": Text,
+        "is_communication": bool,
+        **dict.fromkeys(("count", "total_ns", "min_ns", "max_ns"), np.int64),
+    },
+    "reported_calls": {
+        "level": Text,
+        "name": Text,
+        **dict.fromkeys(("count", "total_ns", "min_ns", "max_ns"), np.int64),
+        "variance_us2": np.float64,
+    },
+    "reported_framework": {"name": Text, "host_ns": np.int64, "device_ns": np.int64},
+    "reported_steps": {
+        "step": np.int32,
+        **dict.fromkeys(
+            ("computing_ns", "communication_ns", "not_overlapped_ns", "free_ns"), np.int64
+        ),
+    },
+}
+
+_SORT_KEYS = {
+    "operators": "start_ns",
+    "tasks": "start_ns",
+    "flows": "to_ns",
+    "samples": "time_ns",
+    "steps": "start_ns",
+}
+
+
+def counter_names(operators: Frame) -> list[str]:
+    return [name for name in operators if name not in SCHEMAS["operators"]]
+
+
+def empty_table(name: str) -> Frame:
+    return conform(name, Frame())
+
+
+def conform(name: str, frame: Frame) -> Frame:
+    """Give `frame` every column of table `name`, in its declared type. Extra columns stay."""
+    declared = {
+        column: _typed(frame[column], kind) if column in frame else _absent(kind, len(frame))
+        for column, kind in SCHEMAS.get(name, {}).items()
+    }
+    return Frame(declared | {column: frame[column] for column in frame if column not in declared})
+
+
+def in_time_order(name: str, frame: Frame) -> Frame:
+    """Sort the tables that analyses search by time. Rows of unknown time come first."""
+    key = _SORT_KEYS.get(name)
+    if key is None or key not in frame or is_sorted(frame[key]):
+        return frame
+    return frame.take(stable_order(frame[key]))
+
+
+def _absent(kind: Any, count: int) -> Values:
+    return Text.repeat(None, count) if kind is Text else unknown_like(np.zeros(0, kind), count)
+
+
+def _typed(values: Any, kind: Any) -> Values:
+    if kind is Text or values.dtype == kind:
+        return values
+    missing = ~known(values)
+    typed = np.where(missing, values.dtype.type(0), values).astype(kind)
+    typed[missing] = unknown_value(typed.dtype)
+    return typed

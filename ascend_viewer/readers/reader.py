@@ -1,0 +1,42 @@
+"""What a reader is. Adding a format is one module that defines one, and a line in a list."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ascend_viewer.model.progress import Progress
+from ascend_viewer.model.sources import Reading, Source
+
+HEAD_BYTES = 64 * 1024
+
+
+class Folder:
+    """One folder's entries, as discovery shows them to each reader in turn."""
+
+    def __init__(self, path: Path, files: Iterable[Path], subfolders: Iterable[Path] = ()) -> None:
+        self.path = path
+        self.files = sorted(files)
+        """The files that no earlier reader has claimed."""
+        self.subfolders = sorted(subfolders)
+        self._heads: dict[Path, bytes] = {}
+
+    def head(self, file: Path) -> bytes:
+        """The file's first bytes, read once for all readers. Empty if it cannot be read."""
+        if file not in self._heads:
+            try:
+                with file.open("rb") as stream:
+                    self._heads[file] = stream.read(HEAD_BYTES)
+            except OSError:
+                self._heads[file] = b""
+        return self._heads[file]
+
+
+@dataclass(frozen=True)
+class Reader:
+    kind: str
+    title: str
+    """What users call the format, marked with `N_`."""
+    recognise: Callable[[Folder], Iterable[Source]]
+    """Decides by content, from a glance: it runs on every folder of every open."""
+    read: Callable[[Source, Progress], list[Reading]]
+    """One reading per device. Raises `ProfileError` only if nothing at all can be read."""

@@ -1,0 +1,1 @@
+"""Files written for people and for other tools."""

@@ -1,0 +1,1 @@
+"""Loading a profile through the import cache, and what users save."""

@@ -1,0 +1,41 @@
+"""From paths to profiles."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+from ascend_viewer.model.profile import Load, Profile, Rank
+from ascend_viewer.model.progress import Progress
+from ascend_viewer.model.sources import Process, Run
+from ascend_viewer.readers.discover import discover
+from ascend_viewer.store import cache
+from ascend_viewer.store.importing import Importer, Runner, run_here
+
+
+def open_profiles(paths: Sequence[str | PathLike[str]], run: Runner = run_here) -> list[Profile]:
+    """Find the runs in `paths`. Their tables are imported through `run` when first used."""
+    absolute = [Path(path).expanduser().absolute() for path in paths]
+    runs = run(absolute[0].name, _discover, absolute)
+    return [_profile_of(found, Importer(run)) for found in runs]
+
+
+def ranks_of(process: Process, load: Load) -> list[Rank]:
+    """One rank per device. The source that best serves operators decides, where it can."""
+    for source in sorted(process.sources, key=lambda source: -source.offers.get("operators", -1)):
+        devices = source.devices
+        if devices is None:
+            devices = tuple(reading.facts.device for reading in load(source))
+        if named := sorted({device for device in devices if device is not None}):
+            return [Rank(process, device, load) for device in named]
+    return [Rank(process, process.facts.device, load)]
+
+
+def _discover(paths: list[Path], progress: Progress) -> list[Run]:
+    cache.trim()
+    return discover(paths, cache.scratch_folder(), progress)
+
+
+def _profile_of(run: Run, load: Load) -> Profile:
+    ranks = [rank for process in run.processes for rank in ranks_of(process, load)]
+    ranks.sort(key=lambda rank: (rank.rank_id is None, rank.rank_id or 0))
+    return Profile(run.name, run.path, ranks, run.graph_files, list(run.notices))

@@ -1,0 +1,1 @@
+"""The named tables that users see, and sorting and filtering over them."""

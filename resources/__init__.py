@@ -1,0 +1,1 @@
+"""Icons, translations, chip facts and the report template."""
