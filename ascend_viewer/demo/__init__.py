@@ -1,0 +1,26 @@
+"""A synthetic training run, written as raw 910B captures: the demo, and input for benchmarks.
+
+`training` describes one step and `schedule` times it on every rank. `host` and `device` turn the
+times into msprof's records, and `framework` into torch_npu's. The bytes are the same every time.
+"""
+
+from pathlib import Path
+
+from ascend_viewer.demo.capture import write_capture
+from ascend_viewer.demo.machine import Worker
+from ascend_viewer.demo.schedule import simulate
+from ascend_viewer.demo.training import training_step
+
+_STEPS = 5
+
+
+def write_demo(folder: Path, operators: int | None = None) -> None:
+    """A four-rank PyTorch job and a graph or, given `operators`, one capture of that many."""
+    step = training_step()
+    if operators is not None:
+        write_capture(folder, Worker(0), step, (ranks[0] for ranks in simulate(step, operators)))
+        return
+    (ranks,) = simulate(step, _STEPS * len(step))
+    for rank, stretch in enumerate(ranks):
+        worker = Worker(rank)
+        write_capture(folder / worker.folder_name, worker, step, [stretch])
