@@ -3,11 +3,22 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Reading, Source
 
 HEAD_BYTES = 64 * 1024
+
+T = TypeVar("T")
+
+
+def head_of(file: Path) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            return stream.read(HEAD_BYTES)
+    except OSError:
+        return b""
 
 
 class Folder:
@@ -19,16 +30,19 @@ class Folder:
         """The files that no earlier reader has claimed."""
         self.subfolders = sorted(subfolders)
         self._heads: dict[Path, bytes] = {}
+        self._shared: dict[Callable[[Folder], Any], Any] = {}
 
     def head(self, file: Path) -> bytes:
         """The file's first bytes, read once for all readers. Empty if it cannot be read."""
         if file not in self._heads:
-            try:
-                with file.open("rb") as stream:
-                    self._heads[file] = stream.read(HEAD_BYTES)
-            except OSError:
-                self._heads[file] = b""
+            self._heads[file] = head_of(file)
         return self._heads[file]
+
+    def shared(self, examine: Callable[["Folder"], T]) -> T:
+        """`examine(self)`, worked out once for all the readers that need it."""
+        if examine not in self._shared:
+            self._shared[examine] = examine(self)
+        return self._shared[examine]
 
 
 @dataclass(frozen=True)
