@@ -1,6 +1,7 @@
 """Translation of everything that users read, through gettext."""
 
 import gettext
+import os
 from importlib import resources
 
 DOMAIN = "ascend_viewer"
@@ -16,6 +17,17 @@ def set_language(code: str) -> None:
     folder = resources.files("ascend_viewer.resources") / "locale"
     _catalog = gettext.translation(DOMAIN, str(folder), [code], fallback=True)
     _language = code
+
+
+def language_for(locale_name: str) -> str:
+    """The one of `LANGUAGES` that suits a locale such as `zh_CN.UTF-8` or `zh-Hans`."""
+    return "zh_CN" if locale_name.lower().startswith("zh") else "en"
+
+
+def system_language() -> str:
+    """The language that the environment asks of command-line programs."""
+    names = map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
+    return language_for(next(filter(None, names), ""))
 
 
 def language() -> str:

@@ -13,7 +13,7 @@ import numpy as np
 from ascend_viewer.i18n import _
 from ascend_viewer.model.frame import UNKNOWN, Frame
 from ascend_viewer.model.notices import Notice
-from ascend_viewer.model.schema import RECORDS_PREFIX, conform, empty_table
+from ascend_viewer.model.schema import RECORDS_PREFIX, SCHEMAS, conform, empty_table, in_time_order
 from ascend_viewer.model.sources import Facts, Process, Reading, Source
 
 T = TypeVar("T")
@@ -47,6 +47,8 @@ class Rank:
 
     def table(self, name: str) -> Frame:
         """A table of `model.schema` from its best source; without rows if no source has it."""
+        if name == "samples":
+            return self.derive(("table", name), self._best_samples)
         source = self.source_of(name)
         if source is None:
             return empty_table(name)
@@ -90,9 +92,17 @@ class Rank:
         readings = (self._readings.get(source) for source in self.sources)
         return [notice for reading in readings if reading for notice in reading.notices]
 
+    @property
+    def offered_tables(self) -> list[str]:
+        names = {name for source in self.sources for name in source.offers}
+        return [name for name in SCHEMAS if name in names]
+
+    def has_data(self) -> bool:
+        return any(map(self.source_of, self.offered_tables))
+
     def read_everything(self) -> None:
         """Read each source that serves a table, so that `notices` is complete."""
-        for name in dict.fromkeys(name for source in self.sources for name in source.offers):
+        for name in self.offered_tables:
             self.source_of(name)
 
     def derive(self, key: Hashable, compute: Callable[[], T]) -> T:
@@ -118,6 +128,17 @@ class Rank:
             lone = readings[0] if len(readings) == 1 and source.devices == (None,) else Reading()
             self._readings[source] = by_device.get(self.device) or by_device.get(None, lone)
         return self._readings[source]
+
+    def _best_samples(self) -> Frame:
+        """Each kind of curve from its own best source: one file rarely holds them all."""
+        parts: list[Frame] = []
+        served: list[str] = []
+        for source in self._offering("samples"):
+            samples = conform("samples", self._read(source).tables.get("samples", Frame()))
+            if samples := samples.take(~samples["kind"].isin(*served)):
+                parts.append(samples)
+                served += samples["kind"].compact().labels
+        return in_time_order("samples", Frame.concat(parts)) if parts else empty_table("samples")
 
     def _first_start_ns(self) -> int:
         for name in ("operators", "tasks", "calls", "framework_calls", "events"):

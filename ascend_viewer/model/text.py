@@ -99,6 +99,11 @@ class Text:
     def map(self, change: Callable[[str], str | None]) -> Text:
         return Text.coded(self.codes, [change(label) for label in self.labels])
 
+    def without(self, pattern: str) -> Text:
+        """The same strings with every match of a regular expression removed."""
+        shortened = pc.replace_substring_regex(self.values, pattern, "")
+        return Text.coded(self.codes, Text.from_arrow(shortened))
+
     def fill(self, other: Text) -> Text:
         """Take `other`'s string in the rows where this one is unknown."""
         known = self.known

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.profile import Load, Profile, Rank
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Process, Run
@@ -17,6 +19,17 @@ def open_profiles(paths: Sequence[str | PathLike[str]], run: Runner = run_here) 
     absolute = [Path(path).expanduser().absolute() for path in paths]
     runs = run(absolute[0].name, _discover, absolute)
     return [_profile_of(found, Importer(run)) for found in runs]
+
+
+def ensure_readable(profile: Profile) -> None:
+    """Import until something is found. Raises `ProfileError` if the profile holds nothing."""
+    if any(rank.has_data() for rank in profile.ranks) or profile.graph_files:
+        return
+    notices = [*(notice for rank in profile.ranks for notice in rank.notices), *profile.notices]
+    if errors := [notice for notice in notices if notice.severity == "error"]:
+        raise ProfileError(errors[0].message)
+    empty = _("{path} holds a profile with no data in it.").format(path=profile.path)
+    raise ProfileError(" ".join([empty, *(notice.message for notice in notices[:1])]))
 
 
 def ranks_of(process: Process, load: Load) -> list[Rank]:

@@ -11,11 +11,22 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from ascend_viewer.i18n import _, ngettext
+from ascend_viewer.i18n import N_, _, ngettext
 
 Severity = Literal["info", "warning", "error"]
 
-_AREAS = ("general", "raw", "framework", "exported", "traces", "graphs", "timeline", "ranks")
+_SEVERITY_NAMES = {"info": N_("note"), "warning": N_("warning"), "error": N_("error")}
+_AREAS = (
+    "general",
+    "raw",
+    "framework",
+    "legacy",
+    "exported",
+    "traces",
+    "graphs",
+    "timeline",
+    "ranks",
+)
 
 
 class Wording(NamedTuple):
@@ -53,6 +64,10 @@ class Notice:
     @property
     def severity(self) -> Severity:
         return wordings()[self.code].severity
+
+    @property
+    def severity_name(self) -> str:
+        return _(_SEVERITY_NAMES[self.severity])
 
     @property
     def message(self) -> str:

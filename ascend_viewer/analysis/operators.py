@@ -1,0 +1,51 @@
+"""Columns that follow from a rank's operators, worked out once per rank."""
+
+import numpy as np
+
+from ascend_viewer.model.frame import UNKNOWN, Frame
+from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.text import Text
+
+_COMMUNICATION_KERNELS = ("AicpuKernel", "AivKernel")
+_COLLECTIVE_COUNTERS = r"_\d+_\d+_\d+$"
+
+
+def end_ns(spans: Frame) -> np.ndarray:
+    """Where each row of a table with a start and a duration ends; unknown if either is."""
+    start_ns, duration_ns = spans["start_ns"], spans["duration_ns"]
+    return np.where(
+        (start_ns == UNKNOWN) | (duration_ns == UNKNOWN), UNKNOWN, start_ns + duration_ns
+    )
+
+
+def since_origin_ns(rank: Rank, time_ns: np.ndarray) -> np.ndarray:
+    """Wall-clock times on the `startTime` scale."""
+    return np.where(time_ns == UNKNOWN, UNKNOWN, time_ns - rank.origin_ns)
+
+
+def types_or_names(rank: Rank) -> Text:
+    """Each operator's type or, where the capture has none, its name."""
+
+    def compute() -> Text:
+        operators = rank.operators
+        if operators["type"].known.all():
+            return operators["type"]
+        # A collective's name ends in counters, which would make each one a type of its own.
+        return operators["type"].fill(operators["name"].without(_COLLECTIVE_COUNTERS))
+
+    return rank.derive("types or names", compute)
+
+
+def lacks_types(rank: Rank) -> bool:
+    return len(rank.operators) > 0 and not rank.operators["type"].known.any()
+
+
+def communicates(rank: Rank) -> np.ndarray:
+    """Collectives, and the kernels that carry one out although the vendor files them as compute."""
+
+    def compute() -> np.ndarray:
+        operators = rank.operators
+        kernels = operators["name"].where(lambda name: name.endswith(_COMMUNICATION_KERNELS))
+        return operators["is_communication"] | kernels
+
+    return rank.derive("communicates", compute)

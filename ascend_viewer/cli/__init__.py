@@ -1,0 +1,78 @@
+"""The command line. Each command is a module here with `add_arguments(parser)` and `run(options)`.
+
+`run` returns the exit status, or None for success. Only the module that is asked for is imported.
+"""
+
+import argparse
+import importlib
+import io
+import multiprocessing
+import os
+import sys
+from collections.abc import Sequence
+
+from ascend_viewer import __version__
+from ascend_viewer.i18n import N_, _, set_language, system_language
+from ascend_viewer.model.errors import ProfileError, UsageError
+
+PROGRAM = "ascend-viewer"
+COMMANDS = {
+    "info": N_("say what a profile holds and what is missing"),
+    "table": N_("print a table as CSV"),
+    "report": N_("write every table as CSV, and an HTML report"),
+    "export": N_("write a raw capture's CSVs as the vendor's exporter does"),
+    "compare": N_("compare two profiles"),
+    "graph": N_("print a graph's infer-shape order"),
+    "gather": N_("estimate a Gather's buffer"),
+    "screenshot": N_("save a picture of the window"),
+    "demo": N_("write the synthetic capture"),
+}
+_INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    multiprocessing.freeze_support()
+    set_language(system_language())
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        if sys.stdout:
+            sys.stdout.flush()
+    except ProfileError as error:
+        print(f"{PROGRAM}: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except BrokenPipeError:
+        # The reader, such as `head`, has what it wanted. Keep the exit from flushing again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (OSError, MemoryError) as error:
+        print(f"{PROGRAM}: {error or _('Out of memory.')}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return status or 0
+
+
+def _dispatch(arguments: list[str]) -> int | None:
+    if arguments and arguments[0] in COMMANDS:
+        name = arguments.pop(0)
+        parser = argparse.ArgumentParser(f"{PROGRAM} {name}", description=_(COMMANDS[name]))
+    else:
+        name, parser = "window", _top_parser()
+    command = importlib.import_module(f"{__name__}.{name}")
+    command.add_arguments(parser)
+    return command.run(parser.parse_intermixed_args(arguments))
+
+
+def _top_parser() -> argparse.ArgumentParser:
+    commands = "\n".join(f"  {name:<12}{_(summary)}" for name, summary in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        PROGRAM,
+        description=_("Open Ascend NPU profiles in a window, or run a command on one."),
+        epilog=_("commands (each has its own --help):") + "\n" + commands,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
+    return parser

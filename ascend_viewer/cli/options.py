@@ -1,0 +1,115 @@
+"""The options of every command that reads a profile, and how such a command talks."""
+
+import argparse
+import math
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ascend_viewer.i18n import _
+from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.profile import Profile
+from ascend_viewer.model.progress import Progress, no_progress
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.store.choosing import choose_profile, choose_scope
+from ascend_viewer.store.profiles import ensure_readable, open_profiles
+from ascend_viewer.tables.summary import in_order_of_severity
+
+T = TypeVar("T")
+
+_CLEAR_LINE = "\r\x1b[K"
+_LONGEST_RANGE_MS = 1e12
+
+
+def add_profile_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group(_("what to look at")).add_argument
+    add("--run", type=int, metavar="N", help=_("which of several unrelated runs, from 0"))
+    add("--rank", type=int, metavar="N", help=_("the rank; by default the first"))
+    add("--device", type=int, metavar="N", help=_("the device; by default the first"))
+    add("--step", type=int, metavar="N", help=_("only this step"))
+    add("--model", metavar="ID", help=_("only this graph-mode model, by id or name"))
+    add("--range", type=_range_ms, metavar="START:END", help=_("only this time range, in ms"))
+    add("--chip", metavar="NAME", help=_("the chip to assume, such as 910B3"))
+    add("--cluster", metavar="ADDRESS", help=_("a Dask scheduler for work across ranks"))
+
+
+def whole_number(text: str) -> int:
+    """An argparse type for counts."""
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(_("{text} is not a whole number").format(text=text))
+    return int(text)
+
+
+def profiles_in(path: Path) -> list[Profile]:
+    return open_profiles([path], _run_with_progress)
+
+
+def scope_from(options: argparse.Namespace, path: Path, *, across_ranks: bool = False) -> Scope:
+    """Open `path` and narrow it, saying on standard error what was chosen by default."""
+    profiles = profiles_in(path)
+    profile = choose_profile(profiles, options.run)
+    ensure_readable(profile)
+    if options.run is None and len(profiles) > 1:
+        message = _("Showing run 0 ({name}) of {count}; choose another with --run.")
+        say(message.format(name=profile.name, count=len(profiles)))
+    scope = scope_in(options, profile)
+    if len(scope.ranks) > 1 and not across_ranks:
+        message = _("Showing {rank}, the first of {count}; choose another with --rank or --device.")
+        say(message.format(rank=scope.rank.label, count=len(scope.ranks)))
+    return scope
+
+
+def scope_in(options: argparse.Namespace, profile: Profile) -> Scope:
+    return choose_scope(
+        profile,
+        rank=options.rank,
+        device=options.device,
+        step=options.step,
+        model=options.model,
+        range_ms=options.range,
+        chip=options.chip,
+        cluster=options.cluster,
+    )
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def print_notices(*groups: Iterable[Notice]) -> None:
+    for notice in in_order_of_severity([notice for group in groups for notice in group]):
+        say(f"{notice.severity_name}: {notice.message}")
+
+
+@contextmanager
+def progress_line(label: str) -> Iterator[Progress]:
+    """A percentage on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield no_progress
+        return
+    try:
+        yield lambda share: print(
+            f"{_CLEAR_LINE}{label} {share:.0%}", end="", file=sys.stderr, flush=True
+        )
+    finally:
+        print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+
+
+def _run_with_progress(label: str, job: Callable[..., T], *arguments: Any) -> T:
+    with progress_line(label) as progress:
+        return job(*arguments, progress)
+
+
+def _range_ms(text: str) -> tuple[float, float]:
+    try:
+        first, last = text.split(":")
+        start, end = float(first or 0), float(last or _LONGEST_RANGE_MS)
+    except ValueError:
+        start = end = math.nan
+    if not start < end:
+        raise argparse.ArgumentTypeError(
+            _("give START:END in ms, the start first, such as 12.4:18.9")
+        )
+    return max(start, -_LONGEST_RANGE_MS), min(end, _LONGEST_RANGE_MS)

@@ -1,0 +1,67 @@
+"""A view as CSV."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ascend_viewer.model import arrow
+from ascend_viewer.model.text import Text
+from ascend_viewer.store.files import atomic_file
+from ascend_viewer.tables.cells import plain_strings
+from ascend_viewer.tables.query import View
+from ascend_viewer.tables.table import Column
+
+_CHUNK_ROWS = 65_536
+_BOM = b"\xef\xbb\xbf"
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_PLAIN_NUMBER = r"^[+\-]?[0-9]*\.?[0-9]*$"
+
+
+def save_csv(view: View, path: Path) -> None:
+    """With a byte order mark, without which Excel garbles Chinese."""
+    with atomic_file(path) as stream:
+        stream.write(_BOM)
+        write_csv(view, stream)
+
+
+def write_csv(view: View, stream: BinaryIO, separator: str = ",") -> None:
+    keys = _safe(arrow.strings([column.key for column in view.columns]), separator)
+    stream.write(f"{separator.join(keys.to_pylist())}\n".encode())
+    for first in range(0, len(view), _CHUNK_ROWS):
+        chunk = View(view.table, view.columns, view.rows[first : first + _CHUNK_ROWS])
+        cells = [_cells(chunk, column, separator) for column in view.columns]
+        stream.write(_lines(cells, separator))
+
+
+def _cells(view: View, column: Column, separator: str) -> pa.Array:
+    values = view.values(column.key)
+    if isinstance(values, Text):
+        values = values.compact()
+        values = Text(values.codes, _safe(values.values, separator))
+    return plain_strings(column, values)
+
+
+def _safe(texts: pa.Array, separator: str) -> pa.Array:
+    """Disarm what a spreadsheet would run as a formula, and quote what needs it."""
+    is_formula = pc.and_not(
+        pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _PLAIN_NUMBER)
+    )
+    texts = pc.if_else(is_formula, pc.binary_replace_slice(texts, 0, 0, "'"), texts)
+    quote, nothing = arrow.string_scalar('"'), arrow.string_scalar("")
+    quoted = pc.binary_join_element_wise(
+        quote, pc.replace_substring(texts, '"', '""'), quote, nothing
+    )
+    return pc.if_else(pc.match_substring_regex(texts, f'["\\r\\n{separator}]'), quoted, texts)
+
+
+def _lines(cells: Sequence[pa.Array], separator: str) -> pa.Buffer:
+    # A line of one empty cell would be skipped as a blank line.
+    unknown = '""' if len(cells) == 1 else ""
+    rows = pc.binary_join_element_wise(
+        *cells, arrow.string_scalar(separator), null_handling="replace", null_replacement=unknown
+    )
+    lines = pc.binary_join_element_wise(rows, arrow.string_scalar(""), arrow.string_scalar("\n"))
+    return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]

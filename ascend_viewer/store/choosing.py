@@ -1,0 +1,96 @@
+"""From the numbers and names that users give to a profile and a scope."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from ascend_viewer.analysis.scoping import models_of
+from ascend_viewer.analysis.steps import steps_of
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import ProfileError, UsageError
+from ascend_viewer.model.profile import Profile, Rank
+from ascend_viewer.model.scope import Scope
+
+_MOST_LISTED = 40
+
+
+def choose_profile(profiles: Sequence[Profile], run: int | None) -> Profile:
+    if run is not None and not 0 <= run < len(profiles):
+        runs = (f"{index} ({profile.name})" for index, profile in enumerate(profiles))
+        raise _unknown(_("There is no run {value}. The runs are: {valid}"), run, runs)
+    return profiles[run or 0]
+
+
+def choose_ranks(profile: Profile, rank: int | None, device: int | None) -> list[Rank]:
+    """Where no rank has an id, `rank` counts them from 0."""
+    ranks = profile.ranks
+    if rank is not None:
+        has_ids = any(candidate.rank_id is not None for candidate in ranks)
+        ids = [candidate.rank_id for candidate in ranks] if has_ids else range(len(ranks))
+        if rank not in ids:
+            raise _unknown(_("There is no rank {value}. The ranks are: {valid}"), rank, ids)
+        ranks = [candidate for candidate, its in zip(ranks, ids, strict=True) if its == rank]
+    if device is not None:
+        devices = [r.facts.device if r.device is None else r.device for r in ranks]
+        if device not in devices:
+            raise _unknown(
+                _("There is no device {value}. The devices are: {valid}"), device, devices
+            )
+        ranks = [candidate for candidate, its in zip(ranks, devices, strict=True) if its == device]
+    return ranks
+
+
+def choose_scope(
+    profile: Profile,
+    *,
+    rank: int | None = None,
+    device: int | None = None,
+    step: int | None = None,
+    model: int | str | None = None,
+    range_ms: tuple[float, float] | None = None,
+    chip: str | None = None,
+    cluster: str | None = None,
+) -> Scope:
+    """The first rank that fits. Raises `UsageError` for what the profile does not have."""
+    if not profile.ranks:
+        raise ProfileError(
+            _("{path} holds only graph dumps; read them with the graph command.").format(
+                path=profile.path
+            )
+        )
+    ranks = choose_ranks(profile, rank, device)
+    is_named = rank is not None or device is not None
+    scope = Scope(profile, ranks[0], only_ranks=tuple(ranks) if is_named else None, cluster=cluster)
+    if chip is not None:
+        from ascend_viewer.analysis.chips import chip_named
+
+        chip_named(chip)
+    return replace(
+        scope,
+        step=None if step is None else _checked_step(scope.rank, step),
+        model=None if model is None else _checked_model(scope.rank, model),
+        range_ns=range_ms and (round(range_ms[0] * 1e6), round(range_ms[1] * 1e6)),
+        chip=chip,
+    )
+
+
+def _checked_step(rank: Rank, step: int) -> int:
+    numbers = steps_of(rank).numbers.tolist() or rank.table("reported_steps")["step"].tolist()
+    if step not in numbers:
+        raise _unknown(_("There is no step {value}. The steps are: {valid}"), step, numbers)
+    return step
+
+
+def _checked_model(rank: Rank, model: int | str) -> int | str:
+    models = models_of(rank)
+    for key, name in models.items():
+        if str(model) in (str(key), name):
+            return key
+    valid = (f"{key} ({name})" if name not in (None, key) else key for key, name in models.items())
+    raise _unknown(_("There is no model {value}. The models are: {valid}"), model, valid)
+
+
+def _unknown(message: str, value: object, valid: Iterable[object]) -> UsageError:
+    names = list(dict.fromkeys(str(item) for item in valid if item is not None))
+    if len(names) > _MOST_LISTED:
+        names[_MOST_LISTED - 1 : -1] = ["…"]
+    return UsageError(message.format(value=value, valid=", ".join(names) or _("none")))

@@ -1,0 +1,33 @@
+"""Writing files so that readers see the old one or the whole new one."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import ProfileError
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[BinaryIO]:
+    """A stream that becomes `path` when the block ends well. Failures raise `ProfileError`."""
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".{secrets.token_hex(6)}.tmp"
+    try:
+        if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
+            with path.open("wb") as stream:
+                yield stream
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as stream:
+            yield stream
+        draft.replace(target)
+    except OSError as error:
+        message = _("{path} could not be written: {cause}")
+        raise ProfileError(message.format(path=path, cause=error.strerror or error)) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -1,0 +1,5 @@
+"""Framework operators."""
+
+from ascend_viewer.tables.table import TableSpec
+
+TABLES: tuple[TableSpec, ...] = ()

@@ -1,0 +1,5 @@
+"""Gather buffer estimates."""
+
+from ascend_viewer.tables.table import TableSpec
+
+TABLES: tuple[TableSpec, ...] = ()

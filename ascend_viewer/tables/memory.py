@@ -1,0 +1,5 @@
+"""Device memory."""
+
+from ascend_viewer.tables.table import TableSpec
+
+TABLES: tuple[TableSpec, ...] = ()

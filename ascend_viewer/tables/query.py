@@ -1,0 +1,93 @@
+"""Filtering and sorting a table. Only row numbers move; the values stay where they are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ascend_viewer.model import arrow
+from ascend_viewer.model.frame import Values, known
+from ascend_viewer.model.sorting import stable_order
+from ascend_viewer.model.text import Text
+from ascend_viewer.tables.filters import Filter
+from ascend_viewer.tables.table import Column, Table
+
+
+@dataclass(frozen=True)
+class Query:
+    sort: str | None = None
+    """None keeps the table's own order."""
+    descending: bool = False
+    filters: Sequence[Filter] = ()
+    search: str = ""
+    """Text that any one text column must hold."""
+    top: int | None = None
+    columns: Sequence[str] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """What is shown: these columns of these rows of `table.data`, in this order."""
+
+    table: Table
+    columns: Sequence[Column]
+    rows: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def values(self, key: str) -> Values:
+        return self.table.data[key][self.rows]
+
+
+def view_of(table: Table, query: Query | None = None) -> View:
+    """Filter, then sort, then keep the top. Raises `UsageError` for an unknown column."""
+    query = query or Query()
+    columns = table.columns if query.columns is None else [*map(table.column, query.columns)]
+    rows = _matching_rows(table, query)
+    if query.sort is not None:
+        rows = _sorted(table.data[table.column(query.sort).key], rows, query.descending)
+    elif table.sort is not None:
+        rows = _sorted(table.data[table.sort], rows, table.descending or query.descending)
+    return View(table, columns, rows[: query.top])
+
+
+def _matching_rows(table: Table, query: Query) -> np.ndarray:
+    masks = []
+    for condition in query.filters:
+        column = table.column(condition.key)
+        masks.append(condition.matches(column, table.data[column.key]))
+    if query.search:
+        found = np.zeros(len(table.data), bool)
+        for column in table.columns:
+            if isinstance(values := table.data[column.key], Text):
+                found |= values.contains(query.search)
+        masks.append(found)
+    rows = np.arange(len(table.data)) if table.rows is None else table.rows
+    return rows[np.logical_and.reduce(masks)[rows]] if masks else rows
+
+
+def _sorted(values: Values, rows: np.ndarray, descending: bool) -> np.ndarray:
+    """Stable in both directions, with unknown values last in both."""
+    values = values[rows]
+    keys = _sort_keys(values)
+    if descending:
+        keys = -keys if keys.dtype.kind == "f" else ~keys
+    has_value = known(values)
+    if has_value.all():
+        return rows[stable_order(keys)]
+    return np.concatenate([rows[has_value][stable_order(keys[has_value])], rows[~has_value]])
+
+
+def _sort_keys(values: Values) -> np.ndarray:
+    if isinstance(values, Text):
+        return values.spread(arrow.to_numpy(pc.rank(values.values)).astype(np.int32), 0)
+    if values.dtype.kind != "f":
+        return values
+    # Counters have three decimals. As integers they take the much faster packed sort.
+    with np.errstate(over="ignore", invalid="ignore"):
+        thousandths = np.rint(values * 1000)
+        whole = thousandths.astype(np.int64)
+        is_exact = (whole / 1000 == values) | np.isnan(values)
+    return whole if is_exact.all() else values

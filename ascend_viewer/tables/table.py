@@ -1,0 +1,100 @@
+"""What a named table is. The window, the commands and the reports all use one definition."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import UsageError
+from ascend_viewer.model.frame import Frame
+from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.scope import Scope
+
+
+class Kind(Enum):
+    """How a column's values are held and shown."""
+
+    TEXT = "text"
+    ID = "id"  # an integer that names something, so it has no thousands separators
+    COUNT = "count"
+    BYTES = "bytes"
+    MICROSECONDS = "microseconds"  # held in ns, as integers or floats
+    MILLISECONDS = "milliseconds"  # held in ns, as integers or floats
+    PERCENT = "percent"  # 0 to 100, drawn as a bar
+    NUMBER = "number"
+    FLAG = "flag"
+
+
+_UNITS = {Kind.MICROSECONDS: "µs", Kind.MILLISECONDS: "ms", Kind.PERCENT: "%", Kind.BYTES: "B"}
+_TIME_DECIMALS = {Kind.MICROSECONDS: 3, Kind.MILLISECONDS: 6}
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str
+    title: str
+    """Marked with `N_`, without the unit."""
+    kind: Kind = Kind.TEXT
+    decimals: int | None = 3
+    """For PERCENT and NUMBER. None shows as many as a value has, up to six."""
+    unit: str | None = None
+    """For kinds that have none of their own."""
+    help: str | None = None
+    """Marked with `N_`; the header's tooltip."""
+    hidden: bool = False
+    """In the window, until the user shows it."""
+    lower_is_better: bool | None = None
+    """For differences: the window then signs and colours them."""
+
+    @property
+    def heading(self) -> str:
+        unit = self.unit or _UNITS.get(self.kind)
+        return f"{_(self.title)} ({unit})" if unit else _(self.title)
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind not in (Kind.TEXT, Kind.FLAG)
+
+    @property
+    def time_decimals(self) -> int | None:
+        """For times: the held value is the shown one times ten to this power."""
+        return _TIME_DECIMALS.get(self.kind)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: Sequence[Column]
+    data: Frame
+    """Values under the columns' keys. Further entries ride along unseen."""
+    rows: np.ndarray | None = None
+    """The rows of `data` that belong to the table, so that a big frame needs no copy."""
+    sort: str | None = None
+    """The order unless the user asks for another."""
+    descending: bool = False
+    notices: Sequence[Notice] = ()
+    why_empty: str = ""
+    """Translated: which file or capture option would fill the table."""
+
+    def __len__(self) -> int:
+        return len(self.data if self.rows is None else self.rows)
+
+    def column(self, key: str) -> Column:
+        for matches in (lambda column: column.key == key, lambda c: c.key.lower() == key.lower()):
+            if found := next(filter(matches, self.columns), None):
+                return found
+        raise UsageError(
+            _("There is no column {key}. The columns are: {keys}").format(
+                key=key, keys=", ".join(column.key for column in self.columns)
+            )
+        )
+
+
+@dataclass(frozen=True)
+class TableSpec:
+    name: str
+    title: str
+    """Marked with `N_`."""
+    build: Callable[[Scope], Table]
+    across_ranks: bool = False
