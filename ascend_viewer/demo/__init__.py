@@ -7,6 +7,7 @@ times into msprof's records, and `framework` into torch_npu's. The bytes are the
 from pathlib import Path
 
 from ascend_viewer.demo.capture import write_capture
+from ascend_viewer.demo.framework import write_framework
 from ascend_viewer.demo.machine import Worker
 from ascend_viewer.demo.schedule import simulate
 from ascend_viewer.demo.training import training_step
@@ -24,3 +25,4 @@ def write_demo(folder: Path, operators: int | None = None) -> None:
     for rank, stretch in enumerate(ranks):
         worker = Worker(rank)
         write_capture(folder / worker.folder_name, worker, step, [stretch])
+        write_framework(folder / worker.folder_name, worker, step, stretch)

@@ -9,6 +9,7 @@ from ascend_viewer.demo import descriptions
 from ascend_viewer.demo.machine import Worker, host_ticks
 from ascend_viewer.demo.operators import Operator
 from ascend_viewer.demo.records import Dictionary, Slices, expanded, host_records, merged, picked
+from ascend_viewer.demo.schedule import paused_at
 from ascend_viewer.demo.tasks import STAGES, TASK_IDS
 from ascend_viewer.demo.training import FUSED_FROM
 from ascend_viewer.model.frame import Frame
@@ -108,7 +109,7 @@ class HostWriter:
         ]
         for position, operator in enumerate(self._operators):
             if operator.pause and operator.pause.acl_call:
-                held = (runs["operator"] == position) & (runs["issue_ns"] > runs["pause_ns"])
+                held = paused_at(position, runs)
                 span = runs["pause_ns"][held] + 3_000, runs["issue_ns"][held] - 3_000
                 thread = self._worker.thread_of(operator)
                 calls.append(self._calls(operator.pause.acl_call, *span, thread=thread))

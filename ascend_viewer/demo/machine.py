@@ -54,7 +54,8 @@ class Worker:
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
-    path.write_text(json.dumps(content, indent=1), encoding="utf-8")
+    """On one line: the vendor's exporter reads no further."""
+    path.write_text(json.dumps(content), encoding="utf-8")
 
 
 def write_metadata(capture: Path, worker: Worker, length_ns: int) -> None:

@@ -61,6 +61,11 @@ def simulate(operators: list[Operator], run_count: int) -> Iterator[list[Stretch
         yield [Stretch(s, _runs(s, moments, rank).take(wanted)) for rank, s in enumerate(timed)]
 
 
+def paused_at(position: int, runs: Frame) -> np.ndarray:
+    """The runs of the step's operator at `position` before which the host did pause."""
+    return (runs["operator"] == position) & (runs["issue_ns"] > runs["pause_ns"])
+
+
 def _runs(steps: Frame, moments: dict[str, np.ndarray], rank: int) -> Frame:
     per_step = moments["end_ns"].shape[2]
     return Frame(

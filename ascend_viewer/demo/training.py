@@ -158,14 +158,14 @@ def _head() -> list[Operator]:
         on_ai_cpu("aten::index_put_", "IndexPut", [_ROW_NORMS, labels, fp32()], _ROW_NORMS, 3900),
         vector("aten::mean", "ReduceMean", [_ROW_NORMS, int64(2)], [fp32(1)]),
         collective("allReduce", WORLD, fp32(1)),
+        replace(vector("aten::div", "RealDiv", [fp32(1)] * 2, [fp32(1)]), pause=_READING_BACK),
     ]
 
 
 def _head_backward() -> list[Operator]:
-    seed = vector("aten::ones_like", "OnesLike", [fp32(1)], [fp32(1)])
     zeros = vector("aten::zeros_like", "ZerosLike", [_WIDE_LOGITS], [_WIDE_LOGITS], 0.95)
     return [
-        replace(seed, pause=_READING_BACK),
+        vector("aten::ones_like", "OnesLike", [fp32(1)], [fp32(1)]),
         replace(zeros, pause=_GROWING_POOL),
         vector("aten::_log_softmax_backward", "LogSoftmaxGrad", [_WIDE_LOGITS] * 2, [_WIDE_LOGITS]),
         _cast(_WIDE_LOGITS, "DT_BF16"),
