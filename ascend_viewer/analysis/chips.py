@@ -1,0 +1,176 @@
+"""The chip that a rank ran on, and which of its figures are only assumed."""
+
+import re
+import tomllib
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib import resources
+from typing import Any
+
+import numpy as np
+
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import UsageError
+from ascend_viewer.model.frame import Frame
+from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.scope import Scope
+
+DEFAULT_FAMILY = "910B"
+FIGURES = ("cube_cores", "vector_cores", "core_mhz", "peak_tflops", "memory_gbps", "ub_bytes")
+"""The keys of `Scope.chip_overrides` and the members of `Chip.assumed`."""
+
+_CORE_FIGURES = ("cube_cores", "vector_cores", "core_mhz")
+_FLOP_PER_CUBE_CYCLE = 8192
+_SAMPLED_ROWS = 20_000
+_TOLERANCE = 0.01
+_SHORTEST_TELLING_US = 2.0
+_SIDES = (
+    ("aic_total_cycles", "aicore_time(us)", "cube_cores", ("AI_CORE", "MIX_AIC")),
+    ("aiv_total_cycles", "aiv_time(us)", "vector_cores", ("AI_VECTOR_CORE",)),
+)
+
+
+@dataclass(frozen=True)
+class Chip:
+    """None is unknown."""
+
+    name: str
+    family: str
+    """910B, 910_93, 950, 910A, 310P, 310B or 310; otherwise the capture's own word."""
+    architecture: int | None = None
+    ub_bytes: int | None = None
+    l2_bytes: int | None = None
+    cube_cores: int | None = None
+    vector_cores: int | None = None
+    core_mhz: float | None = None
+    peak_tflops: float | None = None
+    """For 16-bit floats."""
+    memory_gbps: float | None = None
+    is_assumed: bool = False
+    """Neither the capture nor the user named the chip."""
+    assumed: frozenset[str] = frozenset()
+    """The `FIGURES` that neither the capture nor the user gave."""
+
+
+def chip_names() -> list[str]:
+    """Each family, followed by its variants."""
+    return list(dict.fromkeys(chip.name for chip in _catalog().values()))
+
+
+def chip_named(name: str) -> Chip:
+    """A variant or a family, however its case, spaces and `Ascend` prefix are typed."""
+    if chip := _catalog().get(_key(name)):
+        return chip
+    message = _("There is no chip {name}. The chips are: {names}")
+    raise UsageError(message.format(name=name, names=", ".join(chip_names())))
+
+
+def chip_of(scope: Scope) -> Chip:
+    """What the user chose, else what the capture states, else what its counters imply."""
+    rank, chosen = scope.rank, scope.chip
+    chip = rank.derive(("chip", chosen), lambda: _identify(rank, chosen))
+    typed = {name: value for name in FIGURES if (value := scope.chip_overrides.get(name))}
+    if not typed:
+        return chip
+    chip = replace(chip, **typed, assumed=chip.assumed - typed.keys())
+    recount_peak = "peak_tflops" not in typed and typed.keys() & {"cube_cores", "core_mhz"}
+    return _with_peak(chip) if recount_peak else chip
+
+
+def _identify(rank: Rank, chosen: str | None) -> Chip:
+    if chosen and (chip := chip_named(chosen)).name != chip.family:
+        return replace(chip, assumed=frozenset({"memory_gbps"}))
+    facts = rank.facts
+    name = chosen or facts.chip or DEFAULT_FAMILY
+    chip = _catalog().get(_key(name)) or Chip(name, name)
+    stated = {figure: value for figure in _CORE_FIGURES if (value := getattr(facts, figure))}
+    if chosen and facts.chip and _catalog().get(_key(facts.chip), chip).family != chip.family:
+        stated = {}
+    if chip.name == chip.family:
+        chip = _variant(chip, stated, rank.operators)
+    is_assumed = not (chosen or facts.chip)
+    certain = {*stated, *(() if is_assumed else ("ub_bytes",))}
+    chip = replace(chip, **stated, is_assumed=is_assumed, assumed=frozenset(FIGURES) - certain)
+    return _with_peak(chip)
+
+
+def _variant(family: Chip, stated: dict[str, Any], operators: Frame) -> Chip:
+    """The variant with the stated cores and clock, or else with those that the counters imply."""
+    variants = [chip for chip in dict.fromkeys(_catalog().values()) if chip.name != chip.family]
+    variants.sort(key=lambda chip: chip.family != family.family)
+    own = [chip for chip in variants if chip.family == family.family]
+    if "cube_cores" in stated and "core_mhz" in stated:
+        same = (c for c in own if all(getattr(c, name) == stated[name] for name in stated))
+        return next(same, family)
+    sample = operators.take(slice(None, None, len(operators) // _SAMPLED_ROWS + 1))
+    best = max(variants, key=lambda chip: _agreement(chip, sample))
+    if _agreement(best, sample) < 0.5:
+        return family
+    if best in own:
+        return best
+    return replace(family, **{figure: getattr(best, figure) for figure in _CORE_FIGURES})
+
+
+def _agreement(chip: Chip, operators: Frame) -> float:
+    """The share of the counters that this chip's cores and clock explain.
+
+    The profiler derives a kernel's core time as cycles / MHz / blocks x waves of blocks, and
+    its cube utilization as cycles / (MHz x cube cores x duration).
+    """
+    if not (chip.core_mhz and chip.cube_cores and chip.vector_cores):
+        return 0.0
+    ratios = [np.zeros(0)]
+    for cycles, time_us, cores, kinds in _SIDES:
+        if cycles in operators and time_us in operators:
+            telling = operators["core"].isin(*kinds) & (operators[time_us] > _SHORTEST_TELLING_US)
+            runs = operators.select(cycles, time_us, "blocks")
+            runs = runs.take(telling & (operators["blocks"] > 0))
+            waves = np.ceil(runs["blocks"] / getattr(chip, cores))
+            ratios.append(runs[cycles] / chip.core_mhz / runs["blocks"] * waves / runs[time_us])
+    if "cube_utilization(%)" in operators and "aic_total_cycles" in operators:
+        runs = operators.select("aic_total_cycles", "cube_utilization(%)", "duration_ns")
+        runs = runs.take((runs["cube_utilization(%)"] > 1) & (runs["duration_ns"] > 0))
+        available = chip.core_mhz * chip.cube_cores * runs["duration_ns"] / 1000
+        ratios.append(100 * runs["aic_total_cycles"] / available / runs["cube_utilization(%)"])
+    agrees = np.abs(np.concatenate(ratios) - 1) < _TOLERANCE
+    return float(agrees.mean()) if len(agrees) else 0.0
+
+
+def _with_peak(chip: Chip) -> Chip:
+    """The peak follows from the cube cores and their clock, and is as certain as they are."""
+    if not (chip.cube_cores and chip.core_mhz):
+        return chip
+    is_certain = not chip.assumed & {"cube_cores", "core_mhz"}
+    return replace(
+        chip,
+        peak_tflops=chip.cube_cores * chip.core_mhz * _FLOP_PER_CUBE_CYCLE / 1e6,
+        assumed=chip.assumed - {"peak_tflops"} if is_certain else chip.assumed | {"peak_tflops"},
+    )
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).upper().removeprefix("ASCEND")
+
+
+@cache
+def _catalog() -> dict[str, Chip]:
+    """Every chip under the `_key` of each of its names."""
+    text = (resources.files("ascend_viewer.resources") / "chips.toml").read_text("utf-8")
+    chips = {}
+    for family, shared in tomllib.loads(text).items():
+        for name in (family, *shared.get("aliases", ())):
+            chips[_key(name)] = _listed_chip(family, family, shared)
+        for name, own in shared.get("variants", {}).items():
+            chips[_key(name)] = _listed_chip(name, family, shared | own)
+    return chips
+
+
+def _listed_chip(name: str, family: str, listed: dict[str, Any]) -> Chip:
+    chip = Chip(
+        name,
+        family,
+        ub_bytes=listed["ub_kib"] * 2**10,
+        l2_bytes=listed["l2_mib"] * 2**20 if "l2_mib" in listed else None,
+        **{key: listed.get(key) for key in ("architecture", "memory_gbps", *_CORE_FIGURES)},
+    )
+    return _with_peak(chip)
