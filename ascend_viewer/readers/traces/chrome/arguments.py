@@ -1,0 +1,77 @@
+"""The few arguments that become columns. All of them also stay as text."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from ascend_viewer.model import arrow
+from ascend_viewer.model.frame import UNKNOWN, Frame, Values, take_or_unknown
+from ascend_viewer.model.text import Text
+
+_BLOCK_ROWS = 8192
+
+
+def decode_columns(arguments: Text, keys: Mapping[str, type]) -> Frame:
+    """A column per key, `int` or `str`; unknown where a row lacks it or holds another type."""
+    present = arguments.known
+    codes = arguments.codes[present]
+    decoder = _decoder(tuple(keys))
+    blocks = []
+    for first in range(0, max(len(codes), 1), _BLOCK_ROWS):
+        block = arguments.values.take(arrow.to_arrow(codes[first : first + _BLOCK_ROWS]))
+        rows = map(msgspec.structs.astuple, _decode(block, decoder))
+        columns = list(zip(*rows, strict=True)) or [()] * len(keys)
+        typed = map(_column, columns, keys.values())
+        blocks.append(Frame(dict(zip(keys, typed, strict=True))))
+    decoded = Frame.concat(blocks)
+    if present.all():
+        return decoded
+    positions = np.where(present, np.cumsum(present) - 1, -1)
+    return Frame({key: take_or_unknown(decoded[key], positions) for key in keys})
+
+
+@cache
+def _decoder(keys: tuple[str, ...]) -> msgspec.json.Decoder:
+    names = {f"field{i}": key for i, key in enumerate(keys)}
+    fields = [(name, Any, None) for name in names]
+    row = msgspec.defstruct("Arguments", fields, rename=names, gc=False)  # type: ignore[arg-type]
+    return msgspec.json.Decoder(row)
+
+
+def _decode(block: pa.Array, decoder: msgspec.json.Decoder) -> list[Any]:
+    try:
+        return decoder.decode_lines(block.buffers()[2] or b"")
+    except msgspec.DecodeError:
+        return [_decode_one(text, decoder) for text in block.to_pylist()]
+
+
+def _decode_one(text: str, decoder: msgspec.json.Decoder) -> Any:
+    try:
+        return decoder.decode(text)
+    except msgspec.DecodeError:
+        return decoder.decode("{}")
+
+
+def _column(cells: tuple[Any, ...], kind: type) -> Values:
+    types = set(map(type, cells))
+    if kind is str:
+        if not types <= {str, type(None)}:
+            cells = tuple(cell if isinstance(cell, str) else None for cell in cells)
+        codes = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+        return Text.coded(np.fromiter(map(codes.__getitem__, cells), np.int32), list(codes))
+    if types == {type(None)}:
+        return np.full(len(cells), UNKNOWN)
+    try:
+        return np.fromiter(cells, np.int64, len(cells))
+    except (TypeError, ValueError, OverflowError):
+        return np.fromiter(map(_integer, cells), np.int64, len(cells))
+
+
+def _integer(cell: Any) -> int:
+    if isinstance(cell, str) and cell.isdecimal() and len(cell) < 19:
+        return int(cell)
+    return int(cell) if isinstance(cell, int | float) and abs(cell) < 2**63 else UNKNOWN

@@ -1,0 +1,163 @@
+"""From a trace's files to the model's tables, one reading per device."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from ascend_viewer.model.frame import Frame, known
+from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.progress import Progress
+from ascend_viewer.model.schema import conform
+from ascend_viewer.model.sorting import group_rows
+from ascend_viewer.model.sources import Facts, Reading, Source
+from ascend_viewer.model.text import NO_TEXT, Text
+from ascend_viewer.readers.traces.chrome import device, host, pairs
+from ascend_viewer.readers.traces.chrome.collect import COUNTER, HALF, SLICE, Collector
+from ascend_viewer.readers.traces.chrome.counters import samples_of
+from ascend_viewer.readers.traces.chrome.files import files_to_read
+from ascend_viewer.readers.traces.chrome.stream import EventStream
+from ascend_viewer.readers.traces.chrome.trace import Role, Trace, TraceProcess
+from ascend_viewer.readers.traces.conventions import operators_of
+from ascend_viewer.readers.traces.strays import earliest_sound_ns
+
+_STREAMING_SHARE = 0.8
+_STEP_TRACE_CATEGORIES = ("Iteration Time", "FP_BP Time", "Iteration Refresh", "Reduce", "GetNext")
+
+Piece = tuple[int | None, str, Frame]
+"""Rows of a table, and the device they belong to; with None, they belong to every device."""
+
+
+def read_trace(source: Source, progress: Progress) -> list[Reading]:
+    collector = Collector()
+    notices = _stream(files_to_read(source.files), collector, progress)
+    trace = Trace(collector)
+    skipped = Counter({"trace-unsupported-events": collector.unsupported_count})
+    _drop_unusable(trace, skipped)
+    pieces = list(_pieces(trace, skipped))
+    notices += [Notice.of(code, file=source.path, count=n) for code, n in skipped.items() if n]
+    del trace
+    if not pieces:
+        notices.append(Notice.of("trace-empty", file=source.path))
+    devices = sorted({number for number, _table, _rows in pieces if number is not None})
+    return [
+        Reading(
+            _tables([piece for piece in pieces if piece[0] in (number, None)]),
+            Facts(device=number),
+            list(notices),
+        )
+        for number in devices or [None]
+    ]
+
+
+def _stream(files: Sequence[Path], collector: Collector, progress: Progress) -> list[Notice]:
+    sizes = [file.stat().st_size for file in files]
+    notices = []
+    for index, file in enumerate(files):
+        stream = EventStream(file)
+        for events in stream:
+            collector.add(events)
+            progress(_STREAMING_SHARE * (sum(sizes[:index]) + stream.offset) / max(sum(sizes), 1))
+        notices += stream.notices
+    return notices
+
+
+def _drop_unusable(trace: Trace, skipped: Counter[str]) -> None:
+    earliest_ns = earliest_sound_ns([frame["start_ns"] for frame in trace.frames.values()])
+    for (shape, pid), frame in list(trace.frames.items()):
+        timed = known(frame["start_ns"])
+        if shape == SLICE:
+            timed &= frame["duration_ns"] >= 0
+        usable = timed & (frame["start_ns"] >= earliest_ns)
+        if trace.processes[pid].role is not Role.OVERLAP:
+            skipped["untimed-records"] += int(np.count_nonzero(~timed))
+            skipped["stray-times"] += int(np.count_nonzero(timed & ~usable))
+        trace.frames[shape, pid] = frame.take(usable)
+
+
+def _pieces(trace: Trace, skipped: Counter[str]) -> Iterator[Piece]:
+    flows, skipped["trace-one-ended-flows"] = pairs.flows_of(trace)
+    parts = [(process, "flows", arrows) for process, arrows in flows]
+    for process, slices in trace.of_shape(SLICE):
+        parts += [(process, *table) for table in _slice_tables(trace, process, slices)]
+    for process, halves in trace.of_shape(HALF):
+        slices, unmatched_count = pairs.slices_from_halves(trace, halves)
+        skipped["trace-unmatched-halves"] += unmatched_count
+        parts.append((process, "events", _events(trace, process, slices)))
+    for process, counters in trace.of_shape(COUNTER):
+        parts.append((process, "samples", samples_of(counters)))
+    return ((process.device, table, rows) for process, table, rows in parts if len(rows))
+
+
+def _slice_tables(
+    trace: Trace, process: TraceProcess, slices: Frame
+) -> Iterator[tuple[str, Frame]]:
+    def in_categories(*categories: str) -> np.ndarray:
+        return trace.categories.isin(*categories)[slices["track"]]
+
+    if process.role is Role.OVERLAP:
+        return  # derived from the tasks by the vendor, as we do ourselves
+    is_iteration = in_categories("Iteration Time")
+    yield "steps", device.iterations_of(trace, slices.take(is_iteration))
+    is_own = trace.phases.isin("X")[slices["track"]] & ~in_categories(*_STEP_TRACE_CATEGORIES)
+    if process.role is Role.FRAMEWORK:
+        is_own &= in_categories(*host.FRAMEWORK_LEVELS_BY_CATEGORY)
+    elif process.role is Role.OTHER:
+        is_own[:] = False
+    yield "events", _events(trace, process, slices.take(~is_own & ~is_iteration))
+    own = slices.take(is_own)
+    if process.role is Role.HARDWARE:
+        tasks = device.tasks_of(trace, own)
+        yield from (("tasks", tasks), ("kernels", device.kernels_among(tasks)))
+    elif process.role is Role.COMMUNICATION:
+        yield from zip(
+            ("collectives", "transfers"), device.communication_of(trace, own), strict=True
+        )
+    elif process.role is Role.CANN:
+        yield "calls", host.calls_of(trace, own)
+    else:
+        yield "framework_calls", host.framework_calls_of(trace, own)
+        yield "steps", host.step_marks_in(slices)
+
+
+def _events(trace: Trace, process: TraceProcess, slices: Frame) -> Frame:
+    return slices.select("start_ns", "duration_ns", "name", "arguments").assign(
+        process=Text.repeat(process.name, len(slices)), thread=trace.thread_names[slices["track"]]
+    )
+
+
+def _tables(pieces: list[Piece]) -> dict[str, Frame]:
+    parts = defaultdict(list)
+    for _device, table, rows in pieces:
+        parts[table].append(rows)
+    tables = {table: _stacked(frames) for table, frames in parts.items()}
+    operators = operators_of(tables.pop("kernels", Frame()), tables.pop("collectives", Frame()))
+    if len(operators):
+        tables["operators"] = operators
+    if "steps" in tables:
+        steps = conform("steps", tables["steps"])
+        tables["steps"] = steps.take(
+            group_rows(steps["step"], steps["model"], steps["on_host"]).first_rows
+        )
+    return tables
+
+
+def _stacked(frames: list[Frame]) -> Frame:
+    """One table that holds only the strings it uses."""
+    plain = Frame.concat([f.select(*(name for name in f if name != "arguments")) for f in frames])
+    columns = {name: c.compact() if isinstance(c, Text) else c for name, c in plain.columns.items()}
+    if "arguments" in frames[0]:
+        columns["arguments"] = _stacked_arguments([frame["arguments"] for frame in frames])
+    return Frame(columns)
+
+
+def _stacked_arguments(parts: list[Text]) -> Text:
+    """As `Text.concat`, but without hashing, and without a copy of a part that stands alone."""
+    parts = [part.compact() if 2 * len(part) < len(part.values) else part for part in parts]
+    if len(parts) == 1:
+        return parts[0]
+    firsts = np.cumsum([0, *(len(part.values) for part in parts)])
+    codes = [np.where(p.known, p.codes + f, NO_TEXT) for p, f in zip(parts, firsts, strict=False)]
+    return Text(np.concatenate(codes), pa.concat_arrays([part.values for part in parts]))
