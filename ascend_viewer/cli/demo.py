@@ -1,0 +1,32 @@
+"""`demo`: write the synthetic capture."""
+
+import argparse
+from pathlib import Path
+
+from ascend_viewer.cli.options import whole_number
+from ascend_viewer.demo import write_demo
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import ProfileError, UsageError
+
+MAX_OPERATORS = 100_000_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", type=Path, required=True, metavar="DIR", help=_("the folder to write in"))
+    add(
+        "--operators",
+        type=whole_number,
+        metavar="N",
+        help=_("write one capture of N operators, about 1 KB each, instead of the four-rank job"),
+    )
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.operators is not None and not 1 <= options.operators <= MAX_OPERATORS:
+        raise UsageError(_("--operators must be from 1 to {limit:,}.").format(limit=MAX_OPERATORS))
+    try:
+        write_demo(options.output, options.operators)
+    except OSError as error:
+        message = _("{path} could not be written: {cause}")
+        raise ProfileError(message.format(path=options.output, cause=error.strerror)) from error
