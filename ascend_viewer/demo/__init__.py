@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ascend_viewer.demo.capture import write_capture
 from ascend_viewer.demo.framework import write_framework
+from ascend_viewer.demo.graph import write_graph
 from ascend_viewer.demo.machine import Worker
 from ascend_viewer.demo.schedule import simulate
 from ascend_viewer.demo.training import training_step
@@ -26,3 +27,4 @@ def write_demo(folder: Path, operators: int | None = None) -> None:
         worker = Worker(rank)
         write_capture(folder / worker.folder_name, worker, step, [stretch])
         write_framework(folder / worker.folder_name, worker, step, stretch)
+    write_graph(folder / "graphs")
