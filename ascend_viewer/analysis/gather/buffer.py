@@ -1,0 +1,232 @@
+"""The size of the buffer: formula V1 for the 910B and 910_93, V2 for the 950."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+from ascend_viewer.analysis.chips import Chip
+from ascend_viewer.analysis.gather.call import MAX_SIZE, Gather, Size, Sizes
+from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.errors import UsageError
+from ascend_viewer.model.tensors import element_bits
+
+Formula = Literal["V1", "V2"]
+Bytes = int | str
+"""A number, or an expression of symbols."""
+
+FLOOR_BYTES = 80 * 1024
+CEILING_BYTES = 133 * 1024
+NO_COPY_BYTES = 32
+"""V2's size where the kernel keeps no copy of the table."""
+
+_FORMULAS: dict[int | None, Formula] = {2201: "V1", 3510: "V2", 5102: "V2"}
+_BYTES_PER_INDEX = {4: 4, 8: 12}
+"""V1's k by the index's width: 8-byte indices are kept beside a 4-byte copy."""
+_ALIGNMENT = 32
+
+_LONGEST_VECTOR_TABLE = 30_000
+_LARGEST_ROW_TABLE = 20_000
+_FEWEST_ROW_INDICES = 750
+_MARGIN_BYTES = 1024
+_SMALLEST_USED_COPY = 8192
+
+_DIRECT = N_("Straight from device memory, with no copy of the table.")
+
+
+class _Fit(NamedTuple):
+    """V2's constants for a table of one dimension."""
+
+    indices_per_byte: int
+    threshold: int
+    table_share: Fraction
+    addend: int
+
+
+_FITS = {4: _Fit(27, 24_576, Fraction(9, 10), 24_576), 8: _Fit(6, 44_237, Fraction(8, 10), 45_056)}
+
+
+class NoEstimate(UsageError):
+    """The formula is undefined for these operands, or they are not known."""
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """It lives for one call, on each core. The words are marked with `N_`."""
+
+    formula: Formula
+    need: Bytes
+    size: Bytes
+    bound: Literal["floor", "ceiling"] | None = None
+    table_term: Bytes | None = None
+    index_term: Bytes | None = None
+    path: str | None = None
+    """How the kernel is likely to gather; it may be given a larger, shared buffer."""
+    remark: str | None = None
+
+
+def formula_for(chip: Chip) -> Formula | None:
+    return _FORMULAS.get(chip.architecture)
+
+
+def buffer_for(gather: Gather, formula: Formula) -> Buffer | None:
+    """None with fewer than two inputs, where nothing is reserved. Raises `NoEstimate`."""
+    if gather.input_count < 2:
+        return None
+    return _v1(gather) if formula == "V1" else _v2(gather)
+
+
+def tile_length(gather: Gather) -> Size:
+    """L. The compiler takes it after tiling, which neither a profile nor a graph shows."""
+    if gather.tile_length is not None:
+        return gather.tile_length
+    if gather.output == ():
+        raise NoEstimate(_("The output is a scalar, for which the formula is undefined."))
+    return _known(gather.output)[-1]
+
+
+def longest_tile(gather: Gather) -> int | None:
+    """The greatest that L can be; None if a symbol leaves that open."""
+    sizes = gather.indices if gather.is_along_last_axis else gather.output and gather.output[-1:]
+    greatest = [_span(size, gather)[1] for size in sizes or ()]
+    return None if sizes is None or math.inf in greatest else max(1, int(math.prod(greatest)))
+
+
+def _v1(gather: Gather) -> Buffer:
+    row, length = _table(gather)[-1], tile_length(gather)
+    element, width = _width(gather.table_type), _width(gather.index_type)
+    per_index = _BYTES_PER_INDEX.get(width, 0)
+    terms = [(row, element), (length, per_index)] if per_index else [(row, element)]
+    least, greatest = (
+        sum(_span(size, gather)[end] * factor for size, factor in terms) for end in (0, 1)
+    )
+    need = _sum(terms)
+    bound: Literal["floor", "ceiling"] | None = None
+    if greatest < FLOOR_BYTES:
+        bound, size = "floor", FLOOR_BYTES
+    elif least > CEILING_BYTES:
+        bound, size = "ceiling", CEILING_BYTES
+    else:
+        size = need
+    dropped = N_("The indices are neither 4 nor 8 bytes wide, so the formula leaves them out.")
+    return Buffer(
+        "V1",
+        need,
+        _clamped(terms) if isinstance(size, str) else size,
+        bound,
+        table_term=_sum(terms[:1]),
+        index_term=_sum(terms[1:]),
+        path=_v1_path(gather, size, _sum(terms[:1]), length, width),
+        remark=None if per_index else dropped,
+    )
+
+
+def _v1_path(gather: Gather, size: Bytes, table: Bytes, length: Size, width: int) -> str | None:
+    if gather.is_along_last_axis is False:
+        return N_("Whole rows are copied directly; the buffer is reserved but not used.")
+    if not (isinstance(size, int) and isinstance(table, int) and isinstance(length, int)):
+        return None
+    if gather.is_along_last_axis is None or width not in _BYTES_PER_INDEX:
+        return None
+    if size < length * width:
+        return N_("Slowest: table and indices are read one by one from device memory.")
+    converted = (_BYTES_PER_INDEX[width] - width) * length
+    if size < _aligned(table) + _aligned(length * width) + converted:
+        return N_("Slower: the indices fit in the buffer, but the table is read one by one.")
+    return N_("Fast: table and indices both fit in the buffer.")
+
+
+def _v2(gather: Gather) -> Buffer:
+    table, indices = _table(gather), _known(gather.indices)
+    element, width = _width(gather.table_type), _width(gather.index_type)
+    numbers = [size for size in table + indices if isinstance(size, int)]
+    if len(numbers) < len(table + indices):
+        return _v2_buffer(NO_COPY_BYTES, N_("A size is symbolic, so no copy of the table is kept."))
+    elements, index_count = math.prod(numbers[: len(table)]), math.prod(numbers[len(table) :])
+    if len(table) == 1 and elements <= _LONGEST_VECTOR_TABLE:
+        if width not in _FITS:
+            raise NoEstimate(_("V2 is defined only for indices that are 4 or 8 bytes wide."))
+        return _v2_vector(elements * element, index_count, _FITS[width])
+    if elements <= _LARGEST_ROW_TABLE and index_count >= _FEWEST_ROW_INDICES:
+        if gather.is_along_last_axis is None:
+            raise NoEstimate(_("The size depends on the axis, which is not known."))
+        if not gather.is_along_last_axis:
+            remark = N_("The table is small and has many rows gathered, so all of it is kept.")
+            return _v2_buffer(elements * element, remark, elements * element)
+    return _v2_buffer(NO_COPY_BYTES, N_("No rule keeps a copy of this table."))
+
+
+def _v2_vector(table_bytes: int, index_count: int, fit: _Fit) -> Buffer:
+    index_bytes = Fraction(index_count, fit.indices_per_byte)
+    if table_bytes + index_bytes <= fit.threshold:
+        remark = N_("The table is kept, with a share for the indices and 1,024 bytes more.")
+        size = math.ceil(table_bytes + index_bytes + _MARGIN_BYTES)
+        return _v2_buffer(size, remark, table_bytes, math.ceil(index_bytes))
+    reserved = fit.table_share * table_bytes + fit.addend
+    if reserved < table_bytes + _MARGIN_BYTES:
+        return _v2_buffer(NO_COPY_BYTES, N_("The table would not fit, so no copy of it is kept."))
+    remark = N_("The table is kept, in a buffer whose size follows from the table's alone.")
+    return _v2_buffer(math.ceil(reserved), remark, table_bytes)
+
+
+def _v2_buffer(
+    size: int, remark: str, table_term: int | None = None, index_term: int | None = None
+) -> Buffer:
+    path = N_("From a copy of the table in the buffer.") if size > _SMALLEST_USED_COPY else _DIRECT
+    return Buffer("V2", size, size, None, table_term, index_term, path, remark)
+
+
+def _known(sizes: Sizes | None) -> Sizes:
+    if sizes is None:
+        raise NoEstimate(_("Its shapes are not recorded."))
+    if any(isinstance(size, int) and not 0 <= size <= MAX_SIZE for size in sizes):
+        raise NoEstimate(_("A size is negative or above the limit of 2^48."))
+    return sizes
+
+
+def _table(gather: Gather) -> Sizes:
+    if gather.table == ():
+        raise NoEstimate(_("The table is a scalar, for which the formula is undefined."))
+    return _known(gather.table)
+
+
+def _width(type_name: str | None) -> int:
+    bits = element_bits(type_name)
+    if bits is None:
+        raise NoEstimate(_("The size of its elements is not known."))
+    if bits % 8:
+        message = _("{type} is narrower than a byte, for which the formula is undefined.")
+        raise NoEstimate(message.format(type=type_name))
+    return bits // 8
+
+
+def _span(size: Size, gather: Gather) -> tuple[float, float]:
+    if isinstance(size, int):
+        return size, size
+    least, greatest = gather.ranges.get(size, (0, None))
+    return least, math.inf if greatest is None else greatest
+
+
+def _aligned(size: int) -> int:
+    return -(-size // _ALIGNMENT) * _ALIGNMENT
+
+
+def _sum(terms: list[tuple[Size, int]]) -> Bytes:
+    if all(isinstance(size, int) for size, _factor in terms):
+        return sum(int(size) * factor for size, factor in terms)
+    return str(_expression(terms))
+
+
+def _clamped(terms: list[tuple[Size, int]]) -> str:
+    import sympy
+
+    return str(sympy.Min(CEILING_BYTES, sympy.Max(FLOOR_BYTES, _expression(terms))))
+
+
+def _expression(terms: list[tuple[Size, int]]) -> object:
+    import sympy
+
+    def term(size: Size) -> object:
+        return sympy.Symbol(size, integer=True, nonnegative=True) if isinstance(size, str) else size
+
+    return sympy.Add(*(sympy.Mul(term(size), factor) for size, factor in terms))

@@ -1,0 +1,155 @@
+"""The Gathers of a profile's operators and of a graph's nodes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+
+from ascend_viewer.analysis.gather.call import Gather, Size, Sizes, fitting_axes, gathered
+from ascend_viewer.model.graph import DYNAMIC, UNKNOWN_RANK, Dump, Graph, Node, StaticShape
+from ascend_viewer.model.tensors import parse_tensors, plain_type
+
+_ALONG_FIRST_AXIS = ("Gather", "Embedding")
+_AXIS_AS_INPUT = ("GatherV2", "GatherV3")
+_BY_ELEMENT = ("GatherElements", "GatherElementsV2", "GATHER_ELEMENT")
+GATHER_TYPES = (
+    *_ALONG_FIRST_AXIS,
+    *_AXIS_AS_INPUT,
+    *_BY_ELEMENT,
+    "GatherV2D",
+    "GATHER",
+    "GATHER_FROM_UB",
+)
+"""Matched exactly: AllGather and GatherNd are other things."""
+
+_AXIS_INPUT = 2
+_HIGH_PERFORMANCE = 2
+_CONSTANTS = ("Const", "Constant")
+_LONGEST_TRAIL = 64
+
+_Ranges = tuple[StaticShape, ...]
+
+
+def gather_of_operator(
+    op_type: str, input_shapes: str | None, input_types: str | None, output_shapes: str | None
+) -> Gather:
+    """From a profile's cells, which give the shape of the axis input but not its value."""
+    inputs = parse_tensors(input_shapes, input_types, None)
+    outputs = parse_tensors(output_shapes, None, None)
+    table, indices = (inputs[index] if index < len(inputs) else None for index in (0, 1))
+    shapes = [
+        tensor and tensor.shape for tensor in (table, indices, outputs[0] if outputs else None)
+    ]
+    types = [tensor and tensor.data_type for tensor in (table, indices)]
+    gather = _gather(op_type, shapes, [(), (), ()], types, axis=None)
+    return replace(gather, input_count=len(inputs)) if input_shapes else gather
+
+
+def gather_of_node(dump: Dump, graph: Graph, node: Node) -> Gather:
+    """GE's origin shapes count, or PyPTO's tiles."""
+    table, indices = (node.inputs[index] if index < len(node.inputs) else None for index in (0, 1))
+    tensors = [table, indices, node.outputs[0] if node.outputs else None]
+    is_ge = graph.compiler == "GE"
+    shapes = [
+        tensor and (tensor.model_shape if is_ge else tensor.storage_shape) for tensor in tensors
+    ]
+    ranges = [tensor.ranges if tensor else () for tensor in tensors]
+    axis = node.attributes.get("axis", node.attributes.get("dim"))
+    source = _source_of(dump, graph, node, _AXIS_INPUT) if node.type in _AXIS_AS_INPUT else None
+    is_constant = source is not None and source.type in _CONSTANTS
+    if source is not None and is_constant:
+        axis = source.attributes.get("value")
+    types = [tensor and tensor.dtype for tensor in (table, indices)]
+    return replace(
+        _gather(node.type, shapes, ranges, types, axis if type(axis) is int else None),
+        input_count=len(node.inputs),
+        batch_dims=node.attributes.get("batch_dims", 0),
+        is_high_performance=node.attributes.get("_op_impl_mode_enum") == _HIGH_PERFORMANCE,
+        has_variable_axis=source is not None and not is_constant,
+    )
+
+
+def _gather(
+    op_type: str,
+    shapes: list[StaticShape | None],
+    ranges: list[_Ranges],
+    types: list[str | None],
+    axis: int | None,
+) -> Gather:
+    """The lists hold the table, the indices and the output."""
+    shapes = [None if shape == UNKNOWN_RANK else shape for shape in shapes]
+    axes = _axes(op_type, shapes, axis)
+    names = (f"s{number}" for number in count())
+    limits: dict[str, tuple[int, int | None]] = {}
+    table, indices = (_symbolised(shapes[i], ranges[i], names, limits) for i in (0, 1))
+    if table and indices is not None and len(axes) == 1 and DYNAMIC in (shapes[2] or (DYNAMIC,)):
+        # A dynamic output is made of the inputs' symbols, so it needs none of its own.
+        derived = indices if op_type in _BY_ELEMENT else gathered(table, indices, axes[0])
+        output = derived if shapes[2] is None or len(derived) == len(shapes[2]) else None
+    else:
+        output = None
+    table_type, index_type = (plain_type(name) if name else None for name in types)
+    return Gather(
+        table=table,
+        table_type=table_type,
+        indices=indices,
+        index_type=index_type,
+        output=output or _symbolised(shapes[2], ranges[2], names, limits),
+        axes=axes,
+        type=op_type,
+        ranges=limits,
+    )
+
+
+def _axes(op_type: str, shapes: list[StaticShape | None], axis: int | None) -> tuple[int, ...]:
+    table, indices, output = shapes
+    if not table:
+        return ()
+    if axis is not None and -len(table) <= axis < len(table):
+        return (axis % len(table),)
+    if op_type in _ALONG_FIRST_AXIS or len(table) == 1:
+        return (0,)
+    if op_type in _BY_ELEMENT:
+        return (len(table) - 1,)
+    if indices is None or output is None:
+        return tuple(range(len(table)))
+    return fitting_axes(table, indices, output)
+
+
+def _symbolised(
+    shape: StaticShape | None,
+    ranges: _Ranges,
+    names: Iterator[str],
+    limits: dict[str, tuple[int, int | None]],
+) -> Sizes | None:
+    """Each dynamic size takes the next name, and its range is added to `limits`."""
+    if shape is None:
+        return None
+    sizes: list[Size] = list(shape)
+    for axis in (axis for axis, size in enumerate(shape) if size == DYNAMIC):
+        sizes[axis] = name = next(names)
+        if axis < len(ranges) and len(ranges[axis]) == 2:
+            least, greatest = ranges[axis]
+            limits[name] = (max(least, 0), greatest if greatest >= 0 else None)
+    return tuple(sizes)
+
+
+def _source_of(dump: Dump, graph: Graph, node: Node, index: int) -> Node | None:
+    """What really makes an input, through the doors of subgraphs. None where the trail ends."""
+    for _step in range(_LONGEST_TRAIL):
+        feed = node.feeds[index] if 0 <= index < len(node.feeds) else None
+        if feed is None:
+            return None
+        source = graph.nodes[feed[0]]
+        if "_parent_node_index" in source.attributes and source.type == "Data":
+            callers = ((g, n) for g in dump.graphs for n in g.nodes if graph.name in n.calls)
+            door, index = next(callers, None), source.attributes["_parent_node_index"]
+        elif source.type == "PartitionedCall":
+            inner = (g for g in dump.graphs if g.name in source.calls)
+            exits = ((g, n) for g in inner for n in g.nodes if n.type == "NetOutput")
+            door, index = next(exits, None), feed[1]
+        else:
+            return source
+        if door is None:
+            return None
+        graph, node = door
+    return None

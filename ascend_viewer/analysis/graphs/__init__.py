@@ -1,0 +1,1 @@
+"""Compiler graphs: the order of shape inference, the shapes, and the drawing."""

@@ -1,0 +1,97 @@
+"""`graph`: print a graph's infer-shape order as CSV."""
+
+import argparse
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ascend_viewer.analysis.graphs.inference import infer
+from ascend_viewer.analysis.graphs.order import OrderOptions, parse_targets
+from ascend_viewer.cli.options import print_notices, profiles_in, progress_line, say
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.readers.graphs import graph_files_in
+from ascend_viewer.readers.reader import Folder
+from ascend_viewer.reports.csv import save_csv, write_csv
+from ascend_viewer.store.graphs import after_inference, choose_graph
+from ascend_viewer.tables.graph import order_table
+from ascend_viewer.tables.query import view_of
+
+T = TypeVar("T")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help=_("a graph dump, or a folder of them"))
+    add("--function", metavar="NAME", help=_("by default the first that has operations"))
+    add("--targets", metavar="ID,…", help=_("only these operations, in this order"))
+    add(
+        "--set",
+        action="append",
+        default=[],
+        type=_assignment,
+        metavar="SYMBOL=N",
+        help=_("give a symbol a value; repeatable"),
+    )
+    add("--file-order", action="store_true", help=_("go down the file, as newer compilers do"))
+    add(
+        "--ignore-self-edges",
+        action="store_true",
+        help=_("do not block an operation that reads its own output"),
+    )
+    add("-o", "--output", type=Path, metavar="FILE", help=_("write to a file"))
+
+
+def run(options: argparse.Namespace) -> None:
+    files = _dump_files(options.file.expanduser())
+    dump, graph = choose_graph(files, options.function, _read_with_progress)
+    notices = list(dump.notices)
+    order_options = OrderOptions(
+        targets=None if options.targets is None else parse_targets(options.targets),
+        file_order=options.file_order,
+        ignore_self_edges=options.ignore_self_edges,
+    )
+    after = after_inference(dump, graph, notices, _read_with_progress)
+    inference = infer(graph, order_options, after)
+    table = order_table(inference, inference.shapes.values_for(dict(options.set)))
+    if len(files) > 1:
+        message = _("Showing {file}, one of {count:,} dumps.")
+        say(message.format(file=dump.path, count=len(files)))
+    if options.function is None and len(dump.graphs) > 1:
+        message = _("Showing {name}, one of {count:,}; choose another with --function.")
+        say(message.format(name=graph.name, count=len(dump.graphs)))
+    print_notices(notices, table.notices)
+    if not table:
+        say(table.why_empty)
+    if options.output:
+        save_csv(view_of(table), options.output)
+    else:
+        write_csv(view_of(table), sys.stdout.buffer)
+
+
+def _dump_files(path: Path) -> list[Path]:
+    """Anything but a dump is searched as a profile would be: a folder, or an archive."""
+    if graph_files_in(Folder(path.parent, [path])):
+        return [path]
+    try:
+        files = [file for profile in profiles_in(path) for file in profile.graph_files]
+    except ProfileError:
+        files = []
+    if not files and path.is_dir():
+        raise ProfileError(_("{path} holds no graph dump.").format(path=path))
+    # The reader says best what is wrong with a file.
+    return files or [path]
+
+
+def _read_with_progress(label: str, read: Callable[..., T], *arguments: Any) -> T:
+    with progress_line(label) as progress:
+        return read(*arguments, progress)
+
+
+def _assignment(text: str) -> tuple[str, int]:
+    parts = re.fullmatch(r"(.+)=\s*([-+]?\d{1,18})\s*", text, re.DOTALL)
+    if parts is None:
+        raise argparse.ArgumentTypeError(_("give SYMBOL=N with a whole number, such as i=1"))
+    return parts[1], int(parts[2])

@@ -1,0 +1,122 @@
+"""A compiler's graph: operations in file order, their tensors, and what feeds what."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import msgspec
+
+from ascend_viewer.model.notices import Notice
+
+StaticShape: TypeAlias = tuple[int, ...]
+Code: TypeAlias = tuple[int | str, ...]
+"""One of PyPTO's symbolic sizes as the dump writes it: an expression in prefix order."""
+
+DYNAMIC = -1
+UNKNOWN_RANK = (-2,)
+UNUSED_FORMAT = "FORMAT_RESERVED"
+"""The storage format of an optional input that nothing feeds."""
+
+
+def code_of(written: Any) -> Code:
+    """An expression from the JSON; empty, and so unreadable, if it is anything else."""
+    is_flat = type(written) is list and set(map(type, written)) <= {int, str}
+    return tuple(written) if is_flat else ()
+
+
+class Tensor(msgspec.Struct, frozen=True, gc=False):
+    """The origin is the model's view of a tensor, the storage its layout on the device.
+
+    For PyPTO they stand for the static valid shape and the tile. None is not recorded.
+    """
+
+    dtype: str | None = None
+    origin_shape: StaticShape | None = None
+    origin_format: str | None = None
+    storage_shape: StaticShape | None = None
+    storage_format: str | None = None
+
+    ranges: tuple[StaticShape, ...] = ()
+    """GE: the least and greatest size of each origin dimension; -1 is no upper limit."""
+    symbols: tuple[str, ...] = ()
+    """GE: the compiler's own name for each origin dimension."""
+    packed_format: int = 0
+    """GE: the format's number, the group count and the block size, in one integer."""
+    short_axes: str = ""
+    """GE: the letters of an origin shape that has fewer dimensions than its format."""
+
+    magic: int | None = None
+    """PyPTO: the id by which operations share this tensor."""
+    name: str = ""
+    valid_shape: tuple[Code, ...] | None = None
+    """PyPTO: what shape inference computes."""
+    memory: str | None = None
+
+    @property
+    def model_shape(self) -> StaticShape | None:
+        return self.storage_shape if self.origin_shape is None else self.origin_shape
+
+
+class Node(msgspec.Struct, gc=False):
+    """One operation. Nodes name each other by position in the graph, since ids can repeat."""
+
+    id: int
+    type: str
+    name: str = ""
+    scope: str = ""
+    """The part of the model it belongs to, outermost first, joined by `/`."""
+    inputs: tuple[Tensor, ...] = ()
+    outputs: tuple[Tensor, ...] = ()
+    producers: tuple[int, ...] = ()
+    """Each node that must come first, once, whether by data or by a control edge."""
+    feeds: tuple[tuple[int, int] | None, ...] = ()
+    """GE: the node and output that feed each input."""
+    attributes: dict[str, Any] = {}
+    operands: list[Any] = []
+    """PyPTO: the offsets and shapes of a view, an assembly or a copy, as one flat array."""
+    calls: tuple[str, ...] = ()
+    """The names of the subgraphs or functions it runs."""
+    location: str = ""
+    """The line of the user's source that made it."""
+
+    @property
+    def label(self) -> str:
+        return self.name or f"{self.type} {self.id}"
+
+
+@dataclass(eq=False)
+class Graph:
+    """A PyPTO function, or one graph or subgraph of a GE model."""
+
+    name: str
+    compiler: Literal["PyPTO", "GE"]
+    nodes: list[Node]
+    hash: str = ""
+    awaits_inference: bool = False
+    """Whether it stands just before the pass whose shape rules are known."""
+
+    def __repr__(self) -> str:
+        return f"Graph({self.name}: {len(self.nodes)} operations)"
+
+
+@dataclass(eq=False)
+class Dump:
+    """What one file holds."""
+
+    path: Path
+    graphs: list[Graph]
+    notices: list[Notice] = field(default_factory=list)
+    chip: str | None = None
+    """What a compiled model was built for."""
+
+    @property
+    def main_graph(self) -> Graph:
+        """The first that has operations."""
+        return next((graph for graph in self.graphs if graph.nodes), self.graphs[0])
+
+    def graph_named(self, name: str) -> Graph | None:
+        exact = (graph for graph in self.graphs if name in (graph.name, graph.hash or None))
+        alike = (graph for graph in self.graphs if graph.name.casefold() == name.casefold())
+        return next(exact, None) or next(alike, None)

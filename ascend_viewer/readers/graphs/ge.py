@@ -1,0 +1,183 @@
+"""GE's model message, which text dumps, ATC's JSON and `.om` files all hold."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ascend_viewer.model.graph import Dump, Graph, Node, Tensor
+from ascend_viewer.readers.graphs.damage import Damage
+from ascend_viewer.readers.graphs.messages import (
+    Message,
+    binary,
+    child,
+    every,
+    integer,
+    integers,
+    text,
+    texts,
+)
+
+INTEGER_ATTRIBUTES = (
+    "axis",
+    "dim",
+    "batch_dims",
+    "groups",
+    "_op_impl_mode_enum",
+    "_parent_node_index",
+)
+_CONTROL_OUTPUT = "-1"
+_DTYPE_NUMBERS = {
+    1: "FLOAT",
+    2: "FLOAT16",
+    3: "INT8",
+    4: "UINT8",
+    5: "INT16",
+    6: "UINT16",
+    7: "INT32",
+    8: "INT64",
+    9: "UINT32",
+    10: "UINT64",
+    11: "BOOL",
+    12: "DOUBLE",
+    27: "BF16",
+    28: "INT4",
+}
+_CONSTANT_BYTES = {"INT32": 4, "INT64": 8}
+
+
+class Operation(NamedTuple):
+    """A node whose inputs are still names."""
+
+    node: Node
+    references: tuple[str, ...]
+    """`producer:output`; empty where nothing is connected."""
+
+
+def dump_of(path: Path, model: Message, damage: Damage) -> Dump:
+    """`model` may also be a bare graph, as torchair writes it."""
+    graphs = []
+    for message in [model] if "op" in model else every(model, "graph"):
+        entries = every(message, "op", object)
+        converted = (operation_of(entry) if type(entry) is dict else entry for entry in entries)
+        operations = [entry for entry in converted if isinstance(entry, Operation)]
+        damage.skipped += len(entries) - len(operations)
+        graphs.append(linked(text(message, "name") or path.stem, operations, damage))
+    chip = text(_attributes(model).get("soc_version", {}), "s")
+    return Dump(path, graphs, chip=chip or None)
+
+
+def operation_of(message: Message) -> Operation:
+    attributes = _attributes(message)
+    kept: dict[str, Any] = {
+        name: value
+        for name in INTEGER_ATTRIBUTES
+        if name in attributes and (value := _integer_value(attributes[name])) is not None
+    }
+    if (constant := _scalar_constant(child(attributes.get("value", {}), "t"))) is not None:
+        kept["value"] = constant
+    node = Node(
+        id=0,
+        type=text(message, "type"),
+        name=text(message, "name"),
+        inputs=tuple(map(_tensor, every(message, "input_desc"))),
+        outputs=tuple(map(_tensor, every(message, "output_desc"))),
+        attributes=kept,
+        calls=tuple(filter(None, texts(message, "subgraph_name"))),
+    )
+    return Operation(node, texts(message, "input"))
+
+
+def linked(name: str, operations: list[Operation], damage: Damage) -> Graph:
+    """Number the nodes and resolve their inputs. A repeated name means its first bearer."""
+    nodes = [operation.node for operation in operations]
+    positions = {node.name: position for position, node in reversed(list(enumerate(nodes)))}
+    damage.note_repeats(node.name for node in nodes)
+    for position, (node, references) in enumerate(operations):
+        producers, feeds = [], []
+        for reference in references:
+            producer_name, output = _split(reference)
+            producer = positions.get(producer_name) if reference else None
+            if producer is not None:
+                producers.append(producer)
+            elif reference:
+                damage.dangling.append(reference)
+            if output >= 0:
+                feeds.append(None if producer is None else (producer, output))
+        node.id = position
+        node.scope = node.name.rpartition("/")[0].strip("/")
+        node.producers = tuple(dict.fromkeys(producers))
+        node.feeds = tuple(feeds)
+    return Graph(name, "GE", nodes)
+
+
+def dtype_name(written: str) -> str | None:
+    return None if written in ("", "DT_UNDEFINED") else written.removeprefix("DT_")
+
+
+@lru_cache(maxsize=4096)
+def shared(tensor: Tensor) -> Tensor:
+    """One object for equal descriptors, which keeps a large graph quick to send to the window."""
+    return tensor
+
+
+def _split(reference: str) -> tuple[str, int]:
+    name, colon, output = reference.rpartition(":")
+    if colon and (output == _CONTROL_OUTPUT or (output.isdecimal() and len(output) < 10)):
+        return name, int(output)
+    return reference, 0
+
+
+def _attributes(message: Message) -> dict[str, Message]:
+    return {text(entry, "key"): child(entry, "value") for entry in every(message, "attr")}
+
+
+def _integer_value(value: Message) -> int | None:
+    values = integers(value, "i") or integers(child(value, "list"), "i")
+    return values[0] if len(values) == 1 else None
+
+
+def _dtype(descriptor: Message) -> str | None:
+    return dtype_name(text(descriptor, "dtype")) or _DTYPE_NUMBERS.get(integer(descriptor, "dtype"))
+
+
+def _scalar_constant(tensor: Message) -> int | None:
+    """The value of a constant that is one integer, such as an axis."""
+    data = binary(tensor, "data")
+    if data and len(data) == _CONSTANT_BYTES.get(_dtype(child(tensor, "desc")) or ""):
+        return int.from_bytes(data, "little", signed=True)
+    return None
+
+
+def _tensor(descriptor: Message) -> Tensor:
+    attribute = _attributes(descriptor).get
+    storage = integers(child(descriptor, "shape"), "dim")
+    origin = integers(child(attribute("origin_shape", {}), "list"), "i")
+    ranges = _ranges(attribute("origin_shape_range")) or _ranges(attribute("shape_range"))
+    tensor = Tensor(
+        dtype=_dtype(descriptor),
+        origin_shape=origin if origin or not storage else None,
+        origin_format=text(attribute("origin_format", {}), "s") or None,
+        storage_shape=storage,
+        storage_format=text(descriptor, "layout") or None,
+        ranges=ranges,
+        symbols=_symbols(child(descriptor, "attr_groups")),
+        packed_format=integer(attribute("format_for_int", {}), "i"),
+        short_axes=text(attribute("_infer_reshape_type", {}), "s"),
+    )
+    return shared(tensor)
+
+
+def _ranges(value: Message | None) -> tuple[tuple[int, ...], ...]:
+    pairs = every(child(value, "list_list_int"), "list_list_i") if value else ()
+    return tuple(integers(pair, "list_i") for pair in pairs)
+
+
+def _symbols(groups: Message) -> tuple[str, ...]:
+    """The field is looked for at any depth: no dump that has it was at hand."""
+    pending = [groups] if groups else []
+    while pending:
+        message = pending.pop()
+        if symbols := texts(message, "origin_symbol_shape"):
+            return symbols
+        pending += (inner for field in message for inner in every(message, field))
+    return ()

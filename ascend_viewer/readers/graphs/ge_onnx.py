@@ -1,0 +1,97 @@
+"""GE's ONNX-flavoured dump, in which a node's tensors are spread over its attributes."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from ascend_viewer.model.graph import Dump, Graph, Node, Tensor
+from ascend_viewer.readers.graphs.damage import Damage
+from ascend_viewer.readers.graphs.ge import (
+    INTEGER_ATTRIBUTES,
+    Operation,
+    dtype_name,
+    linked,
+    shared,
+)
+from ascend_viewer.readers.graphs.messages import (
+    Message,
+    child,
+    every,
+    integer,
+    integers,
+    text,
+    texts,
+)
+
+
+def dump_of(path: Path, model: Message, damage: Damage) -> Dump:
+    roots = every(model, "graph")
+    return Dump(path, [graph for root in roots for graph in _graphs(root, path.stem, damage)])
+
+
+def entry_of(message: Message) -> Operation | Message:
+    """An operation or, for the nodes that only wrap one, a subgraph."""
+    attributes = {text(entry, "name"): entry for entry in every(message, "attribute")}
+    if text(message, "op_type") == "subgraph":
+        return {"name": text(message, "name")} | child(attributes.get("graph", {}), "g")
+    node = Node(
+        id=0,
+        type=text(message, "op_type").removeprefix("ge:"),
+        name=text(message, "name"),
+        inputs=_tensors(attributes, "input_desc"),
+        outputs=_tensors(attributes, "output_desc"),
+        attributes={
+            name: next(iter(integers(attributes[name], "ints")), integer(attributes[name], "i"))
+            for name in INTEGER_ATTRIBUTES
+            if name in attributes
+        },
+    )
+    return Operation(node, texts(message, "input"))
+
+
+def _graphs(message: Message, default_name: str, damage: Damage) -> Iterator[Graph]:
+    yield linked(text(message, "name") or default_name, every(message, "node", Operation), damage)
+    for subgraph in every(message, "node"):
+        yield from _graphs(subgraph, default_name, damage)
+
+
+def _tensors(attributes: dict[str, Message], side: str) -> tuple[Tensor, ...]:
+    # Each tensor takes an attribute at least, which bounds a count that damage has inflated.
+    count = min(integer(attributes.get(f"{side}_nums", {}), "i"), len(attributes))
+    return tuple(shared(_tensor(attributes, side, index)) for index in range(count))
+
+
+def _tensor(attributes: dict[str, Message], side: str, index: int) -> Tensor:
+    packed = _packed(attributes.get(f"{side}_{index}", {}))
+
+    def dims(field: str) -> tuple[int, ...]:
+        spread = attributes.get(f"{side}_{field}:{index}")
+        return integers(spread, "ints") if spread else integers(packed, field)
+
+    def word(field: str) -> str:
+        spread = attributes.get(f"{side}_{field}:{index}")
+        return text(spread, "s") if spread else text(packed, field)
+
+    def ranges(field: str) -> tuple[tuple[int, ...], ...]:
+        names = (f"{side}_attr_{field}:{index}_{axis}" for axis in range(len(origin or storage)))
+        return tuple(integers(attributes[name], "ints") for name in names if name in attributes)
+
+    storage, origin = dims("shape"), dims("origin_shape")
+    return Tensor(
+        dtype=dtype_name(word("dtype")),
+        origin_shape=origin if origin or not storage else None,
+        origin_format=word("origin_layout") or None,
+        storage_shape=storage,
+        storage_format=word("layout") or None,
+        ranges=ranges("origin_shape_range") or ranges("shape_range"),
+        packed_format=integer(attributes.get(f"{side}_attr_format_for_int:{index}", {}), "i"),
+    )
+
+
+def _packed(attribute: Message) -> Message:
+    """Newer releases write each tensor of a node that has many as one string of JSON."""
+    try:
+        fields = json.loads(text(attribute, "s")) if attribute else {}
+    except (ValueError, RecursionError):
+        return {}
+    return fields if isinstance(fields, dict) else {}

@@ -1,0 +1,53 @@
+"""Typed access to a protobuf message that was read without a schema.
+
+Text, JSON and binary all become dicts. A field holds one value or a list of them, and in a damaged
+file anything at all: a value of the wrong type reads as absent.
+"""
+
+from typing import Any, TypeAlias
+
+Message: TypeAlias = dict[str, Any]
+
+
+def every(message: Message, field: str, kind: Any = dict) -> list[Any]:
+    values = message.get(field, [])
+    listed = values if type(values) is list else [values]
+    return [value for value in listed if isinstance(value, kind)]
+
+
+def _last(message: Message, field: str) -> Any:
+    value = message.get(field)
+    return value[-1] if value and type(value) is list else value
+
+
+def child(message: Message, field: str) -> Message:
+    value = _last(message, field)
+    return value if type(value) is dict else {}
+
+
+def integer(message: Message, field: str) -> int:
+    """Protobuf leaves a zero out."""
+    return next(reversed(integers(message, field)), 0)
+
+
+def integers(message: Message, field: str) -> tuple[int, ...]:
+    return tuple(value for value in every(message, field, int) if value.bit_length() <= 64)
+
+
+def text(message: Message, field: str) -> str:
+    return _as_text(_last(message, field))
+
+
+def texts(message: Message, field: str) -> tuple[str, ...]:
+    return tuple(map(_as_text, every(message, field, (str, bytes))))
+
+
+def binary(message: Message, field: str) -> bytes:
+    value = _last(message, field)
+    return value if type(value) is bytes else _as_text(value).encode(errors="replace")
+
+
+def _as_text(value: Any) -> str:
+    if type(value) is str:
+        return value
+    return value.decode(errors="replace") if type(value) is bytes else ""
