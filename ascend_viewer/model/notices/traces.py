@@ -65,7 +65,7 @@ WORDINGS = {
             "capture. They were left out so that the view fits the rest.",
         ),
     ),
-    "database-table-unreadable": Wording(
+    "database-damaged": Wording(
         "warning",
         N_("Part of {file} could not be read ({cause}), so its {table} table is missing."),
         N_("Copy or export it again."),

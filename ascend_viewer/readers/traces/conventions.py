@@ -8,14 +8,18 @@ from ascend_viewer.model.frame import UNKNOWN, Frame, known
 from ascend_viewer.model.schema import in_time_order
 from ascend_viewer.model.text import Text
 
-NO_ID = 2**32 - 1
+_NO_ID = 2**32 - 1
 _NO_VALUE = ("N/A", "", "INVALID_TYPE", "RESERVED")
 _LEVELS = {"ascendcl": "acl", "hccl": "communication"}
 _COLLECTIVE = re.compile(r"(hcom_[A-Za-z]+_)_|(?:.*/)?([A-Za-z]+)")
+_COLLECTIVE_KERNEL = re.compile("AivKernel|^hcom_")
+_GROUP_DIGITS = re.compile(r"_(\d{3})_\d+_\d+$")
+LARGEST = 4e18
+"""The sum or difference of two numbers below this fits in int64."""
 
 
 def ids(values: np.ndarray) -> np.ndarray:
-    return np.where((values < 0) | (values == NO_ID), UNKNOWN, values)
+    return np.where((values < 0) | (values == _NO_ID), UNKNOWN, values)
 
 
 def texts(values: Text) -> Text:
@@ -31,6 +35,26 @@ def tensor_list(text: str) -> str:
     return "".join(text.splitlines())
 
 
+def whole_numbers(values: np.ndarray, scale: float) -> np.ndarray:
+    """Floats times `scale`, rounded. Unknown for NaN and for what is too large."""
+    usable = np.abs(values) < LARGEST / scale
+    rounded = np.rint(np.where(usable, values, 0) * scale).astype(np.int64)
+    return np.where(usable, rounded, UNKNOWN)
+
+
+def last_numbers(names: Text) -> np.ndarray:
+    """The 3 of `step3`, `ProfilerStep#3` or `Step Trace(Model ID:3)`."""
+    used = names.compact()
+    found = (re.search(r"(\d{1,10})\D*$", name[-64:]) for name in used.labels)
+    return ids(used.spread(np.array([int(f[1]) if f else -1 for f in found], np.int64), -1))
+
+
+def group_keys(collectives: Text, stated: Text) -> Text:
+    """As in the CSVs, a group goes by the three digits that its collectives' names carry."""
+    digits = collectives.compact().map(lambda name: (f := _GROUP_DIGITS.search(name)) and f[1])
+    return digits.fill(stated)
+
+
 def collectives_of(spans: Frame) -> Frame:
     """Rows of `operators`. Where no type is stated, the name begins with it."""
     names = spans["name"].compact()
@@ -38,31 +62,22 @@ def collectives_of(spans: Frame) -> Frame:
     return spans.assign(
         name=names,
         type=spans["type"].fill(types) if "type" in spans else types,
+        group=group_keys(names, spans["group"]),
         core=Text.repeat("COMMUNICATION", len(spans)),
         is_communication=np.ones(len(spans), bool),
     )
 
 
-def operators_of(kernels: Frame, collectives: Frame) -> Frame:
-    """Both in time order, without the kernels that only repeat a collective."""
-    if len(kernels) and len(collectives):
-        at_once = np.flatnonzero(np.isin(kernels["start_ns"], collectives["start_ns"]))
-        names = kernels["name"][at_once].compact()
-        is_repeat = np.zeros(len(kernels), bool)
-        is_repeat[at_once] = names.contains("AivKernel") | names.contains("hcom")
-        kernels = kernels.take(~is_repeat)
-    parts = [part for part in (kernels, collectives) if len(part)]
-    if not parts:
-        return Frame()
-    operators = in_time_order("operators", Frame.concat(parts))
+def operators_of(rows: Frame) -> Frame:
+    """Kernels and collectives in time order, without the kernels that only repeat a collective."""
+    is_collective = rows["is_communication"] & ~known(rows["stream"])
+    candidates = np.flatnonzero(~is_collective & rows["name"].where(_COLLECTIVE_KERNEL.search))
+    is_repeat = np.zeros(len(rows), bool)
+    is_repeat[candidates] = np.isin(rows["start_ns"][candidates], rows["start_ns"][is_collective])
+    operators = in_time_order("operators", rows.take(~is_repeat))
     start_ns, duration_ns = operators["start_ns"], operators["duration_ns"]
     gaps_ns = start_ns[1:] - (start_ns + duration_ns)[:-1]
     return operators.assign(wait_ns=np.append(0, np.maximum(gaps_ns, 0)))
-
-
-def is_timed(spans: Frame) -> np.ndarray:
-    """The rows with a start and a duration that is not negative."""
-    return known(spans["start_ns"]) & (spans["duration_ns"] >= 0)
 
 
 def _collective_type(name: str) -> str:

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 
 from ascend_viewer.model import arrow
 from ascend_viewer.model.frame import UNKNOWN
+from ascend_viewer.readers.traces.conventions import LARGEST, whole_numbers
 
 _SEPARATOR = b"\0"  # valid JSON never holds one
 _NUMBER = r"^-?\d+(\.\d*)?([eE][+-]?\d+)?$"
 _EXACT_AS_FLOAT_US = 2**38
-_LATEST_US = 4e15  # so that the sum or difference of two times fits in int64 nanoseconds
 
 
 def string_array(data: Any, offsets: np.ndarray) -> pa.Array:
@@ -42,15 +42,8 @@ def nanoseconds_of(microseconds: Sequence[msgspec.Raw]) -> np.ndarray:
         digits = string_array(text.translate(None, b"." + _SEPARATOR), offsets - counts)
         if text.count(b".") == len(ends) and (whole := _cast(digits, pa.int64())) is not None:
             time_ns = arrow.to_numpy(whole)
-            return np.where(np.abs(time_ns) < _LATEST_US * 1000, time_ns, UNKNOWN)
+            return np.where(np.abs(time_ns) < LARGEST, time_ns, UNKNOWN)
     return _rounded_ns(string_array(text.replace(_SEPARATOR, b""), offsets))
-
-
-def durations_ns(microseconds: np.ndarray) -> np.ndarray:
-    """Whole nanoseconds from floats; unknown for NaN and for what int64 cannot hold."""
-    usable = np.abs(microseconds) < _LATEST_US
-    rounded = np.rint(np.where(usable, microseconds, 0) * 1000).astype(np.int64)
-    return np.where(usable, rounded, UNKNOWN)
 
 
 def _rounded_ns(cells: pa.Array) -> np.ndarray:
@@ -59,7 +52,7 @@ def _rounded_ns(cells: pa.Array) -> np.ndarray:
         is_number = pc.match_substring_regex(cells, _NUMBER)
         floats = pc.if_else(is_number, cells, arrow.string_scalar("nan")).cast(pa.float64())
     time_us = arrow.to_numpy(floats)
-    time_ns = durations_ns(time_us)
+    time_ns = whole_numbers(time_us, 1000)
     inexact = (time_ns != UNKNOWN) & (np.abs(time_us) >= _EXACT_AS_FLOAT_US)
     long_cells = cells.filter(arrow.to_arrow(inexact))
     decimals = _cast(long_cells, pa.decimal128(19, 3))

@@ -19,6 +19,7 @@ from ascend_viewer.model.frame import Frame
 from ascend_viewer.model.text import NO_TEXT, Text
 from ascend_viewer.readers.traces.chrome import cells
 from ascend_viewer.readers.traces.chrome.stream import Event, Label
+from ascend_viewer.readers.traces.conventions import whole_numbers
 
 MAX_PROCESSES = 4096
 MAX_TRACKS = 1_000_000
@@ -142,7 +143,7 @@ class Collector:
             names = self._name_codes
             columns["name"] = np.fromiter([names[e.name] for e in events], np.int32)
         if shape == SLICE:
-            columns["duration_ns"] = cells.durations_ns(np.array([e.dur for e in events], float))
+            columns["duration_ns"] = whole_numbers(np.array([e.dur for e in events], float), 1000)
         if shape == HALF:
             columns["pair"] = np.fromiter([self._pair_codes[_pair(e)] for e in events], np.int32)
         return columns

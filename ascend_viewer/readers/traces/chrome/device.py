@@ -6,10 +6,9 @@ import numpy as np
 
 from ascend_viewer.model.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.model.sorting import stable_order
-from ascend_viewer.model.text import Text
 from ascend_viewer.readers.traces.chrome.arguments import decode_columns
 from ascend_viewer.readers.traces.chrome.trace import Trace
-from ascend_viewer.readers.traces.conventions import collectives_of, ids, texts
+from ascend_viewer.readers.traces.conventions import collectives_of, ids, last_numbers, texts
 
 _TASK_KEYS = {"Task Type": str, "Task Id": int, "Batch Id": int, "Subtask Id": int, "Model Id": int}
 _TRANSFER_KEYS = {
@@ -71,7 +70,7 @@ def communication_of(trace: Trace, slices: Frame) -> tuple[Frame, Frame]:
     spans = slices.select("start_ns", "duration_ns", "name")
     spans = spans.assign(thread=trace.thread_ids[slices["track"]])
     collectives = spans.assign(group=threads.map(_group), model=ids(stated["model id"]))
-    collectives = collectives.take(~is_transfer)
+    collectives = collectives_of(collectives.take(~is_transfer))
     transfers = spans.assign(
         plane=planes,
         stream=ids(stated["stream id"]),
@@ -86,21 +85,15 @@ def communication_of(trace: Trace, slices: Frame) -> tuple[Frame, Frame]:
         collective=take_or_unknown(collectives["name"], owners),
         group=take_or_unknown(collectives["group"], owners),
     )
-    return collectives_of(_without_thread(collectives)), _without_thread(transfers)
+    return _without_thread(collectives), _without_thread(transfers)
 
 
 def iterations_of(trace: Trace, slices: Frame) -> Frame:
     """Rows of `steps` from the `Iteration N` slices of a step trace."""
     threads = trace.thread_names[slices["track"]]
     return slices.select("start_ns", "duration_ns").assign(
-        step=last_numbers(slices["name"]), model=ids(last_numbers(threads))
+        step=last_numbers(slices["name"]), model=last_numbers(threads)
     )
-
-
-def last_numbers(names: Text) -> np.ndarray:
-    used = names.compact()
-    found = (re.search(r"(\d{1,10})\D*$", name[-64:]) for name in used.labels)
-    return used.spread(np.array([int(f[1]) if f else UNKNOWN for f in found], np.int64), UNKNOWN)
 
 
 def _plane(thread_name: str) -> int:

@@ -25,8 +25,8 @@ _LATEST_US = 4 * 10**15
 def glance_at(files: Sequence[Path], device: int | None) -> tuple[Facts, tuple[int | None, ...]]:
     """The facts, and the devices for `Source`. The capture's bounds are those of the samples.
 
-    A single device is stated only as a fact. The trace then serves its process's rank even if
-    another file numbers the device differently.
+    `device` is the one in the files' names. A single device found in their text is stated only as
+    a fact, so that the trace serves its process's rank even if a CSV numbers it differently.
     """
     windows = [window for file in dict.fromkeys([files[0], files[-1]]) for window in _windows(file)]
     head = windows[0] if windows else b""
@@ -34,6 +34,7 @@ def glance_at(files: Sequence[Path], device: int | None) -> tuple[Facts, tuple[i
     labelled = {int(number) for window in windows for number in _DEVICE_LABEL.findall(window)}
     packed = {number for pid in task_pids if (number := unpack_pid(pid)[1]) is not None}
     devices = sorted(labelled | packed) if len(packed) > len(labelled) else sorted(labelled)
+    covered = tuple(devices) if len(devices) > 1 else (device,)
     if device is None:
         device = devices[0] if len(devices) == 1 else _number(_STATED_DEVICE, head)
     processes = {unpack_pid(pid)[0] for pid in task_pids}
@@ -45,7 +46,7 @@ def glance_at(files: Sequence[Path], device: int | None) -> tuple[Facts, tuple[i
         capture_start_ns=start_ns,
         capture_end_ns=end_ns,
     )
-    return facts, tuple(devices) if len(devices) > 1 else (None,)
+    return facts, covered
 
 
 def _windows(file: Path) -> Iterator[bytes]:

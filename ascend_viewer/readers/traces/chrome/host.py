@@ -5,9 +5,8 @@ import numpy as np
 from ascend_viewer.model.frame import Frame
 from ascend_viewer.model.text import NO_TEXT, Text
 from ascend_viewer.readers.traces.chrome.arguments import decode_columns
-from ascend_viewer.readers.traces.chrome.device import last_numbers
 from ascend_viewer.readers.traces.chrome.trace import Trace
-from ascend_viewer.readers.traces.conventions import call_level, tensor_list, texts
+from ascend_viewer.readers.traces.conventions import call_level, last_numbers, tensor_list, texts
 
 FRAMEWORK_LEVELS_BY_CATEGORY = {
     "cpu_op": "operator",

@@ -110,11 +110,9 @@ def _slice_tables(
     own = slices.take(is_own)
     if process.role is Role.HARDWARE:
         tasks = device.tasks_of(trace, own)
-        yield from (("tasks", tasks), ("kernels", device.kernels_among(tasks)))
+        yield from (("tasks", tasks), ("operators", device.kernels_among(tasks)))
     elif process.role is Role.COMMUNICATION:
-        yield from zip(
-            ("collectives", "transfers"), device.communication_of(trace, own), strict=True
-        )
+        yield from zip(("operators", "transfers"), device.communication_of(trace, own), strict=True)
     elif process.role is Role.CANN:
         yield "calls", host.calls_of(trace, own)
     else:
@@ -133,9 +131,8 @@ def _tables(pieces: list[Piece]) -> dict[str, Frame]:
     for _device, table, rows in pieces:
         parts[table].append(rows)
     tables = {table: _stacked(frames) for table, frames in parts.items()}
-    operators = operators_of(tables.pop("kernels", Frame()), tables.pop("collectives", Frame()))
-    if len(operators):
-        tables["operators"] = operators
+    if "operators" in tables:
+        tables["operators"] = operators_of(conform("operators", tables["operators"]))
     if "steps" in tables:
         steps = conform("steps", tables["steps"])
         tables["steps"] = steps.take(

@@ -1,0 +1,1 @@
+"""SQLite exports: msprof's and the frameworks' databases, and `analysis.db`."""
