@@ -1,5 +1,34 @@
 """Notices about work across ranks and profiles."""
 
-from ascend_viewer.model.notices import Wording
+from ascend_viewer.i18n import N_
+from ascend_viewer.model.notices import Wording, plural
 
-WORDINGS: dict[str, Wording] = {}
+WORDINGS = {
+    "rank-killed-worker": Wording(
+        "error",
+        N_("Each worker that read {file} was stopped, perhaps for lack of memory."),
+        N_("Open that rank on its own."),
+    ),
+    "rank-without-times": Wording(
+        "warning", N_("{file} has neither timed operators nor step times, so its row is empty.")
+    ),
+    "ranks-reported": Wording(
+        "info",
+        plural(
+            "{count:,} rank has no operator list; its times are as the export states them.",
+            "{count:,} ranks have no operator list; their times are as the export states them.",
+        ),
+    ),
+    "collectives-unmatched": Wording(
+        "info",
+        plural(
+            "{count:,} collective has no counterpart on the other ranks of its group.",
+            "{count:,} collectives have no counterpart on the other ranks of their group.",
+        ),
+    ),
+    "links-in-group": Wording(
+        "info",
+        N_("Some ranks are numbered within their group, since the profile does not list it."),
+        N_("Open all ranks of the job together to get their global numbers."),
+    ),
+}

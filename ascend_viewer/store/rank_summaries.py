@@ -1,0 +1,120 @@
+"""A summary of every rank in a scope, without loading the ranks of a large job here."""
+
+import threading
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from ascend_viewer.analysis.ranks import Summary, summary_of
+from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.profile import Profile, Rank
+from ascend_viewer.model.progress import Progress, no_progress
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.sources import Process, Reading, Source
+from ascend_viewer.store import cache
+from ascend_viewer.store.importing import read_source, unreadable
+
+FEW_RANKS = 8
+"""Up to this many are loaded in this process, where they stay for the other tables."""
+
+_NARROWINGS_KEPT = 4
+_HEARTBEAT_S = 0.2
+
+
+class _Narrowing(NamedTuple):
+    """What a summary depends on. The step is left out: `Summary.in_step` applies it later."""
+
+    model: int | str | None
+    range_ns: tuple[int, int] | None
+
+
+def summaries_of(scope: Scope, progress: Progress = no_progress) -> list[Summary]:
+    """One for each of `scope.ranks`, in that order. An unreadable rank's holds only notices.
+
+    `progress` is called at least between ranks; raising `Cancelled` from it stops the work, and
+    what was finished is kept. Raises `ProfileError` if the scope's cluster cannot be used.
+    """
+    narrowing, ranks = _Narrowing(scope.model, scope.range_ns), scope.ranks
+    with _one_at_a_time(scope.profile, progress):
+        missing = [rank for rank in ranks if narrowing not in _remembered(rank)]
+        done = len(ranks) - len(missing)
+
+        def heartbeat() -> None:
+            progress(done / len(ranks))
+
+        for rank, summary in _summarise(missing, narrowing, scope, heartbeat):
+            remembered = _remembered(rank)
+            remembered[narrowing] = summary
+            for old in [key for key in remembered if key != (None, None)][:-_NARROWINGS_KEPT]:
+                del remembered[old]
+            done += 1
+        return [_remembered(rank)[narrowing].in_step(scope.step) for rank in ranks]
+
+
+def are_summaries_ready(scope: Scope) -> bool:
+    """Whether `summaries_of` would return at once."""
+    return all((scope.model, scope.range_ns) in _remembered(rank) for rank in scope.ranks)
+
+
+def _remembered(rank: Rank) -> dict[Hashable, Summary]:
+    return rank.derive("summaries", dict)
+
+
+@contextmanager
+def _one_at_a_time(profile: Profile, progress: Progress) -> Iterator[None]:
+    """A second caller waits for the first one's results instead of reading every rank again."""
+    lock = profile.ranks[0].derive("summaries lock", threading.Lock)
+    while not lock.acquire(timeout=_HEARTBEAT_S):
+        progress(0)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _summarise(
+    ranks: Sequence[Rank], narrowing: _Narrowing, scope: Scope, heartbeat: Callable[[], None]
+) -> Iterator[tuple[Rank, Summary]]:
+    is_worth_workers = len(scope.ranks) > 1 if scope.cluster else len(ranks) > FEW_RANKS
+    away = []
+    for rank in ranks:
+        if is_worth_workers and any(source.files for source in rank.sources):
+            away.append(rank)
+        else:
+            heartbeat()
+            yield rank, _summary_here(rank, narrowing)
+    if not away:
+        return
+    from ascend_viewer.jobs.executors import run_batches
+
+    job = partial(_summary_in_worker, narrowing)
+    items = [(rank.process, rank.device) for rank in away]
+    for place, summary in run_batches(job, items, scope.cluster, heartbeat):
+        rank = away[place]
+        if summary is None:
+            notice = Notice.of("rank-killed-worker", file=rank.process.path)
+            summary = Summary(rank.rank_id, rank.device, notices=(notice,))
+        yield rank, summary
+
+
+def _summary_here(rank: Rank, narrowing: _Narrowing) -> Summary:
+    profile = Profile("", rank.process.path, [rank])
+    summary = summary_of(Scope(profile, rank, model=narrowing.model, range_ns=narrowing.range_ns))
+    if narrowing == (None, None) and summary.times.total_ns is None and not summary.notices:
+        return replace(summary, notices=(Notice.of("rank-without-times", file=rank.process.path),))
+    return summary
+
+
+def _summary_in_worker(narrowing: _Narrowing, item: tuple[Process, int | None]) -> Summary:
+    return _summary_here(Rank(*item, _load), narrowing)
+
+
+def _load(source: Source) -> list[Reading]:
+    """Use this machine's cache where it has the source, but leave thousands of ranks out of it."""
+    try:
+        return cache.recall(cache.key_of([source])) or read_source(source)
+    except ProfileError as error:
+        return unreadable(source, error)
