@@ -1,0 +1,109 @@
+"""Try the bundle in dist/. On Linux: `xvfb-run -a python packaging/smoke_test.py`."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from trial import PAGES, Trial, check, empty_home
+
+DIST = Path(__file__).resolve().parents[1] / "dist"
+MOST_MEGABYTES = 420
+MOST_START_SECONDS = 1.0
+
+
+def install(home: Path) -> tuple[Path, Path]:
+    """Put the bundle in `home` as a user would. Returns its folder, and the program to run."""
+    if sys.platform == "darwin":
+        app = shutil.copytree(DIST / "Ascend Viewer.app", home / "Ascend Viewer.app", symlinks=True)
+        return app, app / "Contents" / "MacOS" / "ascend-viewer"
+    archives = DIST.glob("*.zip" if sys.platform == "win32" else "*-linux-*.tar.gz")
+    shutil.unpack_archive(max(archives, key=os.path.getmtime), home)
+    folder = home / "ascend-viewer"
+    if sys.platform == "win32":
+        return folder, folder / "ascend-viewer-cli.exe"
+    run_installer(folder, home)
+    check("the menu entry is installed", any(home.glob(".local/share/applications/*.desktop")))
+    return folder, home / ".local" / "bin" / "ascend-viewer"
+
+
+def run_installer(folder: Path, home: Path, *options: str) -> None:
+    environment = {"HOME": str(home), "PATH": os.defpath}
+    subprocess.run([folder / "install.sh", *options], env=environment, check=True)
+
+
+def size_mb(folder: Path) -> float:
+    return sum(file.lstat().st_size for file in folder.rglob("*")) / 1e6
+
+
+def seconds_until(happened: Callable[[], object], what: str) -> float:
+    started = time.perf_counter()
+    while not happened():
+        if time.perf_counter() - started > 60:
+            check(what, False)
+        time.sleep(0.01)
+    return time.perf_counter() - started
+
+
+def has_window(process: psutil.Process) -> bool:
+    search = ["xdotool", "search", "--onlyvisible", "--pid", str(process.pid)]
+    return subprocess.run(search, capture_output=True).returncode == 0
+
+
+def has_worker(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return any("--multiprocessing-fork" in child.cmdline() for child in process.children())
+    return False
+
+
+def open_window(trial: Trial) -> float:
+    """Open the demo in the real window with an empty cache. Returns the time to the window."""
+    cache = trial.home / "window cache"
+    environment = trial.environment | {"ASCEND_VIEWER_CACHE": str(cache)}
+    window = psutil.Popen([trial.program, trial.demo], cwd=trial.home, env=environment)
+    try:
+        start_s = seconds_until(lambda: has_window(window), "a window opens")
+        seconds_until(lambda: has_worker(window), "a worker starts")
+        seconds_until(lambda: any(cache.rglob("*.arrow")), "the worker imports the capture")
+        check("the window imports a raw capture in a worker", window.poll() is None)
+    finally:
+        family = [window, *window.children(recursive=True)] if window.poll() is None else []
+        for process in family:
+            with suppress(psutil.Error):
+                process.kill()
+        psutil.wait_procs(family, timeout=5)
+        shutil.rmtree(cache, ignore_errors=True)
+    return start_s
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("profiles", nargs="*", type=Path, help="further profiles to read")
+    parser.add_argument("--untimed", action="store_true", help="on a busy machine, allow any start")
+    options = parser.parse_args()
+    with empty_home() as home:
+        folder, program = install(home)
+        check(f"{size_mb(folder):.0f} MB unpacked", size_mb(folder) < MOST_MEGABYTES)
+        trial = Trial(program, home)
+        trial.check_commands()
+        for profile in options.profiles:
+            trial.check_profile(profile)
+        for page in PAGES:
+            trial.check_page(page)
+        if sys.platform == "linux":
+            check("there is a display (run this under xvfb-run)", os.environ.get("DISPLAY"))
+            start_s = sorted(open_window(trial) for _attempt in range(3))[1]
+            in_time = options.untimed or start_s <= MOST_START_SECONDS
+            check(f"first window after {start_s:.2f} s (median of 3)", in_time)
+            run_installer(folder, home, "--uninstall")
+            check("uninstalling", not program.is_symlink())
+
+
+if __name__ == "__main__":
+    main()

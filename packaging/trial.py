@@ -1,0 +1,76 @@
+"""Running an installed program as a user would: outside the checkout, with nothing set up."""
+
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PAGES = ("overview", "operators", "timeline", "graph", "memory", "ranks", "capture")
+
+_KEPT_VARIABLES = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "TEMP", "TMP", "USERPROFILE")
+_LEAST_PICTURE_BYTES = 20_000  # an empty window compresses to far less
+
+
+def check(what: str, passed: object) -> None:
+    print(f"{'ok    ' if passed else 'FAILED'} {what}", flush=True)
+    if not passed:
+        raise SystemExit(1)
+
+
+@contextmanager
+def empty_home() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="ascend viewer ") as folder:
+        yield Path(folder).resolve()
+
+
+class Trial:
+    """One program, in a home folder of its own, with no Python on its PATH."""
+
+    def __init__(self, program: Path, home: Path) -> None:
+        self.program, self.home = program, home
+        self.demo = home / "demo"
+        self.environment = {
+            name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ
+        }
+        self.environment |= {
+            "HOME": str(home),
+            "PATH": str(home),
+            "LANG": "C.UTF-8",
+            "ASCEND_VIEWER_CACHE": str(home / "cache"),
+            "ASCEND_VIEWER_CONFIG": str(home / "config"),
+        }
+
+    def run(self, *arguments: object) -> str:
+        command = [str(part) for part in (self.program, *arguments)]
+        done = subprocess.run(
+            command, cwd=self.home, env=self.environment, capture_output=True, timeout=300
+        )
+        errors = done.stderr.decode(errors="replace")
+        if done.returncode or "Traceback" in errors:
+            check(f"{' '.join(command)}\n{errors}", False)
+        return done.stdout.decode()
+
+    def check_commands(self) -> None:
+        """Between them, these load every library that the program imports only on use."""
+        self.run("demo", "-o", self.demo)
+        info = json.loads(self.run("info", self.demo, "--json"))
+        check("the demo has four ranks and a graph", len(info["ranks"]) == 4 and info["graphs"])
+        check("table", "MatMulV3" in self.run("table", self.demo, "operator-types"))
+        check("table across ranks", len(self.run("table", self.demo, "ranks").splitlines()) == 5)
+        self.run("report", self.demo, "-o", "report")
+        check("report", (self.home / "report" / "report.html").is_file())
+        symbolic = "--table s0 --table-type FLOAT --indices s1,s2 --index-type INT32 --json"
+        check("gather", "s0" in self.run("gather", *symbolic.split()))
+
+    def check_page(self, page: str) -> None:
+        picture = self.home / f"{page}.png"
+        self.run("screenshot", self.demo, "--page", page, "-o", picture)
+        check(f"the {page} page is drawn", picture.stat().st_size > _LEAST_PICTURE_BYTES)
+
+    def check_profile(self, path: Path) -> None:
+        notices = json.loads(self.run("info", path.resolve(), "--json"))["notices"]
+        errors = [notice["message"] for notice in notices if notice["severity"] == "error"]
+        check(" ".join([f"{path} is read", *errors]), not errors)
