@@ -1,38 +1,135 @@
 """What is in these paths, and which files belong to which process and run."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from ascend_viewer.i18n import _
-from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.progress import Progress, no_progress
-from ascend_viewer.model.sources import Process, Run, Source
-from ascend_viewer.readers.graphs import graph_files_in
-from ascend_viewer.readers.reader import Folder
-from ascend_viewer.readers.registry import READERS
+from ascend_viewer.model.sources import Process, Run
+from ascend_viewer.readers.discovery.bundles import bundles_of
+from ascend_viewer.readers.discovery.explain import nothing_found
+from ascend_viewer.readers.discovery.jobs import Job, jobs_of
+from ascend_viewer.readers.discovery.places import nearest_on_disk
+from ascend_viewer.readers.discovery.processes import processes_of
+from ascend_viewer.readers.discovery.search import Search
 
 
 def discover(paths: Sequence[Path], scratch: Path, progress: Progress = no_progress) -> list[Run]:
-    """The runs in `paths`, in path order. Archives are unpacked below `scratch`."""
-    return [_run_in(path) for path in paths]
+    """The runs in `paths`, in path order. Archives are unpacked below `scratch`.
+
+    Raises `ProfileError`, naming a file and the cause, if there are none.
+    """
+    dropped = [Path(os.path.normpath(path.absolute())) for path in paths]
+    search = Search(scratch, progress)
+    search.run(_existing(dropped, search.notices))
+    if not search.has_data:
+        raise nothing_found(dropped, search.causes(), search.walk.is_cut_short)
+    bundles = bundles_of(search.found)
+    homes = Counter(bundle.home for bundle in bundles)
+    runs = [_run_of(job, homes) for job in jobs_of(bundles)]
+    runs = _with_graphs(runs, search.graphs)
+    if search.walk.is_cut_short:
+        search.notices.append(Notice.of("search-cut-short", file=_common(dropped)))
+    runs = _with_notices(sorted(runs, key=_path_order), search.notices)
+    return _named(runs, dropped)
 
 
-def _run_in(path: Path) -> Run:
-    folders = [Folder(path.parent, [path])] if path.is_file() else []
-    for name, subfolders, files in sorted(os.walk(path)):
-        here = Path(name)
-        folders.append(Folder(here, map(here.joinpath, files), map(here.joinpath, subfolders)))
-    processes, graphs = [], []
-    for folder in folders:
-        sources: list[Source] = []
-        for reader in READERS.values():
-            sources += reader.recognise(folder)
-            claimed = {file for source in sources for file in source.files}
-            folder.files = [file for file in folder.files if file not in claimed]
-        graphs += graph_files_in(folder)
-        if sources:
-            processes.append(Process(folder.path, tuple(sources), sources[0].facts))
-    if not processes and not graphs:
-        raise ProfileError(_("{path} holds no Ascend profile.").format(path=path))
-    return Run(path.name, path, tuple(processes), tuple(graphs))
+def _existing(paths: list[Path], notices: list[Notice]) -> list[Path]:
+    existing = []
+    for path in paths:
+        try:
+            path.stat()
+            existing.append(path)
+        except FileNotFoundError:
+            notices.append(Notice.of("path-missing", file=path))
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or str(error)
+            notices.append(Notice.of("source-unreadable", file=path, cause=cause))
+    return existing
+
+
+def _run_of(job: Job, homes: Counter[Path]) -> Run:
+    processes: list[Process] = []
+    notices: list[Notice] = []
+    for bundle in sorted(job.bundles, key=lambda bundle: _natural(bundle.members[0].place)):
+        its_processes, its_notices = processes_of(bundle, is_alone=homes[bundle.home] == 1)
+        processes += its_processes
+        notices += its_notices
+    path = _common(process.path for process in processes)
+    return Run(path.name, path, tuple(processes), notices=tuple(notices))
+
+
+def _with_graphs(runs: list[Run], graphs: dict[Path, Path]) -> list[Run]:
+    """A dump joins the runs nearest to it; with no profile at all, dumps make a run."""
+    if not runs:
+        path = _common(folder / file.name for file, folder in graphs.items())
+        return [Run(path.name, path, graph_files=tuple(sorted(graphs, key=_natural)))]
+    nearest = {folder: _nearest(runs, folder) for folder in set(graphs.values())}
+    files = sorted(graphs, key=_natural)
+    return [
+        replace(run, graph_files=tuple(file for file in files if index in nearest[graphs[file]]))
+        for index, run in enumerate(runs)
+    ]
+
+
+def _with_notices(runs: list[Run], notices: list[Notice]) -> list[Run]:
+    added: list[list[Notice]] = [[] for _run in runs]
+    for notice in notices:
+        for index in _nearest(runs, Path(notice.file or "")):
+            added[index].append(notice)
+    return [replace(r, notices=(*r.notices, *more)) for r, more in zip(runs, added, strict=True)]
+
+
+def _nearest(runs: list[Run], path: Path) -> set[int]:
+    shared = [len(_common([run.path, path], default=Path()).parts) for run in runs]
+    most = max(shared)
+    return {index for index, depth in enumerate(shared) if depth == most}
+
+
+def _named(runs: list[Run], dropped: list[Path]) -> list[Run]:
+    """A lone run is called what was dropped; several, by their paths below that."""
+    if len(runs) == 1 and len(dropped) == 1:
+        return [replace(runs[0], name=_name_of(dropped[0], runs[0].path), path=dropped[0])]
+    root = _common(run.path for run in runs)
+    names = [_telling_name(run.path, root) for run in runs]
+    repeated = {name for name, count in Counter(names).items() if count > 1}
+    return [
+        replace(
+            run,
+            name=f"{name} ({run.processes[0].path.name})" if name in repeated else name,
+            path=nearest_on_disk(run.path),
+        )
+        for run, name in zip(runs, names, strict=True)
+    ]
+
+
+def _name_of(dropped: Path, found: Path) -> str:
+    """`ASCEND_PROFILER_OUTPUT` says less than the rank's folder around it."""
+    is_inner = dropped.is_dir() and dropped.is_relative_to(found)
+    return (found if is_inner else dropped).name or str(dropped)
+
+
+def _telling_name(path: Path, root: Path) -> str:
+    parts = path.relative_to(root).parts if path.is_relative_to(root) else ()
+    return "/".join(parts if len(parts) < 3 else (parts[0], "…", parts[-1])) or path.name
+
+
+def _common(paths: Iterable[Path], default: Path | None = None) -> Path:
+    listed = list(paths)
+    try:
+        return Path(os.path.commonpath(listed))
+    except ValueError:  # on different drives
+        return listed[0] if default is None else default
+
+
+def _path_order(run: Run) -> tuple[object, ...]:
+    return run.path.parts, run.processes[0].path.parts if run.processes else ()
+
+
+def _natural(path: Path) -> list[str]:
+    """`rank_2` before `rank_10`."""
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in path.parts]

@@ -54,3 +54,5 @@ class Reader:
     """Decides by content, from a glance: it runs on every folder of every open."""
     read: Callable[[Source, Progress], list[Reading]]
     """One reading per device. Raises `ProfileError` only if nothing at all can be read."""
+    claims_first: bool = False
+    """For a format with files that an earlier reader would take for its own."""

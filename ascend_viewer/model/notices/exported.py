@@ -4,6 +4,7 @@ from ascend_viewer.i18n import N_
 from ascend_viewer.model.notices import Wording, plural
 
 _USE_THE_ORIGINAL = N_("Open the file as the profiler wrote it.")
+_WHAT_OPENS = N_("Open a PROF_… or …_ascend_pt folder, or a file exported from one.")
 
 WORDINGS: dict[str, Wording] = {
     "file-cut": Wording(
@@ -95,5 +96,96 @@ WORDINGS: dict[str, Wording] = {
         "warning",
         N_("Between its first and last rows, {file} has rows of another device, not shown here."),
         N_("Sort the file by Device_id to see every device."),
+    ),
+    "mindspore-means": Wording(
+        "info",
+        N_(
+            "{file} is from an older MindSpore, which lists each operator once with its mean time "
+            "per step. Its start is that of its first run; the tasks hold every run."
+        ),
+    ),
+    "ranks-within-groups": Wording(
+        "info",
+        N_(
+            "{file} numbers ranks within each communication group, and no profiler_metadata.json "
+            "beside it says which ranks of the job those are."
+        ),
+    ),
+    "device-conflict": Wording(
+        "warning",
+        N_(
+            "{file} says device {named}, but this rank's kernels ran on device {device}. Its rows "
+            "are shown under device {device}."
+        ),
+    ),
+    "source-of-another-capture": Wording(
+        "warning",
+        N_("{file} was recorded at another time than the files around it, and is left out."),
+        N_("Open it on its own to see it."),
+    ),
+    "search-cut-short": Wording(
+        "warning",
+        N_("{file} holds too many unrelated files to search them all, so profiles may be missing."),
+        N_("Open a folder closer to the profile."),
+    ),
+    "path-missing": Wording("error", N_("{file} does not exist.")),
+    "file-special": Wording(
+        "error", N_("{file} is a pipe or a device."), N_("Save its content as a file first.")
+    ),
+    "file-empty": Wording("error", N_("{file} is empty."), N_("Copy or export the file again.")),
+    "file-lfs-pointer": Wording(
+        "error",
+        N_("{file} is a Git LFS pointer, not the data itself."),
+        N_("Run git lfs pull in its repository, or download the file itself."),
+    ),
+    "file-picture": Wording(
+        "error", N_("{file} is a picture, not an Ascend profile."), _WHAT_OPENS
+    ),
+    "file-binary": Wording(
+        "error", N_("{file} is a binary file of a kind that is not an Ascend profile."), _WHAT_OPENS
+    ),
+    "file-unrelated": Wording(
+        "error",
+        N_(
+            "{file} has neither the columns of an Ascend profiler table nor the events of a trace; "
+            "it begins with “{start}”."
+        ),
+        _WHAT_OPENS,
+    ),
+    "database-unrelated": Wording(
+        "error", N_("{file} is a database that is damaged or has none of the profiler's tables.")
+    ),
+    "columns-missing": Wording(
+        "error",
+        N_("{file} looks like an operator list, but lacks the column {columns}."),
+        _USE_THE_ORIGINAL,
+    ),
+    "workbook-unsupported": Wording(
+        "error",
+        N_("{file} is an Office file of the old kind, or one with a password."),
+        N_("Save it as CSV or .xlsx."),
+    ),
+    "metadata-only": Wording(
+        "error", N_("{file} describes a capture, but none of its data is here."), _WHAT_OPENS
+    ),
+    "cluster-summaries-only": Wording(
+        "error",
+        N_("{file} holds only summaries that were derived from a profile, with no operators."),
+        N_("Open the folder that holds the ranks."),
+    ),
+    "archive-unsupported": Wording(
+        "error",
+        N_("{file} is an archive of a kind other than zip, tar or gzip."),
+        N_("Unpack it and open the folder."),
+    ),
+    "archive-damaged": Wording(
+        "error",
+        N_("The archive {file} could not be unpacked in full: {cause}."),
+        N_("Copy the archive again, or unpack it and open the folder."),
+    ),
+    "archive-too-deep": Wording(
+        "error",
+        N_("{file} lies inside {count} archives, which is the limit, and was not unpacked."),
+        N_("Unpack it and open the folder."),
     ),
 }

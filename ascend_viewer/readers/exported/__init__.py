@@ -1,6 +1,11 @@
 """Exported tables and metadata."""
 
-from ascend_viewer.readers.exported import csv_readers
+from ascend_viewer.readers.exported import communication, csv_readers, metadata, mindspore
 from ascend_viewer.readers.reader import Reader
 
-READERS: tuple[Reader, ...] = csv_readers.READERS
+READERS: tuple[Reader, ...] = (
+    mindspore.READER,
+    *csv_readers.READERS,
+    metadata.READER,
+    *communication.READERS,
+)

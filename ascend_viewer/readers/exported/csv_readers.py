@@ -1,9 +1,13 @@
-"""A reader for each kind of exported table."""
+"""A reader for each kind of exported table.
+
+Formats of one kind fill the same table of the model, so their files make one source.
+"""
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 
 from ascend_viewer.i18n import _
@@ -11,61 +15,106 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.frame import Frame
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.progress import Progress
-from ascend_viewer.model.sources import Reading, Source
-from ascend_viewer.readers.exported import operators
+from ascend_viewer.model.sources import Facts, Reading, Source
+from ascend_viewer.readers.exported import device_tables, memory, operators, statistics
+from ascend_viewer.readers.exported.devices import devices_at_a_glance, rows_by_device
 from ascend_viewer.readers.exported.series import missing_slices, series_of
 from ascend_viewer.readers.exported.sheets.layout import Layout
 from ascend_viewer.readers.exported.sheets.reading import read_sheet
-from ascend_viewer.readers.exported.sheets.sheet import Sheet, find_sheet
-from ascend_viewer.readers.exported.table_format import (
-    TableFormat,
-    devices_at_a_glance,
-    readings_by_device,
+from ascend_viewer.readers.exported.sheets.sheet import (
+    MAX_LINES_ABOVE_HEADER,
+    SEPARATORS,
+    Sheet,
+    find_sheet,
 )
 from ascend_viewer.readers.reader import Folder, Reader, head_of
 
-FORMATS = (*operators.FORMATS,)
-_LAYOUTS = tuple(table.layout for table in FORMATS)
+_FORMATS = {
+    table.layout: table
+    for module in (operators, statistics, device_tables, memory)
+    for table in module.FORMATS
+}
+_LAYOUTS = tuple(_FORMATS)
+_TELLING_COLUMNS = 4
 
 
-def _sheets_in(folder: Folder) -> dict[Layout, dict[Path, Sheet]]:
-    sheets: dict[Layout, dict[Path, Sheet]] = defaultdict(dict)
+def nearly_an_operator_list(text: str) -> list[str]:
+    """The columns that keep a header in `text` from being an operator list's, if few do."""
+    headers = (
+        line.split(separator)
+        for line in text.splitlines()[: MAX_LINES_ABOVE_HEADER + 1]
+        for separator in SEPARATORS
+    )
+    shortfalls = (
+        table.layout.missing_from(header)
+        for header in headers
+        for table in operators.FORMATS
+        if table.layout.count_in(header) >= _TELLING_COLUMNS
+    )
+    return min(shortfalls, key=len, default=[])
+
+
+def _sheets_in(folder: Folder) -> dict[str, dict[Layout, dict[Path, Sheet]]]:
+    """By kind, layout and file."""
+    sheets: dict[str, dict[Layout, dict[Path, Sheet]]] = {}
     for file in folder.files:
         # Discovery explains the files that no reader takes.
         with contextlib.suppress(ProfileError, OSError):
             if sheet := find_sheet(file, folder.head(file), _LAYOUTS):
-                sheets[sheet.layout][file] = sheet
+                of_kind = sheets.setdefault(_FORMATS[sheet.layout].kind, {})
+                of_kind.setdefault(sheet.layout, {})[file] = sheet
     return sheets
 
 
-def _recognise(table: TableFormat, folder: Folder) -> Iterator[Source]:
-    by_file = folder.shared(_sheets_in).get(table.layout, {})
-    for files in series_of(by_file):
-        sheets = [by_file[file] for file in files]
-        devices = devices_at_a_glance(sheets)
-        yield table.describe(
-            Source(table.kind, files[0], tuple(files), table.offers, devices), sheets
-        )
+def _recognise(kind: str, folder: Folder) -> Iterator[Source]:
+    by_layout = folder.shared(_sheets_in).get(kind, {})
+    series = [
+        [[by_layout[layout][file] for file in files] for files in series_of(by_layout[layout])]
+        for layout in sorted(by_layout, key=_LAYOUTS.index)
+    ]
+    for together in zip_longest(*series, fillvalue=[]):
+        sheets = [sheet for parts in together for sheet in parts]
+        table = _FORMATS[sheets[0].layout]
+        files = tuple(sheet.file for sheet in sheets)
+        source = Source(kind, files[0], files, table.offers, devices_at_a_glance(sheets))
+        yield table.describe(source, sheets)
 
 
-def _read(table: TableFormat, source: Source, progress: Progress) -> list[Reading]:
-    parts, notices = [], []
+def _read(source: Source, progress: Progress) -> list[Reading]:
+    parts: dict[Layout, list[tuple[Sheet, Frame]]] = defaultdict(list)
+    notices = []
     for index, file in enumerate(source.files):
-        sheet = find_sheet(file, head_of(file), (table.layout,))
+        sheet = find_sheet(file, head_of(file), _LAYOUTS)
         if sheet is None:
-            raise ProfileError(_("{file}: it changed after it was opened.").format(file=file))
+            raise ProfileError(_("it changed after the profile was opened"))
         rows, faults = read_sheet(sheet, partial(_report, progress, index, len(source.files)))
-        parts.append(rows)
+        parts[sheet.layout].append((sheet, rows))
         notices += faults
-    assert sheet is not None
     if missing := missing_slices(source.files):
         numbers = ", ".join(map(str, missing[:20]))
         notices.append(Notice.of("table-slices-missing", file=source.path, numbers=numbers))
-    readings = readings_by_device(Frame.concat(parts), sheet, table.convert, notices)
-    if source.devices is not None and len(readings) > 1:
-        for reading in readings:
-            reading.notices.append(Notice.of("devices-mixed", file=source.path))
-    return readings
+    by_device = defaultdict(list)
+    for layout in list(parts):
+        sheet, rows = _stacked(parts.pop(layout))
+        for device, its_rows in rows_by_device(rows, sheet.file).items():
+            by_device[device].append(_FORMATS[layout].convert(its_rows, sheet))
+    if source.devices and None not in source.devices and {*by_device} - {*source.devices, None}:
+        notices.append(Notice.of("devices-mixed", file=source.path))
+    if len(by_device) > 1 and None in by_device:
+        shared = by_device.pop(None)
+        for readings in by_device.values():
+            readings += shared
+    return [_merged(readings, device, notices) for device, readings in by_device.items()]
+
+
+def _stacked(parts: Sequence[tuple[Sheet, Frame]]) -> tuple[Sheet, Frame]:
+    return parts[0][0], Frame.concat([rows for _sheet, rows in parts])
+
+
+def _merged(readings: list[Reading], device: int | None, notices: list[Notice]) -> Reading:
+    tables = {name: Frame.concat([r.tables[name] for r in readings]) for name in readings[0].tables}
+    facts = Facts(device=device).filled_from(readings[0].facts)
+    return Reading(tables, facts, notices + [n for reading in readings for n in reading.notices])
 
 
 def _report(progress: Progress, index: int, count: int, share: float) -> None:
@@ -73,6 +122,6 @@ def _report(progress: Progress, index: int, count: int, share: float) -> None:
 
 
 READERS = tuple(
-    Reader(table.kind, table.title, partial(_recognise, table), partial(_read, table))
-    for table in FORMATS
+    Reader(kind, title, partial(_recognise, kind), _read)
+    for kind, title in {table.kind: table.title for table in _FORMATS.values()}.items()
 )

@@ -58,7 +58,7 @@ def _layout(name_title: str) -> Layout:
     # A name and a duration alone could be a list of anything.
     evidence = ("Accelerator Core", "OP Type", "Input Shapes", "Block Dim", "Block Num")
     evidence += ("Start Time(us)", "Task Start Time(us)", "Task Duration(us)")
-    return Layout(columns, one_of=evidence, extra_key=counter_header)
+    return Layout(columns, one_of=evidence, never=["Allocation Time"], extra_key=counter_header)
 
 
 def _describe(source: Source, sheets: Sequence[Sheet]) -> Source:
@@ -95,7 +95,7 @@ def _convert(rows: Frame, sheet: Sheet) -> Reading:
         core=cores,
         is_communication=is_communication,
         group=_groups(operators["name"], is_communication),
-        **{key: _unquoted(operators[key]) for key in TENSOR_COLUMNS},
+        **{key: operators[key].without('"') for key in TENSOR_COLUMNS},
     )
     operators, notices = _without_repeats(in_time_order("operators", operators), sheet)
     level = _level(operators) if "type" in rows else None
@@ -122,11 +122,6 @@ def _unitless_starts_ns(operators: Frame, sheet: Sheet) -> np.ndarray:
         expected_ns = timed["duration_ns"][:-1] + np.maximum(timed["wait_ns"][1:], 0)
         is_ns = np.median(np.diff(timed["start_ns"]) / np.maximum(expected_ns, 1)) > 200
     return np.where(known(starts_ns), starts_ns // 1000, UNKNOWN) if is_ns else starts_ns
-
-
-def _unquoted(text: Text) -> Text:
-    labels = Text.from_arrow(pc.replace_substring(text.values, '"', ""))
-    return Text.coded(text.codes, labels) if len(labels) else text
 
 
 def _groups(names: Text, is_communication: np.ndarray) -> Text:

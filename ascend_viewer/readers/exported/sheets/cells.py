@@ -39,8 +39,8 @@ class BlockParser:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
         self._fields = list(sheet.fields.values())
-        numeric = [field for field in self._fields if field.kind is not Kind.TEXT]
-        cells = [cell for field in numeric for cell in sheet.sample(field.key)]
+        self._numeric_fields = [field for field in self._fields if field.kind is not Kind.TEXT]
+        cells = [cell for field in self._numeric_fields for cell in sheet.sample(field.key)]
         self._decimal_mark = numbers.decimal_mark(cells)
         # Arrow would take a quote after a space for part of the cell.
         self._is_padded = f'{sheet.separator} "' in sheet.opening
@@ -88,6 +88,7 @@ class BlockParser:
         """The rows that can be trusted, each with as many cells as the header."""
         width = self._sheet.width
         needed = 2 + max(field.position for field in self._fields if field.required)
+        last_wanted = max(field.position for field in self._fields)
         csv.field_size_limit(_MAX_CELL_LENGTH)
         rows = [row for row in self._sheet.split(text) if "".join(row).strip(" \t`\0\x1a")]
         if rows and len(rows[-1]) < width and not text.endswith(("\n", "\r")):
@@ -99,9 +100,16 @@ class BlockParser:
             if len(row) < min(needed, width) or "".join(row[width:]).strip():
                 faults["rows-skipped"] += 1
             else:
-                faults["rows-short"] += len(row) < width
+                if len(row) <= last_wanted:
+                    faults["rows-short"] += 1
+                    row = row[: needed - 1] if self._is_shifted(row) else row
                 writer.writerow((row + [""] * width)[:width])
         return squared.getvalue().encode()
+
+    def _is_shifted(self, row: list[str]) -> bool:
+        """Words in a column of numbers show that a short row lost a cell before its end."""
+        cells = (row[f.position] for f in self._numeric_fields if f.position < len(row))
+        return any(cell.isalpha() and cell not in numbers.MISSING for cell in cells)
 
     def _split(self, block: bytes, types: Mapping[Field, pa.DataType]) -> dict[Field, pa.Array]:
         by_name = {str(field.position): kind for field, kind in types.items()}

@@ -108,6 +108,10 @@ class Layout:
                 fields.setdefault(key, Field(key, Kind.REAL, index, header[index].strip()))
         return fields
 
+    def count_in(self, header: Sequence[str]) -> int:
+        names = {parse_title(cell).name for cell in header}
+        return sum(not names.isdisjoint(column.names) for column in self.columns)
+
     def missing_from(self, header: Sequence[str]) -> list[str]:
         names = {parse_title(cell).name for cell in header}
         return [c.titles[0] for c in self.columns if c.required and names.isdisjoint(c.names)]

@@ -53,10 +53,14 @@ def from_floats(values: np.ndarray, field: Field) -> np.ndarray:
     """In the field's own type and unit. What does not fit is unknown."""
     if field.kind is Kind.REAL:
         return np.where(np.isfinite(values), values, np.nan)
-    with np.errstate(invalid="ignore", over="ignore"):
-        scaled = np.rint(values * field.scale)
-        lowest = 0 if field.kind is Kind.DURATION else -_LARGEST
-        return np.where((scaled >= lowest) & (scaled < _LARGEST), scaled.astype(np.int64), UNKNOWN)
+    with np.errstate(over="ignore"):
+        return rounded(values * field.scale, 0 if field.kind is Kind.DURATION else -_LARGEST)
+
+
+def rounded(values: np.ndarray, lowest: float = 0) -> np.ndarray:
+    """As int64, and unknown where that is not a number from `lowest` up."""
+    fits = (values >= lowest) & (values < _LARGEST)
+    return np.rint(np.where(fits, values, UNKNOWN)).astype(np.int64)
 
 
 def exact_type(field: Field) -> pa.DataType:

@@ -98,7 +98,7 @@ def find_sheet(file: Path, head: bytes, layouts: tuple[Layout, ...]) -> Sheet | 
 
 
 def is_binary(head: bytes) -> bool:
-    return head.count(0, 0, 256) > 2 and not head.startswith(_UTF_16_MARKS)
+    return head.count(0, 0, 4096) > 8 and not head.startswith(_UTF_16_MARKS)
 
 
 def _best_page(file: Path, layouts: tuple[Layout, ...]) -> Sheet | None:

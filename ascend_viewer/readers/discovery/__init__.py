@@ -1,0 +1,1 @@
+"""The stages of `readers.discover`: search, unpack, explain, and group into processes and runs."""

@@ -1,0 +1,223 @@
+"""Unpacking zip, tar and gzip files into the cache, once, and only within its limits."""
+
+import bz2
+import contextlib
+import gzip
+import hashlib
+import lzma
+import os
+import re
+import shutil
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.progress import Progress
+from ascend_viewer.readers.exported.sheets.encoding import text_of
+from ascend_viewer.readers.exported.sheets.workbook import is_workbook
+
+MAX_EXPANDED_BYTES = 16 * 2**30
+MAX_EXPANSION = 500
+"""Profiles shrink 5 to 50 times. The ratio counts only from `ALWAYS_ALLOWED_BYTES` on."""
+ALWAYS_ALLOWED_BYTES = 256 * 2**20
+MAX_ENTRIES = 500_000
+MAX_NESTING = 3
+
+_COPY_BYTES = 2**20
+_CONTENT = "content"
+_DAMAGE = "damage.txt"
+_DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\0": lzma.open,
+}
+_SUFFIX = re.compile(r"(\.tar)?\.(gz|bz2|xz|zip|tgz|tar)$", re.IGNORECASE)
+_PROFILE_SIGNS = re.compile(
+    rb"(?i:ascend|msprof|kernel_details|op_summary|trace_view)|PROF_\d|Duration\(us\)|Time\(us\)"
+    rb"|Timestamp\(us\)|Transit Time"
+)
+_DAMAGED = (
+    EOFError,
+    gzip.BadGzipFile,
+    lzma.LZMAError,
+    NotImplementedError,  # a compression method that zipfile lacks
+    RuntimeError,  # a password
+    tarfile.TarError,
+    UnicodeError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+class Unpacked(NamedTuple):
+    folder: Path
+    is_single_file: bool
+    damage: str
+    """Why it could not be unpacked to its end, if so."""
+
+
+def is_archive(file: Path, head: bytes) -> bool:
+    is_zip = head.startswith((b"PK\3\4", b"PK\5\6")) and not is_workbook(file, head)
+    return is_zip or _is_tar(head) or head.startswith(tuple(_DECOMPRESSORS))
+
+
+def unpacked_name(archive: Path) -> str:
+    return _SUFFIX.sub("", archive.name) or archive.name
+
+
+def looks_like_profile(archive: Path) -> bool:
+    """From a peek, so that a folder's unrelated archives need not be unpacked."""
+    with contextlib.suppress(OSError, *_DAMAGED), archive.open("rb") as file:
+        if _PROFILE_SIGNS.search(os.fsencode(archive.name)):
+            return True
+        if file.read(2) != b"PK":
+            return bool(_PROFILE_SIGNS.search(_decompressed(file).read(_COPY_BYTES // 4)))
+        with zipfile.ZipFile(file) as package:
+            return bool(_PROFILE_SIGNS.search("\n".join(package.namelist()).encode()))
+    return False
+
+
+def unpack(archive: Path, scratch: Path, progress: Progress) -> Unpacked:
+    """Raises `ProfileError` if it is too large, or cannot be read or written."""
+    try:
+        status = archive.stat()
+        identity = f" {status.st_size} {status.st_mtime_ns}".encode()
+        entry = scratch / hashlib.sha256(os.fsencode(archive) + identity).hexdigest()[:16]
+        if not (entry / _DAMAGE).exists():
+            _fill(entry, archive, progress)
+        os.utime(entry)
+        damage = (entry / _DAMAGE).read_text("utf-8")
+        return Unpacked(entry / _CONTENT, _is_single_file(archive), damage)
+    except OSError as error:
+        message = _("it could not be unpacked into {folder} ({cause}).")
+        raise ProfileError(message.format(folder=scratch, cause=error.strerror or error)) from error
+
+
+def _fill(entry: Path, archive: Path, progress: Progress) -> None:
+    """The entry appears by one rename, so a killed process leaves nothing that looks whole."""
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="unfinished-", dir=entry.parent) as holder:
+        draft = Path(holder, "entry")
+        (draft / _CONTENT).mkdir(parents=True)
+        damage = ""
+        with archive.open("rb") as file:
+            try:
+                _Unpacking(file, draft / _CONTENT, progress).everything(archive)
+            except _DAMAGED as error:
+                damage = str(error) or type(error).__name__
+        (draft / _DAMAGE).write_text(damage, "utf-8", "replace")
+        if not (entry / _DAMAGE).exists():  # otherwise another process was faster
+            shutil.rmtree(entry, ignore_errors=True)
+            with contextlib.suppress(OSError):
+                draft.rename(entry)
+
+
+class _Unpacking:
+    """Writes only plain files, under names made from the harmless parts of the entries'."""
+
+    def __init__(self, file: IO[bytes], folder: Path, progress: Progress) -> None:
+        self._file = file
+        self._folder = folder
+        self._progress = progress
+        self._packed_bytes = max(os.fstat(file.fileno()).st_size, 1)
+        self._written_bytes = 0
+        self._entries = 0
+
+    def everything(self, archive: Path) -> None:
+        if self._file.read(2) == b"PK":
+            self._zip()
+        elif _is_single_file(archive):
+            self._write(unpacked_name(archive), _decompressed(self._file))
+        else:
+            self._tar()
+
+    def _zip(self) -> None:
+        with zipfile.ZipFile(self._file) as package:
+            members = [member for member in package.infolist() if not member.is_dir()]
+            self._check(sum(member.file_size for member in members), len(members))
+            first_damage = None
+            for member in members:
+                try:
+                    with package.open(member) as content:
+                        self._write(_zip_name(member), content)
+                except _DAMAGED as error:
+                    is_locked = member.flag_bits & 1
+                    locked = RuntimeError(_("it needs a password"))
+                    first_damage = first_damage or (locked if is_locked else error)
+            if first_damage:
+                raise first_damage
+
+    def _tar(self) -> None:
+        with tarfile.open(fileobj=_decompressed(self._file), mode="r|") as package:
+            for member in package:
+                self._entries += 1
+                self._check(self._written_bytes + member.size, self._entries)
+                if member.isfile() and (content := package.extractfile(member)):
+                    self._write(member.name, content)
+                elif member.islnk():  # how tar stores a second name of one file
+                    with contextlib.suppress(OSError):
+                        self._target(member.name).hardlink_to(self._target(member.linkname))
+
+    def _write(self, name: str, content: Any) -> None:
+        try:
+            sink = self._target(name).open("wb")
+        except (FileExistsError, IsADirectoryError, NotADirectoryError) as error:
+            raise tarfile.TarError(
+                _("{name} is both a file and a folder").format(name=name)
+            ) from error
+        with sink:
+            # `read1` hands over what a cut stream still holds before it raises.
+            while data := content.read1(_COPY_BYTES):
+                self._written_bytes += len(data)
+                self._check(self._written_bytes, self._entries)
+                sink.write(data)
+                self._progress(min(self._file.tell() / self._packed_bytes, 1))
+
+    def _target(self, name: str) -> Path:
+        parts = [re.sub(r'[:*?"<>|\0]', "_", part) for part in re.split(r"[/\\]", name)]
+        target = self._folder.joinpath(*[part for part in parts if part.strip(". ")] or ["_"])
+        target.parent.mkdir(parents=True, exist_ok=True)
+        return target
+
+    def _check(self, size_bytes: int, entries: int) -> None:
+        if size_bytes > MAX_EXPANDED_BYTES:
+            limit = _("{size} GiB").format(size=MAX_EXPANDED_BYTES // 2**30)
+        elif size_bytes > max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * self._packed_bytes):
+            limit = _("{ratio} times its own size").format(ratio=MAX_EXPANSION)
+        elif entries > MAX_ENTRIES:
+            limit = _("{count:,} files").format(count=MAX_ENTRIES)
+        else:
+            return
+        message = _("it expands past the limit of {limit}. Unpack it yourself and open the folder.")
+        raise ProfileError(message.format(limit=limit))
+
+
+def _is_tar(head: bytes) -> bool:
+    return head[257:262] == b"ustar"
+
+
+def _is_single_file(archive: Path) -> bool:
+    with contextlib.suppress(*_DAMAGED), archive.open("rb") as file:
+        return file.read(2) != b"PK" and not _is_tar(_decompressed(file).read(512))
+    return True
+
+
+def _decompressed(file: IO[bytes]) -> IO[bytes]:
+    file.seek(0)
+    head = file.read(8)
+    file.seek(0)
+    return next(
+        (wrap(file) for mark, wrap in _DECOMPRESSORS.items() if head.startswith(mark)), file
+    )
+
+
+def _zip_name(member: zipfile.ZipInfo) -> str:
+    """Without the flag for UTF-8, names are in the code page of whoever packed them."""
+    is_utf8 = member.flag_bits & 0x800
+    return member.filename if is_utf8 else text_of(member.filename.encode("cp437", "replace"))

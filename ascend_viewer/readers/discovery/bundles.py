@@ -1,0 +1,227 @@
+"""Which sources are the same capture, seen as raw slices, tables, a database or a trace."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ascend_viewer.model.notices import Notice
+from ascend_viewer.readers.discovery.identity import SECOND_NS, Identity
+from ascend_viewer.readers.discovery.places import (
+    Found,
+    is_capture_folder,
+    is_framework_folder,
+    outer_folder,
+)
+
+_RAW_KINDS = ("raw", "legacy")
+_GLANCE_SLACK_NS = 3600 * SECOND_NS
+"""A glance at a trace may see only host events, from long before the first kernel."""
+_LOOSE_SLACK_NS = 60 * SECOND_NS
+_LEVELS_APART = 2
+_EXPORT_TIME = re.compile(r"\d{14}")
+
+
+@dataclass(eq=False)
+class Bundle:
+    home: Path
+    is_sealed: bool
+    """The profiler made its home for one process, so all that is inside belongs together."""
+    members: list[Found] = field(default_factory=list)
+    identity: Identity = field(default_factory=Identity)
+    kinds: set[str] = field(default_factory=set)
+    notices: list[Notice] = field(default_factory=list)
+
+    def add(self, found: Found) -> None:
+        self.members.append(found)
+        self.kinds.add(found.source.kind)
+        self.identity = self.identity.joined(Identity.of(found.source))
+
+    @property
+    def has_raw(self) -> bool:
+        return not self.kinds.isdisjoint(_RAW_KINDS)
+
+    def offers(self, table: str) -> bool:
+        return any(table in found.source.offers for found in self.members)
+
+    @property
+    def has_data(self) -> bool:
+        return any(found.source.offers for found in self.members)
+
+
+def bundles_of(found: list[Found]) -> list[Bundle]:
+    bundles = []
+    for (home, is_sealed), members in _by_home(found).items():
+        members.sort(key=_authority, reverse=True)
+        bundles += _split_sealed(home, members) if is_sealed else _split_loose(home, members)
+    return [bundle for bundle in _merged_nearby(bundles) if bundle.has_data]
+
+
+def _by_home(found: list[Found]) -> dict[tuple[Path, bool], list[Found]]:
+    outers = {folder: outer_folder(folder) for folder in {item.folder for item in found}}
+    framework_homes = {outer for folder, outer in outers.items() if is_framework_folder(folder)}
+    captures = {item.folder for item in found if item.source.kind in _RAW_KINDS}
+    captures.update(filter(is_capture_folder, outers.values()))
+    sealed = (
+        framework_homes | captures | {outer for inner, outer in outers.items() if inner != outer}
+    )
+    homes = defaultdict(list)
+    for item in found:
+        home = outers[item.folder]
+        if home in captures and (home.parent in framework_homes or "_ascend_" in home.parent.name):
+            homes[home.parent, True].append(item)
+        else:
+            homes[home, home in sealed].append(item)
+    return homes
+
+
+def _authority(found: Found) -> tuple[object, ...]:
+    """Whole captures first, then the best operator lists; of two exports, the newer."""
+    source = found.source
+    exported_at = _EXPORT_TIME.findall(source.path.name)
+    return source.offers.get("operators", 0), bool(source.offers), exported_at
+
+
+def _split_sealed(home: Path, members: list[Found]) -> list[Bundle]:
+    """One bundle, unless someone put another capture's files in."""
+    bundles: list[Bundle] = []
+    for found in members:
+        identity = Identity.of(found.source)
+        fitting = [bundle for bundle in bundles if not _is_stranger(found, identity, bundle)]
+        if fitting:
+            min(fitting, key=lambda bundle: _distance(found, identity, bundle)).add(found)
+        elif not bundles or found.is_folder or found.source.kind in bundles[0].kinds:
+            bundles.append(Bundle(home, is_sealed=True))
+            bundles[-1].add(found)
+        else:
+            bundles[0].notices.append(Notice.of("source-of-another-capture", file=found.place))
+    return bundles
+
+
+def _is_stranger(found: Found, identity: Identity, bundle: Bundle) -> bool:
+    source = found.source
+    if "operators" not in source.offers:
+        return False
+    rivals = [m for m in bundle.members if m.source.kind == source.kind and m.place != found.place]
+    if not rivals:
+        return not identity.is_within(_GLANCE_SLACK_NS, bundle.identity)
+    if found.is_folder:
+        return True
+    is_other_device = identity.has_other_devices(bundle.identity)
+    return not identity.is_within(_LOOSE_SLACK_NS if is_other_device else 0, bundle.identity)
+
+
+def _split_loose(home: Path, members: list[Found]) -> list[Bundle]:
+    """Files that someone gathered: each kind once in a bundle, with those that fit it best."""
+    bundles: list[Bundle] = []
+    lacking: dict[str, list[Bundle]] = {found.source.kind: [] for found in members}
+    for found in members:
+        identity = Identity.of(found.source)
+        if len(bundles) == 1 and _is_exported_again(found, identity, bundles[0]):
+            continue
+        fitting = [b for b in lacking[found.source.kind] if _fits_loosely(found, identity, b)]
+        if fitting:
+            bundle = min(fitting, key=lambda bundle: _distance(found, identity, bundle))
+        else:
+            bundles.append(bundle := Bundle(home, is_sealed=False))
+            for waiting in lacking.values():
+                waiting.append(bundle)
+        bundle.add(found)
+        lacking[found.source.kind].remove(bundle)
+    return bundles
+
+
+def _is_exported_again(found: Found, identity: Identity, bundle: Bundle) -> bool:
+    """The same name but for the time of the export, and nothing that says otherwise."""
+    name = _EXPORT_TIME.sub("", found.source.path.name)
+    return any(
+        _EXPORT_TIME.sub("", member.source.path.name) == name
+        and Identity.of(member.source) == identity
+        and (identity.start_ns is not None or bundle.offers("operators"))
+        for member in bundle.members
+    )
+
+
+def _fits_loosely(found: Found, identity: Identity, bundle: Bundle) -> bool:
+    if identity.has_other_ids(bundle.identity):
+        return False
+    if "operators" not in found.source.offers:
+        return identity.is_within(_GLANCE_SLACK_NS, bundle.identity)
+    is_near = identity.is_within(_LOOSE_SLACK_NS, bundle.identity)
+    return is_near and not identity.has_other_devices(bundle.identity)
+
+
+def _distance(found: Found, identity: Identity, bundle: Bundle) -> tuple[int, ...]:
+    """Where times and devices cannot tell, names can: `before_…` goes with `before_…`."""
+    name, other_name = found.source.path.stem, bundle.members[0].source.path.stem
+    shared_words = set(re.split(r"[\W_]+", name)) & set(re.split(r"[\W_]+", other_name))
+    times = [int("".join(_EXPORT_TIME.findall(text)[:1]) or 0) for text in (name, other_name)]
+    return (
+        identity.has_other_devices(bundle.identity),
+        identity.gap_ns(bundle.identity) or 0,
+        abs(times[0] - times[1]) if all(times) else 0,
+        -len(shared_words),
+    )
+
+
+def _merged_nearby(bundles: list[Bundle]) -> list[Bundle]:
+    """Join an export to its capture where it was moved beside it, or its folder was renamed."""
+    for levels in range(_LEVELS_APART + 1):
+        neighbourhoods = defaultdict(list)
+        for bundle in bundles:
+            for folder in (bundle.home, *bundle.home.parents[:levels]):
+                neighbourhoods[folder].append(bundle)
+        absorbed: set[Bundle] = set()
+        for folder in sorted(neighbourhoods, key=lambda folder: -len(folder.parts)):
+            absorbed.update(_absorb([b for b in neighbourhoods[folder] if b not in absorbed]))
+        bundles = [bundle for bundle in bundles if bundle not in absorbed]
+    return bundles
+
+
+def _absorb(neighbours: list[Bundle]) -> Iterable[Bundle]:
+    """Move each bundle into the one neighbour that is the same capture; yields those moved."""
+    by_kinds = defaultdict(list)
+    for bundle in neighbours:
+        by_kinds[frozenset(bundle.kinds), bundle.has_raw].append(bundle)
+    namesakes = {bundle.home.name: bundle for bundle in neighbours if bundle.has_raw}
+    gone: set[Bundle] = set()
+    for guest in sorted(neighbours, key=lambda bundle: (bundle.is_sealed, len(bundle.kinds))):
+        if guest.has_raw:
+            continue
+        if is_capture_folder(guest.home) and guest.home.name in namesakes:
+            hosts = [namesakes[guest.home.name]]
+        else:
+            hosts = [
+                host
+                for (kinds, has_raw), similar in by_kinds.items()
+                if has_raw or kinds.isdisjoint(guest.kinds)
+                for host in similar
+                if host not in gone and _is_same_capture(guest, host, len(neighbours) - len(gone))
+            ]
+        if len(hosts) == 1:
+            for found in guest.members:
+                hosts[0].add(found)
+            hosts[0].notices += guest.notices
+            gone.add(guest)
+    return gone
+
+
+def _is_same_capture(guest: Bundle, host: Bundle, neighbour_count: int) -> bool:
+    mine, theirs = guest.identity, host.identity
+    if guest.home == host.home or mine.has_other_ids(theirs) or mine.has_other_devices(theirs):
+        return False
+    gap_ns = mine.gap_ns(theirs)
+    if guest.is_sealed and host.is_sealed:
+        # Ranks of one job overlap too, so it takes the very device or process.
+        is_proven = bool(mine.devices & theirs.devices) or (mine.process or -1) == theirs.process
+        return host.has_raw and gap_ns == 0 and is_proven and not is_capture_folder(guest.home)
+    if not host.has_raw and not guest.kinds.isdisjoint(host.kinds):
+        return False
+    if gap_ns is not None:
+        return gap_ns <= SECOND_NS
+    is_nested = guest.home.is_relative_to(host.home) or host.home.is_relative_to(guest.home)
+    has_one_list = not (guest.offers("operators") and host.offers("operators"))
+    return neighbour_count == 2 and (host.has_raw or (is_nested and has_one_list))

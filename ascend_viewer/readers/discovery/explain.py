@@ -1,0 +1,92 @@
+"""Why a file that no reader took is of no use."""
+
+import re
+from pathlib import Path
+
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.notices import Notice
+from ascend_viewer.readers.exported.csv_readers import nearly_an_operator_list
+from ascend_viewer.readers.exported.sheets.encoding import text_of
+from ascend_viewer.readers.exported.sheets.sheet import is_binary
+from ascend_viewer.readers.exported.sheets.workbook import is_workbook, pages_as_csv
+from ascend_viewer.readers.reader import HEAD_BYTES
+
+_LFS_POINTER = b"version https://git-lfs"
+_DATA_FILE = re.compile(
+    r".*(kernel_details|op_summary|op_statistic|api_statistic|operator_details|operator_memory"
+    r"|memory_record|step_trace_time|task_time).*\.(csv|xlsx)"
+    r"|(trace_view|msprof_[\d_]+|msprof_slice_[\d_]+)\.json"
+    r"|(msprof_\d+|ascend_\w+_profiler[_\d]*|analysis)\.db",
+    re.IGNORECASE,
+)
+_SMALL_FILE = re.compile(r"(communication(_matrix)?|profiler_(info[_\d]*|metadata))\.json")
+_PICTURE = re.compile(rb"\xff\xd8\xff|\x89PNG|GIF8|RIFF....WEBP|....ftyp(heic|avif)", re.DOTALL)
+_OTHER_ARCHIVE = re.compile(rb"Rar!|7z\xbc\xaf|\x28\xb5\x2f\xfd")
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_QUOTED_LENGTH = 80
+
+
+def is_missed(file: Path, head: bytes) -> bool:
+    """Whether its name promises data, so that users should hear why it gave none."""
+    if _DATA_FILE.fullmatch(file.name):
+        return True
+    is_hollow = not head or head.startswith(_LFS_POINTER)
+    return is_hollow and bool(_SMALL_FILE.fullmatch(file.name) or ".slice_" in file.name)
+
+
+def why_unusable(file: Path, shown_as: Path) -> Notice:
+    try:
+        with file.open("rb") as stream:
+            head = stream.read(HEAD_BYTES)
+        if is_workbook(file, head):
+            head = next(pages_as_csv(file, 50), b"")
+    except OSError as error:
+        return Notice.of("source-unreadable", file=shown_as, cause=error.strerror or str(error))
+    except ProfileError as error:
+        cause = str(error).removeprefix(f"{file}: ")
+        return Notice.of("source-unreadable", file=shown_as, cause=cause)
+    if code := _kind_of(head):
+        return Notice.of(code, file=shown_as)
+    text = text_of(head)
+    if missing := nearly_an_operator_list(text):
+        return Notice.of("columns-missing", file=shown_as, columns=", ".join(missing))
+    first_line = "".join(filter(str.isprintable, [*text.strip().splitlines(), ""][0]))
+    return Notice.of("file-unrelated", file=shown_as, start=first_line[:_QUOTED_LENGTH])
+
+
+def nothing_found(paths: list[Path], causes: list[Notice], is_cut_short: bool) -> ProfileError:
+    """One message for a drop that gave no profile."""
+    path = ", ".join(map(str, paths[:3])) + ("…" if len(paths) > 3 else "")
+    if is_cut_short:
+        message = _(
+            "{path} holds too many unrelated files to search them all, and no Ascend profile is "
+            "among the likely ones. Open the profile's own folder."
+        )
+        return ProfileError(message.format(path=path))
+    if causes and causes[0].file in map(str, paths):
+        return ProfileError(causes[0].message)
+    if causes:
+        message = _("{path} holds no Ascend profile. {cause}")
+        return ProfileError(message.format(path=path, cause=causes[0].message))
+    message = _(
+        "{path} is empty: it holds no Ascend profile. Open a PROF_… or …_ascend_pt folder, or a "
+        "file exported from one."
+    )
+    return ProfileError(message.format(path=path))
+
+
+def _kind_of(head: bytes) -> str | None:
+    if not head.strip(b" \t\r\n\0\xef\xbb\xbf"):
+        return "file-empty"
+    if head.startswith(_LFS_POINTER):
+        return "file-lfs-pointer"
+    if _PICTURE.match(head):
+        return "file-picture"
+    if _OTHER_ARCHIVE.match(head):
+        return "archive-unsupported"
+    if head.startswith(_OLD_WORKBOOK):
+        return "workbook-unsupported"
+    if head.startswith(b"SQLite format 3"):
+        return "database-unrelated"
+    return "file-binary" if is_binary(head) else None

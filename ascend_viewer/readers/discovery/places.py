@@ -1,0 +1,70 @@
+"""What the profiler's folder names say. They are hints: nothing is refused for its name."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ascend_viewer.model.sources import Source
+
+_INNER_FOLDER = re.compile(
+    r"ascend_profiler_output|mindstudio_profiler_output|framework|summary|timeline|sqlite|analyze"
+    r"|host|device_\d+",
+    re.IGNORECASE,
+)
+_CAPTURE_FOLDER = re.compile(r"PROF_\d+_\w+|JOB[A-Z]{8,}")
+_FRAMEWORK_FOLDERS = ("ascend_profiler_output", "framework")
+_RAW_PART = re.compile(r"host|device_\d+")
+_RANK_IN_NAME = re.compile(r"rank[_-]?(\d+)", re.IGNORECASE)
+
+PROFILER_NAME = re.compile(
+    r"prof|ascend|kernel_details|op_summary|op_statistic|trace_view|mindstudio|^JOB[A-Z]{8}|rank",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Found:
+    source: Source
+    folder: Path
+    """Where users would say it is: inside an archive, that is a path below the archive's own."""
+    is_folder: bool = False
+    """Whether the source is that folder, rather than a file in it."""
+
+    @property
+    def place(self) -> Path:
+        return self.folder if self.is_folder else self.folder / self.source.path.name
+
+
+def outer_folder(folder: Path) -> Path:
+    """The folder above those that the profiler makes inside a capture."""
+    while _INNER_FOLDER.fullmatch(folder.name):
+        folder = folder.parent
+    return folder
+
+
+def is_capture_folder(folder: Path) -> bool:
+    return bool(_CAPTURE_FOLDER.fullmatch(folder.name))
+
+
+def is_framework_folder(folder: Path) -> bool:
+    return folder.name.lower() in _FRAMEWORK_FOLDERS
+
+
+def whole_capture(path: Path) -> Path:
+    """One slice, or one side's, is of no use alone: the capture around it, or else `path`."""
+    folder = path.parent if path.is_file() else path
+    if folder.name == "data":
+        folder = folder.parent
+    if _RAW_PART.fullmatch(folder.name) and (folder / "data").is_dir():
+        return folder.parent
+    return folder.parent if folder.name == "FRAMEWORK" else path
+
+
+def rank_in_name(path: Path) -> int | None:
+    found = _RANK_IN_NAME.search(path.name)
+    return int(found[1]) if found else None
+
+
+def nearest_on_disk(place: Path) -> Path:
+    """The place itself or, for one inside an archive, the archive."""
+    return next((path for path in (place, *place.parents) if path.exists()), place)

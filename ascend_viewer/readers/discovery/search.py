@@ -1,0 +1,187 @@
+"""Showing every folder, and what its archives hold, to every reader."""
+
+import contextlib
+import logging
+from functools import partial
+from pathlib import Path
+
+from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.progress import Progress
+from ascend_viewer.model.sources import Source
+from ascend_viewer.readers.discovery import archives
+from ascend_viewer.readers.discovery.explain import is_missed, why_unusable
+from ascend_viewer.readers.discovery.places import Found, outer_folder, whole_capture
+from ascend_viewer.readers.discovery.walk import Walk
+from ascend_viewer.readers.exported import metadata
+from ascend_viewer.readers.graphs import graph_files_in
+from ascend_viewer.readers.reader import Folder
+from ascend_viewer.readers.registry import READERS
+
+_CLUSTER_SUMMARIES = "cluster_analysis_output"
+_LONG_SHOTS = 3
+"""How many archives with no sign of a profile are unpacked when nothing else was found."""
+
+_log = logging.getLogger(__name__)
+
+
+class Search:
+    def __init__(self, scratch: Path, progress: Progress) -> None:
+        self.found: list[Found] = []
+        self.graphs: dict[Path, Path] = {}
+        """Each dump, with the folder that users would say it is in."""
+        self.notices: list[Notice] = []
+        self.walk = Walk()
+        self._scratch = scratch
+        self._progress = progress
+        self._readers = sorted(READERS.values(), key=lambda reader: not reader.claims_first)
+        self._claimed: set[Path] = set()
+        self._captures: set[Path] = set()
+        self._places: dict[Path, Path] = {}
+        """Where each folder of unpacked files is said to be."""
+        self._archives: list[tuple[Path, int]] = []
+        self._unlikely_archives: list[Path] = []
+        self._first_unclaimed: Path | None = None
+        self._summaries: Path | None = None
+
+    def run(self, paths: list[Path]) -> None:
+        wholes = dict.fromkeys(map(whole_capture, paths))
+        for folder in sorted(filter(Path.is_dir, wholes)):
+            self._search_folder(folder, 0)
+        files = [path for path in wholes if not path.is_dir() and path not in self._claimed]
+        for parent in dict.fromkeys(file.parent for file in files):
+            self._examine_dropped([file for file in files if file.parent == parent])
+        self._unpack_archives()
+        if not self.has_data:
+            self._archives = [(file, 0) for file in self._unlikely_archives[:_LONG_SHOTS]]
+            self._unpack_archives()
+        self._add_nearby_metadata()
+        for folder, cause in self.walk.unreadable:
+            self.notices.append(Notice.of("source-unreadable", file=folder, cause=cause))
+
+    @property
+    def has_data(self) -> bool:
+        return bool(self.graphs) or any(found.source.offers for found in self.found)
+
+    def causes(self) -> list[Notice]:
+        """Why nothing was found, the most telling first."""
+        causes = list(self.notices)
+        if self._summaries:
+            causes.append(Notice.of("cluster-summaries-only", file=self._summaries))
+        causes += [Notice.of("metadata-only", file=found.place) for found in self.found[:1]]
+        if file := self._first_unclaimed or self.walk.first_passed_over:
+            causes.append(why_unusable(file, self._place_of(file)))
+        return causes
+
+    def _search_folder(self, root: Path, nesting: int) -> None:
+        for share in self.walk.search(root, partial(self._examine, nesting=nesting)):
+            self._progress(share)
+
+    def _examine_dropped(self, files: list[Path]) -> None:
+        folder = Folder(files[0].parent, filter(Path.is_file, files))
+        self._recognise(folder)
+        for file in folder.files:
+            if archives.is_archive(file, folder.head(file)):
+                self._archives.append((file, 0))
+            else:
+                self.notices.append(why_unusable(file, file))
+        self.notices += [Notice.of("file-special", file=f) for f in files if not f.is_file()]
+
+    def _examine(self, folder: Folder, nesting: int) -> bool:
+        """Whether the folder is part of a profile."""
+        if folder.path.name == _CLUSTER_SUMMARIES:
+            self._summaries = self._place_of(folder.path)
+            return False
+        is_inside_capture = not self._captures.isdisjoint(folder.path.parents[:2])
+        if is_inside_capture and folder.path.name in ("data", "sqlite"):
+            return True  # slices and the exporter's working files: the raw reader's business
+        is_fruitful = self._recognise(folder)
+        for file in folder.files:
+            head = folder.head(file)
+            if archives.is_archive(file, head):
+                is_fruitful |= self._note_archive(file, nesting)
+            elif is_missed(file, head):
+                self.notices.append(why_unusable(file, self._place_of(file)))
+            else:
+                self._first_unclaimed = self._first_unclaimed or file
+        return is_fruitful or is_inside_capture
+
+    def _recognise(self, folder: Folder) -> bool:
+        """Leaves in `folder.files` those that nobody took."""
+        before = len(self.found) + len(self.graphs)
+        self._withdraw_claimed(folder)
+        place = self._place_of(folder.path)
+        for file in graph_files_in(folder):
+            self.graphs[file] = place
+            self._claimed.add(file)
+        self._withdraw_claimed(folder)
+        for reader in self._readers if folder.files or folder.subfolders else ():
+            try:
+                sources = list(reader.recognise(folder))
+            except Exception as error:
+                # Damage that a reader did not foresee must not hide the rest of the drop.
+                _log.info("%s failed on %s", reader.kind, folder.path, exc_info=True)
+                self.notices.append(Notice.of("source-unreadable", file=place, cause=str(error)))
+                continue
+            for source in sources:
+                self._add(source)
+            if sources:
+                self._withdraw_claimed(folder)
+        return len(self.found) + len(self.graphs) > before
+
+    def _add(self, source: Source) -> None:
+        self._claimed.update(source.files)
+        is_folder = source.path not in source.files and source.path.is_dir()
+        if is_folder:
+            self._captures.add(source.path)
+        folder = source.path if is_folder else source.path.parent
+        self.found.append(Found(source, self._place_of(folder), is_folder))
+
+    def _withdraw_claimed(self, folder: Folder) -> None:
+        folder.files = [file for file in folder.files if file not in self._claimed]
+
+    def _note_archive(self, file: Path, nesting: int) -> bool:
+        unpacked = file.with_name(archives.unpacked_name(file))
+        if unpacked != file and unpacked.exists():
+            self._unlikely_archives.append(file)  # its content lies beside it
+        elif nesting or archives.looks_like_profile(file):
+            self._archives.append((file, nesting))
+            return True
+        else:
+            self._unlikely_archives.append(file)
+        return False
+
+    def _unpack_archives(self) -> None:
+        while self._archives:
+            archive, nesting = self._archives.pop(0)
+            place = self._place_of(archive)
+            if nesting >= archives.MAX_NESTING:
+                self.notices.append(Notice.of("archive-too-deep", file=place, count=nesting))
+                continue
+            try:
+                unpacked = archives.unpack(archive, self._scratch, self._progress)
+            except ProfileError as error:
+                self.notices.append(Notice.of("source-unreadable", file=place, cause=str(error)))
+                continue
+            if unpacked.damage:
+                self.notices.append(Notice.of("archive-damaged", file=place, cause=unpacked.damage))
+            self._places[unpacked.folder] = place.parent if unpacked.is_single_file else place
+            self._search_folder(unpacked.folder, nesting + 1)
+
+    def _add_nearby_metadata(self) -> None:
+        """A rank's small descriptions may lie above or beside what was dropped."""
+        described = {outer_folder(f.folder) for f in self.found if not f.source.offers}
+        for folder in dict.fromkeys(f.folder for f in self.found if not f.is_folder):
+            outer = outer_folder(folder)
+            if outer not in described and outer not in self.walk.listed:
+                described.add(outer)
+                with contextlib.suppress(OSError):
+                    for source in metadata.describing(folder, outer):
+                        self._add(source)
+
+    def _place_of(self, path: Path) -> Path:
+        if self._places and path.is_relative_to(self._scratch):
+            for root in (path, *path.parents):
+                if root in self._places:
+                    return self._places[root] / path.relative_to(root)
+        return path

@@ -1,0 +1,105 @@
+"""Listing folders, likely ones first, for as long as that is worth it."""
+
+import heapq
+import os
+import time
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from ascend_viewer.readers.discovery.places import PROFILER_NAME
+from ascend_viewer.readers.reader import Folder
+
+MAX_FRUITLESS_S = 5.0
+"""How long a search may spend, in all, on folders that turn out to hold no profile."""
+MAX_FOLDER_ENTRIES = 200_000
+FILES_AT_A_TIME = 2000
+
+_SKIPPED_FOLDERS = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "$RECYCLE.BIN"}
+_UNRELATED_SUFFIXES = frozenset(
+    """.a .avi .bmp .c .cc .ckpt .class .cpp .css .cu .dll .doc .docx .done .dylib .exe .gif .go .h
+    .heic .hpp .htm .html .ico .ipynb .jar .java .jpeg .jpg .js .md .mov .mp3 .mp4 .npy .npz .o .pdf
+    .png .pptx .pt .pth .py .pyc .pyi .rs .rst .safetensors .sh .so .svg .tif .ts .ttf .wav .webp
+    .whl .xml .yaml .yml""".split()  # noqa: SIM905
+)
+
+
+class Walk:
+    """Follows links, but enters no folder twice."""
+
+    def __init__(self) -> None:
+        self.is_cut_short = False
+        self.unreadable: list[tuple[Path, str]] = []
+        """Folders that could not be listed, each with the cause."""
+        self.first_passed_over: Path | None = None
+        self._fruitless_s = 0.0
+        self._entered: set[object] = set()
+        self.listed: set[Path] = set()
+
+    def search(self, root: Path, examine: Callable[[Folder], bool]) -> Iterator[float]:
+        """Show each folder to `examine`, which says if it was of use. Yields the share done."""
+        waiting = [(False, 0, root)]
+        visited = 0
+        while waiting:
+            if self._fruitless_s > MAX_FRUITLESS_S:
+                self.is_cut_short = True
+                return
+            is_unlikely, depth, path = heapq.heappop(waiting)
+            for subfolder in self._visit(path, examine):
+                is_likely = (depth and not is_unlikely) or PROFILER_NAME.search(subfolder.name)
+                heapq.heappush(waiting, (not is_likely, depth + 1, subfolder))
+            visited += 1
+            yield visited / (visited + len(waiting))
+
+    def _visit(self, path: Path, examine: Callable[[Folder], bool]) -> list[Path]:
+        # The thread's own clock: a slow disk or a busy machine must not cut a profile short.
+        started_s = time.thread_time()
+        try:
+            file_names, subfolders = self._list(path)
+        except OSError as error:
+            self.unreadable.append((path, error.strerror or str(error)))
+            return []
+        file_names.sort(key=lambda name: (not PROFILER_NAME.search(name), name))
+        for first in range(0, max(len(file_names), 1), FILES_AT_A_TIME):
+            files = map(path.joinpath, file_names[first : first + FILES_AT_A_TIME])
+            if not examine(Folder(path, files, () if first else subfolders)):
+                self._fruitless_s += time.thread_time() - started_s
+            started_s = time.thread_time()
+            if self._fruitless_s > MAX_FRUITLESS_S and first + FILES_AT_A_TIME < len(file_names):
+                self.is_cut_short = True
+                break
+        return subfolders
+
+    def _list(self, path: Path) -> tuple[list[str], list[Path]]:
+        status = path.stat()
+        identity = (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
+        if identity in self._entered:
+            return [], []
+        self._entered.add(identity)
+        self.listed.add(path)
+        file_names, subfolders = [], []
+        with os.scandir(path) as entries:
+            for entry in islice(entries, MAX_FOLDER_ENTRIES):
+                if entry.name.startswith(".") or entry.name in _SKIPPED_FOLDERS:
+                    continue
+                if _is(entry.is_dir):
+                    if not _leads_outward(entry, path):
+                        subfolders.append(path / entry.name)
+                elif entry.name[entry.name.rfind(".") :].lower() in _UNRELATED_SUFFIXES:
+                    self.first_passed_over = self.first_passed_over or path / entry.name
+                elif _is(entry.is_file):  # opening a pipe would block
+                    file_names.append(entry.name)
+            self.is_cut_short |= next(entries, None) is not None
+        return file_names, subfolders
+
+
+def _is(test: Callable[[], bool]) -> bool:
+    try:
+        return test()
+    except OSError:  # a link that leads to itself
+        return False
+
+
+def _leads_outward(entry: os.DirEntry[str], folder: Path) -> bool:
+    """A link to a folder above would bring in everything beside what was asked for."""
+    return entry.is_symlink() and folder.resolve().is_relative_to(os.path.realpath(entry))
