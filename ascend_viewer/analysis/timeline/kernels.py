@@ -1,0 +1,72 @@
+"""Which device task is which operator, so that a kernel known to both tables is drawn once."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ascend_viewer.model.frame import Frame, known
+from ascend_viewer.model.sorting import stable_order
+from ascend_viewer.model.text import Text
+
+SAME_START_NS = 300
+"""The vendor's two engines put the same task up to 250 ns apart, and sources may mix them."""
+
+_NEIGHBOURS = range(-3, 4)
+
+
+def tasks_of_operators(operators: Frame, tasks: Frame) -> np.ndarray:
+    """For each operator, its row of `tasks`, or -1. Collectives have none."""
+    found = np.full(len(operators), -1)
+    kernels = np.flatnonzero(known(operators["start_ns"]) & ~operators["is_communication"])
+    timed = np.flatnonzero(known(tasks["start_ns"]))
+    if len(kernels) == 0 or len(timed) == 0:
+        return found
+    names = Text.concat([operators["name"], tasks["name"]]).codes
+    operators = _comparable(operators, names[: len(operators)])
+    tasks = _comparable(tasks, names[len(operators) :])
+    task_streams = dict(_by_stream(tasks, timed))
+    for stream, rows in _by_stream(operators, kernels):
+        if stream in task_streams:
+            found[rows] = _closest(operators.take(rows), tasks, task_streams[stream])
+    # Level 0 lists no streams, and sources do not always number them alike.
+    rest, free = kernels[found[kernels] < 0], np.setdiff1d(timed, found, assume_unique=True)
+    if len(rest) and len(free):
+        found[rest] = _closest(operators.take(rest), tasks, free)
+    return found
+
+
+def _comparable(work: Frame, name_codes: np.ndarray) -> Frame:
+    duration_ns = np.maximum(work["duration_ns"], 0)
+    return work.select("start_ns", "stream").assign(duration_ns=duration_ns, name=name_codes)
+
+
+def _by_stream(work: Frame, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    rows = rows[stable_order(work["stream"][rows])]
+    streams, firsts = np.unique(work["stream"][rows], return_index=True)
+    return zip(streams.tolist(), np.split(rows, firsts[1:]), strict=True)
+
+
+def _closest(kernels: Frame, tasks: Frame, candidates: np.ndarray) -> np.ndarray:
+    tasks = tasks.take(candidates)
+    nearest = np.minimum(tasks["start_ns"].searchsorted(kernels["start_ns"]), len(tasks) - 1)
+    best = np.where(_misfit_ns(kernels, tasks.take(nearest)) == 0, nearest, -1)
+    unsure = np.flatnonzero(best < 0)
+    kernels, least_ns = kernels.take(unsure), np.full(len(unsure), np.inf)
+    for offset in _NEIGHBOURS:
+        rows = np.clip(nearest[unsure] + offset, 0, len(tasks) - 1)
+        misfit_ns = _misfit_ns(kernels, tasks.take(rows))
+        better = misfit_ns < least_ns
+        best[unsure[better]], least_ns[better] = rows[better], misfit_ns[better]
+    return np.append(candidates, -1)[best]
+
+
+def _misfit_ns(kernels: Frame, tasks: Frame) -> np.ndarray:
+    """How far each pair is from being the same work; infinite if it cannot be."""
+    start_ns = np.abs(kernels["start_ns"] - tasks["start_ns"])
+    duration_ns = np.abs(kernels["duration_ns"] - tasks["duration_ns"])
+    may_share_stream = (kernels["stream"] == tasks["stream"]) | ~(
+        known(kernels["stream"]) & known(tasks["stream"])
+    )
+    same_name = (kernels["name"] == tasks["name"]) & (kernels["name"] >= 0)
+    alike = same_name | (may_share_stream & (duration_ns <= 2 * SAME_START_NS))
+    return np.where(alike & (start_ns <= SAME_START_NS), start_ns + duration_ns, np.inf)

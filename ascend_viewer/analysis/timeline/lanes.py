@@ -1,0 +1,210 @@
+"""A built timeline, and the ways to find a slice in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_viewer.model.frame import Frame
+from ascend_viewer.model.notices import Notice
+
+
+class TrackKind(IntEnum):
+    """In the order in which tracks are shown."""
+
+    STEPS = 0
+    STREAM = 1
+    COLLECTIVES = 2
+    OVERLAP = 3
+    PLANE = 4
+    USER = 5
+    FRAMEWORK = 6
+    PYTHON = 7
+    CANN = 8
+    EVENTS = 9
+    CURVE = 10
+
+    @property
+    def is_on_host(self) -> bool:
+        return TrackKind.USER <= self <= TrackKind.CANN
+
+    @property
+    def nests(self) -> bool:
+        """Whether a slice under another is part of it, rather than merely at the same time."""
+        return self.is_on_host or self is TrackKind.EVENTS
+
+
+class Origin(IntEnum):
+    """What a slice stands for."""
+
+    OPERATOR = 0
+    TASK = 1
+    UNATTRIBUTED = 2
+    TRANSFER = 3
+    CALL = 4
+    FRAMEWORK_CALL = 5
+    EVENT = 6
+    STEP = 7
+    OVERLAP = 8
+
+
+TABLES = {
+    Origin.OPERATOR: "operators",
+    Origin.TASK: "tasks",
+    Origin.UNATTRIBUTED: "tasks",
+    Origin.TRANSFER: "transfers",
+    Origin.CALL: "calls",
+    Origin.FRAMEWORK_CALL: "framework_calls",
+    Origin.EVENT: "events",
+}
+"""The model table of which a slice's `row` is a row. Steps and overlap are derived."""
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    kind: TrackKind
+    group: str | None
+    """A communication group, a trace's process or a curve's unit."""
+    name: str | None
+    number: int | None
+    """A stream, thread or plane."""
+    lanes: range
+    points: range
+    """For a curve, its rows of `Timeline.points`."""
+
+
+class Level(NamedTuple):
+    """The longest slice that starts in each bucket of time, and the sum of all that start there."""
+
+    bucket_ns: int
+    start_ns: np.ndarray
+    end_ns: np.ndarray
+    slices: np.ndarray
+    busy_ns: np.ndarray
+
+
+class Lane(NamedTuple):
+    first: int
+    """The number of its first slice; the others follow."""
+    start_ns: np.ndarray
+    end_ns: np.ndarray
+    levels: list[Level]
+    """From fine to coarse."""
+
+    def touching(self, start_ns: int, end_ns: int) -> slice:
+        """The positions of the slices that start in a span or reach into it."""
+        first, last = self.start_ns.searchsorted([start_ns, end_ns]).tolist()
+        return slice(first - int(first > 0 and self.end_ns[first - 1] > start_ns), last)
+
+
+class Slice(NamedTuple):
+    number: int
+    lane: int
+    track: Track
+    origin: Origin
+    row: int
+    name: str
+    start_ns: int
+    end_ns: int
+
+    @property
+    def duration_ns(self) -> int:
+        return self.end_ns - self.start_ns
+
+
+class Timeline:
+    """A view of plain frames, so that the cache can hold them and map them back.
+
+    slices     start_ns, end_ns, look, row; lane after lane
+    looks      origin, name, colour_key; what many slices have in common
+    lanes      first, last: rows of `slices`
+    tracks     the fields of `Track`
+    levels     lane, bucket_ns, first, last: rows of `summaries`
+    summaries  the columns of `Level`
+    points     time_ns, value; curve after curve
+    bulk       start_ns, end_ns of the run without stray timestamps; no row if nothing has a time
+    """
+
+    def __init__(self, frames: dict[str, Frame], notices: Sequence[Notice] = ()) -> None:
+        self.frames = frames
+        self.notices = list(notices)
+        self.slices, self.looks, self.points = frames["slices"], frames["looks"], frames["points"]
+        self.tracks = [_track(frames["tracks"].row(row)) for row in range(len(frames["tracks"]))]
+        self.lanes = _lanes(frames)
+        self.track_of_lane = [track for track in self.tracks for _lane in track.lanes]
+
+    def __len__(self) -> int:
+        return len(self.slices)
+
+    @cached_property
+    def bulk_ns(self) -> tuple[int, int] | None:
+        bulk = self.frames["bulk"]
+        return (int(bulk["start_ns"][0]), int(bulk["end_ns"][0])) if bulk else None
+
+    def span_of(self, track: Track) -> slice:
+        """The numbers of the slices of a track that has lanes."""
+        lanes = self.frames["lanes"]
+        return slice(lanes["first"][track.lanes[0]], lanes["last"][track.lanes[-1]])
+
+    def numbered(self, number: int) -> Slice:
+        lane = int(self.frames["lanes"]["last"].searchsorted(number, "right"))
+        look = int(self.slices["look"][number])
+        return Slice(
+            int(number),
+            lane,
+            self.track_of_lane[lane],
+            Origin(self.looks["origin"][look]),
+            int(self.slices["row"][number]),
+            self.looks["name"][look] or "",
+            int(self.slices["start_ns"][number]),
+            int(self.slices["end_ns"][number]),
+        )
+
+    def slice_near(self, lane: int, time_ns: int, within_ns: int = 0) -> Slice | None:
+        """The slice of a lane at a moment or, failing that, the closest one within reach."""
+        first, start_ns, end_ns, _levels = self.lanes[lane]
+        after = int(start_ns.searchsorted(time_ns, "right"))
+        distance_ns, position = min(
+            (max(int(start_ns[near]) - time_ns, time_ns - int(end_ns[near]), 0), near)
+            for near in (after - 1, after)
+            if 0 <= near < len(start_ns)
+        )
+        return self.numbered(first + position) if distance_ns <= within_ns else None
+
+    def stack_at(self, track: Track, time_ns: int) -> list[Slice]:
+        """The slices of a track around a moment, outermost first."""
+        return [found for lane in track.lanes if (found := self.slice_near(lane, time_ns))]
+
+    def starting_near(self, tracks: Iterable[Track], time_ns: int, within_ns: int) -> list[Slice]:
+        """The slices of these tracks that start about then, closest first."""
+        found: list[Slice] = []
+        for lane in (self.lanes[number] for track in tracks for number in track.lanes):
+            span = lane.start_ns.searchsorted([time_ns - within_ns, time_ns + within_ns + 1])
+            found += map(self.numbered, range(*(span + lane.first)))
+        return sorted(found, key=lambda near: abs(near.start_ns - time_ns))
+
+    def slice_of_row(self, table: str, row: int, start_ns: int) -> Slice | None:
+        """The slice that shows a row of a model table, which starts at `start_ns`."""
+        same_start = self.starting_near(self.tracks, start_ns, 0)
+        return next((s for s in same_start if (TABLES.get(s.origin), s.row) == (table, row)), None)
+
+
+def _track(fields: dict) -> Track:
+    kind, rows = TrackKind(fields["kind"]), range(fields["first"], fields["last"])
+    lanes, points = (range(0), rows) if kind is TrackKind.CURVE else (rows, range(0))
+    return Track(kind, fields["group"], fields["name"], fields["number"], lanes, points)
+
+
+def _lanes(frames: dict[str, Frame]) -> list[Lane]:
+    start_ns, end_ns = frames["slices"]["start_ns"], frames["slices"]["end_ns"]
+    bounds = zip(frames["lanes"]["first"].tolist(), frames["lanes"]["last"].tolist(), strict=True)
+    lanes = [Lane(first, start_ns[first:last], end_ns[first:last], []) for first, last in bounds]
+    for level in map(frames["levels"].row, range(len(frames["levels"]))):
+        columns = frames["summaries"].take(slice(level["first"], level["last"])).columns
+        lanes[level["lane"]].levels.append(Level(level["bucket_ns"], **columns))
+    return lanes

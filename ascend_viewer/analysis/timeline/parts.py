@@ -1,0 +1,136 @@
+"""Which rows of a rank's tables go on which tracks."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_viewer.analysis.operators import types_or_names
+from ascend_viewer.analysis.overlap import overlap_in
+from ascend_viewer.analysis.steps import steps_of
+from ascend_viewer.analysis.timeline.kernels import tasks_of_operators
+from ascend_viewer.analysis.timeline.lanes import Origin, TrackKind
+from ascend_viewer.i18n import N_
+from ascend_viewer.model.frame import UNKNOWN, Frame, Values, known, take_or_unknown
+from ascend_viewer.model.profile import Profile, Rank
+from ascend_viewer.model.schema import USER_LEVEL, empty_table
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.text import Text
+
+OVERLAP_NAMES = {
+    "computing": N_("Computing"),
+    "communication": N_("Communication"),
+    "not_overlapped": N_("Communication (not overlapped)"),
+    "free": N_("Free"),
+}
+"""By the attribute of `Overlap`, which is also the colour key of those slices."""
+
+
+class Part(NamedTuple):
+    """Slices for the tracks of one kind, in any order."""
+
+    kind: TrackKind
+    slices: Frame
+    """start_ns, duration_ns, origin, row, name, colour_key."""
+    keys: Frame
+    """Some of group, number and name: slices that agree in these share a track."""
+
+
+def operator_parts(rank: Rank) -> Iterator[Part]:
+    """What the operators give alone, so that no slower source is waited for."""
+    yield from _device_parts(rank, empty_table("tasks"))
+
+
+def all_parts(rank: Rank) -> Iterator[Part]:
+    """In the order of `TrackKind`."""
+    yield _steps(rank)
+    yield from _device_parts(rank, rank.table("tasks"))
+    transfers = rank.table("transfers")
+    planes = {"group": transfers["group"], "number": transfers["plane"]}
+    yield _part(TrackKind.PLANE, transfers, Origin.TRANSFER, ~transfers["is_total"], **planes)
+    yield from _host_parts(rank.table("framework_calls"), rank.table("calls"))
+    events = rank.table("events")
+    threads = {"group": events["process"], "name": events["thread"]}
+    yield _part(TrackKind.EVENTS, events, Origin.EVENT, np.ones(len(events), bool), **threads)
+
+
+def _host_parts(framework: Frame, calls: Frame) -> Iterator[Part]:
+    is_user, is_python = calls["level"].isin(USER_LEVEL), framework["level"].isin("python")
+    for kind, table, origin, chosen in (
+        (TrackKind.USER, calls, Origin.CALL, is_user),
+        (TrackKind.FRAMEWORK, framework, Origin.FRAMEWORK_CALL, ~is_python),
+        (TrackKind.PYTHON, framework, Origin.FRAMEWORK_CALL, is_python),
+        (TrackKind.CANN, calls, Origin.CALL, ~is_user),
+    ):
+        yield _part(kind, table, origin, chosen, number=table["thread"])
+
+
+def _device_parts(rank: Rank, tasks: Frame) -> Iterator[Part]:
+    operators = rank.operators.assign(colour_key=types_or_names(rank))
+    yield _streams(operators, tasks)
+    is_collective, groups = operators["is_communication"], operators["group"]
+    yield _part(TrackKind.COLLECTIVES, operators, Origin.OPERATOR, is_collective, group=groups)
+    yield from _overlap_parts(rank)
+
+
+def _streams(operators: Frame, tasks: Frame) -> Part:
+    task_rows = tasks_of_operators(operators, tasks)
+    streams = np.where(
+        task_rows >= 0, take_or_unknown(tasks["stream"], task_rows), operators["stream"]
+    )
+    streams = np.where(known(streams), streams, operators["stream"])
+    is_kernel = ~operators["is_communication"]
+    kernels = _part(TrackKind.STREAM, operators, Origin.OPERATOR, is_kernel, number=streams)
+
+    is_other = np.ones(len(tasks), bool)
+    is_other[task_rows[task_rows >= 0]] = False
+    tasks = tasks.assign(name=tasks["name"].fill(tasks["kind"]), colour_key=tasks["kind"])
+    others = [
+        _part(TrackKind.STREAM, tasks, origin, is_other & chosen, number=tasks["stream"])
+        for origin, chosen in (
+            (Origin.TASK, ~tasks["unattributed"]),
+            (Origin.UNATTRIBUTED, tasks["unattributed"]),
+        )
+    ]
+    return Part(
+        TrackKind.STREAM,
+        Frame.concat([part.slices for part in (kernels, *others)]),
+        Frame.concat([part.keys for part in (kernels, *others)]),
+    )
+
+
+def _overlap_parts(rank: Rank) -> Iterator[Part]:
+    overlap = overlap_in(Scope(Profile("", rank.process.path, [rank]), rank))
+    for key, name in OVERLAP_NAMES.items():
+        spans = getattr(overlap, key)
+        table = Frame(
+            start_ns=spans.start_ns,
+            duration_ns=spans.end_ns - spans.start_ns,
+            name=Text.repeat(name, len(spans)),
+            colour_key=Text.repeat(key, len(spans)),
+        )
+        everything = np.ones(len(table), bool)
+        yield _part(TrackKind.OVERLAP, table, Origin.OVERLAP, everything, name=table["name"])
+
+
+def _steps(rank: Rank) -> Part:
+    steps = steps_of(rank)
+    table = Frame(
+        start_ns=steps.start_ns,
+        duration_ns=steps.end_ns - steps.start_ns,
+        name=Text.of(map(str, steps.numbers.tolist())),
+    )
+    shown = (steps.start_ns != UNKNOWN) & (steps.is_marked or steps.is_inferred)
+    how = Text.repeat("inferred" if steps.is_inferred else None, len(steps))
+    return _part(TrackKind.STEPS, table, Origin.STEP, shown, name=how)
+
+
+def _part(
+    kind: TrackKind, table: Frame, origin: Origin, chosen: np.ndarray, **keys: Values
+) -> Part:
+    slices = table.select("start_ns", "duration_ns", "name").assign(
+        colour_key=table["colour_key" if "colour_key" in table else "name"],
+        origin=np.full(len(table), origin, np.int8),
+        row=np.arange(len(table), dtype=np.int32),
+    )
+    return Part(kind, slices.take(chosen), Frame(keys).take(chosen))

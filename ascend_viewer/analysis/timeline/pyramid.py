@@ -1,0 +1,44 @@
+"""Summaries of a lane at ever coarser buckets of time, so that a frame reads few slices."""
+
+import numpy as np
+
+from ascend_viewer.analysis.timeline.lanes import Level
+
+_FEW_SLICES = 1024  # about a screen's width: cheap enough to draw as they are
+_LARGEST_SHIFT = 60
+
+
+def pyramid(first: int, start_ns: np.ndarray, end_ns: np.ndarray) -> list[Level]:
+    """Levels with buckets of 4**k ns, each kept only if it at least halves the one before."""
+    if len(start_ns) <= _FEW_SLICES:
+        return []
+    numbers = np.arange(first, first + len(start_ns), dtype=np.int32)
+    levels = [Level(1, start_ns, end_ns, numbers, (end_ns - start_ns).astype(np.float32))]
+    # A bucket shorter than the median distance between starts cannot halve the lane.
+    typical_ns = int(np.median(np.diff(start_ns)))
+    for shift in range(typical_ns.bit_length() // 2 * 2, _LARGEST_SHIFT, 2):
+        finer = levels[-1]
+        if len(finer.start_ns) <= _FEW_SLICES:
+            break
+        firsts = run_starts(finer.start_ns >> shift)
+        if 2 * len(firsts) <= len(finer.start_ns):
+            kept = longest_of_runs(finer.end_ns - finer.start_ns, firsts)
+            columns = finer.start_ns[kept], finer.end_ns[kept], finer.slices[kept]
+            levels.append(Level(1 << shift, *columns, np.add.reduceat(finer.busy_ns, firsts)))
+    return levels[1:]
+
+
+def run_starts(keys: np.ndarray) -> np.ndarray:
+    """Where each run of equal keys begins."""
+    begins = np.ones(len(keys), bool)
+    np.not_equal(keys[1:], keys[:-1], out=begins[1:])
+    return begins.nonzero()[0]
+
+
+def longest_of_runs(duration_ns: np.ndarray, firsts: np.ndarray) -> np.ndarray:
+    """The position of the longest slice in each run, and the last of equals."""
+    bits = len(duration_ns).bit_length()
+    packed = np.minimum(duration_ns, (1 << (62 - bits)) - 1)
+    packed <<= bits
+    packed |= np.arange(len(packed))
+    return np.maximum.reduceat(packed, firsts) & ((1 << bits) - 1)

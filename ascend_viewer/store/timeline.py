@@ -1,0 +1,37 @@
+"""A rank's timeline: built on the spot if small, else by a worker and mapped from the cache."""
+
+from contextlib import suppress
+
+from ascend_viewer.analysis.timeline.building import build_timeline
+from ascend_viewer.analysis.timeline.lanes import TABLES, Timeline
+from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.progress import Progress
+from ascend_viewer.model.sources import Process, Reading
+from ascend_viewer.store import cache
+from ascend_viewer.store.importing import Importer, Runner, run_here
+
+BIG_ROWS = 500_000
+
+
+def timeline_of(rank: Rank, run: Runner = run_here) -> Timeline:
+    """Blocks until every source of the rank has been read."""
+    return rank.derive("timeline", lambda: _load(rank, run))
+
+
+def _load(rank: Rank, run: Runner) -> Timeline:
+    if sum(len(rank.table(name)) for name in set(TABLES.values())) < BIG_ROWS:
+        return build_timeline(rank)
+    key = cache.key_of(rank.sources, f"timeline of device {rank.device}")
+    readings = cache.recall(key)
+    if readings is None:
+        run(rank.label, _build_into_cache, rank.process, rank.device, key)
+        readings = cache.recall(key)
+    if readings is None:  # the cache cannot be written, which the import has already reported
+        return build_timeline(rank)
+    return Timeline(readings[0].tables, readings[0].notices)
+
+
+def _build_into_cache(process: Process, device: int | None, key: str, progress: Progress) -> None:
+    timeline = build_timeline(Rank(process, device, Importer()), progress)
+    with suppress(OSError):
+        cache.remember(key, [Reading(timeline.frames, notices=timeline.notices)])
