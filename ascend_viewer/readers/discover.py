@@ -2,20 +2,23 @@
 
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.sources import Process, Run
-from ascend_viewer.readers.discovery.bundles import bundles_of
+from ascend_viewer.readers.discovery.bundles import Bundle, bundles_of
 from ascend_viewer.readers.discovery.explain import nothing_found
-from ascend_viewer.readers.discovery.jobs import Job, jobs_of
+from ascend_viewer.readers.discovery.jobs import jobs_of
 from ascend_viewer.readers.discovery.places import nearest_on_disk
 from ascend_viewer.readers.discovery.processes import processes_of
 from ascend_viewer.readers.discovery.search import Search
+
+T = TypeVar("T")
 
 
 def discover(paths: Sequence[Path], scratch: Path, progress: Progress = no_progress) -> list[Run]:
@@ -52,10 +55,10 @@ def _existing(paths: list[Path], notices: list[Notice]) -> list[Path]:
     return existing
 
 
-def _run_of(job: Job, homes: Counter[Path]) -> Run:
+def _run_of(job: list[Bundle], homes: Counter[Path]) -> Run:
     processes: list[Process] = []
     notices: list[Notice] = []
-    for bundle in sorted(job.bundles, key=lambda bundle: _natural(bundle.members[0].place)):
+    for bundle in sorted(job, key=lambda bundle: _natural(bundle.members[0].place)):
         its_processes, its_notices = processes_of(bundle, is_alone=homes[bundle.home] == 1)
         processes += its_processes
         notices += its_notices
@@ -68,26 +71,26 @@ def _with_graphs(runs: list[Run], graphs: dict[Path, Path]) -> list[Run]:
     if not runs:
         path = _common(folder / file.name for file, folder in graphs.items())
         return [Run(path.name, path, graph_files=tuple(sorted(graphs, key=_natural)))]
-    nearest = {folder: _nearest(runs, folder) for folder in set(graphs.values())}
-    files = sorted(graphs, key=_natural)
-    return [
-        replace(run, graph_files=tuple(file for file in files if index in nearest[graphs[file]]))
-        for index, run in enumerate(runs)
-    ]
+    shares = _shared_out(runs, [(graphs[file], file) for file in sorted(graphs, key=_natural)])
+    return [replace(run, graph_files=files) for run, files in zip(runs, shares, strict=True)]
 
 
 def _with_notices(runs: list[Run], notices: list[Notice]) -> list[Run]:
-    added: list[list[Notice]] = [[] for _run in runs]
-    for notice in notices:
-        for index in _nearest(runs, Path(notice.file or "")):
-            added[index].append(notice)
-    return [replace(r, notices=(*r.notices, *more)) for r, more in zip(runs, added, strict=True)]
+    shares = _shared_out(runs, [(Path(notice.file or ""), notice) for notice in notices])
+    return [replace(r, notices=r.notices + more) for r, more in zip(runs, shares, strict=True)]
 
 
-def _nearest(runs: list[Run], path: Path) -> set[int]:
-    shared = [len(_common([run.path, path], default=Path()).parts) for run in runs]
-    most = max(shared)
-    return {index for index, depth in enumerate(shared) if depth == most}
+def _shared_out(runs: list[Run], placed: list[tuple[Path, T]]) -> list[tuple[T, ...]]:
+    """Each run's items: an item goes to the runs in the nearest folder around it that has any."""
+    shares: list[list[T]] = [[] for _run in runs]
+    below = defaultdict(list)
+    for run, share in zip(runs, shares, strict=True):
+        for folder in (run.path, *run.path.parents):
+            below[folder].append(share)
+    for place, item in placed:
+        for share in next((below[f] for f in (place, *place.parents) if f in below), shares):
+            share.append(item)
+    return list(map(tuple, shares))
 
 
 def _named(runs: list[Run], dropped: list[Path]) -> list[Run]:
@@ -100,7 +103,7 @@ def _named(runs: list[Run], dropped: list[Path]) -> list[Run]:
     return [
         replace(
             run,
-            name=f"{name} ({run.processes[0].path.name})" if name in repeated else name,
+            name=f"{name} ({_first_name(run)})" if name in repeated else name,
             path=nearest_on_disk(run.path),
         )
         for run, name in zip(runs, names, strict=True)
@@ -118,16 +121,20 @@ def _telling_name(path: Path, root: Path) -> str:
     return "/".join(parts if len(parts) < 3 else (parts[0], "…", parts[-1])) or path.name
 
 
-def _common(paths: Iterable[Path], default: Path | None = None) -> Path:
+def _common(paths: Iterable[Path]) -> Path:
     listed = list(paths)
     try:
         return Path(os.path.commonpath(listed))
     except ValueError:  # on different drives
-        return listed[0] if default is None else default
+        return listed[0]
 
 
 def _path_order(run: Run) -> tuple[object, ...]:
-    return run.path.parts, run.processes[0].path.parts if run.processes else ()
+    return run.path.parts, _first_name(run)
+
+
+def _first_name(run: Run) -> str:
+    return run.processes[0].path.name if run.processes else ""
 
 
 def _natural(path: Path) -> list[str]:

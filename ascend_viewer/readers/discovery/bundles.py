@@ -106,12 +106,12 @@ def _is_stranger(found: Found, identity: Identity, bundle: Bundle) -> bool:
     if "operators" not in source.offers:
         return False
     rivals = [m for m in bundle.members if m.source.kind == source.kind and m.place != found.place]
-    if not rivals:
-        return not identity.is_within(_GLANCE_SLACK_NS, bundle.identity)
-    if found.is_folder:
+    if rivals and found.is_folder:
         return True
-    is_other_device = identity.has_other_devices(bundle.identity)
-    return not identity.is_within(_LOOSE_SLACK_NS if is_other_device else 0, bundle.identity)
+    beside = [Identity.of(rival.source) for rival in rivals if rival.folder == found.folder]
+    if any(other.gap_ns(identity) and not other.has_other_devices(identity) for other in beside):
+        return True
+    return not identity.is_within(_GLANCE_SLACK_NS, bundle.identity)
 
 
 def _split_loose(home: Path, members: list[Found]) -> list[Bundle]:

@@ -1,6 +1,8 @@
 """Which processes are the ranks of one job."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
 
 from ascend_viewer.readers.discovery.bundles import Bundle
 from ascend_viewer.readers.discovery.identity import SECOND_NS, differ
@@ -11,91 +13,88 @@ _CLOCK_SKEW_NS = 600 * SECOND_NS
 _SAME_HOST_SLACK_NS = 3 * SECOND_NS
 
 
-class Job:
-    def __init__(self, first: Bundle) -> None:
-        self.bundles: list[Bundle] = []
+class _Member:
+    """A bundle, with what is asked of it once for every job."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.bundle = bundle
+        self.identity = bundle.identity
+        self.home = bundle.home
+        self.parent = bundle.home.parent
+        self.devices: Iterable[int | None] = bundle.identity.devices or (None,)
+        # A rank in a name is good enough to group by, though not to show as a fact.
+        names = (bundle.members[0].place, self.home, self.parent)
+        ranks = (bundle.identity.rank, *map(rank_in_name, names))
+        self.rank = next((rank for rank in ranks if rank is not None), None)
+        sizes = (found.source.facts.world_size for found in bundle.members)
+        self.world_size = next(filter(None, sizes), None)
+        start_ns = bundle.identity.start_ns
+        self.order = start_ns is None, start_ns, self.home
+
+
+class _Job:
+    def __init__(self, first: _Member) -> None:
+        self.first = first
+        self.members: list[_Member] = []
         self.identity = first.identity
-        self._by_rank: dict[int | None, list[Bundle]] = defaultdict(list)
-        self._by_device: dict[int | None, list[Bundle]] = defaultdict(list)
-        self.add(first)
+        self._ranks: set[int | None] = set()
+        self._by_device: dict[int | None, list[_Member]] = defaultdict(list)
 
-    def add(self, bundle: Bundle) -> None:
-        self.bundles.append(bundle)
-        self.identity = self.identity.joined(bundle.identity)
-        self._by_rank[_rank_of(bundle)].append(bundle)
-        for device in bundle.identity.devices or (None,):
-            self._by_device[device].append(bundle)
+    def add(self, member: _Member) -> None:
+        self.members.append(member)
+        self.identity = self.identity.joined(member.identity)
+        self._ranks.add(member.rank)
+        for device in member.devices:
+            self._by_device[device].append(member)
 
-    def takes(self, bundle: Bundle) -> bool:
-        first, rank = self.bundles[0], _rank_of(bundle)
-        gap_ns = bundle.identity.gap_ns(self.identity)
-        if differ(_world_size(first), _world_size(bundle)):
+    def takes(self, member: _Member) -> bool:
+        first, gap_ns = self.first, member.identity.gap_ns(self.identity)
+        if (gap_ns or 0) > _CLOCK_SKEW_NS or differ(first.world_size, member.world_size):
             return False
-        if rank is not None and rank not in self._by_rank and _rank_of(first) is not None:
-            if gap_ns is None:
-                return bundle.home.parent == first.home.parent
-            return gap_ns <= _CLOCK_SKEW_NS
+        is_repeated = member.rank is not None and member.rank in self._ranks
+        if member.rank is not None and first.rank is not None and not is_repeated:
+            return gap_ns is not None or member.parent == first.parent
         # Without telling ids, ranks run at the same time, each on a device of its own.
         if gap_ns is None:
-            is_together = bundle.home == first.home and bundle.offers("operators")
-            return is_together and bundle.identity.has_other_devices(first.identity)
-        devices = bundle.identity.devices or (None,)
-        rivals = [other for device in devices for other in self._by_device.get(device, ())]
-        if not rivals and bundle.identity.devices and first.identity.devices:
-            return gap_ns <= _SAME_HOST_SLACK_NS
-        is_repeated = rank is not None and rank in self._by_rank
-        return not is_repeated and all(_is_twin_host(bundle, b) for b in rivals or [first])
+            is_together = member.home == first.home and member.bundle.offers("operators")
+            return is_together and member.identity.has_other_devices(first.identity)
+        if gap_ns > _SAME_HOST_SLACK_NS:
+            return False
+        rivals = [other for device in member.devices for other in self._by_device.get(device, ())]
+        if not rivals and member.identity.devices and first.identity.devices:
+            return True
+        return not is_repeated and all(_are_on_two_hosts(member, r) for r in rivals or [first])
 
 
-def jobs_of(bundles: list[Bundle]) -> list[Job]:
+def jobs_of(bundles: list[Bundle]) -> list[list[Bundle]]:
     """Neighbours are paired first, so that copies of one job in two folders stay two runs."""
-    by_folder: dict[object, list[Job]] = defaultdict(list)
-    for bundle in sorted(bundles, key=_time_order):
-        siblings = by_folder[bundle.home.parent]
-        _place([bundle], siblings)
-    jobs: list[Job] = []
-    for job in sorted(
-        (job for siblings in by_folder.values() for job in siblings),
-        key=lambda job: _time_order(job.bundles[0]),
-    ):
-        _place(job.bundles, jobs)
-    return jobs
+    by_folder: dict[Path, list[_Job]] = defaultdict(list)
+    for member in sorted(map(_Member, bundles), key=lambda member: member.order):
+        _place([member], by_folder[member.parent])
+    parts = [job for siblings in by_folder.values() for job in siblings]
+    jobs: list[_Job] = []
+    for part in sorted(parts, key=lambda job: job.first.order):
+        _place(part.members, jobs)
+    return [[member.bundle for member in job.members] for job in jobs]
 
 
-def _place(bundles: list[Bundle], jobs: list[Job]) -> None:
+def _place(members: list[_Member], jobs: list[_Job]) -> None:
     """Into the job nearest in time that takes them all, or else a new one."""
-    first = bundles[0]
-    fitting = [job for job in jobs if all(map(job.takes, bundles))]
+    fitting = [job for job in jobs if all(map(job.takes, members))]
     if fitting:
-        job = min(fitting, key=lambda job: first.identity.gap_ns(job.identity) or 0)
-        job.add(first)
+        job = min(fitting, key=lambda job: members[0].identity.gap_ns(job.identity) or 0)
     else:
-        jobs.append(job := Job(first))
-    for bundle in bundles[1:]:
-        job.add(bundle)
+        jobs.append(job := _Job(members[0]))
+    for member in members:
+        job.add(member)
 
 
-def _is_twin_host(bundle: Bundle, other: Bundle) -> bool:
-    """Two processes at once on one device number are on two hosts, unless one is a copy."""
-    mine, theirs = bundle.identity, other.identity
-    if mine.gap_ns(theirs) != 0 or bundle.home == other.home:
-        return False
+def _are_on_two_hosts(member: _Member, other: _Member) -> bool:
+    """Two processes at once on one device number are, unless one is a copy of the other."""
+    mine, theirs = member.identity, other.identity
     if mine.process is not None and theirs.process is not None:
-        return mine.process != theirs.process
-    is_copy = mine.start_ns == theirs.start_ns or mine.end_ns == theirs.end_ns
-    return not is_copy and bundle.is_sealed and other.is_sealed
-
-
-def _rank_of(bundle: Bundle) -> int | None:
-    """A rank in a name is good enough to group by, though not to show as a fact."""
-    names = (bundle.members[0].place, bundle.home, bundle.home.parent)
-    ranks = (bundle.identity.rank, *map(rank_in_name, names))
-    return next((rank for rank in ranks if rank is not None), None)
-
-
-def _world_size(bundle: Bundle) -> int | None:
-    return next(filter(None, (found.source.facts.world_size for found in bundle.members)), None)
-
-
-def _time_order(bundle: Bundle) -> tuple[object, ...]:
-    return bundle.identity.start_ns is None, bundle.identity.start_ns, bundle.home
+        are_distinct = mine.process != theirs.process
+    else:
+        is_copy = mine.start_ns == theirs.start_ns or mine.end_ns == theirs.end_ns
+        are_distinct = not is_copy and member.bundle.is_sealed and other.bundle.is_sealed
+    return are_distinct and mine.gap_ns(theirs) == 0 and member.home != other.home

@@ -7,12 +7,10 @@ from pathlib import Path
 from ascend_viewer.model.sources import Source
 
 _INNER_FOLDER = re.compile(
-    r"ascend_profiler_output|mindstudio_profiler_output|framework|summary|timeline|sqlite|analyze"
-    r"|host|device_\d+",
-    re.IGNORECASE,
+    r"(?i:ascend_profiler_output|mindstudio_profiler_output)|FRAMEWORK|summary|timeline|sqlite"
+    r"|analyze|host|device_\d+"
 )
 _CAPTURE_FOLDER = re.compile(r"PROF_\d+_\w+|JOB[A-Z]{8,}")
-_FRAMEWORK_FOLDERS = ("ascend_profiler_output", "framework")
 _RAW_PART = re.compile(r"host|device_\d+")
 _RANK_IN_NAME = re.compile(r"rank[_-]?(\d+)", re.IGNORECASE)
 
@@ -47,7 +45,7 @@ def is_capture_folder(folder: Path) -> bool:
 
 
 def is_framework_folder(folder: Path) -> bool:
-    return folder.name.lower() in _FRAMEWORK_FOLDERS
+    return folder.name == "FRAMEWORK" or folder.name.upper() == "ASCEND_PROFILER_OUTPUT"
 
 
 def whole_capture(path: Path) -> Path:

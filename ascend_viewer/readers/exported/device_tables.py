@@ -1,5 +1,7 @@
 """msprof's smaller tables: tasks, iterations, AI CPU runs and fused operators."""
 
+from pathlib import Path
+
 import numpy as np
 
 from ascend_viewer.i18n import N_
@@ -7,14 +9,16 @@ from ascend_viewer.model.frame import UNKNOWN, Frame, known
 from ascend_viewer.model.schema import RECORDS_PREFIX
 from ascend_viewer.model.sources import Reading
 from ascend_viewer.model.text import Text
+from ascend_viewer.readers.exported.operators import OP_SUMMARY
 from ascend_viewer.readers.exported.sheets.layout import Column, Kind, Layout
-from ascend_viewer.readers.exported.sheets.sheet import Sheet
+from ascend_viewer.readers.exported.sheets.sheet import Sheet, find_sheet
 from ascend_viewer.readers.exported.table_format import (
     DEVICE,
     EXPORT_QUALITY,
     TableFormat,
     with_ids,
 )
+from ascend_viewer.readers.reader import head_of
 
 _TASK_LIST_QUALITY = 50
 _AI_CPU_QUALITY = 40
@@ -58,7 +62,24 @@ _FUSIONS = (
 
 
 def _tasks(rows: Frame, sheet: Sheet) -> Reading:
+    if sheet.fields["start_ns"].scale == 1 and "stream" in rows and "task" in rows:
+        start_ns = rows["start_ns"]
+        shifted_ns = start_ns - _ahead_of_operators_ns(rows, sheet.file)
+        rows = rows.assign(start_ns=np.where(known(start_ns), shifted_ns, UNKNOWN))
     return Reading({"tasks": with_ids(rows, "stream", "task")})
+
+
+def _ahead_of_operators_ns(tasks: Frame, file: Path) -> int:
+    """In 2021 tasks were on the wall clock and operators were not; one run of both links them."""
+    for neighbour in sorted(file.parent.glob("op_summary*.csv"))[:1]:
+        sheet = find_sheet(neighbour, head_of(neighbour), (OP_SUMMARY.layout,))
+        first = [sheet.sample(key)[:1] if sheet else [] for key in ("stream", "task", "start_ns")]
+        if all(cells and cells[0].isdecimal() and len(cells[0]) < 19 for cells in first):
+            stream, task, start_ns = (int(cells[0]) for cells in first)
+            is_same = (tasks["stream"] == stream) & (tasks["task"] == task)
+            if len(runs_ns := tasks["start_ns"][is_same & known(tasks["start_ns"])]):
+                return int(runs_ns.min()) - start_ns
+    return 0
 
 
 def _iterations(rows: Frame, sheet: Sheet) -> Reading:

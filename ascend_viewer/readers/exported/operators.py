@@ -193,21 +193,20 @@ def _time_notices(operators: Frame, sheet: Sheet) -> list[Notice]:
     return notices
 
 
-FORMATS = (
-    TableFormat(
-        "op_summary",
-        N_("msprof operator list"),
-        _layout("Op Name"),
-        {"operators": 85},
-        _convert,
-        _describe,
-    ),
-    TableFormat(
-        "kernel_details",
-        N_("Framework kernel list"),
-        _layout("Name"),
-        {"operators": 90},
-        _convert,
-        _describe,
-    ),
+OP_SUMMARY = TableFormat(
+    "op_summary",
+    N_("msprof operator list"),
+    _layout("Op Name"),
+    {"operators": 85},
+    _convert,
+    _describe,
 )
+KERNEL_DETAILS = TableFormat(
+    "kernel_details",
+    N_("Framework kernel list"),
+    _layout("Name"),
+    {"operators": 90},
+    _convert,
+    _describe,
+)
+FORMATS = (OP_SUMMARY, KERNEL_DETAILS)
