@@ -67,7 +67,7 @@ def collectives_in(spans: Spans) -> Frame:
 
 
 def tasks_in(spans: Spans) -> Frame:
-    database, tasks = spans.database, spans.tasks
+    database, tasks = spans.database, spans.inner_tasks
     kernels = database.read("COMPUTE_TASK_INFO", id=integer("globalTaskId"), name=integer("name"))
     name_ids = joined(kernels, "id", tasks["id"])["name"]
     ranges = joined(
@@ -150,11 +150,11 @@ def _counters_by_name(database: Database, task_ids: np.ndarray) -> dict[int, np.
 
 
 def _header(name: str) -> tuple[str, float]:
-    """The database drops the unit from a counter's name and stores ns, bytes and bytes a second."""
+    """The database drops the unit from a counter's name and stores ns and bytes a second."""
     if name.endswith("_time"):
         return f"{_TOTAL_TIMES.get(name, name)}(us)", 1000
     if "_bw" in name:
         return f"{name}(GB/s)", 2**30
     if name.endswith("_datas"):
-        return f"{name}(KB)", 2**10
+        return f"{name}(KB)", 1
     return name, 1

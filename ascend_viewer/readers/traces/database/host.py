@@ -105,9 +105,9 @@ def _stacks(database: Database, chains: np.ndarray) -> Text:
 def _launched_work(spans: Spans) -> Frame:
     """Tasks and collectives. The tasks inside a collective share its id, and get no arrow."""
     columns = ("start_ns", "connection", "device")
-    tasks, collectives = spans.tasks, spans.collectives
-    inner = spans.database.read("COMMUNICATION_TASK_INFO", id=integer("globalTaskId"))
-    tasks = tasks.select(*columns, "stream").take(~np.isin(tasks["id"], inner["id"]))
+    tasks, collectives = spans.inner_tasks, spans.collectives
+    planes = spans.database.read("COMMUNICATION_TASK_INFO", id=integer("globalTaskId"))
+    tasks = tasks.select(*columns, "stream").take(~np.isin(tasks["id"], planes["id"]))
     return Frame.concat([tasks, collectives.select(*columns)])
 
 

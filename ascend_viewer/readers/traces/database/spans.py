@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ascend_viewer.model.frame import UNKNOWN, Frame, known
+from ascend_viewer.model.sorting import group_rows
 from ascend_viewer.readers.traces.conventions import ids
 from ascend_viewer.readers.traces.database.connection import Column, Database, integer, joined
 from ascend_viewer.readers.traces.strays import earliest_sound_ns
@@ -51,6 +52,15 @@ class Spans:
             **numbers,
         )
         return rows.assign(**{name: ids(rows[name]) for name in (*numbers, "connection")})
+
+    @cached_property
+    def inner_tasks(self) -> Frame:
+        """Without the task that only wraps a mixed kernel or a collective's subtasks."""
+        tasks = self.tasks
+        launches = group_rows(*(tasks[key] for key in ("device", "stream", "task", "connection")))
+        is_subtask = known(tasks["context"])
+        has_subtasks = np.bincount(launches.ids[is_subtask], minlength=launches.size) > 0
+        return tasks.take(is_subtask | ~has_subtasks[launches.ids])
 
     @cached_property
     def collectives(self) -> Frame:
