@@ -19,7 +19,9 @@ _MOST_UNIQUE_NAMES = 0.3
 _LENGTH_TOLERANCE = 0.15
 _NEGLIGIBLE_EXTRAS = 0.02
 _ANCHORS_PER_COUNT = 3
-_MOST_RUNS_PER_STEP = 4
+_MOST_ANCHORS = 256
+_MOST_RUNS_PER_STEP = 16
+_LEAST_REGULARITY = 0.95
 _MOST_CANDIDATES = 64
 _COMPARED_STEPS = 16
 _LAYER_OPERATORS = range(8, 200)
@@ -38,6 +40,11 @@ class _Loop(NamedTuple):
     @property
     def lengths(self) -> np.ndarray:
         return np.diff(self.bounds)
+
+    @property
+    def covered(self) -> int:
+        """How many operators lie in steps of the usual length."""
+        return int(self.lengths[self.is_usual()].sum())
 
     def is_usual(self, tolerance: float = _LENGTH_TOLERANCE) -> np.ndarray:
         return np.abs(self.lengths - self.period) <= tolerance * self.period
@@ -64,27 +71,30 @@ def find_repeats(codes: np.ndarray, start_ns: np.ndarray) -> np.ndarray:
 
 
 def _candidates(codes: np.ndarray, counts: np.ndarray, bagged: np.ndarray) -> Iterator[_Loop]:
-    """Cuts at operators that recur at even distances, the longest steps first."""
+    """Cuts at operators that recur at even distances, the rarest operators first."""
     order = stable_order(codes)
     firsts = np.cumsum(counts) - counts
     by_count = stable_order(counts, order[firsts])
     turns = np.arange(len(counts)) - np.searchsorted(counts[by_count], counts[by_count])
     anchors = by_count[(turns < _ANCHORS_PER_COUNT) & (counts[by_count] > 1)]
-    for stride in range(1, _MOST_RUNS_PER_STEP + 1):
-        for code in anchors:
-            rows = order[firsts[code] : firsts[code] + counts[code]]
-            if _may_recur_every(stride, rows) and (loop := _cut_at(rows[::stride], bagged)):
+    for code in anchors[:_MOST_ANCHORS]:
+        rows = order[firsts[code] : firsts[code] + counts[code]]
+        for stride in {1, _runs_per_step(rows)}:
+            if loop := _cut_at(rows[::stride], bagged):
                 yield loop
 
 
-def _may_recur_every(stride: int, rows: np.ndarray) -> bool:
+def _runs_per_step(rows: np.ndarray) -> int:
     """An operator that runs several times a step does so at uneven distances, which repeat."""
-    if stride == 1:
-        return True
-    gaps = np.diff(rows[:1000])
-    if len(gaps) <= 2 * stride or np.mean(gaps[1:] == gaps[:-1]) > _LEAST_LIKENESS:
-        return False
-    return np.mean(gaps[stride:] == gaps[:-stride]) > _LEAST_LIKENESS
+    rows = rows[:1000]
+    for stride in range(1, min(len(rows) // 2, _MOST_RUNS_PER_STEP, len(rows) - 2) + 1):
+        periods = rows[stride:] - rows[:-stride]
+        if (
+            np.mean(np.abs(np.diff(periods)) <= _NEGLIGIBLE_EXTRAS * periods[1:])
+            > _LEAST_REGULARITY
+        ):
+            return stride
+    return 1
 
 
 def _cut_at(anchors: np.ndarray, codes: np.ndarray) -> _Loop | None:
@@ -99,9 +109,9 @@ def _cut_at(anchors: np.ndarray, codes: np.ndarray) -> _Loop | None:
     first_usual = int(np.argmax(is_usual))
     lead = _lead(codes, *anchors[first_usual : first_usual + 2])
     firsts = np.maximum(anchors[np.argmax(gaps >= period / 2) :] - lead, 0)
-    firsts = firsts[np.append(np.diff(firsts) > 0, True)]
+    firsts = firsts[np.diff(firsts, append=len(codes)) > _NEGLIGIBLE_EXTRAS * period]
     loop = _Loop(np.append(firsts, min(firsts[-1] + period, len(codes))), period)
-    return loop if loop.lengths[loop.is_usual()].sum() >= coverage * len(codes) else None
+    return loop if loop.covered >= coverage * len(codes) else None
 
 
 def _lead(codes: np.ndarray, anchor: int, next_anchor: int) -> int:
@@ -133,18 +143,24 @@ def _steps_resemble(loop: _Loop, codes: np.ndarray) -> bool:
 
 
 def _best(loops: Iterator[_Loop]) -> _Loop | None:
-    """The longest steps, unless shorter ones differ only by a trifle or by a rare accident.
-
-    The layers of a model lose here: once a step, what lies between two of them is different.
-    """
     best = None
-    for loop in loops:
-        odd_count = np.count_nonzero(~loop.is_usual(_NEGLIGIBLE_EXTRAS)[1:-1])
-        if best is None or (
-            1.5 * loop.period < best.period and 2 * odd_count < len(best.lengths) - 1
-        ):
+    for loop in sorted(loops, key=lambda loop: -loop.period):
+        if best is None or _divides(loop, best):
             best = loop
     return best
+
+
+def _divides(shorter: _Loop, longer: _Loop) -> bool:
+    """Whether the longer steps are only runs of the shorter, give or take a trifle.
+
+    The layers of a model fail this: once a step, what lies between two of them is different.
+    """
+    if 1.5 * shorter.period > longer.period:
+        return False
+    if shorter.covered < (1 - _NEGLIGIBLE_EXTRAS) * longer.covered:
+        return False
+    odd_count = np.count_nonzero(~shorter.is_usual(_NEGLIGIBLE_EXTRAS)[1:-1])
+    return shorter.period < _LAYER_OPERATORS.start or 2 * odd_count < len(longer.lengths) - 1
 
 
 def _lies_inside_one_step(loop: _Loop, codes: np.ndarray, start_ns: np.ndarray) -> bool:

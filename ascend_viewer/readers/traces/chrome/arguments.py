@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -11,8 +12,9 @@ import pyarrow as pa
 from ascend_viewer.model import arrow
 from ascend_viewer.model.frame import UNKNOWN, Frame, Values, take_or_unknown
 from ascend_viewer.model.text import Text
+from ascend_viewer.readers.traces.chrome.cells import numbering
 
-_BLOCK_ROWS = 8192
+_BLOCK_ROWS = 4096
 
 
 def decode_columns(arguments: Text, keys: Mapping[str, type]) -> Frame:
@@ -23,8 +25,8 @@ def decode_columns(arguments: Text, keys: Mapping[str, type]) -> Frame:
     blocks = []
     for first in range(0, max(len(codes), 1), _BLOCK_ROWS):
         block = arguments.values.take(arrow.to_arrow(codes[first : first + _BLOCK_ROWS]))
-        rows = map(msgspec.structs.astuple, _decode(block, decoder))
-        columns = list(zip(*rows, strict=True)) or [()] * len(keys)
+        rows = _decode(block, decoder)
+        columns = (list(map(attrgetter(f"field{i}"), rows)) for i in range(len(keys)))
         typed = map(_column, columns, keys.values())
         blocks.append(Frame(dict(zip(keys, typed, strict=True))))
     decoded = Frame.concat(blocks)
@@ -56,19 +58,22 @@ def _decode_one(text: str, decoder: msgspec.json.Decoder) -> Any:
         return decoder.decode("{}")
 
 
-def _column(cells: tuple[Any, ...], kind: type) -> Values:
-    types = set(map(type, cells))
+def _column(cells: list[Any], kind: type) -> Values:
     if kind is str:
-        if not types <= {str, type(None)}:
-            cells = tuple(cell if isinstance(cell, str) else None for cell in cells)
-        codes = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
-        return Text.coded(np.fromiter(map(codes.__getitem__, cells), np.int32), list(codes))
-    if types == {type(None)}:
-        return np.full(len(cells), UNKNOWN)
+        try:
+            return _text(cells)
+        except TypeError:
+            return _text([cell if isinstance(cell, str) else None for cell in cells])
     try:
         return np.fromiter(cells, np.int64, len(cells))
     except (TypeError, ValueError, OverflowError):
         return np.fromiter(map(_integer, cells), np.int64, len(cells))
+
+
+def _text(cells: list[Any]) -> Text:
+    codes = numbering()
+    coded = np.fromiter(map(codes.__getitem__, cells), np.int32, len(cells))
+    return Text.coded(coded, [label if isinstance(label, str) else None for label in codes])
 
 
 def _integer(cell: Any) -> int:

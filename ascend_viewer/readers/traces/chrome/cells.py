@@ -1,5 +1,7 @@
 """Columns from the undecoded JSON values of many events."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +17,11 @@ from ascend_viewer.readers.traces.conventions import LARGEST, whole_numbers
 _SEPARATOR = b"\0"  # valid JSON never holds one
 _NUMBER = r"^-?\d+(\.\d*)?([eE][+-]?\d+)?$"
 _EXACT_AS_FLOAT_US = 2**38
+
+
+def numbering() -> dict[Any, int]:
+    """Gives each new key the next number, without leaving C."""
+    return defaultdict(itertools.count().__next__)
 
 
 def string_array(data: Any, offsets: np.ndarray) -> pa.Array:

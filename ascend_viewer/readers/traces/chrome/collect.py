@@ -8,7 +8,7 @@ bulk of a large trace.
 import contextlib
 import itertools
 from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -80,10 +80,10 @@ class Collector:
         self.process_labels: dict[Label, str] = {}
         self.thread_names: dict[tuple[Label, Label], str] = {}
         self.unsupported_count = 0
-        self._track_codes = _numbering()
-        self._name_codes = _numbering()
-        self._pair_codes = _numbering()
-        self._process_codes = _numbering()
+        self._track_codes = cells.numbering()
+        self._name_codes = cells.numbering()
+        self._pair_codes = cells.numbering()
+        self._process_codes = cells.numbering()
         self._bin_of_track = np.zeros(0, np.int32)
         self._bins: dict[int, Bin] = defaultdict(Bin)
 
@@ -158,11 +158,6 @@ class Collector:
                     self.process_labels[event.pid] = str(arguments["labels"])
                 elif event.name == "thread_name":
                     self.thread_names[event.pid, event.tid] = str(arguments["name"])
-
-
-def _numbering() -> dict[Any, int]:
-    """Gives each new key the next number, without leaving C."""
-    return defaultdict(itertools.count().__next__)
 
 
 def _pair(half: Event) -> object:
