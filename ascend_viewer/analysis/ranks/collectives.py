@@ -32,6 +32,7 @@ def collectives_of(scope: Scope) -> Frame:
     in_scope
     wait_ns, transit_ns  as the profile states them
     *_before_ns          `LEAD_UP`: the rank's time since the group's previous collective ended
+    is_first             of its group, so that time counts from the rank's first operator
     kernel, kernel_row   the longest compute kernel that started in that time
     """
     rank = scope.rank
@@ -59,25 +60,32 @@ def collectives_of(scope: Scope) -> Frame:
 def traffic_of(scope: Scope) -> Frame:
     """Bytes and transit time by step, group, source_rank, target_rank and link.
 
-    `large_bytes` and `large_ns` count only transfers of at least `LARGE_PACKET_BYTES`.
+    `timed_bytes` are those whose transit time is known. `large_bytes` and `large_ns` count only
+    timed transfers of at least `LARGE_PACKET_BYTES`.
     """
     transfers = scope.rank.table("transfers")
-    moved = (transfers["bytes"] > 0) & (transfers["transit_ns"] >= 0)
+    moved = (transfers["bytes"] > 0) & ~transfers["name"].contains("notify")
     moved &= (transfers["source_rank"] >= 0) & (transfers["target_rank"] >= 0)
     if (moved & transfers["is_total"]).any() and not is_narrowed(scope):
         moved &= transfers["is_total"]
     else:
-        moved &= ~transfers["is_total"] & (scope.model is None)
-        moved &= starting_in(scope, transfers["start_ns"])
+        moved &= known(transfers["start_ns"]) & starting_in(scope, transfers["start_ns"])
+        moved &= (scope.model is None) & (transfers["is_total"] == transfers["is_total"].all())
     transfers = transfers.take(moved)
-    keys = transfers.select("group", "source_rank", "target_rank", "link")
-    keys = keys.assign(step=_steps_of_transfers(scope.rank, transfers))
-    size, transit_ns = transfers["bytes"], transfers["transit_ns"]
-    is_large = size >= LARGE_PACKET_BYTES
+    keys = transfers.select("group", "source_rank", "target_rank").assign(
+        link=transfers["link"].fill(transfers["transport"]),
+        step=_steps_of_transfers(scope.rank, transfers),
+    )
+    # A copy lasts as long as its task. An RDMA task only posts the send, and ends long before it.
+    copy_ns = np.where(transfers["transport"].isin("RDMA"), 0, transfers["duration_ns"])
+    transit_ns = np.where(known(transfers["transit_ns"]), transfers["transit_ns"], copy_ns).clip(0)
+    timed_bytes = transfers["bytes"] * (transit_ns > 0)
+    is_large = timed_bytes >= LARGE_PACKET_BYTES
     amounts = Frame(
-        bytes=size,
+        bytes=transfers["bytes"],
+        timed_bytes=timed_bytes,
         transit_ns=transit_ns,
-        large_bytes=size * is_large,
+        large_bytes=timed_bytes * is_large,
         large_ns=transit_ns * is_large,
     )
     return _detached(sums_by(keys, amounts))
@@ -118,6 +126,7 @@ def _stated_only(scope: Scope, stated: Frame) -> Frame:
         **dict.fromkeys(("offset_ns", *LEAD_UP), np.full(count, UNKNOWN)),
         **dict.fromkeys(("row", "kernel_row"), np.full(count, -1)),
         in_scope=np.full(count, not is_narrowed(scope)),
+        is_first=np.zeros(count, bool),
         kernel=Text.repeat(None, count),
     )
 
@@ -137,6 +146,7 @@ def _lead_ups(scope: Scope, found: Frame) -> Frame:
     kernel_row[order] = _longest_kernels(rank, spans[0][order], spans[1][order])
     return Frame(
         {name: part.covered_ns(*spans) for name, part in zip(LEAD_UP, parts, strict=True)},
+        is_first=since_ns == rank.origin_ns,
         kernel_row=kernel_row,
         kernel=take_or_unknown(rank.operators["name"], kernel_row),
     )

@@ -18,7 +18,8 @@ from ascend_viewer.model.frame import UNKNOWN, Frame
 from ascend_viewer.model.text import Text
 
 CAUSES = ("computing", "communicating", "idle", "started later")
-"""What a late rank did for longer than its peers: the parts of `LEAD_UP`, then what is left."""
+"""What a late rank did for longer than its peers: the parts of `LEAD_UP` or, before a group's
+first collective, nothing that the capture shows."""
 
 _UNEVEN_KINDS = ("send", "recv", "receive", "alltoallv")  # short for reasons other than lateness
 _SHIFTS_TRIED = 64
@@ -36,7 +37,7 @@ class LateRanks:
     ranks                   how many took part
     delay_ns                how long the median other rank waited for it; 0 if none was last
     median_ns, longest_ns   of the durations on all ranks; `duration_ns` is the shortest
-    cause, cause_ns         one of `CAUSES`, and how much longer than its peers it spent so
+    cause, cause_ns         one of `CAUSES`, and how much of the delay it explains
     """
     arrivals: Frame
     """One row per rank of each: collective, rank, row (in its operators, or -1), end_ns, and
@@ -172,9 +173,10 @@ def _causes(
             for part in LEAD_UP
         ]
     )
-    excess_ns = np.nan_to_num(np.vstack([excess_ns, delay_ns - excess_ns.sum(axis=0)]))
-    is_known = has_lead_up[late] & usable.any(axis=0) & (delay_ns > 0)
-    cause_ns = np.where(is_known, excess_ns.max(axis=0), 0).astype(np.int64)
+    head_start_ns = np.where(runs["is_first"][late], delay_ns - excess_ns.sum(axis=0), 0)
+    excess_ns = np.nan_to_num(np.vstack([excess_ns, head_start_ns]))
+    cause_ns = np.minimum(excess_ns.max(axis=0), delay_ns).astype(np.int64)
+    is_known = has_lead_up[late] & (cause_ns > 0)
     return np.where(is_known, excess_ns.argmax(axis=0), -1), np.where(is_known, cause_ns, UNKNOWN)
 
 

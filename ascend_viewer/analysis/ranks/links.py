@@ -36,11 +36,11 @@ def link_totals(summaries: Sequence[Summary]) -> Frame:
         ends[:, rows] = np.where(found < 0, ends[:, rows], found)
     totals = sums_by(
         Frame(source_rank=ends[0], target_rank=ends[1], link=traffic["link"], in_group=in_group),
-        traffic.select("bytes", "transit_ns", "large_bytes", "large_ns"),
+        traffic.select("bytes", "timed_bytes", "transit_ns", "large_bytes", "large_ns"),
     )
     large_gb_per_s = _gb_per_s(totals["large_bytes"], totals["large_ns"])
     return totals.assign(
-        gb_per_s=_gb_per_s(totals["bytes"], totals["transit_ns"]),
+        gb_per_s=_gb_per_s(totals["timed_bytes"], totals["transit_ns"]),
         large_gb_per_s=large_gb_per_s,
         typical_gb_per_s=_typical(totals, large_gb_per_s),
     )

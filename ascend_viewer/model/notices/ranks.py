@@ -31,4 +31,22 @@ WORDINGS = {
         N_("Some ranks are numbered within their group, since the profile does not list it."),
         N_("Open all ranks of the job together to get their global numbers."),
     ),
+    "compared-through-names": Wording(
+        "info",
+        N_("One side has no operator types (level 0), so its names take the other side's types."),
+    ),
+    "compared-without-shapes": Wording(
+        "info", N_("One side has no input shapes, so runs of all shapes are compared together.")
+    ),
+    "compared-without-cores": Wording(
+        "info", N_("One side does not name the core, so runs on all cores are compared together.")
+    ),
+    "compared-unmarked": Wording(
+        "warning",
+        N_(
+            "Not both sides mark their steps, and they seem to hold different amounts of work: "
+            "{baseline:,.0f} and {candidate:,.0f} runs per step."
+        ),
+        N_("The times per call are the safer comparison."),
+    ),
 }

@@ -1,0 +1,145 @@
+"""Device memory: its curves, their peaks, and the blocks alive at a moment."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_viewer.analysis.scoping import window_ns
+from ascend_viewer.model.frame import UNKNOWN, Frame, known
+from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.sorting import stable_order
+
+LEVELS = ("allocated", "active", "reserved")
+
+_BLOCK = 64
+_BLOCKS_PER_PIXEL = 8  # with this many, a block that straddles two pixels cannot be seen
+
+
+class Peak(NamedTuple):
+    time_ns: int
+    bytes: int
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A level that holds from each sample to the next."""
+
+    component: str
+    level: str
+    """One of `LEVELS`."""
+    time_ns: np.ndarray
+    bytes: np.ndarray
+
+    def at(self, time_ns: int) -> int | None:
+        """The level then; the highest, if it changed several times in that instant."""
+        first, last = np.searchsorted(self.time_ns, [time_ns, time_ns + 1])
+        return int(self.bytes[min(first, last - 1) : last].max()) if last else None
+
+    def during(self, span_ns: tuple[int, int] | None) -> slice:
+        """The samples in force in a span: those within it, and the one that it begins with."""
+        if span_ns is None:
+            return slice(0, len(self.time_ns))
+        if span_ns[0] >= span_ns[1]:
+            return slice(0, 0)
+        first, last = np.searchsorted(self.time_ns, [span_ns[0] + 1, span_ns[1]])
+        return slice(max(int(first) - 1, 0), int(last))
+
+    def peak(self, span_ns: tuple[int, int] | None = None) -> Peak | None:
+        rows = self.during(span_ns)
+        if rows.start >= rows.stop:
+            return None
+        row = rows.start + int(self.bytes[rows].argmax())
+        time_ns = int(self.time_ns[row])
+        return Peak(max(time_ns, span_ns[0]) if span_ns else time_ns, int(self.bytes[row]))
+
+    def envelope(self, edges_ns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The lowest and highest level between each two edges; NaN outside the samples."""
+        rows = np.searchsorted(self.time_ns, edges_ns)
+        entering = np.where(rows[:-1] > 0, self.bytes[rows[:-1] - 1], np.nan)
+        entering[rows[:-1] == len(self.bytes)] = np.nan
+        sources, places = (self.bytes, self.bytes), rows
+        if rows[-1] - rows[0] > _BLOCK * _BLOCKS_PER_PIXEL * len(rows):
+            sources, places = self.block_extremes, -(-rows // _BLOCK)
+        filled = np.flatnonzero(places[1:] > places[:-1])
+        low, high = entering, entering.copy()
+        for result, pick, values in zip((low, high), (np.fmin, np.fmax), sources, strict=True):
+            within = pick.reduceat(values[: places[-1]], places[filled])
+            result[filled] = pick(result[filled], within)
+        return low, high
+
+    @cached_property
+    def block_extremes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The minimum and maximum of each run of samples, for drawing millions of them."""
+        firsts = np.arange(0, len(self.bytes), _BLOCK)
+        return np.minimum.reduceat(self.bytes, firsts), np.maximum.reduceat(self.bytes, firsts)
+
+
+def curves_of(rank: Rank) -> list[Curve]:
+    """The main curve first: the allocated one that rises highest. None stays at zero."""
+
+    def compute() -> list[Curve]:
+        curves = _sampled(rank.table("samples"))
+        if not any(curve.level == "allocated" for curve in curves):
+            curves += _from_blocks(rank.table("allocations"))
+        curves = [curve for curve in curves if len(curve.bytes) and curve.bytes.max() > 0]
+        return sorted(curves, key=lambda c: (LEVELS.index(c.level), -c.bytes.max(), c.component))
+
+    return rank.derive("memory curves", compute)
+
+
+def peak_in(scope: Scope) -> Peak | None:
+    """Of the main curve."""
+    curves = curves_of(scope.rank)
+    return curves[0].peak(window_ns(scope)) if curves else None
+
+
+def alive_at(blocks: Frame, time_ns: int) -> np.ndarray:
+    """A mask over allocations. An unknown start or end lies outside the capture."""
+    released_ns = blocks["released_ns"]
+    is_held = (released_ns > time_ns) | (released_ns == UNKNOWN)
+    is_timed = known(blocks["allocated_ns"]) | known(released_ns)
+    return (blocks["allocated_ns"] <= time_ns) & is_held & is_timed
+
+
+def _sampled(samples: Frame) -> list[Curve]:
+    usable = samples["kind"].isin("memory") & known(samples["time_ns"]) & known(samples["value"])
+    series, curves = samples["series"], []
+    for code, label in enumerate(series.labels):
+        component, _space, level = label.rpartition(" ")
+        if level in LEVELS and len(rows := np.flatnonzero(usable & (series.codes == code))):
+            curves.append(Curve(component, level, samples["time_ns"][rows], samples["value"][rows]))
+    return curves
+
+
+def _from_blocks(blocks: Frame) -> list[Curve]:
+    """Each allocation and release states its allocator's totals. Failing that, sizes add up."""
+    events = Frame.concat(
+        [
+            Frame(
+                component=blocks["component"],
+                time_ns=blocks[moment],
+                allocated=blocks[f"{prefix}total_allocated"],
+                reserved=blocks[f"{prefix}total_reserved"],
+                change=sign * np.where(known(blocks["bytes"]), blocks["bytes"], 0),
+            )
+            for moment, prefix, sign in (("released_ns", "release_", -1), ("allocated_ns", "", 1))
+        ]
+    )
+    events = events.take(known(events["time_ns"]))
+    events = events.take(stable_order(events["time_ns"]))
+    curves = []
+    for code in np.unique(events["component"].codes):
+        own = events.take(events["component"].codes == code)
+        if not known(own["allocated"]).any():
+            held = np.cumsum(own["change"])
+            own = own.assign(allocated=held - min(held.min(), 0))
+        for level in ("allocated", "reserved"):
+            stated = own.take(known(own[level]))
+            values = stated[level].astype(np.float64)
+            curves.append(Curve(own["component"][0] or "", level, stated["time_ns"], values))
+    return curves

@@ -1,0 +1,105 @@
+"""`compare`: print what changed between two profiles, ranks or steps, and gate a CI job."""
+
+import argparse
+import math
+import sys
+from pathlib import Path
+
+from ascend_viewer.cli.options import add_profile_options, print_notices, say, scope_from
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import ProfileError, UsageError
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.reports.csv import save_csv, write_csv
+from ascend_viewer.tables.compare import DEFAULT_GROUPING, Comparison, comparison, grouping_named
+from ascend_viewer.tables.operators import GROUPINGS
+from ascend_viewer.tables.query import view_of
+
+REGRESSION = 3
+
+_OWN_OPTIONS = ("run", "rank", "device", "step", "model")
+_ROUNDING_DECIMALS = 9  # a change of exactly the limit must pass
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("baseline", type=Path, metavar="BASELINE")
+    add("candidate", type=Path, metavar="CANDIDATE")
+    add(
+        "--by",
+        default=DEFAULT_GROUPING,
+        metavar="NAME",
+        help=_("the statistics table: {names}").format(names=", ".join(GROUPINGS)),
+    )
+    add(
+        "--fail-above",
+        type=_percent,
+        metavar="PERCENT",
+        help=_("exit with status 3 if the total time per step grew by more than this"),
+    )
+    add("-o", "--output", type=Path, metavar="FILE", help=_("write to a file"))
+    add_profile_options(parser)
+    own = parser.add_argument_group(_("where the baseline differs from the candidate"))
+    for name in _OWN_OPTIONS:
+        own.add_argument(
+            f"--baseline-{name}",
+            type=str if name == "model" else int,
+            metavar="ID" if name == "model" else "N",
+            help=_("replaces --{option} for the baseline").format(option=name),
+        )
+
+
+def run(options: argparse.Namespace) -> int | None:
+    by = grouping_named(options.by)
+    baseline = _side(_baseline_options(options), options.baseline)
+    candidate = _side(options, options.candidate)
+    table = comparison(baseline, candidate, by)
+    for scope in (baseline, candidate):
+        print_notices(scope.profile.notices, scope.rank.notices)
+    print_notices(table.notices)
+    _require_operators(table, options)
+    if options.output:
+        save_csv(view_of(table), options.output)
+    else:
+        write_csv(view_of(table), sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+    say(table.headline if table else table.why_empty)
+    limit = options.fail_above
+    if limit is None or round(table.percent, _ROUNDING_DECIMALS) <= limit:
+        return None
+    say(_("That is above the limit of {limit:g} %.").format(limit=limit))
+    return REGRESSION
+
+
+def _baseline_options(options: argparse.Namespace) -> argparse.Namespace:
+    own = {name: getattr(options, f"baseline_{name}") for name in _OWN_OPTIONS}
+    given = {name: value for name, value in own.items() if value is not None}
+    if given.keys() & {"rank", "device"}:  # either one picks a rank, so they go together
+        given = {"rank": None, "device": None} | given
+    return argparse.Namespace(**vars(options) | given)
+
+
+def _side(options: argparse.Namespace, path: Path) -> Scope:
+    try:
+        return scope_from(options, path)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from error
+
+
+def _require_operators(table: Comparison, options: argparse.Namespace) -> None:
+    """A capture that recorded nothing must not pass for a great improvement."""
+    for side, path in ((table.baseline, options.baseline), (table.candidate, options.candidate)):
+        is_gated = (
+            options.fail_above is not None and not GROUPINGS[options.by.lower()].of_communication
+        )
+        if not side.statistics and (is_gated or not side.scope.rank.operators):
+            raise ProfileError(f"{path}: {side.statistics.why_empty}")
+
+
+def _percent(text: str) -> float:
+    try:
+        value = float(text.strip().removesuffix("%"))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise argparse.ArgumentTypeError(_("give a percentage, such as 5 or 2.5"))
+    return value

@@ -1,0 +1,246 @@
+"""A statistics table of a candidate beside that of its baseline, largest change first."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ascend_viewer.analysis.compare import noise_ns, step_count, variance_per_step
+from ascend_viewer.analysis.operators import lacks_types
+from ascend_viewer.analysis.steps import steps_of
+from ascend_viewer.i18n import N_, _, ngettext
+from ascend_viewer.model.errors import UsageError
+from ascend_viewer.model.frame import UNKNOWN, Frame, known, take_or_unknown
+from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.sorting import find, group_rows
+from ascend_viewer.model.text import Text
+from ascend_viewer.tables.cells import duration_text
+from ascend_viewer.tables.operators import GROUPINGS, Statistics, statistics
+from ascend_viewer.tables.table import Column, Kind, Table
+
+DEFAULT_GROUPING = "operator-types"
+
+_CHANGES = (
+    N_("new"),
+    N_("gone"),
+    N_("unchanged"),
+    N_("within noise"),
+    N_("slower"),
+    N_("faster"),
+)
+_DROPPED_KEYS = {"inputShape": "compared-without-shapes", "accCore": "compared-without-cores"}
+_SAME_WORK_RATIO = 1.25
+_PER_STEP = N_("The group's total time, divided by the number of steps.")
+_FIGURES = (
+    Column("baselineTime", N_("Baseline"), Kind.MICROSECONDS, help=_PER_STEP),
+    Column("candidateTime", N_("Candidate"), Kind.MICROSECONDS, help=_PER_STEP),
+    Column("difference", N_("Difference"), Kind.MICROSECONDS, lower_is_better=True),
+    Column("percent", N_("Difference"), Kind.NUMBER, unit="%", lower_is_better=True),
+    Column("change", N_("Change")),
+    Column(
+        "noise",
+        N_("Noise"),
+        Kind.MICROSECONDS,
+        help=N_("The largest difference that the spread between steps or runs would explain."),
+    ),
+    Column("baselineCalls", N_("Baseline Calls per Step"), Kind.NUMBER, decimals=None),
+    Column("candidateCalls", N_("Candidate Calls per Step"), Kind.NUMBER, decimals=None),
+    Column("baselinePerCall", N_("Baseline per Call"), Kind.MICROSECONDS),
+    Column("candidatePerCall", N_("Candidate per Call"), Kind.MICROSECONDS),
+    Column("perCallDifference", N_("Difference per Call"), Kind.MICROSECONDS, lower_is_better=True),
+    Column(
+        "perCallPercent", N_("Difference per Call"), Kind.NUMBER, unit="%", lower_is_better=True
+    ),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """The baseline or the candidate."""
+
+    scope: Scope
+    statistics: Statistics
+    groups: np.ndarray
+    """For each row of `statistics`, its row of the comparison."""
+    steps: int
+
+    @property
+    def total_ns(self) -> float:
+        """Per step."""
+        totals_ns = self.statistics.data["totalTime"]
+        return totals_ns.sum(where=known(totals_ns)) / self.steps
+
+    @property
+    def calls(self) -> float:
+        """Per step."""
+        counts = self.statistics.data["count"]
+        return counts.sum(where=known(counts)) / self.steps
+
+    @property
+    def extent(self) -> str:
+        """What the times per step were averaged over."""
+        if self.scope.range_ns is not None:
+            return _("the time range")
+        if self.scope.step is not None:
+            return _("step {step}").format(step=self.scope.step)
+        if self.steps > 1 and steps_of(self.scope.rank).is_inferred:
+            return _("{count:,} inferred steps").format(count=self.steps)
+        return ngettext("{count:,} step", "{count:,} steps", self.steps).format(count=self.steps)
+
+    def operators_of(self, rows: np.ndarray) -> np.ndarray:
+        """This side's operator rows behind these rows of the comparison."""
+        return self.statistics.operators_of(np.flatnonzero(np.isin(self.groups, rows)))
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison(Table):
+    baseline: Side = field(kw_only=True)
+    candidate: Side = field(kw_only=True)
+
+    @property
+    def percent(self) -> float:
+        """The change in total time per step; infinite if the baseline took none."""
+        before_ns, after_ns = self.baseline.total_ns, self.candidate.total_ns
+        if before_ns == 0:
+            return np.inf if after_ns else 0.0
+        return 100 * (after_ns - before_ns) / before_ns
+
+    @property
+    def headline(self) -> str:
+        return _(
+            "Total time per step: {before} in the baseline ({before_extent}), "
+            "{after} in the candidate ({after_extent}), {percent:+.2f} %."
+        ).format(
+            before=duration_text(self.baseline.total_ns),
+            before_extent=self.baseline.extent,
+            after=duration_text(self.candidate.total_ns),
+            after_extent=self.candidate.extent,
+            percent=self.percent,
+        )
+
+
+def grouping_named(name: str) -> str:
+    """One of `GROUPINGS`, whatever the letter case. Raises `UsageError`."""
+    if name.lower() not in GROUPINGS:
+        message = _("{name} is no statistics table. Those are: {names}")
+        raise UsageError(message.format(name=name, names=", ".join(GROUPINGS)))
+    return name.lower()
+
+
+def comparison(baseline: Scope, candidate: Scope, by: str = DEFAULT_GROUPING) -> Comparison:
+    grouping, scopes = GROUPINGS[by], (baseline, candidate)
+    tables = [statistics(scope, grouping) for scope in scopes]
+    keys = [table.data.select(*(key.key for key in grouping.keys)) for table in tables]
+    both, notices = _comparable_keys(keys, scopes)
+    groups = group_rows(*both.columns.values())
+    before, after = (
+        Side(scope, table, ids, step_count(scope))
+        for scope, table, ids in zip(
+            scopes, tables, np.split(groups.ids, [len(tables[0])]), strict=True
+        )
+    )
+    colours = both["opType"] if "opType" in both else _stacked(tables, "colourKey")
+    data = both.assign(colourKey=colours).take(groups.first_rows)
+    data = data.assign(**_differences(_figures(before, groups.size), _figures(after, groups.size)))
+    if not any(notice.code == "compared-through-names" for notice in notices):
+        notices += [notice for table in tables for notice in table.notices]
+    return Comparison(
+        (*grouping.keys, *_FIGURES),
+        data,
+        np.lexsort((-data["candidateTime"], -np.abs(data["difference"]))),
+        notices=list(dict.fromkeys([*notices, *_work_notices(before, after)])),
+        why_empty=tables[1].why_empty,
+        baseline=before,
+        candidate=after,
+    )
+
+
+def _stacked(tables: list[Statistics], key: str) -> Text:
+    return Text.concat([table.data[key] for table in tables])
+
+
+def _comparable_keys(keys: list[Frame], scopes: tuple[Scope, Scope]) -> tuple[Frame, list[Notice]]:
+    """Both sides' keys, stacked and cut down to what both profiling levels recorded."""
+    notices = []
+    is_typeless = [lacks_types(scope.rank) for scope in scopes]
+    if "opType" in keys[0] and is_typeless[0] != is_typeless[1]:
+        poor, rich = is_typeless.index(True), is_typeless.index(False)
+        keys[poor] = keys[poor].assign(opType=_types_in(scopes[rich], keys[poor]["opType"]))
+        notices.append(Notice.of("compared-through-names"))
+    both = Frame.concat(keys)
+    for key, code in _DROPPED_KEYS.items():
+        if key in both and all(keys) and len({side[key].known.any() for side in keys}) > 1:
+            both = both.assign(**{key: Text.repeat(None, len(both))})
+            notices.append(Notice.of(code))
+    return both, notices
+
+
+def _types_in(scope: Scope, names: Text) -> Text:
+    """The type that the scope's rank gives to operators of each name, or else the name."""
+    operators = scope.rank.operators
+    examples = operators.select("name", "type").take(group_rows(operators["name"]).first_rows)
+    codes = Text.concat([examples["name"], names]).codes
+    same = find(codes[: len(examples)], codes[len(examples) :])
+    return take_or_unknown(examples["type"], same).fill(names)
+
+
+def _figures(side: Side, size: int) -> Frame:
+    table = side.statistics
+
+    def summed(key: str) -> np.ndarray:
+        values = table.data[key]
+        sums = np.bincount(side.groups, np.where(values == UNKNOWN, 0, values), size)
+        is_listed = np.bincount(side.groups, minlength=size) > 0
+        is_stated = np.bincount(side.groups, known(values), size) > 0
+        return np.where(is_listed & ~is_stated, np.nan, sums)
+
+    total_ns, count = summed("totalTime"), summed("count")
+    variance = np.full(size, np.nan)
+    if table.members is not None and table.member_groups is not None:
+        groups = side.groups[table.member_groups]
+        variance = variance_per_step(side.scope.rank, table.members, groups, size, side.steps)
+    return Frame(
+        time_ns=total_ns / side.steps,
+        calls=count / side.steps,
+        per_call_ns=_ratio(total_ns, count),
+        variance=variance,
+    )
+
+
+def _differences(before: Frame, after: Frame) -> dict[str, np.ndarray | Text]:
+    difference_ns = after["time_ns"] - before["time_ns"]
+    per_call_ns = after["per_call_ns"] - before["per_call_ns"]
+    is_new, is_gone = before["calls"] == 0, after["calls"] == 0
+    noise = np.where(is_new | is_gone, np.nan, noise_ns(before["variance"], after["variance"]))
+    size_ns = np.abs(difference_ns)
+    tests = is_new, is_gone, size_ns < 0.5, size_ns <= noise, difference_ns > 0, difference_ns < 0
+    return {
+        "baselineTime": before["time_ns"],
+        "candidateTime": after["time_ns"],
+        "difference": difference_ns,
+        "percent": _percent(difference_ns, before["time_ns"]),
+        "change": Text.coded(np.select(tests, range(len(tests)), -1), [*map(_, _CHANGES)]),
+        "noise": noise,
+        "baselineCalls": before["calls"].round(2),
+        "candidateCalls": after["calls"].round(2),
+        "baselinePerCall": before["per_call_ns"],
+        "candidatePerCall": after["per_call_ns"],
+        "perCallDifference": per_call_ns,
+        "perCallPercent": _percent(per_call_ns, before["per_call_ns"]),
+    }
+
+
+def _percent(change: np.ndarray, before: np.ndarray) -> np.ndarray:
+    return np.where(change == 0, 0, 100 * _ratio(change, before))
+
+
+def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    return np.divide(above, below, out=np.full(len(above), np.nan), where=below > 0)
+
+
+def _work_notices(before: Side, after: Side) -> list[Notice]:
+    fewer, more = sorted((before.calls, after.calls))
+    are_marked = all(steps_of(side.scope.rank).is_marked for side in (before, after))
+    if are_marked or not fewer or more <= _SAME_WORK_RATIO * fewer:
+        return []
+    return [Notice.of("compared-unmarked", baseline=before.calls, candidate=after.calls)]
