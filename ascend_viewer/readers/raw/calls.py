@@ -1,0 +1,99 @@
+"""Host API calls, and which call a record was written in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ascend_viewer.model.frame import Frame
+from ascend_viewer.model.intervals import Nesting
+from ascend_viewer.model.sorting import group_rows, stable_order
+from ascend_viewer.readers.raw import layouts
+from ascend_viewer.readers.raw.enums import Level
+from ascend_viewer.readers.raw.framing import select
+from ascend_viewer.readers.raw.matching import NO_ROW, History, changes, pick, turns
+from ascend_viewer.readers.raw.slices import Slices, fields_of
+
+_FIELDS = ("level", "type", "thread", "request", "begin", "end", "item")
+_EVENT_END = -1  # all ones, as a signed number
+
+
+def read_calls(slices: Slices, *levels: Level) -> Frame:
+    """The calls of these levels, or of all. Two events make one call."""
+
+    def decode(records: np.ndarray) -> Frame:
+        wanted = np.isin(records["level"], levels, kind="sort") if levels else None
+        return fields_of(records if wanted is None else select(records, wanted), *_FIELDS)
+
+    calls = _with_events_paired(slices.decode("api_event", layouts.API_EVENT, decode))
+    # A call that began before profiling did has begin 0.
+    return calls.take((calls["begin"] > 0) & (calls["end"] >= calls["begin"]))
+
+
+def _with_events_paired(calls: Frame) -> Frame:
+    rows = np.flatnonzero(calls["end"] == _EVENT_END)
+    if len(rows) == 0:
+        return calls
+    events = calls.take(rows)
+    alike = group_rows(*(events[name] for name in ("level", "type", "thread", "request", "item")))
+    order = stable_order(alike.ids)
+    closing = np.flatnonzero(turns(alike.ids)[order] % 2 == 1)
+    end = calls["end"].copy()
+    end[rows[order[closing - 1]]] = events["begin"][order[closing]]
+    return calls.assign(end=end)
+
+
+class Calls:
+    """The calls of one level. A record lies in one of its thread's if begin < time <= end."""
+
+    def __init__(self, calls: Frame, level: Level) -> None:
+        self.frame = calls.take((calls["level"] == level) & (calls["end"] > calls["begin"]))
+        thread, begin, end = (self.frame[name] for name in ("thread", "begin", "end"))
+        is_inner = _begins_inside_another(thread, begin, end)
+        self._outer_rows, self._inner_rows = np.flatnonzero(~is_inner), np.flatnonzero(is_inner)
+        self._outer = History(thread[self._outer_rows], begin[self._outer_rows])
+        self._outer_ends = np.append(end[self._outer_rows], 0)
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def outermost(self, thread: np.ndarray, ticks: np.ndarray) -> np.ndarray:
+        found = self._outer.latest(thread, ticks, strictly=True)
+        found[self._outer_ends[found] < ticks] = NO_ROW
+        return pick(self._outer_rows, found, NO_ROW)
+
+    def innermost(self, thread: np.ndarray, ticks: np.ndarray, outermost: np.ndarray) -> np.ndarray:
+        """Few calls nest, so this refines the result of `outermost`."""
+        if len(self._inner_rows) == 0:
+            return outermost
+        inner = self.frame.take(self._inner_rows)
+        nesting = Nesting(inner["thread"], inner["begin"], inner["end"])
+        found = nesting.innermost(thread, ticks, at_start=False)
+        return np.where(found == NO_ROW, outermost, self._inner_rows[found])
+
+    def around(self, records: Frame) -> np.ndarray:
+        return self.outermost(records["thread"], records["ticks"])
+
+
+def _begins_inside_another(thread: np.ndarray, begin: np.ndarray, end: np.ndarray) -> np.ndarray:
+    order = stable_order(thread, begin)
+    is_inner = np.zeros(len(order), bool)
+    for rows in np.split(order, np.flatnonzero(changes(thread[order]))[1:]):
+        is_inner[rows[1:]] = begin[rows[1:]] < np.maximum.accumulate(end[rows[:-1]])
+    return is_inner
+
+
+@dataclass(frozen=True)
+class CallTree:
+    """The three levels that tie host records to each other."""
+
+    models: Calls
+    nodes: Calls
+    communications: Calls
+
+    @classmethod
+    def read(cls, slices: Slices) -> CallTree:
+        levels = (Level.MODEL, Level.NODE, Level.COMMUNICATION)
+        calls = read_calls(slices, *levels)
+        return cls(*(Calls(calls, level) for level in levels))

@@ -1,0 +1,147 @@
+"""A capture's folders: one process's host part, and a part for each of its devices."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from ascend_viewer.model.sources import Facts
+from ascend_viewer.readers.raw import layouts
+from ascend_viewer.readers.raw.chips import CHIPS, FIRST_DRIVER_WITH_FLIPS, Chip, Scheduler
+from ascend_viewer.readers.raw.clocks import Clock
+from ascend_viewer.readers.raw.dictionaries import Dictionaries
+from ascend_viewer.readers.raw.metadata import METADATA_FILE, Metadata
+from ascend_viewer.readers.raw.slices import (
+    DEVICE_PREFIX,
+    HOST_PREFIX,
+    SLICE_FILE,
+    Slices,
+    repeats_magic,
+)
+
+DATA_FOLDER = "data"
+
+
+@dataclass(frozen=True)
+class Part:
+    folder: Path
+    device: int | None
+    """None for the host."""
+    metadata: Metadata
+    slice_files: tuple[Path, ...]
+
+    @classmethod
+    def at(cls, folder: Path) -> Part | None:
+        """The part in `folder`, whatever that is called; None if it holds none."""
+        try:
+            data = folder / DATA_FOLDER if (folder / DATA_FOLDER).is_dir() else folder
+            files = tuple(sorted(f for f in data.iterdir() if SLICE_FILE.fullmatch(f.name)))
+            metadata = Metadata.read(folder)
+        except OSError:
+            return None
+        prefixes = sorted({file.name.rpartition(".slice_")[0] for file in files})
+        has_host_slices = any(map(HOST_PREFIX.fullmatch, prefixes))
+        device = None if has_host_slices else _device_named_by(metadata, prefixes)
+        is_part = has_host_slices or (files and device is not None) or _is_the_collectors(metadata)
+        return cls(folder, device, metadata, files) if is_part else None
+
+    @cached_property
+    def slices(self) -> Slices:
+        return Slices(self.slice_files)
+
+
+@dataclass(frozen=True)
+class Capture:
+    path: Path
+    host: Part
+    """Without files if the capture has no host part."""
+    devices: tuple[Part, ...]
+
+    @classmethod
+    def of(cls, path: Path, parts: list[Part]) -> Capture:
+        absent = Part(path / "host", None, Metadata({}), ())
+        host = next((part for part in parts if part.device is None), absent)
+        devices = sorted((p for p in parts if p.device is not None), key=lambda p: p.device or 0)
+        if devices:
+            host = replace(host, metadata=host.metadata.filled_from(devices[0].metadata))
+        devices = [replace(p, metadata=p.metadata.filled_from(host.metadata)) for p in devices]
+        return cls(path, host, tuple(devices))
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return self.host, *self.devices
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return tuple(f for part in self.parts for f in (*part.metadata.files, *part.slice_files))
+
+    @cached_property
+    def names(self) -> Dictionaries:
+        return Dictionaries(self.host.slices)
+
+    @cached_property
+    def host_clock(self) -> Clock | None:
+        # A device's folder holds a reading of the host's counter too.
+        return next(filter(None, (part.metadata.host_clock() for part in self.parts)), None)
+
+    @property
+    def level(self) -> int:
+        """What sample.json says; without it, what the slices show."""
+        stated = self.host.metadata.level
+        return int("node_basic_info" in self.host.slices) if stated is None else stated
+
+    @cached_property
+    def chip(self) -> Chip:
+        """For a chip that is not known, only the kind of task log that its bytes show."""
+        chip = CHIPS.get(self.host.metadata.chip_id) or Chip(None, self._scheduler_in_log())
+        driver = self.host.metadata.driver_version
+        is_old = driver is not None and driver < FIRST_DRIVER_WITH_FLIPS
+        return replace(chip, logs_flips=False) if is_old else chip
+
+    @property
+    def has_long_task_ids(self) -> bool:
+        """A task id then has 32 bits, is unique on its device and has no contexts."""
+        return self.chip.scheduler is Scheduler.STARS_950
+
+    def facts_of(self, part: Part) -> Facts:
+        metadata, chip = part.metadata, CHIPS.get(self.host.metadata.chip_id)
+        has_counters = metadata.setting("ai_core_profiling") != "off"
+        return Facts(
+            rank=metadata.rank,
+            device=part.device,
+            chip=chip.family if chip else None,
+            cube_cores=metadata.cube_cores,
+            vector_cores=metadata.vector_cores,
+            core_mhz=metadata.core_mhz,
+            level=metadata.level,
+            metrics=(has_counters and metadata.setting("ai_core_metrics")) or None,
+            process=metadata.process,
+            cann_version=metadata.cann_version,
+            capture_start_ns=self.host.metadata.start_ns,
+            capture_end_ns=self.host.metadata.end_ns or metadata.end_ns,
+            synthetic=any(p.metadata.info.get("synthetic") is True for p in self.parts) or None,
+        )
+
+    def _scheduler_in_log(self) -> Scheduler:
+        for part in self.devices:
+            if "hwts" in part.slices:
+                return Scheduler.HWTS
+            if repeats_magic(part.slices.head("stars_soc", 4096), layouts.STARS_LOG_950):
+                return Scheduler.STARS_950
+        return Scheduler.STARS
+
+
+def _device_named_by(metadata: Metadata, prefixes: list[str]) -> int | None:
+    suffixes = (METADATA_FILE.fullmatch(file.name) for file in metadata.files)
+    numbers = [name[2] for name in suffixes if name and name[2]]
+    if not metadata.files or numbers:
+        numbers += [name["device"] for name in map(DEVICE_PREFIX.fullmatch, prefixes) if name]
+    return int(numbers[0]) if numbers else None
+
+
+def _is_the_collectors(metadata: Metadata) -> bool:
+    """Many programs write an info.json; only msprof puts these beside it or in it."""
+    has_logs = any(re.match("start_info|host_start", file.name) for file in metadata.files)
+    return has_logs or "platform_version" in metadata.info

@@ -1,0 +1,44 @@
+"""What each chip writes, by the `platform_version` of its info.json."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Scheduler(Enum):
+    """The hardware that runs tasks, which decides the layout of the task log and the counters."""
+
+    HWTS = auto()
+    STARS = auto()
+    STARS_950 = auto()
+
+
+@dataclass(frozen=True)
+class Chip:
+    family: str | None
+    scheduler: Scheduler
+    has_two_sides: bool = False
+    """Cube and vector cores are separate, and each has its own counters."""
+    logs_flips: bool = True
+    """The device records when a stream's task ids start again."""
+    is_native: bool = False
+    """The vendor reads it with its C++ engine; its Python one rounds and scales differently."""
+
+
+CHIP_910A = Chip("910A", Scheduler.HWTS)
+CHIP_910B = Chip("910B", Scheduler.STARS, has_two_sides=True, is_native=True)
+CHIP_950 = Chip("950", Scheduler.STARS_950, has_two_sides=True, logs_flips=False)
+
+CHIPS: dict[int | None, Chip] = {
+    1: CHIP_910A,
+    2: Chip("310P", Scheduler.HWTS, logs_flips=False),
+    3: Chip("310P", Scheduler.HWTS),
+    4: Chip("310P", Scheduler.HWTS),
+    5: CHIP_910B,
+    7: Chip("310B", Scheduler.STARS),
+    8: Chip("310B", Scheduler.STARS),
+    11: Chip("310B", Scheduler.STARS, logs_flips=False),
+    15: CHIP_950,
+    16: CHIP_950,
+}
+
+FIRST_DRIVER_WITH_FLIPS = 0x072211

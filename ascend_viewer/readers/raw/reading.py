@@ -1,0 +1,127 @@
+"""The four readings of a capture. They are apart so that a command reads only what it needs."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.frame import Frame
+from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.progress import Progress
+from ascend_viewer.model.sources import Reading, Source
+from ascend_viewer.readers.raw import gaps, memory
+from ascend_viewer.readers.raw.call_table import read_call_table
+from ascend_viewer.readers.raw.capture import Capture, Part
+from ascend_viewer.readers.raw.communication import CommunicationRecords
+from ascend_viewer.readers.raw.device import Device
+from ascend_viewer.readers.raw.device_tables import join_device
+from ascend_viewer.readers.raw.fusions import read_fusions
+from ascend_viewer.readers.raw.host import Host
+from ascend_viewer.readers.raw.inventory import file_notices, inventory_of, reading_notices
+from ascend_viewer.readers.raw.recognition import capture_at
+from ascend_viewer.readers.raw.records import read_record_tables
+from ascend_viewer.readers.raw.task_log import TaskLog
+from ascend_viewer.readers.raw.tensors import read_tensor_lists
+from ascend_viewer.readers.raw.user_ranges import device_ranges, read_user_ranges
+from ascend_viewer.readers.reader import head_of
+
+_LFS_POINTER = b"version https://git-lfs"
+_READING_SHARE = 0.9
+"""Of the progress bar; the rest is for what happens after the last slice is read."""
+
+
+def read_operators(source: Source, progress: Progress) -> list[Reading]:
+    """Everything that needs the join of host and device, and the notices on its health."""
+    capture = _open(source, progress)
+    devices = [Device(capture, part) for part in capture.devices]
+    # NumPy and Arrow release the GIL, so what needs no host calls is read beside them.
+    with ThreadPoolExecutor(1) as beside:
+        tensors = beside.submit(read_tensor_lists, capture.host.slices)
+        logs = [beside.submit(TaskLog.read, device) for device in devices]
+        host = Host.read(capture, tensors.result)
+        communication = CommunicationRecords.read(capture, host)
+        joined = [
+            join_device(device, logs.pop(0).result(), host, communication) for device in devices
+        ]
+    _ensure_has_records(capture)
+    fusions = read_fusions(capture, host)
+    shared = [*gaps.capture_notices(capture, host), *_part_notices(capture.host)]
+    if not devices:
+        tables = {"fusions": fusions, "inventory": inventory_of(capture, [capture.host])}
+        absent = Notice.of("raw-no-device-data", file=capture.path)
+        return [Reading(tables, capture.facts_of(capture.host), [absent, *shared])]
+    return [
+        Reading(
+            {
+                **tables,
+                "fusions": fusions,
+                "inventory": inventory_of(capture, [capture.host, part]),
+            },
+            capture.facts_of(part),
+            [*notices, *_part_notices(part), *shared],
+        )
+        for part, (tables, notices) in zip(capture.devices, joined, strict=True)
+    ]
+
+
+def read_calls(source: Source, progress: Progress) -> list[Reading]:
+    capture = _open(source, progress)
+    calls, user_ranges = read_call_table(capture), read_user_ranges(capture)
+    if len(user_ranges):
+        columns = (name for name in user_ranges if name not in ("id", "is_mstx"))
+        calls = Frame.concat([calls, user_ranges.select(*columns)])
+    return [Reading({"calls": calls}, notices=list(reading_notices(capture.host)))]
+
+
+def read_samples(source: Source, progress: Progress) -> list[Reading]:
+    """Memory, curves and the device's side of user ranges."""
+    capture = _open(source, progress)
+    records, user_ranges = memory.read_memory_records(capture), read_user_ranges(capture)
+    readings = []
+    for part in capture.devices or [capture.host]:
+        device, tables = Device(capture, part), {}
+        own = records
+        if len(records) and part.device is not None:
+            own = records.take(records["device"] == part.device)
+        if len(own):
+            tables["allocations"] = memory.allocations_of(own, capture)
+        tables["samples"] = memory.samples_of(device, own)
+        tables["events"] = device_ranges(device, user_ranges)
+        notices = dict.fromkeys([*reading_notices(capture.host), *reading_notices(part)])
+        readings.append(Reading(tables, capture.facts_of(part), list(notices)))
+    return readings
+
+
+def read_records(source: Source, progress: Progress) -> list[Reading]:
+    capture = _open(source, progress)
+    return [Reading(read_record_tables(capture), notices=list(reading_notices(capture.host)))]
+
+
+def _open(source: Source, progress: Progress) -> Capture:
+    capture = capture_at(source.path, source.files)
+    if capture is None:
+        raise ProfileError(_("{path}: its slices are gone.").format(path=source.path))
+    total_bytes = sum(stream.size for part in capture.parts for stream in part.slices.streams)
+    read_bytes = 0
+
+    def on_read(byte_count: int) -> None:
+        nonlocal read_bytes
+        read_bytes += byte_count
+        progress(_READING_SHARE * min(read_bytes / max(total_bytes, 1), 1))
+
+    for part in capture.parts:
+        part.slices.on_read = on_read
+    return capture
+
+
+def _part_notices(part: Part) -> list[Notice]:
+    return [*file_notices(part), *reading_notices(part)]
+
+
+def _ensure_has_records(capture: Capture) -> None:
+    if not any(part.slices.record_count for part in capture.parts):
+        if any(head_of(file).startswith(_LFS_POINTER) for file in capture.files):
+            message = _("{path}: its slices are Git LFS pointers. Fetch them with git lfs pull.")
+            raise ProfileError(message.format(path=capture.path))
+        if any(any(part.slices.skipped_bytes.values()) for part in capture.parts):
+            message = _("{path}: its slices hold no msprof records.")
+            raise ProfileError(message.format(path=capture.path))

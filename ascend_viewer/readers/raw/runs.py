@@ -1,0 +1,89 @@
+"""A device's runs on the wall clock, each tied to the launch that it comes from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ascend_viewer.model.frame import Frame
+from ascend_viewer.readers.raw.clocks import Clock
+from ascend_viewer.readers.raw.device import Device
+from ascend_viewer.readers.raw.host import Host
+from ascend_viewer.readers.raw.join import launch_of_runs
+from ascend_viewer.readers.raw.matching import NO_ROW, pick
+
+_HOUR_NS = 3600 * 10**9
+_LONGEST_CAPTURE_NS = 30 * 24 * _HOUR_NS
+
+
+@dataclass(frozen=True)
+class Runs:
+    frame: Frame
+    """The task log's columns, with `start_ns`, `duration_ns`, `exact_ns` (the duration before
+    rounding), `launch` (a row of the host's), `is_work` and `is_captured`."""
+    own_launches: np.ndarray
+    """The rows of the host's launches that went to this device."""
+    implausible_count: int
+
+    @classmethod
+    def join(cls, logged: Frame, device: Device, host: Host) -> Runs:
+        clock = device.clock or _clock_from_first_run(logged, device)
+        runs = _timed(logged if clock else logged.take(slice(0)), clock or Clock())
+        is_plausible = _is_plausible(runs, device)
+        runs = runs.take(is_plausible)
+        own = np.flatnonzero(host.launches["device"] == device.number)
+        found = launch_of_runs(_keys_of(host, own, device), runs, logs_flips=device.chip.logs_flips)
+        launch = pick(own, found, NO_ROW)
+        end_ns = runs["start_ns"] + runs["duration_ns"]
+        runs = runs.assign(
+            launch=launch,
+            is_work=host.contexts.is_work(launch, runs["context"]),
+            is_captured=end_ns >= (device.capture.host.metadata.start_ns or 0),
+        )
+        return cls(runs, own, len(is_plausible) - len(runs))
+
+
+def _clock_from_first_run(runs: Frame, device: Device) -> Clock | None:
+    """Without the start logs, durations and gaps are still right."""
+    mhz = device.metadata.device_counter_mhz
+    if mhz is None or len(runs) == 0:
+        return None
+    return Clock(max(int(runs["ticks"][0]), 0), device.metadata.start_ns or 0, mhz)
+
+
+def _timed(runs: Frame, clock: Clock) -> Frame:
+    start_ns = clock.wall_ns(runs["ticks"])
+    return runs.assign(
+        start_ns=start_ns,
+        duration_ns=clock.wall_ns(runs["end"]) - start_ns,
+        exact_ns=(runs["end"] - runs["ticks"]) * 1000.0 / clock.mhz,
+    )
+
+
+def _is_plausible(runs: Frame, device: Device) -> np.ndarray:
+    """One corrupt time would outweigh every real task, so times far outside the capture go."""
+    first_ns = device.metadata.start_ns or 0
+    last_ns = max(device.capture.host.metadata.end_ns or 0, device.metadata.end_ns or 0)
+    if last_ns <= first_ns:
+        last_ns = first_ns + _LONGEST_CAPTURE_NS
+    start_ns, duration_ns = runs["start_ns"], runs["duration_ns"]
+    is_inside = (start_ns > first_ns - _HOUR_NS) & (start_ns + duration_ns < last_ns + _HOUR_NS)
+    return is_inside & (duration_ns >= 0)
+
+
+def _keys_of(host: Host, rows: np.ndarray, device: Device) -> Frame:
+    keys = host.launches.select("stream", "task", "batch", "ticks").take(rows)
+    if device.capture.has_long_task_ids:
+        keys = keys.assign(stream=np.zeros_like(keys["stream"]), batch=np.zeros_like(keys["batch"]))
+    if device.clock and (host_clock := device.capture.host_clock):
+        keys = keys.assign(time_ns=host_clock.wall_ns(keys["ticks"]))
+    return keys
+
+
+def streams_of(runs: Frame, device: Device, host: Host) -> np.ndarray:
+    """A chip with long task ids logs no stream; the host knows it."""
+    if device.capture.has_long_task_ids:
+        unknown = np.iinfo(np.int32).min
+        return pick(host.launches["stream"].astype(np.int32), runs["launch"], unknown)
+    return runs["stream"].astype(np.int32)

@@ -1,0 +1,151 @@
+"""Operators' tensors, worded once for each distinct list of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ascend_viewer.model import arrow
+from ascend_viewer.model.frame import Frame
+from ascend_viewer.model.schema import TENSOR_COLUMNS
+from ascend_viewer.model.sorting import stable_order
+from ascend_viewer.model.text import NO_TEXT, Text
+from ascend_viewer.readers.raw import layouts
+from ascend_viewer.readers.raw.dictionaries import named, worded
+from ascend_viewer.readers.raw.enums import DATA_TYPES, format_name
+from ascend_viewer.readers.raw.matching import changes, in_use
+from ascend_viewer.readers.raw.slices import Slices, fields_of
+
+_WORDS = layouts.TENSOR.itemsize // 4
+_FIRST_DIMENSION = 3
+
+
+class TensorPool:
+    """Numbers tensors as they are read, so that only the distinct ones are kept."""
+
+    def __init__(self) -> None:
+        self._distinct = [np.zeros((0, _WORDS), np.uint32)]
+        self._ids = [np.zeros(0, np.int32)]
+        self._count = 0
+
+    def add(self, tensors: np.ndarray) -> None:
+        """`tensors` is a contiguous array of `layouts.TENSOR`, which this may overwrite."""
+        words = tensors.view("<u4").reshape(-1, _WORDS)
+        is_dimension = words[:, _FIRST_DIMENSION] != 0
+        for column in words.T[_FIRST_DIMENSION + 1 :]:  # after a zero comes garbage
+            column *= is_dimension
+            is_dimension = column != 0
+        ids, distinct = _distinct_rows(words)
+        self._ids.append(ids + self._count)
+        self._distinct.append(distinct)
+        self._count += len(distinct)
+
+    def add_from(self, records: np.ndarray) -> np.ndarray:
+        """Add the tensors that these records count, and say how many each has."""
+        slots = records["tensors"].view(f"V{layouts.TENSOR.itemsize}")
+        self.add(slots[in_use(records["count"], slots.shape[1])])
+        return np.minimum(records["count"], slots.shape[1]).astype(np.int32)
+
+    def finish(self) -> tuple[np.ndarray, Frame]:
+        """For each tensor that was added, its row in a table of the distinct ones."""
+        ids, words = _distinct_rows(np.concatenate(self._distinct))
+        tensors = words.reshape(-1).view(layouts.TENSOR)
+        return ids[np.concatenate(self._ids)], Frame(
+            is_output=tensors["is_output"].copy(),
+            shapes=joined_numbers(tensors["shape"], tensors["shape"] != 0),
+            types=named(tensors["data_type"], DATA_TYPES),
+            formats=worded(tensors["format"], format_name),
+        )
+
+
+@dataclass(frozen=True)
+class TensorLists:
+    owners: Frame
+    """A row for each operator: its thread and ticks, and `list`, a row of `lists`."""
+    lists: Frame
+    """The six tensor columns."""
+
+
+def read_tensor_info(slices: Slices) -> tuple[Frame, np.ndarray, Frame]:
+    """The records with their `count`, then what `TensorPool.finish` gives."""
+    pool = TensorPool()
+
+    def decode(records: np.ndarray) -> Frame:
+        return fields_of(records, "thread", "ticks", "name").assign(count=pool.add_from(records))
+
+    return slices.decode("tensor_info", layouts.TENSOR_INFO, decode), *pool.finish()
+
+
+def operator_order(records: Frame) -> tuple[np.ndarray, np.ndarray]:
+    """An order that brings each operator's records together, and which of them is its first."""
+    thread, ticks, name = records["thread"], records["ticks"], records["name"]
+    order = stable_order(thread, ticks)
+    is_first = changes(thread[order], ticks[order])
+    if (changes(name[order]) & ~is_first).any():  # sorting hashes is slow, and rarely needed
+        order = stable_order(thread, ticks, name)
+        is_first = changes(thread[order], ticks[order], name[order])
+    return order, is_first
+
+
+def read_tensor_lists(slices: Slices) -> TensorLists:
+    """An operator with more than five tensors has several records, not always adjacent."""
+    records, tensor_ids, tensors = read_tensor_info(slices)
+    order, is_first = operator_order(records)
+    counts = records["count"][order]
+    old_starts, new_starts = _offsets(records["count"])[order], _offsets(counts)
+    moved = np.repeat(old_starts - new_starts[:-1], counts) + np.arange(len(tensor_ids))
+    offsets = new_starts[np.append(is_first, True)]
+    list_ids, lists = _worded_lists(tensor_ids[moved], offsets, tensors)
+    owners = records.select("thread", "ticks").take(order[is_first])
+    return TensorLists(owners.assign(list=list_ids), lists)
+
+
+def lists_of(pool: TensorPool, counts: np.ndarray) -> tuple[np.ndarray, Frame]:
+    """For records that each hold a whole list: each one's row in a table of distinct lists."""
+    tensor_ids, tensors = pool.finish()
+    return _worded_lists(tensor_ids, _offsets(counts), tensors)
+
+
+def joined_numbers(numbers: np.ndarray, used: np.ndarray) -> Text:
+    """The used numbers of each row of a matrix, joined by commas."""
+    digits = arrow.to_arrow(numbers[used]).cast(pa.large_string())
+    return joined(digits, used.sum(axis=1), ",")
+
+
+def joined(parts: pa.Array, counts: np.ndarray, separator: str) -> Text:
+    """Row i is the next `counts[i]` of `parts`, joined."""
+    lists = pa.LargeListArray.from_arrays(arrow.to_arrow(_offsets(counts)), parts)
+    return Text.from_arrow(pc.binary_join(lists, arrow.string_scalar(separator)))
+
+
+def _worded_lists(ids: np.ndarray, offsets: np.ndarray, tensors: Frame) -> tuple[np.ndarray, Frame]:
+    # As strings of bytes, lists of any length are told apart by one pass through a hash table.
+    buffers = [None, pa.py_buffer(offsets * ids.itemsize), pa.py_buffer(ids)]
+    as_bytes = pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
+    encoded = pc.dictionary_encode(as_bytes)
+    lengths = arrow.to_numpy(pc.binary_length(encoded.dictionary)) // ids.itemsize
+    members = np.frombuffer(encoded.dictionary.buffers()[2] or b"", ids.dtype, lengths.sum())
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    columns = []
+    for side in (0, 1):
+        on_side = tensors["is_output"][members] == side
+        counts = np.bincount(owners[on_side], minlength=len(lengths))
+        for name in ("shapes", "types", "formats"):
+            parts = tensors[name][members[on_side]].to_arrow().dictionary_decode()
+            text = joined(parts, counts, ";")
+            columns.append(Text(np.where(counts > 0, text.codes, NO_TEXT), text.values))
+    return arrow.to_numpy(encoded.indices), Frame(dict(zip(TENSOR_COLUMNS, columns, strict=True)))
+
+
+def _distinct_rows(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    kind = pa.binary(layouts.TENSOR.itemsize)
+    rows = pa.Array.from_buffers(kind, len(words), [None, pa.py_buffer(words.reshape(-1))])
+    encoded = pc.dictionary_encode(rows)
+    count = len(encoded.dictionary) * _WORDS
+    distinct = np.frombuffer(encoded.dictionary.buffers()[1] or b"", words.dtype, count)
+    return arrow.to_numpy(encoded.indices), distinct.reshape(-1, _WORDS)
+
+
+def _offsets(counts: np.ndarray) -> np.ndarray:
+    return np.append(0, np.cumsum(counts, dtype=np.int64))
