@@ -18,7 +18,7 @@ _BLOCK_ROWS = 4096
 
 
 def decode_columns(arguments: Text, keys: Mapping[str, type]) -> Frame:
-    """A column per key, `int` or `str`; unknown where a row lacks it or holds another type."""
+    """A column per key, `int`, `float` or `str`; unknown where a row lacks it or holds another type."""
     present = arguments.known
     codes = arguments.codes[present]
     decoder = _decoder(tuple(keys))
@@ -64,6 +64,10 @@ def _column(cells: list[Any], kind: type) -> Values:
             return _text(cells)
         except TypeError:
             return _text([cell if isinstance(cell, str) else None for cell in cells])
+    if kind is float:
+        return np.array(
+            [cell if isinstance(cell, int | float) else np.nan for cell in cells], float
+        )
     try:
         return np.fromiter(cells, np.int64, len(cells))
     except (TypeError, ValueError, OverflowError):

@@ -57,7 +57,7 @@ def _points(name: str, arguments: str) -> Iterator[tuple[str, str, str | None, f
         if key == "MHz" and name == "AI Core Freq":
             yield "frequency", name, key, value
         elif key == "KB" and name in _MEMORY_SERIES:
-            yield "memory", _MEMORY_SERIES[name], "B", value * 1024
+            yield "memory", _MEMORY_SERIES[name], "bytes", value * 1024
         else:
             yield "other", name if len(values) == 1 else f"{name} {key}", _unit(key), value
 

@@ -6,14 +6,23 @@ import numpy as np
 
 from ascend_viewer.model.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.model.sorting import stable_order
+from ascend_viewer.model.text import Text
 from ascend_viewer.readers.traces.chrome.arguments import decode_columns
 from ascend_viewer.readers.traces.chrome.trace import Trace
 from ascend_viewer.readers.traces.conventions import collectives_of, ids, last_numbers, texts
+from ascend_viewer.readers.traces.transfers import transfers_from
 
 _TASK_KEYS = {"Task Type": str, "Task Id": int, "Batch Id": int, "Subtask Id": int, "Model Id": int}
 _TRANSFER_KEYS = {
     **dict.fromkeys(("task type", "link type", "transport type"), str),
     **dict.fromkeys(("stream id", "src rank", "dst rank", "size(Byte)", "model id"), int),
+    "bandwidth(GB/s)": float,
+}
+_DESCRIPTIONS = {
+    "OP Type": "type",
+    "Input Shapes": "input_shapes",
+    "Input Data Types": "input_types",
+    "Output Shapes": "output_shapes",
 }
 _COMPUTE_KIND = re.compile(r"(KERNEL_|MIX_|AI[_ ]|DSA|DVPP).*", re.IGNORECASE)
 _CONTROL_KIND = re.compile(
@@ -51,14 +60,25 @@ def tasks_of(trace: Trace, slices: Frame) -> Frame:
 def kernels_among(tasks: Frame) -> Frame:
     """The tasks that the vendor's operator table would list, as rows of `operators`."""
     names, kinds = tasks["name"], tasks["kind"]
+    # A user's range on a stream has neither a kind nor a task id.
+    is_task = kinds.known | known(tasks["task"]) | ~kinds.known.any()
     # Early exports state no kind, or `Other`: there the name tells a control task.
-    is_vague = ~kinds.where(_CONTROL_KIND.search) & (kinds.known | ~kinds.known.any())
+    is_vague = ~kinds.where(_CONTROL_KIND.search) & is_task
     is_kernel = kinds.where(_COMPUTE_KIND.match) | (
         is_vague & ~names.where(_CONTROL_NAME.fullmatch)
     )
     columns = ("start_ns", "duration_ns", "name", "stream", "task", "context", "model")
     kernels = tasks.select(*columns).assign(core=kinds.map(lambda kind: _CORES.get(kind, kind)))
-    return kernels.take(is_kernel & names.known & ~tasks["unattributed"])
+    is_kernel &= names.known & ~tasks["unattributed"]
+    return kernels.take(is_kernel).assign(**_descriptions(tasks["arguments"][is_kernel]))
+
+
+def _descriptions(arguments: Text) -> dict[str, Text]:
+    """The vendor's traces have no types or shapes; those that we export do."""
+    if not any('"OP Type"' in text for text in arguments[:8].compact().labels):
+        return {}
+    stated = decode_columns(arguments, dict.fromkeys(_DESCRIPTIONS, str))
+    return {column: stated[key] for key, column in _DESCRIPTIONS.items()}
 
 
 def communication_of(trace: Trace, slices: Frame) -> tuple[Frame, Frame]:
@@ -74,12 +94,13 @@ def communication_of(trace: Trace, slices: Frame) -> tuple[Frame, Frame]:
     transfers = spans.assign(
         plane=planes,
         stream=ids(stated["stream id"]),
-        source_rank=ids(stated["src rank"]),
-        target_rank=ids(stated["dst rank"]),
-        link=texts(stated["link type"]),
-        transport=texts(stated["transport type"]),
+        source_rank=stated["src rank"],
+        target_rank=stated["dst rank"],
+        link=stated["link type"],
+        transport=stated["transport type"],
         bytes=stated["size(Byte)"],
     ).take(is_transfer)
+    transfers = transfers_from(transfers, stated["bandwidth(GB/s)"][is_transfer])
     owners = _owners(collectives, transfers)
     transfers = transfers.assign(
         collective=take_or_unknown(collectives["name"], owners),

@@ -1,5 +1,7 @@
 """The host's side of a trace: CANN calls, framework calls and step marks."""
 
+import re
+
 import numpy as np
 
 from ascend_viewer.model.frame import Frame
@@ -66,4 +68,4 @@ def _only(values: Text, rows: np.ndarray) -> Text:
 
 
 def _stack(text: str) -> str | None:
-    return "\n".join(filter(None, (frame.strip() for frame in text.split(";")))) or None
+    return "\n".join(filter(None, (frame.strip() for frame in re.split("[;\n]", text)))) or None

@@ -50,6 +50,7 @@ class Database:
     """A table or column that the file lacks reads as empty or unknown."""
 
     def __init__(self, file: Path) -> None:
+        self.file = file
         path = quote(os.fsencode(file.absolute().as_posix()))
         # Immutable: SQLite then takes no locks and makes no journal or shared-memory files.
         self._uri = f"file://{'' if path.startswith('/') else '/'}{path}?mode=ro&immutable=1"

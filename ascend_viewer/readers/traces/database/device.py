@@ -13,6 +13,7 @@ from ascend_viewer.readers.traces.database.connection import (
     real,
 )
 from ascend_viewer.readers.traces.database.spans import Spans
+from ascend_viewer.readers.traces.transfers import transfers_from
 
 _SPAN = ("start_ns", "duration_ns", "device")
 _TASK_IDS = ("stream", "task", "context", "model")
@@ -96,21 +97,23 @@ def transfers_in(spans: Spans) -> Frame:
         link=integer("linkType"),
         transport=integer("transportType"),
         bytes=integer("size"),
+        bandwidth=real("bandwidth"),
     )
     rows = join(stated["id"], spans.tasks["id"])
     runs, stated = spans.tasks.take(rows >= 0), stated.take(rows[rows >= 0])
     collectives = database.strings(stated["collective"])
-    return runs.select(*_SPAN, "stream").assign(
+    transfers = runs.select(*_SPAN, "stream").assign(
         name=database.strings(stated["kind"]),
         collective=collectives,
         group=group_keys(collectives, database.strings(stated["group"])),
         plane=ids(stated["plane"]),
-        source_rank=ids(stated["source"]),
-        target_rank=ids(stated["target"]),
-        link=texts(database.names("ENUM_HCCL_LINK_TYPE", stated["link"])),
-        transport=texts(database.names("ENUM_HCCL_TRANSPORT_TYPE", stated["transport"])),
+        source_rank=stated["source"],
+        target_rank=stated["target"],
+        link=database.names("ENUM_HCCL_LINK_TYPE", stated["link"]),
+        transport=database.names("ENUM_HCCL_TRANSPORT_TYPE", stated["transport"]),
         bytes=stated["bytes"],
     )
+    return transfers_from(transfers, stated["bandwidth"] / 1e9)
 
 
 def _counters(database: Database, task_ids: np.ndarray) -> dict[str, np.ndarray]:

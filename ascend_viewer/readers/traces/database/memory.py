@@ -28,7 +28,7 @@ class _Curve(NamedTuple):
 
 
 def _memory(table: str, column: str, level: str) -> _Curve:
-    return _Curve(table, column, f"{{word}} {level}", "B", "memory", word="component")
+    return _Curve(table, column, f"{{word}} {level}", "bytes", "memory", word="component")
 
 
 _CURVES = (
@@ -123,7 +123,7 @@ def _process_memory(database: Database, others: list[Frame]) -> Iterator[Frame]:
     if any(part["series"].isin(owners["app"]).any() for part in others):
         del owners["app"]
     series = database.strings(rows["owner"]).map(owners.get)
-    yield _samples(rows.assign(value=rows["ddr"] + rows["hbm"]), series, "memory", "B")
+    yield _samples(rows.assign(value=rows["ddr"] + rows["hbm"]), series, "memory", "bytes")
 
 
 def _module_memory(database: Database) -> Frame:
@@ -135,8 +135,8 @@ def _module_memory(database: Database) -> Frame:
         value=real("totalReserved"),
     )
     rows = rows.take(np.isin(rows["module"], rows["module"][rows["value"] > 0]))
-    series = database.names("ENUM_MODULE", rows["module"]).map("Module {} reserved".format)
-    return _samples(rows, series, "other", "B")
+    series = database.names("ENUM_MODULE", rows["module"]).map("{} module reserved".format)
+    return _samples(rows, series, "memory", "bytes")
 
 
 def _samples(rows: Frame, series: Text, kind: str, unit: str | None) -> Frame:

@@ -5,7 +5,8 @@ import numpy as np
 from ascend_viewer.model.frame import UNKNOWN, Frame
 from ascend_viewer.model.sorting import group_rows
 from ascend_viewer.model.text import Text
-from ascend_viewer.readers.traces.conventions import group_keys, last_numbers, texts, whole_numbers
+from ascend_viewer.readers.exported.metadata import groups_file_near, parallel_facts
+from ascend_viewer.readers.traces.conventions import last_numbers, texts, whole_numbers
 from ascend_viewer.readers.traces.database.connection import integer, join, real, text
 from ascend_viewer.readers.traces.database.spans import Spans
 
@@ -44,7 +45,7 @@ def collective_times_in(spans: Spans) -> Frame:
         start_ns=np.where(whole_us > 0, start_ns, UNKNOWN),
         duration_ns=whole_numbers(rows["elapsed"], _MS),
         name=rows["name"],
-        group=group_keys(rows["name"], rows["group"]),
+        group=texts(rows["group"]),
         step=last_numbers(rows["step"]),
         transit_ns=whole_numbers(rows["transit"], _MS),
         wait_ns=whole_numbers(rows["wait"], _MS),
@@ -63,17 +64,31 @@ def link_totals_in(spans: Spans) -> Frame:
         **_COLLECTIVE,
     )
     rows = rows.take(rows["name"].where(lambda name: name.endswith(_TOTAL_SUFFIX)))
+    described_in = groups_file_near(spans.database.file)
+    members = (described_in and parallel_facts(described_in).groups) or {}
     return Frame(
         name=rows["name"].map(lambda name: name.removesuffix(_TOTAL_SUFFIX)),
-        group=texts(rows["group"]).map(lambda group: group[-3:]),
+        group=texts(rows["group"]),
         step=last_numbers(rows["step"]),
-        source_rank=last_numbers(rows["source"]),
-        target_rank=last_numbers(rows["target"]),
+        source_rank=_global_ranks(last_numbers(rows["source"]), rows["group"], members),
+        target_rank=_global_ranks(last_numbers(rows["target"]), rows["group"], members),
         link=texts(rows["link"]),
+        transport=texts(rows["link"]).map(
+            lambda link: link if link in ("RDMA", "LOCAL") else "SDMA"
+        ),
         bytes=whole_numbers(rows["size"], _MB),
         transit_ns=whole_numbers(rows["transit"], _MS),
         is_total=np.ones(len(rows), bool),
     )
+
+
+def _global_ranks(places: np.ndarray, groups: Text, members: dict[str, list[int]]) -> np.ndarray:
+    """The file numbers ranks within each group. They stay so where its members are not known."""
+    ranks = places.copy()
+    for group in members.keys() & groups.labels:
+        rows = groups.isin(group) & (places >= 0) & (places < len(members[group]))
+        ranks[rows] = np.array(members[group], np.int64)[places[rows]]
+    return ranks
 
 
 def _traffic(spans: Spans, collectives: Frame) -> dict[str, np.ndarray]:
