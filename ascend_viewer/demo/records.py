@@ -75,6 +75,8 @@ class Slices:
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
+        for stale in folder.glob("*.slice_*"):  # an earlier, longer demo's would join this one
+            stale.unlink()
         self._folder = folder
         self._written_bytes: dict[str, int] = {}
 
