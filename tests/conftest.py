@@ -31,3 +31,19 @@ def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     write_demo(folder)
     return folder
+
+
+@pytest.fixture
+def window(qtbot):
+    """The real main window, shown, with default settings. See `tests.support.window`."""
+    from ascend_viewer.store.settings import Settings
+    from ascend_viewer.ui.app import prepare_application
+    from ascend_viewer.ui.window import MainWindow
+
+    prepare_application("light")
+    main = MainWindow(Settings(), remembers=False)
+    qtbot.addWidget(main)
+    with qtbot.waitExposed(main):
+        main.show()
+    main.activateWindow()
+    return main

@@ -49,3 +49,12 @@ def communicates(rank: Rank) -> np.ndarray:
         return operators["is_communication"] | kernels
 
     return rank.derive("communicates", compute)
+
+
+def largest_types(rank: Rank, count: int = 16) -> list[str]:
+    """The compute operator types that take the most time, largest first."""
+    operators, types = rank.operators, types_or_names(rank)
+    counted = np.where(operators["is_communication"], 0, np.maximum(operators["duration_ns"], 0))
+    totals = np.bincount(types.codes + 1, counted, len(types.values) + 1)[1:]
+    largest = np.argsort(-totals, kind="stable")[:count]
+    return [types.values[code].as_py() for code in largest if totals[code]]

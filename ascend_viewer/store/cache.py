@@ -126,7 +126,11 @@ def trim(cap_bytes: int = SIZE_CAP_BYTES) -> None:
 def _program_version() -> str:
     """The release and, in a checkout, the age of its code: no one has to remember to bump it."""
     package = Path(__file__).parents[1]
-    files = (f for part in ("model", "readers", "analysis") for f in (package / part).rglob("*.py"))
+    files = (
+        f
+        for part in ("model", "readers", "analysis", "demo")
+        for f in (package / part).rglob("*.py")
+    )
     return f"{__version__} {max((file.stat().st_mtime_ns for file in files), default=0)}"
 
 

@@ -32,6 +32,19 @@ def ensure_readable(profile: Profile) -> None:
     raise ProfileError(" ".join([empty, *(notice.message for notice in notices[:1])]))
 
 
+def readable_first(profiles: list[Profile]) -> list[Profile]:
+    """The same profiles, led by the first that holds anything. Raises if none does."""
+    errors = []
+    for profile in profiles:
+        try:
+            ensure_readable(profile)
+        except ProfileError as error:
+            errors.append(error)
+        else:
+            return [profile, *(other for other in profiles if other is not profile)]
+    raise errors[0]
+
+
 def ranks_of(process: Process, load: Load) -> list[Rank]:
     """One rank per device. The source that best serves operators decides, where it can."""
     for source in sorted(process.sources, key=lambda source: -source.offers.get("operators", -1)):

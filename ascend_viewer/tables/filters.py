@@ -30,10 +30,12 @@ class Filter:
 
     key: str
     text: str
+    is_exact: bool = False
+    """The whole cell, as when a bar of a chart was clicked."""
 
     def matches(self, column: Column, values: Values) -> np.ndarray:
         if isinstance(values, Text):
-            return values.contains(self.text)
+            return values.isin(self.text) if self.is_exact else values.contains(self.text)
         if column.kind is Kind.FLAG:
             words = (("true", "yes", "1", _("yes")), ("false", "no", "0", _("no")))
             wants_true, wants_false = (self.text.strip().lower() in side for side in words)

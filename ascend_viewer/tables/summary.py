@@ -77,3 +77,7 @@ def in_order_of_severity(notices: list[Notice]) -> list[Notice]:
     """Worst first, and each only once."""
     order = ("error", "warning", "info")
     return sorted(dict.fromkeys(notices), key=lambda notice: order.index(notice.severity))
+
+
+def scope_notices(scope: Scope) -> list[Notice]:
+    return in_order_of_severity([*scope.profile.notices, *rank_notices(scope.rank)])

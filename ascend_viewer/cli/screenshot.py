@@ -1,0 +1,43 @@
+"""`screenshot`: a picture of the real window, without a display."""
+
+import argparse
+import os
+import re
+from pathlib import Path
+
+from ascend_viewer.cli.options import add_profile_options, profiles_in, scope_in
+from ascend_viewer.i18n import _
+from ascend_viewer.store.choosing import choose_profile
+from ascend_viewer.store.profiles import ensure_readable
+from ascend_viewer.ui.pages import PAGES
+from ascend_viewer.ui.system import require_qt
+
+_SIDE_PX = range(200, 8193)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("path", type=Path, metavar="PATH")
+    add("--page", choices=PAGES, default="overview", metavar="PAGE", help=", ".join(PAGES))
+    add("-o", "--output", type=Path, required=True, metavar="FILE.png")
+    add("--size", type=_size, default=(1600, 900), metavar="WxH", help=_("by default 1600x900"))
+    add("--dark", action="store_true", help=_("in the dark theme"))
+    add_profile_options(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    profile = choose_profile(profiles_in(options.path), options.run)
+    ensure_readable(profile)
+    scope = scope_in(options, profile) if profile.ranks else None
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    require_qt()
+    from ascend_viewer.ui.screenshot import save_screenshot
+
+    save_screenshot(profile, scope, options.page, options.size, options.dark, options.output)
+
+
+def _size(text: str) -> tuple[int, int]:
+    sides = re.fullmatch(r"(\d{1,5})[xX×](\d{1,5})", text)
+    if not sides or any(int(side) not in _SIDE_PX for side in sides.groups()):
+        raise argparse.ArgumentTypeError(_("give WxH, each from 200 to 8192, such as 1366x768"))
+    return int(sides[1]), int(sides[2])

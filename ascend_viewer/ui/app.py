@@ -1,0 +1,42 @@
+"""The Qt application around the window."""
+
+import gc
+import sys
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from ascend_viewer.ui import theme
+
+_COLLECT_EVERY_MS = 1000
+
+
+def prepare_application(theme_choice: str) -> QApplication:
+    """Make or find the application, and style it."""
+    application = QApplication.instance() or QApplication(sys.argv[:1])
+    assert isinstance(application, QApplication)
+    if application.applicationName() != "ascend-viewer":
+        application.setApplicationName("ascend-viewer")
+        application.setDesktopFileName("ascend-viewer")
+        application.setStyle("Fusion")
+        application.setWindowIcon(QIcon(str(theme.icon_path("app.svg"))))
+        _collect_garbage_on_the_ui_thread(application)
+    theme.apply(application, theme_choice)
+    return application
+
+
+def _collect_garbage_on_the_ui_thread(application: QApplication) -> None:
+    """Python collects in whichever thread allocates, and Qt crashes if that destroys a widget."""
+    gc.disable()
+
+    def collect() -> None:
+        due = [
+            count > limit for count, limit in zip(gc.get_count(), gc.get_threshold(), strict=True)
+        ]
+        if due[0]:
+            gc.collect(2 if due[2] else 1 if due[1] else 0)
+
+    timer = QTimer(application, interval=_COLLECT_EVERY_MS)
+    timer.timeout.connect(collect)
+    timer.start()

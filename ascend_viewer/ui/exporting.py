@@ -1,0 +1,41 @@
+"""Asking where to save, and saving off the UI thread."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from ascend_viewer.i18n import _
+from ascend_viewer.ui.state import AppState
+
+if TYPE_CHECKING:
+    from ascend_viewer.tables.query import View
+
+
+def ask_for_file(parent: QWidget, title: str, suggested_name: str, name_filter: str) -> Path | None:
+    name = re.sub(r'[\\/:*?"<>|]', "-", suggested_name)
+    chosen, _filter = QFileDialog.getSaveFileName(parent, title, name, name_filter)
+    return Path(chosen) if chosen else None
+
+
+def ask_for_folder(parent: QWidget, title: str) -> Path | None:
+    chosen = QFileDialog.getExistingDirectory(parent, title)
+    return Path(chosen) if chosen else None
+
+
+def save_in_background(state: AppState, path: Path, write: Callable[[], object]) -> None:
+    state.said.emit(_("Writing {path}…").format(path=path))
+    state.latest(state).run(
+        write, lambda _result: state.said.emit(_("Saved {path}").format(path=path))
+    )
+
+
+def export_view(state: AppState, parent: QWidget, view: View, name: str) -> None:
+    from ascend_viewer.reports.csv import save_csv
+
+    if path := ask_for_file(parent, _("Export CSV"), f"{name}.csv", _("CSV files (*.csv)")):
+        save_in_background(state, path, lambda: save_csv(view, path))

@@ -1,0 +1,202 @@
+"""What the inspector says of an operator, and of a group of them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ascend_viewer.analysis.operators import types_or_names
+from ascend_viewer.analysis.pipes import pipe_ratios
+from ascend_viewer.analysis.statistics import duration_statistics
+from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.sorting import Groups
+from ascend_viewer.model.tensors import Tensor, parse_tensors
+from ascend_viewer.tables.cells import DASH, bytes_text, duration_text
+from ascend_viewer.ui.inspector.section import Section
+from ascend_viewer.ui.state import AppState, Selection
+from ascend_viewer.ui.widgets.bars import Bar, BarChart
+from ascend_viewer.ui.widgets.basics import ElidedLabel, button, label, row
+from ascend_viewer.ui.widgets.facts import FactList
+from ascend_viewer.ui.widgets.histogram import Histogram, histogram_of
+
+Facts = Sequence[tuple[str, object]]
+
+_MOST_TENSORS = 40
+
+
+class _FactSection(Section):
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.facts = FactList()
+        self.body.addWidget(self.facts)
+
+    def present(self, description: Facts) -> None:
+        self.facts.set_facts(description)
+
+
+class Headline(Section):
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.name, self.detail, self.facts = (
+            ElidedLabel(role="title"),
+            ElidedLabel(role="muted"),
+            FactList(),
+        )
+        self.links = {
+            page: button(title, lambda page=page: state.reveal(page, state.selection), "link")  # type: ignore[misc]
+            for page, title in (
+                ("timeline", _("Show on timeline")),
+                ("operators", _("Show in table")),
+            )
+        }
+        for widget in (self.name, self.detail, self.facts):
+            self.body.addWidget(widget)
+        self.body.addLayout(row(*self.links.values(), None, spacing=4))
+
+    def describe(self, scope: Scope | None, selection: Selection) -> tuple[str, str, Facts] | None:
+        rank = selection.rank
+        if rank is not None and selection.operator is not None:
+            operator = rank.operators.row(selection.operator)
+            kind = types_or_names(rank)[selection.operator] or DASH
+            return kind, operator["name"] or "", _operator_facts(operator, rank.origin_ns)
+        if rank is not None and selection.group is not None and len(selection.group):
+            return selection.title, "", _group_facts(rank.operators["duration_ns"][selection.group])
+        return (selection.title, "", ()) if selection.title else None
+
+    def present(self, description: tuple[str, str, Facts]) -> None:
+        name, detail, facts = description
+        self.name.setText(name)
+        self.detail.setText(detail)
+        self.detail.setVisible(detail not in ("", name))
+        self.facts.set_facts(facts)
+        self.facts.setVisible(bool(facts))
+        for link in self.links.values():
+            link.setVisible(bool(facts))
+
+
+class Durations(Section):
+    title = N_("Durations")
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.histogram = Histogram()
+        self.body.addWidget(self.histogram)
+
+    def describe(self, scope: Scope | None, selection: Selection) -> Any:
+        if selection.rank is None or selection.group is None or len(selection.group) < 2:
+            return None
+        return histogram_of(selection.rank.operators["duration_ns"][selection.group])
+
+    def present(self, description: Any) -> None:
+        self.histogram.set_bins(*description)
+
+
+class Inputs(_FactSection):
+    title = N_("Inputs")
+    side = "input"
+
+    def describe(self, scope: Scope | None, selection: Selection) -> Facts | None:
+        if selection.rank is None or selection.operator is None:
+            return None
+        operators = selection.rank.operators
+        cells = (
+            operators[f"{self.side}_{part}"][selection.operator]
+            for part in ("shapes", "types", "formats")
+        )
+        tensors = parse_tensors(*cells)
+        facts = [
+            (str(index), _tensor_text(tensor))
+            for index, tensor in enumerate(tensors[:_MOST_TENSORS])
+        ]
+        if len(tensors) > _MOST_TENSORS:
+            facts.append(("…", _("{count:,} more").format(count=len(tensors) - _MOST_TENSORS)))
+        return facts or None
+
+
+class Outputs(Inputs):
+    title = N_("Outputs")
+    side = "output"
+
+
+class Pipes(Section):
+    title = N_("Pipe ratios")
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.chart = BarChart()
+        self.body.addWidget(self.chart)
+        self.setToolTip(
+            _(
+                "Shares of the cores' busy cycles. Pipes work in parallel and need not add up."
+            )
+        )
+
+    def describe(self, scope: Scope | None, selection: Selection) -> list[Bar] | None:
+        rows = selection.group if selection.operator is None else np.array([selection.operator])
+        if selection.rank is None or rows is None:
+            return None
+        ratios = pipe_ratios(selection.rank.operators, rows)
+        return [Bar(name, ratio, f"{ratio:.1%}") for name, ratio in ratios.items()] or None
+
+    def present(self, description: list[Bar]) -> None:
+        self.chart.set_bars(description, full=1)
+
+
+class Fusion(Section):
+    title = N_("Fused from")
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.originals = label(wrap=True)
+        self.facts = FactList()
+        self.body.addWidget(self.originals)
+        self.body.addWidget(self.facts)
+
+    def describe(self, scope: Scope | None, selection: Selection) -> dict[str, Any] | None:
+        if selection.rank is None or selection.operator is None:
+            return None
+        fusions = selection.rank.table("fusions")
+        found = fusions["name"].isin(selection.rank.operators["name"][selection.operator] or "")
+        return fusions.row(int(found.argmax())) if found.any() else None
+
+    def present(self, description: dict[str, Any]) -> None:
+        self.originals.setText((description["originals"] or DASH).replace(";", "\n"))
+        self.facts.set_facts([(_("Memory"), bytes_text(description["total_bytes"]))])
+
+
+def _operator_facts(operator: dict[str, Any], origin_ns: int) -> Facts:
+    start_ns = operator["start_ns"]
+    return [
+        (_("Duration"), duration_text(operator["duration_ns"])),
+        (_("Start Time"), DASH if start_ns is None else f"{(start_ns - origin_ns) / 1e6:,.6f} ms"),
+        (_("Wait Time"), duration_text(operator["wait_ns"])),
+        (_("Accelerator Core"), operator["core"]),
+        (_("Block Num"), operator["blocks"] or None),
+        (_("Stream"), operator["stream"]),
+        (_("Model"), operator["model_name"] or operator["model"]),
+        (_("Group"), operator["group"]),
+    ]
+
+
+def _group_facts(duration_ns: np.ndarray) -> Facts:
+    one_group = Groups(np.zeros(len(duration_ns), np.int64), np.zeros(1, np.int64))
+    figures = duration_statistics(one_group, duration_ns).row(0)
+    times = {
+        _("Total Time"): "total_ns",
+        _("Avg Time"): "mean_ns",
+        _("p50"): "p50_ns",
+        _("p95"): "p95_ns",
+    }
+    count = (_("Count"), f"{figures['count']:,}")
+    return [count, *((title, duration_text(figures[name])) for title, name in times.items())]
+
+
+def _tensor_text(tensor: Tensor) -> str:
+    if not tensor.shape and "UNDEFINED" in (tensor.data_type or ""):
+        return _("absent")
+    shape = "?" if tensor.shape is None else "×".join(map(str, tensor.shape)) or _("scalar")
+    return "  ".join(filter(None, (shape, tensor.data_type, tensor.format)))
+
+
+SECTIONS = (Headline, Durations, Inputs, Outputs, Pipes, Fusion)

@@ -1,0 +1,101 @@
+"""The pane that describes the selection, section by section."""
+
+import importlib
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
+
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import Cancelled
+from ascend_viewer.ui.background import Latest
+from ascend_viewer.ui.inspector.section import Section
+from ascend_viewer.ui.state import AppState
+from ascend_viewer.ui.widgets.basics import clear, column, label
+
+# Each has `SECTIONS`, shown in this order.
+_MODULES = (
+    "inspector.operator",
+    "graph.inspector",
+    "efficiency.inspector",
+    "gather.inspector",
+    "timeline.inspector",
+)
+
+
+class Inspector(QScrollArea):
+    def __init__(self, state: AppState) -> None:
+        super().__init__(widgetResizable=True, minimumWidth=240)
+        self._state = state
+        self._importing = state.latest(self)
+        self.sections: dict[Section, Latest] = {}
+        self._hint = label(
+            _("Select a row, a slice or a node to see its details here."), "muted", wrap=True
+        )
+        self._stack = column(spacing=16)
+        content = QWidget()
+        content.setProperty("role", "panel")
+        # Long text gives way instead of widening the pane.
+        content.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        layout = column(self._hint, self._stack, None)
+        layout.setContentsMargins(12, 12, 12, 12)
+        content.setLayout(layout)
+        self.setWidget(content)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        state.selection_changed.connect(self._update)
+        state.scope_changed.connect(self._update)
+
+    def forget_data(self) -> None:
+        clear(self._stack)
+        self.sections = {}
+        self._update()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._update()
+
+    def _update(self) -> None:
+        selection, scope = self._state.selection, self._state.scope
+        self._hint.setVisible(selection is None)
+        if selection is None or not self.isVisible():
+            for section, line in self.sections.items():
+                line.drop()
+                section.hide()
+        elif not self.sections:
+            self._importing.run(_section_classes, self._build)
+        else:
+            if scope and selection.rank and selection.rank is not scope.rank:
+                scope = replace(scope, rank=selection.rank, step=None, model=None, range_ns=None)
+            for section, line in self.sections.items():
+                if (
+                    line.is_busy
+                ):  # it waits for an import, and would keep describing the old selection
+                    section.hide()
+                describe = partial(section.describe, scope, selection)
+                line.run(describe, partial(_present, section), partial(self._fail, section))
+
+    def _build(self, classes: list[type[Section]]) -> None:
+        for section_class in classes:
+            section = section_class(self._state)
+            section.hide()
+            self._stack.addWidget(section)
+            self.sections[section] = self._state.latest(section)
+        self._update()
+
+    def _fail(self, section: Section, error: Exception) -> None:
+        section.hide()
+        if not isinstance(error, Cancelled):
+            self._state.background.failed.emit(error)
+
+
+def _section_classes() -> list[type[Section]]:
+    modules = (importlib.import_module(f"ascend_viewer.ui.{name}") for name in _MODULES)
+    return [section for module in modules for section in module.SECTIONS]
+
+
+def _present(section: Section, description: Any) -> None:
+    if description is not None:
+        section.present(description)
+    section.setVisible(description is not None)

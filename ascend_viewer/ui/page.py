@@ -1,0 +1,147 @@
+"""What every page has in common."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
+
+from ascend_viewer.i18n import _
+from ascend_viewer.jobs.workers import WorkerDied
+from ascend_viewer.model.errors import Cancelled, ProfileError
+from ascend_viewer.ui.background import Latest
+from ascend_viewer.ui.state import AppState, Selection
+from ascend_viewer.ui.widgets.message import Message
+
+T = TypeVar("T")
+
+_PATIENCE_MS = 400
+
+
+class Page(QWidget):
+    """Build widgets into `body`, and override `refresh`. A hidden page does no work.
+
+    Anything that reads a rank's tables or facts may wait for an import, so it belongs in `query`.
+    """
+
+    needs_rank = True
+    """Without one, the page shows a message and `refresh` is not called."""
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self.state = state
+        self._content, self.message = QWidget(), Message()
+        self.body = QVBoxLayout(self._content)
+        self.body.setContentsMargins(10, 10, 10, 10)
+        self.body.setSpacing(8)
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self._content)
+        self._stack.addWidget(self.message)
+        self._queries: dict[str, Latest] = {}
+        self._is_stale = True
+        self._pending_reveal: Selection | None = None
+        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._patience.timeout.connect(lambda: self.show_message(_("Loading…")))
+        state.scope_changed.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        """Show `state.scope`. Called when it has changed and the page is visible."""
+        raise NotImplementedError
+
+    def release(self) -> None:
+        """Let go of the rank's data: its profile may be closed. `DataTable`s need no help."""
+
+    def reveal(self, selection: Selection) -> None:
+        """Bring it into view. Called after the main query's result has been shown."""
+
+    def query(
+        self, work: Callable[[], T], on_result: Callable[[T], object], line: str = ""
+    ) -> None:
+        """Run `work` off the UI thread; a newer query on the same line supersedes it.
+
+        The unnamed line is the page's main query: the page says that it is loading while that is
+        slow, and shows its content again just before `on_result`.
+        """
+        if not line:
+            self._patience.start()
+
+        def deliver(result: T) -> None:
+            if not line:
+                self.show_content()
+            on_result(result)
+            self._reveal_when_ready()
+
+        self._queries.setdefault(line, self.state.latest(self)).run(work, deliver, self._fail)
+
+    def show_content(self) -> None:
+        self._patience.stop()
+        self._stack.setCurrentWidget(self._content)
+
+    def show_message(
+        self, text: str, action: tuple[str, Callable[[], object]] | None = None
+    ) -> None:
+        """Say, in place of the content, why there is none and what would fill the page."""
+        self._patience.stop()
+        self.message.set(text, action)
+        self._stack.setCurrentWidget(self.message)
+
+    @property
+    def shows_content(self) -> bool:
+        return self._stack.currentWidget() is self._content
+
+    def invalidate(self) -> None:
+        """Refresh now or, if hidden, when next shown."""
+        self._is_stale = True
+        if self.isVisible():
+            self._catch_up()
+
+    def forget_data(self) -> None:
+        """A profile was closed; hold on to nothing that might keep it in memory."""
+        from ascend_viewer.ui.widgets.data_table import DataTable
+
+        self._drop_queries()
+        for table in self.findChildren(DataTable):
+            table.show_message("")
+        self.release()
+        self.invalidate()
+
+    def request_reveal(self, selection: Selection) -> None:
+        self._pending_reveal = selection
+        self._reveal_when_ready()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._is_stale:
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        self._is_stale = False
+        if self.needs_rank and self.state.scope is None:
+            self._drop_queries()
+            self.show_message(_("This page needs a profile. Drop one on the window."))
+        else:
+            self.show_content()
+            self.refresh()
+            self._reveal_when_ready()
+
+    def _drop_queries(self) -> None:
+        self._patience.stop()
+        self._pending_reveal = None
+        for line in self._queries.values():
+            line.drop()
+
+    def _reveal_when_ready(self) -> None:
+        is_loading = self._is_stale or ("" in self._queries and self._queries[""].is_busy)
+        if self._pending_reveal and not is_loading:
+            selection, self._pending_reveal = self._pending_reveal, None
+            self.reveal(selection)
+
+    def _fail(self, error: Exception) -> None:
+        if isinstance(error, Cancelled):
+            text = _("Loading was cancelled.")
+        elif isinstance(error, ProfileError | WorkerDied):
+            text = str(error)
+        else:
+            text = _("This page could not be shown.")
+            self.state.background.failed.emit(error)
+        self.show_message(text, (_("Try again"), self.invalidate))

@@ -1,0 +1,105 @@
+"""Opening paths: discovery and the first import, in the background."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from ascend_viewer.i18n import _
+from ascend_viewer.jobs.workers import WorkerDied
+from ascend_viewer.model.errors import Cancelled, ProfileError
+from ascend_viewer.ui import theme
+from ascend_viewer.ui.background import Latest
+from ascend_viewer.ui.state import AppState
+
+if TYPE_CHECKING:
+    from ascend_viewer.model.profile import Profile
+
+
+class Loader(QObject):
+    busy_changed = Signal()
+    refused = Signal(str)
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self._state = state
+        self._loads: list[Latest] = []
+        state.cancel_requested.connect(self._cancel)
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._loads)
+
+    def open(self, paths: Sequence[Path]) -> None:
+        paths = [path.absolute() for path in paths]
+
+        def show(profiles: list[Profile]) -> None:
+            for path in reversed(paths):
+                self._state.settings.add_recent(path)
+            self._show(profiles)
+
+        self.load(lambda: self.read(paths), show)
+
+    def open_demo(self) -> None:
+        def read() -> list[Profile]:
+            from ascend_viewer.demo.cached import cached_demo
+
+            return self.read([self._state.workers(_("demo"), cached_demo)])
+
+        self.load(read, self._show)
+
+    def load(
+        self, work: Callable[[], list[Profile]], on_loaded: Callable[[list[Profile]], None]
+    ) -> None:
+        """Each load has a line of its own, so a second drop does not discard the first."""
+        line = self._state.latest(self)
+
+        def succeed(profiles: list[Profile]) -> None:
+            on_loaded(profiles)
+            self._finish(line)
+
+        def fail(error: Exception) -> None:
+            self._finish(line)
+            if isinstance(error, ProfileError | WorkerDied):
+                self.refused.emit(str(error))
+            elif not isinstance(error, Cancelled):
+                self._state.background.failed.emit(error)
+
+        self._loads.append(line)
+        self.busy_changed.emit()
+        line.run(work, succeed, fail)
+
+    def read(self, paths: Sequence[Path]) -> list[Profile]:
+        """In a background thread: the profiles in `paths`, the first with its operators ready."""
+        from ascend_viewer.analysis.operators import largest_types
+        from ascend_viewer.store.profiles import open_profiles, readable_first
+
+        profiles = readable_first(open_profiles(paths, self._state.workers))
+        if profiles[0].ranks:
+            theme.reserve_type_colours(largest_types(profiles[0].ranks[0]))
+        return profiles
+
+    def _show(self, profiles: list[Profile]) -> None:
+        state = self._state
+        reopened = {(profile.path, profile.name) for profile in profiles}
+        stale = [profile for profile in state.profiles if (profile.path, profile.name) in reopened]
+        if not profiles[0].ranks:
+            state.show_page("graph")
+        elif not state.profiles or state.page == "graph":
+            state.show_page("overview")
+        state.add_profiles(profiles)
+        for profile in stale:
+            state.remove_profile(profile)
+
+    def _finish(self, line: Latest) -> None:
+        self._loads.remove(line)
+        self.busy_changed.emit()
+
+    def _cancel(self) -> None:
+        for line in self._loads:
+            line.drop()
+        self._loads = []
+        self.busy_changed.emit()

@@ -1,0 +1,74 @@
+"""The tabs, and the page under each."""
+
+import importlib
+from functools import partial
+
+from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
+
+from ascend_viewer.i18n import _
+from ascend_viewer.ui.page import Page
+from ascend_viewer.ui.pages import PAGES
+from ascend_viewer.ui.state import AppState
+from ascend_viewer.ui.widgets.basics import row
+from ascend_viewer.ui.widgets.message import Message
+
+
+class PageTabs(QFrame):
+    def __init__(self, state: AppState) -> None:
+        super().__init__(objectName="tabs")
+        self._state = state
+        self.bar = QTabBar(expanding=False)
+        for entry in PAGES.values():
+            self.bar.addTab(_(entry.title))
+        self.bar.currentChanged.connect(lambda index: state.show_page(list(PAGES)[index]))
+        layout = row(self.bar, None)
+        layout.setContentsMargins(6, 0, 0, 0)
+        self.setLayout(layout)
+        state.page_changed.connect(self._follow)
+
+    def _follow(self) -> None:
+        self.bar.setCurrentIndex(list(PAGES).index(self._state.page))
+
+
+class PageStack(QStackedWidget):
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self._state = state
+        self.pages: dict[str, Page] = {}
+        self._importing = state.latest(self)
+        self._reveal_on_arrival = False
+        self._placeholder: QWidget = Message()
+        self.addWidget(self._placeholder)
+        state.page_changed.connect(self.show_current)
+        state.revealed.connect(self._reveal)
+
+    @property
+    def current(self) -> Page | None:
+        return self.pages.get(self._state.page)
+
+    def show_current(self) -> None:
+        self._reveal_on_arrival = False
+        self.setCurrentWidget(self.current or self._placeholder)
+        if self.current is None:
+            # Importing a page can mean importing pyqtgraph, which would freeze the window.
+            name = self._state.page
+            module = partial(importlib.import_module, f"ascend_viewer.ui.{name}.page")
+            self._importing.run(module, lambda module: self._add(name, module.PAGE))
+
+    def forget_data(self) -> None:
+        for page in self.pages.values():
+            page.forget_data()
+
+    def _add(self, name: str, page_class: type[Page]) -> None:
+        if name not in self.pages:
+            self.pages[name] = page_class(self._state)
+            self.addWidget(self.pages[name])
+        if name == self._state.page:
+            self.setCurrentWidget(self.pages[name])
+            if self._reveal_on_arrival:
+                self._reveal()
+
+    def _reveal(self) -> None:
+        self._reveal_on_arrival = self.current is None
+        if self.current and self._state.selection:
+            self.current.request_reveal(self._state.selection)

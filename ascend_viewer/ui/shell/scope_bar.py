@@ -1,0 +1,151 @@
+"""The toolbar's choices of rank, step, model, range and baseline."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from ascend_viewer.i18n import _
+from ascend_viewer.ui.state import AppState
+from ascend_viewer.ui.widgets.basics import button, label, row
+
+if TYPE_CHECKING:
+    from ascend_viewer.model.profile import Profile, Rank
+
+Choices = Sequence[tuple[str, Any]]
+
+_MOST_LISTED_STEPS = 10_000
+
+
+class Chooser(QWidget):
+    """A captioned list whose entries stand for Python objects."""
+
+    def __init__(self, caption: str, width_chars: int) -> None:
+        super().__init__()
+        self.box = QComboBox(maxVisibleItems=20, minimumContentsLength=width_chars)
+        self.box.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.box.setAccessibleName(caption)
+        self._values: list[Any] = []
+        layout = row(label(caption, "muted"), self.box, spacing=5)
+        layout.setContentsMargins(6, 0, 0, 0)
+        self.setLayout(layout)
+
+    @property
+    def value(self) -> Any:
+        return self._values[self.box.currentIndex()]
+
+    def set_choices(self, choices: Choices, current: Any) -> None:
+        values = [value for _title, value in choices]
+        titles = [title for title, _value in choices]
+        if values != self._values or titles[-1:] != [self.box.itemText(self.box.count() - 1)]:
+            self._values = values
+            self.box.clear()
+            self.box.addItems(titles)
+            widest = max(titles, key=len, default="")
+            self.box.view().setMinimumWidth(
+                min(self.fontMetrics().horizontalAdvance(widest) + 40, 700)
+            )
+        self.box.setCurrentIndex(values.index(current) if current in values else 0)
+        self.box.setEnabled(len(values) > 1)
+
+
+class ScopeBar(QWidget):
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self._state = state
+        self._listing = state.latest(self)
+        self._listed_rank: Rank | None = None
+        self.rank = Chooser(_("Rank"), 14)
+        self.step = Chooser(_("Step"), 11)
+        self.model = Chooser(_("Model"), 12)
+        self.baseline = Chooser(_("Compare with"), 14)
+        self.range = button("", lambda: state.change_scope(range_ns=None), "chip")
+        self.range.setToolTip(_("Every table follows this time range. Click to clear it."))
+        self.rank.box.activated.connect(lambda: state.show_rank(self.rank.value))
+        self.step.box.activated.connect(
+            lambda: state.change_scope(step=self.step.value, range_ns=None)
+        )
+        self.model.box.activated.connect(lambda: state.change_scope(model=self.model.value))
+        self.baseline.box.activated.connect(lambda: compare_with(state, self.baseline.value))
+        self.setLayout(
+            row(self.rank, self.step, self.model, self.range, None, self.baseline, spacing=6)
+        )
+        state.scope_changed.connect(self._update)
+        state.profiles_changed.connect(self._update)
+        self._update()
+
+    def _update(self) -> None:
+        scope = self._state.scope
+        for chooser in (self.rank, self.step, self.baseline):
+            chooser.setVisible(scope is not None)
+        self.range.setVisible(scope is not None and scope.range_ns is not None)
+        if scope is None or scope.rank is not self._listed_rank:
+            self._listed_rank = None
+            self.step.set_choices([(_("all"), None)], None)
+            self.model.hide()
+        if scope is None:
+            self._listing.drop()
+            self.rank.set_choices([], None)
+            self.baseline.set_choices([], None)
+            return
+        self.rank.set_choices([(rank.label, rank) for rank in scope.profile.ranks], scope.rank)
+        self.baseline.set_choices(
+            self._baselines(scope.profile), scope.baseline and scope.baseline.profile
+        )
+        if scope.range_ns:
+            start_ms, end_ms = (f"{time_ns / 1e6:,.3f}" for time_ns in scope.range_ns)
+            self.range.setText(f"{start_ms} – {end_ms} ms  ×")
+        # A failed import is reported by the page that needs it.
+        self._listing.run(lambda: _steps_and_models(scope.rank), self._list, lambda _error: None)
+
+    def _baselines(self, shown: Profile) -> Choices:
+        others = [
+            profile for profile in self._state.profiles if profile.ranks and profile is not shown
+        ]
+        return [
+            (_("none"), None),
+            *((p.name, p) for p in others),
+            (_("another rank or step"), shown),
+        ]
+
+    def _list(self, choices: tuple[Choices, Choices]) -> None:
+        if (scope := self._state.scope) is None:
+            return
+        steps, models = choices
+        self._listed_rank = scope.rank
+        self.step.set_choices([(_("all"), None), *steps], scope.step)
+        self.model.set_choices([(_("all"), None), *models], scope.model)
+        self.model.setVisible(len(models) > 1 or scope.model is not None)
+        if scope.step is not None and scope.step not in (number for _title, number in steps):
+            self._state.change_scope(step=None)
+
+
+def compare_with(state: AppState, profile: Profile | None, rank: Rank | None = None) -> None:
+    """Set the baseline: by default the like-numbered rank or, in the shown profile, another."""
+    from ascend_viewer.model.scope import Scope
+
+    if profile is None or state.scope is None:
+        state.change_scope(baseline=None)
+        return
+    shown = state.scope.rank
+    others = [rank for rank in profile.ranks if rank is not shown] or profile.ranks
+    peer = next((rank for rank in others if rank.rank_id == shown.rank_id), others[0])
+    state.change_scope(baseline=Scope(profile, rank or peer))
+    state.reveal("compare")
+
+
+def _steps_and_models(rank: Rank) -> tuple[Choices, Choices]:
+    from ascend_viewer.analysis.scoping import models_of
+    from ascend_viewer.analysis.steps import steps_of
+
+    steps = steps_of(rank)
+    title = _("{0} (inferred)") if steps.is_inferred else "{0}"
+    numbers = steps.numbers[:_MOST_LISTED_STEPS].tolist()
+    return (
+        [(title.format(number), number) for number in numbers],
+        [(name or str(key), key) for key, name in models_of(rank).items()],
+    )

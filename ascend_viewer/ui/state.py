@@ -1,0 +1,213 @@
+"""The window's one state object. Pages listen to it, and never to each other."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Signal
+
+from ascend_viewer.jobs.workers import Workers
+from ascend_viewer.store.settings import Settings
+from ascend_viewer.ui.background import Background, Latest
+
+if TYPE_CHECKING:  # the first window must not wait for NumPy and Arrow
+    import numpy as np
+
+    from ascend_viewer.model.profile import Profile, Rank
+    from ascend_viewer.model.scope import Scope
+    from ascend_viewer.tables.query import Query
+
+_HISTORY_LENGTH = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The one thing that is selected, whichever page selected it."""
+
+    rank: Rank | None
+    operator: int | None = None
+    """A row of the rank's operators."""
+    group: np.ndarray | None = None
+    """Rows of the rank's operators: a statistics row's runs, or a finding's evidence."""
+    title: str = ""
+    """Heads the inspector where there is no single operator."""
+    span_ns: tuple[int, int] | None = None
+    """Wall-clock time to bring into view, for what is not an operator: a gap, a block, a call."""
+    subject: Any = None
+    """A page's own object, such as a slice or a graph node, for its inspector section."""
+
+
+@dataclass(frozen=True)
+class Marker:
+    name: str
+    time_ns: int
+    """On the wall clock."""
+
+
+@dataclass(frozen=True)
+class _Place:
+    page: str
+    scope: Scope | None
+    selection: Selection | None
+
+
+class AppState(QObject):
+    profiles_changed = Signal()
+    scope_changed = Signal()
+    """The profile, rank, step, model, range, baseline or chip."""
+    selection_changed = Signal()
+    markers_changed = Signal()
+    theme_changed = Signal()
+    page_changed = Signal()
+    revealed = Signal()
+    """The current page should bring the selection into view."""
+    queries_restored = Signal()
+    said = Signal(str)
+    """A passing message for the status bar."""
+    job_progressed = Signal(int, str, object)
+    """A job's number, its label, and its share done or None once it has ended. From any thread."""
+    cancel_requested = Signal()
+
+    def __init__(self, settings: Settings, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.settings = settings
+        self.background = Background(self)
+        self.workers = Workers(self.job_progressed.emit, ["ascend_viewer.store.profiles"])
+        """`workers(label, job, *arguments)`, from a background thread, runs a job in a process."""
+        self.profiles: list[Profile] = []
+        self.profile: Profile | None = None
+        self.scope: Scope | None = None
+        """None with nothing open, and for a profile that holds only graphs."""
+        self.selection: Selection | None = None
+        self.page = "overview"
+        self.queries: dict[str, Query] = {}
+        """Each table's sort and filters, by the name of its widget."""
+        self._markers: dict[Profile, tuple[Marker, ...]] = {}
+        self._back: list[_Place] = []
+        self._forward: list[_Place] = []
+        self.cancel_requested.connect(self.workers.cancel)
+
+    def latest(self, owner: QObject) -> Latest:
+        return Latest(self.background, owner)
+
+    def close(self) -> None:
+        self.background.close()
+        self.cancel_requested.emit()
+        self.workers.close()
+
+    def add_profiles(self, profiles: list[Profile]) -> None:
+        """Open these and show the first."""
+        self.profiles = [*self.profiles, *profiles]
+        self.profiles_changed.emit()
+        self.show_profile(profiles[0])
+
+    def remove_profile(self, profile: Profile) -> None:
+        self.profiles = [other for other in self.profiles if other is not profile]
+        self._markers.pop(profile, None)
+        self._back, self._forward = [], []
+        if self.profile is profile:
+            self.show_profile(self.profiles[-1] if self.profiles else None)
+        if self.scope and self.scope.baseline and self.scope.baseline.profile is profile:
+            self.change_scope(baseline=None)
+        self.profiles_changed.emit()
+
+    def show_profile(self, profile: Profile | None, rank: Rank | None = None) -> None:
+        """Look at a whole rank; the baseline stays."""
+        from ascend_viewer.model.scope import Scope
+
+        scope = None
+        if profile and profile.ranks:
+            baseline = self.scope and self.scope.baseline
+            cluster = self.settings.cluster or None
+            scope = Scope(profile, rank or profile.ranks[0], baseline=baseline, cluster=cluster)
+        self.set_scope(scope, profile)
+
+    def show_rank(self, rank: Rank) -> None:
+        """Move to another rank, keeping the step and the chip within one profile."""
+        profile = next(profile for profile in self.profiles if rank in profile.ranks)
+        if self.scope is None or profile is not self.profile:
+            self.show_profile(profile, rank)
+        elif rank is not self.scope.rank:
+            self.change_scope(rank=rank, model=None, range_ns=None)
+
+    def change_scope(self, **changes: Any) -> None:
+        """Replace fields of `model.scope.Scope`."""
+        if self.scope and (scope := replace(self.scope, **changes)) != self.scope:
+            self.set_scope(scope)
+
+    def set_scope(self, scope: Scope | None, profile: Profile | None = None) -> None:
+        before = self.profile
+        self.scope, self.profile = scope, scope.profile if scope else profile
+        if self.profile is not before:
+            self.select(None)
+        self.scope_changed.emit()
+        if self.profile is not before:
+            self.markers_changed.emit()
+
+    def select(self, selection: Selection | None) -> None:
+        """Its rank need not be the scope's: the timeline shows several."""
+        self.selection = selection
+        self.selection_changed.emit()
+
+    def show_page(self, page: str) -> None:
+        if page != self.page:
+            self.page = page
+            self.page_changed.emit()
+
+    def reveal(self, page: str, selection: Selection | None = None) -> None:
+        """Jump to a page, and to the selection in it. Back returns to where the jump began."""
+        self._back = [*self._back[-_HISTORY_LENGTH:], self._place()]
+        self._forward = []
+        if selection and selection.rank:
+            self.show_rank(selection.rank)
+        if selection:
+            self.select(selection)
+        self.page = page
+        self.page_changed.emit()
+        if selection:
+            self.revealed.emit()
+
+    @property
+    def can_go_back(self) -> bool:
+        return bool(self._back)
+
+    @property
+    def can_go_forward(self) -> bool:
+        return bool(self._forward)
+
+    def go_back(self) -> None:
+        self._retrace(self._back, self._forward)
+
+    def go_forward(self) -> None:
+        self._retrace(self._forward, self._back)
+
+    @property
+    def markers(self) -> tuple[Marker, ...]:
+        return self.markers_of(self.profile) if self.profile else ()
+
+    def markers_of(self, profile: Profile) -> tuple[Marker, ...]:
+        return self._markers.get(profile, ())
+
+    def set_markers(self, markers: tuple[Marker, ...], profile: Profile | None = None) -> None:
+        if profile := profile or self.profile:
+            self._markers[profile] = markers
+            self.markers_changed.emit()
+
+    def _place(self) -> _Place:
+        return _Place(self.page, self.scope, self.selection)
+
+    def _retrace(self, source: list[_Place], other: list[_Place]) -> None:
+        if not source:
+            return
+        other.append(self._place())
+        place = source.pop()
+        if place.scope and place.scope != self.scope:
+            self.set_scope(place.scope)
+        self.select(place.selection)
+        stays_on_page = place.page == self.page
+        self.page = place.page
+        self.page_changed.emit()
+        # A page that was left still looks as it did; one that was not has moved since.
+        if stays_on_page and place.selection:
+            self.revealed.emit()

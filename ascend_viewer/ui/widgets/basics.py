@@ -1,0 +1,145 @@
+"""Labels, buttons and frames in the window's style. Users' text is never taken for HTML."""
+
+import html
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSizePolicy,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ascend_viewer.store.settings import Settings
+
+_LONGEST_TOOLTIP = 2000
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    """Roles: muted, heading, title, figure, warning, error."""
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("role", role)
+    return widget
+
+
+def button(text: str, on_click: Callable[[], object], role: str = "") -> QPushButton:
+    """Roles: primary, link, chip."""
+    widget = QPushButton(literal(text))
+    widget.setProperty("role", role)
+    if role in ("link", "chip"):
+        widget.setCursor(Qt.CursorShape.PointingHandCursor)
+    widget.clicked.connect(lambda: on_click())
+    return widget
+
+
+def literal(text: str) -> str:
+    """For buttons and menus, which would take `&` for a shortcut."""
+    return text.replace("&", "&&")
+
+
+def tooltip(text: str) -> str:
+    """Plain text as a tooltip, which Qt would otherwise render if it looked like HTML."""
+    shortened = text if len(text) <= _LONGEST_TOOLTIP else text[:_LONGEST_TOOLTIP] + "…"
+    return f'<p style="white-space:pre-wrap">{html.escape(shortened)}</p>' if text else ""
+
+
+def row(*items: QWidget | QLayout | None, spacing: int = 8) -> QHBoxLayout:
+    """Side by side, without margins. None is a stretch."""
+    layout = QHBoxLayout()
+    _fill(layout, items, spacing)
+    return layout
+
+
+def column(*items: QWidget | QLayout | None, spacing: int = 8) -> QVBoxLayout:
+    layout = QVBoxLayout()
+    _fill(layout, items, spacing)
+    return layout
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear(inner)
+            inner.deleteLater()
+
+
+def _fill(layout: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], spacing: int) -> None:
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+
+
+class ElidedLabel(QLabel):
+    """One line that gives way in the middle, with the whole text as its tooltip."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setText(text)
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self.setToolTip(tooltip(text))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area = self.contentsRect()
+        text = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideMiddle, area.width() + 1
+        )
+        with QPainter(self) as painter:
+            painter.drawText(area, self.alignment(), text)
+
+
+class Card(QFrame):
+    """A raised panel with an optional heading; add to `body`."""
+
+    def __init__(self, title: str = "", *content: QWidget, padding: int = 10) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.heading = ElidedLabel(title, "heading")
+        self.heading.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.body = column(self.heading, *content, spacing=6)
+        self.body.setContentsMargins(padding, padding, padding, padding)
+        self.setLayout(self.body)
+        if not title:
+            self.heading.hide()
+
+
+def splitter(
+    settings: Settings, name: str, *panes: tuple[QWidget, int], vertical: bool = False
+) -> QSplitter:
+    """Panes with their shares of the space, remembered under `name`."""
+    widget = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
+    widget.setProperty("role", "gap")
+    widget.setHandleWidth(8)
+    widget.setChildrenCollapsible(False)
+    for pane, _share in panes:
+        widget.addWidget(pane)
+    widget.setSizes(settings.splitters.get(name) or [1000 * share for _pane, share in panes])
+
+    def remember() -> None:
+        if all(sizes := widget.sizes()):
+            settings.splitters[name] = sizes
+
+    widget.splitterMoved.connect(remember)
+    return widget

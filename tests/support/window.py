@@ -1,0 +1,63 @@
+"""Driving the real window. The `window` fixture is in conftest."""
+
+import time
+
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from ascend_viewer.ui.screenshot import wait_until_quiet
+
+
+def settle(window, timeout_s=120):
+    """Wait until nothing runs in the background. An unexpected error fails the test."""
+    deadline = time.monotonic() + timeout_s
+
+    def is_idle():
+        assert time.monotonic() < deadline, "the window never came to rest"
+        return window.is_idle
+
+    wait_until_quiet(is_idle, quiet_s=0.03)
+    assert not window.banner.details, window.banner.details
+
+
+def drop(window, *paths, wait=True):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+    how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    QApplication.sendEvent(window, QDragEnterEvent(QPoint(300, 300), *how))
+    QApplication.sendEvent(window, QDropEvent(QPointF(300, 300), *how))
+    if wait:
+        settle(window)
+
+
+def show(window, *profiles):
+    """Open in-memory profiles, such as `scope_of(...).profile`, with no worker process."""
+    window.state.add_profiles(list(profiles))
+    settle(window)
+
+
+def page(window, name):
+    window.state.show_page(name)
+    settle(window)
+    return window.pages.current
+
+
+def click_row(window, table, position, double=False):
+    """Click a row of a `DataTable`, counted from the top."""
+    grid = table.grid
+    index = grid.model().index(position, 0)
+    grid.scrollTo(index)
+    at = grid.visualRect(index).center()
+    QTest.mouseClick(grid.viewport(), Qt.MouseButton.LeftButton, pos=at)
+    if double:
+        QTest.mouseDClick(grid.viewport(), Qt.MouseButton.LeftButton, pos=at)
+    settle(window)
+
+
+def cells(table, key):
+    """A column of a `DataTable` as it reads on the screen."""
+    model = table.grid.table_model
+    index = [column.key for column in model.view.columns].index(key)
+    return [model.text(row, index) for row in range(model.rowCount())]
