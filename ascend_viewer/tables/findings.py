@@ -1,5 +1,182 @@
-"""What to fix first."""
+"""What to fix first, the evidence for it, and the device's idle gaps."""
 
-from ascend_viewer.tables.table import TableSpec
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 
-TABLES: tuple[TableSpec, ...] = ()
+import numpy as np
+
+from ascend_viewer.analysis.findings import (
+    RULES_ACROSS_RANKS,
+    RULES_OF_ONE_RANK,
+    check,
+    largest_first,
+)
+from ascend_viewer.analysis.findings.rule import Finding, Rule, Sentence, State
+from ascend_viewer.analysis.gaps import CAUSE_NAMES, gaps_between, idle_in, with_causes
+from ascend_viewer.analysis.operators import since_origin_ns, types_or_names
+from ascend_viewer.analysis.steps import steps_of
+from ascend_viewer.i18n import N_, _, ngettext
+from ascend_viewer.model.frame import UNKNOWN, Frame, take_or_unknown
+from ascend_viewer.model.progress import Progress, no_progress
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.text import Text
+from ascend_viewer.store.rank_summaries import summaries_of
+from ascend_viewer.tables.cells import duration_text
+from ascend_viewer.tables.operator_columns import DURATION, START
+from ascend_viewer.tables.steps import STEP
+from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
+
+STATE_NAMES = {
+    State.FOUND: N_("found"),
+    State.CLEAN: N_("clean"),
+    State.NOT_CHECKED: N_("not checked"),
+}
+MINOR = N_("minor")
+_PRIORITIES = ((5.0, N_("high")), (3.0, N_("medium")), (0.5, N_("low")), (0.0, MINOR))
+_SCOPES_KEPT = 4
+
+_SAVING = Column(
+    "saving",
+    N_("Saving, at Most"),
+    Kind.MICROSECONDS,
+    help=N_("An estimated upper bound. Findings can share time, so do not add them up."),
+)
+_FINDING_COLUMNS = (
+    Column("rule", N_("Rule")),
+    Column("state", N_("State")),
+    _SAVING,
+    Column("share", N_("Share"), Kind.PERCENT),
+    Column("title", N_("Finding")),
+    Column("advice", N_("Advice")),
+    Column("priority", N_("Priority")),
+    Column("observed", N_("Observed")),
+    Column("threshold", N_("Threshold")),
+    Column("evidence", N_("Evidence"), Kind.COUNT),
+)
+_DETAIL_COLUMNS = (
+    Column("detail", N_("Detail")),
+    Column("remark", N_("Remark")),
+    Column("inputShape", N_("Input Shapes")),
+)
+_GAP_COLUMNS = (
+    START,
+    DURATION,
+    Column("cause", N_("Cause")),
+    Column(
+        "hostCall",
+        N_("Host Call"),
+        help=N_("The shortest call that lasts half of the gap; else the one longest in it."),
+    ),
+    Column("hostCallTime", N_("Time in Call"), Kind.MICROSECONDS),
+    Column("nextOperator", N_("Next Operator")),
+    Column("previousOperator", N_("Previous Operator")),
+    STEP,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Findings(Table):
+    findings: Sequence[Finding] = ()
+    """One for each row of `data`."""
+
+
+def own_findings(scope: Scope) -> list[Finding]:
+    """Those that need no other rank, largest first."""
+    return largest_first(_checked(scope, RULES_OF_ONE_RANK))
+
+
+def all_findings(scope: Scope, progress: Progress = no_progress) -> list[Finding]:
+    """Largest first. This reads every rank of the profile, which `progress` follows."""
+    if len(scope.profile.ranks) > 1 and scope.rank.operators:
+        summaries_of(replace(scope, only_ranks=None), progress)
+    return largest_first([*own_findings(scope), *_checked(scope, RULES_ACROSS_RANKS)])
+
+
+def words(*sentences: Sentence) -> str:
+    return " ".join(map(_worded, sentences))
+
+
+def priority_of(finding: Finding) -> str | None:
+    """Marked with `N_`."""
+    if finding.state is not State.FOUND:
+        return None
+    return next(name for lowest, name in _PRIORITIES if (finding.share or 0) >= lowest)
+
+
+def findings_table(scope: Scope) -> Findings:
+    findings = all_findings(scope)
+
+    def texts(cell: Callable[[Finding], str | None]) -> Text:
+        return Text.of(cell(finding) or None for finding in findings)
+
+    data = Frame(
+        rule=texts(lambda one: one.rule.id),
+        state=texts(lambda one: one.state.value),
+        saving=np.array([UNKNOWN if one.saving_ns is None else one.saving_ns for one in findings]),
+        share=np.array([one.share for one in findings], float),
+        title=texts(lambda one: _(one.rule.title)),
+        advice=texts(lambda one: words(one.advice)),
+        priority=texts(priority_of),
+        observed=texts(lambda one: words(*one.observed)),
+        threshold=texts(lambda one: _(one.rule.threshold)),
+        evidence=np.array([len(one.evidence) for one in findings]),
+    )
+    return Findings(_FINDING_COLUMNS, data, sort="saving", descending=True, findings=findings)
+
+
+def evidence_table(scope: Scope, finding: Finding) -> Table:
+    """Of a finding that was found. `operator`, `start_ns` and `duration_ns` ride along."""
+    evidence = finding.evidence
+    data = evidence.assign(
+        startTime=since_origin_ns(scope.rank, evidence["start_ns"]),
+        duration=evidence["duration_ns"],
+        saving=evidence["saving_ns"],
+        remark=evidence["remark"].map(_),
+        inputShape=take_or_unknown(scope.rank.operators["input_shapes"], evidence["operator"]),
+        colourKey=take_or_unknown(types_or_names(scope.rank), evidence["operator"]),
+    )
+    filled = [column for column in _DETAIL_COLUMNS if data[column.key].known.any()]
+    columns = (Column("name", N_("Name")), START, DURATION, _SAVING, *filled)
+    return Table(columns, data, sort="saving", descending=True)
+
+
+def gaps_table(scope: Scope) -> Table:
+    """The columns of `analysis.gaps.with_causes` ride along."""
+    rank = scope.rank
+    gaps = with_causes(rank, gaps_between(rank, idle_in(scope)))
+    data = gaps.assign(
+        startTime=since_origin_ns(rank, gaps["start_ns"]),
+        duration=gaps["duration_ns"],
+        cause=Text.coded(gaps["cause"], [_(name) for name in CAUSE_NAMES]),
+        hostCall=gaps["call"],
+        hostCallTime=gaps["call_ns"],
+        nextOperator=take_or_unknown(rank.operators["name"], gaps["after"]),
+        previousOperator=take_or_unknown(rank.operators["name"], gaps["before"]),
+        step=take_or_unknown(steps_of(rank).of_operators, gaps["before"]),
+    )
+    why_empty = _("No idle gaps: they lie between operators with start times in the chosen scope.")
+    return Table(_GAP_COLUMNS, data, sort="duration", descending=True, why_empty=why_empty)
+
+
+def _checked(scope: Scope, rules: tuple[Rule, ...]) -> list[Finding]:
+    """Remembered by the rank, so that closing its profile lets go of them."""
+    remembering = scope.rank.derive("findings", lambda: lru_cache(2 * _SCOPES_KEPT)(_check))
+    return remembering(replace(scope, baseline=None, only_ranks=None), rules)
+
+
+def _check(scope: Scope, rules: tuple[Rule, ...]) -> list[Finding]:
+    return check(scope, rules, cache(lambda: summaries_of(scope)))
+
+
+def _worded(sentence: Sentence) -> str:
+    template, fields = sentence.template, sentence.fields
+    text = _(template) if isinstance(template, str) else ngettext(*template, int(fields["count"]))
+    durations = {name: duration_text(fields[name]) for name in fields if name.endswith("_ns")}
+    return text.format(**fields | durations)
+
+
+TABLES = (
+    TableSpec("findings", N_("Findings"), findings_table),
+    TableSpec("gaps", N_("Idle Gaps"), gaps_table),
+)
