@@ -12,7 +12,7 @@ from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.model.sorting import find, group_rows
+from ascend_viewer.model.sorting import Groups, find, group_rows
 from ascend_viewer.model.text import Text
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.tables.operators import GROUPINGS, Statistics, statistics
@@ -28,7 +28,7 @@ _CHANGES = (
     N_("slower"),
     N_("faster"),
 )
-_DROPPED_KEYS = {"inputShape": "compared-without-shapes", "accCore": "compared-without-cores"}
+_ONE_SIDED_NOTICES = {"inputShape": "compared-without-shapes", "accCore": "compared-without-cores"}
 _SAME_WORK_RATIO = 1.25
 _PER_STEP = N_("The group's total time, divided by the number of steps.")
 _FIGURES = (
@@ -43,14 +43,14 @@ _FIGURES = (
         Kind.MICROSECONDS,
         help=N_("The largest difference that the spread between steps or runs would explain."),
     ),
-    Column("baselineCalls", N_("Baseline Calls per Step"), Kind.NUMBER, decimals=None),
-    Column("candidateCalls", N_("Candidate Calls per Step"), Kind.NUMBER, decimals=None),
-    Column("baselinePerCall", N_("Baseline per Call"), Kind.MICROSECONDS),
-    Column("candidatePerCall", N_("Candidate per Call"), Kind.MICROSECONDS),
     Column("perCallDifference", N_("Difference per Call"), Kind.MICROSECONDS, lower_is_better=True),
     Column(
         "perCallPercent", N_("Difference per Call"), Kind.NUMBER, unit="%", lower_is_better=True
     ),
+    Column("baselinePerCall", N_("Baseline per Call"), Kind.MICROSECONDS),
+    Column("candidatePerCall", N_("Candidate per Call"), Kind.MICROSECONDS),
+    Column("baselineCalls", N_("Baseline Calls per Step"), Kind.NUMBER, decimals=None),
+    Column("candidateCalls", N_("Candidate Calls per Step"), Kind.NUMBER, decimals=None),
 )
 
 
@@ -131,8 +131,8 @@ def comparison(baseline: Scope, candidate: Scope, by: str = DEFAULT_GROUPING) ->
     grouping, scopes = GROUPINGS[by], (baseline, candidate)
     tables = [statistics(scope, grouping) for scope in scopes]
     keys = [table.data.select(*(key.key for key in grouping.keys)) for table in tables]
-    both, notices = _comparable_keys(keys, scopes)
-    groups = group_rows(*both.columns.values())
+    both, one_sided, notices = _comparable_keys(keys, scopes)
+    groups = group_rows(*(both[key] for key in both if key not in one_sided))
     before, after = (
         Side(scope, table, ids, step_count(scope))
         for scope, table, ids in zip(
@@ -141,6 +141,7 @@ def comparison(baseline: Scope, candidate: Scope, by: str = DEFAULT_GROUPING) ->
     )
     colours = both["opType"] if "opType" in both else _stacked(tables, "colourKey")
     data = both.assign(colourKey=colours).take(groups.first_rows)
+    data = data.assign(**{key: _sole_values(both[key], groups) for key in one_sided})
     data = data.assign(**_differences(_figures(before, groups.size), _figures(after, groups.size)))
     if not any(notice.code == "compared-through-names" for notice in notices):
         notices += [notice for table in tables for notice in table.notices]
@@ -159,20 +160,35 @@ def _stacked(tables: list[Statistics], key: str) -> Text:
     return Text.concat([table.data[key] for table in tables])
 
 
-def _comparable_keys(keys: list[Frame], scopes: tuple[Scope, Scope]) -> tuple[Frame, list[Notice]]:
-    """Both sides' keys, stacked and cut down to what both profiling levels recorded."""
+def _comparable_keys(
+    keys: list[Frame], scopes: tuple[Scope, Scope]
+) -> tuple[Frame, list[str], list[Notice]]:
+    """Both sides' keys, stacked, and those that only one side's profiling level recorded."""
     notices = []
     is_typeless = [lacks_types(scope.rank) for scope in scopes]
     if "opType" in keys[0] and is_typeless[0] != is_typeless[1]:
         poor, rich = is_typeless.index(True), is_typeless.index(False)
         keys[poor] = keys[poor].assign(opType=_types_in(scopes[rich], keys[poor]["opType"]))
         notices.append(Notice.of("compared-through-names"))
-    both = Frame.concat(keys)
-    for key, code in _DROPPED_KEYS.items():
-        if key in both and all(keys) and len({side[key].known.any() for side in keys}) > 1:
-            both = both.assign(**{key: Text.repeat(None, len(both))})
-            notices.append(Notice.of(code))
-    return both, notices
+    one_sided = [
+        key
+        for key in keys[0]
+        if key in _ONE_SIDED_NOTICES
+        and all(keys)
+        and keys[0][key].known.any() != keys[1][key].known.any()
+    ]
+    notices += [Notice.of(_ONE_SIDED_NOTICES[key]) for key in one_sided]
+    return Frame.concat(keys), one_sided, notices
+
+
+def _sole_values(values: Text, groups: Groups) -> Text:
+    """Each group's value where its rows know of just one."""
+    rows = group_rows(groups.ids, values).first_rows
+    rows = rows[values.known[rows]]
+    sole = np.full(groups.size, -1)
+    sole[groups.ids[rows]] = rows
+    sole[np.bincount(groups.ids[rows], minlength=groups.size) > 1] = -1
+    return take_or_unknown(values, sole)
 
 
 def _types_in(scope: Scope, names: Text) -> Text:
@@ -240,7 +256,6 @@ def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
 
 def _work_notices(before: Side, after: Side) -> list[Notice]:
     fewer, more = sorted((before.calls, after.calls))
-    are_marked = all(steps_of(side.scope.rank).is_marked for side in (before, after))
-    if are_marked or not fewer or more <= _SAME_WORK_RATIO * fewer:
+    if not fewer or more <= _SAME_WORK_RATIO * fewer:
         return []
-    return [Notice.of("compared-unmarked", baseline=before.calls, candidate=after.calls)]
+    return [Notice.of("compared-unlike-work", baseline=before.calls, candidate=after.calls)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ascend_viewer.analysis.ranks import LateRanks, Summary, late_ranks, link_totals
+from ascend_viewer.analysis.ranks.groups import short_key
 from ascend_viewer.analysis.ranks.late import clock_offsets_ns
 from ascend_viewer.analysis.statistics import percent_of
 from ascend_viewer.i18n import N_, _
@@ -172,7 +173,8 @@ def late_collectives_table(scope: Scope) -> LateCollectives:
         notices.append(Notice.of("collectives-unmatched", count=late.unmatched))
     data = _no_rows(_LATE_COLUMNS)
     if found := late.collectives:
-        data = found.select("name", "kernel", "step", "group", "ranks", "row").assign(
+        data = found.select("name", "kernel", "step", "ranks", "row").assign(
+            group=found["group"].map(short_key),
             lateRank=np.where(found["delay_ns"] > 0, ranks["rank"][found["rank"]], UNKNOWN),
             delay=found["delay_ns"],
             cause=found["cause"].map(lambda cause: _(CAUSE_NAMES[cause])),

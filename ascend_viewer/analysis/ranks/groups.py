@@ -39,13 +39,17 @@ def groups_in(rows: Frame, summaries: Sequence[Summary]) -> Iterator[list[Member
     alike: dict[str | None, list[Member]] = defaultdict(list)
     for part in parts:
         key = rows["group"][int(part[0])]
-        short = key[-_DIGITS_IN_NAMES:].zfill(_DIGITS_IN_NAMES) if key and key.isdigit() else key
-        alike[short].append(Member(int(rows["rank"][part[0]]), key, part))
+        alike[key and short_key(key)].append(Member(int(rows["rank"][part[0]]), key, part))
     for members in alike.values():
         apart: dict[Hashable, list[Member]] = defaultdict(list)
         for member, mark in zip(members, _marks(members, summaries), strict=True):
             apart[mark].append(member)
         yield from apart.values()
+
+
+def short_key(key: str) -> str:
+    """A group's hash as operator names give it."""
+    return key[-_DIGITS_IN_NAMES:].zfill(_DIGITS_IN_NAMES) if key.isdigit() else key
 
 
 def listed_ranks(member: Member, summaries: Sequence[Summary]) -> list[int]:

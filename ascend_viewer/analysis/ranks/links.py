@@ -9,6 +9,9 @@ from ascend_viewer.analysis.ranks.groups import Member, groups_in, listed_ranks,
 from ascend_viewer.analysis.ranks.summary import Summary
 from ascend_viewer.model.frame import Frame
 
+SLOW_PERCENT = 80
+"""A link is slow if its large transfers reach less than this of the typical bandwidth."""
+
 _ENDS = ("source_rank", "target_rank")
 
 

@@ -41,12 +41,9 @@ WORDINGS = {
     "compared-without-cores": Wording(
         "info", N_("One side does not name the core, so runs on all cores are compared together.")
     ),
-    "compared-unmarked": Wording(
-        "warning",
-        N_(
-            "Not both sides mark their steps, and they seem to hold different amounts of work: "
-            "{baseline:,.0f} and {candidate:,.0f} runs per step."
-        ),
-        N_("The times per call are the safer comparison."),
+    "compared-unlike-work": Wording(
+        "info",
+        N_("The baseline has {baseline:,.0f} runs per step and the candidate {candidate:,.0f}."),
+        N_("If they did different amounts of work, go by the times per call."),
     ),
 }

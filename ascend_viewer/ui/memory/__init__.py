@@ -1,0 +1,1 @@
+"""The Memory page: its curves, and the blocks alive at a moment."""

@@ -1,0 +1,1 @@
+"""The Ranks page: all ranks side by side, the late ones, and the links between them."""
