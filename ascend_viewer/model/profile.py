@@ -158,3 +158,6 @@ class Profile:
     graph_files: tuple[Path, ...] = ()
     notices: list[Notice] = field(default_factory=list)
     """Those of discovery; each rank has its own."""
+    opened_from: tuple[Path, ...] = ()
+    run_index: int = 0
+    """With `opened_from`, what it takes to find this profile again."""

@@ -106,8 +106,10 @@ def size_bytes() -> int:
     return sum(map(_folder_bytes, _entries()))
 
 
-def clear() -> None:
-    for entry in _entries():
+def clear(keep: Iterable[Path] = ()) -> None:
+    """Remove every entry but those that hold one of `keep`."""
+    kept = {folder for path in keep for folder in (path, *path.parents)}
+    for entry in set(_entries()) - kept:
         shutil.rmtree(entry, ignore_errors=True)
 
 

@@ -1,6 +1,7 @@
 """From paths to profiles."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -18,7 +19,10 @@ def open_profiles(paths: Sequence[str | PathLike[str]], run: Runner = run_here) 
     """Find the runs in `paths`. Their tables are imported through `run` when first used."""
     absolute = [Path(path).expanduser().absolute() for path in paths]
     runs = run(absolute[0].name, _discover, absolute)
-    return [_profile_of(found, Importer(run)) for found in runs]
+    return [
+        replace(_profile_of(found, Importer(run)), opened_from=tuple(absolute), run_index=index)
+        for index, found in enumerate(runs)
+    ]
 
 
 def ensure_readable(profile: Profile) -> None:

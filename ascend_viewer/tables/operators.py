@@ -60,6 +60,14 @@ class Statistics(Table):
         wanted[np.asarray(groups, np.int64)] = True
         return self.members[wanted[self.member_groups]]
 
+    def group_of(self, operator_rows: np.ndarray) -> int | None:
+        """The row of `data` that holds exactly these operators, if one does."""
+        if self.members is None or self.member_groups is None or not len(operator_rows):
+            return None
+        groups = self.member_groups[self.members == operator_rows[0]]
+        is_whole = len(groups) and np.array_equal(self.operators_of(groups), operator_rows)
+        return int(groups[0]) if is_whole else None
+
 
 def statistics(scope: Scope, grouping: Grouping, rows: np.ndarray | None = None) -> Statistics:
     """Group the operators in scope, or just `rows` of them. Shares are always of the whole."""

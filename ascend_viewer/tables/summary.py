@@ -24,6 +24,10 @@ class RankSummary:
     steps_inferred: bool
 
     @property
+    def chip_text(self) -> str | None:
+        return _("{chip} (assumed)").format(chip=self.chip) if self.chip_assumed else self.chip
+
+    @property
     def line(self) -> str:
         operators = ngettext("{count:,} operator", "{count:,} operators", self.operators)
         parts = [operators.format(count=self.operators)]
@@ -32,10 +36,8 @@ class RankSummary:
         elif self.steps:
             steps = ngettext("{count:,} step", "{count:,} steps", self.steps)
             parts.append(steps.format(count=self.steps))
-        if self.chip:
-            parts.append(
-                _("{chip} (assumed)").format(chip=self.chip) if self.chip_assumed else self.chip
-            )
+        if self.chip_text:
+            parts.append(self.chip_text)
         if self.level is not None:
             parts.append(_("level {level}").format(level=self.level))
         return " · ".join(parts)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from ascend_viewer.ui import theme
+from ascend_viewer.ui.state import AppState
 
 _COLLECT_EVERY_MS = 1000
 
@@ -24,6 +25,11 @@ def prepare_application(theme_choice: str) -> QApplication:
         _collect_garbage_on_the_ui_thread(application)
     theme.apply(application, theme_choice)
     return application
+
+
+def apply_theme(state: AppState) -> None:
+    prepare_application(state.settings.theme)
+    state.theme_changed.emit()
 
 
 def _collect_garbage_on_the_ui_thread(application: QApplication) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QToolBar, QWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
 
 from ascend_viewer.store.settings import Settings, save_settings
 from ascend_viewer.ui.inspector.panel import Inspector
@@ -13,11 +13,13 @@ from ascend_viewer.ui.pages import PAGES
 from ascend_viewer.ui.shell.actions import Actions
 from ascend_viewer.ui.shell.banner import Banner
 from ascend_viewer.ui.shell.loader import Loader
+from ascend_viewer.ui.shell.menus import fill_menu_bar, tool_bar
 from ascend_viewer.ui.shell.page_stack import PageStack, PageTabs
 from ascend_viewer.ui.shell.profile_tree import ProfileTree
 from ascend_viewer.ui.shell.scope_bar import ScopeBar
 from ascend_viewer.ui.shell.start_page import StartPage
 from ascend_viewer.ui.shell.status_bar import StatusBar
+from ascend_viewer.ui.shell.watcher import Watcher
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import column
 
@@ -31,8 +33,9 @@ class MainWindow(QMainWindow):
         self._remembers = remembers
         self.state = state = AppState(settings, self)
         self.loader = Loader(state)
-        self.commands = Actions(self, state, self.loader)
         self.banner = Banner()
+        self.commands = Actions(self, state, self.loader)
+        self.watcher = Watcher(state, self.commands.reload.trigger)
         self.start_page = StartPage(state, self.commands)
         self.scope_bar = ScopeBar(state)
         self.profile_tree = ProfileTree(state)
@@ -43,6 +46,9 @@ class MainWindow(QMainWindow):
         self._profile_count = 0
         self._lay_out()
         self.loader.refused.connect(self.banner.show_message)
+        self.loader.started.connect(self.banner.hide)
+        self.commands.panes_toggled.connect(self.arrange)
+        self.commands.watch.toggled.connect(self.watcher.start_over)
         state.background.failed.connect(self.banner.show_error)
         state.profiles_changed.connect(self._on_profiles_changed)
         state.page_changed.connect(self.arrange)
@@ -55,7 +61,6 @@ class MainWindow(QMainWindow):
         return self.state.background.is_idle
 
     def open_paths(self, paths: Sequence[Path]) -> None:
-        self.banner.hide()
         self.commands.open_paths(paths)
 
     def arrange(self) -> None:
@@ -86,9 +91,8 @@ class MainWindow(QMainWindow):
         self.state.close()
 
     def _lay_out(self) -> None:
-        toolbar = QToolBar(movable=False)
-        toolbar.addWidget(self.scope_bar)
-        self.addToolBar(toolbar)
+        fill_menu_bar(self.menuBar(), self.commands)
+        self.addToolBar(tool_bar(self.commands, self.scope_bar))
         self.setStatusBar(self.status)
         self._panes = QSplitter(handleWidth=1, childrenCollapsible=False)
         for pane in (self.profile_tree, self.pages, self.inspector):

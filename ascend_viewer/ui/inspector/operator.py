@@ -127,9 +127,7 @@ class Pipes(Section):
         self.chart = BarChart()
         self.body.addWidget(self.chart)
         self.setToolTip(
-            _(
-                "Shares of the cores' busy cycles. Pipes work in parallel and need not add up."
-            )
+            _("Shares of the cores' busy cycles. Pipes work in parallel and need not add up.")
         )
 
     def describe(self, scope: Scope | None, selection: Selection) -> list[Bar] | None:

@@ -1,34 +1,105 @@
 """The commands of the menus and the toolbar."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QMainWindow
 
+from ascend_viewer import __version__
 from ascend_viewer.i18n import _
-from ascend_viewer.ui.exporting import ask_for_folder
+from ascend_viewer.store.workspace import SUFFIX, Workspace, load_workspace, save_workspace
+from ascend_viewer.ui.exporting import ask_for_file, ask_for_folder, save_in_background
+from ascend_viewer.ui.pages import PAGES
+from ascend_viewer.ui.shell import exports
 from ascend_viewer.ui.shell.loader import Loader
+from ascend_viewer.ui.shell.workspaces import locate_moved_profiles, restore, workspace_of
 from ascend_viewer.ui.state import AppState
+from ascend_viewer.ui.widgets.basics import message_box
 
 
 class Actions(QObject):
+    panes_toggled = Signal()
+    language_changed = Signal()
+
     def __init__(self, window: QMainWindow, state: AppState, loader: Loader) -> None:
         super().__init__(window)
-        self._window, self._state, self._loader = window, state, loader
-        self.open_folder = self._action(_("Open folder…"), self._ask_for_folder, "Ctrl+O")
-        self.open_files = self._action(_("Open files…"), self._ask_for_files, "Ctrl+Shift+O")
-        self.demo = self._action(_("Open the demo"), loader.open_demo)
+        self._window, self.state, self._loader = window, state, loader
+        add = self._action
+        self.open_folder = add(_("Open folder…"), self._ask_for_folder, "Ctrl+O")
+        self.open_files = add(_("Open files or a workspace…"), self._ask_for_files, "Ctrl+Shift+O")
+        self.demo = add(_("Open the demo"), loader.open_demo)
+        self.save_workspace = add(_("Save workspace…"), self._save_workspace, "Ctrl+S")
+        self.reload = add(_("Reload"), lambda: self.restore(workspace_of(state)), "F5")
+        self.watch = self._switch(_("Reload when files change"), "reload_on_change")
+        self.close_profile = add(_("Close profile"), self._close_profile, "Ctrl+W")
+        self.settings = add(_("Settings…"), self._show_settings, "Ctrl+,")
+        self.quit = add(_("Quit"), window.close, "Ctrl+Q")
+        self.export_table = add(
+            _("This table as CSV…"), partial(exports.table, window, state), "Ctrl+E"
+        )
+        self.export_report = add(
+            _("Report: HTML and every table…"), partial(exports.report, window, state)
+        )
+        self.export_vendor = add(
+            _("CSV files as msprof exports them…"), partial(exports.vendor_files, window, state)
+        )
+        self.export_trace = add(_("Chrome trace…"), partial(exports.trace, window, state))
+        self.back = add(_("Back"), state.go_back, "Alt+Left")
+        self.forward = add(_("Forward"), state.go_forward, "Alt+Right")
+        self.profiles_pane = self._switch(_("Profile list"), "show_profiles", "Ctrl+B")
+        self.inspector_pane = self._switch(_("Inspector"), "show_inspector", "Ctrl+I")
+        self.pages = [
+            add(
+                _(entry.title),
+                partial(state.show_page, name),
+                f"Ctrl+{number}" if number < 10 else "",
+            )
+            for number, (name, entry) in enumerate(PAGES.items(), 1)
+        ]
+        self.about = add(_("About Ascend Viewer"), self._show_about)
+        for signal in (state.scope_changed, state.page_changed, state.profiles_changed):
+            signal.connect(self._enable)
+        self._enable()
 
     def open_paths(self, paths: Sequence[Path]) -> None:
-        self._loader.open(paths)
+        if workspace := next((path for path in paths if path.suffix == SUFFIX), None):
+            self._loader.load(
+                partial(load_workspace, workspace), partial(self._open_workspace, workspace)
+            )
+        else:
+            self._loader.open(paths)
+
+    def restore(self, workspace: Workspace) -> None:
+        restore(self.state, self._loader, workspace)
 
     def _action(self, title: str, act: Callable[[], object], shortcut: str = "") -> QAction:
         action = QAction(title, self._window, shortcut=QKeySequence(shortcut))
         action.triggered.connect(lambda: act())
-        self._window.addAction(action)
         return action
+
+    def _switch(self, title: str, setting: str, shortcut: str = "") -> QAction:
+        def store(is_on: bool) -> None:
+            setattr(self.state.settings, setting, is_on)
+            self.panes_toggled.emit()
+
+        action = QAction(title, self._window, shortcut=QKeySequence(shortcut), checkable=True)
+        action.setChecked(getattr(self.state.settings, setting))
+        action.toggled.connect(store)
+        return action
+
+    def _enable(self) -> None:
+        state, scope = self.state, self.state.scope
+        for action in (self.save_workspace, self.reload, self.close_profile, self.export_table):
+            action.setEnabled(state.profile is not None)
+        for action in (self.export_report, self.export_trace):
+            action.setEnabled(scope is not None)
+        is_raw = scope is not None and any(source.kind == "raw" for source in scope.rank.sources)
+        self.export_vendor.setEnabled(is_raw)
+        self.back.setEnabled(state.can_go_back)
+        self.forward.setEnabled(state.can_go_forward)
 
     def _ask_for_folder(self) -> None:
         if folder := ask_for_folder(self._window, _("Open folder")):
@@ -38,3 +109,35 @@ class Actions(QObject):
         names, _filter = QFileDialog.getOpenFileNames(self._window, _("Open files"))
         if names:
             self.open_paths([Path(name) for name in names])
+
+    def _open_workspace(self, file: Path, workspace: Workspace) -> None:
+        self.state.settings.add_recent(file.absolute())
+        locate_moved_profiles(self._window, workspace)
+        self.restore(workspace)
+
+    def _save_workspace(self) -> None:
+        name = f"{self.state.profile.name if self.state.profile else 'profile'}{SUFFIX}"
+        kind = _("Workspaces (*{suffix})").format(suffix=SUFFIX)
+        if file := ask_for_file(self._window, _("Save workspace"), name, kind):
+            file = file if file.suffix == SUFFIX else file.with_name(file.name + SUFFIX)
+            save_in_background(
+                self.state, file, partial(save_workspace, workspace_of(self.state), file)
+            )
+
+    def _close_profile(self) -> None:
+        if self.state.profile:
+            self.state.remove_profile(self.state.profile)
+
+    def _show_settings(self) -> None:
+        from ascend_viewer.ui.shell.settings_dialog import SettingsDialog
+
+        dialog = SettingsDialog(self._window, self.state)
+        dialog.language_chosen.connect(self.language_changed)
+        dialog.open()
+
+    def _show_about(self) -> None:
+        text = _(
+            "Ascend Viewer {version}, a profiling analyzer for Huawei Ascend NPUs.\n"
+            "Free software under the MIT licence. It uses Qt under the LGPL."
+        )
+        message_box(self._window, _("About Ascend Viewer"), text.format(version=__version__)).open()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
@@ -18,9 +18,12 @@ from ascend_viewer.ui.state import AppState
 if TYPE_CHECKING:
     from ascend_viewer.model.profile import Profile
 
+T = TypeVar("T")
+
 
 class Loader(QObject):
     busy_changed = Signal()
+    started = Signal()
     refused = Signal(str)
 
     def __init__(self, state: AppState) -> None:
@@ -51,15 +54,13 @@ class Loader(QObject):
 
         self.load(read, self._show)
 
-    def load(
-        self, work: Callable[[], list[Profile]], on_loaded: Callable[[list[Profile]], None]
-    ) -> None:
+    def load(self, work: Callable[[], T], on_loaded: Callable[[T], None]) -> None:
         """Each load has a line of its own, so a second drop does not discard the first."""
         line = self._state.latest(self)
 
-        def succeed(profiles: list[Profile]) -> None:
-            on_loaded(profiles)
+        def succeed(result: T) -> None:
             self._finish(line)
+            on_loaded(result)
 
         def fail(error: Exception) -> None:
             self._finish(line)
@@ -69,6 +70,7 @@ class Loader(QObject):
                 self._state.background.failed.emit(error)
 
         self._loads.append(line)
+        self.started.emit()
         self.busy_changed.emit()
         line.run(work, succeed, fail)
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMessageBox,
     QPushButton,
     QSizePolicy,
     QSplitter,
@@ -143,3 +144,9 @@ def splitter(
 
     widget.splitterMoved.connect(remember)
     return widget
+
+
+def message_box(parent: QWidget, title: str, text: str) -> QMessageBox:
+    box = QMessageBox(parent, textFormat=Qt.TextFormat.PlainText, text=text)
+    box.setWindowTitle(title)
+    return box

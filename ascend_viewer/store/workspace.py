@@ -1,0 +1,106 @@
+"""A saved workspace: which profiles are open, and how they are being looked at.
+
+Released files must keep opening: add fields with defaults, and migrate in `load_workspace` when
+`FORMAT_VERSION` has to rise.
+"""
+
+import os
+from pathlib import Path, PurePosixPath
+
+import msgspec
+
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.store.files import atomic_file
+
+SUFFIX = ".ascend-workspace"
+FORMAT_VERSION = 1
+_LARGEST_BYTES = 16 * 2**20
+
+
+class SavedMarker(msgspec.Struct):
+    name: str
+    time_ns: int
+
+
+class SavedProfile(msgspec.Struct):
+    paths: list[str]
+    """What was opened: in a file, relative to it and with forward slashes."""
+    run: int = 0
+    """Which of the runs in those paths."""
+    markers: list[SavedMarker] = []
+
+
+class SavedScope(msgspec.Struct):
+    profile: int
+    """A position in `Workspace.profiles`."""
+    rank: int = 0
+    """A position among the profile's ranks, since ids may be missing or repeated."""
+    step: int | None = None
+    model: int | str | None = None
+    range_ns: tuple[int, int] | None = None
+    chip: str | None = None
+    chip_overrides: dict[str, float | int | str | None] = {}
+
+
+class SavedFilter(msgspec.Struct):
+    key: str
+    text: str
+    is_exact: bool = False
+
+
+class SavedQuery(msgspec.Struct):
+    sort: str | None = None
+    descending: bool = False
+    filters: list[SavedFilter] = []
+    search: str = ""
+    top: int | None = None
+
+
+class Workspace(msgspec.Struct):
+    version: int
+    profiles: list[SavedProfile] = []
+    scope: SavedScope | None = None
+    baseline: SavedScope | None = None
+    page: str = "overview"
+    queries: dict[str, SavedQuery] = {}
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+def save_workspace(workspace: Workspace, file: Path) -> None:
+    folder = file.absolute().parent
+    profiles = [
+        msgspec.structs.replace(profile, paths=[_relative(path, folder) for path in profile.paths])
+        for profile in workspace.profiles
+    ]
+    with atomic_file(file) as stream:
+        encoded = msgspec.json.encode(msgspec.structs.replace(workspace, profiles=profiles))
+        stream.write(msgspec.json.format(encoded) + b"\n")
+
+
+def load_workspace(file: Path) -> Workspace:
+    """With absolute paths. Raises `ProfileError`."""
+    try:
+        with file.open("rb") as stream:
+            text = stream.read(_LARGEST_BYTES).decode("utf-8-sig")
+        if msgspec.json.decode(text, type=_Versioned).version > FORMAT_VERSION:
+            message = _("{file} was saved by a newer Ascend Viewer; update to open it.")
+            raise ProfileError(message.format(file=file))
+        workspace = msgspec.json.decode(text, type=Workspace)
+    except (OSError, UnicodeDecodeError, msgspec.DecodeError, RecursionError) as error:
+        cause = getattr(error, "strerror", error)
+        message = _("{file} could not be read as a workspace: {cause}")
+        raise ProfileError(message.format(file=file, cause=cause)) from error
+    for profile in workspace.profiles:
+        profile.paths = [os.path.normpath(file.absolute().parent / path) for path in profile.paths]
+    return workspace
+
+
+def _relative(path: str, folder: Path) -> str:
+    try:
+        return str(PurePosixPath(*Path(os.path.relpath(path, folder)).parts))
+    except ValueError:  # on another drive
+        return Path(path).as_posix()

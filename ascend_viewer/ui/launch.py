@@ -1,0 +1,97 @@
+"""The life of the program's window, from start to exit."""
+
+import gc
+import importlib
+import os
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QLibraryInfo, QLocale, QObject, QTimer, QTranslator
+from PySide6.QtGui import QFileOpenEvent
+from PySide6.QtWidgets import QApplication
+
+from ascend_viewer import i18n
+from ascend_viewer.store.settings import Settings, load_settings
+from ascend_viewer.ui.app import apply_theme, prepare_application
+from ascend_viewer.ui.logs import start_logging
+from ascend_viewer.ui.shell.workspaces import workspace_of
+from ascend_viewer.ui.window import MainWindow
+
+# Imported once the window is up, so that neither the first window nor the first drop waits.
+_WARM_MODULES = ("ascend_viewer.store.profiles", "ascend_viewer.ui.overview.page")
+_SWITCH_INTERVAL_S = 0.0005
+
+
+class Launcher(QObject):
+    """Holds the window, and replaces it with a new one when the language changes."""
+
+    def __init__(self, application: QApplication, settings: Settings) -> None:
+        super().__init__(application)
+        self._application, self._settings = application, settings
+        self._qt_translator = QTranslator(self)
+        self.window = self._new_window()
+        application.styleHints().colorSchemeChanged.connect(lambda: apply_theme(self.window.state))
+        if sys.platform == "darwin":
+            application.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """macOS hands over what is dropped on the icon as events, not as arguments."""
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.window.open_paths([Path(event.file())])
+            return True
+        return False
+
+    def _new_window(self) -> MainWindow:
+        chosen = self._settings.language
+        system = QLocale.system().uiLanguages()[0]
+        i18n.set_language(chosen if chosen in i18n.LANGUAGES else i18n.language_for(system))
+        self._application.removeTranslator(self._qt_translator)
+        folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
+        if self._qt_translator.load(f"qtbase_{i18n.language()}", folder):
+            self._application.installTranslator(self._qt_translator)
+        window = MainWindow(self._settings)
+        window.commands.language_changed.connect(lambda: QTimer.singleShot(0, self._replace_window))
+        window.show()
+        return window
+
+    def _replace_window(self) -> None:
+        old = self.window
+        workspace = workspace_of(old.state)
+        self._settings.geometry = bytes(old.saveGeometry().data())
+        self.window = self._new_window()
+        old.close()
+        old.deleteLater()
+        self.window.commands.restore(workspace)
+
+
+def run_window(paths: Sequence[Path], with_demo: bool, cluster: str | None) -> int:
+    start_logging()
+    settings = load_settings()
+    settings.cluster = cluster or settings.cluster
+    application = prepare_application(settings.theme)
+    launcher = Launcher(application, settings)
+    sys.excepthook = lambda _kind, error, _trace: launcher.window.banner.show_error(error)
+    signal.signal(signal.SIGINT, lambda _signal, _frame: launcher.window.close())
+    # Painting calls into Python hundreds of times a frame, and each call waits this long for a
+    # background thread to let go of the interpreter.
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    application.processEvents()
+    if with_demo:
+        launcher.window.loader.open_demo()
+    if paths:
+        launcher.window.open_paths(paths)
+    threading.Thread(target=_warm_up, args=(launcher.window,), daemon=True).start()
+    status = application.exec()
+    if not launcher.window.is_idle:
+        os._exit(status)  # the interpreter cannot shut down safely under a running query
+    return status
+
+
+def _warm_up(window: MainWindow) -> None:
+    window.state.workers.warm()
+    for module in _WARM_MODULES:
+        importlib.import_module(module)
+    gc.freeze()  # modules live for ever; without this, each full collection walks them all
