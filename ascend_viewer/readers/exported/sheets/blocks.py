@@ -1,58 +1,60 @@
-"""A sheet's rows as blocks of UTF-8 that can be parsed apart from each other."""
+"""A sheet's rows as blocks that can be parsed apart from each other."""
 
 import io
 from collections.abc import Iterator
 from itertools import islice
-from typing import BinaryIO
 
-import numpy as np
-import pyarrow as pa
-
+from ascend_viewer.readers.exported.sheets.encoding import WIDE_ENCODINGS
 from ascend_viewer.readers.exported.sheets.sheet import Sheet
 from ascend_viewer.readers.exported.sheets.workbook import pages_as_csv
+from ascend_viewer.readers.reader import HEAD_BYTES
 
 BLOCK_BYTES = 2 * 2**20
 _MAX_LINES_IN_CELL = 2000
+_WIDE_ROW_CELLS = 16
+"""In a narrower table, one line of a cell full of shapes could pass for a row."""
 _QUOTE = ord('"')
 
 
-def blocks_of(sheet: Sheet) -> Iterator[bytes]:
+def blocks_of(sheet: Sheet) -> Iterator[memoryview]:
     """Everything below the header. Only the last block may end inside a row."""
-    with _open_as_utf8(sheet) as stream:
-        start = stream.read(max(BLOCK_BYTES, 2**20))
-        lines = start.splitlines(keepends=True)
-        pending = start[sum(map(len, lines[: sheet.header_line + 1])) :]
-        while more := stream.read(BLOCK_BYTES):
-            end = _end_of_rows(more, _quotes_in(pending))
-            yield b"".join((pending, memoryview(more)[:end]))
-            pending = more[end:]
-        yield pending
+    with _opened(sheet) as stream:
+        lines = stream.read(4 * HEAD_BYTES).splitlines(keepends=True)
+        pending = b"".join(lines[sheet.header_line + 1 :])
+        while True:
+            block = bytearray(len(pending) + BLOCK_BYTES)
+            block[: len(pending)] = pending
+            size = len(pending) + stream.readinto(memoryview(block)[len(pending) :])
+            if size < len(block):
+                yield memoryview(block)[:size]
+                return
+            end = _end_of_rows(block, sheet)
+            yield memoryview(block)[:end]
+            pending = bytes(block[end:])
 
 
-def _open_as_utf8(sheet: Sheet) -> BinaryIO:
+def _opened(sheet: Sheet) -> io.BufferedIOBase:
     if sheet.page is not None:
         return io.BytesIO(next(islice(pages_as_csv(sheet.file), sheet.page, None)))
-    stream = sheet.file.open("rb")
-    if sheet.encoding == "utf_8":
-        return stream
-    return pa.transcoding_input_stream(pa.PythonFile(stream, "r"), sheet.encoding, "utf_8")
+    if sheet.encoding in WIDE_ENCODINGS:
+        return io.BytesIO(sheet.file.read_bytes().decode(sheet.encoding, "replace").encode())
+    return sheet.file.open("rb")  # other encodings leave line ends and separators as they are
 
 
-def _end_of_rows(data: bytes, quotes_before: int) -> int:
+def _end_of_rows(block: bytearray, sheet: Sheet) -> int:
     """The last line end outside quotes or, after a stray quote, simply the last."""
-    line_end = b"\n" if b"\n" in data else b"\r"
-    last = end = data.rfind(line_end) + 1
-    quotes = quotes_before + _quotes_in(memoryview(data)[:end])
+    line_end = b"\n" if b"\n" in block else b"\r"
+    last = end = block.rfind(line_end) + 1
+    quotes = None
     for _line in range(_MAX_LINES_IN_CELL):
-        if end == 0:
-            break
-        if quotes % 2 == 0:
+        start = block.rfind(line_end, 0, max(end - 1, 0)) + 1
+        line = block[start:end]
+        is_whole_row = line.count(sheet.separator.encode()) >= sheet.width - 1
+        if is_whole_row and sheet.width > _WIDE_ROW_CELLS and not line.count(_QUOTE) % 2:
+            return end  # which spares counting the block's quotes
+        quotes = block.count(_QUOTE, 0, end) if quotes is None else quotes
+        if end and not quotes % 2:
             return end
-        start = data.rfind(line_end, 0, end - 1) + 1
-        quotes -= data.count(_QUOTE, start, end)
+        quotes -= line.count(_QUOTE)
         end = start
-    return last or len(data)
-
-
-def _quotes_in(data: bytes | memoryview) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == _QUOTE))
+    return last or len(block)

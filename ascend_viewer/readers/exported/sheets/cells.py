@@ -19,11 +19,11 @@ from ascend_viewer.model import arrow
 from ascend_viewer.model.frame import Values
 from ascend_viewer.model.text import Text
 from ascend_viewer.readers.exported.sheets import numbers
-from ascend_viewer.readers.exported.sheets.encoding import text_of
+from ascend_viewer.readers.exported.sheets.encoding import WIDE_ENCODINGS, text_of
 from ascend_viewer.readers.exported.sheets.layout import Field, Kind
 from ascend_viewer.readers.exported.sheets.sheet import Sheet
 
-TOTALS_LABEL = r"^\s*(?i:(grand |sub)?totals?|sum|合计|总计|汇总|小计):?\s*$"
+TOTALS_LABEL = r"^\s*(?i:(grand |sub)?totals?|合计|总计|汇总|小计):?\s*$"
 
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 _MAX_CELL_LENGTH = 2**24
@@ -39,22 +39,28 @@ class BlockParser:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
         self._fields = list(sheet.fields.values())
+        self._arrow_types = {field: _arrow_type(field) for field in self._fields}
         self._numeric_fields = [field for field in self._fields if field.kind is not Kind.TEXT]
         cells = [cell for field in self._numeric_fields for cell in sheet.sample(field.key)]
         self._decimal_mark = numbers.decimal_mark(cells)
+        if self._decimal_mark is None and sheet.separator == ";" and "," in "".join(cells):
+            self._decimal_mark = ","  # spreadsheets use semicolons where commas are decimal
         # Arrow would take a quote after a space for part of the cell.
         self._is_padded = f'{sheet.separator} "' in sheet.opening
 
-    def __call__(self, block: bytes) -> Block:
+    def __call__(self, block: memoryview) -> Block:
+        encoding = self._sheet.encoding
+        if encoding not in ("utf_8", *WIDE_ENCODINGS):
+            block = memoryview(str(block, encoding, "replace").encode())
         if self._decimal_mark != "," and not self._is_padded:
             try:
                 return Block(self._typed(block), Counter())
             except ValueError:
                 pass
-        return self._carefully(text_of(block))
+        return self._carefully(text_of(bytes(block)))
 
-    def _typed(self, block: bytes) -> dict[str, Values]:
-        table = self._split(block, {field: _arrow_type(field) for field in self._fields})
+    def _typed(self, block: memoryview) -> dict[str, Values]:
+        table = self._split(block, self._arrow_types)
         return {field.key: _converted(cells, field) for field, cells in table.items()}
 
     def _carefully(self, text: str) -> Block:
@@ -111,7 +117,9 @@ class BlockParser:
         cells = (row[f.position] for f in self._numeric_fields if f.position < len(row))
         return any(cell.isalpha() and cell not in numbers.MISSING for cell in cells)
 
-    def _split(self, block: bytes, types: Mapping[Field, pa.DataType]) -> dict[Field, pa.Array]:
+    def _split(
+        self, block: bytes | memoryview, types: Mapping[Field, pa.DataType]
+    ) -> dict[Field, pa.Array]:
         by_name = {str(field.position): kind for field, kind in types.items()}
         table = arrow_csv.read_csv(
             pa.BufferReader(block or b"\n"),
@@ -125,7 +133,7 @@ class BlockParser:
                 column_types=by_name, include_columns=list(by_name), null_values=numbers.MISSING
             ),
         )
-        return {field: arrow.single_chunk(table[str(field.position)]) for field in types}
+        return dict(zip(types, map(arrow.single_chunk, table.columns), strict=True))
 
 
 def _arrow_type(field: Field) -> pa.DataType:
@@ -148,7 +156,7 @@ def _converted(cells: pa.Array, field: Field) -> Values:
 
 def _is_label_row(table: Mapping[Field, pa.Array]) -> np.ndarray:
     """Rows of totals or units, and headers that come again where files were joined."""
-    labels = rf"{TOTALS_LABEL}|^\s*[(\[]?(ns|[uµμm]s)[)\]]?\s*$"
+    labels = rf"{TOTALS_LABEL}|^\s*[(\[]?(?i:[nuµμm]s|[kmg]b(/s)?|%)[)\]]?\s*$"
     is_label = np.zeros(len(next(iter(table.values()))), bool)
     for field, cells in table.items():
         if field.kind is not Kind.TEXT:

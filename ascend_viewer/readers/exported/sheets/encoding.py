@@ -1,6 +1,7 @@
 """Bytes as text."""
 
-_LIKELY_ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "cp1252"]
+WIDE_ENCODINGS = ("utf_16", "utf_32")
+_LIKELY_ENCODINGS = ["utf_8", *WIDE_ENCODINGS, "gb18030", "cp1252"]
 """What the profiler, Excel and Notepad write. Among all encodings, a few names are too little."""
 
 
@@ -9,8 +10,10 @@ def encoding_of(data: bytes) -> str:
         return "utf_8"
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, cp_isolation=_LIKELY_ENCODINGS, threshold=1).best()
-    return best.encoding if best else "utf_8"
+    matches = from_bytes(data, cp_isolation=_LIKELY_ENCODINGS, threshold=1)
+    encodings = [encoding for match in matches for encoding in match.could_be_from_charset]
+    # UTF-8 is hardly ever valid by chance, however odd the text.
+    return "utf_8" if "utf_8" in encodings or not encodings else encodings[0]
 
 
 def text_of(data: bytes) -> str:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from ascend_viewer.model import arrow
 from ascend_viewer.model.frame import UNKNOWN
-from ascend_viewer.readers.exported.sheets.layout import Field, Kind
+from ascend_viewer.readers.exported.sheets.layout import Field, Kind, parse_title
 
 MISSING = ("", "N/A", "n/a", "NA", "#N/A", "None", "null", "NULL", "nan", "NaN", "-", "host")
 """`host` stands where a device's number would."""
@@ -52,7 +52,8 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 def from_floats(values: np.ndarray, field: Field) -> np.ndarray:
     """In the field's own type and unit. What does not fit is unknown."""
     if field.kind is Kind.REAL:
-        return np.where(np.isfinite(values), values, np.nan)
+        is_infinite = np.isinf(values)
+        return np.where(is_infinite, np.nan, values) if is_infinite.any() else values
     with np.errstate(over="ignore"):
         return rounded(values * field.scale, 0 if field.kind is Kind.DURATION else -_LARGEST)
 
@@ -79,6 +80,8 @@ def parse(cells: pa.Array, field: Field, file_mark: str | None) -> Parsed:
     is_number = matches(cells, _PLAIN)
     if file_mark == "," or not (is_number | _is_missing(cells)).all():
         cells = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), _PADDING, "")
+        if unit := parse_title(field.title).unit:
+            cells = pc.replace_substring_regex(cells, f"(?i){unit.replace('us', '[uμ]s')}$", "")
         cells = _with_decimal_points(cells, field, file_mark)
         is_number = matches(cells, _PLAIN)
     floats = np.full(len(cells), np.nan)

@@ -2,22 +2,22 @@
 
 import os
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
-from ascend_viewer.model.frame import UNKNOWN, Frame, Values, known
+from ascend_viewer.model.frame import UNKNOWN, Frame, known
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.text import NO_TEXT, Text
 from ascend_viewer.readers.exported.sheets import numbers
 from ascend_viewer.readers.exported.sheets.blocks import blocks_of
 from ascend_viewer.readers.exported.sheets.cells import TOTALS_LABEL, Block, BlockParser
+from ascend_viewer.readers.exported.sheets.growing import GrowingColumn
 from ascend_viewer.readers.exported.sheets.layout import Kind
 from ascend_viewer.readers.exported.sheets.sheet import Sheet
 
@@ -29,7 +29,7 @@ _EPOCH_TIMES_FROM_NS = 10**18
 def read_sheet(sheet: Sheet, progress: Progress = no_progress) -> tuple[Frame, list[Notice]]:
     """The sheet's fields under their keys, and what was wrong with the file."""
     try:
-        blocks = list(_parsed_blocks(sheet, progress))
+        frame, faults = _all_rows(sheet, progress)
     except numbers.AmbiguousNumberError as error:
         message = _(
             "{file}: in the column {column}, {value} may have a decimal comma or one between "
@@ -37,9 +37,6 @@ def read_sheet(sheet: Sheet, progress: Progress = no_progress) -> tuple[Frame, l
         )
         column, value = error.args
         raise ProfileError(message.format(file=sheet.file, column=column, value=value)) from error
-    faults = sum((block.faults for block in blocks), Counter[str]())
-    # Popping frees each column's pieces before the next is joined.
-    frame = Frame({key: _joined([b.columns.pop(key) for b in blocks]) for key in sheet.fields})
     frame = frame.take(~_is_filler(frame, sheet))
     for key, field in sheet.fields.items():
         if field.kind is Kind.TEXT:
@@ -58,6 +55,18 @@ def are_destroyed(instants_ns: np.ndarray) -> bool:
     return not np.any(given_ns % _SECOND_NS) and len(np.unique(given_ns)) < len(given_ns)
 
 
+def _all_rows(sheet: Sheet, progress: Progress) -> tuple[Frame, Counter[str]]:
+    row_bytes = max(len(sheet.opening) // (sheet.opening.count("\n") + 1), sheet.width)
+    expected_rows = 3 * sheet.file.stat().st_size // (2 * row_bytes)
+    columns = {key: GrowingColumn(expected_rows) for key in sheet.fields}
+    faults: Counter[str] = Counter()
+    for block in _parsed_blocks(sheet, progress):
+        faults += block.faults
+        for key, values in block.columns.items():
+            columns[key].append(values)
+    return Frame({key: columns.pop(key).finished() for key in sheet.fields}), faults
+
+
 def _parsed_blocks(sheet: Sheet, progress: Progress) -> Iterator[Block]:
     parse = BlockParser(sheet)
     size_bytes, done_bytes = max(sheet.file.stat().st_size, 1), 0
@@ -72,24 +81,23 @@ def _parsed_blocks(sheet: Sheet, progress: Progress) -> Iterator[Block]:
         yield from (future.result() for future in running)
 
 
-def _joined(parts: Sequence[Any]) -> Values:
-    return Text.concat(parts) if isinstance(parts[0], Text) else np.concatenate(parts)
-
-
 def _is_filler(frame: Frame, sheet: Sheet) -> np.ndarray:
     """Rows of bare separators, and of totals that someone added."""
-    fields = sheet.fields.values()
-    is_named = any(field.kind is Kind.TEXT for field in fields)
-    is_filler = np.ones(len(frame), bool)
-    for field in fields:
-        values = frame[field.key]
-        if field.kind is Kind.TEXT:
-            is_filler &= values.spread(numbers.matches(values.values, rf"^\s*$|{TOTALS_LABEL}"), 1)
-        elif not is_named or field.kind is Kind.INSTANT:
-            is_filler &= ~known(values)
-        if not is_filler.any():
-            break
-    return is_filler
+    texts = [frame[key] for key, field in sheet.fields.items() if field.kind is Kind.TEXT]
+    is_wordless = np.ones(len(frame), bool)
+    is_total = np.zeros(len(frame), bool)
+    for text in texts:
+        is_label = numbers.matches(text.values, TOTALS_LABEL)
+        says_nothing = is_label | numbers.matches(text.values, r"^\s*$")
+        if not says_nothing.any():
+            return np.zeros(len(frame), bool)
+        is_wordless &= text.spread(says_nothing, True)
+        is_total |= text.spread(is_label, False)
+    is_blank = is_wordless.copy()
+    for key, field in sheet.fields.items():
+        if field.kind is Kind.INSTANT or not texts:
+            is_blank &= ~known(frame[key])
+    return is_blank | (is_wordless & is_total)
 
 
 def _cleaned(text: Text) -> Text:
@@ -98,4 +106,6 @@ def _cleaned(text: Text) -> Text:
         labels = pc.utf8_normalize(labels, "NFC")
     distinct = Text.from_arrow(labels)
     codes = np.where(distinct.isin("", "N/A", "n/a", "#N/A"), NO_TEXT, distinct.codes)
+    if np.array_equal(codes, np.arange(len(codes))):
+        return Text(text.codes, distinct.values)
     return Text.coded(text.codes, Text(codes, distinct.values))

@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
-from ascend_viewer.readers.exported.sheets.encoding import encoding_of
+from ascend_viewer.readers.exported.sheets.encoding import WIDE_ENCODINGS, encoding_of
 from ascend_viewer.readers.exported.sheets.layout import Field, Kind, Layout, parse_title
 from ascend_viewer.readers.exported.sheets.workbook import is_workbook, pages_as_csv
 from ascend_viewer.readers.reader import HEAD_BYTES
@@ -58,7 +58,7 @@ class Sheet:
         """None where only reading the whole file would tell."""
         if self.is_whole:
             tail = self.opening[-_TAIL_BYTES:]
-        elif self.page is not None or self.encoding in ("utf_16", "utf_32"):
+        elif self.page is not None or self.encoding in WIDE_ENCODINGS:
             return None
         else:
             with self.file.open("rb") as stream:
