@@ -1,5 +1,6 @@
 """The device's side of a capture: task log, counters, flips, step marks and clock changes."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ class DeviceWriter:
     def __init__(self, folder: Path, device: int, operators: list[Operator]) -> None:
         self._slices = Slices(folder / "data")
         self._device = device
+        self._record_counts: Counter[str] = Counter()
         self._random = np.random.default_rng(device)
         self._operators = Frame(
             blocks=np.array([operator.blocks for operator in operators]),
@@ -38,14 +40,21 @@ class DeviceWriter:
         tasks = tasks.assign(**self._operators.take(tasks["operator"]).columns)
         is_mix = tasks["has_cube"] & tasks["has_vector"]
         tasks = tasks.assign(is_mix=is_mix, margin_ns=is_mix * _MIX_MARGIN_NS)
-        self._append("stars_soc", _task_log(tasks))
+        self._append_counted("stars_soc", _task_log(tasks))
         counters = [self._task_counters(tasks), self._block_counters(tasks.take(is_mix))]
-        self._append("ffts_profile", merged(counters, "end"))
+        self._append_counted("ffts_profile", merged(counters, "end"))
         self._append("ts_track", merged([_flips(tasks), *_step_points(tasks)], "ticks"))
         self._append("lpmFreqConv", _clock_changes(steps))
 
     def _append(self, kind: str, data: np.ndarray) -> None:
         self._slices.append(f"{kind}.data.{self._device}", data)
+
+    def _append_counted(self, kind: str, data: np.ndarray) -> None:
+        """Headers carry a 4-bit serial number; the vendor logs a warning for each gap in it."""
+        serials = self._record_counts[kind] + np.arange(len(data))
+        data.view("<u2")[:: data.itemsize // 2] |= (serials % 16 << 6).astype(np.uint16)
+        self._record_counts[kind] += len(data)
+        self._append(kind, data)
 
     def _task_counters(self, tasks: Frame) -> np.ndarray:
         kernels = tasks.take(tasks["has_cube"] | tasks["has_vector"])
