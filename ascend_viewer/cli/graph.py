@@ -85,9 +85,9 @@ def _dump_files(path: Path) -> list[Path]:
     return files or [path]
 
 
-def _read_with_progress(label: str, read: Callable[..., T], *arguments: Any) -> T:
+def _read_with_progress(label: str, job: Callable[..., T], *arguments: Any) -> T:
     with progress_line(label) as progress:
-        return read(*arguments, progress)
+        return job(*arguments, progress)
 
 
 def _assignment(text: str) -> tuple[str, int]:

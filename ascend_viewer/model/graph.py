@@ -58,6 +58,12 @@ class Tensor(msgspec.Struct, frozen=True, gc=False):
     def model_shape(self) -> StaticShape | None:
         return self.storage_shape if self.origin_shape is None else self.origin_shape
 
+    def range_of(self, axis: int) -> tuple[int, int | None] | None:
+        if axis >= len(self.ranges) or len(self.ranges[axis]) != 2:
+            return None
+        least, greatest = self.ranges[axis]
+        return max(least, 0), greatest if greatest >= 0 else None
+
 
 class Node(msgspec.Struct, gc=False):
     """One operation. Nodes name each other by position in the graph, since ids can repeat."""

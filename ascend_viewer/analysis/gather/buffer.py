@@ -102,12 +102,11 @@ def _v1(gather: Gather) -> Buffer:
     )
     need = _sum(terms)
     bound: Literal["floor", "ceiling"] | None = None
+    size = need
     if greatest < FLOOR_BYTES:
         bound, size = "floor", FLOOR_BYTES
     elif least > CEILING_BYTES:
         bound, size = "ceiling", CEILING_BYTES
-    else:
-        size = need
     dropped = N_("The indices are neither 4 nor 8 bytes wide, so the formula leaves them out.")
     return Buffer(
         "V1",

@@ -1,11 +1,10 @@
 """The Gathers of a profile's operators and of a graph's nodes."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
-from ascend_viewer.analysis.gather.call import Gather, Size, Sizes, fitting_axes, gathered
-from ascend_viewer.model.graph import DYNAMIC, UNKNOWN_RANK, Dump, Graph, Node, StaticShape
+from ascend_viewer.analysis.gather.call import Gather, Sizes, fitting_axes, gathered
+from ascend_viewer.model.graph import DYNAMIC, UNKNOWN_RANK, Dump, Graph, Node, StaticShape, Tensor
 from ascend_viewer.model.tensors import parse_tensors, plain_type
 
 _ALONG_FIRST_AXIS = ("Gather", "Embedding")
@@ -26,8 +25,6 @@ _HIGH_PERFORMANCE = 2
 _CONSTANTS = ("Const", "Constant")
 _LONGEST_TRAIL = 64
 
-_Ranges = tuple[StaticShape, ...]
-
 
 def gather_of_operator(
     op_type: str, input_shapes: str | None, input_types: str | None, output_shapes: str | None
@@ -35,32 +32,26 @@ def gather_of_operator(
     """From a profile's cells, which give the shape of the axis input but not its value."""
     inputs = parse_tensors(input_shapes, input_types, None)
     outputs = parse_tensors(output_shapes, None, None)
-    table, indices = (inputs[index] if index < len(inputs) else None for index in (0, 1))
-    shapes = [
-        tensor and tensor.shape for tensor in (table, indices, outputs[0] if outputs else None)
+    operands = [
+        Tensor(dtype=tensor.data_type, origin_shape=tensor.shape) if tensor else Tensor()
+        for tensor in (*(*inputs, None, None)[:2], next(iter(outputs), None))
     ]
-    types = [tensor and tensor.data_type for tensor in (table, indices)]
-    gather = _gather(op_type, shapes, [(), (), ()], types, axis=None)
+    gather = _gather(op_type, operands, axis=None)
     return replace(gather, input_count=len(inputs)) if input_shapes else gather
 
 
 def gather_of_node(dump: Dump, graph: Graph, node: Node) -> Gather:
     """GE's origin shapes count, or PyPTO's tiles."""
-    table, indices = (node.inputs[index] if index < len(node.inputs) else None for index in (0, 1))
-    tensors = [table, indices, node.outputs[0] if node.outputs else None]
-    is_ge = graph.compiler == "GE"
-    shapes = [
-        tensor and (tensor.model_shape if is_ge else tensor.storage_shape) for tensor in tensors
-    ]
-    ranges = [tensor.ranges if tensor else () for tensor in tensors]
+    operands = [*(*node.inputs, Tensor(), Tensor())[:2], next(iter(node.outputs), Tensor())]
+    if graph.compiler == "PyPTO":
+        operands = [Tensor(tensor.dtype, tensor.storage_shape) for tensor in operands]
     axis = node.attributes.get("axis", node.attributes.get("dim"))
     source = _source_of(dump, graph, node, _AXIS_INPUT) if node.type in _AXIS_AS_INPUT else None
     is_constant = source is not None and source.type in _CONSTANTS
     if source is not None and is_constant:
         axis = source.attributes.get("value")
-    types = [tensor and tensor.dtype for tensor in (table, indices)]
     return replace(
-        _gather(node.type, shapes, ranges, types, axis if type(axis) is int else None),
+        _gather(node.type, operands, axis if type(axis) is int else None),
         input_count=len(node.inputs),
         batch_dims=node.attributes.get("batch_dims", 0),
         is_high_performance=node.attributes.get("_op_impl_mode_enum") == _HIGH_PERFORMANCE,
@@ -68,36 +59,32 @@ def gather_of_node(dump: Dump, graph: Graph, node: Node) -> Gather:
     )
 
 
-def _gather(
-    op_type: str,
-    shapes: list[StaticShape | None],
-    ranges: list[_Ranges],
-    types: list[str | None],
-    axis: int | None,
-) -> Gather:
-    """The lists hold the table, the indices and the output."""
-    shapes = [None if shape == UNKNOWN_RANK else shape for shape in shapes]
+def _gather(op_type: str, operands: list[Tensor], axis: int | None) -> Gather:
+    """`operands` are the table, the indices and the output."""
+    shapes = [_ranked(tensor.model_shape) for tensor in operands]
     axes = _axes(op_type, shapes, axis)
-    names = (f"s{number}" for number in count())
-    limits: dict[str, tuple[int, int | None]] = {}
-    table, indices = (_symbolised(shapes[i], ranges[i], names, limits) for i in (0, 1))
-    if table and indices is not None and len(axes) == 1 and DYNAMIC in (shapes[2] or (DYNAMIC,)):
+    symbols = _Symbols()
+    table, indices = symbols.sizes(operands[0]), symbols.sizes(operands[1])
+    output = None
+    if table and indices is not None and len(axes) == 1 and DYNAMIC in (shapes[2] or ()):
         # A dynamic output is made of the inputs' symbols, so it needs none of its own.
         derived = indices if op_type in _BY_ELEMENT else gathered(table, indices, axes[0])
-        output = derived if shapes[2] is None or len(derived) == len(shapes[2]) else None
-    else:
-        output = None
-    table_type, index_type = (plain_type(name) if name else None for name in types)
+        output = derived if len(derived) == len(shapes[2] or ()) else None
+    table_type, index_type = (tensor.dtype and plain_type(tensor.dtype) for tensor in operands[:2])
     return Gather(
         table=table,
         table_type=table_type,
         indices=indices,
         index_type=index_type,
-        output=output or _symbolised(shapes[2], ranges[2], names, limits),
+        output=output or symbols.sizes(operands[2]),
         axes=axes,
         type=op_type,
-        ranges=limits,
+        ranges=symbols.ranges,
     )
+
+
+def _ranked(shape: StaticShape | None) -> StaticShape | None:
+    return None if shape == UNKNOWN_RANK else shape
 
 
 def _axes(op_type: str, shapes: list[StaticShape | None], axis: int | None) -> tuple[int, ...]:
@@ -115,22 +102,26 @@ def _axes(op_type: str, shapes: list[StaticShape | None], axis: int | None) -> t
     return fitting_axes(table, indices, output)
 
 
-def _symbolised(
-    shape: StaticShape | None,
-    ranges: _Ranges,
-    names: Iterator[str],
-    limits: dict[str, tuple[int, int | None]],
-) -> Sizes | None:
-    """Each dynamic size takes the next name, and its range is added to `limits`."""
-    if shape is None:
-        return None
-    sizes: list[Size] = list(shape)
-    for axis in (axis for axis, size in enumerate(shape) if size == DYNAMIC):
-        sizes[axis] = name = next(names)
-        if axis < len(ranges) and len(ranges[axis]) == 2:
-            least, greatest = ranges[axis]
-            limits[name] = (max(least, 0), greatest if greatest >= 0 else None)
-    return tuple(sizes)
+class _Symbols:
+    """Names dynamic sizes s0, s1 and so on, and keeps their ranges."""
+
+    def __init__(self) -> None:
+        self.ranges: dict[str, tuple[int, int | None]] = {}
+        self._names = (f"s{number}" for number in count())
+
+    def sizes(self, tensor: Tensor) -> Sizes | None:
+        shape = _ranked(tensor.model_shape)
+        if shape is None:
+            return None
+        return tuple(
+            self._name(tensor, axis) if size == DYNAMIC else size for axis, size in enumerate(shape)
+        )
+
+    def _name(self, tensor: Tensor, axis: int) -> str:
+        name = next(self._names)
+        if limits := tensor.range_of(axis):
+            self.ranges[name] = limits
+        return name
 
 
 def _source_of(dump: Dump, graph: Graph, node: Node, index: int) -> Node | None:

@@ -47,7 +47,7 @@ _INFIX: dict[str, Callable[..., int]] = {
     "&&": lambda left, right: bool(left and right),
     "||": lambda left, right: bool(left or right),
 }
-_FUNCTIONS: dict[str, Callable[..., int]] = {
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": lambda *sizes: min(sizes),
     "max": lambda *sizes: max(sizes),
     "view": lambda size, offset, length: max(0, min(size - offset, length)),

@@ -213,9 +213,8 @@ def _ge_shapes(graph: Graph) -> Shapes:
     def dynamic(tensor: Tensor, owner: str, axis: int) -> Dim:
         named = tensor.symbols[axis] if axis < len(tensor.symbols) else ""
         name = named or f"{owner}.shape[{axis}]"
-        if axis < len(tensor.ranges) and len(tensor.ranges[axis]) == 2:
-            least, greatest = tensor.ranges[axis]
-            shapes.ranges[name] = (max(least, 0), greatest if greatest >= 0 else None)
+        if limits := tensor.range_of(axis):
+            shapes.ranges[name] = limits
         return symbol(name)
 
     def shape_of(tensor: Tensor, node: Node, port: str) -> Shape | None:

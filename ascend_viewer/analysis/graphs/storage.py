@@ -80,7 +80,7 @@ def expected_storage(tensor: Tensor, groups: int = 1) -> StaticShape | None:
         return _blocks(origin[0], c0), _blocks(origin[1], _CUBE), _CUBE, c0
     axes = _named_axes(origin, "NCHW" if is_nd else tensor.origin_format or "", tensor.short_axes)
     groups = (tensor.packed_format >> 8) & 0xFFFF or groups
-    return axes and _from_named_axes(axes, stored_as, c0, groups)
+    return _from_named_axes(axes, stored_as, c0, groups) if axes else None
 
 
 def follows_rule(tensor: Tensor, expected: StaticShape) -> bool:
