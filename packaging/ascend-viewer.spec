@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_dynamic_libs, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, copy_metadata
 
 from ascend_viewer import __version__
 
@@ -70,7 +70,12 @@ analysis = Analysis(
     pathex=[str(ROOT)],
     hiddenimports=[*own_modules(), "PySide6.QtSvg"],
     binaries=collect_dynamic_libs("adbc_driver_sqlite"),
-    datas=[*resources, *copy_metadata("fast_sugiyama")],
+    datas=[
+        *resources,
+        # Both read their version from a file as they are imported.
+        *copy_metadata("fast_sugiyama"),
+        *collect_data_files("adbc_driver_sqlite", True, includes=["_static_version.py"]),
+    ],
     excludes=UNUSED_MODULES,
 )
 binaries = without_orphans(used(analysis.binaries))

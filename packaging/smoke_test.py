@@ -92,6 +92,7 @@ def main() -> None:
         check(f"{size_mb(folder):.0f} MB unpacked", size_mb(folder) < MOST_MEGABYTES)
         trial = Trial(program, home)
         trial.check_commands()
+        trial.check_exports()
         for profile in options.profiles:
             trial.check_profile(profile)
         for page in PAGES:

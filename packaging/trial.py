@@ -2,16 +2,26 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 PAGES = ("overview", "operators", "timeline", "graph", "memory", "ranks", "capture")
 
 _KEPT_VARIABLES = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "TEMP", "TMP", "USERPROFILE")
 _LEAST_PICTURE_BYTES = 20_000  # an empty window compresses to far less
+_ONE_KERNEL_CSV = """\
+Op Name,OP Type,Task Type,Task Start Time(us),Task Duration(us)
+第一层的激活函数,Relu,AI_VECTOR_CORE,1000,5
+"""
+_ONE_KERNEL_SQL = """
+CREATE TABLE STRING_IDS AS SELECT 1 AS id, 'Relu' AS value;
+CREATE TABLE COMPUTE_TASK_INFO AS SELECT 1 AS name, 1 AS opType, 7 AS globalTaskId;
+CREATE TABLE TASK AS SELECT 1000 AS startNs, 6000 AS endNs, 0 AS deviceId, 7 AS globalTaskId;
+"""
 
 
 def check(what: str, passed: object) -> None:
@@ -54,7 +64,7 @@ class Trial:
         return done.stdout.decode()
 
     def check_commands(self) -> None:
-        """Between them, these load every library that the program imports only on use."""
+        """These load the libraries that the program imports only on use."""
         self.run("demo", "-o", self.demo)
         info = json.loads(self.run("info", self.demo, "--json"))
         check("the demo has four ranks and a graph", len(info["ranks"]) == 4 and info["graphs"])
@@ -64,6 +74,15 @@ class Trial:
         check("report", (self.home / "report" / "report.html").is_file())
         symbolic = "--table s0 --table-type FLOAT --indices s1,s2 --index-type INT32 --json"
         check("gather", "s0" in self.run("gather", *symbolic.split()))
+
+    def check_exports(self) -> None:
+        """A database and a CSV that is not UTF-8 each load a library of their own."""
+        database, sheet = self.home / "msprof_1.db", self.home / "op_summary_1.csv"
+        with closing(sqlite3.connect(database)) as connection:
+            connection.executescript(_ONE_KERNEL_SQL)
+        check("a database", "Relu" in self.run("table", database, "operators"))
+        sheet.write_text(_ONE_KERNEL_CSV, "gb18030")
+        check("a CSV in a Chinese encoding", "Relu" in self.run("table", sheet, "operators"))
 
     def check_page(self, page: str) -> None:
         picture = self.home / f"{page}.png"
