@@ -1,10 +1,18 @@
 import os
+import sys
 
 import pytest
 from hypothesis import settings
 
+from ascend_viewer.ui.system import install_command
+
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ["LANGUAGE"] = "en"
+
+if sys.platform == "linux" and (command := install_command(on_x11=False)):
+    sys.exit(
+        f"The tests need system libraries that are missing. Install them with:\n\n    {command}"
+    )
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

@@ -30,7 +30,7 @@ class _Run:
         if profile.graph_files:
             from ascend_viewer.store.graphs import summarise_graphs
 
-            self.graphs = summarise_graphs(profile.graph_files)
+            self.graphs = summarise_graphs(profile.graph_files, self.notices)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -17,6 +17,7 @@ from ascend_viewer.model.schema import counter_names
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.sorting import Groups, group_rows
 from ascend_viewer.tables import operator_columns as columns
+from ascend_viewer.tables.efficiency import efficiency_columns
 from ascend_viewer.tables.table import Column, Table, TableSpec
 
 _STATISTIC_NAMES = {
@@ -93,20 +94,16 @@ def statistics(scope: Scope, grouping: Grouping, rows: np.ndarray | None = None)
 def runs(scope: Scope, of_communication: bool = False, rows: np.ndarray | None = None) -> Table:
     """One row per run. The rows of `data` are the rows of the rank's operators."""
     rank = scope.rank
-    counters = counter_names(rank.operators)
-    shown = (
-        (*columns.RUN, columns.GROUP)
-        if of_communication
-        else (
-            *columns.RUN,
-            *columns.KERNEL,
-            *map(columns.counter_column, counters),
-            *columns.KERNEL_IDS,
-        )
-    )
+    shown: Sequence[Column] = (*columns.RUN, columns.GROUP)
+    data = rank.derive("operator details", lambda: _details(rank))
+    if not of_communication:
+        counters = map(columns.counter_column, counter_names(rank.operators))
+        efficiency, figures = efficiency_columns(scope)
+        shown = (*columns.RUN, *columns.KERNEL, *counters, *efficiency, *columns.KERNEL_IDS)
+        data = data.assign(**figures.columns)
     return Table(
         shown,
-        rank.derive("operator details", lambda: _details(rank)),
+        data,
         rows_in(scope, of_communication) if rows is None else rows,
         sort="startTime",
         why_empty=_why_empty(scope, of_communication),

@@ -11,6 +11,9 @@ from ascend_viewer.ui import theme
 from ascend_viewer.ui.state import AppState
 
 _COLLECT_EVERY_MS = 1000
+# Painting calls into Python hundreds of times a frame, and each call waits this long for a
+# background thread to let go of the interpreter.
+_SWITCH_INTERVAL_S = 0.0001
 
 
 def prepare_application(theme_choice: str) -> QApplication:
@@ -23,6 +26,7 @@ def prepare_application(theme_choice: str) -> QApplication:
         application.setStyle("Fusion")
         application.setWindowIcon(QIcon(str(theme.icon_path("app.svg"))))
         _collect_garbage_on_the_ui_thread(application)
+        sys.setswitchinterval(_SWITCH_INTERVAL_S)
     theme.apply(application, theme_choice)
     return application
 

@@ -22,7 +22,6 @@ from ascend_viewer.ui.window import MainWindow
 
 # Imported once the window is up, so that neither the first window nor the first drop waits.
 _WARM_MODULES = ("ascend_viewer.store.profiles", "ascend_viewer.ui.overview.page")
-_SWITCH_INTERVAL_S = 0.0005
 
 
 class Launcher(QObject):
@@ -75,22 +74,19 @@ def run_window(paths: Sequence[Path], with_demo: bool, cluster: str | None) -> i
     launcher = Launcher(application, settings)
     sys.excepthook = lambda _kind, error, _trace: launcher.window.banner.show_error(error)
     signal.signal(signal.SIGINT, lambda _signal, _frame: launcher.window.close())
-    # Painting calls into Python hundreds of times a frame, and each call waits this long for a
-    # background thread to let go of the interpreter.
-    sys.setswitchinterval(_SWITCH_INTERVAL_S)
     application.processEvents()
     if with_demo:
         launcher.window.loader.open_demo()
     if paths:
         launcher.window.open_paths(paths)
-    threading.Thread(target=_warm_up, args=(launcher.window,), daemon=True).start()
+    threading.Thread(target=warm_up, args=(launcher.window,), daemon=True).start()
     status = application.exec()
     if not launcher.window.is_idle:
         os._exit(status)  # the interpreter cannot shut down safely under a running query
     return status
 
 
-def _warm_up(window: MainWindow) -> None:
+def warm_up(window: MainWindow) -> None:
     window.state.workers.warm()
     for module in _WARM_MODULES:
         importlib.import_module(module)

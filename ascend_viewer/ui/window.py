@@ -24,7 +24,7 @@ from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import column
 
 TITLE = "Ascend Viewer"
-_PANE_WIDTHS_PX = [170, 900, 290]
+_PANE_WIDTHS_PX = [160, 930, 276]
 
 
 class MainWindow(QMainWindow):

@@ -90,7 +90,7 @@ class DataTable(QFrame):
         """Let go of the table, and say why there is none."""
         self._viewing.drop()
         self.table = self._wanted_row = None
-        self.grid.set_view(None, refit=False)
+        self.grid.set_view(None)
         self._describe(text, "", "")
 
     def change_query(self, **changes: Any) -> None:
@@ -197,10 +197,7 @@ class DataTable(QFrame):
 
     def _show(self, view: View, query: Query) -> None:
         table, before = view.table, self.grid.table_model.view
-        self.grid.set_view(
-            view, refit=before is None or before.table is not table or query.sort is not None
-        )
-        self.grid.header.show_sort(*self._sort_of(table, query))
+        self.grid.set_view(view, self._sort_of(table, query))
         self.grid.header.show_filters({kept.key: kept.text for kept in query.filters})
         count = ngettext("{total:,} row", "{total:,} rows", len(table))
         if len(view) < len(table):

@@ -33,6 +33,7 @@ class TableGrid(QTableView):
         self.message = Message(self.viewport())
         self._layout = layout
         self._columns: Sequence[Column] = ()
+        self._needed_px: dict[str, int] = {}
         self._is_fitting = False
         self.setHorizontalHeader(self.header)
         self.setModel(self.table_model)
@@ -48,26 +49,23 @@ class TableGrid(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
         self.header.sectionResized.connect(self._remember_width)
 
-    def set_view(self, view: View | None, refit: bool) -> None:
+    def set_view(self, view: View | None, sort: tuple[str | None, bool] = (None, False)) -> None:
+        """`sort` is the key that the rows are ordered by, and whether they descend."""
         columns = () if view is None else tuple(view.columns)
-        widths = [self.columnWidth(index) for index in range(len(self._columns))]
         scrolled_px = self.horizontalScrollBar().value()
         self._is_fitting = True
         self.table_model.set_view(view)
         if columns != self._columns:
-            self._columns, widths, scrolled_px = columns, [0] * len(columns), 0
+            self._columns, self._needed_px, scrolled_px = columns, {}, 0
             self.header.set_columns(columns)
+        self.header.show_sort(*sort)
         for index, column in enumerate(columns):
-            self.setColumnHidden(index, self._is_hidden(column))
-            if not self._is_hidden(column):
-                needed_px = self._fitted_px(index) if refit or not widths[index] else 0
-                self.setColumnWidth(
-                    index, self._layout.widths.get(column.key) or max(widths[index], needed_px)
-                )
-        self._is_fitting = False
+            # Columns only grow, so that typing a filter does not move its box.
+            needed_px = self._fitted_px(index, is_sorted=column.key == sort[0])
+            self._needed_px[column.key] = max(needed_px, self._needed_px.get(column.key, 0))
+        self._apply_widths()
         self.updateGeometries()
         self.horizontalScrollBar().setValue(scrolled_px)
-        self.header.place_boxes()
 
     @property
     def shown_columns(self) -> list[Column]:
@@ -96,19 +94,13 @@ class TableGrid(QTableView):
             menu.addAction(action)
 
     def set_column_shown(self, index: int, shown: bool) -> None:
-        column = self._columns[index]
-        self._layout.hidden[column.key] = not shown
-        self._is_fitting = True
-        self.setColumnHidden(index, not shown)
-        if shown:
-            self.setColumnWidth(
-                index, self._layout.widths.get(column.key) or self._fitted_px(index)
-            )
-        self._is_fitting = False
+        self._layout.hidden[self._columns[index].key] = not shown
+        self._apply_widths()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self.message.setGeometry(self.viewport().rect())
+        self._apply_widths()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
@@ -125,7 +117,21 @@ class TableGrid(QTableView):
     def _is_hidden(self, column: Column) -> bool:
         return self._layout.hidden.get(column.key, column.hidden)
 
-    def _fitted_px(self, index: int) -> int:
+    def _apply_widths(self) -> None:
+        """The user's widths where there are any; the other columns share the room that is left."""
+        chosen, shown = self._layout.widths, [column.key for column in self.shown_columns]
+        needed_px = sum(self._needed_px[key] for key in shown if key not in chosen)
+        room_px = self.viewport().width() - sum(chosen.get(key, 0) for key in shown)
+        stretch = max(room_px / needed_px, 1) if needed_px else 1
+        self._is_fitting = True
+        for index, column in enumerate(self._columns):
+            self.setColumnHidden(index, column.key not in shown)
+            fitted_px = int(self._needed_px[column.key] * stretch)
+            self.setColumnWidth(index, chosen.get(column.key, fitted_px))
+        self._is_fitting = False
+        self.header.place_boxes()
+
+    def _fitted_px(self, index: int, is_sorted: bool) -> int:
         model, column, metrics = self.table_model, self._columns[index], self.fontMetrics()
         count = model.rowCount()
         rows = {*range(min(count, _SAMPLED_ROWS)), *range(count - 1, 0, -max(count // 4, 1))}
@@ -135,9 +141,9 @@ class TableGrid(QTableView):
             cells_px += SHARE_BAR_PX
         if index == 0 and model.has_swatches:
             cells_px += SWATCH_PX
-        heading_px = metrics.horizontalAdvance(column.heading) + ARROW_PX - PADDING_PX // 2 + 2
+        heading_px = metrics.horizontalAdvance(column.heading) + (ARROW_PX if is_sorted else 2)
         return max(cells_px + 4, heading_px) + 2 * PADDING_PX
 
     def _remember_width(self, index: int, _before_px: int, width_px: int) -> None:
-        if not self._is_fitting and width_px:
+        if not self._is_fitting and width_px and index < len(self._columns):
             self._layout.widths[self._columns[index].key] = width_px

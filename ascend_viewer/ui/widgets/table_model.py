@@ -23,7 +23,7 @@ from ascend_viewer.ui.widgets.basics import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 
-PADDING_PX = 8
+PADDING_PX = 7
 SWATCH_PX = 14
 SHARE_BAR_PX = 44
 COLOUR_KEY = "colourKey"

@@ -1,0 +1,138 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog
+
+from ascend_viewer.ui.inspector.operator import Durations, Headline, Inputs, Pipes
+from ascend_viewer.ui.operators.drill_down import RUNS
+from ascend_viewer.ui.state import Selection
+from tests.support.commands import write_kernels
+from tests.support.window import cells, click_row, drop, page, settle
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture
+def operators(window, tmp_path):
+    drop(window, write_kernels(tmp_path / "run"))
+    return page(window, "operators")
+
+
+def click_header(window, table, key):
+    header = table.grid.header
+    index = [column.key for column in table.table.columns].index(key)
+    QTest.mouseClick(
+        header.viewport(), LEFT, pos=QPoint(header.sectionViewportPosition(index) + 20, 8)
+    )
+    settle(window)
+
+
+def section(window, kind):
+    return next(one for one in window.inspector.sections if type(one) is kind)
+
+
+def test_sort_filter_and_export_what_is_shown(window, operators, tmp_path, monkeypatch):
+    table = operators.table
+    assert cells(table, "opType") == ["MatMul", "AddNorm", "Add"]
+    click_header(window, table, "opType")
+    assert cells(table, "opType") == ["Add", "AddNorm", "MatMul"]
+    click_header(window, table, "opType")
+    QTest.keyClicks(table.grid.header.boxes["totalTime"], "<100")
+    settle(window)
+    assert cells(table, "opType") == ["AddNorm", "Add"]
+    assert table.count.text() == "2 of 3 rows"
+    for index in range(3, len(table.table.columns)):
+        table.grid.set_column_shown(index, False)
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "out.csv"), ""))
+    window.commands.export_table.trigger()
+    settle(window)
+    assert (tmp_path / "out.csv").read_text("utf-8-sig").splitlines() == [
+        "opType,accCore,count",
+        "AddNorm,AI_VECTOR_CORE,1",
+        "Add,AI_VECTOR_CORE,1",
+    ]
+
+
+def test_one_click_to_shapes_and_one_to_runs(window, operators):
+    lower = operators.drill_down
+    click_row(window, operators.table, 0)
+    assert cells(lower.shapes, "inputShape") == ["4,8;8,2", "2,8;8,2"]
+    assert section(window, Durations).histogram.counts.sum() == 3
+    click_row(window, lower.shapes, 0)
+    assert lower.tabs.currentIndex() == RUNS
+    assert cells(lower.runs, "duration") == ["100.500", "99.500"]
+    click_row(window, lower.runs, 1)
+    assert section(window, Headline).facts.facts["Duration"] == "99.50 µs"
+    assert section(window, Inputs).facts.facts == {"0": "4×8", "1": "8×2"}
+
+
+def test_a_bar_filters_to_exactly_its_group_and_back(window, operators):
+    chart = operators.drill_down.charts.by_group
+    third_bar = QPoint(30, chart.line_px * 5 // 2)
+    for expected in (["Add"], ["MatMul", "AddNorm", "Add"]):
+        QTest.mouseClick(chart, LEFT, pos=third_bar)
+        settle(window)
+        assert cells(operators.table, "opType") == expected
+
+
+def test_search_finds_what_top_would_cut(window, operators):
+    operators.top.setCurrentText("1")
+    QTest.keyClicks(operators.search, "vector")
+    settle(window)
+    assert cells(operators.table, "opType") == ["AddNorm"]
+
+
+def test_top_of_single_runs_means_the_longest(window, operators):
+    operators.group_by("operators")
+    operators.top.setCurrentText("2")
+    settle(window)
+    assert cells(operators.table, "duration") == ["100.500", "99.500"]
+
+
+def test_copy_pastes_as_cells(window, operators):
+    click_row(window, operators.table, 1)
+    QTest.keyClick(operators.table.grid, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
+    settle(window)
+    header, line = QGuiApplication.clipboard().text().splitlines()
+    assert header.startswith("opType\taccCore\tcount\t")
+    assert line.startswith("AddNorm\tAI_VECTOR_CORE\t1\t50.000\t")
+
+
+def test_the_step_selector_scopes_the_table(window, operators):
+    QTest.keyClick(window.scope_bar.step.box, Qt.Key.Key_Down)
+    settle(window)
+    assert cells(operators.table, "totalTime") == ["100.500", "10.000"]
+
+
+def test_a_jump_finds_its_row_through_filters_and_scope_and_back_retraces_it(window, operators):
+    state = window.state
+    state.change_scope(step=2)
+    state.show_page("capture")
+    state.reveal("operators", Selection(state.scope.rank, operator=2))
+    settle(window)
+    assert operators.table_name == "communication"
+    assert operators.table.selected_rows.tolist() == [2]
+    window.commands.back.trigger()
+    assert (state.page, state.scope.step) == ("capture", 2)
+
+
+def test_a_double_click_lands_on_the_timeline(window, operators):
+    operators.group_by("operators")
+    settle(window)
+    click_row(window, operators.table, 1, double=True)
+    assert (window.state.page, window.state.selection.operator) == ("timeline", 1)
+
+
+def test_the_demo_has_pipe_ratios_and_sortable_counters(window, demo):
+    drop(window, demo)
+    operators = page(window, "operators")
+    operators.group_by("operators")
+    settle(window)
+    operators.table.sort_by("aic_mac_ratio")
+    settle(window)
+    ratios = [float(text) for text in cells(operators.table, "aic_mac_ratio") if text != "–"]
+    assert ratios == sorted(ratios, reverse=True)
+    click_row(window, operators.table, 0)
+    bars = {bar.name: bar.value for bar in section(window, Pipes).chart.bars}
+    assert bars["aic_mac"] == pytest.approx(ratios[0], abs=1e-6)
