@@ -15,7 +15,7 @@ from ascend_viewer.readers.framework.envelopes import Records
 from ascend_viewer.readers.raw.clocks import Clock
 from ascend_viewer.readers.raw.metadata import MAX_METADATA_BYTES, Metadata
 
-_INFO_FILE = re.compile(r"profiler_info(?:_(\d{1,9}))?\.json")
+_INFO_FILE = re.compile(r"profiler_info(_\d+)?\.json")
 
 
 class Surroundings:
