@@ -21,6 +21,7 @@ _RAW_KINDS = ("raw", "legacy")
 _GLANCE_SLACK_NS = 3600 * SECOND_NS
 """A glance at a trace may see only host events, from long before the first kernel."""
 _LOOSE_SLACK_NS = 60 * SECOND_NS
+_SPAN_SLACK_NS = 10 * SECOND_NS
 _LEVELS_APART = 2
 _EXPORT_TIME = re.compile(r"\d{14}")
 
@@ -55,8 +56,15 @@ class Bundle:
 def bundles_of(found: list[Found]) -> list[Bundle]:
     bundles = []
     for (home, is_sealed), members in _by_home(found).items():
-        members.sort(key=_authority, reverse=True)
-        bundles += _split_sealed(home, members) if is_sealed else _split_loose(home, members)
+        # A capture or a database is read as several sources, which stay together.
+        parts = defaultdict(list)
+        for member in sorted(members, key=_authority, reverse=True):
+            parts[member.source.path].append(member)
+        leaders = [first for first, *_others in parts.values()]
+        for bundle in (_split_sealed if is_sealed else _split_loose)(home, leaders):
+            for follower in [f for leader in bundle.members for f in parts[leader.source.path][1:]]:
+                bundle.add(follower)
+            bundles.append(bundle)
     return [bundle for bundle in _merged_nearby(bundles) if bundle.has_data]
 
 
@@ -79,7 +87,7 @@ def _by_home(found: list[Found]) -> dict[tuple[Path, bool], list[Found]]:
 
 
 def _authority(found: Found) -> tuple[object, ...]:
-    """Whole captures first, then the best operator lists; of two exports, the newer."""
+    """The best operator lists first, descriptions last; of two exports, the newer."""
     source = found.source
     exported_at = _EXPORT_TIME.findall(source.path.name)
     return source.offers.get("operators", 0), bool(source.offers), exported_at
@@ -105,13 +113,16 @@ def _is_stranger(found: Found, identity: Identity, bundle: Bundle) -> bool:
     source = found.source
     if "operators" not in source.offers:
         return False
-    rivals = [m for m in bundle.members if m.source.kind == source.kind and m.place != found.place]
+    rivals = [m for m in bundle.members if m.source.kind == source.kind]
     if rivals and found.is_folder:
         return True
     beside = [Identity.of(rival.source) for rival in rivals if rival.folder == found.folder]
     if any(other.gap_ns(identity) and not other.has_other_devices(identity) for other in beside):
         return True
-    return not identity.is_within(_GLANCE_SLACK_NS, bundle.identity)
+    if identity.gap_ns(bundle.identity) is None:
+        return not rivals and not found.is_folder and identity.has_other_devices(bundle.identity)
+    is_exact = source.kind != "trace" and identity.is_span and bundle.identity.is_span
+    return not identity.is_within(_SPAN_SLACK_NS if is_exact else _GLANCE_SLACK_NS, bundle.identity)
 
 
 def _split_loose(home: Path, members: list[Found]) -> list[Bundle]:

@@ -31,6 +31,10 @@ class Identity:
             frozenset(device for device in devices if device is not None),
         )
 
+    @property
+    def is_span(self) -> bool:
+        return self.start_ns != self.end_ns
+
     def joined(self, other: Identity) -> Identity:
         """Both together; where they disagree, this one is right."""
         start_ns, end_ns = self.start_ns, self.end_ns

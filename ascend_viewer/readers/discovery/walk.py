@@ -15,6 +15,8 @@ MAX_FRUITLESS_S = 5.0
 MAX_FOLDER_ENTRIES = 200_000
 FILES_AT_A_TIME = 2000
 
+_MAX_CAPTURE_SUBFOLDERS = 100
+"""Readers may look into a folder's subfolders; one with more than this is no capture."""
 _SKIPPED_FOLDERS = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "$RECYCLE.BIN"}
 _UNRELATED_SUFFIXES = frozenset(
     """.a .avi .bmp .c .cc .ckpt .class .cpp .css .cu .dll .doc .docx .done .dylib .exe .gif .go .h
@@ -60,9 +62,10 @@ class Walk:
             self.unreadable.append((path, error.strerror or str(error)))
             return []
         file_names.sort(key=lambda name: (not PROFILER_NAME.search(name), name))
+        shown = subfolders if len(subfolders) <= _MAX_CAPTURE_SUBFOLDERS else []
         for first in range(0, max(len(file_names), 1), FILES_AT_A_TIME):
             files = map(path.joinpath, file_names[first : first + FILES_AT_A_TIME])
-            if not examine(Folder(path, files, () if first else subfolders)):
+            if not examine(Folder(path, files, () if first else shown)):
                 self._fruitless_s += time.thread_time() - started_s
             started_s = time.thread_time()
             if self._fruitless_s > MAX_FRUITLESS_S and first + FILES_AT_A_TIME < len(file_names):

@@ -114,7 +114,10 @@ def _stacked(parts: Sequence[tuple[Sheet, Frame]]) -> tuple[Sheet, Frame]:
 def _merged(readings: list[Reading], device: int | None, notices: list[Notice]) -> Reading:
     tables = {name: Frame.concat([r.tables[name] for r in readings]) for name in readings[0].tables}
     facts = Facts(device=device).filled_from(readings[0].facts)
-    return Reading(tables, facts, notices + [n for reading in readings for n in reading.notices])
+    notices = notices + [notice for reading in readings for notice in reading.notices]
+    if any(notice.code == "times-destroyed" for notice in notices):  # which says why
+        notices = [notice for notice in notices if notice.code != "starts-unknown"]
+    return Reading(tables, facts, notices)
 
 
 def _report(progress: Progress, index: int, count: int, share: float) -> None:

@@ -1,5 +1,6 @@
 """What every exported CSV has in common: a layout and the tables it becomes."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -46,4 +47,4 @@ def with_ids(rows: Frame, *keys: str) -> Frame:
 
 def core_names(cores: Text) -> Text:
     """`AI CORE` and `AI Core` of the oldest exports are today's `AI_CORE`."""
-    return cores.map(lambda core: core.upper().replace(" ", "_"))
+    return cores.map(lambda core: unicodedata.normalize("NFKC", core).upper().replace(" ", "_"))

@@ -1,8 +1,11 @@
 """Bytes as text."""
 
 WIDE_ENCODINGS = ("utf_16", "utf_32")
-_LIKELY_ENCODINGS = ["utf_8", *WIDE_ENCODINGS, "gb18030", "cp1252"]
-"""What the profiler, Excel and Notepad write. Among all encodings, a few names are too little."""
+_ENCODINGS = ["utf_8", *WIDE_ENCODINGS, "gb18030", "cp1252"]
+"""What the profiler, Excel and Notepad write, the likeliest first.
+
+A few names among thousands of numbers are too little text to rank encodings by their language.
+"""
 
 
 def encoding_of(data: bytes) -> str:
@@ -10,10 +13,9 @@ def encoding_of(data: bytes) -> str:
         return "utf_8"
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(data, cp_isolation=_LIKELY_ENCODINGS, threshold=1)
-    encodings = [encoding for match in matches for encoding in match.could_be_from_charset]
-    # UTF-8 is hardly ever valid by chance, however odd the text.
-    return "utf_8" if "utf_8" in encodings or not encodings else encodings[0]
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1)
+    possible = [encoding for match in matches for encoding in match.could_be_from_charset]
+    return min(possible, key=_ENCODINGS.index, default="utf_8")
 
 
 def text_of(data: bytes) -> str:

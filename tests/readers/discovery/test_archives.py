@@ -1,0 +1,113 @@
+import gzip
+import io
+import shutil
+import tarfile
+import zipfile
+
+import numpy as np
+import pytest
+
+from ascend_viewer import ProfileError, open_profile
+from ascend_viewer.readers.discovery import archives
+from ascend_viewer.store.profiles import open_profiles
+from tests.support.exports import (
+    codes_of,
+    kernels_csv,
+    only_profile,
+    only_rank,
+    trace_json,
+    write,
+    write_rank,
+)
+
+
+def packed(folder, form="zip"):
+    archive = shutil.make_archive(str(folder), form, folder.parent, folder.name)
+    shutil.rmtree(folder)
+    return archive
+
+
+def zipped(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as package:
+        for name, data in files.items():
+            package.writestr(name, data)
+    return content.getvalue()
+
+
+def tarred(files):
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w:gz") as package:
+        for name, data in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            package.addfile(member, io.BytesIO(data))
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("form", ["zip", "tar", "gztar", "xztar"])
+def test_an_archive_opens_like_its_folder_and_is_unpacked_once(tmp_path, form):
+    for rank in (0, 1):
+        write_rank(tmp_path / f"运行 1/w{rank}", rank, rank)
+    archive = packed(tmp_path / "运行 1", form)
+    first, again = only_profile(archive), only_profile(archive)
+    assert [(rank.rank_id, len(rank.operators)) for rank in first.ranks] == [(0, 3), (1, 3)]
+    assert (str(first.path), first.notices) == (archive, [])
+    assert first.ranks[0].sources == again.ranks[0].sources
+
+
+def test_ranks_packed_one_by_one_are_one_run(tmp_path):
+    for rank in (0, 1):
+        packed(write_rank(tmp_path / f"w{rank}", rank, rank), "gztar")
+    assert [rank.rank_id for rank in only_profile(tmp_path).ranks] == [0, 1]
+
+
+def test_a_gzipped_file_stays_with_its_rank(tmp_path):
+    write_rank(tmp_path, 0)
+    trace = gzip.compress(trace_json().encode())
+    write(tmp_path / "ASCEND_PROFILER_OUTPUT/trace_view.json.gz", trace)
+    rank = only_rank(tmp_path)
+    assert (len(rank.operators), len(rank.table("tasks"))) == (3, 1)
+    assert len(only_rank(write(tmp_path / "x.gz", gzip.compress(kernels_csv().encode()))).operators)
+
+
+def test_archives_beside_their_content_or_of_something_else_are_left_alone(tmp_path, empty_cache):
+    write_rank(tmp_path / "drop/run", 0)
+    shutil.make_archive(str(tmp_path / "drop/run"), "zip", tmp_path / "drop/run")
+    write(tmp_path / "drop/letters.zip", zipped({"letter.txt": "Dear all"}))
+    assert len(open_profiles([tmp_path / "drop"])) == 1
+    assert not (empty_cache / "unpacked").exists()
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_no_entry_escapes(tmp_path, empty_cache, pack):
+    names = ("../../../../../up.csv", f"{tmp_path}/absolute.csv", "..\\..\\..\\..\\back.csv")
+    archive = write(tmp_path / "a", pack(dict.fromkeys(names, kernels_csv().encode())))
+    assert len(open_profiles([archive])) == 3
+    assert all("content" in file.parts for file in tmp_path.rglob("*.csv"))
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred, lambda files: gzip.compress(files["a.csv"])])
+def test_what_expands_past_the_limit_is_refused(tmp_path, empty_cache, monkeypatch, pack):
+    monkeypatch.setattr(archives, "ALWAYS_ALLOWED_BYTES", 2**20)
+    with pytest.raises(ProfileError, match=r"large\.zip.*limit of 500 times"):
+        open_profile(write(tmp_path / "large.zip", pack({"a.csv": bytes(2**23)})))
+    assert list((empty_cache / "unpacked").iterdir()) == []
+
+
+def test_nesting_has_a_limit(tmp_path):
+    content = kernels_csv()
+    for _level in range(archives.MAX_NESTING):
+        content = zipped({"inner": content})
+    assert len(only_rank(write(tmp_path / "a.zip", content)).operators) == 3
+    with pytest.raises(ProfileError, match="inside 3 archives"):
+        open_profile(write(tmp_path / "b.zip", zipped({"inner": content})))
+
+
+def test_a_cut_archive_opens_as_far_as_it_goes(tmp_path):
+    files = {"list.csv": kernels_csv().encode(), "noise": np.random.default_rng(0).bytes(50_000)}
+    profile = only_profile(write(tmp_path / "cut.tgz", tarred(files)[:-9000]))
+    assert len(profile.ranks[0].operators) == 3
+    assert codes_of(profile) == {"archive-damaged": None}
+    with pytest.raises(ProfileError, match=r"cut\.zip could not be unpacked"):
+        open_profile(write(tmp_path / "cut.zip", zipped(files)[:-9000]))
