@@ -73,6 +73,10 @@ class Curve:
         return low, high
 
     @cached_property
+    def highest(self) -> float:
+        return float(self.block_extremes[1].max())
+
+    @cached_property
     def block_extremes(self) -> tuple[np.ndarray, np.ndarray]:
         """The minimum and maximum of each run of samples, for drawing millions of them."""
         firsts = np.arange(0, len(self.bytes), _BLOCK)
@@ -86,8 +90,8 @@ def curves_of(rank: Rank) -> list[Curve]:
         curves = _sampled(rank.table("samples"))
         if not any(curve.level == "allocated" for curve in curves):
             curves += _from_blocks(rank.table("allocations"))
-        curves = [curve for curve in curves if len(curve.bytes) and curve.bytes.max() > 0]
-        return sorted(curves, key=lambda c: (LEVELS.index(c.level), -c.bytes.max(), c.component))
+        curves = [curve for curve in curves if len(curve.bytes) and curve.highest > 0]
+        return sorted(curves, key=lambda c: (LEVELS.index(c.level), -c.highest, c.component))
 
     return rank.derive("memory curves", compute)
 

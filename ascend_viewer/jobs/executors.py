@@ -183,6 +183,20 @@ class _Processes:
         )
 
 
+def _within(timeout_s: float, work: Callable[[], R]) -> R:
+    """Dask's own timeout does not cover a server that accepts the connection and stays silent."""
+    outcome: Future[R] = Future()
+
+    def attempt() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=attempt, daemon=True).start()
+    return outcome.result(timeout_s)
+
+
 class _Cluster:
     def __init__(self, address: str) -> None:
         try:
@@ -192,7 +206,10 @@ class _Cluster:
             command = 'pip install "ascend-viewer[cluster]"'
             raise ProfileError(message.format(command=command)) from None
         try:
-            self._client = Client(address, timeout=CLUSTER_TIMEOUT_S, set_as_default=False)
+            self._client = _within(
+                CLUSTER_TIMEOUT_S,
+                lambda: Client(address, timeout=CLUSTER_TIMEOUT_S, set_as_default=False),
+            )
         except Exception as error:
             message = _(
                 "No Dask scheduler answers at {address}. Check the address, such as "

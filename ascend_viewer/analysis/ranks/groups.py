@@ -52,15 +52,15 @@ def short_key(key: str) -> str:
     return key[-_DIGITS_IN_NAMES:].zfill(_DIGITS_IN_NAMES) if key.isdigit() else key
 
 
-def listed_ranks(member: Member, summaries: Sequence[Summary]) -> list[int]:
+def listed_ranks(member: Member, summaries: Sequence[Summary]) -> np.ndarray:
     """The group's global ranks; none where the profile does not list them."""
-    return summaries[member.rank].groups.get(member.key or "", [])
+    return summaries[member.rank].groups.get(member.key or "", np.zeros(0, np.int64))
 
 
 def _marks(members: list[Member], summaries: Sequence[Summary]) -> Sequence[Hashable]:
     if all(len(member.key or "") > _DIGITS_IN_NAMES for member in members):
         return [member.key for member in members]
     lists = [listed_ranks(member, summaries) for member in members]
-    if all(lists):
-        return [hash(tuple(ranks)) for ranks in lists]
+    if all(map(len, lists)):
+        return [hash(ranks.tobytes()) for ranks in lists]
     return [None] * len(members)

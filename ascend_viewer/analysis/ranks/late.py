@@ -24,6 +24,9 @@ first collective, nothing that the capture shows."""
 _UNEVEN_KINDS = ("send", "recv", "receive", "alltoallv")  # short for reasons other than lateness
 _SHIFTS_TRIED = 64
 _COMPARED = 256
+_FEWEST_TO_DOUBT = 5
+_ENDS_TOGETHER_NS = 10_000
+_FAR_BETTER = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,9 +111,7 @@ def _matched_rows(runs: Frame, members: list[Member]) -> np.ndarray:
     longest = max((member.rows for member in members), key=len)
     matched = np.full((len(members), len(longest)), -1)
     for line, member in zip(matched, members, strict=True):
-        shift = 0
-        if not np.array_equal(kinds[longest], kinds[member.rows]):
-            shift = _best_shift(runs, longest, member.rows)
+        shift = _best_shift(runs, longest, member.rows)
         rows = member.rows[max(-shift, 0) :][: len(longest) - max(shift, 0)]
         places = np.arange(len(rows)) + max(shift, 0)
         line[places] = np.where(kinds[rows] == kinds[longest[places]], rows, -1)
@@ -135,6 +136,14 @@ def _best_shift(runs: Frame, longest: np.ndarray, rows: np.ndarray) -> int:
 
     # At least half of the shorter list must overlap, since a few ends fit anywhere.
     reach = min((len(rows) - 1) // 2, _SHIFTS_TRIED)
+    if np.array_equal(kinds[longest], kinds[rows]):
+        # Lists that look alike are alike, unless a small shift fits the ends far better.
+        scatter_ns = misfit(0)[1]
+        if len(rows) < _FEWEST_TO_DOUBT or scatter_ns < _ENDS_TOGETHER_NS:
+            return 0
+        best = min((-2, -1, 1, 2) if reach > 2 else (-1, 1), key=misfit)
+        unlike_share, shifted_ns, _apart_ns = misfit(best)
+        return best if unlike_share == 0 and shifted_ns < scatter_ns / _FAR_BETTER else 0
     shifts = {*range(-reach, min(spare, _SHIFTS_TRIED) + 1)}
     shifts |= {*range(max(spare - _SHIFTS_TRIED, 0), spare + reach + 1)}
     return min(sorted(shifts), key=misfit)

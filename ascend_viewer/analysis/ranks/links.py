@@ -64,7 +64,7 @@ def _global_ids(
             candidates = (sources[0], targets[0])
             own = max(candidates, key=lambda n: ((sources == n) | (targets == n)).sum())
             ids[int(own)] = rank_id
-    listed = listed_ranks(members[0], summaries)
+    listed = listed_ranks(members[0], summaries).tolist()
     used = {*ends[:, np.concatenate([member.rows for member in members])].ravel().tolist()}
     if used <= {*listed} and all(number == rank_id for number, rank_id in ids.items()):
         return {number: number for number in used}

@@ -49,9 +49,8 @@ class Summary:
     """See `collectives_of`."""
     traffic: Frame = field(default_factory=Frame)
     """See `traffic_of`."""
-    groups: dict[str, list[int]] = field(default_factory=dict)
+    groups: dict[str, np.ndarray] = field(default_factory=dict)
     """The global ranks of each communication group, where the profile lists them."""
-    group_roles: dict[str, str] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
 
     def in_step(self, step: int | None) -> Summary:
@@ -100,11 +99,16 @@ def summary_of(scope: Scope) -> Summary:
         steps.select("step", *_PARTS),
         collectives,
         traffic,
-        facts.groups or {},
-        facts.group_roles or {},
+        _groups_in_use(facts.groups or {}, collectives, traffic),
         tuple(notice for notice in rank.notices if notice.severity != "info"),
     )
     return summary.in_step(scope.step)
+
+
+def _groups_in_use(groups: dict[str, list[int]], *frames: Frame) -> dict[str, np.ndarray]:
+    """As arrays: thousands of ranks that each list thousands of ranks would add up."""
+    used = {key for frame in frames for key in frame["group"].labels}
+    return {key: np.array(groups[key]) for key in used & groups.keys()}
 
 
 def known_sum(values: np.ndarray) -> int | None:

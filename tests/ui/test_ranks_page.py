@@ -1,0 +1,120 @@
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from ascend_viewer.model.frame import Frame
+from ascend_viewer.tables.table import Table
+from ascend_viewer.ui.ranks import page as ranks_page
+from ascend_viewer.ui.ranks.columns import Part, RankColumns
+from ascend_viewer.ui.ranks.matrix import link_grid
+from tests.support.build import scope_of
+from tests.support.ranks import rank_with, training_rows
+from tests.support.window import cells, click_row, page, settle, show
+
+
+def open_job(window):
+    """Rank 2 computes longer, and each rank sends to the next, rank 1 slowly."""
+    ranks = [
+        rank_with(
+            rank,
+            training_rows(slow_us=40 * (rank == 2), worst_us=40),
+            groups={"111": [0, 1, 2, 3]},
+            transfers="group step source_rank target_rank link bytes transit_us is_total\n"
+            f"111 1 {rank} {(rank + 1) % 4} HCCS 2000000 {400 if rank == 1 else 100} 1",
+        )
+        for rank in range(4)
+    ]
+    window.state.show_page("ranks")
+    show(window, scope_of(*ranks).profile)
+    return ranks, page(window, "ranks")
+
+
+def click(widget, area):
+    QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=area.center().toPoint())
+
+
+def test_the_late_rank_is_named_and_leads_to_the_timeline(window):
+    ranks, shown = open_job(window)
+    assert shown.headline.text() == "Rank 2 kept others waiting longest: 80.00 µs in 2 collectives."
+    shown.tabs.setCurrentIndex(1)
+    click_row(window, shown.late.table, 1)
+    assert "Longer computing" in shown.late.story.text()
+    assert cells(shown.late.arrivals, "rank") == ["2", "0", "1", "3"]
+    shown.late.timeline_button.click()
+    settle(window)
+    state = window.state
+    assert (state.page, state.scope.rank, state.selection.operator) == ("timeline", ranks[2], 3)
+
+
+def test_a_column_selects_its_row_and_can_be_compared_with_a_peer(window):
+    ranks, shown = open_job(window)
+    tab = shown.breakdown
+    for measure in range(tab.measure.count()):
+        tab.measure.setCurrentIndex(measure)
+        tab.chart.grab()
+    click(tab.chart, tab.chart.column_area(2))
+    assert tab.table.selected_rows.tolist() == [2]
+    tab.compare_button.click()
+    settle(window)
+    assert (window.state.scope.rank, window.state.scope.baseline.rank) == (ranks[2], ranks[0])
+    assert cells(window.pages.current.table, "difference") == ["+40.000"]
+
+
+def test_a_cell_of_the_matrix_selects_its_link(window):
+    _ranks, shown = open_job(window)
+    shown.tabs.setCurrentIndex(2)
+    settle(window)
+    matrix, table = shown.links.matrix, shown.links.table
+    click(matrix, matrix.cell_area(matrix.grid, 1, 2))
+    link = table.table.data.row(int(table.selected_rows[0]))
+    assert (link["source"], link["target"], link["ofTypical"]) == (1, 2, 25)
+    slow = (
+        matrix.grab()
+        .toImage()
+        .pixelColor((matrix.cell_area(matrix.grid, 1, 2).adjusted(6, 6, 0, 0)).topLeft().toPoint())
+    )
+    assert slow.red() > slow.blue()
+
+
+def test_cancel_stops_the_summaries_and_offers_another_try(window, monkeypatch):
+    def never_ends(scope, progress):
+        while True:
+            window.state.cancel_requested.emit()
+            progress(0.5)
+
+    monkeypatch.setattr(ranks_page, "summaries_of", never_ends)
+    _ranks, shown = open_job(window)
+    assert shown.message.text.text() == "Loading was cancelled."
+    monkeypatch.undo()
+    shown.message.button.click()
+    settle(window)
+    assert cells(shown.breakdown.table, "rank") == ["0", "1", "2", "3"]
+
+
+def test_a_single_rank_is_told_how_to_get_more(window):
+    show(window, scope_of(rank_with(0, training_rows())).profile)
+    assert "Only one rank is open" in page(window, "ranks").headline.text()
+
+
+def test_an_odd_rank_among_thousands_keeps_its_pixel(qtbot):
+    values_ns = np.full(4096, 100)
+    values_ns[3001] = 150
+    qtbot.addWidget(chart := RankColumns())
+    chart.resize(600, 200)
+    chart.set_parts(np.arange(4096), [Part("Computing", "computing", values_ns)])
+    picked = []
+    chart.clicked.connect(picked.append)
+    for shift_px in (-1, 0, 1):
+        click(chart, chart.column_area(3001).translated(shift_px, 0))
+    assert 3001 in picked
+
+
+def test_a_slow_link_among_thousands_keeps_its_cell():
+    ranks = np.arange(2000)
+    links = Frame(
+        source=ranks,
+        target=ranks ^ 1,
+        bytes=np.full(2000, 10**7),
+        ofTypical=np.where(ranks == 1234, 50.0, 100.0),
+    )
+    assert 1234 in link_grid(Table((), links)).rows
