@@ -15,6 +15,7 @@ from ascend_viewer.model.sorting import group_rows, stable_order
 _LEAST_COVERAGE = 0.5
 _LEAST_COVERAGE_OF_TWO = 0.8
 _LEAST_LIKENESS = 0.85
+_LEAST_SHARE_ALIKE = 0.75
 _MOST_UNIQUE_NAMES = 0.3
 _LENGTH_TOLERANCE = 0.15
 _NEGLIGIBLE_EXTRAS = 0.02
@@ -108,7 +109,8 @@ def _cut_at(anchors: np.ndarray, codes: np.ndarray) -> _Loop | None:
     # Short stretches before the first usual one are warm-up; a long one, like a prefill, is a step.
     first_usual = int(np.argmax(is_usual))
     lead = _lead(codes, *anchors[first_usual : first_usual + 2])
-    firsts = np.maximum(anchors[np.argmax(gaps >= period / 2) :] - lead, 0)
+    firsts = anchors[np.argmax(gaps >= period / 2) :]
+    firsts = firsts - min(lead, firsts[0])
     firsts = firsts[np.diff(firsts, append=len(codes)) > _NEGLIGIBLE_EXTRAS * period]
     loop = _Loop(np.append(firsts, min(firsts[-1] + period, len(codes))), period)
     return loop if loop.covered >= coverage * len(codes) else None
@@ -139,7 +141,7 @@ def _steps_resemble(loop: _Loop, codes: np.ndarray) -> bool:
     # The middle step is the model, so that a drift from forward to backward layers shows.
     model = steps.pop(len(steps) // 2)
     alike = [_likeness(step, model) >= _LEAST_LIKENESS for step in steps]
-    return bool(alike) and np.mean(alike) >= 0.75
+    return bool(alike) and sum(alike) >= _LEAST_SHARE_ALIKE * len(alike)
 
 
 def _best(loops: Iterator[_Loop]) -> _Loop | None:
@@ -159,8 +161,8 @@ def _divides(shorter: _Loop, longer: _Loop) -> bool:
         return False
     if shorter.covered < (1 - _NEGLIGIBLE_EXTRAS) * longer.covered:
         return False
-    odd_count = np.count_nonzero(~shorter.is_usual(_NEGLIGIBLE_EXTRAS)[1:-1])
-    return shorter.period < _LAYER_OPERATORS.start or 2 * odd_count < len(longer.lengths) - 1
+    odd_count = int(np.sum(~shorter.is_usual(_NEGLIGIBLE_EXTRAS)[1:-1]))
+    return shorter.period < _LAYER_OPERATORS.start or 4 * odd_count < len(longer.lengths) - 1
 
 
 def _lies_inside_one_step(loop: _Loop, codes: np.ndarray, start_ns: np.ndarray) -> bool:
@@ -169,7 +171,7 @@ def _lies_inside_one_step(loop: _Loop, codes: np.ndarray, start_ns: np.ndarray) 
     first, last = loop.bounds[usual[0]], loop.bounds[usual[-1] + 1]
     in_loop = np.bincount(codes[first:last], minlength=codes.max() + 1) >= len(usual) / 2
     others_before = np.count_nonzero(~in_loop[codes[:first]])
-    others_after = np.count_nonzero(~in_loop[codes[last:]])
+    others_after = int(np.sum(~in_loop[codes[last:]]))
     if loop.period >= _LAYER_OPERATORS.stop:
         return others_after >= _LEAST_OPTIMIZER_SHARE * loop.period  # an optimizer, run once
     is_deep = len(usual) >= _FEWEST_LAYERS or first > 2 * loop.period

@@ -30,9 +30,9 @@ def call_level(name: str) -> str:
     return _LEVELS.get(name.lower(), name.lower())
 
 
-def tensor_list(text: str) -> str:
+def tensor_list(text: str) -> str | None:
     """PyTorch's shapes or types, which the export breaks into lines."""
-    return "".join(text.splitlines())
+    return "".join(text.splitlines()) or None
 
 
 def whole_numbers(values: np.ndarray, scale: float) -> np.ndarray:

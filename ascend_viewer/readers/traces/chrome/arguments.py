@@ -18,7 +18,7 @@ _BLOCK_ROWS = 4096
 
 
 def decode_columns(arguments: Text, keys: Mapping[str, type]) -> Frame:
-    """A column per key, `int`, `float` or `str`; unknown where a row lacks it or holds another type."""
+    """A column per key, `int`, `float` or `str`; unknown where a row has no such value."""
     present = arguments.known
     codes = arguments.codes[present]
     decoder = _decoder(tuple(keys))
@@ -40,7 +40,7 @@ def decode_columns(arguments: Text, keys: Mapping[str, type]) -> Frame:
 def _decoder(keys: tuple[str, ...]) -> msgspec.json.Decoder:
     names = {f"field{i}": key for i, key in enumerate(keys)}
     fields = [(name, Any, None) for name in names]
-    row = msgspec.defstruct("Arguments", fields, rename=names, gc=False)  # type: ignore[arg-type]
+    row = msgspec.defstruct("Arguments", fields, rename=names, gc=False)
     return msgspec.json.Decoder(row)
 
 

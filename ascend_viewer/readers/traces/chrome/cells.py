@@ -14,9 +14,10 @@ from ascend_viewer.model import arrow
 from ascend_viewer.model.frame import UNKNOWN
 from ascend_viewer.readers.traces.conventions import LARGEST, whole_numbers
 
-_SEPARATOR = b"\0"  # valid JSON never holds one
 _NUMBER = r"^-?\d+(\.\d*)?([eE][+-]?\d+)?$"
 _EXACT_AS_FLOAT_US = 2**38
+
+_encode_lines = msgspec.json.Encoder().encode_lines
 
 
 def numbering() -> dict[Any, int]:
@@ -29,28 +30,36 @@ def string_array(data: Any, offsets: np.ndarray) -> pa.Array:
     return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
 
 
-def lines_of(values: Sequence[msgspec.Raw]) -> tuple[np.ndarray, np.ndarray]:
-    """The values' bytes, each followed by a newline, and where each of them then ends."""
-    data = np.frombuffer(bytearray(_SEPARATOR).join([*values, b""]), np.uint8)  # type: ignore[list-item]
-    separators = np.flatnonzero(data == 0)
-    data[separators] = ord("\n")
-    return data, separators + 1
+def lines_of(values: Sequence[msgspec.Raw]) -> tuple[bytes, np.ndarray]:
+    """The values as one line each, and where each line ends."""
+    text = _encode_lines(values)
+    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1
+    if len(ends) > len(values):  # an indented file
+        return lines_of([msgspec.Raw(msgspec.json.format(value, indent=0)) for value in values])
+    return text, ends
 
 
 def nanoseconds_of(microseconds: Sequence[msgspec.Raw]) -> np.ndarray:
     """Exact times from numbers, quoted or bare. Anything else is unknown."""
-    text = _SEPARATOR.join([*microseconds, b""]).translate(None, b'" ')  # type: ignore[list-item]
-    data = np.frombuffer(text, np.uint8)
-    ends = np.flatnonzero(data == 0)
-    counts = np.arange(len(ends) + 1)
-    offsets = np.append(0, ends + 1) - counts
-    if np.diff(offsets).min(initial=5) > 4 and (data[ends - 4] == ord(".")).all():
-        # With three decimals, as the vendor writes them, the digits alone are the nanoseconds.
-        digits = string_array(text.translate(None, b"." + _SEPARATOR), offsets - counts)
-        if text.count(b".") == len(ends) and (whole := _cast(digits, pa.int64())) is not None:
-            time_ns = arrow.to_numpy(whole)
-            return np.where(np.abs(time_ns) < LARGEST, time_ns, UNKNOWN)
-    return _rounded_ns(string_array(text.replace(_SEPARATOR, b""), offsets))
+    text, ends = lines_of(microseconds)
+    if (time_ns := _aligned_ns(text, ends)) is not None:
+        return np.where(np.abs(time_ns) < LARGEST, time_ns, UNKNOWN)
+    return _rounded_ns(pc.ascii_trim(string_array(text, np.append(0, ends)), '" \n'))
+
+
+def _aligned_ns(text: bytes, ends: np.ndarray) -> np.ndarray | None:
+    """The vendor's times have one width and three decimals: their digits are the nanoseconds."""
+    width, quote = int(ends[0]), int(text.startswith(b'"'))
+    point = width - 5 - quote
+    if point < 1 or (np.diff(ends) != width).any():
+        return None
+    rows = np.frombuffer(text, np.uint8).reshape(-1, width)
+    if (rows[:, point] != ord(".")).any():
+        return None
+    digits = np.hstack([rows[:, quote:point], rows[:, point + 1 : point + 4]])
+    cells = string_array(digits, np.arange(len(rows) + 1) * digits.shape[1])
+    whole = _cast(cells, pa.int64())
+    return None if whole is None else arrow.to_numpy(whole)
 
 
 def _rounded_ns(cells: pa.Array) -> np.ndarray:

@@ -23,6 +23,8 @@ from ascend_viewer.readers.traces.conventions import whole_numbers
 
 MAX_PROCESSES = 4096
 MAX_TRACKS = 1_000_000
+OVERLAP_PROCESS = "Overlap Analysis"
+"""Its slices are derived from the tasks, which we do ourselves, so they are never read."""
 
 SLICE, HALF, FLOW, COUNTER, METADATA, OTHER = range(6)
 """The shapes of events. A half is the beginning or the end of a slice."""
@@ -58,7 +60,7 @@ class Bin:
     def add(self, values: list[msgspec.Raw], **columns: np.ndarray) -> None:
         text, ends = cells.lines_of(values)
         self._offsets += (ends + len(self._text)).data
-        self._text += text.data
+        self._text += text
         for name, column in columns.items():
             self._columns[name] += column.data
             self._types[name] = column.dtype
@@ -133,7 +135,7 @@ class Collector:
             self._note_names(events)
         elif shape == OTHER:
             self.unsupported_count += len(events)
-        else:
+        elif self.process_names.get(events[0].pid) != OVERLAP_PROCESS:
             values = [e.id for e in events] if shape == FLOW else [e.args for e in events]
             self._bins[code].add(values, track=tracks, **self._columns(shape, events))
 

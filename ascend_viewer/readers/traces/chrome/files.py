@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ascend_viewer.model.sources import Source
 from ascend_viewer.readers.reader import Folder
 from ascend_viewer.readers.traces.chrome.glance import glance_at
+from ascend_viewer.readers.traces.first_pass import first_pass_of
 
 OFFERS = {
     **dict.fromkeys(
@@ -18,6 +19,9 @@ OFFERS = {
     "samples": 75,
     "operators": 30,
 }
+
+SKIMMED_FROM_BYTES = 800 * 10**6
+"""So large a trace also offers its operators alone, which a quick first pass can find."""
 
 _WHOLE = "msprof"
 _EXTRACTS = (
@@ -59,7 +63,10 @@ def find_traces(folder: Folder) -> Iterator[Source]:
     for files in _families([file for file in folder.files if _is_trace(folder.head(file))]):
         main = files_to_read(files)
         facts, devices = glance_at(main, _Name.of(main[0]).device)
-        yield Source("trace", main[0], tuple(files), OFFERS, devices, facts)
+        yield (source := Source("trace", main[0], tuple(files), OFFERS, devices, facts))
+        # Only the exports that pack the process into their ids have what a skim looks for.
+        if facts.process is not None and _size_bytes(main) >= SKIMMED_FROM_BYTES:
+            yield first_pass_of(source, "trace-operators")
 
 
 def files_to_read(files: Sequence[Path]) -> list[Path]:
@@ -67,6 +74,10 @@ def files_to_read(files: Sequence[Path]) -> list[Path]:
     names = {file: _Name.of(file) for file in files}
     ordered = sorted(files, key=lambda file: _place(names[file]))
     return [file for file in ordered if names[file].kind == _WHOLE] or _without_repeats(ordered)
+
+
+def _size_bytes(files: Sequence[Path]) -> int:
+    return sum(file.stat().st_size for file in files if file.is_file())
 
 
 def _place(name: _Name) -> tuple[object, ...]:

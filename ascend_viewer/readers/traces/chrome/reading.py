@@ -1,8 +1,9 @@
 """From a trace's files to the model's tables, one reading per device."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,7 @@ from ascend_viewer.readers.traces.chrome import device, host, pairs
 from ascend_viewer.readers.traces.chrome.collect import COUNTER, HALF, SLICE, Collector
 from ascend_viewer.readers.traces.chrome.counters import samples_of
 from ascend_viewer.readers.traces.chrome.files import files_to_read
+from ascend_viewer.readers.traces.chrome.skim import SkimmingStream
 from ascend_viewer.readers.traces.chrome.stream import EventStream
 from ascend_viewer.readers.traces.chrome.trace import Role, Trace, TraceProcess
 from ascend_viewer.readers.traces.conventions import operators_of
@@ -26,42 +28,58 @@ from ascend_viewer.readers.traces.strays import earliest_sound_ns
 _STREAMING_SHARE = 0.8
 _STEP_TRACE_CATEGORIES = ("Iteration Time", "FP_BP Time", "Iteration Refresh", "Reduce", "GetNext")
 
-Piece = tuple[int | None, str, Frame]
-"""Rows of a table, and the device they belong to; with None, they belong to every device."""
+
+class Piece(NamedTuple):
+    device: int | None
+    """With None, the rows belong to every device."""
+    table: str
+    rows: Frame
 
 
 def read_trace(source: Source, progress: Progress) -> list[Reading]:
-    collector = Collector()
-    notices = _stream(files_to_read(source.files), collector, progress)
+    pieces, notices = _read(source, EventStream, progress)
+    if not pieces:
+        notices.append(Notice.of("trace-empty", file=source.path))
+    return _readings(pieces, notices)
+
+
+def skim_trace(source: Source, progress: Progress) -> list[Reading]:
+    """Only the operators. Of the notices, only one that they may be incomplete is sure."""
+    pieces, notices = _read(source, SkimmingStream, progress)
+    operators = [piece for piece in pieces if piece.table == "operators"]
+    return _readings(operators, [notice for notice in notices if notice.code == "trace-cut-short"])
+
+
+def _read(
+    source: Source, stream_type: type[EventStream], progress: Progress
+) -> tuple[list[Piece], list[Notice]]:
+    collector, notices = Collector(), []
+    files = files_to_read(source.files)
+    sizes = [file.stat().st_size for file in files]
+    for index, file in enumerate(files):
+        stream = stream_type(file)
+        for events in stream:
+            collector.add(events)
+            progress(_STREAMING_SHARE * (sum(sizes[:index]) + stream.offset) / max(sum(sizes), 1))
+        notices += stream.notices
     trace = Trace(collector)
     skipped = Counter({"trace-unsupported-events": collector.unsupported_count})
     _drop_unusable(trace, skipped)
-    pieces = list(_pieces(trace, skipped))
+    pieces = _pieces(trace, skipped)
     notices += [Notice.of(code, file=source.path, count=n) for code, n in skipped.items() if n]
-    del trace
-    if not pieces:
-        notices.append(Notice.of("trace-empty", file=source.path))
-    devices = sorted({number for number, _table, _rows in pieces if number is not None})
+    return pieces, notices
+
+
+def _readings(pieces: list[Piece], notices: list[Notice]) -> list[Reading]:
+    devices: list[int | None] = [*sorted({p.device for p in pieces if p.device is not None})]
     return [
         Reading(
-            _tables([piece for piece in pieces if piece[0] in (number, None)]),
+            _tables([piece for piece in pieces if piece.device in (number, None)]),
             Facts(device=number),
             list(notices),
         )
         for number in devices or [None]
     ]
-
-
-def _stream(files: Sequence[Path], collector: Collector, progress: Progress) -> list[Notice]:
-    sizes = [file.stat().st_size for file in files]
-    notices = []
-    for index, file in enumerate(files):
-        stream = EventStream(file)
-        for events in stream:
-            collector.add(events)
-            progress(_STREAMING_SHARE * (sum(sizes[:index]) + stream.offset) / max(sum(sizes), 1))
-        notices += stream.notices
-    return notices
 
 
 def _drop_unusable(trace: Trace, skipped: Counter[str]) -> None:
@@ -77,18 +95,22 @@ def _drop_unusable(trace: Trace, skipped: Counter[str]) -> None:
         trace.frames[shape, pid] = frame.take(usable)
 
 
-def _pieces(trace: Trace, skipped: Counter[str]) -> Iterator[Piece]:
-    flows, skipped["trace-one-ended-flows"] = pairs.flows_of(trace)
-    parts = [(process, "flows", arrows) for process, arrows in flows]
-    for process, slices in trace.of_shape(SLICE):
-        parts += [(process, *table) for table in _slice_tables(trace, process, slices)]
+def _pieces(trace: Trace, skipped: Counter[str]) -> list[Piece]:
+    parts = []
+    with ThreadPoolExecutor(1) as pool:
+        # Pairing needs no Python objects, so it runs beside the decoding of arguments.
+        pairing = pool.submit(pairs.flows_of, trace)
+        for process, slices in trace.of_shape(SLICE):
+            parts += [(process, *table) for table in _slice_tables(trace, process, slices)]
+    flows, skipped["trace-one-ended-flows"] = pairing.result()
+    parts += [(process, "flows", arrows) for process, arrows in flows]
     for process, halves in trace.of_shape(HALF):
         slices, unmatched_count = pairs.slices_from_halves(trace, halves)
         skipped["trace-unmatched-halves"] += unmatched_count
         parts.append((process, "events", _events(trace, process, slices)))
     for process, counters in trace.of_shape(COUNTER):
         parts.append((process, "samples", samples_of(counters)))
-    return ((process.device, table, rows) for process, table, rows in parts if len(rows))
+    return [Piece(process.device, table, rows) for process, table, rows in parts if len(rows)]
 
 
 def _slice_tables(
@@ -98,7 +120,7 @@ def _slice_tables(
         return trace.categories.isin(*categories)[slices["track"]]
 
     if process.role is Role.OVERLAP:
-        return  # derived from the tasks by the vendor, as we do ourselves
+        return
     is_iteration = in_categories("Iteration Time")
     yield "steps", device.iterations_of(trace, slices.take(is_iteration))
     is_own = trace.phases.isin("X")[slices["track"]] & ~in_categories(*_STEP_TRACE_CATEGORIES)

@@ -69,10 +69,14 @@ class EventStream:
             while not self._is_finished:
                 more = source.read(max(CHUNK_BYTES, len(self._text)))
                 self._text += more
-                yield self._whole_chunk() or self._one_by_one(is_last=False)
+                events = self._whole_chunk()
+                yield self._one_by_one(is_last=False) if events is None else events
                 if not more:
                     yield self._one_by_one(is_last=True)
                     break
+
+    def decode(self, array: bytes) -> list[Event]:
+        return _decode_batch(_valid_utf8(array))
 
     @property
     def notices(self) -> list[Notice]:
@@ -104,18 +108,19 @@ class EventStream:
         self._text = self._text[count:]
         self.offset += count
 
-    def _whole_chunk(self) -> list[Event]:
+    def _whole_chunk(self) -> list[Event] | None:
         """Everything up to the last likely end of an event. Only a true end lets it decode."""
         end = _last_likely_end(self._text)
         start = _COMMA.match(self._text).end()  # type: ignore[union-attr]
+        if end == 0:
+            return None
         array = b"".join((b"[", memoryview(self._text)[start:end], b"]"))
         try:
-            events = _decode_batch(_valid_utf8(array))
+            events = self.decode(array)
         except (msgspec.DecodeError, *_NOT_JSON):
-            return []
-        if events:
-            self._advance(end)
-            self._in_damage = self._closed = False
+            return None
+        self._advance(end)
+        self._in_damage = self._closed = False
         return events
 
     def _one_by_one(self, is_last: bool) -> list[Event]:

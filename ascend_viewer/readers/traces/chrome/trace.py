@@ -11,7 +11,7 @@ import numpy as np
 
 from ascend_viewer.model.frame import UNKNOWN, Frame
 from ascend_viewer.model.text import Text
-from ascend_viewer.readers.traces.chrome.collect import SLICE, Collector, Track
+from ascend_viewer.readers.traces.chrome.collect import OVERLAP_PROCESS, SLICE, Collector, Track
 from ascend_viewer.readers.traces.chrome.stream import Label
 
 
@@ -33,7 +33,7 @@ _ROLES = {
     "aicpu": Role.HARDWARE,
     "HCCL": Role.COMMUNICATION,
     "Communication": Role.COMMUNICATION,
-    "Overlap Analysis": Role.OVERLAP,
+    OVERLAP_PROCESS: Role.OVERLAP,
 }
 _TELLING_ARGUMENTS = {
     '"Task Type"': Role.HARDWARE,

@@ -1,30 +1,33 @@
-"""A database as several sources, so that its operators need not wait for its timeline."""
+"""Recognising databases by their tables, and reading them into one reading per device."""
 
 import sqlite3
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ascend_viewer.i18n import N_
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.frame import Frame
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Facts, Reading, Source
-from ascend_viewer.readers.reader import Folder, Reader
+from ascend_viewer.readers.reader import Folder
 from ascend_viewer.readers.traces.conventions import operators_of
 from ascend_viewer.readers.traces.database import device, host, memory, summaries
 from ascend_viewer.readers.traces.database.connection import Database
 from ascend_viewer.readers.traces.database.glance import glance_at
 from ascend_viewer.readers.traces.database.spans import Spans
+from ascend_viewer.readers.traces.first_pass import first_pass_of
+
+SPLIT_FROM_BYTES = 50 * 10**6
+"""So large a database is read in two parts, so that its operators need not wait for the rest."""
 
 _MAGIC = b"SQLite format 3\0"
 _QUALITY = 70
 _TOTALS_QUALITY = 55  # the tasks behind them say more
-_TITLE = N_("SQLite export")
 
 
 class _Table(NamedTuple):
@@ -40,23 +43,19 @@ def _operators_in(spans: Spans) -> Frame:
     return Frame.concat([device.kernels_in(spans), device.collectives_in(spans)])
 
 
-_PARTS = {
-    "database-operators": (
+_TABLES = {
+    "database": (
         _Table("operators", ("COMPUTE_TASK_INFO", "COMMUNICATION_OP"), _operators_in),
         _Table("steps", ("STEP_TIME",), host.steps_in),
-    ),
-    "database-timeline": (
         _Table("tasks", ("TASK",), device.tasks_in),
         _Table("calls", ("CANN_API", "MSTX_EVENTS"), host.calls_in),
         _Table("framework_calls", ("PYTORCH_API", "GC_RECORD"), host.framework_calls_in),
         _Table("flows", ("CANN_API", "CONNECTION_IDS"), host.flows_in),
         _Table("transfers", ("COMMUNICATION_TASK_INFO",), device.transfers_in),
-    ),
-    "database-memory": (
         _Table("samples", memory.SAMPLED_TABLES, memory.samples_in),
         _Table("allocations", ("OP_MEMORY", "NPU_OP_MEM"), memory.allocations_in),
     ),
-    "database-summaries": (
+    "analysis-database": (
         _Table("reported_steps", ("StepTraceTime",), summaries.reported_steps_in),
         _Table("collective_times", ("CommAnalyzerTime",), summaries.collective_times_in),
         _Table("transfers", ("CommAnalyzerMatrix",), summaries.link_totals_in, _TOTALS_QUALITY),
@@ -66,28 +65,45 @@ _PARTS = {
 
 def find_databases(folder: Folder) -> Iterator[Source]:
     for file in folder.files:
-        if folder.head(file).startswith(_MAGIC):
-            try:
-                yield from _sources_in(file)
-            except sqlite3.Error:
-                # Offered last of all, so that reading it tells the user what is wrong with it.
-                yield Source("database-operators", file, (file,), {"operators": 0, "tasks": 0})
+        if not folder.head(file).startswith(_MAGIC):
+            continue
+        try:
+            source = _source_of(file)
+        except sqlite3.Error:
+            # Offered last of all, so that reading it tells the user what is wrong with it.
+            yield Source("database", file, (file,), {"operators": 0, "tasks": 0})
+            continue
+        if source.offers:
+            yield source
+        if _is_split(source):
+            yield first_pass_of(source, "database-operators")
 
 
-def _sources_in(file: Path) -> list[Source]:
+def _source_of(file: Path) -> Source:
     with closing(Database(file)) as database:
         # The exporter's working databases share some table names, but never STRING_IDS.
-        kinds = _PARTS if "STRING_IDS" in database.tables else ["database-summaries"]
-        offers = {
-            kind: {t.name: t.quality for t in _PARTS[kind] if database.tables & {*t.needs}}
-            for kind in kinds
-        }
+        kind = "database" if "STRING_IDS" in database.tables else "analysis-database"
+        offers = {t.name: t.quality for t in _TABLES[kind] if database.tables & {*t.needs}}
         facts, devices = glance_at(database)
-    return [Source(kind, file, (file,), of, devices, facts) for kind, of in offers.items() if of]
+    return Source(kind, file, (file,), offers, devices, facts)
+
+
+def _is_split(source: Source) -> bool:
+    return bool(source.offers.get("operators")) and source.path.stat().st_size >= SPLIT_FROM_BYTES
 
 
 def read_database(source: Source, progress: Progress) -> list[Reading]:
-    wanted = [table for table in _PARTS[source.kind] if table.name in source.offers]
+    wanted = [table for table in _TABLES[source.kind] if table.name in source.offers]
+    return _read(source, wanted[1:] if _is_split(source) else wanted, progress)
+
+
+def read_operators(source: Source, progress: Progress) -> list[Reading]:
+    """Without the counts of what was left out, which reading the rest will give."""
+    readings = _read(source, _TABLES["database"][:1], progress)
+    return [replace(reading, notices=[]) for reading in readings]
+
+
+def _read(source: Source, wanted: Sequence[_Table], progress: Progress) -> list[Reading]:
     tables, causes = {}, {}
     with closing(Database(source.path)) as database:
         spans = Spans(database)
@@ -97,7 +113,7 @@ def read_database(source: Source, progress: Progress) -> list[Reading]:
                 tables[table.name] = table.read(spans)
             except sqlite3.Error as error:
                 causes[table.name] = str(error)
-    if not tables:
+    if causes and not tables:
         raise ProfileError(next(iter(causes.values())))
     notices = [Notice.of(code, file=source.path, count=n) for code, n in spans.skipped.items() if n]
     for name, cause in causes.items():
@@ -128,14 +144,3 @@ def _of_device(frame: Frame, number: int | None) -> Frame:
         return frame
     rows = (frame["device"] == number) | (frame["device"] < 0)
     return frame.select(*(name for name in frame if name != "device")).take(rows)
-
-
-def _find_nothing(folder: Folder) -> Iterator[Source]:
-    return iter(())
-
-
-# A file is claimed by the first reader that finds it, so that one finds the sources of all.
-DATABASE_READERS = tuple(
-    Reader(kind, _TITLE, _find_nothing if index else find_databases, read_database)
-    for index, kind in enumerate(_PARTS)
-)
