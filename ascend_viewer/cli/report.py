@@ -17,5 +17,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     scope = scope_from(options, options.path)
-    notices = write_report(scope, options.output)
-    print_notices(scope.profile.notices, scope.rank.notices, notices)
+    print_notices(write_report(scope, options.output))

@@ -3,22 +3,35 @@
 import re
 from pathlib import Path
 
+from ascend_viewer.i18n import _
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.reports.csv import save_csv
+from ascend_viewer.reports.html import CHARTED_TABLES, Attachment, Excerpt, render_page
+from ascend_viewer.store.files import atomic_file
 from ascend_viewer.tables.catalog import tables_with_data
 from ascend_viewer.tables.query import view_of
+from ascend_viewer.tables.summary import in_order_of_severity, scope_notices
 
 
 def write_report(scope: Scope, folder: Path) -> list[Notice]:
-    """Write every table that has data, and return what those tables remark on."""
+    """Write every table that has data, then `report.html`. Returns the notices that it lists."""
     notices: list[Notice] = []
+    attachments, charted = [], {}
     for spec, table in tables_with_data(scope):
-        save_csv(view_of(table), folder / csv_name(spec.name))
+        view, file_name = view_of(table), _csv_name(spec.name)
+        save_csv(view, folder / file_name)
+        attachments.append(Attachment(_(spec.title), file_name, Excerpt.of(view)))
         notices += table.notices
+        if spec.name in CHARTED_TABLES:
+            charted[spec.name] = table
+    notices = in_order_of_severity([*scope_notices(scope), *notices])
+    page = render_page(scope, charted, attachments, notices)
+    with atomic_file(folder / "report.html") as stream:
+        stream.write(page.encode("utf-8", "replace"))
     return notices
 
 
-def csv_name(table_name: str) -> str:
+def _csv_name(table_name: str) -> str:
     """Valid on every system: Windows refuses the colon of `records:KIND`."""
     return re.sub(r"[^\w.-]", "-", table_name) + ".csv"

@@ -85,6 +85,9 @@ class Roofline(Table):
     member_rows: np.ndarray
     """Each member's row of `data`."""
 
+    def operators_of(self, row: int) -> np.ndarray:
+        return self.members[self.member_rows == row]
+
 
 def efficiency_columns(scope: Scope) -> tuple[Sequence[Column], Frame]:
     """For every operator of the rank. There are none where the capture has no shapes."""

@@ -1,7 +1,7 @@
 """What to fix first, the evidence for it, and the device's idle gaps."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, lru_cache
 
 import numpy as np
@@ -18,10 +18,9 @@ from ascend_viewer.analysis.operators import since_origin_ns, types_or_names
 from ascend_viewer.analysis.steps import steps_of
 from ascend_viewer.i18n import N_, _, ngettext
 from ascend_viewer.model.frame import UNKNOWN, Frame, take_or_unknown
-from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.text import Text
-from ascend_viewer.store.rank_summaries import summaries_of
+from ascend_viewer.store.rank_summaries import are_summaries_ready, summaries_of
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.tables.operator_columns import DURATION, START
 from ascend_viewer.tables.steps import STEP
@@ -75,26 +74,34 @@ _GAP_COLUMNS = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Findings(Table):
-    findings: Sequence[Finding] = ()
-    """One for each row of `data`."""
+def all_findings(scope: Scope) -> list[Finding]:
+    """Largest first. This reads every rank of the profile."""
+    return largest_first(
+        [*_checked(scope, RULES_OF_ONE_RANK), *_checked(scope, RULES_ACROSS_RANKS)]
+    )
 
 
-def own_findings(scope: Scope) -> list[Finding]:
-    """Those that need no other rank, largest first."""
-    return largest_first(_checked(scope, RULES_OF_ONE_RANK))
+def findings_at_hand(scope: Scope) -> list[Finding]:
+    """Like `all_findings`, but rules that would have to read other ranks are not checked."""
+    if not needs_other_ranks(scope):
+        return all_findings(scope)
+    advice = Sentence(N_("Needs the other ranks. Open the Ranks page, which reads them all."))
+    waiting = [Finding(rule, State.NOT_CHECKED, advice) for rule in RULES_ACROSS_RANKS]
+    return largest_first([*_checked(scope, RULES_OF_ONE_RANK), *waiting])
 
 
-def all_findings(scope: Scope, progress: Progress = no_progress) -> list[Finding]:
-    """Largest first. This reads every rank of the profile, which `progress` follows."""
-    if len(scope.profile.ranks) > 1 and scope.rank.operators:
-        summaries_of(replace(scope, only_ranks=None), progress)
-    return largest_first([*own_findings(scope), *_checked(scope, RULES_ACROSS_RANKS)])
+def needs_other_ranks(scope: Scope) -> bool:
+    return len(scope.profile.ranks) > 1 and not are_summaries_ready(replace(scope, only_ranks=None))
 
 
 def words(*sentences: Sentence) -> str:
     return " ".join(map(_worded, sentences))
+
+
+def operators_behind(finding: Finding) -> np.ndarray:
+    """The rows of the rank's operators that its evidence names."""
+    rows = finding.evidence["operator"]
+    return rows[rows >= 0]
 
 
 def priority_of(finding: Finding) -> str | None:
@@ -104,9 +111,15 @@ def priority_of(finding: Finding) -> str | None:
     return next(name for lowest, name in _PRIORITIES if (finding.share or 0) >= lowest)
 
 
-def findings_table(scope: Scope) -> Findings:
-    findings = all_findings(scope)
+def verdict_of(finding: Finding) -> str:
+    if (priority := priority_of(finding)) is None:
+        return _(STATE_NAMES[finding.state])
+    return _("Saves up to {time} · {share:.1f}% · {priority} priority").format(
+        time=duration_text(finding.saving_ns), share=finding.share, priority=_(priority)
+    )
 
+
+def findings_table(findings: Sequence[Finding]) -> Table:
     def texts(cell: Callable[[Finding], str | None]) -> Text:
         return Text.of(cell(finding) or None for finding in findings)
 
@@ -122,7 +135,7 @@ def findings_table(scope: Scope) -> Findings:
         threshold=texts(lambda one: _(one.rule.threshold)),
         evidence=np.array([len(one.evidence) for one in findings]),
     )
-    return Findings(_FINDING_COLUMNS, data, sort="saving", descending=True, findings=findings)
+    return Table(_FINDING_COLUMNS, data, sort="saving", descending=True)
 
 
 def evidence_table(scope: Scope, finding: Finding) -> Table:
@@ -177,6 +190,6 @@ def _worded(sentence: Sentence) -> str:
 
 
 TABLES = (
-    TableSpec("findings", N_("Findings"), findings_table),
+    TableSpec("findings", N_("Findings"), lambda scope: findings_table(all_findings(scope))),
     TableSpec("gaps", N_("Idle Gaps"), gaps_table),
 )

@@ -8,16 +8,15 @@ from ascend_viewer.analysis.findings.rule import (
     Problem,
     Rule,
     Sentence,
-    evidence_of,
     heaviest,
 )
-from ascend_viewer.analysis.operators import end_ns
-from ascend_viewer.analysis.scoping import starting_in
-from ascend_viewer.analysis.statistics import total_of
+from ascend_viewer.analysis.findings.traffic import (
+    TRANSPORTS,
+    exposed_transit_ns,
+    traffic_by_collective,
+)
 from ascend_viewer.i18n import N_
-from ascend_viewer.model.frame import Frame, known, take_or_unknown
-from ascend_viewer.model.sorting import find
-from ascend_viewer.model.text import Text
+from ascend_viewer.model.frame import Frame
 
 NEEDS_TRANSFERS = N_(
     "Needs the size and transit time of transfers. Capture at level 1 or above (msprof --hccl=on), "
@@ -70,54 +69,41 @@ def _exposed_communication(case: Case) -> Problem | None:
         group, group_ns = heaviest(groups, exposed_ns)
         template = N_("Group {group} takes {time_ns}.")
         observed.append(Sentence(template, group=group, time_ns=group_ns))
-    times = _collective_times(case)
-    wait_ns, transit_ns = total_of(times["wait_ns"]), total_of(times["transit_ns"])
-    if transit_ns:  # exports that could not split the time state a transit of zero
-        template = N_("All communication spent {wait_ns} waiting and {transit_ns} in transit.")
+    advice = _OVERLAP_ADVICE
+    if (transit_ns := exposed_transit_ns(case)) is not None:
+        wait_ns = case.overlap.not_overlapped.total_ns - transit_ns
+        template = N_("Data moved for {transit_ns}, and {wait_ns} was waiting.")
         observed.append(Sentence(template, wait_ns=wait_ns, transit_ns=transit_ns))
-    advice = _WAITING_ADVICE if wait_ns > transit_ns else _OVERLAP_ADVICE
+        advice = _WAITING_ADVICE if wait_ns > transit_ns else advice
     if any(word in (kind or "").lower() for word in _POINT_TO_POINT):
         advice = _BUBBLE_ADVICE
     evidence = case.run_evidence(case.collectives, exposed_ns, detail=groups)
     return Problem(observed, Sentence(advice), evidence.take(exposed_ns > 0))
 
 
-def _collective_times(case: Case) -> Frame:
-    times = case.rank.table("collective_times")
-    return times.take(starting_in(case.scope, times["start_ns"]))
-
-
 def _small_packets(case: Case) -> Problem | None:
     if not case.collectives:
         return None
-    times = _collective_times(case)
-    moves = (times["sdma_bytes"] > 0) | (times["rdma_bytes"] > 0)
+    traffic = traffic_by_collective(case)
+    moves = (traffic["sdma_bytes"] > 0) | (traffic["rdma_bytes"] > 0)
     if not moves.any():
         raise Lacking(NEEDS_TRANSFERS)
-    times = times.take(moves & known(end_ns(times)))
-    lost_ns = np.fmax(*(_lost_ns(times, transport) for transport in _SMALL_BYTES))
+    lost_ns = np.fmax(*(_lost_ns(traffic, transport) for transport in TRANSPORTS))
     is_small = ~np.isnan(lost_ns)
-    if is_small.sum() <= _SMALL_SHARE * len(times):
+    share = is_small.sum() / moves.sum()
+    if share <= _SMALL_SHARE:
         return None
-    small = times.take(is_small)
-    exposed_ns = case.overlap.not_overlapped.covered_ns(small["start_ns"], end_ns(small))
-    names = Text.concat([case.operators["name"][case.collectives["row"]], small["name"]]).codes
-    same_name = find(names[: len(case.collectives)], names[len(case.collectives) :])
-    evidence = evidence_of(
-        small,
-        np.minimum(lost_ns[is_small], exposed_ns),
-        small["name"],
-        operator=np.maximum(take_or_unknown(case.collectives["row"], same_name), -1),
-        detail=small["group"],
-    )
+    small = traffic.take(is_small)
+    saving_ns = np.minimum(lost_ns, exposed_collectives_ns(case))[is_small]
+    evidence = case.run_evidence(small, saving_ns, detail=case.operators["group"][small["row"]])
     observed = N_("{share:.0%} of the collectives move under 16 MB by SDMA or 1 MB by RDMA.")
     advice = N_("Send more at a time: larger buckets or batches, or accumulated gradients.")
-    return Problem([Sentence(observed, share=is_small.mean())], Sentence(advice), evidence)
+    return Problem([Sentence(observed, share=share)], Sentence(advice), evidence)
 
 
-def _lost_ns(times: Frame, transport: str) -> np.ndarray:
+def _lost_ns(traffic: Frame, transport: str) -> np.ndarray:
     """What a small transfer takes beyond its bytes at the large ones' speed; otherwise NaN."""
-    size, transit_ns = times[f"{transport}_bytes"], np.maximum(times[f"{transport}_ns"], 0)
+    size, transit_ns = traffic[f"{transport}_bytes"], traffic[f"{transport}_ns"]
     is_large = (size >= _SMALL_BYTES[transport]) & (transit_ns > 0)
     gbps = _TYPICAL_GBPS[transport]
     if is_large.any():

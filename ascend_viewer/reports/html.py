@@ -1,0 +1,163 @@
+"""One page with everything in it: no script, no link to the network, every name escaped."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import resources
+from typing import Any
+
+from ascend_viewer import __version__
+from ascend_viewer.analysis.findings.rule import State
+from ascend_viewer.i18n import _, language
+from ascend_viewer.model.frame import Frame, cell, known
+from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables import findings as findings_tables
+from ascend_viewer.tables.cells import display, duration_text
+from ascend_viewer.tables.efficiency import Roofline, chip_label
+from ascend_viewer.tables.overview import PARTS, slowest, time_split, top_operators
+from ascend_viewer.tables.query import View, view_of
+from ascend_viewer.tables.roofline_plot import arithmetic_plot, bandwidth_plot
+from ascend_viewer.tables.summary import summarise
+from ascend_viewer.tables.table import Column, Table
+
+CHARTED_TABLES = ("ranks", "roofline")
+
+_EXCERPT_ROWS = 20
+_EVIDENCE_ROWS = 5
+_MOST_BARS = 32
+_TOP_OPERATORS = 15
+_LONGEST_CELL = 300
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """The first rows of a table, as text."""
+
+    columns: Sequence[Column]
+    rows: list[list[str]]
+    row_count: int
+
+    @classmethod
+    def of(cls, view: View, at_most: int = _EXCERPT_ROWS) -> "Excerpt":
+        columns, data = [column for column in view.columns if not column.hidden], view.table.data
+        rows = [
+            [display(column, cell(data[column.key], row))[:_LONGEST_CELL] for column in columns]
+            for row in view.rows[:at_most].tolist()
+        ]
+        return cls(columns, rows, len(view))
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A CSV file beside the page."""
+
+    title: str
+    file_name: str
+    excerpt: Excerpt
+
+
+def render_page(
+    scope: Scope,
+    charted: dict[str, Table],
+    attachments: Sequence[Attachment],
+    notices: Sequence[Notice],
+) -> str:
+    """`charted` holds those of `CHARTED_TABLES` that have data."""
+    import jinja2
+
+    folder = resources.files("ascend_viewer.resources") / "report"
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(lambda name: (folder / name).read_text("utf-8")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["duration"] = duration_text
+    environment.globals["parts"] = {part: _(title) for part, title in PARTS.items()}
+    split = time_split(scope)
+    steps = (
+        split.steps if scope.step is None else split.steps.take(split.steps["step"] == scope.step)
+    )
+    return environment.get_template("report.html").render(
+        words=_words(),
+        language=language().replace("_", "-"),
+        title=scope.profile.name,
+        facts=" · ".join([scope.rank.label, summarise(scope).line, *_narrowing(scope)]),
+        notices=notices,
+        split=split,
+        most_bars=_MOST_BARS,
+        steps=_stacked_bars(steps, "step"),
+        ranks=_stacked_bars(charted["ranks"].data, "rank") if "ranks" in charted else [],
+        operators=top_operators(scope, "operator-types", _TOP_OPERATORS)[1],
+        findings=_findings(scope),
+        roofline=_roofline(charted.get("roofline")),
+        attachments=attachments,
+    )
+
+
+def _narrowing(scope: Scope) -> list[str]:
+    parts = []
+    if scope.step is not None:
+        parts.append(_("only step {step}").format(step=scope.step))
+    if scope.model is not None:
+        parts.append(_("only model {model}").format(model=scope.model))
+    if scope.range_ns is not None:
+        start, end = (time_ns / 1e6 for time_ns in scope.range_ns)
+        parts.append(_("only {start:,.3f}–{end:,.3f} ms").format(start=start, end=end))
+    return parts
+
+
+def _stacked_bars(times: Frame, key: str) -> list[dict[str, Any]]:
+    shown = slowest(times.take(known(times["total"])), _MOST_BARS)
+    return [shown.row(index) | {"name": cell(shown[key], index)} for index in range(len(shown))]
+
+
+def _findings(scope: Scope) -> list[dict[str, Any]]:
+    described = []
+    for finding in findings_tables.all_findings(scope):
+        is_found = finding.state is State.FOUND
+        evidence = is_found and view_of(findings_tables.evidence_table(scope, finding))
+        described.append(
+            {
+                "id": finding.rule.id,
+                "title": _(finding.rule.title),
+                "verdict": findings_tables.verdict_of(finding),
+                "priority": findings_tables.priority_of(finding),
+                "observed": findings_tables.words(*finding.observed),
+                "advice": findings_tables.words(finding.advice),
+                "threshold": _(finding.rule.threshold),
+                "evidence": Excerpt.of(evidence, _EVIDENCE_ROWS) if evidence else None,
+            }
+        )
+    return described
+
+
+def _roofline(table: Table | None) -> dict[str, Any] | None:
+    if not isinstance(table, Roofline):
+        return None
+    plots = [plot for plot in (arithmetic_plot(table), bandwidth_plot(table)) if plot]
+    return {"chip": chip_label(table.chip), "plots": plots}
+
+
+def _words() -> dict[str, str]:
+    """The template's own texts, which stand here so that they are translated with the rest."""
+    return {
+        "total": _("End to end"),
+        "steps": _("Time per step"),
+        "step": _("Step"),
+        "ranks": _("Time per rank"),
+        "rank": _("Rank"),
+        "thinned": _("Where there are many, each bar is the slowest of a stretch."),
+        "operators": _("Top operators"),
+        "findings": _("What to fix first"),
+        "caveat": _("Savings are estimated upper bounds. They can overlap, so do not add them up."),
+        "nothing_found": _("No rule found anything that matters."),
+        "other_rules": _("Minor findings and other rules"),
+        "evidence": _("Evidence"),
+        "efficiency": _("Efficiency, estimated"),
+        "tables": _("Tables"),
+        "shown": _("{count:,} of {total:,} rows"),
+        "notices": _("Notices"),
+        "footer": _("Written by Ascend Viewer {version}.").format(version=__version__),
+    }

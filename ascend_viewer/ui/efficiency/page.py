@@ -1,0 +1,90 @@
+"""The Efficiency page: every distinct kernel against the chip's ceilings."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from ascend_viewer.i18n import _
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.efficiency import Roofline, roofline_table
+from ascend_viewer.tables.roofline_plot import Plot, arithmetic_plot, bandwidth_plot
+from ascend_viewer.ui.efficiency.chip_bar import ChipBar
+from ascend_viewer.ui.efficiency.plot import RooflinePlot
+from ascend_viewer.ui.page import Page
+from ascend_viewer.ui.state import AppState, Selection
+from ascend_viewer.ui.widgets.basics import Card, button, row, splitter
+from ascend_viewer.ui.widgets.data_table import DataTable
+
+_Content = tuple[Roofline, list[Plot | None]]
+
+
+class EfficiencyPage(Page):
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self._selecting = state.latest(self)
+        self.chip = ChipBar(state)
+        self.plots = [RooflinePlot(), RooflinePlot()]
+        self._cards = [Card(" ", plot, padding=8) for plot in self.plots]
+        self._plot_row = QWidget()
+        self._plot_row.setLayout(row(*self._cards))
+        self.table = DataTable(state, "roofline", title=_("Kernels"))
+        self.to_runs = button(_("Show runs"), self._open_selected, "link")
+        self.table.bar.insertWidget(self.table.bar.count() - 1, self.to_runs)
+        self.body.addWidget(self.chip)
+        panes = (self._plot_row, 1), (self.table, 1)
+        self.body.addWidget(splitter(state.settings, "efficiency", *panes, vertical=True), 1)
+        for plot in self.plots:
+            plot.clicked.connect(self._select_point)
+        self.table.row_selected.connect(self._select)
+        self.table.row_activated.connect(partial(self._select, opens_runs=True))
+        self.chip.unchanged.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        assert self.state.scope is not None
+        self.release()
+        self.query(partial(_load, self.state.scope), self._show)
+
+    def release(self) -> None:
+        self._selecting.drop()
+        self.table.table = None  # its rows must not be taken for the new scope's
+        self.to_runs.setEnabled(False)
+
+    def _show(self, content: _Content) -> None:
+        table, plots = content
+        self.chip.show_chip(table.chip)
+        self.table.set_table(table)
+        for card, widget, plot in zip(self._cards, self.plots, plots, strict=True):
+            widget.set_plot(plot)
+            card.heading.setText(plot.title if plot else "")
+            card.setVisible(plot is not None)
+        self._plot_row.setVisible(any(plots))
+
+    def _select_point(self, kernel: int) -> None:
+        self.table.change_query(filters=(), search="")
+        self.table.select_row(kernel)
+        self._select(kernel)
+
+    def _open_selected(self) -> None:
+        if len(kernels := self.table.selected_rows):
+            self._select(int(kernels[0]), opens_runs=True)
+
+    def _select(self, kernel: int, opens_runs: bool = False) -> None:
+        table, scope = self.table.table, self.state.scope
+        if not isinstance(table, Roofline) or scope is None:
+            return
+        for plot in self.plots:
+            plot.mark(kernel)
+        self.to_runs.setEnabled(True)
+        title = table.data["opType"][kernel]
+        self._selecting.run(
+            lambda: Selection(scope.rank, group=table.operators_of(kernel), title=title),
+            partial(self.state.reveal, "operators") if opens_runs else self.state.select,
+        )
+
+
+def _load(scope: Scope) -> _Content:
+    table = roofline_table(scope)
+    return table, [arithmetic_plot(table), bandwidth_plot(table)]
+
+
+PAGE = EfficiencyPage

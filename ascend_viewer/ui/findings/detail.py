@@ -1,0 +1,73 @@
+"""One finding in full: what was seen, what to do, and the evidence."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from ascend_viewer.analysis.findings.rule import Finding, State
+from ascend_viewer.i18n import _
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.findings import (
+    evidence_table,
+    operators_behind,
+    verdict_of,
+    words,
+)
+from ascend_viewer.ui.findings.span_table import SpanTable, locate_evidence
+from ascend_viewer.ui.state import AppState, Selection
+from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, column, label, row
+
+
+class FindingDetail(QWidget):
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self._state, self._tabulating = state, state.latest(self)
+        self.finding: Finding | None = None
+        self.title, self.bound = ElidedLabel(role="title"), label(role="heading")
+        self.observed, self.advice = label(wrap=True), label(role="heading", wrap=True)
+        self.threshold = label(role="muted", wrap=True)
+        for text in (self.observed, self.advice):
+            text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.evidence = SpanTable(state, "evidence", locate_evidence)
+        self.evidence.set_title(_("Evidence"))
+        self.to_operators = button(_("Show in table"), self._show_operators, "link")
+        self.evidence.bar.insertWidget(self.evidence.bar.count() - 1, self.to_operators)
+        card = Card(padding=12)
+        card.body.addLayout(row(self.title, None, self.bound))
+        for text in (self.observed, self.advice, self.threshold):
+            card.body.addWidget(text)
+        layout = column(card, self.evidence)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def show_finding(self, scope: Scope, finding: Finding) -> None:
+        if finding is self.finding:
+            return
+        self.release()
+        self.finding = finding
+        self.title.setText(_(finding.rule.title))
+        self.bound.setText(verdict_of(finding))
+        self.observed.setText(words(*finding.observed))
+        self.observed.setVisible(bool(finding.observed))
+        self.advice.setText(words(finding.advice))
+        threshold = _("Rule {id}: {threshold}")
+        self.threshold.setText(
+            threshold.format(id=finding.rule.id, threshold=_(finding.rule.threshold))
+        )
+        is_found = finding.state is State.FOUND
+        self.to_operators.setEnabled(is_found and bool((finding.evidence["operator"] >= 0).any()))
+        if is_found:
+            self._tabulating.run(partial(evidence_table, scope, finding), self.evidence.set_table)
+        else:
+            self.evidence.show_message(_("Only a rule that found something has evidence."))
+
+    def release(self) -> None:
+        self.finding = None
+        self._tabulating.drop()
+        self.evidence.show_message("")
+
+    def _show_operators(self) -> None:
+        if self.finding and self._state.scope:
+            rows, title = operators_behind(self.finding), _(self.finding.rule.title)
+            self._state.reveal("operators", Selection(self._state.scope.rank, None, rows, title))
