@@ -13,9 +13,9 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from ascend_viewer.analysis.launches import launches_of, operator_launches
 from ascend_viewer.analysis.timeline.alignment import clock_shifts_ns
 from ascend_viewer.analysis.timeline.lanes import TABLES, Origin, Track, TrackKind
+from ascend_viewer.analysis.timeline.links import launches_in
 from ascend_viewer.model.frame import Frame, known
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.text import Text
@@ -42,7 +42,6 @@ _PROCESSES = {
     TrackKind.PYTHON: "Python",
     TrackKind.USER: "CANN",
     TrackKind.CANN: "CANN",
-    TrackKind.CURVE: "Counters",
 }
 _CATEGORIES = {"operator": "cpu_op", "python": "python_function", "gc": "GC"}
 _CALL_PREFIXES = {"acl": "AscendCL", "communication": "Hccl"}
@@ -133,7 +132,7 @@ class _RankWriter:
 
     def write(self) -> None:
         for track in sorted(self._timeline.tracks, key=_planes_after_their_group):
-            if track.kind is TrackKind.CURVE:
+            if track.kind.is_curve:
                 self._write_curve(track)
             elif (track.kind, track.name) != (TrackKind.STEPS, "inferred"):
                 self._write_track(track)
@@ -160,6 +159,8 @@ class _RankWriter:
         if table := TABLES.get(origin):
             columns, source = _ARGUMENTS[table], self._rank.table(table)
             fields = {key: source[column][slices["row"]] for key, column in columns.items()}
+            if origin is Origin.OPERATOR:  # the vendor's word for a kernel on an unknown core
+                fields["Task Type"] = fields["Task Type"].fill(Text.repeat("Other", len(slices)))
             stated = source["arguments"][slices["row"]] if "arguments" in source else None
             pieces += [',"args":', objects(fields, stated)]
         if origin in (Origin.CALL, Origin.FRAMEWORK_CALL):
@@ -180,12 +181,7 @@ class _RankWriter:
             self._write_launches(table, slices, pid, tid)
 
     def _write_launches(self, table: str, slices: Frame, pid: int, tid: int) -> None:
-        rank = self._rank
-        launches = (
-            operator_launches(rank)
-            if table == "operators"
-            else rank.derive("task launches", lambda: launches_of(rank, rank.table(table)))
-        ).take(slices["row"])
+        launches = launches_in(self._rank, table).take(slices["row"])
         for category, process, prefix, caller in (
             ("HostToDevice", "CANN", "launch", "call"),
             ("async_npu", "Python", "origin", "framework_call"),
@@ -214,7 +210,7 @@ class _RankWriter:
             )
 
     def _write_curve(self, track: Track) -> None:
-        pid = self._pid(_PROCESSES[TrackKind.CURVE])
+        pid = self._pid("Counters")
         points = self._timeline.points.take(slice(track.points.start, track.points.stop))
         for part in _chunks(points.take(self._in_bulk(points["time_ns"]))):
             self._output.events(

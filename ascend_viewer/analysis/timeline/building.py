@@ -78,10 +78,12 @@ class _Builder:
 
     def add_curves(self, samples: Frame) -> Frame:
         samples = samples.take(known(samples["time_ns"]) & np.isfinite(samples["value"]))
-        keys = Frame(kind=samples["kind"], name=samples["series"], group=samples["unit"])
+        is_main = samples["kind"].isin("frequency", "memory")
+        kinds = np.where(is_main, TrackKind.CURVE, TrackKind.OTHER_CURVE)
+        keys = Frame(kind=kinds, name=samples["series"], group=samples["unit"])
         curves, first = _rows_by_key(keys), 0
         for rows in curves:
-            self._add_track(TrackKind.CURVE, keys.row(rows[0]), first, len(rows))
+            self._add_track(kinds[rows[0]], keys.row(rows[0]), first, len(rows))
             first += len(rows)
         order = np.concatenate([np.zeros(0, np.int64), *curves])
         return samples.select("time_ns", "value").take(order)

@@ -27,7 +27,12 @@ class TrackKind(IntEnum):
     PYTHON = 7
     CANN = 8
     EVENTS = 9
-    CURVE = 10
+    CURVE = 10  # frequency and memory
+    OTHER_CURVE = 11
+
+    @property
+    def is_curve(self) -> bool:
+        return self >= TrackKind.CURVE
 
     @property
     def is_on_host(self) -> bool:
@@ -116,6 +121,10 @@ class Slice(NamedTuple):
     def duration_ns(self) -> int:
         return self.end_ns - self.start_ns
 
+    @property
+    def span_ns(self) -> tuple[int, int]:
+        return self.start_ns, self.end_ns
+
 
 class Timeline:
     """A view of plain frames, so that the cache can hold them and map them back.
@@ -176,6 +185,14 @@ class Timeline:
         )
         return self.numbered(first + position) if distance_ns <= within_ns else None
 
+    def slice_under(self, lane: int, start_ns: int, end_ns: int, within_ns: int) -> Slice | None:
+        """The hit test: the longest slice in a pixel's span, as drawn, or else a close one."""
+        slices = self.lanes[lane]
+        positions = slices.touching(start_ns, end_ns)
+        if len(duration_ns := slices.end_ns[positions] - slices.start_ns[positions]):
+            return self.numbered(slices.first + positions.start + duration_ns.argmax())
+        return self.slice_near(lane, start_ns, within_ns)
+
     def stack_at(self, track: Track, time_ns: int) -> list[Slice]:
         """The slices of a track around a moment, outermost first."""
         return [found for lane in track.lanes if (found := self.slice_near(lane, time_ns))]
@@ -193,10 +210,16 @@ class Timeline:
         same_start = self.starting_near(self.tracks, start_ns, 0)
         return next((s for s in same_start if (TABLES.get(s.origin), s.row) == (table, row)), None)
 
+    def counterpart(self, other: Slice) -> Slice | None:
+        """A slice of another timeline of the same rank, as it is in this one."""
+        same_start = self.starting_near(self.tracks, other.start_ns, 0)
+        identity = other.origin, other.row, other.name
+        return next((s for s in same_start if (s.origin, s.row, s.name) == identity), None)
+
 
 def _track(fields: dict) -> Track:
     kind, rows = TrackKind(fields["kind"]), range(fields["first"], fields["last"])
-    lanes, points = (range(0), rows) if kind is TrackKind.CURVE else (rows, range(0))
+    lanes, points = (range(0), rows) if kind.is_curve else (rows, range(0))
     return Track(kind, fields["group"], fields["name"], fields["number"], lanes, points)
 
 

@@ -20,7 +20,7 @@ from ascend_viewer.model.text import Text
 OVERLAP_NAMES = {
     "computing": N_("Computing"),
     "communication": N_("Communication"),
-    "not_overlapped": N_("Communication (not overlapped)"),
+    "not_overlapped": N_("Not overlapped"),
     "free": N_("Free"),
 }
 """By the attribute of `Overlap`, which is also the colour key of those slices."""

@@ -44,6 +44,9 @@ class Hits:
     def __len__(self) -> int:
         return sum(map(len, self._by_lane.values()))
 
+    def __contains__(self, number: int) -> bool:
+        return bool(self._is_hit[number])
+
     def count_before(self, time_ns: int, number: int) -> int:
         """How many hits come before a slice of that start and number."""
         return sum(self._before(lane, time_ns, number) for lane in self._by_lane)

@@ -1,0 +1,248 @@
+"""The lanes on the screen, and what the pointer is over."""
+
+import logging
+import math
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
+
+from ascend_viewer.analysis.timeline.links import Link
+from ascend_viewer.i18n import _
+from ascend_viewer.tables.cells import duration_text
+from ascend_viewer.ui import theme
+from ascend_viewer.ui.timeline import overlays
+from ascend_viewer.ui.timeline.drawing import LanePainter
+from ascend_viewer.ui.timeline.labels import Labels
+from ascend_viewer.ui.timeline.layout import LaneLayout
+from ascend_viewer.ui.timeline.rows import LANE_PX
+from ascend_viewer.ui.timeline.shown import Spot
+from ascend_viewer.ui.timeline.time_plot import AXIS_HEIGHT_PX, WHEEL_NOTCH, Drag, TimePlot
+from ascend_viewer.ui.timeline.time_range import Span, TimeRange
+from ascend_viewer.ui.timeline.wording import curve_value_text, slice_title, track_title
+
+SCROLL_STEP_PX = 3 * LANE_PX
+_REACH_PX = 3
+_FAR_PX = 4000  # Qt draws slowly, or wrongly, far outside the view
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class Marks:
+    """What the canvas draws over the lanes. Times are on the axis."""
+
+    selected: Spot | None = None
+    links: Sequence[Link] = ()
+    """Of the selected slice."""
+    range: Span | None = None
+    range_rows: frozenset[Hashable] | None = None
+    """The keys of the rows that the range counts, or None for all."""
+    pointed_at: Span | None = None
+    """A stretch that another page asked to see, such as a gap."""
+    markers: Sequence[tuple[str, float]] = ()
+
+
+class Canvas(TimePlot):
+    double_clicked = Signal(QPointF)
+
+    def __init__(self, lanes: LaneLayout, time_range: TimeRange) -> None:
+        super().__init__(time_range)
+        self.lanes = lanes
+        self.marks = Marks()
+        self.flags: list[QRectF] = []
+        """Where each marker's flag was last drawn."""
+        self._labels = Labels(self.font())
+        self._painter = LanePainter(self._labels)
+        self._frame = QImage()
+        self._is_stale = True
+        self._layer = _Layer(self._paint)
+        self.scene().addItem(self._layer)
+        self.axis.setTickFont(self._labels.font)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.setAccessibleName(_("Timeline"))
+        lanes.changed.connect(self.redraw)
+        time_range.changed.connect(self.redraw)
+
+    def redraw(self) -> None:
+        """The lanes themselves have changed; for `marks`, updating the viewport is enough."""
+        self._is_stale = True
+        self.viewport().update()
+
+    def forget_ranks(self) -> None:
+        self._painter = LanePainter(self._labels)
+        self.marks.selected, self.marks.links = None, ()
+
+    def spot_at(self, point: QPointF) -> Spot | None:
+        placed = self.lanes.row_at(point.y())
+        for lane, top_px, height_px in placed.row.strips if placed else ():
+            if placed and 0 <= point.y() - placed.top_px - top_px < height_px:
+                shown, left_px = placed.row.shown, math.floor(point.x())
+                span = (math.ceil(self.time_at(left_px + side)) + shown.zero_ns for side in (0, 1))
+                reach_ns = math.ceil(_REACH_PX * self.pixel_ns)
+                found = shown.timeline.slice_under(lane, *span, within_ns=reach_ns)
+                return Spot(shown, found) if found else None
+        return None
+
+    def area_of(self, spot: Spot) -> QRectF | None:
+        """None if its track is hidden."""
+        if (strip := self.lanes.strip_of(spot)) is None:
+            return None
+        area = self._band(spot.span_ns, strip.top_px, strip.top_px + strip.height_px - 1)
+        area.setWidth(max(area.width(), 1))
+        return area
+
+    def hover_text(self, point: QPointF) -> tuple[str, str] | None:
+        if spot := self.spot_at(point):
+            detail = f"{duration_text(spot.slice.duration_ns)}  ·  {track_title(spot.slice.track)}"
+            return slice_title(spot.slice), detail
+        placed = self.lanes.row_at(point.y())
+        if placed and (track := placed.row.curve):
+            time_ns, values = placed.row.shown.curve(track)
+            moment_ns = round(self.time_at(point.x())) + placed.row.shown.zero_ns
+            if after := time_ns.searchsorted(moment_ns, "right"):
+                return placed.row.title, curve_value_text(track, values[after - 1])
+        return None
+
+    def keys_dragged_over(self, drag: Drag) -> frozenset[Hashable] | None:
+        """Those of the rows; None, for all of them, if the drag touched the axis or no lane."""
+        rows = (placed.row for placed in self.lanes.rows_between(drag.top_px, drag.bottom_px))
+        keys = frozenset(row.key for row in rows if row.strips)
+        return keys if keys and drag.top_px >= AXIS_HEIGHT_PX else None
+
+    def zoom_anchor_ns(self) -> float:
+        if self.pointer is None and self.marks.selected:
+            middle_ns = sum(self.marks.selected.span_ns) / 2
+            if self.time_range.span[0] <= middle_ns <= self.time_range.span[1]:
+                return middle_ns
+        return super().zoom_anchor_ns()
+
+    def pan_vertically(self, by_px: float) -> None:
+        self.lanes.scroll_by(by_px)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            # Some systems turn the wheel sideways while Shift is held.
+            notches = (event.angleDelta().y() or event.angleDelta().x()) / WHEEL_NOTCH
+            self.lanes.scroll_by(-notches * SCROLL_STEP_PX)
+        else:
+            super().wheelEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.double_clicked.emit(event.position())
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if event is not None:  # pyqtgraph calls this itself, before the canvas is complete
+            self._layer.resize(QRectF(self.viewport().rect()))
+            self.lanes.set_height(self.viewport().height())
+
+    def _paint(self, painter: QPainter) -> None:
+        if self._is_stale or self._frame.devicePixelRatio() != self.devicePixelRatioF():
+            self._render_lanes()
+        painter.drawImage(0, AXIS_HEIGHT_PX, self._frame)
+        painter.setFont(self._labels.font)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self._paint_ranges(painter)
+        markers = [(self._near_x(time_ns), name) for name, time_ns in self.marks.markers]
+        self.flags = [overlays.flag_area(painter, *marker) for marker in markers]
+        for marker in markers:
+            overlays.paint_marker(painter, *marker)
+        self._paint_selection(painter)
+        if self.pointer and not self.drag and (text := self.hover_text(self.pointer)):
+            self._outline(painter, self.spot_at(self.pointer), theme.current().muted, 1)
+            painter.setFont(self.font())
+            overlays.paint_card(painter, self.pointer, *text)
+
+    def _render_lanes(self) -> None:
+        """Into an image of their own, so that moving the pointer does not sample them again."""
+        scale, width_px = self.devicePixelRatioF(), max(self.viewport().width(), 8)
+        size = round(width_px * scale), round(max(self.height() - AXIS_HEIGHT_PX, 1) * scale)
+        if self._frame.size().toTuple() != size:
+            self._frame = QImage(*size, QImage.Format.Format_RGB32)
+        self._frame.setDevicePixelRatio(scale)
+        self._frame.fill(QColor(theme.current().panel))
+        self._is_stale = False
+        with QPainter(self._frame) as painter:
+            painter.translate(0, -AXIS_HEIGHT_PX)
+            for pane in self.lanes.panes():
+                if pane.rows:
+                    self._painter.paint(painter, pane, self.time_range.span, width_px)
+            if self.lanes.pinned:
+                split_px, colour = self.lanes.pinned_bottom_px, QColor(theme.current().faint)
+                painter.setClipping(False)
+                painter.fillRect(0, split_px - 1, width_px, 2, colour)
+
+    def _paint_ranges(self, painter: QPainter) -> None:
+        if span := self.marks.pointed_at:
+            band = self._band(span, AXIS_HEIGHT_PX, self.height()).adjusted(-0.5, 0, 0.5, 0)
+            painter.fillRect(band, overlays.tinted(theme.current().warning, 45))
+        span, keys = self.marks.range, self.marks.range_rows
+        if self.drag:
+            span, keys = self.drag[:2], self.keys_dragged_over(self.drag)
+        if span:
+            counted = [
+                self._band(
+                    span, max(placed.top_px, pane.top_px), min(placed.bottom_px, pane.bottom_px)
+                )
+                for pane in self.lanes.panes()
+                for placed in pane.rows
+                if keys is not None and placed.row.key in keys
+            ]
+            band = self._band(span, AXIS_HEIGHT_PX, self.height())
+            overlays.paint_range(painter, band, counted, duration_text(span[1] - span[0]))
+
+    def _paint_selection(self, painter: QPainter) -> None:
+        if (selected := self.marks.selected) is None:
+            return
+        self._outline(painter, selected, theme.current().text, 2)
+        painter.setClipRect(0, AXIS_HEIGHT_PX, self.width(), self.height())
+        for link in self.marks.links:
+            ends = Spot(selected.shown, link.source), Spot(selected.shown, link.target)
+            source, target = map(self.area_of, ends)
+            if source is not None and target is not None:
+                x_px = self._near_x(link.source_ns - selected.shown.zero_ns)
+                y_px = target.bottom() if source.top() > target.top() else target.top()
+                start = QPointF(x_px, source.center().y())
+                overlays.paint_arrow(painter, start, QPointF(target.left(), y_px))
+        painter.setClipping(False)
+
+    def _outline(self, painter: QPainter, spot: Spot | None, colour: str, width_px: int) -> None:
+        if spot and (area := self.area_of(spot)) is not None:
+            top_px = AXIS_HEIGHT_PX if self.lanes.is_pinned(spot) else self.lanes.pinned_bottom_px
+            painter.setClipRect(0, top_px, self.width(), self.height())
+            overlays.paint_outline(painter, area, colour, width_px)
+            painter.setClipping(False)
+
+    def _band(self, span: Span, top_px: float, bottom_px: float) -> QRectF:
+        left_px, right_px = map(self._near_x, span)
+        return QRectF(left_px, top_px, right_px - left_px, bottom_px - top_px)
+
+    def _near_x(self, time_ns: float) -> float:
+        return min(max(self.x_of(time_ns), -_FAR_PX), self.width() + _FAR_PX)
+
+
+class _Layer(pg.GraphicsObject):
+    """The one item of the scene that draws data. It works in the viewport's pixels."""
+
+    def __init__(self, paint: Callable[[QPainter], None]) -> None:
+        super().__init__()
+        self._paint = paint
+        self._area = QRectF()
+        self.setZValue(1)
+
+    def resize(self, area: QRectF) -> None:
+        self.prepareGeometryChange()
+        self._area = area
+
+    def boundingRect(self) -> QRectF:
+        return self._area
+
+    def paint(self, painter: QPainter, *_options: object) -> None:
+        try:
+            self._paint(painter)
+        except Exception:  # escaping into Qt, it would crash the process
+            _log.exception("painting the timeline failed")

@@ -1,0 +1,51 @@
+"""The colour of each kind of slice, packed as 0xRRGGBB so that a frame is one table look-up."""
+
+import numpy as np
+
+from ascend_viewer.analysis.timeline.lanes import Origin, Timeline
+from ascend_viewer.ui import theme
+
+_CHANNELS = (16, 8, 0)
+_HOST_FADE = 0.3  # host calls step back, so that the device's work stands out
+
+
+def packed(colour: str) -> int:
+    return int(colour[1:], 16)
+
+
+def mixed(colours: np.ndarray, other: str, share: float) -> np.ndarray:
+    result = np.zeros_like(colours)
+    for shift in _CHANNELS:
+        channel = (colours >> shift & 255) * (1 - share) + (packed(other) >> shift & 255) * share
+        result |= channel.astype(colours.dtype) << shift
+    return result
+
+
+def is_dark(colours: np.ndarray) -> np.ndarray:
+    """Where light text reads better than dark."""
+    red, green, blue = (colours >> shift & 255 for shift in _CHANNELS)
+    return 299 * red + 587 * green + 114 * blue < 125_000
+
+
+def look_colours(timeline: Timeline) -> np.ndarray:
+    """One for each row of `timeline.looks`."""
+    current, origins, keys = theme.current(), timeline.looks["origin"], timeline.looks["colour_key"]
+    by_key = np.array([packed(theme.type_colour(key)) for key in keys.labels], np.uint32)
+    colours = keys.spread(by_key, packed(current.idle))
+    on_host = np.isin(origins, (Origin.CALL, Origin.FRAMEWORK_CALL, Origin.EVENT))
+    fade_to, share = ("#8a93a3", 0.45) if current.is_dark else (current.panel, _HOST_FADE)
+    colours[on_host] = mixed(colours[on_host], fade_to, share)
+    is_overlap, is_transfer = origins == Origin.OVERLAP, origins == Origin.TRANSFER
+    for chosen, colour in (
+        (origins == Origin.TASK, current.faint),
+        (origins == Origin.UNATTRIBUTED, current.muted),
+        (origins == Origin.STEP, current.selection),
+        (is_transfer, current.communication),
+        (is_transfer & keys.contains("notify"), current.overlapped),
+        (is_overlap & keys.isin("computing"), current.computing),
+        (is_overlap & keys.isin("communication"), current.overlapped),
+        (is_overlap & keys.isin("not_overlapped"), current.communication),
+        (is_overlap & keys.isin("free"), current.idle),
+    ):
+        colours[chosen] = packed(colour)
+    return colours

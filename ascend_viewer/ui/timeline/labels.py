@@ -1,0 +1,41 @@
+"""Names written on slices. Laying text out is slow, so each prefix is laid out once."""
+
+from bisect import bisect_right
+from functools import cache, lru_cache
+from itertools import accumulate
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFont, QFontMetricsF, QStaticText
+
+_LONGEST = 160
+_FEWEST_CHARACTERS = 2
+_REMEMBERED = 8192
+
+
+class Labels:
+    def __init__(self, font: QFont) -> None:
+        self.font = QFont(font)
+        self.font.setPixelSize(11)
+        metrics = QFontMetricsF(self.font)
+        self.height_px = metrics.height()
+        self._advance_px = cache(metrics.horizontalAdvance)
+        self._measured = lru_cache(_REMEMBERED)(self._measure)
+        self._laid_out = lru_cache(_REMEMBERED)(_lay_out)
+
+    def fitted(self, title: str, width_px: int) -> QStaticText | None:
+        """As much of the title as fits; None if that would say nothing."""
+        text, ends_px = self._measured(title)
+        if ends_px and ends_px[-1] <= width_px:
+            return self._laid_out(text)
+        count = bisect_right(ends_px, width_px - self._advance_px("…"))
+        return self._laid_out(text[:count] + "…") if count >= _FEWEST_CHARACTERS else None
+
+    def _measure(self, title: str) -> tuple[str, list[float]]:
+        text = " ".join(title[:_LONGEST].split())
+        return text, list(accumulate(map(self._advance_px, text)))
+
+
+def _lay_out(text: str) -> QStaticText:
+    laid_out = QStaticText(text)
+    laid_out.setTextFormat(Qt.TextFormat.PlainText)
+    return laid_out
