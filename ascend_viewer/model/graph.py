@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import msgspec
 
@@ -126,3 +126,11 @@ class Dump:
         exact = (graph for graph in self.graphs if name in (graph.name, graph.hash or None))
         alike = (graph for graph in self.graphs if graph.name.casefold() == name.casefold())
         return next(exact, None) or next(alike, None)
+
+
+class NodeAddress(NamedTuple):
+    """Names a node without keeping its dump in memory."""
+
+    file: Path
+    graph: str
+    position: int

@@ -1,27 +1,25 @@
 """Graph dumps, read when they are first needed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from ascend_viewer.i18n import _
-from ascend_viewer.model.dump_names import after_dump_of, most_telling_first
+from ascend_viewer.model.dump_names import after_dump_of, most_telling_first, pass_dump
 from ascend_viewer.model.errors import ProfileError, UsageError
-from ascend_viewer.model.graph import Dump, Graph
+from ascend_viewer.model.graph import Dump, Graph, NodeAddress
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.readers.graphs import read_dump
 from ascend_viewer.store.importing import Runner, run_here
 
 _DUMPS_KEPT = 4
+_DUMPS_SEARCHED = 16
 
 
 def load_dump(file: Path, run: Runner = run_here) -> Dump:
     """Raises `ProfileError` if nothing can be read. The last few dumps stay in memory."""
-    try:
-        status = file.stat()
-    except OSError as error:
-        raise ProfileError(f"{file}: {error.strerror}") from error
-    kept = _place_for(file, status.st_size, status.st_mtime_ns)
+    kept = _place_for_dump(_version_of(file))
     if not kept:
         kept.append(run(file.name, read_dump, file))
     return kept[0]
@@ -83,7 +81,42 @@ def after_inference(
     return next(((file, after) for after in found if after), None)
 
 
+def find_node(files: Iterable[Path], name: str, run: Runner = run_here) -> NodeAddress | None:
+    """The GE node that an operator of this name came from, in the latest dump that has it."""
+    for file in [file for file in most_telling_first(files) if not pass_dump(file)][
+        :_DUMPS_SEARCHED
+    ]:
+        with suppress(ProfileError):
+            kept = _place_for_names(_version_of(file))
+            if not kept:
+                kept.append(_addresses(load_dump(file, run)))
+            if name in kept[0]:
+                return kept[0][name]
+    return None
+
+
+def _addresses(dump: Dump) -> dict[str, NodeAddress]:
+    return {
+        node.name: NodeAddress(dump.path, graph.name, position)
+        for graph in reversed(dump.graphs)
+        for position, node in enumerate(graph.nodes)
+    }
+
+
+def _version_of(file: Path) -> Hashable:
+    try:
+        status = file.stat()
+    except OSError as error:
+        raise ProfileError(f"{file}: {error.strerror}") from error
+    return file, status.st_size, status.st_mtime_ns
+
+
+# These cache a list that is empty until the file is read, so that the runner is no part of the key.
 @lru_cache(_DUMPS_KEPT)
-def _place_for(file: Path, size: int, modified_ns: int) -> list[Dump]:
-    """Empty until the dump is read. The runner is no part of the key."""
+def _place_for_dump(version: Hashable) -> list[Dump]:
+    return []
+
+
+@lru_cache(_DUMPS_SEARCHED)
+def _place_for_names(version: Hashable) -> list[dict[str, NodeAddress]]:
     return []

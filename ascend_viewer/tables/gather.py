@@ -17,7 +17,7 @@ from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.dump_names import without_other_passes
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.frame import UNKNOWN, Frame
-from ascend_viewer.model.graph import Dump, Graph
+from ascend_viewer.model.graph import Dump, Graph, NodeAddress
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.sorting import group_rows
@@ -57,9 +57,7 @@ class Site:
     gather: Gather
     operator_row: int | None = None
     """The first of its runs."""
-    file: Path | None = None
-    graph: str | None = None
-    position: int | None = None
+    node: NodeAddress | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,9 +133,7 @@ def _sites_in(dump: Dump, graph: Graph) -> list[Site]:
             ),
             count=1,
             gather=gather_of_node(dump, graph, node),
-            file=dump.path,
-            graph=graph.name,
-            position=position,
+            node=NodeAddress(dump.path, graph.name, position),
         )
         for position, node in enumerate(graph.nodes)
         if node.type in GATHER_TYPES
@@ -180,7 +176,7 @@ def _row(site: Site, chip: Chip) -> dict[str, Any]:
         "verdict": result.verdict,
         "share": result.share,
         "reason": f"{result.reason} {result.why_no_buffer}".strip(),
-        "graph": site.graph,
+        "graph": site.node and site.node.graph,
     }
     if buffer := result.buffer:
         row["formula"], row["bound"] = buffer.formula, buffer.bound

@@ -1,0 +1,58 @@
+"""An estimate on the screen: the verdict first, then the figures."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFormLayout, QWidget
+
+from ascend_viewer.analysis.chips import Chip
+from ascend_viewer.analysis.gather.call import Gather
+from ascend_viewer.analysis.gather.curve import Curve, size_curve
+from ascend_viewer.analysis.gather.verdict import estimate
+from ascend_viewer.analysis.gather.wording import estimate_lines
+from ascend_viewer.i18n import _
+from ascend_viewer.ui.widgets.basics import column, label
+
+
+class Result(NamedTuple):
+    verdict: str
+    reason: str
+    lines: list[tuple[str, str]]
+    curve: Curve | None = None
+    why_no_curve: str = ""
+
+
+def result_of(gather: Gather, chip: Chip) -> Result:
+    """For a background thread: a symbolic size imports sympy."""
+    found = estimate(gather, chip)
+    lines, buffer = estimate_lines(gather, found, chip), found.buffer
+    if buffer is None:
+        return Result(found.verdict, found.reason, lines, None, _("There is no size to plot."))
+    why_no_curve = (
+        _("V2 does not depend on the tile length.")
+        if buffer.formula == "V2"
+        else _("Give the table's last dimension a value to plot the size.")
+    )
+    return Result(found.verdict, found.reason, lines, size_curve(gather, buffer), why_no_curve)
+
+
+class ResultView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.verdict, self.reason = label(role="heading", wrap=True), label(role="muted", wrap=True)
+        self.reason.setMinimumWidth(1)
+        self.facts: dict[str, str] = {}
+        self._form = QFormLayout(horizontalSpacing=12, verticalSpacing=3)
+        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self.setLayout(column(self.verdict, self.reason, self._form, spacing=5))
+
+    def set_result(self, result: Result) -> None:
+        self.verdict.setText(result.verdict)
+        self.reason.setText(result.reason)
+        self.facts = dict(result.lines)
+        while self._form.rowCount():
+            self._form.removeRow(0)
+        for title, value in result.lines:
+            shown = label(value, wrap=True)
+            shown.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            self._form.addRow(label(title, "muted"), shown)
