@@ -13,6 +13,7 @@ from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.schema import RECORDS_PREFIX
 from ascend_viewer.model.sources import Reading, Source
 from ascend_viewer.readers.raw import reading
+from ascend_viewer.readers.raw.device_tables import KERNEL_TIMES
 from ascend_viewer.readers.raw.recognition import capture_in
 from ascend_viewer.readers.reader import Folder, Reader
 
@@ -20,7 +21,17 @@ RAW, RAW_CALLS, RAW_SAMPLES, RAW_RECORDS = "raw", "raw-calls", "raw-samples", "r
 
 _QUALITY = 60
 _OFFERS = {
-    RAW: ("operators", "tasks", "flows", "transfers", "steps", "fusions", "inventory", "health"),
+    RAW: (
+        "operators",
+        "tasks",
+        "flows",
+        "transfers",
+        "steps",
+        "fusions",
+        "inventory",
+        "health",
+        KERNEL_TIMES,
+    ),
     RAW_CALLS: ("calls",),
     RAW_SAMPLES: ("samples", "allocations", "events"),
     RAW_RECORDS: (RECORDS_PREFIX,),

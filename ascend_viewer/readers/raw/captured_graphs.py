@@ -22,8 +22,10 @@ def read_captured_operators(slices: Slices) -> tuple[Frame, Frame]:
         return fields_of(records, *_FIELDS, *_DETAILS).assign(count=pool.add_from(records))
 
     frames = [slices.decode("capture_op_info", layouts.CAPTURE_OP_INFO, decode)]
-    for _run, content in slices.contents("variable.capture_op_info"):
-        frames.append(_variable_records(content, pool))
+    for run, content in slices.contents("variable.capture_op_info"):
+        records = _variable_records(content, pool)
+        is_static = run[0].file.name.startswith("unaging")
+        frames.append(records.assign(static=np.full(len(records), is_static)))
     operators = Frame.concat(frames)
     list_ids, lists = lists_of(pool, operators["count"])
     return operators.assign(list=list_ids), lists

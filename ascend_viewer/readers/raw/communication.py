@@ -3,66 +3,30 @@
 A launch inside both a node call and a communication call is a task of that node's collective.
 """
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from ascend_viewer.model import arrow
 from ascend_viewer.model.frame import Frame
 from ascend_viewer.model.sorting import find, group_rows, stable_order
 from ascend_viewer.model.text import Text
-from ascend_viewer.readers.raw import layouts
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.dictionaries import worded
 from ascend_viewer.readers.raw.enums import Level
 from ascend_viewer.readers.raw.host import Host
-from ascend_viewer.readers.raw.matching import NO_CONTEXT, NO_ROW, latest_per_owner, pick, turns
+from ascend_viewer.readers.raw.matching import NO_ROW, pick, turns
 
 AICPU_KERNEL = "AicpuKernel"
 """In the names of the kernels that expand a collective on the AI CPU."""
 
-_INFO_FIELDS = (
-    *("thread", "ticks", "context", "name", "group", "plane"),
-    *("local_rank", "remote_rank", "bytes", "link", "transport", "rdma"),
-)
 
-
-@dataclass(frozen=True)
-class CommunicationRecords:
-    """What the host says of communication, for all of its devices."""
-
-    infos: Frame
-    """The hccl_info records, each with its communication `call`."""
-    node_groups: np.ndarray
-    """For each node, the hash of the group in its hccl_op_info, or 0."""
-
-    @classmethod
-    def read(cls, capture: Capture, host: Host) -> CommunicationRecords:
-        slices, tree = capture.host.slices, host.tree
-        infos = slices.columns("hccl_info", layouts.HCCL_INFO, *_INFO_FIELDS)
-        ops = slices.columns("hccl_op_info", layouts.HCCL_OP_INFO, "thread", "ticks", "group")
-        latest = latest_per_owner(tree.nodes.around(ops), ops["ticks"], len(tree.nodes))
-        return cls(
-            infos.assign(call=tree.communications.around(infos)), pick(ops["group"], latest, 0)
-        )
-
-    def info_of(self, call: np.ndarray, context: np.ndarray) -> np.ndarray:
-        """A whole task takes its call's record, and a context the one with its id."""
-        by_context = find(
-            (self.infos["call"] << 32) | self.infos["context"], (call << 32) | context
-        )
-        return np.where(context == NO_CONTEXT, find(self.infos["call"], call), by_context)
-
-
-def communication_tasks(
-    runs: Frame, capture: Capture, host: Host, records: CommunicationRecords
-) -> Frame:
+def communication_tasks(runs: Frame, capture: Capture, host: Host) -> Frame:
     """The captured runs that belong to a collective, with their `run` row and `info` record.
 
     `turn` counts a launch's runs from 1, so that (`node`, `turn`) is one run of a collective.
     """
-    launches = host.launches
+    launches, records = host.launches, host.communication
     nodes = np.where(launches["node"] == NO_ROW, launches["parent_node"], launches["node"])
     is_member = (launches["communication"] != NO_ROW) & (nodes != NO_ROW)
     rows = np.flatnonzero(pick(is_member, runs["launch"], False) & runs["is_work"])
@@ -100,13 +64,15 @@ def collectives_of(tasks: Frame, capture: Capture, host: Host) -> tuple[Frame, n
     np.maximum.at(end_ns, groups.ids, masters["start_ns"] + masters["duration_ns"])
     names = capture.names
     node_names = names.strings(host.tree.nodes.frame["item"][first["node"]])
-    digits = worded(first["group"], lambda group: str(group)[-3:] if group else "N/A")
+    digits = worded(first["group"], lambda group: str(group)[-3:] if group else None)
     index = _indices(first, node_names, host)
-    parts = (node_names.tolist(), digits.tolist(), index.tolist(), first["turn"].tolist())
+    parts = [text.fill(Text.repeat("N/A", len(text))).to_arrow() for text in (node_names, digits)]
+    parts += map(arrow.to_arrow, (index, first["turn"]))
+    words = [part.cast(pa.large_string()) for part in parts]
     collectives = Frame(
         start_ns=first["start_ns"],
         duration_ns=end_ns - first["start_ns"],
-        name=Text.of(map("{}_{}_{}_{}".format, *parts)),
+        name=Text.from_arrow(pc.binary_join_element_wise(*words, arrow.string_scalar("_"))),
         type=names.strings(host.node_types[first["node"]]),
         core=Text.repeat("COMMUNICATION", len(first)),
         is_communication=np.ones(len(first), bool),

@@ -7,6 +7,7 @@ host lists contexts they are the work, and the whole is only their wrapper.
 import numpy as np
 
 from ascend_viewer.model.frame import Frame
+from ascend_viewer.model.sorting import find
 from ascend_viewer.readers.raw import layouts
 from ascend_viewer.readers.raw.calls import CallTree
 from ascend_viewer.readers.raw.capture import Capture
@@ -51,7 +52,7 @@ class Contexts:
         lists, ranges = self._list[launch], self._range[launch]
         first, last = (pick(self._records[end], ranges, NO_CONTEXT) for end in ("first", "last"))
         is_work[rows] = (
-            np.isin((lists << 32) | context, self._listed, kind="sort")
+            (find(self._listed, (lists << 32) | context) != NO_ROW)
             | ((first <= context) & (context <= last))
             | (self._is_bare_mix[launch] & (context == 0))
         )

@@ -1,5 +1,7 @@
 """From summed counter records to the vendor's columns. What cannot be known is NaN."""
 
+from functools import reduce
+
 import numpy as np
 
 from ascend_viewer.model.frame import Frame, known
@@ -13,31 +15,33 @@ _TIME_HEADERS = {"": "aicore_time(us)", "aic_": "aicore_time(us)", "aiv_": "aiv_
 _BITS_PER_GB = 2**33
 
 
-def counter_columns(device: Device, sides: list[Side], tally: Tally, operators: Frame) -> Columns:
-    """Uses up `tally.sums`."""
-    has_record = tally.main_side != NO_SIDE
+def counter_columns(device: Device, tally: Tally, operators: Frame) -> Columns:
+    """`operators` has `logged`, each one's row of the task log. Uses up `tally.sums`."""
+    runs = operators["logged"]
+    main_side, is_mix = tally.main_side[runs], tally.is_mix[runs]
+    has_record = main_side != NO_SIDE
     if not has_record.any():
         return {}
-    mhz = _core_mhz(device, tally.end_ticks)
+    mhz = _core_mhz(device, tally.end_ticks[runs])
     columns: Columns = {}
-    for index, side in enumerate(sides):
-        sums = tally.sums.pop(0)
-        is_second = tally.is_mix & (tally.main_side != index)
+    for index, side in enumerate(tally.sides):
+        cycles, *counts = tally.sums.pop(0).take(runs, axis=1)
+        is_second = is_mix & (main_side != index)
         blocks = np.where(is_second, operators["mix_blocks"], operators["blocks"])
         # NaN cycles make every column of the row unknown.
-        cycles = np.where(has_record & ~(is_second & ~known(blocks)), sums[0], np.nan)
+        cycles = np.where(has_record & ~(is_second & ~known(blocks)), cycles, np.nan)
         if device.capture.has_long_task_ids:
-            time_us = tally.busy_ticks[index] / (device.metadata.device_counter_mhz or np.nan)
+            time_us = tally.busy_ticks[index, runs] / (device.metadata.device_counter_mhz or np.nan)
             time_us[~has_record] = np.nan
         else:
             time_us = _time_us(cycles, mhz, blocks, side.cores)
         if not device.chip.is_native:
             time_us = time_us.round(2)
         columns |= {_TIME_HEADERS[side.prefix]: time_us, f"{side.prefix}total_cycles": cycles}
-        evaluate = _Formulas(dict(zip(side.events, sums[1:], strict=True)), cycles, time_us, device)
+        evaluate = _Formulas(dict(zip(side.events, counts, strict=True)), cycles, time_us, device)
         for metric in metrics_of(device.chip, side.group, side.events, side.prefix):
             columns[side.prefix + metric.header] = evaluate(metric)
-    return columns | _derived(columns, sides[CUBE], device, operators)
+    return columns | _derived(columns, tally.sides[CUBE], device, operators)
 
 
 def _core_mhz(device: Device, ticks: np.ndarray) -> np.ndarray | float:
@@ -63,24 +67,24 @@ class _Formulas:
         self, counts: dict[int, np.ndarray], cycles: np.ndarray, time_us: np.ndarray, device: Device
     ) -> None:
         self._counts = counts
-        self._time_us = time_us
-        self._per_cycle = _quotient(np.ones(len(cycles)), cycles)
-        self._zero_or_unknown = cycles * 0
-        self._core_hz = (device.metadata.core_mhz or np.nan) * 1e6
+        one_if_known = cycles * 0 + 1
+        per_cycle = _quotient(one_if_known, cycles)
+        core_hz = (device.metadata.core_mhz or np.nan) * 1e6
+        self._factors = {
+            Formula.COUNT: one_if_known,
+            Formula.RATIO: per_cycle,
+            Formula.TIME: per_cycle * time_us,
+            Formula.BANDWIDTH: per_cycle * (core_hz / _BITS_PER_GB),
+        }
 
     def __call__(self, metric: Metric) -> np.ndarray:
-        value = self._zero_or_unknown.copy()
-        for event, weight in metric.weights.items():
-            value += self._counts[event] if weight == 1 else self._counts[event] * weight
+        terms = (
+            self._counts[e] if w == 1 else self._counts[e] * w for e, w in metric.weights.items()
+        )
+        total = reduce(np.add, terms)
         if metric.per is not None:
-            return _quotient(value, self._counts[metric.per] + self._zero_or_unknown)
-        if metric.formula is not Formula.COUNT:
-            value *= self._per_cycle
-        if metric.formula is Formula.TIME:
-            value *= self._time_us
-        elif metric.formula is Formula.BANDWIDTH:
-            value *= self._core_hz / _BITS_PER_GB
-        return value
+            return _quotient(total * self._factors[Formula.COUNT], self._counts[metric.per])
+        return total * self._factors[metric.formula]
 
 
 def _derived(columns: Columns, cube: Side, device: Device, operators: Frame) -> Columns:

@@ -134,7 +134,7 @@ def _describe_bare_kernels(
     found = captured_operator_of(bare, captured)
     rows, found = rows[found != NO_ROW], found[found != NO_ROW]
     details = _details_of(captured, found) | {"list": captured["list"][found]}
-    details["static_state"] = np.ones(len(found), np.int8)
+    details["static_state"] = captured["static"][found]
     for name in details if is_detailed else ["name"]:
         described[name][rows] = details[name]
     described["is_operator"][rows] = True

@@ -58,7 +58,7 @@ class Device:
 
     def track(self, tag: Tag, layout: np.dtype) -> np.ndarray:
         """The ts_track records with this tag."""
-        records = self._track_bytes.view(layout)
+        records = self._track.view(np.uint8).view(layout)
         return select(records, records["tag"] == tag)
 
     @cached_property
@@ -83,6 +83,5 @@ class Device:
         )
 
     @cached_property
-    def _track_bytes(self) -> np.ndarray:
-        blocks = self.slices.blocks("ts_track", layouts.TS_TRACK)
-        return np.concatenate([np.zeros(0, np.uint8), *(block.view(np.uint8) for block in blocks)])
+    def _track(self) -> np.ndarray:
+        return self.slices.whole("ts_track", layouts.TS_TRACK)

@@ -1,6 +1,7 @@
 """Joining one device's records to the host's, into that rank's main tables."""
 
 from collections.abc import Iterator
+from concurrent.futures import Executor, Future
 
 import numpy as np
 
@@ -8,13 +9,13 @@ from ascend_viewer.model.frame import Frame, known
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.schema import SCHEMAS
 from ascend_viewer.readers.raw import gaps, health
+from ascend_viewer.readers.raw.chips import Scheduler
 from ascend_viewer.readers.raw.communication import (
     AICPU_KERNEL,
-    CommunicationRecords,
     collectives_of,
     communication_tasks,
 )
-from ascend_viewer.readers.raw.counter_records import Side, Tally, sides_of, tally_counters
+from ascend_viewer.readers.raw.counter_records import Tally, tally_by_time, tally_by_turn
 from ascend_viewer.readers.raw.counters import counter_columns
 from ascend_viewer.readers.raw.device import Device
 from ascend_viewer.readers.raw.host import Host
@@ -31,59 +32,75 @@ KERNEL_TIMES = "kernel_times"
 
 
 def join_device(
-    device: Device, log: TaskLog, host: Host, communication: CommunicationRecords
+    device: Device, log: TaskLog, early_tally: Future[Tally], host: Host, beside: Executor
 ) -> tuple[dict[str, Frame], list[Notice]]:
+    """`early_tally` is that of `tally_by_time`; `beside` takes work that may run meanwhile."""
     capture = device.capture
     joined = Runs.join(log.runs, device, host)
     runs = joined.frame
     kernels = kernels_of(runs, device, host)
-    members = communication_tasks(runs, capture, host, communication)
+    members = communication_tasks(runs, capture, host)
     collectives, collective_rows = collectives_of(members, capture, host)
     members = members.assign(collective=collective_rows, stream=streams_of(members, device, host))
+    pending = beside.submit(_timeline_tables, runs, kernels, members, collectives, device, host)
+
     operators = operators_of(kernels, collectives, host)
-    tasks = tasks_of(runs, kernels, members, device, host)
-    sides = sides_of(device)
-    tally = _tally(device, sides, runs, operators, host)
+    run = np.where(known(operators["run"]), operators["run"], NO_ROW)
+    operators = operators.assign(
+        logged=pick(runs["logged"], run, NO_ROW), is_on_core=_is_on_core(operators, host)
+    )
+    tally = _final_tally(early_tally.result(), device, log, runs, operators, host)
+    counters = counter_columns(device, tally, operators)
+
+    tables = pending.result()
     checks = [
-        *health.task_checks(joined, tasks, host, device),
-        *health.operator_checks(
-            operators.assign(is_on_core=_is_on_core(operators, host)), tasks, tally
-        ),
-        health.aging_check(device, tasks),
+        *health.task_checks(joined, tables["tasks"], host, device),
+        *health.operator_checks(operators, tables["tasks"], tally),
+        health.aging_check(device, tables["tasks"]),
     ]
-    tables = {
-        "operators": _in_schema("operators", operators).assign(
-            **counter_columns(device, sides, tally, operators)
-        ),
-        "tasks": _in_schema("tasks", tasks, "exact_ns", "kernel", "vendor_kind"),
-        "flows": flows_of(tasks, collectives, device, host),
-        "transfers": transfers_of(members, communication.infos, collectives),
-        "steps": steps_of(device),
+    tables |= {
+        "operators": _in_schema("operators", operators).assign(**counters),
+        "tasks": _in_schema("tasks", tables["tasks"], "exact_ns", "kernel", "vendor_kind"),
         "health": health.health_table(checks),
-        KERNEL_TIMES: kernels.select("type", "core", "start_ns", "exact_ns"),
+        KERNEL_TIMES: kernels.select("type", "core", "model", "start_ns", "exact_ns"),
     }
-    notices = list(gaps.device_notices(device, has_counter_settings=bool(sides)))
+    notices = list(gaps.device_notices(device))
     if gaps.has_task_log(device):
         notices += [*health.health_notices(checks, device), *_run_notices(device, log, joined)]
         notices += _operator_notices(device, operators, kernels, members)
     return tables, notices
 
 
+def _timeline_tables(
+    runs: Frame, kernels: Frame, members: Frame, collectives: Frame, device: Device, host: Host
+) -> dict[str, Frame]:
+    tasks = tasks_of(runs, kernels, members, device, host)
+    return {
+        "tasks": tasks,
+        "flows": flows_of(tasks, collectives, device, host),
+        "transfers": transfers_of(members, host.communication.infos, collectives),
+        "steps": steps_of(device),
+    }
+
+
 def _is_on_core(frame: Frame, host: Host) -> np.ndarray:
     """For rows with a `launch`: whether that is of a kernel on a cube or vector core."""
     launches = host.launches
-    is_kernel = launches["is_operator"] & ~launches["type"].isin("KERNEL_AICPU", "STARS_COMMON")
+    is_kernel = launches["is_operator"] | launches["undescribed"]
+    is_kernel &= ~launches["type"].isin("KERNEL_AICPU", "STARS_COMMON")
     return pick(is_kernel, frame["launch"], False)
 
 
-def _tally(device: Device, sides: list[Side], runs: Frame, operators: Frame, host: Host) -> Tally:
-    if not sides:
-        return Tally(sides, len(operators))
-    rows = np.flatnonzero(known(operators["run"]))
-    operator_of_run = np.full(len(runs), NO_ROW)
-    operator_of_run[operators["run"][rows]] = rows
-    runs = runs.assign(operator=operator_of_run, is_on_core=_is_on_core(runs, host))
-    return tally_counters(device, sides, runs, operators)
+def _final_tally(
+    early: Tally, device: Device, log: TaskLog, runs: Frame, operators: Frame, host: Host
+) -> Tally:
+    """Count again where it takes the host's word to do so."""
+    if early.sides and device.chip.scheduler is Scheduler.HWTS:
+        return tally_by_turn(device, log.runs, runs["logged"][_is_on_core(runs, host)])
+    limits = early.block_counts.copy()
+    limited = operators.select("logged", "mix_blocks").take(known(operators["mix_blocks"]))
+    limits[limited["logged"]] = limited["mix_blocks"]
+    return tally_by_time(device, log.runs, limits) if (early.block_counts > limits).any() else early
 
 
 def _in_schema(table: str, frame: Frame, *extras: str) -> Frame:

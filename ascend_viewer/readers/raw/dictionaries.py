@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ascend_viewer.model import arrow
+from ascend_viewer.model.sorting import find
 from ascend_viewer.model.text import Text
 from ascend_viewer.readers.raw.enums import RUNTIME_TASK_TYPES, Level, Names
 from ascend_viewer.readers.raw.slices import Slices
@@ -43,7 +44,7 @@ class Dictionaries:
 
     def starts_with(self, hashes: np.ndarray, prefix: str) -> np.ndarray:
         keys = [key for key, name in self._strings.items() if name.startswith(prefix)]
-        return np.isin(hashes, np.array([key for key in keys if key < 2**64], np.uint64))
+        return find(np.array([key for key in keys if key < 2**64], np.uint64), hashes) >= 0
 
     def types(self, level: np.ndarray | Level, numbers: np.ndarray) -> Text:
         keys = np.left_shift(level, 32, dtype=np.int64) | numbers.astype(np.uint32)

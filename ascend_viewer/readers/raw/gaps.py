@@ -57,7 +57,7 @@ def has_task_log(device: Device) -> bool:
     return any(kind in device.slices for kind in _LOG_KINDS)
 
 
-def device_notices(device: Device, *, has_counter_settings: bool) -> Iterator[Notice]:
+def device_notices(device: Device) -> Iterator[Notice]:
     folder, metadata = device.part.folder, device.metadata
     if not has_task_log(device):
         yield Notice.of("raw-no-device-data", file=folder)
@@ -66,5 +66,5 @@ def device_notices(device: Device, *, has_counter_settings: bool) -> Iterator[No
     elif device.clock is None:
         yield Notice.of("raw-device-clock-missing", file=folder)
     has_counters = any(kind in device.slices for kind in _COUNTER_KINDS)
-    if has_counters and not has_counter_settings and "sample.json" not in metadata.contents:
+    if has_counters and "sample.json" not in metadata.contents:
         yield Notice.of("raw-counter-settings-missing", file=folder)

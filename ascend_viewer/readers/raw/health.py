@@ -60,7 +60,7 @@ def operator_checks(operators: Frame, tasks: Frame, tally: Tally) -> list[Check]
     has_tensors = kernels["input_types"].known | kernels["output_types"].known
     is_compute = ~operators["is_communication"]
     is_on_core = operators["is_on_core"] & is_compute
-    lacks_counters = tally.main_side == NO_SIDE
+    lacks_counters = tally.main_side[operators["logged"]] == NO_SIDE
     return [
         _timed_check(
             "raw-shapes-missing", ~has_tensors[is_compute], kernels.take(is_compute), tasks

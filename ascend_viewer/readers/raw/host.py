@@ -11,6 +11,7 @@ from ascend_viewer.model.frame import Frame
 from ascend_viewer.readers.raw import layouts
 from ascend_viewer.readers.raw.calls import CallTree
 from ascend_viewer.readers.raw.capture import Capture
+from ascend_viewer.readers.raw.communication_records import CommunicationRecords
 from ascend_viewer.readers.raw.contexts import Contexts
 from ascend_viewer.readers.raw.descriptions import NOT_SAID, describe
 from ascend_viewer.readers.raw.launches import read_launches
@@ -25,6 +26,7 @@ class Host:
     tensor_lists: Frame
     node_types: np.ndarray
     contexts: Contexts
+    communication: CommunicationRecords
     models: dict[int, str | None]
     """The name of each graph-mode model, by its id."""
 
@@ -53,5 +55,6 @@ class Host:
             described.tensor_lists,
             described.node_types,
             contexts,
+            CommunicationRecords.read(capture.host.slices, tree),
             models,
         )

@@ -6,40 +6,68 @@ from ascend_viewer.model.sorting import stable_order
 
 NO_ROW = -1
 NO_CONTEXT = -1
+_WORD_BITS = 62
 
 
 class History:
-    """Things that happened to non-negative keys, to be asked what last happened to a key."""
+    """Things that happened to keys, to be asked what last happened to a key.
+
+    A key and a time share one sorted word, so that a single search finds both. Where they are too
+    wide for that, their ranks stand in for them.
+    """
 
     def __init__(self, keys: np.ndarray, times: np.ndarray) -> None:
-        by_time = stable_order(times)
-        self._times = times[by_time]
-        self._turn_bits = len(keys).bit_length()
-        self._unused_key = int(keys.max(initial=0)) + 1
-        fits = self._unused_key.bit_length() + self._turn_bits < 63
-        self._distinct = None if fits else np.unique(keys)
-        # One sorted word holds both the key and the turn in time, so that one search finds both.
-        words = self._shifted(keys[by_time]) | np.arange(len(keys))
-        words.sort()
-        self._words = np.append(-1, words)
-        self._rows = np.append(NO_ROW, by_time[words & ((1 << self._turn_bits) - 1)])
+        self._times = _Axis(times)
+        self._keys = _Axis(keys)
+        for axis in (self._times, self._keys):
+            if self._keys.bits + self._times.bits > _WORD_BITS:
+                axis.use_ranks()
+        words = self._key_words(keys) | self._times.at_or_before(times)
+        order = np.argsort(words, kind="stable")  # a few sorted runs, which this merges
+        self._words = np.append(-1, words[order])
+        self._rows = np.append(NO_ROW, order)
 
     def latest(self, keys: np.ndarray, times: np.ndarray, *, strictly: bool = False) -> np.ndarray:
         """The last row with each key at that time or before; `strictly` before it."""
-        if len(self._times) == 0:
+        if len(self._rows) == 1:
             return np.full(len(keys), NO_ROW)
-        shifted = self._shifted(keys)
-        turns = np.searchsorted(self._times, times, "left" if strictly else "right")
-        positions = np.searchsorted(self._words[1:], shifted | turns)
-        return np.where(self._words[positions] >= shifted, self._rows[positions], NO_ROW)
+        key_words = self._key_words(keys)
+        words = key_words | self._times.at_or_before(times - 1 if strictly else times)
+        positions = np.searchsorted(self._words[1:], words, "right")
+        rows = self._rows[positions]
+        rows[self._words[positions] < key_words] = NO_ROW
+        return rows
 
-    def _shifted(self, keys: np.ndarray) -> np.ndarray:
-        keys = np.minimum(keys, self._unused_key, dtype=np.int64)
-        if self._distinct is not None:
-            ranks = np.searchsorted(self._distinct, keys)
-            is_known = self._distinct.take(ranks, mode="clip") == keys
-            keys = np.where(is_known, ranks, len(self._distinct))
-        return keys << self._turn_bits
+    def _key_words(self, keys: np.ndarray) -> np.ndarray:
+        return self._keys.exactly(keys) << self._times.bits
+
+
+class _Axis:
+    """Maps values to small numbers from 1, keeping their order. 0 comes before them all."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self._values = values
+        self._ranked: np.ndarray | None = None
+        self._low, self._high = (int(values.min()), int(values.max())) if len(values) else (0, 0)
+        is_extreme = max(-self._low, self._high).bit_length() > _WORD_BITS
+        self.bits = 64 if is_extreme else (self._high - self._low + 2).bit_length()
+
+    def use_ranks(self) -> None:
+        ordered = np.sort(self._values)
+        self._ranked = ordered[changes(ordered)]
+        self.bits = len(self._ranked).bit_length()
+
+    def at_or_before(self, values: np.ndarray) -> np.ndarray:
+        if self._ranked is not None:
+            return np.searchsorted(self._ranked, values, "right")
+        numbers = np.clip(values.astype(np.int64, copy=False), self._low - 1, self._high + 1)
+        numbers -= self._low - 1
+        return numbers
+
+    def exactly(self, values: np.ndarray) -> np.ndarray:
+        """A value that is not on the axis gets a number that none on it has."""
+        numbers = self.at_or_before(values)
+        return numbers if self._ranked is None else numbers * (self._ranked[numbers - 1] == values)
 
 
 def task_key(stream: np.ndarray, task: np.ndarray, context: np.ndarray | None = None) -> np.ndarray:

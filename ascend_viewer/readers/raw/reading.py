@@ -1,6 +1,6 @@
 """The four readings of a capture. They are apart so that a command reads only what it needs."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
@@ -11,7 +11,7 @@ from ascend_viewer.model.sources import Reading, Source
 from ascend_viewer.readers.raw import gaps, memory
 from ascend_viewer.readers.raw.call_table import read_call_table
 from ascend_viewer.readers.raw.capture import Capture, Part
-from ascend_viewer.readers.raw.communication import CommunicationRecords
+from ascend_viewer.readers.raw.counter_records import Tally, tally_by_time
 from ascend_viewer.readers.raw.device import Device
 from ascend_viewer.readers.raw.device_tables import join_device
 from ascend_viewer.readers.raw.fusions import read_fusions
@@ -32,20 +32,11 @@ _READING_SHARE = 0.9
 def read_operators(source: Source, progress: Progress) -> list[Reading]:
     """Everything that needs the join of host and device, and the notices on its health."""
     capture = _open(source, progress)
-    devices = [Device(capture, part) for part in capture.devices]
-    # NumPy and Arrow release the GIL, so what needs no host calls is read beside them.
-    with ThreadPoolExecutor(1) as beside:
-        tensors = beside.submit(read_tensor_lists, capture.host.slices)
-        logs = [beside.submit(TaskLog.read, device) for device in devices]
-        host = Host.read(capture, tensors.result)
-        communication = CommunicationRecords.read(capture, host)
-        joined = [
-            join_device(device, logs.pop(0).result(), host, communication) for device in devices
-        ]
+    host, joined = _join(capture)
     _ensure_has_records(capture)
     fusions = read_fusions(capture, host)
     shared = [*gaps.capture_notices(capture, host), *_part_notices(capture.host)]
-    if not devices:
+    if not joined:
         tables = {"fusions": fusions, "inventory": inventory_of(capture, [capture.host])}
         absent = Notice.of("raw-no-device-data", file=capture.path)
         return [Reading(tables, capture.facts_of(capture.host), [absent, *shared])]
@@ -61,6 +52,24 @@ def read_operators(source: Source, progress: Progress) -> list[Reading]:
         )
         for part, (tables, notices) in zip(capture.devices, joined, strict=True)
     ]
+
+
+def _join(capture: Capture) -> tuple[Host, list[tuple[dict[str, Frame], list[Notice]]]]:
+    """NumPy and Arrow release the GIL, so a second thread works ahead of the first."""
+    devices = [Device(capture, part) for part in capture.devices]
+    with ThreadPoolExecutor(1) as beside:
+        tensors = beside.submit(read_tensor_lists, capture.host.slices)
+        logs = [beside.submit(TaskLog.read, device) for device in devices]
+        tallies = [beside.submit(_tally, *pair) for pair in zip(devices, logs, strict=True)]
+        host = Host.read(capture, tensors.result)
+        return host, [
+            join_device(device, logs.pop(0).result(), tallies.pop(0), host, beside)
+            for device in devices
+        ]
+
+
+def _tally(device: Device, log: Future[TaskLog]) -> Tally:
+    return tally_by_time(device, log.result().runs)
 
 
 def read_calls(source: Source, progress: Progress) -> list[Reading]:

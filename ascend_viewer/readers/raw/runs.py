@@ -20,8 +20,8 @@ _LONGEST_CAPTURE_NS = 30 * 24 * _HOUR_NS
 @dataclass(frozen=True)
 class Runs:
     frame: Frame
-    """The task log's columns, with `start_ns`, `duration_ns`, `exact_ns` (the duration before
-    rounding), `launch` (a row of the host's), `is_work` and `is_captured`."""
+    """The task log's columns, with `start_ns`, `duration_ns` and the unrounded `exact_ns`; its row
+    of the log (`logged`) and of the host's launches (`launch`); `is_work` and `is_captured`."""
     own_launches: np.ndarray
     """The rows of the host's launches that went to this device."""
     implausible_count: int
@@ -31,7 +31,7 @@ class Runs:
         clock = device.clock or _clock_from_first_run(logged, device)
         runs = _timed(logged if clock else logged.take(slice(0)), clock or Clock())
         is_plausible = _is_plausible(runs, device)
-        runs = runs.take(is_plausible)
+        runs = runs.assign(logged=np.arange(len(runs))).take(is_plausible)
         own = np.flatnonzero(host.launches["device"] == device.number)
         found = launch_of_runs(_keys_of(host, own, device), runs, logs_flips=device.chip.logs_flips)
         launch = pick(own, found, NO_ROW)

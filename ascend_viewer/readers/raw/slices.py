@@ -141,6 +141,11 @@ class Slices:
         for stream in self.of(kind):
             yield from self.blocks_of(stream, layout)
 
+    def whole(self, kind: str, layout: np.dtype) -> np.ndarray:
+        """Every record in one array."""
+        blocks = (block.view(np.uint8) for block in self.blocks(kind, layout))
+        return np.concatenate([np.zeros(0, np.uint8), *blocks]).view(layout)
+
     def blocks_of(self, stream: Stream, layout: np.dtype) -> Iterator[np.ndarray]:
         magic = _magic_of(layout)
         framer = Framer(layout, magic)
