@@ -20,11 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--cluster", metavar="ADDRESS", help=_("a Dask scheduler for work across ranks"))
 
 
-def run(options: argparse.Namespace) -> int | None:
+def run(options: argparse.Namespace) -> int:
     if not has_display():
         from ascend_viewer.cli.headless import print_summary
 
-        return print_summary(options.paths, options.demo)
+        print_summary(options.paths, options.demo)
+        return 0
     require_qt()
     from ascend_viewer.ui.launch import run_window
 

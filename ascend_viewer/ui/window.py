@@ -29,7 +29,9 @@ _PANE_WIDTHS_PX = [160, 930, 276]
 
 class MainWindow(QMainWindow):
     def __init__(self, settings: Settings, remembers: bool = True) -> None:
-        super().__init__(windowTitle=TITLE, acceptDrops=True)
+        super().__init__()
+        self.setWindowTitle(TITLE)
+        self.setAcceptDrops(True)
         self._remembers = remembers
         self.state = state = AppState(settings, self)
         self.loader = Loader(state)

@@ -33,7 +33,8 @@ class CapturePage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self.header = CaptureHeader()
-        self.names = QListWidget(accessibleName=_("Tables"))
+        self.names = QListWidget()
+        self.names.setAccessibleName(_("Tables"))
         self._tables: dict[str, DataTable] = {}
         self._table_stack = QStackedWidget()
         self._chosen: str | None = None

@@ -28,7 +28,8 @@ _MODULES = (
 
 class Inspector(QScrollArea):
     def __init__(self, state: AppState) -> None:
-        super().__init__(widgetResizable=True, minimumWidth=240)
+        super().__init__(widgetResizable=True)
+        self.setMinimumWidth(240)
         self._state = state
         self._importing = state.latest(self)
         self.sections: dict[Section, Latest] = {}

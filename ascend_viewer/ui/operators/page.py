@@ -26,13 +26,15 @@ _TOP_CHOICES = ("15", "50", "100", "1000")
 class OperatorsPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self.grouping = QComboBox(accessibleName=_("Group by"))
+        self.grouping = QComboBox()
+        self.grouping.setAccessibleName(_("Group by"))
         for spec in TABLES:
             self.grouping.addItem(_(spec.title), spec.name)
         self.search = QLineEdit(
             placeholderText=_("Search names, types and shapes"), clearButtonEnabled=True
         )
-        self.top = QComboBox(editable=True, accessibleName=_("Top"), minimumContentsLength=5)
+        self.top = QComboBox(editable=True, minimumContentsLength=5)
+        self.top.setAccessibleName(_("Top"))
         self.top.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.top.addItems([_("all"), *_TOP_CHOICES])
         self.drill_down = DrillDown(state)

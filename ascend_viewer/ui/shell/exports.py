@@ -1,5 +1,6 @@
 """What File > Export writes."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
@@ -30,10 +31,16 @@ def report(window: QWidget, state: AppState) -> None:
 
 
 def vendor_files(window: QWidget, state: AppState) -> None:
-    from ascend_viewer.reports.vendor import export_captures
+    """Every device of the capture that the shown rank belongs to."""
+    from ascend_viewer.reports.vendor import export_capture
 
-    if state.scope and (folder := ask_for_folder(window, _("Choose a folder for the CSV files"))):
-        save_in_background(state, folder, partial(export_captures, state.scope.ranks, folder))
+    if (scope := state.scope) and (
+        folder := ask_for_folder(window, _("Choose a folder for the CSV files"))
+    ):
+        devices = [
+            replace(scope, rank=r) for r in scope.profile.ranks if r.process is scope.rank.process
+        ]
+        save_in_background(state, folder, partial(export_capture, devices, folder))
 
 
 def trace(window: QWidget, state: AppState) -> None:

@@ -30,9 +30,11 @@ def fill_menu_bar(bar: QMenuBar, actions: Actions) -> None:
 
 
 def tool_bar(actions: Actions, scope_bar: QWidget) -> QToolBar:
-    bar = QToolBar(movable=False, contextMenuPolicy=Qt.ContextMenuPolicy.PreventContextMenu)
+    bar = QToolBar(movable=False)
+    bar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
     for title, fill in ((_("Open"), _fill_open_menu), (_("Export"), _fill_export_menu)):
-        opener = QToolButton(text=title, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        opener = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        opener.setText(title)
         opener.setMenu(QMenu(opener))
         fill(opener.menu(), actions)
         bar.addWidget(opener)

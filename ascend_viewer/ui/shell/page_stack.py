@@ -15,7 +15,8 @@ from ascend_viewer.ui.widgets.message import Message
 
 class PageTabs(QFrame):
     def __init__(self, state: AppState) -> None:
-        super().__init__(objectName="tabs")
+        super().__init__()
+        self.setObjectName("tabs")
         self._state = state
         self.bar = QTabBar(expanding=False)
         for entry in PAGES.values():

@@ -25,9 +25,11 @@ class _Item(QTreeWidgetItem):
 
 class ProfileTree(QTreeWidget):
     def __init__(self, state: AppState) -> None:
-        super().__init__(
-            headerHidden=True, uniformRowHeights=True, indentation=14, minimumWidth=120
-        )
+        super().__init__()
+        self.setHeaderHidden(True)
+        self.setUniformRowHeights(True)
+        self.setIndentation(14)
+        self.setMinimumWidth(120)
         self._state = state
         self._items: list[_Item] = []
         self.setAccessibleName(_("Profiles"))

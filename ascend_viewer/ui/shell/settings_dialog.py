@@ -17,7 +17,9 @@ class SettingsDialog(QDialog):
     language_chosen = Signal()
 
     def __init__(self, parent: QWidget, state: AppState) -> None:
-        super().__init__(parent, windowTitle=_("Settings"), minimumWidth=520)
+        super().__init__(parent)
+        self.setWindowTitle(_("Settings"))
+        self.setMinimumWidth(520)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._state, settings = state, state.settings
         self._measuring = state.latest(self)

@@ -74,7 +74,8 @@ class TableGrid(QTableView):
     @property
     def selected_positions(self) -> np.ndarray:
         """Counted from the top of the grid, in order."""
-        spans = {(part.top(), part.bottom() + 1) for part in self.selectionModel().selection()}
+        parts = self.selectionModel().selection()
+        spans = {(part.top(), part.bottom() + 1) for part in map(parts.at, range(parts.count()))}
         return np.concatenate(
             [np.zeros(0, np.int64), *(np.arange(*span) for span in sorted(spans))]
         )
