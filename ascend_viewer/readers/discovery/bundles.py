@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from ascend_viewer.model.notices import Notice
@@ -39,7 +40,10 @@ class Bundle:
     def add(self, found: Found) -> None:
         self.members.append(found)
         self.kinds.add(found.source.kind)
-        self.identity = self.identity.joined(Identity.of(found.source))
+        self.identity = self.identity.joined(found.identity)
+        if not found.source.offers and found.identity.rank is not None:
+            # The framework's description knows the job's rank; the driver may know a local one.
+            self.identity = replace(self.identity, rank=found.identity.rank)
 
     @property
     def has_raw(self) -> bool:
@@ -97,10 +101,9 @@ def _split_sealed(home: Path, members: list[Found]) -> list[Bundle]:
     """One bundle, unless someone put another capture's files in."""
     bundles: list[Bundle] = []
     for found in members:
-        identity = Identity.of(found.source)
-        fitting = [bundle for bundle in bundles if not _is_stranger(found, identity, bundle)]
+        fitting = [bundle for bundle in bundles if not _is_stranger(found, bundle)]
         if fitting:
-            min(fitting, key=lambda bundle: _distance(found, identity, bundle)).add(found)
+            _closest(found, fitting).add(found)
         elif not bundles or found.is_folder or found.source.kind in bundles[0].kinds:
             bundles.append(Bundle(home, is_sealed=True))
             bundles[-1].add(found)
@@ -109,14 +112,14 @@ def _split_sealed(home: Path, members: list[Found]) -> list[Bundle]:
     return bundles
 
 
-def _is_stranger(found: Found, identity: Identity, bundle: Bundle) -> bool:
-    source = found.source
+def _is_stranger(found: Found, bundle: Bundle) -> bool:
+    source, identity = found.source, found.identity
     if "operators" not in source.offers:
         return False
     rivals = [m for m in bundle.members if m.source.kind == source.kind]
     if rivals and found.is_folder:
         return True
-    beside = [Identity.of(rival.source) for rival in rivals if rival.folder == found.folder]
+    beside = [rival.identity for rival in rivals if rival.folder == found.folder]
     if any(other.gap_ns(identity) and not other.has_other_devices(identity) for other in beside):
         return True
     if identity.gap_ns(bundle.identity) is None:
@@ -130,12 +133,11 @@ def _split_loose(home: Path, members: list[Found]) -> list[Bundle]:
     bundles: list[Bundle] = []
     lacking: dict[str, list[Bundle]] = {found.source.kind: [] for found in members}
     for found in members:
-        identity = Identity.of(found.source)
-        if len(bundles) == 1 and _is_exported_again(found, identity, bundles[0]):
+        if len(bundles) == 1 and _is_exported_again(found, bundles[0]):
             continue
-        fitting = [b for b in lacking[found.source.kind] if _fits_loosely(found, identity, b)]
+        fitting = [b for b in lacking[found.source.kind] if _fits_loosely(found, b)]
         if fitting:
-            bundle = min(fitting, key=lambda bundle: _distance(found, identity, bundle))
+            bundle = _closest(found, fitting)
         else:
             bundles.append(bundle := Bundle(home, is_sealed=False))
             for waiting in lacking.values():
@@ -145,34 +147,38 @@ def _split_loose(home: Path, members: list[Found]) -> list[Bundle]:
     return bundles
 
 
-def _is_exported_again(found: Found, identity: Identity, bundle: Bundle) -> bool:
+def _is_exported_again(found: Found, bundle: Bundle) -> bool:
     """The same name but for the time of the export, and nothing that says otherwise."""
     name = _EXPORT_TIME.sub("", found.source.path.name)
     return any(
         _EXPORT_TIME.sub("", member.source.path.name) == name
-        and Identity.of(member.source) == identity
-        and (identity.start_ns is not None or bundle.offers("operators"))
+        and member.identity == found.identity
+        and (found.identity.start_ns is not None or bundle.offers("operators"))
         for member in bundle.members
     )
 
 
-def _fits_loosely(found: Found, identity: Identity, bundle: Bundle) -> bool:
-    if identity.has_other_ids(bundle.identity):
+def _fits_loosely(found: Found, bundle: Bundle) -> bool:
+    if found.identity.has_other_ids(bundle.identity):
         return False
     if "operators" not in found.source.offers:
-        return identity.is_within(_GLANCE_SLACK_NS, bundle.identity)
-    is_near = identity.is_within(_LOOSE_SLACK_NS, bundle.identity)
-    return is_near and not identity.has_other_devices(bundle.identity)
+        return found.identity.is_within(_GLANCE_SLACK_NS, bundle.identity)
+    is_near = found.identity.is_within(_LOOSE_SLACK_NS, bundle.identity)
+    return is_near and not found.identity.has_other_devices(bundle.identity)
 
 
-def _distance(found: Found, identity: Identity, bundle: Bundle) -> tuple[int, ...]:
+def _closest(found: Found, bundles: list[Bundle]) -> Bundle:
+    return min(bundles, key=partial(_distance, found)) if len(bundles) > 1 else bundles[0]
+
+
+def _distance(found: Found, bundle: Bundle) -> tuple[int, ...]:
     """Where times and devices cannot tell, names can: `before_…` goes with `before_…`."""
     name, other_name = found.source.path.stem, bundle.members[0].source.path.stem
     shared_words = set(re.split(r"[\W_]+", name)) & set(re.split(r"[\W_]+", other_name))
     times = [int("".join(_EXPORT_TIME.findall(text)[:1]) or 0) for text in (name, other_name)]
     return (
-        identity.has_other_devices(bundle.identity),
-        identity.gap_ns(bundle.identity) or 0,
+        found.identity.has_other_devices(bundle.identity),
+        found.identity.gap_ns(bundle.identity) or 0,
         abs(times[0] - times[1]) if all(times) else 0,
         -len(shared_words),
     )

@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ascend_viewer.model.sources import Source
+from ascend_viewer.readers.discovery.identity import Identity
 
 _INNER_FOLDER = re.compile(
     r"(?i:ascend_profiler_output|mindstudio_profiler_output)|FRAMEWORK|summary|timeline|sqlite"
@@ -27,6 +29,10 @@ class Found:
     """Where users would say it is: inside an archive, that is a path below the archive's own."""
     is_folder: bool = False
     """Whether the source is that folder, rather than a file in it."""
+
+    @cached_property
+    def identity(self) -> Identity:
+        return Identity.of(self.source)
 
     @property
     def place(self) -> Path:
@@ -56,6 +62,10 @@ def whole_capture(path: Path) -> Path:
     if _RAW_PART.fullmatch(folder.name) and (folder / "data").is_dir():
         return folder.parent
     return folder.parent if folder.name == "FRAMEWORK" else path
+
+
+def is_raw_part(folder: Path) -> bool:
+    return bool(_RAW_PART.fullmatch(folder.name)) or folder.name == "FRAMEWORK"
 
 
 def rank_in_name(path: Path) -> int | None:

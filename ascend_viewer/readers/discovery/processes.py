@@ -2,11 +2,14 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import reduce
 
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.sources import Facts, Process, Source
 from ascend_viewer.readers.discovery.bundles import Bundle
 from ascend_viewer.readers.discovery.identity import Identity
+
+_NO_FACTS = Facts()
 
 
 def processes_of(bundle: Bundle, is_alone: bool) -> tuple[list[Process], list[Notice]]:
@@ -41,9 +44,8 @@ def _operator_quality(source: Source) -> int:
 
 def _facts_of(sources: list[Source]) -> Facts:
     """Descriptions and whole captures state what a table's first and last rows only suggest."""
-    facts = Facts()
-    for source in sorted(sources, key=lambda s: (bool(s.offers), s.path in s.files)):
-        facts = facts.filled_from(source.facts)
+    ordered = sorted(sources, key=lambda s: (bool(s.offers), s.path in s.files))
+    facts = reduce(Facts.filled_from, (s.facts for s in ordered if s.facts != _NO_FACTS), _NO_FACTS)
     # The capture's own clock readings bound its operators; the framework's are only near them.
     for source in sources:
         if source.kind == "raw" and source.facts.capture_start_ns is not None:

@@ -11,7 +11,7 @@ from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Source
 from ascend_viewer.readers.discovery import archives
 from ascend_viewer.readers.discovery.explain import is_missed, why_unusable
-from ascend_viewer.readers.discovery.places import Found, outer_folder, whole_capture
+from ascend_viewer.readers.discovery.places import Found, is_raw_part, outer_folder, whole_capture
 from ascend_viewer.readers.discovery.walk import Walk
 from ascend_viewer.readers.exported import metadata
 from ascend_viewer.readers.graphs import graph_files_in
@@ -92,9 +92,12 @@ class Search:
         if folder.path.name == _CLUSTER_SUMMARIES:
             self._summaries = self._place_of(folder.path)
             return False
-        is_inside_capture = not self._captures.isdisjoint(folder.path.parents[:2])
+        is_inside_capture = not self._captures.isdisjoint((folder.path, *folder.path.parents[:2]))
         if is_inside_capture and folder.path.name in ("data", "sqlite"):
             return True  # slices and the exporter's working files: the raw reader's business
+        self._withdraw_claimed(folder)
+        if not folder.files and is_raw_part(folder.path) and is_inside_capture:
+            return True
         is_fruitful = self._recognise(folder)
         for file in folder.files:
             head = folder.head(file)
@@ -109,7 +112,6 @@ class Search:
     def _recognise(self, folder: Folder) -> bool:
         """Leaves in `folder.files` those that nobody took."""
         before = len(self.found) + len(self.graphs)
-        self._withdraw_claimed(folder)
         place = self._place_of(folder.path)
         for file in graph_files_in(folder):
             self.graphs[file] = place

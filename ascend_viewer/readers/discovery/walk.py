@@ -15,6 +15,8 @@ MAX_FRUITLESS_S = 5.0
 MAX_FOLDER_ENTRIES = 200_000
 FILES_AT_A_TIME = 2000
 
+_REWARD_S = 0.01
+"""Each folder of a profile extends the limit, so that no number of ranks reaches it."""
 _MAX_CAPTURE_SUBFOLDERS = 100
 """Readers may look into a folder's subfolders; one with more than this is no capture."""
 _SKIPPED_FOLDERS = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "$RECYCLE.BIN"}
@@ -54,8 +56,7 @@ class Walk:
             yield visited / (visited + len(waiting))
 
     def _visit(self, path: Path, examine: Callable[[Folder], bool]) -> list[Path]:
-        # The thread's own clock: a slow disk or a busy machine must not cut a profile short.
-        started_s = time.thread_time()
+        started_s = _effort_s()
         try:
             file_names, subfolders = self._list(path)
         except OSError as error:
@@ -65,9 +66,9 @@ class Walk:
         shown = subfolders if len(subfolders) <= _MAX_CAPTURE_SUBFOLDERS else []
         for first in range(0, max(len(file_names), 1), FILES_AT_A_TIME):
             files = map(path.joinpath, file_names[first : first + FILES_AT_A_TIME])
-            if not examine(Folder(path, files, () if first else shown)):
-                self._fruitless_s += time.thread_time() - started_s
-            started_s = time.thread_time()
+            is_fruitful = examine(Folder(path, files, () if first else shown))
+            self._fruitless_s += -_REWARD_S if is_fruitful else _effort_s() - started_s
+            started_s = _effort_s()
             if self._fruitless_s > MAX_FRUITLESS_S and first + FILES_AT_A_TIME < len(file_names):
                 self.is_cut_short = True
                 break
@@ -94,6 +95,11 @@ class Walk:
                     file_names.append(entry.name)
             self.is_cut_short |= next(entries, None) is not None
         return file_names, subfolders
+
+
+def _effort_s() -> float:
+    """Processor time, with little weight on waiting: a slow disk must not cut a profile short."""
+    return 0.8 * time.thread_time() + 0.2 * time.monotonic()
 
 
 def _is(test: Callable[[], bool]) -> bool:

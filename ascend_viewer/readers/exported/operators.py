@@ -56,8 +56,8 @@ def _layout(name_title: str) -> Layout:
         Column("output_formats", Kind.TEXT, "Output Formats"),
     ]
     # A name and a duration alone could be a list of anything.
-    evidence = ("Accelerator Core", "OP Type", "Input Shapes", "Block Dim", "Block Num")
-    evidence += ("Start Time(us)", "Task Start Time(us)", "Task Duration(us)")
+    evidence = ["Accelerator Core", "OP Type", "Input Shapes", "Block Dim", "Block Num"]
+    evidence += ["Start Time(us)", "Task Start Time(us)", "Task Duration(us)"]
     return Layout(columns, one_of=evidence, never=["Allocation Time"], extra_key=counter_header)
 
 

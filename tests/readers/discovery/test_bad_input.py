@@ -72,7 +72,7 @@ def test_links_are_followed_but_loops_and_pipes_are_not(tmp_path):
 
 def test_a_search_ends_at_its_limit_having_tried_likely_folders_first(tmp_path, monkeypatch):
     ticks = iter(range(10**6))
-    monkeypatch.setattr(walk.time, "thread_time", lambda: next(ticks))
+    monkeypatch.setattr(walk, "_effort_s", lambda: next(ticks))
     for number in range(20):
         write(tmp_path / f"documents{number}/letter.txt", "Dear all")
     with pytest.raises(ProfileError, match="too many unrelated files"):

@@ -98,13 +98,14 @@ class BlockParser:
         csv.field_size_limit(_MAX_CELL_LENGTH)
         rows = [row for row in self._sheet.split(text) if "".join(row).strip(" \t`\0\x1a")]
         if rows and len(rows[-1]) < width and not text.endswith(("\n", "\r")):
-            rows.pop()
+            faults["rows-skipped"] += "".join(rows.pop()).count("\n")
             faults["file-cut"] += 1
         squared = io.StringIO()
         writer = csv.writer(squared, delimiter=self._sheet.separator)
         for row in rows:
             if len(row) < min(needed, width) or "".join(row[width:]).strip():
-                faults["rows-skipped"] += 1
+                # After a stray quote, one such row holds many lines.
+                faults["rows-skipped"] += len("".join(row).strip().splitlines())
             else:
                 if len(row) <= last_wanted:
                     faults["rows-short"] += 1

@@ -11,7 +11,7 @@ class GrowingColumn:
     def __init__(self, expected_rows: int) -> None:
         """Room that stays unused costs no memory, so `expected_rows` should err upwards."""
         self._expected_rows = expected_rows
-        self._cells = np.zeros(0)
+        self._cells: np.ndarray = np.zeros(0)
         self._count = 0
         self._labels: list[pa.Array] = []
         self._label_count = 0
