@@ -17,7 +17,7 @@ LATE_RANK = 777
 
 _KERNELS_PER_COLLECTIVE = 24
 _GROUP_SIZE = 8
-_EPOCH_US = 1_760_000_000_000_000
+_EPOCH_US = 1_760_000_000_123_457
 _PIPES = ("aic_mac", "aic_scalar", "aic_mte1", "aic_mte2", "aic_fixpipe")
 _PIPES += ("aiv_vec", "aiv_scalar", "aiv_mte2", "aiv_mte3")
 _COUNTERS = [f"{pipe}_{figure}" for pipe in _PIPES for figure in ("time(us)", "ratio")]

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ascend_viewer.analysis.compare import noise_ns, step_count, variance_per_step
-from ascend_viewer.analysis.operators import lacks_types
 from ascend_viewer.analysis.steps import steps_of
 from ascend_viewer.i18n import N_, _, ngettext
 from ascend_viewer.model.errors import UsageError
@@ -131,7 +130,7 @@ def comparison(baseline: Scope, candidate: Scope, by: str = DEFAULT_GROUPING) ->
     grouping, scopes = GROUPINGS[by], (baseline, candidate)
     tables = [statistics(scope, grouping) for scope in scopes]
     keys = [table.data.select(*(key.key for key in grouping.keys)) for table in tables]
-    both, one_sided, notices = _comparable_keys(keys, scopes)
+    both, one_sided, notices = _comparable_keys(keys, scopes, tables)
     groups = group_rows(*(both[key] for key in both if key not in one_sided))
     before, after = (
         Side(scope, table, ids, step_count(scope))
@@ -161,11 +160,11 @@ def _stacked(tables: list[Statistics], key: str) -> Text:
 
 
 def _comparable_keys(
-    keys: list[Frame], scopes: tuple[Scope, Scope]
+    keys: list[Frame], scopes: tuple[Scope, Scope], tables: list[Statistics]
 ) -> tuple[Frame, list[str], list[Notice]]:
     """Both sides' keys, stacked, and those that only one side's profiling level recorded."""
     notices = []
-    is_typeless = [lacks_types(scope.rank) for scope in scopes]
+    is_typeless = list(map(_lacks_types, scopes, tables))
     if "opType" in keys[0] and is_typeless[0] != is_typeless[1]:
         poor, rich = is_typeless.index(True), is_typeless.index(False)
         keys[poor] = keys[poor].assign(opType=_types_in(scopes[rich], keys[poor]["opType"]))
@@ -179,6 +178,13 @@ def _comparable_keys(
     ]
     notices += [Notice.of(_ONE_SIDED_NOTICES[key]) for key in one_sided]
     return Frame.concat(keys), one_sided, notices
+
+
+def _lacks_types(scope: Scope, table: Statistics) -> bool:
+    """Of this table's operators: a level 0 database has types for its collectives alone."""
+    if table.members is None or not table:
+        return False
+    return not scope.rank.operators["type"].known[table.members].any()
 
 
 def _sole_values(values: Text, groups: Groups) -> Text:
