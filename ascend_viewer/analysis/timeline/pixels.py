@@ -1,18 +1,23 @@
-"""What each column of pixels shows. Pixel i spans `edges_ns[i]` up to `edges_ns[i + 1]`."""
+"""What each column of pixels shows."""
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ascend_viewer.analysis.timeline.lanes import Lane
-from ascend_viewer.analysis.timeline.pyramid import longest_of_runs
+from ascend_viewer.analysis.timeline.lanes import Lane, Level
+from ascend_viewer.analysis.timeline.pyramid import by_duration
 
 NO_SLICE = -1
+_BATCH_LANES = 8  # enough to spread NumPy's cost per call, few enough to stay in the CPU's cache
 
 
 class Pixels(NamedTuple):
+    """A row per lane and a column per pixel."""
+
     slices: np.ndarray
-    """The number of the slice that gives each pixel its colour, or `NO_SLICE`."""
+    """The number of the slice that gives the pixel its colour, or `NO_SLICE`."""
     busy: np.ndarray
     """About what share of the pixel's time is covered, from 0 to 1."""
 
@@ -24,58 +29,72 @@ class Columns:
         """The span is counted from `zero_ns`, since a float cannot hold wall-clock nanoseconds."""
         self.width_px = width_px
         self.pixel_ns = (end_ns - start_ns) / width_px
-        offsets_ns = start_ns + np.arange(width_px + 1) * self.pixel_ns
-        # Rounded up, a whole nanosecond falls in the pixel that holds it at any zoom.
-        self.edges_ns = np.ceil(offsets_ns).astype(np.int64) + zero_ns
-        self._snapped: dict[int, np.ndarray] = {}
+        self._left_ns, self._fraction_ns = zero_ns + math.floor(start_ns), start_ns % 1
+        offsets_ns = self._fraction_ns + np.arange(width_px + 1) * self.pixel_ns
+        self.edges_ns = np.ceil(offsets_ns).astype(np.int64) + self._left_ns
+        """The first whole nanosecond of each pixel, and of the one after the last."""
+        self.span_ns = self.edges_ns[::width_px].copy()
 
-    def snapped_edges_ns(self, bucket_ns: int) -> np.ndarray:
-        """Edges moved, by at most half a pixel, so that no bucket lies in two pixels."""
-        if bucket_ns not in self._snapped:
-            self._snapped[bucket_ns] = (self.edges_ns + bucket_ns // 2) & -bucket_ns
-        return self._snapped[bucket_ns]
+    def x_px(self, time_ns: np.ndarray) -> np.ndarray:
+        x_px = (time_ns - self._left_ns).astype(np.float64)
+        x_px -= self._fraction_ns
+        x_px /= self.pixel_ns
+        return x_px
 
 
-def sample_lane(lane: Lane, columns: Columns) -> Pixels:
-    """Each pixel takes the longest slice that starts in it or enters it from the left.
+def sample_lanes(lanes: Sequence[Lane], columns: Columns) -> Pixels:
+    """Each pixel takes the longest slice that touches it.
 
-    So a slice never vanishes, however short: it loses its pixel only to a longer one.
+    So a slice never vanishes, however short: it loses its pixel only to a longer one. Zoomed out,
+    a pyramid's bucket goes whole to the pixel of its middle, at most half a pixel off.
     """
+    shape = len(lanes), columns.width_px
+    pixels = Pixels(np.empty(shape, np.int32), np.empty(shape, np.float32))
+    for first in range(0, len(lanes), _BATCH_LANES):
+        batch = slice(first, first + _BATCH_LANES)
+        in_view = [_in_view(lane, columns) for lane in lanes[batch]]
+        pixels.slices[batch], pixels.busy[batch] = _rasterise(in_view, columns)
+    return pixels
+
+
+def _in_view(lane: Lane, columns: Columns) -> Level:
+    """From the coarsest level whose buckets fit in a pixel."""
     level = next((lv for lv in reversed(lane.levels) if lv.bucket_ns <= columns.pixel_ns), None)
-    edges_ns = columns.snapped_edges_ns(level.bucket_ns) if level else columns.edges_ns
-    source = level or lane
-    first, last = source.start_ns.searchsorted(edges_ns[:: columns.width_px]).tolist()
-    first = max(first - 1, 0)
-    start_ns, end_ns = source.start_ns[first:last], source.end_ns[first:last]
-    if first == last or (start_ns[-1] < edges_ns[0] and end_ns[-1] < edges_ns[0]):
-        return Pixels(np.full(columns.width_px, NO_SLICE), np.zeros(columns.width_px))
-    duration_ns = end_ns - start_ns
-    bounds = start_ns.searchsorted(edges_ns)
-    chosen, busy_ns = _entering(end_ns, bounds[:-1], edges_ns[:-1], columns.pixel_ns)
-
-    begun = (bounds[1:] > bounds[:-1]).nonzero()[0]
-    if len(begun):
-        firsts, rival = bounds[begun], chosen[begun]
-        longest = longest_of_runs(duration_ns, firsts)
-        rival_wins = (rival != NO_SLICE) & (duration_ns[rival] > duration_ns[longest])
-        chosen[begun] = np.where(rival_wins, rival, longest)
-        summed_ns = level.busy_ns[first:last] if level else duration_ns
-        busy_ns[begun] += np.add.reduceat(summed_ns, firsts)
-    numbers = level.slices[first:last][chosen] if level else chosen + (lane.first + first)
-    numbers[chosen == NO_SLICE] = NO_SLICE
-    return Pixels(numbers, np.minimum(busy_ns / columns.pixel_ns, 1))
+    first, last = (level or lane).start_ns.searchsorted(columns.span_ns).tolist()
+    part = slice(max(first - 1, 0), last)
+    if level:
+        return Level(level.bucket_ns, *(column[part] for column in level[1:]))
+    start_ns, end_ns = lane.start_ns[part], lane.end_ns[part]
+    numbers = np.arange(lane.first + part.start, lane.first + last, dtype=np.int32)
+    return Level(1, start_ns, end_ns, numbers, end_ns - start_ns)
 
 
-def _entering(
-    end_ns: np.ndarray, next_start: np.ndarray, left_ns: np.ndarray, pixel_ns: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """The slice that began before each pixel and is still running, and for how much longer."""
-    before = next_start - 1
-    remaining_ns = end_ns[before] - left_ns
-    # Where a nanosecond is wider than a pixel, rounded edges lie up to 1 ns past the true ones.
-    remaining_ns += pixel_ns < 1
-    is_running = (before >= 0) & (remaining_ns > 0)
-    return np.where(is_running, before, NO_SLICE), np.where(is_running, remaining_ns, 0.0)
+def _rasterise(lanes: list[Level], columns: Columns) -> Pixels:
+    """All lanes end to end, each with a spare pixel on both sides for what lies outside."""
+    width_px, row_px = columns.width_px, columns.width_px + 2
+    offsets_px = np.repeat(np.arange(len(lanes)) * row_px, [len(lane.slices) for lane in lanes])
+    middles_ns = np.concatenate([v.start_ns & -v.bucket_ns | v.bucket_ns >> 1 for v in lanes])
+    end_ns = np.concatenate([lane.end_ns for lane in lanes])
+    duration_ns = end_ns - np.concatenate([lane.start_ns for lane in lanes])
+    lefts_px = (columns.x_px(middles_ns).clip(-1, width_px) + 1).astype(np.int64)
+    lengths_px = np.ceil(columns.x_px(end_ns).clip(-1, width_px)).astype(np.int64) - lefts_px
+    lefts_px += offsets_px
+
+    keys, bits = by_duration(duration_ns)
+    keys += 1  # so that 0 is an empty pixel
+    best = np.zeros(len(lanes) * row_px, np.int64)
+    wide = (lengths_px > 0).nonzero()[0]
+    lengths_px = lengths_px[wide]
+    further_px = np.repeat(lefts_px[wide] + 1 - (lengths_px.cumsum() - lengths_px), lengths_px)
+    further_px += np.arange(len(further_px))
+    best[further_px] = np.repeat(keys[wide], lengths_px)
+    np.maximum.at(best, lefts_px, keys)
+
+    starting_ns = np.bincount(lefts_px, np.concatenate([v.busy_ns for v in lanes]), len(best))
+    busy = np.minimum(np.maximum(starting_ns, best >> bits) / columns.pixel_ns, 1)
+    numbers = np.concatenate([np.array([NO_SLICE], np.int32), *(lane.slices for lane in lanes)])
+    slices = numbers.take(best & ((1 << bits) - 1))
+    return Pixels(slices.reshape(-1, row_px)[:, 1:-1], busy.reshape(-1, row_px)[:, 1:-1])
 
 
 def sample_curve(time_ns: np.ndarray, values: np.ndarray, columns: Columns) -> np.ndarray:

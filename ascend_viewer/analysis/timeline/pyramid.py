@@ -22,7 +22,8 @@ def pyramid(first: int, start_ns: np.ndarray, end_ns: np.ndarray) -> list[Level]
             break
         firsts = run_starts(finer.start_ns >> shift)
         if 2 * len(firsts) <= len(finer.start_ns):
-            kept = longest_of_runs(finer.end_ns - finer.start_ns, firsts)
+            keys, bits = by_duration(finer.end_ns - finer.start_ns)
+            kept = np.maximum.reduceat(keys, firsts) & ((1 << bits) - 1)
             columns = finer.start_ns[kept], finer.end_ns[kept], finer.slices[kept]
             levels.append(Level(1 << shift, *columns, np.add.reduceat(finer.busy_ns, firsts)))
     return levels[1:]
@@ -35,10 +36,10 @@ def run_starts(keys: np.ndarray) -> np.ndarray:
     return begins.nonzero()[0]
 
 
-def longest_of_runs(duration_ns: np.ndarray, firsts: np.ndarray) -> np.ndarray:
-    """The position of the longest slice in each run, and the last of equals."""
+def by_duration(duration_ns: np.ndarray) -> tuple[np.ndarray, int]:
+    """Keys whose maximum is the longest slice, and how many of their low bits hold its position."""
     bits = len(duration_ns).bit_length()
-    packed = np.minimum(duration_ns, (1 << (62 - bits)) - 1)
-    packed <<= bits
-    packed |= np.arange(len(packed))
-    return np.maximum.reduceat(packed, firsts) & ((1 << bits) - 1)
+    keys = np.minimum(duration_ns, (1 << (62 - bits)) - 1)
+    keys <<= bits
+    keys |= np.arange(len(keys))
+    return keys, bits

@@ -1,5 +1,6 @@
 """Sets of slices that stand out: the hits of a search, or the runs of a group of operators."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +36,7 @@ class Hits:
         self.timeline = timeline
         self._is_hit = is_hit
         self._by_lane: dict[int, np.ndarray] = {}
+        self._starts_ns: dict[int, np.ndarray] = {}  # gathered when a lane is first drawn
         lanes = timeline.frames["lanes"]
         bounds = zip(lanes["first"].tolist(), lanes["last"].tolist(), strict=True)
         for lane, (first, last) in enumerate(bounds):
@@ -61,25 +63,25 @@ class Hits:
                 found.append((int(slices.start_ns[position]), slices.first + position))
         return (min if forward else max)(found, default=None)
 
-    def sample(self, lane: int, drawn: np.ndarray, columns: Columns) -> np.ndarray:
-        """For each pixel a hit that lies in it, even where `drawn` holds a longer slice."""
-        positions = self._by_lane.get(lane)
-        if positions is None:
-            return np.full(len(drawn), NO_SLICE)
-        slices = self.timeline.lanes[lane]
-        shown = np.where(self._is_hit[drawn], drawn, NO_SLICE)
-        in_view = slices.start_ns.searchsorted(columns.edges_ns[:: columns.width_px])
-        first, last = positions.searchsorted(in_view.astype(np.int32))
-        starts_ns = slices.start_ns
-        if last - first <= 4 * columns.width_px:
-            begun = positions[first:last]
-            pixels = columns.edges_ns.searchsorted(starts_ns[begun], "right") - 1
-        else:
-            bounds = positions.searchsorted(starts_ns.searchsorted(columns.edges_ns).astype("i4"))
-            pixels = (bounds[1:] > bounds[:-1]).nonzero()[0]
-            begun = positions[bounds[pixels]]
-        shown[pixels] = np.where(shown[pixels] == NO_SLICE, begun + slices.first, shown[pixels])
-        return shown
+    def sample(self, lanes: Sequence[int], drawn: np.ndarray, columns: Columns) -> np.ndarray:
+        """For each pixel of each lane a hit that lies in it, even if `drawn` has a longer slice."""
+        lit = np.where(self._is_hit.take(drawn, mode="clip"), drawn, np.int32(NO_SLICE))
+        for row, lane in zip(lit, lanes, strict=True):
+            if lane in self._by_lane:
+                pixels, numbers = self._starting_in(lane, columns)
+                row[pixels] = np.where(row[pixels] == NO_SLICE, numbers, row[pixels])
+        return lit
+
+    def _starting_in(self, lane: int, columns: Columns) -> tuple[np.ndarray, np.ndarray]:
+        """The pixels in which hits start, and the first hit of each."""
+        slices, positions = self.timeline.lanes[lane], self._by_lane[lane]
+        if lane not in self._starts_ns:
+            is_whole = len(positions) == len(slices.start_ns)
+            self._starts_ns[lane] = slices.start_ns if is_whole else slices.start_ns.take(positions)
+        first, last = self._starts_ns[lane].searchsorted(columns.span_ns).tolist()
+        bounds = self._starts_ns[lane][first:last].searchsorted(columns.edges_ns)
+        pixels = (bounds[1:] > bounds[:-1]).nonzero()[0]
+        return pixels, positions[bounds[pixels] + first] + slices.first
 
     def _before(self, lane: int, time_ns: int, number: int) -> int:
         slices = self.timeline.lanes[lane]

@@ -1,21 +1,23 @@
 """A time axis whose labels stay short and exact at every zoom. Its values are nanoseconds."""
 
 import math
-from collections.abc import Sequence
 
 import pyqtgraph as pg
+from PySide6.QtGui import QColor, QFont, QPainter
+
+from ascend_viewer.ui import theme
 
 _UNITS = (("s", 9), ("ms", 6), ("µs", 3), ("ns", 0))
 _CHARACTER_PX = 7
-_GAP_PX = 22
+_GAP_PX = 16
 
 
 def tick_step_ns(start_ns: float, end_ns: float, width_px: float) -> int:
     """The smallest of 1, 2, 5, 10, ... ns at which the labels do not touch."""
     largest_ns, px_per_ns = max(abs(start_ns), abs(end_ns)), max(width_px, 1) / (end_ns - start_ns)
     for step_ns in (first * 10**power for power in range(19) for first in (1, 2, 5)):
-        label = time_text(-round(largest_ns), step_ns, largest_ns)
-        if step_ns * px_per_ns >= len(label) * _CHARACTER_PX + _GAP_PX:
+        room = (step_ns * px_per_ns - _GAP_PX) / _CHARACTER_PX
+        if room > 0 and room >= len(time_text(-int(largest_ns), step_ns, largest_ns)):
             break
     return step_ns
 
@@ -35,17 +37,34 @@ def time_text(time_ns: int, step_ns: int = 1, largest_ns: float = 1e6) -> str:
 
 
 class TimeAxis(pg.AxisItem):
-    def __init__(self, orientation: str = "top") -> None:
-        super().__init__(orientation, maxTickLength=4)
+    """Above a plot. It paints itself: the stock axis spends 2 ms a frame measuring its labels."""
+
+    def __init__(self) -> None:
+        super().__init__("top")
         self.enableAutoSIPrefix(False)
-        self.setStyle(tickTextOffset=2, maxTextLevel=0, textFillLimits=[(0, 1.0)], tickAlpha=255)
 
-    def tickValues(self, minVal: float, maxVal: float, size: float) -> list[tuple[int, list[int]]]:
-        if maxVal <= minVal:
+    def labels(self) -> list[tuple[int, str]]:
+        """The position in pixels and the text of each tick."""
+        (start_ns, end_ns), width_px = self.range, self.size().width()
+        if end_ns <= start_ns:
             return []
-        step_ns = tick_step_ns(minVal, maxVal, size)
-        return [(step_ns, list(ticks_ns(minVal, maxVal, step_ns)))]
+        step_ns, largest_ns = tick_step_ns(start_ns, end_ns, width_px), max(-start_ns, end_ns)
+        return [
+            (
+                int((ns - start_ns) / (end_ns - start_ns) * width_px),
+                time_text(ns, step_ns, largest_ns),
+            )
+            for ns in ticks_ns(start_ns, end_ns, step_ns)
+        ]
 
-    def tickStrings(self, values: Sequence[int], scale: float, spacing: int) -> list[str]:
-        largest_ns = max(map(abs, self.range))
-        return [time_text(int(value), spacing, largest_ns) for value in values]
+    def paint(self, painter: QPainter, *_options: object) -> None:
+        colours, (width_px, height_px) = theme.current(), map(round, self.size().toTuple())
+        font = QFont(self.font())
+        font.setPixelSize(11)
+        painter.setFont(font)
+        painter.setPen(QColor(colours.muted))
+        painter.fillRect(0, height_px - 1, width_px, 1, QColor(colours.border))
+        for x_px, text in self.labels():
+            painter.fillRect(x_px, height_px - 13, 1, 12, QColor(colours.faint))
+            if x_px + 4 + painter.fontMetrics().horizontalAdvance(text) <= width_px:
+                painter.drawText(x_px + 4, height_px - 7, text)

@@ -42,6 +42,8 @@ class Marks:
     """The keys of the rows that the range counts, or None for all."""
     pointed_at: Span | None = None
     """A stretch that another page asked to see, such as a gap."""
+    named: Spot | None = None
+    """The call that is blamed for that stretch."""
     markers: Sequence[tuple[str, float]] = ()
 
 
@@ -60,7 +62,8 @@ class Canvas(TimePlot):
         self._is_stale = True
         self._layer = _Layer(self._paint)
         self.scene().addItem(self._layer)
-        self.axis.setTickFont(self._labels.font)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.viewport().setAutoFillBackground(False)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.setAccessibleName(_("Timeline"))
@@ -74,7 +77,7 @@ class Canvas(TimePlot):
 
     def forget_ranks(self) -> None:
         self._painter = LanePainter(self._labels)
-        self.marks.selected, self.marks.links = None, ()
+        self.marks.selected, self.marks.named, self.marks.links = None, None, ()
 
     def spot_at(self, point: QPointF) -> Spot | None:
         placed = self.lanes.row_at(point.y())
@@ -140,6 +143,10 @@ class Canvas(TimePlot):
             self._layer.resize(QRectF(self.viewport().rect()))
             self.lanes.set_height(self.viewport().height())
 
+    def drawBackground(self, painter: QPainter, area: QRectF) -> None:
+        """Only behind the axis: the lanes cover the rest."""
+        painter.fillRect(0, 0, self.width(), AXIS_HEIGHT_PX, QColor(theme.current().panel))
+
     def _paint(self, painter: QPainter) -> None:
         if self._is_stale or self._frame.devicePixelRatio() != self.devicePixelRatioF():
             self._render_lanes()
@@ -151,6 +158,7 @@ class Canvas(TimePlot):
         self.flags = [overlays.flag_area(painter, *marker) for marker in markers]
         for marker in markers:
             overlays.paint_marker(painter, *marker)
+        self._outline(painter, self.marks.named, theme.current().warning, 2)
         self._paint_selection(painter)
         if self.pointer and not self.drag and (text := self.hover_text(self.pointer)):
             self._outline(painter, self.spot_at(self.pointer), theme.current().muted, 1)

@@ -6,11 +6,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRect
-from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter
 
-from ascend_viewer.analysis.timeline.lanes import Timeline, Track
-from ascend_viewer.analysis.timeline.pixels import NO_SLICE, Columns, sample_curve, sample_lane
+from ascend_viewer.analysis.timeline.lanes import Origin, Timeline, Track
+from ascend_viewer.analysis.timeline.pixels import NO_SLICE, Columns, sample_curve, sample_lanes
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.timeline.axis import tick_step_ns, ticks_ns
 from ascend_viewer.ui.timeline.colours import is_dark, packed
@@ -19,14 +18,14 @@ from ascend_viewer.ui.timeline.layout import Pane, Placed
 from ascend_viewer.ui.timeline.rows import LANE_PX, RowKind, Strip
 from ascend_viewer.ui.timeline.shown import ShownRank
 from ascend_viewer.ui.timeline.time_range import Span
-from ascend_viewer.ui.timeline.wording import curve_value_text, look_title
+from ascend_viewer.ui.timeline.wording import curve_value_text, look_title, shift_text
 
 _FAINTEST = 160  # the opacity of a pixel that is nearly all gap
 _DIMMED = 45
 _SEAM = 70
 _NARROWEST_LABELLED_PX = 36
 _LABEL_INSET_PX = 4
-_MOST_LABELS = 350
+_MOST_LABELS = 300
 _INKS = (QColor("#141a24"), QColor("#f4f6fa"))
 
 
@@ -39,13 +38,10 @@ class Sampled(NamedTuple):
 
 
 def sample_strips(shown: ShownRank, lanes: Sequence[int], columns: Columns) -> Sampled:
-    shape = len(lanes), columns.width_px
-    slices, busy = np.empty(shape, np.int32), np.empty(shape, np.float32)
-    for index, lane in enumerate(lanes):
-        slices[index], busy[index] = sample_lane(shown.timeline.lanes[lane], columns)
+    slices, busy = sample_lanes([shown.timeline.lanes[lane] for lane in lanes], columns)
     opacity = (busy * (255 - _FAINTEST) + _FAINTEST).astype(np.uint32)
     if (hits := shown.hits) is not None:
-        lit = np.array([hits.sample(*pair, columns) for pair in zip(lanes, slices, strict=True)])
+        lit = hits.sample(lanes, slices, columns)
         opacity = np.where(lit == NO_SLICE, np.uint32(_DIMMED), np.uint32(255))
         slices = np.where(lit == NO_SLICE, slices, lit)
     # The last pixel of a slice wider than three is a seam, or equal neighbours would merge.
@@ -67,7 +63,7 @@ class LanePainter:
 
     def __init__(self, labels: Labels) -> None:
         self._labels = labels
-        self._title = lru_cache(8192)(_title)
+        self._titles = lru_cache(8192)(_titles)
 
     def paint(self, painter: QPainter, pane: Pane, span: Span, width_px: int) -> None:
         painter.setClipRect(0, pane.top_px, width_px, pane.bottom_px - pane.top_px)
@@ -96,8 +92,10 @@ class LanePainter:
         for index in np.flatnonzero(is_drawn.any(axis=1)).tolist():
             _lane, top_px, height_px = strips[index]
             height_px -= height_px == LANE_PX
-            target = QRect(0, top_px, width_px, height_px)
-            painter.drawImage(target, image, QRect(0, index, width_px, 1))
+            # Tiling a line is several times faster than stretching it.
+            painter.fillRect(
+                0, top_px, width_px, height_px, QBrush(image.copy(0, index, width_px, 1))
+            )
         self._paint_labels(painter, shown.timeline, strips, sampled)
 
     def _paint_labels(
@@ -112,14 +110,19 @@ class LanePainter:
         for ink, colour in enumerate((*_INKS, QColor(theme.current().muted))):
             painter.setPen(colour)
             for row, left_px, width_px, look in runs[inks == ink].tolist():
-                title = self._title(timeline, look)
-                if text := self._labels.fitted(title, width_px - 2 * _LABEL_INSET_PX):
+                titles = self._titles(timeline, look)
+                if text := self._labels.fitted(titles, width_px - 2 * _LABEL_INSET_PX):
                     top_px = strips[row].top_px + inset_y_px
-                    painter.drawStaticText(QPointF(left_px + _LABEL_INSET_PX, top_px), text)
+                    painter.drawStaticText(left_px + _LABEL_INSET_PX, top_px, text)
 
 
-def _title(timeline: Timeline, look: int) -> str:
-    return look_title(int(timeline.looks["origin"][look]), timeline.looks["name"][look])
+def _titles(timeline: Timeline, look: int) -> list[str]:
+    """From the whole name to the shortest: names of one model tend to begin alike."""
+    origin = int(timeline.looks["origin"][look])
+    titles = [look_title(origin, timeline.looks["name"][look])]
+    if origin == Origin.OPERATOR and (kind := timeline.looks["colour_key"][look]):
+        titles.append(kind)
+    return [*dict.fromkeys(part for t in titles for part in (t, t.rpartition("/")[2]) if part)]
 
 
 def _wide_runs(slices: np.ndarray, wanted_rows: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -150,6 +153,10 @@ def _paint_background(painter: QPainter, pane: Pane, span: Span, width_px: int) 
         if background := row_background(placed.row.kind):
             painter.fillRect(0, placed.top_px, width_px, placed.row.height_px, background)
         painter.fillRect(0, placed.bottom_px - 1, width_px, 1, rule)
+        row = placed.row
+        if row.kind is RowKind.RANK and row.shown.shift_ns and not row.strips:
+            painter.setPen(QColor(theme.current().muted))
+            painter.drawText(_LABEL_INSET_PX, placed.top_px + 15, shift_text(row.shown.shift_ns))
 
 
 def _paint_curve(painter: QPainter, placed: Placed, track: Track, columns: Columns) -> None:

@@ -14,7 +14,6 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from ascend_viewer.i18n import _
-from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.timeline.canvas import SCROLL_STEP_PX
 from ascend_viewer.ui.timeline.drawing import row_background
@@ -88,9 +87,6 @@ class Headers(QWidget):
         return super().event(event)
 
     def _title(self, row: Row) -> str:
-        if row.kind is RowKind.RANK and (shift_ns := row.shown.shift_ns):
-            moved = f"{'+' * (shift_ns > 0)}{duration_text(shift_ns)}"
-            return f"{row.title}  {moved}"
         if row not in self._lanes.pinned:
             return row.title
         # Away from its headings, a track must say whose it is.

@@ -1,6 +1,7 @@
 """Names written on slices. Laying text out is slow, so each prefix is laid out once."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import accumulate
 
@@ -22,11 +23,12 @@ class Labels:
         self._measured = lru_cache(_REMEMBERED)(self._measure)
         self._laid_out = lru_cache(_REMEMBERED)(_lay_out)
 
-    def fitted(self, title: str, width_px: int) -> QStaticText | None:
-        """As much of the title as fits; None if that would say nothing."""
-        text, ends_px = self._measured(title)
-        if ends_px and ends_px[-1] <= width_px:
-            return self._laid_out(text)
+    def fitted(self, titles: Sequence[str], width_px: int) -> QStaticText | None:
+        """The first title that fits, or else as much of the last as says anything."""
+        for title in titles:
+            text, ends_px = self._measured(title)
+            if ends_px and ends_px[-1] <= width_px and len(title) <= _LONGEST:
+                return self._laid_out(text)
         count = bisect_right(ends_px, width_px - self._advance_px("…"))
         return self._laid_out(text[:count] + "…") if count >= _FEWEST_CHARACTERS else None
 

@@ -159,8 +159,12 @@ class LaneLayout(QObject):
         strip, top_px = self.strip_of(spot), self.pinned_bottom_px
         if strip is None or self.is_pinned(spot):
             return
-        if not top_px <= strip.top_px <= self._height_px - strip.height_px:
-            self.scroll_by(strip.top_px - top_px - self.page_px // 2)
+        # As little as it takes, so that whatever led here may stay in sight.
+        room_px = min(2 * LINE_PX, self.page_px // 3)
+        if strip.top_px < top_px:
+            self.scroll_by(strip.top_px - top_px - room_px)
+        elif (below_px := strip.top_px + strip.height_px - self._height_px) > 0:
+            self.scroll_by(below_px + room_px)
 
     def _find(self, test: Callable[[Row], bool]) -> Placed | None:
         pinned = next((placed for placed in self._placed_pinned() if test(placed.row)), None)

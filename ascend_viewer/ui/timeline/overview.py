@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.analysis.timeline.lanes import TrackKind
 from ascend_viewer.analysis.timeline.parts import OVERLAP_NAMES
-from ascend_viewer.analysis.timeline.pixels import NO_SLICE, Columns, sample_lane
+from ascend_viewer.analysis.timeline.pixels import NO_SLICE, Columns, sample_lanes
 from ascend_viewer.i18n import _
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.timeline.colours import packed
@@ -110,10 +110,8 @@ class Overview(QWidget):
         timeline, colours = shown.timeline, theme.current()
 
         def busy(lanes: list[int]) -> np.ndarray:
-            shares = np.zeros(columns.width_px)
-            for lane in lanes[:_MOST_LANES]:
-                pixels = sample_lane(timeline.lanes[lane], columns)
-                shares += np.where(pixels.slices == NO_SLICE, 0, np.maximum(pixels.busy, 0.1))
+            pixels = sample_lanes([timeline.lanes[lane] for lane in lanes[:_MOST_LANES]], columns)
+            shares = np.where(pixels.slices == NO_SLICE, 0, np.maximum(pixels.busy, 0.1)).sum(0)
             smooth = np.convolve(shares, _SMOOTHING)[2:-2]
             return smooth / np.clip(len(lanes), 1, _MOST_LANES)
 

@@ -184,7 +184,7 @@ class TimelinePage(Page):
             for notice in shown.notices
         ]
         if self._loaded is None:
-            messages.insert(0, _("Showing the operators while the other lanes are being read…"))
+            messages.insert(0, _("Showing the operators; the other lanes are still being read…"))
         self.note.setText("  ".join(messages))
         self.note.setVisible(bool(messages))
 

@@ -45,7 +45,8 @@ class Selector(QObject):
 
     def follow_selection(self) -> None:
         selection, marks = self._state.selection, self._marks
-        marks.selected, marks.links, marks.pointed_at = None, (), None
+        marks.selected = marks.pointed_at = marks.named = None
+        marks.links = ()
         self._linking.drop()
         if selection and (shown := self.shown_of(selection)):
             if found := locate(shown.rank, shown.timeline, selection):
@@ -65,8 +66,11 @@ class Selector(QObject):
             self._view.bring_into_view(marks.selected)
         elif shown and selection.span_ns:
             self._view.show_with_surroundings(shown.on_axis(*selection.span_ns))
-            if marks.selected:
-                self._view.lanes.bring_into_view(marks.selected)
+            marks.named = marks.selected or _call_named_in(
+                shown, selection.title, selection.span_ns
+            )
+            if marks.named:
+                self._view.lanes.bring_into_view(marks.named)
         elif shown and selection.group is not None:
             runs = shown.rank.operators.select("start_ns", "duration_ns").take(selection.group)
             if not (runs := runs.take(known(runs["start_ns"]))):
@@ -187,3 +191,12 @@ class Selector(QObject):
                 if not is_step and (seen := lane.touching(*span)).stop > seen.start:
                     return Spot(shown, shown.timeline.numbered(lane.first + seen.start))
         return None
+
+
+def _call_named_in(shown: ShownRank, title: str, span_ns: tuple[int, int]) -> Spot | None:
+    """The host call in a span that its title speaks of, such as the one behind an idle gap."""
+    timeline = shown.timeline
+    lanes = (lane for track in timeline.tracks if track.kind.is_on_host for lane in track.lanes)
+    longest = filter(None, (timeline.slice_under(lane, *span_ns, within_ns=0) for lane in lanes))
+    named = [found for found in longest if found.name and found.name in title]
+    return Spot(shown, max(named, key=lambda found: len(found.name))) if named else None

@@ -53,7 +53,7 @@ class TimePlot(pg.PlotWidget):
     """A `Drag` that has ended."""
 
     def __init__(self, time_range: TimeRange | None = None, parent: QWidget | None = None) -> None:
-        axis = TimeAxis("top")
+        axis = TimeAxis()
         super().__init__(parent, axisItems={"top": axis}, enableMenu=False)
         self.axis = axis
         self.time_range = time_range or TimeRange(self)
@@ -76,11 +76,7 @@ class TimePlot(pg.PlotWidget):
         self.apply_theme()
 
     def apply_theme(self) -> None:
-        colours = theme.current()
-        self.setBackground(colours.panel)
-        self.axis.setPen(colours.border)
-        self.axis.setTickPen(colours.faint)
-        self.axis.setTextPen(colours.muted)
+        self.setBackground(theme.current().panel)
 
     def time_at(self, x_px: float) -> float:
         area, time_range = self.getViewBox().geometry(), self.time_range

@@ -2,7 +2,7 @@
 
 from ascend_viewer.analysis.timeline.lanes import Origin, Slice, Track, TrackKind
 from ascend_viewer.i18n import N_, _
-from ascend_viewer.tables.cells import bytes_text
+from ascend_viewer.tables.cells import bytes_text, duration_text
 
 _SECTIONS = {
     TrackKind.STEPS: N_("Steps"),
@@ -54,6 +54,10 @@ def look_title(origin: int, name: str | None) -> str:
 
 def slice_title(found: Slice) -> str:
     return look_title(found.origin, found.name)
+
+
+def shift_text(shift_ns: int) -> str:
+    return _("Clock shifted by {time}").format(time="+" * (shift_ns > 0) + duration_text(shift_ns))
 
 
 def curve_value_text(track: Track, value: float) -> str:
