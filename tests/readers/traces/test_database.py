@@ -69,6 +69,7 @@ TABLES = {
         (str(T + 600), str(T + 850), WORKER, 2, S["Dequeue@add"], None, None, None, 50002),
         (str(T + 3000), str(T + 3100), MAIN, 3, S["AddBackward0"], None, None, None, 50001),
     ],
+    "GC_RECORD": ["startNs endNs globalTid", (T + 40, T + 50, MAIN)],
     "CONNECTION_IDS": ["id connectionId", (0, 10), (0, 60), (1, 50), (2, 50), (3, 60)],
     "PYTORCH_CALLCHAINS": ["id stack stackDepth", (5, S["b.py"], 1), (5, S["a.py"], 0)],
     "STEP_TIME": ["id startNs endNs", (50, T, T + 9000)],
@@ -123,6 +124,7 @@ def test_calls_and_flows(rank):
         ("enqueue", None, None, 50),
         ("dequeue", None, None, 50),
     ]
+    assert rows_of(rank, "framework_calls", "level", "start_ns")[-1] == ("gc", 40)
     assert set(rows_of(rank, "flows", "kind", "from_ns", "to_ns", "to_stream", "to_thread")) == {
         ("launch", 700, 1001, 4, None),
         ("launch", 900, 5000, None, None),

@@ -1,8 +1,10 @@
 import json
+from collections import Counter
 
 import pytest
 
 from ascend_viewer.readers.traces.chrome import files, stream
+from ascend_viewer.reports.chrome_trace import write_chrome_trace
 from ascend_viewer.store.profiles import open_profiles
 from tests.support.traces import (
     CANN,
@@ -113,6 +115,22 @@ def test_flows_pair_on_ids_that_no_number_type_holds(rank):
 def test_transfers_know_their_collective(rank):
     columns = ("collective", "group", "target_rank", "link", "bytes", "transit_ns")
     assert rows_of(rank, "transfers", *columns) == [(COLLECTIVE, "271", 1, "HCCS", 64, 2000)]
+
+
+def test_an_rdma_send_is_in_transit_for_as_long_as_its_bandwidth_says(tmp_path):
+    sent = COPY | {"transport type": "RDMA", "link type": "ROCE", "bandwidth(GB/s)": 0.008}
+    events = [*METADATA, event("X", "RDMASend", HCCL, 1, 0, dur=0.3, args=sent)]
+    rank = rank_in(write_trace(tmp_path / "t.json", events))
+    assert rows_of(rank, "transfers", "link", "plane", "transit_ns") == [("RDMA", 3, 8000)]
+
+
+def test_an_exported_trace_reads_back(demo, tmp_path):
+    original = open_profiles([demo])[0].ranks[0]
+    write_chrome_trace([original], tmp_path / "t.json")
+    rank = rank_in(tmp_path / "t.json")
+    columns = ("operators", "name", "type", "duration_ns")
+    assert Counter(rows_of(rank, *columns)) == Counter(rows_of(original, *columns))
+    assert len(rank.table("calls")) == len(original.table("calls"))
 
 
 def test_counters(rank):
