@@ -14,7 +14,7 @@ from ascend_viewer.model.sources import Process, Run
 from ascend_viewer.readers.discovery.bundles import Bundle, bundles_of
 from ascend_viewer.readers.discovery.explain import nothing_found
 from ascend_viewer.readers.discovery.jobs import jobs_of
-from ascend_viewer.readers.discovery.places import nearest_on_disk
+from ascend_viewer.readers.discovery.places import nearest_on_disk, readable
 from ascend_viewer.readers.discovery.processes import processes_of
 from ascend_viewer.readers.discovery.search import Search
 
@@ -38,7 +38,7 @@ def discover(paths: Sequence[Path], scratch: Path, progress: Progress = no_progr
     if search.walk.is_cut_short:
         search.notices.append(Notice.of("search-cut-short", file=_common(dropped)))
     runs = _with_notices(sorted(runs, key=_path_order), search.notices)
-    return _named(runs, dropped)
+    return [replace(run, name=readable(run.name)) for run in _named(runs, dropped)]
 
 
 def _existing(paths: list[Path], notices: list[Notice]) -> list[Path]:

@@ -19,6 +19,7 @@ from typing import IO, Any, NamedTuple
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.progress import Progress
+from ascend_viewer.readers.discovery.places import readable
 from ascend_viewer.readers.exported.sheets.encoding import text_of
 from ascend_viewer.readers.exported.sheets.workbook import is_workbook
 
@@ -62,6 +63,34 @@ class Unpacked(NamedTuple):
     """Why it could not be unpacked to its end, if so."""
 
 
+class Allowance:
+    """What an archive may expand to, together with the archives inside it."""
+
+    def __init__(self) -> None:
+        self.packed_bytes = 0
+        """The size of the outermost archive."""
+        self._used_bytes = 0
+        self._used_entries = 0
+
+    def use(self, size_bytes: int = 0, entries: int = 0) -> None:
+        self.check(size_bytes, entries)
+        self._used_bytes += size_bytes
+        self._used_entries += entries
+
+    def check(self, more_bytes: int, more_entries: int = 0) -> None:
+        size_bytes = self._used_bytes + more_bytes
+        if size_bytes > MAX_EXPANDED_BYTES:
+            limit = _("{size} GiB").format(size=MAX_EXPANDED_BYTES // 2**30)
+        elif size_bytes > max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * self.packed_bytes):
+            limit = _("{ratio} times its own size").format(ratio=MAX_EXPANSION)
+        elif self._used_entries + more_entries > MAX_ENTRIES:
+            limit = _("{count:,} files").format(count=MAX_ENTRIES)
+        else:
+            return
+        message = _("it expands past the limit of {limit}. Unpack it yourself and open the folder.")
+        raise ProfileError(message.format(limit=limit))
+
+
 def is_archive(file: Path, head: bytes) -> bool:
     is_zip = head.startswith((b"PK\3\4", b"PK\5\6")) and not is_workbook(file, head)
     return is_zip or _is_tar(head) or head.startswith(tuple(_DECOMPRESSORS))
@@ -83,14 +112,15 @@ def looks_like_profile(archive: Path) -> bool:
     return False
 
 
-def unpack(archive: Path, scratch: Path, progress: Progress) -> Unpacked:
+def unpack(archive: Path, scratch: Path, allowance: Allowance, progress: Progress) -> Unpacked:
     """Raises `ProfileError` if it is too large, or cannot be read or written."""
     try:
         status = archive.stat()
+        allowance.packed_bytes = allowance.packed_bytes or status.st_size
         identity = f" {status.st_size} {status.st_mtime_ns}".encode()
         entry = scratch / hashlib.sha256(os.fsencode(archive) + identity).hexdigest()[:16]
         if not (entry / _DAMAGE).exists():
-            _fill(entry, archive, progress)
+            _fill(entry, archive, allowance, progress)
         os.utime(entry)
         damage = (entry / _DAMAGE).read_text("utf-8")
         return Unpacked(entry / _CONTENT, _is_single_file(archive), damage)
@@ -99,7 +129,7 @@ def unpack(archive: Path, scratch: Path, progress: Progress) -> Unpacked:
         raise ProfileError(message.format(folder=scratch, cause=error.strerror or error)) from error
 
 
-def _fill(entry: Path, archive: Path, progress: Progress) -> None:
+def _fill(entry: Path, archive: Path, allowance: Allowance, progress: Progress) -> None:
     """The entry appears by one rename, so a killed process leaves nothing that looks whole."""
     entry.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="unfinished-", dir=entry.parent) as holder:
@@ -108,7 +138,7 @@ def _fill(entry: Path, archive: Path, progress: Progress) -> None:
         damage = ""
         with archive.open("rb") as file:
             try:
-                _Unpacking(file, draft / _CONTENT, progress).everything(archive)
+                _Unpacking(file, draft / _CONTENT, allowance, progress).everything(archive)
             except _DAMAGED as error:
                 damage = str(error) or type(error).__name__
         (draft / _DAMAGE).write_text(damage, "utf-8", "replace")
@@ -121,13 +151,14 @@ def _fill(entry: Path, archive: Path, progress: Progress) -> None:
 class _Unpacking:
     """Writes only plain files, under names made from the harmless parts of the entries'."""
 
-    def __init__(self, file: IO[bytes], folder: Path, progress: Progress) -> None:
+    def __init__(
+        self, file: IO[bytes], folder: Path, allowance: Allowance, progress: Progress
+    ) -> None:
         self._file = file
         self._folder = folder
         self._progress = progress
         self._packed_bytes = max(os.fstat(file.fileno()).st_size, 1)
-        self._written_bytes = 0
-        self._entries = 0
+        self._allowance = allowance
 
     def everything(self, archive: Path) -> None:
         if self._file.read(2) == b"PK":
@@ -140,7 +171,8 @@ class _Unpacking:
     def _zip(self) -> None:
         with zipfile.ZipFile(self._file) as package:
             members = [member for member in package.infolist() if not member.is_dir()]
-            self._check(sum(member.file_size for member in members), len(members))
+            self._allowance.check(sum(member.file_size for member in members))
+            self._allowance.use(entries=len(members))
             first_damage = None
             for member in members:
                 try:
@@ -156,13 +188,14 @@ class _Unpacking:
     def _tar(self) -> None:
         with tarfile.open(fileobj=_decompressed(self._file), mode="r|") as package:
             for member in package:
-                self._entries += 1
-                self._check(self._written_bytes + member.size, self._entries)
+                self._allowance.check(member.size)
+                self._allowance.use(entries=1)
                 if member.isfile() and (content := package.extractfile(member)):
-                    self._write(member.name, content)
+                    self._write(readable(member.name), content)
                 elif member.islnk():  # how tar stores a second name of one file
                     with contextlib.suppress(OSError):
-                        self._target(member.name).hardlink_to(self._target(member.linkname))
+                        original = self._target(readable(member.linkname))
+                        self._target(readable(member.name)).hardlink_to(original)
 
     def _write(self, name: str, content: Any) -> None:
         try:
@@ -174,8 +207,7 @@ class _Unpacking:
         with sink:
             # `read1` hands over what a cut stream still holds before it raises.
             while data := content.read1(_COPY_BYTES):
-                self._written_bytes += len(data)
-                self._check(self._written_bytes, self._entries)
+                self._allowance.use(len(data))
                 sink.write(data)
                 self._progress(min(self._file.tell() / self._packed_bytes, 1))
 
@@ -184,18 +216,6 @@ class _Unpacking:
         target = self._folder.joinpath(*[part for part in parts if part.strip(". ")] or ["_"])
         target.parent.mkdir(parents=True, exist_ok=True)
         return target
-
-    def _check(self, size_bytes: int, entries: int) -> None:
-        if size_bytes > MAX_EXPANDED_BYTES:
-            limit = _("{size} GiB").format(size=MAX_EXPANDED_BYTES // 2**30)
-        elif size_bytes > max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * self._packed_bytes):
-            limit = _("{ratio} times its own size").format(ratio=MAX_EXPANSION)
-        elif entries > MAX_ENTRIES:
-            limit = _("{count:,} files").format(count=MAX_ENTRIES)
-        else:
-            return
-        message = _("it expands past the limit of {limit}. Unpack it yourself and open the folder.")
-        raise ProfileError(message.format(limit=limit))
 
 
 def _is_tar(head: bytes) -> bool:

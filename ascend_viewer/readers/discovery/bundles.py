@@ -15,6 +15,7 @@ from ascend_viewer.readers.discovery.places import (
     Found,
     is_capture_folder,
     is_framework_folder,
+    is_rank_folder,
     outer_folder,
 )
 
@@ -75,6 +76,8 @@ def bundles_of(found: list[Found]) -> list[Bundle]:
 def _by_home(found: list[Found]) -> dict[tuple[Path, bool], list[Found]]:
     outers = {folder: outer_folder(folder) for folder in {item.folder for item in found}}
     framework_homes = {outer for folder, outer in outers.items() if is_framework_folder(folder)}
+    above = {outer.parent for outer in outers.values()}
+    framework_homes.update(filter(is_rank_folder, above))
     captures = {item.folder for item in found if item.source.kind in _RAW_KINDS}
     captures.update(filter(is_capture_folder, outers.values()))
     sealed = (
@@ -83,7 +86,7 @@ def _by_home(found: list[Found]) -> dict[tuple[Path, bool], list[Found]]:
     homes = defaultdict(list)
     for item in found:
         home = outers[item.folder]
-        if home in captures and (home.parent in framework_homes or "_ascend_" in home.parent.name):
+        if home in captures and home.parent in framework_homes:
             homes[home.parent, True].append(item)
         else:
             homes[home, home in sealed].append(item)

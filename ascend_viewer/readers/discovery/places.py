@@ -1,5 +1,6 @@
 """What the profiler's folder names say. They are hints: nothing is refused for its name."""
 
+import os
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from ascend_viewer.model.sources import Source
 from ascend_viewer.readers.discovery.identity import Identity
+from ascend_viewer.readers.exported.sheets.encoding import text_of
 
 _INNER_FOLDER = re.compile(
     r"(?i:ascend_profiler_output|mindstudio_profiler_output)|FRAMEWORK|summary|timeline|sqlite"
@@ -50,6 +52,10 @@ def is_capture_folder(folder: Path) -> bool:
     return bool(_CAPTURE_FOLDER.fullmatch(folder.name))
 
 
+def is_rank_folder(folder: Path) -> bool:
+    return folder.name.endswith(("_ascend_pt", "_ascend_ms"))
+
+
 def is_framework_folder(folder: Path) -> bool:
     return folder.name == "FRAMEWORK" or folder.name.upper() == "ASCEND_PROFILER_OUTPUT"
 
@@ -73,6 +79,12 @@ def rank_in_name(path: Path) -> int | None:
     return int(found[1]) if found else None
 
 
+def readable(name: str) -> str:
+    """A name that was written in another encoding, such as GBK, as its author meant it."""
+    has_raw_bytes = any("\udc80" <= character <= "\udcff" for character in name)
+    return text_of(os.fsencode(name)) if has_raw_bytes else name
+
+
 def nearest_on_disk(place: Path) -> Path:
     """The place itself or, for one inside an archive, the archive."""
-    return next((path for path in (place, *place.parents) if path.exists()), place)
+    return next((path for path in (place, *place.parents) if os.path.lexists(path)), place)

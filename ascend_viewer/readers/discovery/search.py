@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,14 @@ from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Source
 from ascend_viewer.readers.discovery import archives
 from ascend_viewer.readers.discovery.explain import is_missed, why_unusable
-from ascend_viewer.readers.discovery.places import Found, is_raw_part, outer_folder, whole_capture
+from ascend_viewer.readers.discovery.places import (
+    Found,
+    is_rank_folder,
+    is_raw_part,
+    nearest_on_disk,
+    outer_folder,
+    whole_capture,
+)
 from ascend_viewer.readers.discovery.walk import Walk
 from ascend_viewer.readers.exported import metadata
 from ascend_viewer.readers.graphs import graph_files_in
@@ -40,6 +48,8 @@ class Search:
         self._places: dict[Path, Path] = {}
         """Where each folder of unpacked files is said to be."""
         self._archives: list[tuple[Path, int]] = []
+        self._allowances: dict[Path, archives.Allowance] = defaultdict(archives.Allowance)
+        """By outermost archive."""
         self._unlikely_archives: list[Path] = []
         self._first_unclaimed: Path | None = None
         self._summaries: Path | None = None
@@ -160,8 +170,9 @@ class Search:
             if nesting >= archives.MAX_NESTING:
                 self.notices.append(Notice.of("archive-too-deep", file=place, count=nesting))
                 continue
+            allowance = self._allowances[nearest_on_disk(place)]
             try:
-                unpacked = archives.unpack(archive, self._scratch, self._progress)
+                unpacked = archives.unpack(archive, self._scratch, allowance, self._progress)
             except ProfileError as error:
                 self.notices.append(Notice.of("source-unreadable", file=place, cause=str(error)))
                 continue
@@ -172,14 +183,18 @@ class Search:
 
     def _add_nearby_metadata(self) -> None:
         """A rank's small descriptions may lie above or beside what was dropped."""
-        described = {outer_folder(f.folder) for f in self.found if not f.source.offers}
-        for folder in dict.fromkeys(f.folder for f in self.found if not f.is_folder):
-            outer = outer_folder(folder)
-            if outer not in described and outer not in self.walk.listed:
-                described.add(outer)
-                with contextlib.suppress(OSError):
-                    for source in metadata.describing(folder, outer):
-                        self._add(source)
+        described = self.walk.listed | {f.folder for f in self.found if not f.source.offers}
+        for found in list(self.found):
+            outer = outer_folder(found.folder)
+            nearby = [] if found.is_folder else [(found.folder, outer)]
+            if is_rank_folder(outer.parent):
+                nearby.append((outer.parent, outer.parent))
+            for folder, top in nearby:
+                if top not in described:
+                    described.add(top)
+                    with contextlib.suppress(OSError):
+                        for source in metadata.describing(folder, top):
+                            self._add(source)
 
     def _place_of(self, path: Path) -> Path:
         if self._places and path.is_relative_to(self._scratch):

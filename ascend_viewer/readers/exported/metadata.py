@@ -11,6 +11,7 @@ from typing import Any
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Facts, Reading, Source
+from ascend_viewer.readers.raw.chips import CHIPS
 from ascend_viewer.readers.raw.metadata import Metadata
 from ascend_viewer.readers.reader import Folder, Reader, head_of
 
@@ -29,7 +30,6 @@ _METRICS = {
     "ACL_AICORE_L2_CACHE": "L2Cache",
     "ACL_AICORE_MEMORY_ACCESS": "MemoryAccess",
 }
-_CHIPS = {1: "910A", 4: "310P", 5: "910B", 7: "310B", 15: "950"}
 _NEARBY_ENTRIES = 2000
 
 
@@ -84,7 +84,7 @@ def _recognise(folder: Folder) -> Iterator[Source]:
     infos, groups_files = [], []
     for file in folder.files:
         if name := _CAPTURE_INFO.fullmatch(file.name):
-            device = name[1] and int(name[1])
+            device = int(name[1]) if name[1] else None
             yield Source(_KIND, file, (file,), {}, (None,), _capture_facts(folder.path, device))
         elif folder.head(file).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
             if _PROFILER_INFO.search(folder.head(file)):
@@ -99,12 +99,13 @@ def _recognise(folder: Folder) -> Iterator[Source]:
     yield from (Source(_KIND, f, (f,), {}, facts=parallel_facts(f)) for f in groups_files)
 
 
-def _capture_facts(folder: Path, device: Any) -> Facts:
+def _capture_facts(folder: Path, device: int | None) -> Facts:
     described = Metadata.read(folder)
+    chip = CHIPS.get(described.chip_id)
     return Facts(
         rank=described.rank,
         device=device,
-        chip=_CHIPS.get(described.chip_id or 0),
+        chip=chip.family if chip else None,
         cube_cores=described.cube_cores,
         vector_cores=described.vector_cores,
         core_mhz=described.core_mhz,

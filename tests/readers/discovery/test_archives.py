@@ -111,3 +111,19 @@ def test_a_cut_archive_opens_as_far_as_it_goes(tmp_path):
     assert codes_of(profile) == {"archive-damaged": None}
     with pytest.raises(ProfileError, match=r"cut\.zip could not be unpacked"):
         open_profile(write(tmp_path / "cut.zip", zipped(files)[:-9000]))
+
+
+def test_names_packed_in_gbk_stay_readable(tmp_path):
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w", format=tarfile.GNU_FORMAT, encoding="gbk") as tar:
+        tar.add(write(tmp_path / "a.csv", kernels_csv()), "性能.csv")
+    assert (
+        only_rank(write(tmp_path / "a.tar", content.getvalue())).sources[0].path.name == "性能.csv"
+    )
+
+
+def test_archives_inside_an_archive_share_its_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "MAX_EXPANDED_BYTES", 2**20)
+    inner = gzip.compress(bytes(2**19))
+    with pytest.raises(ProfileError, match="expands past the limit"):
+        open_profile(write(tmp_path / "a.zip", zipped({f"{n}.gz": inner for n in range(3)})))

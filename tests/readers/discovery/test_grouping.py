@@ -144,3 +144,8 @@ def test_graphs_join_the_run_beside_them(demo, tmp_path):
     shutil.copytree(demo / "graphs", tmp_path / "b/dumps")
     assert [bool(p.graph_files) for p in open_profiles([tmp_path])] == [False, True]
     assert only_profile(tmp_path / "b/dumps").ranks == []
+
+
+def test_a_raw_capture_finds_the_description_in_its_rank_folder(demo):
+    facts = only_rank(next(demo.glob("*rank2*/PROF_*"))).facts
+    assert (facts.rank, facts.world_size) == (2, 4)

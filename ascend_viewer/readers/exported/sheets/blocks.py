@@ -45,7 +45,7 @@ def _end_of_rows(block: bytearray, sheet: Sheet) -> int:
     """The last line end outside quotes or, after a stray quote, simply the last."""
     line_end = b"\n" if b"\n" in block else b"\r"
     last = end = block.rfind(line_end) + 1
-    quotes = None
+    quotes = None if _QUOTE in block else 0
     for _line in range(_MAX_LINES_IN_CELL):
         start = block.rfind(line_end, 0, max(end - 1, 0)) + 1
         line = block[start:end]
