@@ -6,6 +6,7 @@ from ascend_viewer.model.sources import Source
 
 
 def first_pass_of(whole: Source, kind: str) -> Source:
+    """`whole` must state when its capture ended."""
     # With the very same facts, discovery would take one of the two for a repeated export.
     facts = replace(whole.facts, capture_end_ns=None)
     return replace(

@@ -31,6 +31,7 @@ TASK = "startNs endNs deviceId connectionId globalTaskId taskType contextId stre
 DETAILS = "name globalTaskId block_dim taskType opType inputShapes"
 TABLES = {
     "STRING_IDS": ["id value", *((number, word) for word, number in S.items())],
+    "SESSION_TIME_INFO": ["startTimeNs endTimeNs", (T, T + 9000)],
     "RANK_DEVICE_MAP": ["rankId deviceId", (3, 1)],
     "NPU_INFO": ["id name", (1, "Ascend910B3")],
     "TASK": [
@@ -214,7 +215,7 @@ def test_a_useless_database_does_not_spoil_the_text_export(tmp_path, kind):
     tables = {
         "no rows": {name: rows[:1] for name, rows in TABLES.items()},
         "other tables": {"bookmarks": ["url", ("a",)]},
-        "another run": TABLES | {"SESSION_TIME_INFO": ["startTimeNs endTimeNs", (T, T + 9000)]},
+        "another run": TABLES,
     }
     write_database(file, **tables.get(kind, {}))
     if kind == "garbage":

@@ -89,7 +89,9 @@ def _source_of(file: Path) -> Source:
 
 
 def _is_split(source: Source) -> bool:
-    return bool(source.offers.get("operators")) and source.path.stat().st_size >= SPLIT_FROM_BYTES
+    if not source.offers.get("operators") or source.facts.capture_end_ns is None:
+        return False
+    return source.path.stat().st_size >= SPLIT_FROM_BYTES
 
 
 def read_database(source: Source, progress: Progress) -> list[Reading]:
