@@ -96,14 +96,16 @@ def _identify(rank: Rank, chosen: str | None) -> Chip:
 
 def _variant(family: Chip, stated: dict[str, Any], operators: Frame) -> Chip:
     """The variant with the stated cores and clock, or else with those that the counters imply."""
-    variants = [chip for chip in dict.fromkeys(_catalog().values()) if chip.name != chip.family]
-    variants.sort(key=lambda chip: chip.family != family.family)
+    variants = [
+        chip
+        for chip in dict.fromkeys(_catalog().values())
+        if chip.name != chip.family and all(getattr(chip, name) == stated[name] for name in stated)
+    ]
     own = [chip for chip in variants if chip.family == family.family]
-    if "cube_cores" in stated and "core_mhz" in stated:
-        same = (c for c in own if all(getattr(c, name) == stated[name] for name in stated))
-        return next(same, family)
+    if stated and len({(chip.cube_cores, chip.core_mhz) for chip in own}) <= 1:
+        return own[0] if own else family
     sample = operators.take(slice(None, None, len(operators) // _SAMPLED_ROWS + 1))
-    best = max(variants, key=lambda chip: _agreement(chip, sample))
+    best = max(variants, key=lambda chip: (_agreement(chip, sample), chip in own))
     if _agreement(best, sample) < 0.5:
         return family
     if best in own:

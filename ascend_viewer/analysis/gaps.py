@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from ascend_viewer.analysis.launches import operator_launches
+from ascend_viewer.analysis.launches import _flow_starts
 from ascend_viewer.analysis.operators import end_ns
 from ascend_viewer.analysis.overlap import overlap_in
 from ascend_viewer.i18n import N_
@@ -14,6 +14,7 @@ from ascend_viewer.model.intervals import Intervals, Nesting
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.schema import USER_LEVEL
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.text import Text
 
 
 class Cause(IntEnum):
@@ -49,9 +50,24 @@ def gaps_between(rank: Rank, idle: Intervals) -> Frame:
     )
 
 
+def launch_moments(rank: Rank) -> Frame:
+    """When and where each operator was launched. `operator_launches` would nest all calls too."""
+
+    def compute() -> Frame:
+        thread, time_ns = _flow_starts(rank, "launch", rank.operators)
+        return Frame(launch_ns=time_ns, launch_thread=thread)
+
+    return rank.derive("launch moments", compute)
+
+
 def with_causes(rank: Rank, gaps: Frame) -> Frame:
-    """Add the `cause`, and the host `call` with its start, thread and `call_ns` in the gap."""
-    launch_ns = take_or_unknown(operator_launches(rank)["launch_ns"], gaps["after"])
+    """Add each gap's `cause`, and the host call behind it:
+
+    call, call_start_ns    its name and start
+    call_table, call_row   where it stands in the model
+    call_ns                how much of the gap it takes
+    """
+    launch_ns = take_or_unknown(launch_moments(rank)["launch_ns"], gaps["after"])
     is_launched = launch_ns != UNKNOWN
     is_late = is_launched & (launch_ns > gaps["start_ns"])
     is_long = gaps["duration_ns"] >= _SHORTEST_EXPLAINED_NS
@@ -81,7 +97,7 @@ def _held_by_a_task(rank: Rank, gaps: Frame) -> np.ndarray:
 def _calls_behind(rank: Rank, gaps: Frame) -> Frame:
     """The shortest call that lasts half of the gap or more; else the one longest in the gap."""
     idle = Intervals(gaps["start_ns"], end_ns(gaps))
-    calls = Frame.concat([_meeting(idle, *found) for found in _suspects(rank)])
+    calls = Frame.concat([_meeting(rank, idle, *found) for found in _suspects(rank).items()])
     call = np.repeat(np.arange(len(calls)), calls["gap_count"])
     first_pairs = np.cumsum(calls["gap_count"]) - calls["gap_count"]
     gap = np.arange(len(call)) + (calls["first_gap"] - first_pairs)[call]
@@ -98,30 +114,32 @@ def _calls_behind(rank: Rank, gaps: Frame) -> Frame:
     return Frame(
         call=take_or_unknown(calls["name"], chosen),
         call_start_ns=take_or_unknown(calls["start_ns"], chosen),
-        call_thread=take_or_unknown(calls["thread"], chosen),
+        call_table=take_or_unknown(calls["table"], chosen),
+        call_row=take_or_unknown(calls["row"], chosen),
         call_ns=take_or_unknown(inside_ns, pair),
     )
 
 
-def _suspects(rank: Rank) -> list[tuple[Frame, np.ndarray]]:
-    """The host tables, each with the rows that users would recognise as holding the device up."""
+def _suspects(rank: Rank) -> dict[str, np.ndarray]:
+    """For each host table, the rows that users would recognise as holding the device up."""
     calls, framework = rank.table("calls"), rank.table("framework_calls")
     has_acl = calls["level"].isin("acl").any()
     is_public = ~calls["level"].isin(USER_LEVEL, *(["runtime"] if has_acl else []))
-    launches = operator_launches(rank)
-    if known(launches["launch_thread"]).any():
+    if known(launching := launch_moments(rank)["launch_thread"]).any():
         # Threads that never ask for device work, such as watchdogs, sleep through every gap.
-        threads = np.concatenate([launches["launch_thread"], launches["origin_thread"]])
+        threads = np.concatenate([launching, framework["thread"]])
         threads = threads[np.append(True, threads[1:] != threads[:-1])]
         is_public &= np.isin(calls["thread"], threads) | (calls["thread"] == calls["process"])
     is_step = framework["name"].where(lambda name: name.startswith("ProfilerStep"))
-    return [(calls, is_public), (framework, framework["level"].isin("operator", "gc") & ~is_step)]
+    is_work = framework["level"].isin("operator", "gc") & ~is_step
+    return {"calls": is_public, "framework_calls": is_work}
 
 
-def _meeting(idle: Intervals, calls: Frame, chosen: np.ndarray) -> Frame:
+def _meeting(rank: Rank, idle: Intervals, table: str, chosen: np.ndarray) -> Frame:
     """The chosen calls that overlap a gap, each with the first such gap and their number."""
-    calls = calls.select("name", "thread", "start_ns", "duration_ns")
-    calls = calls.take(chosen & known(calls["start_ns"]) & (calls["duration_ns"] > 0))
+    calls = rank.table(table).select("name", "start_ns", "duration_ns")
+    rows = np.flatnonzero(chosen & known(calls["start_ns"]) & (calls["duration_ns"] > 0))
+    calls = calls.take(rows).assign(row=rows, table=Text.repeat(table, len(rows)))
     first_gap = np.searchsorted(idle.end_ns, calls["start_ns"], "right")
     gap_count = np.searchsorted(idle.start_ns, end_ns(calls)) - first_gap
     return calls.assign(first_gap=first_gap, gap_count=gap_count).take(gap_count > 0)

@@ -8,13 +8,14 @@ import numpy as np
 from ascend_viewer.analysis.findings.case import NEEDS_HOST_CALLS, Case, without_repeats
 from ascend_viewer.analysis.findings.idle import gap_evidence
 from ascend_viewer.analysis.findings.rule import Lacking, Problem, Rule, Sentence, evidence_of
-from ascend_viewer.analysis.launches import operator_launches
+from ascend_viewer.analysis.gaps import launch_moments
 from ascend_viewer.analysis.operators import end_ns
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.frame import Frame, known
 from ascend_viewer.model.intervals import Intervals
 from ascend_viewer.model.notices import plural
 from ascend_viewer.model.sorting import stable_order
+from ascend_viewer.model.text import Text
 
 _SYNCHRONISES = re.compile(r"Synchronize(Stream|Device)|(Stream|Device)Synchronize").search
 _COMPILES = re.compile(r"aclopCompile|aclCompileOp|^opCompile").search
@@ -42,7 +43,9 @@ _COLLECTION_ADVICE = N_(
 def _calls(case: Case, table: str, column: str, test: Callable[[str], object]) -> Frame:
     """The calls whose `column` passes the test and that reach into the scope, by start."""
     calls = case.rank.table(table)
-    calls = calls.select("name", "start_ns", "duration_ns").take(calls[column].where(test))
+    rows = np.flatnonzero(calls[column].where(test))
+    calls = calls.select("name", "start_ns", "duration_ns").take(rows)
+    calls = calls.assign(call_table=Text.repeat(table, len(rows)), call_row=rows)
     calls = calls.take(known(end_ns(calls)))
     calls = calls.take(case.overlap.window.covered_ns(calls["start_ns"], end_ns(calls)) > 0)
     return calls.take(stable_order(calls["start_ns"]))
@@ -51,13 +54,15 @@ def _calls(case: Case, table: str, column: str, test: Callable[[str], object]) -
 def _starving(case: Case, calls: Frame, observed: tuple[str, str], advice: str) -> Problem:
     """Calls that save the idle time that passed during them."""
     idle_ns = case.idle.covered_ns(*without_repeats(calls["start_ns"], end_ns(calls)))
-    evidence = evidence_of(calls, idle_ns, calls["name"]).take(idle_ns > 0)
+    whereabouts = calls.select("call_table", "call_row").assign(call_start_ns=calls["start_ns"])
+    evidence = evidence_of(calls, idle_ns, calls["name"]).assign(**whereabouts.columns)
+    evidence = evidence.take(idle_ns > 0)
     sentence = Sentence(observed, count=len(evidence), time_ns=idle_ns.sum())
     return Problem([sentence], Sentence(advice), evidence)
 
 
 def _forced_synchronisation(case: Case) -> Problem | None:
-    launch_ns = operator_launches(case.rank)["launch_ns"]
+    launch_ns = launch_moments(case.rank)["launch_ns"]
     if not known(launch_ns).any() or not case.rank.table("calls"):
         raise Lacking(NEEDS_HOST_CALLS)
     rows = case.kernels["row"][known(launch_ns[case.kernels["row"]])]

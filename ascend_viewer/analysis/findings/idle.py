@@ -11,8 +11,7 @@ from ascend_viewer.analysis.findings.rule import (
     evidence_of,
     heaviest,
 )
-from ascend_viewer.analysis.gaps import CAUSE_NAMES, Cause
-from ascend_viewer.analysis.launches import operator_launches
+from ascend_viewer.analysis.gaps import CAUSE_NAMES, Cause, launch_moments
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.frame import Frame, known, take_or_unknown
 from ascend_viewer.model.notices import plural
@@ -70,7 +69,7 @@ def gap_evidence(case: Case, gaps: Frame) -> Frame:
         operator=gaps["after"],
         detail=gaps["call"],
         remark=Text.coded(gaps["cause"], CAUSE_NAMES),
-    )
+    ).assign(**gaps.select("call", "call_table", "call_row", "call_start_ns").columns)
 
 
 def _is_often_idle(case: Case) -> bool:
@@ -91,7 +90,7 @@ def _device_idle(case: Case) -> Problem | None:
 
 
 def _gap_causes(case: Case) -> Problem | None:
-    if not known(operator_launches(case.rank)["launch_ns"]).any():
+    if not known(launch_moments(case.rank)["launch_ns"]).any():
         raise Lacking(NEEDS_HOST_CALLS)
     gaps = case.gaps
     times_ns = {cause: gaps["duration_ns"][gaps["cause"] == cause].sum() for cause in _CAUSES}
@@ -111,19 +110,17 @@ def _gap_causes(case: Case) -> Problem | None:
 def _tiny_kernels(case: Case) -> Problem | None:
     if not case.kernels or not _is_often_idle(case):
         return None
-    rows = case.kernels["row"]
-    launch_call = operator_launches(case.rank)["call"][rows]
-    launching_ns = take_or_unknown(case.rank.table("calls")["duration_ns"], launch_call)
-    tiny = case.kernels["duration_ns"] < np.maximum(launching_ns, _TINY_NS)
+    rows, calls = case.kernels["row"], case.rank.table("calls")
+    launches_ns = calls["duration_ns"][calls["name"].isin("launch")]
+    tiny_ns = max(_TINY_NS, np.median(launches_ns) if len(launches_ns) else 0)
+    tiny = case.kernels["duration_ns"] < tiny_ns
     if tiny.mean() <= _TINY_SHARE:
         return None
     gaps = case.gaps
     gaps = gaps.take(np.isin(gaps["after"], rows[tiny]) & (gaps["duration_ns"] < LONG_GAP_NS))
     observed = Sentence(
-        N_(
-            "{share:.0%} of the kernels run for less than 10 µs or less than their own launch "
-            "call. Most of the wait comes before {type}."
-        ),
+        N_("{share:.0%} of the kernels run for under {tiny_ns}; {type} is awaited longest."),
+        tiny_ns=tiny_ns,
         share=tiny.mean(),
         type=heaviest(case.types_of(gaps["after"]), gaps["duration_ns"])[0],
     )

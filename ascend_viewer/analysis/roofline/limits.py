@@ -7,7 +7,7 @@ import numpy as np
 from ascend_viewer.analysis.roofline.kernels import kernels_of
 from ascend_viewer.analysis.roofline.work import Family
 from ascend_viewer.i18n import N_
-from ascend_viewer.model.frame import Frame
+from ascend_viewer.model.frame import Frame, known
 from ascend_viewer.model.profile import Rank
 
 BUSY_RATIO = 0.8
@@ -66,16 +66,20 @@ def pipe_limits(rank: Rank, rows: np.ndarray) -> Frame:
 def _mean_ratios(rank: Rank, rows: np.ndarray) -> dict[str, np.ndarray]:
     """Weighted by duration; of the busier side where a kernel uses cube and vector cores."""
     operators, kernels = rank.operators, kernels_of(rank)
-    ids, duration_ns = kernels.ids[rows].astype(np.intp), operators["duration_ns"][rows]
+    ids = kernels.ids[rows].astype(np.intp)
+    headers = {
+        pipe: [header.format(pipe) for header in _HEADERS if header.format(pipe) in operators]
+        for pipe in _PIPES
+    }
+    is_counted = np.zeros(len(rows), bool)
+    for header in headers["mte2"]:
+        is_counted |= known(operators[header][rows])
+    weight_ns = np.where(is_counted, operators["duration_ns"][rows], 0.0)
+    total_ns = np.maximum(np.bincount(ids, weight_ns, len(kernels)), 1)
 
     def mean(header: str) -> np.ndarray:
-        ratio = operators[header][rows]
-        weight = np.where(np.isnan(ratio), 0, duration_ns)
-        total = np.bincount(ids, np.fmax(ratio, 0) * weight, len(kernels))
-        return total / np.maximum(np.bincount(ids, weight, len(kernels)), 1)
+        weighted = np.fmax(operators[header][rows], 0) * weight_ns
+        return np.bincount(ids, weighted, len(kernels)) / total_ns
 
-    ratios = {}
-    for pipe in _PIPES:
-        headers = [header.format(pipe) for header in _HEADERS if header.format(pipe) in operators]
-        ratios[pipe] = np.max([np.zeros(len(kernels)), *map(mean, headers)], axis=0)
-    return ratios
+    none = np.zeros(len(kernels))
+    return {pipe: np.max([none, *map(mean, headers[pipe])], axis=0) for pipe in _PIPES}

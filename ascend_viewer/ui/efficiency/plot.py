@@ -10,7 +10,6 @@ from ascend_viewer.ui.widgets.basics import tooltip
 
 _SMALLEST_PX, _LARGEST_PX = 3, 11
 _REACH_PX = 4
-_LEGEND_LINES = 4
 _Align = Qt.AlignmentFlag
 
 
@@ -19,7 +18,7 @@ class RooflinePlot(QWidget):
     """A row of the roofline table's data."""
 
     def __init__(self) -> None:
-        super().__init__(minimumHeight=130, mouseTracking=True)
+        super().__init__(minimumHeight=150, mouseTracking=True)
         self.plot: Plot | None = None
         self._marked: int | None = None
 
@@ -61,7 +60,7 @@ class RooflinePlot(QWidget):
     @property
     def _area(self) -> QRectF:
         line_px = self.fontMetrics().height()
-        return QRectF(self.rect()).adjusted(3.5 * line_px, 6, -6, -2 * line_px - 4)
+        return QRectF(self.rect()).adjusted(3.5 * line_px, line_px + 6, -6, -2 * line_px - 4)
 
     def _point_at(self, position: QPointF) -> Point | None:
         def distance_px(point: Point) -> float:
@@ -102,22 +101,21 @@ class RooflinePlot(QWidget):
             # Large copies crowd the right of a flat ceiling.
             is_flat = len(line) == 2
             top_px = self.position(line[-1]).y() - self.fontMetrics().height() - 1
-            box = QRectF(self._area.left() + 6, max(top_px, 6), self._area.width() - 12, 30)
+            box = QRectF(self._area.left() + 6, top_px, self._area.width() - 12, 30)
             painter.drawText(box, _Align.AlignLeft if is_flat else _Align.AlignRight, text)
 
     def _draw_legend(self, painter: QPainter, plot: Plot) -> None:
-        """In the lower right corner, where only a kernel that is both large and slow can be."""
-        area, metrics = self._area, self.fontMetrics()
-        lines = min(_LEGEND_LINES, int(area.height() / 2 // metrics.height()))
-        names = list(dict.fromkeys(point.type for point in plot.points))[:lines]
-        for index, name in enumerate(names):
-            top_px = area.bottom() - 4 - (len(names) - index) * metrics.height()
-            line = QRectF(area.left(), top_px, area.width() - 20, metrics.height())
-            elided = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, int(area.width() / 2))
-            painter.setPen(QColor(theme.current().muted))
-            painter.drawText(line, _Align.AlignRight, elided)
-            swatch = QRectF(line.right() + 5, line.center().y() - 4, 8, 8)
+        """The types that take the most time, as many as fit above the plot."""
+        metrics = self.fontMetrics()
+        rest = QRectF(0, 0, self.width(), metrics.height())
+        painter.setPen(QColor(theme.current().muted))
+        for name in dict.fromkeys(point.type for point in plot.points):
+            if metrics.horizontalAdvance(name) + 12 > rest.width():
+                break
+            swatch = QRectF(rest.left(), rest.center().y() - 4, 8, 8)
             painter.fillRect(swatch, QColor(theme.type_colour(name)))
+            drawn = painter.drawText(rest.adjusted(12, 0, 0, 0), _Align.AlignVCenter, name)
+            rest.setLeft(drawn.right() + 10)
 
     def _draw_point(self, painter: QPainter, point: Point) -> None:
         colours, fill = theme.current(), QColor(theme.type_colour(point.type))

@@ -14,7 +14,7 @@ from ascend_viewer.tables.findings import (
     verdict_of,
     words,
 )
-from ascend_viewer.ui.findings.span_table import SpanTable, locate_evidence
+from ascend_viewer.ui.findings.span_table import SpanTable
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, column, label, row
 
@@ -29,7 +29,7 @@ class FindingDetail(QWidget):
         self.threshold = label(role="muted", wrap=True)
         for text in (self.observed, self.advice):
             text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.evidence = SpanTable(state, "evidence", locate_evidence)
+        self.evidence = SpanTable(state, "evidence")
         self.evidence.set_title(_("Evidence"))
         self.to_operators = button(_("Show in table"), self._show_operators, "link")
         self.evidence.bar.insertWidget(self.evidence.bar.count() - 1, self.to_operators)

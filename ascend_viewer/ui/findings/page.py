@@ -14,7 +14,7 @@ from ascend_viewer.ui.exporting import export_view
 from ascend_viewer.ui.findings.detail import FindingDetail
 from ascend_viewer.ui.findings.loading import GAPS, Topic, load_findings
 from ascend_viewer.ui.findings.rule_list import RuleList
-from ascend_viewer.ui.findings.span_table import SpanTable, locate_gap
+from ascend_viewer.ui.findings.span_table import SpanTable
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, label, row, splitter
@@ -28,7 +28,7 @@ class FindingsPage(Page):
         self._chosen_rule: str | None = None
         self._lacks_other_ranks = False
         self.rules, self.detail = RuleList(), FindingDetail(state)
-        self.gaps = SpanTable(state, "gaps", locate_gap)
+        self.gaps = SpanTable(state, "gaps")
         listing = Card(padding=2)
         heading = row(label(_("Saves at most"), "heading"), None)
         heading.addWidget(button(_("Export CSV…"), self._export, "link"))
