@@ -80,15 +80,20 @@ class Allowance:
     def check(self, more_bytes: int, more_entries: int = 0) -> None:
         size_bytes = self._used_bytes + more_bytes
         if size_bytes > MAX_EXPANDED_BYTES:
-            limit = _("{size} GiB").format(size=MAX_EXPANDED_BYTES // 2**30)
-        elif size_bytes > max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * self.packed_bytes):
-            limit = _("{ratio} times its own size").format(ratio=MAX_EXPANSION)
-        elif self._used_entries + more_entries > MAX_ENTRIES:
-            limit = _("{count:,} files").format(count=MAX_ENTRIES)
-        else:
-            return
-        message = _("it expands past the limit of {limit}. Unpack it yourself and open the folder.")
-        raise ProfileError(message.format(limit=limit))
+            raise _too_large(_("{size} GiB").format(size=MAX_EXPANDED_BYTES // 2**30))
+        if self._used_entries + more_entries > MAX_ENTRIES:
+            raise _too_large(_("{count:,} files").format(count=MAX_ENTRIES))
+        _check_ratio(size_bytes, self.packed_bytes)
+
+
+def _check_ratio(size_bytes: int, packed_bytes: int) -> None:
+    if size_bytes > max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * packed_bytes):
+        raise _too_large(_("{ratio} times its own size").format(ratio=MAX_EXPANSION))
+
+
+def _too_large(limit: str) -> ProfileError:
+    message = _("it expands past the limit of {limit}. Unpack it yourself and open the folder.")
+    return ProfileError(message.format(limit=limit))
 
 
 def is_archive(file: Path, head: bytes) -> bool:
@@ -208,6 +213,8 @@ class _Unpacking:
             # `read1` hands over what a cut stream still holds before it raises.
             while data := content.read1(_COPY_BYTES):
                 self._allowance.use(len(data))
+                # A gzip stream states no size, so what has been read of it must speak for the rest.
+                _check_ratio(sink.tell(), self._file.tell())
                 sink.write(data)
                 self._progress(min(self._file.tell() / self._packed_bytes, 1))
 

@@ -127,3 +127,10 @@ def test_archives_inside_an_archive_share_its_limit(tmp_path, monkeypatch):
     inner = gzip.compress(bytes(2**19))
     with pytest.raises(ProfileError, match="expands past the limit"):
         open_profile(write(tmp_path / "a.zip", zipped({f"{n}.gz": inner for n in range(3)})))
+
+
+def test_a_stream_is_judged_by_the_part_read_so_far(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "ALWAYS_ALLOWED_BYTES", 2**20)
+    content = bytes(2**24) + np.random.default_rng(0).bytes(2**17)
+    with pytest.raises(ProfileError, match="limit of 500 times"):
+        open_profile(write(tmp_path / "a.gz", gzip.compress(content)))
