@@ -3,6 +3,7 @@
 import numpy as np
 
 from ascend_viewer.model.frame import UNKNOWN, Frame
+from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.text import Text
 
@@ -38,6 +39,18 @@ def types_or_names(rank: Rank) -> Text:
 
 def lacks_types(rank: Rank) -> bool:
     return len(rank.operators) > 0 and not rank.operators["type"].known.any()
+
+
+def type_notices(rank: Rank) -> list[Notice]:
+    """Why names stand in for types, if they do."""
+    if not lacks_types(rank):
+        return []
+    return [Notice.of("no-types-in-trace" if comes_from_a_trace(rank) else "no-operator-types")]
+
+
+def comes_from_a_trace(rank: Rank) -> bool:
+    source = rank.source_of("operators")
+    return source is not None and source.kind.startswith("trace")
 
 
 def communicates(rank: Rank) -> np.ndarray:

@@ -3,11 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
+from ascend_viewer.model import arrow
 from ascend_viewer.model.frame import Values
 from ascend_viewer.model.text import Text
 
 _KEY_BITS = 63
+_SAMPLE_SIZE = 4096
 
 
 def is_sorted(keys: np.ndarray) -> bool:
@@ -23,19 +26,32 @@ def stable_order(*keys: np.ndarray) -> np.ndarray:
 
 
 def _order_by(keys: np.ndarray) -> np.ndarray:
-    rows = np.arange(len(keys))
+    """Sorting (key, row) packed in one word is several times faster than a stable argsort."""
     if is_sorted(keys):
-        return rows
-    row_bits = len(keys).bit_length()
-    if keys.dtype.kind not in "iu" or _span(keys).bit_length() + row_bits > _KEY_BITS:
+        return np.arange(len(keys))
+    if keys.dtype.kind not in "iuf":
         return np.argsort(keys, kind="stable")
-    # Sorting (key, row) packed in one word is several times faster than a stable argsort.
-    packed = _from_zero(keys)
-    packed <<= row_bits
-    packed |= rows
-    packed.sort()
-    packed &= (1 << row_bits) - 1
-    return packed
+    row_bits = len(keys).bit_length()
+    integers = _ordered_bits(keys) if keys.dtype.kind == "f" else keys
+    dropped_bits = max(_span(integers).bit_length() + row_bits - _KEY_BITS, 0)
+    order = _from_zero(integers)
+    if dropped_bits:
+        order.view(np.uint64)[:] >>= np.uint64(dropped_bits)
+    order <<= row_bits
+    order |= np.arange(len(keys), dtype=np.uint32)
+    order.sort()
+    order &= (1 << row_bits) - 1
+    if dropped_bits and not is_sorted(nearly := keys[order]):
+        # Only keys that differ in the dropped bits alone are out of place, so this is quick.
+        return order[np.argsort(nearly, kind="stable")]
+    return order
+
+
+def _ordered_bits(floats: np.ndarray) -> np.ndarray:
+    """Integers in the same order as the floats."""
+    bits = np.add(floats, 0.0, dtype=np.float64).view(np.int64)  # the sum turns -0 into 0
+    bits ^= (bits >> 63) & np.iinfo(np.int64).max
+    return bits
 
 
 class Groups(NamedTuple):
@@ -54,17 +70,21 @@ def group_rows(*columns: Values) -> Groups:
     row_count = len(columns[0])
     if row_count == 0:
         return Groups(np.zeros(0, np.int64), np.zeros(0, np.int64))
-    combined, size = _small_keys(columns[0])
-    for column in columns[1:]:
-        keys, key_count = _small_keys(column)
+    combined, size = np.zeros(row_count, np.int64), 1
+    for column in columns:
+        keys, lowest, key_count = _small_keys(column)
         if (size * key_count).bit_length() > _KEY_BITS:
             combined, size = _renumber(combined, size)
-        combined *= key_count
-        combined += keys
+        if size > 1:
+            combined *= key_count
+        if key_count > 1:
+            combined += keys
+            combined -= lowest
         size *= key_count
     ids, size = _renumber(combined, size)
     first_rows = np.empty(size, np.int64)
-    first_rows[ids[::-1]] = np.arange(row_count - 1, -1, -1)
+    # Backwards, so that the first row of a group is the last one written.
+    first_rows[ids[::-1]] = np.arange(row_count, dtype=np.min_scalar_type(row_count))[::-1]
     return Groups(ids, first_rows)
 
 
@@ -77,13 +97,15 @@ def find(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return np.where(keys[rows] == wanted, rows, -1)
 
 
-def _small_keys(column: Values) -> tuple[np.ndarray, int]:
-    """Fresh int64 keys in the range 0 to size - 1, and that size, which is below 2**31."""
+def _small_keys(column: Values) -> tuple[np.ndarray, int, int]:
+    """Integer keys, the lowest of them, and how many values they span: fewer than 2**31."""
     keys = column.codes if isinstance(column, Text) else column
-    if keys.dtype.kind in "iu" and (span := _span(keys)) < 2**31 - 1:
-        return _from_zero(keys), span + 1
+    if np.can_cast(keys.dtype, np.int64):
+        lowest, highest = int(keys.min()), int(keys.max())
+        if highest - lowest < 2**31 - 1:
+            return keys, lowest, highest - lowest + 1
     distinct, inverse = np.unique(keys, return_inverse=True)
-    return inverse, len(distinct)
+    return inverse, 0, len(distinct)
 
 
 def _renumber(keys: np.ndarray, size: int) -> tuple[np.ndarray, int]:
@@ -92,6 +114,12 @@ def _renumber(keys: np.ndarray, size: int) -> tuple[np.ndarray, int]:
         used[keys] = True
         numbers = np.cumsum(used) - 1
         return numbers[keys], int(numbers[-1]) + 1
+    sample = keys[:: len(keys) // _SAMPLE_SIZE + 1]
+    if len(keys) > _SAMPLE_SIZE and len(np.unique(sample)) < 0.9 * len(sample):
+        # With few distinct keys, hashing beats sorting.
+        encoded = pc.dictionary_encode(arrow.to_arrow(keys))
+        numbers = np.argsort(np.argsort(arrow.to_numpy(encoded.dictionary)))
+        return numbers[arrow.to_numpy(encoded.indices)], len(numbers)
     order = _order_by(keys)
     numbers = np.cumsum(np.diff(keys[order], prepend=-1) != 0) - 1
     ids = np.empty(len(keys), np.int64)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ascend_viewer.analysis.operators import lacks_types, since_origin_ns, types_or_names
+from ascend_viewer.analysis.operators import since_origin_ns, type_notices, types_or_names
 from ascend_viewer.analysis.scoping import of_model, operators_in
 from ascend_viewer.analysis.statistics import duration_statistics, percent_of, total_of
 from ascend_viewer.i18n import N_, _
@@ -141,7 +141,7 @@ def _statistics_table(
         data,
         sort="totalTime",
         descending=True,
-        notices=[Notice.of("no-operator-types")] if lacks_types(scope.rank) else [],
+        notices=type_notices(scope.rank),
         why_empty=_why_empty(scope, grouping.of_communication),
     )
 

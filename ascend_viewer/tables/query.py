@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from ascend_viewer.model import arrow
 from ascend_viewer.model.frame import Values, known
-from ascend_viewer.model.sorting import stable_order
+from ascend_viewer.model.sorting import is_sorted, stable_order
 from ascend_viewer.model.text import Text
 from ascend_viewer.tables.filters import Filter
 from ascend_viewer.tables.table import Column, Table
@@ -70,24 +70,25 @@ def _matching_rows(table: Table, query: Query) -> np.ndarray:
 
 def _sorted(values: Values, rows: np.ndarray, descending: bool) -> np.ndarray:
     """Stable in both directions, with unknown values last in both."""
-    values = values[rows]
-    keys = _sort_keys(values)
-    if descending:
-        keys = -keys if keys.dtype.kind == "f" else ~keys
     has_value = known(values)
-    if has_value.all():
-        return rows[stable_order(keys)]
-    return np.concatenate([rows[has_value][stable_order(keys[has_value])], rows[~has_value]])
+    unknown_rows = rows[:0]
+    if not has_value.all():
+        has_value = has_value[rows]
+        rows, unknown_rows = rows[has_value], rows[~has_value]
+    keys = _sort_keys(values[rows])
+    if descending:
+        (np.negative if keys.dtype.kind == "f" else np.invert)(keys, out=keys)
+    if not is_sorted(keys):
+        rows = rows[stable_order(keys)]
+    return np.concatenate([rows, unknown_rows]) if len(unknown_rows) else rows
 
 
 def _sort_keys(values: Values) -> np.ndarray:
+    """May overwrite `values`."""
     if isinstance(values, Text):
         return values.spread(arrow.to_numpy(pc.rank(values.values)).astype(np.int32), 0)
-    if values.dtype.kind != "f":
+    if values.dtype != np.float64 or not len(values) or max(values.max(), -values.min()) > 1e12:
         return values
-    # Counters have three decimals. As integers they take the much faster packed sort.
-    with np.errstate(over="ignore", invalid="ignore"):
-        thousandths = np.rint(values * 1000)
-        whole = thousandths.astype(np.int64)
-        is_exact = (whole / 1000 == values) | np.isnan(values)
-    return whole if is_exact.all() else values
+    # No cell shows more than six decimals, and integers sort much faster.
+    values *= 1e6
+    return np.rint(values, out=values).astype(np.int64)

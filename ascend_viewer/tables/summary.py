@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ascend_viewer.analysis.operators import lacks_types
+from ascend_viewer.analysis.operators import comes_from_a_trace, lacks_types, type_notices
 from ascend_viewer.analysis.steps import steps_of
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.notices import Notice
@@ -51,12 +51,13 @@ def summarise(scope: Scope) -> RankSummary:
     chip, is_assumed = facts.chip, False
     if scope.chip or (chip is None and rank.operators and not rank.offers("inventory")):
         chip, is_assumed = chip_of(scope).name, not scope.chip
+    is_level_0 = lacks_types(rank) and not comes_from_a_trace(rank)
     return RankSummary(
         facts.rank,
         facts.device,
         chip,
         is_assumed,
-        0 if facts.level is None and lacks_types(rank) else facts.level,
+        0 if facts.level is None and is_level_0 else facts.level,
         len(rank.operators),
         len(steps) or len(rank.table("reported_steps")) or None,
         steps.is_inferred,
@@ -69,7 +70,7 @@ def rank_notices(rank: Rank) -> list[Notice]:
     return in_order_of_severity(
         [
             *rank.notices,
-            *([Notice.of("no-operator-types")] if lacks_types(rank) else []),
+            *type_notices(rank),
             *([Notice.of("steps-inferred", count=len(steps))] if steps.is_inferred else []),
         ]
     )

@@ -31,3 +31,16 @@ def test_hashes_past_2_to_the_63_stay_apart():
     hashes = np.array([2**64 - 1, 2**64 - 2, 2**64 - 1], np.uint64)
     assert group_rows(hashes).ids.tolist() == [1, 0, 1]
     assert find(hashes, np.array([2**64 - 1, 5, 2**64 - 2], np.uint64)).tolist() == [2, -1, 1]
+
+
+@given(st.lists(st.floats(allow_nan=False) | st.sampled_from([0.0, -0.0, 1.0, 1 + 2**-52])))
+def test_floats_sort_exactly(values):
+    order = stable_order(np.array(values, float))
+    assert order.tolist() == sorted(range(len(values)), key=values.__getitem__)
+
+
+def test_many_rows_of_few_scattered_keys():
+    keys = np.random.default_rng(0).choice([7, 10**9, -(10**9), 12345], 10_000)
+    _distinct, first_rows, ids = np.unique(keys, return_index=True, return_inverse=True)
+    groups = group_rows(keys)
+    assert (groups.ids.tolist(), groups.first_rows.tolist()) == (ids.tolist(), first_rows.tolist())

@@ -18,6 +18,13 @@ WORDINGS = {
             "profiler_level=ProfilerLevel.Level1."
         ),
     ),
+    "no-types-in-trace": Wording(
+        "info",
+        N_("A trace holds no operator types or shapes, so names stand in for types."),
+        N_(
+            "To get them, add op_summary.csv, kernel_details.csv or the database of a level 1 capture."
+        ),
+    ),
     "reported-figures": Wording(
         "info",
         N_("These figures are as the export states them; the rows behind them are missing."),

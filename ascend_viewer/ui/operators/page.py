@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QStackedWidget
 from ascend_viewer.analysis.scoping import operators_in
 from ascend_viewer.i18n import _
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.efficiency import efficiency_columns
 from ascend_viewer.tables.filters import Filter
 from ascend_viewer.tables.operators import GROUPINGS, TABLES, Statistics, statistics
 from ascend_viewer.tables.table import Table
@@ -125,6 +126,8 @@ class OperatorsPage(Page):
             return shares_of(summed)
 
         self.query(shares, self.drill_down.charts.set_shares, line="charts")
+        # Ready by the time that single runs are asked for.
+        self.query(partial(efficiency_columns, scope), lambda _columns: None, line="prefetch")
 
     def _drill(self, selection: Selection) -> None:
         self.drill_down.show_group(selection, by_shape=self.table_name == "operator-types")
