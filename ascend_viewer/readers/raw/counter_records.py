@@ -18,6 +18,7 @@ from ascend_viewer.readers.raw.matching import (
     NO_CONTEXT,
     NO_ROW,
     History,
+    changes,
     pick,
     task_key,
     turns,
@@ -91,9 +92,10 @@ class Tally:
         for index, sums in enumerate(self.sums):
             chosen = (runs != NO_ROW) & (side == index)
             rows = runs[chosen]
-            np.add.at(self.block_counts, rows, 1)
+            firsts = np.flatnonzero(changes(rows))  # a run's blocks mostly follow each other
+            np.add.at(self.block_counts, rows[firsts], np.diff(firsts, append=len(rows)))
             for row, values in zip(sums, _values(select(records, chosen)), strict=False):
-                np.add.at(row, rows, values.astype(np.float64))
+                np.add.at(row, rows[firsts], np.add.reduceat(values, firsts).astype(np.float64))
 
 
 def _values(records: np.ndarray) -> list[np.ndarray]:
@@ -127,20 +129,28 @@ class _RunFinder:
     """A record belongs to the run with its ids whose span holds the record's end."""
 
     def __init__(self, runs: Frame, device: Device) -> None:
-        keys = task_key(runs["stream"], runs["task"], runs["context"])
-        self._history = History(keys, runs["ticks"])
+        self._unused_context = int(runs["context"].max(initial=NO_CONTEXT)) + 1
+        self._history = History(self._keys(runs, runs["context"]), runs["ticks"])
         self._ends = np.append(runs["end"], UNKNOWN)
         self._device = device
 
-    def by_key(self, keys: np.ndarray, records: np.ndarray) -> np.ndarray:
+    def by_packed_ids(self, records: np.ndarray, context: np.ndarray) -> np.ndarray:
+        return self._by_key(self._keys(self._device.ids_in(records), context), records)
+
+    def by_long_id(self, records: np.ndarray) -> np.ndarray:
+        ids = Frame(stream=np.zeros(len(records), np.uint16), task=records["task"])
+        return self._by_key(self._keys(ids, np.full(len(records), NO_CONTEXT)), records)
+
+    def _by_key(self, keys: np.ndarray, records: np.ndarray) -> np.ndarray:
         ticks = records["end"].astype(np.int64)
         found = self._history.latest(keys, ticks)
         found[self._ends[found] < ticks] = NO_ROW
         return found
 
-    def by_packed_ids(self, records: np.ndarray, context: np.ndarray) -> np.ndarray:
-        ids = self._device.ids_in(records)
-        return self.by_key(task_key(ids["stream"], ids["task"], context), records)
+    def _keys(self, ids: Frame, context: np.ndarray) -> np.ndarray:
+        """As narrow as can be, which spares `History` the ranking of times and keys."""
+        keys = task_key(ids["stream"], ids["task"]) * (self._unused_context + 1 - NO_CONTEXT)
+        return keys + np.minimum(context, self._unused_context, dtype=np.int64)
 
 
 def _put_tasks(tally: Tally, records: np.ndarray, finder: _RunFinder) -> None:
@@ -180,7 +190,7 @@ def _is_mix(sub_type: np.ndarray) -> np.ndarray:
 def _put_950(tally: Tally, records: np.ndarray, finder: _RunFinder) -> None:
     is_task = (records["header"] & FUNCTION_MASK) == Function.TASK_COUNTERS_950
     records = select(records, is_task & ((records["flags"] & _OVERFLOW) == 0))
-    runs, side = finder.by_key(records["task"], records), records["core_kind"] & 1
+    runs, side = finder.by_long_id(records), records["core_kind"] & 1
     tally.put(records, runs, side)
     tally.busy_ticks[side, runs] = records["end"] - records["start"]
 

@@ -55,7 +55,7 @@ def join_device(
     tables = pending.result()
     checks = [
         *health.task_checks(joined, tables["tasks"], host, device),
-        *health.operator_checks(operators, tables["tasks"], tally),
+        *health.operator_checks(operators, tables["tasks"], tally, capture.level),
         health.aging_check(device, tables["tasks"]),
     ]
     tables |= {

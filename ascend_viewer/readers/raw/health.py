@@ -1,7 +1,7 @@
 """What could not be joined, and how much of the device's time that concerns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -30,6 +30,8 @@ class Check:
     time_ns: int = UNKNOWN
     whole_ns: int = 0
     """What `time_ns` is a share of."""
+    is_expected: bool = False
+    """Every sound capture of this kind has the gap, so it gets no notice."""
 
     @property
     def percent(self) -> float:
@@ -41,13 +43,15 @@ def task_checks(runs: Runs, tasks: Frame, host: Host, device: Device) -> list[Ch
     launches = host.launches
     has_run = np.zeros(len(launches) + 1, bool)
     has_run[runs.frame["launch"]] = True
-    # The switches that turn profiling on and off, and some copies, are never logged.
+    # The switches that turn profiling on and off are often logged on one side only.
     is_work = launches["is_operator"] | launches["undescribed"]
     is_work |= launches["communication"] != NO_ROW
     own = runs.own_launches[is_work[runs.own_launches]]
+    unattributed = _timed_check("raw-device-tasks-unmatched", tasks["unattributed"], tasks, tasks)
+    only_switches = not (tasks["unattributed"] & ~tasks["kind"].isin("PLACE_HOLDER_SQE")).any()
     checks = [
         Check("raw-host-tasks-unmatched", int((~has_run[own]).sum()), len(own)),
-        _timed_check("raw-device-tasks-unmatched", tasks["unattributed"], tasks, tasks),
+        replace(unattributed, is_expected=only_switches),
     ]
     if device.capture.level > 0:
         is_undescribed = pick(launches["undescribed"], tasks["launch"], False)
@@ -55,19 +59,18 @@ def task_checks(runs: Runs, tasks: Frame, host: Host, device: Device) -> list[Ch
     return checks
 
 
-def operator_checks(operators: Frame, tasks: Frame, tally: Tally) -> list[Check]:
-    kernels = operators.select("duration_ns", "input_types", "output_types")
-    has_tensors = kernels["input_types"].known | kernels["output_types"].known
+def operator_checks(operators: Frame, tasks: Frame, tally: Tally, level: int) -> list[Check]:
+    durations = operators.select("duration_ns")
+
+    def among(rows: np.ndarray, code: str, is_affected: np.ndarray) -> Check:
+        return _timed_check(code, is_affected[rows], durations.take(rows), tasks)
+
     is_compute = ~operators["is_communication"]
-    is_on_core = operators["is_on_core"] & is_compute
+    has_tensors = operators["input_types"].known | operators["output_types"].known
     lacks_counters = tally.main_side[operators["logged"]] == NO_SIDE
     return [
-        _timed_check(
-            "raw-shapes-missing", ~has_tensors[is_compute], kernels.take(is_compute), tasks
-        ),
-        _timed_check(
-            "raw-counters-missing", lacks_counters[is_on_core], kernels.take(is_on_core), tasks
-        ),
+        replace(among(is_compute, "raw-shapes-missing", ~has_tensors), is_expected=level == 0),
+        among(is_compute & operators["is_on_core"], "raw-counters-missing", lacks_counters),
         Check("raw-counter-records-unmatched", tally.unmatched_count, tally.record_count),
     ]
 
@@ -116,8 +119,7 @@ def health_table(checks: list[Check]) -> Frame:
 
 def health_notices(checks: list[Check], device: Device) -> Iterator[Notice]:
     for check in checks:
-        is_expected = check.code == "raw-shapes-missing" and device.capture.level == 0
-        if check.count and not is_expected:
+        if check.count and not check.is_expected:
             yield Notice.of(
                 check.code,
                 file=device.part.folder,

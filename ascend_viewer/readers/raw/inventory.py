@@ -34,7 +34,7 @@ _DEVICE_LAYOUTS = {
 _DICTIONARIES = ("hash_dic", "type_info_dic")
 _USED_KINDS = {
     *(*_DICTIONARIES, *_DEVICE_LAYOUTS, *BROWSABLE_KINDS),
-    *("api_event", "task_track", "task_track_v2", "expand_stream_spec", "msproftx"),
+    *("api_event", "task_track_v2", "expand_stream_spec", "msproftx"),
     *("capture_stream_info_v2", "variable.capture_op_info"),
 }
 

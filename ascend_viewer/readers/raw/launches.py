@@ -20,8 +20,7 @@ _LENGTH_WITH_BLOCKS = 40
 
 def read_launches(capture: Capture, tree: CallTree) -> Frame:
     """A row for each task. `node`, `outer_node` and `communication` are rows of the tree."""
-    tracks = _read_tracks(capture)
-    tracks = tracks.assign(type=capture.names.types(Level.RUNTIME, tracks["type"]))
+    tracks = read_tracks(capture)
     is_flip, is_on_dpu = tracks["type"].isin("FLIP_TASK"), tracks["device"] >> _DEVICE_BITS == _DPU
     tracks = tracks.assign(device=tracks["device"] & (2**_DEVICE_BITS - 1))
     flips = tracks.take(is_flip & ~is_on_dpu)
@@ -38,7 +37,7 @@ def read_launches(capture: Capture, tree: CallTree) -> Frame:
     return launches.assign(parent_node=_nodes_of_workers(launches, capture.host.slices, tree))
 
 
-def _read_tracks(capture: Capture) -> Frame:
+def read_tracks(capture: Capture) -> Frame:
     def decode(records: np.ndarray) -> Frame:
         is_v2 = records.dtype == layouts.TASK_TRACK_V2
         length = np.full(len(records), _LENGTH_WITH_BLOCKS) if is_v2 else records["length"]
@@ -64,7 +63,8 @@ def _read_tracks(capture: Capture) -> Frame:
     tracks = [slices.decode("task_track", layouts.TASK_TRACK, decode)]
     if "task_track_v2" in slices:
         tracks.append(slices.decode("task_track_v2", layouts.TASK_TRACK_V2, decode))
-    return Frame.concat(tracks)
+    both = Frame.concat(tracks)
+    return both.assign(type=capture.names.types(Level.RUNTIME, both["type"]))
 
 
 def _device_stream(records: Frame) -> np.ndarray:

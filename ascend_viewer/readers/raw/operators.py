@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ascend_viewer.model.frame import Frame, take_or_unknown
+from ascend_viewer.model.frame import Frame, Values, take_or_unknown, unknown_like
 from ascend_viewer.model.sorting import find, stable_order
 from ascend_viewer.model.text import Text
 from ascend_viewer.readers.raw import layouts
@@ -73,10 +73,13 @@ def _block_counts(said: Frame, runs: Frame, device: Device) -> tuple[np.ndarray,
 
 def operators_of(kernels: Frame, collectives: Frame, host: Host) -> Frame:
     """Both in one table by start. A collective has no `run`."""
-    operators = kernels.take(kernels["is_listed"])
     if len(collectives):
-        operators = Frame.concat([operators, collectives])
-        operators = operators.take(stable_order(operators["start_ns"]))
+        rows = np.flatnonzero(np.append(kernels["is_listed"], np.ones(len(collectives), bool)))
+        rows = rows[stable_order(np.append(kernels["start_ns"], collectives["start_ns"])[rows])]
+        names = dict.fromkeys([*kernels, *collectives])
+        operators = Frame({name: _stacked(name, kernels, collectives)[rows] for name in names})
+    else:
+        operators = kernels.take(kernels["is_listed"])
     start_ns = operators["start_ns"]
     wait_ns = np.zeros(len(operators), np.int64)
     wait_ns[1:] = np.maximum(start_ns[1:] - (start_ns + operators["duration_ns"])[:-1], 0)
@@ -84,3 +87,10 @@ def operators_of(kernels: Frame, collectives: Frame, host: Host) -> Frame:
     if host.models:
         operators = operators.assign(model_name=worded(operators["model"], host.models.get))
     return operators
+
+
+def _stacked(name: str, *frames: Frame) -> Values:
+    """One column of `Frame.concat`, so that no second copy of the whole table is ever held."""
+    sample = next(frame[name] for frame in frames if name in frame)
+    parts = [f[name] if name in f else unknown_like(sample, len(f)) for f in frames]
+    return Frame.concat([Frame(values=part) for part in parts])["values"]

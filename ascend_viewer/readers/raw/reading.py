@@ -1,6 +1,9 @@
 """The four readings of a capture. They are apart so that a command reads only what it needs."""
 
+import threading
 from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
 
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
@@ -25,6 +28,7 @@ from ascend_viewer.readers.raw.user_ranges import device_ranges, read_user_range
 from ascend_viewer.readers.reader import head_of
 
 _LFS_POINTER = b"version https://git-lfs"
+_LARGEST_REUSED_BYTES = 31 * 2**20
 _READING_SHARE = 0.9
 """Of the progress bar; the rest is for what happens after the last slice is read."""
 
@@ -106,16 +110,20 @@ def read_records(source: Source, progress: Progress) -> list[Reading]:
 
 
 def _open(source: Source, progress: Progress) -> Capture:
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise the
+    # system has to hand over, and clear, fresh pages for almost every array.
+    np.empty(_LARGEST_REUSED_BYTES, np.uint8)
     capture = capture_at(source.path, source.files)
     if capture is None:
         raise ProfileError(_("{path}: its slices are gone.").format(path=source.path))
     total_bytes = sum(stream.size for part in capture.parts for stream in part.slices.streams)
-    read_bytes = 0
+    read_bytes, one_at_a_time = 0, threading.Lock()
 
     def on_read(byte_count: int) -> None:
         nonlocal read_bytes
-        read_bytes += byte_count
-        progress(_READING_SHARE * min(read_bytes / max(total_bytes, 1), 1))
+        with one_at_a_time:
+            read_bytes += byte_count
+            progress(_READING_SHARE * min(read_bytes / max(total_bytes, 1), 1))
 
     for part in capture.parts:
         part.slices.on_read = on_read

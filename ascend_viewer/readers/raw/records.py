@@ -1,6 +1,8 @@
 """Each kind's records as a table to browse: its fields, with hashes and numbers in words."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from ascend_viewer.readers.raw import enums, layouts
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.dictionaries import named
 from ascend_viewer.readers.raw.fusions import originals_of
+from ascend_viewer.readers.raw.launches import read_tracks
 from ascend_viewer.readers.raw.matching import in_use, turns
 from ascend_viewer.readers.raw.memory import memory_application_layout
 from ascend_viewer.readers.raw.tensors import joined_numbers, operator_order, read_tensor_info
@@ -63,17 +66,16 @@ _KINDS = {
     "static_op_mem": _Kind(layouts.STATIC_OP_MEM),
     "mc2_comm_info": _Kind(layouts.MC2_COMM_INFO),
 }
-BROWSABLE_KINDS = ("tensor_info", *_KINDS)
+BROWSABLE_KINDS = ("tensor_info", *_KINDS, "task_track")
 
 
 def read_record_tables(capture: Capture) -> dict[str, Frame]:
-    return {
-        RECORDS_PREFIX + kind: _plain_table(capture, kind)
-        if kind in _KINDS
-        else _tensor_table(capture)
-        for kind in BROWSABLE_KINDS
-        if kind in capture.host.slices
+    builders: dict[str, Callable[[Capture], Frame]] = {
+        kind: partial(_plain_table, kind=kind) for kind in _KINDS
     }
+    builders |= {"tensor_info": _tensor_table, "task_track": _track_table}
+    kinds = (kind for kind in BROWSABLE_KINDS if kind in capture.host.slices)
+    return {RECORDS_PREFIX + kind: builders[kind](capture) for kind in kinds}
 
 
 def _plain_table(capture: Capture, kind: str) -> Frame:
@@ -137,4 +139,13 @@ def _tensor_table(capture: Capture) -> Frame:
             data_type=tensors["types"],
             shape=tensors["shapes"],
         )
+    )
+
+
+def _track_table(capture: Capture) -> Frame:
+    tracks = read_tracks(capture)
+    header = _header(tracks.assign(level=np.full(len(tracks), enums.Level.RUNTIME)), capture)
+    return header.assign(
+        **tracks.select("device", "stream", "task", "flips", "type").columns,
+        kernel=capture.names.strings(tracks["kernel"]),
     )

@@ -22,7 +22,7 @@ from ascend_viewer.readers.raw.layouts import DEVICE_MAGIC, HOST_MAGIC
 SLICE_FILE = re.compile(r"(?P<prefix>.+)\.slice_(?P<number>[0-9]{1,9})")
 HOST_PREFIX = re.compile(r"(?P<aging>aging|unaging)\.(?P<family>\w+)\.(?P<kind>.+)")
 DEVICE_PREFIX = re.compile(r"(?P<kind>.+?)(?:\.data)?\.(?P<device>[0-9]{1,4})")
-BLOCK_BYTES = 4 * 2**20
+BLOCK_BYTES = 2**20 + 2**16  # a slice is closed just past 2 MiB, so this halves it
 
 Decode = Callable[[np.ndarray], Frame]
 
