@@ -31,6 +31,7 @@ from ascend_viewer.store.files import atomic_file
 from ascend_viewer.store.timeline import timeline_of
 
 _CHUNK_ROWS = 65_536
+_PLACES_A_RANK = 1000
 _FIRST_MADE_UP_THREAD = 1 << 30
 _PROCESSES = {
     TrackKind.STEPS: "Steps",
@@ -63,6 +64,7 @@ _ARGUMENTS = {
     },
     "tasks": {"Task Type": "kind", **_TASK_ARGUMENTS},
     "transfers": {
+        "task type": "name",
         "stream id": "stream",
         "src rank": "source_rank",
         "dst rank": "target_rank",
@@ -90,10 +92,13 @@ def write_chrome_trace(ranks: Sequence[Rank], file: Path) -> None:
     with atomic_file(file) as stream:
         stream.write(b'{"displayTimeUnit":"ns","traceEvents":[\n')
         output = _Output(stream)
+        writers = []
         for rank, bulk_ns, shift_ns in zip(ranks, bulks_ns, shifts_ns, strict=True):
             if bulk_ns:
                 label = f"NPU {rank.device}" if has_distinct_devices else rank.label
-                _RankWriter(output, rank, label, bulk_ns, min(starts_ns) - shift_ns).write()
+                writers.append(_RankWriter(output, rank, label, bulk_ns, min(starts_ns) - shift_ns))
+        for writer in writers:
+            writer.write()
         stream.write(b"\n]}\n")
 
 
@@ -129,6 +134,7 @@ class _RankWriter:
         self._timeline = timeline_of(rank)
         self._pids: dict[str, int] = {}
         self._made_up_threads = itertools.count(_FIRST_MADE_UP_THREAD)
+        self._pid(_PROCESSES[TrackKind.STREAM])  # so that the head of the file names every device
 
     def write(self) -> None:
         for track in sorted(self._timeline.tracks, key=_planes_after_their_group):
@@ -154,7 +160,7 @@ class _RankWriter:
                 self._write_slices(slices.take(slices["origin"] == origin), origin, pid, tid)
 
     def _write_slices(self, slices: Frame, origin: Origin, pid: int, tid: int) -> None:
-        names = slices["name"].fill(Text.repeat("", len(slices))).compact()
+        names = slices["name"].compact().fill(Text.repeat("", len(slices)))
         pieces: list[str | pa.Array] = []
         if table := TABLES.get(origin):
             columns, source = _ARGUMENTS[table], self._rank.table(table)
@@ -222,9 +228,10 @@ class _RankWriter:
     def _pid(self, process: str) -> int:
         if process not in self._pids:
             pid = self._pids[process] = next(self._output.pids)
+            place = min(self._pids.values()) * _PLACES_A_RANK + len(self._pids)
             self._output.metadata("process_name", pid, name=process)
             self._output.metadata("process_labels", pid, labels=self._label)
-            self._output.metadata("process_sort_index", pid, sort_index=pid)
+            self._output.metadata("process_sort_index", pid, sort_index=place)
         return self._pids[process]
 
     def _in_bulk(self, time_ns: np.ndarray) -> np.ndarray:

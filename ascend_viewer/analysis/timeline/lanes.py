@@ -101,6 +101,10 @@ class Lane(NamedTuple):
     levels: list[Level]
     """From fine to coarse."""
 
+    @property
+    def numbers(self) -> slice:
+        return slice(self.first, self.first + len(self.start_ns))
+
     def touching(self, start_ns: int, end_ns: int) -> slice:
         """The positions of the slices that start in a span or reach into it."""
         first, last = self.start_ns.searchsorted([start_ns, end_ns]).tolist()
@@ -157,8 +161,7 @@ class Timeline:
 
     def span_of(self, track: Track) -> slice:
         """The numbers of the slices of a track that has lanes."""
-        lanes = self.frames["lanes"]
-        return slice(lanes["first"][track.lanes[0]], lanes["last"][track.lanes[-1]])
+        return slice(self.lanes[track.lanes[0]].first, self.lanes[track.lanes[-1]].numbers.stop)
 
     def numbered(self, number: int) -> Slice:
         lane = int(self.frames["lanes"]["last"].searchsorted(number, "right"))

@@ -1,12 +1,12 @@
 """Sets of slices that stand out: the hits of a search, or the runs of a group of operators."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 
-from ascend_viewer.analysis.timeline.lanes import Origin, Timeline, TrackKind
+from ascend_viewer.analysis.timeline.lanes import Lane, Origin, Timeline, TrackKind
 from ascend_viewer.analysis.timeline.pixels import NO_SLICE, Columns
 from ascend_viewer.model import arrow
 from ascend_viewer.model.text import Text
@@ -32,62 +32,62 @@ class Query:
 class Hits:
     """Some slices of a timeline. Their order is by start, and then by number."""
 
-    def __init__(self, timeline: Timeline, is_hit: np.ndarray) -> None:
-        self.timeline = timeline
-        self._is_hit = is_hit
-        self._by_lane: dict[int, np.ndarray] = {}
-        self._starts_ns: dict[int, np.ndarray] = {}  # gathered when a lane is first drawn
-        lanes = timeline.frames["lanes"]
-        bounds = zip(lanes["first"].tolist(), lanes["last"].tolist(), strict=True)
-        for lane, (first, last) in enumerate(bounds):
-            if len(positions := is_hit[first:last].nonzero()[0]):
-                self._by_lane[lane] = positions.astype(np.int32)
+    def __init__(self, timeline: Timeline, flags: bytearray) -> None:
+        """`flags` is 1 for each hit. Unlike an array, it can be searched from either end."""
+        self._timeline, self._flags = timeline, flags
+        self._is_hit = np.frombuffer(flags, bool)
+        counts = (np.count_nonzero(self._is_hit[lane.numbers]) for lane in timeline.lanes)
+        self._counts = {lane: int(count) for lane, count in enumerate(counts) if count}
+        self._gathered: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     def __len__(self) -> int:
-        return sum(map(len, self._by_lane.values()))
+        return sum(self._counts.values())
 
     def __contains__(self, number: int) -> bool:
-        return bool(self._is_hit[number])
+        return bool(self._flags[number])
 
     def count_before(self, time_ns: int, number: int) -> int:
         """How many hits come before a slice of that start and number."""
-        return sum(self._before(lane, time_ns, number) for lane in self._by_lane)
+        splits = self._splits(time_ns, number)
+        return sum(int(np.count_nonzero(self._is_hit[lane.first : at])) for lane, at in splits)
 
     def neighbour(self, time_ns: int, number: int, forward: bool) -> tuple[int, int] | None:
         """The start and number of the first hit from that place on, or of the last before it."""
-        found = []
-        for lane, positions in self._by_lane.items():
-            index = self._before(lane, time_ns, number) - (not forward)
-            if 0 <= index < len(positions):
-                slices, position = self.timeline.lanes[lane], int(positions[index])
-                found.append((int(slices.start_ns[position]), slices.first + position))
+        flags, start_ns = self._flags, self._timeline.slices["start_ns"]
+        numbers = (
+            flags.find(1, at, lane.numbers.stop) if forward else flags.rfind(1, lane.first, at)
+            for lane, at in self._splits(time_ns, number)
+        )
+        found = [(int(start_ns[hit]), hit) for hit in numbers if hit >= 0]
         return (min if forward else max)(found, default=None)
+
+    def gather(self, lanes: Iterable[int]) -> None:
+        """Do now what `sample` needs once for each lane. A lane that is all hits needs nothing."""
+        for number in lanes:
+            lane = self._timeline.lanes[number]
+            if number not in self._gathered and 0 < self._counts.get(number, 0) < len(lane.end_ns):
+                positions = self._is_hit[lane.numbers].nonzero()[0]
+                numbers = (positions + lane.first).astype(np.int32)
+                self._gathered[number] = lane.start_ns.take(positions), numbers
 
     def sample(self, lanes: Sequence[int], drawn: np.ndarray, columns: Columns) -> np.ndarray:
         """For each pixel of each lane a hit that lies in it, even if `drawn` has a longer slice."""
-        lit = np.where(self._is_hit.take(drawn, mode="clip"), drawn, np.int32(NO_SLICE))
+        self.gather(lanes)
+        lit = np.full_like(drawn, NO_SLICE)
         for row, lane in zip(lit, lanes, strict=True):
-            if lane in self._by_lane:
-                pixels, numbers = self._starting_in(lane, columns)
-                row[pixels] = np.where(row[pixels] == NO_SLICE, numbers, row[pixels])
-        return lit
+            if lane in self._gathered:
+                start_ns, numbers = self._gathered[lane]
+                part = slice(*start_ns.searchsorted(columns.span_ns))
+                bounds = start_ns[part].searchsorted(columns.edges_ns)
+                pixels = (bounds[1:] > bounds[:-1]).nonzero()[0]
+                row[pixels] = numbers[part][bounds[pixels]]
+        return np.where(self._is_hit.take(drawn, mode="clip") & (drawn != NO_SLICE), drawn, lit)
 
-    def _starting_in(self, lane: int, columns: Columns) -> tuple[np.ndarray, np.ndarray]:
-        """The pixels in which hits start, and the first hit of each."""
-        slices, positions = self.timeline.lanes[lane], self._by_lane[lane]
-        if lane not in self._starts_ns:
-            is_whole = len(positions) == len(slices.start_ns)
-            self._starts_ns[lane] = slices.start_ns if is_whole else slices.start_ns.take(positions)
-        first, last = self._starts_ns[lane].searchsorted(columns.span_ns).tolist()
-        bounds = self._starts_ns[lane][first:last].searchsorted(columns.edges_ns)
-        pixels = (bounds[1:] > bounds[:-1]).nonzero()[0]
-        return pixels, positions[bounds[pixels] + first] + slices.first
-
-    def _before(self, lane: int, time_ns: int, number: int) -> int:
-        slices = self.timeline.lanes[lane]
-        earlier, not_later = slices.start_ns.searchsorted([time_ns, time_ns + 1]).tolist()
-        position = min(max(number - slices.first, earlier), not_later)
-        return int(self._by_lane[lane].searchsorted(np.int32(position)))
+    def _splits(self, time_ns: int, number: int) -> Iterator[tuple[Lane, int]]:
+        """Each lane with hits, and the number of its first slice that is not before that place."""
+        for lane in (self._timeline.lanes[index] for index in self._counts):
+            same_start = lane.start_ns.searchsorted([time_ns, time_ns + 1]) + lane.first
+            yield lane, int(min(max(number, same_start[0]), same_start[1]))
 
 
 def search(timeline: Timeline, query: Query) -> Hits:
@@ -95,20 +95,20 @@ def search(timeline: Timeline, query: Query) -> Hits:
     looks = timeline.looks
     by_type = query.matches(looks["colour_key"]) & (looks["origin"] == Origin.OPERATOR)
     wanted = (query.matches(looks["name"]) | by_type) & (looks["origin"] != Origin.STEP)
-    look, is_hit = timeline.slices["look"], np.zeros(len(timeline), bool)
-    if wanted.any():
-        for first in range(0, len(look), _CHUNK):
-            chunk = slice(first, first + _CHUNK)
-            wanted.take(look[chunk], out=is_hit[chunk], mode="clip")
-    return Hits(timeline, is_hit)
+    look, flags = timeline.slices["look"], bytearray(len(timeline))
+    for first in range(0, len(look) if wanted.any() else 0, _CHUNK):
+        chunk = slice(first, first + _CHUNK)
+        wanted.take(look[chunk], out=np.frombuffer(flags, bool)[chunk], mode="clip")
+    return Hits(timeline, flags)
 
 
 def runs_of(timeline: Timeline, operator_rows: np.ndarray) -> Hits:
     """The slices of these rows of the rank's operators."""
-    is_hit = np.zeros(len(timeline), bool)
+    flags = bytearray(len(timeline))
     for track in timeline.tracks:
         if track.kind in (TrackKind.STREAM, TrackKind.COLLECTIVES):
             span = timeline.span_of(track)
             is_operator = timeline.looks["origin"][timeline.slices["look"][span]] == Origin.OPERATOR
-            is_hit[span] = is_operator & np.isin(timeline.slices["row"][span], operator_rows)
-    return Hits(timeline, is_hit)
+            is_wanted = np.isin(timeline.slices["row"][span], operator_rows)
+            np.frombuffer(flags, bool)[span] = is_operator & is_wanted
+    return Hits(timeline, flags)

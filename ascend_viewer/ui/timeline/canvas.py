@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QMargins, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
 
 from ascend_viewer.analysis.timeline.links import Link
@@ -58,12 +58,13 @@ class Canvas(TimePlot):
         """Where each marker's flag was last drawn."""
         self._labels = Labels(self.font())
         self._painter = LanePainter(self._labels)
-        self._frame = QImage()
-        self._is_stale = True
+        self._copy: QImage | None = None
+        self._has_changed = True
         self._layer = _Layer(self._paint)
         self.scene().addItem(self._layer)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.viewport().setAutoFillBackground(False)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.setAccessibleName(_("Timeline"))
@@ -72,7 +73,7 @@ class Canvas(TimePlot):
 
     def redraw(self) -> None:
         """The lanes themselves have changed; for `marks`, updating the viewport is enough."""
-        self._is_stale = True
+        self._has_changed = True
         self.viewport().update()
 
     def forget_ranks(self) -> None:
@@ -148,9 +149,7 @@ class Canvas(TimePlot):
         painter.fillRect(0, 0, self.width(), AXIS_HEIGHT_PX, QColor(theme.current().panel))
 
     def _paint(self, painter: QPainter) -> None:
-        if self._is_stale or self._frame.devicePixelRatio() != self.devicePixelRatioF():
-            self._render_lanes()
-        painter.drawImage(0, AXIS_HEIGHT_PX, self._frame)
+        self._paint_lanes_or_their_copy(painter)
         painter.setFont(self._labels.font)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self._paint_ranges(painter)
@@ -165,24 +164,33 @@ class Canvas(TimePlot):
             painter.setFont(self.font())
             overlays.paint_card(painter, self.pointer, *text)
 
-    def _render_lanes(self) -> None:
-        """Into an image of their own, so that moving the pointer does not sample them again."""
-        scale, width_px = self.devicePixelRatioF(), max(self.viewport().width(), 8)
-        size = round(width_px * scale), round(max(self.height() - AXIS_HEIGHT_PX, 1) * scale)
-        if self._frame.size().toTuple() != size:
-            self._frame = QImage(*size, QImage.Format.Format_RGB32)
-        self._frame.setDevicePixelRatio(scale)
-        self._frame.fill(QColor(theme.current().panel))
-        self._is_stale = False
-        with QPainter(self._frame) as painter:
-            painter.translate(0, -AXIS_HEIGHT_PX)
-            for pane in self.lanes.panes():
-                if pane.rows:
-                    self._painter.paint(painter, pane, self.time_range.span, width_px)
-            if self.lanes.pinned:
-                split_px, colour = self.lanes.pinned_bottom_px, QColor(theme.current().faint)
-                painter.setClipping(False)
-                painter.fillRect(0, split_px - 1, width_px, 2, colour)
+    def _paint_lanes_or_their_copy(self, painter: QPainter) -> None:
+        """While the view moves, each frame is new. At rest, the pointer moves over a copy."""
+        if self._has_changed:
+            self._has_changed, self._copy = False, None
+            painter.save()
+            self._paint_lanes(painter)
+            painter.restore()
+            return
+        scale = self.devicePixelRatioF()
+        if self._copy is None or self._copy.devicePixelRatio() != scale:
+            size = self.viewport().size().shrunkBy(QMargins(0, AXIS_HEIGHT_PX, 0, 0))
+            self._copy = QImage(size.expandedTo(QSize(1, 1)) * scale, QImage.Format.Format_RGB32)
+            self._copy.setDevicePixelRatio(scale)
+            with QPainter(self._copy) as copier:
+                copier.translate(0, -AXIS_HEIGHT_PX)
+                self._paint_lanes(copier)
+        painter.drawImage(0, AXIS_HEIGHT_PX, self._copy)
+
+    def _paint_lanes(self, painter: QPainter) -> None:
+        width_px, colours = max(self.viewport().width(), 8), theme.current()
+        painter.fillRect(0, AXIS_HEIGHT_PX, width_px, self.height(), QColor(colours.panel))
+        for pane in self.lanes.panes():
+            if pane.rows:
+                self._painter.paint(painter, pane, self.time_range.span, width_px)
+        if self.lanes.pinned:
+            painter.setClipping(False)
+            painter.fillRect(0, self.lanes.pinned_bottom_px - 1, width_px, 2, QColor(colours.faint))
 
     def _paint_ranges(self, painter: QPainter) -> None:
         if span := self.marks.pointed_at:

@@ -18,14 +18,14 @@ from ascend_viewer.ui.timeline.layout import Pane, Placed
 from ascend_viewer.ui.timeline.rows import LANE_PX, RowKind, Strip
 from ascend_viewer.ui.timeline.shown import ShownRank
 from ascend_viewer.ui.timeline.time_range import Span
-from ascend_viewer.ui.timeline.wording import curve_value_text, look_title, shift_text
+from ascend_viewer.ui.timeline.wording import look_title, shift_text
 
 _FAINTEST = 160  # the opacity of a pixel that is nearly all gap
 _DIMMED = 45
 _SEAM = 70
 _NARROWEST_LABELLED_PX = 36
 _LABEL_INSET_PX = 4
-_MOST_LABELS = 300
+_MOST_LABELS = 250
 _INKS = (QColor("#141a24"), QColor("#f4f6fa"))
 
 
@@ -87,15 +87,14 @@ class LanePainter:
         self, painter: QPainter, shown: ShownRank, strips: list[Strip], columns: Columns
     ) -> None:
         sampled = sample_strips(shown, [strip.lane for strip in strips], columns)
-        image, width_px = image_of(sampled.argb), columns.width_px
-        is_drawn = sampled.slices != NO_SLICE
-        for index in np.flatnonzero(is_drawn.any(axis=1)).tolist():
+        scale, width_px = painter.device().devicePixelRatioF(), columns.width_px
+        image = image_of(sampled.argb).scaled(round(width_px * scale), len(strips))
+        image.setDevicePixelRatio(scale)
+        for index in np.flatnonzero((sampled.slices != NO_SLICE).any(axis=1)).tolist():
             _lane, top_px, height_px = strips[index]
-            height_px -= height_px == LANE_PX
-            # Tiling a line is several times faster than stretching it.
-            painter.fillRect(
-                0, top_px, width_px, height_px, QBrush(image.copy(0, index, width_px, 1))
-            )
+            # Tiling a line of the screen's own pixels is several times faster than stretching it.
+            line = QBrush(image.copy(0, index, image.width(), 1))
+            painter.fillRect(0, top_px, width_px, height_px - (height_px == LANE_PX), line)
         self._paint_labels(painter, shown.timeline, strips, sampled)
 
     def _paint_labels(
@@ -170,5 +169,3 @@ def _paint_curve(painter: QPainter, placed: Placed, track: Track, columns: Colum
     colour = packed(theme.current().accent)
     inks = np.array([0, colour | 230 << 24, colour | 50 << 24], np.uint32)
     painter.drawImage(0, placed.top_px + 3, image_of(inks.take(depths_px + 1, mode="clip")))
-    painter.setPen(QColor(theme.current().muted))
-    painter.drawText(_LABEL_INSET_PX, placed.top_px + 15, curve_value_text(track, high))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from ascend_viewer.analysis.timeline.search import Hits, Query, runs_of, search
 from ascend_viewer.i18n import _, ngettext
-from ascend_viewer.ui.state import AppState
+from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.timeline.shown import ShownRank, Spot
 from ascend_viewer.ui.timeline.view import TimelineView
 from ascend_viewer.ui.widgets.basics import button, label, row
@@ -37,7 +37,7 @@ class Finder(QWidget):
         self._state, self._view = state, view
         self._searching = state.latest(self)
         self._step_on_arrival: bool | None = None
-        self._group = state.selection
+        self._group: Selection | None = None
         self.box = QLineEdit(placeholderText=_("Search slices"), clearButtonEnabled=True)
         self.box.setMaximumWidth(240)
         self.match_case = small_button("Aa", _("Match case"), self.search)
@@ -83,6 +83,7 @@ class Finder(QWidget):
             self.box.text().strip(), self.match_case.isChecked(), self.whole_name.isChecked()
         )
         ranks, group = self._view.lanes.ranks, self._group
+        on_screen = [placed.row for placed in self._view.lanes.rows_between(0, self._view.height())]
 
         def hits_in(shown: ShownRank) -> Hits | None:
             if query.text:
@@ -91,7 +92,14 @@ class Finder(QWidget):
                 return runs_of(shown.timeline, group.group)
             return None
 
-        self._searching.run(lambda: {shown: hits_in(shown) for shown in ranks}, self._light)
+        def work() -> dict[ShownRank, Hits | None]:
+            found = {shown: hits_in(shown) for shown in ranks}
+            for seen in on_screen:
+                if hits := found[seen.shown]:
+                    hits.gather(strip.lane for strip in seen.strips)
+            return found
+
+        self._searching.run(work, self._light)
 
     def step(self, forward: bool = True) -> None:
         """To the hit after the selection or, without one, the first in view; then round again."""
@@ -107,6 +115,8 @@ class Finder(QWidget):
         lit = self._lit()
         total = sum(len(hits) for _index, _shown, hits in lit)
         text = ngettext("{total:,} hit", "{total:,} hits", total) if lit else ""
+        if lit and not self.box.text().strip():
+            text = ngettext("{total:,} run selected", "{total:,} runs selected", total)
         selected, position = self._view.canvas.marks.selected, 0
         if selected and (hits := selected.shown.hits) and selected.slice.number in hits:
             place = self._place_of(selected, after=True)

@@ -20,7 +20,7 @@ from ascend_viewer.ui.timeline.drawing import row_background
 from ascend_viewer.ui.timeline.layout import LaneLayout, Pane, Placed
 from ascend_viewer.ui.timeline.rows import LINE_PX, Row, RowKind
 from ascend_viewer.ui.timeline.time_plot import AXIS_HEIGHT_PX, WHEEL_NOTCH
-from ascend_viewer.ui.timeline.wording import section_title
+from ascend_viewer.ui.timeline.wording import curve_value_text, section_title
 from ascend_viewer.ui.widgets.basics import tooltip
 
 WIDTH_PX = 176
@@ -122,6 +122,12 @@ class Headers(QWidget):
             " ".join(self._title(row).split()), Qt.TextElideMode.ElideMiddle, area.width()
         )
         painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
+        if track := row.curve:
+            peak = curve_value_text(track, row.shown.curve_ranges[track][1])
+            font.setPixelSize(10)
+            painter.setFont(font)
+            painter.setPen(QColor(colours.muted))
+            painter.drawText(area.left(), placed.bottom_px - 5, _("peak {0}").format(peak))
 
 
 def _button_at(row: Row, x_px: float) -> str | None:

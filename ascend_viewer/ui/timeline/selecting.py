@@ -105,8 +105,9 @@ class Selector(QObject):
             start_ns, end_ns = (round(ns) + base.zero_ns - base.rank.origin_ns for ns in span)
             range_ns = start_ns, max(end_ns, start_ns + 1)
             self._dragged = range_ns, row_keys
+            if self._state.scope and self._state.scope.range_ns == range_ns:
+                self.follow_range()  # only the lanes differ
             self._state.change_scope(range_ns=range_ns)
-            self.follow_range()
 
     def toggle_range_of_slice(self) -> None:
         selected = self._marks.selected

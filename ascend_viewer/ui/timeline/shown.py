@@ -17,6 +17,7 @@ from ascend_viewer.ui.timeline.colours import look_colours
 from ascend_viewer.ui.timeline.wording import slice_title
 
 _MOST_PREVIEWED_OPERATORS = 2_000_000
+_READERS_NOTICES = ("stray-times", "untimed-records")
 
 
 @dataclass(eq=False)
@@ -40,7 +41,8 @@ class ShownRank:
     @property
     def notices(self) -> list[Notice]:
         unaligned = [Notice.of("timeline-unaligned", rank=self.rank.label)]
-        return self.timeline.notices + (unaligned if self.shift_ns is None else [])
+        left_out = [notice for notice in self.rank.notices if notice.code in _READERS_NOTICES]
+        return left_out + self.timeline.notices + (unaligned if self.shift_ns is None else [])
 
     def on_axis(self, start_ns: int, end_ns: int) -> tuple[int, int]:
         return start_ns - self.zero_ns, end_ns - self.zero_ns

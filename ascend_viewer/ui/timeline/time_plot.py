@@ -69,6 +69,7 @@ class TimePlot(pg.PlotWidget):
         plot.showAxes((False, True, False, False), showValues=(False, True, False, False))
         plot.layout.setContentsMargins(0, 0, 0, 0)
         plot.hideButtons()
+        plot.getAxis("bottom").enableAutoSIPrefix(False)  # or, though hidden, it relabels itself
         plot.disableAutoRange(axis="x")
         axis.setHeight(AXIS_HEIGHT_PX)
         self.time_range.changed.connect(self._follow_range)

@@ -15,7 +15,7 @@ _SECTIONS = {
     TrackKind.PYTHON: N_("Python stacks"),
     TrackKind.CANN: N_("CANN"),
     TrackKind.EVENTS: N_("Other events"),
-    TrackKind.CURVE: N_("Frequency and memory"),
+    TrackKind.CURVE: N_("Counters"),
     TrackKind.OTHER_CURVE: N_("Other counters"),
 }
 _BYTES_IN = {"B": 1, "bytes": 1, "KB": 1024}

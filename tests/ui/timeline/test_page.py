@@ -157,7 +157,8 @@ def test_a_trace_with_an_event_at_zero_fits_the_rest_and_says_so(user_of, tmp_pa
     (tmp_path / "trace_view.json").write_text(json.dumps(events))
     user = user_of(open_profiles([tmp_path])[0])
     assert user.time_range.span == pytest.approx((0, 25_000), abs=300)
-    assert "stray-times" in [notice.code for notice in user.view.base.rank.notices]
+    (notice,) = user.view.base.notices
+    assert (notice.code, user.page.note.text()) == ("stray-times", notice.message)
 
 
 def test_a_stray_operator_is_flagged_and_a_search_reaches_it(user_of):
