@@ -93,8 +93,8 @@ def _run(
         while batches and not lost and len(running) <= backend.slots:
             batch = batches.popleft()
             try:
-                work = (_run_batch, i18n.language(), job, [items[place] for place in batch])
-                running[backend.executor.submit(*work)] = batch
+                work = [items[place] for place in batch]
+                running[backend.executor.submit(_run_batch, i18n.language(), job, work)] = batch
             except backend.deaths:
                 lost += batch
         done, _waiting = wait(running, _HEARTBEAT_S, FIRST_COMPLETED)
@@ -201,11 +201,13 @@ class _Cluster:
     def __init__(self, address: str) -> None:
         try:
             from distributed import Client, KilledWorker
+            from distributed.comm import get_address_host_port
         except ImportError:
             message = _("Using a cluster needs Dask. Install it with: {command}")
             command = 'pip install "ascend-viewer[cluster]"'
             raise ProfileError(message.format(command=command)) from None
         try:
+            get_address_host_port(address)  # a client given a malformed one is slow to close
             self._client = _within(
                 CLUSTER_TIMEOUT_S,
                 lambda: Client(address, timeout=CLUSTER_TIMEOUT_S, set_as_default=False),

@@ -1,14 +1,15 @@
 """A summary of every rank in a scope, without loading the ranks of a large job here."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from ascend_viewer.analysis.ranks import Summary, summary_of
 from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.frame import Frame, known
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.profile import Profile, Rank
 from ascend_viewer.model.progress import Progress, no_progress
@@ -29,6 +30,16 @@ class _Narrowing(NamedTuple):
 
     model: int | str | None
     range_ns: tuple[int, int] | None
+    cluster: str | None
+    """Files that its workers could not see may be readable from elsewhere."""
+
+    @classmethod
+    def of(cls, scope: Scope) -> Self:
+        return cls(scope.model, scope.range_ns, scope.cluster)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.model is None and self.range_ns is None
 
 
 def summaries_of(scope: Scope, progress: Progress = no_progress) -> list[Summary]:
@@ -37,7 +48,7 @@ def summaries_of(scope: Scope, progress: Progress = no_progress) -> list[Summary
     `progress` is called at least between ranks; raising `Cancelled` from it stops the work, and
     what was finished is kept. Raises `ProfileError` if the scope's cluster cannot be used.
     """
-    narrowing, ranks = _Narrowing(scope.model, scope.range_ns), scope.ranks
+    narrowing, ranks = _Narrowing.of(scope), scope.ranks
     with _one_at_a_time(scope.profile, progress):
         missing = [rank for rank in ranks if narrowing not in _remembered(rank)]
         done = len(ranks) - len(missing)
@@ -48,7 +59,7 @@ def summaries_of(scope: Scope, progress: Progress = no_progress) -> list[Summary
         for rank, summary in _summarise(missing, narrowing, scope, heartbeat):
             remembered = _remembered(rank)
             remembered[narrowing] = summary
-            for old in [key for key in remembered if key != (None, None)][:-_NARROWINGS_KEPT]:
+            for old in [key for key in remembered if not key.is_whole][:-_NARROWINGS_KEPT]:
                 del remembered[old]
             done += 1
         return [_remembered(rank)[narrowing].in_step(scope.step) for rank in ranks]
@@ -56,10 +67,10 @@ def summaries_of(scope: Scope, progress: Progress = no_progress) -> list[Summary
 
 def are_summaries_ready(scope: Scope) -> bool:
     """Whether `summaries_of` would return at once."""
-    return all((scope.model, scope.range_ns) in _remembered(rank) for rank in scope.ranks)
+    return all(_Narrowing.of(scope) in _remembered(rank) for rank in scope.ranks)
 
 
-def _remembered(rank: Rank) -> dict[Hashable, Summary]:
+def _remembered(rank: Rank) -> dict[_Narrowing, Summary]:
     return rank.derive("summaries", dict)
 
 
@@ -102,10 +113,24 @@ def _summarise(
 
 def _summary_here(rank: Rank, narrowing: _Narrowing) -> Summary:
     profile = Profile("", rank.process.path, [rank])
-    summary = summary_of(Scope(profile, rank, model=narrowing.model, range_ns=narrowing.range_ns))
-    if narrowing == (None, None) and summary.times.total_ns is None and not summary.notices:
+    scope = Scope(profile, rank, model=narrowing.model, range_ns=narrowing.range_ns)
+    summary = summary_of(scope, _transfers_of(rank, narrowing))
+    if narrowing.is_whole and summary.times.total_ns is None and not summary.notices:
         return replace(summary, notices=(Notice.of("rank-without-times", file=rank.process.path),))
     return summary
+
+
+def _transfers_of(rank: Rank, narrowing: _Narrowing) -> Frame:
+    """The export's own totals per link where they will do: the tasks lie in its largest file."""
+    offering = [source for source in rank.sources if "transfers" in source.offers]
+    totals = tuple(source for source in offering if "tasks" not in source.offers)
+    if narrowing.is_whole and 0 < len(totals) < len(offering):
+        transfers = Rank(replace(rank.process, sources=totals), rank.device, _load).table(
+            "transfers"
+        )
+        if transfers and known(transfers["step"]).all():
+            return transfers
+    return rank.table("transfers")
 
 
 def _summary_in_worker(narrowing: _Narrowing, item: tuple[Process, int | None]) -> Summary:

@@ -104,7 +104,8 @@ def alive_table(scope: Scope, time_ns: int | None = None) -> Table:
 
 def by_owner(blocks: Table) -> Table:
     """A table of blocks, added up by the operator that allocated them."""
-    rows = blocks.data.select("name", "size", "share").take(blocks.rows)
+    rows = blocks.data.select("name", "size")
+    rows = rows if blocks.rows is None else rows.take(blocks.rows)
     groups = group_rows(rows["name"])
     size = np.bincount(groups.ids, rows["size"].clip(0), groups.size).astype(np.int64)
     data = Frame(

@@ -83,6 +83,12 @@ def test_an_address_where_nothing_answers(accepts, monkeypatch):
             results([1], address)
 
 
+def test_a_malformed_address():
+    pytest.importorskip("distributed")
+    with pytest.raises(ProfileError, match="Check the address"):
+        results([1], "unknown-scheme://127.0.0.1:0")
+
+
 def test_a_scheduler_without_workers_is_not_waited_for(monkeypatch):
     monkeypatch.setattr(executors, "NO_WORKERS_TIMEOUT_S", 0.1)
     with local_cluster(0) as empty, pytest.raises(ProfileError, match="has no workers"):

@@ -110,3 +110,12 @@ def test_a_real_pipeline_job():
     links = links_table(scope).data
     (size,) = links["bytes"][(links["source"] == 2) & (links["target"] == 3)]
     assert size == 751_633_408 + 375_816_704 + 96
+
+
+def test_links_come_from_the_matrix_and_agree_with_the_trace():
+    folder = corpus("exported/cnn-2rank-l2")
+    stated = links_table(scope_in(folder)).data
+    traced = links_table(scope_in(folder, range_ns=(0, 10**12))).data
+    between = stated["source"] != stated["target"]
+    assert traced["bytes"][between] == pytest.approx(stated["bytes"][between], rel=1e-6)
+    assert traced["bandwidth"][between] == pytest.approx(stated["bandwidth"][between], rel=1e-3)

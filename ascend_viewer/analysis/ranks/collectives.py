@@ -1,4 +1,4 @@
-"""One rank's collectives and the bytes they moved, cut down for its summary."""
+"""One rank's collectives, cut down for its summary."""
 
 from dataclasses import replace
 
@@ -6,16 +6,14 @@ import numpy as np
 
 from ascend_viewer.analysis.operators import communicates, end_ns, since_origin_ns
 from ascend_viewer.analysis.overlap import overlap_in
-from ascend_viewer.analysis.scoping import is_narrowed, operators_in, starting_in
+from ascend_viewer.analysis.ranks.traffic import split_by_tasks
+from ascend_viewer.analysis.scoping import is_narrowed, operators_in
 from ascend_viewer.analysis.steps import steps_of
-from ascend_viewer.model.frame import UNKNOWN, Frame, known, take_or_unknown
+from ascend_viewer.model.frame import UNKNOWN, Frame, take_or_unknown
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.model.sorting import find, group_rows, stable_order
+from ascend_viewer.model.sorting import find, stable_order
 from ascend_viewer.model.text import Text
-
-LARGE_PACKET_BYTES = 1_000_000
-"""Below this, latency rather than the link sets the bandwidth."""
 
 LEAD_UP = ("computing_before_ns", "communication_before_ns", "free_before_ns")
 
@@ -30,7 +28,7 @@ def collectives_of(scope: Scope) -> Frame:
     offset_ns            the start on the `startTime` scale
     row                  in the rank's operators; -1 where only the vendor's figures are left
     in_scope
-    wait_ns, transit_ns  as the profile states them
+    wait_ns, transit_ns  as the profile states them, or else from the collective's tasks
     *_before_ns          `LEAD_UP`: the rank's time since the group's previous collective ended
     is_first             of its group, so that time counts from the rank's first operator
     kernel, kernel_row   the longest compute kernel that started in that time
@@ -41,72 +39,26 @@ def collectives_of(scope: Scope) -> Frame:
     stated = rank.table("collective_times")
     if len(rows):
         found = operators.select(*_COLUMNS).take(rows)
-        same = _same_collectives(found, stated)
+        split = _stated_split(found, stated) if stated else split_by_tasks(rank, found)
         found = found.assign(
             row=rows,
             step=steps_of(rank).of_operators[rows],
             in_scope=operators_in(scope)[rows],
             offset_ns=since_origin_ns(rank, found["start_ns"]),
-            wait_ns=take_or_unknown(stated["wait_ns"], same),
-            transit_ns=take_or_unknown(stated["transit_ns"], same),
+            **split.columns,
         )
         found = found.assign(**_lead_ups(scope, found).columns)
     else:
         found = _stated_only(scope, stated)
-    found = found.assign(kind=found["name"].without(_COUNTERS))
-    return _detached(found)
+    return found.assign(kind=found["name"].without(_COUNTERS))
 
 
-def traffic_of(scope: Scope) -> Frame:
-    """Bytes and transit time by step, group, source_rank, target_rank and link.
-
-    `timed_bytes` are those whose transit time is known. `large_bytes` and `large_ns` count only
-    timed transfers of at least `LARGE_PACKET_BYTES`.
-    """
-    transfers = scope.rank.table("transfers")
-    moved = (transfers["bytes"] > 0) & ~transfers["name"].contains("notify")
-    moved &= (transfers["source_rank"] >= 0) & (transfers["target_rank"] >= 0)
-    if (moved & transfers["is_total"]).any() and not is_narrowed(scope):
-        moved &= transfers["is_total"]
-    else:
-        moved &= known(transfers["start_ns"]) & starting_in(scope, transfers["start_ns"])
-        moved &= (scope.model is None) & (transfers["is_total"] == transfers["is_total"].all())
-    transfers = transfers.take(moved)
-    keys = transfers.select("group", "source_rank", "target_rank").assign(
-        link=transfers["link"].fill(transfers["transport"]),
-        step=_steps_of_transfers(scope.rank, transfers),
-    )
-    # A copy lasts as long as its task. An RDMA task only posts the send, and ends long before it.
-    copy_ns = np.where(transfers["transport"].isin("RDMA"), 0, transfers["duration_ns"])
-    transit_ns = np.where(known(transfers["transit_ns"]), transfers["transit_ns"], copy_ns).clip(0)
-    timed_bytes = transfers["bytes"] * (transit_ns > 0)
-    is_large = timed_bytes >= LARGE_PACKET_BYTES
-    amounts = Frame(
-        bytes=transfers["bytes"],
-        timed_bytes=timed_bytes,
-        transit_ns=transit_ns,
-        large_bytes=timed_bytes * is_large,
-        large_ns=transit_ns * is_large,
-    )
-    return _detached(sums_by(keys, amounts))
-
-
-def sums_by(keys: Frame, amounts: Frame) -> Frame:
-    """One row for each distinct row of `keys`, with the sums of the int64 `amounts`."""
-    groups = group_rows(*keys.columns.values())
-    sums = {name: np.zeros(groups.size, np.int64) for name in amounts}
-    for name, total in sums.items():
-        np.add.at(total, groups.ids, amounts[name])
-    return keys.take(groups.first_rows).assign(**sums)
-
-
-def _same_collectives(found: Frame, stated: Frame) -> np.ndarray:
-    """For each collective, its row of `stated`, or -1. A name can recur in later steps."""
-    if not stated:
-        return np.full(len(found), -1)
+def _stated_split(found: Frame, stated: Frame) -> Frame:
+    """Each collective's wait and transit time. A name can recur in later steps."""
     names = Text.concat([found["name"], stated["name"]]).codes.astype(np.int64)
     mine, theirs = names[: len(found)], names[len(found) :]
-    return find(_numbered(theirs, stated["start_ns"]), _numbered(mine, found["start_ns"]))
+    same = find(_numbered(theirs, stated["start_ns"]), _numbered(mine, found["start_ns"]))
+    return Frame({part: take_or_unknown(stated[part], same) for part in ("wait_ns", "transit_ns")})
 
 
 def _numbered(codes: np.ndarray, start_ns: np.ndarray) -> np.ndarray:
@@ -162,22 +114,3 @@ def _longest_kernels(rank: Rank, since_ns: np.ndarray, until_ns: np.ndarray) -> 
     longest = np.maximum.reduceat(packed, edges.ravel())[::2]
     is_found = (edges[:, 1] > edges[:, 0]) & (longest >= 0)
     return np.where(is_found, longest & ((1 << row_bits) - 1), -1)
-
-
-def _steps_of_transfers(rank: Rank, transfers: Frame) -> np.ndarray:
-    steps = steps_of(rank)
-    position = np.searchsorted(steps.start_ns, transfers["start_ns"], "right") - 1
-    if len(steps) == 1:
-        position[:] = 0
-    by_time = take_or_unknown(steps.numbers, position)
-    return np.where(known(transfers["step"]), transfers["step"], by_time)
-
-
-def _detached(frame: Frame) -> Frame:
-    """Without the strings of the rank's other rows, which would travel with it."""
-    return Frame(
-        {
-            name: values.compact() if isinstance(values, Text) else values
-            for name, values in frame.columns.items()
-        }
-    )

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ascend_viewer.analysis.ranks.collectives import sums_by
 from ascend_viewer.analysis.ranks.groups import Member, groups_in, listed_ranks, stacked
 from ascend_viewer.analysis.ranks.summary import Summary
+from ascend_viewer.analysis.ranks.traffic import sums_by
 from ascend_viewer.model.frame import Frame
 
 SLOW_PERCENT = 80

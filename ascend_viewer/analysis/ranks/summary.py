@@ -7,11 +7,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ascend_viewer.analysis.overlap import overlap_in, step_breakdown
-from ascend_viewer.analysis.ranks.collectives import collectives_of, traffic_of
+from ascend_viewer.analysis.ranks.collectives import collectives_of
+from ascend_viewer.analysis.ranks.traffic import traffic_of
 from ascend_viewer.analysis.steps import steps_of
 from ascend_viewer.model.frame import Frame, known
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.text import Text
 
 _PARTS = ("computing_ns", "communication_ns", "not_overlapped_ns", "free_ns")
 
@@ -71,15 +73,15 @@ class Summary:
             traffic=traffic and traffic.take(traffic["step"] == step),
         )
 
-    def stated_ns(self, column: str) -> int | None:
+    def collectives_ns(self, column: str) -> int | None:
         """The sum of `wait_ns` or `transit_ns` over the collectives in scope."""
         if not self.collectives:
             return None
         return known_sum(self.collectives[column][self.collectives["in_scope"]])
 
 
-def summary_of(scope: Scope) -> Summary:
-    """The summary of `scope.rank`."""
+def summary_of(scope: Scope, transfers: Frame) -> Summary:
+    """The summary of `scope.rank`, with the links of these of its `transfers`."""
     rank, whole = scope.rank, replace(scope, step=None)
     has_times = bool(known(steps_of(rank).start_ns).any())
     if has_times:
@@ -90,7 +92,8 @@ def summary_of(scope: Scope) -> Summary:
         steps = rank.table("reported_steps")
         steps = steps.take(np.full(len(steps), scope.model is None and scope.range_ns is None))
         times = Breakdown.sum_of(steps)
-    collectives, traffic, facts = collectives_of(whole), traffic_of(whole), rank.facts
+    collectives, traffic = map(_detached, (collectives_of(whole), traffic_of(whole, transfers)))
+    facts = rank.facts
     summary = Summary(
         facts.rank,
         facts.device,
@@ -103,6 +106,16 @@ def summary_of(scope: Scope) -> Summary:
         tuple(notice for notice in rank.notices if notice.severity != "info"),
     )
     return summary.in_step(scope.step)
+
+
+def _detached(frame: Frame) -> Frame:
+    """Without the strings of the rank's other rows, which would travel with it."""
+    return Frame(
+        {
+            name: values.compact() if isinstance(values, Text) else values
+            for name, values in frame.columns.items()
+        }
+    )
 
 
 def _groups_in_use(groups: dict[str, list[int]], *frames: Frame) -> dict[str, np.ndarray]:

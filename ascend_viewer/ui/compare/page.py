@@ -113,7 +113,11 @@ class ComparePage(Page):
                     return Selection(side.scope.rank, int(longest), rows, title)
             return None
 
-        self.query(find, lambda found: found and self.state.reveal("timeline", found), "runs")
+        def reveal(found: Selection | None) -> None:
+            if found:
+                self.state.reveal("timeline", found)
+
+        self.query(find, reveal, "runs")
 
 
 def _compare(baseline: Scope, candidate: Scope, by: str) -> _Content:

@@ -45,7 +45,9 @@ class Legend(QWidget):
             title, swatch = literal(curve_title(curve)), _swatch(self._colour(curve))
             choose = partial(self._choose, (curve.component, curve.level))
             if curve.component == curves[0].component or self._is_shown(curve):
-                box = QCheckBox(title, icon=swatch, checked=self._is_shown(curve))
+                box = QCheckBox(title)
+                box.setIcon(swatch)
+                box.setChecked(self._is_shown(curve))
                 box.toggled.connect(choose)
                 self._boxes.addWidget(box)
             else:

@@ -50,7 +50,8 @@ class MemoryPage(Page):
         self.reading = ElidedLabel()
         self.peak_button = button(_("Go to the peak"), self._go_to_peak, "link")
         self.timeline_button = button(_("Show on the timeline"), self._reveal_moment, "link")
-        self.listing = QComboBox(accessibleName=_("What the table lists"))
+        self.listing = QComboBox()
+        self.listing.setAccessibleName(_("What the table lists"))
         self.listing.addItems(
             [
                 _("Blocks alive at this moment"),

@@ -21,7 +21,8 @@ class BreakdownTab(QWidget):
         self._state = state
         self._scope: Scope | None = None
         self._place = 0
-        self.measure = QComboBox(accessibleName=_("What the columns show"))
+        self.measure = QComboBox()
+        self.measure.setAccessibleName(_("What the columns show"))
         self.measure.addItems([_("Where the time went"), _("Wait and transit"), _("Delay caused")])
         self.chart = RankColumns()
         self.table = DataTable(state, "ranks")

@@ -1,6 +1,6 @@
 import pytest
 
-from ascend_viewer.tables.ranks import links_table
+from ascend_viewer.tables.ranks import links_table, ranks_table
 from tests.support.build import scope_of
 from tests.support.ranks import rank_with, training_rows
 
@@ -55,3 +55,12 @@ def test_tasks_follow_the_scope_and_an_rdma_post_has_no_bandwidth():
     assert (links(rank)[0, 2]["bytes"], links(rank)[0, 2]["bandwidth"]) == (9000, None)
     assert links(rank, step=2)[0, 1]["bytes"] == 2000
     assert links(rank, range_ns=(0, 110_000))[0, 1]["bytes"] == 4000
+
+
+def test_tasks_split_a_collective_into_transit_and_wait():
+    header = "name group source_rank target_rank transport bytes start_us duration_us"
+    tasks = "Memcpy 111 0 1 SDMA 9 103 4", "Memcpy 111 0 2 SDMA 9 105 4"
+    row = ranks_table(scope_of(rank_sending(0, *tasks, header=header), step=1)).data.row(0)
+    assert (row["transit"], row["wait"]) == (6000, 4000)
+    posted = rank_sending(0, *tasks, "RDMASend 111 0 3 RDMA 9 101 1", header=header)
+    assert ranks_table(scope_of(posted)).data.row(0)["transit"] is None
