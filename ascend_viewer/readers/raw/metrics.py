@@ -142,7 +142,10 @@ _GROUPS_OF_950: dict[str, Group] = {
         *_pipes(fixpipe=[0x714]),
         _cache_misses(0x35, 0x34),
     ],
-    "ArithmeticUtilization": _ratios(mac_fp16=[0x323], mac_int8=[0x324]),
+    "ArithmeticUtilization": [
+        *_ratios(mac_fp16=[0x323], mac_int8=[0x324]),
+        Metric("cube_fops", Formula.COUNT, {0x323: 8192, 0x324: 16384}),
+    ],
     "Memory": [
         *_bandwidths(ub_read_bw={0x56F: 1024, 0x571: 256}, ub_write_bw={0x570: 1024}),
         *_bandwidths(l1_read_bw={0x707: 4096}, l1_write_bw={0x709: 2048}),
@@ -155,9 +158,8 @@ _GROUPS_OF_950: dict[str, Group] = {
         *_bandwidths(l0c_read_bw_cube={0x30A: 2048}, l0c_write_bw_cube={0x308: 2048}),
     ],
     "MemoryUB": [
-        *_bandwidths(ub_read_bw_scalar={0x3: 128}, ub_write_bw_scalar={0x5: 128}),
-        *_bandwidths(ub_read_bw_mte={0x204: 128}, ub_write_bw_mte={0x206: 128}),
         *_bandwidths(ub_read_bw_vector={0x571: 256}, ub_write_bw_vector={0x572: 256}),
+        *_bandwidths(ub_read_bw_scalar={0x3: 128}, ub_write_bw_scalar={0x5: 128}),
         *_bandwidths(fixp2ub_write_bw={0x70C: 2048}),
     ],
     "ResourceConflictRatio": [

@@ -141,3 +141,16 @@ def test_records_equal_those_that_the_vendor_stores():
         )
     operators = key_rows(folder / "expected/records/tensor_info.csv")
     assert len(rank.table("records:tensor_info")) == sum(int(r["tensor_num"]) for r in operators)
+
+
+def test_sampled_memory_becomes_curves_and_idle_modules_are_left_out(tmp_path):
+    capture = RawCapture()
+    capture.operator(100, "Add", task=1)
+    capture.device("npu_mem", layouts.NPU_MEM, elapsed_us=3, event=1, ddr_bytes=1, hbm_bytes=8)
+    for module, size in ((45, 64), (3, 0)):
+        capture.device("npu_module_mem", layouts.NPU_MODULE_MEM, module=module, bytes=size)
+    samples = capture.open(tmp_path).table("samples")
+    assert rows(samples, "time_ns", "series", "value") == [
+        (0, "GE module reserved", 64),
+        (3000, "Device reserved", 9),
+    ]
