@@ -72,7 +72,7 @@ def chip_of(scope: Scope) -> Chip:
     typed = {name: value for name in FIGURES if (value := scope.chip_overrides.get(name))}
     if not typed:
         return chip
-    chip = replace(chip, **typed, assumed=chip.assumed - typed.keys())
+    chip = replace(chip, **typed, assumed=chip.assumed.difference(typed))
     recount_peak = "peak_tflops" not in typed and typed.keys() & {"cube_cores", "core_mhz"}
     return _with_peak(chip) if recount_peak else chip
 
@@ -173,6 +173,10 @@ def _listed_chip(name: str, family: str, listed: dict[str, Any]) -> Chip:
         family,
         ub_bytes=listed["ub_kib"] * 2**10,
         l2_bytes=listed["l2_mib"] * 2**20 if "l2_mib" in listed else None,
-        **{key: listed.get(key) for key in ("architecture", "memory_gbps", *_CORE_FIGURES)},
+        architecture=listed.get("architecture"),
+        cube_cores=listed.get("cube_cores"),
+        vector_cores=listed.get("vector_cores"),
+        core_mhz=listed.get("core_mhz"),
+        memory_gbps=listed.get("memory_gbps"),
     )
     return _with_peak(chip)

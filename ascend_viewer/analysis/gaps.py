@@ -27,6 +27,7 @@ class Cause(IntEnum):
 CAUSE_NAMES = (N_("host was late"), N_("copy or wait on the device"), N_("launch overhead"))
 
 _SHORTEST_EXPLAINED_NS = 5_000
+_MOST_GAPS_OF_A_CALL = 8
 _HOLDING_TASKS = ("memcpy", "dma", "wait")
 
 
@@ -140,6 +141,9 @@ def _meeting(rank: Rank, idle: Intervals, table: str, chosen: np.ndarray) -> Fra
     calls = rank.table(table).select("name", "start_ns", "duration_ns")
     rows = np.flatnonzero(chosen & known(calls["start_ns"]) & (calls["duration_ns"] > 0))
     calls = calls.take(rows).assign(row=rows, table=Text.repeat(table, len(rows)))
+    stop_gap = np.searchsorted(idle.start_ns, end_ns(calls))
     first_gap = np.searchsorted(idle.end_ns, calls["start_ns"], "right")
-    gap_count = np.searchsorted(idle.start_ns, end_ns(calls)) - first_gap
+    # A call that many gaps pass through merely wraps others, and pairing it with all is costly.
+    first_gap = np.maximum(first_gap, stop_gap - _MOST_GAPS_OF_A_CALL)
+    gap_count = stop_gap - first_gap
     return calls.assign(first_gap=first_gap, gap_count=gap_count).take(gap_count > 0)

@@ -52,7 +52,10 @@ def _below_target(case: Case, kernels: Frame, flagged: np.ndarray) -> tuple[Fram
 
 def _describe(kernel: dict) -> Sentence:
     return Sentence(
-        N_("{type} on {shapes} reaches {efficiency:.0%} of its ceiling; {target:.0%} is in reach."),
+        N_(
+            "{type} on {shapes} reaches {efficiency:.0%} of its ceiling. The saving supposes "
+            "{target:.0%}."
+        ),
         type=kernel["type"],
         shapes=";".join(kernel["input_shapes"].split(";")[:2]),
         efficiency=kernel["efficiency"],

@@ -43,11 +43,10 @@ def _fusable_runs(case: Case) -> Problem | None:
         return None
     patterns = group_rows(runs["pattern"])
     types = case.types_of(members["row"])
+    examples = runs.select("first", "length").take(patterns.first_rows)
     labels = [
-        _ARROW.join(types[first : first + length].tolist())
-        for first, length in zip(
-            *(runs[c][patterns.first_rows] for c in ("first", "length")), strict=True
-        )
+        _ARROW.join(types.labels[code] for code in types.codes[first : first + length].tolist())
+        for first, length in zip(examples["first"], examples["length"], strict=True)
     ]
     evidence = evidence_of(
         runs,

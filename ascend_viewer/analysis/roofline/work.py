@@ -200,8 +200,13 @@ def _attention(kind: str, inputs: Tensors, outputs: Tensors, all_bytes: int) -> 
         return None
     batch, heads, queries = statistics[:3]
     query, key, value = (tensor.shape or () for tensor in inputs[:3])
-    layouts = {(batch, queries, heads): 1, (batch, heads, queries): 2}
-    axis = (layouts | {(queries, batch): 0, (batch, queries): 1}).get(query[:-1])
+    sequence_axes: dict[Shape, int] = {
+        (batch, queries, heads): 1,
+        (batch, heads, queries): 2,
+        (queries, batch): 0,
+        (batch, queries): 1,
+    }
+    axis = sequence_axes.get(query[:-1])
     if axis is None or len(key) != len(query):
         return None
     keys, head_size = key[axis], math.prod(query) // (batch * heads * queries)

@@ -28,23 +28,23 @@ class ChipBar(Card):
     def __init__(self, state: AppState) -> None:
         super().__init__(padding=8)
         self._state = state
-        self.names = QComboBox(accessibleName=_("Chip"), maxVisibleItems=16)
+        self.names = QComboBox(maxVisibleItems=16)
         self.names.addItem("", None)
         for name in chip_names():
             self.names.addItem(name, name)
-        self.fields = {
-            figure: QLineEdit(accessibleName=_(title), placeholderText=_("unknown"))
-            for figure, title in _FIGURES.items()
-        }
+        self.fields = {figure: QLineEdit(placeholderText=_("unknown")) for figure in _FIGURES}
         self.origins = {key: ElidedLabel() for key in ("name", *_FIGURES)}
         self.reset = button(_("Reset"), lambda: self._choose(0), "link")
-        grid = QGridLayout(horizontalSpacing=8, verticalSpacing=2)
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(8)
+        grid.setVerticalSpacing(2)
         inputs, titles = {"name": self.names} | self.fields, {"name": N_("Chip")} | _FIGURES
         for place, (key, widget) in enumerate(inputs.items()):
             for line, part in enumerate(
                 (ElidedLabel(_(titles[key]), "muted"), widget, self.origins[key])
             ):
                 grid.addWidget(part, line, place)
+            widget.setAccessibleName(_(titles[key]))
             grid.setColumnStretch(place, 1)
         grid.addWidget(self.reset, 1, len(inputs))
         self.body.addLayout(grid)

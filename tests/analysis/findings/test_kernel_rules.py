@@ -1,0 +1,153 @@
+import pytest
+
+from ascend_viewer.model.sources import Facts
+from tests.support.findings import ask, lines, said, verdict
+
+KERNELS = "name type core start_us duration_us"
+TENSORS = "input_shapes input_types output_shapes output_types"
+PEAK_FLOP_PER_US = 20 * 1650 * 8192
+
+
+def test_an_integer_sort_on_the_ai_cpu_gets_the_cast_and_the_time_at_stake():
+    found = ask(
+        "K1",
+        f"""{KERNELS} input_types
+        mm   MatMul  AI_CORE 0    5000 FLOAT16
+        sort ArgSort AI_CPU  5000 800  INT64""",
+    )
+    assert verdict(found) == ("found", 800)
+    assert "Cast the INT64 input of ArgSort to float32" in said(found)
+    assert found.evidence["operator"].tolist() == [1]
+
+
+def test_a_communication_kernel_on_the_ai_cpu_is_communication():
+    operators = f"""{KERNELS}
+        mm                   MatMul               AI_CORE 0    1000
+        allgatherAicpuKernel allgatherAicpuKernel AI_CPU  1000 900"""
+    assert verdict(ask("K1", operators)) == ("clean", 0)
+    assert verdict(ask("C1", operators)) == ("found", 900)
+
+
+@pytest.mark.parametrize(
+    ("beside", "expected"),
+    [
+        ("mm MatMul AI_CORE 200 600", ("found", 400)),
+        ("mm MatMul AI_CORE 0 1000", ("clean", 0)),
+        ("ar AllReduce HCCL 500 900", ("found", 500)),
+        ("twin Unique AI_CPU 500 1000", ("found", 1500)),
+    ],
+)
+def test_only_exposed_time_is_saved_and_only_once(beside, expected):
+    assert verdict(ask("K1", f"{KERNELS}\n u Unique AI_CPU 0 1000\n {beside}")) == expected
+
+
+@pytest.mark.parametrize(
+    ("core", "blocks", "expected"),
+    [
+        ("AI_CORE", 21, ("found", 475)),  # 21 of 40 slots in two waves
+        ("AI_VECTOR_CORE", 20, ("found", 500)),
+        ("AI_CORE", 20, ("clean", 0)),
+        ("MIX_AIV", 39, ("clean", 0)),
+    ],
+)
+def test_block_counts_against_the_cores_of_their_kind(core, blocks, expected):
+    assert verdict(ask("K2", f"{KERNELS} blocks\n k Add {core} 0 1000 {blocks}")) == expected
+
+
+def test_block_counts_need_a_known_chip():
+    found = ask("K2", f"{KERNELS} blocks\n k Add AI_CORE 0 1000 7", Facts())
+    assert found.state == "not checked" and "--chip" in said(found)
+
+
+@pytest.mark.parametrize(("cast_us", "expected"), [(50, ("found", 100)), (20, ("clean", 0))])
+def test_casts_over_a_twentieth_of_computing(cast_us, expected):
+    found = ask(
+        "K3",
+        f"""{KERNELS} {TENSORS}
+        up   Cast AI_VECTOR_CORE 0    {cast_us} 8 FLOAT16 8 FLOAT
+        add  Add  AI_VECTOR_CORE 100  900       8 FLOAT   8 FLOAT
+        down Cast AI_VECTOR_CORE 1000 {cast_us} 8 FLOAT   8 FLOAT16""",
+    )
+    assert verdict(found) == expected
+    assert ("1 conversion undoes" in said(found)) == (found.state == "found")
+
+
+@pytest.mark.parametrize(
+    ("header", "ratios", "expected"),
+    [
+        ("aic_mac_ratio aic_mte2_ratio", "0.2 0.4", ("found", 500)),
+        ("mac_exe_ratio mte2_exe_ratio", "0.2 0.4", ("found", 500)),
+        ("aic_mac_ratio aic_mte2_ratio", "0.85 0.4", ("clean", 0)),
+        ("aiv_vec_ratio aiv_mte2_ratio", "0.1 0.72", ("clean", 0)),
+        ("aiv_vec_ratio aiv_mte2_ratio", "0.6 0.4", ("found", 250)),
+        ("aic_l0a_read_bw aic_l0b_read_bw", "1 2", ("not checked", None)),
+    ],
+)
+def test_a_kernel_that_no_pipe_limits(header, ratios, expected):
+    assert verdict(ask("K4", f"{KERNELS} {header}\n k K AI_CORE 0 1000 {ratios}")) == expected
+
+
+def matmuls(*runs):
+    """Square products one after another, each given by its size and its share of the peak."""
+    rows, start_us, durations_us = [], 0, []
+    for size, share in runs:
+        durations_us.append(round(2 * size**3 / PEAK_FLOP_PER_US / share, 3))
+        side = f"{size},{size}"
+        cells = f"{side};{side} FLOAT16;FLOAT16 {side} FLOAT16"
+        rows.append(f"mm MatMulV2 AI_CORE {start_us:.3f} {durations_us[-1]} {cells}")
+        start_us += durations_us[-1]
+    return lines(f"{KERNELS} {TENSORS}", rows), durations_us
+
+
+def test_a_slow_matmul_could_reach_the_best_of_its_type():
+    operators, durations_us = matmuls((4096, 0.8), (8192, 0.2))
+    assert verdict(ask("K6", operators)) == ("found", pytest.approx(0.75 * durations_us[1], abs=1))
+    assert ask("K6", matmuls((4096, 0.8), (8192, 0.6))[0]).state == "clean"
+
+
+def test_an_unaligned_matmul_names_the_dimension():
+    operators, durations_us = matmuls((4096, 0.8), (5000, 0.6))
+    found = ask("K7", operators)
+    assert verdict(found) == ("found", pytest.approx(0.25 * durations_us[1], abs=1))
+    assert "dimension of 5000" in said(found)
+    assert ask("K7", matmuls((4096, 0.8), (5120, 0.6))[0]).state == "clean"
+
+
+def rms_norms(repeats, pitch_us):
+    rows = []
+    for place, kind in enumerate(["Square", "ReduceMean", "Rsqrt", "Mul", "MatMul"] * repeats):
+        rows.append(f"k {kind} AI_VECTOR_CORE {place * pitch_us} 10 200 FLOAT 200 FLOAT")
+    return lines(f"{KERNELS} {TENSORS}", rows)
+
+
+def test_a_sparse_run_that_recurs_names_its_fusion_and_counts_each_kernel_once():
+    found = ask("K8", rms_norms(6, 100))
+    assert verdict(found) == ("found", 6 * 3 * 90)
+    assert "Square → ReduceMean → Rsqrt → Mul" in said(found) and "npu_rms_norm" in said(found)
+    assert ask("K8", rms_norms(5, 100)).state == ask("K8", rms_norms(6, 11)).state == "clean"
+
+
+@pytest.mark.parametrize(
+    ("mhz", "mac_ratio", "expected"),
+    [(1320, 0.9, ("found", 200)), (1600, 0.9, ("clean", 0)), (1320, 0.1, ("clean", 0))],
+)
+def test_a_dropped_clock_costs_only_compute_bound_kernels(mhz, mac_ratio, expected):
+    found = ask(
+        "K9",
+        f"{KERNELS} aic_mac_ratio aic_mte2_ratio\n mm MatMul AI_CORE 100 1000 {mac_ratio} 0.5",
+        samples=f"time_us kind value\n 0 frequency 1650\n 50 frequency {mhz}",
+    )
+    assert verdict(found) == expected
+
+
+@pytest.mark.parametrize(("last_us", "expected"), [(500, ("found", 400)), (250, ("clean", 0))])
+def test_a_run_far_above_the_median_of_its_like(last_us, expected):
+    rows = (f"k 1 {1000 * i} {100 if i < 11 else last_us}" for i in range(12))
+    assert verdict(ask("V1", lines("name step start_us duration_us", rows))) == expected
+
+
+def test_a_slow_first_step_is_marked_as_warm_up_and_not_counted_twice():
+    rows = ["k 0 0 900", *(f"k {i} {800 + 100 * i} 100" for i in range(1, 12))]
+    found = ask("V1", lines("name step start_us duration_us", rows))
+    assert verdict(found) == ("found", 800)
+    assert found.evidence["remark"].tolist() == ["first step, probably warm-up"]

@@ -1,0 +1,113 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ascend_viewer.analysis.chips import chip_of
+from ascend_viewer.analysis.roofline.occupancy import core_counts, occupancy
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.store.profiles import open_profiles
+from ascend_viewer.tables.catalog import find_table
+from ascend_viewer.tables.efficiency import roofline_table
+from ascend_viewer.tables.findings import all_findings
+from ascend_viewer.tables.query import view_of
+from tests.support.build import rank_of, scope_of
+from tests.support.corpus import SAMPLE_S, corpus
+from tests.support.findings import B4, finding, lines, said, verdict
+
+RULES = "H1 H2 H3 H4 H6 H7 H8 K1 K2 K3 K4 K6 K7 K8 K9 C1 C2 C4 C5 V1"
+
+
+def opened(path):
+    profile = open_profiles([path])[0]
+    return Scope(profile, profile.ranks[0])
+
+
+def rows_of(scope):
+    view = view_of(find_table("findings").build(scope))
+    return [view.table.data.row(index) for index in view.rows]
+
+
+def test_the_demos_deliberate_faults_are_found_and_sorted(demo):
+    scope = opened(demo)
+    rows = rows_of(scope)
+    assert sorted(row["rule"] for row in rows) == sorted(RULES.split())
+    savings = [row["saving"] for row in rows]
+    assert savings == sorted(savings, reverse=True)
+    found = {row["rule"] for row in rows if row["state"] == "found"}
+    assert found >= {"C1", "C4", "H1", "H2", "H7", "H8", "K1", "K3", "K6", "K7", "K8"}
+    assert "rank 2" in said(finding("C4", scope)) and "32003" in said(finding("K7", scope))
+
+
+def test_findings_follow_the_step(demo):
+    scope = opened(demo)
+    states = [finding("H8", replace(scope, step=step)).state for step in range(1, 6)]
+    assert states == ["clean", "clean", "found", "clean", "clean"]
+
+
+def test_reported_figures_alone_check_nothing():
+    rank = rank_of(reported_steps="step computing_us not_overlapped_us free_us\n 1 5 5 5")
+    rows = rows_of(scope_of(rank))
+    assert {(row["state"], row["saving"], row["share"]) for row in rows} == {
+        ("not checked", None, None)
+    }
+
+
+def test_level_0_checks_what_it_can_and_names_the_option_for_the_rest():
+    rows = rows_of(scope_of(rank_of(operators="name start_us duration_us\n a 0 50\n b 100 50")))
+    by_rule = {row["rule"]: row for row in rows}
+    assert (rows[0]["rule"], rows[0]["saving"], rows[0]["priority"]) == ("H1", 50_000, "high")
+    assert all("--task-time=l1" in by_rule[rule]["advice"] for rule in ("K1", "K2", "K3", "K6"))
+    assert rows[-1]["state"] == "not checked"
+
+
+RUNS = st.tuples(
+    st.sampled_from(["Cast AI_VECTOR_CORE", "Sort AI_CPU", "Add AI_CORE", "hcom_send_ HCCL"]),
+    st.integers(0, 3000),
+    st.sampled_from([0, 2, 30, 900]),
+)
+
+
+@given(st.lists(RUNS, min_size=1, max_size=40))
+def test_no_bound_exceeds_the_time_that_passed(runs):
+    header = "name type core start_us duration_us blocks aiv_mte2_ratio"
+    header += " input_shapes input_types output_shapes output_types"
+    rows = (f"k {kind} {start} {time} 3 0.1 9999 FLOAT 9999 FLOAT" for kind, start, time in runs)
+    passed_us = max(start + time for _, start, time in runs) - min(start for _, start, _ in runs)
+    for found in all_findings(scope_of(rank_of(B4, operators=lines(header, rows)))):
+        if found.state == "found":
+            assert found.evidence["saving_ns"].min() >= 0
+            assert found.saving_ns == found.evidence["saving_ns"].sum() <= 1000 * passed_us
+
+
+def test_a_real_training_step():
+    scope = opened(corpus(SAMPLE_S))
+    first, second = all_findings(scope)[:2]
+    assert (first.rule.id, verdict(first), round(first.share, 1)) == (
+        "C1",
+        ("found", 420_174.3),
+        51.9,
+    )
+    sends = first.evidence["saving_ns"][first.evidence["name"].contains("batchSendRecv")]
+    assert round(sends.sum() / 1000) == 313_878
+    assert (second.rule.id, verdict(second)) == ("H1", ("found", 158_558.0))
+    assert "515 gaps of 0.1–1 ms hold 106.2 ms" in said(second)
+    layout = finding("K3", scope)
+    assert round(layout.saving_ns / 1000) == 13_707 and "5.9% of computing" in said(layout)
+    assert finding("K1", scope).state == "clean"
+    assert finding("C2", scope).share < 0.5 and finding("K2", scope).share < 0.5
+
+
+def test_a_real_step_against_its_chip():
+    scope = opened(corpus(SAMPLE_S))
+    chip, operators = chip_of(scope), scope.rank.operators
+    assert (chip.name, chip.is_assumed) == ("910B4", True)
+    unused = 1 - occupancy(operators["blocks"], core_counts(operators["core"], chip))
+    assert (unused > 0).sum() == 630
+    assert round(operators["duration_ns"][unused > 0].sum() / 1000) == 3041
+    data = roofline_table(scope).data
+    matmuls = data.take(data["opType"].contains("MatMul"))
+    assert np.average(matmuls["mfu"], weights=matmuls["totalTime"]) == pytest.approx(69.0, abs=0.05)
+    assert data["gbps"][data["inputShape"].isin("375815680")].max() == pytest.approx(794, abs=0.5)

@@ -1,0 +1,67 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from ascend_viewer.ui.efficiency.inspector import Efficiency
+from tests.support.build import rank_of, scope_of
+from tests.support.findings import B4
+from tests.support.window import cells, page, settle, show
+
+OPERATORS = """
+name type core blocks start_us duration_us input_shapes input_types output_shapes output_types
+mm MatMulV3 AI_CORE 20 0 79.081 4096,1024;1024,2048 DT_BF16;DT_BF16 4096,2048 DT_BF16
+mv TensorMove AI_VECTOR_CORE 8 100 4 200000 FLOAT 200000 FLOAT
+"""
+
+
+@pytest.fixture
+def efficiency(window):
+    show(window, scope_of(rank_of(B4, operators=OPERATORS)).profile)
+    return page(window, "efficiency")
+
+
+def type_into(window, field, text):
+    field.selectAll()
+    QTest.keyClick(field, Qt.Key.Key_Delete)
+    QTest.keyClicks(field, text)
+    QTest.keyClick(field, Qt.Key.Key_Return)
+    settle(window)
+
+
+def test_a_point_leads_to_its_row_the_inspector_and_its_runs(window, efficiency):
+    plot = efficiency.plots[1]
+    at = plot.position(plot.plot.points[0].place).toPoint()
+    QTest.mouseClick(plot, Qt.MouseButton.LeftButton, pos=at)
+    settle(window)
+    assert efficiency.table.table.data["opType"][efficiency.table.selected_rows[0]] == "TensorMove"
+    facts = window.findChild(Efficiency).facts.facts
+    assert (facts["GB/s"], facts["Cores used"]) == ("400.0", "8 of 40")
+    efficiency.to_runs.click()
+    settle(window)
+    assert (window.state.page, window.state.selection.group.tolist()) == ("operators", [1])
+
+
+def test_an_assumed_figure_is_labelled_and_can_be_corrected(window, efficiency):
+    field, origin = efficiency.chip.fields["memory_gbps"], efficiency.chip.origins["memory_gbps"]
+    assert (field.text(), origin.text()) == ("800", "assumed")
+    assert cells(efficiency.table, "ceilingShare") == ["80.4", "50.0"]
+    type_into(window, field, "1,600")
+    assert (origin.text(), cells(efficiency.table, "ceilingShare")[1]) == ("yours", "25.0")
+    type_into(window, field, "")
+    assert (field.text(), origin.text()) == ("800", "assumed")
+
+
+def test_a_figure_that_cannot_be_is_refused(window, efficiency):
+    for text in ("fast", "0", "-3", "nan", "1e99", "2.5"):
+        type_into(window, efficiency.chip.fields["cube_cores"], text)
+    assert efficiency.chip.origins["cube_cores"].text() == "not a valid number"
+    assert window.state.scope.chip_overrides == {}
+
+
+def test_choosing_a_chip_and_resetting(window, efficiency):
+    efficiency.chip.names.activated.emit(efficiency.chip.names.findData("910B1"))
+    settle(window)
+    assert efficiency.chip.fields["peak_tflops"].text() == "363.7"
+    efficiency.chip.reset.click()
+    settle(window)
+    assert efficiency.chip.fields["peak_tflops"].text() == "270.3"

@@ -1,0 +1,72 @@
+import pytest
+
+from ascend_viewer.model.sources import Facts
+from tests.support.build import rank_of, scope_of
+from tests.support.window import cells, click_row, page, settle, show
+
+OPERATORS = """
+    name type   core    stream start_us duration_us
+    mm   MatMul AI_CORE 1      1000     400
+    sort Sort   AI_CPU  1      3000     300
+"""
+CALLS = "name level process thread start_us duration_us\n aclrtMalloc acl 7 7 1500 1400"
+
+
+@pytest.fixture
+def findings(window):
+    show(window, scope_of(rank_of(operators=OPERATORS, calls=CALLS)).profile)
+    return page(window, "findings")
+
+
+def choose(window, findings, rule):
+    findings.rules.choose(rule)
+    settle(window)
+
+
+def test_all_rules_are_listed_and_the_largest_is_open(findings):
+    assert findings.rules.count() == 20
+    assert findings.detail.title.text() == "The device is idle"
+    assert cells(findings.detail.evidence, "detail") == ["aclrtMalloc"]
+
+
+def test_evidence_is_one_click_from_the_timeline_and_the_table(window, findings):
+    choose(window, findings, "K1")
+    findings.detail.evidence.to_timeline.click()
+    settle(window)
+    assert (window.state.page, window.state.selection.operator) == ("timeline", 1)
+    window.state.go_back()
+    settle(window)
+    findings.detail.to_operators.click()
+    settle(window)
+    assert (window.state.page, window.state.selection.group.tolist()) == ("operators", [1])
+
+
+def test_an_unchecked_rule_names_what_it_needs(window, findings):
+    choose(window, findings, "K4")
+    assert "PipeUtilization" in findings.detail.advice.text()
+    assert not findings.detail.evidence.to_timeline.isEnabled()
+    assert not findings.detail.to_operators.isEnabled()
+
+
+def test_a_gap_leads_to_its_host_call_on_the_timeline(window, findings):
+    findings.tabs.setCurrentIndex(1)
+    assert cells(findings.gaps, "hostCall") == ["aclrtMalloc"]
+    click_row(window, findings.gaps, 0, double=True)
+    assert window.state.selection.span_ns == (1_400_000, 3_000_000)
+    assert window.pages.current.view.canvas.marks.selected.slice.name == "aclrtMalloc"
+
+
+def test_a_large_job_is_compared_only_once_its_ranks_have_been_read(window):
+    def rank(number):
+        late_us = 500 if number == 3 else 0
+        operators = f"""name core group start_us duration_us
+            mm AI_CORE - 0 {100 + late_us}
+            hcom_allReduce__1_0_1 HCCL 1 {100 + late_us} {600 - late_us}"""
+        return rank_of(Facts(rank=number), operators=operators)
+
+    show(window, scope_of(*map(rank, range(9))).profile)
+    findings = page(window, "findings")
+    choose(window, findings, "C4")
+    assert "Ranks page" in findings.detail.advice.text()
+    page(window, "ranks")
+    assert "rank 3" in page(window, "findings").detail.observed.text()

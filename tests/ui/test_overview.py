@@ -1,0 +1,79 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from ascend_viewer.ui.overview.clickable import FindingCard
+from tests.support.build import rank_of, scope_of
+from tests.support.findings import lines
+from tests.support.window import page, settle, show
+
+OPERATORS = """
+    name type            core    step start_us duration_us
+    mm   MatMul          AI_CORE 1    0        400
+    ar   hcom_allReduce_ HCCL    1    400      300
+    mm   MatMul          AI_CORE 2    900      100
+    u    Unique          AI_CPU  2    1000     250
+"""
+
+
+@pytest.fixture
+def overview(window):
+    show(window, scope_of(rank_of(operators=OPERATORS)).profile)
+    return page(window, "overview")
+
+
+def click(window, widget, at=None):
+    QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=at or widget.rect().center())
+    settle(window)
+
+
+def figures(overview):
+    return [tile.figure.text() for tile in overview.tiles.values()]
+
+
+def cards(overview):
+    return [card for card in overview.findChildren(FindingCard) if card.isVisible()]
+
+
+def test_the_split_the_top_operators_and_the_three_largest_findings(overview):
+    assert figures(overview) == ["1.25 ms", "750.0 µs", "300.0 µs", "200.0 µs"]
+    assert [bar.name for bar in overview.operators.chart.bars] == ["MatMul", "Unique"]
+    assert [card.finding.rule.id for card in cards(overview)] == ["C1", "K1", "H1"]
+
+
+def test_a_click_on_a_step_narrows_the_scope_and_another_widens_it(window, overview):
+    at = overview.chart.slot(1).center().toPoint()
+    click(window, overview.chart, at)
+    assert window.state.scope.step == 2 and figures(overview)[0] == "350.0 µs"
+    click(window, overview.chart, overview.chart.slot(1).center().toPoint())
+    assert window.state.scope.step is None
+
+
+def test_a_finding_opens_with_its_evidence(window, overview):
+    click(window, cards(overview)[1])
+    assert window.pages.current.detail.title.text() == "Kernels on the AI CPU"
+
+
+def test_the_idle_figure_opens_the_gaps(window, overview):
+    click(window, overview.tiles["free"])
+    assert window.pages.current.gaps.isVisible()
+
+
+def test_an_operator_opens_its_runs(window, overview):
+    click(window, overview.operators.chart, QPoint(20, 5))
+    assert window.state.page == "operators" and window.state.selection.group.tolist() == [0, 2]
+
+
+def test_thinning_many_steps_keeps_the_slowest(window):
+    rows = (f"k {i} {100 * i + (900 if i > 777 else 0)} 50" for i in range(1000))
+    show(window, scope_of(rank_of(operators=lines("name step start_us duration_us", rows))).profile)
+    chart = page(window, "overview").chart
+    assert len(chart.steps) == 120 and max(chart.steps, key=lambda s: s["total"])["step"] == 777
+    assert not chart.grab().isNull()
+
+
+def test_a_rank_without_operators_says_why(window):
+    show(window, scope_of(rank_of(calls="name level start_us duration_us\n f acl 0 5")).profile)
+    overview = page(window, "overview")
+    assert figures(overview) == ["–"] * 4
+    assert overview.no_steps.isVisible() and overview.operators.why_empty.isVisible()
