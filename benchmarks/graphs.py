@@ -46,6 +46,7 @@ def measure_window() -> None:
 
     from ascend_viewer.store.settings import Settings
     from ascend_viewer.ui.app import prepare_application
+    from ascend_viewer.ui.launch import warm_up
     from ascend_viewer.ui.screenshot import wait_until_quiet
     from ascend_viewer.ui.window import MainWindow
 
@@ -57,7 +58,7 @@ def measure_window() -> None:
     prepare_application("light")
     window = MainWindow(Settings(), remembers=False)
     window.show()
-    window.state.workers.warm()
+    warm_up(window)  # as at every launch, while the user looks for the file
     wait_until_quiet(lambda: window.is_idle, quiet_s=2)
     started = time.perf_counter()
     window.open_paths([file])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -18,6 +19,8 @@ DYNAMIC = -1
 UNKNOWN_RANK = (-2,)
 UNUSED_FORMAT = "FORMAT_RESERVED"
 """The storage format of an optional input that nothing feeds."""
+
+_NODES_PER_PART = 1000
 
 
 def code_of(written: Any) -> Code:
@@ -105,6 +108,16 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"Graph({self.name}: {len(self.nodes)} operations)"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker sends the nodes in parts: one large unpickling would stall the window."""
+        starts = range(0, len(self.nodes), _NODES_PER_PART)
+        parts = [pickle.dumps(self.nodes[start : start + _NODES_PER_PART]) for start in starts]
+        return vars(self) | {"nodes": parts}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        nodes = [node for part in state["nodes"] for node in pickle.loads(part)]
+        vars(self).update(state, nodes=nodes)
 
 
 @dataclass(eq=False)

@@ -1,7 +1,7 @@
 """Gather buffer estimates: one row for each distinct Gather of the profile and of its graphs."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -39,11 +39,13 @@ _COLUMNS = (
     Column("formula", N_("Formula"), hidden=True),
     Column("bound", N_("Bound"), hidden=True),
     Column("share", N_("Share of UB"), Kind.PERCENT),
-    Column("symbolicNeed", N_("Symbolic Need"), hidden=True),
-    Column("symbolicSize", N_("Symbolic Size"), hidden=True),
+    Column("symbolicNeed", N_("Symbolic Need")),
+    Column("symbolicSize", N_("Symbolic Size")),
     Column("reason", N_("Reason")),
     Column("graph", N_("Graph")),
 )
+_SELDOM = ("symbolicNeed", "symbolicSize", "graph")
+"""The window shows these columns only where they hold something."""
 _DESCRIBING = ("name", "type", "input_shapes", "input_types", "output_shapes")
 
 
@@ -62,7 +64,7 @@ class Site:
 
 @dataclass(frozen=True, eq=False)
 class GatherTable(Table):
-    sites: Sequence[Site] = field(default=())
+    sites: Sequence[Site] = ()
     """One for each row of `data`."""
     chip: Chip | None = None
 
@@ -151,9 +153,13 @@ def _table(sites: list[Site], chip: Chip, notices: list[Notice]) -> GatherTable:
             return np.array([np.nan if cell is None else cell for cell in cells], float)
         return np.array([UNKNOWN if cell is None else cell for cell in cells], np.int64)
 
+    data = Frame({column.key: values(column) for column in _COLUMNS})
     return GatherTable(
-        _COLUMNS,
-        Frame({column.key: values(column) for column in _COLUMNS}),
+        [
+            replace(c, hidden=not data[c.key].known.any()) if c.key in _SELDOM else c
+            for c in _COLUMNS
+        ],
+        data,
         notices=notices,
         why_empty=_(
             "There is no Gather here. They are found in captures that record types and shapes "

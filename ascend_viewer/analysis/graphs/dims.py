@@ -22,6 +22,12 @@ UNREADABLE = "?"
 
 _LARGEST = 2**64
 _CACHED = 1 << 16
+_GROUP_SIZE = 32
+
+
+def _view(size: int, offset: int, length: int) -> int:
+    """How much of a window of `length` at `offset` lies inside `size`."""
+    return max(0, min(size - offset, length))
 
 
 def _quotient(dividend: int, divisor: int) -> int:
@@ -47,10 +53,10 @@ _INFIX: dict[str, Callable[..., int]] = {
     "&&": lambda left, right: bool(left and right),
     "||": lambda left, right: bool(left or right),
 }
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
+_FUNCTIONS: dict[str, Callable[..., int]] = {
     "min": lambda *sizes: min(sizes),
     "max": lambda *sizes: max(sizes),
-    "view": lambda size, offset, length: max(0, min(size - offset, length)),
+    "view": _view,
 }
 _OPERATIONS = _ARITHMETIC | _INFIX | _FUNCTIONS
 
@@ -134,7 +140,7 @@ def _symbolic(operation: str, operands: tuple[Dim, ...]) -> Dim:
     if operation in _ARITHMETIC:
         return _ARITHMETIC[operation](*operands)
     if operation in ("min", "max"):
-        operands = _flattened(operation, operands)
+        operands = _grouped(operation, _flattened(operation, operands))
         if len(operands) == 1:
             return operands[0]
     return sympy.Function(operation)(*operands)
@@ -145,13 +151,24 @@ def _flattened(operation: str, operands: Iterable[Dim]) -> tuple[Dim, ...]:
     symbolic: dict[Dim, None] = {}
     numbers = []
     for operand in operands:
-        is_nested = type(operand) is not int and _operation_of(operand) == operation
+        is_nested = _operation_of(operand) == operation
         for part in operand.args if is_nested else (operand,):
             if type(part) is int or part.is_Integer:
                 numbers.append(int(part))
             else:
                 symbolic[part] = None
     return (*symbolic, _FUNCTIONS[operation](*numbers)) if numbers else tuple(symbolic)
+
+
+def _grouped(operation: str, operands: tuple[Dim, ...]) -> tuple[Dim, ...]:
+    """Bundle the start of a long list, or assembling n tiles would rebuild n lists of n."""
+    import sympy
+
+    loose = [part for part in operands if _operation_of(part) != operation]
+    if len(loose) <= _GROUP_SIZE:
+        return operands
+    groups = [part for part in operands if _operation_of(part) == operation]
+    return (*groups, sympy.Function(operation)(*loose[:_GROUP_SIZE]), *loose[_GROUP_SIZE:])
 
 
 def _operation_of(expression: Dim) -> str:

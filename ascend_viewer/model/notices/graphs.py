@@ -47,8 +47,8 @@ WORDINGS = {
     "graph-cycle": Wording(
         "warning",
         plural(
-            "{count:,} operation is blocked, on or behind a cycle: {cycles}.",
-            "{count:,} operations are blocked, on or behind a cycle: {cycles}.",
+            "{count:,} operation is blocked, on or behind a cycle ({cycles}).",
+            "{count:,} operations are blocked, on or behind a cycle ({cycles}).",
         ),
     ),
     "graph-self-edges": Wording(

@@ -10,7 +10,8 @@ Message: TypeAlias = dict[str, Any]
 
 
 def every(message: Message, field: str, kind: Any = dict) -> list[Any]:
-    values = message.get(field, [])
+    if (values := message.get(field)) is None:
+        return []
     listed = values if type(values) is list else [values]
     return [value for value in listed if isinstance(value, kind)]
 
@@ -27,15 +28,18 @@ def child(message: Message, field: str) -> Message:
 
 def integer(message: Message, field: str) -> int:
     """Protobuf leaves a zero out."""
-    return next(reversed(integers(message, field)), 0)
+    value = _last(message, field)
+    return value if type(value) is int and value.bit_length() <= 64 else 0
 
 
 def integers(message: Message, field: str) -> tuple[int, ...]:
-    return tuple(value for value in every(message, field, int) if value.bit_length() <= 64)
+    values = every(message, field, object)
+    return tuple([value for value in values if type(value) is int and value.bit_length() <= 64])
 
 
 def text(message: Message, field: str) -> str:
-    return _as_text(_last(message, field))
+    value = _last(message, field)
+    return value if type(value) is str else _as_text(value)
 
 
 def texts(message: Message, field: str) -> tuple[str, ...]:

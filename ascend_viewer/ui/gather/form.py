@@ -46,7 +46,8 @@ class GatherForm(QWidget):
         self.batch_dims = self._box("0")
         self.high_performance = QCheckBox(_("High-performance mode"))
         self.variable_axis = QCheckBox(_("The axis is not a constant"))
-        form = QFormLayout(self, horizontalSpacing=10, verticalSpacing=4)
+        form = QFormLayout(self)
+        form.setVerticalSpacing(4)
         form.setContentsMargins(0, 0, 0, 0)
         for title, *widgets in (
             (_("Type and chip"), self.kind, self.chips),
@@ -64,6 +65,7 @@ class GatherForm(QWidget):
             form.addRow("", check)
             check.clicked.connect(self.edited)
         self.set_gather(EXAMPLE, self._chip)
+        self.axis.clear()
 
     @property
     def chip(self) -> Chip:

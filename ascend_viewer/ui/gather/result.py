@@ -42,7 +42,9 @@ class ResultView(QWidget):
         self.verdict, self.reason = label(role="heading", wrap=True), label(role="muted", wrap=True)
         self.reason.setMinimumWidth(1)
         self.facts: dict[str, str] = {}
-        self._form = QFormLayout(horizontalSpacing=12, verticalSpacing=3)
+        self._form = QFormLayout()
+        self._form.setSpacing(12)
+        self._form.setVerticalSpacing(3)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self.setLayout(column(self.verdict, self.reason, self._form, spacing=5))
 

@@ -52,10 +52,10 @@ class Drawing(QFrame):
         self.scene: Scene | None = None
         self.marks = Marks()
         self.canvas = canvas = Canvas()
-        self.depth, self.trace = QComboBox(), QComboBox()
-        self.depth.setAccessibleName(_("Collapse by scope"))
-        self.depth.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.depth.setToolTip(_("Double-click a collapsed scope to open it."))
+        self.scope_depth, self.trace = QComboBox(), QComboBox()
+        self.scope_depth.setAccessibleName(_("Collapse by scope"))
+        self.scope_depth.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.scope_depth.setToolTip(_("Double-click a collapsed scope to open it."))
         self.trace.setAccessibleName(_("Trace from the selected node"))
         self.trace.setToolTip(_("Light up what feeds the selected node, or what it feeds."))
         self.trace.addItems([_(title) for title in _TRACES])
@@ -64,12 +64,12 @@ class Drawing(QFrame):
             button("+", partial(canvas.zoom_by, ZOOM_STEP), "link"),
             button(_("Fit"), canvas.fit, "link"),
         )
-        bar = row(self.depth, self.trace, None, *zooming, spacing=4)
+        bar = row(self.scope_depth, self.trace, None, *zooming, spacing=4)
         bar.setContentsMargins(4, 3, 4, 0)
         self.setLayout(layout := column(bar, canvas, spacing=3))
         layout.setStretch(1, 1)
         layout.setContentsMargins(2, 2, 2, 2)
-        self.depth.activated.connect(self._collapse_level)
+        self.scope_depth.activated.connect(self._collapse_level)
         self.trace.currentIndexChanged.connect(self._retrace)
         canvas.clicked.connect(self._on_click)
         canvas.double_clicked.connect(self._on_double_click)
@@ -81,8 +81,8 @@ class Drawing(QFrame):
         self._tracing.drop()
         self._graph, self.scene, self.marks, self._levels = graph, None, Marks(), []
         self._collapsed = frozenset()
-        self.depth.clear()
-        self.depth.hide()
+        self.scope_depth.clear()
+        self.scope_depth.hide()
         self.canvas.show_artist(None, message)
         if graph and graph.nodes:
             self.canvas.show_artist(None, _("Laying out…"))
@@ -123,10 +123,10 @@ class Drawing(QFrame):
 
     def _show_scene(self, scene: Scene, levels: list[set[str]], around: int | None) -> None:
         self.scene, self._levels = scene, levels
-        if levels and not self.depth.count():
+        if levels and not self.scope_depth.count():
             titles = (_("Scopes {depth} deep").format(depth=n + 1) for n in range(len(levels)))
-            self.depth.addItems([_("All nodes"), *titles])
-            self.depth.show()
+            self.scope_depth.addItems([_("All nodes"), *titles])
+            self.scope_depth.show()
         self.mark()
         self.canvas.show_start()
         self._show_node(self.marks.selected if around is None else around)

@@ -58,11 +58,13 @@ class NodeTensors(Section):
         self._chosen: SelectedNode | None = None
         self._looking_up = state.latest(self)
         self.lines: list[TensorLines] = []
-        self.index = QLineEdit(placeholderText=_("Index"), maximumWidth=64, maxLength=12)
+        self.index = QLineEdit(placeholderText=_("Index"), maxLength=12)
+        self.index.setMaximumWidth(64)
         self.index.setAccessibleName(_("Show only the input and output with this index"))
         self.index.setToolTip(self.index.accessibleName())
         self.note = label(role="muted", wrap=True)
-        self._grid = QGridLayout(horizontalSpacing=10, verticalSpacing=2)
+        self._grid = QGridLayout()
+        self._grid.setVerticalSpacing(2)
         self._grid.setColumnStretch(0, 1)
         self._grid.setColumnStretch(1, 1)
         self.body.addLayout(row(label(_("Origin and storage"), "heading"), None, self.index))

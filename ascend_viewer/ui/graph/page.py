@@ -65,6 +65,7 @@ class GraphPage(Page):
         if files != self._files or self._choice is None:
             self._files, self._choice = files, (most_telling_first(files)[0], None)
             self.picker.set_files(files)
+            self.symbols.forget_values()
         self._open(*self._choice)
 
     def release(self) -> None:
@@ -184,6 +185,8 @@ class GraphPage(Page):
         if self.listing is None or self.listing.inference is not inference:
             self.stepper.reset(len(inference.order.visited))
             self._show_notes(inference)
+        elif self.listing.values != listing.values:
+            self.table.show_message("")  # so that the columns are fitted to the new shapes
         self.listing = listing
         targets = None if self.order_bar.options.targets is None else listing.table.data["position"]
         self.drawing.mark(listing=listing, step=self.stepper.step, targets=targets)

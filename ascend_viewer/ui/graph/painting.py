@@ -86,9 +86,11 @@ class Artist:
             return kind, "", ""
         if self._blocked[box]:
             return kind, "", _("blocked")
-        shape = listing.cell(position, "outputShape") if row < self._marks.step else None
-        has_outputs = scene.graph.nodes[position].outputs and shape is not None
-        shape = f"{'≠ ' if self._differing[box] else ''}[{shape}]" if has_outputs else ""
+        shape = ""
+        if row < self._marks.step and scene.graph.nodes[position].outputs:
+            shape = f"[{listing.table.data['outputShape'][row]}]".replace(";", "] [")
+        if shape and self._differing[box]:
+            shape = f"≠ {shape}"
         mean_ns = listing.measured.mean_ns[position] if listing.measured else np.nan
         return f"{row + 1}  {kind}", "" if np.isnan(mean_ns) else duration_text(mean_ns), shape
 

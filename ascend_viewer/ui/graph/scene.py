@@ -1,5 +1,6 @@
 """A laid-out graph in pixels at full zoom, and what is marked on it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,18 +27,14 @@ class Scene:
         self.node_counts = np.bincount(boxes.of_node, minlength=len(boxes))
         corners = (self.centres - BOX_PX / 2).tolist()
         width, height = BOX_PX.tolist()
-        self.rectangles = np.fromiter((QRectF(*at, width, height) for at in corners), object)
-        start, end = points[layout.segments[:, 0]], points[layout.segments[:, 1]]
-        # Edges leave a box at its foot and enter at its head; one that goes back does the reverse.
-        inset = np.sign(end[:, 1] - start[:, 1]) * BOX_PX[1] / 2
-        start[:, 1] += inset * (layout.segments[:, 0] < len(boxes))
-        end[:, 1] -= inset * (layout.segments[:, 1] < len(boxes))
-        self.lines = np.fromiter(
-            (QLineF(*ends) for ends in np.hstack([start, end]).tolist()), object
-        )
-        self.line_boxes = boxes.edges[layout.segment_edges]
+        self.rectangles = _objects(QRectF(x, y, width, height) for x, y in corners)
+        start, end, segments = _line_ends(points, layout.segments, len(boxes))
+        # A loop in Python, unlike one in C, lets the UI thread run meanwhile.
+        ends = zip(*start.T.tolist(), *end.T.tolist(), strict=True)
+        self.lines = _objects(QLineF(x1, y1, x2, y2) for x1, y1, x2, y2 in ends)
+        self.line_boxes = boxes.edges[layout.segment_edges[segments]]
         """The two boxes that each line's edge joins."""
-        self.ends_at_box = layout.segments[:, 1] < len(boxes)
+        self.ends_at_box = layout.segments[segments, 1] < len(boxes)
         self._line_low, self._line_high = np.minimum(start, end), np.maximum(start, end)
         kinds = [
             None if scope else graph.nodes[position].type
@@ -81,6 +78,26 @@ class Marks:
     traced: np.ndarray | None = None
     found: np.ndarray | None = None
     targets: np.ndarray | None = None
+
+
+def _line_ends(
+    points: np.ndarray, segments: np.ndarray, box_count: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each line's start, end and segment. A segment spans the gap between two layers; where it
+    ends at a bend, one more line goes straight through that layer, clear of its boxes."""
+    start, end = points[segments[:, 0]], points[segments[:, 1]]
+    inset = np.sign(end - start) * (0, BOX_PX[1] / 2)
+    bent = np.flatnonzero(segments[:, 1] >= box_count)
+    return (
+        np.concatenate([start + inset, (end - inset)[bent]]),
+        np.concatenate([end - inset, (end + inset)[bent]]),
+        np.concatenate([np.arange(len(segments)), bent]),
+    )
+
+
+def _objects(shapes: Iterable[QRectF | QLineF]) -> np.ndarray:
+    """In an array, so that a mask can pick from them."""
+    return np.fromiter(shapes, np.object_)
 
 
 def _corners(area: QRectF) -> tuple[np.ndarray, np.ndarray]:

@@ -51,10 +51,6 @@ class Listing:
     scope: Scope | None
     measured: Measured | None
 
-    def cell(self, position: int, key: str) -> str | None:
-        row = int(self.rows[position])
-        return None if row < 0 else self.table.data[key][row]
-
     def position_of(self, operator_row: int) -> int | None:
         """The node that this operator of the scope's rank is a run of."""
         if self.measured is None or self.scope is None:

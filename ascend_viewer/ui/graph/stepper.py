@@ -16,7 +16,7 @@ class Stepper(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.slider = QSlider(Qt.Orientation.Horizontal, minimumWidth=40)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName(_("Step"))
         self.back = button(_("Back"), lambda: self._go(self.step - 1))
         self.forward = button(_("Step"), lambda: self._go(self._next()))

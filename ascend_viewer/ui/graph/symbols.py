@@ -21,7 +21,8 @@ class SymbolBar(QWidget):
         self.values: dict[str, int] = {}
         """Kept by name, so they follow a function from pass to pass."""
         self.boxes: dict[str, QLineEdit] = {}
-        self._grid = QGridLayout(horizontalSpacing=8, verticalSpacing=3)
+        self._grid = QGridLayout()
+        self._grid.setSpacing(4)
         self._note = ElidedLabel(role="muted")
         self._digits = QRegularExpressionValidator(QRegularExpression(r"-?[0-9]{0,18}"), self)
         self.setLayout(row(label(_("Symbols"), "muted"), self._grid, self._note, None))
@@ -46,6 +47,11 @@ class SymbolBar(QWidget):
             title.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             self._grid.addWidget(title, line, 2 * place)
             self._grid.addWidget(box, line, 2 * place + 1)
+
+    def forget_values(self) -> None:
+        self.values.clear()
+        for box in self.boxes.values():
+            box.clear()
 
     def _box(self, name: str, limits: tuple[int, int | None] | None) -> QLineEdit:
         box = QLineEdit(str(self.values.get(name, "")))

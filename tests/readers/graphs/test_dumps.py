@@ -8,6 +8,7 @@ from ascend_viewer.readers.reader import Folder
 from tests.support.corpus import corpus
 from tests.support.graphs import (
     ONNX,
+    ge_descriptor,
     ge_graph,
     ge_lookup,
     ge_op,
@@ -205,3 +206,9 @@ def test_too_many_edges_are_refused(tmp_path, monkeypatch):
 def test_what_cannot_be_read_gets_one_error_naming_the_file(read, content, cause):
     with pytest.raises(ProfileError, match=f"dump: .*{cause}"):
         read(content)
+
+
+def test_the_compilers_names_for_dynamic_sizes_are_kept(read):
+    names = 'attr_groups { group { value { origin_symbol_shape: ["s0", "8"] } } }'
+    text = ge_op("x", "Data", body=ge_descriptor("output", [-1, 8], extra=names))
+    assert read(text).main_graph.nodes[0].outputs[0].symbols == ("s0", "8")

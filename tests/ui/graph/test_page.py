@@ -90,7 +90,7 @@ def test_targets_search_tracing_and_scopes(window, demo_page):
     QTest.keyClick(demo_page.table.search, Qt.Key.Key_Return)
     settle(window)
     assert sorted(drawing.marks.traced) == [0, 1]
-    choose(window, drawing.depth, 1)
+    choose(window, drawing.scope_depth, 1)
     assert drawing.scene.boxes.scopes == ["tile0", "tile1"]
     click_node(window, demo_page, 0, double=True)
     assert drawing.scene.boxes.scopes == ["tile0/lookup", "tile0/softmax", None, "tile1"]
@@ -131,3 +131,10 @@ def test_nodes_and_operators_lead_to_each_other(window, tmp_path):
 def test_without_a_dump_the_page_says_how_to_get_one(window, tmp_path):
     graph = open_graphs(window, tmp_path, rank_of(operators="start_us name\n0 a"))
     assert not graph.shows_content and "DUMP_GE_GRAPH" in graph.message.text.text()
+
+
+def test_a_gather_row_leads_to_its_node(window, demo_page):
+    table = page(window, "gather").table
+    table.setFocus()
+    click_row(window, table, 1, double=True)
+    assert (window.state.page, demo_page.table.selected_ids) == ("graph", [10009])
