@@ -58,7 +58,8 @@ class Notice:
     @classmethod
     def of(cls, code: str, *, file: object = None, count: Any = None, **details: Any) -> Notice:
         """`details` fill the wording's other fields, and must be plain strings or numbers."""
-        name = None if file is None else str(file)
+        name = None if file is None else _readable(str(file))
+        details = {key: _readable(v) if isinstance(v, str) else v for key, v in details.items()}
         return cls(code, name, None if count is None else int(count), details)
 
     @property
@@ -76,3 +77,8 @@ class Notice:
         what = _(message) if isinstance(message, str) else ngettext(*message, self.count or 0)
         template = f"{what} {_(remedy)}" if remedy else what
         return template.format(file=self.file, count=self.count, **self.details)
+
+
+def _readable(text: str) -> str:
+    """A file name that is not UTF-8 holds surrogates, which can be neither stored nor printed."""
+    return text.encode("utf-8", "replace").decode()

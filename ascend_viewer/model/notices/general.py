@@ -21,9 +21,7 @@ WORDINGS = {
     "no-types-in-trace": Wording(
         "info",
         N_("A trace holds no operator types or shapes, so names stand in for types."),
-        N_(
-            "To get them, add op_summary.csv, kernel_details.csv or the database of a level 1 capture."
-        ),
+        N_("To get them, add the operator CSV or the database of a level 1 capture."),
     ),
     "reported-figures": Wording(
         "info",

@@ -1,0 +1,154 @@
+"""The window under a day's abuse: opening and closing, interrupted loads, killed workers."""
+
+import gc
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+from PySide6.QtCore import QEvent, QEventLoop, QTimer
+from PySide6.QtWidgets import QApplication
+
+from ascend_viewer.demo import write_demo
+from ascend_viewer.model.profile import Rank
+from ascend_viewer.store import cache
+from ascend_viewer.store.settings import Settings
+from ascend_viewer.ui.app import prepare_application
+from ascend_viewer.ui.pages import PAGES
+from ascend_viewer.ui.screenshot import wait_until_quiet
+from ascend_viewer.ui.state import Selection
+from ascend_viewer.ui.window import MainWindow
+from benchmarks.harness import demo_capture, empty_cache, made_once, report
+
+_ROUNDS = 200
+_WARM_UP_ROUNDS = 20
+_QUIT_WHILE_LOADING = """
+import sys
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+from ascend_viewer.cli import main
+run_loop = QApplication.exec
+def quit_soon(application):
+    QTimer.singleShot(1500, lambda: (print(flush=True), application.closeAllWindows()))
+    return run_loop()
+QApplication.exec = quit_soon
+sys.exit(main(sys.argv[1:]))
+"""
+
+
+def settle(window: MainWindow) -> None:
+    wait_until_quiet(lambda: window.is_idle, quiet_s=0.005)
+    if window.banner.details:
+        raise SystemExit(window.banner.details)
+
+
+def pause(milliseconds: int) -> None:
+    QTimer.singleShot(milliseconds, (loop := QEventLoop()).quit)
+    loop.exec()
+
+
+def close_everything(window: MainWindow) -> None:
+    while window.state.profile:
+        window.commands.close_profile.trigger()
+    settle(window)
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def footprint() -> tuple[float, int, int]:
+    gc.collect()
+    process = psutil.Process()
+    return process.memory_info().rss / 2**20, process.num_fds(), len(process.children())
+
+
+def open_and_close(window: MainWindow, folder: Path) -> None:
+    """Each round shows three pages, in turn, with an operator selected."""
+    names = list(PAGES)
+    for done in range(_WARM_UP_ROUNDS + _ROUNDS):
+        if done == _WARM_UP_ROUNDS:
+            before = footprint()
+        window.open_paths([folder])
+        settle(window)
+        window.state.select(Selection(window.state.scope.rank, operator=done))
+        for turn in range(3):
+            window.state.show_page(names[(3 * done + turn) % len(names)])
+            settle(window)
+        close_everything(window)
+    memory_mb, handles, processes = (
+        now - then for now, then in zip(footprint(), before, strict=True)
+    )
+    report(f"{_ROUNDS} rounds of open and close: memory gained", memory_mb, "MB", at_most=30)
+    report("  file handles gained", handles, "", at_most=0)
+    report("  processes gained", processes, "", at_most=0)
+    ranks = sum(isinstance(held, Rank) for held in gc.get_objects())
+    report("  ranks still in memory", ranks, "", at_most=0)
+
+
+def interrupt_loads(window: MainWindow, folders: list[Path]) -> None:
+    chance, state = random.Random(0), window.state
+
+    def kill_workers() -> None:
+        for child in psutil.Process().children():
+            if child.status() != psutil.STATUS_ZOMBIE and "spawn_main" in " ".join(child.cmdline()):
+                child.kill()
+
+    acts = [
+        *[lambda: window.open_paths([chance.choice(folders)])] * 3,
+        *[lambda: state.show_page(chance.choice(list(PAGES)))] * 4,
+        lambda: state.scope and state.show_rank(chance.choice(state.scope.ranks)),
+        state.cancel_requested.emit,
+        window.commands.close_profile.trigger,
+        window.commands.reload.trigger,
+        kill_workers,
+        cache.clear,
+    ]
+    for _act in range(300):
+        chance.choice(acts)()
+        pause(chance.choice((0, 5, 50, 400)))
+        if window.banner.details:
+            raise SystemExit(window.banner.details)
+    settle(window)
+    window.open_paths([folders[-1]])
+    settle(window)
+    what = "after 300 drops, cancels, closes and kills: operators read"
+    report(what, len(state.scope.rank.operators), "", at_least=100_000)
+    close_everything(window)
+
+
+def quit_while_loading(folder: Path) -> None:
+    command = [sys.executable, "-c", _QUIT_WHILE_LOADING, str(folder)]
+    with psutil.Popen(command, stdout=subprocess.PIPE) as process:
+        time.sleep(1.5)
+        workers = process.children(recursive=True)
+        process.stdout.readline()
+        asked = time.perf_counter()
+        status = process.wait()
+    report(
+        f"quitting during a load, with status {status}", time.perf_counter() - asked, "s", at_most=1
+    )
+    _gone, alive = psutil.wait_procs(workers, timeout=2)
+    left = [worker for worker in alive if worker.status() != psutil.STATUS_ZOMBIE]
+    report("  processes left", len(left), "", at_most=0)
+
+
+def main() -> None:
+    os.environ["ASCEND_VIEWER_CONFIG"] = tempfile.mkdtemp()
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    demo = made_once("demo", write_demo)
+    prepare_application("light")
+    window = MainWindow(Settings(), remembers=False)
+    sys.excepthook = lambda _kind, error, _trace: window.banner.show_error(error)
+    window.show()
+    with empty_cache():
+        open_and_close(window, demo)
+        interrupt_loads(window, [demo, demo_capture(100_000)])
+        window.close()
+    with empty_cache():
+        quit_while_loading(demo_capture(1_000_000))
+
+
+if __name__ == "__main__":
+    main()
