@@ -10,7 +10,7 @@ from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.sorting import group_rows
 
-STANDARD_ERRORS = 3
+STANDARD_ERRORS = 2
 """A change stands out from noise beyond this many."""
 
 _STEPS_FOR_SPREAD = 3

@@ -46,7 +46,7 @@ def test_noise_comes_from_the_spread_between_steps():
     after = run_of(*[[("Add", us), ("Mul", 55)] for us in (95, 105, 115)])
     found = rows(comparison(before, after))
     # Each side's standard deviation is 10 µs, over three steps.
-    assert found["Add"]["noise"] == pytest.approx(3 * (2 * 10_000**2 / 3) ** 0.5)
+    assert found["Add"]["noise"] == pytest.approx(2 * (2 * 10_000**2 / 3) ** 0.5)
     assert (found["Add"]["change"], found["Mul"]["change"]) == ("within noise", "slower")
 
 
@@ -55,7 +55,7 @@ def test_in_one_step_noise_comes_from_like_runs_or_is_unknown():
     after = run_of([("Add", 10), ("Add", 12), ("Mul", 6)])
     found = rows(comparison(before, after))
     # Two runs with a variance of 2 µs² each, on both sides.
-    assert found["Add"]["noise"] == pytest.approx(3000 * 8**0.5)
+    assert found["Add"]["noise"] == pytest.approx(2000 * 8**0.5)
     assert found["Mul"]["noise"] is None
 
 
