@@ -1,6 +1,9 @@
 """A rank's timeline: built on the spot if small, else by a worker and mapped from the cache."""
 
+from __future__ import annotations
+
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from ascend_viewer.analysis.timeline.building import build_timeline
 from ascend_viewer.analysis.timeline.lanes import TABLES, Timeline
@@ -8,14 +11,18 @@ from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Process, Reading
 from ascend_viewer.store import cache
-from ascend_viewer.store.importing import Importer, Runner, run_here
+
+if TYPE_CHECKING:  # a page imports this module while another thread may be importing the readers
+    from ascend_viewer.store.importing import Runner
 
 BIG_ROWS = 500_000
 
 
-def timeline_of(rank: Rank, run: Runner = run_here) -> Timeline:
+def timeline_of(rank: Rank, run: Runner | None = None) -> Timeline:
     """Blocks until every source of the rank has been read."""
-    return rank.derive("timeline", lambda: _load(rank, run))
+    from ascend_viewer.store.importing import run_here
+
+    return rank.derive("timeline", lambda: _load(rank, run or run_here))
 
 
 def _load(rank: Rank, run: Runner) -> Timeline:
@@ -32,6 +39,8 @@ def _load(rank: Rank, run: Runner) -> Timeline:
 
 
 def _build_into_cache(process: Process, device: int | None, key: str, progress: Progress) -> None:
+    from ascend_viewer.store.importing import Importer
+
     timeline = build_timeline(Rank(process, device, Importer()), progress)
     with suppress(OSError):
         cache.remember(key, [Reading(timeline.frames, notices=timeline.notices)])

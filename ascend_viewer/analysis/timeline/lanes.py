@@ -231,6 +231,7 @@ def _lanes(frames: dict[str, Frame]) -> list[Lane]:
     bounds = zip(frames["lanes"]["first"].tolist(), frames["lanes"]["last"].tolist(), strict=True)
     lanes = [Lane(first, start_ns[first:last], end_ns[first:last], []) for first, last in bounds]
     for level in map(frames["levels"].row, range(len(frames["levels"]))):
-        columns = frames["summaries"].take(slice(level["first"], level["last"])).columns
-        lanes[level["lane"]].levels.append(Level(level["bucket_ns"], **columns))
+        columns = frames["summaries"].take(slice(level["first"], level["last"]))
+        arrays = (columns[name] for name in Level._fields[1:])
+        lanes[level["lane"]].levels.append(Level(level["bucket_ns"], *arrays))
     return lanes

@@ -23,7 +23,7 @@ class Chosen(NamedTuple):
 class RangeStatistics(NamedTuple):
     by_name: Frame
     """origin, name, colour_key, self_ns, union_ns and the columns of `duration_statistics`."""
-    count: int
+    slice_count: int
     sum_ns: int
     union_ns: int
     """Unlike the sum, this counts once the time that several slices share."""
@@ -49,7 +49,7 @@ def self_time_ns(timeline: Timeline, found: Slice) -> int:
     """The slice's duration without that of the slices directly inside it."""
     spans = np.array([found.start_ns]), np.array([found.end_ns])
     below = _lane_below(timeline, found.track, found.lane)
-    return int(_self_ns(below, *spans, found.start_ns, found.end_ns)[0])
+    return int(_self_ns(below, *spans, found.span_ns)[0])
 
 
 def _cut(chosen: Chosen, start_ns: int, end_ns: int) -> Iterator[Frame]:
@@ -66,7 +66,7 @@ def _cut(chosen: Chosen, start_ns: int, end_ns: int) -> Iterator[Frame]:
                 part = Frame(
                     start_ns=starts_ns.clip(*span) + shift_ns,
                     end_ns=ends_ns.clip(*span) + shift_ns,
-                    self_ns=_self_ns(below, starts_ns, ends_ns, *span),
+                    self_ns=_self_ns(below, starts_ns, ends_ns, span),
                     look=timeline.slices["look"][lane.first :][positions],
                 )
                 parts.append(part)
@@ -79,7 +79,7 @@ def _lane_below(timeline: Timeline, track: Track, lane: int) -> Lane | None:
 
 
 def _self_ns(
-    below: Lane | None, starts_ns: np.ndarray, ends_ns: np.ndarray, *span: int
+    below: Lane | None, starts_ns: np.ndarray, ends_ns: np.ndarray, span: tuple[int, int]
 ) -> np.ndarray:
     """What the children that lie wholly in each slice leave of its time within `span`."""
     inside_ns = ends_ns.clip(*span) - starts_ns.clip(*span)

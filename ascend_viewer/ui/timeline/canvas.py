@@ -85,9 +85,11 @@ class Canvas(TimePlot):
         for lane, top_px, height_px in placed.row.strips if placed else ():
             if placed and 0 <= point.y() - placed.top_px - top_px < height_px:
                 shown, left_px = placed.row.shown, math.floor(point.x())
-                span = (math.ceil(self.time_at(left_px + side)) + shown.zero_ns for side in (0, 1))
+                start_ns, end_ns = (
+                    math.ceil(self.time_at(left_px + side)) + shown.zero_ns for side in (0, 1)
+                )
                 reach_ns = math.ceil(_REACH_PX * self.pixel_ns)
-                found = shown.timeline.slice_under(lane, *span, within_ns=reach_ns)
+                found = shown.timeline.slice_under(lane, start_ns, end_ns, reach_ns)
                 return Spot(shown, found) if found else None
         return None
 

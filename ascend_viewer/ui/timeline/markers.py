@@ -19,7 +19,8 @@ class Markers(QObject):
         super().__init__(view)
         self._state, self._view = state, view
         self._renamed: Marker | None = None
-        self.editor = QLineEdit(view.canvas, maxLength=200, visible=False)
+        self.editor = QLineEdit(view.canvas, maxLength=200)
+        self.editor.hide()
         self.editor.editingFinished.connect(self._finish_renaming)
         state.markers_changed.connect(self.show)
 

@@ -63,12 +63,12 @@ class RangePanel(DataTable):
     def _present(self, statistics: RangeStatistics, table: Table) -> None:
         self.totals.setText(
             _("Slices: {count:,}  ·  Sum: {sum}  ·  Union: {union}").format(
-                count=statistics.count,
+                count=statistics.slice_count,
                 sum=duration_text(statistics.sum_ns),
                 union=duration_text(statistics.union_ns),
             )
         )
-        if statistics.count:
+        if statistics.slice_count:
             self.set_table(table)
         else:
             self.show_message(_("No slice of these lanes lies in the range."))

@@ -50,9 +50,9 @@ def test_a_range_gives_wall_self_and_union_time_inside_it():
         "copy": (3, 60_000, 55_000, 40_000),
         "copy_5%": (1, 5000, 5000, 5000),
     }
-    assert (found.count, found.sum_ns, found.union_ns) == (5, 105_000, 40_000)
+    assert (found.slice_count, found.sum_ns, found.union_ns) == (5, 105_000, 40_000)
     assert self_time_ns(timeline, named(timeline, "Outer")) == 60_000
-    assert range_statistics([Chosen(timeline, timeline.tracks)], 200_000, 300_000).count == 0
+    assert range_statistics([Chosen(timeline, timeline.tracks)], 200_000, 300_000).slice_count == 0
 
 
 def test_a_kernel_leads_to_its_callers_and_they_lead_back():
