@@ -3,6 +3,7 @@
 import argparse
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import time
@@ -82,6 +83,16 @@ def open_window(trial: Trial) -> float:
     return start_s
 
 
+def median_start_s(trial: Trial) -> float:
+    check("there is a display (run this under xvfb-run)", os.environ.get("DISPLAY"))
+    # Xvfb resets whenever its last client leaves, and turns new ones away meanwhile.
+    with subprocess.Popen(["xdotool", "sleep", "600"]) as keeper:
+        try:
+            return statistics.median(open_window(trial) for _attempt in range(3))
+        finally:
+            keeper.kill()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("profiles", nargs="*", type=Path, help="further profiles to read")
@@ -98,8 +109,7 @@ def main() -> None:
         for page in PAGES:
             trial.check_page(page)
         if sys.platform == "linux":
-            check("there is a display (run this under xvfb-run)", os.environ.get("DISPLAY"))
-            start_s = sorted(open_window(trial) for _attempt in range(3))[1]
+            start_s = median_start_s(trial)
             in_time = options.untimed or start_s <= MOST_START_SECONDS
             check(f"first window after {start_s:.2f} s (median of 3)", in_time)
             run_installer(folder, home, "--uninstall")
