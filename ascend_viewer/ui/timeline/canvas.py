@@ -138,7 +138,10 @@ class Canvas(TimePlot):
             super().wheelEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.double_clicked.emit(event.position())
+        if event.button() == Qt.MouseButton.LeftButton and not event.modifiers():
+            self.double_clicked.emit(event.position())
+        else:  # the start of a pan or a zoom
+            self.mousePressEvent(event)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)

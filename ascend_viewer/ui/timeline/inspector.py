@@ -19,7 +19,7 @@ from ascend_viewer.tables.cells import DASH, bytes_text, duration_text
 from ascend_viewer.ui.inspector.section import Section
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.timeline.shown import locate, selection_of
-from ascend_viewer.ui.timeline.wording import section_title, slice_title, track_title
+from ascend_viewer.ui.timeline.wording import slice_title, track_title
 from ascend_viewer.ui.widgets.basics import (
     ElidedLabel,
     clear,
@@ -104,12 +104,9 @@ class SliceFacts(_SliceSection):
         return [
             (_("Duration"), duration_text(duration_ns)),
             (_("Self Time"), DASH if self_time and duration_ns is None else self_time),
-            (_("Start Time"), _decimal_text(found.start_ns - rank.origin_ns, 6, "ms")),
-            (_("Timestamp"), _decimal_text(found.start_ns, 3, "µs").replace(",", "")),
-            (
-                _("Lane"),
-                " · ".join(dict.fromkeys(f(found.track) for f in (section_title, track_title))),
-            ),
+            (_("Start Time"), f"{(found.start_ns - rank.origin_ns) / 1e6:,.6f} ms"),
+            (_("Clock (µs)"), f"{Decimal(found.start_ns).scaleb(-3):.3f}"),
+            (_("Lane"), track_title(found.track)),
             (_("Host record"), _("none") if is_unattributed else None),
             *((_(title), record.get(name)) for name, title in _COLUMNS.items()),
             (_("Size"), bytes_text(size) if size else None),
@@ -220,11 +217,6 @@ class _Jump(QPushButton):
     def resizeEvent(self, event: object) -> None:
         mode = Qt.TextElideMode.ElideMiddle
         self.setText(literal(self.fontMetrics().elidedText(self.title, mode, self.width() - 10)))
-
-
-def _decimal_text(number: int, decimals: int, unit: str) -> str:
-    """Exact, which a float would not be."""
-    return f"{Decimal(number).scaleb(-decimals):,.{decimals}f} {unit}"
 
 
 SECTIONS = (SliceFacts, LaunchedBy, LeadsTo, CallStack, Arguments)
