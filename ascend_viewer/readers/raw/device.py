@@ -11,6 +11,7 @@ from ascend_viewer.readers.raw import layouts
 from ascend_viewer.readers.raw.capture import Capture, Part
 from ascend_viewer.readers.raw.enums import Tag
 from ascend_viewer.readers.raw.framing import select
+from ascend_viewer.readers.raw.matching import in_use
 from ascend_viewer.readers.raw.slices import fields_of
 
 NARROW_STREAM_MASK = 0x7FF
@@ -72,7 +73,7 @@ class Device:
         entries = [np.zeros(0, layouts.LPM_ENTRY)]
         for kind in kinds:
             for records in self.slices.blocks(kind, layouts.LPM):
-                used = np.arange(records["entries"].shape[1]) < records["count"][:, None]
+                used = in_use(records["count"], records["entries"].shape[1])
                 if kind == "lpmInfoConv":  # this one holds voltages too
                     used &= (records["quantity"] == _FREQUENCY)[:, None]
                 entries.append(records["entries"][used])

@@ -6,6 +6,7 @@ from ascend_viewer.model.sorting import stable_order
 
 NO_ROW = -1
 NO_CONTEXT = -1
+UNKNOWN_32 = np.iinfo(np.int32).min
 _WORD_BITS = 62
 
 

@@ -13,10 +13,9 @@ from ascend_viewer.readers.raw.device import Device
 from ascend_viewer.readers.raw.dictionaries import named, worded
 from ascend_viewer.readers.raw.enums import Tag
 from ascend_viewer.readers.raw.host import Host
-from ascend_viewer.readers.raw.matching import NO_CONTEXT, NO_ROW, pick, task_key
+from ascend_viewer.readers.raw.matching import NO_CONTEXT, NO_ROW, UNKNOWN_32, pick, task_key
 from ascend_viewer.readers.raw.runs import streams_of
 
-UNKNOWN_32 = np.iinfo(np.int32).min
 _DESCRIBED = (
     *("name", "op_type", "core", "model", "static_state"),
     *("hf32", "blocks", "mix_ratio", "list"),

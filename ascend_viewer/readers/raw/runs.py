@@ -11,7 +11,7 @@ from ascend_viewer.readers.raw.clocks import Clock
 from ascend_viewer.readers.raw.device import Device
 from ascend_viewer.readers.raw.host import Host
 from ascend_viewer.readers.raw.join import launch_of_runs
-from ascend_viewer.readers.raw.matching import NO_ROW, pick
+from ascend_viewer.readers.raw.matching import NO_ROW, UNKNOWN_32, pick
 
 _HOUR_NS = 3600 * 10**9
 _LONGEST_CAPTURE_NS = 30 * 24 * _HOUR_NS
@@ -84,6 +84,5 @@ def _keys_of(host: Host, rows: np.ndarray, device: Device) -> Frame:
 def streams_of(runs: Frame, device: Device, host: Host) -> np.ndarray:
     """A chip with long task ids logs no stream; the host knows it."""
     if device.capture.has_long_task_ids:
-        unknown = np.iinfo(np.int32).min
-        return pick(host.launches["stream"].astype(np.int32), runs["launch"], unknown)
+        return pick(host.launches["stream"].astype(np.int32), runs["launch"], UNKNOWN_32)
     return runs["stream"].astype(np.int32)

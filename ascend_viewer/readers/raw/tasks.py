@@ -4,11 +4,17 @@ import numpy as np
 
 from ascend_viewer.model.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.model.sorting import group_rows
-from ascend_viewer.model.text import Text
+from ascend_viewer.model.text import NO_TEXT, Text
 from ascend_viewer.readers.raw.device import Device
 from ascend_viewer.readers.raw.host import Host
-from ascend_viewer.readers.raw.matching import NO_CONTEXT, NO_ROW, History, pick, task_key
-from ascend_viewer.readers.raw.operators import UNKNOWN_32
+from ascend_viewer.readers.raw.matching import (
+    NO_CONTEXT,
+    NO_ROW,
+    UNKNOWN_32,
+    History,
+    pick,
+    task_key,
+)
 from ascend_viewer.readers.raw.runs import streams_of
 
 
@@ -67,7 +73,7 @@ def _first_known(first: tuple[Text, np.ndarray], second: tuple[Text, np.ndarray]
 
 
 def _only(text: Text, rows: np.ndarray) -> Text:
-    return Text(np.where(rows, text.codes, -1), text.values)
+    return Text(np.where(rows, text.codes, NO_TEXT), text.values)
 
 
 def flows_of(tasks: Frame, collectives: Frame, device: Device, host: Host) -> Frame:

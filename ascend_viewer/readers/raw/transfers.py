@@ -8,11 +8,10 @@ from ascend_viewer.model.text import Text
 from ascend_viewer.readers.raw import enums
 from ascend_viewer.readers.raw.dictionaries import named
 from ascend_viewer.readers.raw.layouts import ALL_ONES_32
-from ascend_viewer.readers.raw.matching import NO_ROW, changes
+from ascend_viewer.readers.raw.matching import NO_ROW, UNKNOWN_32, changes
 
 _MODEL_LINKS = {"ON_CHIP": "LOCAL", "HCCS_SW": "HCCS", "ROCE": "RDMA", "STANDARD_ROCE": "RDMA"}
 _NO_VALUE = ("INVALID_TYPE", "RESERVED")
-_UNKNOWN_32 = np.iinfo(np.int32).min
 
 
 def transfers_of(tasks: Frame, infos: Frame, collectives: Frame) -> Frame:
@@ -55,7 +54,7 @@ def _enumerated(numbers: np.ndarray, names: enums.Names) -> Text:
 
 
 def _number(values: np.ndarray) -> np.ndarray:
-    return np.where(values < 2**31, values.astype(np.int32), _UNKNOWN_32)
+    return np.where(values < 2**31, values.astype(np.int32), UNKNOWN_32)
 
 
 def _time_rdma_payloads(
