@@ -14,6 +14,9 @@ from typing import NamedTuple
 INPUTS = Path(os.environ.get("ASCEND_VIEWER_BENCH") or Path(tempfile.gettempdir(), "ascend-bench"))
 VIEWER = (sys.executable, "-m", "ascend_viewer")
 
+# An installed program has its bytecode; without it every process would be timed compiling.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 
 class Usage(NamedTuple):
     wall_s: float

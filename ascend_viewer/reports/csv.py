@@ -28,7 +28,7 @@ def save_csv(view: View, path: Path) -> None:
 
 
 def write_csv(view: View, stream: BinaryIO, separator: str = ",") -> None:
-    keys = _safe(arrow.strings([column.key for column in view.columns]), separator)
+    keys = safe_cells(arrow.strings([column.key for column in view.columns]), separator)
     stream.write(f"{separator.join(keys.to_pylist())}\n".encode())
     for first in range(0, len(view), _CHUNK_ROWS):
         chunk = View(view.table, view.columns, view.rows[first : first + _CHUNK_ROWS])
@@ -40,11 +40,11 @@ def _cells(view: View, column: Column, separator: str) -> pa.Array:
     values = view.values(column.key)
     if isinstance(values, Text):
         values = values.compact()
-        values = Text(values.codes, _safe(values.values, separator))
+        values = Text(values.codes, safe_cells(values.values, separator))
     return plain_strings(column, values)
 
 
-def _safe(texts: pa.Array, separator: str) -> pa.Array:
+def safe_cells(texts: pa.Array, separator: str) -> pa.Array:
     """Disarm what a spreadsheet would run as a formula, and quote what needs it."""
     is_formula = pc.and_not(
         pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _PLAIN_NUMBER)
