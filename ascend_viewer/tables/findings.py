@@ -17,7 +17,7 @@ from ascend_viewer.analysis.gaps import CAUSE_NAMES, gaps_between, idle_in, with
 from ascend_viewer.analysis.operators import since_origin_ns, types_or_names
 from ascend_viewer.analysis.steps import steps_of
 from ascend_viewer.i18n import N_, _, ngettext
-from ascend_viewer.model.frame import UNKNOWN, Frame, take_or_unknown
+from ascend_viewer.model.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.text import Text
 from ascend_viewer.store.rank_summaries import are_summaries_ready, summaries_of
@@ -53,9 +53,13 @@ _FINDING_COLUMNS = (
     Column("threshold", N_("Threshold")),
     Column("evidence", N_("Evidence"), Kind.COUNT),
 )
-_DETAIL_COLUMNS = (
-    Column("detail", N_("Detail")),
+_EVIDENCE_COLUMNS = (
+    Column("name", N_("Name"), help=N_("For a gap, the operator that ends it.")),
+    _SAVING,
+    Column("detail", N_("Detail"), help=N_("For a gap, the host call behind it.")),
     Column("remark", N_("Remark")),
+    START,
+    DURATION,
     Column("inputShape", N_("Input Shapes")),
 )
 _GAP_COLUMNS = (
@@ -149,8 +153,7 @@ def evidence_table(scope: Scope, finding: Finding) -> Table:
         inputShape=take_or_unknown(scope.rank.operators["input_shapes"], evidence["operator"]),
         colourKey=take_or_unknown(types_or_names(scope.rank), evidence["operator"]),
     )
-    filled = [column for column in _DETAIL_COLUMNS if data[column.key].known.any()]
-    columns = (Column("name", N_("Name")), START, DURATION, _SAVING, *filled)
+    columns = [column for column in _EVIDENCE_COLUMNS if known(data[column.key]).any()]
     return Table(columns, data, sort="saving", descending=True)
 
 

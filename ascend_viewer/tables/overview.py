@@ -1,5 +1,6 @@
 """Where the time went, at a glance. The Overview page and the report both show this."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from ascend_viewer.analysis.overlap import overlap_in
 from ascend_viewer.analysis.statistics import total_of
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.frame import Frame, known
+from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.operators import GROUPINGS, Statistics, statistics
 from ascend_viewer.tables.query import Query, view_of
@@ -41,6 +43,7 @@ class TimeSplit:
     step_count: int
     """In scope."""
     why_empty: str
+    notices: Sequence[Notice]
 
     @property
     def total_ns(self) -> int:
@@ -65,7 +68,11 @@ def time_split(scope: Scope) -> TimeSplit:
     else:
         parts_ns = {key: total_of(chosen[key]) for key in PARTS}
     return TimeSplit(
-        steps, parts_ns if any(parts_ns.values()) else {}, len(chosen), table.why_empty
+        steps,
+        parts_ns if any(parts_ns.values()) else {},
+        len(chosen),
+        table.why_empty,
+        table.notices,
     )
 
 

@@ -98,12 +98,14 @@ def arithmetic_plot(table: Roofline) -> Plot | None:
     x = LogAxis.around(_("FLOP per byte"), [*data["intensity"][rows], *around_ridges])
     y = LogAxis.around(_("TFLOPS"), [*data["tflops"][rows], *peaks])
     ceilings = []
-    for name, peak in zip(("FP16", "INT8"), peaks, strict=False):
+    # One label serves both ceilings, which lie too close for two.
+    named = " · ".join(f"{name} {p:,.0f}" for name, p in zip(("FP16", "INT8"), peaks, strict=False))
+    for peak in peaks:
         line = [(0.0, y.place(peak)), (1.0, y.place(peak))]
         if slope:
             foot = max(10**x.low, 10**y.low / slope)
             line[:1] = [(x.place(at), y.place(at * slope)) for at in (foot, peak / slope)]
-        ceilings.append((f"{name} {peak:,.0f} TFLOPS", line))
+        ceilings.append((f"{named} TFLOPS" if peak == peaks[-1] else "", line))
     points = _points(table, rows, (x, "intensity"), (y, "tflops"))
     return Plot(_("MatMul, attention and convolution"), x, y, points, ceilings)
 

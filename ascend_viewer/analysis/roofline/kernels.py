@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ascend_viewer.analysis.operators import communicates, types_or_names
-from ascend_viewer.analysis.roofline.work import Family, peak_factor, work_of
+from ascend_viewer.analysis.roofline.sizes import sizes_of
+from ascend_viewer.analysis.roofline.work import Family, family_of, matrix_work, peak_factor
 from ascend_viewer.model.frame import Frame
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.schema import TENSOR_COLUMNS
@@ -14,7 +15,7 @@ from ascend_viewer.model.tensors import parse_tensors
 
 AI_CPU_CORES = ("AI_CPU", "AICPU")
 
-_FIGURES = ("flop", "bytes", "most_flop", "most_bytes", "peak_factor", "odd_size", "output_bytes")
+_FIGURES = ("flop", "bytes", "most_flop", "most_bytes", "peak_factor", "odd_size")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,25 +43,30 @@ def _find_kernels(rank: Rank) -> Kernels:
 
 
 def _work_columns(distinct: Frame) -> Frame:
-    family = np.zeros(len(distinct), np.int8)
-    figures = np.full((len(_FIGURES), len(distinct)), np.nan)
-    on_ai_core = ~distinct["core"].isin(*AI_CPU_CORES) & (distinct["communicates"] == 0)
-    rows = np.flatnonzero(on_ai_core & distinct["type"].known & distinct["output_shapes"].known)
-    cells = (distinct[name][rows].tolist() for name in ("type", "core", *TENSOR_COLUMNS))
-    for row, kind, core, *sides in zip(rows, *cells, strict=True):
+    sizes, types = sizes_of(distinct), distinct["type"]
+    family = types.spread(np.array([*map(family_of, types.labels)], np.int8), Family.UNKNOWN)
+    is_untold = np.isnan(sizes["all_bytes"]) | (distinct["communicates"] > 0)
+    # A cube kernel of unknown arithmetic would look slow if judged by its bytes alone.
+    is_untold |= (family == Family.MEMORY) & distinct["core"].isin("MIX_AIC")
+    family[is_untold | distinct["core"].isin(*AI_CPU_CORES)] = Family.UNKNOWN
+    on_cube = ~np.isin(family, (Family.UNKNOWN, Family.MEMORY))
+    figures = np.full((len(distinct), len(_FIGURES)), np.nan)
+    figures[on_cube] = _matrix_figures(distinct.assign(**sizes.columns).take(on_cube))
+    work = Frame(dict(zip(_FIGURES, figures.T.copy(), strict=True)))
+    for name in ("bytes", "most_bytes"):
+        np.copyto(work[name], sizes["moved_bytes"], where=family == Family.MEMORY)
+    family[np.isnan(work["bytes"])] = Family.UNKNOWN
+    return work.assign(family=family, output_bytes=sizes["output_bytes"])
+
+
+def _matrix_figures(kernels: Frame) -> np.ndarray:
+    """A row of `_FIGURES` for each."""
+    figures = np.full((len(kernels), len(_FIGURES)), np.nan)
+    cells = (kernels[name].tolist() for name in ("type", "all_bytes", *TENSOR_COLUMNS))
+    for row, (kind, all_bytes, *sides) in enumerate(zip(*cells, strict=True)):
         inputs, outputs = parse_tensors(*sides[:3]), parse_tensors(*sides[3:])
-        work = work_of(kind, inputs, outputs)
-        # A cube kernel of unknown arithmetic would look slow if judged by its bytes alone.
-        if work is None or (work.family is Family.MEMORY and core == "MIX_AIC"):
-            continue
-        family[row] = work.family
-        figures[:, row] = (
-            work.flop or np.nan,
-            work.bytes,
-            work.most_flop or work.flop or np.nan,
-            work.most_bytes or work.bytes,
-            peak_factor(inputs),
-            work.odd_size or np.nan,
-            sum(tensor.bytes or 0 for tensor in outputs),
-        )
-    return Frame(dict(zip(_FIGURES, figures, strict=True)), family=family)
+        if work := matrix_work(kind, inputs, outputs, all_bytes):
+            most = work.most_flop or work.flop, work.most_bytes or work.bytes
+            odd_size = work.odd_size or np.nan
+            figures[row] = work.flop, work.bytes, *most, peak_factor(inputs), odd_size
+    return figures

@@ -1,12 +1,13 @@
-"""The arithmetic and the memory traffic that an operator's tensors call for."""
+"""The arithmetic and the memory traffic that a matrix kernel's tensors call for."""
 
 import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 
-from ascend_viewer.model.tensors import Tensor, plain_type
+from ascend_viewer.model.tensors import Tensor, element_bits, plain_type
 
 Shape = tuple[int, ...]
 Tensors = Sequence[Tensor]
@@ -24,7 +25,6 @@ class Family(IntEnum):
 class Work:
     """The least that one run needs; `most_*` are set where the shapes leave a range."""
 
-    family: Family
     flop: float
     bytes: float
     most_flop: float | None = None
@@ -41,8 +41,6 @@ _FAMILIES = {
     Family.ATTENTION: r"attention",
     Family.CONVOLUTION: r"conv[23]d|^deconvolution",
 }
-_PICKS_FROM_FIRST_INPUT = r"gather|^(index|indexselect|embedding|asstrided|nllloss)$|slice(v\d|d)?$"
-_ONLY_WRITES = r"^(zeroslike|oneslike|fill|fills|filld|memset)$"
 _PEAK_FACTORS = {"FLOAT16": 1, "BF16": 1, "INT8": 2}
 _LARGEST_PADDING = 31
 _MATMUL_LINE_BYTES = 512
@@ -60,6 +58,7 @@ _CHANNEL_AXES = {
 }
 
 
+@lru_cache(maxsize=4096)
 def family_of(operator_type: str) -> Family:
     found = (f for f, pattern in _FAMILIES.items() if re.search(pattern, operator_type.lower()))
     return next(found, Family.MEMORY)
@@ -71,17 +70,14 @@ def peak_factor(inputs: Tensors) -> float:
     return _PEAK_FACTORS.get(plain_type(next(types, None) or ""), math.nan)
 
 
-def work_of(operator_type: str, inputs: Tensors, outputs: Tensors) -> Work | None:
-    """None where the shapes do not tell."""
+def matrix_work(
+    operator_type: str, inputs: Tensors, outputs: Tensors, all_bytes: float
+) -> Work | None:
+    """Of a kernel whose family uses the cube unit. None where the shapes do not tell."""
     inputs, outputs = _present(inputs), _present(outputs)
-    if not outputs or any(tensor.bytes is None for tensor in (*inputs, *outputs)):
+    if len(inputs) < 2 or not outputs:
         return None
     kind, family = operator_type.lower(), family_of(operator_type)
-    if family is Family.MEMORY:
-        return Work(family, 0, _moved_bytes(kind, inputs, outputs))
-    if family is Family.UNKNOWN or len(inputs) < 2:
-        return None
-    all_bytes = _total_bytes([*inputs, *outputs])
     if family is Family.CONVOLUTION:
         return _convolution(kind, inputs, outputs[0], all_bytes)
     if family is Family.ATTENTION:
@@ -91,21 +87,8 @@ def work_of(operator_type: str, inputs: Tensors, outputs: Tensors) -> Work | Non
 
 
 def _present(tensors: Tensors) -> list[Tensor]:
-    """Without scalars and absent optional tensors, which weigh nothing."""
-    return [tensor for tensor in tensors if tensor.shape != () and tensor.elements != 0]
-
-
-def _total_bytes(tensors: Tensors) -> int:
-    return sum(tensor.bytes or 0 for tensor in tensors)
-
-
-def _moved_bytes(kind: str, inputs: Tensors, outputs: Tensors) -> int:
-    written = _total_bytes(outputs)
-    if re.search(_ONLY_WRITES, kind):
-        return written
-    if re.search(_PICKS_FROM_FIRST_INPUT, kind) and "grad" not in kind:
-        return _total_bytes(inputs[1:]) + 2 * written
-    return _total_bytes(inputs) + written
+    """Without scalars and absent optional tensors."""
+    return [tensor for tensor in tensors if tensor.shape and all(tensor.shape)]
 
 
 def _is_fractal(tensor: Tensor) -> bool:
@@ -127,42 +110,43 @@ def _other_side(matrices: Shape, side: int, slack: int) -> int | None:
     return other if abs(near - side) <= slack else None
 
 
-def _matmul(left: Tensor, right: Tensor, result: Tensor, all_bytes: int) -> Work | None:
+def _matmul(left: Tensor, right: Tensor, result: Tensor, all_bytes: float) -> Work | None:
     slack = _LARGEST_PADDING if any(map(_is_fractal, (left, right, result))) else 0
     a, b, c = map(_as_matrices, (left, right, result))
     for own, other, side in ((a, b, c[-2]), (b, a, c[-1])):
         depth = _other_side(own, side, slack)
         if depth and _other_side(other, depth, slack):
             flop = 2 * math.prod(c) * depth
-            return Work(Family.MATMUL, flop, all_bytes, odd_size=_odd_line(left, right))
+            return Work(flop, all_bytes, odd_size=_odd_line(left, right))
     return None
 
 
 def _odd_line(*operands: Tensor) -> int | None:
     for tensor in operands:
-        line = Tensor((tensor.shape or ())[-1:], tensor.data_type, None)
-        if not _is_fractal(tensor) and (line.bytes or 0) % _MATMUL_LINE_BYTES:
-            return line.elements
+        size, bits = (tensor.shape or (0,))[-1], element_bits(tensor.data_type) or 0
+        if size * bits % (8 * _MATMUL_LINE_BYTES) and not _is_fractal(tensor):
+            return size
     return None
 
 
-def _grouped_matmul(tokens: Tensor, weights: Tensor, result: Tensor, all_bytes: int) -> Work | None:
+def _grouped_matmul(
+    tokens: Tensor, weights: Tensor, result: Tensor, all_bytes: float
+) -> Work | None:
     x, w, y = map(_as_matrices, (tokens, weights, result))
     if len(x) == len(w) == 2 and len(y) == 3:  # the gradient of every expert's weights
-        return Work(Family.MATMUL, 2 * math.prod(x) * y[-1], all_bytes)
+        return Work(2 * math.prod(x) * y[-1], all_bytes)
     if len(x) != 2 or len(w) != 3 or not _other_side(w, x[1], _LARGEST_PADDING):
         return None
     # Only the experts that received a token are read, and no export says how many did.
     experts, expert_bytes = w[0], (weights.bytes or 0) / w[0]
     return Work(
-        Family.MATMUL,
         2 * x[0] * w[1] * w[2],
         all_bytes - (experts - 1) * expert_bytes,
         most_bytes=all_bytes - max(experts - x[0], 0) * expert_bytes,
     )
 
 
-def _convolution(kind: str, inputs: Tensors, result: Tensor, all_bytes: int) -> Work | None:
+def _convolution(kind: str, inputs: Tensors, result: Tensor, all_bytes: float) -> Work | None:
     """Every position of the forward pass's output meets every weight once."""
     maps = [tensor for tensor in inputs if len(tensor.shape or ()) >= 4]
     if len(maps) < 2:
@@ -179,7 +163,7 @@ def _convolution(kind: str, inputs: Tensors, result: Tensor, all_bytes: int) -> 
         return None
     flop = 2 * (image.elements or 0) // channels * (weights.elements or 0)
     odd_size = channels if channels % _CHANNEL_TILE and "C0" not in (image.format or "") else None
-    return Work(Family.CONVOLUTION, flop, all_bytes, odd_size=odd_size)
+    return Work(flop, all_bytes, odd_size=odd_size)
 
 
 def _channels(image: Tensor) -> int | None:
@@ -188,7 +172,7 @@ def _channels(image: Tensor) -> int | None:
     return math.prod(shape[axis] for axis in axes) if axes and axes[-1] < len(shape) else None
 
 
-def _attention(kind: str, inputs: Tensors, outputs: Tensors, all_bytes: int) -> Work | None:
+def _attention(kind: str, inputs: Tensors, outputs: Tensors, all_bytes: float) -> Work | None:
     """Only the softmax statistics, [batch, heads, queries, 8], give the layout away.
 
     Packed and paged kernels have none, and their real sequence lengths are not recorded.
@@ -215,7 +199,7 @@ def _attention(kind: str, inputs: Tensors, outputs: Tensors, all_bytes: int) -> 
     dense *= _BACKWARD_PRODUCTS if is_backward else 1
     flop, most_flop = _masked_flop(dense, queries, keys, inputs[3:])
     odd_size = next((size for size in (head_size, queries, keys) if size % _ATTENTION_TILE), None)
-    return Work(Family.ATTENTION, flop, all_bytes, most_flop, odd_size=odd_size)
+    return Work(flop, all_bytes, most_flop, odd_size=odd_size)
 
 
 def _masked_flop(dense: float, queries: int, keys: int, extras: Tensors) -> tuple[float, float]:

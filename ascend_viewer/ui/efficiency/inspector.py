@@ -20,6 +20,7 @@ from ascend_viewer.ui.widgets.facts import FactList
 class _Description:
     facts: list[tuple[str, object]]
     ceiling_share: float | None
+    chip: str
 
 
 class Efficiency(Section):
@@ -31,7 +32,8 @@ class Efficiency(Section):
         self.over = label(
             _("Over 100%: the data probably came from the L2 cache."), "muted", wrap=True
         )
-        for widget in (self.bar, self.over, self.facts):
+        self.chip = label(role="muted", wrap=True)
+        for widget in (self.bar, self.over, self.facts, self.chip):
             self.body.addWidget(widget)
 
     def describe(self, scope: Scope | None, selection: Selection) -> _Description | None:
@@ -48,7 +50,7 @@ class Efficiency(Section):
         ]
         if len(table) == 1:
             facts += _kernel_facts(scope, table)
-        return _Description([*facts, (_("Chip"), chip_label(table.chip))], share)
+        return _Description(facts, share, chip_label(table.chip))
 
     def present(self, description: _Description) -> None:
         share = description.ceiling_share
@@ -56,6 +58,7 @@ class Efficiency(Section):
         self.bar.set_bars(bars, full=100)
         self.over.setVisible((share or 0) > 100)
         self.facts.set_facts(description.facts)
+        self.chip.setText(_("Chip: {chip}").format(chip=description.chip))
 
 
 def _mean(table: Roofline, key: str) -> float | None:

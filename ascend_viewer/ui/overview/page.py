@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
 from ascend_viewer.analysis.findings.rule import Finding, State
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import duration_text
+from ascend_viewer.tables.findings import words
 from ascend_viewer.tables.overview import PARTS, TimeSplit, slowest, time_split
 from ascend_viewer.tables.summary import scope_notices, summarise
 from ascend_viewer.ui.findings.loading import GAPS, load_findings, selection_of
@@ -24,6 +25,7 @@ _FINDINGS_SHOWN = 3
 _OPERATORS_SHOWN = 40
 _COLLECTIVES_SHOWN = 4
 _GAP_PX = 10
+_TELLING_NOTES = ("no-operator-types", "reported-figures")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +50,9 @@ class OverviewPage(Page):
             "free": Tile(_("Neither computing nor communication. Click for the gaps.")),
         }
         self.chart, self.no_steps = StepChart(), label(role="muted", wrap=True)
-        self.steps = Card(_("Time per step"), self.chart, self.no_steps, padding=12)
-        self.steps.body.insertWidget(1, Legend())
+        self.legend = Legend()
+        self.steps = Card(_("Time per step"), self.legend, self.chart, self.no_steps, padding=12)
+        self.steps.body.setSizeConstraint(QLayout.SizeConstraint.SetMaximumSize)
         self.operators = TopOperators(state, _("Top operators"), "operator-types", _OPERATORS_SHOWN)
         self.collectives = TopOperators(
             state, _("Top communication"), "communication-types", _COLLECTIVES_SHOWN
@@ -78,8 +81,8 @@ class OverviewPage(Page):
     def _lay_out(self) -> None:
         findings_title = row(label(_("What to fix first"), "heading"), None, self.all_findings)
         findings_title.setContentsMargins(2, 2, 0, 0)
-        left = column(self.steps, findings_title, self._cards)
-        left.setStretch(0, 1)
+        left = column(self.steps, findings_title, self._cards, None)
+        left.setStretch(0, 1000)  # the chart grows first, as far as it can
         right = column(self.operators, self.collectives, spacing=_GAP_PX)
         right.setStretch(0, 1)
         halves = row(left, right, spacing=_GAP_PX)
@@ -107,8 +110,8 @@ class OverviewPage(Page):
                 count=rank_count, rank=scope.rank.label
             )
             facts = f"{among} · {facts}"
-        notices = scope_notices(scope)
-        pressing = (n for n in notices if n.severity != "info" or n.code == "no-operator-types")
+        notices = [*scope_notices(scope), *split.notices]
+        pressing = (n for n in notices if n.severity != "info" or n.code in _TELLING_NOTES)
         return _Glance(
             facts,
             next((notice.message for notice in pressing), ""),
@@ -127,6 +130,7 @@ class OverviewPage(Page):
         self.chart.set_steps(glance.steps, scope.step)
         self.no_steps.setText(glance.split.why_empty)
         self.no_steps.setVisible(not glance.steps)
+        self.legend.setVisible(bool(glance.steps))
         self.operators.set_top(glance.operators)
         self.collectives.set_top(glance.collectives)
         self.collectives.setVisible(bool(glance.collectives[1]))
@@ -150,7 +154,8 @@ class OverviewPage(Page):
         if not found:
             checked = sum(finding.state is State.CLEAN for finding in findings)
             nothing = _("Nothing found. {checked} of the {count} rules could be checked.")
-            self._say_of_findings(nothing.format(checked=checked, count=len(findings)))
+            nothing = nothing.format(checked=checked, count=len(findings))
+            self._say_of_findings(nothing if checked else words(findings[0].advice))
             return
         clear(self._cards)
         title = ngettext("{count} finding", "All {count} findings", len(found))

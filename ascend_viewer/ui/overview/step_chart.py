@@ -15,7 +15,7 @@ MOST_BARS = 120
 
 _MOST_LINES = 7
 _LINE_PX = 25
-_TALLEST_LINE_PX = 64
+_TALLEST_LINE_PX = 56
 _COLUMNS_PX = 150
 _MARGIN_PX = 10
 _DIMMED = 0.35
@@ -57,6 +57,7 @@ class StepChart(QWidget):
     def set_steps(self, steps: list[dict], chosen: int | None) -> None:
         """Rows of the `steps` table."""
         self.steps, self._chosen, self._pointed = steps, chosen, -1
+        self.setMaximumHeight(_TALLEST_LINE_PX * min(len(steps), _MOST_LINES))
         self.updateGeometry()
         self.update()
 
@@ -66,9 +67,8 @@ class StepChart(QWidget):
     def slot(self, index: int) -> QRectF:
         """The area that belongs to a step."""
         if self._lies:
-            height_px = min(self.height() / len(self.steps), _TALLEST_LINE_PX)
-            top_px = (self.height() - height_px * len(self.steps)) / 2
-            return QRectF(0, top_px + index * height_px, self.width(), height_px)
+            height_px = self.height() / len(self.steps)
+            return QRectF(0, index * height_px, self.width(), height_px)
         left_px = self._widest("000.0 ms") + _MARGIN_PX
         width_px = (self.width() - left_px) / len(self.steps)
         return QRectF(left_px + index * width_px, 0, width_px, self.height() - _LINE_PX + 6)

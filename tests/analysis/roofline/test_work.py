@@ -1,17 +1,24 @@
+from types import SimpleNamespace
+
 import pytest
 
-from ascend_viewer.analysis.roofline.work import work_of
-from ascend_viewer.model.tensors import parse_tensors
+from ascend_viewer.analysis.roofline.kernels import kernels_of
+from ascend_viewer.model.frame import Frame
+from ascend_viewer.model.text import Text
+from tests.support.build import rank_of
 
 DENSE = 2 * 2 * 4 * 1024 * 1024 * (128 + 128)
 STATISTICS = "2,4,1024,8"
 
 
 def work(kind, inputs, outputs, formats="", output_format=""):
-    def tensors(shapes, formats):
-        return parse_tensors(shapes, ";".join(["FLOAT16"] * len(shapes.split(";"))), formats)
-
-    return work_of(kind, tensors(inputs, formats), tensors(outputs, output_format))
+    cells = {"name": kind, "type": kind, "input_formats": formats, "output_formats": output_format}
+    for side, shapes in (("input", inputs), ("output", outputs)):
+        cells[f"{side}_shapes"] = shapes
+        cells[f"{side}_types"] = ";".join(["FLOAT16"] * len(shapes.split(";")))
+    rank = rank_of(operators=Frame({name: Text.of([cell]) for name, cell in cells.items()}))
+    kernel = SimpleNamespace(**kernels_of(rank).distinct.row(0))
+    return kernel if kernel.family else None
 
 
 @pytest.mark.parametrize(
@@ -72,6 +79,8 @@ def test_attention_in_every_layout_and_mask(query, key, mask, least, most):
     [
         ("Add", "100;100;", "100", 300),
         ("GatherV2", "100000,8;5;1", "5,8", 6 + 2 * 40),
+        ("StridedSliceD", "100000,8", "5,8", 2 * 40),
+        ("StridedSliceGrad", "5,8", "10,8", 120),
         ("ZerosLike", "100", "100", 100),
     ],
 )
@@ -89,6 +98,7 @@ def test_bytes_that_must_move(kind, inputs, output, elements):
         ("FusedInferAttentionScore", "4,8,512;161,1,32,128,16;161,1,32,128,16", "8,4,512"),
         ("ScatterUpdate", "100000,8;5;5,8", "100000,8"),
         ("Add", "what;100", "100"),
+        ("MatMul", ",".join(["999999999"] * 40) + ";8,8", "8,8"),
     ],
 )
 def test_no_figure_where_the_shapes_do_not_tell(kind, inputs, output):
