@@ -23,7 +23,7 @@ from ascend_viewer.model.profile import Profile, Rank
 from ascend_viewer.model.sources import Process, Reading, Source
 from ascend_viewer.model.text import Text
 from ascend_viewer.store import cache
-from benchmarks.harness import made_once, report, run
+from benchmarks.harness import INPUTS, report, run
 
 SIZE = (1600, 900)
 EPOCH_NS = 1_750_000_000 * 10**9
@@ -64,8 +64,7 @@ def busy_lanes(slices: int) -> dict[str, Frame]:
     }
 
 
-def write_lanes(slices: int, folder: Path) -> None:
-    os.environ["ASCEND_VIEWER_CACHE"] = str(folder)
+def write_lanes(slices: int) -> None:
     rank = rank_with(busy_lanes(slices))
     started = time.perf_counter()
     timeline = build_timeline(rank)
@@ -80,7 +79,7 @@ def milliseconds(action: Callable[[], object]) -> float:
 
 
 def measure(folder: Path) -> None:
-    os.environ.update(ASCEND_VIEWER_CACHE=str(folder), QT_QPA_PLATFORM="offscreen")
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
     from PySide6.QtCore import QPointF
 
     from ascend_viewer.store.settings import Settings
@@ -145,8 +144,10 @@ def main(arguments: list[str]) -> None:
         measure(Path(arguments[1]))
         return
     for millions in map(int, arguments or ("10", "30")):
-        slices = millions * 10**6
-        folder = made_once(f"timeline-{millions}M", lambda draft, n=slices: write_lanes(n, draft))
+        folder = INPUTS / f"timeline-{millions}M"
+        os.environ["ASCEND_VIEWER_CACHE"] = str(folder)
+        if cache.recall(KEY) is None:
+            write_lanes(millions * 10**6)
         print(run(sys.executable, "-m", "benchmarks.timeline", "--measure", folder).output, end="")
 
 

@@ -135,8 +135,11 @@ class TimelinePage(Page):
             partial(load_ranks, wanted[1], scope.rank, whole, self.aligns),
             partial(self._show_loaded, wanted),
         )
-        if self._previewed is not scope.rank:
-            self._previewing.drop()
+        self._stop_previewing()
+        if self.view.base and self.view.base.rank is scope.rank:
+            self._previewed = scope.rank  # what is on the screen stays until more has arrived
+        else:
+            self._previewed = None
             self._preview_timer.start()
 
     def _load_preview(self) -> None:
@@ -151,7 +154,7 @@ class TimelinePage(Page):
         self._previewing.drop()
 
     def _show_preview(self, shown: ShownRank | None) -> None:
-        if shown and self.state.scope and shown.rank is self.state.scope.rank:
+        if shown and self._queries[""].is_busy:  # otherwise it has failed, and says so
             self._previewed = shown.rank
             self._show([shown], shown)
             if selected := self.view.canvas.marks.selected:

@@ -53,6 +53,7 @@ class RangePanel(DataTable):
             statistics = range_statistics(chosen, start_ns, end_ns)
             return statistics, _table(statistics.by_name)
 
+        self.totals.setText(_("Counting…"))
         self._counting.run(work, lambda result: self._present(*result))
 
     def forget(self) -> None:
