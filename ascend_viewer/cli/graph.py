@@ -3,13 +3,11 @@
 import argparse
 import re
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
 
 from ascend_viewer.analysis.graphs.inference import infer
 from ascend_viewer.analysis.graphs.order import OrderOptions, parse_targets
-from ascend_viewer.cli.options import print_notices, profiles_in, progress_line, say
+from ascend_viewer.cli.options import print_notices, profiles_in, run_with_progress, say
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.readers.graphs import graph_files_in
@@ -18,8 +16,6 @@ from ascend_viewer.reports.csv import save_csv, write_csv
 from ascend_viewer.store.graphs import after_inference, choose_graph
 from ascend_viewer.tables.graph import order_table
 from ascend_viewer.tables.query import view_of
-
-T = TypeVar("T")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,14 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     files = _dump_files(options.file.expanduser())
-    dump, graph = choose_graph(files, options.function, _read_with_progress)
+    dump, graph = choose_graph(files, options.function, run_with_progress)
     notices = list(dump.notices)
     order_options = OrderOptions(
         targets=None if options.targets is None else parse_targets(options.targets),
         file_order=options.file_order,
         ignore_self_edges=options.ignore_self_edges,
     )
-    after = after_inference(dump, graph, notices, _read_with_progress)
+    after = after_inference(dump, graph, notices, run_with_progress)
     inference = infer(graph, order_options, after)
     table = order_table(inference, inference.shapes.values_for(dict(options.set)))
     if len(files) > 1:
@@ -83,11 +79,6 @@ def _dump_files(path: Path) -> list[Path]:
         raise ProfileError(_("{path} holds no graph dump.").format(path=path))
     # The reader says best what is wrong with a file.
     return files or [path]
-
-
-def _read_with_progress(label: str, job: Callable[..., T], *arguments: Any) -> T:
-    with progress_line(label) as progress:
-        return job(*arguments, progress)
 
 
 def _assignment(text: str) -> tuple[str, int]:

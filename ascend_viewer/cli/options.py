@@ -43,7 +43,7 @@ def whole_number(text: str) -> int:
 
 
 def profiles_in(path: Path) -> list[Profile]:
-    return open_profiles([path], _run_with_progress)
+    return open_profiles([path], run_with_progress)
 
 
 def scope_from(options: argparse.Namespace, path: Path, *, across_ranks: bool = False) -> Scope:
@@ -97,7 +97,7 @@ def progress_line(label: str) -> Iterator[Progress]:
         print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
 
 
-def _run_with_progress(label: str, job: Callable[..., T], *arguments: Any) -> T:
+def run_with_progress(label: str, job: Callable[..., T], *arguments: Any) -> T:
     with progress_line(label) as progress:
         return job(*arguments, progress)
 

@@ -1,14 +1,13 @@
 """The import cache: readings as Arrow IPC files that are memory-mapped when they are used.
 
-An entry is a folder that appears by one rename, so processes may import at the same time and a
-killed import leaves nothing that looks whole. Entries are disposable: any damage is a miss.
+An entry is a sealed folder, so processes may import at the same time and a killed import leaves
+nothing that looks whole. Entries are disposable: any damage is a miss.
 """
 
 import contextlib
 import hashlib
 import os
 import shutil
-import tempfile
 import time
 from collections.abc import Iterable
 from functools import cache
@@ -24,10 +23,10 @@ from ascend_viewer.model.frame import Frame, Values
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.sources import Facts, Reading, Source
 from ascend_viewer.model.text import Text
+from ascend_viewer.readers import sealed
 
 SIZE_CAP_BYTES = 20 * 2**30
 _MANIFEST = "manifest.json"
-_UNFINISHED = "unfinished-"
 _ABANDONED_AFTER_S = 3600
 
 
@@ -52,7 +51,8 @@ def key_of(sources: Iterable[Source], purpose: str = "import") -> str:
     """Changes whenever a file's path, size or time does, or the program."""
     digest = hashlib.sha256(f"{_program_version()} {purpose}".encode())
     for source in sources:
-        digest.update(source.kind.encode())
+        # A reader reports devices that the glance missed, unless the glance left them open.
+        digest.update(f"{source.kind} {source.devices is None}".encode())
         for file in source.files:
             digest.update(os.fsencode(file))
             with contextlib.suppress(OSError):
@@ -63,6 +63,8 @@ def key_of(sources: Iterable[Source], purpose: str = "import") -> str:
 
 def recall(key: str) -> list[Reading] | None:
     entry = _imports_folder() / key
+    if not sealed.is_intact(entry):
+        return None
     try:
         stored = msgspec.json.decode((entry / _MANIFEST).read_bytes(), type=list[_StoredReading])
         readings = [
@@ -75,31 +77,19 @@ def recall(key: str) -> list[Reading] | None:
         ]
     except (OSError, ValueError, IndexError, msgspec.DecodeError, pa.ArrowException):
         return None
-    with contextlib.suppress(OSError):
-        os.utime(entry)
+    sealed.mark_used(entry)
     return readings
 
 
 def remember(key: str, readings: list[Reading]) -> None:
     """Store an entry. Raises OSError if the cache cannot take it."""
-    folder = _imports_folder()
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=_UNFINISHED, dir=folder) as holder:
-        draft = Path(holder, "entry")
-        draft.mkdir()
+    with sealed.filling(_imports_folder() / key) as draft:
         for i, reading in enumerate(readings):
             for j, frame in enumerate(reading.tables.values()):
                 _write_frame(frame, draft / f"{i}-{j}.arrow")
         stored = [_StoredReading(list(r.tables), r.facts, r.notices) for r in readings]
         manifest = msgspec.json.encode(stored, enc_hook=lambda number: number.item())
         (draft / _MANIFEST).write_bytes(manifest)
-        if recall(key) is None:
-            shutil.rmtree(folder / key, ignore_errors=True)
-        try:
-            draft.rename(folder / key)
-        except OSError:
-            if not (folder / key).exists():  # otherwise another process was faster
-                raise
 
 
 def size_bytes() -> int:
@@ -120,7 +110,7 @@ def trim(cap_bytes: int = SIZE_CAP_BYTES) -> None:
         for entry in sorted(_entries(), key=lambda entry: -entry.stat().st_mtime):
             is_old = time.time() - entry.stat().st_mtime > _ABANDONED_AFTER_S
             kept_bytes += _folder_bytes(entry)
-            if is_old and (kept_bytes > cap_bytes or entry.name.startswith(_UNFINISHED)):
+            if is_old and (kept_bytes > cap_bytes or entry.name.startswith(sealed.UNFINISHED)):
                 shutil.rmtree(entry, ignore_errors=True)
 
 
@@ -164,7 +154,7 @@ def _write_frame(frame: Frame, file: Path) -> None:
 
 def _map_frame(file: Path) -> Frame:
     # The mapping outlives the handle, so an open profile holds no file descriptors.
-    with pa.memory_map(str(file)) as mapped:
+    with pa.memory_map(os.fsencode(file)) as mapped:
         batch = pa.ipc.open_file(mapped.read_buffer()).get_batch(0)
     batch.validate()
     return Frame(dict(zip(batch.schema.names, map(_view, batch.columns), strict=True)))

@@ -6,9 +6,10 @@ from dataclasses import replace
 from ascend_viewer.analysis.scoping import models_of
 from ascend_viewer.analysis.steps import steps_of
 from ascend_viewer.i18n import _
-from ascend_viewer.model.errors import ProfileError, UsageError
+from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.profile import Profile, Rank
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.sources import Process
 
 _MOST_LISTED = 40
 
@@ -51,12 +52,8 @@ def choose_scope(
     cluster: str | None = None,
 ) -> Scope:
     """The first rank that fits. Raises `UsageError` for what the profile does not have."""
-    if not profile.ranks:
-        raise ProfileError(
-            _("{path} holds only graph dumps; read them with the graph command.").format(
-                path=profile.path
-            )
-        )
+    if not profile.ranks:  # graph dumps alone, which still fill the gather table
+        profile = replace(profile, ranks=[Rank(Process(profile.path, ()), None, lambda source: [])])
     ranks = choose_ranks(profile, rank, device)
     is_named = rank is not None or device is not None
     scope = Scope(profile, ranks[0], only_ranks=tuple(ranks) if is_named else None, cluster=cluster)

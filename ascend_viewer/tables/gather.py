@@ -11,7 +11,7 @@ from ascend_viewer.analysis.chips import DEFAULT_FAMILY, Chip, chip_named, chip_
 from ascend_viewer.analysis.gather.call import Gather
 from ascend_viewer.analysis.gather.sites import GATHER_TYPES, gather_of_node, gather_of_operator
 from ascend_viewer.analysis.gather.verdict import estimate
-from ascend_viewer.analysis.operators import lacks_types
+from ascend_viewer.analysis.operators import type_notices
 from ascend_viewer.analysis.scoping import operators_in
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.dump_names import without_other_passes
@@ -70,7 +70,9 @@ class GatherTable(Table):
 
 
 def gather_table(scope: Scope, run: Runner = run_here) -> GatherTable:
-    notices = [Notice.of("no-operator-types")] if lacks_types(scope.rank) else []
+    if not scope.rank.sources:
+        return graphs_gather_table(scope.profile.graph_files, scope.chip, run)
+    notices = type_notices(scope.rank)
     dumps = readable_dumps(without_other_passes(scope.profile.graph_files), notices, run)
     sites = _operator_sites(scope) + _graph_sites(dumps)[0]
     return _table(sites, chip_of(scope), notices)

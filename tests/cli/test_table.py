@@ -1,5 +1,6 @@
 import pytest
 
+from ascend_viewer.demo.graph import write_graph
 from tests.support.commands import run, write_kernels
 from tests.support.corpus import SAMPLE_S, corpus
 
@@ -139,3 +140,10 @@ def test_a_real_training_step_equals_mindstudio_insight(capfd):
         assert [float(cell) for cell in cells[2:7]] == pytest.approx(figures, abs=0.01)
     assert len(rows) == 35
     assert len(run(capfd, "table", corpus(SAMPLE_S), "operator-shapes").rows) == 111
+
+
+def test_graph_dumps_alone_fill_the_gather_table(capfd, tmp_path):
+    write_graph(tmp_path)
+    assert run(capfd, "table", tmp_path, "gather").rows
+    assert "gather" in run(capfd, "table", tmp_path).out.split()
+    assert run(capfd, "table", tmp_path, "operators")[0] == 0

@@ -27,7 +27,7 @@ class OrderList(DataTable):
         self.bar.insertWidget(0, self.search, 100)
         self.search.textChanged.connect(lambda text: self.change_query(search=text.strip()))
         self.search.returnPressed.connect(self._choose_next)
-        self.grid.selectionModel().selectionChanged.connect(self._report_choice)
+        self.row_selected.connect(self._report_choice)
         self.view_changed.connect(self._report_matches)
 
     @property
@@ -43,11 +43,8 @@ class OrderList(DataTable):
         assert self.view is not None
         return self.view.table.data[key][rows].tolist()
 
-    def _report_choice(self) -> None:
-        """Taking the focus makes a row current too, but that is no choice."""
-        current = self.grid.currentIndex()
-        if self.view and not self._is_selecting and self.grid.selectionModel().isSelected(current):
-            self.node_chosen.emit(self._cells("position", self.view.rows[current.row()]))
+    def _report_choice(self, row: int) -> None:
+        self.node_chosen.emit(self._cells("position", row))
 
     def _report_matches(self) -> None:
         view, wanted = self.view, self.query.search

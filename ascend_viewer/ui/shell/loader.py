@@ -88,7 +88,8 @@ class Loader(QObject):
         state = self._state
         reopened = {(profile.path, profile.name) for profile in profiles}
         stale = [profile for profile in state.profiles if (profile.path, profile.name) in reopened]
-        if not profiles[0].ranks:
+        first = profiles[0]
+        if first.graph_files and not (first.ranks and first.ranks[0].operators):  # read by now
             state.show_page("graph")
         elif not state.profiles or state.page == "graph":
             state.show_page("overview")

@@ -153,7 +153,7 @@ class DataTable(QFrame):
             lambda index: self.sort_by(grid.table_model.column(index).key)
         )
         grid.header.filter_edited.connect(self.set_filter)
-        grid.selectionModel().currentRowChanged.connect(self._on_current_row)
+        grid.selectionModel().selectionChanged.connect(self._on_selection)
         grid.clicked.connect(lambda index: self.row_clicked.emit(self._data_row(index)))
         grid.doubleClicked.connect(lambda index: self.row_activated.emit(self._data_row(index)))
         self._copy_action = QAction(_("Copy"), grid)
@@ -244,8 +244,10 @@ class DataTable(QFrame):
             self.grid.scrollToTop()
         self._is_selecting = False
 
-    def _on_current_row(self, index: QModelIndex) -> None:
-        if index.isValid() and not self._is_selecting:
+    def _on_selection(self) -> None:
+        """Not on a change of the current row, which Qt also makes when the grid gains focus."""
+        index = self.grid.currentIndex()
+        if not self._is_selecting and self.grid.selectionModel().isSelected(index):
             self._wanted_row = self._data_row(index)
             self.row_selected.emit(self._wanted_row)
 
