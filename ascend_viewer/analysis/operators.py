@@ -38,7 +38,9 @@ def types_or_names(rank: Rank) -> Text:
 
 
 def lacks_types(rank: Rank) -> bool:
-    return len(rank.operators) > 0 and not rank.operators["type"].known.any()
+    """Of the compute operators: a level 0 database does name the types of its collectives."""
+    computes = ~rank.operators["is_communication"]
+    return bool(computes.any()) and not (rank.operators["type"].known & computes).any()
 
 
 def type_notices(rank: Rank) -> list[Notice]:

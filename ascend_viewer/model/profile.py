@@ -21,6 +21,12 @@ T = TypeVar("T")
 Load = Callable[[Source], list[Reading]]
 """Reads a source, or recalls it. An unreadable source gives a reading with only a notice."""
 
+_ORIGINS = {
+    **dict.fromkeys(("operators", "tasks", "calls", "framework_calls", "events"), "start_ns"),
+    "samples": "time_ns",
+    "allocations": "allocated_ns",
+}
+
 
 class Rank:
     """One device of one process. Safe to use from several threads; any table may block."""
@@ -141,8 +147,8 @@ class Rank:
         return in_time_order("samples", Frame.concat(parts)) if parts else empty_table("samples")
 
     def _first_start_ns(self) -> int:
-        for name in ("operators", "tasks", "calls", "framework_calls", "events"):
-            start_ns = self.table(name)["start_ns"]
+        for name, column in _ORIGINS.items():
+            start_ns = self.table(name)[column]
             if len(start_ns := start_ns[start_ns != UNKNOWN]):
                 return int(np.min(start_ns))
         return self.facts.capture_start_ns or 0
