@@ -43,10 +43,12 @@ def size_mb(folder: Path) -> float:
     return sum(file.lstat().st_size for file in folder.rglob("*")) / 1e6
 
 
-def seconds_until(happened: Callable[[], object], what: str) -> float:
+def seconds_until(what: str, window: psutil.Popen, happened: Callable[[], object]) -> float:
     started = time.perf_counter()
     while not happened():
-        if time.perf_counter() - started > 60:
+        if window.poll() is not None:
+            check(f"{what}: the program ended first, with status {window.poll()}", False)
+        if time.perf_counter() - started > 30:
             check(what, False)
         time.sleep(0.01)
     return time.perf_counter() - started
@@ -58,8 +60,10 @@ def has_window(process: psutil.Process) -> bool:
 
 
 def has_worker(process: psutil.Process) -> bool:
-    with suppress(psutil.Error):
-        return any("--multiprocessing-fork" in child.cmdline() for child in process.children())
+    for child in process.children():
+        with suppress(psutil.Error):
+            if "--multiprocessing-fork" in child.cmdline():
+                return True
     return False
 
 
@@ -69,9 +73,9 @@ def open_window(trial: Trial) -> float:
     environment = trial.environment | {"ASCEND_VIEWER_CACHE": str(cache)}
     window = psutil.Popen([trial.program, trial.demo], cwd=trial.home, env=environment)
     try:
-        start_s = seconds_until(lambda: has_window(window), "a window opens")
-        seconds_until(lambda: has_worker(window), "a worker starts")
-        seconds_until(lambda: any(cache.rglob("*.arrow")), "the worker imports the capture")
+        start_s = seconds_until("a window opens", window, lambda: has_window(window))
+        seconds_until("a worker starts", window, lambda: has_worker(window))
+        seconds_until("the worker imports the capture", window, lambda: any(cache.rglob("*.arrow")))
         check("the window imports a raw capture in a worker", window.poll() is None)
     finally:
         family = [window, *window.children(recursive=True)] if window.poll() is None else []
