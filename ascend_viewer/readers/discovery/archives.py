@@ -7,9 +7,7 @@ import hashlib
 import lzma
 import os
 import re
-import shutil
 import tarfile
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -19,6 +17,7 @@ from typing import IO, Any, NamedTuple
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.progress import Progress
+from ascend_viewer.readers import sealed
 from ascend_viewer.readers.discovery.places import readable
 from ascend_viewer.readers.exported.sheets.encoding import text_of
 from ascend_viewer.readers.exported.sheets.workbook import is_workbook
@@ -124,22 +123,22 @@ def unpack(archive: Path, scratch: Path, allowance: Allowance, progress: Progres
         allowance.packed_bytes = allowance.packed_bytes or status.st_size
         identity = f" {status.st_size} {status.st_mtime_ns}".encode()
         entry = scratch / hashlib.sha256(os.fsencode(archive) + identity).hexdigest()[:16]
-        if not (entry / _DAMAGE).exists():
+        if not sealed.is_intact(entry):
             _fill(entry, archive, allowance, progress)
-        os.utime(entry)
+        sealed.mark_used(entry)
         damage = (entry / _DAMAGE).read_text("utf-8")
         return Unpacked(entry / _CONTENT, _is_single_file(archive), damage)
     except OSError as error:
-        message = _("it could not be unpacked into {folder} ({cause}).")
+        message = _(
+            "it could not be unpacked into {folder} ({cause}). Free some space, or point "
+            "ASCEND_VIEWER_CACHE at another folder."
+        )
         raise ProfileError(message.format(folder=scratch, cause=error.strerror or error)) from error
 
 
 def _fill(entry: Path, archive: Path, allowance: Allowance, progress: Progress) -> None:
-    """The entry appears by one rename, so a killed process leaves nothing that looks whole."""
-    entry.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="unfinished-", dir=entry.parent) as holder:
-        draft = Path(holder, "entry")
-        (draft / _CONTENT).mkdir(parents=True)
+    with sealed.filling(entry) as draft:
+        (draft / _CONTENT).mkdir()
         damage = ""
         with archive.open("rb") as file:
             try:
@@ -147,10 +146,6 @@ def _fill(entry: Path, archive: Path, allowance: Allowance, progress: Progress) 
             except _DAMAGED as error:
                 damage = str(error) or type(error).__name__
         (draft / _DAMAGE).write_text(damage, "utf-8", "replace")
-        if not (entry / _DAMAGE).exists():  # otherwise another process was faster
-            shutil.rmtree(entry, ignore_errors=True)
-            with contextlib.suppress(OSError):
-                draft.rename(entry)
 
 
 class _Unpacking:
