@@ -15,7 +15,7 @@ from ascend_viewer.readers.discovery.bundles import Bundle, bundles_of
 from ascend_viewer.readers.discovery.explain import nothing_found
 from ascend_viewer.readers.discovery.jobs import jobs_of
 from ascend_viewer.readers.discovery.places import nearest_on_disk, readable
-from ascend_viewer.readers.discovery.processes import processes_of
+from ascend_viewer.readers.discovery.processes import processes_of, with_devices_left_open
 from ascend_viewer.readers.discovery.search import Search
 
 T = TypeVar("T")
@@ -34,6 +34,8 @@ def discover(paths: Sequence[Path], scratch: Path, progress: Progress = no_progr
     bundles = bundles_of(search.found)
     homes = Counter(bundle.home for bundle in bundles)
     runs = [_run_of(job, homes) for job in jobs_of(bundles)]
+    if len(runs) == 1 and len(runs[0].processes) == 1:
+        runs = [replace(runs[0], processes=(with_devices_left_open(runs[0].processes[0]),))]
     runs = _with_graphs(runs, search.graphs)
     if search.walk.is_cut_short:
         search.notices.append(Notice.of("search-cut-short", file=_common(dropped)))

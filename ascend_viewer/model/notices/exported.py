@@ -95,7 +95,15 @@ WORDINGS: dict[str, Wording] = {
     "devices-mixed": Wording(
         "warning",
         N_("Between its first and last rows, {file} has rows of another device, not shown here."),
-        N_("Sort the file by Device_id to see every device."),
+        N_("Open the file on its own to see every device."),
+    ),
+    "communication-damaged": Wording(
+        "warning",
+        plural(
+            "{file} is cut or damaged. Its {count:,} whole entry was kept.",
+            "{file} is cut or damaged. Its {count:,} whole entries were kept.",
+        ),
+        N_("Copy or export the file again."),
     ),
     "mindspore-means": Wording(
         "info",

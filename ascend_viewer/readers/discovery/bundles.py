@@ -135,9 +135,12 @@ def _split_loose(home: Path, members: list[Found]) -> list[Bundle]:
     """Files that someone gathered: each kind once in a bundle, with those that fit it best."""
     bundles: list[Bundle] = []
     lacking: dict[str, list[Bundle]] = {found.source.kind: [] for found in members}
+    exports: set[object] = set()
     for found in members:
-        if len(bundles) == 1 and _is_exported_again(found, bundles[0]):
+        export = found.source.kind, _EXPORT_TIME.sub("", found.source.path.name), found.identity
+        if export in exports and _is_exported_again(found, bundles):
             continue
+        exports.add(export)
         fitting = [b for b in lacking[found.source.kind] if _fits_loosely(found, b)]
         if fitting:
             bundle = _closest(found, fitting)
@@ -150,15 +153,10 @@ def _split_loose(home: Path, members: list[Found]) -> list[Bundle]:
     return bundles
 
 
-def _is_exported_again(found: Found, bundle: Bundle) -> bool:
-    """The same name but for the time of the export, and nothing that says otherwise."""
-    name = _EXPORT_TIME.sub("", found.source.path.name)
-    return any(
-        _EXPORT_TIME.sub("", member.source.path.name) == name
-        and member.identity == found.identity
-        and (found.identity.start_ns is not None or bundle.offers("operators"))
-        for member in bundle.members
-    )
+def _is_exported_again(namesake: Found, bundles: list[Bundle]) -> bool:
+    """A table without times may be another capture's, unless there is only one operator list."""
+    has_times = namesake.identity.start_ns is not None
+    return has_times or (len(bundles) == 1 and bundles[0].offers("operators"))
 
 
 def _fits_loosely(found: Found, bundle: Bundle) -> bool:

@@ -10,6 +10,8 @@ from ascend_viewer.readers.discovery.bundles import Bundle
 from ascend_viewer.readers.discovery.identity import Identity
 
 _NO_FACTS = Facts()
+_SAMPLED_KINDS = ("op_summary", "kernel_details", "trace", "trace-operators")
+"""Discovery sees only a few of their rows."""
 
 
 def processes_of(bundle: Bundle, is_alone: bool) -> tuple[list[Process], list[Notice]]:
@@ -36,6 +38,14 @@ def processes_of(bundle: Bundle, is_alone: bool) -> tuple[list[Process], list[No
         Process(path, tuple(_of_device(sources, device)), replace(facts, device=device))
         for device in sorted(devices)
     ], notices
+
+
+def with_devices_left_open(process: Process) -> Process:
+    """For a lone process, whose operators are read at once: a glance can miss a device."""
+    best, *others = process.sources
+    if best.kind not in _SAMPLED_KINDS or len(best.devices or ()) != 1:
+        return process
+    return replace(process, sources=(replace(best, devices=None), *others))
 
 
 def _operator_quality(source: Source) -> int:

@@ -39,7 +39,7 @@ class Search:
         self.graphs: dict[Path, Path] = {}
         """Each dump, with the folder that users would say it is in."""
         self.notices: list[Notice] = []
-        self.walk = Walk()
+        self.walk = Walk(avoided=scratch.absolute())
         self._scratch = scratch
         self._progress = progress
         self._readers = sorted(READERS.values(), key=lambda reader: not reader.claims_first)
@@ -65,6 +65,8 @@ class Search:
         if not self.has_data:
             self._archives = [(file, 0) for file in self._unlikely_archives[:_LONG_SHOTS]]
             self._unpack_archives()
+        while not self.has_data and self.walk.hidden:
+            self._search_folder(self.walk.hidden.pop(), 0)
         self._add_nearby_metadata()
         for folder, cause in self.walk.unreadable:
             self.notices.append(Notice.of("source-unreadable", file=folder, cause=cause))

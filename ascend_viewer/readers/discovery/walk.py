@@ -19,7 +19,15 @@ _REWARD_S = 0.01
 """Each folder of a profile extends the limit, so that no number of ranks reaches it."""
 _MAX_CAPTURE_SUBFOLDERS = 100
 """Readers may look into a folder's subfolders; one with more than this is no capture."""
-_SKIPPED_FOLDERS = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "$RECYCLE.BIN"}
+_SKIPPED_FOLDERS = {
+    ".git",
+    ".Trash",
+    "__MACOSX",
+    "__pycache__",
+    "node_modules",
+    "site-packages",
+    "$RECYCLE.BIN",
+}
 _UNRELATED_SUFFIXES = frozenset(
     """.a .avi .bmp .c .cc .ckpt .class .cpp .css .cu .dll .doc .docx .done .dylib .exe .gif .go .h
     .heic .hpp .htm .html .ico .ipynb .jar .java .jpeg .jpg .js .md .mov .mp3 .mp4 .npy .npz .o .pdf
@@ -31,7 +39,10 @@ _UNRELATED_SUFFIXES = frozenset(
 class Walk:
     """Follows links, but enters no folder twice."""
 
-    def __init__(self) -> None:
+    def __init__(self, avoided: Path) -> None:
+        self._avoided = avoided
+        self.hidden: list[Path] = []
+        """Hidden folders that were passed over."""
         self.is_cut_short = False
         self.unreadable: list[tuple[Path, str]] = []
         """Folders that could not be listed, each with the cause."""
@@ -84,17 +95,22 @@ class Walk:
         file_names, subfolders = [], []
         with os.scandir(path) as entries:
             for entry in islice(entries, MAX_FOLDER_ENTRIES):
-                if entry.name.startswith(".") or entry.name in _SKIPPED_FOLDERS:
-                    continue
+                is_hidden = entry.name.startswith(".")
                 if _is(entry.is_dir):
-                    if not _leads_outward(entry, path):
-                        subfolders.append(path / entry.name)
+                    if self._is_worth_entering(entry, path):
+                        (self.hidden if is_hidden else subfolders).append(path / entry.name)
+                elif is_hidden:
+                    continue
                 elif entry.name[entry.name.rfind(".") :].lower() in _UNRELATED_SUFFIXES:
                     self.first_passed_over = self.first_passed_over or path / entry.name
                 elif _is(entry.is_file):  # opening a pipe would block
                     file_names.append(entry.name)
             self.is_cut_short |= next(entries, None) is not None
         return file_names, subfolders
+
+    def _is_worth_entering(self, entry: os.DirEntry[str], parent: Path) -> bool:
+        is_skipped = entry.name in _SKIPPED_FOLDERS or parent / entry.name == self._avoided
+        return not is_skipped and not _leads_outward(entry, parent)
 
 
 def _effort_s() -> float:

@@ -1,9 +1,11 @@
 """`communication.json` and `communication_matrix.json`: collectives' times, and links' totals."""
 
+import contextlib
 import json
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +25,10 @@ from ascend_viewer.readers.exported.table_format import EXPORT_QUALITY
 from ascend_viewer.readers.reader import Folder, Reader
 
 _START = re.compile(r'\s*\{\s*"step\d*"\s*:\s*\{\s*"(p2p|collective)"')
+_STEP_OR_ENTRY = re.compile(
+    r'"(?:(?P<step>step\d*)"\s*:|(?P<key>[^"]{1,500})"\s*:\s*'
+    r'(?=\{\s*"(?:Communication \w+ Info|\d+-\d+)"))'
+)
 _SAMPLE_ENTRY = re.compile(r"-(top\d+|middle|bottom\d+)$")
 """Single runs that the entry ending in `-total` already includes."""
 _LINK = re.compile(r"(\d{1,9})-(\d{1,9})")
@@ -79,31 +85,54 @@ def _text(content: bytes) -> str:
     return content.decode(json.detect_encoding(content), "replace")
 
 
-def _entries(file: Path, content_type: Any) -> list[_Entry]:
+def _entries(file: Path, content_type: Any) -> tuple[list[_Entry], list[Notice]]:
+    text = _text(file.read_bytes())
     try:
-        steps = msgspec.json.decode(
-            _text(file.read_bytes()),
-            type=dict[str, dict[str, dict[str, content_type]]],
-            strict=False,
-        )
+        listed, notices = _all_entries(text, content_type), []
     except (msgspec.DecodeError, RecursionError) as error:
-        raise ProfileError(
-            _("its JSON is cut or malformed ({cause})").format(cause=error)
-        ) from None
+        listed = list(_whole_entries(text, content_type))
+        if not listed:
+            message = _("its JSON is cut or malformed ({cause})")
+            raise ProfileError(message.format(cause=error)) from None
+        notices = [Notice.of("communication-damaged", file=file, count=len(listed))]
     entries = []
-    for step, classes in steps.items():
-        number = re.search(r"\d{1,9}$", step)
-        for key, content in (item for listed in classes.values() for item in listed.items()):
-            name, _at, group = key.partition("@")
-            if not name.startswith(_TOTALS_ENTRY):
-                entries.append(
-                    _Entry(int(number[0]) if number else UNKNOWN, name, group or None, content)
-                )
-    return entries
+    for step, key, content in listed:
+        name, _at, group = key.partition("@")
+        if not name.startswith(_TOTALS_ENTRY):
+            number = re.search(r"\d{1,9}$", step)
+            entries.append(
+                _Entry(int(number[0]) if number else UNKNOWN, name, group or None, content)
+            )
+    return entries, notices
+
+
+def _all_entries(text: str, content_type: Any) -> list[tuple[str, str, Any]]:
+    """The step, key and content of each."""
+    document_type = dict[str, dict[str, dict[str, content_type]]]
+    return [
+        (step, key, content)
+        for step, classes in msgspec.json.decode(text, type=document_type, strict=False).items()
+        for listed in classes.values()
+        for key, content in listed.items()
+    ]
+
+
+def _whole_entries(text: str, content_type: Any) -> Iterator[tuple[str, str, Any]]:
+    """As `_all_entries`, of those that damage has spared."""
+    step, decoder = "", json.JSONDecoder(parse_float=str)
+    starts = [*_STEP_OR_ENTRY.finditer(text), None]
+    for start, following in pairwise(starts):
+        assert start is not None
+        if start["step"]:
+            step = start["step"]
+            continue
+        with contextlib.suppress(ValueError, RecursionError, msgspec.ValidationError):
+            content, _end = decoder.raw_decode(text[start.end() : following and following.start()])
+            yield step, start["key"], msgspec.convert(content, content_type, strict=False)
 
 
 def _read_times(source: Source, progress: Progress) -> list[Reading]:
-    entries = _entries(source.path, _Collective)
+    entries, notices = _entries(source.path, _Collective)
     times = [entry.content.times for entry in entries]
     columns = {
         "start_ns": np.array([_start_ns(item.start_us) for item in times], np.int64),
@@ -115,13 +144,14 @@ def _read_times(source: Source, progress: Progress) -> list[Reading]:
         traffic = [entry.content.traffic.get(transport.upper(), _Traffic()) for entry in entries]
         columns[f"{transport}_bytes"] = _millionths([item.size_mb for item in traffic])
         columns[f"{transport}_ns"] = _millionths([item.time_ms for item in traffic])
-    return [Reading({"collective_times": _labels(entries).assign(**columns)})]
+    return [Reading({"collective_times": _labels(entries).assign(**columns)}, notices=notices)]
 
 
 def _read_matrix(source: Source, progress: Progress) -> list[Reading]:
     groups = (parallel_facts(source.files[1]).groups or {}) if len(source.files) > 1 else {}
     entries, ends, unmapped = [], [], set()
-    for entry in _entries(source.path, dict[str, _Traffic]):
+    listed, notices = _entries(source.path, dict[str, _Traffic])
+    for entry in listed:
         for key, traffic in () if _SAMPLE_ENTRY.search(entry.name) else entry.content.items():
             if link := _LINK.fullmatch(key):
                 pair = [int(link[1]), int(link[2])]
@@ -132,7 +162,8 @@ def _read_matrix(source: Source, progress: Progress) -> list[Reading]:
                     unmapped.add(entry.group)
                 entries.append(entry._replace(content=traffic))
                 ends.append(pair)
-    notices = [Notice.of("ranks-within-groups", file=source.path)] if len(unmapped) > 1 else []
+    if len(unmapped) > 1:
+        notices.append(Notice.of("ranks-within-groups", file=source.path))
     return [Reading({"transfers": _totals(entries, ends)}, notices=notices)]
 
 
@@ -171,7 +202,16 @@ def _millionths(values: Sequence[float | None]) -> np.ndarray:
     return rounded(np.array(values, np.float64) * _MILLION)
 
 
+# Claiming first spares the trace reader a search of these long files for `traceEvents`.
 READERS = (
-    Reader("communication", N_("Collective times"), _recognise_times, _read_times),
-    Reader("communication_matrix", N_("Link totals"), _recognise_matrix, _read_matrix),
+    Reader(
+        "communication", N_("Collective times"), _recognise_times, _read_times, claims_first=True
+    ),
+    Reader(
+        "communication_matrix",
+        N_("Link totals"),
+        _recognise_matrix,
+        _read_matrix,
+        claims_first=True,
+    ),
 )

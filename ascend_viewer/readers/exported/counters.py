@@ -10,6 +10,25 @@ _COUNTER = re.compile(
 )
 _UNITS = {"gb/s": "GB/s", "kb": "KB", "mb": "MB"}
 _ROUTE = re.compile(r"([a-z0-9]+)_to_([a-z0-9]+)(?=_datas)")
+_PARTS = ("time", "total", "vec", "mac", "scalar", "mte1", "mte2", "mte3", "fixpipe", "icache")
+_PIPE_COUNTER = re.compile(
+    rf"(?:(?P<core>aicore|aic|aiv)_)?(?P<part>{'|'.join(_PARTS)})(?:_exe)?"
+    r"(?:_time|_(?P<ratio>ratio)|_cycles|_miss_rate)?(?:\(us\))?"
+)
+_CLOSING_COUNTERS = ("memory_bound", "cube_utilization(%)")
+
+
+def in_vendor_order(headers: list[str]) -> list[str]:
+    """The usual pipe counters, however their columns were moved. Other sets stay as they are."""
+    pipes = {h: _PIPE_COUNTER.fullmatch(h) for h in headers if h not in _CLOSING_COUNTERS}
+    places = {
+        header: (name["core"] == "aiv", _PARTS.index(name["part"]), bool(name["ratio"]))
+        for header, name in pipes.items()
+        if name
+    }
+    if len(places) < len(pipes):
+        return headers
+    return sorted(places, key=places.__getitem__) + [h for h in _CLOSING_COUNTERS if h in headers]
 
 
 def counter_header(title: Title) -> str | None:

@@ -14,7 +14,7 @@ from ascend_viewer.model.schema import TENSOR_COLUMNS, conform, counter_names, i
 from ascend_viewer.model.sorting import group_rows
 from ascend_viewer.model.sources import Facts, Reading, Source
 from ascend_viewer.model.text import NO_TEXT, Text
-from ascend_viewer.readers.exported.counters import counter_header
+from ascend_viewer.readers.exported.counters import counter_header, in_vendor_order
 from ascend_viewer.readers.exported.sheets.layout import Column, Kind, Layout, parse_title
 from ascend_viewer.readers.exported.sheets.numbers import SHORTENED
 from ascend_viewer.readers.exported.sheets.reading import are_destroyed
@@ -87,6 +87,8 @@ def _sampled_ns(sheets: Sequence[Sheet], key: str) -> np.ndarray:
 def _convert(rows: Frame, sheet: Sheet) -> Reading:
     rows = with_ids(rows, "step", "model", "stream", "task", "context", "blocks", "mix_blocks")
     operators = conform("operators", rows)
+    counters = in_vendor_order(counter_names(operators))
+    operators = operators.select(*(key for key in operators if key not in counters), *counters)
     if "start_ns" in rows and not _names_start_unit(sheet):
         operators = operators.assign(start_ns=_unitless_starts_ns(operators, sheet))
     cores = core_names(operators["core"])

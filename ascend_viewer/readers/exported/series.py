@@ -5,13 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-_PART_NAME = re.compile(
-    r"(?P<table>[a-z_]+?)"
-    r"(?:_(?P<device>\d{1,2})(?P<iteration>(?:_\d{1,10}){1,2}))?"
-    r"(?:_slice_(?P<slice>\d+))?"
-    r"(?:_(?P<time>\d{14}))?",
-    re.IGNORECASE,
-)
+_SLICE = re.compile(r"_slice_(\d{1,9})(?!\d)", re.IGNORECASE)
+_EXPORT_TIME = re.compile(r"_\d{14}(?!\d)")
+_PER_ITERATION = re.compile(r"(?P<table>[a-z_]+_\d{1,2})(?P<iteration>(?:_\d{1,10}){1,2})")
+"""The table and its device; then perhaps the model, and the iteration."""
 _DEVICE_FOLDER = re.compile(r"device_(\d+)")
 
 
@@ -20,11 +17,11 @@ def series_of(files: Iterable[Path]) -> list[list[Path]]:
     series: list[list[Path]] = []
     parts = defaultdict(list)
     for file in files:
-        name = _PART_NAME.fullmatch(file.stem)
-        if name and (name["slice"] or name["iteration"]):
-            numbers = re.findall(r"\d+", f"{name['iteration']} {name['slice']}")
-            key = name["table"].lower(), name["device"], file.suffix.lower()
-            parts[key].append((name["time"] or "", tuple(map(int, numbers)), file))
+        table, position = _part_named(file.stem)
+        if position:
+            parts[table, file.suffix.lower()].append(
+                (_EXPORT_TIME.findall(file.stem), position, file)
+            )
         else:
             series.append([file])
     for members in parts.values():
@@ -37,9 +34,17 @@ def series_of(files: Iterable[Path]) -> list[list[Path]]:
     return sorted(series)
 
 
+def _part_named(stem: str) -> tuple[str, tuple[int, ...]]:
+    """What the parts of a table share in their names, and this one's place if it is a part."""
+    table = _EXPORT_TIME.sub("", _SLICE.sub("", stem)).lower()
+    numbers = _SLICE.findall(stem)
+    if name := _PER_ITERATION.fullmatch(table):
+        table, numbers = name["table"], name["iteration"].split("_")[1:] + numbers
+    return table, tuple(map(int, numbers))
+
+
 def missing_slices(files: Iterable[Path]) -> list[int]:
-    names = filter(None, (_PART_NAME.fullmatch(file.stem) for file in files))
-    present = {int(name["slice"]) for name in names if name["slice"]}
+    present = {int(number) for file in files for number in _SLICE.findall(file.stem)}
     return [number for number in range(min(max(present, default=0), 1000)) if number not in present]
 
 

@@ -1,11 +1,9 @@
 """Bytes as text."""
 
 WIDE_ENCODINGS = ("utf_16", "utf_32")
-_ENCODINGS = ["utf_8", *WIDE_ENCODINGS, "gb18030", "cp1252"]
-"""What the profiler, Excel and Notepad write, the likeliest first.
-
-A few names among thousands of numbers are too little text to rank encodings by their language.
-"""
+_ENCODINGS = ["utf_8", *WIDE_ENCODINGS, "gb18030"]
+_WESTERN = "cp1252"
+"""Not a candidate: nearly any bytes are valid in it, so it would win over a few Chinese names."""
 
 
 def encoding_of(data: bytes) -> str:
@@ -13,9 +11,8 @@ def encoding_of(data: bytes) -> str:
         return "utf_8"
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1)
-    possible = [encoding for match in matches for encoding in match.could_be_from_charset]
-    return min(possible, key=_ENCODINGS.index, default="utf_8")
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
+    return match.encoding if match else _WESTERN
 
 
 def text_of(data: bytes) -> str:

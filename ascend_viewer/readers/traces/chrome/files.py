@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ascend_viewer.model.sources import Source
 from ascend_viewer.readers.reader import Folder
 from ascend_viewer.readers.traces.chrome.glance import glance_at
+from ascend_viewer.readers.traces.chrome.stream import lists_events
 from ascend_viewer.readers.traces.first_pass import first_pass_of
 
 OFFERS = {
@@ -32,7 +33,6 @@ _SLICE = re.compile(r"_slice_(\d+)")
 _VENDOR_NAME = re.compile(rf"({_WHOLE}|{_EXTRACTS})((?:_\d+)+)")
 _STAMP_DIGITS = 14
 _PHASE = re.compile(r'"ph"\s*:\s*"\w"')
-_EVENT_LIST = re.compile(r'"traceEvents"\s*:\s*\[')
 
 
 class _Name(NamedTuple):
@@ -60,7 +60,7 @@ class _Name(NamedTuple):
 
 
 def find_traces(folder: Folder) -> Iterator[Source]:
-    for files in _families([file for file in folder.files if _is_trace(folder.head(file))]):
+    for files in _families([file for file in folder.files if _is_trace(file, folder.head(file))]):
         main = files_to_read(files)
         facts, devices = glance_at(main, _Name.of(main[0]).device)
         yield (source := Source("trace", main[0], tuple(files), OFFERS, devices, facts))
@@ -96,11 +96,11 @@ def _without_repeats(files: list[Path]) -> list[Path]:
     return [file for file in files if file not in step_traces or file in kept]
 
 
-def _is_trace(head: bytes) -> bool:
+def _is_trace(file: Path, head: bytes) -> bool:
     text = head.decode(json.detect_encoding(head), "replace").lstrip()
     if text.startswith("["):
         return bool(_PHASE.search(text))
-    return text.startswith("{") and bool(_EVENT_LIST.search(text))
+    return text.startswith("{") and lists_events(file)
 
 
 def _families(files: list[Path]) -> list[list[Path]]:

@@ -11,8 +11,9 @@ from ascend_viewer.model.sources import Facts
 from ascend_viewer.readers.traces.chrome.trace import unpack_pid
 from ascend_viewer.readers.traces.strays import earliest_sound_ns
 
-_WINDOW_BYTES = 16 * 1024
-_WINDOW_COUNT = 128
+_END_BYTES = 16 * 1024
+_WINDOW_BYTES = 4 * 1024
+_WINDOW_COUNT = 40
 
 _DEVICE_LABEL = re.compile(rb'"NPU (\d{1,6})"')
 _STATED_DEVICE = re.compile(rb'"device_id"\s*:\s*"?(\d{1,6})')
@@ -52,11 +53,13 @@ def glance_at(files: Sequence[Path], device: int | None) -> tuple[Facts, tuple[i
 def _windows(file: Path) -> Iterator[bytes]:
     """All of a small file; evenly spaced parts of a large one, with its head and tail."""
     with contextlib.suppress(OSError), file.open("rb") as stream:
-        last = max(file.stat().st_size - _WINDOW_BYTES, 0)
-        count = min(2 + last // _WINDOW_BYTES, _WINDOW_COUNT)
-        for offset in np.unique(np.linspace(0, last, count, dtype=np.int64)).tolist():
+        tail = max(file.stat().st_size - _END_BYTES, _END_BYTES)
+        yield stream.read(_END_BYTES)
+        for offset in range(_END_BYTES, tail, max(tail // _WINDOW_COUNT, _WINDOW_BYTES)):
             stream.seek(offset)
             yield stream.read(_WINDOW_BYTES)
+        stream.seek(tail)
+        yield stream.read(_END_BYTES)
 
 
 def _first_task(window: bytes) -> re.Match[bytes] | None:

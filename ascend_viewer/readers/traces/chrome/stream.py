@@ -1,6 +1,7 @@
 """The events of a trace file, a batch at a time, whatever state the file is in."""
 
 import codecs
+import contextlib
 import json
 import re
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ import msgspec
 from ascend_viewer.model.notices import Notice
 
 CHUNK_BYTES = 2**20
+MAX_HEADER_BYTES = 16 * 2**20
 MAX_EVENT_BYTES = 64 * 2**20
 MAX_DAMAGED_PLACES = 10_000
 
@@ -33,7 +35,8 @@ class Event(msgspec.Struct, gc=False):
     args: msgspec.Raw = msgspec.Raw(b"{}")
 
 
-ARRAY_START = re.compile(rb'\A\s*\[|(?P<in_object>"traceEvents")\s*:\s*\[')
+_BARE_ARRAY = re.compile(rb"\s*\[")
+_EVENT_LIST = re.compile(rb'traceEvents"\s*:\s*\[')
 _BETWEEN_EVENTS = re.compile(rb'\}(?=\s*,\s*\{\s*")')
 _COMMA = re.compile(rb"\s*,?")
 _PUNCTUATION = re.compile(r"[\s,\[\]]*")
@@ -60,12 +63,8 @@ class EventStream:
         self._damage_offsets: list[int] = []
 
     def __iter__(self) -> Iterator[list[Event]]:
-        with self.file.open("rb") as stream:
-            encoding = json.detect_encoding(stream.peek(4)[:4])
-            source: Any = stream
-            if encoding != "utf-8":
-                source = codecs.EncodedFile(stream, "utf-8", encoding, errors="replace")
-            self._enter_array(source.read(CHUNK_BYTES))
+        with _as_utf8(self.file) as source:
+            self._enter_array(_opening(source))
             while not self._is_finished:
                 more = source.read(max(CHUNK_BYTES, len(self._text)))
                 self._text += more
@@ -100,8 +99,8 @@ class EventStream:
 
     def _enter_array(self, text: bytes) -> None:
         self._text = text
-        if start := ARRAY_START.search(text):
-            self._in_object = start["in_object"] is not None
+        if start := _array_start(text):
+            self._in_object = start.re is _EVENT_LIST
             self._advance(start.end())
 
     def _advance(self, count: int) -> None:
@@ -163,6 +162,31 @@ class EventStream:
         if not self._in_damage:
             self._damage_offsets.append(self.offset + position)
         self._in_damage = True
+
+
+def lists_events(file: Path) -> bool:
+    """Whether the JSON object in `file` has `traceEvents`, perhaps after a long header."""
+    with contextlib.suppress(OSError), _as_utf8(file) as source:
+        return bool(_array_start(_opening(source)))
+    return False
+
+
+@contextlib.contextmanager
+def _as_utf8(file: Path) -> Iterator[Any]:
+    with file.open("rb") as stream:
+        encoding = json.detect_encoding(stream.peek(4)[:4])
+        is_utf8 = encoding == "utf-8"
+        yield stream if is_utf8 else codecs.EncodedFile(stream, "utf-8", encoding, "replace")
+
+
+def _opening(source: Any) -> bytes:
+    """Enough text to hold the start of the events, if that is within the limit."""
+    text = source.read(CHUNK_BYTES)
+    return text if _array_start(text) else text + source.read(MAX_HEADER_BYTES - len(text))
+
+
+def _array_start(text: bytes) -> re.Match[bytes] | None:
+    return _BARE_ARRAY.match(text) or _EVENT_LIST.search(text)
 
 
 def _last_likely_end(text: bytes) -> int:

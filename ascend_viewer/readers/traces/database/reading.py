@@ -19,6 +19,7 @@ from ascend_viewer.readers.traces.conventions import operators_of
 from ascend_viewer.readers.traces.database import device, host, memory, summaries
 from ascend_viewer.readers.traces.database.connection import Database
 from ascend_viewer.readers.traces.database.glance import glance_at
+from ascend_viewer.readers.traces.database.journal import files_of, settled
 from ascend_viewer.readers.traces.database.spans import Spans
 from ascend_viewer.readers.traces.first_pass import first_pass_of
 
@@ -80,18 +81,16 @@ def find_databases(folder: Folder) -> Iterator[Source]:
 
 
 def _source_of(file: Path) -> Source:
-    with closing(Database(file)) as database:
+    with settled(file) as whole, closing(Database(whole)) as database:
         # The exporter's working databases share some table names, but never STRING_IDS.
         kind = "database" if "STRING_IDS" in database.tables else "analysis-database"
         offers = {t.name: t.quality for t in _TABLES[kind] if database.tables & {*t.needs}}
         facts, devices = glance_at(database)
-    return Source(kind, file, (file,), offers, devices, facts)
+    return Source(kind, file, files_of(file), offers, devices, facts)
 
 
 def _is_split(source: Source) -> bool:
-    if not source.offers.get("operators") or source.facts.capture_end_ns is None:
-        return False
-    return source.path.stat().st_size >= SPLIT_FROM_BYTES
+    return bool(source.offers.get("operators")) and source.path.stat().st_size >= SPLIT_FROM_BYTES
 
 
 def read_database(source: Source, progress: Progress) -> list[Reading]:
@@ -107,7 +106,7 @@ def read_operators(source: Source, progress: Progress) -> list[Reading]:
 
 def _read(source: Source, wanted: Sequence[_Table], progress: Progress) -> list[Reading]:
     tables, causes = {}, {}
-    with closing(Database(source.path)) as database:
+    with settled(source.path) as whole, closing(Database(whole)) as database:
         spans = Spans(database)
         for index, table in enumerate(wanted):
             progress(index / len(wanted))
@@ -133,10 +132,8 @@ def _reading(tables: dict[str, Frame], number: int | None, notices: list[Notice]
     level = None
     if "operators" in own:
         operators = own["operators"] = operators_of(own["operators"])
-        if (is_kernel := ~operators["is_communication"]).any() and not operators["type"].known[
-            is_kernel
-        ].any():
-            level = 0
+        has_type = operators["type"].known[~operators["is_communication"]]
+        level = 0 if len(has_type) and not has_type.any() else None
     return Reading(own, Facts(device=number, level=level), list(notices))
 
 
