@@ -4,7 +4,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
-from ascend_viewer.ui.inspector.operator import Durations, Headline, Inputs, Pipes
+from ascend_viewer.ui.inspector.operator import Durations, Headline, Pipes
+from ascend_viewer.ui.inspector.tensors import Inputs
 from ascend_viewer.ui.operators.drill_down import RUNS
 from ascend_viewer.ui.state import Selection
 from tests.support.commands import write_kernels

@@ -11,7 +11,6 @@ from ascend_viewer.analysis.statistics import duration_statistics
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.sorting import Groups
-from ascend_viewer.model.tensors import Tensor, parse_tensors
 from ascend_viewer.tables.cells import DASH, bytes_text, duration_text
 from ascend_viewer.ui.inspector.section import Section
 from ascend_viewer.ui.state import AppState, Selection
@@ -21,18 +20,6 @@ from ascend_viewer.ui.widgets.facts import FactList
 from ascend_viewer.ui.widgets.histogram import Histogram, histogram_of
 
 Facts = Sequence[tuple[str, object]]
-
-_MOST_TENSORS = 40
-
-
-class _FactSection(Section):
-    def __init__(self, state: AppState) -> None:
-        super().__init__(state)
-        self.facts = FactList()
-        self.body.addWidget(self.facts)
-
-    def present(self, description: Facts) -> None:
-        self.facts.set_facts(description)
 
 
 class Headline(Section):
@@ -90,33 +77,6 @@ class Durations(Section):
 
     def present(self, description: Any) -> None:
         self.histogram.set_bins(*description)
-
-
-class Inputs(_FactSection):
-    title = N_("Inputs")
-    side = "input"
-
-    def describe(self, scope: Scope | None, selection: Selection) -> Facts | None:
-        if selection.rank is None or selection.operator is None:
-            return None
-        operators = selection.rank.operators
-        cells = (
-            operators[f"{self.side}_{part}"][selection.operator]
-            for part in ("shapes", "types", "formats")
-        )
-        tensors = parse_tensors(*cells)
-        facts = [
-            (str(index), _tensor_text(tensor))
-            for index, tensor in enumerate(tensors[:_MOST_TENSORS])
-        ]
-        if len(tensors) > _MOST_TENSORS:
-            facts.append(("…", _("{count:,} more").format(count=len(tensors) - _MOST_TENSORS)))
-        return facts or None
-
-
-class Outputs(Inputs):
-    title = N_("Outputs")
-    side = "output"
 
 
 class Pipes(Section):
@@ -190,11 +150,4 @@ def _group_facts(duration_ns: np.ndarray) -> Facts:
     return [count, *((title, duration_text(figures[name])) for title, name in times.items())]
 
 
-def _tensor_text(tensor: Tensor) -> str:
-    if not tensor.shape and "UNDEFINED" in (tensor.data_type or ""):
-        return _("absent")
-    shape = "?" if tensor.shape is None else "×".join(map(str, tensor.shape)) or _("scalar")
-    return "  ".join(filter(None, (shape, tensor.data_type, tensor.format)))
-
-
-SECTIONS = (Headline, Durations, Inputs, Outputs, Pipes, Fusion)
+SECTIONS = (Headline, Durations, Pipes, Fusion)

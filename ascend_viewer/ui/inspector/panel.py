@@ -16,13 +16,14 @@ from ascend_viewer.ui.inspector.section import Section
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import clear, column, label
 
-# Each has `SECTIONS`, shown in this order.
+# Each has `SECTIONS`, shown in this order; but the current page's come right after the headline.
 _MODULES = (
     "inspector.operator",
-    "graph.inspector",
-    "efficiency.inspector",
     "gather.inspector",
+    "inspector.tensors",
+    "efficiency.inspector",
     "timeline.inspector",
+    "graph.inspector",
 )
 
 
@@ -48,6 +49,7 @@ class Inspector(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         state.selection_changed.connect(self._update)
         state.scope_changed.connect(self._update)
+        state.page_changed.connect(self._reorder)
 
     def forget_data(self) -> None:
         clear(self._stack)
@@ -81,9 +83,19 @@ class Inspector(QScrollArea):
         for section_class in classes:
             section = section_class(self._state)
             section.hide()
-            self._stack.addWidget(section)
             self.sections[section] = self._state.latest(section)
+        self._reorder()
         self._update()
+
+    def _reorder(self) -> None:
+        own_package = f"ascend_viewer.ui.{self._state.page}."
+        sections = list(self.sections)
+        sections[1:] = sorted(
+            sections[1:], key=lambda one: not one.__module__.startswith(own_package)
+        )
+        for section in sections:
+            self._stack.removeWidget(section)
+            self._stack.addWidget(section)
 
     def _fail(self, section: Section, error: Exception) -> None:
         section.hide()
