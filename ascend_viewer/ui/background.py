@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 import shiboken6
 from PySide6.QtCore import QObject, Qt, Signal
 
+from ascend_viewer.ui.modules import load_core
+
 T = TypeVar("T")
 
 # One query may be stuck behind a long import while its successor needs none of it.
@@ -56,6 +58,7 @@ class Background(QObject):
 
     def _work(self, request: _Request) -> None:
         try:
+            load_core()
             request.result = request.work()
         except Exception as error:
             request.error = error

@@ -1,7 +1,6 @@
 """The life of the program's window, from start to exit."""
 
 import gc
-import importlib
 import os
 import signal
 import sys
@@ -15,13 +14,11 @@ from PySide6.QtWidgets import QApplication
 
 from ascend_viewer import i18n
 from ascend_viewer.store.settings import Settings, load_settings
+from ascend_viewer.ui import modules
 from ascend_viewer.ui.app import apply_theme, prepare_application
 from ascend_viewer.ui.logs import start_logging
 from ascend_viewer.ui.shell.workspaces import workspace_of
 from ascend_viewer.ui.window import MainWindow
-
-# Imported once the window is up, so that neither the first window nor the first drop waits.
-_WARM_MODULES = ("ascend_viewer.store.profiles", "ascend_viewer.ui.overview.page")
 
 
 class Launcher(QObject):
@@ -87,7 +84,7 @@ def run_window(paths: Sequence[Path], with_demo: bool, cluster: str | None) -> i
 
 
 def warm_up(window: MainWindow) -> None:
+    """Once the window is up, so that neither it nor the first drop waits."""
     window.state.workers.warm()
-    for module in _WARM_MODULES:
-        importlib.import_module(module)
+    modules.load("overview.page")
     gc.freeze()  # modules live for ever; without this, each full collection walks them all

@@ -90,6 +90,10 @@ class Page(QWidget):
     def shows_content(self) -> bool:
         return self._stack.currentWidget() is self._content
 
+    @property
+    def is_loading(self) -> bool:
+        return self._is_stale or ("" in self._queries and self._queries[""].is_busy)
+
     def invalidate(self) -> None:
         """Refresh now or, if hidden, when next shown."""
         self._is_stale = True
@@ -131,8 +135,7 @@ class Page(QWidget):
             line.drop()
 
     def _reveal_when_ready(self) -> None:
-        is_loading = self._is_stale or ("" in self._queries and self._queries[""].is_busy)
-        if self._pending_reveal and not is_loading:
+        if self._pending_reveal and not self.is_loading:
             selection, self._pending_reveal = self._pending_reveal, None
             self.reveal(selection)
 

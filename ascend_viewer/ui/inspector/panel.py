@@ -1,6 +1,5 @@
 """The pane that describes the selection, section by section."""
 
-import importlib
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,6 +10,7 @@ from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
 
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import Cancelled
+from ascend_viewer.ui import modules
 from ascend_viewer.ui.background import Latest
 from ascend_viewer.ui.inspector.section import Section
 from ascend_viewer.ui.state import AppState
@@ -104,8 +104,7 @@ class Inspector(QScrollArea):
 
 
 def _section_classes() -> list[type[Section]]:
-    modules = (importlib.import_module(f"ascend_viewer.ui.{name}") for name in _MODULES)
-    return [section for module in modules for section in module.SECTIONS]
+    return [section for name in _MODULES for section in modules.load(name).SECTIONS]
 
 
 def _present(section: Section, description: Any) -> None:

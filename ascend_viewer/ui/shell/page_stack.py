@@ -1,11 +1,11 @@
 """The tabs, and the page under each."""
 
-import importlib
 from functools import partial
 
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
 from ascend_viewer.i18n import _
+from ascend_viewer.ui import modules
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages import PAGES
 from ascend_viewer.ui.state import AppState
@@ -53,7 +53,7 @@ class PageStack(QStackedWidget):
         if self.current is None:
             # Importing a page can mean importing pyqtgraph, which would freeze the window.
             name = self._state.page
-            module = partial(importlib.import_module, f"ascend_viewer.ui.{name}.page")
+            module = partial(modules.load, f"{name}.page")
             self._importing.run(module, lambda module: self._add(name, module.PAGE))
 
     def forget_data(self) -> None:

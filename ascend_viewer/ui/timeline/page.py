@@ -154,7 +154,7 @@ class TimelinePage(Page):
         self._previewing.drop()
 
     def _show_preview(self, shown: ShownRank | None) -> None:
-        if shown and self._queries[""].is_busy:  # otherwise it has failed, and says so
+        if shown and self.is_loading:  # otherwise it has failed, and says so
             self._previewed = shown.rank
             self._show([shown], shown)
             if selected := self.view.canvas.marks.selected:

@@ -1,0 +1,25 @@
+"""Importing in background threads, one at a time.
+
+Two threads that enter a package by different submodules can each get the other's half-run module.
+"""
+
+import importlib
+import threading
+from functools import cache
+from types import ModuleType
+
+_lock = threading.RLock()
+
+
+def load(name: str) -> ModuleType:
+    """A module of `ascend_viewer.ui`."""
+    load_core()
+    with _lock:
+        return importlib.import_module(f"ascend_viewer.ui.{name}")
+
+
+@cache
+def load_core() -> None:
+    """What nearly every query imports: the model, the readers and the store."""
+    with _lock:
+        importlib.import_module("ascend_viewer.store.profiles")
