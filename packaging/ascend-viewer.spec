@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs
 
 from ascend_viewer import __version__
 
@@ -72,8 +72,7 @@ analysis = Analysis(
     binaries=collect_dynamic_libs("adbc_driver_sqlite"),
     datas=[
         *resources,
-        # Both read their version from a file as they are imported.
-        *copy_metadata("fast_sugiyama"),
+        # It reads its version from a file as it is imported.
         *collect_data_files("adbc_driver_sqlite", True, includes=["_static_version.py"]),
     ],
     excludes=UNUSED_MODULES,
