@@ -9,12 +9,14 @@ import numpy as np
 
 from ascend_viewer.store.profiles import open_profiles
 from benchmarks.harness import VIEWER, empty_cache, made_once, report, run, run_cold
+from benchmarks.traces import ORIGIN_NS, trace_of
 
 OPERATORS = 1_000_000
 MEMORY_RECORDS = 10_000_000
 RANKS = 1024
-START_NS = 1_764_246_877_073_569_640
 
+_ONE_THREAD = "pandas.set_option('mode.max_threads', 1)"
+"""Since 3.1, `read_csv` parses a large file on every core, as we do."""
 _PIPES = ["aic_mac", "aic_scalar", "aic_mte1", "aic_mte2", "aic_fixpipe"]
 _PIPES += ["aiv_vec", "aiv_scalar", "aiv_mte2", "aiv_mte3"]
 HEADER = (
@@ -42,7 +44,7 @@ def write_operators(file: Path, count: int, device: int = 0) -> None:
         pipes = ",".join(f"{time},{ratio}" for time, ratio in zip(times, ratios, strict=True))
         cycles = random.integers(10**7)
         counters.append(f"0.0,0,{times.max()},{cycles},{pipes},0.0,0.012,{ratios[0] * 100:.3f}")
-    start_ns = START_NS
+    start_ns = ORIGIN_NS
     with file.open("w") as stream:
         stream.write(HEADER)
         for row, duration_ns in enumerate(random.integers(1000, 400_000, count).tolist()):
@@ -64,7 +66,7 @@ def write_memory(folder: Path) -> None:
         )
         levels = [f"{mb},32768.0,{mb},1431569360,NPU:0" for mb in np.arange(9973) * 3.0009765625]
         stream.writelines(
-            f"PTA,{START_NS // 1000 + row * 7}.640\t,{levels[row % len(levels)]}\n"
+            f"PTA,{ORIGIN_NS // 1000 + row * 7}.640\t,{levels[row % len(levels)]}\n"
             for row in range(MEMORY_RECORDS)
         )
 
@@ -81,6 +83,12 @@ def write_ranks(folder: Path) -> None:
         (output.parent / f"profiler_info_{rank}.json").write_text(json.dumps(description))
 
 
+def write_ranks_with_traces(folder: Path) -> None:
+    write_ranks(folder)
+    for output in folder.glob("*/ASCEND_PROFILER_OUTPUT"):
+        (output / "trace_view.json").hardlink_to(trace_of(20))
+
+
 def against_pandas() -> None:
     folder = made_once(
         f"op-summary-{OPERATORS}", lambda f: write_operators(f / "op_summary.csv", OPERATORS)
@@ -94,6 +102,8 @@ def against_pandas() -> None:
     report("  pandas.read_csv alone", theirs.wall_s, "s")
     report("  processor time", theirs.cpu_s, "s")
     report("  times as fast", theirs.wall_s / ours.wall_s, "x", at_least=3)
+    alone = run(sys.executable, "-c", script.replace("; ", f"; {_ONE_THREAD}; "), file)
+    report("  against pandas held to one thread", alone.wall_s / ours.wall_s, "x")
     report("  peak memory, against that of pandas", ours.peak_mb, "MB", at_most=theirs.peak_mb)
     with empty_cache():
         run(*VIEWER, "table", file, "operator-types")
@@ -116,13 +126,16 @@ def memory_records() -> None:
 
 
 def many_ranks() -> None:
-    folder = made_once(f"rank-folders-{RANKS}", write_ranks)
-    with empty_cache():
-        started = time.perf_counter()
-        (profile,) = open_profiles([folder])
-        elapsed_s = time.perf_counter() - started
-    assert len(profile.ranks) == RANKS
-    report("1,024 rank folders found and listed", elapsed_s, "s", at_most=5)
+    for what, folder in (
+        ("1,024 rank folders found and listed", made_once(f"rank-folders-{RANKS}", write_ranks)),
+        ("  each with a 20 MB trace", made_once(f"rank-traces-{RANKS}", write_ranks_with_traces)),
+    ):
+        with empty_cache():
+            started = time.perf_counter()
+            (profile,) = open_profiles([folder])
+            elapsed_s = time.perf_counter() - started
+        assert len(profile.ranks) == RANKS
+        report(what, elapsed_s, "s", at_most=5)
 
 
 if __name__ == "__main__":

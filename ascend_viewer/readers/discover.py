@@ -14,6 +14,7 @@ from ascend_viewer.model.sources import Process, Run
 from ascend_viewer.readers.discovery.bundles import Bundle, bundles_of
 from ascend_viewer.readers.discovery.explain import nothing_found
 from ascend_viewer.readers.discovery.jobs import jobs_of
+from ascend_viewer.readers.discovery.moved import merged_nearby
 from ascend_viewer.readers.discovery.places import nearest_on_disk, readable
 from ascend_viewer.readers.discovery.processes import processes_of, with_devices_left_open
 from ascend_viewer.readers.discovery.search import Search
@@ -31,7 +32,7 @@ def discover(paths: Sequence[Path], scratch: Path, progress: Progress = no_progr
     search.run(_existing(dropped, search.notices))
     if not search.has_data:
         raise nothing_found(dropped, search.causes(), search.walk.is_cut_short)
-    bundles = bundles_of(search.found)
+    bundles = [bundle for bundle in merged_nearby(bundles_of(search.found)) if bundle.has_data]
     homes = Counter(bundle.home for bundle in bundles)
     runs = [_run_of(job, homes) for job in jobs_of(bundles)]
     if len(runs) == 1 and len(runs[0].processes) == 1:

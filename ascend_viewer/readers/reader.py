@@ -1,5 +1,6 @@
 """What a reader is. Adding a format is one module that defines one, and a line in a list."""
 
+import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,10 @@ def head_of(file: Path) -> bytes:
             return stream.read(HEAD_BYTES)
     except OSError:
         return b""
+
+
+def json_text(content: bytes) -> str:
+    return content.decode(json.detect_encoding(content), "replace")
 
 
 class Folder:

@@ -12,6 +12,11 @@ WORDINGS: dict[str, Wording] = {
         N_("{file} ends in the middle of a row, which was skipped; later rows may be missing."),
         N_("Copy or export the file again."),
     ),
+    "row-too-long": Wording(
+        "warning",
+        N_("{file} was read only up to a row that is longer than 16 MiB."),
+        N_("Copy or export the file again."),
+    ),
     "rows-skipped": Wording(
         "warning",
         plural(
@@ -167,6 +172,19 @@ WORDINGS: dict[str, Wording] = {
         "error",
         N_("{file} looks like an operator list, but lacks the column {columns}."),
         _USE_THE_ORIGINAL,
+    ),
+    "header-too-low": Wording(
+        "error",
+        N_("{file} has more than {limit} lines above its header."),
+        N_("Delete them, and open the file again."),
+    ),
+    "description-damaged": Wording(
+        "warning",
+        N_(
+            "{file} is damaged or larger than 16 MiB, so the rank, level and groups that it "
+            "describes are unknown."
+        ),
+        N_("Copy or export the file again."),
     ),
     "workbook-unsupported": Wording(
         "error",

@@ -65,6 +65,9 @@ WORDINGS = {
             "capture. They were left out so that the view fits the rest.",
         ),
     ),
+    "database-counters-dropped": Wording(
+        "warning", N_("{file} has more than 256 counters; only the first 256 are shown.")
+    ),
     "database-damaged": Wording(
         "warning",
         N_("Part of {file} could not be read ({cause}), so its {table} table is missing."),

@@ -18,18 +18,16 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.readers import sealed
+from ascend_viewer.readers.discovery.allowance import Allowance, check_ratio
 from ascend_viewer.readers.discovery.places import readable
 from ascend_viewer.readers.exported.sheets.encoding import text_of
 from ascend_viewer.readers.exported.sheets.workbook import is_workbook
 
-MAX_EXPANDED_BYTES = 16 * 2**30
-MAX_EXPANSION = 500
-"""Profiles shrink 5 to 50 times. The ratio counts only from `ALWAYS_ALLOWED_BYTES` on."""
-ALWAYS_ALLOWED_BYTES = 256 * 2**20
-MAX_ENTRIES = 500_000
 MAX_NESTING = 3
 
 _COPY_BYTES = 2**20
+_MAX_PATH_PARTS = 100
+_NAME_END_BYTES = 120
 _CONTENT = "content"
 _DAMAGE = "damage.txt"
 _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
@@ -38,6 +36,7 @@ _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
     b"\xfd7zXZ\0": lzma.open,
 }
 _SUFFIX = re.compile(r"(\.tar)?\.(gz|bz2|xz|zip|tgz|tar)$", re.IGNORECASE)
+_ZIP64_ENTRY_COUNT = re.compile(rb"PK\x06\x06.{28}(.{8}).{16}PK\x06\x07", re.DOTALL)
 _PROFILE_SIGNS = re.compile(
     rb"(?i:ascend|msprof|kernel_details|op_summary|trace_view)|PROF_\d|Duration\(us\)|Time\(us\)"
     rb"|Timestamp\(us\)|Transit Time"
@@ -62,39 +61,6 @@ class Unpacked(NamedTuple):
     """Why it could not be unpacked to its end, if so."""
 
 
-class Allowance:
-    """What an archive may expand to, together with the archives inside it."""
-
-    def __init__(self) -> None:
-        self.packed_bytes = 0
-        """The size of the outermost archive."""
-        self._used_bytes = 0
-        self._used_entries = 0
-
-    def use(self, size_bytes: int = 0, entries: int = 0) -> None:
-        self.check(size_bytes, entries)
-        self._used_bytes += size_bytes
-        self._used_entries += entries
-
-    def check(self, more_bytes: int, more_entries: int = 0) -> None:
-        size_bytes = self._used_bytes + more_bytes
-        if size_bytes > MAX_EXPANDED_BYTES:
-            raise _too_large(_("{size} GiB").format(size=MAX_EXPANDED_BYTES // 2**30))
-        if self._used_entries + more_entries > MAX_ENTRIES:
-            raise _too_large(_("{count:,} files").format(count=MAX_ENTRIES))
-        _check_ratio(size_bytes, self.packed_bytes)
-
-
-def _check_ratio(size_bytes: int, packed_bytes: int) -> None:
-    if size_bytes > max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * packed_bytes):
-        raise _too_large(_("{ratio} times its own size").format(ratio=MAX_EXPANSION))
-
-
-def _too_large(limit: str) -> ProfileError:
-    message = _("it expands past the limit of {limit}. Unpack it yourself and open the folder.")
-    return ProfileError(message.format(limit=limit))
-
-
 def is_archive(file: Path, head: bytes) -> bool:
     is_zip = head.startswith((b"PK\3\4", b"PK\5\6")) and not is_workbook(file, head)
     return is_zip or _is_tar(head) or head.startswith(tuple(_DECOMPRESSORS))
@@ -106,12 +72,12 @@ def unpacked_name(archive: Path) -> str:
 
 def looks_like_profile(archive: Path) -> bool:
     """From a peek, so that a folder's unrelated archives need not be unpacked."""
-    with contextlib.suppress(OSError, *_DAMAGED), archive.open("rb") as file:
+    with contextlib.suppress(OSError, ProfileError, *_DAMAGED), archive.open("rb") as file:
         if _PROFILE_SIGNS.search(os.fsencode(archive.name)):
             return True
         if file.read(2) != b"PK":
             return bool(_PROFILE_SIGNS.search(_decompressed(file).read(_COPY_BYTES // 4)))
-        with zipfile.ZipFile(file) as package:
+        with _opened_zip(file, Allowance()) as package:
             return bool(_PROFILE_SIGNS.search("\n".join(package.namelist()).encode()))
     return False
 
@@ -169,7 +135,7 @@ class _Unpacking:
             self._tar()
 
     def _zip(self) -> None:
-        with zipfile.ZipFile(self._file) as package:
+        with _opened_zip(self._file, self._allowance) as package:
             members = [member for member in package.infolist() if not member.is_dir()]
             self._allowance.check(sum(member.file_size for member in members))
             self._allowance.use(entries=len(members))
@@ -209,15 +175,24 @@ class _Unpacking:
             while data := content.read1(_COPY_BYTES):
                 self._allowance.use(len(data))
                 # A gzip stream states no size, so what has been read of it must speak for the rest.
-                _check_ratio(sink.tell(), self._file.tell())
+                check_ratio(sink.tell(), self._file.tell())
                 sink.write(data)
                 self._progress(min(self._file.tell() / self._packed_bytes, 1))
 
     def _target(self, name: str) -> Path:
-        parts = [re.sub(r'[:*?"<>|\0]', "_", part) for part in re.split(r"[/\\]", name)]
-        target = self._folder.joinpath(*[part for part in parts if part.strip(". ")] or ["_"])
+        parts = [_harmless(part) for part in re.split(r"[/\\]", name) if part.strip(". ")]
+        target = self._folder.joinpath(*parts[-_MAX_PATH_PARTS:] or ["_"])
         target.parent.mkdir(parents=True, exist_ok=True)
         return target
+
+
+def _harmless(name: str) -> str:
+    """A name that any file system takes. A Chinese one from Windows can be too long for Linux."""
+    encoded = re.sub(r'[:*?"<>|\0]', "_", name).encode("utf-8", "replace")
+    if len(encoded) > 2 * _NAME_END_BYTES + 8:
+        middle = f"{zlib.crc32(encoded):08x}".encode()
+        encoded = encoded[:_NAME_END_BYTES] + middle + encoded[-_NAME_END_BYTES:]
+    return encoded.decode("utf-8", "ignore")
 
 
 def _is_tar(head: bytes) -> bool:
@@ -237,6 +212,14 @@ def _decompressed(file: IO[bytes]) -> IO[bytes]:
     return next(
         (wrap(file) for mark, wrap in _DECOMPRESSORS.items() if head.startswith(mark)), file
     )
+
+
+def _opened_zip(file: IO[bytes], allowance: Allowance) -> zipfile.ZipFile:
+    """`ZipFile` loads every entry before it tells their number, which the file's end states."""
+    file.seek(max(file.seek(0, os.SEEK_END) - _COPY_BYTES // 8, 0))
+    if stated := _ZIP64_ENTRY_COUNT.search(file.read()):
+        allowance.check(0, int.from_bytes(stated[1], "little"))
+    return zipfile.ZipFile(file)
 
 
 def _zip_name(member: zipfile.ZipInfo) -> str:

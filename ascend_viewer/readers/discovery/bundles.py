@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -24,7 +23,6 @@ _GLANCE_SLACK_NS = 3600 * SECOND_NS
 """A glance at a trace may see only host events, from long before the first kernel."""
 _LOOSE_SLACK_NS = 60 * SECOND_NS
 _SPAN_SLACK_NS = 10 * SECOND_NS
-_LEVELS_APART = 2
 _EXPORT_TIME = re.compile(r"\d{14}")
 
 
@@ -70,7 +68,7 @@ def bundles_of(found: list[Found]) -> list[Bundle]:
             for follower in [f for leader in bundle.members for f in parts[leader.source.path][1:]]:
                 bundle.add(follower)
             bundles.append(bundle)
-    return [bundle for bundle in _merged_nearby(bundles) if bundle.has_data]
+    return bundles
 
 
 def _by_home(found: list[Found]) -> dict[tuple[Path, bool], list[Found]]:
@@ -183,63 +181,3 @@ def _distance(found: Found, bundle: Bundle) -> tuple[int, ...]:
         abs(times[0] - times[1]) if all(times) else 0,
         -len(shared_words),
     )
-
-
-def _merged_nearby(bundles: list[Bundle]) -> list[Bundle]:
-    """Join an export to its capture where it was moved beside it, or its folder was renamed."""
-    for levels in range(_LEVELS_APART + 1):
-        neighbourhoods = defaultdict(list)
-        for bundle in bundles:
-            for folder in (bundle.home, *bundle.home.parents[:levels]):
-                neighbourhoods[folder].append(bundle)
-        absorbed: set[Bundle] = set()
-        for folder in sorted(neighbourhoods, key=lambda folder: -len(folder.parts)):
-            absorbed.update(_absorb([b for b in neighbourhoods[folder] if b not in absorbed]))
-        bundles = [bundle for bundle in bundles if bundle not in absorbed]
-    return bundles
-
-
-def _absorb(neighbours: list[Bundle]) -> Iterable[Bundle]:
-    """Move each bundle into the one neighbour that is the same capture; yields those moved."""
-    by_kinds = defaultdict(list)
-    for bundle in neighbours:
-        by_kinds[frozenset(bundle.kinds), bundle.has_raw].append(bundle)
-    namesakes = {bundle.home.name: bundle for bundle in neighbours if bundle.has_raw}
-    gone: set[Bundle] = set()
-    for guest in sorted(neighbours, key=lambda bundle: (bundle.is_sealed, len(bundle.kinds))):
-        if guest.has_raw:
-            continue
-        if is_capture_folder(guest.home) and guest.home.name in namesakes:
-            hosts = [namesakes[guest.home.name]]
-        else:
-            hosts = [
-                host
-                for (kinds, has_raw), similar in by_kinds.items()
-                if has_raw or kinds.isdisjoint(guest.kinds)
-                for host in similar
-                if host not in gone and _is_same_capture(guest, host, len(neighbours) - len(gone))
-            ]
-        if len(hosts) == 1:
-            for found in guest.members:
-                hosts[0].add(found)
-            hosts[0].notices += guest.notices
-            gone.add(guest)
-    return gone
-
-
-def _is_same_capture(guest: Bundle, host: Bundle, neighbour_count: int) -> bool:
-    mine, theirs = guest.identity, host.identity
-    if guest.home == host.home or mine.has_other_ids(theirs) or mine.has_other_devices(theirs):
-        return False
-    gap_ns = mine.gap_ns(theirs)
-    if guest.is_sealed and host.is_sealed:
-        # Ranks of one job overlap too, so it takes the very device or process.
-        is_proven = bool(mine.devices & theirs.devices) or (mine.process or -1) == theirs.process
-        return host.has_raw and gap_ns == 0 and is_proven and not is_capture_folder(guest.home)
-    if not host.has_raw and not guest.kinds.isdisjoint(host.kinds):
-        return False
-    if gap_ns is not None:
-        return gap_ns <= SECOND_NS
-    is_nested = guest.home.is_relative_to(host.home) or host.home.is_relative_to(guest.home)
-    has_one_list = not (guest.offers("operators") and host.offers("operators"))
-    return neighbour_count == 2 and (host.has_raw or (is_nested and has_one_list))

@@ -6,7 +6,8 @@ from pathlib import Path
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notices import Notice
-from ascend_viewer.readers.exported.csv_readers import nearly_an_operator_list
+from ascend_viewer.readers.exported import metadata
+from ascend_viewer.readers.exported.near_misses import near_miss
 from ascend_viewer.readers.exported.sheets.encoding import text_of
 from ascend_viewer.readers.exported.sheets.sheet import is_binary
 from ascend_viewer.readers.exported.sheets.workbook import is_workbook, pages_as_csv
@@ -29,10 +30,10 @@ _QUOTED_LENGTH = 80
 
 def is_missed(file: Path, head: bytes) -> bool:
     """Whether its name promises data, so that users should hear why it gave none."""
-    if _DATA_FILE.fullmatch(file.name):
-        return True
     is_hollow = not head or head.startswith(_LFS_POINTER)
-    return is_hollow and bool(_SMALL_FILE.fullmatch(file.name) or ".slice_" in file.name)
+    if _SMALL_FILE.fullmatch(file.name):
+        return is_hollow or metadata.is_description(head)
+    return bool(_DATA_FILE.fullmatch(file.name)) or (is_hollow and ".slice_" in file.name)
 
 
 def why_unusable(file: Path, shown_as: Path) -> Notice:
@@ -49,8 +50,8 @@ def why_unusable(file: Path, shown_as: Path) -> Notice:
     if code := _kind_of(head):
         return Notice.of(code, file=shown_as)
     text = text_of(head)
-    if missing := nearly_an_operator_list(text):
-        return Notice.of("columns-missing", file=shown_as, columns=", ".join(missing))
+    if notice := near_miss(text, shown_as):
+        return notice
     first_line = "".join(filter(str.isprintable, [*text.strip().splitlines(), ""][0]))
     return Notice.of("file-unrelated", file=shown_as, start=first_line[:_QUOTED_LENGTH])
 
@@ -89,4 +90,6 @@ def _kind_of(head: bytes) -> str | None:
         return "workbook-unsupported"
     if head.startswith(b"SQLite format 3"):
         return "database-unrelated"
+    if metadata.is_description(head):
+        return "description-damaged"
     return "file-binary" if is_binary(head) else None

@@ -11,6 +11,7 @@ from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Source
 from ascend_viewer.readers.discovery import archives
+from ascend_viewer.readers.discovery.allowance import Allowance
 from ascend_viewer.readers.discovery.explain import is_missed, why_unusable
 from ascend_viewer.readers.discovery.places import (
     Found,
@@ -48,7 +49,7 @@ class Search:
         self._places: dict[Path, Path] = {}
         """Where each folder of unpacked files is said to be."""
         self._archives: list[tuple[Path, int]] = []
-        self._allowances: dict[Path, archives.Allowance] = defaultdict(archives.Allowance)
+        self._allowances: dict[Path, Allowance] = defaultdict(Allowance)
         """By outermost archive."""
         self._unlikely_archives: list[Path] = []
         self._first_unclaimed: Path | None = None

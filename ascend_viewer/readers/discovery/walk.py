@@ -92,7 +92,8 @@ class Walk:
             return [], []
         self._entered.add(identity)
         self.listed.add(path)
-        file_names, subfolders = [], []
+        file_names: list[str] = []
+        subfolders: list[Path] = []
         with os.scandir(path) as entries:
             for entry in islice(entries, MAX_FOLDER_ENTRIES):
                 is_hidden = entry.name.startswith(".")

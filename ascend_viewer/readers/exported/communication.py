@@ -22,7 +22,7 @@ from ascend_viewer.model.text import Text
 from ascend_viewer.readers.exported.metadata import groups_file_near, parallel_facts
 from ascend_viewer.readers.exported.sheets.numbers import rounded
 from ascend_viewer.readers.exported.table_format import EXPORT_QUALITY
-from ascend_viewer.readers.reader import Folder, Reader
+from ascend_viewer.readers.reader import Folder, Reader, json_text
 
 _START = re.compile(r'\s*\{\s*"step\d*"\s*:\s*\{\s*"(p2p|collective)"')
 _STEP_OR_ENTRY = re.compile(
@@ -77,16 +77,12 @@ def _recognise_matrix(folder: Folder) -> Iterator[Source]:
 
 def _files_with(folder: Folder, key: str) -> Iterator[Path]:
     for file in folder.files:
-        if _START.match(_text(folder.head(file)[:512])) and key in _text(folder.head(file)):
+        if _START.match(json_text(folder.head(file)[:512])) and key in json_text(folder.head(file)):
             yield file
 
 
-def _text(content: bytes) -> str:
-    return content.decode(json.detect_encoding(content), "replace")
-
-
 def _entries(file: Path, content_type: Any) -> tuple[list[_Entry], list[Notice]]:
-    text = _text(file.read_bytes())
+    text = json_text(file.read_bytes())
     try:
         listed, notices = _all_entries(text, content_type), []
     except (msgspec.DecodeError, RecursionError) as error:

@@ -21,12 +21,7 @@ from ascend_viewer.readers.exported.devices import devices_at_a_glance, rows_by_
 from ascend_viewer.readers.exported.series import missing_slices, series_of
 from ascend_viewer.readers.exported.sheets.layout import Layout
 from ascend_viewer.readers.exported.sheets.reading import read_sheet
-from ascend_viewer.readers.exported.sheets.sheet import (
-    MAX_LINES_ABOVE_HEADER,
-    SEPARATORS,
-    Sheet,
-    find_sheet,
-)
+from ascend_viewer.readers.exported.sheets.sheet import Sheet, find_sheet
 from ascend_viewer.readers.reader import Folder, Reader, head_of
 
 _FORMATS = {
@@ -35,23 +30,6 @@ _FORMATS = {
     for table in module.FORMATS
 }
 _LAYOUTS = tuple(_FORMATS)
-_TELLING_COLUMNS = 4
-
-
-def nearly_an_operator_list(text: str) -> list[str]:
-    """The columns that keep a header in `text` from being an operator list's, if few do."""
-    headers = (
-        line.split(separator)
-        for line in text.splitlines()[: MAX_LINES_ABOVE_HEADER + 1]
-        for separator in SEPARATORS
-    )
-    shortfalls = (
-        table.layout.missing_from(header)
-        for header in headers
-        for table in operators.FORMATS
-        if table.layout.count_in(header) >= _TELLING_COLUMNS
-    )
-    return min(shortfalls, key=len, default=[])
 
 
 def _sheets_in(folder: Folder) -> dict[str, dict[Layout, dict[Path, Sheet]]]:

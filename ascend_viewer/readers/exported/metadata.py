@@ -13,7 +13,7 @@ from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Facts, Reading, Source
 from ascend_viewer.readers.raw.chips import CHIPS
 from ascend_viewer.readers.raw.metadata import Metadata
-from ascend_viewer.readers.reader import Folder, Reader, head_of
+from ascend_viewer.readers.reader import Folder, Reader, head_of, json_text
 
 MAX_METADATA_BYTES = 16 * 2**20
 _KIND = "metadata"
@@ -51,8 +51,17 @@ def groups_file_near(file: Path) -> Path | None:
 
 
 def parallel_facts(file: Path) -> Facts:
-    """From `profiler_metadata.json`. A group is under its hash, and that hash's last digits."""
-    document = _document(file)
+    """From `profiler_metadata.json`."""
+    return _parallel_facts(_document(file))
+
+
+def is_description(head: bytes) -> bool:
+    is_object = json_text(head[:64]).lstrip().startswith("{")
+    return is_object and bool(_PROFILER_INFO.search(head) or _PROFILER_METADATA.search(head))
+
+
+def _parallel_facts(document: dict[str, Any]) -> Facts:
+    """A group is under its hash, and under that hash's last digits."""
     groups, roles = {}, {}
     described = _at(document, "parallel_group_info")
     for name, group in described.items() if isinstance(described, dict) else ():
@@ -81,22 +90,23 @@ def group_hash(name: str) -> str:
 
 
 def _recognise(folder: Folder) -> Iterator[Source]:
-    infos, groups_files = [], []
+    infos: dict[Path, Facts] = {}
+    groups: dict[Path, Facts] = {}
     for file in folder.files:
         if name := _CAPTURE_INFO.fullmatch(file.name):
             device = int(name[1]) if name[1] else None
             yield Source(_KIND, file, (file,), {}, (None,), _capture_facts(folder.path, device))
-        elif folder.head(file).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+        elif is_description(folder.head(file)) and (document := _document(file)):
             if _PROFILER_INFO.search(folder.head(file)):
-                infos.append(file)
-            elif _PROFILER_METADATA.search(folder.head(file)):
-                groups_files.append(file)
-    if len(infos) == len(groups_files) == 1:
-        facts = _framework_facts(infos[0]).filled_from(parallel_facts(groups_files[0]))
-        yield Source(_KIND, infos[0], (*infos, *groups_files), {}, facts=facts)
-        return
-    yield from (Source(_KIND, file, (file,), {}, facts=_framework_facts(file)) for file in infos)
-    yield from (Source(_KIND, f, (f,), {}, facts=parallel_facts(f)) for f in groups_files)
+                infos[file] = _framework_facts(document)
+            else:
+                groups[file] = _parallel_facts(document)
+    described = infos | groups
+    if len(infos) == len(groups) == 1:
+        files = tuple(described)
+        yield Source(_KIND, files[0], files, {}, facts=Facts.filled_from(*described.values()))
+    else:
+        yield from (Source(_KIND, f, (f,), {}, facts=facts) for f, facts in described.items())
 
 
 def _capture_facts(folder: Path, device: int | None) -> Facts:
@@ -118,8 +128,7 @@ def _capture_facts(folder: Path, device: int | None) -> Facts:
     )
 
 
-def _framework_facts(file: Path) -> Facts:
-    document = _document(file)
+def _framework_facts(document: dict[str, Any]) -> Facts:
     options = _at(document, "config", "experimental_config")
     options = options or _at(document, "profiler_parameters")
     level = re.search(

@@ -100,7 +100,7 @@ def _convert(rows: Frame, sheet: Sheet) -> Reading:
         **{key: operators[key].without('"') for key in TENSOR_COLUMNS},
     )
     operators, notices = _without_repeats(in_time_order("operators", operators), sheet)
-    level = _level(operators) if "type" in rows else None
+    level = level_of(operators) if "type" in rows else None
     if level == 0:
         operators = _without_unmeasured_zeros(operators)
     notices += _time_notices(operators, sheet)
@@ -169,7 +169,8 @@ def _collectives_listed_twice(operators: Frame) -> tuple[np.ndarray, np.ndarray]
     return rows[is_twin], originals[is_twin]
 
 
-def _level(operators: Frame) -> int | None:
+def level_of(operators: Frame) -> int | None:
+    """0 if no kernel has a type, else 1: operators alone cannot tell level 1 from 2."""
     is_compute = ~operators["is_communication"]
     return int(operators["type"].known[is_compute].any()) if is_compute.any() else None
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from ascend_viewer import ProfileError, open_profile
-from ascend_viewer.readers.discovery import archives
+from ascend_viewer.readers.discovery import allowance, archives
 from ascend_viewer.store.profiles import open_profiles
 from tests.support.exports import (
     codes_of,
@@ -89,7 +89,7 @@ def test_no_entry_escapes(tmp_path, empty_cache, pack):
 
 @pytest.mark.parametrize("pack", [zipped, tarred, lambda files: gzip.compress(files["a.csv"])])
 def test_what_expands_past_the_limit_is_refused(tmp_path, empty_cache, monkeypatch, pack):
-    monkeypatch.setattr(archives, "ALWAYS_ALLOWED_BYTES", 2**20)
+    monkeypatch.setattr(allowance, "ALWAYS_ALLOWED_BYTES", 2**20)
     with pytest.raises(ProfileError, match=r"large\.zip.*limit of 500 times"):
         open_profile(write(tmp_path / "large.zip", pack({"a.csv": bytes(2**23)})))
     assert list((empty_cache / "unpacked").iterdir()) == []
@@ -123,14 +123,34 @@ def test_names_packed_in_gbk_stay_readable(tmp_path):
 
 
 def test_archives_inside_an_archive_share_its_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(archives, "MAX_EXPANDED_BYTES", 2**20)
+    monkeypatch.setattr(allowance, "MAX_EXPANDED_BYTES", 2**20)
     inner = gzip.compress(bytes(2**19))
     with pytest.raises(ProfileError, match="expands past the limit"):
         open_profile(write(tmp_path / "a.zip", zipped({f"{n}.gz": inner for n in range(3)})))
 
 
 def test_a_stream_is_judged_by_the_part_read_so_far(tmp_path, monkeypatch):
-    monkeypatch.setattr(archives, "ALWAYS_ALLOWED_BYTES", 2**20)
+    monkeypatch.setattr(allowance, "ALWAYS_ALLOWED_BYTES", 2**20)
     content = bytes(2**24) + np.random.default_rng(0).bytes(2**17)
     with pytest.raises(ProfileError, match="limit of 500 times"):
         open_profile(write(tmp_path / "a.gz", gzip.compress(content)))
+
+
+def test_a_zip_of_too_many_files_is_refused_before_they_are_listed(tmp_path, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP_FILECOUNT_LIMIT", 2)
+    monkeypatch.setattr(allowance, "MAX_ENTRIES", 4)
+    with zipfile.ZipFile(tmp_path / "many.zip", "w") as package:
+        for number in range(5):
+            package.writestr(str(number), "")
+    monkeypatch.delattr(zipfile, "ZipFile")
+    with pytest.raises(ProfileError, match="limit of 4 files"):
+        open_profiles([tmp_path / "many.zip"])
+
+
+@pytest.mark.parametrize(
+    "name", ["长" * 200 + "/k.csv", "d/" * 1500 + "k.csv"], ids=["long", "deep"]
+)
+def test_names_that_the_file_system_would_refuse(tmp_path, name):
+    with zipfile.ZipFile(tmp_path / "profile.zip", "w") as package:
+        package.writestr(name, kernels_csv())
+    assert len(only_rank(tmp_path / "profile.zip").operators) == 3

@@ -9,6 +9,7 @@ import pytest
 
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.schema import counter_names
+from ascend_viewer.readers.exported.sheets import blocks
 from ascend_viewer.store.profiles import open_profiles
 from tests.support.exports import (
     codes_of,
@@ -19,6 +20,7 @@ from tests.support.exports import (
     rows_of,
     trace_json,
     write,
+    write_rank,
 )
 
 
@@ -115,3 +117,25 @@ def test_a_worksheet_with_a_cell_in_its_far_corner_is_refused(tmp_path):
         package.writestr("xl/worksheets/sheet1.xml", '<worksheet><dimension ref="A1:XFD1048576"/>')
     with pytest.raises(ProfileError, match="spans over 100,000,000 cells"):
         open_profiles([tmp_path / "k.xlsx"])
+
+
+def test_a_header_below_too_many_lines_is_pointed_out(tmp_path):
+    assert len(only_rank(write(tmp_path / "a.csv", "x\n" * 50 + kernels_csv())).operators) == 3
+    with pytest.raises(ProfileError, match="more than 50 lines above its header"):
+        open_profiles([write(tmp_path / "b.csv", "x\n" * 51 + kernels_csv())])
+
+
+def test_the_zeros_of_an_interrupted_download_end_a_table(tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "MAX_ROW_BYTES", 2**20)
+    text = kernels_csv() + body(kernels_csv()) * 200 + "\0" * 5 * 2**20
+    rank = only_rank(write(tmp_path / "k.csv", text))
+    assert len(rank.operators) == 603
+    assert codes_of(rank) == {"row-too-long": 1}
+
+
+def test_a_damaged_description_is_pointed_out(tmp_path):
+    description = write_rank(tmp_path, rank=2) / "profiler_info_2.json"
+    description.write_text(description.read_text()[:-9])
+    profile = only_profile(tmp_path)
+    assert (profile.ranks[0].rank_id, len(profile.ranks[0].operators)) == (None, 3)
+    assert list(codes_of(profile)) == ["description-damaged"]

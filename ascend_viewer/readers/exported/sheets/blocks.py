@@ -10,10 +10,15 @@ from ascend_viewer.readers.exported.sheets.workbook import pages_as_csv
 from ascend_viewer.readers.reader import HEAD_BYTES
 
 BLOCK_BYTES = 2 * 2**20
+MAX_ROW_BYTES = 16 * 2**20
 _MAX_LINES_IN_CELL = 2000
 _WIDE_ROW_CELLS = 16
 """In a narrower table, one line of a cell full of shapes could pass for a row."""
 _QUOTE = ord('"')
+
+
+class RowTooLongError(ValueError):
+    """Such as the zeros that an interrupted download leaves."""
 
 
 def blocks_of(sheet: Sheet) -> Iterator[memoryview]:
@@ -21,16 +26,17 @@ def blocks_of(sheet: Sheet) -> Iterator[memoryview]:
     with _opened(sheet) as stream:
         lines = stream.read(4 * HEAD_BYTES).splitlines(keepends=True)
         pending = b"".join(lines[sheet.header_line + 1 :])
-        while True:
+        while len(pending) <= MAX_ROW_BYTES:
             block = bytearray(len(pending) + BLOCK_BYTES)
             block[: len(pending)] = pending
             size = len(pending) + stream.readinto(memoryview(block)[len(pending) :])
             if size < len(block):
                 yield memoryview(block)[:size]
                 return
-            end = _end_of_rows(block, sheet)
-            yield memoryview(block)[:end]
+            if end := _end_of_rows(block, sheet):
+                yield memoryview(block)[:end]
             pending = bytes(block[end:])
+    raise RowTooLongError
 
 
 def _opened(sheet: Sheet) -> io.BufferedIOBase:
@@ -42,7 +48,7 @@ def _opened(sheet: Sheet) -> io.BufferedIOBase:
 
 
 def _end_of_rows(block: bytearray, sheet: Sheet) -> int:
-    """The last line end outside quotes or, after a stray quote, simply the last."""
+    """The last line end outside quotes or, after a stray quote, simply the last. 0 if none."""
     line_end = b"\n" if b"\n" in block else b"\r"
     last = end = block.rfind(line_end) + 1
     quotes = None if _QUOTE in block else 0
@@ -57,4 +63,4 @@ def _end_of_rows(block: bytearray, sheet: Sheet) -> int:
             return end
         quotes -= line.count(_QUOTE)
         end = start
-    return last or len(block)
+    return last

@@ -19,6 +19,7 @@ from ascend_viewer.model import arrow
 from ascend_viewer.model.frame import Values
 from ascend_viewer.model.text import Text
 from ascend_viewer.readers.exported.sheets import numbers
+from ascend_viewer.readers.exported.sheets.blocks import MAX_ROW_BYTES
 from ascend_viewer.readers.exported.sheets.encoding import WIDE_ENCODINGS, text_of
 from ascend_viewer.readers.exported.sheets.layout import Field, Kind
 from ascend_viewer.readers.exported.sheets.sheet import Sheet
@@ -26,7 +27,6 @@ from ascend_viewer.readers.exported.sheets.sheet import Sheet
 TOTALS_LABEL = r"^\s*(?i:(grand |sub)?totals?|合计|总计|汇总|小计):?\s*$"
 
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
-_MAX_CELL_LENGTH = 2**24
 
 
 class Block(NamedTuple):
@@ -95,7 +95,7 @@ class BlockParser:
         width = self._sheet.width
         needed = 2 + max(field.position for field in self._fields if field.required)
         last_wanted = max(field.position for field in self._fields)
-        csv.field_size_limit(_MAX_CELL_LENGTH)
+        csv.field_size_limit(2 * MAX_ROW_BYTES)
         rows = [row for row in self._sheet.split(text) if "".join(row).strip(" \t`\0\x1a")]
         if rows and len(rows[-1]) < width and not text.endswith(("\n", "\r")):
             faults["rows-skipped"] += "".join(rows.pop()).count("\n")

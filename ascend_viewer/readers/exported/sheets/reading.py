@@ -15,7 +15,7 @@ from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.text import NO_TEXT, Text
 from ascend_viewer.readers.exported.sheets import numbers
-from ascend_viewer.readers.exported.sheets.blocks import blocks_of
+from ascend_viewer.readers.exported.sheets.blocks import RowTooLongError, blocks_of
 from ascend_viewer.readers.exported.sheets.cells import TOTALS_LABEL, Block, BlockParser
 from ascend_viewer.readers.exported.sheets.growing import GrowingColumn
 from ascend_viewer.readers.exported.sheets.layout import Kind
@@ -72,12 +72,15 @@ def _parsed_blocks(sheet: Sheet, progress: Progress) -> Iterator[Block]:
     size_bytes, done_bytes = max(sheet.file.stat().st_size, 1), 0
     with ThreadPoolExecutor(_THREADS) as pool:
         running: deque[Future[Block]] = deque()
-        for block in blocks_of(sheet):
-            running.append(pool.submit(parse, block))
-            done_bytes += len(block)
-            if len(running) > 2 * _THREADS:
-                yield running.popleft().result()
-                progress(min(done_bytes / size_bytes, 1))
+        try:
+            for block in blocks_of(sheet):
+                running.append(pool.submit(parse, block))
+                done_bytes += len(block)
+                if len(running) > 2 * _THREADS:
+                    yield running.popleft().result()
+                    progress(min(done_bytes / size_bytes, 1))
+        except RowTooLongError:
+            yield parse(memoryview(b""))._replace(faults=Counter(["row-too-long"]))
         yield from (future.result() for future in running)
 
 

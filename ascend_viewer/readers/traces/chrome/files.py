@@ -1,6 +1,5 @@
 """Which files are traces, and which of them belong together."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascend_viewer.model.sources import Source
-from ascend_viewer.readers.reader import Folder
+from ascend_viewer.readers.reader import Folder, json_text
 from ascend_viewer.readers.traces.chrome.glance import glance_at
 from ascend_viewer.readers.traces.chrome.stream import lists_events
 from ascend_viewer.readers.traces.first_pass import first_pass_of
@@ -97,7 +96,7 @@ def _without_repeats(files: list[Path]) -> list[Path]:
 
 
 def _is_trace(file: Path, head: bytes) -> bool:
-    text = head.decode(json.detect_encoding(head), "replace").lstrip()
+    text = json_text(head).lstrip()
     if text.startswith("["):
         return bool(_PHASE.search(text))
     return text.startswith("{") and lists_events(file)

@@ -3,15 +3,15 @@
 import numpy as np
 
 from ascend_viewer.model.frame import Frame, known
-from ascend_viewer.model.sorting import group_rows
+from ascend_viewer.readers.exported.operators import COMMUNICATION_CORES
 from ascend_viewer.readers.traces.conventions import collectives_of, group_keys, ids, texts
 from ascend_viewer.readers.traces.database.connection import (
-    Database,
     integer,
     join,
     joined,
     real,
 )
+from ascend_viewer.readers.traces.database.counters import counters_of
 from ascend_viewer.readers.traces.database.spans import Spans
 from ascend_viewer.readers.traces.transfers import transfers_from
 
@@ -29,11 +29,6 @@ _TENSORS = {
     for side in ("input", "output")
     for aspect, column in (("shapes", "Shapes"), ("types", "DataTypes"), ("formats", "Formats"))
 }
-_TOTAL_TIMES = {"aic_total_time": "aicore_time", "aiv_total_time": "aiv_time"}
-_TOTAL_TIMES["total_time"] = "aicore_time"
-# Stored as zeros, though a vector core has no such pipes; the CSV leaves them out.
-_ABSENT_PIPES = ("aiv_mac_", "aiv_mte1_", "aic_vec_")
-_MAX_COUNTERS = 256
 
 
 def kernels_in(spans: Spans) -> Frame:
@@ -50,9 +45,9 @@ def kernels_in(spans: Spans) -> Frame:
     words = {key: texts(database.strings(details[key])) for key in _DETAILS | _TENSORS}
     kernels = runs.select(*_SPAN, *_TASK_IDS).assign(
         **words | {key: words[key].map(lambda text: text.replace('"', "")) for key in _TENSORS},
-        is_communication=words["core"].isin("HCCL", "COMMUNICATION"),
+        is_communication=words["core"].isin(*COMMUNICATION_CORES),
     )
-    counters = _counters(database, runs["id"])
+    counters = counters_of(spans, runs["id"])
     if words["type"].known.any():
         return kernels.assign(**details.select("blocks", "mix_blocks").columns, **counters)
     # Level 0 records no block counts, and so no counter times, but stores them as 0.
@@ -114,50 +109,3 @@ def transfers_in(spans: Spans) -> Frame:
         bytes=stated["bytes"],
     )
     return transfers_from(transfers, stated["bandwidth"] / 1e9)
-
-
-def _counters(database: Database, task_ids: np.ndarray) -> dict[str, np.ndarray]:
-    """A column per counter, under the CSV's header and in its unit."""
-    distinct = group_rows(task_ids)
-    by_name = _counters_by_name(database, task_ids[distinct.first_rows])
-    names = database.strings(np.array(list(by_name), np.int64)).tolist()
-    counters = {}
-    for name, values in zip(names, by_name.values(), strict=True):
-        if name and not name.startswith(_ABSENT_PIPES):
-            header, scale = _header(name)
-            counters[header] = (values / scale)[distinct.ids]
-    # A task that ran on no AI Core has a row of zeros.
-    measured = np.zeros(len(task_ids), bool)
-    for values in counters.values():
-        measured |= values > 0
-    for values in counters.values():
-        values[~measured] = np.nan
-    return counters
-
-
-def _counters_by_name(database: Database, task_ids: np.ndarray) -> dict[int, np.ndarray]:
-    """The table has a row per task and counter, so it is spread out a batch at a time."""
-    columns: dict[int, np.ndarray] = {}
-    for batch in database.batches(
-        "TASK_PMU_INFO", id=integer("globalTaskId"), name=integer("name"), value=real("value")
-    ):
-        rows = join(task_ids, batch["id"])
-        for first in np.sort(group_rows(batch["name"]).first_rows)[:_MAX_COUNTERS]:
-            name = int(batch["name"][first])
-            if name not in columns and len(columns) < _MAX_COUNTERS:
-                columns[name] = np.full(len(task_ids), np.nan)
-            if name in columns:
-                chosen = np.flatnonzero((batch["name"] == name) & (rows >= 0))
-                columns[name][rows[chosen]] = batch["value"][chosen]
-    return columns
-
-
-def _header(name: str) -> tuple[str, float]:
-    """The database drops the unit from a counter's name and stores ns and bytes a second."""
-    if name.endswith("_time"):
-        return f"{_TOTAL_TIMES.get(name, name)}(us)", 1000
-    if "_bw" in name:
-        return f"{name}(GB/s)", 2**30
-    if name.endswith("_datas"):
-        return f"{name}(KB)", 1
-    return name, 1

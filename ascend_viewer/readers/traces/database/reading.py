@@ -14,6 +14,7 @@ from ascend_viewer.model.frame import Frame
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Facts, Reading, Source
+from ascend_viewer.readers.exported.operators import level_of
 from ascend_viewer.readers.reader import Folder
 from ascend_viewer.readers.traces.conventions import operators_of
 from ascend_viewer.readers.traces.database import device, host, memory, summaries
@@ -132,8 +133,7 @@ def _reading(tables: dict[str, Frame], number: int | None, notices: list[Notice]
     level = None
     if "operators" in own:
         operators = own["operators"] = operators_of(own["operators"])
-        has_type = operators["type"].known[~operators["is_communication"]]
-        level = 0 if len(has_type) and not has_type.any() else None
+        level = 0 if level_of(operators) == 0 else None
     return Reading(own, Facts(device=number, level=level), list(notices))
 
 
