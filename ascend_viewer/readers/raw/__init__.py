@@ -30,12 +30,18 @@ _OFFERS = {
         "fusions",
         "inventory",
         "health",
-        KERNEL_TIMES,
     ),
     RAW_CALLS: ("calls",),
     RAW_SAMPLES: ("samples", "allocations", "events"),
     RAW_RECORDS: (RECORDS_PREFIX,),
 }
+
+
+def for_export(source: Source) -> Source:
+    """The same source, with what only the vendor's files need. It must bypass the cache."""
+    if source.kind != RAW:
+        return source
+    return replace(source, offers={**source.offers, KERNEL_TIMES: _QUALITY})
 
 
 def _recognise(folder: Folder) -> Iterator[Source]:

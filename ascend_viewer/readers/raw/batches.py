@@ -9,7 +9,7 @@ import numpy as np
 from ascend_viewer.model.frame import Frame
 from ascend_viewer.model.sorting import stable_order
 from ascend_viewer.readers.raw.layouts import ALL_ONES_16
-from ascend_viewer.readers.raw.matching import NO_ROW, History, pick
+from ascend_viewer.readers.raw.matching import NO_ROW, History, pick, turns
 
 _STREAM_DESTROYED = ALL_ONES_16
 
@@ -20,20 +20,19 @@ def batches_of(tasks: Frame, flips: Frame) -> np.ndarray:
         return np.zeros(len(tasks), np.int32)
     flips = flips.take(stable_order(flips["stream"], flips["ticks"]))
     stream, ticks = tasks["stream"], tasks["ticks"]
-    first = np.searchsorted(flips["stream"], stream)
     previous = History(flips["stream"], flips["ticks"]).latest(stream, ticks, strictly=True)
-    following = np.where(previous == NO_ROW, first, previous + 1)
-    batches = (following - first).astype(np.int32)
+    batches = pick((turns(flips["stream"]) + 1).astype(np.int32), previous, 0)
+    flips = flips.assign(task=np.where(flips["flips"] == _STREAM_DESTROYED, 0, flips["task"]))
+    if not flips["task"].any():
+        return batches
+    following = np.where(previous == NO_ROW, np.searchsorted(flips["stream"], stream), previous + 1)
     following[pick(flips["stream"].astype(np.int64), following, -1) != stream] = NO_ROW
     return batches + _overtook_flip(tasks, flips, following)
 
 
 def _overtook_flip(tasks: Frame, flips: Frame, following: np.ndarray) -> np.ndarray:
     """Other threads may take a batch's first ids before its flip is written."""
-    flip_task = np.where(flips["flips"] == _STREAM_DESTROYED, 0, flips["task"])
-    has_low_id = tasks["task"] < pick(flip_task, following, 0)
-    if not has_low_id.any():
-        return has_low_id
+    has_low_id = tasks["task"] < pick(flips["task"], following, 0)
     last_high_ticks = np.full(len(flips) + 1, np.iinfo(np.int64).min)
     np.maximum.at(last_high_ticks, following[~has_low_id], tasks["ticks"][~has_low_id])
     return has_low_id & (tasks["ticks"] > last_high_ticks[following])

@@ -16,15 +16,17 @@ from ascend_viewer.readers.raw.matching import NO_ROW, History, changes, pick, t
 from ascend_viewer.readers.raw.slices import Slices, fields_of
 
 _FIELDS = ("level", "type", "thread", "request", "begin", "end", "item")
+_LEVEL_COUNT = 2**16
 _EVENT_END = -1  # all ones, as a signed number
 
 
 def read_calls(slices: Slices, *levels: Level) -> Frame:
     """The calls of these levels, or of all. Two events make one call."""
+    is_wanted = np.full(_LEVEL_COUNT, not levels)
+    is_wanted[list(levels)] = True
 
     def decode(records: np.ndarray) -> Frame:
-        wanted = np.isin(records["level"], levels, kind="sort") if levels else None
-        return fields_of(records if wanted is None else select(records, wanted), *_FIELDS)
+        return fields_of(select(records, is_wanted.take(records["level"])), *_FIELDS)
 
     calls = _with_events_paired(slices.decode("api_event", layouts.API_EVENT, decode))
     # A call that began before profiling did has begin 0.
@@ -48,7 +50,8 @@ class Calls:
     """The calls of one level. A record lies in one of its thread's if begin < time <= end."""
 
     def __init__(self, calls: Frame, level: Level) -> None:
-        self.frame = calls.take((calls["level"] == level) & (calls["end"] > calls["begin"]))
+        is_own = (calls["level"] == level) & (calls["end"] > calls["begin"])
+        self.frame = calls.select("type", "thread", "begin", "end", "item").take(is_own)
         thread, begin, end = (self.frame[name] for name in ("thread", "begin", "end"))
         is_inner = _begins_inside_another(thread, begin, end)
         self._outer_rows, self._inner_rows = np.flatnonzero(~is_inner), np.flatnonzero(is_inner)
@@ -61,7 +64,7 @@ class Calls:
     def outermost(self, thread: np.ndarray, ticks: np.ndarray) -> np.ndarray:
         found = self._outer.latest(thread, ticks, strictly=True)
         found[self._outer_ends[found] < ticks] = NO_ROW
-        return pick(self._outer_rows, found, NO_ROW)
+        return pick(self._outer_rows, found, NO_ROW) if len(self._inner_rows) else found
 
     def innermost(self, thread: np.ndarray, ticks: np.ndarray, outermost: np.ndarray) -> np.ndarray:
         """Few calls nest, so this refines the result of `outermost`."""

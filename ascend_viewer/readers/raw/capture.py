@@ -77,6 +77,10 @@ class Capture:
     def files(self) -> tuple[Path, ...]:
         return tuple(f for part in self.parts for f in (*part.metadata.files, *part.slice_files))
 
+    @property
+    def slice_bytes(self) -> int:
+        return sum(stream.size for part in self.parts for stream in part.slices.streams)
+
     @cached_property
     def names(self) -> Dictionaries:
         return Dictionaries(self.host.slices)

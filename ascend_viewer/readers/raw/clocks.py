@@ -19,10 +19,13 @@ class Clock:
     def wall_ns(self, ticks: np.ndarray) -> np.ndarray:
         """Nanoseconds since the epoch, as int64."""
         # Subtracting as integers first keeps every digit that a float64 could lose.
-        elapsed = (ticks.astype(np.uint64) - np.uint64(self.anchor_ticks)).view(np.int64)
+        elapsed = np.subtract(ticks, self.anchor_ticks, dtype=np.int64, casting="unsafe")
         if self.mhz == 1000:
-            return np.clip(elapsed, -int(_LONGEST_NS), int(_LONGEST_NS)) + self.anchor_ns
-        elapsed_ns = elapsed * 1000.0
-        elapsed_ns /= self.mhz
-        np.floor(np.clip(elapsed_ns, -_LONGEST_NS, _LONGEST_NS, out=elapsed_ns), out=elapsed_ns)
-        return elapsed_ns.astype(np.int64) + self.anchor_ns
+            np.clip(elapsed, -int(_LONGEST_NS), int(_LONGEST_NS), out=elapsed)
+        else:
+            elapsed_ns = elapsed * 1000.0
+            elapsed_ns /= self.mhz
+            np.clip(elapsed_ns, -_LONGEST_NS, _LONGEST_NS, out=elapsed_ns)
+            np.floor(elapsed_ns, out=elapsed, casting="unsafe")
+        elapsed += self.anchor_ns
+        return elapsed

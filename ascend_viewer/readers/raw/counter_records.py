@@ -1,10 +1,5 @@
 """Collecting the counter records of each run."""
 
-from __future__ import annotations
-
-import re
-from dataclasses import dataclass
-
 import numpy as np
 
 from ascend_viewer.model.frame import UNKNOWN, Frame
@@ -18,88 +13,17 @@ from ascend_viewer.readers.raw.matching import (
     NO_CONTEXT,
     NO_ROW,
     History,
-    changes,
     pick,
     task_key,
     turns,
 )
+from ascend_viewer.readers.raw.tally import CUBE, VECTOR, Tally
 from ascend_viewer.readers.raw.task_log import FUNCTION_MASK
 
-CUBE, VECTOR, NO_SIDE = 0, 1, -1
 _OVERFLOW = 0b100
 _FFTS_TYPE_SHIFT = 13
 _FFTS_CUBE, _FFTS_PLUS = 0, 4
 _SUB_TASK_AIC, _SUB_TASK_MIX_AIC, _SUB_TASK_MIX_AIV = 0, 6, 7
-
-
-@dataclass(frozen=True)
-class Side:
-    """The cube or the vector cores, or the only kind that a chip has."""
-
-    prefix: str
-    group: str
-    events: list[int]
-    cores: int | None
-
-
-def sides_of(device: Device) -> list[Side]:
-    """None at all where the capture does not say enough to name a counter."""
-    metadata = device.metadata
-
-    def side(prefix: str, option: str, cores: int | None) -> Side:
-        listed = metadata.setting(f"{option}_profiling_events")
-        events = [int(event, 16) for event in re.findall(r"0[xX]([0-9a-fA-F]{1,8})", listed)]
-        capacity = 10 if device.capture.has_long_task_ids else 8
-        return Side(prefix, metadata.setting(f"{option}_metrics"), events[:capacity], cores)
-
-    sides = [side("aic_" if device.chip.has_two_sides else "", "ai_core", metadata.cube_cores)]
-    if device.chip.has_two_sides:
-        sides.append(side("aiv_", "aiv", metadata.vector_cores))
-    is_sampled = metadata.setting("ai_core_profiling_mode") == "sample-based"
-    is_usable = device.chip.family and not is_sampled and any(side.events for side in sides)
-    return sides if is_usable else []
-
-
-class Tally:
-    """The counters of every run of a task log. Each array has one more cell, for no run."""
-
-    def __init__(self, sides: list[Side], run_count: int) -> None:
-        size = run_count + 1
-        self.sides = sides
-        self.sums = [np.zeros((1 + len(side.events), size)) for side in sides]
-        """For each side: row 0 is the cycles, and the events follow."""
-        self.main_side = np.full(size, NO_SIDE, np.int8)
-        self.is_mix = np.zeros(size, bool)
-        self.block_counts = np.zeros(size, np.int64)
-        self.end_ticks = np.zeros(size, np.int64)
-        self.busy_ticks = np.zeros((len(sides), size), np.int64)
-        """Only a chip whose records time themselves fills this."""
-        self.record_count = self.unmatched_count = 0
-
-    def put(self, records: np.ndarray, runs: np.ndarray, side: np.ndarray) -> None:
-        """Records of whole tasks or contexts."""
-        self.record_count += len(runs)
-        self.unmatched_count += int((runs == NO_ROW).sum())
-        for index, sums in enumerate(self.sums):
-            chosen = (runs != NO_ROW) & (side == index)
-            rows = runs[chosen]
-            for row, values in zip(sums, _values(select(records, chosen)), strict=False):
-                row[rows] = values
-            self.main_side[rows] = index
-
-    def add(self, records: np.ndarray, runs: np.ndarray, side: np.ndarray) -> None:
-        """Records of single blocks."""
-        for index, sums in enumerate(self.sums):
-            chosen = (runs != NO_ROW) & (side == index)
-            rows = runs[chosen]
-            firsts = np.flatnonzero(changes(rows))  # a run's blocks mostly follow each other
-            np.add.at(self.block_counts, rows[firsts], np.diff(firsts, append=len(rows)))
-            for row, values in zip(sums, _values(select(records, chosen)), strict=False):
-                np.add.at(row, rows[firsts], np.add.reduceat(values, firsts).astype(np.float64))
-
-
-def _values(records: np.ndarray) -> list[np.ndarray]:
-    return [records["cycles"], *records["counters"].T]
 
 
 def tally_by_time(device: Device, runs: Frame, block_limits: np.ndarray | None = None) -> Tally:
@@ -107,7 +31,7 @@ def tally_by_time(device: Device, runs: Frame, block_limits: np.ndarray | None =
 
     With `block_limits`, at most that many block records count for each run.
     """
-    tally = Tally(sides_of(device), len(runs))
+    tally = Tally(device, len(runs))
     if not tally.sides or device.chip.scheduler is Scheduler.HWTS:
         return tally
     finder = _RunFinder(runs, device)
@@ -200,7 +124,7 @@ def tally_by_turn(device: Device, runs: Frame, on_core: np.ndarray) -> Tally:
 
     The k-th record with a task's ids belongs to the k-th of the runs `on_core` with those ids.
     """
-    tally = Tally(sides_of(device), len(runs))
+    tally = Tally(device, len(runs))
     records = device.slices.whole("aicore", layouts.AICORE_PMU)
     record_keys = task_key(records["stream"] & NARROW_STREAM_MASK, records["task"])
     keys = group_rows(np.append(task_key(runs["stream"], runs["task"])[on_core], record_keys))

@@ -1,13 +1,15 @@
 """From summed counter records to the vendor's columns. What cannot be known is NaN."""
 
+from collections import defaultdict
 from functools import reduce
 
 import numpy as np
 
 from ascend_viewer.model.frame import Frame, known
-from ascend_viewer.readers.raw.counter_records import CUBE, NO_SIDE, Side, Tally
 from ascend_viewer.readers.raw.device import Device
-from ascend_viewer.readers.raw.metrics import Formula, Metric, metrics_of
+from ascend_viewer.readers.raw.matching import CHUNK_ROWS
+from ascend_viewer.readers.raw.metrics import Formula, Group, Metric, metrics_of
+from ascend_viewer.readers.raw.tally import CUBE, NO_SIDE, Side, Tally
 
 Columns = dict[str, np.ndarray]
 
@@ -16,46 +18,61 @@ _BITS_PER_GB = 2**33
 
 
 def counter_columns(device: Device, tally: Tally, operators: Frame) -> Columns:
-    """`operators` has `logged`, each one's row of the task log. Uses up `tally.sums`."""
+    """`operators` has `logged`, each one's row of the task log."""
     runs = operators["logged"]
-    main_side, is_mix = tally.main_side[runs], tally.is_mix[runs]
-    has_record = main_side != NO_SIDE
-    if not has_record.any():
+    if (tally.main_side[runs] == NO_SIDE).all():
         return {}
-    mhz = _core_mhz(device, tally.end_ticks[runs])
-    columns: Columns = {}
-    for index, side in enumerate(tally.sides):
-        cycles, *counts = tally.sums.pop(0).take(runs, axis=1)
-        is_second = is_mix & (main_side != index)
-        blocks = np.where(is_second, operators["mix_blocks"], operators["blocks"])
-        # NaN cycles make every column of the row unknown.
-        cycles = np.where(has_record & ~(is_second & ~known(blocks)), cycles, np.nan)
-        if device.capture.has_long_task_ids:
-            time_us = tally.busy_ticks[index, runs] / (device.metadata.device_counter_mhz or np.nan)
-            time_us[~has_record] = np.nan
-        else:
-            time_us = _time_us(cycles, mhz, blocks, side.cores)
-        if not device.chip.is_native:
-            time_us = time_us.round(2)
-        columns |= {_TIME_HEADERS[side.prefix]: time_us, f"{side.prefix}total_cycles": cycles}
-        evaluate = _Formulas(dict(zip(side.events, counts, strict=True)), cycles, time_us, device)
-        for metric in metrics_of(device.chip, side.group, side.events, side.prefix):
-            columns[side.prefix + metric.header] = evaluate(metric)
-    return columns | _derived(columns, tally.sides[CUBE], device, operators)
+    groups = [metrics_of(device.chip, side.group, side.events, side.prefix) for side in tally.sides]
+    operators = operators.select("logged", "blocks", "mix_blocks", "duration_ns").assign(
+        mhz=_core_mhz(device, tally.end_ticks[runs])
+    )
+    columns: Columns = defaultdict(lambda: np.empty(len(operators)))
+    for first in range(0, len(operators), CHUNK_ROWS):
+        rows = slice(first, first + CHUNK_ROWS)
+        chunk, measured = operators.take(rows), {}
+        for index, group in enumerate(groups):
+            measured |= _columns_of_side(index, group, chunk, tally, device)
+        derived = _derived(measured, tally.sides[CUBE], device, chunk)
+        for header, values in (measured | derived).items():
+            columns[header][rows] = values
+    return dict(columns)
 
 
-def _core_mhz(device: Device, ticks: np.ndarray) -> np.ndarray | float:
+def _columns_of_side(
+    index: int, group: Group, operators: Frame, tally: Tally, device: Device
+) -> Columns:
+    side, runs = tally.sides[index], operators["logged"]
+    main_side = tally.main_side[runs]
+    is_second = tally.is_mix[runs] & (main_side != index)
+    blocks = np.where(is_second, operators["mix_blocks"], operators["blocks"])
+    cycles, *counts = tally.values_of(index, runs)
+    # NaN cycles make every column of the row unknown.
+    cycles[(main_side == NO_SIDE) | (is_second & ~known(blocks))] = np.nan
+    if device.capture.has_long_task_ids:
+        time_us = tally.busy_ticks[index, runs] / (device.metadata.device_counter_mhz or np.nan)
+        time_us[main_side == NO_SIDE] = np.nan
+    else:
+        time_us = _time_us(cycles, operators["mhz"], blocks, side.cores)
+    if not device.chip.is_native:
+        time_us = time_us.round(2)
+    evaluate = _Formulas(dict(zip(side.events, counts, strict=True)), cycles, time_us, device)
+    return {
+        _TIME_HEADERS[side.prefix]: time_us,
+        f"{side.prefix}total_cycles": cycles,
+        **{side.prefix + metric.header: evaluate(metric) for metric in group},
+    }
+
+
+def _core_mhz(device: Device, ticks: np.ndarray) -> np.ndarray:
     nominal = device.metadata.core_mhz or np.nan
     # The vendor's native engine does not look at lpmInfoConv, and its numbers are the reference.
     kinds = ("lpmFreqConv",) if device.chip.is_native else ("lpmFreqConv", "lpmInfoConv")
     changes = device.frequencies(*kinds)
-    if len(changes) == 0:
-        return nominal
     return np.append(nominal, changes["value"])[np.searchsorted(changes["ticks"], ticks, "right")]
 
 
 def _time_us(
-    cycles: np.ndarray, mhz: np.ndarray | float, blocks: np.ndarray, cores: int | None
+    cycles: np.ndarray, mhz: np.ndarray, blocks: np.ndarray, cores: int | None
 ) -> np.ndarray:
     """Cycles are summed over blocks, which run in waves of as many as there are cores."""
     count = np.where(known(blocks), blocks, np.nan)
@@ -105,4 +122,4 @@ def _derived(columns: Columns, cube: Side, device: Device, operators: Frame) -> 
 
 def _quotient(dividend: np.ndarray, divisor: np.ndarray) -> np.ndarray:
     """A division by zero gives 0, as in the vendor's tables; unknown stays unknown."""
-    return np.divide(dividend, divisor, out=dividend * 0.0, where=divisor != 0)
+    return dividend / np.where(divisor == 0, np.inf, divisor)

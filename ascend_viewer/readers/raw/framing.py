@@ -50,4 +50,4 @@ def select(records: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """`records[chosen]` for a mask. Copying whole records is faster than field by field."""
     if chosen.all():
         return records
-    return records.view(f"V{records.itemsize}")[chosen].view(records.dtype)
+    return records.view(f"V{records.itemsize}").compress(chosen).view(records.dtype)

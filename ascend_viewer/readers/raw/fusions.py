@@ -8,8 +8,8 @@ from ascend_viewer.readers.raw import layouts
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.dictionaries import Dictionaries, worded
 from ascend_viewer.readers.raw.host import Host
+from ascend_viewer.readers.raw.lists import joined
 from ascend_viewer.readers.raw.matching import in_use, pick
-from ascend_viewer.readers.raw.tensors import joined
 
 _SIZES = ("input_bytes", "output_bytes", "weight_bytes", "workspace_bytes", "total_bytes")
 

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator
 
+from ascend_viewer.model.frame import Frame
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.readers.raw.capture import Capture
+from ascend_viewer.readers.raw.communication import AICPU_KERNEL
 from ascend_viewer.readers.raw.device import Device
 from ascend_viewer.readers.raw.host import Host
+from ascend_viewer.readers.raw.runs import Runs
+from ascend_viewer.readers.raw.tally import COUNTER_KINDS
+from ascend_viewer.readers.raw.task_log import TaskLog
 
 _FORMAT_VERSION = "1.0"
 _TASK_KINDS = ("task_track", "task_track_v2")
 _LOG_KINDS = ("stars_soc", "hwts")
-_COUNTER_KINDS = ("ffts_profile", "aicore")
 
 
 def capture_notices(capture: Capture, host: Host) -> Iterator[Notice]:
@@ -65,6 +69,28 @@ def device_notices(device: Device) -> Iterator[Notice]:
         yield Notice.of("raw-device-frequency-missing", file=folder)
     elif device.clock is None:
         yield Notice.of("raw-device-clock-missing", file=folder)
-    has_counters = any(kind in device.slices for kind in _COUNTER_KINDS)
+    has_counters = any(kind in device.slices for kind in COUNTER_KINDS)
     if has_counters and "sample.json" not in metadata.contents:
         yield Notice.of("raw-counter-settings-missing", file=folder)
+
+
+def run_notices(device: Device, log: TaskLog, runs: Runs) -> Iterator[Notice]:
+    folder = device.part.folder
+    if log.unpaired_count:
+        yield Notice.of("raw-marks-unpaired", file=folder, count=log.unpaired_count)
+    if runs.implausible_count:
+        yield Notice.of("raw-times-implausible", file=folder, count=runs.implausible_count)
+
+
+def operator_notices(
+    device: Device, operators: Frame, kernels: Frame, members: Frame
+) -> Iterator[Notice]:
+    if len(operators) == 0:
+        yield Notice.of("raw-no-operators", file=device.part.folder)
+    elif device.capture.level == 0:
+        yield Notice.of("no-operator-types")
+    if recovered_count := members["recovered"].sum():
+        yield Notice.of("raw-tasks-recovered", count=recovered_count)
+    is_expanded = kernels["name"].contains(AICPU_KERNEL) | kernels["core"].isin("HCCL_AI_CPU")
+    if is_expanded.any() or "mc2_comm_info" in device.capture.host.slices:
+        yield Notice.of("raw-aicpu-communication")

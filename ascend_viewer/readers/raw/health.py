@@ -8,12 +8,12 @@ import numpy as np
 from ascend_viewer.model.frame import UNKNOWN, Frame
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.text import Text
-from ascend_viewer.readers.raw.counter_records import NO_SIDE, Tally
 from ascend_viewer.readers.raw.device import Device
 from ascend_viewer.readers.raw.host import Host
 from ascend_viewer.readers.raw.inventory import layout_of
 from ascend_viewer.readers.raw.matching import NO_ROW, pick
 from ascend_viewer.readers.raw.runs import Runs
+from ascend_viewer.readers.raw.tally import NO_SIDE, Tally
 
 _JOINED_KINDS = (
     *("api_event", "task_track", "task_track_v2", "node_basic_info", "tensor_info"),
@@ -39,7 +39,17 @@ class Check:
         return 100 * self.time_ns / self.whole_ns if is_timed else np.nan
 
 
-def task_checks(runs: Runs, tasks: Frame, host: Host, device: Device) -> list[Check]:
+def checks_of(
+    runs: Runs, tasks: Frame, operators: Frame, tally: Tally, device: Device, host: Host
+) -> list[Check]:
+    return [
+        *_task_checks(runs, tasks, host, device),
+        *_operator_checks(operators, tasks, tally, device.capture.level),
+        _aging_check(device, tasks),
+    ]
+
+
+def _task_checks(runs: Runs, tasks: Frame, host: Host, device: Device) -> list[Check]:
     launches = host.launches
     has_run = np.zeros(len(launches) + 1, bool)
     has_run[runs.frame["launch"]] = True
@@ -59,7 +69,7 @@ def task_checks(runs: Runs, tasks: Frame, host: Host, device: Device) -> list[Ch
     return checks
 
 
-def operator_checks(operators: Frame, tasks: Frame, tally: Tally, level: int) -> list[Check]:
+def _operator_checks(operators: Frame, tasks: Frame, tally: Tally, level: int) -> list[Check]:
     durations = operators.select("duration_ns")
 
     def among(rows: np.ndarray, code: str, is_affected: np.ndarray) -> Check:
@@ -80,7 +90,7 @@ def _timed_check(code: str, is_affected: np.ndarray, rows: Frame, tasks: Frame) 
     return Check(code, int(is_affected.sum()), len(rows), time_ns, int(tasks["duration_ns"].sum()))
 
 
-def aging_check(device: Device, tasks: Frame) -> Check:
+def _aging_check(device: Device, tasks: Frame) -> Check:
     """The time from the start of the capture until every kind that a join needs is there."""
     capture = device.capture
     streams = [s for part in (capture.host, device.part) for s in part.slices.streams]

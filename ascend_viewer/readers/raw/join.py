@@ -8,17 +8,21 @@ import numpy as np
 
 from ascend_viewer.model.frame import Frame
 from ascend_viewer.model.sorting import group_rows, stable_order
+from ascend_viewer.readers.raw.clocks import Clock
 from ascend_viewer.readers.raw.matching import NO_ROW, History, task_key, turns
 
 _CLOCK_SLACK_NS = 1_000_000
 """The clocks drift apart, so a task may seem to start a little before its launch."""
 _STREAM_COUNT = 2**16
+_MOST_PLACES_PER_TASK = 2
 
 
-def launch_of_runs(launches: Frame, runs: Frame, *, logs_flips: bool) -> np.ndarray:
+def launch_of_runs(
+    launches: Frame, runs: Frame, host_clock: Clock | None, *, logs_flips: bool
+) -> np.ndarray:
     """Each run's row of `launches`. Both have the key's columns; runs are in time order.
 
-    Launches have `ticks` and, if the clocks are known, `time_ns`; runs then have `start_ns`.
+    Launches have `ticks` and runs `start_ns`. Without `host_clock` the two cannot be compared.
     """
     if len(launches) == 0 or len(runs) == 0:
         return np.full(len(runs), NO_ROW)
@@ -35,10 +39,9 @@ def launch_of_runs(launches: Frame, runs: Frame, *, logs_flips: bool) -> np.ndar
         return found
     doubtful = runs.take(rows).assign(key=run_keys[rows])
     launches = launches.assign(key=launch_keys)
-    has_clocks = "time_ns" in launches
-    found[rows] = _by_time(launches, doubtful) if has_clocks else NO_ROW
+    found[rows] = _by_time(launches, doubtful, host_clock) if host_clock else NO_ROW
     by_turn = _by_turn(launches, doubtful, launch_counts)
-    trusts_turns = is_in_step[doubtful["stream"]] | (not logs_flips) | (not has_clocks)
+    trusts_turns = is_in_step[doubtful["stream"]] | (not logs_flips) | (host_clock is None)
     found[rows] = np.where(trusts_turns & (by_turn != NO_ROW), by_turn, found[rows])
     return found
 
@@ -50,11 +53,18 @@ def _last_batches(tasks: Frame) -> np.ndarray:
 
 
 def _shared_keys(launches: Frame, runs: Frame, uses_batch: np.ndarray) -> list[np.ndarray]:
+    """Small numbers for both sides' keys. Ids mostly count up, so their places in a table do."""
+    batch_counts = np.where(uses_batch, _last_batches(launches) + 1, 1)
+    first_series = np.cumsum(batch_counts) - batch_counts
     stream, task, batch = (
         np.concatenate([launches[name], runs[name]]) for name in ("stream", "task", "batch")
     )
-    keys = group_rows(group_rows(stream, batch * uses_batch[stream]).ids, task).ids
-    return np.split(keys, [len(launches)])
+    series = first_series[stream] + batch * uses_batch[stream]
+    spans = np.zeros(batch_counts.sum(), np.int64)
+    np.maximum.at(spans, series, task + 1)
+    keys = (np.cumsum(spans) - spans)[series] + task
+    is_sparse = spans.sum() > _MOST_PLACES_PER_TASK * len(keys)
+    return np.split(group_rows(keys).ids if is_sparse else keys, [len(launches)])
 
 
 def _by_turn(launches: Frame, runs: Frame, launch_counts: np.ndarray) -> np.ndarray:
@@ -66,9 +76,10 @@ def _by_turn(launches: Frame, runs: Frame, launch_counts: np.ndarray) -> np.ndar
     return np.where(is_complete, order.take(first + turns(series), mode="clip"), NO_ROW)
 
 
-def _by_time(launches: Frame, runs: Frame) -> np.ndarray:
+def _by_time(launches: Frame, runs: Frame, host_clock: Clock) -> np.ndarray:
     """The last launch before each run, unless its stream has flipped since that launch ran."""
-    history = History(task_key(launches["stream"], launches["task"]), launches["time_ns"])
+    launched_ns = host_clock.wall_ns(launches["ticks"])
+    history = History(task_key(launches["stream"], launches["task"]), launched_ns)
     keys = task_key(runs["stream"], runs["task"])
     found = history.latest(keys, runs["start_ns"] + _CLOCK_SLACK_NS)
     first_batch = np.full(len(launches) + 1, np.iinfo(np.int32).max, np.int32)

@@ -1,12 +1,17 @@
 """The few ways in which records are matched: by key and time, by turn, and by counted lists."""
 
+from typing import Any
+
 import numpy as np
 
 from ascend_viewer.model.sorting import stable_order
+from ascend_viewer.model.text import Text
 
 NO_ROW = -1
 NO_CONTEXT = -1
 UNKNOWN_32 = np.iinfo(np.int32).min
+CHUNK_ROWS = 32_768
+"""Few enough for intermediate arrays to stay in the processor's cache."""
 _WORD_BITS = 62
 
 
@@ -30,13 +35,19 @@ class History:
 
     def latest(self, keys: np.ndarray, times: np.ndarray, *, strictly: bool = False) -> np.ndarray:
         """The last row with each key at that time or before; `strictly` before it."""
-        if len(self._rows) == 1:
-            return np.full(len(keys), NO_ROW)
+        rows = np.full(len(keys), NO_ROW)
+        for first in range(0, len(keys) if len(self._rows) > 1 else 0, CHUNK_ROWS):
+            chunk = slice(first, first + CHUNK_ROWS)
+            rows[chunk] = self._latest(keys[chunk], times[chunk] - 1 if strictly else times[chunk])
+        return rows
+
+    def _latest(self, keys: np.ndarray, times: np.ndarray) -> np.ndarray:
         key_words = self._key_words(keys)
-        words = key_words | self._times.at_or_before(times - 1 if strictly else times)
+        words = self._times.at_or_before(times)
+        words |= key_words
         positions = np.searchsorted(self._words[1:], words, "right")
-        rows = self._rows[positions]
-        rows[self._words[positions] < key_words] = NO_ROW
+        rows = self._rows.take(positions)
+        rows[self._words.take(positions) < key_words] = NO_ROW
         return rows
 
     def _key_words(self, keys: np.ndarray) -> np.ndarray:
@@ -61,7 +72,8 @@ class _Axis:
     def at_or_before(self, values: np.ndarray) -> np.ndarray:
         if self._ranked is not None:
             return np.searchsorted(self._ranked, values, "right")
-        numbers = np.clip(values.astype(np.int64, copy=False), self._low - 1, self._high + 1)
+        numbers = np.maximum(values.astype(np.int64, copy=False), self._low - 1)
+        np.minimum(numbers, self._high + 1, out=numbers)
         numbers -= self._low - 1
         return numbers
 
@@ -79,7 +91,17 @@ def task_key(stream: np.ndarray, task: np.ndarray, context: np.ndarray | None = 
 
 def pick(values: np.ndarray, rows: np.ndarray, missing: float) -> np.ndarray:
     """`values[rows]`, with `missing` for `NO_ROW`."""
-    return np.append(values, np.array(missing, values.dtype))[rows]
+    return np.append(values, np.array(missing, values.dtype)).take(rows)
+
+
+def overwritten(many: Any, places: np.ndarray, few: Any) -> Any:
+    """A column with `few` in these places. Uses up `many`."""
+    if isinstance(many, Text):
+        few = Text.concat([many[:0], few])  # the first part's values keep their codes
+        many.codes[places] = few.codes
+        return Text(many.codes, few.values)
+    many[places] = few
+    return many
 
 
 def latest_per_owner(owners: np.ndarray, times: np.ndarray, owner_count: int) -> np.ndarray:

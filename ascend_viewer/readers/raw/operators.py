@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ascend_viewer.model.frame import Frame, Values, take_or_unknown, unknown_like
+from ascend_viewer.model.frame import Frame, Values, unknown_like
 from ascend_viewer.model.sorting import find, stable_order
 from ascend_viewer.model.text import Text
 from ascend_viewer.readers.raw import layouts
@@ -13,43 +13,38 @@ from ascend_viewer.readers.raw.device import Device
 from ascend_viewer.readers.raw.dictionaries import named, worded
 from ascend_viewer.readers.raw.enums import Tag
 from ascend_viewer.readers.raw.host import Host
-from ascend_viewer.readers.raw.matching import NO_CONTEXT, NO_ROW, UNKNOWN_32, pick, task_key
-from ascend_viewer.readers.raw.runs import streams_of
+from ascend_viewer.readers.raw.matching import NO_ROW, UNKNOWN_32, overwritten, pick, task_key
+from ascend_viewer.readers.raw.runs import RUN_COLUMNS, identified
 
 _DESCRIBED = (
     *("name", "op_type", "core", "model", "static_state"),
     *("hf32", "blocks", "mix_ratio", "list"),
 )
+_ONLY_OF_KERNELS = ("exact_ns", "batch", "is_listed")
 
 
 def kernels_of(runs: Frame, device: Device, host: Host) -> Frame:
     """The runs that are operators, each with its `run` row and whether it `is_listed`."""
     is_operator = pick(host.launches["is_operator"], runs["launch"], False)
     rows = np.flatnonzero(is_operator & runs["is_work"] & runs["is_captured"])
-    runs = runs.select(
-        "start_ns", "duration_ns", "exact_ns", "stream", "task", "context", "batch", "launch"
-    ).take(rows)
+    runs = runs.select(*RUN_COLUMNS).take(rows)
     said = host.launches.select(*_DESCRIBED).take(runs["launch"])
     names = device.capture.names
     name, core = names.strings(said["name"]), named(said["core"], CORES)
     is_in_collective = core.isin("COMMUNICATION")
     is_hidden = is_in_collective & ~name.where(lambda text: text.endswith("AivKernel"))
     blocks, mix_blocks = _block_counts(said, runs, device)
-    lists = host.tensor_lists
-    return runs.select("start_ns", "duration_ns", "exact_ns", "launch").assign(
+    return identified(runs, device, host).assign(
         name=name,
         type=names.strings(said["op_type"]),
         core=core,
         is_communication=is_in_collective | name.contains(AICPU_KERNEL),
-        stream=streams_of(runs, device, host),
-        task=runs["task"].astype(np.int64),
-        context=np.where(runs["context"] == NO_CONTEXT, UNKNOWN_32, runs["context"]),
         model=said["model"],
         state=Text.coded(said["static_state"], ["dynamic", "static"]),
         blocks=blocks,
         mix_blocks=mix_blocks,
         hf32=Text.coded(said["hf32"], ["NO", "YES"]),
-        **{column: take_or_unknown(lists[column], said["list"]) for column in lists},
+        list=said["list"],
         run=rows,
         is_listed=~(is_hidden | core.isin("WRITE_BACK", "INVALID", "HCCL_AI_CPU")),
     )
@@ -72,24 +67,30 @@ def _block_counts(said: Frame, runs: Frame, device: Device) -> tuple[np.ndarray,
 
 def operators_of(kernels: Frame, collectives: Frame, host: Host) -> Frame:
     """Both in one table by start. A collective has no `run`."""
-    if len(collectives):
-        rows = np.flatnonzero(np.append(kernels["is_listed"], np.ones(len(collectives), bool)))
-        rows = rows[stable_order(np.append(kernels["start_ns"], collectives["start_ns"])[rows])]
-        names = dict.fromkeys([*kernels, *collectives])
-        operators = Frame({name: _stacked(name, kernels, collectives)[rows] for name in names})
-    else:
-        operators = kernels.take(kernels["is_listed"])
+    listed = np.flatnonzero(kernels["is_listed"])
+    kernels = kernels.select(*(name for name in kernels if name not in _ONLY_OF_KERNELS))
+    operators = _merged(kernels, listed, collectives) if len(collectives) else kernels.take(listed)
+    lists, rows = host.tensor_lists, np.maximum(operators["list"], NO_ROW)
+    tensors = {name: Text.coded(rows, lists[name]) for name in lists}
     start_ns = operators["start_ns"]
     wait_ns = np.zeros(len(operators), np.int64)
     wait_ns[1:] = np.maximum(start_ns[1:] - (start_ns + operators["duration_ns"])[:-1], 0)
-    operators = operators.assign(wait_ns=wait_ns)
+    operators = operators.assign(wait_ns=wait_ns, **tensors)
     if host.models:
         operators = operators.assign(model_name=worded(operators["model"], host.models.get))
     return operators
 
 
-def _stacked(name: str, *frames: Frame) -> Values:
-    """One column of `Frame.concat`, so that no second copy of the whole table is ever held."""
-    sample = next(frame[name] for frame in frames if name in frame)
-    parts = [f[name] if name in f else unknown_like(sample, len(f)) for f in frames]
-    return Frame.concat([Frame(values=part) for part in parts])["values"]
+def _merged(kernels: Frame, listed: np.ndarray, collectives: Frame) -> Frame:
+    """The few collectives put in among these rows of the many kernels, with a single copy."""
+    collectives = collectives.take(stable_order(collectives["start_ns"]))
+    before = np.searchsorted(kernels["start_ns"][listed], collectives["start_ns"], "right")
+    rows, places = np.insert(listed, before, 0), before + np.arange(len(before))
+    merged: dict[str, Values] = {}
+    for name in dict.fromkeys([*kernels, *collectives]):
+        sample = (kernels if name in kernels else collectives)[name]
+        has_values = name in kernels and len(kernels) > 0
+        many = kernels[name] if has_values else unknown_like(sample, max(len(kernels), 1))
+        few = collectives[name] if name in collectives else unknown_like(sample, len(places))
+        merged[name] = overwritten(many[rows], places, few)
+    return Frame(merged)

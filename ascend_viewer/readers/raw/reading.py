@@ -1,7 +1,6 @@
 """The four readings of a capture. They are apart so that a command reads only what it needs."""
 
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
@@ -11,19 +10,15 @@ from ascend_viewer.model.frame import Frame
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Reading, Source
-from ascend_viewer.readers.raw import gaps, memory
+from ascend_viewer.readers.raw import curves, gaps, memory
 from ascend_viewer.readers.raw.call_table import read_call_table
 from ascend_viewer.readers.raw.capture import Capture, Part
-from ascend_viewer.readers.raw.counter_records import Tally, tally_by_time
 from ascend_viewer.readers.raw.device import Device
-from ascend_viewer.readers.raw.device_tables import join_device
+from ascend_viewer.readers.raw.device_tables import KERNEL_TIMES, join_capture
 from ascend_viewer.readers.raw.fusions import read_fusions
-from ascend_viewer.readers.raw.host import Host
 from ascend_viewer.readers.raw.inventory import file_notices, inventory_of, reading_notices
 from ascend_viewer.readers.raw.recognition import capture_at
 from ascend_viewer.readers.raw.records import read_record_tables
-from ascend_viewer.readers.raw.task_log import TaskLog
-from ascend_viewer.readers.raw.tensors import read_tensor_lists
 from ascend_viewer.readers.raw.user_ranges import device_ranges, read_user_ranges
 from ascend_viewer.readers.reader import head_of
 
@@ -36,7 +31,7 @@ _READING_SHARE = 0.9
 def read_operators(source: Source, progress: Progress) -> list[Reading]:
     """Everything that needs the join of host and device, and the notices on its health."""
     capture = _open(source, progress)
-    host, joined = _join(capture)
+    host, joined = join_capture(capture, for_export=KERNEL_TIMES in source.offers)
     _ensure_has_records(capture)
     fusions = read_fusions(capture, host)
     shared = [*gaps.capture_notices(capture, host), *_part_notices(capture.host)]
@@ -56,24 +51,6 @@ def read_operators(source: Source, progress: Progress) -> list[Reading]:
         )
         for part, (tables, notices) in zip(capture.devices, joined, strict=True)
     ]
-
-
-def _join(capture: Capture) -> tuple[Host, list[tuple[dict[str, Frame], list[Notice]]]]:
-    """NumPy and Arrow release the GIL, so a second thread works ahead of the first."""
-    devices = [Device(capture, part) for part in capture.devices]
-    with ThreadPoolExecutor(1) as beside:
-        tensors = beside.submit(read_tensor_lists, capture.host.slices)
-        logs = [beside.submit(TaskLog.read, device) for device in devices]
-        tallies = [beside.submit(_tally, *pair) for pair in zip(devices, logs, strict=True)]
-        host = Host.read(capture, tensors.result)
-        return host, [
-            join_device(device, logs.pop(0).result(), tallies.pop(0), host, beside)
-            for device in devices
-        ]
-
-
-def _tally(device: Device, log: Future[TaskLog]) -> Tally:
-    return tally_by_time(device, log.result().runs)
 
 
 def read_calls(source: Source, progress: Progress) -> list[Reading]:
@@ -97,7 +74,7 @@ def read_samples(source: Source, progress: Progress) -> list[Reading]:
             own = records.take(records["device"] == part.device)
         if len(own):
             tables["allocations"] = memory.allocations_of(own, capture)
-        tables["samples"] = memory.samples_of(device, own)
+        tables["samples"] = curves.samples_of(device, own)
         tables["events"] = device_ranges(device, user_ranges)
         notices = dict.fromkeys([*reading_notices(capture.host), *reading_notices(part)])
         readings.append(Reading(tables, capture.facts_of(part), list(notices)))
@@ -116,7 +93,7 @@ def _open(source: Source, progress: Progress) -> Capture:
     capture = capture_at(source.path, source.files)
     if capture is None:
         raise ProfileError(_("{path}: its slices are gone.").format(path=source.path))
-    total_bytes = sum(stream.size for part in capture.parts for stream in part.slices.streams)
+    total_bytes = capture.slice_bytes
     read_bytes, one_at_a_time = 0, threading.Lock()
 
     def on_read(byte_count: int) -> None:

@@ -14,9 +14,10 @@ from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.dictionaries import named
 from ascend_viewer.readers.raw.fusions import originals_of
 from ascend_viewer.readers.raw.launches import read_tracks
+from ascend_viewer.readers.raw.lists import joined_numbers
 from ascend_viewer.readers.raw.matching import in_use, turns
 from ascend_viewer.readers.raw.memory import memory_application_layout
-from ascend_viewer.readers.raw.tensors import joined_numbers, operator_order, read_tensor_info
+from ascend_viewer.readers.raw.tensors import operator_order, read_tensor_info
 
 _HASHES = {
     "name",

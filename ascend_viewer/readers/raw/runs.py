@@ -11,8 +11,18 @@ from ascend_viewer.readers.raw.clocks import Clock
 from ascend_viewer.readers.raw.device import Device
 from ascend_viewer.readers.raw.host import Host
 from ascend_viewer.readers.raw.join import launch_of_runs
-from ascend_viewer.readers.raw.matching import NO_ROW, UNKNOWN_32, pick
+from ascend_viewer.readers.raw.matching import NO_CONTEXT, NO_ROW, UNKNOWN_32, pick
 
+RUN_COLUMNS = (
+    "start_ns",
+    "duration_ns",
+    "exact_ns",
+    "stream",
+    "task",
+    "context",
+    "batch",
+    "launch",
+)
 _HOUR_NS = 3600 * 10**9
 _LONGEST_CAPTURE_NS = 30 * 24 * _HOUR_NS
 
@@ -32,8 +42,10 @@ class Runs:
         runs = _timed(logged if clock else logged.take(slice(0)), clock or Clock())
         is_plausible = _is_plausible(runs, device)
         runs = runs.assign(logged=np.arange(len(runs))).take(is_plausible)
-        own = np.flatnonzero(host.launches["device"] == device.number)
-        found = launch_of_runs(_keys_of(host, own, device), runs, logs_flips=device.chip.logs_flips)
+        is_own = host.launches["device"] == device.number
+        keys, own = _keys_of(host, is_own, device), np.flatnonzero(is_own)
+        host_clock = device.capture.host_clock if device.clock else None
+        found = launch_of_runs(keys, runs, host_clock, logs_flips=device.chip.logs_flips)
         launch = pick(own, found, NO_ROW)
         end_ns = runs["start_ns"] + runs["duration_ns"]
         runs = runs.assign(
@@ -72,13 +84,20 @@ def _is_plausible(runs: Frame, device: Device) -> np.ndarray:
     return is_inside & (duration_ns >= 0)
 
 
-def _keys_of(host: Host, rows: np.ndarray, device: Device) -> Frame:
-    keys = host.launches.select("stream", "task", "batch", "ticks").take(rows)
+def _keys_of(host: Host, is_own: np.ndarray, device: Device) -> Frame:
+    keys = host.launches.select("stream", "task", "batch", "ticks").take(is_own)
     if device.capture.has_long_task_ids:
         keys = keys.assign(stream=np.zeros_like(keys["stream"]), batch=np.zeros_like(keys["batch"]))
-    if device.clock and (host_clock := device.capture.host_clock):
-        keys = keys.assign(time_ns=host_clock.wall_ns(keys["ticks"]))
     return keys
+
+
+def identified(runs: Frame, device: Device, host: Host) -> Frame:
+    """The `RUN_COLUMNS`, with the ids as the model has them."""
+    return runs.select(*RUN_COLUMNS).assign(
+        stream=streams_of(runs, device, host),
+        task=runs["task"].astype(np.int64),
+        context=np.where(runs["context"] == NO_CONTEXT, UNKNOWN_32, runs["context"]),
+    )
 
 
 def streams_of(runs: Frame, device: Device, host: Host) -> np.ndarray:

@@ -1,51 +1,52 @@
-"""The table of everything that ran on a stream, and the arrows from launches to it."""
+"""The table of everything that ran on a stream."""
 
 import numpy as np
 
-from ascend_viewer.model.frame import UNKNOWN, Frame, known, take_or_unknown
-from ascend_viewer.model.sorting import group_rows
+from ascend_viewer.model.frame import UNKNOWN, Frame
 from ascend_viewer.model.text import NO_TEXT, Text
 from ascend_viewer.readers.raw.device import Device
 from ascend_viewer.readers.raw.host import Host
 from ascend_viewer.readers.raw.matching import (
     NO_CONTEXT,
     NO_ROW,
-    UNKNOWN_32,
     History,
+    overwritten,
     pick,
     task_key,
 )
-from ascend_viewer.readers.raw.runs import streams_of
+from ascend_viewer.readers.raw.runs import RUN_COLUMNS, identified
+
+VENDOR_COLUMNS = ("exact_ns", "kernel", "vendor_kind")
+"""What task_time prints in place of the duration, the name and the kind."""
 
 
 def tasks_of(
-    runs: Frame, kernels: Frame, communication: Frame, device: Device, host: Host
+    runs: Frame, kernels: Frame, members: Frame, device: Device, host: Host, *, for_export: bool
 ) -> Frame:
-    """Besides the model's columns: `run`, `launch`, and the vendor's `kernel` and `vendor_kind`."""
+    """The model's columns and `launch`; for an export, `VENDOR_COLUMNS` too."""
     rows = np.flatnonzero(runs["is_captured"] & ~_is_wrapper(runs))
-    kernel = _rows_by_run(kernels, len(runs))[rows]
-    member = _rows_by_run(communication, len(runs))[rows]
-    runs = runs.take(rows)
+    kernel, member = (_rows_by_run(frame, len(runs))[rows] for frame in (kernels, members))
+    runs = runs.select(*RUN_COLUMNS, "kind", "is_work").take(rows)
     launches, launch = host.launches, runs["launch"]
+    launch_type = launches["type"].map(lambda name: None if name == "FFTS_PLUS" else name)
+    said_kind = _first_known((kernels["core"], kernel), (launch_type, launch))
+    kind = _filled(said_kind, runs["kind"])
+    kernel_name = device.capture.names.strings(pick(launches["kernel"], launch, 0))
+    name = _first_known((kernels["name"], kernel), (members["name"], member))
+    tasks = identified(runs, device, host).assign(
+        name=_filled(_filled(name, kernel_name), kind),
+        kind=kind,
+        model=pick(launches["model"], launch, UNKNOWN),
+        unattributed=launch == NO_ROW,
+    )
+    if not for_export:
+        return tasks
     # The vendor knows nothing of a context that the host did not list, nor of a worker's task.
     is_lost = (launches["communication"] != NO_ROW) & (launches["node"] == NO_ROW)
     is_known = (runs["is_work"] | (runs["context"] == NO_CONTEXT)) & ~pick(is_lost, launch, True)
-    launch_type = launches["type"].map(lambda name: None if name == "FFTS_PLUS" else name)
-    said_kind = _first_known((kernels["core"], kernel), (launch_type, launch))
-    kind = said_kind.fill(runs["kind"])
-    kernel_name = device.capture.names.strings(pick(launches["kernel"], launch, 0))
-    name = _first_known((kernels["name"], kernel), (communication["name"], member))
-    return runs.select("start_ns", "duration_ns", "exact_ns", "batch", "launch").assign(
-        name=name.fill(kernel_name).fill(kind),
-        kind=kind,
-        stream=streams_of(runs, device, host),
-        task=runs["task"].astype(np.int64),
-        context=np.where(runs["context"] == NO_CONTEXT, UNKNOWN_32, runs["context"]),
-        model=pick(launches["model"], launch, UNKNOWN),
-        unattributed=launch == NO_ROW,
-        run=rows,
+    return tasks.assign(
         kernel=_only(kernel_name, is_known),
-        vendor_kind=_only(said_kind, is_known).fill(runs["kind"]),
+        vendor_kind=_filled(_only(said_kind, is_known), runs["kind"]),
     )
 
 
@@ -54,8 +55,9 @@ def _is_wrapper(runs: Frame) -> np.ndarray:
     firsts = np.flatnonzero(runs["context"] == 0)
     is_wrapper = np.zeros(len(runs) + 1, bool)
     if len(firsts):
-        wholes = np.flatnonzero(runs["context"] == NO_CONTEXT)
         keys = task_key(runs["stream"], runs["task"])
+        may_wrap = np.isin(runs["task"], runs["task"][firsts], kind="table")
+        wholes = np.flatnonzero(may_wrap & (runs["context"] == NO_CONTEXT))
         history = History(keys[wholes], runs["ticks"][wholes])
         whole = pick(wholes, history.latest(keys[firsts], runs["ticks"][firsts]), NO_ROW)
         is_wrapper[whole[runs["end"][whole] >= runs["ticks"][firsts]]] = True
@@ -69,38 +71,14 @@ def _rows_by_run(frame: Frame, run_count: int) -> np.ndarray:
 
 
 def _first_known(first: tuple[Text, np.ndarray], second: tuple[Text, np.ndarray]) -> Text:
-    return take_or_unknown(*first).fill(take_or_unknown(*second))
+    return _filled(Text.coded(first[1], first[0]), Text.coded(second[1], second[0]))
+
+
+def _filled(text: Text, other: Text) -> Text:
+    """`Text.fill`, for a text with few unknown rows."""
+    rows = np.flatnonzero(~text.known)
+    return overwritten(Text(text.codes.copy(), text.values), rows, other[rows])
 
 
 def _only(text: Text, rows: np.ndarray) -> Text:
     return Text(np.where(rows, text.codes, NO_TEXT), text.values)
-
-
-def flows_of(tasks: Frame, collectives: Frame, device: Device, host: Host) -> Frame:
-    """An arrow to each task and collective from the moment of its launch."""
-    clock = device.capture.host_clock
-    if clock is None or device.clock is None:
-        return Frame()
-    columns = ("start_ns", "launch", "model")
-    ends = Frame.concat([tasks.select(*columns, "stream"), collectives.select(*columns)])
-    ends = ends.take(ends["launch"] != NO_ROW)
-    launch = _launches_of_replays(ends, tasks, host)
-    return Frame(
-        to_ns=ends["start_ns"],
-        to_stream=ends["stream"],
-        from_ns=clock.wall_ns(host.launches["ticks"][launch]),
-        from_thread=host.launches["thread"][launch].astype(np.int64),
-        kind=Text.repeat("launch", len(ends)),
-    )
-
-
-def _launches_of_replays(ends: Frame, tasks: Frame, host: Host) -> np.ndarray:
-    """A static graph's tasks are launched once, at load; what makes them run is an execution."""
-    executions = tasks.take(tasks["kind"].isin("MODEL_EXECUTE") & known(tasks["model"]))
-    if len(executions) == 0:
-        return ends["launch"]
-    models = group_rows(np.append(executions["model"], ends["model"])).ids
-    history = History(models[: len(executions)], executions["start_ns"])
-    latest = history.latest(models[len(executions) :], ends["start_ns"])
-    is_replay = (latest != NO_ROW) & host.launches["static"][ends["launch"]]
-    return np.where(is_replay, executions["launch"][latest], ends["launch"])

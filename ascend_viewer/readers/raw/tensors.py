@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from ascend_viewer.model import arrow
 from ascend_viewer.model.frame import Frame
 from ascend_viewer.model.schema import TENSOR_COLUMNS
 from ascend_viewer.model.sorting import stable_order
@@ -14,11 +11,21 @@ from ascend_viewer.model.text import NO_TEXT, Text
 from ascend_viewer.readers.raw import layouts
 from ascend_viewer.readers.raw.dictionaries import named, worded
 from ascend_viewer.readers.raw.enums import DATA_TYPES, format_name
+from ascend_viewer.readers.raw.lists import (
+    distinct_lists,
+    distinct_rows,
+    joined,
+    joined_numbers,
+    offsets_of,
+    taken_lists,
+)
 from ascend_viewer.readers.raw.matching import changes, in_use
 from ascend_viewer.readers.raw.slices import Slices, fields_of
 
 _WORDS = layouts.TENSOR.itemsize // 4
 _FIRST_DIMENSION = 3
+_CONTENT = np.dtype([("count", "<u4"), ("tensors", layouts.TENSOR, 5)])
+"""The end of a tensor_info record: all that does not name its operator."""
 
 
 class TensorPool:
@@ -36,7 +43,7 @@ class TensorPool:
         for column in words.T[_FIRST_DIMENSION + 1 :]:  # after a zero comes garbage
             column *= is_dimension
             is_dimension = column != 0
-        ids, distinct = _distinct_rows(words)
+        ids, distinct = distinct_rows(words)
         self._ids.append(ids + self._count)
         self._distinct.append(distinct)
         self._count += len(distinct)
@@ -49,7 +56,7 @@ class TensorPool:
 
     def finish(self) -> tuple[np.ndarray, Frame]:
         """For each tensor that was added, its row in a table of the distinct ones."""
-        ids, words = _distinct_rows(np.concatenate(self._distinct))
+        ids, words = distinct_rows(np.concatenate(self._distinct))
         tensors = words.reshape(-1).view(layouts.TENSOR)
         return ids[np.concatenate(self._ids)], Frame(
             is_output=tensors["is_output"].copy(),
@@ -89,43 +96,40 @@ def operator_order(records: Frame) -> tuple[np.ndarray, np.ndarray]:
 
 
 def read_tensor_lists(slices: Slices) -> TensorLists:
-    """An operator with more than five tensors has several records, not always adjacent."""
-    records, tensor_ids, tensors = read_tensor_info(slices)
+    """An operator with more than five tensors has several records, not always adjacent.
+
+    Records repeat, so each block's distinct contents are numbered, and only those are looked into.
+    """
+    pool, counts, content_count = TensorPool(), [], 0
+
+    def decode(records: np.ndarray) -> Frame:
+        nonlocal content_count
+        words = records.view("<u4").reshape(-1, layouts.TENSOR_INFO.itemsize // 4)
+        ids, contents = distinct_rows(np.ascontiguousarray(words[:, -_CONTENT.itemsize // 4 :]))
+        counts.append(pool.add_from(contents.reshape(-1).view(_CONTENT)))
+        content_count += len(contents)
+        first_id = content_count - len(contents)
+        return fields_of(records, "thread", "ticks", "name").assign(content=ids + first_id)
+
+    records = slices.decode("tensor_info", layouts.TENSOR_INFO, decode)
     order, is_first = operator_order(records)
-    counts = records["count"][order]
-    old_starts, new_starts = _offsets(records["count"])[order], _offsets(counts)
-    moved = np.repeat(old_starts - new_starts[:-1], counts) + np.arange(len(tensor_ids))
-    offsets = new_starts[np.append(is_first, True)]
-    list_ids, lists = _worded_lists(tensor_ids[moved], offsets, tensors)
+    offsets = np.flatnonzero(np.append(is_first, True))
+    series_ids, contents, lengths = distinct_lists(records["content"][order], offsets)
+    tensor_ids, tensors = pool.finish()
+    tensor_ids, offsets = taken_lists(tensor_ids, np.concatenate(counts), contents)
+    list_ids, lists = _worded_lists(tensor_ids, offsets[offsets_of(lengths)], tensors)
     owners = records.select("thread", "ticks").take(order[is_first])
-    return TensorLists(owners.assign(list=list_ids), lists)
+    return TensorLists(owners.assign(list=list_ids[series_ids]), lists)
 
 
 def lists_of(pool: TensorPool, counts: np.ndarray) -> tuple[np.ndarray, Frame]:
     """For records that each hold a whole list: each one's row in a table of distinct lists."""
     tensor_ids, tensors = pool.finish()
-    return _worded_lists(tensor_ids, _offsets(counts), tensors)
-
-
-def joined_numbers(numbers: np.ndarray, used: np.ndarray) -> Text:
-    """The used numbers of each row of a matrix, joined by commas."""
-    digits = arrow.to_arrow(numbers[used]).cast(pa.large_string())
-    return joined(digits, used.sum(axis=1), ",")
-
-
-def joined(parts: pa.Array, counts: np.ndarray, separator: str) -> Text:
-    """Row i is the next `counts[i]` of `parts`, joined."""
-    lists = pa.LargeListArray.from_arrays(arrow.to_arrow(_offsets(counts)), parts)
-    return Text.from_arrow(pc.binary_join(lists, arrow.string_scalar(separator)))
+    return _worded_lists(tensor_ids, offsets_of(counts), tensors)
 
 
 def _worded_lists(ids: np.ndarray, offsets: np.ndarray, tensors: Frame) -> tuple[np.ndarray, Frame]:
-    # As strings of bytes, lists of any length are told apart by one pass through a hash table.
-    buffers = [None, pa.py_buffer(offsets * ids.itemsize), pa.py_buffer(ids)]
-    as_bytes = pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
-    encoded = pc.dictionary_encode(as_bytes)
-    lengths = arrow.to_numpy(pc.binary_length(encoded.dictionary)) // ids.itemsize
-    members = np.frombuffer(encoded.dictionary.buffers()[2] or b"", ids.dtype, lengths.sum())
+    list_ids, members, lengths = distinct_lists(ids, offsets)
     owners = np.repeat(np.arange(len(lengths)), lengths)
     columns = []
     for side in (0, 1):
@@ -135,17 +139,4 @@ def _worded_lists(ids: np.ndarray, offsets: np.ndarray, tensors: Frame) -> tuple
             parts = tensors[name][members[on_side]].to_arrow().dictionary_decode()
             text = joined(parts, counts, ";")
             columns.append(Text(np.where(counts > 0, text.codes, NO_TEXT), text.values))
-    return arrow.to_numpy(encoded.indices), Frame(dict(zip(TENSOR_COLUMNS, columns, strict=True)))
-
-
-def _distinct_rows(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    kind = pa.binary(layouts.TENSOR.itemsize)
-    rows = pa.Array.from_buffers(kind, len(words), [None, pa.py_buffer(words.reshape(-1))])
-    encoded = pc.dictionary_encode(rows)
-    count = len(encoded.dictionary) * _WORDS
-    distinct = np.frombuffer(encoded.dictionary.buffers()[1] or b"", words.dtype, count)
-    return arrow.to_numpy(encoded.indices), distinct.reshape(-1, _WORDS)
-
-
-def _offsets(counts: np.ndarray) -> np.ndarray:
-    return np.append(0, np.cumsum(counts, dtype=np.int64))
+    return list_ids, Frame(dict(zip(TENSOR_COLUMNS, columns, strict=True)))
