@@ -14,9 +14,6 @@ def test_one_click_compares_with_the_other_open_profile(window):
     after = scope_of(rank_with(0, training_rows(slow_us=25, worst_us=25, steps=4))).profile
     show(window, after, before)
     shown = page(window, "compare")
-    assert not shown.shows_content
-    shown.message.button.click()
-    settle(window)
     assert cells(shown.table, "difference") == ["+25.000"]
     assert shown.total.change.text() == "▲ +25.0 %"
     shown.swap_button.click()
@@ -24,6 +21,11 @@ def test_one_click_compares_with_the_other_open_profile(window):
     assert (window.state.profile, shown.total.change.text()) == (before, "▼ -20.0 %")
     choose(window, shown.grouping, 2)
     assert cells(shown.table, "opType") == ["hcom_allReduce_"]
+    window.state.change_scope(baseline=None)
+    assert not shown.shows_content
+    shown.message.button.click()
+    settle(window)
+    assert shown.shows_content
     window.state.remove_profile(after)
     settle(window)
     assert not shown.shows_content

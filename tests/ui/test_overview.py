@@ -42,10 +42,10 @@ def test_the_split_the_top_operators_and_the_three_largest_findings(overview):
 
 
 def test_a_click_on_a_step_narrows_the_scope_and_another_widens_it(window, overview):
-    at = overview.chart.slot(1).center().toPoint()
-    click(window, overview.chart, at)
+    at = overview.steps.chart.slot(1).center().toPoint()
+    click(window, overview.steps.chart, at)
     assert window.state.scope.step == 2 and figures(overview)[0] == "350.0 µs"
-    click(window, overview.chart, overview.chart.slot(1).center().toPoint())
+    click(window, overview.steps.chart, overview.steps.chart.slot(1).center().toPoint())
     assert window.state.scope.step is None
 
 
@@ -67,13 +67,20 @@ def test_an_operator_opens_its_runs(window, overview):
 def test_thinning_many_steps_keeps_the_slowest(window):
     rows = (f"k {i} {100 * i + (900 if i > 777 else 0)} 50" for i in range(1000))
     show(window, scope_of(rank_of(operators=lines("name step start_us duration_us", rows))).profile)
-    chart = page(window, "overview").chart
-    assert len(chart.steps) == 120 and max(chart.steps, key=lambda s: s["total"])["step"] == 777
-    assert not chart.grab().isNull()
+    steps = page(window, "overview").steps
+    assert len(steps.numbers) == 120 and 777 in steps.numbers
+    click(window, steps.chart, steps.chart.slot(steps.numbers.index(777)).center().toPoint())
+    assert window.state.scope.step == 777
+
+
+def test_a_step_is_picked_by_keyboard(window, overview):
+    for key in (Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Return):
+        QTest.keyClick(overview.steps.chart, key)
+    assert window.state.scope.step == 2
 
 
 def test_a_rank_without_operators_says_why(window):
     show(window, scope_of(rank_of(calls="name level start_us duration_us\n f acl 0 5")).profile)
     overview = page(window, "overview")
     assert figures(overview) == ["–"] * 4
-    assert overview.no_steps.isVisible() and overview.operators.why_empty.isVisible()
+    assert overview.steps.why_empty.isVisible() and overview.operators.why_empty.isVisible()

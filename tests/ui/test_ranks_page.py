@@ -5,8 +5,8 @@ from PySide6.QtTest import QTest
 from ascend_viewer.model.frame import Frame
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.ranks import page as ranks_page
-from ascend_viewer.ui.ranks.columns import Part, RankColumns
 from ascend_viewer.ui.ranks.matrix import link_grid
+from ascend_viewer.ui.widgets.stacks import Part, StackChart
 from tests.support.build import scope_of
 from tests.support.ranks import rank_with, training_rows
 from tests.support.window import cells, click_row, page, settle, show
@@ -52,7 +52,7 @@ def test_a_column_selects_its_row_and_can_be_compared_with_a_peer(window):
     for measure in range(tab.measure.count()):
         tab.measure.setCurrentIndex(measure)
         tab.chart.grab()
-    click(tab.chart, tab.chart.column_area(2))
+    click(tab.chart, tab.chart.slot(2))
     assert tab.table.selected_rows.tolist() == [2]
     tab.compare_button.click()
     settle(window)
@@ -99,13 +99,14 @@ def test_a_single_rank_is_told_how_to_get_more(window):
 def test_an_odd_rank_among_thousands_keeps_its_pixel(qtbot):
     values_ns = np.full(4096, 100)
     values_ns[3001] = 150
-    qtbot.addWidget(chart := RankColumns())
+    qtbot.addWidget(chart := StackChart("Ranks"))
     chart.resize(600, 200)
-    chart.set_parts(np.arange(4096), [Part("Computing", "computing", values_ns)])
+    names = [str(rank) for rank in range(4096)]
+    chart.set_stacks(names, names, [Part("Computing", "computing", values_ns)])
     picked = []
     chart.clicked.connect(picked.append)
     for shift_px in (-1, 0, 1):
-        click(chart, chart.column_area(3001).translated(shift_px, 0))
+        click(chart, chart.slot(3001).translated(shift_px, 0))
     assert 3001 in picked
 
 

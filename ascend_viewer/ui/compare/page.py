@@ -3,14 +3,18 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 
 from ascend_viewer.analysis.compare import breakdown_per_step_ns
 from ascend_viewer.analysis.steps import steps_of
 from ascend_viewer.i18n import _
+from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.catalog import find_table
 from ascend_viewer.tables.compare import Comparison, Side, comparison
 from ascend_viewer.tables.operators import GROUPINGS
+from ascend_viewer.tables.overview import PARTS
 from ascend_viewer.ui.compare.figures import ChangeFigure
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.shell.scope_bar import Chooser, compare_with
@@ -39,10 +43,7 @@ class ComparePage(Page):
         self.swap_button = button(_("Swap sides"), self._swap)
         self.sides = ElidedLabel(role="muted")
         self.total = ChangeFigure(state, _("Operators in the table, per step"))
-        self.parts = [
-            ChangeFigure(state, title)
-            for title in (_("Computing"), _("Communication (Not Overlapped)"), _("Free"))
-        ]
+        self.parts = [ChangeFigure(state, _(title)) for title in PARTS.values()]
         self.table = DataTable(state, "compare")
         self.body.addLayout(row(self.grouping, None, self.rank, self.step, self.swap_button))
         self.body.addWidget(self.sides)
@@ -67,16 +68,27 @@ class ComparePage(Page):
     def release(self) -> None:
         self.rank.set_choices([], None)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        """With just two profiles open, coming here says what to compare."""
+        scope, others = self.state.scope, self._other_profiles()
+        if scope and scope.baseline is None and len(others) == 1 and not event.spontaneous():
+            compare_with(self.state, others[0])
+        super().showEvent(event)
+
+    def _other_profiles(self) -> list[Profile]:
+        return [p for p in self.state.profiles if p.ranks and p is not self.state.profile]
+
     def _explain(self, scope: Scope) -> None:
-        others = [p for p in self.state.profiles if p.ranks and p is not scope.profile]
         text = _(
             "To see what changed, drop a second profile on the window and pick the older one under "
             "“Compare with” in the toolbar. Two ranks or two steps of one profile can be compared "
             "too."
         )
         profile, title = scope.profile, _("Compare ranks or steps of this profile")
-        if others:
-            profile, title = others[-1], _("Compare with {name}").format(name=others[-1].name)
+        if others := self._other_profiles():
+            profile = others[-1]
+            name = self.fontMetrics().elidedText(profile.name, Qt.TextElideMode.ElideMiddle, 400)
+            title = _("Compare with {name}").format(name=name)
         self.show_message(text, (title, lambda: compare_with(self.state, profile)))
 
     def _show(self, content: _Content) -> None:

@@ -12,7 +12,7 @@ from ascend_viewer.ui.efficiency.chip_bar import ChipBar
 from ascend_viewer.ui.efficiency.plot import RooflinePlot
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import Card, button, row, splitter
+from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, row, splitter
 from ascend_viewer.ui.widgets.data_table import DataTable
 
 _Content = tuple[Roofline, list[Plot | None]]
@@ -30,11 +30,14 @@ class EfficiencyPage(Page):
         self.table = DataTable(state, "roofline", title=_("Kernels"))
         self.to_runs = button(_("Show runs"), self._open_selected, "link")
         self.table.bar.insertWidget(self.table.bar.count() - 1, self.to_runs)
+        self.over = ElidedLabel(_("Over 100%: the data probably came from the L2 cache."), "muted")
         self.body.addWidget(self.chip)
         panes = (self._plot_row, 1), (self.table, 1)
         self.body.addWidget(splitter(state.settings, "efficiency", *panes, vertical=True), 1)
+        self.body.addWidget(self.over)
         for plot in self.plots:
             plot.clicked.connect(self._select_point)
+            plot.double_clicked.connect(partial(self._select, opens_runs=True))
         self.table.row_selected.connect(self._select)
         self.table.row_activated.connect(partial(self._select, opens_runs=True))
         self.chip.unchanged.connect(self.invalidate)
@@ -58,6 +61,7 @@ class EfficiencyPage(Page):
             card.heading.setText(plot.title if plot else "")
             card.setVisible(plot is not None)
         self._plot_row.setVisible(any(plots))
+        self.over.setVisible(bool(table) and bool((table.data["ceilingShare"] > 100).any()))
 
     def _select_point(self, kernel: int) -> None:
         self.table.change_query(filters=(), search="")

@@ -28,15 +28,19 @@ class FindingDetail(QWidget):
         self.observed, self.advice = label(wrap=True), label(role="heading", wrap=True)
         self.threshold = label(role="muted", wrap=True)
         for text in (self.observed, self.advice):
+            text.setMinimumWidth(1)  # a long name must not widen the page
             text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.evidence = SpanTable(state, "evidence")
         self.evidence.set_title(_("Evidence"))
         self.to_operators = button(_("Show in table"), self._show_operators, "link")
         self.evidence.bar.insertWidget(self.evidence.bar.count() - 1, self.to_operators)
+        self.to_ranks = button(_("Ranks") + " →", lambda: state.reveal("ranks"), "link")
         card = Card(padding=12)
         card.body.addLayout(row(self.title, None, self.bound))
-        for text in (self.observed, self.advice, self.threshold):
-            card.body.addWidget(text)
+        card.body.addWidget(self.observed)
+        card.body.addWidget(self.advice)
+        card.body.addLayout(last_line := row(self.threshold, self.to_ranks))
+        last_line.setStretch(0, 1)
         layout = column(card, self.evidence)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -57,6 +61,8 @@ class FindingDetail(QWidget):
         )
         is_found = finding.state is State.FOUND
         self.to_operators.setEnabled(is_found and bool((finding.evidence["operator"] >= 0).any()))
+        is_about_communication = finding.rule.id.startswith("C")
+        self.to_ranks.setVisible(is_about_communication and len(scope.profile.ranks) > 1)
         if is_found:
             self._tabulating.run(partial(evidence_table, scope, finding), self.evidence.set_table)
         else:
@@ -64,6 +70,10 @@ class FindingDetail(QWidget):
 
     def release(self) -> None:
         self.finding = None
+        for text in (self.title, self.bound, self.observed, self.advice, self.threshold):
+            text.setText("")
+        self.to_operators.setEnabled(False)
+        self.to_ranks.hide()
         self._tabulating.drop()
         self.evidence.show_message("")
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QStackedWidget, QTabBar
 
 from ascend_viewer.analysis.findings.rule import Finding
 from ascend_viewer.i18n import _
@@ -18,6 +17,7 @@ from ascend_viewer.ui.findings.span_table import SpanTable
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, label, row, splitter
+from ascend_viewer.ui.widgets.tabs import Tabs
 
 _RULES_TAB, _GAPS_TAB = range(2)
 
@@ -35,18 +35,11 @@ class FindingsPage(Page):
         heading.setContentsMargins(8, 3, 4, 0)
         listing.body.addLayout(heading)
         listing.body.addWidget(self.rules)
-        self.tabs, stack = QTabBar(expanding=False), QStackedWidget()
-        self.tabs.setProperty("role", "flat")
-        for title, pane in (
-            (_("Rules"), splitter(state.settings, "findings", (listing, 1), (self.detail, 2))),
-            (_("Idle gaps"), self.gaps),
-        ):
-            self.tabs.addTab(title)
-            stack.addWidget(pane)
+        rules = splitter(state.settings, "findings", (listing, 1), (self.detail, 2))
+        self.tabs = Tabs((_("Rules"), rules), (_("Idle gaps"), self.gaps))
         caveat = _("Savings are estimated upper bounds. They can overlap, so do not add them up.")
         self.body.addLayout(row(self.tabs, None, ElidedLabel(caveat, "muted")))
-        self.body.addWidget(stack, 1)
-        self.tabs.currentChanged.connect(stack.setCurrentIndex)
+        self.body.addWidget(self.tabs.stack, 1)
         self.rules.chosen.connect(self._show_finding)
 
     def refresh(self) -> None:

@@ -19,11 +19,11 @@ from ascend_viewer.tables.findings import MINOR, STATE_NAMES, priority_of
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.findings.colours import priority_colour
 from ascend_viewer.ui.widgets.basics import tooltip
+from ascend_viewer.ui.widgets.painting import LEFT, RIGHT, draw_text, fill_rounded
 
 Index = QModelIndex | QPersistentModelIndex
 
 _BAR_PX = 3
-_MIDDLE = Qt.AlignmentFlag.AlignVCenter
 
 
 class RuleList(QListWidget):
@@ -83,10 +83,8 @@ class _RuleDelegate(QStyledItemDelegate):
         if _matters(finding):
             largest_ns = self._rules.findings[0].saving_ns or 1
             width_px = max(title_area.width() * (finding.saving_ns or 0) / largest_ns, _BAR_PX)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(priority_colour(finding)))
             bar = QRectF(title_area.left(), area.bottom() - 2, width_px, _BAR_PX)
-            painter.drawRoundedRect(bar, 1.5, 1.5)
+            fill_rounded(painter, bar, priority_colour(finding))
         self._draw_texts(painter, finding, area, title_area)
         painter.restore()
 
@@ -96,13 +94,11 @@ class _RuleDelegate(QStyledItemDelegate):
         verdict = duration_text(finding.saving_ns) if is_found else _(STATE_NAMES[finding.state])
         room_px = int(title.width()) - metrics.horizontalAdvance(verdict) - 8
         ink = colours.text if _matters(finding) else colours.muted
-        painter.setPen(QColor(colours.muted))
-        painter.drawText(area, _MIDDLE, finding.rule.id)
-        painter.setPen(QColor(ink))
         elided = metrics.elidedText(_(finding.rule.title), Qt.TextElideMode.ElideRight, room_px)
-        painter.drawText(title, _MIDDLE, elided)
-        painter.setPen(QColor(colours.better if finding.state is State.CLEAN else ink))
-        painter.drawText(area, _MIDDLE | Qt.AlignmentFlag.AlignRight, verdict)
+        draw_text(painter, area, LEFT, finding.rule.id)
+        draw_text(painter, title, LEFT, elided, ink)
+        is_clean = finding.state is State.CLEAN
+        draw_text(painter, area, RIGHT, verdict, colours.better if is_clean else ink)
 
 
 def _matters(finding: Finding) -> bool:

@@ -63,11 +63,8 @@ class SpanTable(DataTable):
 
 def _selection_of(rank: Rank, span: dict) -> Selection | None:
     """None for what has no place in time."""
-    start_ns, duration_ns, operator = (
-        span["start_ns"],
-        span["duration_ns"],
-        span.get("operator", -1),
-    )
+    start_ns, duration_ns = span["start_ns"], span["duration_ns"]
+    operator = span.get("operator", -1)
     if start_ns is None:
         return None
     run = rank.operators.select("start_ns", "duration_ns").row(operator) if operator >= 0 else {}

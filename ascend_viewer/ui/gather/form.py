@@ -64,14 +64,17 @@ class GatherForm(QWidget):
         for check in (self.high_performance, self.variable_axis):
             form.addRow("", check)
             check.clicked.connect(self.edited)
-        self.set_gather(EXAMPLE, self._chip)
-        self.axis.clear()
+        self.show_example()
 
     @property
     def chip(self) -> Chip:
         """The profile's own, with the figures that the user gave it, until another is chosen."""
         name = self.chips.currentText()
         return self._chip if name == self._chip.name else chip_named(name)
+
+    def show_example(self) -> None:
+        self.set_gather(EXAMPLE, chip_named(DEFAULT_FAMILY))
+        self.axis.clear()
 
     def set_gather(self, gather: Gather, chip: Chip) -> None:
         self.given, self._chip = gather, chip

@@ -28,10 +28,11 @@ class GatherPage(Page):
         """The calculator holds the user's own input, which a new table must not replace."""
         self.table = DataTable(state, "gather", title=_("Gathers"))
         self.form, self.result, self.plot = GatherForm(), ResultView(), SizePlot()
+        self.estimate = Card(_("Estimate"), _scrolling(self.result))
         calculator = QWidget()
         cards = row(
             Card(_("Calculator"), _scrolling(self.form)),
-            Card(_("Estimate"), _scrolling(self.result)),
+            self.estimate,
             Card(_("Size against tile length"), self.plot),
         )
         for index, share in enumerate((4, 4, 3)):
@@ -51,6 +52,7 @@ class GatherPage(Page):
             self.table.show_message(
                 _("Open a profile or a graph dump to list its Gathers, or use the calculator.")
             )
+            self._show_example()
             return
         self.table.show_message(_("Loading…"))
         of_graphs = partial(graphs_gather_table, profile.graph_files, None, workers)
@@ -79,6 +81,14 @@ class GatherPage(Page):
         elif found.sites:
             self._load(found.sites[0])
             self.table.select_row(0)
+        else:
+            self._show_example()
+
+    def _show_example(self) -> None:
+        """In place of a Gather from a rank that is no longer shown."""
+        if not self._is_users_own and self.form.given is not EXAMPLE:
+            self.form.show_example()
+            self._calculate(EXAMPLE)
 
     def _select_row_of(self, gather: Gather) -> None:
         sites = self._found.sites if self._found else ()
@@ -113,6 +123,8 @@ class GatherPage(Page):
             self.query(lambda: refusal, self._present, "estimate")
 
     def _calculate(self, gather: Gather) -> None:
+        title = _("Estimate for an example") if gather is EXAMPLE else _("Estimate")
+        self.estimate.heading.setText(title)
         self.query(partial(result_of, gather, self.form.chip), self._present, "estimate")
 
     def _present(self, result: Result) -> None:

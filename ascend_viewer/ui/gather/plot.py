@@ -1,6 +1,6 @@
 """The buffer's size against the tile length, between its floor and ceiling."""
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -8,9 +8,9 @@ from ascend_viewer.analysis.gather.buffer import CEILING_BYTES, FLOOR_BYTES
 from ascend_viewer.analysis.gather.curve import Curve
 from ascend_viewer.i18n import _
 from ascend_viewer.ui import theme
+from ascend_viewer.ui.widgets import painting
 
 _TOP_BYTES = 1.12 * CEILING_BYTES
-_MIDDLE = Qt.AlignmentFlag.AlignVCenter
 
 
 class SizePlot(QWidget):
@@ -32,10 +32,8 @@ class SizePlot(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.setPen(QColor(theme.current().muted))
             if self.curve is None:
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.rect(), flags, self._why_none)
+                painting.draw_message(painter, self._why_none)
                 return
             metrics = self.fontMetrics()
             margin_px = metrics.horizontalAdvance("133 KiB") + 8
@@ -44,23 +42,15 @@ class SizePlot(QWidget):
             self._paint_curve(painter, area, self.curve)
 
     def _paint_axes(self, painter: QPainter, area: QRectF, curve: Curve) -> None:
-        colours, line_px = theme.current(), self.fontMetrics().height()
         if curve.longest_tile:
             corner = _place(area, curve, min(curve.longest_tile, curve.corners[-1][0]), 0)
-            painter.fillRect(QRectF(area.topLeft(), corner), QColor(colours.hover))
+            painter.fillRect(QRectF(area.topLeft(), corner), QColor(theme.current().hover))
         for size in (0, FLOOR_BYTES, CEILING_BYTES):
-            y = _place(area, curve, 0, size).y()
-            style = Qt.PenStyle.DashLine if size else Qt.PenStyle.SolidLine
-            painter.setPen(QPen(QColor(colours.faint), 1, style))
-            painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
-            painter.setPen(QColor(colours.muted))
-            beside = QRectF(0, y - line_px / 2, area.left() - 6, line_px)
             text = f"{size // 1024} KiB" if size else "0"
-            painter.drawText(beside, Qt.AlignmentFlag.AlignRight | _MIDDLE, text)
-        below = QRectF(area.left(), area.bottom() + 3, area.width(), line_px)
-        painter.drawText(below, Qt.AlignmentFlag.AlignLeft, "0")
-        painter.drawText(below, Qt.AlignmentFlag.AlignHCenter, _("tile length"))
-        painter.drawText(below, Qt.AlignmentFlag.AlignRight, f"{curve.corners[-1][0]:,.0f}")
+            painting.draw_level(painter, area, _place(area, curve, 0, size).y(), text)
+        painting.draw_below(painter, area, area.left(), "0")
+        painting.draw_below(painter, area, area.center().x(), _("tile length"))
+        painting.draw_below(painter, area, area.right(), f"{curve.corners[-1][0]:,.0f}")
 
     def _paint_curve(self, painter: QPainter, area: QRectF, curve: Curve) -> None:
         colours = theme.current()

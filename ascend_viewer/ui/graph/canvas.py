@@ -19,6 +19,7 @@ from ascend_viewer.i18n import _
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.graph.painting import Artist
 from ascend_viewer.ui.widgets.basics import tooltip
+from ascend_viewer.ui.widgets.painting import draw_message
 
 ZOOM_STEP = 1.25
 _READING_ZOOM = 0.9
@@ -108,9 +109,7 @@ class Canvas(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme.current().panel))
             if self.artist is None:
-                painter.setPen(QColor(theme.current().muted))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.rect().adjusted(16, 0, -16, 0), flags, self.message)
+                draw_message(painter, self.message)
             else:
                 painter.setTransform(self.transform())
                 self.artist.paint(painter, self._visible_area(), self.zoom)

@@ -26,11 +26,12 @@ class Legend(QWidget):
         super().__init__()
         self._curves: Sequence[Curve] = ()
         self._choices: dict[tuple[str, str], bool] = {}
-        self._boxes = row()
+        self.boxes: dict[tuple[str, str], QCheckBox] = {}
+        self._line = row()
         self.menu = QMenu(self)
         self._more = QPushButton(_("More curves"))
         self._more.setMenu(self.menu)
-        self.setLayout(row(self._boxes, self._more))
+        self.setLayout(row(self._line, self._more))
 
     @property
     def colours(self) -> dict[Curve, str]:
@@ -39,21 +40,26 @@ class Legend(QWidget):
 
     def set_curves(self, curves: Sequence[Curve]) -> None:
         self._curves = curves
-        clear(self._boxes)
+        focused = next((key for key, box in self.boxes.items() if box.hasFocus()), None)
+        self.boxes = {}
+        clear(self._line)
         self.menu.clear()
         for curve in curves:
             title, swatch = literal(curve_title(curve)), _swatch(self._colour(curve))
-            choose = partial(self._choose, (curve.component, curve.level))
+            key = curve.component, curve.level
+            choose = partial(self._choose, key)
             if curve.component == curves[0].component or self._is_shown(curve):
-                box = QCheckBox(title)
+                self.boxes[key] = box = QCheckBox(title)
                 box.setIcon(swatch)
                 box.setChecked(self._is_shown(curve))
                 box.toggled.connect(choose)
-                self._boxes.addWidget(box)
+                self._line.addWidget(box)
             else:
                 entry = f"{title}\t{bytes_text(curve.highest)}"
                 self.menu.addAction(swatch, entry, partial(choose, True))
         self._more.setVisible(not self.menu.isEmpty())
+        if focused in self.boxes:
+            self.boxes[focused].setFocus()
         self.changed.emit()
 
     def _choose(self, key: tuple[str, str], is_shown: bool) -> None:

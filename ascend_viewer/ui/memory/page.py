@@ -49,7 +49,7 @@ class MemoryPage(Page):
         self.plot, self.legend = MemoryPlot(), Legend()
         self.reading = ElidedLabel()
         self.peak_button = button(_("Go to the peak"), self._go_to_peak, "link")
-        self.timeline_button = button(_("Show on the timeline"), self._reveal_moment, "link")
+        self.timeline_button = button(_("Show on the timeline"), self._show_on_timeline, "link")
         self.listing = QComboBox()
         self.listing.setAccessibleName(_("What the table lists"))
         self.listing.addItems(
@@ -144,8 +144,11 @@ class MemoryPage(Page):
             selection = Selection(self._shown.scope.rank, title=title, span_ns=span_ns)
             self.state.reveal("timeline", selection)
 
-    def _reveal_moment(self) -> None:
-        if self._shown:
+    def _show_on_timeline(self) -> None:
+        """The selected block or, without one, the moment."""
+        if len(rows := self.table.selected_rows) and self._lifetime_ns(int(rows[0])):
+            self._reveal_block(int(rows[0]))
+        elif self._shown:
             span_ns = self.moment_ns, self.moment_ns + 1
             title = self.reading.text()
             selection = Selection(self._shown.scope.rank, title=title, span_ns=span_ns)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent
 
 from ascend_viewer.analysis.memory import Curve, Peak
 from ascend_viewer.i18n import _
@@ -15,6 +15,7 @@ from ascend_viewer.ui import theme
 from ascend_viewer.ui.timeline.axis import time_text
 from ascend_viewer.ui.timeline.time_plot import Drag, TimePlot
 from ascend_viewer.ui.widgets.basics import tooltip
+from ascend_viewer.ui.widgets.chart import CLICKING_KEYS
 from ascend_viewer.ui.widgets.round_values import round_values
 
 _AXIS_PX = 72
@@ -75,6 +76,9 @@ class MemoryPlot(TimePlot):
             at = float(peak.time_ns - self._origin_ns), float(peak.bytes)
             self._peak_dot.setData([at[0]], [at[1]])
             self._peak_text.setPos(*at)
+            # Near an edge, the text leans inwards.
+            start_ns, width_ns = self.time_range.span[0], self.time_range.width_ns
+            self._peak_text.setAnchor((np.clip((at[0] - start_ns) / width_ns, 0, 1), 1.1))
             self._peak_text.setText(_("peak {size}").format(size=bytes_text(peak.bytes)))
 
     def mark_moment(self, time_ns: int) -> None:
@@ -102,6 +106,15 @@ class MemoryPlot(TimePlot):
         ]
         when = time_text(x_ns, max(int(self.pixel_ns), 1))
         self.setToolTip(tooltip("\n".join([when, *levels])))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter picks the highest moment in view."""
+        if event.key() not in CLICKING_KEYS or not self.lines:
+            super().keyPressEvent(event)
+            return
+        start_ns, end_ns = (self._origin_ns + round(x_ns) for x_ns in self.time_range.span)
+        if peak := next(iter(self.lines)).peak((start_ns, end_ns + 1)):
+            self.moment_picked.emit(peak.time_ns)
 
     def _restyle(self) -> None:
         self.apply_theme()

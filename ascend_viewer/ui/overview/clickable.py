@@ -11,6 +11,8 @@ from ascend_viewer.tables.findings import words
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.findings.colours import priority_colour
 from ascend_viewer.ui.widgets.basics import ElidedLabel, column, label, row, tooltip
+from ascend_viewer.ui.widgets.chart import CLICKING_KEYS
+from ascend_viewer.ui.widgets.painting import RIGHT, fill_rounded
 
 _STRIPE_PX = 3
 
@@ -33,7 +35,6 @@ class Clickable(QWidget):
             painter.setPen(QPen(QColor(colours.accent if self.hasFocus() else colours.border), 1))
             painter.setBrush(QColor(colours.hover if self.underMouse() else colours.panel))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
-            painter.setPen(Qt.PenStyle.NoPen)
             self.decorate(painter)
 
     def decorate(self, painter: QPainter) -> None:
@@ -44,7 +45,7 @@ class Clickable(QWidget):
             self.clicked.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+        if event.key() in CLICKING_KEYS:
             self.clicked.emit()
         else:
             super().keyPressEvent(event)
@@ -59,7 +60,7 @@ class Tile(Clickable):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.title, self.note = ElidedLabel(role="muted"), ElidedLabel(role="muted")
         self.figure = label(DASH, "figure")
-        self.note.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.note.setAlignment(RIGHT)
         self._shares: dict[str, float] = {}
         layout = column(self.title, row(self.figure, self.note), spacing=0)
         layout.setContentsMargins(12, 9, 12, 20)
@@ -76,14 +77,11 @@ class Tile(Clickable):
 
     def decorate(self, painter: QPainter) -> None:
         track = QRectF(12, self.height() - 16, self.width() - 24, 5)
-        painter.setBrush(QColor(theme.current().window))
-        painter.drawRoundedRect(track, 2, 2)
-        left_px = track.left()
-        for colour, share in self._shares.items():
-            painter.setBrush(QColor(getattr(theme.current(), colour)))
-            width_px = track.width() * share
-            painter.drawRoundedRect(QRectF(left_px, track.top(), width_px, track.height()), 2, 2)
-            left_px += width_px
+        fill_rounded(painter, track, theme.current().window)
+        piece = QRectF(track.left(), track.top(), 0, track.height())
+        for colour_name, share in self._shares.items():
+            piece.setRect(piece.right(), piece.top(), track.width() * share, piece.height())
+            fill_rounded(painter, piece, getattr(theme.current(), colour_name))
 
 
 class FindingCard(Clickable):
@@ -107,5 +105,5 @@ class FindingCard(Clickable):
         self.setLayout(layout)
 
     def decorate(self, painter: QPainter) -> None:
-        painter.setBrush(QColor(priority_colour(self.finding)))
-        painter.drawRoundedRect(QRectF(7, 10, _STRIPE_PX, self.height() - 20), 1.5, 1.5)
+        stripe = QRectF(7, 10, _STRIPE_PX, self.height() - 20)
+        fill_rounded(painter, stripe, priority_colour(self.finding))

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from ascend_viewer.analysis.findings.rule import Finding, State
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.tables.findings import words
-from ascend_viewer.tables.overview import PARTS, TimeSplit, slowest, time_split
+from ascend_viewer.tables.overview import PARTS, TimeSplit, time_split
 from ascend_viewer.tables.summary import scope_notices, summarise
 from ascend_viewer.ui.findings.loading import GAPS, load_findings, selection_of
 from ascend_viewer.ui.overview.clickable import FindingCard, Tile
-from ascend_viewer.ui.overview.step_chart import MOST_BARS, PART_COLOURS, Legend, StepChart
+from ascend_viewer.ui.overview.steps import PART_COLOURS, StepsCard
 from ascend_viewer.ui.overview.top_operators import Top, TopOperators
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.state import AppState
@@ -33,7 +33,6 @@ class _Glance:
     facts: str
     notice: str
     split: TimeSplit
-    steps: list[dict]
     operators: Top
     collectives: Top
 
@@ -49,10 +48,7 @@ class OverviewPage(Page):
             "notOverlapped": Tile(_("Communication with no kernel beside it. Click for details.")),
             "free": Tile(_("Neither computing nor communication. Click for the gaps.")),
         }
-        self.chart, self.no_steps = StepChart(), label(role="muted", wrap=True)
-        self.legend = Legend()
-        self.steps = Card(_("Time per step"), self.legend, self.chart, self.no_steps, padding=12)
-        self.steps.body.setSizeConstraint(QLayout.SizeConstraint.SetMaximumSize)
+        self.steps = StepsCard(state)
         self.operators = TopOperators(state, _("Top operators"), "operator-types", _OPERATORS_SHOWN)
         self.collectives = TopOperators(
             state, _("Top communication"), "communication-types", _COLLECTIVES_SHOWN
@@ -60,7 +56,6 @@ class OverviewPage(Page):
         self.all_findings = button("", lambda: state.reveal("findings"), "link")
         self._cards = column(spacing=8)
         self._lay_out()
-        self.chart.clicked.connect(self._toggle_step)
         self.tiles["total"].clicked.connect(lambda: state.reveal("timeline"))
         self.tiles["computing"].clicked.connect(lambda: state.reveal("operators"))
         self.tiles["notOverlapped"].clicked.connect(lambda: self._open_findings("C1"))
@@ -98,12 +93,11 @@ class OverviewPage(Page):
         scroll.setWidget(sheet)
         self.body.setContentsMargins(0, 0, 0, 0)
         self.body.addWidget(scroll)
-        for at_first in (self.notice, self.no_steps, self.collectives):
+        for at_first in (self.notice, self.collectives):
             at_first.hide()
 
     def _glance(self, scope: Scope) -> _Glance:
         split = time_split(scope)
-        steps = slowest(split.steps, MOST_BARS)
         facts = summarise(scope).line
         if (rank_count := len(scope.profile.ranks)) > 1:
             among = _("{count:,} ranks, showing {rank}").format(
@@ -116,7 +110,6 @@ class OverviewPage(Page):
             facts,
             next((notice.message for notice in pressing), ""),
             split,
-            [steps.row(index) for index in range(len(steps))],
             self.operators.compute(scope),
             self.collectives.compute(scope),
         )
@@ -126,11 +119,7 @@ class OverviewPage(Page):
         self.notice.setText(glance.notice)
         self.notice.setVisible(bool(glance.notice))
         self._show_tiles(glance.split)
-        self.steps.heading.setText(_steps_title(glance))
-        self.chart.set_steps(glance.steps, scope.step)
-        self.no_steps.setText(glance.split.why_empty)
-        self.no_steps.setVisible(not glance.steps)
-        self.legend.setVisible(bool(glance.steps))
+        self.steps.set_split(glance.split, scope.step)
         self.operators.set_top(glance.operators)
         self.collectives.set_top(glance.collectives)
         self.collectives.setVisible(bool(glance.collectives[1]))
@@ -173,17 +162,6 @@ class OverviewPage(Page):
     def _open_findings(self, topic: str) -> None:
         if self.state.scope:
             self.state.reveal("findings", selection_of(self.state.scope.rank, topic))
-
-    def _toggle_step(self, step: int) -> None:
-        if self.state.scope:
-            self.state.change_scope(step=None if self.state.scope.step == step else step)
-
-
-def _steps_title(glance: _Glance) -> str:
-    if len(glance.steps) < len(glance.split.steps):
-        return _("Time per step, the slowest of each stretch")
-    is_inferred = any(step["inferred"] for step in glance.steps)
-    return _("Time per step, inferred from repetition") if is_inferred else _("Time per step")
 
 
 PAGE = OverviewPage

@@ -1,4 +1,4 @@
-"""Every rank's time, as columns and as a table."""
+"""Every rank's time, as a chart and as a table."""
 
 from dataclasses import replace
 
@@ -6,13 +6,14 @@ import numpy as np
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from ascend_viewer.i18n import _
-from ascend_viewer.model.frame import UNKNOWN, Frame, known
+from ascend_viewer.model.frame import UNKNOWN, Frame, cell, known
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.cells import DASH
 from ascend_viewer.tables.table import Table
-from ascend_viewer.ui.ranks.columns import Part, RankColumns
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, column, row, splitter
 from ascend_viewer.ui.widgets.data_table import DataTable
+from ascend_viewer.ui.widgets.stacks import Part, StackChart
 
 
 class BreakdownTab(QWidget):
@@ -24,7 +25,7 @@ class BreakdownTab(QWidget):
         self.measure = QComboBox()
         self.measure.setAccessibleName(_("What the columns show"))
         self.measure.addItems([_("Where the time went"), _("Wait and transit"), _("Delay caused")])
-        self.chart = RankColumns()
+        self.chart = StackChart(_("Ranks"))
         self.table = DataTable(state, "ranks")
         self.open_button = button(_("Open this rank"), lambda: self._open(self._place), "link")
         self.compare_button = button(_("Compare it with a peer"), self._compare, "link")
@@ -39,7 +40,7 @@ class BreakdownTab(QWidget):
         self.measure.currentIndexChanged.connect(self._draw)
         self.chart.clicked.connect(self._choose)
         self.chart.clicked.connect(self.table.select_row)
-        self.chart.activated.connect(self._open)
+        self.chart.double_clicked.connect(self._open)
         self.table.row_selected.connect(self._choose)
         self.table.row_activated.connect(self._open)
 
@@ -77,9 +78,12 @@ class BreakdownTab(QWidget):
             )
 
     def _draw(self) -> None:
-        if self.table.table is not None:
+        if self._scope and self.table.table is not None:
             ranks = self.table.table.data
-            self.chart.set_parts(ranks["rank"], _parts(ranks)[self.measure.currentIndex()])
+            ids = (cell(ranks["rank"], place) for place in range(len(ranks)))
+            numbers = [DASH if rank_id is None else str(rank_id) for rank_id in ids]
+            names = [rank.label for rank in self._scope.ranks]
+            self.chart.set_stacks(names, numbers, _parts(ranks)[self.measure.currentIndex()])
 
 
 def _peer_of(ranks: Frame, place: int) -> int:

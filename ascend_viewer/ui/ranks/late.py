@@ -22,6 +22,7 @@ class LateTab(QWidget):
         self.table = DataTable(state, "late-collectives")
         self.arrivals = DataTable(state, "arrivals", title=_("On each rank"), filters=False)
         self.story = label(wrap=True)
+        self.story.setMinimumWidth(1)  # a long name must not widen the page
         self.timeline_button = button(
             _("Show on the timeline"), lambda: self._reveal(self.table, self._collective), "link"
         )

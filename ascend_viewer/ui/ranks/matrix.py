@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from ascend_viewer.analysis.ranks.links import SLOW_PERCENT
 from ascend_viewer.i18n import _
@@ -13,13 +12,14 @@ from ascend_viewer.model.frame import Frame
 from ascend_viewer.tables.cells import DASH, bytes_text
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui import theme
-from ascend_viewer.ui.widgets.basics import tooltip
+from ascend_viewer.ui.widgets.chart import Chart
+from ascend_viewer.ui.widgets.painting import CENTRE, draw_text, labelled_places
 
 _MOST_CELLS = 256
 _MARGIN_PX = 40
 _LARGEST_CELL_PX = 96
 _TEXT_CELL_PX = 40
-_CENTRE = Qt.AlignmentFlag.AlignCenter
+_LABEL_PX = 36
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,22 +46,20 @@ def link_grid(table: Table) -> LinkGrid | None:
     return LinkGrid(links, ranks, rows)
 
 
-class LinkMatrix(QWidget):
-    clicked = Signal(int)
-    """A row of the links table."""
+class LinkMatrix(Chart):
+    """Its items are rows of the links table."""
 
     def __init__(self) -> None:
-        super().__init__(mouseTracking=True, minimumWidth=220, minimumHeight=220)
+        super().__init__(_("Links"))
+        self.setMinimumSize(220, 220)
         self.grid: LinkGrid | None = None
-        self._marked: int | None = None
 
     def set_grid(self, grid: LinkGrid | None) -> None:
-        self.grid = grid
-        self.mark(None)
+        self.grid, self.marked = grid, None
+        self.items_changed()
 
-    def mark(self, link: int | None) -> None:
-        self._marked = link
-        self.update()
+    def items(self) -> range:
+        return range(len(self.grid.links) if self.grid else 0)
 
     def cell_area(self, grid: LinkGrid, source: int, target: int) -> QRectF:
         room_px = min(self.width(), self.height()) - _MARGIN_PX - 2
@@ -69,57 +67,50 @@ class LinkMatrix(QWidget):
         corner = QPointF(_MARGIN_PX + target * side_px, _MARGIN_PX + source * side_px)
         return QRectF(corner.x(), corner.y(), side_px, side_px)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if (grid := self.grid) is None:
-            return
-        count = len(grid.ranks)
+    def item_at(self, point: QPointF) -> int | None:
+        grid = self.grid
+        assert grid is not None
+        first, count = self.cell_area(grid, 0, 0), len(grid.ranks)
+        at = (point - first.topLeft()) / first.width()
+        is_inside = 0 <= at.x() < count and 0 <= at.y() < count
+        link = int(grid.rows[int(at.y()), int(at.x())]) if is_inside else -1
+        return link if link >= 0 else None
+
+    def describe(self, item: int) -> str:
+        assert self.grid is not None
+        link = self.grid.links.row(item)
+        return _("Rank {source} to rank {target} over {link}: {size} at {speed} GB/s").format(
+            source=link["source"],
+            target=link["target"],
+            link=link["link"] or DASH,
+            size=bytes_text(link["bytes"]),
+            speed=_figure(link["bandwidth"]),
+        )
+
+    def paint(self, painter: QPainter) -> None:
+        grid = self.grid
+        assert grid is not None
+        count, colours = len(grid.ranks), theme.current()
         area = self.cell_area(grid, 0, 0).united(self.cell_area(grid, count - 1, count - 1))
         pixels = np.ascontiguousarray(_colours(grid.links)[grid.rows])
-        with QPainter(self) as painter:
-            painter.drawImage(
-                area, QImage(pixels.data, count, count, QImage.Format.Format_RGBX8888)
-            )
-            self._paint_axes(painter, grid, area)
-            if area.width() / count >= _TEXT_CELL_PX:
-                self._paint_figures(painter, grid)
-            if self._marked is not None:
-                ends = grid.links["source"][self._marked], grid.links["target"][self._marked]
+        painter.drawImage(area, QImage(pixels.data, count, count, QImage.Format.Format_RGBX8888))
+        self._paint_axes(painter, grid, area)
+        if area.width() / count >= _TEXT_CELL_PX:
+            self._paint_figures(painter, grid)
+        for link, colour in ((self.pointed, colours.accent), (self.marked, colours.text)):
+            if link is not None:
+                ends = grid.links["source"][link], grid.links["target"][link]
                 source, target = np.searchsorted(grid.ranks, ends, "right") - 1
-                painter.setPen(QPen(QColor(theme.current().text), 2))
+                painter.setPen(QPen(QColor(colour), 2))
                 painter.drawRect(self.cell_area(grid, source, target))
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        text = ""
-        if self.grid and (index := self._link_at(self.grid, event)) >= 0:
-            link = self.grid.links.row(index)
-            text = _("Rank {source} to rank {target} over {link}: {size} at {speed} GB/s").format(
-                source=link["source"],
-                target=link["target"],
-                link=link["link"] or DASH,
-                size=bytes_text(link["bytes"]),
-                speed=_figure(link["bandwidth"]),
-            )
-        self.setToolTip(tooltip(text))
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.grid and (index := self._link_at(self.grid, event)) >= 0:
-            self.clicked.emit(index)
-
-    def _link_at(self, grid: LinkGrid, event: QMouseEvent) -> int:
-        first = self.cell_area(grid, 0, 0)
-        at = (event.position() - first.topLeft()) / first.width()
-        is_inside = 0 <= at.x() < len(grid.ranks) and 0 <= at.y() < len(grid.ranks)
-        return int(grid.rows[int(at.y()), int(at.x())]) if is_inside else -1
-
     def _paint_axes(self, painter: QPainter, grid: LinkGrid, area: QRectF) -> None:
-        painter.setPen(QColor(theme.current().muted))
-        painter.drawText(QRectF(area.left(), 0, area.width(), 20), _CENTRE, _("to rank"))
-        painter.drawText(QRectF(0, 20, _MARGIN_PX, 20), _CENTRE, _("from"))
-        every = 2 ** max(int(np.ceil(np.log2(36 * len(grid.ranks) / area.width()))), 0)
-        for place in range(0, len(grid.ranks), every):
+        draw_text(painter, QRectF(area.left(), 0, area.width(), 20), CENTRE, _("to rank"))
+        draw_text(painter, QRectF(0, 20, _MARGIN_PX, 20), CENTRE, _("from"))
+        for place in labelled_places(len(grid.ranks), area.width(), _LABEL_PX):
             centre, name = self.cell_area(grid, place, place).center(), str(grid.ranks[place])
-            painter.drawText(QRectF(centre.x() - 20, 20, 40, 20), _CENTRE, name)
-            painter.drawText(QRectF(0, centre.y() - 10, _MARGIN_PX, 20), _CENTRE, name)
+            draw_text(painter, QRectF(centre.x() - 20, 20, 40, 20), CENTRE, name)
+            draw_text(painter, QRectF(0, centre.y() - 10, _MARGIN_PX, 20), CENTRE, name)
 
     def _paint_figures(self, painter: QPainter, grid: LinkGrid) -> None:
         for (source, target), index in np.ndenumerate(grid.rows):
@@ -135,8 +126,7 @@ class LinkMatrix(QWidget):
                     text += f"\n{link['link'] or ''}"
                 if area.width() >= 1.8 * _TEXT_CELL_PX:
                     text += f"\n{bytes_text(link['bytes'])}"
-                painter.setPen(QColor(theme.current().text))
-                painter.drawText(area, _CENTRE, text)
+                draw_text(painter, area, CENTRE, text, theme.current().text)
 
 
 def _figure(gb_per_s: float | None) -> str:

@@ -4,7 +4,6 @@ import threading
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtWidgets import QStackedWidget, QTabBar
 
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.errors import Cancelled
@@ -26,6 +25,7 @@ from ascend_viewer.ui.ranks.links import LinksTab
 from ascend_viewer.ui.ranks.matrix import LinkGrid, link_grid
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import ElidedLabel, row
+from ascend_viewer.ui.widgets.tabs import Tabs
 
 _NOTABLE_SHARE = 0.01  # of the longest rank's time
 
@@ -44,17 +44,11 @@ class RanksPage(Page):
         self._stop = threading.Event()
         self.headline = ElidedLabel(role="heading")
         self.breakdown, self.late, self.links = BreakdownTab(state), LateTab(state), LinksTab(state)
-        self.tabs, stack = QTabBar(expanding=False, drawBase=False), QStackedWidget()
-        for title, tab in (
-            (_("Breakdown"), self.breakdown),
-            (_("Late ranks"), self.late),
-            (_("Links"), self.links),
-        ):
-            self.tabs.addTab(title)
-            stack.addWidget(tab)
-        self.tabs.currentChanged.connect(stack.setCurrentIndex)
+        self.tabs = Tabs(
+            (_("Breakdown"), self.breakdown), (_("Late ranks"), self.late), (_("Links"), self.links)
+        )
         self.body.addLayout(row(self.tabs, None, self.headline))
-        self.body.addWidget(stack, 1)
+        self.body.addWidget(self.tabs.stack, 1)
         state.cancel_requested.connect(lambda: self._stop.set())
 
     def refresh(self) -> None:
