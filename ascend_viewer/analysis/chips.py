@@ -23,6 +23,8 @@ _CORE_FIGURES = ("cube_cores", "vector_cores", "core_mhz")
 _FLOP_PER_CUBE_CYCLE = 8192
 _SAMPLED_ROWS = 20_000
 _TOLERANCE = 0.01
+_FEW_CORES = 8
+"""The small inference chips have no more, so such block counts fit any chip."""
 _SHORTEST_TELLING_US = 2.0
 _SIDES = (
     ("aic_total_cycles", "aicore_time(us)", "cube_cores", ("AI_CORE", "MIX_AIC")),
@@ -75,6 +77,31 @@ def chip_of(scope: Scope) -> Chip:
     chip = replace(chip, **typed, assumed=chip.assumed.difference(typed))
     recount_peak = "peak_tflops" not in typed and typed.keys() & {"cube_cores", "core_mhz"}
     return _with_peak(chip) if recount_peak else chip
+
+
+def likeliest_chip(scope: Scope) -> Chip:
+    """`chip_of`, but if only the family is known, the variant that the block counts suggest.
+
+    Of several it is the slowest, against which no kernel looks worse than it is.
+    """
+    chip, operators = chip_of(scope), scope.rank.operators
+    if chip.cube_cores:
+        return chip
+    on_cube, on_vector = (
+        operators["blocks"][operators["core"].isin(*kinds)] for *_counters, kinds in _SIDES
+    )
+
+    def exact_fits(one: Chip) -> int:
+        return (on_cube == one.cube_cores).sum() + (on_vector == one.vector_cores).sum()
+
+    best = max(
+        (one for one in _catalog().values() if (one.cube_cores or 0) > _FEW_CORES),
+        key=lambda one: (exact_fits(one), one.family == chip.family, -(one.peak_tflops or 0)),
+    )
+    if best.family != chip.family or not (exact_fits(best) or (on_vector > _FEW_CORES).any()):
+        return chip
+    figures = {name: getattr(chip, name) or getattr(best, name) for name in FIGURES}
+    return replace(best, **figures, is_assumed=True, assumed=chip.assumed)
 
 
 def _identify(rank: Rank, chosen: str | None) -> Chip:

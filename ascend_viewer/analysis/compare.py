@@ -3,7 +3,7 @@
 import numpy as np
 
 from ascend_viewer.analysis.overlap import overlap_in
-from ascend_viewer.analysis.scoping import operators_in
+from ascend_viewer.analysis.scoping import is_narrowed, operators_in
 from ascend_viewer.analysis.steps import steps_of
 from ascend_viewer.model.frame import known
 from ascend_viewer.model.profile import Rank
@@ -14,6 +14,7 @@ STANDARD_ERRORS = 2
 """A change stands out from noise beyond this many."""
 
 _STEPS_FOR_SPREAD = 3
+_SAME_WORK_RATIO = 1.25
 
 
 def step_count(scope: Scope) -> int:
@@ -27,6 +28,29 @@ def step_count(scope: Scope) -> int:
     if scope.model is None:
         return max(len(steps), 1)
     return max(int(np.isin(steps.numbers, steps.of_operators[operators_in(scope)]).sum()), 1)
+
+
+def step_counts(baseline: Scope, candidate: Scope) -> tuple[int, int]:
+    """The `step_count` of each, unless only a guess at repetition sets like work apart.
+
+    A few new operators can hide the repetition on one side, which would multiply its times.
+    """
+    scopes = baseline, candidate
+    steps = step_count(baseline), step_count(candidate)
+    if not all(scope.rank.operators and not is_narrowed(scope) for scope in scopes):
+        return steps
+    sizes = [len(scope.rank.operators) for scope in scopes]
+    is_marked = [steps_of(scope.rank).is_marked for scope in scopes]
+    is_work_per_step_alike = are_alike(sizes[0] / steps[0], sizes[1] / steps[1])
+    if all(is_marked) or is_work_per_step_alike or not are_alike(*sizes):
+        return steps
+    shared = steps[is_marked.index(True)] if any(is_marked) else max(steps)
+    return shared, shared
+
+
+def are_alike(calls: float, other_calls: float) -> bool:
+    """Whether two numbers of operator runs suggest the same work."""
+    return max(calls, other_calls) <= _SAME_WORK_RATIO * min(calls, other_calls)
 
 
 def breakdown_per_step_ns(scope: Scope) -> tuple[float, float, float] | None:
@@ -51,7 +75,7 @@ def variance_per_step(
     """
     timed = known(rank.operators["duration_ns"][rows])
     rows, groups = rows[timed], groups[timed]
-    if steps >= _STEPS_FOR_SPREAD:
+    if _STEPS_FOR_SPREAD <= steps <= len(steps_of(rank)):
         return _between_steps(rank, rows, groups, group_count, steps)
     return _between_like_runs(rank, rows, groups, group_count) / steps**2
 

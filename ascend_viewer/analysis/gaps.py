@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from ascend_viewer.analysis.launches import _flow_starts
+from ascend_viewer.analysis.launches import launch_moments
 from ascend_viewer.analysis.operators import end_ns
 from ascend_viewer.analysis.overlap import overlap_in
 from ascend_viewer.i18n import N_
@@ -49,16 +49,6 @@ def gaps_between(rank: Rank, idle: Intervals) -> Frame:
         before=after - 1,
         after=np.where(after < len(starts_ns), after, -1),
     )
-
-
-def launch_moments(rank: Rank) -> Frame:
-    """When and where each operator was launched. `operator_launches` would nest all calls too."""
-
-    def compute() -> Frame:
-        thread, time_ns = _flow_starts(rank, "launch", rank.operators)
-        return Frame(launch_ns=time_ns, launch_thread=thread)
-
-    return rank.derive("launch moments", compute)
 
 
 def with_causes(rank: Rank, gaps: Frame) -> Frame:

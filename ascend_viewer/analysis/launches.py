@@ -19,6 +19,16 @@ def operator_launches(rank: Rank) -> Frame:
     return rank.derive("operator launches", lambda: launches_of(rank, rank.operators))
 
 
+def launch_moments(rank: Rank) -> Frame:
+    """Just `launch_ns` and `launch_thread` of `operator_launches`, which need no nesting."""
+
+    def compute() -> Frame:
+        thread, time_ns = _flow_starts(rank, "launch", rank.operators)
+        return Frame(launch_ns=time_ns, launch_thread=thread)
+
+    return rank.derive("launch moments", compute)
+
+
 def launches_of(rank: Rank, work: Frame) -> Frame:
     """For each row of `work`, which has a start and a stream:
 

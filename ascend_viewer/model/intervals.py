@@ -8,6 +8,9 @@ import numpy as np
 
 from ascend_viewer.model.sorting import group_rows, is_sorted, stable_order
 
+_MANY_CALLS = 1000
+_LEVELS_PEELED = 8
+
 
 @dataclass(frozen=True)
 class Intervals:
@@ -88,7 +91,11 @@ class Nesting:
         self._bounds = np.append(0, np.cumsum(np.bincount(threads.ids, minlength=threads.size)))
         self._outer = np.arange(len(thread)) - 1
         self._outer[self._bounds[:-1]] = -1
-        # Every call starts as the child of the one before it and climbs until it is contained.
+        for index in np.flatnonzero(np.diff(self._bounds) >= _MANY_CALLS):
+            low, high = self._bounds[index : index + 2]
+            guesses = _past_siblings(self._end_ns[low:high])
+            self._outer[low:high] = np.where(guesses < 0, -1, low + guesses)
+        # Every call starts as the child of an earlier one and climbs until it is contained.
         self._climb(self._outer, self._end_ns)
 
     @property
@@ -125,3 +132,22 @@ class Nesting:
 
     def _rows(self, positions: np.ndarray) -> np.ndarray:
         return np.append(self._order, -1)[positions]
+
+
+def _past_siblings(end_ns: np.ndarray) -> np.ndarray:
+    """For one thread's calls by start: an earlier position, or -1, with no holder after it.
+
+    Level by level, the calls that no remaining call holds are peeled off. Each points to the last
+    call peeled before its level, which spares it a climb over a long row of siblings.
+    """
+    remaining = np.arange(len(end_ns))
+    guesses = remaining - 1
+    for _level in range(_LEVELS_PEELED):
+        is_outermost = np.ones(len(remaining), bool)
+        is_outermost[1:] = end_ns[1:] > np.maximum.accumulate(end_ns)[:-1]
+        follows_peeled = np.diff(remaining, prepend=-1) > 1
+        last_peeled = np.maximum.accumulate(remaining * follows_peeled) - 1
+        peeled, held = np.flatnonzero(is_outermost), np.flatnonzero(~is_outermost)
+        guesses[remaining[peeled]] = last_peeled[peeled]
+        remaining, end_ns = remaining[held], end_ns[held]
+    return guesses

@@ -1,24 +1,29 @@
 """Everything about a scope in one folder: a CSV file for each table, and a page to read."""
 
 import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
-from ascend_viewer.i18n import _
+from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.reports.csv import save_csv
 from ascend_viewer.reports.html import CHARTED_TABLES, Attachment, Excerpt, render_page
 from ascend_viewer.store.files import atomic_file
 from ascend_viewer.tables.catalog import tables_with_data
+from ascend_viewer.tables.compare import comparison
 from ascend_viewer.tables.query import view_of
 from ascend_viewer.tables.summary import in_order_of_severity, scope_notices
+from ascend_viewer.tables.table import Table, TableSpec
 
 
 def write_report(scope: Scope, folder: Path) -> list[Notice]:
     """Write every table that has data, then `report.html`. Returns the notices that it lists."""
     notices: list[Notice] = []
     attachments, charted = [], {}
-    for spec, table in tables_with_data(scope):
+    for spec, table in chain(_comparison_of(scope), tables_with_data(scope)):
         view, file_name = view_of(table), _csv_name(spec.name)
         save_csv(view, folder / file_name)
         attachments.append(Attachment(_(spec.title), file_name, Excerpt.of(view)))
@@ -30,6 +35,14 @@ def write_report(scope: Scope, folder: Path) -> list[Notice]:
     with atomic_file(folder / "report.html") as stream:
         stream.write(page.encode("utf-8", "replace"))
     return notices
+
+
+def _comparison_of(scope: Scope) -> Iterator[tuple[TableSpec, Table]]:
+    """With the scope's baseline, if it has one."""
+    if baseline := scope.baseline:
+        spec = TableSpec("compare", N_("Compare"), partial(comparison, baseline))
+        if table := spec.build(scope):
+            yield spec, table
 
 
 def _csv_name(table_name: str) -> str:

@@ -13,6 +13,7 @@ from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables import findings as findings_tables
 from ascend_viewer.tables.cells import display, duration_text
+from ascend_viewer.tables.compare import Comparison
 from ascend_viewer.tables.efficiency import Roofline, chip_label
 from ascend_viewer.tables.overview import PARTS, slowest, time_split, top_operators
 from ascend_viewer.tables.query import View, view_of
@@ -20,7 +21,7 @@ from ascend_viewer.tables.roofline_plot import arithmetic_plot, bandwidth_plot
 from ascend_viewer.tables.summary import summarise
 from ascend_viewer.tables.table import Column, Table
 
-CHARTED_TABLES = ("ranks", "roofline")
+CHARTED_TABLES = ("compare", "ranks", "roofline")
 
 _EXCERPT_ROWS = 20
 _EVIDENCE_ROWS = 5
@@ -91,6 +92,7 @@ def render_page(
         ranks=_stacked_bars(charted["ranks"].data, "rank") if "ranks" in charted else [],
         operators=top_operators(scope, "operator-types", _TOP_OPERATORS)[1],
         findings=_findings(scope),
+        comparison=_comparison(charted.get("compare")),
         roofline=_roofline(charted.get("roofline")),
         attachments=attachments,
     )
@@ -133,6 +135,17 @@ def _findings(scope: Scope) -> list[dict[str, Any]]:
     return described
 
 
+def _comparison(table: Table | None) -> dict[str, Any] | None:
+    if not isinstance(table, Comparison):
+        return None
+    baseline = table.baseline.scope
+    return {
+        "baseline": f"{baseline.profile.name} · {baseline.rank.label}",
+        "headline": table.headline,
+        "changes": Excerpt.of(view_of(table), _TOP_OPERATORS),
+    }
+
+
 def _roofline(table: Table | None) -> dict[str, Any] | None:
     if not isinstance(table, Roofline):
         return None
@@ -150,6 +163,8 @@ def _words() -> dict[str, str]:
         "rank": _("Rank"),
         "thinned": _("Where there are many, each bar is the slowest of a stretch."),
         "operators": _("Top operators"),
+        "compare": _("Compare"),
+        "baseline": _("Baseline"),
         "findings": _("What to fix first"),
         "caveat": _("Savings are estimated upper bounds. They can overlap, so do not add them up."),
         "nothing_found": _("No rule found anything that matters."),

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ascend_viewer.analysis.compare import noise_ns, step_count, variance_per_step
+from ascend_viewer.analysis.compare import are_alike, noise_ns, step_counts, variance_per_step
+from ascend_viewer.analysis.operators import lacks_types
 from ascend_viewer.analysis.steps import steps_of
 from ascend_viewer.i18n import N_, _, ngettext
 from ascend_viewer.model.errors import UsageError
@@ -14,7 +15,7 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.sorting import Groups, find, group_rows
 from ascend_viewer.model.text import Text
 from ascend_viewer.tables.cells import duration_text
-from ascend_viewer.tables.operators import GROUPINGS, Statistics, statistics
+from ascend_viewer.tables.operators import GROUPINGS, Grouping, Statistics, statistics
 from ascend_viewer.tables.table import Column, Kind, Table
 
 DEFAULT_GROUPING = "operator-types"
@@ -28,7 +29,6 @@ _CHANGES = (
     N_("faster"),
 )
 _ONE_SIDED_NOTICES = {"inputShape": "compared-without-shapes", "accCore": "compared-without-cores"}
-_SAME_WORK_RATIO = 1.25
 _PER_STEP = N_("The group's total time, divided by the number of steps.")
 _FIGURES = (
     Column("baselineTime", N_("Baseline"), Kind.MICROSECONDS, help=_PER_STEP),
@@ -82,7 +82,7 @@ class Side:
             return _("the time range")
         if self.scope.step is not None:
             return _("step {step}").format(step=self.scope.step)
-        if self.steps > 1 and steps_of(self.scope.rank).is_inferred:
+        if self.steps > 1 and self.scope.rank.operators and not steps_of(self.scope.rank).is_marked:
             return _("{count:,} inferred steps").format(count=self.steps)
         return ngettext("{count:,} step", "{count:,} steps", self.steps).format(count=self.steps)
 
@@ -130,14 +130,10 @@ def comparison(baseline: Scope, candidate: Scope, by: str = DEFAULT_GROUPING) ->
     grouping, scopes = GROUPINGS[by], (baseline, candidate)
     tables = [statistics(scope, grouping) for scope in scopes]
     keys = [table.data.select(*(key.key for key in grouping.keys)) for table in tables]
-    both, one_sided, notices = _comparable_keys(keys, scopes, tables)
+    both, one_sided, notices = _comparable_keys(keys, scopes, grouping)
     groups = group_rows(*(both[key] for key in both if key not in one_sided))
-    before, after = (
-        Side(scope, table, ids, step_count(scope))
-        for scope, table, ids in zip(
-            scopes, tables, np.split(groups.ids, [len(tables[0])]), strict=True
-        )
-    )
+    own_groups = np.split(groups.ids, [len(tables[0])])
+    before, after = map(Side, scopes, tables, own_groups, step_counts(*scopes))
     colours = both["opType"] if "opType" in both else _stacked(tables, "colourKey")
     data = both.assign(colourKey=colours).take(groups.first_rows)
     data = data.assign(**{key: _sole_values(both[key], groups) for key in one_sided})
@@ -160,12 +156,12 @@ def _stacked(tables: list[Statistics], key: str) -> Text:
 
 
 def _comparable_keys(
-    keys: list[Frame], scopes: tuple[Scope, Scope], tables: list[Statistics]
+    keys: list[Frame], scopes: tuple[Scope, Scope], grouping: Grouping
 ) -> tuple[Frame, list[str], list[Notice]]:
     """Both sides' keys, stacked, and those that only one side's profiling level recorded."""
     notices = []
-    is_typeless = list(map(_lacks_types, scopes, tables))
-    if "opType" in keys[0] and is_typeless[0] != is_typeless[1]:
+    is_typeless = [lacks_types(scope.rank) for scope in scopes]
+    if "opType" in keys[0] and not grouping.of_communication and is_typeless[0] != is_typeless[1]:
         poor, rich = is_typeless.index(True), is_typeless.index(False)
         keys[poor] = keys[poor].assign(opType=_types_in(scopes[rich], keys[poor]["opType"]))
         notices.append(Notice.of("compared-through-names"))
@@ -178,13 +174,6 @@ def _comparable_keys(
     ]
     notices += [Notice.of(_ONE_SIDED_NOTICES[key]) for key in one_sided]
     return Frame.concat(keys), one_sided, notices
-
-
-def _lacks_types(scope: Scope, table: Statistics) -> bool:
-    """Of this table's operators: a level 0 database has types for its collectives alone."""
-    if table.members is None or not table:
-        return False
-    return not scope.rank.operators["type"].known[table.members].any()
 
 
 def _sole_values(values: Text, groups: Groups) -> Text:
@@ -261,7 +250,6 @@ def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
 
 
 def _work_notices(before: Side, after: Side) -> list[Notice]:
-    fewer, more = sorted((before.calls, after.calls))
-    if not fewer or more <= _SAME_WORK_RATIO * fewer:
+    if not (before.calls and after.calls) or are_alike(before.calls, after.calls):
         return []
     return [Notice.of("compared-unlike-work", baseline=before.calls, candidate=after.calls)]

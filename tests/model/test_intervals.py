@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -43,3 +44,16 @@ def test_nesting_of_nothing():
     assert Nesting(nothing, nothing, nothing).innermost(np.array([1]), np.array([1])).tolist() == [
         -1
     ]
+
+
+@pytest.mark.parametrize("longest_ns", [3, 40, 5000])
+def test_parents_in_long_threads_equal_those_of_a_plain_search(longest_ns):
+    draw = np.random.default_rng(longest_ns)
+    thread, start_ns = draw.integers(0, 2, 2400), np.arange(2400)
+    end_ns = start_ns + draw.integers(0, longest_ns, 2400)
+    holders = (
+        np.flatnonzero((thread[:call] == thread[call]) & (end_ns[:call] >= end_ns[call]))
+        for call in range(2400)
+    )
+    expected = [rows.max(initial=-1) for rows in holders]
+    assert Nesting(thread, start_ns, end_ns).parents.tolist() == expected

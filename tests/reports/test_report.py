@@ -1,8 +1,13 @@
 import csv
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 
 from ascend_viewer.cli import main
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.reports.folder import write_report
+from ascend_viewer.store.profiles import open_profiles
+from tests.support.commands import write_kernels
 
 MARKUP = '<img src="x" onerror=alert(1)>{{7*7}}{count}'
 KERNELS = ["Step Id", "Name", "Type", "Accelerator Core", "Start Time(us)", "Duration(us)"]
@@ -82,3 +87,16 @@ def test_a_file_in_place_of_the_folder_is_one_message(demo, tmp_path, capsys):
     (tmp_path / "taken").write_text("")
     assert main(["report", str(demo), "-o", str(tmp_path / "taken")]) == 1
     assert "could not be written" in capsys.readouterr().err
+
+
+def test_a_baseline_adds_the_comparison(tmp_path):
+    def scope(name, text):
+        (profile,) = open_profiles([write_kernels(tmp_path / name, text)])
+        return Scope(profile, profile.ranks[0])
+
+    text = "Name,Type,Start Time(us),Duration(us)\nk,<Add>,0,{}\n"
+    before, after = scope("old", text.format(100)), scope("new", text.format(150))
+    write_report(replace(after, baseline=before), tmp_path)
+    (row,) = rows_of(tmp_path / "compare.csv")
+    assert (row["opType"], row["difference"]) == ("<Add>", "50.000")
+    assert "+50.00 %" in Page(tmp_path).text and "add" not in Page(tmp_path).tags

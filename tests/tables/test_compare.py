@@ -85,3 +85,15 @@ def test_a_side_may_be_empty():
     table = comparison(run_of([("Add", 5)], range_ns=(10**6, 10**7)), run_of([("Add", 5)]))
     assert rows(table)["Add"]["change"] == "new"
     assert len(comparison(*[run_of([("Add", 5)])] * 2, "communication-types")) == 0
+
+
+def test_like_work_is_divided_alike_although_one_side_shows_no_steps():
+    before = run_of(*[[("Add", 10), ("Mul", 20)]] * 4)
+    kinds = ["Add", "Mul", "Mul", "Add", "Add", "Add", "Mul", "Mul", "Cast"]
+    runs = (
+        f"k{i} {kind} AI_CORE {30 * i} {20 if kind == 'Mul' else 10}"
+        for i, kind in enumerate(kinds)
+    )
+    after = scope_of(rank_of(operators="\n".join(["name type core start_us duration_us", *runs])))
+    differences = {kind: row["difference"] for kind, row in rows(comparison(before, after)).items()}
+    assert differences == {"Cast": 2500, "Add": 0, "Mul": 0}

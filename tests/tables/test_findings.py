@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ascend_viewer.analysis.chips import chip_of
+from ascend_viewer.analysis.overlap import overlap_in
 from ascend_viewer.analysis.roofline.occupancy import core_counts, occupancy
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.profiles import open_profiles
@@ -70,16 +71,24 @@ RUNS = st.tuples(
 )
 
 
-@given(st.lists(RUNS, min_size=1, max_size=40))
-def test_no_bound_exceeds_the_time_that_passed(runs):
-    header = "name type core start_us duration_us blocks aiv_mte2_ratio"
+NARROWINGS = [{}, {"step": 1}, {"step": 2}, {"range_ns": (500_000, 2_000_000)}]
+
+
+@given(st.lists(RUNS, min_size=1, max_size=40), st.sampled_from(NARROWINGS))
+def test_no_bound_exceeds_the_time_in_scope(runs, narrowing):
+    header = "name step type core start_us duration_us blocks aiv_mte2_ratio"
     header += " input_shapes input_types output_shapes output_types"
-    rows = (f"k {kind} {start} {time} 3 0.1 9999 FLOAT 9999 FLOAT" for kind, start, time in runs)
-    passed_us = max(start + time for _, start, time in runs) - min(start for _, start, _ in runs)
-    for found in all_findings(scope_of(rank_of(B4, operators=lines(header, rows)))):
+    rows = (
+        f"k {1 + place % 2} {kind} {start} {time} 3 0.1 9999 FLOAT 9999 FLOAT"
+        for place, (kind, start, time) in enumerate(runs)
+    )
+    scope = scope_of(rank_of(B4, operators=lines(header, rows)), **narrowing)
+    passed_ns = overlap_in(scope).window.total_ns
+    for found in all_findings(scope):
         if found.state == "found":
             assert found.evidence["saving_ns"].min() >= 0
-            assert found.saving_ns == found.evidence["saving_ns"].sum() <= 1000 * passed_us
+            assert found.saving_ns == found.evidence["saving_ns"].sum() <= passed_ns
+            assert said(found)
 
 
 def test_a_real_training_step():

@@ -10,6 +10,7 @@ from ascend_viewer.analysis.findings import (
     host,
     idle,
     layout,
+    links,
     outliers,
     pipes,
     ranks,
@@ -21,7 +22,7 @@ from ascend_viewer.model.scope import Scope
 
 _MODULES = (communication, idle, host, cores, layout, pipes, efficiency, fusion, outliers)
 RULES_OF_ONE_RANK = tuple(rule for module in _MODULES for rule in module.RULES)
-RULES_ACROSS_RANKS = ranks.RULES
+RULES_ACROSS_RANKS = (*ranks.RULES, *links.RULES)
 
 _NEEDS_OPERATORS = N_(
     "Needs operators with start times in the chosen scope. They come from a raw capture's device "
@@ -36,7 +37,7 @@ def check(scope: Scope, rules: Sequence[Rule], summaries: Summaries) -> list[Fin
 
 def largest_first(findings: Sequence[Finding]) -> list[Finding]:
     """Then the clean rules, then those that were not checked."""
-    return sorted(findings, key=lambda one: 1 if one.saving_ns is None else -one.saving_ns)
+    return sorted(findings, key=lambda one: (list(State).index(one.state), -(one.saving_ns or 0)))
 
 
 def _finding(case: Case, rule: Rule) -> Finding:
@@ -46,10 +47,10 @@ def _finding(case: Case, rule: Rule) -> Finding:
         problem = rule.check(case)
     except Lacking as lacking:
         return Finding(rule, State.NOT_CHECKED, Sentence(*lacking.args))
-    saving_ns = min(int(problem.evidence["saving_ns"].sum()), case.total_ns) if problem else 0
-    # What is wholly hidden under other work costs nothing, so there is nothing to fix.
-    if problem is None or saving_ns <= 0:
+    if problem is None or not problem.evidence:
         return Finding(rule, State.CLEAN, Sentence(N_("Nothing to fix here.")), 0, 0.0)
+    # What other work hides is found all the same, and saves nothing.
+    saving_ns = min(int(problem.evidence["saving_ns"].sum()), case.total_ns)
     share = 100 * case.share(saving_ns)
     return Finding(
         rule, State.FOUND, problem.advice, saving_ns, share, problem.observed, problem.evidence

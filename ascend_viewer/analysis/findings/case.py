@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ascend_viewer.analysis.chips import Chip, chip_of
+from ascend_viewer.analysis.chips import Chip, likeliest_chip
 from ascend_viewer.analysis.findings.rule import Lacking, Sentence, evidence_of
 from ascend_viewer.analysis.gaps import gaps_between, idle_in, with_causes
 from ascend_viewer.analysis.operators import communicates, end_ns, types_or_names
@@ -53,7 +53,10 @@ class Case:
         self.total_ns = self.overlap.window.total_ns
         timed = known(self.operators["start_ns"]) & (self.operators["duration_ns"] > 0)
         inside = operators_in(scope) & timed
+        self._intruders = self._reaching_in(timed & ~inside)
         self.kernels = self._runs(inside & ~communicates(self.rank))
+        if scope.model is None and scope.range_ns is None:
+            inside[self._intruders["row"]] = True  # a step's overlap counts all that runs in it
         self.collectives = self._runs(inside & communicates(self.rank))
 
     def column(self, name: str) -> Any:
@@ -61,8 +64,9 @@ class Case:
         return self.operators[name][self.kernels["row"]]
 
     def require(self, *names: str) -> None:
-        """Raise `Lacking` unless the capture fills these columns of the operators."""
-        if not all(known(self.operators[name]).any() for name in names):
+        """Raise `Lacking` unless the capture fills these columns for compute operators."""
+        computes = ~communicates(self.rank)
+        if not all((known(self.operators[name]) & computes).any() for name in names):
             raise Lacking(NEEDS_LEVEL_1)
 
     def share(self, time_ns: float) -> float:
@@ -70,7 +74,7 @@ class Case:
 
     @cached_property
     def chip(self) -> Chip:
-        return chip_of(self.scope)
+        return likeliest_chip(self.scope)
 
     @cached_property
     def kernel_ids(self) -> np.ndarray:
@@ -104,13 +108,13 @@ class Case:
 
     def exposed_ns(self, chosen: np.ndarray) -> np.ndarray:
         """The time of each chosen kernel in which only chosen kernels ran, every moment once."""
-        exposed_ns = self._beside_no_communication_ns[chosen]
+        exposed_ns = self._beside_no_other_work_ns[chosen]
         crowded = self._beside_a_kernel
         if (chosen & crowded).any():
             mine, others = (self.kernels.take(crowded & side) for side in (chosen, ~chosen))
             cover = Intervals.union_of(others["start_ns"], others["end_ns"])
             start_ns, stop_ns = without_repeats(mine["start_ns"], mine["end_ns"])
-            hidden_ns = (cover | self.overlap.communication).covered_ns(start_ns, stop_ns)
+            hidden_ns = (cover | self._other_work).covered_ns(start_ns, stop_ns)
             exposed_ns[crowded[chosen]] = stop_ns - start_ns - hidden_ns
         return exposed_ns
 
@@ -128,15 +132,27 @@ class Case:
         return evidence_of(runs, saving_ns, names, operator=runs["row"], **texts)
 
     def _runs(self, chosen: np.ndarray) -> Frame:
+        """`end_ns` leaves out what comes after the scope, be that all of a run."""
         rows = np.flatnonzero(chosen)
         runs = self.operators.select("start_ns", "duration_ns").take(rows)
-        window_end_ns = self.overlap.window.end_ns.max(initial=0)
-        return runs.assign(row=rows, end_ns=np.minimum(end_ns(runs), window_end_ns))
+        limit_ns = np.maximum(runs["start_ns"], self.overlap.window.end_ns.max(initial=0))
+        return runs.assign(row=rows, end_ns=np.minimum(end_ns(runs), limit_ns))
+
+    def _reaching_in(self, outside: np.ndarray) -> Frame:
+        """Those of these operators that run during the scope."""
+        runs = self._runs(outside)
+        return runs.take(self.overlap.window.covered_ns(runs["start_ns"], runs["end_ns"]) > 0)
 
     @cached_property
-    def _beside_no_communication_ns(self) -> np.ndarray:
+    def _other_work(self) -> Intervals:
+        """Communication, and operators of other steps, models or times."""
+        intruding = Intervals.union_of(self._intruders["start_ns"], self._intruders["end_ns"])
+        return self.overlap.communication | intruding
+
+    @cached_property
+    def _beside_no_other_work_ns(self) -> np.ndarray:
         start_ns, stop_ns = self.kernels["start_ns"], self.kernels["end_ns"]
-        return stop_ns - start_ns - self.overlap.communication.covered_ns(start_ns, stop_ns)
+        return stop_ns - start_ns - self._other_work.covered_ns(start_ns, stop_ns)
 
     @cached_property
     def _beside_a_kernel(self) -> np.ndarray:

@@ -8,7 +8,14 @@ from ascend_viewer.analysis.findings.case import (
     SHORTEST_WORTHWHILE_NS,
     Case,
 )
-from ascend_viewer.analysis.findings.rule import Lacking, Problem, Rule, Sentence, heaviest
+from ascend_viewer.analysis.findings.rule import (
+    Lacking,
+    Problem,
+    Rule,
+    Sentence,
+    heaviest,
+    weights_of,
+)
 from ascend_viewer.analysis.roofline.kernels import AI_CPU_CORES
 from ascend_viewer.analysis.roofline.occupancy import core_counts, occupancy
 from ascend_viewer.i18n import N_
@@ -36,7 +43,7 @@ def _ai_cpu(case: Case) -> Problem | None:
         chosen &= duration_ns > SHORTEST_WORTHWHILE_NS
     evidence = case.kernel_evidence(chosen, detail=case.column("input_types")[chosen])
     types = case.types_of(evidence["operator"])
-    kind, kind_ns = heaviest(types, evidence["saving_ns"])
+    kind, kind_ns = heaviest(types, weights_of(evidence))
     if kind is None:
         return None
     observed = Sentence(
@@ -48,7 +55,7 @@ def _ai_cpu(case: Case) -> Problem | None:
         type=kind,
         time_ns=kind_ns,
     )
-    data_types = heaviest(evidence["detail"], evidence["saving_ns"] * types.isin(kind))[0]
+    data_types = heaviest(evidence["detail"], weights_of(evidence) * types.isin(kind))[0]
     return Problem([observed], _ai_cpu_advice(kind, data_types or ""), evidence)
 
 
@@ -76,7 +83,7 @@ def _block_count(case: Case) -> Problem | None:
     counts, codes = np.unique(blocks[chosen], return_inverse=True)
     detail = Text.coded(codes, [f"blockNum {count}" for count in counts])
     evidence = case.kernel_evidence(chosen, 1 - used[chosen], detail=detail)
-    worst = np.flatnonzero(chosen)[evidence["saving_ns"].argmax()]
+    worst = np.flatnonzero(chosen)[weights_of(evidence).argmax()]
     observed = Sentence(
         plural(
             "{count:,} kernel leaves cores unused: {type}, with a block count of {blocks} on "

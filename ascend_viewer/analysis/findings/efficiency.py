@@ -3,7 +3,7 @@
 import numpy as np
 
 from ascend_viewer.analysis.findings.case import NEEDS_CHIP, Case
-from ascend_viewer.analysis.findings.rule import Lacking, Problem, Rule, Sentence
+from ascend_viewer.analysis.findings.rule import Lacking, Problem, Rule, Sentence, weights_of
 from ascend_viewer.analysis.roofline.work import Family
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.frame import Frame
@@ -46,8 +46,9 @@ def _below_target(case: Case, kernels: Frame, flagged: np.ndarray) -> tuple[Fram
     """The runs of the flagged distinct kernels, and the one of those that loses most."""
     chosen = flagged[case.kernel_ids]
     ids = case.kernel_ids[chosen]
-    evidence = case.kernel_evidence(chosen, (1 - kernels["efficiency"] / kernels["target"])[ids])
-    return evidence, kernels.row(int(np.bincount(ids, evidence["saving_ns"] + 1).argmax()))
+    wasted = np.fmax(1 - kernels["efficiency"] / kernels["target"], 0)
+    evidence = case.kernel_evidence(chosen, wasted[ids])
+    return evidence, kernels.row(int(np.bincount(ids, weights_of(evidence)).argmax()))
 
 
 def _describe(kernel: dict) -> Sentence:
@@ -77,13 +78,15 @@ def _low_efficiency(case: Case) -> Problem | None:
 
 def _unaligned_shapes(case: Case) -> Problem | None:
     kernels = _matrix_kernels(case)
-    flagged = (kernels["odd_size"] > 0) & (kernels["efficiency"] < kernels["target"])
-    flagged &= kernels["bytes"] * kernels["count"] >= _NOTABLE_BYTES
+    moves_much = kernels["bytes"] * kernels["count"] >= _NOTABLE_BYTES
+    flagged = (kernels["odd_size"] > 0) & (kernels["count"] > 0)
+    flagged &= moves_much | (kernels["family"] != Family.MATMUL)
     if not flagged.any():
         return None
     evidence, worst = _below_target(case, kernels, flagged)
     advice = Sentence(_ALIGNMENT_ADVICE[worst["family"]], size=worst["odd_size"])
-    return Problem([_describe(worst), *case.chip_caveat], advice, evidence)
+    has_ceiling = worst["efficiency"] is not None
+    return Problem([_describe(worst), *case.chip_caveat] if has_ceiling else [], advice, evidence)
 
 
 RULES = (
@@ -96,7 +99,7 @@ RULES = (
     Rule(
         "K7",
         N_("Unaligned shapes"),
-        N_("A shape that moves 100 MB in all does not fit the tiles, and runs below its target."),
+        N_("An attention, a convolution or a MatMul that moves 100 MB does not fit the tiles."),
         _unaligned_shapes,
     ),
 )

@@ -1,4 +1,4 @@
-"""Recurring runs of vector kernels that one fused kernel could replace."""
+"""Recurring runs of small kernels that one fused kernel could replace."""
 
 import re
 
@@ -6,8 +6,10 @@ import numpy as np
 
 from ascend_viewer.analysis.findings.case import Case, without_repeats
 from ascend_viewer.analysis.findings.idle import LONG_GAP_NS
-from ascend_viewer.analysis.findings.rule import Problem, Rule, Sentence, evidence_of
+from ascend_viewer.analysis.findings.rule import Problem, Rule, Sentence, evidence_of, weights_of
+from ascend_viewer.analysis.roofline.kernels import AI_CPU_CORES, VECTOR_CORES
 from ascend_viewer.analysis.roofline.work import Family
+from ascend_viewer.analysis.steps import steps_of
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.frame import Frame
 from ascend_viewer.model.notices import plural
@@ -25,6 +27,7 @@ _KNOWN_FUSIONS = {
     r"(Square|Pow).*ReduceMean.*Rsqrt.*Mul": "torch_npu.npu_rms_norm",
     r"Neg.*Concat.*Mul.*Add": "torch_npu.npu_rotary_mul",
     r"(Slice|Split).*(Swish|Silu).*Mul": "torch_npu.npu_swiglu",
+    r"MatMul.*Softmax.*MatMul": "torch_npu.npu_fusion_attention",
     r"Add → LayerNorm": "torch_npu.npu_add_layer_norm",
     r"Lerp.*Addcmul|Addcmul.*Sqrt|Sqrt.*Addcdiv": "torch_npu.optim.NpuFusedAdamW",
 }
@@ -32,8 +35,7 @@ _KNOWN_FUSIONS = {
 
 def _fusable_runs(case: Case) -> Problem | None:
     case.require("type", "input_shapes")
-    members = _members(case)
-    if not members:
+    if not (members := case.kernels and _members(case)):
         return None
     runs = _runs(case, members)
     is_sparse = runs["busy_ns"] < _SPARSE_FILL * runs["duration_ns"]
@@ -54,10 +56,10 @@ def _fusable_runs(case: Case) -> Problem | None:
         Text.coded(patterns.ids, labels),
         operator=members["row"][runs["first"]],
     )
-    worst = labels[np.bincount(patterns.ids, runs["saving_ns"]).argmax()]
+    worst = labels[np.bincount(patterns.ids, weights_of(evidence)).argmax()]
     observed = plural(
-        "{count:,} run of vector kernels mostly waits or moves data: {pattern}.",
-        "{count:,} runs of vector kernels mostly wait or move data, above all {pattern}.",
+        "{count:,} run of kernels mostly waits or moves data: {pattern}.",
+        "{count:,} runs of kernels mostly wait or move data, above all {pattern}.",
     )
     return Problem([Sentence(observed, count=len(runs), pattern=worst)], _advice(worst), evidence)
 
@@ -65,10 +67,12 @@ def _fusable_runs(case: Case) -> Problem | None:
 def _members(case: Case) -> Frame:
     """The kernels that are part of a run, each with its `place` there. None is in two runs."""
     kernels, ids = case.kernels, case.kernel_ids
-    is_vector = (case.floors["family"] == Family.MEMORY)[ids]
+    is_fusable = _is_fusable(case)
     follows = np.zeros(len(kernels), bool)
-    follows[1:] = is_vector[1:] & is_vector[:-1] & (np.diff(kernels["row"]) == 1)
+    follows[1:] = is_fusable[1:] & is_fusable[:-1] & (np.diff(kernels["row"]) == 1)
     follows[1:] &= kernels["start_ns"][1:] - kernels["end_ns"][:-1] < LONG_GAP_NS
+    if (steps := steps_of(case.rank)).is_marked:
+        follows[1:] &= np.diff(steps.of_operators[kernels["row"]]) == 0
     later = np.flatnonzero(follows)
     pairs = group_rows(ids[later - 1], ids[later])
     follows[later] = np.bincount(pairs.ids)[pairs.ids] > _FEW_REPEATS
@@ -77,6 +81,16 @@ def _members(case: Case) -> Frame:
     is_member = (place > 0) | (np.roll(place, -1) > 0)
     members = kernels.assign(place=place, id=ids).take(is_member)
     return members.assign(exposed_ns=case.exposed_ns(is_member))
+
+
+def _is_fusable(case: Case) -> np.ndarray:
+    """Vector kernels, and others on the AI Core that are short against the gaps beside them."""
+    kinds, kernels, ids = case.floors, case.kernels, case.kernel_ids
+    is_vector = (kinds["family"] == Family.MEMORY) | kinds["core"].isin(*VECTOR_CORES)
+    gaps_ns = np.pad(kernels["start_ns"][1:] - kernels["end_ns"][:-1], 1)
+    span_ns = kernels["duration_ns"] + np.maximum(gaps_ns[1:], gaps_ns[:-1])
+    is_sparse = kernels["duration_ns"] < _SPARSE_FILL * span_ns
+    return (is_vector[ids] | is_sparse) & ~kinds["core"].isin(*AI_CPU_CORES)[ids]
 
 
 def _runs(case: Case, members: Frame) -> Frame:
@@ -117,7 +131,7 @@ RULES = (
         "K8",
         N_("Runs of kernels that could be fused"),
         N_(
-            "Vector kernels follow each other more than 5 times, and fill under 40% of their "
+            "The same kernels follow each other more than 5 times, and fill under 40% of their "
             "span or spend over 80% of their time on transfers."
         ),
         _fusable_runs,

@@ -8,7 +8,7 @@ import numpy as np
 from ascend_viewer.analysis.findings.case import NEEDS_HOST_CALLS, Case, without_repeats
 from ascend_viewer.analysis.findings.idle import gap_evidence
 from ascend_viewer.analysis.findings.rule import Lacking, Problem, Rule, Sentence, evidence_of
-from ascend_viewer.analysis.gaps import launch_moments
+from ascend_viewer.analysis.launches import launch_moments
 from ascend_viewer.analysis.operators import end_ns
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.frame import Frame, known
@@ -56,7 +56,8 @@ def _starving(case: Case, calls: Frame, observed: tuple[str, str], advice: str) 
     idle_ns = case.idle.covered_ns(*without_repeats(calls["start_ns"], end_ns(calls)))
     whereabouts = calls.select("call_table", "call_row").assign(call_start_ns=calls["start_ns"])
     evidence = evidence_of(calls, idle_ns, calls["name"]).assign(**whereabouts.columns)
-    evidence = evidence.take(idle_ns > 0)
+    if idle_ns.any():
+        evidence = evidence.take(idle_ns > 0)
     sentence = Sentence(observed, count=len(evidence), time_ns=idle_ns.sum())
     return Problem([sentence], Sentence(advice), evidence)
 
@@ -166,13 +167,13 @@ RULES = (
     Rule(
         "H7",
         N_("Slow data loader"),
-        N_("Fetching a batch takes 10 ms or more while the device is idle."),
+        N_("Fetching a batch takes 10 ms or more."),
         _slow_loader,
     ),
     Rule(
         "H8",
         N_("Python garbage collection"),
-        N_("A collection takes over 1 ms while the device is idle."),
+        N_("A collection takes over 1 ms."),
         _garbage_collection,
     ),
 )

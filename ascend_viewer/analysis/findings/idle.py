@@ -11,7 +11,8 @@ from ascend_viewer.analysis.findings.rule import (
     evidence_of,
     heaviest,
 )
-from ascend_viewer.analysis.gaps import CAUSE_NAMES, Cause, launch_moments
+from ascend_viewer.analysis.gaps import CAUSE_NAMES, Cause
+from ascend_viewer.analysis.launches import launch_moments
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.frame import Frame, known, take_or_unknown
 from ascend_viewer.model.notices import plural
@@ -116,16 +117,16 @@ def _tiny_kernels(case: Case) -> Problem | None:
     tiny = case.kernels["duration_ns"] < tiny_ns
     if tiny.mean() <= _TINY_SHARE:
         return None
-    gaps = case.gaps
-    gaps = gaps.take(np.isin(gaps["after"], rows[tiny]) & (gaps["duration_ns"] < LONG_GAP_NS))
+    evidence = gap_evidence(case, case.gaps.take(np.isin(case.gaps["after"], rows[tiny])))
+    evidence = evidence.assign(saving_ns=np.minimum(evidence["saving_ns"], LONG_GAP_NS))
     observed = Sentence(
         N_("{share:.0%} of the kernels run for under {tiny_ns}; {type} is awaited longest."),
         tiny_ns=tiny_ns,
         share=tiny.mean(),
-        type=heaviest(case.types_of(gaps["after"]), gaps["duration_ns"])[0],
+        type=heaviest(case.types_of(evidence["operator"]), evidence["saving_ns"])[0],
     )
     advice = N_("Fuse these kernels, use foreach or fused optimizers, or capture a graph.")
-    return Problem([observed], Sentence(advice), gap_evidence(case, gaps))
+    return Problem([observed], Sentence(advice), evidence)
 
 
 RULES = (

@@ -4,20 +4,20 @@ import numpy as np
 
 from ascend_viewer.analysis.findings.case import Case
 from ascend_viewer.analysis.findings.rule import Problem, Rule, Sentence, evidence_of, heaviest
+from ascend_viewer.analysis.operators import end_ns
 from ascend_viewer.analysis.statistics import duration_statistics
 from ascend_viewer.analysis.steps import steps_of
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.frame import Frame, known
 from ascend_viewer.model.intervals import Intervals
 from ascend_viewer.model.notices import plural
+from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.sorting import group_rows
 from ascend_viewer.model.text import Text
 
 _SLOW_STEP = 1.2
-_FEWEST_STEPS = 3
 _SLOW_RUN = 3
 _FEWEST_RUNS = 10
-_JITTER_NS = 10_000
 _RARE_SHARE = 0.1
 _WARM_UP = N_("first of its kind, probably warm-up")
 _STEP_REMARKS = (N_("first step, probably warm-up"), N_("slow step"))
@@ -52,11 +52,9 @@ def _outliers(case: Case) -> Problem | None:
 
 def _slow_steps(case: Case) -> Frame:
     """Those in scope, against the median of all steps."""
-    steps = steps_of(case.rank)
-    spans = Frame(number=steps.numbers, start_ns=steps.start_ns, end_ns=steps.end_ns)
-    spans = spans.take(known(steps.start_ns))
+    spans = _step_spans(case.rank)
     duration_ns = spans["end_ns"] - spans["start_ns"]
-    median_ns = np.median(duration_ns) if len(spans) >= _FEWEST_STEPS else np.inf
+    median_ns = np.median(duration_ns) if spans else np.inf
     inside_ns = case.overlap.window.covered_ns(spans["start_ns"], spans["end_ns"])
     slow = np.flatnonzero(inside_ns > _SLOW_STEP * median_ns)
     return evidence_of(
@@ -67,17 +65,29 @@ def _slow_steps(case: Case) -> Frame:
     )
 
 
+def _step_spans(rank: Rank) -> Frame:
+    steps = steps_of(rank)
+    spans = Frame(number=steps.numbers, start_ns=steps.start_ns, end_ns=steps.end_ns)
+    spans = spans.take(known(steps.start_ns))
+    if len(spans) != 2:
+        return spans
+    # The last step has no gap after it, which alone would make the other of two look slow.
+    work_end_ns = end_ns(rank.operators)[steps.of_operators == spans["number"][0]].max()
+    return spans.assign(end_ns=np.minimum(spans["end_ns"], [work_end_ns, spans["end_ns"][1]]))
+
+
 def _slow_runs(case: Case, slow_steps: Intervals) -> Frame:
     """Outside the slow steps, whose excess is counted already."""
     kernels, duration_ns = case.kernels, case.kernels["duration_ns"]
     groups = group_rows(case.kernel_ids, case.column("name"))
     figures = duration_statistics(groups, duration_ns)
-    limit_ns = np.maximum(_SLOW_RUN * figures["p50_ns"], figures["p50_ns"] + _JITTER_NS)
-    chosen = duration_ns > np.where(figures["count"] >= _FEWEST_RUNS, limit_ns, np.inf)[groups.ids]
+    limit_ns = np.where(figures["count"] >= _FEWEST_RUNS, _SLOW_RUN * figures["p50_ns"], np.inf)
+    chosen = duration_ns > limit_ns[groups.ids]
     # Without shapes one name covers many sizes, and a slow run that is common is just a large one.
     slow_counts = np.bincount(groups.ids[chosen], minlength=groups.size)
     has_shapes = case.column("input_shapes").known[groups.first_rows]
-    chosen &= (has_shapes | (slow_counts <= _RARE_SHARE * figures["count"]))[groups.ids]
+    is_rare = (slow_counts < _FEWEST_RUNS) | (slow_counts <= _RARE_SHARE * figures["count"])
+    chosen &= (has_shapes | is_rare)[groups.ids]
     starts_ns = kernels["start_ns"][chosen]
     chosen[chosen] = slow_steps.covered_ns(starts_ns, starts_ns + 1) == 0
     ids = groups.ids[chosen]

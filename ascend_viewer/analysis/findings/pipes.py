@@ -2,8 +2,16 @@
 
 import numpy as np
 
+from ascend_viewer.analysis.chips import chip_of
 from ascend_viewer.analysis.findings.case import SHORTEST_WORTHWHILE_NS, Case
-from ascend_viewer.analysis.findings.rule import Lacking, Problem, Rule, Sentence, heaviest
+from ascend_viewer.analysis.findings.rule import (
+    Lacking,
+    Problem,
+    Rule,
+    Sentence,
+    heaviest,
+    weights_of,
+)
 from ascend_viewer.analysis.roofline.limits import BUSY_RATIO, LIMIT_NAMES, Limit
 from ascend_viewer.analysis.roofline.work import Family
 from ascend_viewer.i18n import N_
@@ -37,7 +45,7 @@ def _idle_pipes(case: Case) -> Problem | None:
     )
     if not evidence:
         return None
-    worst = int(np.bincount(case.kernel_ids[chosen], evidence["saving_ns"] + 1).argmax())
+    worst = int(np.bincount(case.kernel_ids[chosen], weights_of(evidence)).argmax())
     kind, pipe = case.floors["type"][worst], case.pipes.row(worst)
     observed = Sentence(
         plural(
@@ -59,7 +67,7 @@ def _frequency_drop(case: Case) -> Problem | None:
     samples = samples.select("time_ns", "value").take(is_clock & (samples["value"] > 0))
     if not samples:
         raise Lacking(_NEEDS_FREQUENCY)
-    rated_mhz = case.chip.core_mhz or samples["value"].max()
+    rated_mhz = chip_of(case.scope).core_mhz or samples["value"].max()
     if samples["value"].min() > _SLOW_CLOCK * rated_mhz:
         return None
     latest = np.searchsorted(samples["time_ns"], case.kernels["start_ns"], "right") - 1

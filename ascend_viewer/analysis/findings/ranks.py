@@ -1,11 +1,9 @@
-"""One rank, or one link, that holds the others up."""
-
-from collections.abc import Sequence
+"""One rank that holds the others up."""
 
 import numpy as np
 
 from ascend_viewer.analysis.findings.case import Case
-from ascend_viewer.analysis.findings.communication import NEEDS_TRANSFERS, exposed_collectives_ns
+from ascend_viewer.analysis.findings.communication import exposed_collectives_ns
 from ascend_viewer.analysis.findings.rule import (
     Lacking,
     Problem,
@@ -13,17 +11,18 @@ from ascend_viewer.analysis.findings.rule import (
     Sentence,
     evidence_of,
     heaviest,
+    weights_of,
 )
-from ascend_viewer.analysis.ranks import late_ranks, link_totals
+from ascend_viewer.analysis.ranks import LateRanks, late_ranks
 from ascend_viewer.i18n import N_
-from ascend_viewer.model.frame import UNKNOWN, Frame
+from ascend_viewer.model.frame import UNKNOWN, Frame, take_or_unknown
 from ascend_viewer.model.notices import plural
 from ascend_viewer.model.sorting import find
 from ascend_viewer.model.text import Text
 
 _DELAY_SHARE = 0.01
 _STANDS_OUT = 2
-_SLOW_LINK = 0.8
+_UNEVEN_SHARE = 0.05
 _NEEDS_RANKS = N_(
     "Needs the collectives of two or more ranks of one group. Open the folder that holds them all."
 )
@@ -39,92 +38,99 @@ def _slow_rank(case: Case) -> Problem | None:
     ranks = case.scope.profile.ranks
     if len(ranks) < 2:
         raise Lacking(_NEEDS_RANKS)
-    collectives, peer_count = _own_collectives(case, ranks.index(case.rank))
-    lost_ns = np.bincount(collectives["rank"], collectives["lost_ns"])
-    culprit = int(lost_ns.argmax())
-    others_ns = (lost_ns.sum() - lost_ns[culprit]) / peer_count
-    if case.share(lost_ns[culprit]) <= _DELAY_SHARE or lost_ns[culprit] < _STANDS_OUT * others_ns:
+    own_rank = ranks.index(case.rank)
+    late = late_ranks(case.summaries(), own_rank)
+    if not late.collectives:
+        raise Lacking(_NEEDS_RANKS)
+    delays = _delays(case, late, own_rank)
+    # This rank's own collectives first, since the timeline can show them.
+    for chosen in (delays["operator"] >= 0, delays["operator"] < 0):
+        delayed = _of_the_culprit(case, late, delays.take(chosen & (delays["delay_ns"] > 0)))
+        if delayed:
+            return _problem(delayed, ranks[delayed["rank"][0]].label)
+    return None
+
+
+def _delays(case: Case, late: LateRanks, own_rank: int) -> Frame:
+    """The matched collectives, each with the `saving_ns` of its late rank's delay.
+
+    Where this rank takes part, `operator`, `name`, `start_ns` and `duration_ns` are its own.
+    """
+    collectives, count = late.collectives, len(late.collectives)
+    own = late.arrivals.take(late.arrivals["rank"] == own_rank)
+    position, waited_ns = np.full(count, -1), np.zeros(count, np.int64)
+    position[own["collective"]] = find(case.collectives["row"], own["row"])
+    waited_ns[own["collective"]] = own["wait_ns"]
+    # A rank that waits loses what it cannot hide. The late one loses its delay, but when several
+    # collectives queue behind one delay, only the time that it gained on the previous one counts.
+    waited_ns = np.minimum(waited_ns, take_or_unknown(exposed_collectives_ns(case), position))
+    excess_ns = np.clip(collectives["cause_ns"], 0, collectives["delay_ns"])
+    late_ns = np.where(collectives["cause_ns"] == UNKNOWN, collectives["delay_ns"], excess_ns)
+    rows = np.append(case.collectives["row"], -1)[position]
+    own_durations_ns = take_or_unknown(case.operators["duration_ns"], rows)
+    return collectives.select("rank", "delay_ns", "cause").assign(
+        collective=np.arange(count),
+        saving_ns=np.where((rows < 0) | (collectives["rank"] == own_rank), late_ns, waited_ns),
+        operator=rows,
+        name=take_or_unknown(case.operators["name"], rows).fill(collectives["name"]),
+        start_ns=take_or_unknown(case.operators["start_ns"], rows),
+        duration_ns=np.where(rows < 0, collectives["duration_ns"], own_durations_ns),
+    )
+
+
+def _of_the_culprit(case: Case, late: LateRanks, delays: Frame) -> Frame | None:
+    """The delays of the rank that costs most, if it stands out or its peers' times are uneven."""
+    if not delays:
         return None
-    delayed = collectives.take((collectives["rank"] == culprit) & (collectives["lost_ns"] > 0))
-    label = ranks[culprit].label
+    lost_ns = np.bincount(delays["rank"], delays["saving_ns"], len(case.summaries()))
+    culprit = np.lexsort((np.bincount(delays["rank"], delays["delay_ns"], len(lost_ns)), lost_ns))[
+        -1
+    ]
+    delayed = delays.take(delays["rank"] == culprit)
+    takes_part = np.isin(late.arrivals["collective"], delayed["collective"])
+    members = np.unique(late.arrivals["rank"][takes_part])
+    others_ns = lost_ns[members[members != culprit]].mean()
+    stands_out = lost_ns[culprit] > max(_DELAY_SHARE * case.total_ns, _STANDS_OUT * others_ns)
+    return delayed if stands_out or _are_uneven(case, members) else None
+
+
+def _are_uneven(case: Case, ranks: np.ndarray) -> bool:
+    breakdowns = [case.summaries()[rank].times for rank in ranks]
+    timed = [times for times in breakdowns if times.total_ns and times.communication_ns is not None]
+    if len(timed) < 2:
+        return False
+    parts_ns = np.array([(one.computing_ns, one.communication_ns, one.free_ns) for one in timed])
+    mean_total_ns = np.array([one.total_ns for one in timed]).mean()
+    return bool(np.ptp(parts_ns, axis=0).max() > _UNEVEN_SHARE * mean_total_ns)
+
+
+def _problem(delayed: Frame, label: str) -> Problem:
     template = plural(
         "The others wait for {rank} at {count:,} collective.",
         "The others wait for {rank} at {count:,} collectives.",
     )
     observed = [Sentence(template, rank=label, count=len(delayed))]
-    if cause := heaviest(delayed["cause"], delayed["lost_ns"])[0]:
+    if cause := heaviest(delayed["cause"], weights_of(delayed))[0]:
         observed.append(Sentence(_BUSY_INSTEAD[cause]))
-    runs = case.collectives.take(delayed["position"])
     advice = N_("Compare the kernels, idle time and clock of {rank} with those of a peer.")
-    evidence = case.run_evidence(runs, delayed["lost_ns"], detail=Text.repeat(label, len(runs)))
-    return Problem(observed, Sentence(advice, rank=label), evidence)
-
-
-def _own_collectives(case: Case, own_rank: int) -> tuple[Frame, int]:
-    """The matched collectives of this rank, and how many other ranks take part in them.
-
-    Each has its `position` in `case.collectives`, and the `lost_ns` of the late rank's delay.
-    """
-    late = late_ranks(case.summaries(), own_rank)
-    own = late.arrivals and late.arrivals.take(late.arrivals["rank"] == own_rank)
-    position = find(case.collectives["row"], own["row"]) if own else np.zeros(0, np.int64)
-    if not (position >= 0).any():
-        raise Lacking(_NEEDS_RANKS)
-    own, position = own.take(position >= 0), position[position >= 0]
-    collectives = late.collectives.take(own["collective"])
-    # A rank that waits loses what it cannot hide. The late one loses its delay, but when several
-    # collectives queue behind one delay, only the time that it gained on the previous one counts.
-    waited_ns = np.minimum(own["wait_ns"], exposed_collectives_ns(case)[position])
-    excess_ns = np.clip(collectives["cause_ns"], 0, collectives["delay_ns"])
-    late_ns = np.where(collectives["cause_ns"] == UNKNOWN, collectives["delay_ns"], excess_ns)
-    lost_ns = np.where(collectives["rank"] == own_rank, late_ns, waited_ns)
-    peers = late.arrivals["rank"][np.isin(late.arrivals["collective"], own["collective"])]
-    return collectives.assign(position=position, lost_ns=lost_ns), len(np.unique(peers)) - 1
-
-
-def _slow_link(case: Case) -> Problem | None:
-    if not case.collectives:
-        return None
-    links = link_totals(case.summaries())
-    if not links:
-        raise Lacking(NEEDS_TRANSFERS)
-    links = links.take(links["large_gb_per_s"] < _SLOW_LINK * links["typical_gb_per_s"])
-    if not links:
-        return None
-    lost_ns = links["large_ns"] - links["large_bytes"] / links["typical_gb_per_s"]
-    exposed_ns = case.overlap.not_overlapped.total_ns
-    lost_ns *= exposed_ns / max(case.overlap.communication.total_ns, 1)
-    lost_ns *= min(1, exposed_ns / max(lost_ns.sum(), 1))
-    rows = [links.row(index) for index in range(len(links))]
     evidence = evidence_of(
-        Frame(start_ns=np.full(len(links), UNKNOWN), duration_ns=links["large_ns"]),
-        lost_ns,
-        _texts("{source_rank} → {target_rank}", rows),
-        detail=_texts("{link} {large_gb_per_s:.1f} GB/s", rows),
+        delayed,
+        delayed["saving_ns"],
+        delayed["name"],
+        operator=delayed["operator"],
+        detail=Text.repeat(label, len(delayed)),
     )
-    observed = N_(
-        "The {link} link from rank {source_rank} to rank {target_rank} carries large packets at "
-        "{large_gb_per_s:.1f} GB/s, where its like reach {typical_gb_per_s:.1f} GB/s."
-    )
-    advice = N_("Check the port, the cable and the switch of this link.")
-    return Problem([Sentence(observed, **rows[lost_ns.argmax()])], Sentence(advice), evidence)
-
-
-def _texts(template: str, rows: Sequence[dict]) -> Text:
-    return Text.of(template.format(**row) for row in rows)
+    return Problem(observed, Sentence(advice, rank=label), evidence)
 
 
 RULES = (
     Rule(
         "C4",
         N_("One rank is late"),
-        N_("One rank delays collectives by over 1% of the time, and twice as much as its peers."),
+        N_(
+            "Ranks differ in computing, communication or idle time by over 5% of the time, or "
+            "one delays collectives by over 1%, twice as much as its peers."
+        ),
         _slow_rank,
-    ),
-    Rule(
-        "C5",
-        N_("One link is slow"),
-        N_("Large packets move at under 80% of the median for that kind of link."),
-        _slow_link,
     ),
 )

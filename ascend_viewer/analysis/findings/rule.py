@@ -91,6 +91,11 @@ def evidence_of(
     )
 
 
+def weights_of(evidence: Frame) -> np.ndarray:
+    """What ranks rows of evidence: their savings or, if none saves anything, their durations."""
+    return evidence["saving_ns" if evidence["saving_ns"].any() else "duration_ns"]
+
+
 def heaviest(labels: Text, weights: np.ndarray) -> tuple[str | None, int]:
     """The label with the largest total weight, and that total."""
     totals = np.bincount(labels.codes + 1, weights, len(labels.values) + 1)[1:]

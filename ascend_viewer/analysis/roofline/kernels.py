@@ -14,6 +14,7 @@ from ascend_viewer.model.sorting import group_rows
 from ascend_viewer.model.tensors import parse_tensors
 
 AI_CPU_CORES = ("AI_CPU", "AICPU")
+VECTOR_CORES = ("AI_VECTOR_CORE", "MIX_AIV")
 
 _FIGURES = ("flop", "bytes", "most_flop", "most_bytes", "peak_factor", "odd_size")
 

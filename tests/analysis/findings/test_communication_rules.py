@@ -39,7 +39,7 @@ def test_small_packets_from_tasks_and_from_stated_figures_alike(size, expected):
     assert ask("C2", operators).state == "not checked"
 
 
-def job(*computing_us):
+def job(*computing_us, group=1, first_rank=0):
     """Each rank computes for so long, and then all finish a collective together."""
     end_us = max(computing_us) + 100
     return [
@@ -47,9 +47,9 @@ def job(*computing_us):
             Facts(rank=rank),
             operators=f"""{OPERATORS}
                 mm MatMul AI_CORE - 0 {time_us}
-                hcom_allReduce__1_0_1 hcom_allReduce_ HCCL 1 {time_us} {end_us - time_us}""",
+                hcom_allReduce__{group}_0_1 allReduce HCCL {group} {time_us} {end_us - time_us}""",
         )
-        for rank, time_us in enumerate(computing_us)
+        for rank, time_us in enumerate(computing_us, first_rank)
     ]
 
 
@@ -76,3 +76,32 @@ def test_a_link_slower_than_its_like(last_us, expected):
     found = ask("C5", with_collective("allGather", 1000), transfers=lines(TRANSFERS, rows))
     assert verdict(found) == expected
     assert ("rank 0 to rank 3" in said(found)) == (found.state == "found")
+
+
+def test_a_late_rank_is_named_from_outside_its_group():
+    found = finding("C4", scope_of(*job(1400, 1400), *job(1000, 1400, group=2, first_rank=2)))
+    assert verdict(found) == ("found", 400) and "wait for rank 3" in said(found)
+
+
+@pytest.mark.parametrize(("second_us", "state"), [(1160, "found"), (1250, "clean")])
+def test_ranks_that_are_late_in_turn_are_found_if_their_times_are_uneven(second_us, state):
+    def rank(number, first_us, then_us):
+        rows = (
+            f"mm MatMul AI_CORE - 0 {first_us}",
+            f"c_1_0_1 allReduce HCCL 1 {first_us} {1400 - first_us}",
+            f"mm MatMul AI_CORE - 1400 {then_us}",
+            f"c_1_1_1 allReduce HCCL 1 {1400 + then_us} {second_us + 100 - then_us}",
+        )
+        return rank_of(Facts(rank=number), operators=lines(OPERATORS, rows))
+
+    found = finding("C4", scope_of(rank(0, 1000, second_us), rank(1, 1300, 1000)))
+    assert found.state == state
+    assert ("wait for rank 1" in said(found)) == (state == "found")
+
+
+def test_a_step_owns_the_communication_that_runs_on_from_the_one_before():
+    operators = f"""{OPERATORS} step
+        c  allReduce HCCL    1 0   900 1
+        mm MatMul    AI_CORE - 400 100 2
+        mm MatMul    AI_CORE - 900 100 2"""
+    assert verdict(finding("C1", scope_of(rank_of(operators=operators), step=2))) == ("found", 400)

@@ -93,3 +93,14 @@ def test_a_long_silent_pause_suggests_an_unrecorded_collection():
     found = ask("H8", operators, calls=A_LAUNCH, framework_calls=framework)
     assert verdict(found) == ("found", 300_000)
     assert "gc_detect_threshold" in said(found)
+
+
+def test_of_a_long_gap_before_a_tiny_kernel_only_a_millisecond_counts():
+    operators = lines("name start_us duration_us", (f"k {5000 * i} 5" for i in range(4)))
+    assert verdict(ask("H3", operators)) == ("found", 3000)
+
+
+def test_a_slow_fetch_that_the_device_does_not_notice_saves_nothing():
+    framework = f"{CALLS}\n DataLoader operator 7 1500 12000"
+    found = ask("H7", PAUSED + "c 1500 31000 2", framework_calls=framework)
+    assert verdict(found) == ("found", 0) and "1 batch" in said(found)

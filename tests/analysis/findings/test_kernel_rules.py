@@ -1,7 +1,8 @@
 import pytest
 
 from ascend_viewer.model.sources import Facts
-from tests.support.findings import ask, lines, said, verdict
+from tests.support.build import rank_of, scope_of
+from tests.support.findings import B4, ask, finding, lines, said, verdict
 
 KERNELS = "name type core start_us duration_us"
 TENSORS = "input_shapes input_types output_shapes output_types"
@@ -32,7 +33,7 @@ def test_a_communication_kernel_on_the_ai_cpu_is_communication():
     ("beside", "expected"),
     [
         ("mm MatMul AI_CORE 200 600", ("found", 400)),
-        ("mm MatMul AI_CORE 0 1000", ("clean", 0)),
+        ("mm MatMul AI_CORE 0 1000", ("found", 0)),
         ("ar AllReduce HCCL 500 900", ("found", 500)),
         ("twin Unique AI_CPU 500 1000", ("found", 1500)),
     ],
@@ -115,8 +116,9 @@ def test_an_unaligned_matmul_names_the_dimension():
 
 def rms_norms(repeats, pitch_us):
     rows = []
-    for place, kind in enumerate(["Square", "ReduceMean", "Rsqrt", "Mul", "MatMul"] * repeats):
-        rows.append(f"k {kind} AI_VECTOR_CORE {place * pitch_us} 10 200 FLOAT 200 FLOAT")
+    for place, kind in enumerate(["Square", "ReduceMean", "Rsqrt", "Mul", "Sort"] * repeats):
+        core = "AI_CPU" if kind == "Sort" else "AI_VECTOR_CORE"
+        rows.append(f"k {kind} {core} {place * pitch_us} 10 200 FLOAT 200 FLOAT")
     return lines(f"{KERNELS} {TENSORS}", rows)
 
 
@@ -151,3 +153,56 @@ def test_a_slow_first_step_is_marked_as_warm_up_and_not_counted_twice():
     found = ask("V1", lines("name step start_us duration_us", rows))
     assert verdict(found) == ("found", 800)
     assert found.evidence["remark"].tolist() == ["first step, probably warm-up"]
+
+
+def test_a_kernel_under_one_from_before_the_range_saves_nothing():
+    operators = f"{KERNELS}\n mm MatMul AI_CORE 0 1000\n u Unique AI_CPU 700 500"
+    scope = scope_of(rank_of(B4, operators=operators), range_ns=(100_000, 2_000_000))
+    assert verdict(finding("K1", scope)) == ("found", 200)
+
+
+@pytest.mark.parametrize("rule", ["K1", "K2", "K3", "K6", "K7", "K8"])
+def test_the_types_of_collectives_do_not_make_level_0_look_checked(rule):
+    operators = f"{KERNELS}\n k - - 0 100\n c hcom_allReduce_ HCCL 100 50"
+    assert ask(rule, operators).state == "not checked"
+
+
+@pytest.mark.parametrize(("full", "saving_us", "chip"), [(40, 700, "910B4"), (48, 750, "910B2")])
+def test_without_counters_the_block_counts_suggest_the_variant(full, saving_us, chip):
+    rows = f"a Add AI_VECTOR_CORE 0 100 {full}", "m Mul AI_VECTOR_CORE 100 1000 12"
+    found = ask("K2", lines(f"{KERNELS} blocks", rows), Facts())
+    assert verdict(found) == ("found", saving_us) and f"assumes a {chip}" in said(found)
+
+
+@pytest.mark.parametrize("data_type", ["FLOAT16", "FLOAT"])
+def test_an_unaligned_matmul_is_found_although_it_is_the_best_of_its_type(data_type):
+    found = ask("K7", matmuls((5000, 0.7))[0].replace("FLOAT16", data_type))
+    assert verdict(found) == ("found", 0) and "dimension of 5000" in said(found)
+
+
+def test_short_matrix_kernels_join_a_sparse_run_which_ends_with_its_step():
+    kinds = ("BatchMatMul AI_CORE", "SoftmaxV2 AI_VECTOR_CORE", "BatchMatMul AI_CORE")
+    rows = (f"k {kinds[i % 3]} {100 * i} 10 8,8 {i // 3}" for i in range(18))
+    found = ask("K8", lines(f"{KERNELS} input_shapes step", rows))
+    assert verdict(found) == ("found", 6 * 2 * 90) and "npu_fusion_attention" in said(found)
+
+
+@pytest.mark.parametrize(
+    ("durations_us", "expected"),
+    [
+        ([2] * 9 + [7], ("found", 5)),
+        ([2] * 9 + [6], ("clean", 0)),
+        ([2] * 8 + [7], ("clean", 0)),
+        ([100] * 8 + [400] * 2, ("found", 600)),
+        ([100] * 20 + [400] * 10, ("clean", 0)),  # two sizes under one name
+    ],
+)
+def test_outliers_at_their_thresholds(durations_us, expected):
+    rows = (f"k 1 {1000 * i} {time_us}" for i, time_us in enumerate(durations_us))
+    assert verdict(ask("V1", lines("name step start_us duration_us", rows))) == expected
+
+
+@pytest.mark.parametrize(("first_us", "expected"), [(300, ("found", 100)), (100, ("clean", 0))])
+def test_of_two_steps_the_gap_between_them_makes_neither_slow(first_us, expected):
+    operators = f"name step start_us duration_us\n k 1 0 {first_us}\n k 2 900 100"
+    assert verdict(ask("V1", operators)) == expected
