@@ -40,7 +40,9 @@ def test_a_search_is_literal(query, count):
     assert len(search(build_timeline(rank_of(calls=CALLS)), query)) == count
 
 
-def test_a_range_gives_wall_self_and_union_time_inside_it():
+@pytest.mark.parametrize("piece_slices", [1, 2, 1000])
+def test_a_range_gives_wall_self_and_union_time_inside_it(monkeypatch, piece_slices):
+    monkeypatch.setattr("ascend_viewer.analysis.timeline.ranges.PIECE_SLICES", piece_slices)
     timeline = build_timeline(rank_of(calls=CALLS))
     found = range_statistics([Chosen(timeline, timeline.tracks)], 15_000, 55_000)
     rows = map(found.by_name.row, range(len(found.by_name)))
