@@ -36,6 +36,12 @@ STATISTICS = (
         Kind.MICROSECONDS,
         help=N_("The standard deviation of the runs' durations."),
     ),
+    Column(
+        "cumulativeShare",
+        N_("Cumulative Share"),
+        Kind.PERCENT,
+        help=N_("The share of this row and of all that took longer in total."),
+    ),
 )
 
 RUN = (

@@ -15,7 +15,7 @@ from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.schema import counter_names
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.model.sorting import Groups, group_rows
+from ascend_viewer.model.sorting import Groups, group_rows, stable_order
 from ascend_viewer.tables import operator_columns as columns
 from ascend_viewer.tables.efficiency import efficiency_columns
 from ascend_viewer.tables.table import Column, Table, TableSpec
@@ -135,6 +135,7 @@ def _statistics_table(
     data = keys.assign(
         **{key: figures[name] for key, name in _STATISTIC_NAMES.items()},
         share=percent_of(figures["total_ns"], whole_ns),
+        cumulativeShare=percent_of(_running_totals_ns(figures["total_ns"]), whole_ns),
     )
     return Statistics(
         (*grouping.keys, *columns.STATISTICS),
@@ -144,6 +145,15 @@ def _statistics_table(
         notices=type_notices(scope.rank),
         why_empty=_why_empty(scope, grouping.of_communication),
     )
+
+
+def _running_totals_ns(total_ns: np.ndarray) -> np.ndarray:
+    """Added up from the largest down, but left in the rows' own order."""
+    timed = np.flatnonzero(total_ns != UNKNOWN)
+    order = timed[stable_order(-total_ns[timed])]
+    running_ns = np.full(len(total_ns), UNKNOWN)
+    running_ns[order] = total_ns[order].cumsum()
+    return running_ns
 
 
 def _reported_statistics(scope: Scope, grouping: Grouping) -> Statistics:
