@@ -5,13 +5,13 @@
 
 import argparse
 import importlib
-import io
 import multiprocessing
-import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from ascend_viewer import __version__
+from ascend_viewer.cli import streams
 from ascend_viewer.i18n import N_, _, set_language, system_language
 from ascend_viewer.model.errors import ProfileError, UsageError
 
@@ -33,26 +33,30 @@ _INTERRUPTED = 130
 def main(arguments: Sequence[str] | None = None) -> int:
     multiprocessing.freeze_support()
     set_language(system_language())
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    streams.prepare()
     try:
         status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
-        if sys.stdout:
-            sys.stdout.flush()
+        sys.stdout.flush()
     except ProfileError as error:
-        print(f"{PROGRAM}: {error}", file=sys.stderr)
-        return 2 if isinstance(error, UsageError) else 1
-    except BrokenPipeError:
-        # The reader, such as `head`, has what it wanted. Keep the exit from flushing again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except BrokenPipeError:  # the reader, such as `head`, has what it wanted
         return 0
-    except (OSError, MemoryError) as error:
-        print(f"{PROGRAM}: {error or _('Out of memory.')}", file=sys.stderr)
-        return 1
+    except OSError as error:
+        return _fail(str(error))
+    except MemoryError:
+        return _fail(_("Out of memory."))
     except KeyboardInterrupt:
         return _INTERRUPTED
+    finally:
+        streams.flush_or_discard(sys.stdout)
+        streams.flush_or_discard(sys.stderr)
     return status or 0
+
+
+def _fail(message: str, status: int = 1) -> int:
+    with suppress(OSError):
+        print(f"{PROGRAM}: {message}", file=sys.stderr)
+    return status
 
 
 def _dispatch(arguments: list[str]) -> int | None:

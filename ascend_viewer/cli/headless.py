@@ -1,6 +1,7 @@
 """What `ascend-viewer PATH` prints where there is no display, as over SSH."""
 
 import shlex
+import unicodedata
 from pathlib import Path
 
 from ascend_viewer.analysis.overlap import overlap_in
@@ -11,6 +12,7 @@ from ascend_viewer.model.frame import cell
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.profiles import readable_first
+from ascend_viewer.store.workspace import SUFFIX, load_workspace
 from ascend_viewer.tables.catalog import find_table
 from ascend_viewer.tables.cells import display, duration_text
 from ascend_viewer.tables.query import Query, View, view_of
@@ -21,6 +23,7 @@ _WIDEST_CELL = 48
 
 
 def print_summary(paths: list[Path], with_demo: bool) -> None:
+    paths = [found for path in paths for found in _profile_paths(path)]
     if with_demo:
         from ascend_viewer.demo.cached import cached_demo
 
@@ -36,6 +39,13 @@ def print_summary(paths: list[Path], with_demo: bool) -> None:
         command = "report" if profiles[0].ranks else "graph"
         arguments = shlex.quote(str(path)) + (" -o report" if profiles[0].ranks else "")
         print("\n" + _("For the full report, run:") + f"\n  ascend-viewer {command} {arguments}")
+
+
+def _profile_paths(path: Path) -> list[Path]:
+    if path.suffix != SUFFIX:
+        return [path]
+    saved = (name for profile in load_workspace(path).profiles for name in profile.paths)
+    return [Path(name) for name in dict.fromkeys(saved)]
 
 
 def _print_profile(profile: Profile, run_count: int) -> None:
@@ -80,11 +90,19 @@ def _lines(view: View) -> list[str]:
     for column in view.columns:
         values = view.values(column.key)
         cells = [column.heading, *(display(column, cell(values, row)) for row in range(len(view)))]
-        cells = [
-            text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…" for text in cells
-        ]
-        width = max(map(len, cells))
-        columns.append(
-            [text.rjust(width) if column.is_numeric else text.ljust(width) for text in cells]
-        )
+        cells = [*map(_one_short_line, cells)]
+        widest = max(map(_width, cells))
+        pad = str.rjust if column.is_numeric else str.ljust
+        columns.append([pad(text, len(text) + widest - _width(text)) for text in cells])
     return ["  ".join(line) for line in zip(*columns, strict=True)]
+
+
+def _one_short_line(text: str) -> str:
+    """Without control characters, which a terminal would obey."""
+    text = text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def _width(text: str) -> int:
+    """Chinese characters take two columns of a terminal."""
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)

@@ -4,7 +4,7 @@ import argparse
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,7 +20,6 @@ from ascend_viewer.tables.summary import in_order_of_severity
 T = TypeVar("T")
 
 _CLEAR_LINE = "\r\x1b[K"
-_LONGEST_RANGE_MS = 1e12
 
 
 def add_profile_options(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +28,12 @@ def add_profile_options(parser: argparse.ArgumentParser) -> None:
     add("--rank", type=int, metavar="N", help=_("the rank; by default the first"))
     add("--device", type=int, metavar="N", help=_("the device; by default the first"))
     add("--step", type=int, metavar="N", help=_("only this step"))
-    add("--model", metavar="ID", help=_("only this graph-mode model, by id or name"))
+    add(
+        "--model",
+        type=valid_text,
+        metavar="ID",
+        help=_("only this graph-mode model, by id or name"),
+    )
     add("--range", type=_range_ms, metavar="START:END", help=_("only this time range, in ms"))
     add("--chip", metavar="NAME", help=_("the chip to assume, such as 910B3"))
     add("--cluster", metavar="ADDRESS", help=_("a Dask scheduler for work across ranks"))
@@ -42,23 +46,37 @@ def whole_number(text: str) -> int:
     return int(text)
 
 
+def valid_text(text: str) -> str:
+    """An argparse type for text to look for: bytes that the locale could not decode are UTF-8."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def profiles_in(path: Path) -> list[Profile]:
     return open_profiles([path], run_with_progress)
 
 
 def scope_from(options: argparse.Namespace, path: Path, *, across_ranks: bool = False) -> Scope:
     """Open `path` and narrow it, saying on standard error what was chosen by default."""
+    scope = scope_in(options, profile_from(options, path))
+    if not across_ranks:
+        say_default_rank(scope)
+    return scope
+
+
+def profile_from(options: argparse.Namespace, path: Path) -> Profile:
     profiles = profiles_in(path)
     profile = choose_profile(profiles, options.run)
     ensure_readable(profile)
     if options.run is None and len(profiles) > 1:
         message = _("Showing run 0 ({name}) of {count}; choose another with --run.")
         say(message.format(name=profile.name, count=len(profiles)))
-    scope = scope_in(options, profile)
-    if len(scope.ranks) > 1 and not across_ranks:
+    return profile
+
+
+def say_default_rank(scope: Scope) -> None:
+    if len(scope.ranks) > 1:
         message = _("Showing {rank}, the first of {count}; choose another with --rank or --device.")
         say(message.format(rank=scope.rank.label, count=len(scope.ranks)))
-    return scope
 
 
 def scope_in(options: argparse.Namespace, profile: Profile) -> Scope:
@@ -75,7 +93,8 @@ def scope_in(options: argparse.Namespace, profile: Profile) -> Scope:
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr)
+    with suppress(OSError):  # a lost remark must not cost the result
+        print(message, file=sys.stderr)
 
 
 def print_notices(*groups: Iterable[Notice]) -> None:
@@ -105,11 +124,11 @@ def run_with_progress(label: str, job: Callable[..., T], *arguments: Any) -> T:
 def _range_ms(text: str) -> tuple[float, float]:
     try:
         first, last = text.split(":")
-        start, end = float(first or 0), float(last or _LONGEST_RANGE_MS)
+        start, end = float(first or 0), float(last or math.inf)
     except ValueError:
         start = end = math.nan
     if not start < end:
         raise argparse.ArgumentTypeError(
             _("give START:END in ms, the start first, such as 12.4:18.9")
         )
-    return max(start, -_LONGEST_RANGE_MS), min(end, _LONGEST_RANGE_MS)
+    return start, end

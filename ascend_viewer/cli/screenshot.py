@@ -5,10 +5,8 @@ import os
 import re
 from pathlib import Path
 
-from ascend_viewer.cli.options import add_profile_options, profiles_in, scope_in
+from ascend_viewer.cli.options import add_profile_options, profile_from, say_default_rank, scope_in
 from ascend_viewer.i18n import _
-from ascend_viewer.store.choosing import choose_profile
-from ascend_viewer.store.profiles import ensure_readable
 from ascend_viewer.ui.pages import PAGES
 from ascend_viewer.ui.system import require_qt
 
@@ -26,9 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    profile = choose_profile(profiles_in(options.path), options.run)
-    ensure_readable(profile)
+    profile = profile_from(options, options.path)
     scope = scope_in(options, profile) if profile.ranks else None
+    if scope and options.page != "ranks":
+        say_default_rank(scope)
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     require_qt()
     from ascend_viewer.ui.screenshot import save_screenshot

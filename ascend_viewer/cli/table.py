@@ -10,6 +10,7 @@ from ascend_viewer.cli.options import (
     print_notices,
     say,
     scope_from,
+    valid_text,
     whole_number,
 )
 from ascend_viewer.i18n import _
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--desc", action="store_true", help=_("largest first"))
     add(
         "--filter",
+        type=valid_text,
         action="append",
         default=[],
         metavar="KEY=TEXT",
@@ -55,7 +57,7 @@ def run(options: argparse.Namespace) -> None:
     print_notices(scope.profile.notices, scope.rank.notices, table.notices)
     if not table and table.why_empty:
         say(table.why_empty)
-    if options.output:
+    if options.output and options.output != Path("-"):
         save_csv(view, options.output)
     else:
         write_csv(view, sys.stdout.buffer)

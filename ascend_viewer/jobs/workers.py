@@ -145,8 +145,8 @@ def _serve(pipe: Connection, preload: tuple[str, ...]) -> None:
             language, job, arguments = pipe.recv()
             i18n.set_language(language)
             pipe.send(_outcome(job, (*arguments, _progress_sender(pipe))))
-    except (EOFError, OSError):
-        return  # the parent has gone
+    except (EOFError, OSError, MemoryError):
+        return  # the parent has gone, or will report that this process has
 
 
 def _outcome(job: Callable[..., Any], arguments: tuple) -> tuple[str, Any]:
@@ -154,6 +154,8 @@ def _outcome(job: Callable[..., Any], arguments: tuple) -> tuple[str, Any]:
         return "result", job(*arguments)
     except ProfileError as error:
         return "error", error
+    except MemoryError:
+        raise
     except Exception:
         return "error", RuntimeError(traceback.format_exc())
 

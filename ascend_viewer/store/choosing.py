@@ -12,6 +12,7 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.sources import Process
 
 _MOST_LISTED = 40
+_LONGEST_RANGE_MS = 1e12
 
 
 def choose_profile(profiles: Sequence[Profile], run: int | None) -> Profile:
@@ -65,9 +66,19 @@ def choose_scope(
         scope,
         step=None if step is None else _checked_step(scope.rank, step),
         model=None if model is None else _checked_model(scope.rank, model),
-        range_ns=range_ms and (round(range_ms[0] * 1e6), round(range_ms[1] * 1e6)),
+        range_ns=None if range_ms is None else _checked_range_ns(*range_ms),
         chip=chip,
     )
+
+
+def _checked_range_ns(start_ms: float, end_ms: float) -> tuple[int, int]:
+    if not start_ms < end_ms:
+        raise UsageError(_("give START:END in ms, the start first, such as 12.4:18.9"))
+    start_ns, end_ns = (
+        round(min(max(time_ms, -_LONGEST_RANGE_MS), _LONGEST_RANGE_MS) * 1e6)
+        for time_ms in (start_ms, end_ms)
+    )
+    return start_ns, end_ns
 
 
 def _checked_step(rank: Rank, step: int) -> int:

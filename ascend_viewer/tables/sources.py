@@ -67,9 +67,7 @@ def sources_table(scope: Scope) -> Table:
         rows=np.array(
             [len(rank.table(name)) for name in served] + [UNKNOWN] * len(missing), np.int64
         ),
-        format=Text.of(
-            [_(READERS[s.kind].title) for s in served.values()] + [_("missing")] * len(missing)
-        ),
+        format=Text.of([*map(_format_of, served.values()), *[_("missing")] * len(missing)]),
         source=Text.of(
             [
                 *(_shortened(s.path, root) for s in served.values()),
@@ -78,6 +76,10 @@ def sources_table(scope: Scope) -> Table:
         ),
     )
     return Table(_COLUMNS, data)
+
+
+def _format_of(source: Source) -> str:
+    return _(READERS[source.kind].title) if source.kind in READERS else source.kind
 
 
 def _shortened(path: Path, root: Path) -> str:

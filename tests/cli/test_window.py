@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtGui import QImage
 
 from ascend_viewer.ui import system
-from tests.support.commands import run, write_kernels
+from tests.support.commands import KERNELS, run, write_kernels
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
 
@@ -71,3 +71,13 @@ def test_screenshot_has_the_size_asked_for(capfd, qapp, tmp_path):
     )
     assert outcome.status == 0
     assert QImage(str(picture)).size().toTuple() == (1100, 700)
+
+
+@linux_only
+def test_a_workspace_is_summarised_without_a_display(capfd, tmp_path, no_display):
+    write_kernels(tmp_path / "run", KERNELS.replace("AddNorm", "\x1b[2J归一"))
+    workspace = tmp_path / "saved.ascend-workspace"
+    workspace.write_text('{"version": 1, "profiles": [{"paths": ["run"]}]}')
+    lines = run(capfd, workspace).out.splitlines()
+    assert any(line.startswith(" [2J归一  AI_VECTOR_CORE") for line in lines)
+    assert any(line.startswith("MatMul    AI_CORE") for line in lines)
