@@ -118,6 +118,9 @@ class Rank:
                 self._derived[key] = compute()
             return self._derived[key]
 
+    def has_derived(self, key: Hashable) -> bool:
+        return key in self._derived
+
     def _is_covered_by(self, source: Source) -> bool:
         return not source.devices or None in source.devices or self.device in source.devices
 

@@ -6,6 +6,7 @@ Released files must keep opening: add fields with defaults, and migrate in `load
 
 import os
 from pathlib import Path, PurePosixPath
+from typing import Annotated
 
 import msgspec
 
@@ -17,10 +18,12 @@ SUFFIX = ".ascend-workspace"
 FORMAT_VERSION = 1
 _LARGEST_BYTES = 16 * 2**20
 
+_Moment = Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
+
 
 class SavedMarker(msgspec.Struct):
     name: str
-    time_ns: int
+    time_ns: _Moment
 
 
 class SavedProfile(msgspec.Struct):
@@ -38,7 +41,7 @@ class SavedScope(msgspec.Struct):
     """A position among the profile's ranks, since ids may be missing or repeated."""
     step: int | None = None
     model: int | str | None = None
-    range_ns: tuple[int, int] | None = None
+    range_ns: tuple[_Moment, _Moment] | None = None
     chip: str | None = None
     chip_overrides: dict[str, float | int | str | None] = {}
 
@@ -54,7 +57,7 @@ class SavedQuery(msgspec.Struct):
     descending: bool = False
     filters: list[SavedFilter] = []
     search: str = ""
-    top: int | None = None
+    top: Annotated[int, msgspec.Meta(ge=0)] | None = None
 
 
 class Workspace(msgspec.Struct):
@@ -76,8 +79,12 @@ def save_workspace(workspace: Workspace, file: Path) -> None:
         msgspec.structs.replace(profile, paths=[_relative(path, folder) for path in profile.paths])
         for profile in workspace.profiles
     ]
-    with atomic_file(file) as stream:
+    try:
         encoded = msgspec.json.encode(msgspec.structs.replace(workspace, profiles=profiles))
+    except UnicodeEncodeError as error:  # a folder's name is not valid Unicode
+        message = _("{path} could not be written: {cause}")
+        raise ProfileError(message.format(path=file, cause=error)) from error
+    with atomic_file(file) as stream:
         stream.write(msgspec.json.format(encoded) + b"\n")
 
 

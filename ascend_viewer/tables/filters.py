@@ -45,6 +45,15 @@ class Filter:
             passed &= _compare(column, values, sign, number)
         return passed
 
+    def complaint(self, column: Column) -> str:
+        """Why it cannot filter this column; empty if it can."""
+        try:
+            if column.is_numeric:
+                self._conditions()
+        except UsageError as error:
+            return str(error)
+        return ""
+
     def _conditions(self) -> list[tuple[str, str]]:
         text = self.text.strip()
         if span := _RANGE.fullmatch(text):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +20,11 @@ if TYPE_CHECKING:
 def ask_for_file(parent: QWidget, title: str, suggested_name: str, name_filter: str) -> Path | None:
     name = re.sub(r'[\\/:*?"<>|]', "-", suggested_name)
     chosen, _filter = QFileDialog.getSaveFileName(parent, title, name, name_filter)
-    return Path(chosen) if chosen else None
+    if not chosen:
+        return None
+    # The dialog asked before replacing what was typed, not before replacing the completed name.
+    completed = Path(chosen + Path(name).suffix)
+    return Path(chosen) if Path(chosen).suffix or completed.exists() else completed
 
 
 def ask_for_folder(parent: QWidget, title: str) -> Path | None:
@@ -28,9 +33,17 @@ def ask_for_folder(parent: QWidget, title: str) -> Path | None:
 
 
 def save_in_background(state: AppState, path: Path, write: Callable[[], object]) -> None:
+    state.saves.append(ended := threading.Event())
+
+    def save() -> None:
+        try:
+            write()
+        finally:
+            ended.set()
+
     state.said.emit(_("Writing {path}…").format(path=path))
     state.latest(state).run(
-        write, lambda _result: state.said.emit(_("Saved {path}").format(path=path))
+        save, lambda _result: state.said.emit(_("Saved {path}").format(path=path))
     )
 
 

@@ -58,6 +58,7 @@ class Launcher(QObject):
         workspace = workspace_of(old.state)
         self._settings.geometry = bytes(old.saveGeometry().data())
         self.window = self._new_window()
+        self.window.state.saves += old.state.saves
         old.close()
         old.deleteLater()
         self.window.commands.restore(workspace)
@@ -70,7 +71,8 @@ def run_window(paths: Sequence[Path], with_demo: bool, cluster: str | None) -> i
     application = prepare_application(settings.theme)
     launcher = Launcher(application, settings)
     sys.excepthook = lambda _kind, error, _trace: launcher.window.banner.show_error(error)
-    signal.signal(signal.SIGINT, lambda _signal, _frame: launcher.window.close())
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda _signal, _frame: launcher.window.close())
     application.processEvents()
     if with_demo:
         launcher.window.loader.open_demo()
@@ -78,6 +80,8 @@ def run_window(paths: Sequence[Path], with_demo: bool, cluster: str | None) -> i
         launcher.window.open_paths(paths)
     threading.Thread(target=warm_up, args=(launcher.window,), daemon=True).start()
     status = application.exec()
+    for ended in launcher.window.state.saves:  # quitting must not cut an export short
+        ended.wait()
     if not launcher.window.is_idle:
         os._exit(status)  # the interpreter cannot shut down safely under a running query
     return status

@@ -40,6 +40,7 @@ class Page(QWidget):
         self._stack.addWidget(self.message)
         self._queries: dict[str, Latest] = {}
         self._is_stale = True
+        self._has_asked = False
         self._pending_reveal: Selection | None = None
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(lambda: self.show_message(_("Loading…")))
@@ -64,6 +65,7 @@ class Page(QWidget):
         slow, and shows its content again just before `on_result`.
         """
         if not line:
+            self._has_asked = True
             self._patience.start()
 
         def deliver(result: T) -> None:
@@ -125,7 +127,10 @@ class Page(QWidget):
             self.show_message(_("This page needs a profile. Drop one on the window."))
         else:
             self.show_content()
+            self._has_asked = False
             self.refresh()
+            if not (self._has_asked or self.shows_content):
+                self._drop_queries()  # or the old scope's answer would replace the message
             self._reveal_when_ready()
 
     def _drop_queries(self) -> None:

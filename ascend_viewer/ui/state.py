@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -48,6 +49,7 @@ class Marker:
 @dataclass(frozen=True)
 class _Place:
     page: str
+    profile: Profile | None
     scope: Scope | None
     selection: Selection | None
 
@@ -83,6 +85,8 @@ class AppState(QObject):
         self.page = "overview"
         self.queries: dict[str, Query] = {}
         """Each table's sort and filters, by the name of its widget."""
+        self.saves: list[threading.Event] = []
+        """Each is set once its file has been written, or has failed."""
         self._markers: dict[Profile, tuple[Marker, ...]] = {}
         self._back: list[_Place] = []
         self._forward: list[_Place] = []
@@ -137,9 +141,9 @@ class AppState(QObject):
             self.set_scope(scope)
 
     def set_scope(self, scope: Scope | None, profile: Profile | None = None) -> None:
-        before = self.profile
+        before, outdates_selection = self.profile, self._outdates_selection(scope)
         self.scope, self.profile = scope, scope.profile if scope else profile
-        if self.profile is not before:
+        if self.profile is not before or outdates_selection:
             self.select(None)
         self.scope_changed.emit()
         if self.profile is not before:
@@ -194,16 +198,26 @@ class AppState(QObject):
             self._markers[profile] = markers
             self.markers_changed.emit()
 
+    def _outdates_selection(self, scope: Scope | None) -> bool:
+        """Whether the inspector's figures would be taken for the new scope's, and are not."""
+        before, selection = self.scope, self.selection
+        if not (before and scope and selection and selection.rank):
+            return False
+        if scope.rank is not before.rank:
+            return selection.rank is not scope.rank
+        is_regrouped = (scope.step, scope.model) != (before.step, before.model)
+        return is_regrouped and selection.group is not None
+
     def _place(self) -> _Place:
-        return _Place(self.page, self.scope, self.selection)
+        return _Place(self.page, self.profile, self.scope, self.selection)
 
     def _retrace(self, source: list[_Place], other: list[_Place]) -> None:
         if not source:
             return
         other.append(self._place())
         place = source.pop()
-        if place.scope and place.scope != self.scope:
-            self.set_scope(place.scope)
+        if place.profile and (place.profile is not self.profile or place.scope != self.scope):
+            self.set_scope(place.scope, place.profile)
         self.select(place.selection)
         stays_on_page = place.page == self.page
         self.page = place.page

@@ -137,3 +137,56 @@ def test_the_demo_has_pipe_ratios_and_sortable_counters(window, demo):
     click_row(window, operators.table, 0)
     bars = {bar.name: bar.value for bar in section(window, Pipes).chart.bars}
     assert bars["aic_mac"] == pytest.approx(ratios[0], abs=1e-6)
+
+
+def test_a_half_typed_filter_does_not_keep_the_old_scope_on_screen(window, operators):
+    QTest.keyClicks(operators.table.grid.header.boxes["count"], ">")
+    window.state.change_scope(step=1)
+    settle(window)
+    assert cells(operators.table, "totalTime") == ["100.500", "10.000"]
+    assert operators.table.grid.header.boxes["count"].text() == ">"
+
+
+def test_a_group_of_the_old_scope_is_neither_kept_nor_delivered(window, operators):
+    click_row(window, operators.table, 0)
+    window.state.change_scope(step=1)
+    assert window.state.selection is None
+    settle(window)
+    operators.table.row_selected.emit(0)
+    window.state.change_scope(step=2)
+    settle(window)
+    assert window.state.selection is None
+
+
+def test_a_double_click_on_a_shape_lands_on_the_timeline(window, operators):
+    lower = operators.drill_down
+    click_row(window, operators.table, 0)
+    click_row(window, lower.shapes, 0)
+    QTest.mouseDClick(lower.runs.grid.viewport(), LEFT, pos=QPoint(20, 10))
+    settle(window)
+    assert (window.state.page, window.state.selection.group.tolist()) == ("timeline", [0, 3])
+
+
+def test_tab_reaches_filter_boxes_that_start_out_of_sight(window, operators):
+    operators.group_by("operators")
+    settle(window)
+    grid = operators.table.grid
+    keys = [column.key for column in grid.shown_columns]
+    assert keys[-1] not in grid.header.boxes
+    window.activateWindow()
+    grid.header.boxes[keys[0]].setFocus()
+    for key in keys[1:]:
+        settle(window)
+        QTest.keyClick(window.focusWidget(), Qt.Key.Key_Tab)
+        assert window.focusWidget() is grid.header.boxes[key]
+
+
+def test_cumulative_share_adds_up_from_the_largest(operators):
+    assert cells(operators.table, "cumulativeShare") == ["80.0", "96.7", "100.0"]
+
+
+def test_an_export_gets_its_suffix(window, operators, tmp_path, monkeypatch):
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "out"), ""))
+    window.commands.export_table.trigger()
+    assert all(ended.wait(30) for ended in window.state.saves)
+    assert (tmp_path / "out.csv").exists()

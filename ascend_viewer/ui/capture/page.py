@@ -37,7 +37,6 @@ class CapturePage(Page):
         self.names.setAccessibleName(_("Tables"))
         self._tables: dict[str, DataTable] = {}
         self._table_stack = QStackedWidget()
-        self._chosen: str | None = None
         lower = splitter(
             state.settings,
             "capture-tables",
@@ -48,7 +47,6 @@ class CapturePage(Page):
             splitter(state.settings, "capture", (self.header, 2), (lower, 3), vertical=True)
         )
         self.names.currentItemChanged.connect(self._load_table)
-        self.names.itemClicked.connect(self._remember_choice)
 
     @property
     def table(self) -> DataTable:
@@ -78,14 +76,12 @@ class CapturePage(Page):
     def _show(self, found: tuple) -> None:
         description, titles = found
         self.header.present(description)
+        chosen = self.table.name if self.names.currentRow() > 0 else ""
         self.names.clear()
         for name, title in titles.items():
             QListWidgetItem(title, self.names).setData(_NAME, name)
-        if not (self._chosen and self.choose(self._chosen)):
+        if not self.choose(chosen):
             self.names.setCurrentRow(0)
-
-    def _remember_choice(self, item: QListWidgetItem) -> None:
-        self._chosen = item.data(_NAME)
 
     def _load_table(self, item: QListWidgetItem | None) -> None:
         if item is None or (scope := self.state.scope) is None:

@@ -50,6 +50,7 @@ class Inspector(QScrollArea):
         state.selection_changed.connect(self._update)
         state.scope_changed.connect(self._update)
         state.page_changed.connect(self._reorder)
+        state.page_changed.connect(self._update)
 
     def forget_data(self) -> None:
         clear(self._stack)
@@ -72,9 +73,7 @@ class Inspector(QScrollArea):
             if scope and selection.rank and selection.rank is not scope.rank:
                 scope = replace(scope, rank=selection.rank, step=None, model=None, range_ns=None)
             for section, line in self.sections.items():
-                if (
-                    line.is_busy
-                ):  # it waits for an import, and would keep describing the old selection
+                if line.is_busy:  # behind an import, it would keep describing the old selection
                     section.hide()
                 describe = partial(section.describe, scope, selection)
                 line.run(describe, partial(_present, section), partial(self._fail, section))

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from ascend_viewer.i18n import _
@@ -22,6 +23,7 @@ class DrillDown(QWidget):
         super().__init__(minimumHeight=170)
         self._state = state
         self._shapes_query, self._runs_query = state.latest(self), state.latest(self)
+        self._clicked_shape: int | None = None
         self.charts = ShareCharts()
         self.shapes = OperatorTable(state, "group-shapes")
         self.runs = OperatorTable(state, "group-runs")
@@ -38,8 +40,19 @@ class DrillDown(QWidget):
         self.tabs.currentChanged.connect(stack.setCurrentIndex)
         self.setLayout(column(row(self.tabs, None), stack, spacing=4))
         self.shapes.group_selected.connect(self._load_runs)
-        self.shapes.row_clicked.connect(lambda: self.tabs.setCurrentIndex(RUNS))
+        self.shapes.row_clicked.connect(self._open_shape)
+        self.runs.grid.viewport().installEventFilter(self)
         self.reset(has_shapes=True, has_runs=True)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The second half of a double click on a shape falls on the runs that the first opened."""
+        if event.type() == QEvent.Type.MouseButtonPress:
+            self._clicked_shape = None
+        elif event.type() == QEvent.Type.MouseButtonDblClick and self._clicked_shape is not None:
+            self.tabs.setCurrentIndex(SHAPES)
+            self.shapes.row_activated.emit(self._clicked_shape)
+            return True
+        return False
 
     def reset(self, has_shapes: bool, has_runs: bool) -> None:
         self._shapes_query.drop()
@@ -66,6 +79,10 @@ class DrillDown(QWidget):
             work = partial(statistics, scope, grouping, selection.group)
             self._shapes_query.run(work, self.shapes.set_table)
         self._load_runs(selection)
+
+    def _open_shape(self, row: int) -> None:
+        self._clicked_shape = row
+        self.tabs.setCurrentIndex(RUNS)
 
     def _load_runs(self, selection: Selection) -> None:
         scope, rows = self._state.scope, selection.group

@@ -21,6 +21,12 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+def earlier_readings(state: AppState, profiles: Sequence[Profile]) -> list[Profile]:
+    """The open profiles that are the same runs as these."""
+    runs = {(profile.path, profile.name) for profile in profiles}
+    return [profile for profile in state.profiles if (profile.path, profile.name) in runs]
+
+
 class Loader(QObject):
     busy_changed = Signal()
     started = Signal()
@@ -86,8 +92,7 @@ class Loader(QObject):
 
     def _show(self, profiles: list[Profile]) -> None:
         state = self._state
-        reopened = {(profile.path, profile.name) for profile in profiles}
-        stale = [profile for profile in state.profiles if (profile.path, profile.name) in reopened]
+        stale = earlier_readings(state, profiles)
         first = profiles[0]
         if first.graph_files and not (first.ranks and first.ranks[0].operators):  # read by now
             state.show_page("graph")

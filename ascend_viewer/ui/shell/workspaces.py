@@ -20,7 +20,7 @@ from ascend_viewer.store.workspace import (
     Workspace,
 )
 from ascend_viewer.ui.pages import PAGES
-from ascend_viewer.ui.shell.loader import Loader
+from ascend_viewer.ui.shell.loader import Loader, earlier_readings
 from ascend_viewer.ui.state import AppState, Marker
 from ascend_viewer.ui.widgets.basics import message_box
 
@@ -99,16 +99,19 @@ def restore(state: AppState, loader: Loader, workspace: Workspace) -> None:
             for saved in workspace.profiles
         ]
 
-    loader.load(read, lambda profiles: _apply(state, workspace, profiles))
+    replaced = state.profiles  # one that is dropped on the window meanwhile stays
+    loader.load(read, lambda profiles: _apply(state, workspace, profiles, replaced))
 
 
-def _apply(state: AppState, workspace: Workspace, found: list[Profile | None]) -> None:
+def _apply(
+    state: AppState, workspace: Workspace, found: list[Profile | None], replaced: list[Profile]
+) -> None:
     from ascend_viewer.tables.filters import Filter
     from ascend_viewer.tables.query import Query
 
-    if not any(found):
+    if not (opened := [profile for profile in found if profile]):
         return
-    before = state.profiles
+    replaced = [*replaced, *earlier_readings(state, opened)]
     state.queries = {
         name: Query(
             saved.sort,
@@ -120,17 +123,19 @@ def _apply(state: AppState, workspace: Workspace, found: list[Profile | None]) -
         for name, saved in workspace.queries.items()
     }
     state.show_page(workspace.page if workspace.page in PAGES else "overview")
-    state.add_profiles([profile for profile in found if profile])
+    state.add_profiles(opened)
     for profile, saved in zip(found, workspace.profiles, strict=True):
         if profile:
             state.set_markers(
                 tuple(Marker(one.name, one.time_ns) for one in saved.markers), profile
             )
-    for profile in before:
+    for profile in [profile for profile in state.profiles if profile in replaced]:
         state.remove_profile(profile)
     if scope := _scope(found, workspace.scope):
         baseline = _scope(found, workspace.baseline)
         state.set_scope(replace(scope, baseline=baseline, cluster=state.settings.cluster or None))
+    elif shown := _profile(found, workspace.scope):
+        state.show_profile(shown)
     state.queries_restored.emit()
 
 
@@ -148,10 +153,14 @@ def _saved_scope(state: AppState, scope: Scope | None) -> SavedScope | None:
     )
 
 
+def _profile(profiles: list[Profile | None], saved: SavedScope | None) -> Profile | None:
+    return profiles[saved.profile] if saved and 0 <= saved.profile < len(profiles) else None
+
+
 def _scope(profiles: list[Profile | None], saved: SavedScope | None) -> Scope | None:
     from ascend_viewer.model.scope import Scope
 
-    profile = profiles[saved.profile] if saved and 0 <= saved.profile < len(profiles) else None
+    profile = _profile(profiles, saved)
     if saved is None or profile is None or not 0 <= saved.rank < len(profile.ranks):
         return None
     return Scope(

@@ -10,7 +10,6 @@ from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QFrame, QMenu
 
 from ascend_viewer.i18n import _, ngettext
-from ascend_viewer.model.errors import UsageError
 from ascend_viewer.reports.csv import write_csv
 from ascend_viewer.store.settings import ColumnLayout
 from ascend_viewer.tables.filters import Filter
@@ -192,8 +191,11 @@ class DataTable(QFrame):
             descending=self.query.descending and self.query.sort in keys,
             filters=[kept for kept in self.query.filters if kept.key in keys],
         )
+        # One that is only half typed waits, and holds neither the others nor new rows back.
+        usable = [one for one in query.filters if not one.complaint(table.column(one.key))]
         self._viewing.run(
-            lambda: view_of(table, query), lambda view: self._show(view, query), self._refuse
+            lambda: view_of(table, replace(query, filters=usable)),
+            lambda view: self._show(view, query),
         )
 
     def _show(self, view: View, query: Query) -> None:
@@ -204,20 +206,14 @@ class DataTable(QFrame):
         if len(view) < len(table):
             count = _("{count:,} of {total:,} rows")
         why_empty = _("No row passes the filters.") if table else table.why_empty or _("No rows.")
+        complaints = (one.complaint(table.column(one.key)) for one in query.filters)
         self._describe(
             "" if view else why_empty,
             count.format(count=len(view), total=len(table)),
-            " ".join(notice.message for notice in table.notices),
+            next(filter(None, complaints), " ".join(notice.message for notice in table.notices)),
         )
         self._show_wanted_row(scroll=before is None or before.table is not table)
         self.view_changed.emit()
-
-    def _refuse(self, error: Exception) -> None:
-        if isinstance(error, UsageError):
-            self._note.setText(str(error))
-            self._clear.show()
-        else:
-            self._state.background.failed.emit(error)
 
     def _describe(self, message: str, count: str, note: str) -> None:
         self.grid.message.set(message)

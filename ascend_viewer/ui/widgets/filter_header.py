@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QPointF, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QFocusEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableView
 
 from ascend_viewer.i18n import _
@@ -15,6 +15,14 @@ from ascend_viewer.ui.widgets.table_model import PADDING_PX
 ARROW_PX = 12
 
 
+class _FilterBox(QLineEdit):
+    focused = Signal()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        self.focused.emit()
+
+
 class FilterHeader(QHeaderView):
     filter_edited = Signal(str, str)
     """A column's key and its new text."""
@@ -22,12 +30,14 @@ class FilterHeader(QHeaderView):
     def __init__(self, table: QTableView, has_filters: bool) -> None:
         super().__init__(Qt.Orientation.Horizontal, table)
         self.boxes: dict[str, QLineEdit] = {}
+        """Made as their columns scroll into view: fifty at once would stall the window."""
+        self._table = table
         self._has_filters = has_filters
+        self._texts: Mapping[str, str] = {}
         self._columns: Sequence[Column] = ()
         self._sort: tuple[str | None, bool] = (None, False)
         self.setSectionsClickable(True)
         self.setMinimumSectionSize(40)
-        self.sectionResized.connect(self.place_boxes)
         self.geometriesChanged.connect(self.place_boxes)
         table.horizontalScrollBar().valueChanged.connect(
             self.place_boxes, Qt.ConnectionType.QueuedConnection
@@ -37,10 +47,10 @@ class FilterHeader(QHeaderView):
         for box in self.boxes.values():
             box.hide()
             box.deleteLater()
-        self._columns = columns
-        self.boxes = {c.key: self._box(c) for c in columns} if self._has_filters else {}
+        self._columns, self.boxes = columns, {}
 
     def show_filters(self, texts: Mapping[str, str]) -> None:
+        self._texts = texts
         for key, box in self.boxes.items():
             if box.text() != texts.get(key, ""):
                 box.setText(texts.get(key, ""))
@@ -50,10 +60,16 @@ class FilterHeader(QHeaderView):
         self.viewport().update()
 
     def place_boxes(self) -> None:
-        for index, box in enumerate(self.boxes.values()):
+        is_in_reach = self._has_filters
+        for index, column in enumerate(self._columns):
             left_px, width_px = self.sectionViewportPosition(index), self.sectionSize(index)
-            box.setGeometry(left_px + 4, self._title_px - 2, width_px - 8, self._box_px)
-            box.setVisible(width_px > 0)
+            if is_in_reach and column.key not in self.boxes:
+                self.boxes[column.key] = self._box(column, index)
+            if box := self.boxes.get(column.key):
+                box.setGeometry(left_px + 4, self._title_px - 2, width_px - 8, self._box_px)
+                box.setVisible(width_px > 0)
+            # The first one out of sight is made too, so that Tab has somewhere to go.
+            is_in_reach &= left_px < self.width() or width_px == 0
 
     def sizeHint(self) -> QSize:
         return QSize(0, self._title_px + (self._box_px + 3 if self._has_filters else 0))
@@ -89,10 +105,15 @@ class FilterHeader(QHeaderView):
     def _box_px(self) -> int:
         return self.fontMetrics().height() + 5
 
-    def _box(self, column: Column) -> QLineEdit:
-        box = QLineEdit(
-            self.viewport(), placeholderText="> <" if column.is_numeric else _("filter")
-        )
+    def _scroll_to(self, index: int) -> None:
+        bar, left_px = self._table.horizontalScrollBar(), self.sectionPosition(index)
+        least_px = left_px + self.sectionSize(index) - self.width()
+        bar.setValue(min(max(bar.value(), least_px), left_px))
+
+    def _box(self, column: Column, index: int) -> QLineEdit:
+        box = _FilterBox(self._texts.get(column.key, ""), self.viewport())
+        box.setPlaceholderText("> <" if column.is_numeric else _("filter"))
+        box.focused.connect(lambda: self._scroll_to(index))
         box.setProperty("role", "filter")
         box.setAccessibleName(_("Filter {column}").format(column=column.heading))
         if column.is_numeric:

@@ -111,7 +111,8 @@ class TableGrid(QTableView):
 
     def keyboardSearch(self, search: str) -> None:
         """Typing filters the first column; Qt's own search would walk millions of rows."""
-        if search.isprintable() and (box := next(iter(self.header.boxes.values()), None)):
+        shown = (box for box in self.header.boxes.values() if not box.isHidden())
+        if search.isprintable() and (box := next(shown, None)):
             box.setFocus()
             box.insert(search)
 
@@ -148,3 +149,4 @@ class TableGrid(QTableView):
     def _remember_width(self, index: int, _before_px: int, width_px: int) -> None:
         if not self._is_fitting and width_px and index < len(self._columns):
             self._layout.widths[self._columns[index].key] = width_px
+            self.header.place_boxes()

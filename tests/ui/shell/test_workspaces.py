@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 from PySide6.QtWidgets import QFileDialog
 
+from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.ui.shell import workspaces
+from ascend_viewer.ui.state import Selection
 from tests.support.commands import write_kernels
 from tests.support.window import cells, drop, settle
 
@@ -45,3 +47,29 @@ def test_a_file_that_cannot_be_used_says_why(window, workspace, text, cause):
     workspace.write_text(text)
     drop(window, workspace)
     assert cause in window.banner.text.text()
+
+
+def test_a_profile_dropped_during_a_reload_stays(window, workspace, monkeypatch):
+    drop(window, workspace.parent / "before")
+    with monkeypatch.context() as patch:
+        held = []
+        patch.setattr(window.loader, "load", lambda *request: held.append(request))
+        window.commands.reload.trigger()
+        window.commands.reload.trigger()
+    drop(window, workspace.parent / "after")
+    for request in held:
+        window.loader.load(*request)
+    settle(window)
+    assert sorted(profile.name for profile in window.state.profiles) == ["after", "before"]
+
+
+def test_back_and_reload_return_to_a_profile_without_ranks(window, workspace, demo):
+    drop(window, workspace.parent / "before")
+    drop(window, open_profiles([demo])[0].graph_files[0])
+    state, graphs = window.state, window.state.profile
+    state.reveal("operators", Selection(state.profiles[0].ranks[0], operator=0))
+    state.go_back()
+    assert state.profile is graphs
+    window.commands.reload.trigger()
+    settle(window)
+    assert (state.profile.name, state.scope) == (graphs.name, None)
