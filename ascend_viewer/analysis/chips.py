@@ -21,7 +21,7 @@ FIGURES = ("cube_cores", "vector_cores", "core_mhz", "peak_tflops", "memory_gbps
 
 _CORE_FIGURES = ("cube_cores", "vector_cores", "core_mhz")
 _FLOP_PER_CUBE_CYCLE = 8192
-_SAMPLED_ROWS = 20_000
+_SAMPLED_ROWS = 5000
 _TOLERANCE = 0.01
 _FEW_CORES = 8
 """The small inference chips have no more, so such block counts fit any chip."""

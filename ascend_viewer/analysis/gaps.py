@@ -130,10 +130,13 @@ def _meeting(rank: Rank, idle: Intervals, table: str, chosen: np.ndarray) -> Fra
     """The chosen calls that overlap a gap, each with the first such gap and their number."""
     calls = rank.table(table).select("name", "start_ns", "duration_ns")
     rows = np.flatnonzero(chosen & known(calls["start_ns"]) & (calls["duration_ns"] > 0))
+    start_ns = calls["start_ns"][rows]
+    first_gap = np.searchsorted(idle.end_ns, start_ns, "right")
+    next_gap_ns = np.append(idle.start_ns, np.iinfo(np.int64).max)[first_gap]
+    meeting = np.flatnonzero(next_gap_ns < start_ns + calls["duration_ns"][rows])
+    rows, first_gap = rows[meeting], first_gap[meeting]
     calls = calls.take(rows).assign(row=rows, table=Text.repeat(table, len(rows)))
     stop_gap = np.searchsorted(idle.start_ns, end_ns(calls))
-    first_gap = np.searchsorted(idle.end_ns, calls["start_ns"], "right")
     # A call that many gaps pass through merely wraps others, and pairing it with all is costly.
     first_gap = np.maximum(first_gap, stop_gap - _MOST_GAPS_OF_A_CALL)
-    gap_count = stop_gap - first_gap
-    return calls.assign(first_gap=first_gap, gap_count=gap_count).take(gap_count > 0)
+    return calls.assign(first_gap=first_gap, gap_count=stop_gap - first_gap)

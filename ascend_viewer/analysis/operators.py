@@ -1,13 +1,15 @@
 """Columns that follow from a rank's operators, worked out once per rank."""
 
 import numpy as np
+import pyarrow.compute as pc
 
+from ascend_viewer.model import arrow
 from ascend_viewer.model.frame import UNKNOWN, Frame
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.text import Text
 
-_COMMUNICATION_KERNELS = ("AicpuKernel", "AivKernel")
+_COMMUNICATION_KERNELS = "(Aicpu|Aiv)Kernel$"
 _COLLECTIVE_COUNTERS = r"_\d+_\d+_\d+$"
 
 
@@ -59,9 +61,9 @@ def communicates(rank: Rank) -> np.ndarray:
     """Collectives, and the kernels that carry one out although the vendor files them as compute."""
 
     def compute() -> np.ndarray:
-        operators = rank.operators
-        kernels = operators["name"].where(lambda name: name.endswith(_COMMUNICATION_KERNELS))
-        return operators["is_communication"] | kernels
+        names = rank.operators["name"]
+        kernels = arrow.to_numpy(pc.match_substring_regex(names.values, _COMMUNICATION_KERNELS))
+        return rank.operators["is_communication"] | names.spread(kernels, False)
 
     return rank.derive("communicates", compute)
 

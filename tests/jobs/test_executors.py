@@ -4,7 +4,6 @@ import sys
 
 import pytest
 
-from ascend_viewer.jobs import executors
 from ascend_viewer.jobs.executors import run_batches
 from ascend_viewer.model.errors import Cancelled, ProfileError
 from ascend_viewer.model.scope import Scope
@@ -51,9 +50,9 @@ def test_raising_from_the_heartbeat_stops_the_workers():
     assert {*multiprocessing.active_children()} <= before
 
 
-def test_a_job_that_raises_is_one_message():
+def test_a_job_that_raises_is_one_message(cluster):
     with pytest.raises(ProfileError, match="A worker failed: TypeError"):
-        results(["text"])
+        results(["text"], cluster)
 
 
 def test_the_cluster_gives_the_ranks_table(cluster, tmp_path):
@@ -73,7 +72,7 @@ def test_the_cluster_survives_a_worker_killed_mid_run(cluster, tmp_path):
 @pytest.mark.parametrize("accepts", [False, True])
 def test_an_address_where_nothing_answers(accepts, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(executors, "CLUSTER_TIMEOUT_S", 0.3)
+    monkeypatch.setattr("ascend_viewer.jobs.cluster.CLUSTER_TIMEOUT_S", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         if accepts:
@@ -90,7 +89,7 @@ def test_a_malformed_address():
 
 
 def test_a_scheduler_without_workers_is_not_waited_for(monkeypatch):
-    monkeypatch.setattr(executors, "NO_WORKERS_TIMEOUT_S", 0.1)
+    monkeypatch.setattr("ascend_viewer.jobs.cluster.NO_WORKERS_TIMEOUT_S", 0.1)
     with local_cluster(0) as empty, pytest.raises(ProfileError, match="has no workers"):
         results([1], empty.scheduler_address)
 

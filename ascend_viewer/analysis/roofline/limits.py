@@ -39,6 +39,7 @@ _HEADERS = ("aic_{}_ratio", "aiv_{}_ratio", "{}_ratio", "{}_exe_ratio")
 _BUSY_VECTOR_RATIO = 0.7
 _BUSY_ATTENTION_RATIO = 0.75
 _TAKING_TURNS = 0.9
+_DECIMALS = 6  # a mean of ratios that all equal a threshold must reach it
 
 
 def pipe_limits(rank: Rank, rows: np.ndarray) -> Frame:
@@ -53,11 +54,11 @@ def pipe_limits(rank: Rank, rows: np.ndarray) -> Frame:
     conditions = {
         Limit.UNKNOWN: busiest == 0,
         Limit.COMPUTE: mac >= BUSY_RATIO,
-        Limit.VECTOR: (vec >= busy_but_for_loads) & (vec >= mte2),
+        Limit.VECTOR: (vec >= busy_but_for_loads) & ((vec >= mte2) | (mte2 < busy)),
         Limit.LOAD: (np.maximum(mte1, mte2) >= busy) & (np.maximum(mte1, mte2) >= mte3),
         Limit.STORE: np.maximum(mte3, fixpipe) >= busy_but_for_loads,
         Limit.SCALAR: scalar > BUSY_RATIO,
-        Limit.TURNS: ~on_cube & (vec + mte2 + mte3 >= _TAKING_TURNS),
+        Limit.TURNS: ~on_cube & ((vec + mte2 + mte3).round(_DECIMALS) >= _TAKING_TURNS),
     }
     limit = np.select(list(conditions.values()), list(conditions), Limit.LATENCY)
     return Frame(limit=limit, busiest=busiest, transfer=np.maximum(mte2, mte3))
@@ -79,7 +80,7 @@ def _mean_ratios(rank: Rank, rows: np.ndarray) -> dict[str, np.ndarray]:
 
     def mean(header: str) -> np.ndarray:
         weighted = np.fmax(operators[header][rows], 0) * weight_ns
-        return np.bincount(ids, weighted, len(kernels)) / total_ns
+        return (np.bincount(ids, weighted, len(kernels)) / total_ns).round(_DECIMALS)
 
     none = np.zeros(len(kernels))
     return {pipe: np.max([none, *map(mean, headers[pipe])], axis=0) for pipe in _PIPES}

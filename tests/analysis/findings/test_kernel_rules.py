@@ -80,12 +80,19 @@ def test_casts_over_a_twentieth_of_computing(cast_us, expected):
         ("mac_exe_ratio mte2_exe_ratio", "0.2 0.4", ("found", 500)),
         ("aic_mac_ratio aic_mte2_ratio", "0.85 0.4", ("clean", 0)),
         ("aiv_vec_ratio aiv_mte2_ratio", "0.1 0.72", ("clean", 0)),
+        ("aiv_vec_ratio aiv_mte2_ratio", "0.699 0.1", ("found", pytest.approx(126.25, abs=0.06))),
         ("aiv_vec_ratio aiv_mte2_ratio", "0.6 0.4", ("found", 250)),
         ("aic_l0a_read_bw aic_l0b_read_bw", "1 2", ("not checked", None)),
     ],
 )
 def test_a_kernel_that_no_pipe_limits(header, ratios, expected):
     assert verdict(ask("K4", f"{KERNELS} {header}\n k K AI_CORE 0 1000 {ratios}")) == expected
+
+
+@pytest.mark.parametrize("duration_us", [23.001, 47.003, 99.999, 1234.567])
+def test_a_pipe_exactly_at_its_threshold_is_busy(duration_us):
+    rows = (f"k K AI_VECTOR_CORE {2000 * i} {duration_us} 0.7 0.1" for i in range(7))
+    assert ask("K4", lines(f"{KERNELS} aiv_vec_ratio aiv_mte2_ratio", rows)).state == "clean"
 
 
 def matmuls(*runs):
