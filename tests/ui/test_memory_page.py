@@ -65,3 +65,17 @@ def test_other_listings_curves_and_a_range(window):
 
 def test_without_records_the_page_names_the_capture_option(window):
     assert "profile_memory=True" in open_memory(window).message.text.text()
+
+
+def test_the_button_shows_the_selected_block_rather_than_the_moment(window):
+    shown = open_memory(window, allocations=BLOCKS)
+    click_row(window, shown.table, 2)
+    shown.timeline_button.click()
+    assert window.state.selection.span_ns == (1_200_000, 1_600_000)
+
+
+def test_enter_picks_the_highest_moment_in_view(window):
+    shown = open_memory(window, allocations=BLOCKS)
+    shown.plot.time_range.show(450_000, 800_000)
+    QTest.keyClick(shown.plot, Qt.Key.Key_Return)
+    assert shown.moment_ns == 1_500_000

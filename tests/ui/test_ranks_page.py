@@ -36,6 +36,7 @@ def click(widget, area):
 def test_the_late_rank_is_named_and_leads_to_the_timeline(window):
     ranks, shown = open_job(window)
     assert shown.headline.text() == "Rank 2 kept others waiting longest: 80.00 µs in 2 collectives."
+    assert shown.breakdown.table.selected_rows.tolist() == [2]
     shown.tabs.setCurrentIndex(1)
     click_row(window, shown.late.table, 1)
     assert "Longer computing" in shown.late.story.text()
@@ -52,8 +53,9 @@ def test_a_column_selects_its_row_and_can_be_compared_with_a_peer(window):
     for measure in range(tab.measure.count()):
         tab.measure.setCurrentIndex(measure)
         tab.chart.grab()
-    click(tab.chart, tab.chart.slot(2))
-    assert tab.table.selected_rows.tolist() == [2]
+    for place in (1, 2):
+        click(tab.chart, tab.chart.slot(place))
+        assert tab.table.selected_rows.tolist() == [place]
     tab.compare_button.click()
     settle(window)
     assert (window.state.scope.rank, window.state.scope.baseline.rank) == (ranks[2], ranks[0])
@@ -119,3 +121,14 @@ def test_a_slow_link_among_thousands_keeps_its_cell():
         ofTypical=np.where(ranks == 1234, 50.0, 100.0),
     )
     assert 1234 in link_grid(Table((), links)).rows
+
+
+def test_a_finding_about_communication_leads_here(window):
+    open_job(window)
+    findings = page(window, "findings")
+    findings.rules.choose("K1")
+    assert not findings.detail.to_ranks.isVisible()
+    findings.rules.choose("C4")
+    assert findings.detail.to_ranks.isVisible()
+    findings.detail.to_ranks.click()
+    assert window.state.page == "ranks"

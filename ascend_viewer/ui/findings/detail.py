@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.analysis.findings.rule import Finding, State
@@ -17,6 +16,7 @@ from ascend_viewer.tables.findings import (
 from ascend_viewer.ui.findings.span_table import SpanTable
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, column, label, row
+from ascend_viewer.ui.widgets.paragraph import paragraph
 
 
 class FindingDetail(QWidget):
@@ -25,11 +25,8 @@ class FindingDetail(QWidget):
         self._state, self._tabulating = state, state.latest(self)
         self.finding: Finding | None = None
         self.title, self.bound = ElidedLabel(role="title"), label(role="heading")
-        self.observed, self.advice = label(wrap=True), label(role="heading", wrap=True)
+        self.observed, self.advice = paragraph(), paragraph(role="heading")
         self.threshold = label(role="muted", wrap=True)
-        for text in (self.observed, self.advice):
-            text.setMinimumWidth(1)  # a long name must not widen the page
-            text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.evidence = SpanTable(state, "evidence")
         self.evidence.set_title(_("Evidence"))
         self.to_operators = button(_("Show in table"), self._show_operators, "link")

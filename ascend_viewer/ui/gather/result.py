@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFormLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from ascend_viewer.analysis.chips import Chip
 from ascend_viewer.analysis.gather.call import Gather
@@ -11,7 +11,8 @@ from ascend_viewer.analysis.gather.curve import Curve, size_curve
 from ascend_viewer.analysis.gather.verdict import estimate
 from ascend_viewer.analysis.gather.wording import estimate_lines
 from ascend_viewer.i18n import _
-from ascend_viewer.ui.widgets.basics import column, label
+from ascend_viewer.ui.widgets.basics import clear, column, label
+from ascend_viewer.ui.widgets.paragraph import paragraph
 
 
 class Result(NamedTuple):
@@ -39,22 +40,19 @@ def result_of(gather: Gather, chip: Chip) -> Result:
 class ResultView(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.verdict, self.reason = label(role="heading", wrap=True), label(role="muted", wrap=True)
-        self.reason.setMinimumWidth(1)
+        self.verdict, self.reason = paragraph(role="heading"), paragraph(role="muted")
         self.facts: dict[str, str] = {}
-        self._form = QFormLayout()
-        self._form.setSpacing(12)
-        self._form.setVerticalSpacing(3)
-        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        self.setLayout(column(self.verdict, self.reason, self._form, spacing=5))
+        self._grid = QGridLayout()
+        self._grid.setHorizontalSpacing(12)
+        self._grid.setVerticalSpacing(3)
+        self._grid.setColumnStretch(1, 1)
+        self.setLayout(column(self.verdict, self.reason, self._grid, spacing=5))
 
     def set_result(self, result: Result) -> None:
         self.verdict.setText(result.verdict)
         self.reason.setText(result.reason)
         self.facts = dict(result.lines)
-        while self._form.rowCount():
-            self._form.removeRow(0)
-        for title, value in result.lines:
-            shown = label(value, wrap=True)
-            shown.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-            self._form.addRow(label(title, "muted"), shown)
+        clear(self._grid)
+        for line, (title, value) in enumerate(result.lines):
+            self._grid.addWidget(label(title, "muted"), line, 0, Qt.AlignmentFlag.AlignTop)
+            self._grid.addWidget(paragraph(value), line, 1)

@@ -76,7 +76,7 @@ class Canvas(QWidget):
 
     def bring_into_view(self, box: int) -> None:
         if self.artist:
-            rectangle = self.artist.scene.rectangles[box]
+            rectangle = self.artist.scene.rectangle(box)
             if not self._visible_area().contains(rectangle):
                 self.centre = rectangle.center()
                 self.update()

@@ -3,8 +3,7 @@
 import re
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QLabel, QLineEdit
+from PySide6.QtWidgets import QGridLayout, QLineEdit
 
 from ascend_viewer.analysis.graphs.dims import Substitution
 from ascend_viewer.analysis.graphs.order import cycle_text
@@ -20,6 +19,7 @@ from ascend_viewer.ui.inspector.section import Section
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import ElidedLabel, button, clear, column, label, row
 from ascend_viewer.ui.widgets.facts import FactList
+from ascend_viewer.ui.widgets.paragraph import paragraph
 
 _MOST_CALLS_OFFERED = 8
 
@@ -29,7 +29,7 @@ class NodeFacts(Section):
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self.facts, self.remark = FactList(), label(role="warning", wrap=True)
+        self.facts, self.remark = FactList(), paragraph(role="warning")
         self.links = column(spacing=0)
         self.body.addWidget(self.facts)
         self.body.addWidget(self.remark)
@@ -103,10 +103,10 @@ class NodeTensors(Section):
             heading = ElidedLabel(tensor.title, "heading")
             heading.setContentsMargins(0, 5, 0, 0)
             grid.addWidget(heading, line, 0, 1, 2)
-            grid.addWidget(_wrapped(tensor.origin), line + 1, 0)
-            grid.addWidget(_wrapped(tensor.storage), line + 1, 1)
+            grid.addWidget(paragraph(tensor.origin), line + 1, 0)
+            grid.addWidget(paragraph(tensor.storage), line + 1, 1)
             if tensor.remarks:
-                grid.addWidget(_wrapped("\n".join(tensor.remarks), "muted"), line + 2, 0, 1, 2)
+                grid.addWidget(paragraph("\n".join(tensor.remarks), "muted"), line + 2, 0, 1, 2)
             line += 3
         self.note.setText(self._note())
         self.note.setVisible(bool(self.note.text()))
@@ -144,14 +144,6 @@ class NodeOfOperator(Section):
 
     def _jump(self) -> None:
         self.state.reveal("graph", Selection(None, subject=self._address))
-
-
-def _wrapped(text: str, role: str = "") -> QLabel:
-    widget = label(text, role, wrap=True)
-    widget.setMinimumWidth(1)
-    widget.setAlignment(Qt.AlignmentFlag.AlignTop)
-    widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    return widget
 
 
 def _facts(chosen: SelectedNode) -> list[tuple[str, object]]:

@@ -28,6 +28,7 @@ from ascend_viewer.ui.graph.symbols import MOST_SHOWN, SymbolBar
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import label, row, splitter
+from ascend_viewer.ui.widgets.paragraph import paragraph
 
 
 class GraphPage(Page):
@@ -45,7 +46,7 @@ class GraphPage(Page):
         self.listing: Listing | None = None
         self.picker, self.order_bar, self.stepper = Picker(), OrderBar(), Stepper()
         self.symbols, self.drawing = SymbolBar(), Drawing(state)
-        self.notes = label(role="warning", wrap=True)
+        self.notes = paragraph(role="warning")
         self.agreement = label(role="muted", wrap=True)
         self.table = OrderList(state)
         self._lay_out()
@@ -79,16 +80,13 @@ class GraphPage(Page):
             self._open(address.file, address.graph, address.position)
 
     def _lay_out(self) -> None:
-        controls = row(self.order_bar, self.stepper, spacing=16)
-        controls.setStretch(0, 1)
-        controls.setStretch(1, 1)
-        self.body.addWidget(self.picker)
-        self.body.addLayout(controls)
-        for widget in (self.symbols, self.notes):
+        for widget in (self.picker, self.order_bar, self.symbols, self.notes):
             self.body.addWidget(widget)
         panes = splitter(self.state.settings, "graph", (self.table, 1), (self.drawing, 1))
         self.body.addWidget(panes, 1)
-        self.body.addWidget(self.agreement)
+        self.body.addLayout(footer := row(self.stepper, self.agreement, spacing=16))
+        footer.setStretch(0, 1)
+        footer.setStretch(1, 1)
         self._clear("")
 
     def _connect(self) -> None:

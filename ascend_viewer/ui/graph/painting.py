@@ -7,7 +7,9 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPolygon
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.ui import theme
+from ascend_viewer.ui.graph.bulk import draw_lines, draw_rectangles
 from ascend_viewer.ui.graph.scene import Marks, Scene
+from ascend_viewer.ui.widgets.painting import LEFT, RIGHT
 
 _LEGIBLE_ZOOM = 0.42
 _MOST_SMOOTH_LINES = 600
@@ -15,8 +17,6 @@ _FADED_OPACITY = 0.3
 _ARROW_PX = 7
 _TEXT_PX = 11
 _LONGEST_TEXT = 120
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class Artist:
@@ -70,7 +70,7 @@ class Artist:
         for marked, role, style in self._outlines:
             is_few = np.count_nonzero(marked & boxes) <= _MOST_SMOOTH_LINES
             painter.setPen(_pen(getattr(colours, role), 2 if is_few else 1, style))
-            painter.drawRects(self.scene.rectangles[marked & boxes].tolist())
+            draw_rectangles(painter, self.scene.rectangles[marked & boxes])
 
     def describe(self, box: int) -> tuple[str, str, str]:
         """A box's title, what stands beside it, and its second line."""
@@ -99,8 +99,9 @@ class Artist:
     ) -> None:
         painter.setPen(_pen(colour, 1))
         painter.setBrush(QColor(colour))
-        painter.drawLines(self.scene.lines[shown].tolist())
-        for line in self.scene.lines[shown & self.scene.ends_at_box] if has_arrows else ():
+        draw_lines(painter, self.scene.lines[shown])
+        for ends in self.scene.lines[shown & self.scene.ends_at_box] if has_arrows else ():
+            line = QLineF(*ends.tolist())
             barbs = (QLineF.fromPolar(_ARROW_PX, line.angle() + turn).p2() for turn in (158, 202))
             painter.drawPolygon(QPolygonF([line.p2(), *(line.p2() + barb for barb in barbs)]))
 
@@ -110,7 +111,7 @@ class Artist:
             # The outline keeps a box visible once it is smaller than a pixel.
             painter.setPen(_pen(colour, 1))
             painter.setBrush(QColor(colour))
-            painter.drawRects(self.scene.rectangles[members & boxes].tolist())
+            draw_rectangles(painter, self.scene.rectangles[members & boxes])
 
     def _paint_labelled(self, painter: QPainter, boxes: list[int]) -> None:
         colours = theme.current()
@@ -120,15 +121,15 @@ class Artist:
         painter.setFont(font)
         metrics = QFontMetricsF(font)
 
-        def write(area: QRectF, text: str, colour: str, flags: int = _LEFT) -> None:
+        def write(area: QRectF, text: str, colour: str, side: int = LEFT) -> None:
             painter.setPen(QColor(colour))
             fitted = metrics.elidedText(
                 text[:_LONGEST_TEXT], Qt.TextElideMode.ElideRight, area.width()
             )
-            painter.drawText(area, flags, fitted)
+            painter.drawText(area, side | Qt.TextFlag.TextSingleLine, fitted)
 
         for box in boxes:
-            rectangle, colour = self.scene.rectangles[box], QColor(self.scene.colour_of(box))
+            rectangle, colour = self.scene.rectangle(box), QColor(self.scene.colour_of(box))
             painter.fillRect(rectangle, QColor(colours.panel))
             painter.setOpacity(1 if self._lit[box] else _FADED_OPACITY)
             painter.setPen(_pen(colour.name(), 1))
@@ -140,7 +141,7 @@ class Artist:
             write(upper.adjusted(0, 0, -metrics.horizontalAdvance(aside), 0), title, colours.text)
             write(upper.translated(0, upper.height()), detail, colours.muted)
             if aside:
-                write(upper, aside, colours.accent, _RIGHT)
+                write(upper, aside, colours.accent, RIGHT)
             painter.setOpacity(1)
 
 

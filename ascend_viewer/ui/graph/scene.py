@@ -1,10 +1,9 @@
 """A laid-out graph in pixels at full zoom, and what is marked on it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF
 
 from ascend_viewer.analysis.graphs.boxes import Boxes
 from ascend_viewer.analysis.graphs.layout import Layout
@@ -25,13 +24,9 @@ class Scene:
         points = layout.centres * _PITCH_PX
         self.centres = points[: len(boxes)]
         self.node_counts = np.bincount(boxes.of_node, minlength=len(boxes))
-        corners = (self.centres - BOX_PX / 2).tolist()
-        width, height = BOX_PX.tolist()
-        self.rectangles = _objects(QRectF(x, y, width, height) for x, y in corners)
+        self.rectangles = np.hstack([self.centres - BOX_PX / 2, np.tile(BOX_PX, (len(boxes), 1))])
         start, end, segments = _line_ends(points, layout.segments, len(boxes))
-        # A loop in Python, unlike one in C, lets the UI thread run meanwhile.
-        ends = zip(*start.T.tolist(), *end.T.tolist(), strict=True)
-        self.lines = _objects(QLineF(x1, y1, x2, y2) for x1, y1, x2, y2 in ends)
+        self.lines = np.hstack([start, end])
         self.line_boxes = boxes.edges[layout.segment_edges[segments]]
         """The two boxes that each line's edge joins."""
         self.ends_at_box = layout.segments[segments, 1] < len(boxes)
@@ -45,6 +40,9 @@ class Scene:
         self._kind_of_box = np.array([numbers[kind] for kind in kinds], np.int64)
         low, high = points.min(0) - _MARGIN_PX, points.max(0) + _MARGIN_PX
         self.bounds = QRectF(QPointF(*low), QPointF(*high))
+
+    def rectangle(self, box: int) -> QRectF:
+        return QRectF(*self.rectangles[box].tolist())
 
     def boxes_in(self, area: QRectF) -> np.ndarray:
         low, high = _corners(area)
@@ -93,11 +91,6 @@ def _line_ends(
         np.concatenate([end - inset, (end + inset)[bent]]),
         np.concatenate([np.arange(len(segments)), bent]),
     )
-
-
-def _objects(shapes: Iterable[QRectF | QLineF]) -> np.ndarray:
-    """In an array, so that a mask can pick from them."""
-    return np.fromiter(shapes, np.object_)
 
 
 def _corners(area: QRectF) -> tuple[np.ndarray, np.ndarray]:

@@ -17,9 +17,9 @@ class Stepper(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setAccessibleName(_("Step"))
+        self.slider.setAccessibleName(_("Order"))
         self.back = button(_("Back"), lambda: self._go(self.step - 1))
-        self.forward = button(_("Step"), lambda: self._go(self._next()))
+        self.forward = button(_("Forward"), lambda: self._go(self._next()))
         self.play = button(_("Play"), self._toggle_playing)
         self.position = label(role="muted")
         self._timer = QTimer(self, interval=_PLAY_EVERY_MS)

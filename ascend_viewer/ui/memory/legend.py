@@ -27,11 +27,11 @@ class Legend(QWidget):
         self._curves: Sequence[Curve] = ()
         self._choices: dict[tuple[str, str], bool] = {}
         self.boxes: dict[tuple[str, str], QCheckBox] = {}
-        self._line = row()
+        self._line = row(spacing=16)
         self.menu = QMenu(self)
         self._more = QPushButton(_("More curves"))
         self._more.setMenu(self.menu)
-        self.setLayout(row(self._line, self._more))
+        self.setLayout(row(self._line, self._more, spacing=16))
 
     @property
     def colours(self) -> dict[Curve, str]:

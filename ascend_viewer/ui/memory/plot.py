@@ -39,6 +39,7 @@ class MemoryPlot(TimePlot):
         for item in (self._lifetime, self._moment, self._peak_dot, self._peak_text):
             item.setZValue(1)
             self.addItem(item, ignoreBounds=True)
+        self._peak_text.setZValue(2)
         self._lifetime.hide()
         self.showAxis("left")
         self.getAxis("left").setWidth(_AXIS_PX)
@@ -124,7 +125,7 @@ class MemoryPlot(TimePlot):
         self._moment.setPen(pg.mkPen(colours.text, style=Qt.PenStyle.DashLine))
         self._peak_dot.setBrush(colours.worse)
         self._peak_text.setColor(colours.text)
-        self._peak_text.fill = pg.mkBrush(_tinted(colours.panel, 200))
+        self._peak_text.fill = pg.mkBrush(_tinted(colours.panel, 230))
         self._lifetime.setBrush(_tinted(colours.accent, 45))
 
     def _redraw(self) -> None:

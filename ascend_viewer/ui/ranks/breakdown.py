@@ -23,7 +23,7 @@ class BreakdownTab(QWidget):
         self._scope: Scope | None = None
         self._place = 0
         self.measure = QComboBox()
-        self.measure.setAccessibleName(_("What the columns show"))
+        self.measure.setAccessibleName(_("What the chart shows"))
         self.measure.addItems([_("Where the time went"), _("Wait and transit"), _("Delay caused")])
         self.chart = StackChart(_("Ranks"))
         self.table = DataTable(state, "ranks")
@@ -44,11 +44,14 @@ class BreakdownTab(QWidget):
         self.table.row_selected.connect(self._choose)
         self.table.row_activated.connect(self._open)
 
-    def show_ranks(self, scope: Scope, table: Table) -> None:
-        self._scope = scope
+    def show_ranks(self, scope: Scope, table: Table, late_place: int | None) -> None:
+        """The late rank is chosen at first, and then any that the user switches to."""
+        before, self._scope = self._scope, scope
+        has_switched = before and before.profile is scope.profile and before.rank is not scope.rank
+        own_place = scope.ranks.index(scope.rank) if scope.rank in scope.ranks else 0
         self.table.set_table(table)
         self.compare_button.setVisible(len(scope.ranks) > 1)
-        self._choose(scope.ranks.index(scope.rank) if scope.rank in scope.ranks else 0)
+        self._choose(own_place if has_switched or late_place is None else late_place)
         self.table.select_row(self._place)
         self._draw()
 

@@ -9,8 +9,9 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import DASH, duration_text
 from ascend_viewer.tables.ranks import LateCollectives
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import Card, button, column, label, row, splitter
+from ascend_viewer.ui.widgets.basics import Card, button, column, row, splitter
 from ascend_viewer.ui.widgets.data_table import DataTable
+from ascend_viewer.ui.widgets.paragraph import paragraph
 
 
 class LateTab(QWidget):
@@ -21,8 +22,7 @@ class LateTab(QWidget):
         self._collective = 0
         self.table = DataTable(state, "late-collectives")
         self.arrivals = DataTable(state, "arrivals", title=_("On each rank"), filters=False)
-        self.story = label(wrap=True)
-        self.story.setMinimumWidth(1)  # a long name must not widen the page
+        self.story = paragraph()
         self.timeline_button = button(
             _("Show on the timeline"), lambda: self._reveal(self.table, self._collective), "link"
         )

@@ -86,9 +86,19 @@ class RanksPage(Page):
 
     def _show(self, scope: Scope, content: _Content) -> None:
         self.headline.setText(_headline(content))
-        self.breakdown.show_ranks(scope, content.ranks)
+        self.breakdown.show_ranks(scope, content.ranks, _late_place(content))
         self.late.show_collectives(scope, content.late)
         self.links.show_links(content.links, content.grid)
+
+
+def _late_place(content: _Content) -> int | None:
+    """Of the rank that kept the others waiting longest, if that is worth telling."""
+    if not content.late:
+        return None
+    ranks = content.ranks.data
+    place = int(np.argmax(ranks["delayCaused"]))
+    longest_ns = cell(ranks["total"], int(np.argmax(ranks["total"]))) or 0
+    return place if ranks["delayCaused"][place] > _NOTABLE_SHARE * longest_ns else None
 
 
 def _headline(content: _Content) -> str:
@@ -97,10 +107,9 @@ def _headline(content: _Content) -> str:
         return _("Only one rank is open. Open the folder that holds all ranks to compare them.")
     if not content.late:
         return _("These ranks share no collective in scope, so none can be called late.")
-    worst = ranks.row(int(np.argmax(ranks["delayCaused"])))
-    longest_ns = cell(ranks["total"], int(np.argmax(ranks["total"]))) or 0
-    if worst["delayCaused"] <= _NOTABLE_SHARE * longest_ns:
+    if (place := _late_place(content)) is None:
         return _("No rank keeps the others waiting for long.")
+    worst = ranks.row(place)
     return ngettext(
         "Rank {rank} kept others waiting longest: {delay} in {count:,} collective.",
         "Rank {rank} kept others waiting longest: {delay} in {count:,} collectives.",

@@ -19,7 +19,7 @@ from ascend_viewer.ui.widgets.round_values import round_values
 _MOST_LINES = 7
 _LINE_PX = 25
 _TALLEST_LINE_PX = 56
-_COLUMNS_PX = 150
+_COLUMNS_PX = 124
 _AXIS_PX = 72
 _GAP_PX = 10
 _DARK_INK, _LIGHT_INK = "#10151d", "#ffffff"

@@ -48,3 +48,14 @@ def test_a_selected_operator_opens_in_the_calculator(window):
     settle(window)
     gather = window.pages.current
     assert (gather.form.table.text(), gather.table.selected_rows.tolist()) == ("4,4", [1])
+
+
+def test_a_closed_profile_leaves_the_example_in_the_calculator(window):
+    profile = scope_of(rank_of(operators=OPERATORS)).profile
+    show(window, profile)
+    gather = page(window, "gather")
+    assert gather.estimate.heading.text() == "Estimate"
+    window.state.remove_profile(profile)
+    settle(window)
+    assert gather.estimate.heading.text() == "Estimate for an example"
+    assert gather.result.facts["Need"] == "17,200 bytes"

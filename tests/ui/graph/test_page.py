@@ -33,7 +33,7 @@ def section(window, kind):
 def click_node(window, graph, position, modifier=Qt.KeyboardModifier.NoModifier, double=False):
     canvas, scene = graph.drawing.canvas, graph.drawing.scene
     canvas.fit()
-    at = canvas.transform().map(scene.rectangles[scene.boxes.of_node[position]].center()).toPoint()
+    at = canvas.transform().map(scene.rectangle(scene.boxes.of_node[position]).center()).toPoint()
     click = QTest.mouseDClick if double else QTest.mouseClick
     click(canvas, Qt.MouseButton.LeftButton, modifier, at)
     settle(window)
