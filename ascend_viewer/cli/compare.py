@@ -2,14 +2,13 @@
 
 import argparse
 import math
-import sys
 from pathlib import Path
 
 from ascend_viewer.cli.options import add_profile_options, print_notices, say, scope_from
+from ascend_viewer.cli.output import output_csv
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError, UsageError
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.reports.csv import save_csv, write_csv
 from ascend_viewer.tables.compare import DEFAULT_GROUPING, Comparison, comparison, grouping_named
 from ascend_viewer.tables.operators import GROUPINGS
 from ascend_viewer.tables.query import view_of
@@ -56,12 +55,8 @@ def run(options: argparse.Namespace) -> int | None:
     for scope in (baseline, candidate):
         print_notices(scope.profile.notices, scope.rank.notices)
     print_notices(table.notices)
-    _require_operators(table, options)
-    if options.output:
-        save_csv(view_of(table), options.output)
-    else:
-        write_csv(view_of(table), sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+    _require_operators(table, options, by)
+    output_csv(view_of(table), options.output)
     say(table.headline if table else table.why_empty)
     limit = options.fail_above
     if limit is None or round(table.percent, _ROUNDING_DECIMALS) <= limit:
@@ -85,12 +80,10 @@ def _side(options: argparse.Namespace, path: Path) -> Scope:
         raise UsageError(f"{path}: {error}") from error
 
 
-def _require_operators(table: Comparison, options: argparse.Namespace) -> None:
+def _require_operators(table: Comparison, options: argparse.Namespace, by: str) -> None:
     """A capture that recorded nothing must not pass for a great improvement."""
+    is_gated = options.fail_above is not None and not GROUPINGS[by].of_communication
     for side, path in ((table.baseline, options.baseline), (table.candidate, options.candidate)):
-        is_gated = (
-            options.fail_above is not None and not GROUPINGS[options.by.lower()].of_communication
-        )
         if not side.statistics and (is_gated or not side.scope.rank.operators):
             raise ProfileError(f"{path}: {side.statistics.why_empty}")
 

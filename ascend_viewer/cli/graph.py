@@ -2,17 +2,16 @@
 
 import argparse
 import re
-import sys
 from pathlib import Path
 
 from ascend_viewer.analysis.graphs.inference import infer
 from ascend_viewer.analysis.graphs.order import OrderOptions, parse_targets
 from ascend_viewer.cli.options import print_notices, profiles_in, run_with_progress, say
+from ascend_viewer.cli.output import output_csv
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.readers.graphs import graph_files_in
 from ascend_viewer.readers.reader import Folder
-from ascend_viewer.reports.csv import save_csv, write_csv
 from ascend_viewer.store.graphs import after_inference, choose_graph
 from ascend_viewer.tables.graph import order_table
 from ascend_viewer.tables.query import view_of
@@ -61,10 +60,7 @@ def run(options: argparse.Namespace) -> None:
     print_notices(notices, table.notices)
     if not table:
         say(table.why_empty)
-    if options.output:
-        save_csv(view_of(table), options.output)
-    else:
-        write_csv(view_of(table), sys.stdout.buffer)
+    output_csv(view_of(table), options.output)
 
 
 def _dump_files(path: Path) -> list[Path]:

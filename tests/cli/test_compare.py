@@ -89,3 +89,9 @@ def test_one_workload_has_the_same_groups_in_every_format(compare, other, by):
     rows = compare(corpus("exported/cnn-2rank-l2"), corpus(f"exported/{other}"), "--by", by)[1]
     assert rows
     assert [row for row in rows if row["baselineCalls"] != row["candidateCalls"]] == []
+
+
+def test_a_dash_for_the_file_means_standard_output(compare, pair, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert compare(*pair, "-o", "-")[1][0]["difference"] == "10.000"
+    assert not (tmp_path / "-").exists()
