@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from ascend_viewer.ui.efficiency.inspector import Efficiency
+from ascend_viewer.ui.state import Selection
 from tests.support.build import rank_of, scope_of
 from tests.support.findings import B4
 from tests.support.window import cells, page, settle, show
@@ -65,3 +66,12 @@ def test_choosing_a_chip_and_resetting(window, efficiency):
     efficiency.chip.reset.click()
     settle(window)
     assert efficiency.chip.fields["peak_tflops"].text() == "270.3"
+
+
+def test_an_operator_selected_elsewhere_is_marked(window, efficiency):
+    page(window, "overview")
+    window.state.select(Selection(window.state.scope.rank, operator=1))
+    page(window, "efficiency")
+    (kernel,) = efficiency.table.selected_rows
+    assert efficiency.table.table.data["opType"][kernel] == "TensorMove"
+    assert efficiency.plots[1].marked == kernel

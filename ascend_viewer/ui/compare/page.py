@@ -23,6 +23,7 @@ from ascend_viewer.ui.widgets.basics import ElidedLabel, button, row
 from ascend_viewer.ui.widgets.data_table import DataTable
 
 _MOST_LISTED_STEPS = 10_000
+_NARROWEST_LIST_PX = 90
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,8 @@ class ComparePage(Page):
         self.step = Chooser(_("Baseline step"), 6)
         self.grouping = Chooser(_("Group by"), 24)
         self.grouping.set_choices([(_(find_table(name).title), name) for name in GROUPINGS], None)
+        for chooser in (self.grouping, self.rank):
+            chooser.box.setMinimumWidth(_NARROWEST_LIST_PX)
         self.swap_button = button(_("Swap sides"), self._swap)
         self.sides = ElidedLabel(role="muted")
         self.total = ChangeFigure(state, _("Operators in the table, per step"))

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import numpy as np
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.i18n import _
@@ -9,6 +11,7 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.efficiency import Roofline, roofline_table
 from ascend_viewer.tables.roofline_plot import Plot, arithmetic_plot, bandwidth_plot
 from ascend_viewer.ui.efficiency.chip_bar import ChipBar
+from ascend_viewer.ui.efficiency.inspector import selected_rows
 from ascend_viewer.ui.efficiency.plot import RooflinePlot
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.state import AppState, Selection
@@ -52,6 +55,10 @@ class EfficiencyPage(Page):
         self.table.table = None  # its rows must not be taken for the new scope's
         self.to_runs.setEnabled(False)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._follow_selection()
+
     def _show(self, content: _Content) -> None:
         table, plots = content
         self.chip.show_chip(table.chip)
@@ -62,6 +69,25 @@ class EfficiencyPage(Page):
             card.setVisible(plot is not None)
         self._plot_row.setVisible(any(plots))
         self.over.setVisible(bool(table) and bool((table.data["ceilingShare"] > 100).any()))
+        self._follow_selection()
+
+    def _follow_selection(self) -> None:
+        """Mark the kernel whose runs were selected on another page, or no kernel."""
+        table, scope, selection = self.table.table, self.state.scope, self.state.selection
+        if not isinstance(table, Roofline) or scope is None:
+            return
+
+        def show(kernel: int | None) -> None:
+            self.table.select_row(kernel)
+            self._mark(kernel)
+
+        rows = selected_rows(selection) if selection and selection.rank is scope.rank else None
+        self._selecting.run(partial(_kernel_of, table, rows), show)
+
+    def _mark(self, kernel: int | None) -> None:
+        for plot in self.plots:
+            plot.mark(kernel)
+        self.to_runs.setEnabled(kernel is not None)
 
     def _select_point(self, kernel: int) -> None:
         self.table.change_query(filters=(), search="")
@@ -76,14 +102,20 @@ class EfficiencyPage(Page):
         table, scope = self.table.table, self.state.scope
         if not isinstance(table, Roofline) or scope is None:
             return
-        for plot in self.plots:
-            plot.mark(kernel)
-        self.to_runs.setEnabled(True)
+        self._mark(kernel)
         title = table.data["opType"][kernel]
         self._selecting.run(
             lambda: Selection(scope.rank, group=table.operators_of(kernel), title=title),
             partial(self.state.reveal, "operators") if opens_runs else self.state.select,
         )
+
+
+def _kernel_of(table: Roofline, rows: np.ndarray | None) -> int | None:
+    """The kernel that these operators are runs of, if there is just one."""
+    if rows is None:
+        return None
+    kernels = np.unique(table.member_rows[np.isin(table.members, rows)])
+    return int(kernels[0]) if len(kernels) == 1 else None
 
 
 def _load(scope: Scope) -> _Content:

@@ -1,7 +1,5 @@
 """The inspector's estimate for a selected Gather, whether an operator or a graph's node."""
 
-import numpy as np
-
 from ascend_viewer.analysis.chips import Chip, chip_of
 from ascend_viewer.analysis.gather.call import Gather
 from ascend_viewer.analysis.gather.sites import GATHER_TYPES, gather_of_node, gather_of_operator
@@ -9,6 +7,7 @@ from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.sorting import group_rows
 from ascend_viewer.tables.gather import compiled_for
+from ascend_viewer.ui.efficiency.inspector import selected_rows
 from ascend_viewer.ui.gather.plot import SizePlot
 from ascend_viewer.ui.gather.result import Result, ResultView, result_of
 from ascend_viewer.ui.graph.session import SelectedNode
@@ -27,7 +26,7 @@ def selected_gather(scope: Scope | None, selection: Selection) -> tuple[Gather, 
         dump = chosen.listing.dump
         chip = chip_of(scope) if scope else compiled_for(dump.chip)
         return gather_of_node(dump, chosen.graph, chosen.node), chip
-    rows = selection.group if selection.operator is None else np.array([selection.operator])
+    rows = selected_rows(selection)
     if scope is None or selection.rank is None or rows is None or not len(rows):
         return None
     operators = selection.rank.operators.select(*_DESCRIBING)

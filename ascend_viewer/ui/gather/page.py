@@ -23,6 +23,7 @@ class GatherPage(Page):
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
+        self._estimating = state.latest(self)
         self._found: GatherTable | None = None
         self._is_users_own = False
         """The calculator holds the user's own input, which a new table must not replace."""
@@ -120,12 +121,13 @@ class GatherPage(Page):
             self._calculate(self.form.gather())
         except UsageError as error:
             refusal = Result(_("No estimate"), str(error), [], None, _("There is no size to plot."))
-            self.query(lambda: refusal, self._present, "estimate")
+            self._estimating.drop()
+            self._present(refusal)
 
     def _calculate(self, gather: Gather) -> None:
         title = _("Estimate for an example") if gather is EXAMPLE else _("Estimate")
         self.estimate.heading.setText(title)
-        self.query(partial(result_of, gather, self.form.chip), self._present, "estimate")
+        self._estimating.run(partial(result_of, gather, self.form.chip), self._present)
 
     def _present(self, result: Result) -> None:
         self.result.set_result(result)
