@@ -3,11 +3,13 @@
 Both clocks tick in nanoseconds from the start of the capture, so a tick is a time.
 """
 
+import csv
 import json
 from collections import defaultdict
 
 import numpy as np
 
+from ascend_viewer.cli import main
 from ascend_viewer.readers.raw import layouts
 from ascend_viewer.readers.raw.enums import RUNTIME_TASK_TYPES, Level
 from ascend_viewer.store.profiles import open_profiles
@@ -133,3 +135,25 @@ def rows(frame, *names):
 def notices_of(rank):
     rank.read_everything()
     return {notice.code: notice for notice in rank.notices}
+
+
+def add_task(capture, ticks, name, run, role=MASTER, thread=1, **info):
+    """`run` is (start, end, task, stream)."""
+    capture.call(Level.COMMUNICATION, role, ticks, ticks + 1, capture.hash(name), thread=thread)
+    said = {
+        "name": capture.hash(name),
+        "group": 5862276093215481612,
+        "context": layouts.ALL_ONES_32,
+    }
+    capture.host("hccl_info", layouts.HCCL_INFO, thread, ticks=ticks + 1, **said, **info)
+    capture.launch(ticks + 1, run[2], "MEMCPY_ASYNC", stream=run[3], thread=thread)
+    capture.run(*run)
+
+
+def export(path, output, *options):
+    return main(["export", str(path), "-o", str(output), *options])
+
+
+def rows_in(folder, table):
+    (file,) = folder.glob(f"{table}_*.csv")
+    return list(csv.DictReader(file.read_text("utf-8").splitlines()))

@@ -1,4 +1,4 @@
-from ascend_viewer.tables import capture
+from ascend_viewer.tables import activity, capture
 from tests.support.build import rank_of, scope_of
 from tests.support.raw_capture import RawCapture, rank_in, rows
 
@@ -13,14 +13,14 @@ CALLS = """
 def test_api_sums_the_calls_in_scope():
     rank = rank_of(calls=CALLS)
     columns = ("name", "count", "totalTime", "deviation")
-    assert rows(capture.api_table(scope_of(rank)).data, *columns)[0] == ("copy", 2, 4000, 1000)
-    narrowed = capture.api_table(scope_of(rank, range_ns=(5000, 15_000)))
+    assert rows(activity.api_table(scope_of(rank)).data, *columns)[0] == ("copy", 2, 4000, 1000)
+    narrowed = activity.api_table(scope_of(rank, range_ns=(5000, 15_000)))
     assert rows(narrowed.data, *columns) == [("copy", 1, 3000, 0)]
 
 
 def test_api_falls_back_to_the_vendors_figures():
     reported = "level name count total_us variance_us2\nacl copy 4 10 9"
-    table = capture.api_table(scope_of(rank_of(reported_calls=reported)))
+    table = activity.api_table(scope_of(rank_of(reported_calls=reported)))
     assert rows(table.data, "avgTime", "deviation", "p50") == [(2500, 3000, None)]
     assert [notice.code for notice in table.notices] == ["reported-figures"]
 

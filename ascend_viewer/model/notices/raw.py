@@ -142,6 +142,13 @@ _PIECES = {
             "but the tasks that they start, with their ranks, links and bytes, are not decoded."
         ),
     ),
+    "raw-first-runs-dropped": Wording(
+        "info",
+        N_(
+            "Profiling attached to a running process, so the first run of each graph may be "
+            "incomplete. As in the vendor's export, its tasks in {file} are left out: {count:,}."
+        ),
+    ),
     "raw-memory-unverified": Wording(
         "info",
         N_(

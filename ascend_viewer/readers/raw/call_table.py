@@ -18,7 +18,7 @@ def read_call_table(capture: Capture) -> Frame:
     calls = read_calls(capture.host.slices)
     types = names.types(calls["level"], calls["type"])
     calls = calls.assign(type=types, end_ns=clock.wall_ns(calls["end"]))
-    calls = calls.take(_is_of_interest(calls, capture.host.metadata.start_ns or 0))
+    calls = calls.take(_is_of_interest(calls, capture.start_ns))
     level, start_ns = calls["level"], clock.wall_ns(calls["begin"])
     is_communication = level == Level.COMMUNICATION
     item = names.strings(calls["item"] * (is_communication | (level == Level.NODE)))

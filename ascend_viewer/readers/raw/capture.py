@@ -78,6 +78,11 @@ class Capture:
         return tuple(f for part in self.parts for f in (*part.metadata.files, *part.slice_files))
 
     @property
+    def start_ns(self) -> int:
+        """0 if it is unknown, so that nothing is before it."""
+        return self.host.metadata.start_ns or 0
+
+    @property
     def slice_bytes(self) -> int:
         return sum(stream.size for part in self.parts for stream in part.slices.streams)
 

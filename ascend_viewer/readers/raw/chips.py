@@ -1,6 +1,6 @@
 """What each chip writes, by the `platform_version` of its info.json."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 
@@ -22,10 +22,20 @@ class Chip:
     """The device records when a stream's task ids start again."""
     is_native: bool = False
     """The vendor reads it with its C++ engine; its Python one rounds and scales differently."""
+    unmeasured: tuple[str, ...] = ()
+    """The starts of the headers of counters that its hardware does not count."""
 
 
 CHIP_910A = Chip("910A", Scheduler.HWTS)
 CHIP_910B = Chip("910B", Scheduler.STARS, has_two_sides=True, is_native=True)
+CHIP_310B = Chip(
+    "310B",
+    Scheduler.STARS,
+    unmeasured=(
+        *("vec_time", "vec_ratio", "vec_fp", "vec_int32", "vec_misc", "vec_bank", "vec_resc"),
+        *("ub_read_bw(", "ub_write_bw(", "l0c_write_bw("),
+    ),
+)
 CHIP_950 = Chip("950", Scheduler.STARS_950, has_two_sides=True, logs_flips=False)
 
 CHIPS: dict[int | None, Chip] = {
@@ -34,9 +44,9 @@ CHIPS: dict[int | None, Chip] = {
     3: Chip("310P", Scheduler.HWTS),
     4: Chip("310P", Scheduler.HWTS),
     5: CHIP_910B,
-    7: Chip("310B", Scheduler.STARS),
-    8: Chip("310B", Scheduler.STARS),
-    11: Chip("310B", Scheduler.STARS, logs_flips=False),
+    7: CHIP_310B,
+    8: CHIP_310B,
+    11: replace(CHIP_310B, logs_flips=False),
     15: CHIP_950,
     16: CHIP_950,
 }

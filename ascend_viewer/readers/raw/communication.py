@@ -45,7 +45,7 @@ def communication_tasks(runs: Frame, capture: Capture, host: Host) -> Frame:
         info=info,
         name=capture.names.strings(np.where(info_name != 0, info_name, calls["item"][call])),
         group=np.where(info_group != 0, info_group, node_group),
-        is_master=is_master & ~recovered,
+        is_master=is_master & ~recovered & (tasks["start_ns"] >= capture.start_ns),
         recovered=recovered,
     )
     return tasks.take(tasks["is_captured"])
@@ -54,7 +54,8 @@ def communication_tasks(runs: Frame, capture: Capture, host: Host) -> Frame:
 def collectives_of(tasks: Frame, capture: Capture, host: Host) -> tuple[Frame, np.ndarray]:
     """A row for each run of a collective, with the `launch` of its first task; each task's row.
 
-    A collective lasts from the first start to the last end of the tasks on its master stream.
+    A collective lasts from the first start to the last end of the tasks on its master stream
+    that started during the capture.
     """
     runs_of_nodes = group_rows(tasks["node"], tasks["turn"])
     masters = tasks.assign(collective=runs_of_nodes.ids).take(tasks["is_master"])

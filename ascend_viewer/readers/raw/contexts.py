@@ -12,7 +12,14 @@ from ascend_viewer.readers.raw import layouts
 from ascend_viewer.readers.raw.calls import CallTree
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.enums import Level
-from ascend_viewer.readers.raw.matching import NO_CONTEXT, NO_ROW, in_use, latest_per_owner, pick
+from ascend_viewer.readers.raw.matching import (
+    NO_CONTEXT,
+    NO_ROW,
+    History,
+    in_use,
+    latest_per_owner,
+    pick,
+)
 from ascend_viewer.readers.raw.slices import fields_of
 
 _MIX_KERNELS = ("KERNEL_MIX_AIC", "KERNEL_MIX_AIV")
@@ -24,36 +31,38 @@ class Contexts:
         self, launches: Frame, in_node: np.ndarray, capture: Capture, tree: CallTree
     ) -> None:
         records, self._listed = _read_records(capture)
-        is_range = (records["level"] == Level.COMMUNICATION) & (records["count"] == 2)
         is_list = (records["level"] == Level.NODE) & (records["count"] > 0)
-        ticks, calls = records["ticks"], tree.communications
         nodes = np.where(is_list, tree.nodes.around(records), NO_ROW)
-        owners = np.where(is_range, calls.around(records), NO_ROW)
         may_split = in_node & launches["type"].isin(*_SPLIT_KERNELS)
         node = np.where(may_split, launches["outer_node"], NO_ROW)
-        self._records = records
-        self._list = pick(latest_per_owner(nodes, ticks, len(tree.nodes)), node, NO_ROW)
-        call = np.where(in_node, NO_ROW, launches["communication"])
-        self._range = pick(latest_per_owner(owners, ticks, len(calls)), call, NO_ROW)
+        self._names = records["name"]
+        self._list = pick(latest_per_owner(nodes, records["ticks"], len(tree.nodes)), node, NO_ROW)
+
+        ranges = records.take((records["level"] == Level.COMMUNICATION) & (records["count"] == 2))
+        calls = tree.communications.around(ranges)
+        ranges, calls = ranges.take(calls != NO_ROW), calls[calls != NO_ROW]
+        self._ranges, self._range_ends = History(calls, ranges["first"]), ranges["last"]
+        self._call = np.where(in_node, NO_ROW, launches["communication"])
+        has_ranges = pick(np.bincount(calls, minlength=len(tree.communications)), self._call, 0) > 0
+
         is_mix = launches["type"].isin(*_MIX_KERNELS) & (not capture.has_long_task_ids)
         self._is_bare_mix = is_mix & ~in_node & (launches["communication"] == NO_ROW)
+        self._is_split = (self._list != NO_ROW) | has_ranges | self._is_bare_mix
 
     @property
     def names(self) -> np.ndarray:
         """For each launch, the hash of the name that its list of contexts carries, or 0."""
-        return pick(self._records["name"], self._list, 0)
+        return pick(self._names, self._list, 0)
 
     def is_work(self, launch: np.ndarray, context: np.ndarray) -> np.ndarray:
         """Whether the host meant this context of each launch, or the whole if it has none."""
-        is_split = (self._list != NO_ROW) | (self._range != NO_ROW) | self._is_bare_mix
-        is_work = (context == NO_CONTEXT) & ~pick(is_split, launch, True)
+        is_work = (context == NO_CONTEXT) & ~pick(self._is_split, launch, True)
         rows = np.flatnonzero((context != NO_CONTEXT) & (launch != NO_ROW))
         launch, context = launch[rows], context[rows]
-        lists, ranges = self._list[launch], self._range[launch]
-        first, last = (pick(self._records[end], ranges, NO_CONTEXT) for end in ("first", "last"))
+        ranges = self._ranges.latest(self._call[launch], context)
         is_work[rows] = (
-            (find(self._listed, (lists << 32) | context) != NO_ROW)
-            | ((first <= context) & (context <= last))
+            (find(self._listed, (self._list[launch] << 32) | context) != NO_ROW)
+            | (context <= pick(self._range_ends, ranges, NO_CONTEXT))
             | (self._is_bare_mix[launch] & (context == 0))
         )
         return is_work

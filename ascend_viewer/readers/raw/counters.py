@@ -29,12 +29,16 @@ def counter_columns(device: Device, tally: Tally, operators: Frame) -> Columns:
     columns: Columns = defaultdict(lambda: np.empty(len(operators)))
     for first in range(0, len(operators), CHUNK_ROWS):
         rows = slice(first, first + CHUNK_ROWS)
-        chunk, measured = operators.take(rows), {}
+        chunk = operators.take(rows)
+        measured: Columns = {}
         for index, group in enumerate(groups):
             measured |= _columns_of_side(index, group, chunk, tally, device)
         derived = _derived(measured, tally.sides[CUBE], device, chunk)
         for header, values in (measured | derived).items():
             columns[header][rows] = values
+    for header, values in columns.items():
+        if header.startswith(device.chip.unmeasured):
+            values[:] = np.nan
     return dict(columns)
 
 
@@ -53,7 +57,7 @@ def _columns_of_side(
         time_us[main_side == NO_SIDE] = np.nan
     else:
         time_us = _time_us(cycles, operators["mhz"], blocks, side.cores)
-    if not device.chip.is_native:
+    if not device.chip.is_native or side.is_custom:
         time_us = time_us.round(2)
     evaluate = _Formulas(dict(zip(side.events, counts, strict=True)), cycles, time_us, device)
     return {
@@ -107,9 +111,10 @@ class _Formulas:
 def _derived(columns: Columns, cube: Side, device: Device, operators: Frame) -> Columns:
     derived = {}
     for infix in ("", "_exe"):
-        load, *work = (columns.get(f"{pipe}{infix}_ratio") for pipe in ("mte2", "mac", "vec"))
-        if load is not None and (ratios := [ratio.round(3) for ratio in work if ratio is not None]):
-            derived["memory_bound"] = _quotient(load.round(3), np.maximum.reduce(ratios))
+        headers = [f"{pipe}{infix}_ratio" for pipe in ("mte2", "mac", "vec")]
+        if all(header in columns for header in headers):
+            load, *work = (columns[header].round(3) for header in headers)
+            derived["memory_bound"] = _quotient(load, np.maximum(*work))
     if (mac_ratio := columns.get(f"{cube.prefix}mac_ratio")) is not None:
         cycles_per_ns = (device.metadata.core_mhz or np.nan) * (cube.cores or np.nan) / 1000
         cycles = columns[f"{cube.prefix}total_cycles"]

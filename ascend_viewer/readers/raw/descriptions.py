@@ -35,7 +35,8 @@ _BASIC_FIELDS = ("name", "op_type", "task_type", "blocks", "mix_ratio", "hf32")
 @dataclass(frozen=True)
 class Descriptions:
     launches: Frame
-    """A row for each launch; `list` is a row of `tensor_lists`."""
+    """A row for each launch; `list` is a row of `tensor_lists`, and a kernel that `is_bare` has
+    no description but its launch."""
     tensor_lists: Frame
     node_types: np.ndarray
     """The hash of each node's operator type."""
@@ -45,57 +46,56 @@ def describe(
     launches: Frame, capture: Capture, tree: CallTree, tensors: TensorLists
 ) -> Descriptions:
     is_detailed = capture.level > 0
-    basics = _node_basics(capture, tree)
-    in_node = _is_kernel_of_node(launches, capture, tree)
-    node = np.where(in_node, launches["node"], NO_ROW)
-    basic = pick(basics.latest, node, NO_ROW)
-    described = _details_of(basics.records, basic)
-    described["static_state"] = pick(basics.records["static"].astype(np.int8), basic, NOT_SAID)
-    owners = tensors.owners
+    basics, basic_of_node = _node_basics(capture, tree)
+    described = _describe_kernels_of_nodes(
+        launches, basics if is_detailed else basics.take(slice(0)), basic_of_node, capture, tree
+    )
+    owners = tensors.owners if is_detailed else tensors.owners.take(slice(0))
     latest = latest_per_owner(tree.nodes.around(owners), owners["ticks"], len(tree.nodes))
-    list_of_node = pick(
-        owners["list"], latest if is_detailed else np.full_like(latest, NO_ROW), NO_ROW
-    )
-    described["list"] = pick(
-        list_of_node, np.where(in_node, launches["outer_node"], NO_ROW), NO_ROW
-    )
-    lacks_basic = in_node & (basic == NO_ROW)
-    described["name"][lacks_basic] = tree.nodes.frame["item"][node[lacks_basic]]
-    # With no description at all, names alone are better than an empty table.
-    described["undescribed"] = lacks_basic & (len(basics.records) > 0)
-    described["in_node"] = in_node
-    described["is_operator"] = in_node & ~described["undescribed"]
-    described["model"] = launches["model"].copy()
+    outer_node = np.where(described["in_node"], launches["outer_node"], NO_ROW)
+    described["list"] = pick(pick(owners["list"], latest, NO_ROW), outer_node, NO_ROW)
 
     captured, captured_lists = read_captured_operators(capture.host.slices)
     captured = captured.assign(list=captured["list"] + len(tensors.lists))
     _describe_bare_kernels(described, launches, captured, is_detailed)
     _describe_communication_kernels(described, launches, tree, is_detailed)
-    has_own_blocks = launches["blocks"] > 0
+    # A SIMT kernel's record holds its grid in those bytes.
+    has_own_blocks = launches["has_blocks"] & ~launches["type"].isin("KERNEL_SIMT")
     for name in ("blocks", "mix_ratio"):
         described[name][has_own_blocks] = launches[name][has_own_blocks]
     return Descriptions(
         Frame(described),
         Frame.concat([tensors.lists, captured_lists]),
-        pick(basics.records["op_type"], basics.latest, 0),
+        pick(basics["op_type"], basic_of_node, 0),
     )
 
 
-@dataclass(frozen=True)
-class _NodeBasics:
-    records: Frame
-    latest: np.ndarray
-    """Each node's record."""
-
-
-def _node_basics(capture: Capture, tree: CallTree) -> _NodeBasics:
+def _node_basics(capture: Capture, tree: CallTree) -> tuple[Frame, np.ndarray]:
+    """The node_basic_info records, and each node's row of them."""
     fields = ("thread", "ticks", *_BASIC_FIELDS)
     records = capture.host.slices.columns("node_basic_info", layouts.NODE_BASIC_INFO, *fields)
-    if capture.level == 0:
-        records = records.take(slice(0))
     nodes = tree.nodes.innermost(records["thread"], records["ticks"], tree.nodes.around(records))
     nodes[records["task_type"] == CORE["FFTS_PLUS"]] = NO_ROW  # marks a subgraph
-    return _NodeBasics(records, latest_per_owner(nodes, records["ticks"], len(tree.nodes)))
+    return records, latest_per_owner(nodes, records["ticks"], len(tree.nodes))
+
+
+def _describe_kernels_of_nodes(
+    launches: Frame, basics: Frame, basic_of_node: np.ndarray, capture: Capture, tree: CallTree
+) -> dict[str, np.ndarray]:
+    in_node = _is_kernel_of_node(launches, capture, tree)
+    node = np.where(in_node, launches["node"], NO_ROW)
+    basic = pick(basic_of_node, node, NO_ROW) if len(basics) else np.full(len(node), NO_ROW)
+    lacks_basic = in_node & (basic == NO_ROW)
+    # With no description at all, names alone are better than an empty table.
+    undescribed = lacks_basic & (len(basics) > 0)
+    described = _details_of(basics, basic)
+    described["name"][lacks_basic] = tree.nodes.frame["item"][node[lacks_basic]]
+    return described | {
+        "in_node": in_node,
+        "undescribed": undescribed,
+        "is_operator": in_node & ~undescribed,
+        "model": launches["model"].copy(),
+    }
 
 
 def _details_of(records: Frame, rows: np.ndarray) -> dict[str, np.ndarray]:
@@ -106,6 +106,7 @@ def _details_of(records: Frame, rows: np.ndarray) -> dict[str, np.ndarray]:
         "blocks": pick(records["blocks"].astype(np.int32), rows, NOT_SAID),
         "mix_ratio": pick(records["mix_ratio"].astype(np.int32), rows, NOT_SAID),
         "hf32": pick((records["hf32"] != 0).astype(np.int8), rows, NOT_SAID),
+        "static_state": pick(records["static"].astype(np.int8), rows, NOT_SAID),
     }
 
 
@@ -134,11 +135,12 @@ def _describe_bare_kernels(
     found = captured_operator_of(bare, captured)
     rows, found = rows[found != NO_ROW], found[found != NO_ROW]
     details = _details_of(captured, found) | {"list": captured["list"][found]}
-    details["static_state"] = captured["static"][found]
     for name in details if is_detailed else ["name"]:
         described[name][rows] = details[name]
     described["is_operator"][rows] = True
     described["model"][rows] = captured["model"][found]
+    is_bare[rows] = False
+    described["is_bare"] = is_bare
 
 
 def _describe_communication_kernels(
@@ -148,10 +150,9 @@ def _describe_communication_kernels(
     core, types = described["core"], launches["type"]
     is_inside = described["in_node"] & (launches["communication"] != NO_ROW)
     is_on_aicpu = types.isin("KERNEL_AICPU")
-    core[is_on_aicpu & (core == CORE["COMMUNICATION"])] = CORE["AI_CPU"]
-    core[is_inside & is_on_aicpu] = CORE["HCCL_AI_CPU"]
-    core[is_inside & types.isin("KERNEL_AICORE")] = CORE["COMMUNICATION"]
-    if not is_detailed:
-        core[is_inside & ~is_on_aicpu] = CORE["COMMUNICATION"]
+    if is_detailed:
+        core[is_on_aicpu & (core == CORE["COMMUNICATION"])] = CORE["AI_CPU"]
+        core[is_inside & is_on_aicpu] = CORE["HCCL_AI_CPU"]
+        core[is_inside & types.isin("KERNEL_AICORE")] = CORE["COMMUNICATION"]
     calls = launches["communication"][is_inside]
     described["name"][is_inside] = tree.communications.frame["item"][calls]

@@ -8,7 +8,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
 import numpy as np
 
-from ascend_viewer.model.frame import Frame, known
+from ascend_viewer.model.frame import UNKNOWN, Frame, known
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.schema import SCHEMAS, in_time_order
 from ascend_viewer.readers.raw import gaps, health
@@ -89,6 +89,9 @@ def _join_device(
     pending = beside.submit(task_tables)
     operators = _with_runs(operators_of(kernels, collectives, host), runs, host)
     tally = _final_tally(early_tally.result(), device, log, runs, operators, host)
+    if for_export:  # the vendor takes an operator's model from its description
+        is_bare = pick(host.launches["is_bare"], operators["launch"], False)
+        operators = operators.assign(model=np.where(is_bare, UNKNOWN, operators["model"]))
     counters = counter_columns(device, tally, operators)
     tables = pending.result()
     checks = health.checks_of(joined, tables["tasks"], operators, tally, device, host)

@@ -78,6 +78,8 @@ def run_notices(device: Device, log: TaskLog, runs: Runs) -> Iterator[Notice]:
     folder = device.part.folder
     if log.unpaired_count:
         yield Notice.of("raw-marks-unpaired", file=folder, count=log.unpaired_count)
+    if runs.warm_up_count:
+        yield Notice.of("raw-first-runs-dropped", file=folder, count=runs.warm_up_count)
     if runs.implausible_count:
         yield Notice.of("raw-times-implausible", file=folder, count=runs.implausible_count)
 

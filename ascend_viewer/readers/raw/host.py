@@ -44,8 +44,9 @@ class Host:
         described = describe(launches, capture, tree, tensors())
         launches = launches.assign(**described.launches.columns)
         contexts = Contexts(launches, launches["in_node"], capture, tree)
-        is_named_by_context = (contexts.names != 0) & (launches["core"] == NOT_SAID)
-        names = np.where(is_named_by_context, contexts.names, launches["name"])
+        context_names = contexts.names
+        is_named_by_context = (context_names != 0) & (launches["core"] == NOT_SAID)
+        names = np.where(is_named_by_context, context_names, launches["name"])
         graphs = capture.host.slices.columns("graph_id_map", layouts.GRAPH_ID_MAP)
         model_names = capture.names.strings(graphs["model_name"])
         models = dict(zip(graphs["model"].tolist(), model_names.tolist(), strict=True))

@@ -55,8 +55,9 @@ def read_tracks(capture: Capture) -> Frame:
             type=records["task_type"].astype(np.uint32),
             kernel=records["kernel"] * has_kernel,
             is_unknown_version=~has_kernel & (length > _BARE_LENGTH),
-            blocks=records["blocks"] * has_blocks,
-            mix_ratio=(records["mix"] & 7) * has_blocks,
+            has_blocks=has_blocks,
+            blocks=records["blocks"].copy(),
+            mix_ratio=records["mix"] & 7,
         )
 
     slices = capture.host.slices

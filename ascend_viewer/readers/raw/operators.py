@@ -26,7 +26,7 @@ _ONLY_OF_KERNELS = ("exact_ns", "batch", "is_listed")
 def kernels_of(runs: Frame, device: Device, host: Host) -> Frame:
     """The runs that are operators, each with its `run` row and whether it `is_listed`."""
     is_operator = pick(host.launches["is_operator"], runs["launch"], False)
-    rows = np.flatnonzero(is_operator & runs["is_work"] & runs["is_captured"])
+    rows = np.flatnonzero(is_operator & runs["is_work"] & runs["is_shown"])
     runs = runs.select(*RUN_COLUMNS).take(rows)
     said = host.launches.select(*_DESCRIBED).take(runs["launch"])
     names = device.capture.names

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ascend_viewer.model.frame import Frame
+from ascend_viewer.model.sorting import group_rows
 from ascend_viewer.readers.raw.clocks import Clock
 from ascend_viewer.readers.raw.device import Device
 from ascend_viewer.readers.raw.host import Host
@@ -31,10 +32,12 @@ _LONGEST_CAPTURE_NS = 30 * 24 * _HOUR_NS
 class Runs:
     frame: Frame
     """The task log's columns, with `start_ns`, `duration_ns` and the unrounded `exact_ns`; its row
-    of the log (`logged`) and of the host's launches (`launch`); `is_work` and `is_captured`."""
+    of the log (`logged`) and of the host's launches (`launch`); `is_work`, `is_captured` and,
+    if it is no warm-up either, `is_shown`."""
     own_launches: np.ndarray
     """The rows of the host's launches that went to this device."""
     implausible_count: int
+    warm_up_count: int
 
     @classmethod
     def join(cls, logged: Frame, device: Device, host: Host) -> Runs:
@@ -48,12 +51,15 @@ class Runs:
         found = launch_of_runs(keys, runs, host_clock, logs_flips=device.chip.logs_flips)
         launch = pick(own, found, NO_ROW)
         end_ns = runs["start_ns"] + runs["duration_ns"]
+        is_captured = end_ns >= device.capture.start_ns
+        is_warm_up = _is_warm_up(launch, runs["context"], device)
         runs = runs.assign(
             launch=launch,
             is_work=host.contexts.is_work(launch, runs["context"]),
-            is_captured=end_ns >= (device.capture.host.metadata.start_ns or 0),
+            is_captured=is_captured,
+            is_shown=is_captured & ~is_warm_up,
         )
-        return cls(runs, own, len(is_plausible) - len(runs))
+        return cls(runs, own, len(is_plausible) - len(runs), int(is_warm_up.sum()))
 
 
 def _clock_from_first_run(runs: Frame, device: Device) -> Clock | None:
@@ -82,6 +88,16 @@ def _is_plausible(runs: Frame, device: Device) -> np.ndarray:
     start_ns, duration_ns = runs["start_ns"], runs["duration_ns"]
     is_inside = (start_ns > first_ns - _HOUR_NS) & (start_ns + duration_ns < last_ns + _HOUR_NS)
     return is_inside & (duration_ns >= 0)
+
+
+def _is_warm_up(launch: np.ndarray, context: np.ndarray, device: Device) -> np.ndarray:
+    """A profiler that attaches to a running process may see only part of a graph's first run."""
+    if not (device.chip.is_native and device.metadata.setting("dynamic") == "on"):
+        return np.zeros(len(launch), bool)
+    alike = group_rows(launch, context)
+    is_warm_up = np.zeros(len(launch), bool)
+    is_warm_up[alike.first_rows[np.bincount(alike.ids) > 1]] = True
+    return is_warm_up & (launch != NO_ROW)
 
 
 def _keys_of(host: Host, is_own: np.ndarray, device: Device) -> Frame:

@@ -25,6 +25,11 @@ class Side:
     events: list[int]
     cores: int | None
 
+    @property
+    def is_custom(self) -> bool:
+        """The user chose the events. The vendor reads those with its Python engine on any chip."""
+        return self.group.startswith("Custom")
+
 
 def sides_of(device: Device) -> list[Side]:
     """None at all where the capture does not say enough to name a counter."""

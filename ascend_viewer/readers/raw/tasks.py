@@ -24,7 +24,7 @@ def tasks_of(
     runs: Frame, kernels: Frame, members: Frame, device: Device, host: Host, *, for_export: bool
 ) -> Frame:
     """The model's columns and `launch`; for an export, `VENDOR_COLUMNS` too."""
-    rows = np.flatnonzero(runs["is_captured"] & ~_is_wrapper(runs))
+    rows = np.flatnonzero(runs["is_shown"] & ~_is_wrapper(runs))
     kernel, member = (_rows_by_run(frame, len(runs))[rows] for frame in (kernels, members))
     runs = runs.select(*RUN_COLUMNS, "kind", "is_work").take(rows)
     launches, launch = host.launches, runs["launch"]
@@ -39,6 +39,8 @@ def tasks_of(
         model=pick(launches["model"], launch, UNKNOWN),
         unattributed=launch == NO_ROW,
     )
+    if not (device.chip.logs_flips or device.capture.has_long_task_ids):
+        tasks = tasks.assign(batch=pick(launches["batch"], launch, 0))
     if not for_export:
         return tasks
     # The vendor knows nothing of a context that the host did not list, nor of a worker's task.

@@ -62,7 +62,8 @@ def _time_rdma_payloads(
 ) -> None:
     """An RDMA send only posts the data: it has arrived once the handshake after it has ended.
 
-    Consecutive payloads of one plane share that time in proportion to their bytes.
+    Consecutive payloads of one plane share that time in proportion to their bytes. Where the
+    handshake is not all there, each keeps its own duration.
     """
     if not is_payload.any():
         return
@@ -75,8 +76,10 @@ def _time_rdma_payloads(
     names = transfers["collective"][order[firsts]]
     handshake = np.where(names.contains("send") | names.contains("receive"), 1, 3)
     lane_ends = np.cumsum(np.bincount(lanes))[lanes[order[firsts]]] - 1
-    lasts = order[np.minimum(firsts + np.bincount(burst) + handshake, lane_ends)]
+    closings = firsts + np.bincount(burst) + handshake
+    lasts, is_closed = order[np.minimum(closings, lane_ends)], (closings <= lane_ends)[burst]
     start_ns = transfers["start_ns"]
     burst_ns = start_ns[lasts] + transfers["duration_ns"][lasts] - start_ns[order[firsts]]
     sizes = np.maximum(transfers["bytes"][rows], 1)
-    transit_ns[rows] = np.rint(burst_ns[burst] * (sizes / np.bincount(burst, sizes)[burst]))
+    shares_ns = np.rint(burst_ns[burst] * (sizes / np.bincount(burst, sizes)[burst]))
+    transit_ns[rows[is_closed]] = shares_ns[is_closed]

@@ -1,22 +1,18 @@
 import csv
 
 from ascend_viewer.readers.raw import layouts
-from ascend_viewer.readers.raw.enums import Level
-from ascend_viewer.tables.capture import transfers_table
+from ascend_viewer.tables.activity import transfers_table
 from tests.support.build import scope_of
 from tests.support.corpus import corpus
-from tests.support.raw_capture import MASTER, SLAVE, START_NS, RawCapture, notices_of, rank_in, rows
-
-NO_CONTEXT = layouts.ALL_ONES_32
-
-
-def add_task(capture, ticks, name, run, role=MASTER, thread=1, **info):
-    """`run` is (start, end, task, stream)."""
-    capture.call(Level.COMMUNICATION, role, ticks, ticks + 1, capture.hash(name), thread=thread)
-    said = {"name": capture.hash(name), "group": 5862276093215481612, "context": NO_CONTEXT}
-    capture.host("hccl_info", layouts.HCCL_INFO, thread, ticks=ticks + 1, **said, **info)
-    capture.launch(ticks + 1, run[2], "MEMCPY_ASYNC", stream=run[3], thread=thread)
-    capture.run(*run)
+from tests.support.raw_capture import (
+    SLAVE,
+    START_NS,
+    RawCapture,
+    add_task,
+    notices_of,
+    rank_in,
+    rows,
+)
 
 
 def test_a_collective_spans_its_master_tasks_and_recovers_those_of_workers(tmp_path):
