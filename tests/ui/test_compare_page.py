@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 from tests.support.build import scope_of
 from tests.support.ranks import rank_with, training_rows
 from tests.support.window import cells, click_row, page, settle, show
@@ -48,3 +51,14 @@ def test_two_steps_of_one_rank_and_the_way_to_a_group_that_is_gone(window):
     assert cells(shown.table, "change") == ["gone", "slower"]
     click_row(window, shown.table, 0, double=True)
     assert (window.state.page, window.state.selection.operator) == ("timeline", 1)
+
+
+def test_the_offer_to_compare_does_not_keep_a_closed_profile(window):
+    show(window, scope_of(rank_with(0, training_rows())).profile)
+    profile = weakref.ref(window.state.profile)
+    page(window, "compare")
+    page(window, "overview")
+    window.state.remove_profile(profile())
+    settle(window)
+    gc.collect()
+    assert profile() is None

@@ -63,7 +63,7 @@ class ComparePage(Page):
         assert scope is not None
         if (baseline := scope.baseline) is None:
             self._drop_queries()
-            self._explain(scope)
+            self._explain()
             return
         by = self.grouping.value
         self.query(lambda: _compare(baseline, scope, by), self._show)
@@ -73,26 +73,30 @@ class ComparePage(Page):
 
     def showEvent(self, event: QShowEvent) -> None:
         """With just two profiles open, coming here says what to compare."""
-        scope, others = self.state.scope, self._other_profiles()
-        if scope and scope.baseline is None and len(others) == 1 and not event.spontaneous():
-            compare_with(self.state, others[0])
+        scope, is_pair = self.state.scope, len(self._other_profiles()) == 1
+        if scope and scope.baseline is None and is_pair and not event.spontaneous():
+            self._start()
         super().showEvent(event)
 
     def _other_profiles(self) -> list[Profile]:
         return [p for p in self.state.profiles if p.ranks and p is not self.state.profile]
 
-    def _explain(self, scope: Scope) -> None:
+    def _explain(self) -> None:
         text = _(
             "To see what changed, drop a second profile on the window and pick the older one under "
             "“Compare with” in the toolbar. Two ranks or two steps of one profile can be compared "
             "too."
         )
-        profile, title = scope.profile, _("Compare ranks or steps of this profile")
+        title = _("Compare ranks or steps of this profile")
         if others := self._other_profiles():
-            profile = others[-1]
-            name = self.fontMetrics().elidedText(profile.name, Qt.TextElideMode.ElideMiddle, 400)
+            name = self.fontMetrics().elidedText(others[-1].name, Qt.TextElideMode.ElideMiddle, 400)
             title = _("Compare with {name}").format(name=name)
-        self.show_message(text, (title, lambda: compare_with(self.state, profile)))
+        self.show_message(text, (title, self._start))
+
+    def _start(self) -> None:
+        """With the latest other profile, or else within this one."""
+        others = self._other_profiles()
+        compare_with(self.state, others[-1] if others else self.state.profile)
 
     def _show(self, content: _Content) -> None:
         table, baseline = content.table, content.table.baseline.scope

@@ -62,7 +62,11 @@ class MemoryPlot(TimePlot):
         """Clicks snap to the peaks of the first."""
         for line in self.lines.values():
             self.removeItem(line)
-        self.lines = {curve: pg.PlotCurveItem(pen=colour) for curve, colour in colours.items()}
+        width_px = round(self.devicePixelRatioF())  # pens count the screen's own pixels
+        self.lines = {
+            curve: pg.PlotCurveItem(pen=pg.mkPen(colour, width=width_px))
+            for curve, colour in colours.items()
+        }
         for line in self.lines.values():
             self.addItem(line)
         self._top = _HEADROOM * max((curve.highest for curve in colours), default=1)
