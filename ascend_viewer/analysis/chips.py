@@ -5,6 +5,7 @@ import tomllib
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import resources
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -132,8 +133,11 @@ def _variant(family: Chip, stated: dict[str, Any], operators: Frame) -> Chip:
     if stated and len({(chip.cube_cores, chip.core_mhz) for chip in own}) <= 1:
         return own[0] if own else family
     sample = operators.take(slice(None, None, len(operators) // _SAMPLED_ROWS + 1))
-    best = max(variants, key=lambda chip: (_agreement(chip, sample), chip in own))
-    if _agreement(best, sample) < 0.5:
+    cores_of = attrgetter(*_CORE_FIGURES)
+    unlike = {cores_of(chip): chip for chip in variants}
+    agreements = {cores: _agreement(chip, sample) for cores, chip in unlike.items()}
+    best = max(variants, key=lambda chip: (agreements[cores_of(chip)], chip in own))
+    if agreements[cores_of(best)] < 0.5:
         return family
     if best in own:
         return best

@@ -23,8 +23,8 @@ from ascend_viewer.model.text import Text
 def _slow_link(case: Case) -> Problem | None:
     if not case.collectives:
         return None
-    links = link_totals(case.summaries())
-    if not links:
+    has_transfers = any(rank.offers("transfers") for rank in case.scope.profile.ranks)
+    if not has_transfers or not (links := link_totals(case.summaries())):
         raise Lacking(NEEDS_TRANSFERS)
     links = links.take(links["large_gb_per_s"] < SLOW_PERCENT / 100 * links["typical_gb_per_s"])
     if not links:
