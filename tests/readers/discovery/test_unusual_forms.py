@@ -127,7 +127,7 @@ def test_a_header_below_too_many_lines_is_pointed_out(tmp_path):
 
 def test_the_zeros_of_an_interrupted_download_end_a_table(tmp_path, monkeypatch):
     monkeypatch.setattr(blocks, "MAX_ROW_BYTES", 2**20)
-    text = kernels_csv() + body(kernels_csv()) * 200 + "\0" * 5 * 2**20
+    text = kernels_csv() + body(kernels_csv()) * 200 + "\0" * 2 * blocks.BLOCK_BYTES
     rank = only_rank(write(tmp_path / "k.csv", text))
     assert len(rank.operators) == 603
     assert codes_of(rank) == {"row-too-long": 1}

@@ -5,8 +5,9 @@ from contextlib import closing
 
 import pytest
 
+from ascend_viewer.model.schema import counter_names
 from ascend_viewer.readers.exported.metadata import group_hash
-from ascend_viewer.readers.traces.database import reading
+from ascend_viewer.readers.traces.database import counters, reading
 from tests.support.traces import EPOCH_NS as T
 from tests.support.traces import (
     EPOCH_US,
@@ -260,3 +261,10 @@ def test_analysis_db(tmp_path):
         (2, 6, 8_500_000, True),
         (0, 1, 2_000_000, True),
     ]
+
+
+def test_counters_past_the_limit_are_pointed_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(counters, "_MAX_COUNTERS", 1)
+    rank = rank_in(write_database(tmp_path / "a.db", **TABLES))
+    assert counter_names(rank.operators) == ["aiv_time(us)"]
+    assert "database-counters-dropped" in counts_of(rank)

@@ -9,7 +9,7 @@ from ascend_viewer.readers.exported.sheets.sheet import Sheet
 from ascend_viewer.readers.exported.sheets.workbook import pages_as_csv
 from ascend_viewer.readers.reader import HEAD_BYTES
 
-BLOCK_BYTES = 2 * 2**20
+BLOCK_BYTES = 4 * 2**20
 MAX_ROW_BYTES = 16 * 2**20
 _MAX_LINES_IN_CELL = 2000
 _WIDE_ROW_CELLS = 16

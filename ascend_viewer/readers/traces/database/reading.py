@@ -100,9 +100,11 @@ def read_database(source: Source, progress: Progress) -> list[Reading]:
 
 
 def read_operators(source: Source, progress: Progress) -> list[Reading]:
-    """Without the counts of what was left out, which reading the rest will give."""
-    readings = _read(source, _TABLES["database"][:1], progress)
-    return [replace(reading, notices=[]) for reading in readings]
+    """Without the counts of records left out, which reading the rest will give."""
+    return [
+        replace(reading, notices=[n for n in reading.notices if n.code.startswith("database-")])
+        for reading in _read(source, _TABLES["database"][:1], progress)
+    ]
 
 
 def _read(source: Source, wanted: Sequence[_Table], progress: Progress) -> list[Reading]:
