@@ -67,10 +67,12 @@ def summarise(scope: Scope) -> RankSummary:
 def rank_notices(rank: Rank) -> list[Notice]:
     """Those of the sources read so far, and what the operators themselves show."""
     steps = steps_of(rank)
+    is_only_reported = not rank.operators and rank.table("reported_operators")
     return in_order_of_severity(
         [
             *rank.notices,
             *type_notices(rank),
+            *([Notice.of("reported-figures")] if is_only_reported else []),
             *([Notice.of("steps-inferred", count=len(steps))] if steps.is_inferred else []),
         ]
     )

@@ -124,7 +124,7 @@ class Page(QWidget):
         self._is_stale = False
         if self.needs_rank and self.state.scope is None:
             self._drop_queries()
-            self.show_message(_("This page needs a profile. Drop one on the window."))
+            self._ask_for_a_profile()
         else:
             self.show_content()
             self._has_asked = False
@@ -132,6 +132,14 @@ class Page(QWidget):
             if not (self._has_asked or self.shows_content):
                 self._drop_queries()  # or the old scope's answer would replace the message
             self._reveal_when_ready()
+
+    def _ask_for_a_profile(self) -> None:
+        if self.state.profile is None:
+            self.show_message(_("This page needs a profile. Drop one on the window."))
+        else:
+            text = _("{name} holds only graph dumps, and this page needs a profiled run.")
+            to_graph = _("Graph"), lambda: self.state.show_page("graph")
+            self.show_message(text.format(name=self.state.profile.name), to_graph)
 
     def _drop_queries(self) -> None:
         self._patience.stop()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
 
 from ascend_viewer.store.settings import Settings, save_settings
@@ -25,6 +25,7 @@ from ascend_viewer.ui.widgets.basics import column
 
 TITLE = "Ascend Viewer"
 _PANE_WIDTHS_PX = [160, 930, 276]
+_NARROW_PX = 1100
 
 
 class MainWindow(QMainWindow):
@@ -54,6 +55,7 @@ class MainWindow(QMainWindow):
         state.background.failed.connect(self.banner.show_error)
         state.profiles_changed.connect(self._on_profiles_changed)
         state.page_changed.connect(self.arrange)
+        state.selection_changed.connect(self.arrange)
         state.scope_changed.connect(self._retitle)
         self.resize(1366, 768)
         self.restoreGeometry(settings.geometry)
@@ -66,12 +68,18 @@ class MainWindow(QMainWindow):
         self.commands.open_paths(paths)
 
     def arrange(self) -> None:
-        """Show the panes that the page and the settings call for."""
+        """Show the panes that the page and the settings call for; when narrow, only if in use."""
         state = self.state
         is_working = bool(state.profiles) or state.page == "gather"
         self._stack.setCurrentIndex(int(is_working))
-        self.profile_tree.setVisible(state.settings.show_profiles and bool(state.profiles))
-        self.inspector.setVisible(state.settings.show_inspector and PAGES[state.page].has_inspector)
+        is_wide = self.width() >= _NARROW_PX
+        needs_list = len(state.profiles) >= (1 if is_wide else 2)
+        needs_inspector = PAGES[state.page].has_inspector and (is_wide or bool(state.selection))
+        self.profile_tree.setVisible(state.settings.show_profiles and needs_list)
+        self.inspector.setVisible(state.settings.show_inspector and needs_inspector)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.arrange()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

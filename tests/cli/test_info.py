@@ -47,3 +47,9 @@ def test_bad_input_gets_one_message_that_names_it(capfd, tmp_path, name, content
     assert (outcome.status, outcome.out) == (1, "")
     assert len(outcome.err.splitlines()) == 1
     assert name in outcome.err
+
+
+def test_a_rank_with_only_reported_figures_says_so(capfd, tmp_path):
+    statistics = "OP Type,Core Type,Count,Total Time(us)\nAdd,AI_CORE,2,10\n"
+    (tmp_path / "op_statistic.csv").write_text(statistics)
+    assert '"reported-figures"' in run(capfd, "info", tmp_path, "--json").out

@@ -8,7 +8,8 @@ from ascend_viewer.ui.inspector.operator import Durations, Headline, Pipes
 from ascend_viewer.ui.inspector.tensors import Inputs
 from ascend_viewer.ui.operators.drill_down import RUNS
 from ascend_viewer.ui.state import Selection
-from tests.support.commands import write_kernels
+from ascend_viewer.ui.timeline.inspector import LaunchedBy
+from tests.support.commands import KERNELS, write_kernels
 from tests.support.window import cells, click_row, drop, page, settle
 
 LEFT = Qt.MouseButton.LeftButton
@@ -167,15 +168,17 @@ def test_a_double_click_on_a_shape_lands_on_the_timeline(window, operators):
     assert (window.state.page, window.state.selection.group.tolist()) == ("timeline", [0, 3])
 
 
-def test_tab_reaches_filter_boxes_that_start_out_of_sight(window, operators):
+def test_tab_reaches_the_table_and_then_every_filter_box(window, operators):
     operators.group_by("operators")
     settle(window)
     grid = operators.table.grid
     keys = [column.key for column in grid.shown_columns]
     assert keys[-1] not in grid.header.boxes
     window.activateWindow()
-    grid.header.boxes[keys[0]].setFocus()
-    for key in keys[1:]:
+    operators.top.setFocus()
+    QTest.keyClick(operators.top, Qt.Key.Key_Tab)
+    assert window.focusWidget() is grid
+    for key in keys:
         settle(window)
         QTest.keyClick(window.focusWidget(), Qt.Key.Key_Tab)
         assert window.focusWidget() is grid.header.boxes[key]
@@ -190,3 +193,30 @@ def test_an_export_gets_its_suffix(window, operators, tmp_path, monkeypatch):
     window.commands.export_table.trigger()
     assert all(ended.wait(30) for ended in window.state.saves)
     assert (tmp_path / "out.csv").exists()
+
+
+def test_the_inspector_alone_builds_no_large_timeline(window, demo, monkeypatch):
+    monkeypatch.setattr("ascend_viewer.store.timeline._FEW_OPERATORS", 0)
+    drop(window, demo)
+    page(window, "operators")
+    rank = window.state.scope.rank
+    window.state.select(Selection(rank, operator=0))
+    settle(window)
+    assert not rank.has_derived("timeline")
+    page(window, "timeline")
+    assert section(window, LaunchedBy).isVisible()
+
+
+def test_a_group_of_unknown_time_gets_no_bar(window, tmp_path):
+    drop(window, write_kernels(tmp_path, KERNELS.replace(",10,9.5,", ",N/A,9.5,")))
+    bars = page(window, "operators").drill_down.charts.by_group.bars
+    assert [bar.name for bar in bars] == ["MatMul", "AddNorm"]
+
+
+def test_a_narrow_window_keeps_the_scope_and_drops_idle_panes(window, operators):
+    window.setFixedSize(800, 600)
+    settle(window)
+    panes = window.scope_bar, window.profile_tree, window.inspector
+    assert [pane.isVisible() for pane in panes] == [True, False, False]
+    click_row(window, operators.table, 0)
+    assert window.inspector.isVisible()

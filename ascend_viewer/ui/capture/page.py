@@ -56,6 +56,7 @@ class CapturePage(Page):
                 self.state, name, title=self.names.currentItem().text()
             )
             self._table_stack.addWidget(table)
+            table.tab_after(self.names)
             if name == "inventory":
                 table.row_clicked.connect(self._show_records)
                 table.row_activated.connect(self._show_records)

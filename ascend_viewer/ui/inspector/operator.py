@@ -48,7 +48,8 @@ class Headline(Section):
             kind = types_or_names(rank)[selection.operator] or DASH
             return kind, operator["name"] or "", _operator_facts(operator, rank.origin_ns)
         if rank is not None and selection.group is not None and len(selection.group):
-            return selection.title, "", _group_facts(rank.operators["duration_ns"][selection.group])
+            name, _gap, shape = selection.title.partition("  ")
+            return name, shape, _group_facts(rank.operators["duration_ns"][selection.group])
         return (selection.title, "", ()) if selection.title else None
 
     def present(self, description: tuple[str, str, Facts]) -> None:

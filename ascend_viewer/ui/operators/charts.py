@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from ascend_viewer.analysis.statistics import total_of
 from ascend_viewer.i18n import _
+from ascend_viewer.model.frame import known
 from ascend_viewer.model.sorting import group_rows
 from ascend_viewer.tables.cells import DASH, duration_text
 from ascend_viewer.tables.operators import Statistics
@@ -38,7 +39,7 @@ class Shares(NamedTuple):
 
 
 def shares_of(table: Statistics) -> Shares:
-    data = table.data
+    data = table.data.take(known(table.data["totalTime"]))
     totals_ns = np.maximum(data["totalTime"], 0)
 
     def largest(*keys: str) -> list[Part]:

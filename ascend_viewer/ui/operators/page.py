@@ -70,6 +70,7 @@ class OperatorsPage(Page):
             table.group_selected.connect(self._drill)
             table.view_changed.connect(self._show_query)
             self._table_stack.addWidget(table)
+            table.tab_after(self.top)
         return self._tables[name]
 
     def group_by(self, name: str) -> None:

@@ -28,6 +28,7 @@ class Chooser(QWidget):
         self.box.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
+        self.box.setMinimumWidth(64)  # a toolbar hides what cannot shrink to fit
         self.box.setAccessibleName(caption)
         self._values: list[Any] = []
         layout = row(label(caption, "muted"), self.box, spacing=5)

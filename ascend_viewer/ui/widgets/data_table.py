@@ -2,12 +2,13 @@
 
 import io
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, QPoint, Qt, Signal
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QFrame, QMenu
+from PySide6.QtWidgets import QFrame, QMenu, QWidget
 
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.reports.csv import write_csv
@@ -80,6 +81,11 @@ class DataTable(QFrame):
     def set_title(self, title: str) -> None:
         self.heading.setText(title)
         self.heading.setVisible(bool(title))
+
+    def tab_after(self, widget: QWidget) -> None:
+        """A table that is made later than its page would otherwise come last for the Tab key."""
+        for before, after in pairwise((widget, self.grid, self._clear, self._export)):
+            self.setTabOrder(before, after)
 
     def set_table(self, table: Table) -> None:
         self.table, self._wanted_row = table, None

@@ -113,6 +113,7 @@ class FilterHeader(QHeaderView):
     def _box(self, column: Column, index: int) -> QLineEdit:
         box = _FilterBox(self._texts.get(column.key, ""), self.viewport())
         box.setPlaceholderText("> <" if column.is_numeric else _("filter"))
+        self.setTabOrder(next(reversed(self.boxes.values()), self._table), box)
         box.focused.connect(lambda: self._scroll_to(index))
         box.setProperty("role", "filter")
         box.setAccessibleName(_("Filter {column}").format(column=column.heading))

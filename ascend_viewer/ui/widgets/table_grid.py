@@ -22,6 +22,7 @@ from ascend_viewer.ui.widgets.table_model import (
 )
 
 _SAMPLED_ROWS = 12
+_NARROWEST_TEXT_PX = 38  # the filter box has room for its hint
 _WIDEST_TEXT_PX = 260
 
 
@@ -144,7 +145,7 @@ class TableGrid(QTableView):
         if index == 0 and model.has_swatches:
             cells_px += SWATCH_PX
         heading_px = metrics.horizontalAdvance(column.heading) + (ARROW_PX if is_sorted else 2)
-        return max(cells_px + 4, heading_px) + 2 * PADDING_PX
+        return max(cells_px + 4, heading_px, _NARROWEST_TEXT_PX) + 2 * PADDING_PX
 
     def _remember_width(self, index: int, _before_px: int, width_px: int) -> None:
         if not self._is_fitting and width_px and index < len(self._columns):
