@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.i18n import _
@@ -36,12 +37,16 @@ class LateTab(QWidget):
         self.table.row_activated.connect(lambda index: self._reveal(self.table, index))
         self.arrivals.row_activated.connect(lambda index: self._reveal(self.arrivals, index))
 
-    def show_collectives(self, scope: Scope, table: LateCollectives) -> None:
+    def show_collectives(
+        self, scope: Scope, table: LateCollectives, late_place: int | None
+    ) -> None:
+        """The longest delay is selected: the late rank's, if there is one."""
         self._scope = scope
         self.table.set_table(table)
         self._details.setVisible(bool(table))
         if table:
-            worst = int(table.data["delay"].argmax())
+            order = np.lexsort((-table.data["delay"], table.data["place"] != late_place))
+            worst = int(order[0])
             self.table.select_row(worst)
             self._describe(worst)
 

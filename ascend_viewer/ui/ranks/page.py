@@ -86,8 +86,9 @@ class RanksPage(Page):
 
     def _show(self, scope: Scope, content: _Content) -> None:
         self.headline.setText(_headline(content))
-        self.breakdown.show_ranks(scope, content.ranks, _late_place(content))
-        self.late.show_collectives(scope, content.late)
+        late_place = _late_place(content)
+        self.breakdown.show_ranks(scope, content.ranks, late_place)
+        self.late.show_collectives(scope, content.late, late_place)
         self.links.show_links(content.links, content.grid)
 
 
