@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from ascend_viewer.analysis.findings.rule import Finding, State
@@ -91,6 +92,7 @@ class OverviewPage(Page):
         sheet, scroll = QWidget(), QScrollArea(widgetResizable=True)
         sheet.setLayout(layout)
         scroll.setWidget(sheet)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # it follows the focus among the cards
         self.body.setContentsMargins(0, 0, 0, 0)
         self.body.addWidget(scroll)
         for at_first in (self.notice, self.collectives):
