@@ -11,6 +11,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -28,6 +29,7 @@ MAX_NESTING = 3
 _COPY_BYTES = 2**20
 _MAX_PATH_PARTS = 100
 _NAME_END_BYTES = 120
+_COUNTED_FROM_ENTRIES = 10_000
 _CONTENT = "content"
 _DAMAGE = "damage.txt"
 _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
@@ -132,7 +134,7 @@ class _Unpacking:
         elif _is_single_file(archive):
             self._write(unpacked_name(archive), _decompressed(self._file))
         else:
-            self._tar()
+            self._tar(archive)
 
     def _zip(self) -> None:
         with _opened_zip(self._file, self._allowance) as package:
@@ -151,9 +153,11 @@ class _Unpacking:
             if first_damage:
                 raise first_damage
 
-    def _tar(self) -> None:
+    def _tar(self, archive: Path) -> None:
         with tarfile.open(fileobj=_decompressed(self._file), mode="r|") as package:
-            for member in package:
+            for index, member in enumerate(package):
+                if index == _COUNTED_FROM_ENTRIES:
+                    self._count_ahead(archive, index)
                 self._allowance.check(member.size)
                 self._allowance.use(entries=1)
                 if member.isfile() and (content := package.extractfile(member)):
@@ -162,6 +166,16 @@ class _Unpacking:
                     with contextlib.suppress(OSError):
                         original = self._target(readable(member.linkname))
                         self._target(readable(member.name)).hardlink_to(original)
+
+    def _count_ahead(self, archive: Path, done: int) -> None:
+        """Counting a crowded tar's entries is far quicker than writing them up to the limit."""
+        with (
+            contextlib.suppress(*_DAMAGED),
+            archive.open("rb") as file,
+            tarfile.open(fileobj=_decompressed(file), mode="r|") as package,
+        ):
+            for count, member in enumerate(islice(package, done, None), 1):
+                self._allowance.check(member.size, count)
 
     def _write(self, name: str, content: Any) -> None:
         try:

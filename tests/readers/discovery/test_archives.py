@@ -154,3 +154,17 @@ def test_names_that_the_file_system_would_refuse(tmp_path, name):
     with zipfile.ZipFile(tmp_path / "profile.zip", "w") as package:
         package.writestr(name, kernels_csv())
     assert len(only_rank(tmp_path / "profile.zip").operators) == 3
+
+
+def test_a_crowded_tar_is_counted_before_the_rest_is_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "_COUNTED_FROM_ENTRIES", 0)
+    monkeypatch.setattr(allowance, "MAX_ENTRIES", 4)
+    file = write(tmp_path / "k.csv", kernels_csv())
+    for count in (4, 5):
+        with tarfile.open(tmp_path / f"{count}.tgz", "w:gz") as package:
+            for number in range(count):
+                package.add(file, f"k_slice_{number}.csv")
+    assert len(only_rank(tmp_path / "4.tgz").operators) == 12
+    monkeypatch.delattr(archives._Unpacking, "_write")
+    with pytest.raises(ProfileError, match="limit of 4 files"):
+        open_profiles([tmp_path / "5.tgz"])

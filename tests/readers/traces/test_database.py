@@ -266,5 +266,5 @@ def test_analysis_db(tmp_path):
 def test_counters_past_the_limit_are_pointed_out(tmp_path, monkeypatch):
     monkeypatch.setattr(counters, "_MAX_COUNTERS", 1)
     rank = rank_in(write_database(tmp_path / "a.db", **TABLES))
-    assert counter_names(rank.operators) == ["aiv_time(us)"]
+    assert counter_names(rank.operators) == ["aiv_total_cycles"]
     assert "database-counters-dropped" in counts_of(rank)
