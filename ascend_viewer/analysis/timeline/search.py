@@ -78,6 +78,8 @@ class Hits:
             if lane in self._gathered:
                 start_ns, numbers = self._gathered[lane]
                 part = slice(*start_ns.searchsorted(columns.span_ns))
+                if part.start == part.stop:
+                    continue
                 bounds = start_ns[part].searchsorted(columns.edges_ns)
                 pixels = (bounds[1:] > bounds[:-1]).nonzero()[0]
                 row[pixels] = numbers[part][bounds[pixels]]

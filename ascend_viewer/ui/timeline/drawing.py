@@ -39,11 +39,14 @@ class Sampled(NamedTuple):
 
 def sample_strips(shown: ShownRank, lanes: Sequence[int], columns: Columns) -> Sampled:
     slices, busy = sample_lanes([shown.timeline.lanes[lane] for lane in lanes], columns)
-    opacity = (busy * (255 - _FAINTEST) + _FAINTEST).astype(np.uint32)
-    if (hits := shown.hits) is not None:
+    if (hits := shown.hits) is None:
+        opacity = (busy * (255 - _FAINTEST) + _FAINTEST).astype(np.uint32)
+    else:
         lit = hits.sample(lanes, slices, columns)
-        opacity = np.where(lit == NO_SLICE, np.uint32(_DIMMED), np.uint32(255))
-        slices = np.where(lit == NO_SLICE, slices, lit)
+        is_lit = lit != NO_SLICE
+        # Arithmetic, because choosing pixel by pixel is slow where hits are scattered.
+        opacity = is_lit * np.uint32(255 - _DIMMED) + np.uint32(_DIMMED)
+        slices += is_lit * (lit - slices)
     # The last pixel of a slice wider than three is a seam, or equal neighbours would merge.
     is_last = (slices[:, 3:-1] != slices[:, 4:]) & (slices[:, 3:-1] == slices[:, :-4])
     np.minimum(opacity[:, 3:-1], _SEAM, out=opacity[:, 3:-1], where=is_last)
