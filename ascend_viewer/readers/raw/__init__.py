@@ -2,7 +2,8 @@
 
 `slices` turns files into records. On the host, `calls`, `launches` and `descriptions` say what
 each task is; on a device, `task_log` says when it ran; `join` ties the two, and `device_tables`
-makes the model's tables of the result.
+makes the model's tables of the result. Counters go from `counter_records` into a `tally`, and
+through `metrics` into the columns of `counters`.
 """
 
 from collections.abc import Callable, Iterator
