@@ -32,7 +32,8 @@ def read_catalog(po_file: Path) -> Catalog:
 
 def translations(message: Message) -> tuple[str, ...]:
     """One for each plural form of the language."""
-    return (message.string,) if isinstance(message.string, str) else tuple(message.string)
+    string = message.string or ""
+    return (string,) if isinstance(string, str) else tuple(string)
 
 
 def untranslated(catalog: Catalog) -> list[str | tuple[str, ...]]:
