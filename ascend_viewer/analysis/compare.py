@@ -53,9 +53,9 @@ def are_alike(calls: float, other_calls: float) -> bool:
     return max(calls, other_calls) <= _SAME_WORK_RATIO * min(calls, other_calls)
 
 
-def breakdown_per_step_ns(scope: Scope) -> tuple[float, float, float] | None:
+def breakdown_per_step_ns(scope: Scope, steps: int) -> tuple[float, float, float] | None:
     """Computing, exposed communication and idle time; None without timed operators."""
-    overlap, steps = overlap_in(scope), step_count(scope)
+    overlap = overlap_in(scope)
     if not overlap.window:
         return None
     return (

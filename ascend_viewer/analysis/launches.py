@@ -10,7 +10,7 @@ from ascend_viewer.model.schema import USER_LEVEL
 from ascend_viewer.model.sorting import find
 
 # The vendor's two engines put the same task up to 250 ns apart, and sources may mix them.
-_SAME_START_NS = 300
+SAME_START_NS = 300
 _NEIGHBOURS = (0, -1, 1, -2, 2)
 
 
@@ -107,7 +107,7 @@ def _flow_starts(rank: Rank, kind: str, work: Frame) -> tuple[np.ndarray, np.nda
     if len(flows):
         start_ns, stream = np.maximum(work["start_ns"], 0), work["stream"]
         nearest = np.searchsorted(flows["to_ns"], start_ns)
-        best_cost = np.full(len(work), 2 * _SAME_START_NS + 2)
+        best_cost = np.full(len(work), 2 * SAME_START_NS + 2)
         for offset in _NEIGHBOURS:
             rows = np.clip(nearest + offset, 0, len(flows) - 1)
             to_stream = flows["to_stream"][rows]

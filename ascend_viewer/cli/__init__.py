@@ -4,8 +4,11 @@
 """
 
 import argparse
+import atexit
+import gc
 import importlib
 import multiprocessing
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -28,10 +31,12 @@ COMMANDS = {
     "demo": N_("write the synthetic capture"),
 }
 _INTERRUPTED = 130
+_ALLOCATIONS_PER_COLLECTION = 20_000
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     multiprocessing.freeze_support()
+    _tune_the_process()
     set_language(system_language())
     streams.prepare()
     try:
@@ -51,6 +56,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         streams.flush_or_discard(sys.stdout)
         streams.flush_or_discard(sys.stderr)
     return status or 0
+
+
+def _tune_the_process() -> None:
+    """Starting and stopping are most of a small command's time."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and none is used
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # the last collection would walk every module for nothing
 
 
 def _fail(message: str, status: int = 1) -> int:

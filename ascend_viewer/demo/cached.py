@@ -1,28 +1,24 @@
 """The demo that the window opens, kept in the cache."""
 
-import contextlib
 import tempfile
 from pathlib import Path
 
 from ascend_viewer.demo import write_demo
 from ascend_viewer.model.progress import Progress, no_progress
+from ascend_viewer.readers import sealed
 from ascend_viewer.store import cache
+
+_NAME = "synthetic-demo"
 
 
 def cached_demo(progress: Progress = no_progress) -> Path:
-    folder = cache.scratch_folder() / f"demo-{cache.key_of([], 'demo')}" / "synthetic-demo"
-    if not folder.exists():
-        try:
-            _write_atomically(folder)
-        except OSError:  # a cache that cannot be written must not keep the demo from opening
-            folder = Path(tempfile.mkdtemp(prefix="ascend-viewer-"), folder.name)
-            write_demo(folder)
-    return folder
-
-
-def _write_atomically(folder: Path) -> None:
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as holder:
-        write_demo(Path(holder, folder.name))
-        with contextlib.suppress(OSError):  # another window was faster
-            Path(holder, folder.name).rename(folder)
+    entry = cache.scratch_folder() / f"demo-{cache.key_of([], 'demo')}"
+    try:
+        if not sealed.is_intact(entry):
+            with sealed.filling(entry) as draft:
+                write_demo(draft / _NAME)
+    except OSError:  # a cache that cannot be written must not keep the demo from opening
+        entry = Path(tempfile.mkdtemp(prefix="ascend-viewer-"))
+        write_demo(entry / _NAME)
+    sealed.mark_used(entry)
+    return entry / _NAME

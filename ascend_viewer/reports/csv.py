@@ -17,7 +17,7 @@ from ascend_viewer.tables.table import Column
 _CHUNK_ROWS = 65_536
 _BOM = b"\xef\xbb\xbf"
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
-_PLAIN_NUMBER = r"^[+\-]?[0-9]*\.?[0-9]*$"
+_NUMBER_OR_SHAPE = r"^[+\-]?[0-9]*\.?[0-9]*([,;]+-?[0-9]*)*$"
 
 
 def save_csv(view: View, path: Path) -> None:
@@ -47,7 +47,7 @@ def _cells(view: View, column: Column, separator: str) -> pa.Array:
 def safe_cells(texts: pa.Array, separator: str) -> pa.Array:
     """Disarm what a spreadsheet would run as a formula, and quote what needs it."""
     is_formula = pc.and_not(
-        pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _PLAIN_NUMBER)
+        pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _NUMBER_OR_SHAPE)
     )
     texts = pc.if_else(is_formula, pc.binary_replace_slice(texts, 0, 0, "'"), texts)
     quote, nothing = arrow.string_scalar('"'), arrow.string_scalar("")

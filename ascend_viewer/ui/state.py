@@ -38,6 +38,13 @@ class Selection:
     subject: Any = None
     """A page's own object, such as a slice or a graph node, for its inspector section."""
 
+    @property
+    def operator_rows(self) -> np.ndarray | None:
+        """The one operator, or else the group."""
+        import numpy as np
+
+        return self.group if self.operator is None else np.array([self.operator])
+
 
 @dataclass(frozen=True)
 class Marker:

@@ -23,8 +23,8 @@ def test_any_text_survives_quoting(texts):
 
 
 def test_formulas_are_disarmed_and_numbers_left_alone():
-    texts = ["=1+1", "+A1", "-A1", "@x", " =x", "\tx", "-1", "a=b"]
-    expected = ["'=1+1", "'+A1", "'-A1", "'@x", "' =x", "'\tx", "-1", "a=b"]
+    texts = ["=1+1", "+A1", "-A1", "@x", " =x", "\tx", "-1", "-1,8;-1", "a=b"]
+    expected = ["'=1+1", "'+A1", "'-A1", "'@x", "' =x", "'\tx", "-1", "-1,8;-1", "a=b"]
     assert written(Column("x", ""), Text.of(texts)) == expected
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ascend_viewer.analysis.launches import SAME_START_NS
 from ascend_viewer.model.frame import Frame, known
 from ascend_viewer.model.sorting import stable_order
 from ascend_viewer.model.text import Text
 
-SAME_START_NS = 300
 """The vendor's two engines put the same task up to 250 ns apart, and sources may mix them."""
 
 _NEIGHBOURS = range(-3, 4)

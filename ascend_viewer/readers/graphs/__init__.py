@@ -10,7 +10,7 @@ from ascend_viewer.model.graph import Dump
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.readers.graphs import ge, ge_onnx, om, pypto, text_proto
 from ascend_viewer.readers.graphs.damage import Damage
-from ascend_viewer.readers.reader import HEAD_BYTES, Folder
+from ascend_viewer.readers.reader import HEAD_BYTES, Folder, json_text
 
 MAX_TEXT_BYTES = 4 << 30
 
@@ -46,7 +46,7 @@ def read_dump(path: Path, progress: Progress = no_progress) -> Dump:
 def _is_dump(head: bytes) -> bool:
     if head.startswith(om.MAGIC):
         return True
-    text = _decoded(head).lstrip()
+    text = json_text(head).lstrip()
     if text.startswith("{"):
         is_pypto = _FUNCTIONS.search(text) and _PYPTO.search(text)
         return bool(is_pypto or _ATC.search(text)) and not _TRACE.search(text)
@@ -61,7 +61,7 @@ def _read(path: Path, damage: Damage, progress: Progress) -> Dump:
         raise ProfileError(
             _("it is larger than the limit of {size} GiB").format(size=MAX_TEXT_BYTES >> 30)
         )
-    text = _decoded(path.read_bytes())
+    text = json_text(path.read_bytes())
     head = text[:HEAD_BYTES].lstrip()
     if head.startswith("{"):
         document = _parse_json(text)
@@ -74,10 +74,6 @@ def _read(path: Path, damage: Damage, progress: Progress) -> Dump:
         model = text_proto.parse(text, "node", ge_onnx.entry_of, damage, progress)
         return ge_onnx.dump_of(path, model, damage)
     return ge.dump_of(path, text_proto.parse(text, "op", ge.operation_of, damage, progress), damage)
-
-
-def _decoded(content: bytes) -> str:
-    return content.decode(json.detect_encoding(content), "replace")
 
 
 def _parse_json(text: str) -> dict:

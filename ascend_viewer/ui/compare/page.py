@@ -143,11 +143,10 @@ def _compare(baseline: Scope, candidate: Scope, by: str) -> _Content:
     steps = steps_of(baseline.rank).numbers[:_MOST_LISTED_STEPS].tolist()
     if baseline.step is not None and baseline.step not in steps:
         baseline = replace(baseline, step=None)  # it was chosen on another rank
+    table = comparison(baseline, candidate, by)
+    sides = (table.baseline, table.candidate)
     return _Content(
-        comparison(baseline, candidate, by),
-        steps,
-        breakdown_per_step_ns(baseline),
-        breakdown_per_step_ns(candidate),
+        table, steps, *(breakdown_per_step_ns(side.scope, side.steps) for side in sides)
     )
 
 

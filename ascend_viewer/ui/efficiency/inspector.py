@@ -37,7 +37,7 @@ class Efficiency(Section):
             self.body.addWidget(widget)
 
     def describe(self, scope: Scope | None, selection: Selection) -> _Description | None:
-        rows = selected_rows(selection)
+        rows = selection.operator_rows
         if scope is None or selection.rank is None or rows is None:
             return None
         table = roofline_table(scope, rows)
@@ -59,10 +59,6 @@ class Efficiency(Section):
         self.over.setVisible((share or 0) > 100)
         self.facts.set_facts(description.facts)
         self.chip.setText(_("Chip: {chip}").format(chip=description.chip))
-
-
-def selected_rows(selection: Selection) -> np.ndarray | None:
-    return selection.group if selection.operator is None else np.array([selection.operator])
 
 
 def _mean(table: Roofline, key: str) -> float | None:

@@ -11,7 +11,6 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.efficiency import Roofline, roofline_table
 from ascend_viewer.tables.roofline_plot import Plot, arithmetic_plot, bandwidth_plot
 from ascend_viewer.ui.efficiency.chip_bar import ChipBar
-from ascend_viewer.ui.efficiency.inspector import selected_rows
 from ascend_viewer.ui.efficiency.plot import RooflinePlot
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.state import AppState, Selection
@@ -81,7 +80,7 @@ class EfficiencyPage(Page):
             self.table.select_row(kernel)
             self._mark(kernel)
 
-        rows = selected_rows(selection) if selection and selection.rank is scope.rank else None
+        rows = selection.operator_rows if selection and selection.rank is scope.rank else None
         self._selecting.run(partial(_kernel_of, table, rows), show)
 
     def _mark(self, kernel: int | None) -> None:

@@ -7,7 +7,6 @@ from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.sorting import group_rows
 from ascend_viewer.tables.gather import compiled_for
-from ascend_viewer.ui.efficiency.inspector import selected_rows
 from ascend_viewer.ui.gather.plot import SizePlot
 from ascend_viewer.ui.gather.result import Result, ResultView, result_of
 from ascend_viewer.ui.graph.session import SelectedNode
@@ -26,7 +25,7 @@ def selected_gather(scope: Scope | None, selection: Selection) -> tuple[Gather, 
         dump = chosen.listing.dump
         chip = chip_of(scope) if scope else compiled_for(dump.chip)
         return gather_of_node(dump, chosen.graph, chosen.node), chip
-    rows = selected_rows(selection)
+    rows = selection.operator_rows
     if scope is None or selection.rank is None or rows is None or not len(rows):
         return None
     operators = selection.rank.operators.select(*_DESCRIBING)

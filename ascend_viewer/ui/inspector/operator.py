@@ -92,7 +92,7 @@ class Pipes(Section):
         )
 
     def describe(self, scope: Scope | None, selection: Selection) -> list[Bar] | None:
-        rows = selection.group if selection.operator is None else np.array([selection.operator])
+        rows = selection.operator_rows
         if selection.rank is None or rows is None:
             return None
         ratios = pipe_ratios(selection.rank.operators, rows)

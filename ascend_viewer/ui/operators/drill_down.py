@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.operators import GROUPINGS, runs, statistics
@@ -14,6 +14,7 @@ from ascend_viewer.ui.operators.charts import ShareCharts
 from ascend_viewer.ui.operators.operator_table import OperatorTable
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import column, row
+from ascend_viewer.ui.widgets.tabs import Tabs
 
 CHARTS, SHAPES, RUNS = range(3)
 
@@ -27,18 +28,10 @@ class DrillDown(QWidget):
         self.charts = ShareCharts()
         self.shapes = OperatorTable(state, "group-shapes")
         self.runs = OperatorTable(state, "group-runs")
-        self.tabs = QTabBar(expanding=False)
-        self.tabs.setProperty("role", "flat")
-        stack = QStackedWidget()
-        for title, pane in (
-            (_("Charts"), self.charts),
-            (_("Shapes"), self.shapes),
-            (_("Runs"), self.runs),
-        ):
-            self.tabs.addTab(title)
-            stack.addWidget(pane)
-        self.tabs.currentChanged.connect(stack.setCurrentIndex)
-        self.setLayout(column(row(self.tabs, None), stack, spacing=4))
+        self.tabs = Tabs(
+            (_("Charts"), self.charts), (_("Shapes"), self.shapes), (_("Runs"), self.runs)
+        )
+        self.setLayout(column(row(self.tabs, None), self.tabs.stack, spacing=4))
         self.shapes.group_selected.connect(self._load_runs)
         self.shapes.row_clicked.connect(self._open_shape)
         self.runs.grid.viewport().installEventFilter(self)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from ascend_viewer.ui.widgets.basics import button, column, label, row
+from ascend_viewer.ui.widgets.basics import button, column, label, literal, row
 
 
 class Message(QWidget):
@@ -26,5 +26,5 @@ class Message(QWidget):
     def set(self, text: str, action: tuple[str, Callable[[], object]] | None = None) -> None:
         self.text.setText(text)
         title, self._action = action or ("", None)
-        self.button.setText(title)
+        self.button.setText(literal(title))
         self.button.setVisible(action is not None)
