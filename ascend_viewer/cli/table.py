@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import sys
 from pathlib import Path
 
 from ascend_viewer.cli.options import (
@@ -13,10 +12,10 @@ from ascend_viewer.cli.options import (
     valid_text,
     whole_number,
 )
+from ascend_viewer.cli.output import output_csv
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.schema import RECORDS_PREFIX
-from ascend_viewer.reports.csv import save_csv, write_csv
 from ascend_viewer.tables.catalog import find_table, tables_with_data
 from ascend_viewer.tables.filters import Filter
 from ascend_viewer.tables.query import Query, view_of
@@ -45,9 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     name = options.name
-    is_fixed = name and not name.lower().startswith(RECORDS_PREFIX)
-    across_ranks = is_fixed and find_table(name).across_ranks
-    scope = scope_from(options, options.path, across_ranks=across_ranks)
+    spec = find_table(name) if name and not name.lower().startswith(RECORDS_PREFIX) else None
+    scope = scope_from(
+        options,
+        options.path,
+        across_ranks=bool(spec and spec.across_ranks),
+        brief=bool(spec and spec.needs_only_times and options.step is None),
+    )
     if not name:
         print(*(spec.name for spec, _table in tables_with_data(scope)), sep="\n")
         print_notices(scope.profile.notices, scope.rank.notices)
@@ -57,10 +60,7 @@ def run(options: argparse.Namespace) -> None:
     print_notices(scope.profile.notices, scope.rank.notices, table.notices)
     if not table and table.why_empty:
         say(table.why_empty)
-    if options.output and options.output != Path("-"):
-        save_csv(view, options.output)
-    else:
-        write_csv(view, sys.stdout.buffer)
+    output_csv(view, options.output)
 
 
 def _query(options: argparse.Namespace, table: Table) -> Query:

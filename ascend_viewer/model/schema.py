@@ -23,6 +23,11 @@ TENSOR_COLUMNS = (
 )
 """Tensors joined by `;` and dimensions by `,`, as the vendor prints them but without quotes."""
 
+BRIEF_COLUMNS = frozenset(
+    {"start_ns", "duration_ns", "name", "type", "core", "is_communication", "model", "model_name"}
+)
+"""What the operators of a source that `is_brief` must have."""
+
 RECORDS_PREFIX = "records:"
 """`records:KIND` holds one slice kind's decoded records. Such tables have no fixed columns."""
 

@@ -55,6 +55,8 @@ class Source:
     """The devices it covers. None if only reading it can tell."""
     facts: Facts = Facts()
     """What a glance showed, without reading the data."""
+    is_brief: bool = False
+    """Only what the operators are, and when they ran, is wanted: no tensors, counters or tasks."""
 
 
 @dataclass(frozen=True)

@@ -61,3 +61,5 @@ class Reader:
     """One reading per device. Raises `ProfileError` only if nothing at all can be read."""
     claims_first: bool = False
     """For a format with files that an earlier reader would take for its own."""
+    reads_briefly: bool = False
+    """Whether it is much faster on a source that `is_brief`."""

@@ -52,7 +52,7 @@ def key_of(sources: Iterable[Source], purpose: str = "import") -> str:
     digest = hashlib.sha256(f"{_program_version()} {purpose}".encode())
     for source in sources:
         # A reader reports devices that the glance missed, unless the glance left them open.
-        digest.update(f"{source.kind} {source.devices is None}".encode())
+        digest.update(f"{source.kind} {source.devices is None} {source.is_brief}".encode())
         for file in source.files:
             digest.update(os.fsencode(file))
             with contextlib.suppress(OSError):

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
 from ascend_viewer.model.errors import ProfileError
@@ -14,6 +15,9 @@ from ascend_viewer.readers.registry import READERS
 from ascend_viewer.store import cache
 
 T = TypeVar("T")
+
+BRIEF_FROM_BYTES = 32 * 2**20
+"""A smaller source is read whole at once, which the next command will be glad of."""
 
 _log = logging.getLogger(__name__)
 
@@ -65,11 +69,18 @@ def _import(source: Source, key: str, progress: Progress) -> list[Reading] | Non
     return None
 
 
+def _is_worth_abridging(source: Source) -> bool:
+    if source.is_brief or not READERS[source.kind].reads_briefly:
+        return False
+    return sum(file.stat().st_size for file in source.files if file.exists()) >= BRIEF_FROM_BYTES
+
+
 class Importer:
     """The `Load` of a profile's ranks: each source is imported once, however many ask for it."""
 
-    def __init__(self, run: Runner = run_here) -> None:
-        self._run = run
+    def __init__(self, run: Runner = run_here, *, brief: bool = False) -> None:
+        """With `brief`, a big source that is not in the cache is read as one that `is_brief`."""
+        self._run, self._brief = run, brief
         self._readings: dict[Source, list[Reading]] = {}
         self._locks: dict[Source, threading.Lock] = {}
 
@@ -83,6 +94,8 @@ class Importer:
         key = cache.key_of([source])
         try:
             readings = cache.recall(key)
+            if readings is None and self._brief and _is_worth_abridging(source):
+                return self._load(replace(source, is_brief=True))
             if readings is None:
                 readings = self._run(source.path.name, _import, source, key) or cache.recall(key)
             # Someone may have cleared the cache between the import and the recall.

@@ -15,12 +15,21 @@ from ascend_viewer.store import cache
 from ascend_viewer.store.importing import Importer, Runner, run_here
 
 
-def open_profiles(paths: Sequence[str | PathLike[str]], run: Runner = run_here) -> list[Profile]:
-    """Find the runs in `paths`. Their tables are imported through `run` when first used."""
+def open_profiles(
+    paths: Sequence[str | PathLike[str]], run: Runner = run_here, *, brief: bool = False
+) -> list[Profile]:
+    """Find the runs in `paths`. Their tables are imported through `run` when first used.
+
+    With `brief`, the caller needs no more than a table that `needs_only_times` does.
+    """
     absolute = [Path(path).expanduser().absolute() for path in paths]
     runs = run(absolute[0].name, _discover, absolute)
     return [
-        replace(_profile_of(found, Importer(run)), opened_from=tuple(absolute), run_index=index)
+        replace(
+            _profile_of(found, Importer(run, brief=brief)),
+            opened_from=tuple(absolute),
+            run_index=index,
+        )
         for index, found in enumerate(runs)
     ]
 

@@ -212,7 +212,9 @@ def _why_empty(scope: Scope, of_communication: bool) -> str:
 
 
 def _statistics_spec(name: str, title: str) -> TableSpec:
-    return TableSpec(name, title, partial(statistics, grouping=GROUPINGS[name]))
+    grouping = GROUPINGS[name]
+    build = partial(statistics, grouping=grouping)
+    return TableSpec(name, title, build, needs_only_times=columns.SHAPE not in grouping.keys)
 
 
 TABLES = (

@@ -98,3 +98,5 @@ class TableSpec:
     """Marked with `N_`."""
     build: Callable[[Scope], Table]
     across_ranks: bool = False
+    needs_only_times: bool = False
+    """Of the operators, with their names and types: a command can skip most of a big import."""

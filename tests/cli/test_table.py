@@ -1,6 +1,8 @@
 import pytest
 
 from ascend_viewer.demo.graph import write_graph
+from ascend_viewer.store import importing
+from ascend_viewer.store.profiles import open_profiles
 from tests.support.commands import run, write_kernels
 from tests.support.corpus import SAMPLE_S, corpus
 
@@ -147,3 +149,17 @@ def test_graph_dumps_alone_fill_the_gather_table(capfd, tmp_path):
     assert run(capfd, "table", tmp_path, "gather").rows
     assert "gather" in run(capfd, "table", tmp_path).out.split()
     assert run(capfd, "table", tmp_path, "operators")[0] == 0
+
+
+@pytest.mark.parametrize("kind", ["raw", "csv"])
+def test_statistics_of_a_big_source_skip_the_details_and_agree(
+    capfd, tmp_path, demo, monkeypatch, kind
+):
+    path = demo if kind == "raw" else write_kernels(tmp_path / "run")
+    names = ["operator-types", "communication-types", "operators", "operator-shapes", "steps"]
+    whole = [run(capfd, "table", path, name) for name in names]
+    monkeypatch.setenv("ASCEND_VIEWER_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(importing, "BRIEF_FROM_BYTES", 0)
+    operators = open_profiles([path], brief=True)[0].ranks[0].operators
+    assert len(operators) and not operators["input_shapes"].known.any()
+    assert [run(capfd, "table", path, name) for name in names] == whole

@@ -6,6 +6,7 @@ Formats of one kind fill the same table of the model, so their files make one so
 import contextlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
@@ -15,6 +16,7 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.frame import Frame
 from ascend_viewer.model.notices import Notice
 from ascend_viewer.model.progress import Progress
+from ascend_viewer.model.schema import BRIEF_COLUMNS
 from ascend_viewer.model.sources import Facts, Reading, Source
 from ascend_viewer.readers.exported import device_tables, memory, operators, statistics
 from ascend_viewer.readers.exported.devices import devices_at_a_glance, rows_by_device
@@ -30,6 +32,8 @@ _FORMATS = {
     for table in module.FORMATS
 }
 _LAYOUTS = tuple(_FORMATS)
+_BRIEF_KEYS = BRIEF_COLUMNS | {"device", "wait_ns"}  # the wait tells the unit of old start times
+_OPERATOR_KINDS = {table.kind for table in operators.FORMATS}
 
 
 def _sheets_in(folder: Folder) -> dict[str, dict[Layout, dict[Path, Sheet]]]:
@@ -65,6 +69,10 @@ def _read(source: Source, progress: Progress) -> list[Reading]:
         sheet = find_sheet(file, head_of(file), _LAYOUTS)
         if sheet is None:
             raise ProfileError(_("it changed after the profile was opened"))
+        if source.is_brief:
+            sheet = replace(
+                sheet, fields={k: f for k, f in sheet.fields.items() if k in _BRIEF_KEYS}
+            )
         rows, faults = read_sheet(sheet, partial(_report, progress, index, len(source.files)))
         parts[sheet.layout].append((sheet, rows))
         notices += faults
@@ -103,6 +111,6 @@ def _report(progress: Progress, index: int, count: int, share: float) -> None:
 
 
 READERS = tuple(
-    Reader(kind, title, partial(_recognise, kind), _read)
+    Reader(kind, title, partial(_recognise, kind), _read, reads_briefly=kind in _OPERATOR_KINDS)
     for kind, title in {table.kind: table.title for table in _FORMATS.values()}.items()
 )

@@ -60,7 +60,7 @@ def _recognise(folder: Folder) -> Iterator[Source]:
 def _reader(kind: str, read: Callable[[Source, Progress], list[Reading]]) -> Reader:
     """The first reader recognises a capture for all four."""
     recognise = _recognise if kind == RAW else lambda folder: ()
-    return Reader(kind, N_("Raw msprof capture"), recognise, read)
+    return Reader(kind, N_("Raw msprof capture"), recognise, read, reads_briefly=kind == RAW)
 
 
 READERS = (

@@ -5,12 +5,13 @@ NumPy and Arrow release the GIL, so a second thread takes about half of the work
 
 from collections import deque
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from enum import Enum
 
 import numpy as np
 
 from ascend_viewer.model.frame import UNKNOWN, Frame, known
 from ascend_viewer.model.notices import Notice
-from ascend_viewer.model.schema import SCHEMAS, in_time_order
+from ascend_viewer.model.schema import BRIEF_COLUMNS, SCHEMAS, in_time_order
 from ascend_viewer.readers.raw import gaps, health
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.chips import Scheduler
@@ -40,15 +41,20 @@ KERNEL_TIMES = "kernel_times"
 Joined = tuple[dict[str, Frame], list[Notice]]
 
 
-def join_capture(capture: Capture, *, for_export: bool) -> tuple[Host, list[Joined]]:
-    """`for_export` gives what only the vendor's files need, in place of the timeline's tables."""
+class Purpose(Enum):
+    VIEWING = "every table of the model"
+    EXPORT = "what only the vendor's files need, in place of the timeline's tables"
+    TIMES = "the operators alone, without tensors and counters"
+
+
+def join_capture(capture: Capture, purpose: Purpose) -> tuple[Host, list[Joined]]:
     devices = [Device(capture, part) for part in capture.devices]
     with ThreadPoolExecutor(1) as beside:
         tensors = beside.submit(read_tensor_lists, capture.host.slices)
         ahead = deque(_read_ahead(device, beside) for device in devices)
         host = Host.read(capture, tensors.result)
         return host, [
-            _join_device(device, *ahead.popleft(), host, beside, for_export) for device in devices
+            _join_device(device, *ahead.popleft(), host, beside, purpose) for device in devices
         ]
 
 
@@ -64,9 +70,10 @@ def _join_device(
     early_tally: Future[Tally],
     host: Host,
     beside: Executor,
-    for_export: bool,
+    purpose: Purpose,
 ) -> Joined:
     capture, log = device.capture, pending_log.result()
+    for_export, is_brief = purpose is Purpose.EXPORT, purpose is Purpose.TIMES
     joined = Runs.join(log.runs, device, host)
     runs = joined.frame
     kernels = kernels_of(runs, device, host)
@@ -79,6 +86,8 @@ def _join_device(
         if for_export:
             times = kernels.select("type", "core", "model", "start_ns", "exact_ns")
             return {"tasks": tasks, KERNEL_TIMES: times}
+        if is_brief:
+            return {"tasks": tasks}
         return {
             "tasks": tasks,
             "flows": in_time_order("flows", flows_of(tasks, collectives, device, host)),
@@ -88,11 +97,13 @@ def _join_device(
 
     pending = beside.submit(task_tables)
     operators = _with_runs(operators_of(kernels, collectives, host), runs, host)
-    tally = _final_tally(early_tally.result(), device, log, runs, operators, host)
+    tally = (
+        None if is_brief else _final_tally(early_tally.result(), device, log, runs, operators, host)
+    )
     if for_export:  # the vendor takes an operator's model from its description
         is_bare = pick(host.launches["is_bare"], operators["launch"], False)
         operators = operators.assign(model=np.where(is_bare, UNKNOWN, operators["model"]))
-    counters = counter_columns(device, tally, operators)
+    counters = {} if tally is None else counter_columns(device, tally, operators)
     tables = pending.result()
     checks = health.checks_of(joined, tables["tasks"], operators, tally, device, host)
     tables |= {
@@ -100,6 +111,8 @@ def _join_device(
         "tasks": _in_schema("tasks", tables["tasks"], *VENDOR_COLUMNS if for_export else ()),
         "health": health.health_table(checks),
     }
+    if is_brief:
+        tables = {"operators": tables["operators"].select(*BRIEF_COLUMNS & {*tables["operators"]})}
     notices = list(gaps.device_notices(device))
     if gaps.has_task_log(device):
         notices += [*health.health_notices(checks, device), *gaps.run_notices(device, log, joined)]

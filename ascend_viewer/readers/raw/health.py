@@ -40,11 +40,12 @@ class Check:
 
 
 def checks_of(
-    runs: Runs, tasks: Frame, operators: Frame, tally: Tally, device: Device, host: Host
+    runs: Runs, tasks: Frame, operators: Frame, tally: Tally | None, device: Device, host: Host
 ) -> list[Check]:
+    """Without a tally, tensors and counters were not read, and are not checked."""
     return [
         *_task_checks(runs, tasks, host, device),
-        *_operator_checks(operators, tasks, tally, device.capture.level),
+        *([] if tally is None else _operator_checks(operators, tasks, tally, device.capture.level)),
         _aging_check(device, tasks),
     ]
 

@@ -14,11 +14,12 @@ from ascend_viewer.readers.raw import curves, gaps, memory
 from ascend_viewer.readers.raw.call_table import read_call_table
 from ascend_viewer.readers.raw.capture import Capture, Part
 from ascend_viewer.readers.raw.device import Device
-from ascend_viewer.readers.raw.device_tables import KERNEL_TIMES, join_capture
+from ascend_viewer.readers.raw.device_tables import KERNEL_TIMES, Purpose, join_capture
 from ascend_viewer.readers.raw.fusions import read_fusions
 from ascend_viewer.readers.raw.inventory import file_notices, inventory_of, reading_notices
 from ascend_viewer.readers.raw.recognition import capture_at
 from ascend_viewer.readers.raw.records import read_record_tables
+from ascend_viewer.readers.raw.tally import COUNTER_KINDS
 from ascend_viewer.readers.raw.user_ranges import device_ranges, read_user_ranges
 from ascend_viewer.readers.reader import head_of
 
@@ -31,7 +32,10 @@ _READING_SHARE = 0.9
 def read_operators(source: Source, progress: Progress) -> list[Reading]:
     """Everything that needs the join of host and device, and the notices on its health."""
     capture = _open(source, progress)
-    host, joined = join_capture(capture, for_export=KERNEL_TIMES in source.offers)
+    purpose = Purpose.TIMES if source.is_brief else Purpose.VIEWING
+    host, joined = join_capture(
+        capture, Purpose.EXPORT if KERNEL_TIMES in source.offers else purpose
+    )
     _ensure_has_records(capture)
     fusions = read_fusions(capture, host)
     shared = [*gaps.capture_notices(capture, host), *_part_notices(capture.host)]
@@ -104,6 +108,7 @@ def _open(source: Source, progress: Progress) -> Capture:
 
     for part in capture.parts:
         part.slices.on_read = on_read
+        part.slices.ignored_kinds = ("tensor_info", *COUNTER_KINDS) if source.is_brief else ()
     return capture
 
 

@@ -115,6 +115,8 @@ class Slices:
         self.skipped_bytes: dict[Stream, int] = {}
         self.unreadable: dict[Path, str] = {}
         """Files that could not be opened, each with the cause."""
+        self.ignored_kinds: tuple[str, ...] = ()
+        """Kinds that read as if they had no records."""
         self.record_count = 0
         self.on_read: Callable[[int], None] = lambda byte_count: None
 
@@ -147,6 +149,8 @@ class Slices:
         return np.concatenate([np.zeros(0, np.uint8), *blocks]).view(layout)
 
     def blocks_of(self, stream: Stream, layout: np.dtype) -> Iterator[np.ndarray]:
+        if stream.kind in self.ignored_kinds:
+            return
         magic = _magic_of(layout)
         framer = Framer(layout, magic)
         for run in stream.unbroken_runs():
