@@ -53,7 +53,7 @@ class Stopwatch:
         self._timer.start()
         act()
         while (view := self._view()) is None or view is before:
-            QTimer.singleShot(1, (loop := QEventLoop()).quit)
+            QTimer.singleShot(3, (loop := QEventLoop()).quit)
             loop.exec()
         self.window.repaint()
         elapsed = time.perf_counter() - started
@@ -62,7 +62,7 @@ class Stopwatch:
         return elapsed
 
     def _view(self) -> object:
-        page = self.window.pages.current
+        page = self.window.pages.pages.get("operators")
         table = page and page.table
         view = table.grid.table_model.view if table else None
         return view if view is not None and view.table is table.table else None
@@ -131,6 +131,7 @@ def main() -> None:
     window.resize(1600, 900)
     window.show()
     warm_up(window)
+    wait_until_quiet(lambda: window.is_idle, 1)  # the user finds the folder
     watch = Stopwatch(window)
     first_table(watch)
     with empty_cache():

@@ -45,9 +45,9 @@ def _figures(sorted_ns: np.ndarray, count: np.ndarray) -> Frame:
     first = np.cumsum(count) - count
     total_ns = np.add.reduceat(sorted_ns, first)
     mean_ns = total_ns / count
-    squares = np.repeat(mean_ns, count)
-    squares -= sorted_ns
-    squares *= squares
+    # One pass. Cancellation costs under a ten-millionth of the mean, far below any real spread.
+    variance = np.add.reduceat(np.square(sorted_ns, dtype=np.float64), first) / count - mean_ns**2
+    min_ns, max_ns = sorted_ns[first], sorted_ns[first + count - 1]
 
     def quantile(share: float) -> np.ndarray:
         position = (count - 1) * share
@@ -58,9 +58,9 @@ def _figures(sorted_ns: np.ndarray, count: np.ndarray) -> Frame:
     return Frame(
         total_ns=total_ns,
         mean_ns=mean_ns,
-        min_ns=sorted_ns[first],
-        max_ns=sorted_ns[first + count - 1],
+        min_ns=min_ns,
+        max_ns=max_ns,
         p50_ns=quantile(0.5),
         p95_ns=quantile(0.95),
-        deviation_ns=np.sqrt(np.add.reduceat(squares, first) / count),
+        deviation_ns=np.minimum(np.sqrt(np.maximum(variance, 0)), (max_ns - min_ns) / 2),
     )

@@ -62,7 +62,7 @@ _RANK_COLUMNS = (
         help=N_("Time of its collectives in which data moved."),
     ),
     Column("communication", N_("Communication"), Kind.MICROSECONDS),
-    Column("steps", N_("Steps"), Kind.COUNT),
+    Column("steps", N_("Step Count"), Kind.COUNT),
     Column(
         "clockOffset",
         N_("Clock Offset"),
@@ -97,7 +97,7 @@ _LATE_COLUMNS = (
     ),
     STEP,
     GROUP,
-    Column("ranks", N_("Ranks"), Kind.COUNT),
+    Column("ranks", N_("Rank Count"), Kind.COUNT),
     Column("shortest", N_("Shortest"), Kind.MICROSECONDS),
     Column("longest", N_("Longest"), Kind.MICROSECONDS),
     START,

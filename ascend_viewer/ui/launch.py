@@ -4,7 +4,6 @@ import gc
 import os
 import signal
 import sys
-import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -78,7 +77,7 @@ def run_window(paths: Sequence[Path], with_demo: bool, cluster: str | None) -> i
         launcher.window.loader.open_demo()
     if paths:
         launcher.window.open_paths(paths)
-    threading.Thread(target=warm_up, args=(launcher.window,), daemon=True).start()
+    warm_up(launcher.window)
     status = application.exec()
     for ended in launcher.window.state.saves:  # quitting must not cut an export short
         ended.wait()
@@ -89,6 +88,14 @@ def run_window(paths: Sequence[Path], with_demo: bool, cluster: str | None) -> i
 
 def warm_up(window: MainWindow) -> None:
     """Once the window is up, so that neither it nor the first drop waits."""
-    window.state.workers.warm()
-    modules.load("overview.page")
-    gc.freeze()  # modules live for ever; without this, each full collection walks them all
+
+    def start_and_import() -> None:
+        window.state.workers.warm()
+        modules.load("overview.page")
+        gc.freeze()  # modules live for ever; without this, each full collection walks them all
+
+    def prepare_pages(_nothing: None) -> None:
+        for name in ("overview", "operators"):
+            window.pages.prepare(name)
+
+    window.state.latest(window).run(start_and_import, prepare_pages)

@@ -64,7 +64,7 @@ def _share(result: Estimate, chip: Chip) -> str | None:
 def _tile_range(gather: Gather) -> str | None:
     """The compiler's tile length is unknown, so say how much it could matter."""
     longest = longest_tile(gather)
-    if longest is None:
+    if longest is None or longest == 1:
         return None
     ends = (buffer_for(replace(gather, tile_length=length), "V1") for length in (1, longest))
     least, greatest = (buffer and buffer.size for buffer in ends)

@@ -160,7 +160,7 @@ def _facts(chosen: SelectedNode) -> list[tuple[str, object]]:
         (_("Shape"), _(listing.inference.shapes.sources[position])),
         (_("Measured"), None if mean_ns is None else duration_text(mean_ns)),
         (_("Scope"), node.scope or None),
-        (_("Source"), node.location or None),
+        (_("Location"), node.location or None),
     ]
 
 

@@ -36,7 +36,6 @@ class PageStack(QStackedWidget):
         super().__init__()
         self._state = state
         self.pages: dict[str, Page] = {}
-        self._importing = state.latest(self)
         self._reveal_on_arrival = False
         self._placeholder: QWidget = Message()
         self.addWidget(self._placeholder)
@@ -51,10 +50,12 @@ class PageStack(QStackedWidget):
         self._reveal_on_arrival = False
         self.setCurrentWidget(self.current or self._placeholder)
         if self.current is None:
-            # Importing a page can mean importing pyqtgraph, which would freeze the window.
-            name = self._state.page
-            module = partial(modules.load, f"{name}.page")
-            self._importing.run(module, lambda module: self._add(name, module.PAGE))
+            self.prepare(self._state.page)
+
+    def prepare(self, name: str) -> None:
+        """Build a page, shown or not. Importing it can mean pyqtgraph, so that part is threaded."""
+        module = partial(modules.load, f"{name}.page")
+        self._state.latest(self).run(module, lambda module: self._add(name, module.PAGE))
 
     def forget_data(self) -> None:
         for page in self.pages.values():
@@ -64,6 +65,7 @@ class PageStack(QStackedWidget):
         if name not in self.pages:
             self.pages[name] = page_class(self._state)
             self.addWidget(self.pages[name])
+            self.pages[name].ensurePolished()
         if name == self._state.page:
             self.setCurrentWidget(self.pages[name])
             if self._reveal_on_arrival:
