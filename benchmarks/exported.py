@@ -106,7 +106,9 @@ def against_pandas() -> None:
     report("  against pandas held to one thread", alone.wall_s / ours.wall_s, "x")
     report("  peak memory, against that of pandas", ours.peak_mb, "MB", at_most=theirs.peak_mb)
     with empty_cache():
-        run(*VIEWER, "table", file, "operator-types")
+        whole = run(*VIEWER, "table", file, "operator-shapes")
+        report("  every column, to operator-shapes", whole.wall_s, "s")
+        report("  peak memory", whole.peak_mb, "MB", at_most=theirs.peak_mb)
         started = time.perf_counter()
         assert len(open_profiles([file])[0].ranks[0].operators) == OPERATORS
         report("  reopened from the cache", time.perf_counter() - started, "s", at_most=0.3)

@@ -17,10 +17,10 @@ SMALL, COMPARED, LARGE, LARGEST = 100_000, 500_000, 1_000_000, 5_000_000
 _READ_CSV = "import sys, pandas; [pandas.read_csv(file) for file in sys.argv[1:]]"
 
 
-def statistics(operators: int, runs: int = 3) -> Usage:
-    """The median run, by wall time, from the capture to `operator-types`."""
+def statistics(operators: int, table: str = "operator-types") -> Usage:
+    """The median of three runs from the capture to a statistics table."""
     capture = demo_capture(operators)
-    return sorted(run_cold("table", capture, "operator-types") for _run in range(runs))[runs // 2]
+    return sorted(run_cold("table", capture, table) for _run in range(3))[1]
 
 
 def summaries_in(folder: Path) -> list[Path]:
@@ -48,9 +48,12 @@ def measure_sizes(compared: Usage, skip_largest: bool) -> None:
     large = statistics(LARGE)
     report("1 million operators to operator-types", large.wall_s, "s", at_most=6)
     report("  peak memory", large.peak_mb, "MB", at_most=2500)
+    whole = statistics(LARGE, table="operator-shapes")
+    report("  with tensors and counters, to operator-shapes", whole.wall_s, "s", at_most=6)
+    report("  peak memory", whole.peak_mb, "MB", at_most=2500)
     if skip_largest:
         return
-    largest, times = statistics(LARGEST, runs=1), LARGEST / COMPARED
+    largest, times = statistics(LARGEST), LARGEST / COMPARED
     report("5 million operators to operator-types", largest.wall_s, "s")
     report("  peak memory", largest.peak_mb, "MB")
     time_ratio = largest.wall_s / compared.wall_s / times
@@ -63,7 +66,8 @@ def measure_races(compared: Usage, peer: Path | None, scratch: Path) -> None:
     ours = run_cold("export", demo_capture(COMPARED), "-o", scratch / "ours")
     report("export of 500,000 operators", ours.wall_s, "s")
     report("  peak memory", ours.peak_mb, "MB")
-    pandas = run(sys.executable, "-c", _READ_CSV, *summaries_in(scratch / "ours"))
+    files = summaries_in(scratch / "ours")
+    pandas = sorted(run(sys.executable, "-c", _READ_CSV, *files) for _run in range(3))[1]
     report("pandas.read_csv of that op_summary", pandas.wall_s, "s")
     lead = pandas.wall_s / compared.wall_s
     report("  operator-types from the raw capture is faster by", lead, "times", at_least=1)

@@ -8,7 +8,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -61,7 +61,14 @@ class BlockParser:
 
     def _typed(self, block: memoryview) -> dict[str, Values]:
         table = self._split(block, self._arrow_types)
-        return {field.key: _converted(cells, field) for field, cells in table.items()}
+        columns = {field.key: _converted(cells, field) for field, cells in table.items()}
+        # A round time may be what a spreadsheet left of one, which only its text can tell.
+        suspects = [f for f in table if f.kind is Kind.INSTANT and _has_round_time(columns[f.key])]
+        texts = self._split(block, dict.fromkeys(suspects, pa.string())) if suspects else {}
+        for cells in texts.values():
+            if numbers.matches(pc.utf8_trim_whitespace(cells), numbers.SHORTENED).any():
+                raise ValueError("shortened times")
+        return columns
 
     def _carefully(self, text: str) -> Block:
         faults: Counter[str] = Counter()
@@ -149,10 +156,11 @@ def _converted(cells: pa.Array, field: Field) -> Values:
         return Text.from_arrow(cells)
     if field.kind is not Kind.INSTANT:
         return numbers.from_floats(arrow.to_numpy(cells, null=np.nan), field)
-    instants_ns = numbers.from_decimals(cells)
-    if np.any((instants_ns > 0) & (instants_ns % 10**8 == 0)):
-        raise ValueError("a spreadsheet may have shortened these times")
-    return instants_ns
+    return numbers.from_decimals(cells)
+
+
+def _has_round_time(instants_ns: Any) -> bool:
+    return bool(np.any((instants_ns > 0) & (instants_ns % 10**8 == 0)))
 
 
 def _is_label_row(table: Mapping[Field, pa.Array]) -> np.ndarray:
