@@ -9,7 +9,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-PAGES = ("overview", "operators", "timeline", "graph", "memory", "ranks", "capture")
+PAGES = (
+    *("overview", "operators", "timeline", "findings", "efficiency", "compare"),
+    *("ranks", "memory", "graph", "gather", "capture"),
+)
 
 _KEPT_VARIABLES = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "TEMP", "TMP", "USERPROFILE")
 _LEAST_PICTURE_BYTES = 20_000  # an empty window compresses to far less

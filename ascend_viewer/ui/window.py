@@ -1,13 +1,15 @@
 """The main window: it lays the parts out, and takes what is dropped on it."""
 
+import gc
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
 
 from ascend_viewer.store.settings import Settings, save_settings
+from ascend_viewer.ui.heap import release_free_memory
 from ascend_viewer.ui.inspector.panel import Inspector
 from ascend_viewer.ui.pages import PAGES
 from ascend_viewer.ui.shell.actions import Actions
@@ -132,10 +134,16 @@ class MainWindow(QMainWindow):
         if len(self.state.profiles) < self._profile_count:
             self.pages.forget_data()
             self.inspector.forget_data()
+            QTimer.singleShot(0, self, self._free_memory)
         elif self.state.profiles:
             self.pages.show_current()
         self._profile_count = len(self.state.profiles)
         self.arrange()
+
+    def _free_memory(self) -> None:
+        """A turn of the event loop after a close, when nothing on the stack holds the profile."""
+        gc.collect()
+        self.state.latest(self).run(release_free_memory, lambda _nothing: None)
 
     def _retitle(self) -> None:
         profile = self.state.profile
