@@ -3,6 +3,8 @@
 Boxes get layers by longest path. An edge that skips layers is bent through a narrow placeholder in
 each. Sweeps then move everything towards the mean of its neighbours, which both undoes crossings
 and straightens chains. Positions are in columns and layers; the view gives them pixels.
+
+The layout libraries are too slow here: fast-sugiyama needs over 8 s for some 10,000-node graphs.
 """
 
 from typing import NamedTuple

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from ascend_viewer.ui import theme
@@ -87,6 +87,12 @@ class BarChart(QWidget):
         self._point_at(int(event.position().y()) // self.line_px)
 
     def leaveEvent(self, event: QEvent) -> None:
+        self._point_at(-1)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._point_at(0)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
         self._point_at(-1)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
