@@ -24,6 +24,11 @@ def percent_of(part: np.ndarray, whole: float) -> np.ndarray:
     return np.where(part == UNKNOWN, np.nan, shares)
 
 
+def ratio_of(above: np.ndarray | float, below: np.ndarray) -> np.ndarray:
+    """Unknown where `below` is not positive."""
+    return np.divide(above, below, out=np.full(len(below), np.nan), where=below > 0)
+
+
 def total_of(duration_ns: np.ndarray) -> int:
     return int(duration_ns.sum(where=duration_ns != UNKNOWN))
 

@@ -104,6 +104,10 @@ class Text:
         shortened = pc.replace_substring_regex(self.values, pattern, "")
         return Text.coded(self.codes, Text.from_arrow(shortened))
 
+    def only(self, rows: np.ndarray) -> Text:
+        """The same strings where the mask is true, and unknown elsewhere."""
+        return Text(np.where(rows, self.codes, NO_TEXT), self.values)
+
     def fill(self, other: Text) -> Text:
         """Take `other`'s string in the rows where this one is unknown."""
         known = self.known

@@ -10,6 +10,8 @@ from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Reading, Source
 
 HEAD_BYTES = 64 * 1024
+LFS_POINTER = b"version https://git-lfs"
+"""How a file begins that Git LFS has not fetched."""
 
 T = TypeVar("T")
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ascend_viewer.analysis.compare import are_alike, noise_ns, step_counts, variance_per_step
 from ascend_viewer.analysis.operators import lacks_types
+from ascend_viewer.analysis.statistics import ratio_of
 from ascend_viewer.analysis.steps import steps_of
 from ascend_viewer.i18n import N_, _, ngettext
 from ascend_viewer.model.errors import UsageError
@@ -213,7 +214,7 @@ def _figures(side: Side, size: int) -> Frame:
     return Frame(
         time_ns=total_ns / side.steps,
         calls=count / side.steps,
-        per_call_ns=_ratio(total_ns, count),
+        per_call_ns=ratio_of(total_ns, count),
         variance=variance,
     )
 
@@ -242,11 +243,7 @@ def _differences(before: Frame, after: Frame) -> dict[str, np.ndarray | Text]:
 
 
 def _percent(change: np.ndarray, before: np.ndarray) -> np.ndarray:
-    return np.where(change == 0, 0, 100 * _ratio(change, before))
-
-
-def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
-    return np.divide(above, below, out=np.full(len(above), np.nan), where=below > 0)
+    return np.where(change == 0, 0, 100 * ratio_of(change, before))
 
 
 def _work_notices(before: Side, after: Side) -> list[Notice]:

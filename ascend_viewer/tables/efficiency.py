@@ -12,7 +12,7 @@ from ascend_viewer.analysis.roofline.kernels import kernels_of
 from ascend_viewer.analysis.roofline.limits import LIMIT_NAMES, pipe_limits
 from ascend_viewer.analysis.roofline.work import Family
 from ascend_viewer.analysis.scoping import operators_in
-from ascend_viewer.analysis.statistics import percent_of, total_of
+from ascend_viewer.analysis.statistics import percent_of, ratio_of, total_of
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.frame import Frame
 from ascend_viewer.model.profile import Rank
@@ -137,7 +137,7 @@ def chip_label(chip: Chip) -> str:
 def _of_each_run(rank: Rank, chip: Chip) -> Frame:
     ids, work = kernels_of(rank).ids, floors(rank, chip)
     duration_ns = rank.operators["duration_ns"]
-    per_ns = np.divide(1, duration_ns, out=np.full(len(ids), np.nan), where=duration_ns > 0)
+    per_ns = ratio_of(1, duration_ns)
     # Every rate is work over time. Single precision halves what millions of rows take.
     in_one_ns = rates(work, np.ones(len(work)))
     names = {"tflops": "tflops", "gbps": "gbps", "ceilingShare": "ceiling_share"}

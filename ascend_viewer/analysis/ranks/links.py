@@ -7,6 +7,7 @@ import numpy as np
 from ascend_viewer.analysis.ranks.groups import Member, groups_in, listed_ranks, stacked
 from ascend_viewer.analysis.ranks.summary import Summary
 from ascend_viewer.analysis.ranks.traffic import sums_by
+from ascend_viewer.analysis.statistics import ratio_of
 from ascend_viewer.model.frame import Frame
 
 SLOW_PERCENT = 80
@@ -41,9 +42,9 @@ def link_totals(summaries: Sequence[Summary]) -> Frame:
         Frame(source_rank=ends[0], target_rank=ends[1], link=traffic["link"], in_group=in_group),
         traffic.select("bytes", "timed_bytes", "transit_ns", "large_bytes", "large_ns"),
     )
-    large_gb_per_s = _gb_per_s(totals["large_bytes"], totals["large_ns"])
+    large_gb_per_s = ratio_of(totals["large_bytes"], totals["large_ns"])
     return totals.assign(
-        gb_per_s=_gb_per_s(totals["timed_bytes"], totals["transit_ns"]),
+        gb_per_s=ratio_of(totals["timed_bytes"], totals["transit_ns"]),
         large_gb_per_s=large_gb_per_s,
         typical_gb_per_s=_typical(totals, large_gb_per_s),
     )
@@ -69,10 +70,6 @@ def _global_ids(
     if used <= {*listed} and all(number == rank_id for number, rank_id in ids.items()):
         return {number: number for number in used}
     return ids | dict(enumerate(listed))
-
-
-def _gb_per_s(size: np.ndarray, time_ns: np.ndarray) -> np.ndarray:
-    return np.divide(size, time_ns, out=np.full(len(size), np.nan), where=time_ns > 0)
 
 
 def _typical(totals: Frame, gb_per_s: np.ndarray) -> np.ndarray:

@@ -11,9 +11,8 @@ from ascend_viewer.readers.exported.near_misses import near_miss
 from ascend_viewer.readers.exported.sheets.encoding import text_of
 from ascend_viewer.readers.exported.sheets.sheet import is_binary
 from ascend_viewer.readers.exported.sheets.workbook import is_workbook, pages_as_csv
-from ascend_viewer.readers.reader import HEAD_BYTES
+from ascend_viewer.readers.reader import HEAD_BYTES, LFS_POINTER
 
-_LFS_POINTER = b"version https://git-lfs"
 _DATA_FILE = re.compile(
     r".*(kernel_details|op_summary|op_statistic|api_statistic|operator_details|operator_memory"
     r"|memory_record|step_trace_time|task_time).*\.(csv|xlsx)"
@@ -30,7 +29,7 @@ _QUOTED_LENGTH = 80
 
 def is_missed(file: Path, head: bytes) -> bool:
     """Whether its name promises data, so that users should hear why it gave none."""
-    is_hollow = not head or head.startswith(_LFS_POINTER)
+    is_hollow = not head or head.startswith(LFS_POINTER)
     if _SMALL_FILE.fullmatch(file.name):
         return is_hollow or metadata.is_description(head)
     return bool(_DATA_FILE.fullmatch(file.name)) or (is_hollow and ".slice_" in file.name)
@@ -80,7 +79,7 @@ def nothing_found(paths: list[Path], causes: list[Notice], is_cut_short: bool) -
 def _kind_of(head: bytes) -> str | None:
     if not head.strip(b" \t\r\n\0\xef\xbb\xbf"):
         return "file-empty"
-    if head.startswith(_LFS_POINTER):
+    if head.startswith(LFS_POINTER):
         return "file-lfs-pointer"
     if _PICTURE.match(head):
         return "file-picture"

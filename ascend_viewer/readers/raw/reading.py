@@ -21,9 +21,8 @@ from ascend_viewer.readers.raw.recognition import capture_at
 from ascend_viewer.readers.raw.records import read_record_tables
 from ascend_viewer.readers.raw.tally import COUNTER_KINDS
 from ascend_viewer.readers.raw.user_ranges import device_ranges, read_user_ranges
-from ascend_viewer.readers.reader import head_of
+from ascend_viewer.readers.reader import LFS_POINTER, head_of
 
-_LFS_POINTER = b"version https://git-lfs"
 _LARGEST_REUSED_BYTES = 31 * 2**20
 _READING_SHARE = 0.9
 """Of the progress bar; the rest is for what happens after the last slice is read."""
@@ -118,7 +117,7 @@ def _part_notices(part: Part) -> list[Notice]:
 
 def _ensure_has_records(capture: Capture) -> None:
     if not any(part.slices.record_count for part in capture.parts):
-        if any(head_of(file).startswith(_LFS_POINTER) for file in capture.files):
+        if any(head_of(file).startswith(LFS_POINTER) for file in capture.files):
             message = _("{path}: its slices are Git LFS pointers. Fetch them with git lfs pull.")
             raise ProfileError(message.format(path=capture.path))
         if any(any(part.slices.skipped_bytes.values()) for part in capture.parts):

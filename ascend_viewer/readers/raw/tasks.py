@@ -3,7 +3,7 @@
 import numpy as np
 
 from ascend_viewer.model.frame import UNKNOWN, Frame
-from ascend_viewer.model.text import NO_TEXT, Text
+from ascend_viewer.model.text import Text
 from ascend_viewer.readers.raw.device import Device
 from ascend_viewer.readers.raw.host import Host
 from ascend_viewer.readers.raw.matching import (
@@ -47,8 +47,8 @@ def tasks_of(
     is_lost = (launches["communication"] != NO_ROW) & (launches["node"] == NO_ROW)
     is_known = (runs["is_work"] | (runs["context"] == NO_CONTEXT)) & ~pick(is_lost, launch, True)
     return tasks.assign(
-        kernel=_only(kernel_name, is_known),
-        vendor_kind=_filled(_only(said_kind, is_known), runs["kind"]),
+        kernel=kernel_name.only(is_known),
+        vendor_kind=_filled(said_kind.only(is_known), runs["kind"]),
     )
 
 
@@ -80,7 +80,3 @@ def _filled(text: Text, other: Text) -> Text:
     """`Text.fill`, for a text with few unknown rows."""
     rows = np.flatnonzero(~text.known)
     return overwritten(Text(text.codes.copy(), text.values), rows, other[rows])
-
-
-def _only(text: Text, rows: np.ndarray) -> Text:
-    return Text(np.where(rows, text.codes, NO_TEXT), text.values)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from ascend_viewer.analysis.memory import Curve, Peak
 from ascend_viewer.i18n import _
@@ -16,6 +16,7 @@ from ascend_viewer.ui.timeline.axis import time_text
 from ascend_viewer.ui.timeline.time_plot import Drag, TimePlot
 from ascend_viewer.ui.widgets.basics import tooltip
 from ascend_viewer.ui.widgets.chart import CLICKING_KEYS
+from ascend_viewer.ui.widgets.painting import tinted
 from ascend_viewer.ui.widgets.round_values import round_values
 
 _AXIS_PX = 72
@@ -129,8 +130,8 @@ class MemoryPlot(TimePlot):
         self._moment.setPen(pg.mkPen(colours.text, style=Qt.PenStyle.DashLine))
         self._peak_dot.setBrush(colours.worse)
         self._peak_text.setColor(colours.text)
-        self._peak_text.fill = pg.mkBrush(_tinted(colours.panel, 230))
-        self._lifetime.setBrush(_tinted(colours.accent, 45))
+        self._peak_text.fill = pg.mkBrush(tinted(colours.panel, 230))
+        self._lifetime.setBrush(tinted(colours.accent, 45))
 
     def _redraw(self) -> None:
         area = self.getViewBox()
@@ -156,9 +157,3 @@ class MemoryPlot(TimePlot):
     def _zoom_to(self, drag: Drag) -> None:
         self._lifetime.hide()
         self.time_range.show(drag.start_ns, drag.end_ns)
-
-
-def _tinted(colour: str, alpha: int) -> QColor:
-    tint = QColor(colour)
-    tint.setAlpha(alpha)
-    return tint

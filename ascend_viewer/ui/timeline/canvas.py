@@ -22,6 +22,7 @@ from ascend_viewer.ui.timeline.shown import Spot
 from ascend_viewer.ui.timeline.time_plot import AXIS_HEIGHT_PX, WHEEL_NOTCH, Drag, TimePlot
 from ascend_viewer.ui.timeline.time_range import Span, TimeRange
 from ascend_viewer.ui.timeline.wording import curve_value_text, slice_title, track_title
+from ascend_viewer.ui.widgets.painting import tinted
 
 SCROLL_STEP_PX = 3 * LANE_PX
 _REACH_PX = 3
@@ -200,7 +201,7 @@ class Canvas(TimePlot):
     def _paint_ranges(self, painter: QPainter) -> None:
         if span := self.marks.pointed_at:
             band = self._band(span, AXIS_HEIGHT_PX, self.height()).adjusted(-0.5, 0, 0.5, 0)
-            painter.fillRect(band, overlays.tinted(theme.current().warning, 45))
+            painter.fillRect(band, tinted(theme.current().warning, 45))
         span, keys = self.marks.range, self.marks.range_rows
         if self.drag:
             span, keys = self.drag[:2], self.keys_dragged_over(self.drag)

@@ -8,17 +8,12 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen
 
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.timeline.time_plot import AXIS_HEIGHT_PX
+from ascend_viewer.ui.widgets.painting import tinted
 
 _HEAD_PX = 7
 _CARD_WIDTH_PX = 460
 _FLAG_WIDTH_PX = 160
 _CENTRED = Qt.AlignmentFlag.AlignCenter
-
-
-def tinted(colour: str, alpha: int) -> QColor:
-    result = QColor(colour)
-    result.setAlpha(alpha)
-    return result
 
 
 def paint_outline(painter: QPainter, area: QRectF, colour: str, width_px: float) -> None:

@@ -12,10 +12,11 @@ from ascend_viewer.i18n import _
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.timeline.colours import packed
 from ascend_viewer.ui.timeline.drawing import image_of
-from ascend_viewer.ui.timeline.overlays import paint_outline, tinted
+from ascend_viewer.ui.timeline.overlays import paint_outline
 from ascend_viewer.ui.timeline.shown import ShownRank
 from ascend_viewer.ui.timeline.time_plot import WHEEL_NOTCH, ZOOM_STEP
 from ascend_viewer.ui.timeline.time_range import TimeRange
+from ascend_viewer.ui.widgets.painting import tinted
 
 _HEIGHT_PX = 34
 _MARGIN_PX = 4

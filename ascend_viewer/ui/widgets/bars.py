@@ -10,10 +10,9 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.widgets.basics import tooltip
+from ascend_viewer.ui.widgets.painting import LEFT, RIGHT, fill_rounded
 
 _GAP_PX = 8
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 @dataclass(frozen=True)
@@ -74,14 +73,14 @@ class BarChart(QWidget):
                     )
                 track = QRectF(name_px, line.center().y() - 4, track_px, 8)
                 if self._full:
-                    _rounded(painter, track, colours.hover)
+                    fill_rounded(painter, track, colours.hover)
                 track.setWidth(max(track_px * min(bar.value / full, 1), 2 if bar.value > 0 else 0))
-                _rounded(painter, track, bar.colour or colours.accent)
+                fill_rounded(painter, track, bar.colour or colours.accent)
                 name = metrics.elidedText(bar.name, Qt.TextElideMode.ElideMiddle, name_px - _GAP_PX)
                 painter.setPen(QColor(colours.text))
-                painter.drawText(line, _LEFT, name)
+                painter.drawText(line, LEFT, name)
                 painter.setPen(QColor(colours.muted))
-                painter.drawText(line, _RIGHT, bar.text)
+                painter.drawText(line, RIGHT, bar.text)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._point_at(int(event.position().y()) // self.line_px)
@@ -124,9 +123,3 @@ class BarChart(QWidget):
     def _click(self) -> None:
         if (bar := self._pointed_bar()) and bar.key is not None:
             self.clicked.emit(bar.key)
-
-
-def _rounded(painter: QPainter, area: QRectF, colour: str) -> None:
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(colour))
-    painter.drawRoundedRect(area, 2, 2)

@@ -15,6 +15,12 @@ _SWATCH_PX = 9
 _GAP_PX = 5
 
 
+def tinted(colour: str, alpha: int) -> QColor:
+    tint = QColor(colour)
+    tint.setAlpha(alpha)
+    return tint
+
+
 def fill_rounded(painter: QPainter, area: QRectF, colour: str) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(colour))

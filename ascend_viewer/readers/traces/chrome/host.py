@@ -5,7 +5,6 @@ import re
 import numpy as np
 
 from ascend_viewer.model.frame import Frame
-from ascend_viewer.model.text import NO_TEXT, Text
 from ascend_viewer.readers.traces.chrome.arguments import decode_columns
 from ascend_viewer.readers.traces.chrome.trace import Trace
 from ascend_viewer.readers.traces.conventions import call_level, last_numbers, tensor_list, texts
@@ -25,19 +24,19 @@ def calls_of(trace: Trace, slices: Frame) -> Frame:
     names = slices["name"].compact()
     levels = names.map(lambda name: call_level(name.partition("@")[0]) if "@" in name else "acl")
     has_item = ~levels.isin("acl", "runtime")
-    items = decode_columns(_only(slices["arguments"], has_item), {"item_id": str})["item_id"]
+    items = decode_columns(slices["arguments"].only(has_item), {"item_id": str})["item_id"]
     return _calls(trace, slices).assign(
         level=levels,
         name=names.map(lambda name: name.partition("@")[2] or name),
-        item=texts(_only(items, ~items.isin("0"))),
+        item=texts(items.only(~items.isin("0"))),
     )
 
 
 def framework_calls_of(trace: Trace, slices: Frame) -> Frame:
     levels = trace.categories.map(FRAMEWORK_LEVELS_BY_CATEGORY.get)[slices["track"]]
     arguments = slices["arguments"]
-    stated = decode_columns(_only(arguments, levels.isin("operator")), _OPERATOR_KEYS)
-    queued = _only(arguments, levels.isin("enqueue", "dequeue"))
+    stated = decode_columns(arguments.only(levels.isin("operator")), _OPERATOR_KEYS)
+    queued = arguments.only(levels.isin("enqueue", "dequeue"))
     return _calls(trace, slices).assign(
         level=levels,
         name=slices["name"],
@@ -61,10 +60,6 @@ def _calls(trace: Trace, slices: Frame) -> Frame:
     return slices.select("start_ns", "duration_ns", "arguments").assign(
         process=trace.process_ids[tracks], thread=trace.thread_ids[tracks]
     )
-
-
-def _only(values: Text, rows: np.ndarray) -> Text:
-    return Text(np.where(rows, values.codes, NO_TEXT), values.values)
 
 
 def _stack(text: str) -> str | None:
