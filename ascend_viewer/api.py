@@ -7,18 +7,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ascend_viewer.columns.frame import known
+from ascend_viewer.columns.text import Text
 from ascend_viewer.model.errors import ProfileError
-from ascend_viewer.model.frame import known
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.model.text import Text
 from ascend_viewer.store.choosing import choose_profile, choose_scope
 from ascend_viewer.store.profiles import ensure_readable, open_profiles
 from ascend_viewer.tables.catalog import find_table
 from ascend_viewer.tables.cells import in_shown_unit
+from ascend_viewer.tables.definitions.summary import (
+    RankSummary,
+    in_order_of_severity,
+    rank_notices,
+    summarise,
+)
 from ascend_viewer.tables.query import View, view_of
-from ascend_viewer.tables.summary import RankSummary, in_order_of_severity, rank_notices, summarise
 from ascend_viewer.tables.table import Column
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.profiles import open_profiles
-from ascend_viewer.tables.findings import all_findings, findings_table
+from ascend_viewer.tables.definitions.findings import all_findings, findings_table
 from benchmarks.harness import VIEWER, demo_capture, empty_cache, made_once, report, run, run_cold
 
 OPERATORS = 1_000_000

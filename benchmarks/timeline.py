@@ -18,10 +18,10 @@ import psutil
 from ascend_viewer.analysis.timeline.building import build_timeline
 from ascend_viewer.analysis.timeline.lanes import Timeline
 from ascend_viewer.analysis.timeline.search import Query, search
-from ascend_viewer.model.frame import Frame
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.text import Text
 from ascend_viewer.model.profile import Profile, Rank
 from ascend_viewer.model.sources import Process, Reading, Source
-from ascend_viewer.model.text import Text
 from ascend_viewer.store import cache
 from benchmarks.harness import INPUTS, report, run
 
@@ -84,9 +84,9 @@ def measure(folder: Path) -> None:
 
     from ascend_viewer.store.settings import Settings
     from ascend_viewer.ui.app import prepare_application
+    from ascend_viewer.ui.pages.timeline.page import TimelinePage
     from ascend_viewer.ui.screenshot import wait_until_quiet
     from ascend_viewer.ui.state import AppState
-    from ascend_viewer.ui.timeline.page import TimelinePage
 
     application, state = prepare_application("light"), AppState(Settings())
     page = TimelinePage(state)

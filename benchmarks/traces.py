@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ascend_viewer.analysis.repetition import find_repeats
+from ascend_viewer.analysis.steps.repetition import find_repeats
 from benchmarks.harness import VIEWER, empty_cache, made_once, report, run, run_cold
 
 PROCESS, QUEUE_THREAD = 3178231, 3181770

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-from ascend_viewer.model.frame import Frame
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.model.profile import Profile, Rank
 from ascend_viewer.model.sources import Process, Reading, Source
 from ascend_viewer.store.profiles import open_profiles

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ascend_viewer.analysis.scoping import window_ns
-from ascend_viewer.model.frame import UNKNOWN, Frame, known
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.model.sorting import stable_order
 
 LEVELS = ("allocated", "active", "reserved")
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ascend_viewer.analysis.steps import steps_of
-from ascend_viewer.model.frame import UNKNOWN, Frame, known
+from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known
+from ascend_viewer.columns.sorting import group_rows
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.model.sorting import group_rows
 
 
 def operators_in(scope: Scope) -> np.ndarray:

@@ -9,8 +9,13 @@ from ascend_viewer.cli.output import output_csv
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError, UsageError
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.tables.compare import DEFAULT_GROUPING, Comparison, comparison, grouping_named
-from ascend_viewer.tables.operators import GROUPINGS
+from ascend_viewer.tables.definitions.compare import (
+    DEFAULT_GROUPING,
+    Comparison,
+    comparison,
+    grouping_named,
+)
+from ascend_viewer.tables.definitions.operators import GROUPINGS
 from ascend_viewer.tables.query import view_of
 
 REGRESSION = 3

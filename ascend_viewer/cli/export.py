@@ -15,7 +15,7 @@ from ascend_viewer.cli.options import (
 )
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError, UsageError
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.reports.vendor import capture_name, export_capture, is_raw

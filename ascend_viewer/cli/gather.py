@@ -4,7 +4,6 @@ import argparse
 import json
 from typing import Any
 
-from ascend_viewer.analysis.chips import DEFAULT_FAMILY, Chip, chip_named
 from ascend_viewer.analysis.gather.buffer import formula_for
 from ascend_viewer.analysis.gather.call import (
     Gather,
@@ -16,6 +15,7 @@ from ascend_viewer.analysis.gather.call import (
 )
 from ascend_viewer.analysis.gather.verdict import Estimate, estimate
 from ascend_viewer.analysis.gather.wording import estimate_lines
+from ascend_viewer.analysis.kernels.chips import DEFAULT_FAMILY, Chip, chip_named
 from ascend_viewer.cli.options import say
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError

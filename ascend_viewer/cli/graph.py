@@ -13,7 +13,7 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.readers.graphs import graph_files_in
 from ascend_viewer.readers.reader import Folder
 from ascend_viewer.store.graphs import after_inference, choose_graph
-from ascend_viewer.tables.graph import order_table
+from ascend_viewer.tables.definitions.graph import order_table
 from ascend_viewer.tables.query import view_of
 
 

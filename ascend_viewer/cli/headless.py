@@ -4,19 +4,19 @@ import shlex
 import unicodedata
 from pathlib import Path
 
-from ascend_viewer.analysis.overlap import overlap_in
+from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.cli.options import print_notices, profiles_in, say
+from ascend_viewer.columns.frame import cell
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
-from ascend_viewer.model.frame import cell
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.profiles import readable_first
 from ascend_viewer.store.workspace import SUFFIX, load_workspace
 from ascend_viewer.tables.catalog import find_table
 from ascend_viewer.tables.cells import display, duration_text
+from ascend_viewer.tables.definitions.summary import scope_notices, summarise
 from ascend_viewer.tables.query import Query, View, view_of
-from ascend_viewer.tables.summary import scope_notices, summarise
 
 _TOP = Query(top=10, columns=("opType", "accCore", "count", "totalTime", "avgTime", "share"))
 _WIDEST_CELL = 48

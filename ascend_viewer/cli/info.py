@@ -8,13 +8,13 @@ from typing import Any
 from ascend_viewer.cli.options import add_profile_options, profiles_in
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.errors import ProfileError, UsageError
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.choosing import choose_profile, choose_ranks
 from ascend_viewer.store.profiles import ensure_readable
-from ascend_viewer.tables.sources import missing_tables, served_tables
-from ascend_viewer.tables.summary import in_order_of_severity, rank_notices, summarise
+from ascend_viewer.tables.definitions.sources import missing_tables, served_tables
+from ascend_viewer.tables.definitions.summary import in_order_of_severity, rank_notices, summarise
 
 
 class _Run:

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ascend_viewer.i18n import _
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.choosing import choose_profile, choose_scope
 from ascend_viewer.store.profiles import ensure_readable, open_profiles
-from ascend_viewer.tables.summary import in_order_of_severity
+from ascend_viewer.tables.definitions.summary import in_order_of_severity
 
 T = TypeVar("T")
 

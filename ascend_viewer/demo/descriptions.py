@@ -7,8 +7,8 @@ import numpy as np
 from ascend_viewer.demo.operators import RANKS, Operator
 from ascend_viewer.demo.records import Dictionary, host_records, number_of
 from ascend_viewer.demo.tasks import COPY, MIX_RATIO, STAGES, Stage
-from ascend_viewer.readers.raw import enums, layouts
-from ascend_viewer.readers.raw.enums import Level
+from ascend_viewer.readers.raw.format import enums, layouts
+from ascend_viewer.readers.raw.format.enums import Level
 
 _TENSORS_PER_RECORD = 5
 _HCCL_TYPES = {"DT_BF16": "BFP16", "FLOAT": "FP32"}

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.demo.machine import device_ticks
 from ascend_viewer.demo.operators import CUBE_CORES, VECTOR_CORES, Operator, Pipes
 from ascend_viewer.demo.records import Slices, expanded, merged, number_of, records
 from ascend_viewer.demo.tasks import COMPUTE_STREAM, MIX_RATIO, STAGES, TASK_IDS
-from ascend_viewer.model.frame import Frame
-from ascend_viewer.readers.raw import layouts
-from ascend_viewer.readers.raw.enums import SQE_TYPES, SUB_TASK_TYPES, Function, Point, Tag
+from ascend_viewer.readers.raw.format import layouts
+from ascend_viewer.readers.raw.format.enums import SQE_TYPES, SUB_TASK_TYPES, Function, Point, Tag
 
 _FFTS_CUBE, _FFTS_VECTOR, _FFTS_PLUS = 0, 1 << 13, 4 << 13
 _MIX = number_of("MIX_AIC", SUB_TASK_TYPES)

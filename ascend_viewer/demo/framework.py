@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.demo import machine
 from ascend_viewer.demo.machine import Worker, host_ticks, write_json
 from ascend_viewer.demo.operators import RANKS, Operator
 from ascend_viewer.demo.records import merged, records
 from ascend_viewer.demo.schedule import DEQUEUE_NS, Stretch, paused_at
 from ascend_viewer.demo.training import GROUPS
-from ascend_viewer.model.frame import Frame
-from ascend_viewer.readers.framework import layouts
+from ascend_viewer.readers.torch import layouts
 
 _TORCH_TYPES = {
     "DT_BF16": "c10::BFloat16",

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.demo import descriptions
 from ascend_viewer.demo.machine import Worker, host_ticks
 from ascend_viewer.demo.operators import Operator
@@ -12,8 +13,7 @@ from ascend_viewer.demo.records import Dictionary, Slices, expanded, host_record
 from ascend_viewer.demo.schedule import paused_at
 from ascend_viewer.demo.tasks import STAGES, TASK_IDS
 from ascend_viewer.demo.training import FUSED_FROM
-from ascend_viewer.model.frame import Frame
-from ascend_viewer.readers.raw import layouts
+from ascend_viewer.readers.raw.format import layouts
 
 _MODEL_ID, _MODEL_NAME = 1, "decoder"
 _KERNEL_TYPES = {

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ascend_viewer.readers.raw.layouts import HOST_MAGIC
+from ascend_viewer.readers.raw.format.layouts import HOST_MAGIC
 
 _SLICE_BYTES = 2 * 1024 * 1024
 _WORD = 2**32

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.demo.operators import RANKS, RATED_MHZ, Operator, Pause
 from ascend_viewer.demo.training import GROUPS
-from ascend_viewer.model.frame import Frame
 
 LATE_RANK = 2
 DEQUEUE_NS = 30_000

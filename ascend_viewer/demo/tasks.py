@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.demo.operators import RANKS, Operator
 from ascend_viewer.demo.records import expanded
 from ascend_viewer.demo.schedule import HANDSHAKE_NS
 from ascend_viewer.demo.training import GROUPS
-from ascend_viewer.model.frame import Frame
 
 COMPUTE_STREAM = 2
 TASK_IDS = 2**16

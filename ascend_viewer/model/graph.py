@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import msgspec
 
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 
 StaticShape: TypeAlias = tuple[int, ...]
 Code: TypeAlias = tuple[int | str, ...]

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.i18n import _
-from ascend_viewer.model.frame import UNKNOWN, Frame
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.schema import RECORDS_PREFIX, SCHEMAS, conform, empty_table, in_time_order
 from ascend_viewer.model.sources import Facts, Process, Reading, Source
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ascend_viewer.model.frame import Frame, Values, known, unknown_like, unknown_value
-from ascend_viewer.model.sorting import is_sorted, stable_order
-from ascend_viewer.model.text import Text
+from ascend_viewer.columns.frame import Frame, Values, known, unknown_like, unknown_value
+from ascend_viewer.columns.sorting import is_sorted, stable_order
+from ascend_viewer.columns.text import Text
 
 TENSOR_COLUMNS = (
     "input_shapes",

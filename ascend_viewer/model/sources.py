@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
-from ascend_viewer.model.frame import Frame
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.model.notice import Notice
 
 
 @dataclass(frozen=True)

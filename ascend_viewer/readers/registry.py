@@ -1,10 +1,11 @@
 """Every reader, in the order in which they may claim files."""
 
-from ascend_viewer.readers import exported, framework, legacy, raw, traces
+from ascend_viewer.readers import csv, database, raw, sidecars, torch, trace
+from ascend_viewer.readers.raw import job2021
 from ascend_viewer.readers.reader import Reader
 
 READERS: dict[str, Reader] = {
     reader.kind: reader
-    for family in (legacy, raw, framework, traces, exported)
+    for family in (job2021, raw, torch, trace, database, csv, sidecars)
     for reader in family.READERS
 }

@@ -16,9 +16,10 @@ import pyarrow as pa
 from ascend_viewer.analysis.timeline.alignment import clock_shifts_ns
 from ascend_viewer.analysis.timeline.lanes import TABLES, Origin, Track, TrackKind
 from ascend_viewer.analysis.timeline.links import launches_in
-from ascend_viewer.model.frame import Frame, known
+from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.columns.text import Text
+from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.model.profile import Rank
-from ascend_viewer.model.text import Text
 from ascend_viewer.reports.json_lines import (
     joined,
     literals,
@@ -27,7 +28,6 @@ from ascend_viewer.reports.json_lines import (
     quoted,
     text_of,
 )
-from ascend_viewer.store.files import atomic_file
 from ascend_viewer.store.timeline import timeline_of
 
 _CHUNK_ROWS = 65_536

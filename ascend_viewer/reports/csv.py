@@ -7,9 +7,9 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ascend_viewer.model import arrow
-from ascend_viewer.model.text import Text
-from ascend_viewer.store.files import atomic_file
+from ascend_viewer.columns import arrow
+from ascend_viewer.columns.text import Text
+from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.tables.cells import plain_strings
 from ascend_viewer.tables.query import View
 from ascend_viewer.tables.table import Column

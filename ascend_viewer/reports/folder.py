@@ -6,16 +6,16 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.i18n import N_, _
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.reports.csv import save_csv
 from ascend_viewer.reports.html import CHARTED_TABLES, Attachment, Excerpt, render_page
-from ascend_viewer.store.files import atomic_file
 from ascend_viewer.tables.catalog import tables_with_data
-from ascend_viewer.tables.compare import comparison
+from ascend_viewer.tables.definitions.compare import comparison
+from ascend_viewer.tables.definitions.summary import in_order_of_severity, scope_notices
 from ascend_viewer.tables.query import view_of
-from ascend_viewer.tables.summary import in_order_of_severity, scope_notices
 from ascend_viewer.tables.table import Table, TableSpec
 
 

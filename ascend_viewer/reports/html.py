@@ -6,19 +6,19 @@ from importlib import resources
 from typing import Any
 
 from ascend_viewer import __version__
-from ascend_viewer.analysis.findings.rule import State
+from ascend_viewer.analysis.diagnosis.rule import State
+from ascend_viewer.columns.frame import Frame, cell, known
 from ascend_viewer.i18n import _, language
-from ascend_viewer.model.frame import Frame, cell, known
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.tables import findings as findings_tables
+from ascend_viewer.reports.roofline_plot import arithmetic_plot, bandwidth_plot
 from ascend_viewer.tables.cells import display, duration_text
-from ascend_viewer.tables.compare import Comparison
-from ascend_viewer.tables.efficiency import Roofline, chip_label
-from ascend_viewer.tables.overview import PARTS, slowest, time_split, top_operators
+from ascend_viewer.tables.definitions import findings as findings_tables
+from ascend_viewer.tables.definitions.compare import Comparison
+from ascend_viewer.tables.definitions.efficiency import Roofline, chip_label
+from ascend_viewer.tables.definitions.overview import PARTS, slowest, time_split, top_operators
+from ascend_viewer.tables.definitions.summary import summarise
 from ascend_viewer.tables.query import View, view_of
-from ascend_viewer.tables.roofline_plot import arithmetic_plot, bandwidth_plot
-from ascend_viewer.tables.summary import summarise
 from ascend_viewer.tables.table import Column, Table
 
 CHARTED_TABLES = ("compare", "ranks", "roofline")

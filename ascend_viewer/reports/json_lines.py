@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ascend_viewer.model import arrow
-from ascend_viewer.model.frame import Values, known
-from ascend_viewer.model.text import Text
+from ascend_viewer.columns import arrow
+from ascend_viewer.columns.frame import Values, known
+from ascend_viewer.columns.text import Text
 from ascend_viewer.tables.cells import plain_strings
 from ascend_viewer.tables.table import Column, Kind
 

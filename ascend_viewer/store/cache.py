@@ -18,12 +18,12 @@ import platformdirs
 import pyarrow as pa
 
 from ascend_viewer import __version__
-from ascend_viewer.model import arrow
-from ascend_viewer.model.frame import Frame, Values
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.columns import arrow
+from ascend_viewer.columns.frame import Frame, Values
+from ascend_viewer.columns.text import Text
+from ascend_viewer.files import entries
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.sources import Facts, Reading, Source
-from ascend_viewer.model.text import Text
-from ascend_viewer.readers import sealed
 
 SIZE_CAP_BYTES = 20 * 2**30
 _MANIFEST = "manifest.json"
@@ -63,7 +63,7 @@ def key_of(sources: Iterable[Source], purpose: str = "import") -> str:
 
 def recall(key: str) -> list[Reading] | None:
     entry = _imports_folder() / key
-    if not sealed.is_intact(entry):
+    if not entries.is_intact(entry):
         return None
     try:
         stored = msgspec.json.decode((entry / _MANIFEST).read_bytes(), type=list[_StoredReading])
@@ -77,13 +77,13 @@ def recall(key: str) -> list[Reading] | None:
         ]
     except (OSError, ValueError, IndexError, msgspec.DecodeError, pa.ArrowException):
         return None
-    sealed.mark_used(entry)
+    entries.mark_used(entry)
     return readings
 
 
 def remember(key: str, readings: list[Reading]) -> None:
     """Store an entry. Raises OSError if the cache cannot take it."""
-    with sealed.filling(_imports_folder() / key) as draft:
+    with entries.filling(_imports_folder() / key) as draft:
         for i, reading in enumerate(readings):
             for j, frame in enumerate(reading.tables.values()):
                 _write_frame(frame, draft / f"{i}-{j}.arrow")
@@ -110,7 +110,7 @@ def trim(cap_bytes: int = SIZE_CAP_BYTES) -> None:
         for entry in sorted(_entries(), key=lambda entry: -entry.stat().st_mtime):
             is_old = time.time() - entry.stat().st_mtime > _ABANDONED_AFTER_S
             kept_bytes += _folder_bytes(entry)
-            if is_old and (kept_bytes > cap_bytes or entry.name.startswith(sealed.UNFINISHED)):
+            if is_old and (kept_bytes > cap_bytes or entry.name.startswith(entries.UNFINISHED)):
                 shutil.rmtree(entry, ignore_errors=True)
 
 
@@ -120,7 +120,7 @@ def _program_version() -> str:
     package = Path(__file__).parents[1]
     files = (
         f
-        for part in ("model", "readers", "analysis", "demo")
+        for part in ("columns", "model", "readers", "analysis", "demo")
         for f in (package / part).rglob("*.py")
     )
     return f"{__version__} {max((file.stat().st_mtime_ns for file in files), default=0)}"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ascend_viewer.analysis.scoping import models_of
-from ascend_viewer.analysis.steps import steps_of
+from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.profile import Profile, Rank
@@ -59,7 +59,7 @@ def choose_scope(
     is_named = rank is not None or device is not None
     scope = Scope(profile, ranks[0], only_ranks=tuple(ranks) if is_named else None, cluster=cluster)
     if chip is not None:
-        from ascend_viewer.analysis.chips import chip_named
+        from ascend_viewer.analysis.kernels.chips import chip_named
 
         chip_named(chip)
     return replace(

@@ -6,11 +6,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from ascend_viewer.i18n import _
-from ascend_viewer.model.dump_names import after_dump_of, most_telling_first, pass_dump
 from ascend_viewer.model.errors import ProfileError, UsageError
 from ascend_viewer.model.graph import Dump, Graph, NodeAddress
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.readers.graphs import read_dump
+from ascend_viewer.readers.graphs.dump_names import after_dump_of, most_telling_first, pass_dump
 from ascend_viewer.store.importing import Runner, run_here
 
 _DUMPS_KEPT = 4

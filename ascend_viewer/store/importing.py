@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
 from ascend_viewer.model.errors import ProfileError
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.schema import in_time_order
 from ascend_viewer.model.sources import Reading, Source

@@ -10,7 +10,7 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.profile import Load, Profile, Rank
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Process, Run
-from ascend_viewer.readers.discover import discover
+from ascend_viewer.readers.discovery.discover import discover
 from ascend_viewer.store import cache
 from ascend_viewer.store.importing import Importer, Runner, run_here
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Self
 
-from ascend_viewer.analysis.ranks import Summary, summary_of
+from ascend_viewer.analysis.communication import Summary, summary_of
+from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.model.errors import ProfileError
-from ascend_viewer.model.frame import Frame, known
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile, Rank
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.scope import Scope

@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 import platformdirs
 
+from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.model.errors import ProfileError
-from ascend_viewer.store.files import atomic_file
 
 _MOST_RECENT = 10
 

@@ -10,9 +10,9 @@ from typing import Annotated
 
 import msgspec
 
+from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
-from ascend_viewer.store.files import atomic_file
 
 SUFFIX = ".ascend-workspace"
 FORMAT_VERSION = 1

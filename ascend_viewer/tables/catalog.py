@@ -18,6 +18,7 @@ _MODULES = (
     "ranks",
     "memory",
     "framework",
+    "activity",
     "capture",
     "sources",
 )
@@ -26,7 +27,7 @@ _MODULES = (
 def table_specs() -> Iterator[TableSpec]:
     """The tables of fixed name. Modules load as the search reaches them."""
     for module in _MODULES:
-        yield from importlib.import_module(f"{__package__}.{module}").TABLES
+        yield from importlib.import_module(f"{__package__}.definitions.{module}").TABLES
 
 
 def find_table(name: str, scope: Scope | None = None) -> TableSpec:
@@ -53,6 +54,6 @@ def tables_with_data(scope: Scope) -> Iterator[tuple[TableSpec, Table]]:
 def _record_specs(scope: Scope) -> list[TableSpec]:
     if not scope.rank.offers(RECORDS_PREFIX):
         return []
-    from ascend_viewer.tables.capture import records_table
+    from ascend_viewer.tables.definitions.capture import records_table
 
     return [records_table(kind) for kind in scope.rank.record_kinds]

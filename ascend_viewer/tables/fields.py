@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ascend_viewer.analysis.operators import since_origin_ns
-from ascend_viewer.model.frame import Frame
+from ascend_viewer.analysis.operators.columns import since_origin_ns
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.table import Column, Kind, Table
 

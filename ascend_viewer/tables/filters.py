@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ascend_viewer.columns.frame import Values, known
+from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
-from ascend_viewer.model.frame import Values, known
-from ascend_viewer.model.text import Text
 from ascend_viewer.tables.table import Column, Kind
 
 _COMPARISONS = {

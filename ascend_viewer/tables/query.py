@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from ascend_viewer.model import arrow
-from ascend_viewer.model.frame import Values, known
-from ascend_viewer.model.sorting import is_sorted, stable_order
-from ascend_viewer.model.text import Text
+from ascend_viewer.columns import arrow
+from ascend_viewer.columns.frame import Values, known
+from ascend_viewer.columns.sorting import is_sorted, stable_order
+from ascend_viewer.columns.text import Text
 from ascend_viewer.tables.filters import Filter
 from ascend_viewer.tables.table import Column, Table
 

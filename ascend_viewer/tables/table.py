@@ -6,10 +6,10 @@ from enum import Enum
 
 import numpy as np
 
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
-from ascend_viewer.model.frame import Frame
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
 
 

@@ -91,7 +91,7 @@ def warm_up(window: MainWindow) -> None:
 
     def start_and_import() -> None:
         window.state.workers.warm()
-        modules.load("overview.page")
+        modules.load("pages.overview.page")
         gc.freeze()  # modules live for ever; without this, each full collection walks them all
 
     def prepare_pages(_nothing: None) -> None:

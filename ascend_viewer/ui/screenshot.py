@@ -7,10 +7,10 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
+from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.store.files import atomic_file
 from ascend_viewer.store.settings import Settings
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.app import prepare_application
@@ -24,7 +24,7 @@ _POLL_MS = 10
 def save_screenshot(
     profile: Profile, scope: Scope | None, page: str, size: tuple[int, int], dark: bool, file: Path
 ) -> None:
-    from ascend_viewer.analysis.operators import largest_types
+    from ascend_viewer.analysis.operators.columns import largest_types
 
     choice = "dark" if dark else "light"
     prepare_application(choice)

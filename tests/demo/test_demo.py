@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ascend_viewer.analysis.launches import operator_launches
+from ascend_viewer.analysis.host.launches import operator_launches
 from ascend_viewer.cli import main
 from ascend_viewer.demo import write_demo
 from ascend_viewer.store.profiles import open_profiles

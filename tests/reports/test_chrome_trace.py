@@ -4,9 +4,9 @@ from itertools import pairwise
 
 import pytest
 
-from ascend_viewer.analysis.launches import operator_launches
-from ascend_viewer.model.frame import Frame
-from ascend_viewer.model.text import Text
+from ascend_viewer.analysis.host.launches import operator_launches
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.text import Text
 from ascend_viewer.reports.chrome_trace import write_chrome_trace
 from ascend_viewer.store.profiles import open_profiles
 from tests.support.build import frame_of, rank_of

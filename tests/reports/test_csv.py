@@ -5,8 +5,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ascend_viewer.model.frame import UNKNOWN, Frame
-from ascend_viewer.model.text import Text
+from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.text import Text
 from ascend_viewer.reports.csv import write_csv
 from ascend_viewer.tables.query import view_of
 from ascend_viewer.tables.table import Column, Kind, Table

@@ -2,10 +2,10 @@ import os
 
 import numpy as np
 
-from ascend_viewer.model.frame import Frame
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.text import Text
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.sources import Facts, Reading, Source
-from ascend_viewer.model.text import Text
 from ascend_viewer.store import cache
 
 FRAME = Frame(name=Text.of(["a", None]), flag=np.array([True, False]), x=np.array([1.5, np.nan]))

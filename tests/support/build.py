@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ascend_viewer.model.frame import Frame, unknown_value
+from ascend_viewer.columns.frame import Frame, unknown_value
+from ascend_viewer.columns.text import Text
 from ascend_viewer.model.profile import Profile, Rank
 from ascend_viewer.model.schema import SCHEMAS, in_time_order
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.sources import Facts, Process, Reading, Source
-from ascend_viewer.model.text import Text
 
 
 def frame_of(table, text):

@@ -1,7 +1,7 @@
 """Asking one rule about a small profile."""
 
 from ascend_viewer.model.sources import Facts
-from ascend_viewer.tables.findings import all_findings, words
+from ascend_viewer.tables.definitions.findings import all_findings, words
 from tests.support.build import rank_of, scope_of
 
 B4 = Facts(chip="910B", cube_cores=20, vector_cores=40, core_mhz=1650)

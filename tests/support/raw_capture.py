@@ -10,8 +10,8 @@ from collections import defaultdict
 import numpy as np
 
 from ascend_viewer.cli import main
-from ascend_viewer.readers.raw import layouts
-from ascend_viewer.readers.raw.enums import RUNTIME_TASK_TYPES, Level
+from ascend_viewer.readers.raw.format import layouts
+from ascend_viewer.readers.raw.format.enums import RUNTIME_TASK_TYPES, Level
 from ascend_viewer.store.profiles import open_profiles
 
 START_NS = 1_700_000_000_000_000_000

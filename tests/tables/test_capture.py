@@ -1,4 +1,4 @@
-from ascend_viewer.tables import activity, capture
+from ascend_viewer.tables.definitions import activity, capture
 from tests.support.build import rank_of, scope_of
 from tests.support.raw_capture import RawCapture, rank_in, rows
 

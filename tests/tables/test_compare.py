@@ -1,6 +1,6 @@
 import pytest
 
-from ascend_viewer.tables.compare import comparison
+from ascend_viewer.tables.definitions.compare import comparison
 from ascend_viewer.tables.query import view_of
 from tests.support.build import rank_of, scope_of
 

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ascend_viewer.analysis.chips import chip_of
-from ascend_viewer.analysis.overlap import overlap_in
-from ascend_viewer.analysis.roofline.occupancy import core_counts, occupancy
+from ascend_viewer.analysis.kernels.chips import chip_of
+from ascend_viewer.analysis.kernels.occupancy import core_counts, occupancy
+from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.tables.catalog import find_table
-from ascend_viewer.tables.efficiency import roofline_table
-from ascend_viewer.tables.findings import all_findings
+from ascend_viewer.tables.definitions.efficiency import roofline_table
+from ascend_viewer.tables.definitions.findings import all_findings
 from ascend_viewer.tables.query import view_of
 from tests.support.build import rank_of, scope_of
 from tests.support.corpus import SAMPLE_S, corpus

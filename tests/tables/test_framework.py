@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from ascend_viewer import open_profile
-from ascend_viewer.tables.framework import framework_table
+from ascend_viewer.tables.definitions.framework import framework_table
 from tests.support.build import rank_of, scope_of
 from tests.support.corpus import corpus
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from ascend_viewer.demo.graph import write_graph
 from ascend_viewer.store.profiles import open_profiles
-from ascend_viewer.tables.gather import gather_table, graphs_gather_table
+from ascend_viewer.tables.definitions.gather import gather_table, graphs_gather_table
 from tests.support.build import rank_of, scope_of
 from tests.support.corpus import SAMPLE_S, corpus
 from tests.support.graphs import ge_descriptor, ge_graph, ge_lookup, ge_op

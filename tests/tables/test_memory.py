@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ascend_viewer.analysis.memory import Curve, curves_of
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.profiles import open_profiles
-from ascend_viewer.tables.memory import alive_table, blocks_table, by_owner, peaks_table
+from ascend_viewer.tables.definitions.memory import alive_table, blocks_table, by_owner, peaks_table
 from ascend_viewer.tables.query import view_of
 from tests.support.build import rank_of, scope_of
 from tests.support.corpus import SAMPLE_S, corpus

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ascend_viewer.model.frame import UNKNOWN, Frame
-from ascend_viewer.model.text import Text
+from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.text import Text
 from ascend_viewer.tables.filters import Filter
 from ascend_viewer.tables.query import Query, view_of
 from ascend_viewer.tables.table import Column, Kind, Table

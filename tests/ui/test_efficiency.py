@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from ascend_viewer.ui.efficiency.inspector import Efficiency
+from ascend_viewer.ui.pages.efficiency.inspector import Efficiency
 from ascend_viewer.ui.state import Selection
 from tests.support.build import rank_of, scope_of
 from tests.support.findings import B4

@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QFileDialog
 
 from ascend_viewer.ui.inspector.operator import Durations, Headline, Pipes
 from ascend_viewer.ui.inspector.tensors import Inputs
-from ascend_viewer.ui.operators.drill_down import RUNS
+from ascend_viewer.ui.pages.operators.drill_down import RUNS
+from ascend_viewer.ui.pages.timeline.inspector import LaunchedBy
 from ascend_viewer.ui.state import Selection
-from ascend_viewer.ui.timeline.inspector import LaunchedBy
 from tests.support.commands import KERNELS, write_kernels
 from tests.support.window import cells, click_row, drop, page, settle
 

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from ascend_viewer.ui.overview.clickable import FindingCard
+from ascend_viewer.ui.pages.overview.clickable import FindingCard
 from tests.support.build import rank_of, scope_of
 from tests.support.findings import lines
 from tests.support.window import page, settle, show

@@ -2,11 +2,11 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from ascend_viewer.model.frame import Frame
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.tables.table import Table
-from ascend_viewer.ui.ranks import page as ranks_page
-from ascend_viewer.ui.ranks.matrix import link_grid
-from ascend_viewer.ui.widgets.stacks import Part, StackChart
+from ascend_viewer.ui.charts.stacks import Part, StackChart
+from ascend_viewer.ui.pages.ranks import page as ranks_page
+from ascend_viewer.ui.pages.ranks.matrix import link_grid
 from tests.support.build import scope_of
 from tests.support.ranks import rank_with, training_rows
 from tests.support.window import cells, click_row, page, settle, show

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-from ascend_viewer.analysis.chips import Chip
 from ascend_viewer.analysis.gather.call import MAX_SIZE, Gather, Size, Sizes
+from ascend_viewer.analysis.kernels.chips import Chip
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.tensors import element_bits

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ascend_viewer.analysis.chips import Chip
 from ascend_viewer.analysis.gather.buffer import Buffer, NoEstimate, buffer_for, formula_for
 from ascend_viewer.analysis.gather.call import Gather
+from ascend_viewer.analysis.kernels.chips import Chip
 from ascend_viewer.i18n import _
 
 _FUSED_TYPES = ("Gather", "GatherV2")

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ascend_viewer.analysis.chips import Chip
 from ascend_viewer.analysis.gather.buffer import (
     CEILING_BYTES,
     FLOOR_BYTES,
@@ -13,6 +12,7 @@ from ascend_viewer.analysis.gather.buffer import (
 )
 from ascend_viewer.analysis.gather.call import Gather
 from ascend_viewer.analysis.gather.verdict import Estimate
+from ascend_viewer.analysis.kernels.chips import Chip
 from ascend_viewer.i18n import _
 
 

@@ -7,7 +7,7 @@ from ascend_viewer.analysis.graphs.dims import Shape
 from ascend_viewer.analysis.graphs.order import Order, OrderOptions, infer_order, some_of
 from ascend_viewer.analysis.graphs.shapes import Shapes, differences, infer_shapes
 from ascend_viewer.model.graph import Graph
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 
 
 @dataclass(frozen=True, eq=False)

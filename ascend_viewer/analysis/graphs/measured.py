@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascend_viewer.analysis.scoping import operators_in, starting_in
-from ascend_viewer.model.frame import UNKNOWN, known
+from ascend_viewer.columns.frame import UNKNOWN, known
 from ascend_viewer.model.graph import Graph
 from ascend_viewer.model.scope import Scope
 

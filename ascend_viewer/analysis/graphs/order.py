@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from ascend_viewer.model.graph import Graph
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 
 _NAMED_AT_MOST = 12
 _CYCLES_NAMED_AT_MOST = 3

@@ -20,7 +20,7 @@ from ascend_viewer.analysis.graphs.rules import Result, Rule, Source, Visit, rul
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.graph import DYNAMIC, Graph, Node, Tensor, code_of
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 
 _COMPARED_POINTS = 40
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ascend_viewer.analysis.operators import end_ns, types_or_names
-from ascend_viewer.model.frame import UNKNOWN, Frame
+from ascend_viewer.analysis.operators.columns import end_ns, types_or_names
+from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.text import Text
 from ascend_viewer.model.profile import Rank
-from ascend_viewer.model.text import Text
 
 _POINT_TO_POINT = ("send", "recv", "receive")
 _SLIPS = (0, 1, -1, 2, -2, 3, -3)

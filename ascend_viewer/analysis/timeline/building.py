@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from ascend_viewer.analysis.statistics import total_of
+from ascend_viewer.analysis.operators.statistics import total_of
 from ascend_viewer.analysis.timeline.lanes import Level, Origin, Timeline, TrackKind
 from ascend_viewer.analysis.timeline.parts import Part, all_parts, operator_parts
 from ascend_viewer.analysis.timeline.pyramid import pyramid, run_starts
 from ascend_viewer.analysis.timeline.stacking import MAX_DEPTH, stack
 from ascend_viewer.analysis.timeline.strays import find_bulk
-from ascend_viewer.model.frame import UNKNOWN, Frame, known
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known
+from ascend_viewer.columns.sorting import group_rows, stable_order
+from ascend_viewer.columns.text import Text
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.schema import empty_table
-from ascend_viewer.model.sorting import group_rows, stable_order
-from ascend_viewer.model.text import Text
 
 _LATEST_NS = 2**62 - 1  # so that no sum or difference of two times overflows
 

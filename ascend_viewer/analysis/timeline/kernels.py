@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ascend_viewer.analysis.launches import SAME_START_NS
-from ascend_viewer.model.frame import Frame, known
-from ascend_viewer.model.sorting import stable_order
-from ascend_viewer.model.text import Text
+from ascend_viewer.analysis.host.launches import SAME_START_NS
+from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.columns.sorting import stable_order
+from ascend_viewer.columns.text import Text
 
 """The vendor's two engines put the same task up to 250 ns apart, and sources may mix them."""
 

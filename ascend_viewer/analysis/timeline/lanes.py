@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascend_viewer.model.frame import Frame
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.model.notice import Notice
 
 
 class TrackKind(IntEnum):

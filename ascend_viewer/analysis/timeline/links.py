@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascend_viewer.analysis.launches import SAME_START_NS, launches_of, operator_launches
+from ascend_viewer.analysis.host.launches import SAME_START_NS, launches_of, operator_launches
 from ascend_viewer.analysis.timeline.lanes import TABLES, Slice, Timeline, Track, TrackKind
-from ascend_viewer.model.frame import Frame
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.model.profile import Rank
 
 MOST_LINKS = 24

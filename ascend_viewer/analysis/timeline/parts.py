@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascend_viewer.analysis.operators import types_or_names
-from ascend_viewer.analysis.overlap import overlap_in
-from ascend_viewer.analysis.steps import steps_of
+from ascend_viewer.analysis.operators.columns import types_or_names
+from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.analysis.timeline.kernels import tasks_of_operators
 from ascend_viewer.analysis.timeline.lanes import Origin, TrackKind
+from ascend_viewer.columns.frame import UNKNOWN, Frame, Values, known, take_or_unknown
+from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
-from ascend_viewer.model.frame import UNKNOWN, Frame, Values, known, take_or_unknown
 from ascend_viewer.model.profile import Profile, Rank
 from ascend_viewer.model.schema import USER_LEVEL, empty_table
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.model.text import Text
 
 OVERLAP_NAMES = {
     "computing": N_("Computing"),

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ascend_viewer.analysis.timeline.lanes import Lane, Slice, Timeline, Track
-from ascend_viewer.model.frame import Frame
-from ascend_viewer.model.intervals import Intervals
-from ascend_viewer.model.sorting import group_rows, stable_order
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.intervals import Intervals
+from ascend_viewer.columns.sorting import group_rows, stable_order
 
 Span = tuple[int, int]
 

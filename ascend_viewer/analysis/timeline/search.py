@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from ascend_viewer.analysis.timeline.lanes import Lane, Origin, Timeline, TrackKind
 from ascend_viewer.analysis.timeline.pixels import NO_SLICE, Columns
-from ascend_viewer.model import arrow
-from ascend_viewer.model.text import Text
+from ascend_viewer.columns import arrow
+from ascend_viewer.columns.text import Text
 
 _CHUNK = 1 << 17  # indices are widened to 64 bits, which is cheap only while they stay in cache
 

@@ -15,14 +15,14 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from ascend_viewer.files import entries
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.progress import Progress
-from ascend_viewer.readers import sealed
+from ascend_viewer.readers.csv.sheets.encoding import text_of
+from ascend_viewer.readers.csv.sheets.workbook import is_workbook
 from ascend_viewer.readers.discovery.allowance import Allowance, check_ratio
 from ascend_viewer.readers.discovery.places import readable
-from ascend_viewer.readers.exported.sheets.encoding import text_of
-from ascend_viewer.readers.exported.sheets.workbook import is_workbook
 
 MAX_NESTING = 3
 
@@ -91,9 +91,9 @@ def unpack(archive: Path, scratch: Path, allowance: Allowance, progress: Progres
         allowance.packed_bytes = allowance.packed_bytes or status.st_size
         identity = f" {status.st_size} {status.st_mtime_ns}".encode()
         entry = scratch / hashlib.sha256(os.fsencode(archive) + identity).hexdigest()[:16]
-        if not sealed.is_intact(entry):
+        if not entries.is_intact(entry):
             _fill(entry, archive, allowance, progress)
-        sealed.mark_used(entry)
+        entries.mark_used(entry)
         damage = (entry / _DAMAGE).read_text("utf-8")
         return Unpacked(entry / _CONTENT, _is_single_file(archive), damage)
     except OSError as error:
@@ -105,7 +105,7 @@ def unpack(archive: Path, scratch: Path, allowance: Allowance, progress: Progres
 
 
 def _fill(entry: Path, archive: Path, allowance: Allowance, progress: Progress) -> None:
-    with sealed.filling(entry) as draft:
+    with entries.filling(entry) as draft:
         (draft / _CONTENT).mkdir()
         damage = ""
         with archive.open("rb") as file:

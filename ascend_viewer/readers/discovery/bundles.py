@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.readers.discovery.identity import SECOND_NS, Identity
 from ascend_viewer.readers.discovery.places import (
     Found,

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
-from ascend_viewer.model.notices import Notice
-from ascend_viewer.readers.exported import metadata
-from ascend_viewer.readers.exported.near_misses import near_miss
-from ascend_viewer.readers.exported.sheets.encoding import text_of
-from ascend_viewer.readers.exported.sheets.sheet import is_binary
-from ascend_viewer.readers.exported.sheets.workbook import is_workbook, pages_as_csv
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.readers.csv.near_misses import near_miss
+from ascend_viewer.readers.csv.sheets.encoding import text_of
+from ascend_viewer.readers.csv.sheets.sheet import is_binary
+from ascend_viewer.readers.csv.sheets.workbook import is_workbook, pages_as_csv
 from ascend_viewer.readers.reader import HEAD_BYTES, LFS_POINTER
+from ascend_viewer.readers.sidecars import metadata
 
 _DATA_FILE = re.compile(
     r".*(kernel_details|op_summary|op_statistic|api_statistic|operator_details|operator_memory"

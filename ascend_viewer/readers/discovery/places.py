@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from ascend_viewer.model.sources import Source
+from ascend_viewer.readers.csv.sheets.encoding import text_of
 from ascend_viewer.readers.discovery.identity import Identity
-from ascend_viewer.readers.exported.sheets.encoding import text_of
 
 _INNER_FOLDER = re.compile(
     r"(?i:ascend_profiler_output|mindstudio_profiler_output)|FRAMEWORK|summary|timeline|sqlite"

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import reduce
 
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.sources import Facts, Process, Source
 from ascend_viewer.readers.discovery.bundles import Bundle
 from ascend_viewer.readers.discovery.identity import Identity

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from ascend_viewer.model.errors import ProfileError
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Source
 from ascend_viewer.readers.discovery import archives
@@ -22,10 +22,10 @@ from ascend_viewer.readers.discovery.places import (
     whole_capture,
 )
 from ascend_viewer.readers.discovery.walk import Walk
-from ascend_viewer.readers.exported import metadata
 from ascend_viewer.readers.graphs import graph_files_in
 from ascend_viewer.readers.reader import Folder
 from ascend_viewer.readers.registry import READERS
+from ascend_viewer.readers.sidecars import metadata
 
 _CLUSTER_SUMMARIES = "cluster_analysis_output"
 _LONG_SHOTS = 3

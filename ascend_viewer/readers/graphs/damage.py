@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 
 
 @dataclass

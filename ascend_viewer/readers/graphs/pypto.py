@@ -7,10 +7,10 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from ascend_viewer.i18n import _
-from ascend_viewer.model.dump_names import may_precede_inference
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.graph import Dump, Graph, Node, Tensor, code_of
 from ascend_viewer.readers.graphs.damage import Damage
+from ascend_viewer.readers.graphs.dump_names import may_precede_inference
 from ascend_viewer.readers.graphs.messages import Message, integer, texts
 
 T = TypeVar("T")

@@ -14,8 +14,8 @@ from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.schema import RECORDS_PREFIX
 from ascend_viewer.model.sources import Reading, Source
 from ascend_viewer.readers.raw import reading
-from ascend_viewer.readers.raw.device_tables import KERNEL_TIMES
 from ascend_viewer.readers.raw.recognition import capture_in
+from ascend_viewer.readers.raw.tables.joined import KERNEL_TIMES
 from ascend_viewer.readers.reader import Folder, Reader
 
 RAW, RAW_CALLS, RAW_SAMPLES, RAW_RECORDS = "raw", "raw-calls", "raw-samples", "raw-records"

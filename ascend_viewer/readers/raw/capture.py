@@ -8,12 +8,17 @@ from functools import cached_property
 from pathlib import Path
 
 from ascend_viewer.model.sources import Facts
-from ascend_viewer.readers.raw import layouts
-from ascend_viewer.readers.raw.chips import CHIPS, FIRST_DRIVER_WITH_FLIPS, Chip, Scheduler
-from ascend_viewer.readers.raw.clocks import Clock
-from ascend_viewer.readers.raw.dictionaries import Dictionaries
-from ascend_viewer.readers.raw.metadata import METADATA_FILE, Metadata
-from ascend_viewer.readers.raw.slices import (
+from ascend_viewer.readers.raw.format import layouts
+from ascend_viewer.readers.raw.format.clocks import Clock
+from ascend_viewer.readers.raw.format.dictionaries import Dictionaries
+from ascend_viewer.readers.raw.format.metadata import METADATA_FILE, Metadata
+from ascend_viewer.readers.raw.format.platforms import (
+    CHIPS,
+    FIRST_DRIVER_WITH_FLIPS,
+    Chip,
+    Scheduler,
+)
+from ascend_viewer.readers.raw.format.slices import (
     DEVICE_PREFIX,
     HOST_PREFIX,
     SLICE_FILE,

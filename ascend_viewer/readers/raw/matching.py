@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ascend_viewer.model.sorting import stable_order
-from ascend_viewer.model.text import Text
+from ascend_viewer.columns.sorting import stable_order
+from ascend_viewer.columns.text import Text
 
 NO_ROW = -1
 NO_CONTEXT = -1

@@ -4,23 +4,23 @@ import threading
 
 import numpy as np
 
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
-from ascend_viewer.model.frame import Frame
-from ascend_viewer.model.notices import Notice
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Reading, Source
-from ascend_viewer.readers.raw import curves, gaps, memory
-from ascend_viewer.readers.raw.call_table import read_call_table
 from ascend_viewer.readers.raw.capture import Capture, Part
-from ascend_viewer.readers.raw.device import Device
-from ascend_viewer.readers.raw.device_tables import KERNEL_TIMES, Purpose, join_capture
-from ascend_viewer.readers.raw.fusions import read_fusions
-from ascend_viewer.readers.raw.inventory import file_notices, inventory_of, reading_notices
+from ascend_viewer.readers.raw.counters.tally import COUNTER_KINDS
+from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.recognition import capture_at
-from ascend_viewer.readers.raw.records import read_record_tables
-from ascend_viewer.readers.raw.tally import COUNTER_KINDS
-from ascend_viewer.readers.raw.user_ranges import device_ranges, read_user_ranges
+from ascend_viewer.readers.raw.tables import curves, memory, missing
+from ascend_viewer.readers.raw.tables.calls import read_call_table
+from ascend_viewer.readers.raw.tables.fusions import read_fusions
+from ascend_viewer.readers.raw.tables.inventory import file_notices, inventory_of, reading_notices
+from ascend_viewer.readers.raw.tables.joined import KERNEL_TIMES, Purpose, join_capture
+from ascend_viewer.readers.raw.tables.records import read_record_tables
+from ascend_viewer.readers.raw.tables.user_ranges import device_ranges, read_user_ranges
 from ascend_viewer.readers.reader import LFS_POINTER, head_of
 
 _LARGEST_REUSED_BYTES = 31 * 2**20
@@ -37,7 +37,7 @@ def read_operators(source: Source, progress: Progress) -> list[Reading]:
     )
     _ensure_has_records(capture)
     fusions = read_fusions(capture, host)
-    shared = [*gaps.capture_notices(capture, host), *_part_notices(capture.host)]
+    shared = [*missing.capture_notices(capture, host), *_part_notices(capture.host)]
     if not joined:
         tables = {"fusions": fusions, "inventory": inventory_of(capture, [capture.host])}
         absent = Notice.of("raw-no-device-data", file=capture.path)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ascend_viewer.readers.raw.capture import DATA_FOLDER, Capture, Part
-from ascend_viewer.readers.raw.metadata import METADATA_FILE
-from ascend_viewer.readers.raw.slices import SLICE_FILE
+from ascend_viewer.readers.raw.format.metadata import METADATA_FILE
+from ascend_viewer.readers.raw.format.slices import SLICE_FILE
 from ascend_viewer.readers.reader import Folder
 
 _FIRST_JOB_CHIP_ID = 1000

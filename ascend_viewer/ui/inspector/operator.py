@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from ascend_viewer.analysis.operators import types_or_names
-from ascend_viewer.analysis.pipes import pipe_ratios
-from ascend_viewer.analysis.statistics import duration_statistics
+from ascend_viewer.analysis.kernels.pipes import pipe_ratios
+from ascend_viewer.analysis.operators.columns import types_or_names
+from ascend_viewer.analysis.operators.statistics import duration_statistics
+from ascend_viewer.columns.sorting import Groups
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.model.sorting import Groups
 from ascend_viewer.tables.cells import DASH, bytes_text, duration_text
+from ascend_viewer.ui.charts.bars import Bar, BarChart
+from ascend_viewer.ui.charts.histogram import Histogram, histogram_of
 from ascend_viewer.ui.inspector.section import Section
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.bars import Bar, BarChart
 from ascend_viewer.ui.widgets.basics import ElidedLabel, button, label, row
 from ascend_viewer.ui.widgets.facts import FactList
-from ascend_viewer.ui.widgets.histogram import Histogram, histogram_of
 
 Facts = Sequence[tuple[str, object]]
 

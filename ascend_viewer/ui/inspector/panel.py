@@ -19,11 +19,11 @@ from ascend_viewer.ui.widgets.basics import clear, column, label
 # Each has `SECTIONS`, shown in this order; but the current page's come right after the headline.
 _MODULES = (
     "inspector.operator",
-    "gather.inspector",
+    "pages.gather.inspector",
     "inspector.tensors",
-    "efficiency.inspector",
-    "timeline.inspector",
-    "graph.inspector",
+    "pages.efficiency.inspector",
+    "pages.timeline.inspector",
+    "pages.graph.inspector",
 )
 
 
@@ -87,7 +87,7 @@ class Inspector(QScrollArea):
         self._update()
 
     def _reorder(self) -> None:
-        own_package = f"ascend_viewer.ui.{self._state.page}."
+        own_package = f"ascend_viewer.ui.pages.{self._state.page}."
         sections = list(self.sections)
         sections[1:] = sorted(
             sections[1:], key=lambda one: not one.__module__.startswith(own_package)

@@ -82,7 +82,7 @@ class Loader(QObject):
 
     def read(self, paths: Sequence[Path]) -> list[Profile]:
         """In a background thread: the profiles in `paths`, the first with its operators ready."""
-        from ascend_viewer.analysis.operators import largest_types
+        from ascend_viewer.analysis.operators.columns import largest_types
         from ascend_viewer.store.profiles import open_profiles, readable_first
 
         profiles = readable_first(open_profiles(paths, self._state.workers))

@@ -54,7 +54,7 @@ class PageStack(QStackedWidget):
 
     def prepare(self, name: str) -> None:
         """Build a page, shown or not. Importing it can mean pyqtgraph, so that part is threaded."""
-        module = partial(modules.load, f"{name}.page")
+        module = partial(modules.load, f"pages.{name}.page")
         self._state.latest(self).run(module, lambda module: self._add(name, module.PAGE))
 
     def forget_data(self) -> None:

@@ -141,7 +141,7 @@ def compare_with(state: AppState, profile: Profile | None, rank: Rank | None = N
 
 def _steps_and_models(rank: Rank) -> tuple[Choices, Choices]:
     from ascend_viewer.analysis.scoping import models_of
-    from ascend_viewer.analysis.steps import steps_of
+    from ascend_viewer.analysis.steps.boundaries import steps_of
 
     steps = steps_of(rank)
     title = _("{0} (inferred)") if steps.is_inferred else "{0}"

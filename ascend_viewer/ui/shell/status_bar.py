@@ -94,7 +94,7 @@ class StatusBar(QStatusBar):
 
 
 def _summary(scope: Scope) -> tuple[str, int]:
-    from ascend_viewer.tables.summary import scope_notices, summarise
+    from ascend_viewer.tables.definitions.summary import scope_notices, summarise
 
     line = summarise(scope).line
     if scope.rank.facts.synthetic:

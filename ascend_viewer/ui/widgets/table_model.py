@@ -13,8 +13,8 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from ascend_viewer.columns.frame import cell
 from ascend_viewer.i18n import _
-from ascend_viewer.model.frame import cell
 from ascend_viewer.tables.cells import display
 from ascend_viewer.tables.query import View
 from ascend_viewer.tables.table import Column, Kind

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ascend_viewer.analysis.chips import chip_named
 from ascend_viewer.analysis.gather.buffer import NoEstimate, buffer_for, longest_tile
 from ascend_viewer.analysis.gather.call import (
     Gather,
@@ -16,6 +15,7 @@ from ascend_viewer.analysis.gather.call import (
     sizes_text,
 )
 from ascend_viewer.analysis.gather.verdict import estimate
+from ascend_viewer.analysis.kernels.chips import chip_named
 from ascend_viewer.model.errors import UsageError
 
 V1 = """

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from ascend_viewer.analysis.graphs.boxes import boxes_of, reachable, scopes_by_depth
 from ascend_viewer.analysis.graphs.layout import lay_out
 from ascend_viewer.analysis.graphs.measured import measured_times
-from ascend_viewer.model.frame import UNKNOWN, Frame
+from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.text import Text
 from ascend_viewer.model.graph import Graph, Node
-from ascend_viewer.model.text import Text
 from tests.support.build import rank_of, scope_of
 
 CHAIN = Graph(

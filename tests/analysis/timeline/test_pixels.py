@@ -9,8 +9,8 @@ import pytest
 from ascend_viewer.analysis.timeline.building import build_timeline
 from ascend_viewer.analysis.timeline.pixels import NO_SLICE, Columns, sample_curve, sample_lanes
 from ascend_viewer.analysis.timeline.search import Query, search
-from ascend_viewer.model.frame import Frame
-from ascend_viewer.model.text import Text
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.text import Text
 from tests.support.build import rank_of
 
 ZERO_NS = 1_750_000_000 * 10**9

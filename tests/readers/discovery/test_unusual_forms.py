@@ -9,7 +9,7 @@ import pytest
 
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.schema import counter_names
-from ascend_viewer.readers.exported.sheets import blocks
+from ascend_viewer.readers.csv.sheets import blocks
 from ascend_viewer.store.profiles import open_profiles
 from tests.support.exports import (
     codes_of,

@@ -6,17 +6,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ascend_viewer.analysis.chips import chip_named
 from ascend_viewer.analysis.gather.sites import GATHER_TYPES, gather_of_node
 from ascend_viewer.analysis.gather.verdict import estimate
 from ascend_viewer.analysis.graphs.boxes import boxes_of
 from ascend_viewer.analysis.graphs.inference import infer
 from ascend_viewer.analysis.graphs.layout import lay_out
 from ascend_viewer.analysis.graphs.storage import expected_storage, padding
+from ascend_viewer.analysis.kernels.chips import chip_named
 from ascend_viewer.demo.graph import write_graph
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.readers.graphs import read_dump
-from ascend_viewer.tables.graph import order_table
+from ascend_viewer.tables.definitions.graph import order_table
 from tests.support.graphs import ONNX, ge_lookup, om_model
 
 OPCODES = "VIEW ASSEMBLE COPY_IN COPY_OUT GATHER EXPAND BRCB MRGSORT TRANSPOSE_MOVEOUT ADD_BRC"

@@ -1,7 +1,7 @@
 import csv
 
-from ascend_viewer.readers.raw import layouts
-from ascend_viewer.tables.activity import transfers_table
+from ascend_viewer.readers.raw.format import layouts
+from ascend_viewer.tables.definitions.activity import transfers_table
 from tests.support.build import scope_of
 from tests.support.corpus import corpus
 from tests.support.raw_capture import (

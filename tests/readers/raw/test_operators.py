@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from ascend_viewer.readers.raw import layouts
-from ascend_viewer.readers.raw.enums import Level
+from ascend_viewer.readers.raw.format import layouts
+from ascend_viewer.readers.raw.format.enums import Level
 from tests.support.raw_capture import RawCapture, notices_of, record, rows, tensor
 
 MS = 1_000_000

@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from ascend_viewer.readers.raw import counters, layouts, matching
-from ascend_viewer.readers.raw.enums import Level
+from ascend_viewer.readers.raw import matching
+from ascend_viewer.readers.raw.counters import columns as counters
+from ascend_viewer.readers.raw.format import layouts
+from ascend_viewer.readers.raw.format.enums import Level
 from tests.support.raw_capture import (
     MASTER,
     RawCapture,

@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu
 
 from ascend_viewer.store.profiles import open_profiles
-from ascend_viewer.ui.timeline.shown import Spot
+from ascend_viewer.ui.pages.timeline.shown import Spot
 from tests.support import window as driving
 from tests.support.corpus import corpus
 from tests.support.timeline import named

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QApplication
 from ascend_viewer.analysis.scoping import operators_in
 from ascend_viewer.analysis.timeline.lanes import TrackKind
 from ascend_viewer.ui import exporting
+from ascend_viewer.ui.pages.timeline.headers import WIDTH_PX
+from ascend_viewer.ui.pages.timeline.shown import Spot, locate
 from ascend_viewer.ui.state import Selection
-from ascend_viewer.ui.timeline.headers import WIDTH_PX
-from ascend_viewer.ui.timeline.shown import Spot, locate
 from ascend_viewer.ui.widgets.data_table import DataTable
 from tests.support.window import cells, click_row, page
 

@@ -10,14 +10,14 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
-from ascend_viewer.model.frame import Frame
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.text import Text
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.sources import Facts, Process, Reading, Source
-from ascend_viewer.model.text import Text
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.ui import theme
+from ascend_viewer.ui.pages.timeline import drawing
 from ascend_viewer.ui.state import Selection
-from ascend_viewer.ui.timeline import drawing
 from tests.support.build import frame_of, rank_of, scope_of
 from tests.support.corpus import corpus
 from tests.support.timeline import EPOCH_US

@@ -1,7 +1,7 @@
 import pytest
 
-from ascend_viewer.ui.timeline.axis import tick_step_ns, ticks_ns, time_text
-from ascend_viewer.ui.timeline.time_range import TimeRange
+from ascend_viewer.ui.charts.time_axis import tick_step_ns, ticks_ns, time_text
+from ascend_viewer.ui.charts.time_range import TimeRange
 
 DAY_NS = 86_400 * 10**9
 

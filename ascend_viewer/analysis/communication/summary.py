@@ -1,0 +1,129 @@
+"""A rank reduced to what the comparison of ranks needs: small, and free of references to files."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ascend_viewer.analysis.communication.collectives import collectives_of
+from ascend_viewer.analysis.communication.traffic import traffic_of
+from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.analysis.steps.overlap import overlap_in, step_breakdown
+from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.columns.text import Text
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.scope import Scope
+
+_PARTS = ("computing_ns", "communication_ns", "not_overlapped_ns", "free_ns")
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """None is unknown."""
+
+    computing_ns: int | None = None
+    communication_ns: int | None = None
+    not_overlapped_ns: int | None = None
+    free_ns: int | None = None
+
+    @classmethod
+    def sum_of(cls, steps: Frame) -> Breakdown:
+        return cls(*(known_sum(steps[part]) for part in _PARTS))
+
+    @property
+    def total_ns(self) -> int | None:
+        if self.computing_ns is None or self.not_overlapped_ns is None or self.free_ns is None:
+            return None
+        return self.computing_ns + self.not_overlapped_ns + self.free_ns
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    rank_id: int | None
+    device: int | None
+    times: Breakdown = Breakdown()
+    is_reported: bool = False
+    """The times are the export's own figures, since the rank has no operators."""
+    steps: Frame = field(default_factory=Frame)
+    """`step`, and the four parts of a `Breakdown`."""
+    collectives: Frame = field(default_factory=Frame)
+    """See `collectives_of`."""
+    traffic: Frame = field(default_factory=Frame)
+    """See `traffic_of`."""
+    groups: dict[str, np.ndarray] = field(default_factory=dict)
+    """The global ranks of each communication group, where the profile lists them."""
+    notices: tuple[Notice, ...] = ()
+
+    def in_step(self, step: int | None) -> Summary:
+        """Narrow a summary of all steps, so that choosing a step reads no file again."""
+        if step is None:
+            return self
+        steps, collectives, traffic = self.steps, self.collectives, self.traffic
+        if steps:
+            steps = steps.take(steps["step"] == step)
+        if collectives:
+            in_scope = collectives["in_scope"] & (collectives["step"] == step)
+            collectives = collectives.assign(in_scope=in_scope)
+        return replace(
+            self,
+            times=Breakdown.sum_of(steps) if steps else Breakdown(),
+            steps=steps,
+            collectives=collectives,
+            traffic=traffic and traffic.take(traffic["step"] == step),
+        )
+
+    def collectives_ns(self, column: str) -> int | None:
+        """The sum of `wait_ns` or `transit_ns` over the collectives in scope."""
+        if not self.collectives:
+            return None
+        return known_sum(self.collectives[column][self.collectives["in_scope"]])
+
+
+def summary_of(scope: Scope, transfers: Frame) -> Summary:
+    """The summary of `scope.rank`, with the links of these of its `transfers`."""
+    rank, whole = scope.rank, replace(scope, step=None)
+    has_times = bool(known(steps_of(rank).start_ns).any())
+    if has_times:
+        steps, overlap = step_breakdown(whole), overlap_in(whole)
+        parts = overlap.computing, overlap.communication, overlap.not_overlapped, overlap.free
+        times = Breakdown(*(part.total_ns for part in parts))
+    else:
+        steps = rank.table("reported_steps")
+        steps = steps.take(np.full(len(steps), scope.model is None and scope.range_ns is None))
+        times = Breakdown.sum_of(steps)
+    collectives, traffic = map(_detached, (collectives_of(whole), traffic_of(whole, transfers)))
+    facts = rank.facts
+    summary = Summary(
+        facts.rank,
+        facts.device,
+        times,
+        not has_times and len(steps) > 0,
+        steps.select("step", *_PARTS),
+        collectives,
+        traffic,
+        _groups_in_use(facts.groups or {}, collectives, traffic),
+        tuple(notice for notice in rank.notices if notice.severity != "info"),
+    )
+    return summary.in_step(scope.step)
+
+
+def _detached(frame: Frame) -> Frame:
+    """Without the strings of the rank's other rows, which would travel with it."""
+    return Frame(
+        {
+            name: values.compact() if isinstance(values, Text) else values
+            for name, values in frame.columns.items()
+        }
+    )
+
+
+def _groups_in_use(groups: dict[str, list[int]], *frames: Frame) -> dict[str, np.ndarray]:
+    """As arrays: thousands of ranks that each list thousands of ranks would add up."""
+    used = {key for frame in frames for key in frame["group"].labels}
+    return {key: np.array(groups[key]) for key in used & groups.keys()}
+
+
+def known_sum(values: np.ndarray) -> int | None:
+    values = values[known(values)]
+    return int(values.sum()) if len(values) else None

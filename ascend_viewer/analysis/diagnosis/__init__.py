@@ -1,0 +1,57 @@
+"""What to fix first. Adding a rule is a `Rule` in the `RULES` of a module listed here."""
+
+from collections.abc import Sequence
+
+from ascend_viewer.analysis.diagnosis import (
+    communication,
+    cores,
+    efficiency,
+    fusion,
+    host,
+    idle,
+    layout,
+    links,
+    outliers,
+    pipes,
+    ranks,
+)
+from ascend_viewer.analysis.diagnosis.case import Case, Summaries
+from ascend_viewer.analysis.diagnosis.rule import Finding, Lacking, Rule, Sentence, State
+from ascend_viewer.i18n import N_
+from ascend_viewer.model.scope import Scope
+
+_MODULES = (communication, idle, host, cores, layout, pipes, efficiency, fusion, outliers)
+RULES_OF_ONE_RANK = tuple(rule for module in _MODULES for rule in module.RULES)
+RULES_ACROSS_RANKS = (*ranks.RULES, *links.RULES)
+
+_NEEDS_OPERATORS = N_(
+    "Needs operators with start times in the chosen scope. They come from a raw capture's device "
+    "data, op_summary.csv, kernel_details.csv, a trace or a database."
+)
+
+
+def check(scope: Scope, rules: Sequence[Rule], summaries: Summaries) -> list[Finding]:
+    case = Case(scope, summaries)
+    return [_finding(case, rule) for rule in rules]
+
+
+def largest_first(findings: Sequence[Finding]) -> list[Finding]:
+    """Then the clean rules, then those that were not checked."""
+    return sorted(findings, key=lambda one: (list(State).index(one.state), -(one.saving_ns or 0)))
+
+
+def _finding(case: Case, rule: Rule) -> Finding:
+    try:
+        if not case.total_ns:
+            raise Lacking(_NEEDS_OPERATORS)
+        problem = rule.check(case)
+    except Lacking as lacking:
+        return Finding(rule, State.NOT_CHECKED, Sentence(*lacking.args))
+    if problem is None or not problem.evidence:
+        return Finding(rule, State.CLEAN, Sentence(N_("Nothing to fix here.")), 0, 0.0)
+    # What other work hides is found all the same, and saves nothing.
+    saving_ns = min(int(problem.evidence["saving_ns"].sum()), case.total_ns)
+    share = 100 * case.share(saving_ns)
+    return Finding(
+        rule, State.FOUND, problem.advice, saving_ns, share, problem.observed, problem.evidence
+    )

@@ -1,0 +1,169 @@
+"""A scope as the rules see it. What several rules need is worked out once."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ascend_viewer.analysis.communication import Summary
+from ascend_viewer.analysis.diagnosis.rule import Lacking, Sentence, evidence_of
+from ascend_viewer.analysis.host.gaps import gaps_between, idle_in, with_causes
+from ascend_viewer.analysis.kernels.ceilings import floors
+from ascend_viewer.analysis.kernels.chips import Chip, likeliest_chip
+from ascend_viewer.analysis.kernels.distinct import kernels_of
+from ascend_viewer.analysis.kernels.limits import pipe_limits
+from ascend_viewer.analysis.operators.columns import communicates, end_ns, types_or_names
+from ascend_viewer.analysis.scoping import operators_in
+from ascend_viewer.analysis.steps.overlap import overlap_in
+from ascend_viewer.columns.frame import Frame, known, take_or_unknown
+from ascend_viewer.columns.intervals import Intervals
+from ascend_viewer.columns.text import Text
+from ascend_viewer.i18n import N_
+from ascend_viewer.model.scope import Scope
+
+Summaries = Callable[[], Sequence[Summary]]
+"""Gives one for each rank of the profile, in order, or raises `Lacking`."""
+
+SHORTEST_WORTHWHILE_NS = 20_000
+"""Kernels below this are all start-up cost, which no tuning removes."""
+
+NEEDS_LEVEL_1 = N_(
+    "Needs operator types, cores and shapes. Capture with msprof --task-time=l1, or in torch_npu "
+    "with profiler_level=ProfilerLevel.Level1."
+)
+NEEDS_CHIP = N_(
+    "Needs the chip's figures. Name the chip with --chip, or enter them on the Efficiency page."
+)
+NEEDS_HOST_CALLS = N_(
+    "Needs the host's calls. Capture with msprof --ascendcl=on --runtime-api=on, or in torch_npu "
+    "with ProfilerActivity.CPU, and open the folder with its trace, database or raw data."
+)
+
+
+class Case:
+    """`kernels` are the timed compute operators in scope; most masks here are over them."""
+
+    def __init__(self, scope: Scope, summaries: Summaries) -> None:
+        self.scope = scope
+        self.rank = scope.rank
+        self.operators = scope.rank.operators
+        self.summaries = summaries
+        self.overlap = overlap_in(scope)
+        self.total_ns = self.overlap.window.total_ns
+        timed = known(self.operators["start_ns"]) & (self.operators["duration_ns"] > 0)
+        inside = operators_in(scope) & timed
+        self._intruders = self._reaching_in(timed & ~inside)
+        self.kernels = self._runs(inside & ~communicates(self.rank))
+        if scope.model is None and scope.range_ns is None:
+            inside[self._intruders["row"]] = True  # a step's overlap counts all that runs in it
+        self.collectives = self._runs(inside & communicates(self.rank))
+
+    def column(self, name: str) -> Any:
+        """A column of the operators, for the kernels."""
+        return self.operators[name][self.kernels["row"]]
+
+    def require(self, *names: str) -> None:
+        """Raise `Lacking` unless the capture fills these columns for compute operators."""
+        computes = ~communicates(self.rank)
+        if not all((known(self.operators[name]) & computes).any() for name in names):
+            raise Lacking(NEEDS_LEVEL_1)
+
+    def share(self, time_ns: float) -> float:
+        return time_ns / self.total_ns
+
+    @cached_property
+    def chip(self) -> Chip:
+        return likeliest_chip(self.scope)
+
+    @cached_property
+    def kernel_ids(self) -> np.ndarray:
+        """Each kernel's row of `floors` and `pipes`."""
+        return kernels_of(self.rank).ids[self.kernels["row"]].astype(np.intp)
+
+    @cached_property
+    def floors(self) -> Frame:
+        return floors(self.rank, self.chip)
+
+    @cached_property
+    def pipes(self) -> Frame:
+        return pipe_limits(self.rank, self.kernels["row"])
+
+    @cached_property
+    def idle(self) -> Intervals:
+        return idle_in(self.scope)
+
+    @cached_property
+    def gaps(self) -> Frame:
+        return with_causes(self.rank, gaps_between(self.rank, self.idle))
+
+    @property
+    def chip_caveat(self) -> list[Sentence]:
+        """For findings that rest on the chip's figures."""
+        template = N_("The capture names no chip, so this assumes a {chip}.")
+        return [Sentence(template, chip=self.chip.name)] if self.chip.is_assumed else []
+
+    def types_of(self, rows: np.ndarray) -> Text:
+        return take_or_unknown(types_or_names(self.rank), rows)
+
+    def exposed_ns(self, chosen: np.ndarray) -> np.ndarray:
+        """The time of each chosen kernel in which only chosen kernels ran, every moment once."""
+        exposed_ns = self._beside_no_other_work_ns[chosen]
+        crowded = self._beside_a_kernel
+        if (chosen & crowded).any():
+            mine, others = (self.kernels.take(crowded & side) for side in (chosen, ~chosen))
+            cover = Intervals.union_of(others["start_ns"], others["end_ns"])
+            start_ns, stop_ns = without_repeats(mine["start_ns"], mine["end_ns"])
+            hidden_ns = (cover | self._other_work).covered_ns(start_ns, stop_ns)
+            exposed_ns[crowded[chosen]] = stop_ns - start_ns - hidden_ns
+        return exposed_ns
+
+    def kernel_evidence(
+        self, chosen: np.ndarray, wasted: np.ndarray | None = None, **texts: Text
+    ) -> Frame:
+        """The chosen kernels. Each saves its exposed time, but no more than its `wasted` share."""
+        runs, saving_ns = self.kernels.take(chosen), self.exposed_ns(chosen)
+        if wasted is not None:
+            saving_ns = np.minimum(saving_ns, wasted * runs["duration_ns"])
+        return self.run_evidence(runs, saving_ns, **texts)
+
+    def run_evidence(self, runs: Frame, saving_ns: np.ndarray, **texts: Text) -> Frame:
+        names = self.operators["name"][runs["row"]]
+        return evidence_of(runs, saving_ns, names, operator=runs["row"], **texts)
+
+    def _runs(self, chosen: np.ndarray) -> Frame:
+        """`end_ns` leaves out what comes after the scope, be that all of a run."""
+        rows = np.flatnonzero(chosen)
+        runs = self.operators.select("start_ns", "duration_ns").take(rows)
+        limit_ns = np.maximum(runs["start_ns"], self.overlap.window.end_ns.max(initial=0))
+        return runs.assign(row=rows, end_ns=np.minimum(end_ns(runs), limit_ns))
+
+    def _reaching_in(self, outside: np.ndarray) -> Frame:
+        """Those of these operators that run during the scope."""
+        runs = self._runs(outside)
+        return runs.take(self.overlap.window.covered_ns(runs["start_ns"], runs["end_ns"]) > 0)
+
+    @cached_property
+    def _other_work(self) -> Intervals:
+        """Communication, and operators of other steps, models or times."""
+        intruding = Intervals.union_of(self._intruders["start_ns"], self._intruders["end_ns"])
+        return self.overlap.communication | intruding
+
+    @cached_property
+    def _beside_no_other_work_ns(self) -> np.ndarray:
+        start_ns, stop_ns = self.kernels["start_ns"], self.kernels["end_ns"]
+        return stop_ns - start_ns - self._other_work.covered_ns(start_ns, stop_ns)
+
+    @cached_property
+    def _beside_a_kernel(self) -> np.ndarray:
+        start_ns, stop_ns = self.kernels["start_ns"], self.kernels["end_ns"]
+        crowded = np.zeros(len(start_ns), bool)
+        crowded[1:] = start_ns[1:] < np.maximum.accumulate(stop_ns)[:-1]
+        crowded[:-1] |= stop_ns[:-1] > start_ns[1:]
+        return crowded
+
+
+def without_repeats(start_ns: np.ndarray, stop_ns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Trim spans in order of start, so that a moment belongs to the first one that holds it."""
+    reach_ns = np.maximum.accumulate(stop_ns)
+    return np.maximum(start_ns, np.concatenate([start_ns[:1], reach_ns[:-1]])), reach_ns

@@ -1,0 +1,1 @@
+"""The host's calls, and the device work and idle time that they led to."""

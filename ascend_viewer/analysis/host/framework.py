@@ -1,0 +1,70 @@
+"""The device time behind each framework operator."""
+
+import numpy as np
+
+from ascend_viewer.analysis.host.launches import launches_of, operator_launches
+from ascend_viewer.analysis.operators.columns import end_ns
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known
+from ascend_viewer.columns.intervals import Nesting
+from ascend_viewer.model.profile import Rank
+
+_STEP_PREFIX = "ProfilerStep#"
+
+
+def framework_operators(rank: Rank) -> Frame:
+    """A row per call of an operator: name, start_ns, and its times with and without its children.
+
+    Those are host_ns, self_host_ns, device_ns and self_device_ns. The device's are unknown if the
+    profile links no device work to any operator.
+    """
+    return rank.derive("framework operators", lambda: _timed_calls(rank))
+
+
+def _timed_calls(rank: Rank) -> Frame:
+    calls = rank.table("framework_calls").select(
+        "level", "name", "thread", "start_ns", "duration_ns"
+    )
+    is_step = calls["name"].where(lambda name: name.startswith(_STEP_PREFIX))
+    calls = calls.take(calls["level"].isin("operator") & ~is_step & known(end_ns(calls)))
+    nesting = Nesting(calls["thread"], calls["start_ns"], end_ns(calls))
+    work = _device_work(rank) if calls else Frame()
+    if work:
+        owners = nesting.innermost(work["origin_thread"], work["origin_ns"])
+        self_device_ns = _sums_by(owners, work["duration_ns"], len(calls))
+        device_ns = _with_descendants(self_device_ns, nesting.parents)
+    else:
+        self_device_ns = device_ns = np.full(len(calls), UNKNOWN)
+    host_ns = calls["duration_ns"]
+    return calls.select("name", "start_ns").assign(
+        host_ns=host_ns,
+        self_host_ns=host_ns - _sums_by(nesting.parents, host_ns, len(calls)),
+        device_ns=device_ns,
+        self_device_ns=self_device_ns,
+    )
+
+
+def _device_work(rank: Rank) -> Frame:
+    """Kernels, copies and events, and each collective as a whole instead of its tasks."""
+    operators, tasks = rank.operators, rank.table("tasks")
+    work = operator_launches(rank).assign(duration_ns=operators["duration_ns"])
+    if tasks:
+        collectives = work.take(operators["is_communication"])
+        launched = launches_of(rank, tasks).assign(duration_ns=tasks["duration_ns"])
+        in_collective = np.isin(launched["framework_call"], collectives["framework_call"])
+        work = Frame.concat([collectives, launched.take(~in_collective)])
+    return work.take((work["framework_call"] >= 0) & known(work["duration_ns"]))
+
+
+def _sums_by(rows: np.ndarray, values: np.ndarray, row_count: int) -> np.ndarray:
+    sums = np.zeros(row_count + 1, np.int64)  # the spare entry takes what has row -1
+    np.add.at(sums, rows, values)
+    return sums[:-1]
+
+
+def _with_descendants(own: np.ndarray, parents: np.ndarray) -> np.ndarray:
+    """Sum up the tree, each round reaching twice as many generations as the one before."""
+    totals, ancestors = own, parents
+    while (ancestors >= 0).any():
+        totals = totals + _sums_by(ancestors, totals, len(own))
+        ancestors = np.append(ancestors, -1)[ancestors]
+    return totals

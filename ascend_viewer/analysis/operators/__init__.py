@@ -1,0 +1,1 @@
+"""Figures of a rank's operators, alone or against a baseline."""

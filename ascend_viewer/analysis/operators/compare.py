@@ -1,0 +1,112 @@
+"""Time per step of groups of operators, and how much it varies by chance."""
+
+import numpy as np
+
+from ascend_viewer.analysis.scoping import is_narrowed, operators_in
+from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.analysis.steps.overlap import overlap_in
+from ascend_viewer.columns.frame import known
+from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.scope import Scope
+
+STANDARD_ERRORS = 2
+"""A change stands out from noise beyond this many."""
+
+_STEPS_FOR_SPREAD = 3
+_SAME_WORK_RATIO = 1.25
+
+
+def step_count(scope: Scope) -> int:
+    """What to divide by for times per step. A time range is taken whole, as one step."""
+    rank = scope.rank
+    if scope.step is not None or scope.range_ns is not None:
+        return 1
+    if not rank.operators:
+        return max(len(rank.table("reported_steps")), 1)
+    steps = steps_of(rank)
+    if scope.model is None:
+        return max(len(steps), 1)
+    return max(int(np.isin(steps.numbers, steps.of_operators[operators_in(scope)]).sum()), 1)
+
+
+def step_counts(baseline: Scope, candidate: Scope) -> tuple[int, int]:
+    """The `step_count` of each, unless only a guess at repetition sets like work apart.
+
+    A few new operators can hide the repetition on one side, which would multiply its times.
+    """
+    scopes = baseline, candidate
+    steps = step_count(baseline), step_count(candidate)
+    if not all(scope.rank.operators and not is_narrowed(scope) for scope in scopes):
+        return steps
+    sizes = [len(scope.rank.operators) for scope in scopes]
+    is_marked = [steps_of(scope.rank).is_marked for scope in scopes]
+    is_work_per_step_alike = are_alike(sizes[0] / steps[0], sizes[1] / steps[1])
+    if all(is_marked) or is_work_per_step_alike or not are_alike(*sizes):
+        return steps
+    shared = steps[is_marked.index(True)] if any(is_marked) else max(steps)
+    return shared, shared
+
+
+def are_alike(calls: float, other_calls: float) -> bool:
+    """Whether two numbers of operator runs suggest the same work."""
+    return max(calls, other_calls) <= _SAME_WORK_RATIO * min(calls, other_calls)
+
+
+def breakdown_per_step_ns(scope: Scope, steps: int) -> tuple[float, float, float] | None:
+    """Computing, exposed communication and idle time; None without timed operators."""
+    overlap = overlap_in(scope)
+    if not overlap.window:
+        return None
+    return (
+        overlap.computing.total_ns / steps,
+        overlap.not_overlapped.total_ns / steps,
+        overlap.free.total_ns / steps,
+    )
+
+
+def variance_per_step(
+    rank: Rank, rows: np.ndarray, groups: np.ndarray, group_count: int, steps: int
+) -> np.ndarray:
+    """The squared standard error of each group's time per step; NaN where nothing repeats.
+
+    `groups` holds the group of each of the operator `rows`. With enough steps, their totals show
+    the spread. With fewer, runs of the same name and shape do.
+    """
+    timed = known(rank.operators["duration_ns"][rows])
+    rows, groups = rows[timed], groups[timed]
+    if _STEPS_FOR_SPREAD <= steps <= len(steps_of(rank)):
+        return _between_steps(rank, rows, groups, group_count, steps)
+    return _between_like_runs(rank, rows, groups, group_count) / steps**2
+
+
+def noise_ns(baseline_variance: np.ndarray, candidate_variance: np.ndarray) -> np.ndarray:
+    """The largest difference that chance would explain."""
+    return STANDARD_ERRORS * np.sqrt(baseline_variance + candidate_variance)
+
+
+def _between_steps(
+    rank: Rank, rows: np.ndarray, groups: np.ndarray, group_count: int, steps: int
+) -> np.ndarray:
+    step = steps_of(rank).of_operators[rows]
+    rows, groups, step = (values[known(step)] for values in (rows, groups, step))
+    cells = group_rows(groups, step)
+    totals_ns = np.bincount(cells.ids, rank.operators["duration_ns"][rows], cells.size)
+    owners = groups[cells.first_rows]
+    mean_ns = np.bincount(owners, totals_ns, group_count) / steps
+    absent_steps = steps - np.bincount(owners, minlength=group_count)
+    squares = np.bincount(owners, (totals_ns - mean_ns[owners]) ** 2, group_count)
+    return (squares + absent_steps * mean_ns**2) / (steps - 1) / steps
+
+
+def _between_like_runs(
+    rank: Rank, rows: np.ndarray, groups: np.ndarray, group_count: int
+) -> np.ndarray:
+    runs = rank.operators.select("name", "input_shapes", "duration_ns").take(rows)
+    alike = group_rows(groups, runs["name"], runs["input_shapes"])
+    count = np.bincount(alike.ids, minlength=alike.size)
+    mean_ns = np.bincount(alike.ids, runs["duration_ns"], alike.size) / count
+    squares = np.bincount(alike.ids, (runs["duration_ns"] - mean_ns[alike.ids]) ** 2, alike.size)
+    owners = groups[alike.first_rows]
+    variance = np.bincount(owners, squares * count / np.maximum(count - 1, 1), group_count)
+    return np.where(np.bincount(owners, count > 1, group_count) > 0, variance, np.nan)

@@ -1,0 +1,1 @@
+"""A rank's steps, and where their time went."""

@@ -1,0 +1,88 @@
+"""A rank's steps: from the profile's marks or, without any, from repetition."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ascend_viewer.analysis.host.launches import operator_launches
+from ascend_viewer.analysis.operators.columns import end_ns, types_or_names
+from ascend_viewer.analysis.steps.repetition import find_repeats
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
+from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.model.profile import Rank
+
+
+@dataclass(frozen=True)
+class Steps:
+    """A step lasts from its first operator to the next step's, so it owns the gap after it."""
+
+    numbers: np.ndarray
+    start_ns: np.ndarray
+    end_ns: np.ndarray
+    of_operators: np.ndarray
+    """Each operator's step number; unknown outside every step."""
+    is_marked: bool
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def is_inferred(self) -> bool:
+        return not self.is_marked and len(self) > 1
+
+
+def steps_of(rank: Rank) -> Steps:
+    return rank.derive("steps", lambda: _find_steps(rank))
+
+
+def _find_steps(rank: Rank) -> Steps:
+    operators = rank.operators
+    numbers = operators["step"]
+    if len(operators) and not known(numbers).any() and (marks := rank.table("steps")):
+        numbers = _from_marks(rank, marks)
+    is_marked = bool(known(numbers).any())
+    if len(operators) and not is_marked:
+        numbers = _from_repetition(rank)
+    return Steps(*_spans(operators, numbers), numbers, is_marked)
+
+
+def _from_marks(rank: Rank, marks: Frame) -> np.ndarray:
+    time_ns = rank.operators["start_ns"]
+    if marks["on_host"].any():
+        # The device lags the host, so a framework step owns what was asked for during it.
+        marks = marks.take(marks["on_host"])
+        origin_ns = operator_launches(rank)["origin_ns"]
+        in_a_step = origin_ns >= marks["start_ns"][0]
+        time_ns = np.where(in_a_step, origin_ns, time_ns)
+    numbers = marks["step"]
+    if len(np.unique(numbers[known(numbers)])) < len(marks):
+        # Each graph-mode model counts its own iterations.
+        numbers = np.arange(1, len(marks) + 1, dtype=np.int32)
+    return take_or_unknown(numbers, np.searchsorted(marks["start_ns"], time_ns, "right") - 1)
+
+
+def _from_repetition(rank: Rank) -> np.ndarray:
+    operators = rank.operators
+    first_rows = np.zeros(1, np.int64)
+    if known(operators["start_ns"]).all():
+        names = operators["name"]
+        kinds = types_or_names(rank).codes + len(names.values) + 1
+        codes = np.where(operators["is_communication"], kinds, names.codes + 1)
+        first_rows = find_repeats(codes, operators["start_ns"])
+    numbers = np.arange(1, len(first_rows) + 1, dtype=np.int32)
+    return take_or_unknown(
+        numbers, np.searchsorted(first_rows, np.arange(len(operators)), "right") - 1
+    )
+
+
+def _spans(operators: Frame, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each step's number, start and end, in time order."""
+    ends_ns = end_ns(operators)
+    timed = known(numbers) & (ends_ns != UNKNOWN)
+    if not timed.any():
+        distinct = np.unique(numbers[known(numbers)])
+        return distinct, np.full(len(distinct), UNKNOWN), np.full(len(distinct), UNKNOWN)
+    numbers = numbers[timed]
+    first_rows = np.sort(group_rows(numbers).first_rows)
+    start_ns = operators["start_ns"][timed][first_rows]
+    return numbers[first_rows], start_ns, np.append(start_ns[1:], ends_ns[timed].max())

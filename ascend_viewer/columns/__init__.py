@@ -1,0 +1,1 @@
+"""Columns, and the ways to sort, group and join them. Nothing here knows of Ascend."""

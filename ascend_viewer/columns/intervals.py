@@ -1,0 +1,153 @@
+"""Sets of time, and nesting of calls."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ascend_viewer.columns.sorting import group_rows, is_sorted, stable_order
+
+_MANY_CALLS = 1000
+_LEVELS_PEELED = 8
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """Sorted spans of time that neither overlap nor touch."""
+
+    start_ns: np.ndarray
+    end_ns: np.ndarray
+
+    @classmethod
+    def union_of(cls, start_ns: np.ndarray, end_ns: np.ndarray) -> Intervals:
+        """The time that any of these spans covers. Empty and backward spans cover none."""
+        real = end_ns > start_ns
+        start_ns, end_ns = start_ns[real], end_ns[real]
+        if len(start_ns) == 0:
+            return cls(start_ns, end_ns)
+        if not is_sorted(start_ns):
+            order = stable_order(start_ns)
+            start_ns, end_ns = start_ns[order], end_ns[order]
+        reach_ns = np.maximum.accumulate(end_ns)
+        breaks = start_ns[1:] > reach_ns[:-1]
+        return cls(start_ns[np.append(True, breaks)], reach_ns[np.append(breaks, True)])
+
+    @classmethod
+    def between(cls, start_ns: int, end_ns: int) -> Intervals:
+        return cls.union_of(np.array([start_ns], np.int64), np.array([end_ns], np.int64))
+
+    def __len__(self) -> int:
+        return len(self.start_ns)
+
+    @property
+    def total_ns(self) -> int:
+        return int((self.end_ns - self.start_ns).sum())
+
+    def __or__(self, other: Intervals) -> Intervals:
+        return Intervals.union_of(
+            np.concatenate([self.start_ns, other.start_ns]),
+            np.concatenate([self.end_ns, other.end_ns]),
+        )
+
+    def __and__(self, other: Intervals) -> Intervals:
+        first = np.searchsorted(other.end_ns, self.start_ns, "right")
+        counts = np.searchsorted(other.start_ns, self.end_ns, "left") - first
+        mine = np.repeat(np.arange(len(self)), counts)
+        theirs = np.arange(len(mine)) + (first - (np.cumsum(counts) - counts))[mine]
+        return Intervals(
+            np.maximum(self.start_ns[mine], other.start_ns[theirs]),
+            np.minimum(self.end_ns[mine], other.end_ns[theirs]),
+        )
+
+    def __sub__(self, other: Intervals) -> Intervals:
+        limits = np.iinfo(np.int64)
+        outside = Intervals(
+            np.append(limits.min, other.end_ns), np.append(other.start_ns, limits.max)
+        )
+        return self & outside
+
+    def covered_ns(self, start_ns: np.ndarray, end_ns: np.ndarray) -> np.ndarray:
+        """How much of each given span lies in this set."""
+        return self._total_before(end_ns) - self._total_before(start_ns)
+
+    def _total_before(self, time_ns: np.ndarray) -> np.ndarray:
+        if len(self) == 0:
+            return np.zeros(len(time_ns), np.int64)
+        totals = np.cumsum(self.end_ns - self.start_ns)
+        time_ns = np.maximum(time_ns, self.start_ns[0])
+        last = np.searchsorted(self.start_ns, time_ns, "right") - 1
+        return totals[last] - np.maximum(self.end_ns[last] - time_ns, 0)
+
+
+class Nesting:
+    """Which call lies in which, thread by thread. Results are rows of the input, or -1."""
+
+    def __init__(self, thread: np.ndarray, start_ns: np.ndarray, end_ns: np.ndarray) -> None:
+        threads = group_rows(thread)
+        self._threads = thread[threads.first_rows]
+        self._order = stable_order(threads.ids, start_ns, -end_ns)
+        self._start_ns, self._end_ns = start_ns[self._order], end_ns[self._order]
+        self._bounds = np.append(0, np.cumsum(np.bincount(threads.ids, minlength=threads.size)))
+        self._outer = np.arange(len(thread)) - 1
+        self._outer[self._bounds[:-1]] = -1
+        for index in np.flatnonzero(np.diff(self._bounds) >= _MANY_CALLS):
+            low, high = self._bounds[index : index + 2]
+            guesses = _past_siblings(self._end_ns[low:high])
+            self._outer[low:high] = np.where(guesses < 0, -1, low + guesses)
+        # Every call starts as the child of an earlier one and climbs until it is contained.
+        self._climb(self._outer, self._end_ns)
+
+    @property
+    def parents(self) -> np.ndarray:
+        """For each call, the innermost other call of its thread that holds it whole."""
+        parents = np.empty_like(self._outer)
+        parents[self._order] = self._rows(self._outer)
+        return parents
+
+    def innermost(
+        self, thread: np.ndarray, time_ns: np.ndarray, *, at_start: bool = True
+    ) -> np.ndarray:
+        """The innermost call with start <= time <= end; start < time without `at_start`."""
+        found = np.full(len(thread), -1)
+        asked_order = stable_order(thread)
+        asked_threads = thread[asked_order]
+        firsts = np.searchsorted(asked_threads, self._threads, "left")
+        lasts = np.searchsorted(asked_threads, self._threads, "right")
+        for index in np.flatnonzero(lasts > firsts):
+            asked = asked_order[firsts[index] : lasts[index]]
+            low, high = self._bounds[index : index + 2]
+            starts = self._start_ns[low:high]
+            before = np.searchsorted(starts, time_ns[asked], "right" if at_start else "left")
+            found[asked] = np.where(before > 0, low + before - 1, -1)
+        self._climb(found, time_ns)
+        return self._rows(found)
+
+    def _climb(self, positions: np.ndarray, until_ns: np.ndarray) -> None:
+        """Move each position outwards, in place, while its call ends before `until_ns`."""
+        moving = np.flatnonzero(positions >= 0)
+        while len(moving := moving[self._end_ns[positions[moving]] < until_ns[moving]]):
+            positions[moving] = self._outer[positions[moving]]
+            moving = moving[positions[moving] >= 0]
+
+    def _rows(self, positions: np.ndarray) -> np.ndarray:
+        return np.append(self._order, -1)[positions]
+
+
+def _past_siblings(end_ns: np.ndarray) -> np.ndarray:
+    """For one thread's calls by start: an earlier position, or -1, with no holder after it.
+
+    Level by level, the calls that no remaining call holds are peeled off. Each points to the last
+    call peeled before its level, which spares it a climb over a long row of siblings.
+    """
+    remaining = np.arange(len(end_ns))
+    guesses = remaining - 1
+    for _level in range(_LEVELS_PEELED):
+        is_outermost = np.ones(len(remaining), bool)
+        is_outermost[1:] = end_ns[1:] > np.maximum.accumulate(end_ns)[:-1]
+        follows_peeled = np.diff(remaining, prepend=-1) > 1
+        last_peeled = np.maximum.accumulate(remaining * follows_peeled) - 1
+        peeled, held = np.flatnonzero(is_outermost), np.flatnonzero(~is_outermost)
+        guesses[remaining[peeled]] = last_peeled[peeled]
+        remaining, end_ns = remaining[held], end_ns[held]
+    return guesses

@@ -1,0 +1,221 @@
+"""Notices about raw slices."""
+
+from ascend_viewer.i18n import N_
+from ascend_viewer.messages import Wording, plural
+
+_COPY_AGAIN = N_("Copy the capture again from the machine that made it.")
+
+_FILES = {
+    "raw-metadata-damaged": Wording("warning", N_("{file} is empty or damaged."), _COPY_AGAIN),
+    "raw-slices-missing": Wording(
+        "warning",
+        plural(
+            "{count:,} slice is missing from the middle of {file}.",
+            "{count:,} slices are missing from the middle of {file}.",
+        ),
+        _COPY_AGAIN,
+    ),
+    "raw-slice-cut": Wording(
+        "warning",
+        plural("{file} is cut short by {count:,} byte.", "{file} is cut short by {count:,} bytes."),
+        _COPY_AGAIN,
+    ),
+    "raw-bytes-skipped": Wording(
+        "warning",
+        plural(
+            "{count:,} byte of {file} is part of a cut or damaged record, and was skipped.",
+            "{count:,} bytes of {file} are cut or damaged records, and were skipped.",
+        ),
+    ),
+}
+
+_PIECES = {
+    "raw-no-device-data": Wording(
+        "error",
+        N_("{file} holds no device data, so there are no operators; only the host side is shown."),
+        N_("Let the program end normally, and capture with msprof --task-time=l1."),
+    ),
+    "raw-no-host-tasks": Wording(
+        "warning",
+        N_("{file} holds no task_track records, so the device's tasks have no names."),
+        N_("Open the whole PROF folder, with its host folder in it."),
+    ),
+    "raw-no-operators": Wording(
+        "warning", N_("{file} logs no run of a kernel, so there are no operators.")
+    ),
+    "raw-calls-missing": Wording(
+        "warning",
+        N_("{file} holds no API calls, so operators have only their kernels' names."),
+        _COPY_AGAIN,
+    ),
+    "raw-descriptions-missing": Wording(
+        "warning",
+        N_("{file} holds no usable node_basic_info, so operators have no types or block counts."),
+        _COPY_AGAIN,
+    ),
+    "raw-devices-absent": Wording(
+        "warning",
+        N_("The host launched tasks on devices that have no folder in {file}: {devices}."),
+    ),
+    "raw-types-missing": Wording(
+        "warning",
+        N_("{file} holds no type_info_dic, so API calls appear as numbers."),
+        _COPY_AGAIN,
+    ),
+    "raw-names-missing": Wording(
+        "warning",
+        plural(
+            "{count:,} name is missing from the hash_dic in {file}, and appears as a number.",
+            "{count:,} names are missing from the hash_dic in {file}, and appear as numbers.",
+        ),
+        N_("The dictionary is completed when the profiled program ends normally."),
+    ),
+    "raw-host-clock-missing": Wording(
+        "warning",
+        N_("{file} lacks info.json, start_info or host_start.log, so host calls are not shown."),
+        _COPY_AGAIN,
+    ),
+    "raw-device-clock-missing": Wording(
+        "warning",
+        N_(
+            "{file} lacks start_info or a start log. Durations are right, but the first task is "
+            "placed at the start of the capture, and not in line with the host's calls."
+        ),
+        _COPY_AGAIN,
+    ),
+    "raw-device-frequency-missing": Wording(
+        "error",
+        N_("The info.json in {file} gives no clock frequency, so its tasks cannot be timed."),
+        _COPY_AGAIN,
+    ),
+    "raw-counter-settings-missing": Wording(
+        "warning",
+        N_("Without the sample.json of {file}, nothing says what its counters count."),
+        _COPY_AGAIN,
+    ),
+    "raw-chip-unknown": Wording(
+        "warning",
+        N_(
+            "The chip of {file} is unknown (platform_version {chip}). Its tasks are shown where "
+            "their records have a known layout; its counters are not."
+        ),
+    ),
+    "raw-version-unknown": Wording(
+        "warning", N_("{file} has the unknown format version {version}, and was read as 1.0.")
+    ),
+    "raw-record-version-unknown": Wording(
+        "warning",
+        plural(
+            "{count:,} task_track record in {file} is of an unknown version; "
+            "only its ids and type were read.",
+            "{count:,} task_track records in {file} are of an unknown version; "
+            "only their ids and type were read.",
+        ),
+    ),
+    "raw-marks-unpaired": Wording(
+        "info",
+        plural(
+            "{count:,} task in {file} has only a start or only an end, and is left out.",
+            "{count:,} tasks in {file} have only a start or only an end, and are left out.",
+        ),
+    ),
+    "raw-times-implausible": Wording(
+        "warning",
+        plural(
+            "{count:,} task in {file} has a time far outside the capture, and is left out.",
+            "{count:,} tasks in {file} have times far outside the capture, and are left out.",
+        ),
+    ),
+    "raw-tasks-recovered": Wording(
+        "info",
+        plural(
+            "{count:,} communication task was launched from a worker thread. It is marked as "
+            "recovered: the vendor's export ties it to no collective.",
+            "{count:,} communication tasks were launched from worker threads. They are marked as "
+            "recovered: the vendor's export ties them to no collective.",
+        ),
+    ),
+    "raw-aicpu-communication": Wording(
+        "info",
+        N_(
+            "Some communication was expanded on the AI CPU. Its kernels count as communication, "
+            "but the tasks that they start, with their ranks, links and bytes, are not decoded."
+        ),
+    ),
+    "raw-first-runs-dropped": Wording(
+        "info",
+        N_(
+            "Profiling attached to a running process, so the first run of each graph may be "
+            "incomplete. As in the vendor's export, its tasks in {file} are left out: {count:,}."
+        ),
+    ),
+    "raw-memory-unverified": Wording(
+        "info",
+        N_(
+            "Allocations from memory_application are marked as unverified: no capture from "
+            "hardware has confirmed that record's layout."
+        ),
+    ),
+}
+
+# The checks of the health table, which shows their remedies too.
+_HEALTH = {
+    "raw-host-tasks-unmatched": Wording(
+        "warning",
+        N_("Launched tasks that {file} never logs: {count:,} of {total:,}."),
+        N_("Synchronise the device before profiling stops, and raise msprof --storage-limit."),
+    ),
+    "raw-device-tasks-unmatched": Wording(
+        "warning",
+        N_(
+            "Unattributed tasks in {file}, which no host record names: {count:,} of {total:,}, "
+            "with {share} of the device's time."
+        ),
+        N_(
+            "Start profiling before the graph is loaded or captured, and raise msprof "
+            "--storage-limit."
+        ),
+    ),
+    "raw-kernels-undescribed": Wording(
+        "warning",
+        N_(
+            "Kernels in {file} that have lost their description and appear only as tasks: "
+            "{count:,}, with {share} of the device's time."
+        ),
+        N_("Raise msprof --storage-limit, and let the program end normally."),
+    ),
+    "raw-shapes-missing": Wording(
+        "info",
+        N_(
+            "Operators in {file} without shapes: {count:,} of {total:,}, with {share} of the "
+            "device's time."
+        ),
+        N_(
+            "Shapes need msprof --task-time=l1, or ProfilerLevel.Level1 in torch_npu; "
+            "a kernel that is launched directly has none."
+        ),
+    ),
+    "raw-counters-missing": Wording(
+        "info",
+        N_(
+            "Operators in {file} without counters: {count:,} of {total:,}, with {share} of the "
+            "device's time."
+        ),
+        N_("Counters need msprof --ai-core=on --aic-mode=task-based, or aic_metrics in torch_npu."),
+    ),
+    "raw-counter-records-unmatched": Wording(
+        "info",
+        N_("Counter records in {file} that belong to no logged task: {count:,} of {total:,}."),
+        N_("Raise msprof --storage-limit, and let the program end normally."),
+    ),
+    "raw-aged": Wording(
+        "warning",
+        N_(
+            "The oldest slices were deleted (aging): {count:,} of {total:,}. The first {time} of "
+            "the capture, {share} of it, are incomplete."
+        ),
+        N_("Raise msprof --storage-limit, free disk space, or profile fewer steps."),
+    ),
+}
+
+WORDINGS = _FILES | _PIECES | _HEALTH

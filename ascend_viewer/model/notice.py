@@ -1,0 +1,51 @@
+"""What was skipped, guessed or could not be joined.
+
+A notice holds a code and parameters, never words: those are chosen, and translated, when it is
+shown. The package `messages` holds them.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ascend_viewer.i18n import N_, _, ngettext
+from ascend_viewer.messages import Severity, wordings
+
+_SEVERITY_NAMES = {"info": N_("note"), "warning": N_("warning"), "error": N_("error")}
+
+
+@dataclass(frozen=True)
+class Notice:
+    code: str
+    file: str | None = None
+    count: int | None = None
+    details: dict[str, Any] = field(default_factory=dict, hash=False)
+
+    @classmethod
+    def of(cls, code: str, *, file: object = None, count: Any = None, **details: Any) -> Notice:
+        """`details` fill the wording's other fields, and must be plain strings or numbers."""
+        name = None if file is None else _readable(str(file))
+        details = {key: _readable(v) if isinstance(v, str) else v for key, v in details.items()}
+        return cls(code, name, None if count is None else int(count), details)
+
+    @property
+    def severity(self) -> Severity:
+        return wordings()[self.code].severity
+
+    @property
+    def severity_name(self) -> str:
+        return _(_SEVERITY_NAMES[self.severity])
+
+    @property
+    def message(self) -> str:
+        """What happened, then what to do about it."""
+        _severity, message, remedy = wordings()[self.code]
+        what = _(message) if isinstance(message, str) else ngettext(*message, self.count or 0)
+        template = f"{what} {_(remedy)}" if remedy else what
+        return template.format(file=self.file, count=self.count, **self.details)
+
+
+def _readable(text: str) -> str:
+    """A file name that is not UTF-8 holds surrogates, which can be neither stored nor printed."""
+    return text.encode("utf-8", "replace").decode()

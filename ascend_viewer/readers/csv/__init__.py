@@ -1,0 +1,5 @@
+"""Exported tables: CSV files and workbooks."""
+
+from ascend_viewer.readers.csv import mindspore, reading
+
+READERS = (mindspore.READER, *reading.READERS)

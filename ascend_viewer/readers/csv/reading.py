@@ -1,0 +1,116 @@
+"""A reader for each kind of exported table.
+
+Formats of one kind fill the same table of the model, so their files make one source.
+"""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import zip_longest
+from pathlib import Path
+
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.progress import Progress
+from ascend_viewer.model.schema import BRIEF_COLUMNS
+from ascend_viewer.model.sources import Facts, Reading, Source
+from ascend_viewer.readers.csv import device_tables, memory, operators, statistics
+from ascend_viewer.readers.csv.devices import devices_at_a_glance, rows_by_device
+from ascend_viewer.readers.csv.series import missing_slices, series_of
+from ascend_viewer.readers.csv.sheets.layout import Layout
+from ascend_viewer.readers.csv.sheets.reading import read_sheet
+from ascend_viewer.readers.csv.sheets.sheet import Sheet, find_sheet
+from ascend_viewer.readers.reader import Folder, Reader, head_of
+
+_FORMATS = {
+    table.layout: table
+    for module in (operators, statistics, device_tables, memory)
+    for table in module.FORMATS
+}
+_LAYOUTS = tuple(_FORMATS)
+_BRIEF_KEYS = BRIEF_COLUMNS | {"device", "wait_ns"}  # the wait tells the unit of old start times
+_OPERATOR_KINDS = {table.kind for table in operators.FORMATS}
+
+
+def _sheets_in(folder: Folder) -> dict[str, dict[Layout, dict[Path, Sheet]]]:
+    """By kind, layout and file."""
+    sheets: dict[str, dict[Layout, dict[Path, Sheet]]] = {}
+    for file in folder.files:
+        # Discovery explains the files that no reader takes.
+        with contextlib.suppress(ProfileError, OSError):
+            if sheet := find_sheet(file, folder.head(file), _LAYOUTS):
+                of_kind = sheets.setdefault(_FORMATS[sheet.layout].kind, {})
+                of_kind.setdefault(sheet.layout, {})[file] = sheet
+    return sheets
+
+
+def _recognise(kind: str, folder: Folder) -> Iterator[Source]:
+    by_layout = folder.shared(_sheets_in).get(kind, {})
+    series = [
+        [[by_layout[layout][file] for file in files] for files in series_of(by_layout[layout])]
+        for layout in sorted(by_layout, key=_LAYOUTS.index)
+    ]
+    for together in zip_longest(*series, fillvalue=[]):
+        sheets = [sheet for parts in together for sheet in parts]
+        table = _FORMATS[sheets[0].layout]
+        files = tuple(sheet.file for sheet in sheets)
+        source = Source(kind, files[0], files, table.offers, devices_at_a_glance(sheets))
+        yield table.describe(source, sheets)
+
+
+def _read(source: Source, progress: Progress) -> list[Reading]:
+    parts: dict[Layout, list[tuple[Sheet, Frame]]] = defaultdict(list)
+    notices = []
+    for index, file in enumerate(source.files):
+        sheet = find_sheet(file, head_of(file), _LAYOUTS)
+        if sheet is None:
+            raise ProfileError(_("it changed after the profile was opened"))
+        if source.is_brief:
+            sheet = replace(
+                sheet, fields={k: f for k, f in sheet.fields.items() if k in _BRIEF_KEYS}
+            )
+        rows, faults = read_sheet(sheet, partial(_report, progress, index, len(source.files)))
+        parts[sheet.layout].append((sheet, rows))
+        notices += faults
+    if missing := missing_slices(source.files):
+        numbers = ", ".join(map(str, missing[:20]))
+        notices.append(Notice.of("table-slices-missing", file=source.path, numbers=numbers))
+    by_device = defaultdict(list)
+    for layout in list(parts):
+        sheet, rows = _stacked(parts.pop(layout))
+        for device, its_rows in rows_by_device(rows, sheet.file).items():
+            by_device[device].append(_FORMATS[layout].convert(its_rows, sheet))
+    if source.devices and None not in source.devices and {*by_device} - {*source.devices, None}:
+        notices.append(Notice.of("devices-mixed", file=source.path))
+    if len(by_device) > 1 and None in by_device:
+        shared = by_device.pop(None)
+        for readings in by_device.values():
+            readings += shared
+    return [_merged(readings, device, notices) for device, readings in by_device.items()]
+
+
+def _stacked(parts: Sequence[tuple[Sheet, Frame]]) -> tuple[Sheet, Frame]:
+    return parts[0][0], Frame.concat([rows for _sheet, rows in parts])
+
+
+def _merged(readings: list[Reading], device: int | None, notices: list[Notice]) -> Reading:
+    tables = {name: Frame.concat([r.tables[name] for r in readings]) for name in readings[0].tables}
+    facts = Facts(device=device).filled_from(readings[0].facts)
+    notices = notices + [notice for reading in readings for notice in reading.notices]
+    if any(notice.code == "times-destroyed" for notice in notices):  # which says why
+        notices = [notice for notice in notices if notice.code != "starts-unknown"]
+    return Reading(tables, facts, notices)
+
+
+def _report(progress: Progress, index: int, count: int, share: float) -> None:
+    progress((index + share) / count)
+
+
+READERS = tuple(
+    Reader(kind, title, partial(_recognise, kind), _read, reads_briefly=kind in _OPERATOR_KINDS)
+    for kind, title in {table.kind: table.title for table in _FORMATS.values()}.items()
+)

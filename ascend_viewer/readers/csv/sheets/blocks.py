@@ -1,0 +1,66 @@
+"""A sheet's rows as blocks that can be parsed apart from each other."""
+
+import io
+from collections.abc import Iterator
+from itertools import islice
+
+from ascend_viewer.readers.csv.sheets.encoding import WIDE_ENCODINGS
+from ascend_viewer.readers.csv.sheets.sheet import Sheet
+from ascend_viewer.readers.csv.sheets.workbook import pages_as_csv
+from ascend_viewer.readers.reader import HEAD_BYTES
+
+BLOCK_BYTES = 4 * 2**20
+MAX_ROW_BYTES = 16 * 2**20
+_MAX_LINES_IN_CELL = 2000
+_WIDE_ROW_CELLS = 16
+"""In a narrower table, one line of a cell full of shapes could pass for a row."""
+_QUOTE = ord('"')
+
+
+class RowTooLongError(ValueError):
+    """Such as the zeros that an interrupted download leaves."""
+
+
+def blocks_of(sheet: Sheet) -> Iterator[memoryview]:
+    """Everything below the header. Only the last block may end inside a row."""
+    with _opened(sheet) as stream:
+        lines = stream.read(4 * HEAD_BYTES).splitlines(keepends=True)
+        pending = b"".join(lines[sheet.header_line + 1 :])
+        while len(pending) <= MAX_ROW_BYTES:
+            block = bytearray(len(pending) + BLOCK_BYTES)
+            block[: len(pending)] = pending
+            size = len(pending) + stream.readinto(memoryview(block)[len(pending) :])
+            if size < len(block):
+                yield memoryview(block)[:size]
+                return
+            if end := _end_of_rows(block, sheet):
+                yield memoryview(block)[:end]
+            pending = bytes(block[end:])
+    raise RowTooLongError
+
+
+def _opened(sheet: Sheet) -> io.BufferedIOBase:
+    if sheet.page is not None:
+        return io.BytesIO(next(islice(pages_as_csv(sheet.file), sheet.page, None)))
+    if sheet.encoding in WIDE_ENCODINGS:
+        return io.BytesIO(sheet.file.read_bytes().decode(sheet.encoding, "replace").encode())
+    return sheet.file.open("rb")  # other encodings leave line ends and separators as they are
+
+
+def _end_of_rows(block: bytearray, sheet: Sheet) -> int:
+    """The last line end outside quotes or, after a stray quote, simply the last. 0 if none."""
+    line_end = b"\n" if b"\n" in block else b"\r"
+    last = end = block.rfind(line_end) + 1
+    quotes = None if _QUOTE in block else 0
+    for _line in range(_MAX_LINES_IN_CELL):
+        start = block.rfind(line_end, 0, max(end - 1, 0)) + 1
+        line = block[start:end]
+        is_whole_row = line.count(sheet.separator.encode()) >= sheet.width - 1
+        if is_whole_row and sheet.width > _WIDE_ROW_CELLS and not line.count(_QUOTE) % 2:
+            return end  # which spares counting the block's quotes
+        quotes = block.count(_QUOTE, 0, end) if quotes is None else quotes
+        if end and not quotes % 2:
+            return end
+        quotes -= line.count(_QUOTE)
+        end = start
+    return last

@@ -1,0 +1,157 @@
+"""Reading columns from a database without ever writing beside it."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import numpy as np
+import pyarrow as pa
+
+from ascend_viewer.columns import arrow
+from ascend_viewer.columns.frame import UNKNOWN, Frame, Values, known, take_or_unknown
+from ascend_viewer.columns.sorting import find
+from ascend_viewer.columns.text import Text
+
+_BATCH_ROWS = 262_144
+
+
+class Column(NamedTuple):
+    """A column under any of the names that it has had; case and underscores do not count."""
+
+    kind: type
+    names: tuple[str, ...]
+
+
+def integer(*names: str) -> Column:
+    return Column(int, names)
+
+
+def real(*names: str) -> Column:
+    return Column(float, names)
+
+
+def text(*names: str) -> Column:
+    return Column(str, names)
+
+
+# The driver takes a column's type from its first rows, so each gets one type and no NULL.
+_SELECT = {
+    int: f"IFNULL(CAST({{}} AS INTEGER), {UNKNOWN})",
+    float: "IFNULL(CAST({} AS REAL), 9e999)",
+    str: "IFNULL(CAST({} AS TEXT), '')",
+}
+
+
+class Database:
+    """A table or column that the file lacks reads as empty or unknown."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        path = quote(os.fsencode(file.absolute().as_posix()))
+        # Immutable: SQLite then takes no locks and makes no journal or shared-memory files.
+        self._uri = f"file://{'' if path.startswith('/') else '/'}{path}?mode=ro&immutable=1"
+        self._connection = sqlite3.connect(self._uri, uri=True)
+        self._connection.text_factory = lambda data: data.decode("utf-8", "replace")
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @cached_property
+    def tables(self) -> set[str]:
+        # With this, a file that was cut short still gives the tables that lie before the cut.
+        self._connection.execute("PRAGMA writable_schema = ON")
+        listed = self.rows("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0")
+        return {name for (name,) in listed}
+
+    def rows(self, query: str) -> list[Any]:
+        """For the few rows that a glance needs: it spares loading the columnar driver."""
+        return self._connection.execute(query).fetchall()
+
+    def read(self, table: str, **columns: Column) -> Frame:
+        batches = list(self.batches(table, **columns))
+        return Frame.concat(batches or [Frame({k: _nothing(c) for k, c in columns.items()})])
+
+    def batches(self, table: str, **columns: Column) -> Iterator[Frame]:
+        if table not in self.tables:
+            return
+        stated = {_plain(row[1]): row[1] for row in self.rows(f"PRAGMA table_info({table})")}
+        selected = ", ".join(_selection(column, stated) for column in columns.values())
+        for batch in self._execute(f"SELECT {selected} FROM {table}"):
+            if batch.num_rows:
+                yield Frame(dict(zip(columns, map(_values, batch.columns), strict=True)))
+
+    def strings(self, ids: np.ndarray) -> Text:
+        """The texts behind the ids that stand for them in every other table."""
+        return _look_up(self._strings, ids).compact()
+
+    def names(self, enumeration: str, ids: np.ndarray) -> Text:
+        return _look_up(self.read(enumeration, id=integer("id"), value=text("name")), ids)
+
+    @cached_property
+    def _strings(self) -> Frame:
+        return self.read("STRING_IDS", id=integer("id"), value=text("value"))
+
+    def _execute(self, query: str) -> Iterator[pa.RecordBatch]:
+        import adbc_driver_manager as adbc
+        import adbc_driver_sqlite
+
+        try:
+            with (
+                adbc_driver_sqlite.connect(self._uri) as database,
+                adbc.AdbcConnection(database) as connection,
+                adbc.AdbcStatement(connection) as statement,
+            ):
+                statement.set_sql_query("PRAGMA writable_schema = ON")
+                statement.execute_update()
+                statement.set_options(**{"adbc.sqlite.query.batch_rows": str(_BATCH_ROWS)})
+                statement.set_sql_query(query)
+                with pa.RecordBatchReader.from_stream(statement.execute_query()[0]) as reader:
+                    yield from reader
+        except (adbc.Error, OSError, pa.ArrowException) as error:
+            raise sqlite3.DatabaseError(str(error).rpartition(": ")[2]) from error
+
+
+def join(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """As `find`, but an unknown key matches nothing."""
+    return np.where(known(wanted), find(keys, wanted), -1)
+
+
+def joined(frame: Frame, key: str, wanted: np.ndarray) -> Frame:
+    """The row of `frame` for each wanted key; unknown where there is none."""
+    rows = join(frame[key], wanted)
+    return Frame({name: take_or_unknown(frame[name], rows) for name in frame})
+
+
+def _look_up(table: Frame, ids: np.ndarray) -> Text:
+    return take_or_unknown(table["value"], join(table["id"], ids))
+
+
+def _plain(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def _selection(column: Column, stated: dict[str, str]) -> str:
+    names = (stated[_plain(name)] for name in column.names if _plain(name) in stated)
+    return _SELECT[column.kind].format(next((f'"{name}"' for name in names), "NULL"))
+
+
+def _nothing(column: Column) -> Values:
+    return Text.of([]) if column.kind is str else np.zeros(0, np.dtype(column.kind))
+
+
+def _values(array: pa.Array) -> Values:
+    if pa.types.is_floating(array.type):
+        numbers = arrow.to_numpy(array)
+        return np.where(np.isinf(numbers), np.nan, numbers)
+    if pa.types.is_integer(array.type):
+        return arrow.to_numpy(array)
+    try:
+        array.validate(full=True)
+    except pa.ArrowInvalid:
+        cells = array.view(pa.binary()).to_pylist()
+        array = arrow.strings([cell.decode("utf-8", "replace") for cell in cells])
+    return Text.from_arrow(array)

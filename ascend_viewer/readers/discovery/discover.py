@@ -1,0 +1,145 @@
+"""What is in these paths, and which files belong to which process and run."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.progress import Progress, no_progress
+from ascend_viewer.model.sources import Process, Run
+from ascend_viewer.readers.discovery.bundles import Bundle, bundles_of
+from ascend_viewer.readers.discovery.explain import nothing_found
+from ascend_viewer.readers.discovery.jobs import jobs_of
+from ascend_viewer.readers.discovery.moved import merged_nearby
+from ascend_viewer.readers.discovery.places import nearest_on_disk, readable
+from ascend_viewer.readers.discovery.processes import processes_of, with_devices_left_open
+from ascend_viewer.readers.discovery.search import Search
+
+T = TypeVar("T")
+
+
+def discover(paths: Sequence[Path], scratch: Path, progress: Progress = no_progress) -> list[Run]:
+    """The runs in `paths`, in path order. Archives are unpacked below `scratch`.
+
+    Raises `ProfileError`, naming a file and the cause, if there are none.
+    """
+    dropped = [Path(os.path.normpath(path.absolute())) for path in paths]
+    search = Search(scratch, progress)
+    search.run(_existing(dropped, search.notices))
+    if not search.has_data:
+        raise nothing_found(dropped, search.causes(), search.walk.is_cut_short)
+    bundles = [bundle for bundle in merged_nearby(bundles_of(search.found)) if bundle.has_data]
+    homes = Counter(bundle.home for bundle in bundles)
+    runs = [_run_of(job, homes) for job in jobs_of(bundles)]
+    if len(runs) == 1 and len(runs[0].processes) == 1:
+        runs = [replace(runs[0], processes=(with_devices_left_open(runs[0].processes[0]),))]
+    runs = _with_graphs(runs, search.graphs)
+    if search.walk.is_cut_short:
+        search.notices.append(Notice.of("search-cut-short", file=_common(dropped)))
+    runs = _with_notices(sorted(runs, key=_path_order), search.notices)
+    return [replace(run, name=readable(run.name)) for run in _named(runs, dropped)]
+
+
+def _existing(paths: list[Path], notices: list[Notice]) -> list[Path]:
+    existing = []
+    for path in paths:
+        try:
+            path.stat()
+            existing.append(path)
+        except FileNotFoundError:
+            notices.append(Notice.of("path-missing", file=path))
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or str(error)
+            notices.append(Notice.of("source-unreadable", file=path, cause=cause))
+    return existing
+
+
+def _run_of(job: list[Bundle], homes: Counter[Path]) -> Run:
+    processes: list[Process] = []
+    notices: list[Notice] = []
+    for bundle in sorted(job, key=lambda bundle: _natural(bundle.members[0].place)):
+        its_processes, its_notices = processes_of(bundle, is_alone=homes[bundle.home] == 1)
+        processes += its_processes
+        notices += its_notices
+    path = _common(process.path for process in processes)
+    return Run(path.name, path, tuple(processes), notices=tuple(notices))
+
+
+def _with_graphs(runs: list[Run], graphs: dict[Path, Path]) -> list[Run]:
+    """A dump joins the runs nearest to it; with no profile at all, dumps make a run."""
+    if not runs:
+        path = _common(folder / file.name for file, folder in graphs.items())
+        return [Run(path.name, path, graph_files=tuple(sorted(graphs, key=_natural)))]
+    shares = _shared_out(runs, [(graphs[file], file) for file in sorted(graphs, key=_natural)])
+    return [replace(run, graph_files=files) for run, files in zip(runs, shares, strict=True)]
+
+
+def _with_notices(runs: list[Run], notices: list[Notice]) -> list[Run]:
+    shares = _shared_out(runs, [(Path(notice.file or ""), notice) for notice in notices])
+    return [replace(r, notices=r.notices + more) for r, more in zip(runs, shares, strict=True)]
+
+
+def _shared_out(runs: list[Run], placed: list[tuple[Path, T]]) -> list[tuple[T, ...]]:
+    """Each run's items: an item goes to the runs in the nearest folder around it that has any."""
+    shares: list[list[T]] = [[] for _run in runs]
+    below = defaultdict(list)
+    for run, share in zip(runs, shares, strict=True):
+        for folder in (run.path, *run.path.parents):
+            below[folder].append(share)
+    for place, item in placed:
+        for share in next((below[f] for f in (place, *place.parents) if f in below), shares):
+            share.append(item)
+    return list(map(tuple, shares))
+
+
+def _named(runs: list[Run], dropped: list[Path]) -> list[Run]:
+    """A lone run is called what was dropped; several, by their paths below that."""
+    if len(runs) == 1 and len(dropped) == 1:
+        return [replace(runs[0], name=_name_of(dropped[0], runs[0].path), path=dropped[0])]
+    root = _common(run.path for run in runs)
+    names = [_telling_name(run.path, root) for run in runs]
+    repeated = {name for name, count in Counter(names).items() if count > 1}
+    return [
+        replace(
+            run,
+            name=f"{name} ({_first_name(run)})" if name in repeated else name,
+            path=nearest_on_disk(run.path),
+        )
+        for run, name in zip(runs, names, strict=True)
+    ]
+
+
+def _name_of(dropped: Path, found: Path) -> str:
+    """`ASCEND_PROFILER_OUTPUT` says less than the rank's folder around it."""
+    is_inner = dropped.is_dir() and dropped.is_relative_to(found)
+    return (found if is_inner else dropped).name or str(dropped)
+
+
+def _telling_name(path: Path, root: Path) -> str:
+    parts = path.relative_to(root).parts if path.is_relative_to(root) else ()
+    return "/".join(parts if len(parts) < 3 else (parts[0], "…", parts[-1])) or path.name
+
+
+def _common(paths: Iterable[Path]) -> Path:
+    listed = list(paths)
+    try:
+        return Path(os.path.commonpath(listed))
+    except ValueError:  # on different drives
+        return listed[0]
+
+
+def _path_order(run: Run) -> tuple[object, ...]:
+    return run.path.parts, _first_name(run)
+
+
+def _first_name(run: Run) -> str:
+    return run.processes[0].path.name if run.processes else ""
+
+
+def _natural(path: Path) -> list[str]:
+    """`rank_2` before `rank_10`."""
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in path.parts]

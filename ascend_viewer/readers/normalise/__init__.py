@@ -1,0 +1,1 @@
+"""What the readers' rows mean, decided once for every format."""

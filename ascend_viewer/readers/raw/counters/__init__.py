@@ -1,0 +1,1 @@
+"""From the cores' counter records to the vendor's columns."""

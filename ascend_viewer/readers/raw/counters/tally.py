@@ -1,0 +1,112 @@
+"""The counters of each run, for each kind of core, before any formula is applied."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from ascend_viewer.readers.raw.device.records import Device
+from ascend_viewer.readers.raw.format import layouts
+from ascend_viewer.readers.raw.format.framing import select
+from ascend_viewer.readers.raw.matching import NO_ROW, changes
+
+CUBE, VECTOR, NO_SIDE = 0, 1, -1
+COUNTER_KINDS = ("ffts_profile", "aicore")
+_ALL_ZERO = 0
+"""The slot of every side that has no record."""
+
+
+@dataclass(frozen=True)
+class Side:
+    """The cube or the vector cores, or the only kind that a chip has."""
+
+    prefix: str
+    group: str
+    events: list[int]
+    cores: int | None
+
+    @property
+    def is_custom(self) -> bool:
+        """The user chose the events. The vendor reads those with its Python engine on any chip."""
+        return self.group.startswith("Custom")
+
+
+def sides_of(device: Device) -> list[Side]:
+    """None at all where the capture does not say enough to name a counter."""
+    metadata = device.metadata
+
+    def side(prefix: str, option: str, cores: int | None) -> Side:
+        listed = metadata.setting(f"{option}_profiling_events")
+        events = [int(event, 16) for event in re.findall(r"0[xX]([0-9a-fA-F]{1,8})", listed)]
+        capacity = 10 if device.capture.has_long_task_ids else 8
+        return Side(prefix, metadata.setting(f"{option}_metrics"), events[:capacity], cores)
+
+    sides = [side("aic_" if device.chip.has_two_sides else "", "ai_core", metadata.cube_cores)]
+    if device.chip.has_two_sides:
+        sides.append(side("aiv_", "aiv", metadata.vector_cores))
+    is_sampled = metadata.setting("ai_core_profiling_mode") == "sample-based"
+    is_usable = device.chip.family and not is_sampled and any(side.events for side in sides)
+    return sides if is_usable else []
+
+
+class Tally:
+    """Arrays are by run of the task log, with one more cell for no run.
+
+    Most runs use one side only, so a side's values are in a slot that is taken when needed.
+    """
+
+    def __init__(self, device: Device, run_count: int) -> None:
+        size = run_count + 1
+        self.sides = sides_of(device)
+        self.main_side = np.full(size, NO_SIDE, np.int8)
+        self.is_mix = np.zeros(size, bool)
+        self.block_counts = np.zeros(size, np.int64)
+        self.end_ticks = np.zeros(size, np.int64)
+        self.busy_ticks = np.zeros((len(self.sides), size * device.capture.has_long_task_ids))
+        """Only a chip whose records time themselves has this."""
+        self.record_count = self.unmatched_count = 0
+
+        stored_bytes = sum(s.size for kind in COUNTER_KINDS for s in device.slices.of(kind))
+        width = max((1 + len(side.events) for side in self.sides), default=0)
+        self._values = np.empty((width, 1 + stored_bytes // layouts.FFTS_PMU.itemsize))
+        self._values[:, _ALL_ZERO] = 0
+        self._slots = np.full((len(self.sides), size), _ALL_ZERO)
+        self._slot_count = 1
+
+    def values_of(self, side: int, runs: np.ndarray) -> list[np.ndarray]:
+        """The cycles, and then each event's count."""
+        slots = self._slots[side, runs]
+        return [row.take(slots) for row in self._values[: 1 + len(self.sides[side].events)]]
+
+    def put(self, records: np.ndarray, runs: np.ndarray, side: np.ndarray) -> None:
+        """Records of whole tasks or contexts."""
+        is_matched = runs != NO_ROW
+        self.record_count += len(runs)
+        self.unmatched_count += len(runs) - int(np.count_nonzero(is_matched))
+        runs, side = runs[is_matched], side[is_matched]
+        self.main_side[runs] = side
+        slots = self._take_slots(runs, side)
+        for row, values in zip(slots, _values_in(select(records, is_matched)), strict=False):
+            row[:] = values
+
+    def add(self, records: np.ndarray, runs: np.ndarray, side: np.ndarray) -> None:
+        """Records of single blocks."""
+        is_matched = runs != NO_ROW
+        records, runs, side = select(records, is_matched), runs[is_matched], side[is_matched]
+        firsts = np.flatnonzero(changes(runs, side))  # a run's blocks mostly follow each other
+        np.add.at(self.block_counts, runs[firsts], np.diff(firsts, append=len(runs)))
+        runs, side = runs[firsts], side[firsts]
+        is_new = self._slots[side, runs] == _ALL_ZERO
+        self._take_slots(runs[is_new], side[is_new])[:] = 0
+        slots = self._slots[side, runs]
+        for row, values in zip(self._values, _values_in(records), strict=False):
+            np.add.at(row, slots, np.add.reduceat(values, firsts).astype(np.float64))
+
+    def _take_slots(self, runs: np.ndarray, side: np.ndarray) -> np.ndarray:
+        first, self._slot_count = self._slot_count, self._slot_count + len(runs)
+        self._slots[side, runs] = np.arange(first, self._slot_count)
+        return self._values[:, first : self._slot_count]
+
+
+def _values_in(records: np.ndarray) -> list[np.ndarray]:
+    return [records["cycles"], *records["counters"].T]

@@ -1,0 +1,1 @@
+"""When each task ran on a device, and which launch it came from."""

@@ -1,0 +1,1 @@
+"""How slices are laid out, and how their bytes become records."""

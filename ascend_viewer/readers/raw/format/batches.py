@@ -1,0 +1,38 @@
+"""Telling apart tasks that share their ids.
+
+Task ids wrap and stream ids are reused. Host and device each write a flip when that happens, and a
+task's batch is the number of flips that its stream has seen.
+"""
+
+import numpy as np
+
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.sorting import stable_order
+from ascend_viewer.readers.raw.format.layouts import ALL_ONES_16
+from ascend_viewer.readers.raw.matching import NO_ROW, History, pick, turns
+
+_STREAM_DESTROYED = ALL_ONES_16
+
+
+def batches_of(tasks: Frame, flips: Frame) -> np.ndarray:
+    """Both have a stream, a task and ticks; `flips` has its stored count too."""
+    if len(flips) == 0:
+        return np.zeros(len(tasks), np.int32)
+    flips = flips.take(stable_order(flips["stream"], flips["ticks"]))
+    stream, ticks = tasks["stream"], tasks["ticks"]
+    previous = History(flips["stream"], flips["ticks"]).latest(stream, ticks, strictly=True)
+    batches = pick((turns(flips["stream"]) + 1).astype(np.int32), previous, 0)
+    flips = flips.assign(task=np.where(flips["flips"] == _STREAM_DESTROYED, 0, flips["task"]))
+    if not flips["task"].any():
+        return batches
+    following = np.where(previous == NO_ROW, np.searchsorted(flips["stream"], stream), previous + 1)
+    following[pick(flips["stream"].astype(np.int64), following, -1) != stream] = NO_ROW
+    return batches + _overtook_flip(tasks, flips, following)
+
+
+def _overtook_flip(tasks: Frame, flips: Frame, following: np.ndarray) -> np.ndarray:
+    """Other threads may take a batch's first ids before its flip is written."""
+    has_low_id = tasks["task"] < pick(flips["task"], following, 0)
+    last_high_ticks = np.full(len(flips) + 1, np.iinfo(np.int64).min)
+    np.maximum.at(last_high_ticks, following[~has_low_id], tasks["ticks"][~has_low_id])
+    return has_low_id & (tasks["ticks"] > last_high_ticks[following])

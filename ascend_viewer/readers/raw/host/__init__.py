@@ -1,0 +1,1 @@
+"""What the host's records say about each task."""

@@ -1,0 +1,68 @@
+"""The operators of captured ACL graphs, which are described by task and not by call."""
+
+import numpy as np
+
+from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.sorting import find, group_rows
+from ascend_viewer.readers.raw.format import layouts
+from ascend_viewer.readers.raw.format.slices import Slices, fields_of
+from ascend_viewer.readers.raw.host.tensors import TensorPool, lists_of
+from ascend_viewer.readers.raw.matching import NO_ROW
+
+_FIELDS = ("model", "device", "stream", "task", "name", "op_type", "task_type")
+_DETAILS = ("blocks", "mix_ratio", "hf32")
+_HEADER_BYTES = 24
+
+
+def read_captured_operators(slices: Slices) -> tuple[Frame, Frame]:
+    """The operators, each with its `list`: a row of the second frame, the six tensor columns."""
+    pool = TensorPool()
+
+    def decode(records: np.ndarray) -> Frame:
+        return fields_of(records, *_FIELDS, *_DETAILS).assign(count=pool.add_from(records))
+
+    frames = [slices.decode("capture_op_info", layouts.CAPTURE_OP_INFO, decode)]
+    for run, content in slices.contents("variable.capture_op_info"):
+        records = _variable_records(content, pool)
+        is_static = run[0].file.name.startswith("unaging")
+        frames.append(records.assign(static=np.full(len(records), is_static)))
+    operators = Frame.concat(frames)
+    list_ids, lists = lists_of(pool, operators["count"])
+    return operators.assign(list=list_ids), lists
+
+
+def _variable_records(content: bytes, pool: TensorPool) -> Frame:
+    """Each record's length says where the next begins, so this has to walk them."""
+    head_bytes, tensor_bytes = layouts.CAPTURE_OP_HEAD.itemsize, layouts.TENSOR.itemsize
+    magic = layouts.HOST_MAGIC.to_bytes(2, "little")
+    heads, tensors, counts = bytearray(), bytearray(), []
+    start = content.find(magic)
+    while 0 <= start <= len(content) - head_bytes:
+        head = np.frombuffer(content, layouts.CAPTURE_OP_HEAD, 1, start)[0]
+        body, end = start + head_bytes, start + _HEADER_BYTES + int(head["length"])
+        if body <= end <= len(content):
+            counts.append(min(int(head["count"]), (end - body) // tensor_bytes))
+            heads += content[start:body]
+            tensors += content[body : body + counts[-1] * tensor_bytes]
+        else:
+            end = body
+        start = content.find(magic, end)
+    pool.add(np.frombuffer(tensors, layouts.TENSOR))
+    records = fields_of(np.frombuffer(heads, layouts.CAPTURE_OP_HEAD), *_FIELDS, *_DETAILS)
+    return records.assign(count=np.array(counts, np.int32))
+
+
+def captured_operator_of(launches: Frame, operators: Frame) -> np.ndarray:
+    """Each launch's row of `operators`. Graphs may reuse a stream id, so the model counts too."""
+    if len(operators) == 0:
+        return np.full(len(launches), NO_ROW)
+    ids = ("device", "stream", "task")
+    by_task = _find_by(operators, launches, *ids)
+    by_model = _find_by(operators, launches, "model", *ids)
+    return np.where(launches["model"] == UNKNOWN, by_task, by_model)
+
+
+def _find_by(operators: Frame, launches: Frame, *names: str) -> np.ndarray:
+    both = (np.concatenate([operators[name].astype(np.int64), launches[name]]) for name in names)
+    keys = group_rows(*both).ids
+    return find(keys[: len(operators)], keys[len(operators) :])

@@ -1,0 +1,161 @@
+"""Which launches are operators, and what the host says about each.
+
+Everything stays a number or a hash here; only the launches that ran are worded.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.readers.raw.capture import Capture
+from ascend_viewer.readers.raw.format import layouts
+from ascend_viewer.readers.raw.format.enums import TASK_TYPES, Level
+from ascend_viewer.readers.raw.host.calls import CallTree
+from ascend_viewer.readers.raw.host.captured_graphs import (
+    captured_operator_of,
+    read_captured_operators,
+)
+from ascend_viewer.readers.raw.host.tensors import TensorLists
+from ascend_viewer.readers.raw.matching import NO_ROW, latest_per_owner, pick
+
+CORES = TASK_TYPES | {256: "HCCL_AI_CPU"}
+CORE = {name: number for number, name in CORES.items()}
+NOT_SAID = -1
+"""In `core`, `blocks`, `mix_ratio`, `hf32` and `static_state`."""
+
+_CORE_OF_KERNEL = {
+    "KERNEL_AICORE": CORE["AI_CORE"],
+    "KERNEL_AIVEC": CORE["AI_VECTOR_CORE"],
+    "KERNEL_SIMT": CORE["AI_VECTOR_CORE"],
+    "KERNEL_AICPU": CORE["AI_CPU"],
+    "KERNEL_MIX_AIC": CORE["MIX_AIC"],
+    "KERNEL_MIX_AIV": CORE["MIX_AIV"],
+}
+_BASIC_FIELDS = ("name", "op_type", "task_type", "blocks", "mix_ratio", "hf32")
+
+
+@dataclass(frozen=True)
+class Descriptions:
+    launches: Frame
+    """A row for each launch; `list` is a row of `tensor_lists`, and a kernel that `is_bare` has
+    no description but its launch."""
+    tensor_lists: Frame
+    node_types: np.ndarray
+    """The hash of each node's operator type."""
+
+
+def describe(
+    launches: Frame, capture: Capture, tree: CallTree, tensors: TensorLists
+) -> Descriptions:
+    is_detailed = capture.level > 0
+    basics, basic_of_node = _node_basics(capture, tree)
+    described = _describe_kernels_of_nodes(
+        launches, basics if is_detailed else basics.take(slice(0)), basic_of_node, capture, tree
+    )
+    owners = tensors.owners if is_detailed else tensors.owners.take(slice(0))
+    latest = latest_per_owner(tree.nodes.around(owners), owners["ticks"], len(tree.nodes))
+    outer_node = np.where(described["in_node"], launches["outer_node"], NO_ROW)
+    described["list"] = pick(pick(owners["list"], latest, NO_ROW), outer_node, NO_ROW)
+
+    captured, captured_lists = read_captured_operators(capture.host.slices)
+    captured = captured.assign(list=captured["list"] + len(tensors.lists))
+    _describe_bare_kernels(described, launches, captured, is_detailed)
+    _describe_communication_kernels(described, launches, tree, is_detailed)
+    # A SIMT kernel's record holds its grid in those bytes.
+    has_own_blocks = launches["has_blocks"] & ~launches["type"].isin("KERNEL_SIMT")
+    for name in ("blocks", "mix_ratio"):
+        described[name][has_own_blocks] = launches[name][has_own_blocks]
+    return Descriptions(
+        Frame(described),
+        Frame.concat([tensors.lists, captured_lists]),
+        pick(basics["op_type"], basic_of_node, 0),
+    )
+
+
+def _node_basics(capture: Capture, tree: CallTree) -> tuple[Frame, np.ndarray]:
+    """The node_basic_info records, and each node's row of them."""
+    fields = ("thread", "ticks", *_BASIC_FIELDS)
+    records = capture.host.slices.columns("node_basic_info", layouts.NODE_BASIC_INFO, *fields)
+    nodes = tree.nodes.innermost(records["thread"], records["ticks"], tree.nodes.around(records))
+    nodes[records["task_type"] == CORE["FFTS_PLUS"]] = NO_ROW  # marks a subgraph
+    return records, latest_per_owner(nodes, records["ticks"], len(tree.nodes))
+
+
+def _describe_kernels_of_nodes(
+    launches: Frame, basics: Frame, basic_of_node: np.ndarray, capture: Capture, tree: CallTree
+) -> dict[str, np.ndarray]:
+    in_node = _is_kernel_of_node(launches, capture, tree)
+    node = np.where(in_node, launches["node"], NO_ROW)
+    basic = pick(basic_of_node, node, NO_ROW) if len(basics) else np.full(len(node), NO_ROW)
+    lacks_basic = in_node & (basic == NO_ROW)
+    # With no description at all, names alone are better than an empty table.
+    undescribed = lacks_basic & (len(basics) > 0)
+    described = _details_of(basics, basic)
+    described["name"][lacks_basic] = tree.nodes.frame["item"][node[lacks_basic]]
+    return described | {
+        "in_node": in_node,
+        "undescribed": undescribed,
+        "is_operator": in_node & ~undescribed,
+        "model": launches["model"].copy(),
+    }
+
+
+def _details_of(records: Frame, rows: np.ndarray) -> dict[str, np.ndarray]:
+    return {
+        "name": pick(records["name"], rows, 0),
+        "op_type": pick(records["op_type"], rows, 0),
+        "core": pick(records["task_type"].astype(np.int32), rows, NOT_SAID),
+        "blocks": pick(records["blocks"].astype(np.int32), rows, NOT_SAID),
+        "mix_ratio": pick(records["mix_ratio"].astype(np.int32), rows, NOT_SAID),
+        "hf32": pick((records["hf32"] != 0).astype(np.int8), rows, NOT_SAID),
+        "static_state": pick(records["static"].astype(np.int8), rows, NOT_SAID),
+    }
+
+
+def _is_kernel_of_node(launches: Frame, capture: Capture, tree: CallTree) -> np.ndarray:
+    nodes, types = tree.nodes.frame, launches["type"]
+    is_step_mark = capture.names.types(Level.NODE, nodes["type"]).isin("step_info")
+    counts = ~is_step_mark & ~capture.names.starts_with(nodes["item"], "Lccl")
+    is_kernel = types.where(lambda name: name.startswith("KERNEL") or name == "STARS_COMMON")
+    is_kernel |= types.isin("FFTS_PLUS") & (launches["communication"] == NO_ROW)
+    return is_kernel & pick(counts, launches["node"], False)
+
+
+def _describe_bare_kernels(
+    described: dict[str, np.ndarray], launches: Frame, captured: Frame, is_detailed: bool
+) -> None:
+    """Kernels under no node: launched directly, as Ascend C does, or into a captured graph."""
+    is_bare = launches["type"].isin(*_CORE_OF_KERNEL) & ~described["in_node"]
+    rows = np.flatnonzero(is_bare & (launches["communication"] == NO_ROW))
+    bare = launches.take(rows)
+    described["is_operator"][rows] = bare["kernel"] != 0
+    described["name"][rows] = bare["kernel"]
+    if is_detailed:
+        cores = [_CORE_OF_KERNEL.get(name, NOT_SAID) for name in bare["type"].labels]
+        described["core"][rows] = bare["type"].spread(np.array(cores, np.int32), NOT_SAID)
+        described["op_type"][rows] = bare["kernel"]
+    found = captured_operator_of(bare, captured)
+    rows, found = rows[found != NO_ROW], found[found != NO_ROW]
+    details = _details_of(captured, found) | {"list": captured["list"][found]}
+    for name in details if is_detailed else ["name"]:
+        described[name][rows] = details[name]
+    described["is_operator"][rows] = True
+    described["model"][rows] = captured["model"][found]
+    is_bare[rows] = False
+    described["is_bare"] = is_bare
+
+
+def _describe_communication_kernels(
+    described: dict[str, np.ndarray], launches: Frame, tree: CallTree, is_detailed: bool
+) -> None:
+    """A kernel in a communication call takes that call's name, and is a part of a collective."""
+    core, types = described["core"], launches["type"]
+    is_inside = described["in_node"] & (launches["communication"] != NO_ROW)
+    is_on_aicpu = types.isin("KERNEL_AICPU")
+    if is_detailed:
+        core[is_on_aicpu & (core == CORE["COMMUNICATION"])] = CORE["AI_CPU"]
+        core[is_inside & is_on_aicpu] = CORE["HCCL_AI_CPU"]
+        core[is_inside & types.isin("KERNEL_AICORE")] = CORE["COMMUNICATION"]
+    calls = launches["communication"][is_inside]
+    described["name"][is_inside] = tree.communications.frame["item"][calls]

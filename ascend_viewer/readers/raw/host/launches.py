@@ -1,0 +1,114 @@
+"""The tasks that the host gave to streams, each with the calls it was launched in."""
+
+import numpy as np
+
+from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.readers.raw.capture import Capture
+from ascend_viewer.readers.raw.format import layouts
+from ascend_viewer.readers.raw.format.batches import batches_of
+from ascend_viewer.readers.raw.format.enums import Level
+from ascend_viewer.readers.raw.format.slices import Slices, fields_of
+from ascend_viewer.readers.raw.host.calls import CallTree
+from ascend_viewer.readers.raw.matching import NO_ROW, History, in_use, pick
+
+_DEVICE_BITS = 12
+_DPU = 1
+_BARE_LENGTH = 16
+_LENGTH_WITH_KERNEL = 24
+_LENGTH_WITH_BLOCKS = 40
+
+
+def read_launches(capture: Capture, tree: CallTree) -> Frame:
+    """A row for each task. `node`, `outer_node` and `communication` are rows of the tree."""
+    tracks = read_tracks(capture)
+    is_flip, is_on_dpu = tracks["type"].isin("FLIP_TASK"), tracks["device"] >> _DEVICE_BITS == _DPU
+    tracks = tracks.assign(device=tracks["device"] & (2**_DEVICE_BITS - 1))
+    flips = tracks.take(is_flip & ~is_on_dpu)
+    launches = tracks.take(~(is_flip | is_on_dpu | tracks["type"].isin("MAINTENANCE")))
+    thread, ticks = launches["thread"], launches["ticks"]
+    outer_node = tree.nodes.outermost(thread, ticks)
+    launches = launches.assign(
+        batch=batches_of(_by_device_stream(launches), _by_device_stream(flips)),
+        outer_node=outer_node,
+        node=tree.nodes.innermost(thread, ticks, outer_node),
+        communication=tree.communications.outermost(thread, ticks),
+        model=_models_of(launches, capture.host.slices, tree),
+    )
+    return launches.assign(parent_node=_nodes_of_workers(launches, capture.host.slices, tree))
+
+
+def read_tracks(capture: Capture) -> Frame:
+    def decode(records: np.ndarray) -> Frame:
+        is_v2 = records.dtype == layouts.TASK_TRACK_V2
+        length = np.full(len(records), _LENGTH_WITH_BLOCKS) if is_v2 else records["length"]
+        task = records["task"].astype(np.int64)
+        flips = (task >> 16 if is_v2 else records["flips"]).astype(np.uint16)
+        task &= layouts.ALL_ONES_16
+        if capture.has_long_task_ids:
+            task |= flips.astype(np.int64) << 16
+        has_blocks = length == _LENGTH_WITH_BLOCKS
+        has_kernel = has_blocks | (length == _LENGTH_WITH_KERNEL)
+        return fields_of(records, "thread", "ticks", "device").assign(
+            stream=records["stream"].astype(np.uint16),
+            task=task,
+            flips=flips,
+            type=records["task_type"].astype(np.uint32),
+            kernel=records["kernel"] * has_kernel,
+            is_unknown_version=~has_kernel & (length > _BARE_LENGTH),
+            has_blocks=has_blocks,
+            blocks=records["blocks"].copy(),
+            mix_ratio=records["mix"] & 7,
+        )
+
+    slices = capture.host.slices
+    tracks = [slices.decode("task_track", layouts.TASK_TRACK, decode)]
+    if "task_track_v2" in slices:
+        tracks.append(slices.decode("task_track_v2", layouts.TASK_TRACK_V2, decode))
+    both = Frame.concat(tracks)
+    return both.assign(type=capture.names.types(Level.RUNTIME, both["type"]))
+
+
+def _device_stream(records: Frame) -> np.ndarray:
+    return (records["device"].astype(np.int64) << 16) | (records["stream"] & layouts.ALL_ONES_16)
+
+
+def _by_device_stream(records: Frame) -> Frame:
+    return records.assign(stream=_device_stream(records))
+
+
+def _models_of(launches: Frame, slices: Slices, tree: CallTree) -> np.ndarray:
+    """The enclosing model call's id or, on a stream that is being captured, that graph's."""
+    ids = tree.models.frame["item"].astype(np.int64)
+    models = pick(ids, tree.models.around(launches), UNKNOWN)
+    fields = ("ticks", "device", "stream", "model", "destroyed")
+    captures = Frame.concat(
+        [
+            slices.columns("capture_stream_info", layouts.CAPTURE_STREAM_INFO, *fields),
+            slices.columns("capture_stream_info_v2", layouts.CAPTURE_STREAM_INFO_V2, *fields),
+        ]
+    )
+    if len(captures):
+        history = History(_device_stream(captures), captures["ticks"])
+        latest = history.latest(_device_stream(launches), launches["ticks"])
+        ids = np.where(captures["destroyed"] == 0, captures["model"].astype(np.int64), UNKNOWN)
+        models = np.where(models == UNKNOWN, pick(ids, latest, UNKNOWN), models)
+    return np.where(models == layouts.ALL_ONES_32, UNKNOWN, models)
+
+
+def _nodes_of_workers(launches: Frame, slices: Slices, tree: CallTree) -> np.ndarray:
+    """For a communication task that a worker thread launched, the node its parent thread was in."""
+    nodes = np.full(len(launches), NO_ROW)
+    orphans = np.flatnonzero((launches["communication"] != NO_ROW) & (launches["node"] == NO_ROW))
+    teams = slices.columns("Multi_Thread", layouts.MULTI_THREAD)
+    if len(orphans) == 0 or len(teams) == 0:
+        return nodes
+    used = in_use(teams["count"], teams["workers"].shape[1])
+    team_rows = np.nonzero(used)[0]
+    history = History(teams["workers"][used], teams["ticks"][team_rows])
+    worker, ticks = launches["thread"][orphans], launches["ticks"][orphans]
+    found = history.latest(worker, ticks)
+    at_any_time = history.latest(worker, np.full(len(ticks), np.iinfo(np.int64).max))
+    found = np.where(found == NO_ROW, at_any_time, found)
+    parents = pick(teams["thread"][team_rows], found, 0)
+    nodes[orphans] = np.where(found == NO_ROW, NO_ROW, tree.nodes.outermost(parents, ticks))
+    return nodes

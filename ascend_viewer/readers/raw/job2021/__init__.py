@@ -1,0 +1,90 @@
+"""Raw captures in the JOB layout of 2021: text descriptions, and the task log of `raw`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ascend_viewer.columns.frame import Frame, take_or_unknown
+from ascend_viewer.columns.sorting import find
+from ascend_viewer.columns.text import Text
+from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.progress import Progress
+from ascend_viewer.model.sources import Reading, Source
+from ascend_viewer.readers.raw.format.clocks import Clock
+from ascend_viewer.readers.raw.job2021.descriptions import ai_cpu_runs, described_tasks
+from ascend_viewer.readers.raw.job2021.job import Job
+from ascend_viewer.readers.raw.matching import task_key
+from ascend_viewer.readers.reader import Folder, Reader
+
+_KIND = "legacy"
+_OFFERS = dict.fromkeys(("operators", "tasks", "inventory"), 60)
+
+
+def _recognise(folder: Folder) -> Iterator[Source]:
+    if job := Job.in_folder(folder):
+        yield Source(_KIND, folder.path, job.files, _OFFERS, (job.facts.device,), job.facts)
+
+
+def _read(source: Source, progress: Progress) -> list[Reading]:
+    job = Job.at(source.path)
+    clock = job.clock()
+    described, bad_lines = described_tasks(job.slices)
+    progress(0.5)
+    log = job.task_log()
+    runs = log.runs
+    on_ai_cpu = _timed(ai_cpu_runs(job.slices), clock)
+    if not runs and not on_ai_cpu:
+        raise ProfileError(_("It has no task log (data/hwts.data), so nothing says what ran when."))
+    rows = find(*(task_key(side["stream"], side["task"]) for side in (described, runs)))
+    tasks = _timed(runs.select("stream", "task", "ticks", "end"), clock)
+    tasks = _as_tasks(tasks, described, rows)
+    counted = {
+        "legacy-bad-lines": bad_lines,
+        "legacy-undescribed": (rows < 0).sum(),
+        "legacy-unpaired": log.unpaired_count,
+        "legacy-ai-cpu": len(on_ai_cpu),
+    }
+    notices = [Notice.of(code, file=source.path, count=n) for code, n in counted.items() if n]
+    tables = {
+        "operators": _operators(tasks.take(rows >= 0), described.take(rows[rows >= 0])),
+        "tasks": Frame.concat(
+            [tasks, on_ai_cpu.assign(kind=Text.repeat("AI_CPU", len(on_ai_cpu)))]
+        ),
+        "inventory": job.inventory(),
+    }
+    return [Reading(tables, job.facts, notices + job.notices())]
+
+
+def _timed(runs: Frame, clock: Clock) -> Frame:
+    start_ns, end_ns = clock.wall_ns(runs["ticks"]), clock.wall_ns(runs["end"])
+    others = runs.select(*(name for name in runs if name not in ("ticks", "end")))
+    return others.assign(start_ns=start_ns, duration_ns=end_ns - start_ns)
+
+
+def _as_tasks(runs: Frame, described: Frame, rows: np.ndarray) -> Frame:
+    # The log does not say what kind a task is, but only AI CPU operators have no blocks.
+    kinds = Text.coded((described["blocks"] == 0).astype(int), ["AI_CORE", "AI_CPU"])
+    return runs.assign(
+        stream=runs["stream"].astype(np.int32),
+        task=runs["task"].astype(np.int64),
+        name=take_or_unknown(described["name"], rows),
+        model=take_or_unknown(described["model"], rows),
+        kind=take_or_unknown(kinds, rows),
+        unattributed=rows < 0,
+    )
+
+
+def _operators(tasks: Frame, described: Frame) -> Frame:
+    start_ns, duration_ns = tasks["start_ns"], tasks["duration_ns"]
+    previous_end_ns = np.append(start_ns[:1], (start_ns + duration_ns)[:-1])
+    return described.assign(
+        start_ns=start_ns,
+        duration_ns=duration_ns,
+        wait_ns=np.maximum(start_ns - previous_end_ns, 0),
+        core=tasks["kind"],
+    )
+
+
+READERS = (Reader(_KIND, N_("msprof JOB capture (2021)"), _recognise, _read),)

@@ -1,0 +1,105 @@
+"""A JOB folder: one device's metadata files at the top, and all slices in one `data/`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.text import Text
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.sources import Facts
+from ascend_viewer.readers.raw.capture import DATA_FOLDER, Capture, Part
+from ascend_viewer.readers.raw.device.records import Device
+from ascend_viewer.readers.raw.device.task_log import TaskLog
+from ascend_viewer.readers.raw.format.clocks import Clock
+from ascend_viewer.readers.raw.format.layouts import HWTS_LOG
+from ascend_viewer.readers.raw.format.slices import Slices
+from ascend_viewer.readers.raw.job2021.descriptions import AI_CPU_LOG, GRAPHS, TASKS
+from ascend_viewer.readers.raw.tables.inventory import file_notices, reading_notices
+from ascend_viewer.readers.reader import Folder
+
+_TASK_LOG = "hwts"
+_CHIP_910A = 1980  # later releases number the chips from 0
+
+
+@dataclass(frozen=True)
+class Job:
+    part: Part
+
+    @classmethod
+    def in_folder(cls, folder: Folder) -> Job | None:
+        if not any(subfolder.name == DATA_FOLDER for subfolder in folder.subfolders):
+            return None
+        part = Part.at(folder.path)
+        if part is None or part.device is None:
+            return None
+        is_job = folder.path.name.startswith("JOB") or part.metadata.chip_id == _CHIP_910A
+        return cls(part) if is_job or TASKS in part.slices else None
+
+    @classmethod
+    def at(cls, folder: Path) -> Job:
+        part = Part.at(folder)
+        if part is None:
+            raise ProfileError(_("Its slices are gone."))
+        return cls(part)
+
+    @property
+    def slices(self) -> Slices:
+        return self.part.slices
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return *self.part.metadata.files, *self.part.slice_files
+
+    @property
+    def facts(self) -> Facts:
+        metadata = self.part.metadata
+        return Facts(
+            device=self.part.device,
+            chip="910A" if metadata.chip_id == _CHIP_910A else None,
+            cube_cores=metadata.cube_cores,
+            core_mhz=metadata.core_mhz,
+            capture_start_ns=metadata.start_ns,
+            capture_end_ns=metadata.end_ns,
+        )
+
+    def clock(self) -> Clock:
+        mhz = self.part.metadata.device_counter_mhz
+        if mhz is None:
+            raise ProfileError(_("Its info.json is missing or damaged, so its times have no unit."))
+        ticks, wall_ns = self._anchor() or (0, 0)
+        return Clock(ticks, wall_ns, mhz)
+
+    def task_log(self) -> TaskLog:
+        return TaskLog.read(Device(Capture.of(self.part.folder, [self.part]), self.part))
+
+    def inventory(self) -> Frame:
+        streams = self.slices.streams
+        logged = [s.size // HWTS_LOG.itemsize if s.kind == _TASK_LOG else UNKNOWN for s in streams]
+        return Frame(
+            folder=Text.repeat(DATA_FOLDER, len(streams)),
+            kind=Text.of(stream.kind for stream in streams),
+            slices=np.array([len(stream.slices) for stream in streams]),
+            bytes=np.array([stream.size for stream in streams]),
+            records=np.array(logged),
+            used=np.array([s.kind in (_TASK_LOG, TASKS, GRAPHS, AI_CPU_LOG) for s in streams]),
+        )
+
+    def notices(self) -> list[Notice]:
+        """What the folder lacks, and what was skipped in the slices read so far."""
+        folder = self.part.folder
+        absent = [kind for kind in (TASKS, GRAPHS) if kind not in self.slices]
+        absent += [] if self._anchor() else ["dev_start.log"]
+        notices = [Notice.of("legacy-missing", file=folder, name=name) for name in absent]
+        return [*notices, *file_notices(self.part), *reading_notices(self.part)]
+
+    def _anchor(self) -> tuple[int, int] | None:
+        """The device's counter and the wall time at one moment."""
+        log = self.part.metadata.contents.get("dev_start.log", {})
+        ticks, wall_ns = (int(log.get(key, "0")[:20]) for key in ("cntvct", "clock_realtime"))
+        return (ticks, wall_ns) if all(0 < number < 2**62 for number in (ticks, wall_ns)) else None

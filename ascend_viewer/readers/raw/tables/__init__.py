@@ -1,0 +1,1 @@
+"""The model's tables, built from a capture's records."""

@@ -1,0 +1,49 @@
+"""The table of host calls."""
+
+import numpy as np
+
+from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.text import NO_TEXT, Text
+from ascend_viewer.readers.raw.capture import Capture
+from ascend_viewer.readers.raw.format.dictionaries import named, worded
+from ascend_viewer.readers.raw.format.enums import LEVELS, Level
+from ascend_viewer.readers.raw.host.calls import Calls, read_calls
+from ascend_viewer.readers.raw.matching import NO_ROW
+
+
+def read_call_table(capture: Capture) -> Frame:
+    clock, names = capture.host_clock, capture.names
+    if clock is None:
+        return Frame()
+    calls = read_calls(capture.host.slices)
+    types = names.types(calls["level"], calls["type"])
+    calls = calls.assign(type=types, end_ns=clock.wall_ns(calls["end"]))
+    calls = calls.take(_is_of_interest(calls, capture.start_ns))
+    level, start_ns = calls["level"], clock.wall_ns(calls["begin"])
+    is_communication = level == Level.COMMUNICATION
+    item = names.strings(calls["item"] * (is_communication | (level == Level.NODE)))
+    # A communication call's type only says whether its stream is the master.
+    name = Text(np.where(is_communication, item.codes, NO_TEXT), item.values).fill(calls["type"])
+    if (is_model := level == Level.MODEL).any():
+        models = np.where(is_model, calls["item"].astype(np.int64), -1)
+        item = item.fill(worded(models, lambda model: str(model) if model >= 0 else None))
+    process = capture.host.metadata.process
+    return Frame(
+        start_ns=start_ns,
+        duration_ns=calls["end_ns"] - start_ns,
+        process=np.full(len(calls), UNKNOWN if process is None else process),
+        thread=calls["thread"].astype(np.int64),
+        level=named(level, LEVELS),
+        name=name,
+        item=item,
+    )
+
+
+def _is_of_interest(calls: Frame, capture_start_ns: int) -> np.ndarray:
+    """Of what ended before the capture began, only the loading of a model is."""
+    is_kept = calls["end_ns"] >= capture_start_ns
+    if not is_kept.all():
+        loads = Calls(calls.take(calls["type"].isin("ModelLoad")), Level.MODEL)
+        early = np.flatnonzero(~is_kept)
+        is_kept[early] = loads.outermost(calls["thread"][early], calls["end"][early]) != NO_ROW
+    return is_kept

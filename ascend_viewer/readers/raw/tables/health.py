@@ -1,0 +1,147 @@
+"""What could not be joined, and how much of the device's time that concerns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.text import Text
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.readers.raw.counters.tally import NO_SIDE, Tally
+from ascend_viewer.readers.raw.device.executions import Runs
+from ascend_viewer.readers.raw.device.records import Device
+from ascend_viewer.readers.raw.host.records import Host
+from ascend_viewer.readers.raw.matching import NO_ROW, pick
+from ascend_viewer.readers.raw.tables.inventory import layout_of
+
+_JOINED_KINDS = (
+    *("api_event", "task_track", "task_track_v2", "node_basic_info", "tensor_info"),
+    *("stars_soc", "ffts_profile", "hwts"),
+)
+
+
+@dataclass(frozen=True)
+class Check:
+    code: str
+    """That of the notice which words it."""
+    count: int
+    total: int
+    time_ns: int = UNKNOWN
+    whole_ns: int = 0
+    """What `time_ns` is a share of."""
+    is_expected: bool = False
+    """Every sound capture of this kind has the gap, so it gets no notice."""
+
+    @property
+    def percent(self) -> float:
+        is_timed = self.time_ns != UNKNOWN and self.whole_ns > 0
+        return 100 * self.time_ns / self.whole_ns if is_timed else np.nan
+
+
+def checks_of(
+    runs: Runs, tasks: Frame, operators: Frame, tally: Tally | None, device: Device, host: Host
+) -> list[Check]:
+    """Without a tally, tensors and counters were not read, and are not checked."""
+    return [
+        *_task_checks(runs, tasks, host, device),
+        *([] if tally is None else _operator_checks(operators, tasks, tally, device.capture.level)),
+        _aging_check(device, tasks),
+    ]
+
+
+def _task_checks(runs: Runs, tasks: Frame, host: Host, device: Device) -> list[Check]:
+    launches = host.launches
+    has_run = np.zeros(len(launches) + 1, bool)
+    has_run[runs.frame["launch"]] = True
+    # The switches that turn profiling on and off are often logged on one side only.
+    is_work = launches["is_operator"] | launches["undescribed"]
+    is_work |= launches["communication"] != NO_ROW
+    own = runs.own_launches[is_work[runs.own_launches]]
+    unattributed = _timed_check("raw-device-tasks-unmatched", tasks["unattributed"], tasks, tasks)
+    only_switches = not (tasks["unattributed"] & ~tasks["kind"].isin("PLACE_HOLDER_SQE")).any()
+    checks = [
+        Check("raw-host-tasks-unmatched", int((~has_run[own]).sum()), len(own)),
+        replace(unattributed, is_expected=only_switches),
+    ]
+    if device.capture.level > 0:
+        is_undescribed = pick(launches["undescribed"], tasks["launch"], False)
+        checks.append(_timed_check("raw-kernels-undescribed", is_undescribed, tasks, tasks))
+    return checks
+
+
+def _operator_checks(operators: Frame, tasks: Frame, tally: Tally, level: int) -> list[Check]:
+    durations = operators.select("duration_ns")
+
+    def among(rows: np.ndarray, code: str, is_affected: np.ndarray) -> Check:
+        return _timed_check(code, is_affected[rows], durations.take(rows), tasks)
+
+    is_compute = ~operators["is_communication"]
+    has_tensors = operators["input_types"].known | operators["output_types"].known
+    lacks_counters = tally.main_side[operators["logged"]] == NO_SIDE
+    return [
+        replace(among(is_compute, "raw-shapes-missing", ~has_tensors), is_expected=level == 0),
+        among(is_compute & operators["is_on_core"], "raw-counters-missing", lacks_counters),
+        Check("raw-counter-records-unmatched", tally.unmatched_count, tally.record_count),
+    ]
+
+
+def _timed_check(code: str, is_affected: np.ndarray, rows: Frame, tasks: Frame) -> Check:
+    time_ns = int(rows["duration_ns"][is_affected].sum())
+    return Check(code, int(is_affected.sum()), len(rows), time_ns, int(tasks["duration_ns"].sum()))
+
+
+def _aging_check(device: Device, tasks: Frame) -> Check:
+    """The time from the start of the capture until every kind that a join needs is there."""
+    capture = device.capture
+    streams = [s for part in (capture.host, device.part) for s in part.slices.streams]
+    deleted = sum(stream.aged_slices for stream in streams)
+    total = deleted + sum(len(stream.slices) for stream in streams)
+    start_ns = capture.host.metadata.start_ns
+    if start_ns is None:
+        return Check("raw-aged", deleted, total)
+    lost_ns = max([start_ns, *_first_times_ns(device)]) - start_ns
+    last_ns = int((tasks["start_ns"] + tasks["duration_ns"]).max(initial=start_ns + lost_ns))
+    return Check("raw-aged", deleted, total, lost_ns, last_ns - start_ns)
+
+
+def _first_times_ns(device: Device) -> Iterator[int]:
+    capture = device.capture
+    for part, clock in ((capture.host, capture.host_clock), (device.part, device.clock)):
+        for stream in part.slices.streams:
+            layout = layout_of(stream, part, capture)
+            if clock and layout and stream.aged_slices and stream.kind in _JOINED_KINDS:
+                records = next(filter(len, part.slices.blocks_of(stream, layout)), None)
+                if records is not None:
+                    is_timed = "ticks" in (layout.names or ())
+                    field = "ticks" if is_timed else "begin" if stream.family else "end"
+                    yield int(clock.wall_ns(records[field][:1])[0])
+
+
+def health_table(checks: list[Check]) -> Frame:
+    return Frame(
+        check=Text.of(check.code for check in checks),
+        count=np.array([check.count for check in checks], np.int64),
+        total=np.array([check.total for check in checks], np.int64),
+        time_ns=np.array([check.time_ns for check in checks], np.int64),
+        percent=np.array([check.percent for check in checks], np.float64),
+    )
+
+
+def health_notices(checks: list[Check], device: Device) -> Iterator[Notice]:
+    for check in checks:
+        if check.count and not check.is_expected:
+            yield Notice.of(
+                check.code,
+                file=device.part.folder,
+                count=check.count,
+                total=check.total,
+                share=_share_text(check.percent),
+                time="?" if check.time_ns == UNKNOWN else f"{check.time_ns / 1e6:,.3f} ms",
+            )
+
+
+def _share_text(percent: float) -> str:
+    if np.isnan(percent):
+        return "?"
+    return "<0.1%" if 0 < percent < 0.1 else f"{percent:.1f}%"

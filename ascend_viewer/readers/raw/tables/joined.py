@@ -1,0 +1,149 @@
+"""Joining each device's records to the host's, into that rank's main tables.
+
+NumPy and Arrow release the GIL, so a second thread takes about half of the work.
+"""
+
+from collections import deque
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from enum import Enum
+
+import numpy as np
+
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.schema import BRIEF_COLUMNS, SCHEMAS, in_time_order
+from ascend_viewer.readers.raw.capture import Capture
+from ascend_viewer.readers.raw.counters.columns import counter_columns
+from ascend_viewer.readers.raw.counters.records import tally_by_time, tally_by_turn
+from ascend_viewer.readers.raw.counters.tally import Tally
+from ascend_viewer.readers.raw.device.executions import Runs, streams_of
+from ascend_viewer.readers.raw.device.records import Device
+from ascend_viewer.readers.raw.device.task_log import TaskLog
+from ascend_viewer.readers.raw.format.platforms import Scheduler
+from ascend_viewer.readers.raw.host.records import Host
+from ascend_viewer.readers.raw.host.tensors import read_tensor_lists
+from ascend_viewer.readers.raw.matching import NO_ROW, pick
+from ascend_viewer.readers.raw.tables import health, missing
+from ascend_viewer.readers.raw.tables.collectives import collectives_of, communication_tasks
+from ascend_viewer.readers.raw.tables.flows import flows_of
+from ascend_viewer.readers.raw.tables.operators import kernels_of, operators_of
+from ascend_viewer.readers.raw.tables.steps import steps_of
+from ascend_viewer.readers.raw.tables.tasks import VENDOR_COLUMNS, tasks_of
+from ascend_viewer.readers.raw.tables.transfers import transfers_of
+
+KERNEL_TIMES = "kernel_times"
+"""Every kernel's type, core, start and unrounded duration: what op_statistic is summed from."""
+
+
+Joined = tuple[dict[str, Frame], list[Notice]]
+
+
+class Purpose(Enum):
+    VIEWING = "every table of the model"
+    EXPORT = "what only the vendor's files need, in place of the timeline's tables"
+    TIMES = "the operators alone, without tensors and counters"
+
+
+def join_capture(capture: Capture, purpose: Purpose) -> tuple[Host, list[Joined]]:
+    devices = [Device(capture, part) for part in capture.devices]
+    with ThreadPoolExecutor(1) as beside:
+        tensors = beside.submit(read_tensor_lists, capture.host.slices)
+        ahead = deque(_read_ahead(device, beside) for device in devices)
+        host = Host.read(capture, tensors.result)
+        return host, [
+            _join_device(device, *ahead.popleft(), host, beside, purpose) for device in devices
+        ]
+
+
+def _read_ahead(device: Device, beside: Executor) -> tuple[Future[TaskLog], Future[Tally]]:
+    """What can be read without the host's records."""
+    log = beside.submit(TaskLog.read, device)
+    return log, beside.submit(lambda: tally_by_time(device, log.result().runs))
+
+
+def _join_device(
+    device: Device,
+    pending_log: Future[TaskLog],
+    early_tally: Future[Tally],
+    host: Host,
+    beside: Executor,
+    purpose: Purpose,
+) -> Joined:
+    capture, log = device.capture, pending_log.result()
+    for_export, is_brief = purpose is Purpose.EXPORT, purpose is Purpose.TIMES
+    joined = Runs.join(log.runs, device, host)
+    runs = joined.frame
+    kernels = kernels_of(runs, device, host)
+    members = communication_tasks(runs, capture, host)
+    collectives, collective_rows = collectives_of(members, capture, host)
+    members = members.assign(collective=collective_rows, stream=streams_of(members, device, host))
+
+    def task_tables() -> dict[str, Frame]:
+        tasks = tasks_of(runs, kernels, members, device, host, for_export=for_export)
+        if for_export:
+            times = kernels.select("type", "core", "model", "start_ns", "exact_ns")
+            return {"tasks": tasks, KERNEL_TIMES: times}
+        if is_brief:
+            return {"tasks": tasks}
+        return {
+            "tasks": tasks,
+            "flows": in_time_order("flows", flows_of(tasks, collectives, device, host)),
+            "transfers": transfers_of(members, host.communication.infos, collectives),
+            "steps": steps_of(device),
+        }
+
+    pending = beside.submit(task_tables)
+    operators = _with_runs(operators_of(kernels, collectives, host), runs, host)
+    tally = (
+        None if is_brief else _final_tally(early_tally.result(), device, log, runs, operators, host)
+    )
+    if for_export:  # the vendor takes an operator's model from its description
+        is_bare = pick(host.launches["is_bare"], operators["launch"], False)
+        operators = operators.assign(model=np.where(is_bare, UNKNOWN, operators["model"]))
+    counters = {} if tally is None else counter_columns(device, tally, operators)
+    tables = pending.result()
+    checks = health.checks_of(joined, tables["tasks"], operators, tally, device, host)
+    tables |= {
+        "operators": _in_schema("operators", operators).assign(**counters),
+        "tasks": _in_schema("tasks", tables["tasks"], *VENDOR_COLUMNS if for_export else ()),
+        "health": health.health_table(checks),
+    }
+    if is_brief:
+        tables = {"operators": tables["operators"].select(*BRIEF_COLUMNS & {*tables["operators"]})}
+    notices = list(missing.device_notices(device))
+    if missing.has_task_log(device):
+        notices += [
+            *health.health_notices(checks, device),
+            *missing.run_notices(device, log, joined),
+        ]
+        notices += missing.operator_notices(device, operators, kernels, members)
+    return tables, notices
+
+
+def _with_runs(operators: Frame, runs: Frame, host: Host) -> Frame:
+    logged = pick(runs["logged"], np.maximum(operators["run"], NO_ROW), NO_ROW)
+    return operators.assign(logged=logged, is_on_core=_is_on_core(operators, host))
+
+
+def _is_on_core(frame: Frame, host: Host) -> np.ndarray:
+    """For rows with a `launch`: whether that is of a kernel on a cube or vector core."""
+    launches = host.launches
+    is_kernel = launches["is_operator"] | launches["undescribed"]
+    is_kernel &= ~launches["type"].isin("KERNEL_AICPU", "STARS_COMMON")
+    return pick(is_kernel, frame["launch"], False)
+
+
+def _final_tally(
+    early: Tally, device: Device, log: TaskLog, runs: Frame, operators: Frame, host: Host
+) -> Tally:
+    """Count again where it takes the host's word to do so."""
+    if early.sides and device.chip.scheduler is Scheduler.HWTS:
+        return tally_by_turn(device, log.runs, runs["logged"][_is_on_core(runs, host)])
+    limits = early.block_counts.copy()
+    limited = operators.select("logged", "mix_blocks").take(known(operators["mix_blocks"]))
+    limits[limited["logged"]] = limited["mix_blocks"]
+    return tally_by_time(device, log.runs, limits) if (early.block_counts > limits).any() else early
+
+
+def _in_schema(table: str, frame: Frame, *extras: str) -> Frame:
+    return frame.select(*(name for name in SCHEMAS[table] if name in frame), *extras)

@@ -1,0 +1,152 @@
+"""Each kind's records as a table to browse: its fields, with hashes and numbers in words."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from ascend_viewer.columns.frame import UNKNOWN, Frame, Values
+from ascend_viewer.columns.lists import joined_numbers
+from ascend_viewer.columns.text import Text
+from ascend_viewer.model.schema import RECORDS_PREFIX
+from ascend_viewer.readers.raw.capture import Capture
+from ascend_viewer.readers.raw.format import enums, layouts
+from ascend_viewer.readers.raw.format.dictionaries import named
+from ascend_viewer.readers.raw.host.launches import read_tracks
+from ascend_viewer.readers.raw.host.tensors import operator_order, read_tensor_info
+from ascend_viewer.readers.raw.matching import in_use, turns
+from ascend_viewer.readers.raw.tables.fusions import originals_of
+from ascend_viewer.readers.raw.tables.memory import memory_application_layout
+
+_HASHES = {
+    "name",
+    "op_type",
+    "kernel",
+    "model_name",
+    "tag",
+    "group",
+    "algorithm",
+    "attribute",
+    "parent",
+    "domain",
+}
+_LEFT_OUT = {"magic", "type", "length", "static", "tensors"}
+_NONE_IF_ALL_ONES = {"remote_rank", "context", "notify"}
+
+
+@dataclass(frozen=True)
+class _Kind:
+    layout: np.dtype
+    enumerations: dict[str, enums.Names] = field(default_factory=dict)
+
+
+_KINDS = {
+    "context_id_info": _Kind(layouts.CONTEXT_ID_INFO),
+    "fusion_op_info": _Kind(layouts.FUSION_OP_INFO),
+    "graph_id_map": _Kind(layouts.GRAPH_ID_MAP),
+    "hccl_info": _Kind(
+        layouts.HCCL_INFO,
+        {
+            "role": enums.ROLES,
+            "reduce": enums.REDUCTIONS,
+            "data_type": enums.HCCL_DATA_TYPES,
+            "link": enums.LINKS,
+            "transport": enums.TRANSPORTS,
+            "rdma": enums.RDMA_TYPES,
+        },
+    ),
+    "memory_application": _Kind(layouts.MEMORY_APPLICATION),
+    "Multi_Thread": _Kind(layouts.MULTI_THREAD),
+    "node_basic_info": _Kind(layouts.NODE_BASIC_INFO, {"task_type": enums.TASK_TYPES}),
+    "node_attr_info": _Kind(layouts.NODE_ATTR_INFO),
+    "hccl_op_info": _Kind(layouts.HCCL_OP_INFO, {"data_type": enums.HCCL_DATA_TYPES}),
+    "task_memory_info": _Kind(layouts.TASK_MEMORY_INFO),
+    "capture_stream_info": _Kind(layouts.CAPTURE_STREAM_INFO),
+    "capture_op_info": _Kind(layouts.CAPTURE_OP_INFO, {"task_type": enums.TASK_TYPES}),
+    "static_op_mem": _Kind(layouts.STATIC_OP_MEM),
+    "mc2_comm_info": _Kind(layouts.MC2_COMM_INFO),
+}
+BROWSABLE_KINDS = ("tensor_info", *_KINDS, "task_track")
+
+
+def read_record_tables(capture: Capture) -> dict[str, Frame]:
+    builders: dict[str, Callable[[Capture], Frame]] = {
+        kind: partial(_plain_table, kind=kind) for kind in _KINDS
+    }
+    builders |= {"tensor_info": _tensor_table, "task_track": _track_table}
+    kinds = (kind for kind in BROWSABLE_KINDS if kind in capture.host.slices)
+    return {RECORDS_PREFIX + kind: builders[kind](capture) for kind in kinds}
+
+
+def _plain_table(capture: Capture, kind: str) -> Frame:
+    slices, spec = capture.host.slices, _KINDS[kind]
+    layout = memory_application_layout(slices) if kind == "memory_application" else spec.layout
+    fields = [name for name in layout.names or () if name not in _LEFT_OUT]
+    records = slices.columns(kind, layout, *fields)
+    header = _header(records, capture)
+    payload = {
+        name: _in_words(records, name, spec, capture) for name in fields if name not in header
+    }
+    table = header.assign(**payload)
+    return (
+        table.assign(unverified=np.ones(len(table), bool))
+        if kind == "memory_application"
+        else table
+    )
+
+
+def _in_words(records: Frame, name: str, kind: _Kind, capture: Capture) -> Values:
+    values = records[name]
+    if name in _HASHES:
+        return capture.names.strings(values)
+    if name in kind.enumerations:
+        return named(values, kind.enumerations[name])
+    if name == "originals":
+        return originals_of(records, capture.names)
+    if values.ndim > 1:
+        return joined_numbers(values, in_use(records["count"], values.shape[1]))
+    if name in _NONE_IF_ALL_ONES:
+        return np.where(values == np.iinfo(values.dtype).max, UNKNOWN, values.astype(np.int64))
+    return values
+
+
+def _header(records: Frame, capture: Capture) -> Frame:
+    clock, ticks = capture.host_clock, records["ticks"]
+    return Frame(
+        time_ns=clock.wall_ns(ticks) if clock else np.full(len(ticks), UNKNOWN),
+        ticks=ticks,
+        thread=records["thread"],
+        level=named(records["level"], enums.LEVELS),
+        file=Text.coded(records["static"].astype(np.int8), ["aging", "unaging"]),
+    )
+
+
+def _tensor_table(capture: Capture) -> Frame:
+    """A row for each tensor, numbered among its operator's inputs or outputs."""
+    records, tensor_ids, distinct = read_tensor_info(capture.host.slices)
+    order, is_first = operator_order(records)
+    operators = np.empty(len(records), np.int64)
+    operators[order] = np.cumsum(is_first)
+    rows, tensors = np.repeat(np.arange(len(records)), records["count"]), distinct.take(tensor_ids)
+    header = _header(records.assign(level=np.full(len(records), enums.Level.NODE)), capture)
+    return (
+        header.assign(name=capture.names.strings(records["name"]))
+        .take(rows)
+        .assign(
+            direction=named(tensors["is_output"], {0: "input", 1: "output"}),
+            index=turns(operators[rows] * 3 + np.minimum(tensors["is_output"], 2)).astype(np.int32),
+            format=tensors["formats"],
+            data_type=tensors["types"],
+            shape=tensors["shapes"],
+        )
+    )
+
+
+def _track_table(capture: Capture) -> Frame:
+    tracks = read_tracks(capture)
+    header = _header(tracks.assign(level=np.full(len(tracks), enums.Level.RUNTIME)), capture)
+    return header.assign(
+        **tracks.select("device", "stream", "task", "flips", "type").columns,
+        kernel=capture.names.strings(tracks["kernel"]),
+    )

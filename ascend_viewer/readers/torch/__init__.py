@@ -1,0 +1,68 @@
+"""torch_npu's raw FRAMEWORK folder: operators, the task queue, Python frames, steps and memory."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.progress import Progress
+from ascend_viewer.model.sources import Reading, Source
+from ascend_viewer.readers.reader import Folder, Reader
+from ascend_viewer.readers.torch import calls, layouts, memory
+from ascend_viewer.readers.torch.folder import Files, Surroundings
+
+_KIND = "framework"
+_OFFERS = {
+    layouts.OPERATOR_FILE: {"framework_calls": 60, "steps": 65},
+    layouts.QUEUE_FILE: {"framework_calls": 60},
+    layouts.PYTHON_FILE: {"framework_calls": 60},
+    layouts.GC_FILE: {"framework_calls": 60},
+    layouts.MEMORY_FILE: {"allocations": 65, "samples": 65},
+}
+_UNREAD_FILES = ("torch.python_func_call", "torch.python_module_call")
+
+
+def _recognise(folder: Folder) -> Iterator[Source]:
+    own = [file for file in folder.files if file.name.startswith("torch.")]
+    offers = {table: q for file in own for table, q in _OFFERS.get(file.name, {}).items()}
+    if offers:
+        around = Surroundings(folder.path)
+        yield Source(_KIND, folder.path, (*own, *around.files), offers, facts=around.facts)
+
+
+def _read(source: Source, progress: Progress) -> list[Reading]:
+    files = Files(source.path, Surroundings(source.path).clock())
+    operators = calls.operators(files)
+    progress(0.3)
+    queue = calls.queue_items(files)
+    progress(0.6)
+    every_call = Frame.concat(
+        [operators, queue, calls.python_frames(files), calls.collections(files)]
+    )
+    progress(0.8)
+    changes = memory.memory_changes(files)
+    if not every_call and not changes:
+        raise ProfileError(_("It holds no whole torch_npu record."))
+    for file in source.files:
+        files.note("framework-old-python", file.name, file.name in _UNREAD_FILES)
+    shared = {"framework_calls": every_call, "steps": calls.steps(operators)}
+
+    def reading(device: int | None, own: Frame) -> Reading:
+        held = {
+            "allocations": memory.allocations(own, operators, queue),
+            "samples": memory.samples(own),
+        }
+        return Reading(shared | held, replace(source.facts, device=device), list(files.notices))
+
+    # PyTorch numbers only the visible devices, so a lone device's number says nothing.
+    devices = np.unique(changes["device"]).tolist()
+    if not 1 < len(devices) <= layouts.MOST_DEVICES:
+        return [reading(None, changes)]
+    by_device = [reading(device, changes.take(changes["device"] == device)) for device in devices]
+    return [*by_device, reading(None, changes.take(slice(0)))]
+
+
+READERS = (Reader(_KIND, N_("torch_npu raw records"), _recognise, _read),)

@@ -1,0 +1,92 @@
+"""Records of varying length: an envelope, a fixed part, then text fields in envelopes too."""
+
+from __future__ import annotations
+
+import struct
+from array import array
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ascend_viewer.columns import arrow
+from ascend_viewer.columns.text import Text
+from ascend_viewer.readers.torch.layouts import ENVELOPE
+
+_HEAD = ENVELOPE.itemsize
+_MOST_FIELDS = 16
+
+
+@dataclass(frozen=True)
+class Records:
+    """Where each record's value lies in the bytes of a file."""
+
+    data: bytes
+    starts: np.ndarray
+    ends: np.ndarray
+
+    @classmethod
+    def split(cls, data: bytes, least_bytes: int) -> Records:
+        """As far as the records are whole. With no magic to search for, the rest is lost."""
+        # Each length gives the next record's place, so this one step cannot be done on columns.
+        length_at = struct.Struct("<2xI").unpack_from
+        edges, edge, size = array("q", [0]), 0, len(data)
+        while edge + _HEAD <= size:
+            (length,) = length_at(data, edge)
+            edge += _HEAD + length
+            if length < least_bytes or edge > size:
+                break
+            edges.append(edge)
+        bounds = np.frombuffer(edges, np.int64)
+        return cls(data, bounds[:-1] + _HEAD, bounds[1:])
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @property
+    def unread_bytes(self) -> int:
+        return len(self.data) - (int(self.ends[-1]) if len(self) else 0)
+
+    def take(self, rows: np.ndarray) -> Records:
+        return Records(self.data, self.starts[rows], self.ends[rows])
+
+    def fixed(self, layout: np.dtype) -> np.ndarray:
+        """The fixed parts; every record must be that long."""
+        return self._read(self.starts, layout)
+
+    def tag_at(self, offset: int) -> int | None:
+        """The tag that most records have at this offset, which tells the releases apart."""
+        starts = self.starts[self.starts + offset + _HEAD <= self.ends] + offset
+        tags = self._read(starts, ENVELOPE)["tag"]
+        return int(np.bincount(tags).argmax()) if len(tags) else None
+
+    def texts(self, offset: int, *tags: int | None) -> list[Text]:
+        """A column for each tag, from the fields that begin at `offset` in every record."""
+        spans = {tag: np.zeros((len(self), 2), np.int64) for tag in tags}
+        rows, at = np.arange(len(self)), self.starts + offset
+        for _field in range(_MOST_FIELDS):
+            more = at + _HEAD <= self.ends[rows]
+            rows, at = rows[more], at[more]
+            heads = self._read(at, ENVELOPE)
+            start, at = at + _HEAD, at + _HEAD + heads["length"]
+            for tag, span in spans.items():
+                found = (heads["tag"] == tag) & (at <= self.ends[rows])
+                span[rows[found]] = np.column_stack([start[found], at[found]])
+        return [self._decoded(spans[tag]) for tag in tags]
+
+    def _read(self, offsets: np.ndarray, layout: np.dtype) -> np.ndarray:
+        count = max(len(self.data) - layout.itemsize + 1, 0)
+        at_every_byte = np.ndarray(count, f"V{layout.itemsize}", self.data, strides=(1,))
+        return at_every_byte[offsets].view(layout)
+
+    def _decoded(self, spans: np.ndarray) -> Text:
+        """Decode each distinct field once. An absent or empty one is unknown."""
+        # As Arrow sees it, the bytes from one field's end to the next one's start are a null.
+        offsets = np.maximum.accumulate(np.append(spans.ravel(), 0))
+        present = np.zeros(spans.size, bool)
+        present[::2] = spans[:, 1] > spans[:, 0]
+        buffers = [arrow.bitmap(present), pa.py_buffer(offsets), pa.py_buffer(self.data)]
+        fields = pc.dictionary_encode(pa.Array.from_buffers(pa.large_binary(), spans.size, buffers))
+        labels = [field.decode("utf-8", "replace") for field in fields.dictionary.to_pylist()]
+        return Text.coded(arrow.to_numpy(fields.indices, null=-1)[::2], labels)

@@ -1,0 +1,20 @@
+"""Matching the records that open something with those that close it."""
+
+import numpy as np
+
+from ascend_viewer.columns.frame import Values
+from ascend_viewer.columns.sorting import group_rows, stable_order
+
+
+def closers(opens: np.ndarray, *keys: Values) -> np.ndarray:
+    """For each opening row, the next row with the same keys if that one closes; otherwise -1.
+
+    The rows must be in time order, and those that do not open, close.
+    """
+    group = group_rows(*keys).ids
+    order = stable_order(group)
+    first, second = order[:-1], order[1:]
+    is_pair = opens[first] & ~opens[second] & (group[first] == group[second])
+    found = np.full(len(opens), -1)
+    found[first[is_pair]] = second[is_pair]
+    return found[opens]

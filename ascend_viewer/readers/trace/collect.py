@@ -1,0 +1,167 @@
+"""Batches of events become columns, before it is known what any of their tracks is.
+
+Metadata may come last in a file, so slices are kept by process id and named afterwards. Each
+process's arguments grow in one buffer that ends up in its table without a copy: they are the
+bulk of a large trace.
+"""
+
+import contextlib
+import itertools
+from collections import defaultdict
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.text import NO_TEXT, Text
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.readers.conventions import whole_numbers
+from ascend_viewer.readers.trace import cells
+from ascend_viewer.readers.trace.stream import Event, Label
+
+MAX_PROCESSES = 4096
+MAX_TRACKS = 1_000_000
+OVERLAP_PROCESS = "Overlap Analysis"
+"""Its slices are derived from the tasks, which we do ourselves, so they are never read."""
+
+SLICE, HALF, FLOW, COUNTER, METADATA, OTHER = range(6)
+"""The shapes of events. A half is the beginning or the end of a slice."""
+
+_SHAPES = {
+    **dict.fromkeys("XiIRn", SLICE),
+    **dict.fromkeys("BEbeSF", HALF),
+    **dict.fromkeys("stf", FLOW),
+    "C": COUNTER,
+    "M": METADATA,
+}
+_SHAPE_COUNT = OTHER + 1
+
+
+class Track(NamedTuple):
+    """What many events have in common, stored once."""
+
+    phase: str
+    category: Label
+    pid: Label
+    tid: Label
+
+
+class Bin:
+    """Growing columns, and one undecoded JSON value a row."""
+
+    def __init__(self) -> None:
+        self._columns: dict[str, bytearray] = defaultdict(bytearray)
+        self._types: dict[str, np.dtype] = {}
+        self._text = bytearray()
+        self._offsets = bytearray(np.zeros(1, np.int64).data)
+
+    def add(self, values: list[msgspec.Raw], **columns: np.ndarray) -> None:
+        text, ends = cells.lines_of(values)
+        self._offsets += (ends + len(self._text)).data
+        self._text += text
+        for name, column in columns.items():
+            self._columns[name] += column.data
+            self._types[name] = column.dtype
+
+    def frame(self, text_column: str) -> Frame:
+        """Equal texts are not merged: nearly all differ, and hashing them would cost a copy."""
+        offsets = np.frombuffer(self._offsets, np.int64)
+        codes = np.arange(len(offsets) - 1, dtype=np.int32)
+        if text_column == "arguments":
+            codes[np.diff(offsets) <= len("null\n")] = NO_TEXT
+        columns = {name: np.frombuffer(self._columns[name], t) for name, t in self._types.items()}
+        return Frame(columns | {text_column: Text(codes, cells.string_array(self._text, offsets))})
+
+
+class Collector:
+    def __init__(self) -> None:
+        self.tracks: list[Track] = []
+        self.process_names: dict[Label, str] = {}
+        self.process_labels: dict[Label, str] = {}
+        self.thread_names: dict[tuple[Label, Label], str] = {}
+        self.unsupported_count = 0
+        self._track_codes = cells.numbering()
+        self._name_codes = cells.numbering()
+        self._pair_codes = cells.numbering()
+        self._process_codes = cells.numbering()
+        self._bin_of_track = np.zeros(0, np.int32)
+        self._bins: dict[int, Bin] = defaultdict(Bin)
+
+    def add(self, events: list[Event]) -> None:
+        if not events:
+            return
+        codes = self._track_codes
+        tracks = np.fromiter([codes[e.ph, e.cat, e.pid, e.tid] for e in events], np.int32)
+        self._admit_new_tracks()
+        bins = self._bin_of_track[tracks]
+        order = np.argsort(bins, kind="stable")
+        objects = np.fromiter(events, object, len(events))
+        for rows in np.split(order, np.flatnonzero(np.diff(bins[order])) + 1):
+            self._add_to_bin(int(bins[rows[0]]), objects[rows].tolist(), tracks[rows])
+
+    def take_frames(self) -> dict[tuple[int, Label], Frame]:
+        """The events of each shape and process id, with `track` as a row of `tracks`."""
+        names = Text.of(None if name is None else str(name) for name in self._name_codes)
+        pids = list(self._process_codes)
+        frames = {}
+        while self._bins:
+            code, events = self._bins.popitem()
+            process, shape = divmod(code, _SHAPE_COUNT)
+            frame = events.frame("id" if shape == FLOW else "arguments")
+            if shape != FLOW:
+                frame = frame.assign(name=Text.coded(frame["name"], names))
+            frames[shape, pids[process]] = frame
+        return dict(reversed(frames.items()))
+
+    def _admit_new_tracks(self) -> None:
+        count = len(self._track_codes) - len(self.tracks)
+        if not count:
+            return
+        new = [Track(*key) for key in itertools.islice(reversed(self._track_codes), count)][::-1]
+        self.tracks += new
+        bins = [
+            self._process_codes[t.pid] * _SHAPE_COUNT + _SHAPES.get(t.phase, OTHER) for t in new
+        ]
+        self._bin_of_track = np.append(self._bin_of_track, bins)
+        if len(self._process_codes) > MAX_PROCESSES or len(self.tracks) > MAX_TRACKS:
+            message = _("The trace has more than {processes:,} processes or {tracks:,} tracks.")
+            raise ProfileError(message.format(processes=MAX_PROCESSES, tracks=MAX_TRACKS))
+
+    def _add_to_bin(self, code: int, events: list[Event], tracks: np.ndarray) -> None:
+        shape = code % _SHAPE_COUNT
+        if shape == METADATA:
+            self._note_names(events)
+        elif shape == OTHER:
+            self.unsupported_count += len(events)
+        elif self.process_names.get(events[0].pid) != OVERLAP_PROCESS:
+            values = [e.id for e in events] if shape == FLOW else [e.args for e in events]
+            self._bins[code].add(values, track=tracks, **self._columns(shape, events))
+
+    def _columns(self, shape: int, events: list[Event]) -> dict[str, np.ndarray]:
+        columns = {"start_ns": cells.nanoseconds_of([e.ts for e in events])}
+        if shape != FLOW:
+            names = self._name_codes
+            columns["name"] = np.fromiter([names[e.name] for e in events], np.int32)
+        if shape == SLICE:
+            columns["duration_ns"] = whole_numbers(np.array([e.dur for e in events], float), 1000)
+        if shape == HALF:
+            columns["pair"] = np.fromiter([self._pair_codes[_pair(e)] for e in events], np.int32)
+        return columns
+
+    def _note_names(self, events: list[Event]) -> None:
+        for event in events:
+            with contextlib.suppress(msgspec.DecodeError, KeyError, TypeError):
+                arguments = msgspec.json.decode(event.args)
+                if event.name == "process_name":
+                    self.process_names[event.pid] = str(arguments["name"])
+                elif event.name == "process_labels":
+                    self.process_labels[event.pid] = str(arguments["labels"])
+                elif event.name == "thread_name":
+                    self.thread_names[event.pid, event.tid] = str(arguments["name"])
+
+
+def _pair(half: Event) -> object:
+    """What a beginning shares with its end: the thread or, if they are asynchronous, an id."""
+    return half.tid if half.ph in "BE" else (half.cat, bytes(half.id))

@@ -1,0 +1,67 @@
+"""Counter events as samples: one series for each name and argument."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.text import Text
+
+_MEMORY_SERIES = {"APP/Memory": "APP reserved", "Device/Memory": "Device reserved"}
+_UNIT_NUMBER = "acc_id"  # says which accelerator a sample is of
+
+
+def samples_of(counters: Frame) -> Frame:
+    """Each distinct event is decoded once, and most counters have few distinct values."""
+    counters = counters.take(counters["arguments"].known)
+    arguments = Text.coded(
+        counters["arguments"].codes, Text.from_arrow(counters["arguments"].values)
+    )
+    distinct = group_rows(counters["name"], arguments)
+    names = counters["name"][distinct.first_rows].tolist()
+    texts = arguments[distinct.first_rows].tolist()
+    points = [
+        list(_points(name or "", text or "")) for name, text in zip(names, texts, strict=True)
+    ]
+    flat = [point for event in points for point in event]
+    if not flat:
+        return Frame()
+    kinds, series, units, values = zip(*flat, strict=True)
+    table = Frame(
+        kind=Text.of(kinds), series=Text.of(series), unit=Text.of(units), value=np.array(values)
+    )
+    sizes = np.array([len(event) for event in points])
+    counts = sizes[distinct.ids]
+    shifts = np.cumsum(sizes)[distinct.ids] - np.cumsum(counts)
+    rows = np.arange(counts.sum()) + np.repeat(shifts, counts)
+    return table.take(rows).assign(time_ns=np.repeat(counters["start_ns"], counts))
+
+
+def _points(name: str, arguments: str) -> Iterator[tuple[str, str, str | None, float]]:
+    """The kind, series, unit and value of each number in one event."""
+    try:
+        values = msgspec.json.decode(arguments, type=dict[str, Any])
+    except msgspec.DecodeError:
+        return
+    if _UNIT_NUMBER in values:
+        name = f"{name} {values.pop(_UNIT_NUMBER)}"
+    for key, stated in values.items():
+        try:
+            value = float(stated)
+        except (TypeError, ValueError, OverflowError):
+            continue
+        if key == "MHz" and name == "AI Core Freq":
+            yield "frequency", name, key, value
+        elif key == "KB" and name in _MEMORY_SERIES:
+            yield "memory", _MEMORY_SERIES[name], "bytes", value * 1024
+        else:
+            yield "other", name if len(values) == 1 else f"{name} {key}", _unit(key), value
+
+
+def _unit(key: str) -> str | None:
+    found = re.search(r"\(([^()]+)\)$|^(KB|MB|MHz)$", key)
+    return found[1] or found[2] if found else None

@@ -1,0 +1,147 @@
+"""The device's side of a trace: tasks, collectives, transfers and the operators among them."""
+
+import re
+
+import numpy as np
+
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
+from ascend_viewer.columns.sorting import stable_order
+from ascend_viewer.columns.text import Text
+from ascend_viewer.readers.conventions import collectives_of, ids, last_numbers, texts
+from ascend_viewer.readers.normalise.transfers import transfers_from
+from ascend_viewer.readers.trace.arguments import decode_columns
+from ascend_viewer.readers.trace.trace import Trace
+
+_TASK_KEYS = {"Task Type": str, "Task Id": int, "Batch Id": int, "Subtask Id": int, "Model Id": int}
+_TRANSFER_KEYS = {
+    **dict.fromkeys(("task type", "link type", "transport type"), str),
+    **dict.fromkeys(("stream id", "src rank", "dst rank", "size(Byte)", "model id"), int),
+    "bandwidth(GB/s)": float,
+}
+_DESCRIPTIONS = {
+    "OP Type": "type",
+    "Input Shapes": "input_shapes",
+    "Input Data Types": "input_types",
+    "Output Shapes": "output_shapes",
+}
+_COMPUTE_KIND = re.compile(r"(KERNEL_|MIX_|AI[_ ]|DSA|DVPP).*", re.IGNORECASE)
+_CONTROL_KIND = re.compile(
+    "notify|event|dma|memcpy|reduce|write|place_holder|profil|model|stream|label|mstx|msproftx"
+    "|communication|hccl",
+    re.IGNORECASE,
+)
+_CONTROL_NAME = re.compile(r"[A-Z0-9]+(_[A-Z0-9]+)+|S?R?DMA|Notify[ _](Wait|Record)|Write Value")
+_CORES = {
+    "KERNEL_AICORE": "AI_CORE",
+    "KERNEL_AIVEC": "AI_VECTOR_CORE",
+    "KERNEL_AICPU": "AI_CPU",
+    "KERNEL_MIX_AIC": "MIX_AIC",
+    "KERNEL_MIX_AIV": "MIX_AIV",
+    "Other": None,
+}
+
+
+def tasks_of(trace: Trace, slices: Frame) -> Frame:
+    stated = decode_columns(slices["arguments"], _TASK_KEYS)
+    names, kinds = texts(slices["name"].compact()), texts(stated["Task Type"])
+    return slices.select("start_ns", "duration_ns", "arguments").assign(
+        name=names,
+        kind=kinds,
+        stream=ids(trace.thread_ids)[slices["track"]],
+        task=ids(stated["Task Id"]),
+        context=ids(stated["Subtask Id"]),
+        model=ids(stated["Model Id"]),
+        batch=ids(stated["Batch Id"]),
+        # The export names a kernel after its kind when no host record gives it a name.
+        unattributed=kinds.where(_COMPUTE_KIND.match) & (~names.known | names.isin(*kinds.labels)),
+    )
+
+
+def kernels_among(tasks: Frame) -> Frame:
+    """The tasks that the vendor's operator table would list, as rows of `operators`."""
+    names, kinds = tasks["name"], tasks["kind"]
+    # A user's range on a stream has neither a kind nor a task id.
+    is_task = kinds.known | known(tasks["task"]) | ~kinds.known.any()
+    # Early exports state no kind, or `Other`: there the name tells a control task.
+    is_vague = ~kinds.where(_CONTROL_KIND.search) & is_task
+    is_kernel = kinds.where(_COMPUTE_KIND.match) | (
+        is_vague & ~names.where(_CONTROL_NAME.fullmatch)
+    )
+    columns = ("start_ns", "duration_ns", "name", "stream", "task", "context", "model")
+    kernels = tasks.select(*columns).assign(core=kinds.map(lambda kind: _CORES.get(kind, kind)))
+    is_kernel &= names.known & ~tasks["unattributed"]
+    return kernels.take(is_kernel).assign(**_descriptions(tasks["arguments"][is_kernel]))
+
+
+def _descriptions(arguments: Text) -> dict[str, Text]:
+    """The vendor's traces have no types or shapes; those that we export do."""
+    if not any('"OP Type"' in text for text in arguments[:8].compact().labels):
+        return {}
+    stated = decode_columns(arguments, dict.fromkeys(_DESCRIPTIONS, str))
+    return {column: stated[key] for key, column in _DESCRIPTIONS.items()}
+
+
+def communication_of(trace: Trace, slices: Frame) -> tuple[Frame, Frame]:
+    """The collectives, and the transfers that their planes carry out."""
+    stated = decode_columns(slices["arguments"], _TRANSFER_KEYS)
+    threads = trace.thread_names[slices["track"]].compact()
+    planes = threads.spread(np.array([_plane(name) for name in threads.labels], np.int64), UNKNOWN)
+    is_transfer = known(planes) | stated["task type"].known
+    spans = slices.select("start_ns", "duration_ns", "name")
+    spans = spans.assign(thread=trace.thread_ids[slices["track"]])
+    collectives = spans.assign(group=threads.map(_group), model=ids(stated["model id"]))
+    collectives = collectives_of(collectives.take(~is_transfer))
+    transfers = spans.assign(
+        plane=planes,
+        stream=ids(stated["stream id"]),
+        source_rank=stated["src rank"],
+        target_rank=stated["dst rank"],
+        link=stated["link type"],
+        transport=stated["transport type"],
+        bytes=stated["size(Byte)"],
+    ).take(is_transfer)
+    transfers = transfers_from(transfers, stated["bandwidth(GB/s)"][is_transfer])
+    owners = _owners(collectives, transfers)
+    transfers = transfers.assign(
+        collective=take_or_unknown(collectives["name"], owners),
+        group=take_or_unknown(collectives["group"], owners),
+    )
+    return _without_thread(collectives), _without_thread(transfers)
+
+
+def iterations_of(trace: Trace, slices: Frame) -> Frame:
+    """Rows of `steps` from the `Iteration N` slices of a step trace."""
+    threads = trace.thread_names[slices["track"]]
+    return slices.select("start_ns", "duration_ns").assign(
+        step=last_numbers(slices["name"]), model=last_numbers(threads)
+    )
+
+
+def _plane(thread_name: str) -> int:
+    found = re.fullmatch(r"Plane (\d{1,9})", thread_name)
+    return int(found[1]) if found else UNKNOWN
+
+
+def _group(thread_name: str) -> str | None:
+    found = re.fullmatch(r"Group (.+) Communication", thread_name)
+    return found[1] if found else None
+
+
+def _owners(collectives: Frame, transfers: Frame) -> np.ndarray:
+    """Each transfer's collective. A group's planes are the threads that follow its own."""
+    owners = np.full(len(transfers), -1)
+    group_threads = np.unique(collectives["thread"])
+    groups = np.maximum(np.searchsorted(group_threads, transfers["thread"], "right") - 1, 0)
+    for index, thread in enumerate(group_threads):
+        rows = np.flatnonzero(collectives["thread"] == thread)
+        end_ns = collectives["start_ns"][rows] + collectives["duration_ns"][rows]
+        order = stable_order(end_ns)
+        members = groups == index
+        middle_ns = transfers["start_ns"][members] + transfers["duration_ns"][members] // 2
+        first_to_end_later = np.searchsorted(end_ns[order], middle_ns)
+        owners[members] = rows[order][np.minimum(first_to_end_later, len(rows) - 1)]
+    return owners
+
+
+def _without_thread(frame: Frame) -> Frame:
+    return frame.select(*(name for name in frame if name != "thread"))

@@ -1,0 +1,66 @@
+"""The host's side of a trace: CANN calls, framework calls and step marks."""
+
+import re
+
+import numpy as np
+
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.readers.conventions import call_level, last_numbers, tensor_list, texts
+from ascend_viewer.readers.trace.arguments import decode_columns
+from ascend_viewer.readers.trace.trace import Trace
+
+FRAMEWORK_LEVELS_BY_CATEGORY = {
+    "cpu_op": "operator",
+    "python_function": "python",
+    "enqueue": "enqueue",
+    "dequeue": "dequeue",
+    "GC": "gc",
+}
+_OPERATOR_KEYS = {"Input Dims": str, "Input type": str, "Call stack": str}
+
+
+def calls_of(trace: Trace, slices: Frame) -> Frame:
+    """Names read `AscendCL@aclrtMemcpy`: the level, then the call."""
+    names = slices["name"].compact()
+    levels = names.map(lambda name: call_level(name.partition("@")[0]) if "@" in name else "acl")
+    has_item = ~levels.isin("acl", "runtime")
+    items = decode_columns(slices["arguments"].only(has_item), {"item_id": str})["item_id"]
+    return _calls(trace, slices).assign(
+        level=levels,
+        name=names.map(lambda name: name.partition("@")[2] or name),
+        item=texts(items.only(~items.isin("0"))),
+    )
+
+
+def framework_calls_of(trace: Trace, slices: Frame) -> Frame:
+    levels = trace.categories.map(FRAMEWORK_LEVELS_BY_CATEGORY.get)[slices["track"]]
+    arguments = slices["arguments"]
+    stated = decode_columns(arguments.only(levels.isin("operator")), _OPERATOR_KEYS)
+    queued = arguments.only(levels.isin("enqueue", "dequeue"))
+    return _calls(trace, slices).assign(
+        level=levels,
+        name=slices["name"],
+        correlation=decode_columns(queued, {"correlation_id": int})["correlation_id"],
+        input_shapes=stated["Input Dims"].map(tensor_list),
+        input_types=stated["Input type"].map(tensor_list),
+        stack=stated["Call stack"].map(_stack),
+    )
+
+
+def step_marks_in(slices: Frame) -> Frame:
+    is_mark = slices["name"].where(lambda name: name.startswith("ProfilerStep#"))
+    marks = slices.take(np.flatnonzero(is_mark))
+    return marks.select("start_ns", "duration_ns").assign(
+        step=last_numbers(marks["name"]), on_host=np.ones(len(marks), bool)
+    )
+
+
+def _calls(trace: Trace, slices: Frame) -> Frame:
+    tracks = slices["track"]
+    return slices.select("start_ns", "duration_ns", "arguments").assign(
+        process=trace.process_ids[tracks], thread=trace.thread_ids[tracks]
+    )
+
+
+def _stack(text: str) -> str | None:
+    return "\n".join(filter(None, (frame.strip() for frame in re.split("[;\n]", text)))) or None

@@ -1,0 +1,182 @@
+"""From a trace's files to the model's tables, one reading per device."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.text import NO_TEXT, Text
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.progress import Progress
+from ascend_viewer.model.schema import conform
+from ascend_viewer.model.sources import Facts, Reading, Source
+from ascend_viewer.readers.conventions import operators_of
+from ascend_viewer.readers.normalise.strays import earliest_sound_ns
+from ascend_viewer.readers.trace import device, host, pairs
+from ascend_viewer.readers.trace.collect import COUNTER, HALF, SLICE, Collector
+from ascend_viewer.readers.trace.counters import samples_of
+from ascend_viewer.readers.trace.files import files_to_read
+from ascend_viewer.readers.trace.skim import SkimmingStream
+from ascend_viewer.readers.trace.stream import EventStream
+from ascend_viewer.readers.trace.trace import Role, Trace, TraceProcess
+
+_STREAMING_SHARE = 0.8
+_STEP_TRACE_CATEGORIES = ("Iteration Time", "FP_BP Time", "Iteration Refresh", "Reduce", "GetNext")
+
+
+class Piece(NamedTuple):
+    device: int | None
+    """With None, the rows belong to every device."""
+    table: str
+    rows: Frame
+
+
+def read_trace(source: Source, progress: Progress) -> list[Reading]:
+    pieces, notices = _read(source, EventStream, progress)
+    if not pieces:
+        notices.append(Notice.of("trace-empty", file=source.path))
+    return _readings(pieces, notices)
+
+
+def skim_trace(source: Source, progress: Progress) -> list[Reading]:
+    """Only the operators. Of the notices, only one that they may be incomplete is sure."""
+    pieces, notices = _read(source, SkimmingStream, progress)
+    operators = [piece for piece in pieces if piece.table == "operators"]
+    return _readings(operators, [notice for notice in notices if notice.code == "trace-cut-short"])
+
+
+def _read(
+    source: Source, stream_type: type[EventStream], progress: Progress
+) -> tuple[list[Piece], list[Notice]]:
+    collector, notices = Collector(), []
+    files = files_to_read(source.files)
+    sizes = [file.stat().st_size for file in files]
+    for index, file in enumerate(files):
+        stream = stream_type(file)
+        for events in stream:
+            collector.add(events)
+            progress(_STREAMING_SHARE * (sum(sizes[:index]) + stream.offset) / max(sum(sizes), 1))
+        notices += stream.notices
+    trace = Trace(collector)
+    skipped = Counter({"trace-unsupported-events": collector.unsupported_count})
+    _drop_unusable(trace, skipped)
+    pieces = _pieces(trace, skipped)
+    notices += [Notice.of(code, file=source.path, count=n) for code, n in skipped.items() if n]
+    return pieces, notices
+
+
+def _readings(pieces: list[Piece], notices: list[Notice]) -> list[Reading]:
+    devices: list[int | None] = [*sorted({p.device for p in pieces if p.device is not None})]
+    return [
+        Reading(
+            _tables([piece for piece in pieces if piece.device in (number, None)]),
+            Facts(device=number),
+            list(notices),
+        )
+        for number in devices or [None]
+    ]
+
+
+def _drop_unusable(trace: Trace, skipped: Counter[str]) -> None:
+    earliest_ns = earliest_sound_ns([frame["start_ns"] for frame in trace.frames.values()])
+    for (shape, pid), frame in list(trace.frames.items()):
+        timed = known(frame["start_ns"])
+        if shape == SLICE:
+            timed &= frame["duration_ns"] >= 0
+        usable = timed & (frame["start_ns"] >= earliest_ns)
+        if trace.processes[pid].role is not Role.OVERLAP:
+            skipped["untimed-records"] += int(np.count_nonzero(~timed))
+            skipped["stray-times"] += int(np.count_nonzero(timed & ~usable))
+        trace.frames[shape, pid] = frame.take(usable)
+
+
+def _pieces(trace: Trace, skipped: Counter[str]) -> list[Piece]:
+    parts = []
+    with ThreadPoolExecutor(1) as pool:
+        # Pairing needs no Python objects, so it runs beside the decoding of arguments.
+        pairing = pool.submit(pairs.flows_of, trace)
+        for process, slices in trace.of_shape(SLICE):
+            parts += [(process, *table) for table in _slice_tables(trace, process, slices)]
+    flows, skipped["trace-one-ended-flows"] = pairing.result()
+    parts += [(process, "flows", arrows) for process, arrows in flows]
+    for process, halves in trace.of_shape(HALF):
+        slices, unmatched_count = pairs.slices_from_halves(trace, halves)
+        skipped["trace-unmatched-halves"] += unmatched_count
+        parts.append((process, "events", _events(trace, process, slices)))
+    for process, counters in trace.of_shape(COUNTER):
+        parts.append((process, "samples", samples_of(counters)))
+    return [Piece(process.device, table, rows) for process, table, rows in parts if len(rows)]
+
+
+def _slice_tables(
+    trace: Trace, process: TraceProcess, slices: Frame
+) -> Iterator[tuple[str, Frame]]:
+    def in_categories(*categories: str) -> np.ndarray:
+        return trace.categories.isin(*categories)[slices["track"]]
+
+    if process.role is Role.OVERLAP:
+        return
+    is_iteration = in_categories("Iteration Time")
+    yield "steps", device.iterations_of(trace, slices.take(is_iteration))
+    is_own = trace.phases.isin("X")[slices["track"]] & ~in_categories(*_STEP_TRACE_CATEGORIES)
+    if process.role is Role.FRAMEWORK:
+        is_own &= in_categories(*host.FRAMEWORK_LEVELS_BY_CATEGORY)
+    elif process.role is Role.OTHER:
+        is_own[:] = False
+    yield "events", _events(trace, process, slices.take(~is_own & ~is_iteration))
+    own = slices.take(is_own)
+    if process.role is Role.HARDWARE:
+        tasks = device.tasks_of(trace, own)
+        yield from (("tasks", tasks), ("operators", device.kernels_among(tasks)))
+    elif process.role is Role.COMMUNICATION:
+        yield from zip(("operators", "transfers"), device.communication_of(trace, own), strict=True)
+    elif process.role is Role.CANN:
+        yield "calls", host.calls_of(trace, own)
+    else:
+        yield "framework_calls", host.framework_calls_of(trace, own)
+        yield "steps", host.step_marks_in(slices)
+
+
+def _events(trace: Trace, process: TraceProcess, slices: Frame) -> Frame:
+    return slices.select("start_ns", "duration_ns", "name", "arguments").assign(
+        process=Text.repeat(process.name, len(slices)), thread=trace.thread_names[slices["track"]]
+    )
+
+
+def _tables(pieces: list[Piece]) -> dict[str, Frame]:
+    parts = defaultdict(list)
+    for _device, table, rows in pieces:
+        parts[table].append(rows)
+    tables = {table: _stacked(frames) for table, frames in parts.items()}
+    if "operators" in tables:
+        tables["operators"] = operators_of(conform("operators", tables["operators"]))
+    if "steps" in tables:
+        steps = conform("steps", tables["steps"])
+        tables["steps"] = steps.take(
+            group_rows(steps["step"], steps["model"], steps["on_host"]).first_rows
+        )
+    return tables
+
+
+def _stacked(frames: list[Frame]) -> Frame:
+    """One table that holds only the strings it uses."""
+    plain = Frame.concat([f.select(*(name for name in f if name != "arguments")) for f in frames])
+    columns = {name: c.compact() if isinstance(c, Text) else c for name, c in plain.columns.items()}
+    if "arguments" in frames[0]:
+        columns["arguments"] = _stacked_arguments([frame["arguments"] for frame in frames])
+    return Frame(columns)
+
+
+def _stacked_arguments(parts: list[Text]) -> Text:
+    """As `Text.concat`, but without hashing, and without a copy of a part that stands alone."""
+    parts = [part.compact() if 2 * len(part) < len(part.values) else part for part in parts]
+    if len(parts) == 1:
+        return parts[0]
+    firsts = np.cumsum([0, *(len(part.values) for part in parts)])
+    codes = [np.where(p.known, p.codes + f, NO_TEXT) for p, f in zip(parts, firsts, strict=False)]
+    return Text(np.concatenate(codes), pa.concat_arrays([part.values for part in parts]))

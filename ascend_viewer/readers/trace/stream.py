@@ -1,0 +1,214 @@
+"""The events of a trace file, a batch at a time, whatever state the file is in."""
+
+import codecs
+import contextlib
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ascend_viewer.model.notice import Notice
+
+CHUNK_BYTES = 2**20
+MAX_HEADER_BYTES = 16 * 2**20
+MAX_EVENT_BYTES = 64 * 2**20
+MAX_DAMAGED_PLACES = 10_000
+
+Label = int | str | None
+
+
+class Event(msgspec.Struct, gc=False):
+    """`ts` and `id` stay text because floats and int64 would lose their digits."""
+
+    ph: str = ""
+    name: Label = None
+    cat: Label = None
+    pid: Label = None
+    tid: Label = None
+    ts: msgspec.Raw = msgspec.Raw(b"null")
+    dur: float | None = 0.0
+    id: msgspec.Raw = msgspec.Raw(b"null")
+    args: msgspec.Raw = msgspec.Raw(b"{}")
+
+
+_BARE_ARRAY = re.compile(rb"\s*\[")
+_EVENT_LIST = re.compile(rb'traceEvents"\s*:\s*\[')
+_BETWEEN_EVENTS = re.compile(rb'\}(?=\s*,\s*\{\s*")')
+_COMMA = re.compile(rb"\s*,?")
+_PUNCTUATION = re.compile(r"[\s,\[\]]*")
+_OBJECT_START = re.compile(r'\{\s*"')
+_NOT_JSON = (ValueError, RecursionError)
+
+_decode_batch = msgspec.json.Decoder(list[Event], strict=False).decode
+_decode_event = msgspec.json.Decoder(Event, strict=False).decode
+_encode = msgspec.json.Encoder(decimal_format="number").encode
+_lenient = json.JSONDecoder(strict=False, parse_float=Decimal)
+
+
+class EventStream:
+    """Whole chunks go to msgspec; one that it refuses is picked apart event by event."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self.offset = 0
+        """Where the unread text starts, in bytes."""
+        self._text = b""
+        self._in_object = False
+        self._closed = False
+        self._in_damage = False
+        self._damage_offsets: list[int] = []
+
+    def __iter__(self) -> Iterator[list[Event]]:
+        with _as_utf8(self.file) as source:
+            self._enter_array(_opening(source))
+            while not self._is_finished:
+                more = source.read(max(CHUNK_BYTES, len(self._text)))
+                self._text += more
+                events = self._whole_chunk()
+                yield self._one_by_one(is_last=False) if events is None else events
+                if not more:
+                    yield self._one_by_one(is_last=True)
+                    break
+
+    def decode(self, array: bytes) -> list[Event]:
+        return _decode_batch(_valid_utf8(array))
+
+    @property
+    def notices(self) -> list[Notice]:
+        notices = []
+        if places := self._damage_offsets:
+            count, offset = len(places), places[0]
+            notices.append(Notice.of("trace-damaged", file=self.file, count=count, offset=offset))
+        if not self._closed:
+            code = "trace-abandoned" if self._is_finished else "trace-cut-short"
+            notices.append(Notice.of(code, file=self.file, offset=self.offset))
+        return notices
+
+    @property
+    def _is_finished(self) -> bool:
+        """A bare array may go on after a `]`, as when two traces were joined by `cat`."""
+        return (
+            (self._closed and self._in_object)
+            or len(self._damage_offsets) >= MAX_DAMAGED_PLACES
+            or len(self._text) > MAX_EVENT_BYTES
+        )
+
+    def _enter_array(self, text: bytes) -> None:
+        self._text = text
+        if start := _array_start(text):
+            self._in_object = start.re is _EVENT_LIST
+            self._advance(start.end())
+
+    def _advance(self, count: int) -> None:
+        self._text = self._text[count:]
+        self.offset += count
+
+    def _whole_chunk(self) -> list[Event] | None:
+        """Everything up to the last likely end of an event. Only a true end lets it decode."""
+        end = _last_likely_end(self._text)
+        start = _COMMA.match(self._text).end()  # type: ignore[union-attr]
+        if end == 0:
+            return None
+        array = b"".join((b"[", memoryview(self._text)[start:end], b"]"))
+        try:
+            events = self.decode(array)
+        except (msgspec.DecodeError, *_NOT_JSON):
+            return None
+        self._advance(end)
+        self._in_damage = self._closed = False
+        return events
+
+    def _one_by_one(self, is_last: bool) -> list[Event]:
+        text = self._text.decode("latin-1")  # one character a byte, so positions are offsets
+        events, position = [], 0
+        while not self._is_finished:
+            gap = _PUNCTUATION.match(text, position)[0]  # type: ignore[index]
+            start = position + len(gap)
+            if start == len(text) and not is_last:
+                break
+            self._pass_gap(gap, position)
+            if start == len(text) or self._is_finished:
+                break
+            try:
+                end = _lenient.raw_decode(text, start)[1]
+            except _NOT_JSON as error:
+                failed_at = getattr(error, "pos", start)
+                if _next_object(text, max(failed_at - 1, start)) == len(text):
+                    break  # the event goes on in the next chunk, or the file was cut here
+                event, end = None, _next_object(text, max(failed_at - 3, start))
+            else:
+                event = _repaired(self._text[start:end])
+            if event is None:
+                self._note_damage(start)
+            else:
+                events.append(event)
+                self._in_damage = self._closed = False
+            position = end
+        self._advance(position)
+        return events
+
+    def _pass_gap(self, gap: str, position: int) -> None:
+        marks = "".join(gap.split())
+        closes = "]" in marks and not (self._in_damage and self._in_object)
+        if ",," in marks or ",]" in marks:
+            self._note_damage(position + gap.rindex(","))
+        self._closed |= closes
+
+    def _note_damage(self, position: int) -> None:
+        if not self._in_damage:
+            self._damage_offsets.append(self.offset + position)
+        self._in_damage = True
+
+
+def lists_events(file: Path) -> bool:
+    """Whether the JSON object in `file` has `traceEvents`, perhaps after a long header."""
+    with contextlib.suppress(OSError), _as_utf8(file) as source:
+        return bool(_array_start(_opening(source)))
+    return False
+
+
+@contextlib.contextmanager
+def _as_utf8(file: Path) -> Iterator[Any]:
+    with file.open("rb") as stream:
+        encoding = json.detect_encoding(stream.peek(4)[:4])
+        is_utf8 = encoding == "utf-8"
+        yield stream if is_utf8 else codecs.EncodedFile(stream, "utf-8", encoding, "replace")
+
+
+def _opening(source: Any) -> bytes:
+    """Enough text to hold the start of the events, if that is within the limit."""
+    text = source.read(CHUNK_BYTES)
+    return text if _array_start(text) else text + source.read(MAX_HEADER_BYTES - len(text))
+
+
+def _array_start(text: bytes) -> re.Match[bytes] | None:
+    return _BARE_ARRAY.match(text) or _EVENT_LIST.search(text)
+
+
+def _last_likely_end(text: bytes) -> int:
+    for start in (max(len(text) - 4096, 0), 0):
+        if ends := [found.end() for found in _BETWEEN_EVENTS.finditer(text, start)]:
+            return ends[-1]
+    return 0
+
+
+def _next_object(text: str, after: int) -> int:
+    found = _OBJECT_START.search(text, after + 1)
+    return found.start() if found else len(text)
+
+
+def _valid_utf8(text: bytes) -> bytes:
+    return text if text.isascii() else text.decode("utf-8", "replace").encode()
+
+
+def _repaired(text: bytes) -> Event | None:
+    """An event from text that Python takes for JSON, which allows NaN and raw tabs."""
+    try:
+        event = _decode_event(_encode(_lenient.decode(text.decode("utf-8", "replace"))))
+    except (msgspec.MsgspecError, *_NOT_JSON):
+        return None
+    return event if event.ph else None

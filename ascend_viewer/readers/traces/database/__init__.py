@@ -1,1 +1,0 @@
-"""SQLite exports: msprof's and the frameworks' databases, and `analysis.db`."""

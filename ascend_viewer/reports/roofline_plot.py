@@ -1,0 +1,155 @@
+"""Where the points and ceilings of the roofline plots lie. The window and the report draw them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ascend_viewer.i18n import _
+from ascend_viewer.tables.cells import DASH, duration_text
+from ascend_viewer.tables.definitions.efficiency import Roofline
+
+Place = tuple[float, float]
+"""Across and up the plot, each from 0 to 1."""
+
+_MOST_POINTS = 400
+_LEAST_PADDING = 0.15  # decades
+_PADDING_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Point:
+    row: int
+    """In the roofline table's data."""
+    place: Place
+    weight: float
+    """The square root of its time against the largest: a radius, so that areas show time."""
+    type: str
+    description: str
+
+
+@dataclass(frozen=True)
+class LogAxis:
+    """Between two powers of ten that need not be whole."""
+
+    title: str
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, title: str, values: list[float]) -> "LogAxis":
+        low, high = math.log10(min(values)), math.log10(max(values))
+        padding = max(_LEAST_PADDING, (high - low) * _PADDING_SHARE)
+        return cls(title, min(low - padding, high - 1), high + padding)
+
+    def place(self, value: float) -> float:
+        return (math.log10(value) - self.low) / (self.high - self.low)
+
+    @property
+    def ticks(self) -> list[tuple[float, str]]:
+        span = self.high - self.low
+        powers = range(math.floor(self.low), math.ceil(self.high) + 1, int(span // 7) + 1)
+        values = (m * 10.0**power for power in powers for m in ((1, 2, 5) if span < 2.5 else (1,)))
+        return [(self.place(v), _short(v)) for v in values if 0 <= self.place(v) <= 1]
+
+
+@dataclass(frozen=True)
+class LinearAxis:
+    """From zero."""
+
+    title: str
+    high: float
+
+    def place(self, value: float) -> float:
+        return value / self.high
+
+    @property
+    def ticks(self) -> list[tuple[float, str]]:
+        power = 10.0 ** math.floor(math.log10(self.high / 5))
+        step = next(m * power for m in (1, 2, 5, 10) if m * power >= self.high / 5)
+        return [(self.place(value), _short(value)) for value in np.arange(0, self.high, step)]
+
+
+Axis = LogAxis | LinearAxis
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    x: Axis
+    y: Axis
+    points: list[Point]
+    """The largest first, so that small ones are drawn on top."""
+    ceilings: list[tuple[str, list[Place]]]
+    """Each is a label and a line."""
+
+
+def arithmetic_plot(table: Roofline) -> Plot | None:
+    """TFLOPS against FLOP per byte, for the kernels that use the cube unit."""
+    data, chip = table.data, table.chip
+    rows = _largest(table, data["tflops"] > 0)
+    if not len(rows):
+        return None
+    factors = sorted({1, *data["peakFactor"][rows][data["peakFactor"][rows] > 0]})
+    peaks = [factor * chip.peak_tflops for factor in factors] if chip.peak_tflops else []
+    slope = (chip.memory_gbps or 0) / 1000
+    ridges = [peak / slope for peak in peaks if slope]
+    around_ridges = [factor * ridge for ridge in ridges for factor in (1 / 3, 3)]
+    x = LogAxis.around(_("FLOP per byte"), [*data["intensity"][rows], *around_ridges])
+    y = LogAxis.around(_("TFLOPS"), [*data["tflops"][rows], *peaks])
+    ceilings = []
+    # One label serves both ceilings, which lie too close for two.
+    named = " · ".join(f"{name} {p:,.0f}" for name, p in zip(("FP16", "INT8"), peaks, strict=False))
+    for peak in peaks:
+        line = [(0.0, y.place(peak)), (1.0, y.place(peak))]
+        if slope:
+            foot = max(10**x.low, 10**y.low / slope)
+            line[:1] = [(x.place(at), y.place(at * slope)) for at in (foot, peak / slope)]
+        ceilings.append((f"{named} TFLOPS" if peak == peaks[-1] else "", line))
+    points = _points(table, rows, (x, "intensity"), (y, "tflops"))
+    return Plot(_("MatMul, attention and convolution"), x, y, points, ceilings)
+
+
+def bandwidth_plot(table: Roofline) -> Plot | None:
+    """GB/s against bytes, for the kernels that only move data and so have no intensity."""
+    data, gbps = table.data, table.chip.memory_gbps
+    rows = _largest(table, np.isnan(data["tflops"]) & (data["gbps"] > 0))
+    if not len(rows):
+        return None
+    x = LogAxis.around(_("Bytes per run"), [*data["bytes"][rows]])
+    y = LinearAxis(_("GB/s"), (1 + 2 * _PADDING_SHARE) * max(*data["gbps"][rows], gbps or 0))
+    ceilings = [(f"{gbps:,.0f} GB/s", [(0.0, y.place(gbps)), (1.0, y.place(gbps))])] if gbps else []
+    points = _points(table, rows, (x, "bytes"), (y, "gbps"))
+    return Plot(_("Memory-bound kernels"), x, y, points, ceilings)
+
+
+def _largest(table: Roofline, chosen: np.ndarray) -> np.ndarray:
+    rows = np.flatnonzero(chosen)
+    return rows[np.argsort(-table.data["totalTime"][rows], kind="stable")[:_MOST_POINTS]]
+
+
+def _points(table: Roofline, rows: np.ndarray, *axes: tuple[Axis, str]) -> list[Point]:
+    points = []
+    largest_ns = table.data["totalTime"][rows[0]]
+    for index in rows.tolist():
+        kernel = table.data.row(index)
+        across, up = (axis.place(kernel[key]) for axis, key in axes)
+        weight = math.sqrt(kernel["totalTime"] / largest_ns)
+        points.append(Point(index, (across, up), weight, kernel["opType"], _describe(kernel)))
+    return points
+
+
+def _describe(kernel: dict) -> str:
+    rate = f"{kernel['tflops']:,.1f} TFLOPS" if kernel["tflops"] else f"{kernel['gbps']:,.1f} GB/s"
+    if kernel["ceilingShare"] is not None:
+        share = _("{share:.0f}% of the ceiling").format(share=kernel["ceilingShare"])
+        rate = f"{rate} · {share}"
+    time = f"{kernel['count']:,} × {duration_text(kernel['avgTime'])}"
+    return "\n".join((kernel["opType"], kernel["inputShape"] or DASH, rate, time))
+
+
+def _short(value: float) -> str:
+    for suffix, scale in (("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3)):
+        if value >= scale:
+            return f"{value / scale:g}{suffix}"
+    return f"{value:g}"

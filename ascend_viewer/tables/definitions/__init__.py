@@ -1,0 +1,1 @@
+"""The named tables, by subject."""

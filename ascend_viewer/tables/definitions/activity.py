@@ -1,0 +1,125 @@
+"""What ran besides the operators: host calls, tasks, transfers; and what was fused."""
+
+import numpy as np
+
+from ascend_viewer.analysis.host.api import call_statistics, reported_call_statistics
+from ascend_viewer.analysis.scoping import is_narrowed, of_model, starting_in
+from ascend_viewer.columns.frame import known
+from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.definitions import operator_columns as shared
+from ascend_viewer.tables.fields import Fields, table_of
+from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
+
+_NAME = Column("name", N_("Name"))
+_STREAM = Column("stream", N_("Stream"), Kind.ID)
+_MODEL = Column("model", N_("Model"), Kind.ID)
+_SPAN = {"start_ns": shared.START, "duration_ns": shared.DURATION}
+_STATISTICS = {column.key: column for column in shared.STATISTICS}
+
+_API: Fields = {
+    "name": _NAME,
+    "level": Column("level", N_("Level")),
+    "count": _STATISTICS["count"],
+    "total_ns": _STATISTICS["totalTime"],
+    "mean_ns": _STATISTICS["avgTime"],
+    "max_ns": _STATISTICS["maxTime"],
+    "min_ns": _STATISTICS["minTime"],
+    "p50_ns": _STATISTICS["p50"],
+    "p95_ns": _STATISTICS["p95"],
+    "deviation_ns": _STATISTICS["deviation"],
+}
+_TASKS: Fields = {
+    "name": _NAME,
+    "kind": Column("kind", N_("Kind")),
+    **_SPAN,
+    "stream": _STREAM,
+    "task": Column("task", N_("Task"), Kind.ID),
+    "context": Column("context", N_("Context"), Kind.ID),
+    "batch": Column("batch", N_("Batch"), Kind.ID, hidden=True),
+    "model": _MODEL,
+    "unattributed": Column(
+        "unattributed", N_("Unattributed"), Kind.FLAG, help=N_("No host record says what it is.")
+    ),
+}
+_FUSIONS: Fields = {
+    "name": _NAME,
+    "originals": Column("originals", N_("Original Operators")),
+    "model": _MODEL,
+    "model_name": Column("modelName", N_("Model Name")),
+    "input_bytes": Column("inputBytes", N_("Input"), Kind.BYTES),
+    "output_bytes": Column("outputBytes", N_("Output"), Kind.BYTES),
+    "weight_bytes": Column("weightBytes", N_("Weights"), Kind.BYTES),
+    "workspace_bytes": Column("workspaceBytes", N_("Workspace"), Kind.BYTES),
+    "total_bytes": Column("totalBytes", N_("Total"), Kind.BYTES),
+}
+_TRANSFERS: Fields = {
+    "name": _NAME,
+    "collective": Column("collective", N_("Collective")),
+    **_SPAN,
+    "source_rank": Column("sourceRank", N_("Source Rank"), Kind.ID, help=N_("Within the group.")),
+    "target_rank": Column("targetRank", N_("Target Rank"), Kind.ID, help=N_("Within the group.")),
+    "link": Column("link", N_("Link")),
+    "transport": Column("transport", N_("Transport")),
+    "bytes": Column("bytes", N_("Size"), Kind.BYTES),
+    "bandwidth": Column("bandwidth", N_("Bandwidth"), Kind.NUMBER, unit="GB/s"),
+    "stream": _STREAM,
+    "plane": Column("plane", N_("Plane"), Kind.ID, hidden=True),
+    "group": Column("group", N_("Group"), hidden=True),
+    "recovered": Column(
+        "recovered",
+        N_("Recovered"),
+        Kind.FLAG,
+        help=N_("Launched from a worker thread; the vendor's export ties it to no collective."),
+    ),
+}
+
+
+def api_table(scope: Scope) -> Table:
+    calls, notices = scope.rank.table("calls"), []
+    if len(calls):
+        calls = calls.select("level", "name", "duration_ns").take(
+            starting_in(scope, calls["start_ns"])
+        )
+        figures = call_statistics(calls)
+    else:
+        figures = reported_call_statistics(scope.rank.table("reported_calls"))
+        figures = figures.take(slice(0)) if is_narrowed(scope) else figures
+        notices = [Notice.of("reported-figures")] if len(figures) else []
+    why = _("There are no host calls here. They come from a raw capture, a trace or a database.")
+    return table_of(scope, _API, figures, why, sort="totalTime", descending=True, notices=notices)
+
+
+def tasks_table(scope: Scope) -> Table:
+    tasks = scope.rank.table("tasks")
+    inside = starting_in(scope, tasks["start_ns"])
+    if isinstance(scope.model, int):
+        inside &= tasks["model"] == scope.model
+    why = _("There are no device tasks here. They come from a raw capture, a trace or a database.")
+    return table_of(scope, _TASKS, tasks, why, rows=np.flatnonzero(inside), sort="startTime")
+
+
+def fusions_table(scope: Scope) -> Table:
+    fusions = scope.rank.table("fusions")
+    why = _("No fusions are recorded. They are written when a graph-mode model is loaded.")
+    return table_of(scope, _FUSIONS, fusions.take(of_model(scope, fusions)), why)
+
+
+def transfers_table(scope: Scope) -> Table:
+    transfers = scope.rank.table("transfers")
+    transfers = transfers.take(~transfers["is_total"] & starting_in(scope, transfers["start_ns"]))
+    size, transit_ns = transfers["bytes"], transfers["transit_ns"]
+    time_ns = np.where(known(transit_ns), transit_ns, transfers["duration_ns"])
+    unknown = np.full(len(transfers), np.nan)
+    bandwidth = np.divide(size, time_ns, out=unknown, where=(size > 0) & (time_ns > 0))
+    why = _("No communication tasks are recorded. They need collectives, captured at level 1.")
+    return table_of(scope, _TRANSFERS, transfers.assign(bandwidth=bandwidth), why, sort="startTime")
+
+
+TABLES = (
+    TableSpec("api", N_("Host API Calls"), api_table),
+    TableSpec("tasks", N_("Device Tasks"), tasks_table),
+    TableSpec("fusions", N_("Fused Operators"), fusions_table),
+    TableSpec("communication-tasks", N_("Communication Tasks"), transfers_table),
+)

@@ -1,0 +1,180 @@
+"""Kernels against the chip's ceilings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+import numpy as np
+
+from ascend_viewer.analysis.kernels.ceilings import floors, rates
+from ascend_viewer.analysis.kernels.chips import Chip, chip_of
+from ascend_viewer.analysis.kernels.distinct import kernels_of
+from ascend_viewer.analysis.kernels.limits import LIMIT_NAMES, pipe_limits
+from ascend_viewer.analysis.kernels.work import Family
+from ascend_viewer.analysis.operators.statistics import percent_of, ratio_of, total_of
+from ascend_viewer.analysis.scoping import operators_in
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.text import Text
+from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.definitions import operator_columns
+from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
+
+FAMILY_NAMES = {
+    Family.UNKNOWN: None,
+    Family.MATMUL: N_("MatMul"),
+    Family.ATTENTION: N_("attention"),
+    Family.CONVOLUTION: N_("convolution"),
+    Family.MEMORY: N_("memory-bound"),
+}
+
+_FLOPS = Column(
+    "flops", N_("FLOPs"), Kind.COUNT, help=N_("Of one run, estimated from the tensors' shapes.")
+)
+_BYTES = Column(
+    "bytes", N_("Bytes Moved"), Kind.BYTES, help=N_("The least that one run must read and write.")
+)
+_TFLOPS = Column("tflops", N_("TFLOPS"), Kind.NUMBER, decimals=2)
+_GBPS = Column("gbps", N_("GB/s"), Kind.NUMBER, decimals=1)
+_CEILING_SHARE = Column(
+    "ceilingShare",
+    N_("Of Ceiling"),
+    Kind.PERCENT,
+    decimals=2,
+    help=N_(
+        "The least time that the peak and the memory's bandwidth allow, over the time taken. "
+        "Data that fits in the L2 cache can pass 100%."
+    ),
+)
+_RUN_COLUMNS = (_FLOPS, _BYTES, _TFLOPS, _GBPS, _CEILING_SHARE)
+_ROOFLINE_COLUMNS = (
+    operator_columns.OP_TYPE,
+    operator_columns.SHAPE,
+    *operator_columns.STATISTICS[:2],
+    _CEILING_SHARE,
+    _TFLOPS,
+    _GBPS,
+    Column("limit", N_("Limit"), help=N_("What the pipe ratios say.")),
+    Column("avgTime", N_("Avg Time"), Kind.MICROSECONDS),
+    Column("share", N_("Share"), Kind.PERCENT, help=N_("Of the time of all compute operators.")),
+    _FLOPS,
+    _BYTES,
+    Column("intensity", N_("Intensity"), Kind.NUMBER, decimals=1, unit="FLOP/B"),
+    Column("mfu", N_("Of Peak"), Kind.PERCENT, decimals=2, help=N_("Model FLOPs utilization.")),
+    Column(
+        "ceilingShareAtMost",
+        N_("Of Ceiling, at Most"),
+        Kind.PERCENT,
+        decimals=2,
+        help=N_("Where the shapes do not tell the attention mask, or how many experts were read."),
+    ),
+    Column("family", N_("Kind")),
+    operator_columns.CORE,
+    Column("inputType", N_("Input Data Types")),
+    Column("outputShape", N_("Output Shapes")),
+    Column("chip", N_("Chip"), hidden=True),
+)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Roofline(Table):
+    chip: Chip
+    members: np.ndarray
+    """Rows of the rank's operators."""
+    member_rows: np.ndarray
+    """Each member's row of `data`."""
+
+    def operators_of(self, row: int) -> np.ndarray:
+        return self.members[self.member_rows == row]
+
+
+def efficiency_columns(scope: Scope) -> tuple[Sequence[Column], Frame]:
+    """For every operator of the rank. There are none where the capture has no shapes."""
+    rank = scope.rank
+    if not rank.operators["output_shapes"].known.any():
+        return (), Frame()
+    remembering = rank.derive("efficiency", lambda: lru_cache(1)(partial(_of_each_run, rank)))
+    return _RUN_COLUMNS, remembering(chip_of(scope))
+
+
+def roofline_table(scope: Scope, rows: np.ndarray | None = None) -> Roofline:
+    """One row per distinct kernel of known work, in scope or among `rows` of the operators."""
+    rank, chip = scope.rank, chip_of(scope)
+    duration_ns, ids = rank.operators["duration_ns"], kernels_of(rank).ids
+    if rows is None:
+        rows = np.flatnonzero(operators_in(scope) & ~rank.operators["is_communication"])
+    whole_ns, work = total_of(duration_ns[rows]), floors(rank, chip)
+    rows = rows[(work["family"] != Family.UNKNOWN)[ids[rows]] & (duration_ns[rows] > 0)]
+    count = np.bincount(ids[rows], minlength=len(work))
+    total_ns = np.bincount(ids[rows], duration_ns[rows], len(work))
+    work = work.assign(count=count, total_ns=total_ns, limit=pipe_limits(rank, rows)["limit"])
+    data = _roofline_data(work.take(count > 0), whole_ns)
+    return Roofline(
+        _ROOFLINE_COLUMNS,
+        data.assign(chip=Text.repeat(chip_label(chip), len(data))),
+        sort="totalTime",
+        descending=True,
+        why_empty=_(
+            "No kernel in scope has the shapes that tell its work. Capture with msprof "
+            "--task-time=l1, or in torch_npu with profiler_level=ProfilerLevel.Level1."
+        ),
+        members=rows,
+        chip=chip,
+        member_rows=(np.cumsum(count > 0) - 1)[ids[rows]],
+    )
+
+
+def chip_label(chip: Chip) -> str:
+    """Its name, and whether the ceilings rest on an assumption."""
+    if chip.is_assumed:
+        return _("{chip} (assumed)").format(chip=chip.name)
+    if chip.memory_gbps and "memory_gbps" in chip.assumed:
+        return _("{chip} (bandwidth assumed)").format(chip=chip.name)
+    return chip.name
+
+
+def _of_each_run(rank: Rank, chip: Chip) -> Frame:
+    ids, work = kernels_of(rank).ids, floors(rank, chip)
+    duration_ns = rank.operators["duration_ns"]
+    per_ns = ratio_of(1, duration_ns)
+    # Every rate is work over time. Single precision halves what millions of rows take.
+    in_one_ns = rates(work, np.ones(len(work)))
+    names = {"tflops": "tflops", "gbps": "gbps", "ceilingShare": "ceiling_share"}
+    return Frame(
+        {key: (in_one_ns[name][ids] * per_ns).astype(np.float32) for key, name in names.items()},
+        flops=work["flop"][ids],
+        bytes=work["bytes"][ids],
+    )
+
+
+def _roofline_data(work: Frame, whole_ns: int) -> Frame:
+    mean_ns = work["total_ns"] / work["count"]
+    achieved = rates(work, mean_ns)
+    has_range = achieved["most_ceiling_share"] > achieved["ceiling_share"]
+    return Frame(
+        opType=work["type"],
+        colourKey=work["type"],
+        accCore=work["core"],
+        inputShape=work["input_shapes"],
+        inputType=work["input_types"],
+        outputShape=work["output_shapes"],
+        family=Text.coded(work["family"], list(FAMILY_NAMES.values())).map(_),
+        limit=Text.coded(work["limit"], LIMIT_NAMES).map(_),
+        count=work["count"],
+        totalTime=work["total_ns"],
+        avgTime=mean_ns,
+        share=percent_of(work["total_ns"], whole_ns),
+        flops=work["flop"],
+        bytes=work["bytes"],
+        intensity=work["flop"] / work["bytes"],
+        tflops=achieved["tflops"],
+        gbps=achieved["gbps"],
+        mfu=achieved["peak_share"],
+        ceilingShare=achieved["ceiling_share"],
+        ceilingShareAtMost=np.where(has_range, achieved["most_ceiling_share"], np.nan),
+        peakFactor=work["peak_factor"],
+    )
+
+
+TABLES = (TableSpec("roofline", N_("Roofline"), roofline_table),)

@@ -1,0 +1,198 @@
+"""What to fix first, the evidence for it, and the device's idle gaps."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache
+
+import numpy as np
+
+from ascend_viewer.analysis.diagnosis import (
+    RULES_ACROSS_RANKS,
+    RULES_OF_ONE_RANK,
+    check,
+    largest_first,
+)
+from ascend_viewer.analysis.diagnosis.rule import Finding, Rule, Sentence, State
+from ascend_viewer.analysis.host.gaps import CAUSE_NAMES, gaps_between, idle_in, with_causes
+from ascend_viewer.analysis.operators.columns import since_origin_ns, types_or_names
+from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
+from ascend_viewer.columns.text import Text
+from ascend_viewer.i18n import N_, _, ngettext
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.store.rank_summaries import are_summaries_ready, summaries_of
+from ascend_viewer.tables.cells import duration_text
+from ascend_viewer.tables.definitions.operator_columns import DURATION, START
+from ascend_viewer.tables.definitions.steps import STEP
+from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
+
+STATE_NAMES = {
+    State.FOUND: N_("found"),
+    State.CLEAN: N_("clean"),
+    State.NOT_CHECKED: N_("not checked"),
+}
+MINOR = N_("minor")
+_PRIORITIES = ((5.0, N_("high")), (3.0, N_("medium")), (0.5, N_("low")), (0.0, MINOR))
+_SCOPES_KEPT = 4
+
+_SAVING = Column(
+    "saving",
+    N_("Saving, at Most"),
+    Kind.MICROSECONDS,
+    help=N_("An estimated upper bound. Findings can share time, so do not add them up."),
+)
+_FINDING_COLUMNS = (
+    Column("rule", N_("Rule")),
+    Column("state", N_("State")),
+    _SAVING,
+    Column("share", N_("Share"), Kind.PERCENT),
+    Column("title", N_("Finding")),
+    Column("advice", N_("Advice")),
+    Column("priority", N_("Priority")),
+    Column("observed", N_("Observed")),
+    Column("threshold", N_("Threshold")),
+    Column("evidence", N_("Evidence"), Kind.COUNT),
+)
+_EVIDENCE_COLUMNS = (
+    Column("name", N_("Name"), help=N_("For a gap, the operator that ends it.")),
+    _SAVING,
+    Column("detail", N_("Detail"), help=N_("For a gap, the host call behind it.")),
+    Column("remark", N_("Remark")),
+    START,
+    DURATION,
+    Column("inputShape", N_("Input Shapes")),
+)
+_GAP_COLUMNS = (
+    START,
+    DURATION,
+    Column("cause", N_("Cause")),
+    Column(
+        "hostCall",
+        N_("Host Call"),
+        help=N_("The shortest call that lasts half of the gap; else the one longest in it."),
+    ),
+    Column("hostCallTime", N_("Time in Call"), Kind.MICROSECONDS),
+    Column("nextOperator", N_("Next Operator")),
+    Column("previousOperator", N_("Previous Operator")),
+    STEP,
+)
+
+
+def all_findings(scope: Scope) -> list[Finding]:
+    """Largest first. This reads every rank of the profile."""
+    return largest_first(
+        [*_checked(scope, RULES_OF_ONE_RANK), *_checked(scope, RULES_ACROSS_RANKS)]
+    )
+
+
+def findings_at_hand(scope: Scope) -> list[Finding]:
+    """Like `all_findings`, but rules that would have to read other ranks are not checked."""
+    if not needs_other_ranks(scope):
+        return all_findings(scope)
+    advice = Sentence(N_("Needs the other ranks. Open the Ranks page, which reads them all."))
+    waiting = [Finding(rule, State.NOT_CHECKED, advice) for rule in RULES_ACROSS_RANKS]
+    return largest_first([*_checked(scope, RULES_OF_ONE_RANK), *waiting])
+
+
+def needs_other_ranks(scope: Scope) -> bool:
+    return len(scope.profile.ranks) > 1 and not are_summaries_ready(replace(scope, only_ranks=None))
+
+
+def words(*sentences: Sentence) -> str:
+    return " ".join(map(_worded, sentences))
+
+
+def operators_behind(finding: Finding) -> np.ndarray:
+    """The rows of the rank's operators that its evidence names."""
+    rows = finding.evidence["operator"]
+    return rows[rows >= 0]
+
+
+def priority_of(finding: Finding) -> str | None:
+    """Marked with `N_`."""
+    if finding.state is not State.FOUND:
+        return None
+    return next(name for lowest, name in _PRIORITIES if (finding.share or 0) >= lowest)
+
+
+def verdict_of(finding: Finding) -> str:
+    if (priority := priority_of(finding)) is None:
+        return _(STATE_NAMES[finding.state])
+    return _("Saves up to {time} · {share:.1f}% · {priority} priority").format(
+        time=duration_text(finding.saving_ns), share=finding.share, priority=_(priority)
+    )
+
+
+def findings_table(findings: Sequence[Finding]) -> Table:
+    def texts(cell: Callable[[Finding], str | None]) -> Text:
+        return Text.of(cell(finding) or None for finding in findings)
+
+    data = Frame(
+        rule=texts(lambda one: one.rule.id),
+        state=texts(lambda one: one.state.value),
+        saving=np.array([UNKNOWN if one.saving_ns is None else one.saving_ns for one in findings]),
+        share=np.array([one.share for one in findings], float),
+        title=texts(lambda one: _(one.rule.title)),
+        advice=texts(lambda one: words(one.advice)),
+        priority=texts(priority_of),
+        observed=texts(lambda one: words(*one.observed)),
+        threshold=texts(lambda one: _(one.rule.threshold)),
+        evidence=np.array([len(one.evidence) for one in findings]),
+    )
+    return Table(_FINDING_COLUMNS, data, sort="saving", descending=True)
+
+
+def evidence_table(scope: Scope, finding: Finding) -> Table:
+    """Of a finding that was found. `operator`, `start_ns` and `duration_ns` ride along."""
+    evidence = finding.evidence
+    data = evidence.assign(
+        startTime=since_origin_ns(scope.rank, evidence["start_ns"]),
+        duration=evidence["duration_ns"],
+        saving=evidence["saving_ns"],
+        remark=evidence["remark"].map(_),
+        inputShape=take_or_unknown(scope.rank.operators["input_shapes"], evidence["operator"]),
+        colourKey=take_or_unknown(types_or_names(scope.rank), evidence["operator"]),
+    )
+    columns = [column for column in _EVIDENCE_COLUMNS if known(data[column.key]).any()]
+    return Table(columns, data, sort="saving", descending=True)
+
+
+def gaps_table(scope: Scope) -> Table:
+    """The columns of `analysis.gaps.with_causes` ride along."""
+    rank = scope.rank
+    gaps = with_causes(rank, gaps_between(rank, idle_in(scope)))
+    data = gaps.assign(
+        startTime=since_origin_ns(rank, gaps["start_ns"]),
+        duration=gaps["duration_ns"],
+        cause=Text.coded(gaps["cause"], [_(name) for name in CAUSE_NAMES]),
+        hostCall=gaps["call"],
+        hostCallTime=gaps["call_ns"],
+        nextOperator=take_or_unknown(rank.operators["name"], gaps["after"]),
+        previousOperator=take_or_unknown(rank.operators["name"], gaps["before"]),
+        step=take_or_unknown(steps_of(rank).of_operators, gaps["before"]),
+    )
+    why_empty = _("No idle gaps: they lie between operators with start times in the chosen scope.")
+    return Table(_GAP_COLUMNS, data, sort="duration", descending=True, why_empty=why_empty)
+
+
+def _checked(scope: Scope, rules: tuple[Rule, ...]) -> list[Finding]:
+    """Remembered by the rank, so that closing its profile lets go of them."""
+    remembering = scope.rank.derive("findings", lambda: lru_cache(2 * _SCOPES_KEPT)(_check))
+    return remembering(replace(scope, baseline=None, only_ranks=None), rules)
+
+
+def _check(scope: Scope, rules: tuple[Rule, ...]) -> list[Finding]:
+    return check(scope, rules, cache(lambda: summaries_of(scope)))
+
+
+def _worded(sentence: Sentence) -> str:
+    template, fields = sentence.template, sentence.fields
+    text = _(template) if isinstance(template, str) else ngettext(*template, int(fields["count"]))
+    durations = {name: duration_text(fields[name]) for name in fields if name.endswith("_ns")}
+    return text.format(**fields | durations)
+
+
+TABLES = (
+    TableSpec("findings", N_("Findings"), lambda scope: findings_table(all_findings(scope))),
+    TableSpec("gaps", N_("Idle Gaps"), gaps_table),
+)

@@ -1,0 +1,86 @@
+"""Framework operators by name: their time on the host, and the device time that they launched."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ascend_viewer.analysis.host.framework import framework_operators
+from ascend_viewer.analysis.operators.statistics import duration_statistics
+from ascend_viewer.analysis.scoping import is_narrowed, starting_in
+from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
+
+_TIMES = {
+    "host_ns": Column(
+        "hostTime",
+        N_("Host Total"),
+        Kind.MICROSECONDS,
+        help=N_("Time on the host, with the operators that it called."),
+    ),
+    "device_ns": Column(
+        "deviceTime",
+        N_("Device Total"),
+        Kind.MICROSECONDS,
+        help=N_("Device time of what it launched, itself or through the operators that it called."),
+    ),
+    "self_host_ns": Column("selfHostTime", N_("Host Self"), Kind.MICROSECONDS),
+    "self_device_ns": Column("selfDeviceTime", N_("Device Self"), Kind.MICROSECONDS),
+}
+
+
+def framework_table(scope: Scope) -> Table:
+    calls, notices = framework_operators(scope.rank), []
+    reported = Frame() if is_narrowed(scope) else _reported_if_better(scope, calls)
+    if reported:
+        calls, notices = reported, [Notice.of("reported-figures")]
+    else:
+        calls = calls.take(_issued_in(scope, calls["start_ns"]))
+    groups = group_rows(calls["name"])
+    times = {name: column for name, column in _TIMES.items() if name in calls}
+    data = Frame(
+        {c.key: duration_statistics(groups, calls[name])["total_ns"] for name, c in times.items()},
+        name=calls["name"][groups.first_rows],
+        count=np.bincount(groups.ids, minlength=groups.size),
+    )
+    return Table(
+        (Column("name", N_("Name")), Column("count", N_("Count"), Kind.COUNT), *times.values()),
+        data,
+        sort="deviceTime" if known(data["deviceTime"]).any() else "hostTime",
+        descending=True,
+        notices=notices,
+        why_empty=_why_empty(scope),
+    )
+
+
+def _reported_if_better(scope: Scope, calls: Frame) -> Frame:
+    """The vendor's figures stand in where the calls are missing, or linked to no device work."""
+    return Frame() if known(calls["device_ns"]).any() else scope.rank.table("reported_framework")
+
+
+def _issued_in(scope: Scope, start_ns: np.ndarray) -> np.ndarray:
+    """The host issues a step before the device runs it, so its own marks bound the step."""
+    steps = scope.rank.table("steps")
+    marks = steps.take(steps["on_host"] & (steps["step"] == scope.step))
+    if not marks:
+        return starting_in(scope, start_ns)
+    since_ns = start_ns - marks["start_ns"][0]
+    in_range = starting_in(replace(scope, step=None), start_ns)
+    return in_range & (since_ns >= 0) & (since_ns < marks["duration_ns"][0])
+
+
+def _why_empty(scope: Scope) -> str:
+    if framework_operators(scope.rank):
+        return _("No framework operator starts in the chosen step or time range.")
+    if scope.rank.table("reported_framework"):
+        return _("operator_details.csv has no start times; add trace_view.json to narrow it down.")
+    return _(
+        "Framework operators come from torch_npu.profiler with ProfilerActivity.CPU: its FRAMEWORK "
+        "folder, trace_view.json, database or operator_details.csv."
+    )
+
+
+TABLES = (TableSpec("framework-operators", N_("Framework Operators"), framework_table),)

@@ -1,0 +1,196 @@
+"""Gather buffer estimates: one row for each distinct Gather of the profile and of its graphs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ascend_viewer.analysis.gather.call import Gather
+from ascend_viewer.analysis.gather.sites import GATHER_TYPES, gather_of_node, gather_of_operator
+from ascend_viewer.analysis.gather.verdict import estimate
+from ascend_viewer.analysis.kernels.chips import DEFAULT_FAMILY, Chip, chip_named, chip_of
+from ascend_viewer.analysis.operators.columns import type_notices
+from ascend_viewer.analysis.scoping import operators_in
+from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.text import Text
+from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.errors import UsageError
+from ascend_viewer.model.graph import Dump, Graph, NodeAddress
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.readers.graphs.dump_names import without_other_passes
+from ascend_viewer.store.graphs import readable_dumps
+from ascend_viewer.store.importing import Runner, run_here
+from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
+
+_COLUMNS = (
+    Column("opName", N_("Name")),
+    Column("opType", N_("Type")),
+    Column("inputShape", N_("Input Shapes")),
+    Column("count", N_("Count"), Kind.COUNT),
+    Column("axis", N_("Axis"), Kind.ID, help=N_("Inferred from the shapes, unless it is stated.")),
+    Column("fused", N_("Fused"), hidden=True),
+    Column("need", N_("Need"), Kind.BYTES, help=N_("An estimate, before the floor and ceiling.")),
+    Column("size", N_("Size"), Kind.BYTES, help=N_("An estimate of what each core reserves.")),
+    Column("verdict", N_("Verdict"), help=N_("Only a fused Gather has this buffer.")),
+    Column("formula", N_("Formula"), hidden=True),
+    Column("bound", N_("Bound"), hidden=True),
+    Column("share", N_("Share of UB"), Kind.PERCENT),
+    Column("symbolicNeed", N_("Symbolic Need")),
+    Column("symbolicSize", N_("Symbolic Size")),
+    Column("reason", N_("Reason")),
+    Column("graph", N_("Graph")),
+)
+_SELDOM = ("symbolicNeed", "symbolicSize", "graph")
+"""The window shows these columns only where they hold something."""
+_DESCRIBING = ("name", "type", "input_shapes", "input_types", "output_shapes")
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a Gather was found: in runs of an operator, or at a node of a graph."""
+
+    name: str | None
+    input_shapes: str | None
+    count: int
+    gather: Gather
+    operator_row: int | None = None
+    """The first of its runs."""
+    node: NodeAddress | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class GatherTable(Table):
+    sites: Sequence[Site] = ()
+    """One for each row of `data`."""
+    chip: Chip | None = None
+
+
+def gather_table(scope: Scope, run: Runner = run_here) -> GatherTable:
+    if not scope.rank.sources:
+        return graphs_gather_table(scope.profile.graph_files, scope.chip, run)
+    notices = type_notices(scope.rank)
+    dumps = readable_dumps(without_other_passes(scope.profile.graph_files), notices, run)
+    sites = _operator_sites(scope) + _graph_sites(dumps)[0]
+    return _table(sites, chip_of(scope), notices)
+
+
+def graphs_gather_table(
+    files: Iterable[Path], chip: str | None = None, run: Runner = run_here
+) -> GatherTable:
+    """For dumps that came without a profile. A compiled model names its own chip."""
+    notices: list[Notice] = []
+    sites, built_for = _graph_sites(readable_dumps(without_other_passes(files), notices, run))
+    return _table(sites, chip_named(chip) if chip else compiled_for(built_for), notices)
+
+
+def compiled_for(soc_version: str | None) -> Chip:
+    """The chip that a dump names, or else the usual one."""
+    # To the compiler, a 910B with no digit is the first generation.
+    name = "910A" if soc_version == "Ascend910B" else soc_version
+    try:
+        return chip_named(name or DEFAULT_FAMILY)
+    except UsageError:
+        return chip_named(DEFAULT_FAMILY)
+
+
+def _operator_sites(scope: Scope) -> list[Site]:
+    operators = scope.rank.operators
+    rows = np.flatnonzero(operators["type"].isin(*GATHER_TYPES))
+    if len(rows) == 0:
+        return []
+    rows = rows[operators_in(scope)[rows]]
+    described = operators.select(*_DESCRIBING).take(rows)
+    groups = group_rows(*described.columns.values())
+    counts = np.bincount(groups.ids, minlength=groups.size)
+    cells = (described[name][groups.first_rows].tolist() for name in _DESCRIBING)
+    sites = [
+        Site(name, shapes, count, gather_of_operator(op_type, shapes, types, outputs), row)
+        for row, count, name, op_type, shapes, types, outputs in zip(
+            rows[groups.first_rows].tolist(), counts.tolist(), *cells, strict=True
+        )
+    ]
+    return sorted(sites, key=lambda site: (-site.count, site.operator_row))
+
+
+def _graph_sites(dumps: Iterable[Dump]) -> tuple[list[Site], str | None]:
+    """A graph that several dumps hold counts once. Also gives the first chip that a dump names."""
+    by_graph: dict[str, list[Site]] = {}
+    built_for = None
+    for dump in dumps:
+        built_for = built_for or dump.chip
+        for graph in dump.graphs:
+            if not by_graph.get(graph.name):
+                by_graph[graph.name] = _sites_in(dump, graph)
+    return [site for sites in by_graph.values() for site in sites], built_for
+
+
+def _sites_in(dump: Dump, graph: Graph) -> list[Site]:
+    return [
+        Site(
+            name=node.label,
+            input_shapes=";".join(
+                ",".join(map(str, tensor.model_shape or ())) for tensor in node.inputs
+            ),
+            count=1,
+            gather=gather_of_node(dump, graph, node),
+            node=NodeAddress(dump.path, graph.name, position),
+        )
+        for position, node in enumerate(graph.nodes)
+        if node.type in GATHER_TYPES
+    ]
+
+
+def _table(sites: list[Site], chip: Chip, notices: list[Notice]) -> GatherTable:
+    rows = [_row(site, chip) for site in sites]
+
+    def values(column: Column) -> Any:
+        cells = [row.get(column.key) for row in rows]
+        if column.kind is Kind.TEXT:
+            return Text.of(cells)
+        if column.kind is Kind.PERCENT:
+            return np.array([np.nan if cell is None else cell for cell in cells], float)
+        return np.array([UNKNOWN if cell is None else cell for cell in cells], np.int64)
+
+    data = Frame({column.key: values(column) for column in _COLUMNS})
+    return GatherTable(
+        [
+            replace(c, hidden=not data[c.key].known.any()) if c.key in _SELDOM else c
+            for c in _COLUMNS
+        ],
+        data,
+        notices=notices,
+        why_empty=_(
+            "There is no Gather here. They are found in captures that record types and shapes "
+            "(level 1 and up), and in graph dumps."
+        ),
+        sites=sites,
+        chip=chip,
+    )
+
+
+def _row(site: Site, chip: Chip) -> dict[str, Any]:
+    result = estimate(site.gather, chip)
+    row = {
+        "opName": site.name,
+        "opType": site.gather.type,
+        "inputShape": site.input_shapes,
+        "count": site.count,
+        "axis": site.gather.axis,
+        "fused": None if result.fused is None else str(result.fused).lower(),
+        "verdict": result.verdict,
+        "share": result.share,
+        "reason": f"{result.reason} {result.why_no_buffer}".strip(),
+        "graph": site.node and site.node.graph,
+    }
+    if buffer := result.buffer:
+        row["formula"], row["bound"] = buffer.formula, buffer.bound
+        row["need" if isinstance(buffer.need, int) else "symbolicNeed"] = buffer.need
+        row["size" if isinstance(buffer.size, int) else "symbolicSize"] = buffer.size
+    return row
+
+
+TABLES = (TableSpec("gather", N_("Gather Buffers"), gather_table),)

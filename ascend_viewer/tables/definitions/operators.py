@@ -1,0 +1,226 @@
+"""The five groupings of the Operators page, and the way from a group to its runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ascend_viewer.analysis.operators.columns import since_origin_ns, type_notices, types_or_names
+from ascend_viewer.analysis.operators.statistics import duration_statistics, percent_of, total_of
+from ascend_viewer.analysis.scoping import of_model, operators_in
+from ascend_viewer.columns.frame import UNKNOWN, Frame, Values
+from ascend_viewer.columns.sorting import Groups, group_rows, stable_order
+from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.schema import counter_names
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.definitions import operator_columns as columns
+from ascend_viewer.tables.definitions.efficiency import efficiency_columns
+from ascend_viewer.tables.table import Column, Table, TableSpec
+
+_STATISTIC_NAMES = {
+    "count": "count",
+    "totalTime": "total_ns",
+    "avgTime": "mean_ns",
+    "maxTime": "max_ns",
+    "minTime": "min_ns",
+    "p50": "p50_ns",
+    "p95": "p95_ns",
+    "deviation": "deviation_ns",
+}
+
+
+@dataclass(frozen=True)
+class Grouping:
+    keys: tuple[Column, ...]
+    of_communication: bool = False
+
+
+GROUPINGS = {
+    "operator-types": Grouping((columns.OP_TYPE, columns.CORE)),
+    "operator-shapes": Grouping((columns.OP_NAME, columns.SHAPE, columns.CORE)),
+    "communication-types": Grouping((columns.OP_TYPE,), of_communication=True),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Statistics(Table):
+    """A table of groups that remembers their members."""
+
+    members: np.ndarray | None = None
+    """Rows of the rank's operators; None for figures that were only reported."""
+    member_groups: np.ndarray | None = None
+
+    def operators_of(self, groups: Sequence[int] | np.ndarray) -> np.ndarray:
+        """The operator rows behind these rows of `data`."""
+        if self.members is None or self.member_groups is None:
+            return np.zeros(0, np.int64)
+        wanted = np.zeros(len(self.data), bool)
+        wanted[np.asarray(groups, np.int64)] = True
+        return self.members[wanted[self.member_groups]]
+
+    def group_of(self, operator_rows: np.ndarray) -> int | None:
+        """The row of `data` that holds exactly these operators, if one does."""
+        if self.members is None or self.member_groups is None or not len(operator_rows):
+            return None
+        groups = self.member_groups[self.members == operator_rows[0]]
+        is_whole = len(groups) and np.array_equal(self.operators_of(groups), operator_rows)
+        return int(groups[0]) if is_whole else None
+
+
+def statistics(scope: Scope, grouping: Grouping, rows: np.ndarray | None = None) -> Statistics:
+    """Group the operators in scope, or just `rows` of them. Shares are always of the whole."""
+    rank = scope.rank
+    if not rank.operators and columns.OP_TYPE in grouping.keys:
+        return _reported_statistics(scope, grouping)
+    whole = rows_in(scope, grouping.of_communication)
+    members = whole if rows is None else rows
+    keys = Frame({key.key: _key_values(rank, key.key)[members] for key in grouping.keys})
+    groups = group_rows(*keys.columns.values())
+    duration_ns = rank.operators["duration_ns"]
+    figures = duration_statistics(groups, duration_ns[members])
+    whole_ns = total_of(figures["total_ns"] if rows is None else duration_ns[whole])
+    table = _statistics_table(scope, grouping, keys.take(groups.first_rows), figures, whole_ns)
+    return replace(
+        table,
+        data=table.data.assign(colourKey=types_or_names(rank)[members[groups.first_rows]]),
+        members=members,
+        member_groups=groups.ids,
+    )
+
+
+def runs(scope: Scope, of_communication: bool = False, rows: np.ndarray | None = None) -> Table:
+    """One row per run. The rows of `data` are the rows of the rank's operators."""
+    rank = scope.rank
+    shown: Sequence[Column] = (*columns.RUN, columns.GROUP)
+    data = rank.derive("operator details", lambda: _details(rank))
+    if not of_communication:
+        counters = map(columns.counter_column, counter_names(rank.operators))
+        efficiency, figures = efficiency_columns(scope)
+        shown = (*columns.RUN, *columns.KERNEL, *counters, *efficiency, *columns.KERNEL_IDS)
+        data = data.assign(**figures.columns)
+    return Table(
+        shown,
+        data,
+        rows_in(scope, of_communication) if rows is None else rows,
+        sort="startTime",
+        why_empty=_why_empty(scope, of_communication),
+    )
+
+
+def rows_in(scope: Scope, of_communication: bool) -> np.ndarray:
+    is_communication = scope.rank.operators["is_communication"]
+    return np.flatnonzero(operators_in(scope) & (is_communication == of_communication))
+
+
+def _key_values(rank: Rank, key: str) -> Values:
+    if key == "opType":
+        return types_or_names(rank)
+    return rank.operators["name" if key == "opName" else columns.MODEL_NAMES[key]]
+
+
+def _details(rank: Rank) -> Frame:
+    operators = rank.operators
+    return Frame(
+        {key: operators[name] for key, name in columns.MODEL_NAMES.items()},
+        **operators.select(*counter_names(operators)).columns,
+    ).assign(startTime=since_origin_ns(rank, operators["start_ns"]), colourKey=types_or_names(rank))
+
+
+def _statistics_table(
+    scope: Scope, grouping: Grouping, keys: Frame, figures: Frame, whole_ns: int
+) -> Statistics:
+    data = keys.assign(
+        **{key: figures[name] for key, name in _STATISTIC_NAMES.items()},
+        share=percent_of(figures["total_ns"], whole_ns),
+        cumulativeShare=percent_of(_running_totals_ns(figures["total_ns"]), whole_ns),
+    )
+    return Statistics(
+        (*grouping.keys, *columns.STATISTICS),
+        data,
+        sort="totalTime",
+        descending=True,
+        notices=type_notices(scope.rank),
+        why_empty=_why_empty(scope, grouping.of_communication),
+    )
+
+
+def _running_totals_ns(total_ns: np.ndarray) -> np.ndarray:
+    """Added up from the largest down, but left in the rows' own order."""
+    timed = np.flatnonzero(total_ns != UNKNOWN)
+    order = timed[stable_order(-total_ns[timed])]
+    running_ns = np.full(len(total_ns), UNKNOWN)
+    running_ns[order] = total_ns[order].cumsum()
+    return running_ns
+
+
+def _reported_statistics(scope: Scope, grouping: Grouping) -> Statistics:
+    reported = scope.rank.table("reported_operators")
+    reported = reported.assign(model=np.full(len(reported), UNKNOWN))
+    wanted = (reported["is_communication"] == grouping.of_communication) & of_model(scope, reported)
+    reported = reported.take(wanted & (scope.step is None and scope.range_ns is None))
+    keys = Frame(opType=reported["type"], accCore=reported["core"])
+    keys = keys.select(*(key.key for key in grouping.keys))
+    groups = group_rows(*keys.columns.values())
+    figures = _merged_figures(groups, reported)
+    keys = keys.take(groups.first_rows)
+    table = _statistics_table(scope, grouping, keys, figures, total_of(figures["total_ns"]))
+    return replace(
+        table,
+        data=table.data.assign(colourKey=keys["opType"]),
+        notices=[Notice.of("reported-figures")] if reported else [],
+    )
+
+
+def _merged_figures(groups: Groups, reported: Frame) -> Frame:
+    """Add up the lines that the vendor lists apart, one for each model."""
+    count, total_ns, min_ns, max_ns = (
+        duration_statistics(groups, reported[name])[figure]
+        for name, figure in (
+            ("count", "total_ns"),
+            ("total_ns", "total_ns"),
+            ("min_ns", "min_ns"),
+            ("max_ns", "max_ns"),
+        )
+    )
+    unknown = np.full(groups.size, np.nan)
+    has_mean = (count > 0) & (total_ns != UNKNOWN)
+    return Frame(
+        dict.fromkeys(("p50_ns", "p95_ns", "deviation_ns"), unknown),
+        count=count,
+        total_ns=total_ns,
+        mean_ns=np.divide(total_ns, count, out=unknown.copy(), where=has_mean),
+        min_ns=min_ns,
+        max_ns=max_ns,
+    )
+
+
+def _why_empty(scope: Scope, of_communication: bool) -> str:
+    operators = scope.rank.operators
+    if not operators:
+        return _(
+            "This rank has no operator runs. They come from the device data of a raw capture, "
+            "op_summary.csv, kernel_details.csv, a trace or a database."
+        )
+    if (operators["is_communication"] == of_communication).any():
+        return _("No such operator starts in the chosen step, model or time range.")
+    if of_communication:
+        return _("This rank ran no communication operators.")
+    return _("This rank ran only communication operators.")
+
+
+def _statistics_spec(name: str, title: str) -> TableSpec:
+    grouping = GROUPINGS[name]
+    build = partial(statistics, grouping=grouping)
+    return TableSpec(name, title, build, needs_only_times=columns.SHAPE not in grouping.keys)
+
+
+TABLES = (
+    _statistics_spec("operator-types", N_("Computing Operator Type")),
+    _statistics_spec("operator-shapes", N_("Computing Operator Name and Input Shape")),
+    TableSpec("operators", N_("Computing Operator"), runs),
+    _statistics_spec("communication-types", N_("Communication Operator Type")),
+    TableSpec("communication", N_("Communication Operator"), partial(runs, of_communication=True)),
+)

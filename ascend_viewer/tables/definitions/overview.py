@@ -1,0 +1,97 @@
+"""Where the time went, at a glance. The Overview page and the report both show this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ascend_viewer.analysis.operators.statistics import total_of
+from ascend_viewer.analysis.steps.overlap import overlap_in
+from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.i18n import N_
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.definitions.operators import GROUPINGS, Statistics, statistics
+from ascend_viewer.tables.definitions.steps import steps_table
+from ascend_viewer.tables.query import Query, view_of
+
+PARTS = {
+    "computing": N_("Computing"),
+    "notOverlapped": N_("Exposed communication"),
+    "free": N_("Idle"),
+}
+"""The columns of the `steps` table that add up to a step."""
+
+
+@dataclass(frozen=True)
+class TopOperator:
+    row: int
+    """In the statistics that it comes from."""
+    type: str | None
+    name: str
+    count: int | None
+    total_ns: int
+    share: float
+
+
+@dataclass(frozen=True, eq=False)
+class TimeSplit:
+    steps: Frame
+    """Of the `steps` table: all that have a total, whichever one the scope has chosen."""
+    parts_ns: dict[str, int]
+    """The scope's time under the keys of `PARTS`; empty if the profile does not tell."""
+    step_count: int
+    """In scope."""
+    why_empty: str
+    notices: Sequence[Notice]
+
+    @property
+    def total_ns(self) -> int:
+        return sum(self.parts_ns.values())
+
+
+def slowest(times: Frame, at_most: int) -> Frame:
+    """Thin rows out to the largest `total` of each stretch, so that no outlier is lost."""
+    stretches = np.arange(len(times)) * at_most // max(len(times), 1)
+    order = np.lexsort((-times["total"], stretches))
+    return times.take(order[np.diff(stretches, prepend=-1) > 0])
+
+
+def time_split(scope: Scope) -> TimeSplit:
+    table = steps_table(replace(scope, step=None))
+    steps = table.data.take(known(table.data["total"]))
+    chosen = steps if scope.step is None else steps.take(steps["step"] == scope.step)
+    overlap = overlap_in(scope)
+    if overlap.window:
+        spans = overlap.computing, overlap.not_overlapped, overlap.free
+        parts_ns = {key: span.total_ns for key, span in zip(PARTS, spans, strict=True)}
+    else:
+        parts_ns = {key: total_of(chosen[key]) for key in PARTS}
+    return TimeSplit(
+        steps,
+        parts_ns if any(parts_ns.values()) else {},
+        len(chosen),
+        table.why_empty,
+        table.notices,
+    )
+
+
+def top_operators(
+    scope: Scope, table_name: str, count: int
+) -> tuple[Statistics, list[TopOperator]]:
+    """The largest groups of `operator-types` or `communication-types`."""
+    table = statistics(scope, GROUPINGS[table_name])
+    rows = [(int(i), table.data.row(i)) for i in view_of(table, Query(top=count)).rows]
+    names = [row["opType"] for _index, row in rows]
+
+    def name(row: dict) -> str:
+        is_ambiguous = names.count(row["opType"]) > 1
+        return f"{row['opType']} ({row.get('accCore')})" if is_ambiguous else row["opType"] or "?"
+
+    return table, [
+        TopOperator(
+            index, row["opType"], name(row), row["count"], row["totalTime"], row["share"] or 0
+        )
+        for index, row in rows
+        if row["totalTime"] is not None
+    ]

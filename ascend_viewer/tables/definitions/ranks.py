@@ -1,0 +1,276 @@
+"""Tables across the ranks of a job."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ascend_viewer.analysis.communication import LateRanks, Summary, late_ranks, link_totals
+from ascend_viewer.analysis.communication.groups import short_key
+from ascend_viewer.analysis.communication.late import clock_offsets_ns
+from ascend_viewer.analysis.operators.statistics import percent_of
+from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.text import Text
+from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.store.rank_summaries import summaries_of
+from ascend_viewer.tables.definitions.operator_columns import DURATION, GROUP, START
+from ascend_viewer.tables.definitions.steps import COMPUTING, FREE, NOT_OVERLAPPED, STEP, TOTAL
+from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
+
+CAUSE_NAMES = {
+    "computing": N_("computing"),
+    "communicating": N_("communicating in another group"),
+    "idle": N_("idle"),
+    "started later": N_("started later"),
+}
+
+_RANK = Column("rank", N_("Rank"), Kind.ID)
+_DEVICE = Column("device", N_("Device"), Kind.ID)
+_WAITED = Column(
+    "waited",
+    N_("Waited for Others"),
+    Kind.MICROSECONDS,
+    help=N_("How much longer its collectives lasted than on the rank that arrived last."),
+)
+_RANK_COLUMNS = (
+    _RANK,
+    _DEVICE,
+    COMPUTING,
+    NOT_OVERLAPPED,
+    FREE,
+    TOTAL,
+    Column(
+        "delayCaused",
+        N_("Delay Caused"),
+        Kind.MICROSECONDS,
+        help=N_("How long the other ranks waited, in the collectives that this one reached last."),
+    ),
+    Column("timesLast", N_("Times Last"), Kind.COUNT),
+    _WAITED,
+    Column(
+        "wait",
+        N_("Wait"),
+        Kind.MICROSECONDS,
+        help=N_("Time of its collectives spent waiting for a peer."),
+    ),
+    Column(
+        "transit",
+        N_("Transit"),
+        Kind.MICROSECONDS,
+        help=N_("Time of its collectives in which data moved."),
+    ),
+    Column("communication", N_("Communication"), Kind.MICROSECONDS),
+    Column("steps", N_("Step Count"), Kind.COUNT),
+    Column(
+        "clockOffset",
+        N_("Clock Offset"),
+        Kind.MICROSECONDS,
+        help=N_("How far its clock is ahead of the first rank's, judged by collective ends."),
+    ),
+    Column(
+        "reported",
+        N_("Reported"),
+        Kind.FLAG,
+        help=N_("The times are as the export states them, since the rank has no operator list."),
+    ),
+)
+_LATE_COLUMNS = (
+    Column("name", N_("Collective")),
+    Column("lateRank", N_("Late Rank"), Kind.ID),
+    Column(
+        "delay",
+        N_("Delay"),
+        Kind.MICROSECONDS,
+        help=N_("How long the median other rank waited for it."),
+    ),
+    Column(
+        "cause",
+        N_("Instead It Was"),
+        help=N_("What it did for longer than its peers since the group's previous collective."),
+    ),
+    Column(
+        "kernel",
+        N_("Longest Kernel"),
+        help=N_("On the late rank, since the group's previous collective."),
+    ),
+    STEP,
+    GROUP,
+    Column("ranks", N_("Rank Count"), Kind.COUNT),
+    Column("shortest", N_("Shortest"), Kind.MICROSECONDS),
+    Column("longest", N_("Longest"), Kind.MICROSECONDS),
+    START,
+)
+_LINK_COLUMNS = (
+    Column("source", N_("Source Rank"), Kind.ID),
+    Column("target", N_("Target Rank"), Kind.ID),
+    Column("link", N_("Link")),
+    Column("bytes", N_("Size"), Kind.BYTES),
+    Column("transit", N_("Transit"), Kind.MICROSECONDS),
+    Column("bandwidth", N_("Bandwidth"), Kind.NUMBER, unit="GB/s"),
+    Column(
+        "largeBandwidth",
+        N_("Large Transfers"),
+        Kind.NUMBER,
+        unit="GB/s",
+        help=N_("The bandwidth of transfers of 1 MB or more, which latency does not hold back."),
+    ),
+    Column(
+        "ofTypical",
+        N_("Of Typical"),
+        Kind.NUMBER,
+        decimals=1,
+        unit="%",
+        help=N_("Large transfers, against the median of all links of this kind."),
+    ),
+    Column(
+        "inGroup",
+        N_("Numbered in Group"),
+        Kind.FLAG,
+        help=N_("An end is numbered within its group, because its global rank is not known."),
+    ),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class LateCollectives(Table):
+    """`place` and `row` ride along: the late rank among `scope.ranks`, and its operator row."""
+
+    late: LateRanks = field(kw_only=True)
+    ranks: Frame = field(kw_only=True)
+
+    def arrivals(self, collective: int) -> Table:
+        """Every rank's part in one row of this table, with its own `place` and `row`."""
+        arrivals = self.late.arrivals
+        arrivals = arrivals.take(arrivals["collective"] == collective)
+        data = self.ranks.take(arrivals["rank"]).assign(
+            waited=arrivals["wait_ns"],
+            duration=arrivals["wait_ns"] + self.data["shortest"][collective],
+            share=percent_of(arrivals["wait_ns"], self.data["longest"][collective]),
+            row=arrivals["row"],
+        )
+        share = Column("share", N_("Waiting"), Kind.PERCENT)
+        return Table((_RANK, _DEVICE, DURATION, _WAITED, share), data, sort="waited")
+
+
+def ranks_table(scope: Scope) -> Table:
+    summaries = summaries_of(scope)
+    times = [summary.times for summary in summaries]
+    data = _identities(scope, summaries).assign(
+        computing=_numbers(part.computing_ns for part in times),
+        notOverlapped=_numbers(part.not_overlapped_ns for part in times),
+        free=_numbers(part.free_ns for part in times),
+        total=_numbers(part.total_ns for part in times),
+        communication=_numbers(part.communication_ns for part in times),
+        wait=_numbers(summary.collectives_ns("wait_ns") for summary in summaries),
+        transit=_numbers(summary.collectives_ns("transit_ns") for summary in summaries),
+        steps=_numbers(len(summary.steps) or None for summary in summaries),
+        reported=np.array([summary.is_reported for summary in summaries]),
+        **_lateness(_late_in(scope, summaries), len(summaries)),
+    )
+    notices = _notices(summaries)
+    if reported := data["reported"].sum():
+        notices.append(Notice.of("ranks-reported", count=reported))
+    return Table(_RANK_COLUMNS, data, notices=notices)
+
+
+def late_collectives_table(scope: Scope) -> LateCollectives:
+    summaries = summaries_of(scope)
+    late, ranks = _late_in(scope, summaries), _identities(scope, summaries)
+    notices = _notices(summaries)
+    if late.unmatched:
+        notices.append(Notice.of("collectives-unmatched", count=late.unmatched))
+    data = _no_rows(_LATE_COLUMNS)
+    if found := late.collectives:
+        data = found.select("name", "kernel", "step", "ranks", "row").assign(
+            group=found["group"].map(short_key),
+            lateRank=np.where(found["delay_ns"] > 0, ranks["rank"][found["rank"]], UNKNOWN),
+            delay=found["delay_ns"],
+            cause=found["cause"].map(lambda cause: _(CAUSE_NAMES[cause])),
+            shortest=found["duration_ns"],
+            longest=found["longest_ns"],
+            startTime=found["offset_ns"],
+            place=found["rank"],
+        )
+    why_empty = _(
+        "No collective in scope ran on two of the open ranks. Open the folder that holds all "
+        "ranks of the job."
+    )
+    return LateCollectives(
+        _LATE_COLUMNS, data, None, "delay", True, notices, why_empty, late=late, ranks=ranks
+    )
+
+
+def links_table(scope: Scope) -> Table:
+    summaries = summaries_of(scope)
+    notices, data = _notices(summaries), _no_rows(_LINK_COLUMNS)
+    if totals := link_totals(summaries):
+        data = totals.select("link", "bytes").assign(
+            source=totals["source_rank"],
+            target=totals["target_rank"],
+            transit=np.where(totals["transit_ns"] > 0, totals["transit_ns"], UNKNOWN),
+            bandwidth=totals["gb_per_s"],
+            largeBandwidth=totals["large_gb_per_s"],
+            ofTypical=100 * totals["large_gb_per_s"] / totals["typical_gb_per_s"],
+            inGroup=totals["in_group"],
+        )
+        if totals["in_group"].any():
+            notices.append(Notice.of("links-in-group"))
+    why_empty = _(
+        "No transfer between ranks is in scope. They come from communication_matrix.json, "
+        "analysis.db, or a capture at level 1 or above."
+    )
+    return Table(_LINK_COLUMNS, data, notices=notices, why_empty=why_empty)
+
+
+def _late_in(scope: Scope, summaries: Sequence[Summary]) -> LateRanks:
+    ranks = scope.ranks
+    return late_ranks(summaries, ranks.index(scope.rank) if scope.rank in ranks else None)
+
+
+def _identities(scope: Scope, summaries: Sequence[Summary]) -> Frame:
+    """Where no rank has an id, they are counted from 0, as `--rank` counts them."""
+    ids = [summary.rank_id for summary in summaries]
+    if all(rank_id is None for rank_id in ids):
+        places = {rank: place for place, rank in enumerate(scope.profile.ranks)}
+        ids = [places[rank] for rank in scope.ranks]
+    return Frame(
+        rank=_numbers(ids),
+        device=_numbers(summary.device for summary in summaries),
+        place=np.arange(len(summaries)),
+    )
+
+
+def _lateness(late: LateRanks, count: int) -> dict[str, np.ndarray]:
+    """Unknown for the ranks that share no collective with another."""
+    figures = {key: np.full(count, UNKNOWN) for key in ("delayCaused", "timesLast", "waited")}
+    if late.collectives:
+        for values in figures.values():
+            values[late.arrivals["rank"]] = 0
+        last, delay_ns = late.collectives["rank"], late.collectives["delay_ns"]
+        np.add.at(figures["delayCaused"], last, delay_ns)
+        np.add.at(figures["timesLast"], last, delay_ns > 0)
+        np.add.at(figures["waited"], late.arrivals["rank"], late.arrivals["wait_ns"])
+    return figures | {"clockOffset": clock_offsets_ns(late, count)}
+
+
+def _numbers(values: Iterable[int | None]) -> np.ndarray:
+    return np.array([UNKNOWN if value is None else value for value in values], np.int64)
+
+
+def _notices(summaries: Sequence[Summary]) -> list[Notice]:
+    return list(dict.fromkeys(notice for summary in summaries for notice in summary.notices))
+
+
+def _no_rows(columns: Sequence[Column]) -> Frame:
+    return Frame(
+        {c.key: Text.of([]) if c.kind is Kind.TEXT else np.zeros(0, np.int64) for c in columns}
+    )
+
+
+TABLES = (
+    TableSpec("ranks", N_("Ranks"), ranks_table, across_ranks=True),
+    TableSpec("late-collectives", N_("Late Ranks"), late_collectives_table, across_ranks=True),
+    TableSpec("links", N_("Links"), links_table, across_ranks=True),
+)

@@ -1,0 +1,92 @@
+"""Where each step's time went."""
+
+import numpy as np
+
+from ascend_viewer.analysis.operators.columns import since_origin_ns
+from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.analysis.steps.overlap import step_breakdown
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known
+from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.definitions.operator_columns import START
+from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
+
+STEP = Column("step", N_("Step"), Kind.ID)
+COMPUTING = Column(
+    "computing",
+    N_("Computing"),
+    Kind.MICROSECONDS,
+    help=N_("Time in which a compute kernel ran on any stream."),
+)
+NOT_OVERLAPPED = Column(
+    "notOverlapped",
+    N_("Communication (Not Overlapped)"),
+    Kind.MICROSECONDS,
+    help=N_("Communication, waiting included, with no compute kernel beside it."),
+)
+FREE = Column(
+    "free",
+    N_("Free"),
+    Kind.MICROSECONDS,
+    help=N_("Time in which the device neither computed nor communicated."),
+)
+TOTAL = Column("total", N_("Total"), Kind.MICROSECONDS)
+
+_COLUMNS = (
+    STEP,
+    COMPUTING,
+    Column("communication", N_("Communication"), Kind.MICROSECONDS),
+    NOT_OVERLAPPED,
+    Column("overlapped", N_("Overlapped"), Kind.MICROSECONDS),
+    FREE,
+    TOTAL,
+    START,
+    Column(
+        "inferred",
+        N_("Inferred"),
+        Kind.FLAG,
+        help=N_("Found from repeating operators, since the profile marks no steps."),
+    ),
+)
+
+
+def steps_table(scope: Scope) -> Table:
+    steps = steps_of(scope.rank)
+    notices = [Notice.of("steps-inferred", count=len(steps))] if steps.is_inferred else []
+    if known(steps.start_ns).any():
+        times = step_breakdown(scope)
+    else:
+        times = _reported(scope)
+        notices = [Notice.of("reported-figures")] if times else []
+    computing, communication, exposed, free = (
+        times[f"{name}_ns"] for name in ("computing", "communication", "not_overlapped", "free")
+    )
+    data = Frame(
+        step=times["step"],
+        computing=computing,
+        communication=communication,
+        notOverlapped=exposed,
+        overlapped=np.where(
+            known(communication) & known(exposed), communication - exposed, UNKNOWN
+        ),
+        free=free,
+        total=np.where(
+            known(computing) & known(exposed) & known(free), computing + exposed + free, UNKNOWN
+        ),
+        startTime=since_origin_ns(scope.rank, times["start_ns"]),
+        inferred=np.full(len(times), steps.is_inferred),
+    )
+    why_empty = _("Step times need operators with start times, or step_trace_time.csv.")
+    return Table(_COLUMNS, data, notices=notices, why_empty=why_empty)
+
+
+def _reported(scope: Scope) -> Frame:
+    reported = scope.rank.table("reported_steps")
+    wanted = np.full(len(reported), scope.model is None and scope.range_ns is None)
+    if scope.step is not None:
+        wanted &= reported["step"] == scope.step
+    return reported.assign(start_ns=np.full(len(reported), UNKNOWN)).take(wanted)
+
+
+TABLES = (TableSpec("steps", N_("Steps"), steps_table),)

@@ -1,0 +1,88 @@
+"""What a rank is, in a few figures."""
+
+from dataclasses import dataclass
+
+from ascend_viewer.analysis.operators.columns import comes_from_a_trace, lacks_types, type_notices
+from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.i18n import _, ngettext
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.scope import Scope
+
+
+@dataclass(frozen=True)
+class RankSummary:
+    """None is unknown."""
+
+    rank: int | None
+    device: int | None
+    chip: str | None
+    chip_assumed: bool
+    level: int | None
+    operators: int
+    steps: int | None
+    steps_inferred: bool
+
+    @property
+    def chip_text(self) -> str | None:
+        return _("{chip} (assumed)").format(chip=self.chip) if self.chip_assumed else self.chip
+
+    @property
+    def line(self) -> str:
+        operators = ngettext("{count:,} operator", "{count:,} operators", self.operators)
+        parts = [operators.format(count=self.operators)]
+        if self.steps and self.steps_inferred:
+            parts.append(_("{count:,} inferred steps").format(count=self.steps))
+        elif self.steps:
+            steps = ngettext("{count:,} step", "{count:,} steps", self.steps)
+            parts.append(steps.format(count=self.steps))
+        if self.chip_text:
+            parts.append(self.chip_text)
+        if self.level is not None:
+            parts.append(_("level {level}").format(level=self.level))
+        return " · ".join(parts)
+
+
+def summarise(scope: Scope) -> RankSummary:
+    from ascend_viewer.analysis.kernels.chips import chip_of
+
+    rank = scope.rank
+    facts, steps = rank.facts, steps_of(rank)
+    chip, is_assumed = facts.chip, False
+    if scope.chip or (chip is None and rank.operators and not rank.offers("inventory")):
+        chip, is_assumed = chip_of(scope).name, not scope.chip
+    is_level_0 = lacks_types(rank) and not comes_from_a_trace(rank)
+    return RankSummary(
+        facts.rank,
+        facts.device,
+        chip,
+        is_assumed,
+        0 if facts.level is None and is_level_0 else facts.level,
+        len(rank.operators),
+        len(steps) or len(rank.table("reported_steps")) or None,
+        steps.is_inferred,
+    )
+
+
+def rank_notices(rank: Rank) -> list[Notice]:
+    """Those of the sources read so far, and what the operators themselves show."""
+    steps = steps_of(rank)
+    is_only_reported = not rank.operators and rank.table("reported_operators")
+    return in_order_of_severity(
+        [
+            *rank.notices,
+            *type_notices(rank),
+            *([Notice.of("reported-figures")] if is_only_reported else []),
+            *([Notice.of("steps-inferred", count=len(steps))] if steps.is_inferred else []),
+        ]
+    )
+
+
+def in_order_of_severity(notices: list[Notice]) -> list[Notice]:
+    """Worst first, and each only once."""
+    order = ("error", "warning", "info")
+    return sorted(dict.fromkeys(notices), key=lambda notice: order.index(notice.severity))
+
+
+def scope_notices(scope: Scope) -> list[Notice]:
+    return in_order_of_severity([*scope.profile.notices, *rank_notices(scope.rank)])

@@ -1,0 +1,1 @@
+"""Charts and axes that several pages use."""

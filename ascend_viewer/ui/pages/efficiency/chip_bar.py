@@ -1,0 +1,113 @@
+"""The chip's figures, which users can correct."""
+
+import re
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit
+
+from ascend_viewer.analysis.kernels.chips import Chip, chip_named, chip_names
+from ascend_viewer.i18n import N_, _
+from ascend_viewer.ui.state import AppState
+from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button
+
+_FIGURES = {
+    "cube_cores": N_("Cube cores"),
+    "vector_cores": N_("Vector cores"),
+    "core_mhz": N_("MHz"),
+    "peak_tflops": N_("FP16 TFLOPS"),
+    "memory_gbps": N_("Memory GB/s"),
+}
+_LARGEST = 1e7
+
+
+class ChipBar(Card):
+    unchanged = Signal()
+    """An edit left the scope as it was, so the fields need filling again."""
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(padding=8)
+        self._state = state
+        self.names = QComboBox(maxVisibleItems=16)
+        self.names.addItem("", None)
+        for name in chip_names():
+            self.names.addItem(name, name)
+        self.fields = {figure: QLineEdit(placeholderText=_("unknown")) for figure in _FIGURES}
+        self.origins = {key: ElidedLabel() for key in ("name", *_FIGURES)}
+        self.reset = button(_("Reset"), lambda: self._choose(0), "link")
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(8)
+        grid.setVerticalSpacing(2)
+        inputs, titles = {"name": self.names} | self.fields, {"name": N_("Chip")} | _FIGURES
+        for place, (key, widget) in enumerate(inputs.items()):
+            for line, part in enumerate(
+                (ElidedLabel(_(titles[key]), "muted"), widget, self.origins[key])
+            ):
+                grid.addWidget(part, line, place)
+            widget.setAccessibleName(_(titles[key]))
+            grid.setColumnStretch(place, 1)
+        grid.addWidget(self.reset, 1, len(inputs))
+        self.body.addLayout(grid)
+        self.names.activated.connect(self._choose)
+        for figure, field in self.fields.items():
+            field.editingFinished.connect(partial(self._override, figure))
+
+    def show_chip(self, chip: Chip) -> None:
+        scope = self._state.scope
+        assert scope is not None
+        self.names.setItemText(0, _("Automatic") if scope.chip else chip.name)
+        chosen = self.names.findData(chip_named(scope.chip).name) if scope.chip else 0
+        self.names.setCurrentIndex(chosen)
+        self._say("name", _origin(is_typed=bool(scope.chip), is_assumed=chip.is_assumed))
+        for figure, field in self.fields.items():
+            value, is_typed = getattr(chip, figure), figure in scope.chip_overrides
+            field.setText("" if value is None else f"{round(value, 1):g}")
+            is_derived = bool(scope.chip) or figure == "peak_tflops"
+            origin = _origin(is_typed, figure in chip.assumed, is_derived)
+            self._say(figure, ("", "") if value is None else origin)
+        self.reset.setEnabled(bool(scope.chip or scope.chip_overrides))
+
+    def _say(self, key: str, origin: tuple[str, str]) -> None:
+        note = self.origins[key]
+        note.setText(origin[0])
+        note.setProperty("role", origin[1])
+        note.style().polish(note)
+
+    def _choose(self, index: int) -> None:
+        self._state.change_scope(chip=self.names.itemData(index), chip_overrides={})
+
+    def _override(self, figure: str) -> None:
+        """An empty field returns to the figure that was there before any typing."""
+        field, scope = self.fields[figure], self._state.scope
+        if scope is None or not field.isModified():
+            return
+        field.setModified(False)
+        overrides = {key: value for key, value in scope.chip_overrides.items() if key != figure}
+        if text := field.text().strip():
+            if (value := _number(text, is_count=figure.endswith("_cores"))) is None:
+                self._say(figure, (_("not a valid number"), "error"))
+                return
+            overrides[figure] = value
+        if overrides == scope.chip_overrides:
+            self.unchanged.emit()
+        self._state.change_scope(chip_overrides=overrides)
+
+
+def _origin(is_typed: bool, is_assumed: bool, is_derived: bool = False) -> tuple[str, str]:
+    """Where a figure comes from, and the role of the label that says so."""
+    if is_typed:
+        return _("yours"), "muted"
+    if is_assumed:
+        return _("assumed"), "warning"
+    return _("derived") if is_derived else _("from the capture"), "muted"
+
+
+def _number(text: str, is_count: bool) -> float | None:
+    """A comma before three digits separates thousands; any other is a decimal point."""
+    try:
+        value = float(re.sub(r",(?=\d{3}(\D|$))", "", text).replace(",", "."))
+    except ValueError:
+        return None
+    if not 0 < value < _LARGEST or (is_count and not value.is_integer()):
+        return None
+    return int(value) if is_count else value

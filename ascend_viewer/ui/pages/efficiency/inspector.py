@@ -1,0 +1,85 @@
+"""What the inspector says of a kernel's efficiency."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ascend_viewer.analysis.kernels.occupancy import core_counts
+from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.cells import bytes_text
+from ascend_viewer.tables.definitions.efficiency import Roofline, chip_label, roofline_table
+from ascend_viewer.ui.charts.bars import Bar, BarChart
+from ascend_viewer.ui.inspector.section import Section
+from ascend_viewer.ui.state import AppState, Selection
+from ascend_viewer.ui.widgets.basics import label
+from ascend_viewer.ui.widgets.facts import FactList
+
+
+@dataclass(frozen=True)
+class _Description:
+    facts: list[tuple[str, object]]
+    ceiling_share: float | None
+    chip: str
+
+
+class Efficiency(Section):
+    title = N_("Efficiency, estimated")
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.bar, self.facts = BarChart(), FactList()
+        self.over = label(
+            _("Over 100%: the data probably came from the L2 cache."), "muted", wrap=True
+        )
+        self.chip = label(role="muted", wrap=True)
+        for widget in (self.bar, self.over, self.facts, self.chip):
+            self.body.addWidget(widget)
+
+    def describe(self, scope: Scope | None, selection: Selection) -> _Description | None:
+        rows = selection.operator_rows
+        if scope is None or selection.rank is None or rows is None:
+            return None
+        table = roofline_table(scope, rows)
+        if not table or len(table.members) < len(rows):
+            return None
+        tflops, gbps, share = (_mean(table, key) for key in ("tflops", "gbps", "ceilingShare"))
+        facts: list[tuple[str, object]] = [
+            (_("TFLOPS"), tflops and f"{tflops:,.1f}"),
+            (_("GB/s"), gbps and f"{gbps:,.1f}"),
+        ]
+        if len(table) == 1:
+            facts += _kernel_facts(scope, table)
+        return _Description(facts, share, chip_label(table.chip))
+
+    def present(self, description: _Description) -> None:
+        share = description.ceiling_share
+        bars = [] if share is None else [Bar(_("Of ceiling"), share, f"{share:.1f}%")]
+        self.bar.set_bars(bars, full=100)
+        self.over.setVisible((share or 0) > 100)
+        self.facts.set_facts(description.facts)
+        self.chip.setText(_("Chip: {chip}").format(chip=description.chip))
+
+
+def _mean(table: Roofline, key: str) -> float | None:
+    """Weighted by time, which makes it the total work over the total time."""
+    mean = float(np.average(table.data[key], weights=table.data["totalTime"]))
+    return None if np.isnan(mean) else mean
+
+
+def _kernel_facts(scope: Scope, table: Roofline) -> list[tuple[str, object]]:
+    kernel = table.data.row(0)
+    blocks = int(scope.rank.operators["blocks"][table.members[0]])
+    cores = core_counts(table.data["accCore"], table.chip)[0]
+    used = _("{used:.0f} of {cores:.0f}").format(used=min(blocks, cores), cores=cores)
+    at_most = kernel["ceilingShareAtMost"]
+    return [
+        (_("Of ceiling, at most"), at_most and f"{at_most:.1f}%"),
+        (_("GFLOP"), kernel["flops"] and f"{kernel['flops'] / 1e9:,.3f}"),
+        (_("Bytes Moved"), bytes_text(kernel["bytes"])),
+        (_("Limit"), kernel["limit"]),
+        (_("Cores used"), used if blocks > 0 and cores > 0 else None),
+    ]
+
+
+SECTIONS = (Efficiency,)

@@ -1,0 +1,80 @@
+"""One finding in full: what was seen, what to do, and the evidence."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from ascend_viewer.analysis.diagnosis.rule import Finding, State
+from ascend_viewer.i18n import _
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.definitions.findings import (
+    evidence_table,
+    operators_behind,
+    verdict_of,
+    words,
+)
+from ascend_viewer.ui.pages.findings.span_table import SpanTable
+from ascend_viewer.ui.state import AppState, Selection
+from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, column, label, row
+from ascend_viewer.ui.widgets.paragraph import paragraph
+
+
+class FindingDetail(QWidget):
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self._state, self._tabulating = state, state.latest(self)
+        self.finding: Finding | None = None
+        self.title, self.bound = ElidedLabel(role="title"), label(role="heading")
+        self.observed, self.advice = paragraph(), paragraph(role="heading")
+        self.threshold = label(role="muted", wrap=True)
+        self.evidence = SpanTable(state, "evidence")
+        self.evidence.set_title(_("Evidence"))
+        self.to_operators = button(_("Show in table"), self._show_operators, "link")
+        self.evidence.bar.insertWidget(self.evidence.bar.count() - 1, self.to_operators)
+        self.to_ranks = button(_("Ranks") + " →", lambda: state.reveal("ranks"), "link")
+        card = Card(padding=12)
+        card.body.addLayout(row(self.title, None, self.bound))
+        card.body.addWidget(self.observed)
+        card.body.addWidget(self.advice)
+        card.body.addLayout(last_line := row(self.threshold, self.to_ranks))
+        last_line.setStretch(0, 1)
+        layout = column(card, self.evidence)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def show_finding(self, scope: Scope, finding: Finding) -> None:
+        if finding is self.finding:
+            return
+        self.release()
+        self.finding = finding
+        self.title.setText(_(finding.rule.title))
+        self.bound.setText(verdict_of(finding))
+        self.observed.setText(words(*finding.observed))
+        self.observed.setVisible(bool(finding.observed))
+        self.advice.setText(words(finding.advice))
+        threshold = _("Rule {id}: {threshold}")
+        self.threshold.setText(
+            threshold.format(id=finding.rule.id, threshold=_(finding.rule.threshold))
+        )
+        is_found = finding.state is State.FOUND
+        self.to_operators.setEnabled(is_found and bool((finding.evidence["operator"] >= 0).any()))
+        is_about_communication = finding.rule.id.startswith("C")
+        self.to_ranks.setVisible(is_about_communication and len(scope.profile.ranks) > 1)
+        if is_found:
+            self._tabulating.run(partial(evidence_table, scope, finding), self.evidence.set_table)
+        else:
+            self.evidence.show_message(_("Only a rule that found something has evidence."))
+
+    def release(self) -> None:
+        self.finding = None
+        for text in (self.title, self.bound, self.observed, self.advice, self.threshold):
+            text.setText("")
+        self.to_operators.setEnabled(False)
+        self.to_ranks.hide()
+        self._tabulating.drop()
+        self.evidence.show_message("")
+
+    def _show_operators(self) -> None:
+        if self.finding and self._state.scope:
+            rows, title = operators_behind(self.finding), _(self.finding.rule.title)
+            self._state.reveal("operators", Selection(self._state.scope.rank, None, rows, title))

@@ -1,0 +1,85 @@
+"""The Findings page: every rule with its evidence, and the device's idle gaps."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtGui import QShowEvent
+
+from ascend_viewer.analysis.diagnosis.rule import Finding
+from ascend_viewer.i18n import _
+from ascend_viewer.tables.definitions.findings import findings_table, gaps_table, needs_other_ranks
+from ascend_viewer.tables.query import view_of
+from ascend_viewer.ui.exporting import export_view
+from ascend_viewer.ui.page import Page
+from ascend_viewer.ui.pages.findings.detail import FindingDetail
+from ascend_viewer.ui.pages.findings.loading import GAPS, Topic, load_findings
+from ascend_viewer.ui.pages.findings.rule_list import RuleList
+from ascend_viewer.ui.pages.findings.span_table import SpanTable
+from ascend_viewer.ui.state import AppState, Selection
+from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, label, row, splitter
+from ascend_viewer.ui.widgets.tabs import Tabs
+
+_RULES_TAB, _GAPS_TAB = range(2)
+
+
+class FindingsPage(Page):
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self._chosen_rule: str | None = None
+        self._lacks_other_ranks = False
+        self.rules, self.detail = RuleList(), FindingDetail(state)
+        self.gaps = SpanTable(state, "gaps")
+        listing = Card(padding=2)
+        heading = row(label(_("Saves at most"), "heading"), None)
+        heading.addWidget(button(_("Export CSV…"), self._export, "link"))
+        heading.setContentsMargins(8, 3, 4, 0)
+        listing.body.addLayout(heading)
+        listing.body.addWidget(self.rules)
+        rules = splitter(state.settings, "findings", (listing, 1), (self.detail, 2))
+        self.tabs = Tabs((_("Rules"), rules), (_("Idle gaps"), self.gaps))
+        caveat = _("Savings are estimated upper bounds. They can overlap, so do not add them up.")
+        self.body.addLayout(row(self.tabs, None, ElidedLabel(caveat, "muted")))
+        self.body.addWidget(self.tabs.stack, 1)
+        self.rules.chosen.connect(self._show_finding)
+
+    def refresh(self) -> None:
+        scope = self.state.scope
+        assert scope is not None
+        self.release()
+        self.gaps.show_message(_("Loading…"))
+        load_findings(self, scope, self._show)
+        self.query(partial(gaps_table, scope), self.gaps.set_table, line="gaps")
+
+    def release(self) -> None:
+        self.rules.set_findings(())
+        self.detail.release()
+
+    def reveal(self, selection: Selection) -> None:
+        if isinstance(topic := selection.subject, Topic):
+            self.tabs.setCurrentIndex(_GAPS_TAB if topic.name == GAPS else _RULES_TAB)
+            if topic.name != GAPS:
+                self.rules.choose(topic.name)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        scope = self.state.scope
+        if scope and self._lacks_other_ranks and not needs_other_ranks(scope):
+            self.invalidate()  # the Ranks page has read them meanwhile
+
+    def _show(self, findings: Sequence[Finding]) -> None:
+        assert self.state.scope is not None
+        self._lacks_other_ranks = needs_other_ranks(self.state.scope)
+        self.rules.set_findings(findings)
+        self.rules.choose(self._chosen_rule)
+
+    def _show_finding(self, finding: Finding) -> None:
+        self._chosen_rule = finding.rule.id
+        if self.state.scope:
+            self.detail.show_finding(self.state.scope, finding)
+
+    def _export(self) -> None:
+        if self.rules.findings:
+            export_view(self.state, self, view_of(findings_table(self.rules.findings)), "findings")
+
+
+PAGE = FindingsPage

@@ -1,0 +1,64 @@
+"""The inspector's estimate for a selected Gather, whether an operator or a graph's node."""
+
+from ascend_viewer.analysis.gather.call import Gather
+from ascend_viewer.analysis.gather.sites import GATHER_TYPES, gather_of_node, gather_of_operator
+from ascend_viewer.analysis.kernels.chips import Chip, chip_of
+from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.definitions.gather import compiled_for
+from ascend_viewer.ui.inspector.section import Section
+from ascend_viewer.ui.pages.gather.plot import SizePlot
+from ascend_viewer.ui.pages.gather.result import Result, ResultView, result_of
+from ascend_viewer.ui.pages.graph.session import SelectedNode
+from ascend_viewer.ui.state import AppState, Selection
+from ascend_viewer.ui.widgets.basics import button, row
+
+_DESCRIBING = ("type", "input_shapes", "input_types", "output_shapes")
+
+
+def selected_gather(scope: Scope | None, selection: Selection) -> tuple[Gather, Chip] | None:
+    """A node, an operator, or a group whose runs are all the same Gather."""
+    if isinstance(chosen := selection.subject, SelectedNode):
+        if chosen.node.type not in GATHER_TYPES:
+            return None
+        dump = chosen.listing.dump
+        chip = chip_of(scope) if scope else compiled_for(dump.chip)
+        return gather_of_node(dump, chosen.graph, chosen.node), chip
+    rows = selection.operator_rows
+    if scope is None or selection.rank is None or rows is None or not len(rows):
+        return None
+    operators = selection.rank.operators.select(*_DESCRIBING)
+    if operators["type"][int(rows[0])] not in GATHER_TYPES:
+        return None
+    runs = operators.take(rows)
+    if group_rows(*runs.columns.values()).size > 1:
+        return None
+    return gather_of_operator(*runs.row(0).values()), chip_of(scope)
+
+
+class GatherBuffer(Section):
+    title = N_("Gather buffer")
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.result, self.plot = ResultView(), SizePlot()
+        self.plot.setFixedHeight(150)
+        self.link = button(
+            _("Open in the calculator"), lambda: state.reveal("gather", state.selection), "link"
+        )
+        self.body.addWidget(self.result)
+        self.body.addWidget(self.plot)
+        self.body.addLayout(row(self.link, None))
+
+    def describe(self, scope: Scope | None, selection: Selection) -> Result | None:
+        found = selected_gather(scope, selection)
+        return result_of(*found) if found else None
+
+    def present(self, description: Result) -> None:
+        self.result.set_result(description)
+        self.plot.set_curve(description.curve)
+        self.plot.setVisible(description.curve is not None)
+
+
+SECTIONS: tuple[type[Section], ...] = (GatherBuffer,)

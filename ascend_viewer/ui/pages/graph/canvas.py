@@ -1,0 +1,184 @@
+"""The drawing's surface: panning, zooming and pointing at boxes."""
+
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QTransform,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QApplication, QToolTip, QWidget
+
+from ascend_viewer.i18n import _
+from ascend_viewer.ui import theme
+from ascend_viewer.ui.charts.painting import draw_message
+from ascend_viewer.ui.pages.graph.painting import Artist
+from ascend_viewer.ui.widgets.basics import tooltip
+
+ZOOM_STEP = 1.25
+_READING_ZOOM = 0.9
+_SMALLEST_OPENING_ZOOM = 0.5
+_LARGEST_ZOOM = 3.0
+_KEY_PAN_PX = 80
+_PANS: dict[int, tuple[int, int]] = {
+    Qt.Key.Key_Left: (1, 0),
+    Qt.Key.Key_Right: (-1, 0),
+    Qt.Key.Key_Up: (0, 1),
+    Qt.Key.Key_Down: (0, -1),
+}
+
+
+class Canvas(QWidget):
+    clicked = Signal(int, bool)
+    """A box, and whether Ctrl was held."""
+    double_clicked = Signal(int)
+    menu_requested = Signal(int, QPoint)
+
+    def __init__(self) -> None:
+        super().__init__(minimumWidth=200, minimumHeight=120)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAccessibleName(_("Graph drawing"))
+        self.artist: Artist | None = None
+        self.message = ""
+        self.zoom = 1.0
+        self.centre = QPointF()
+        """The point of the scene in the middle of the widget."""
+        self._pressed_at: QPointF | None = None
+        self._is_dragging = False
+        self._opening_view: tuple[float, QPointF] | None = None
+
+    def show_artist(self, artist: Artist | None, message: str = "") -> None:
+        self.artist, self.message = artist, message
+        self.update()
+
+    def show_start(self) -> None:
+        """All of a graph that stays legible, else its top."""
+        self.fit()
+        if self.artist and self.zoom < _SMALLEST_OPENING_ZOOM:
+            scene = self.artist.scene
+            self.zoom = _READING_ZOOM
+            x, y = scene.centres[scene.centres[:, 1].argmin()]
+            if scene.bounds.width() * self.zoom <= self.width():
+                x = scene.bounds.center().x()
+            self.centre = QPointF(x, y + (self.height() / 2 - 40) / self.zoom)
+        self._opening_view = self.zoom, self.centre
+
+    def fit(self) -> None:
+        if self.artist:
+            self.zoom, self.centre = self._fitting_zoom(), self.artist.scene.bounds.center()
+            self.update()
+
+    def bring_into_view(self, box: int) -> None:
+        if self.artist:
+            rectangle = self.artist.scene.rectangle(box)
+            if not self._visible_area().contains(rectangle):
+                self.centre = rectangle.center()
+                self.update()
+
+    def zoom_by(self, factor: float, around: QPointF | None = None) -> None:
+        if self.artist is None:
+            return
+        fixed = self.centre if around is None else self._to_scene(around)
+        zoom = min(max(self.zoom * factor, self._fitting_zoom() / 2), _LARGEST_ZOOM)
+        self.centre = fixed + (self.centre - fixed) * (self.zoom / zoom)
+        self.zoom = zoom
+        self.update()
+
+    def pan_by(self, shift_px: QPointF) -> None:
+        """The graph cannot be pushed out of sight."""
+        if self.artist:
+            bounds, centre = self.artist.scene.bounds, self.centre - shift_px / self.zoom
+            self.centre = QPointF(
+                min(max(centre.x(), bounds.left()), bounds.right()),
+                min(max(centre.y(), bounds.top()), bounds.bottom()),
+            )
+            self.update()
+
+    def transform(self) -> QTransform:
+        """From the scene to the widget."""
+        middle = QTransform.fromTranslate(self.width() / 2, self.height() / 2)
+        return middle.scale(self.zoom, self.zoom).translate(-self.centre.x(), -self.centre.y())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.current().panel))
+            if self.artist is None:
+                draw_message(painter, self.message)
+            else:
+                painter.setTransform(self.transform())
+                self.artist.paint(painter, self._visible_area(), self.zoom)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._opening_view == (self.zoom, self.centre):
+            self.show_start()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom_by(ZOOM_STEP ** (event.angleDelta().y() / 120), event.position())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.RightButton:
+            self._pressed_at, self._is_dragging = event.position(), False
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._pressed_at is None:
+            return
+        shift = event.position() - self._pressed_at
+        if self._is_dragging or shift.manhattanLength() >= QApplication.startDragDistance():
+            self._pressed_at, self._is_dragging = event.position(), True
+            self.pan_by(shift)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        is_click = self._pressed_at is not None and not self._is_dragging
+        self._pressed_at = None
+        if is_click and (box := self._box_at(event.position())) is not None:
+            self.clicked.emit(box, bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if (box := self._box_at(event.position())) is not None:
+            self.double_clicked.emit(box)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if (box := self._box_at(QPointF(event.pos()))) is not None:
+            self.menu_requested.emit(box, event.globalPos())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in _PANS:
+            self.pan_by(QPointF(*_PANS[event.key()]) * _KEY_PAN_PX)
+        elif event.text() in ("+", "=", "-"):
+            self.zoom_by(1 / ZOOM_STEP if event.text() == "-" else ZOOM_STEP)
+        elif event.text() == "0":
+            self.fit()
+        else:
+            super().keyPressEvent(event)
+
+    def event(self, event: QEvent) -> bool:
+        if not (isinstance(event, QHelpEvent) and self.artist):
+            return super().event(event)
+        box, lines = self._box_at(QPointF(event.pos())), []
+        if box is not None:
+            scene = self.artist.scene
+            node = scene.graph.nodes[scene.boxes.first_nodes[box]]
+            lines = ["" if scene.boxes.scopes[box] else node.label, *self.artist.describe(box)]
+        QToolTip.showText(event.globalPos(), tooltip("\n".join(filter(None, lines))), self)
+        return True
+
+    def _fitting_zoom(self) -> float:
+        assert self.artist is not None
+        bounds = self.artist.scene.bounds
+        return min(self.width() / bounds.width(), self.height() / bounds.height(), 1.0)
+
+    def _to_scene(self, point: QPointF) -> QPointF:
+        return self.centre + (point - QRectF(self.rect()).center()) / self.zoom
+
+    def _visible_area(self) -> QRectF:
+        corner = QPointF(self.width(), self.height())
+        return QRectF(self._to_scene(QPointF()), self._to_scene(corner))
+
+    def _box_at(self, point: QPointF) -> int | None:
+        return self.artist.scene.box_at(self._to_scene(point)) if self.artist else None

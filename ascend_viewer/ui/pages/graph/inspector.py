@@ -1,0 +1,201 @@
+"""What the inspector says of a graph's node, and the way to it from an operator."""
+
+import re
+from functools import partial
+
+from PySide6.QtWidgets import QGridLayout, QLineEdit
+
+from ascend_viewer.analysis.graphs.dims import Substitution
+from ascend_viewer.analysis.graphs.order import cycle_text
+from ascend_viewer.columns.frame import cell
+from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.graph import NodeAddress
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.store.graphs import find_node
+from ascend_viewer.tables.cells import duration_text
+from ascend_viewer.ui.inspector.section import Section
+from ascend_viewer.ui.pages.graph.session import SelectedNode, graph_files
+from ascend_viewer.ui.pages.graph.tensors import (
+    MOST_PER_SIDE,
+    TensorLines,
+    shape_words,
+    tensor_lines,
+)
+from ascend_viewer.ui.state import AppState, Selection
+from ascend_viewer.ui.widgets.basics import ElidedLabel, button, clear, column, label, row
+from ascend_viewer.ui.widgets.facts import FactList
+from ascend_viewer.ui.widgets.paragraph import paragraph
+
+_MOST_CALLS_OFFERED = 8
+
+
+class NodeFacts(Section):
+    title = N_("Graph node")
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.facts, self.remark = FactList(), paragraph(role="warning")
+        self.links = column(spacing=0)
+        self.body.addWidget(self.facts)
+        self.body.addWidget(self.remark)
+        self.body.addLayout(self.links)
+
+    def describe(self, scope: Scope | None, selection: Selection) -> tuple | None:
+        chosen = selection.subject
+        return (
+            (chosen, _facts(chosen), _remark(chosen)) if isinstance(chosen, SelectedNode) else None
+        )
+
+    def present(self, description: tuple) -> None:
+        chosen, facts, remark = description
+        self.facts.set_facts(facts)
+        self.remark.setText(remark)
+        self.remark.setVisible(bool(remark))
+        clear(self.links)
+        for title, page, selection in _jumps(chosen, self.state):
+            link = button(title, partial(self.state.reveal, page, selection), "link")
+            self.links.addLayout(row(link, None))
+
+
+class NodeTensors(Section):
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self._chosen: SelectedNode | None = None
+        self._looking_up = state.latest(self)
+        self.lines: list[TensorLines] = []
+        self.index = QLineEdit(placeholderText=_("Index"), maxLength=12)
+        self.index.setMaximumWidth(64)
+        self.index.setAccessibleName(_("Show only the input and output with this index"))
+        self.index.setToolTip(self.index.accessibleName())
+        self.note = label(role="muted", wrap=True)
+        self._grid = QGridLayout()
+        self._grid.setVerticalSpacing(2)
+        self._grid.setColumnStretch(0, 1)
+        self._grid.setColumnStretch(1, 1)
+        self.body.addLayout(row(label(_("Origin and storage"), "heading"), None, self.index))
+        self.body.addLayout(self._grid)
+        self.body.addWidget(self.note)
+        self.index.textEdited.connect(self._look_up)
+
+    def describe(self, scope: Scope | None, selection: Selection) -> tuple | None:
+        chosen = selection.subject
+        return (chosen, tensor_lines(chosen)) if isinstance(chosen, SelectedNode) else None
+
+    def present(self, description: tuple) -> None:
+        self._chosen, lines = description
+        self._looking_up.drop()
+        self.index.clear()
+        self._show(lines)
+
+    def _look_up(self, text: str) -> None:
+        if self._chosen is not None:
+            number = int(text) if re.fullmatch(r"\s*-?[0-9]+\s*", text) else -1
+            index = number if text.strip() else None
+            self._looking_up.run(partial(tensor_lines, self._chosen, index), self._show)
+
+    def _show(self, lines: list[TensorLines]) -> None:
+        assert self._chosen is not None
+        self.lines, grid = lines, self._grid
+        clear(grid)
+        is_pypto = self._chosen.graph.compiler == "PyPTO"
+        titles = (
+            (_("Unpadded tile"), _("Allocated tile")) if is_pypto else (_("Origin"), _("Storage"))
+        )
+        for place, title in enumerate(titles if lines else ()):
+            grid.addWidget(label(title, "muted"), 0, place)
+        line = 1
+        for tensor in lines:
+            heading = ElidedLabel(tensor.title, "heading")
+            heading.setContentsMargins(0, 5, 0, 0)
+            grid.addWidget(heading, line, 0, 1, 2)
+            grid.addWidget(paragraph(tensor.origin), line + 1, 0)
+            grid.addWidget(paragraph(tensor.storage), line + 1, 1)
+            if tensor.remarks:
+                grid.addWidget(paragraph("\n".join(tensor.remarks), "muted"), line + 2, 0, 1, 2)
+            line += 3
+        self.note.setText(self._note())
+        self.note.setVisible(bool(self.note.text()))
+
+    def _note(self) -> str:
+        assert self._chosen is not None
+        node = self._chosen.node
+        if self.index.text().strip():
+            return "" if self.lines else _("No input or output has this index.")
+        if max(len(node.inputs), len(node.outputs)) > MOST_PER_SIDE:
+            message = _("It has {inputs:,} inputs and {outputs:,} outputs; type an index for more.")
+            return message.format(inputs=len(node.inputs), outputs=len(node.outputs))
+        return "" if self.lines else _("The dump records no tensors for it.")
+
+
+class NodeOfOperator(Section):
+    """For an operator whose name is a node's, in a dump that is open."""
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self._address: NodeAddress | None = None
+        self.link = button(_("Show in graph"), self._jump, "link")
+        self.body.addLayout(row(self.link, None))
+
+    def describe(self, scope: Scope | None, selection: Selection) -> NodeAddress | None:
+        if selection.rank is None or selection.operator is None:
+            return None
+        if isinstance(selection.subject, SelectedNode):
+            return None if self.state.page == "graph" else selection.subject.address
+        name = selection.rank.operators["name"][selection.operator]
+        return find_node(graph_files(self.state), name, self.state.workers) if name else None
+
+    def present(self, description: NodeAddress) -> None:
+        self._address = description
+
+    def _jump(self) -> None:
+        self.state.reveal("graph", Selection(None, subject=self._address))
+
+
+def _facts(chosen: SelectedNode) -> list[tuple[str, object]]:
+    listing, node, position = chosen.listing, chosen.node, chosen.position
+    row_index, count = int(listing.rows[position]), len(listing.inference.order.visited)
+    order = _("{step:,} of {count:,}").format(step=row_index + 1, count=count)
+    if not 0 <= row_index < count:
+        order = _("not a target") if row_index < 0 else _("blocked")
+    mean_ns = cell(listing.measured.mean_ns, position) if listing.measured else None
+    return [
+        (_("Name"), node.name or None),
+        (_("ID"), node.id),
+        (_("Order"), order),
+        (_("Shape"), _(listing.inference.shapes.sources[position])),
+        (_("Measured"), None if mean_ns is None else duration_text(mean_ns)),
+        (_("Scope"), node.scope or None),
+        (_("Location"), node.location or None),
+    ]
+
+
+def _remark(chosen: SelectedNode) -> str:
+    inference = chosen.listing.inference
+    if theirs := inference.differing.get(chosen.position):
+        values = Substitution(chosen.listing.values)
+        shapes = "; ".join(shape_words(shape and values.shape(shape)) for shape in theirs)
+        return _("Differs from the compiler, which has {shapes}.").format(shapes=shapes)
+    if chosen.position not in inference.order.blocked:
+        return ""
+    own = next((cycle for cycle in inference.order.cycles if chosen.position in cycle), None)
+    if own is None:
+        return _("It waits for an operation that is on a cycle.")
+    return _("It is on the cycle {cycle}.").format(cycle=cycle_text(chosen.graph, own))
+
+
+def _jumps(chosen: SelectedNode, state: AppState) -> list[tuple[str, str, Selection]]:
+    """A title, a page and what to select there."""
+    listing, jumps = chosen.listing, []
+    # For the current rank, the operator's own section has these links.
+    if listing.scope and listing.scope != state.scope and chosen.operator_row is not None:
+        operator = Selection(listing.scope.rank, chosen.operator_row)
+        jumps.append((_("Show the operator"), "operators", operator))
+    callees = [name for name in chosen.node.calls if listing.dump.graph_named(name)]
+    for number, name in enumerate(callees[:_MOST_CALLS_OFFERED], 1):
+        title = _("Open what it calls") if len(callees) == 1 else _("Open subgraph {number}")
+        first_node = Selection(None, subject=NodeAddress(listing.dump.path, name, 0))
+        jumps.append((title.format(number=number), "graph", first_node))
+    return jumps
+
+
+SECTIONS: tuple[type[Section], ...] = (NodeOfOperator, NodeFacts, NodeTensors)

@@ -1,0 +1,282 @@
+"""The Graph page: a numbered list beside a drawing, with one selection between them."""
+
+from pathlib import Path
+
+from ascend_viewer.analysis.graphs.dims import symbol_names
+from ascend_viewer.analysis.graphs.inference import Inference, infer
+from ascend_viewer.analysis.graphs.measured import Measured, measured_times
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.graph import NodeAddress
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.readers.graphs.dump_names import most_telling_first
+from ascend_viewer.ui.page import Page
+from ascend_viewer.ui.pages.graph.drawing import Drawing
+from ascend_viewer.ui.pages.graph.order_bar import OrderBar
+from ascend_viewer.ui.pages.graph.order_list import OrderList
+from ascend_viewer.ui.pages.graph.picker import Picker
+from ascend_viewer.ui.pages.graph.session import (
+    Listing,
+    Opened,
+    SelectedNode,
+    graph_files,
+    listing_of,
+    open_graph,
+    timed_scope,
+)
+from ascend_viewer.ui.pages.graph.stepper import Stepper
+from ascend_viewer.ui.pages.graph.symbols import MOST_SHOWN, SymbolBar
+from ascend_viewer.ui.state import AppState, Selection
+from ascend_viewer.ui.widgets.basics import label, row, splitter
+from ascend_viewer.ui.widgets.paragraph import paragraph
+
+
+class GraphPage(Page):
+    needs_rank = False
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self._files: tuple[Path, ...] = ()
+        self._choice: tuple[Path, str | None] | None = None
+        self._opened: Opened | None = None
+        self._inference: Inference | None = None
+        self._timing: tuple[Scope | None, Measured | None] = (None, None)
+        self._selected: int | None = None
+        self._announces_selection = False
+        self.listing: Listing | None = None
+        self.picker, self.order_bar, self.stepper = Picker(), OrderBar(), Stepper()
+        self.symbols, self.drawing = SymbolBar(), Drawing(state)
+        self.notes = paragraph(role="warning")
+        self.agreement = label(role="muted", wrap=True)
+        self.table = OrderList(state)
+        self._lay_out()
+        self._connect()
+
+    def refresh(self) -> None:
+        files = graph_files(self.state)
+        if not files:
+            self.release()
+            self.show_message(
+                _(
+                    "No graph dump is open. Drop a PyPTO output folder (compile_debug_mode=1), a "
+                    "ge_proto or ge_onnx file (DUMP_GE_GRAPH=2), an .om model or its JSON."
+                )
+            )
+            return
+        if files != self._files or self._choice is None:
+            self._files, self._choice = files, (most_telling_first(files)[0], None)
+            self.picker.set_files(files)
+            self.symbols.forget_values()
+        self._open(*self._choice)
+
+    def release(self) -> None:
+        self._timing = (None, None)
+        self._clear("")
+
+    def reveal(self, selection: Selection) -> None:
+        subject = selection.subject
+        address = subject.address if isinstance(subject, SelectedNode) else subject
+        if isinstance(address, NodeAddress):
+            self._open(address.file, address.graph, address.position)
+
+    def _lay_out(self) -> None:
+        for widget in (self.picker, self.order_bar, self.symbols, self.notes):
+            self.body.addWidget(widget)
+        panes = splitter(self.state.settings, "graph", (self.table, 1), (self.drawing, 1))
+        self.body.addWidget(panes, 1)
+        self.body.addLayout(footer := row(self.stepper, self.agreement, spacing=16))
+        footer.setStretch(0, 1)
+        footer.setStretch(1, 1)
+        self._clear("")
+
+    def _connect(self) -> None:
+        self.picker.chosen.connect(self._open)
+        self.order_bar.changed.connect(self._infer)
+        self.order_bar.selected_rows_wanted.connect(self._target_selected_rows)
+        self.stepper.stepped.connect(self._on_step)
+        self.symbols.edited.connect(self._list)
+        self.table.matches_changed.connect(lambda found: self.drawing.mark(found=found))
+        self.table.node_chosen.connect(self._select)
+        self.state.selection_changed.connect(self._follow_selection)
+        self.drawing.node_clicked.connect(self._select_in_both)
+        self.drawing.target_toggled.connect(self._toggle_target)
+        self.drawing.call_opened.connect(self._open_callee)
+
+    def _clear(self, why: str) -> None:
+        self._opened = self._inference = self.listing = self._selected = None
+        self.table.show_message(why)
+        self.drawing.show_graph(None, why)
+        self.stepper.reset(0)
+        for widget in (self.symbols, self.notes, self.agreement):
+            widget.hide()
+
+    def _open(self, file: Path, name: str | None, position: int | None = None) -> None:
+        """A dump that cannot be read leaves the picker in reach."""
+        self._choice = file, name
+
+        def read() -> Opened | ProfileError:
+            try:
+                return open_graph(file, name, self.state.workers)
+            except ProfileError as error:
+                return error
+
+        def show(opened: Opened | ProfileError) -> None:
+            if isinstance(opened, ProfileError):
+                self.picker.show_choice(file)
+                self._clear(str(opened))
+            else:
+                self._show_graph(opened, position)
+
+        self.query(read, show)
+
+    def _show_graph(self, opened: Opened, position: int | None) -> None:
+        graph = opened.graph
+        self.picker.show_choice(opened.dump.path, opened.dump, graph)
+        if self._opened is None or self._opened.graph is not graph:
+            self._clear(_("Loading…"))
+            self._opened, self._timing = opened, (None, None)
+            self.order_bar.start_over(graph.compiler, opened.has_self_edges)
+            self.drawing.show_graph(graph, _("This graph has no operations."))
+            self._infer()
+            selection = self.state.selection
+            if selection and isinstance(selection.subject, SelectedNode) and position is None:
+                self.state.select(None)
+        if position is not None and position < len(graph.nodes):
+            self._selected, self._announces_selection = position, True
+            self.drawing.select(position)
+            self._list()
+        self._measure(opened)
+
+    def _infer(self) -> None:
+        if (opened := self._opened) is None:
+            return
+        options = self.order_bar.options
+
+        def show(inference: Inference) -> None:
+            if opened is self._opened:
+                self._inference = inference
+                self._list()
+
+        self.query(lambda: infer(opened.graph, options, opened.after), show, "order")
+
+    def _measure(self, opened: Opened) -> None:
+        """Apart from the order, which must not wait for a profile to be imported."""
+        if (scope := timed_scope(self.state)) is None:
+            return
+
+        def show(measured: Measured) -> None:
+            if self._opened and opened.graph is self._opened.graph:
+                self._timing = scope, measured
+                self._list()
+
+        self.query(lambda: measured_times(opened.graph, scope), show, "times")
+
+    def _list(self) -> None:
+        if self._opened and (inference := self._inference):
+            dump, values, timing = self._opened.dump, dict(self.symbols.values), self._timing
+            self.query(lambda: listing_of(dump, inference, values, *timing), self._show, "list")
+
+    def _show(self, listing: Listing) -> None:
+        inference = listing.inference
+        if inference is not self._inference:
+            return
+        if self.listing is None or self.listing.inference is not inference:
+            self.stepper.reset(len(inference.order.visited))
+            self._show_notes(inference)
+        elif self.listing.values != listing.values:
+            self.table.show_message("")  # so that the columns are fitted to the new shapes
+        self.listing = listing
+        targets = None if self.order_bar.options.targets is None else listing.table.data["position"]
+        self.drawing.mark(listing=listing, step=self.stepper.step, targets=targets)
+        self.table.set_table(listing.until(self.stepper.step))
+        self.table.select_node(self.listing, self._selected)
+        self._offer_symbols()
+        selection = self.state.selection
+        if self._announces_selection or (selection and isinstance(selection.subject, SelectedNode)):
+            self._announce()
+        self._follow_selection()
+
+    def _show_notes(self, inference: Inference) -> None:
+        assert self._opened is not None
+        notices = [*self._opened.notices, *inference.notices]
+        self.notes.setText("\n".join(notice.message for notice in notices))
+        self.notes.setVisible(bool(notices))
+        self.agreement.setText(_provenance(inference))
+        self.agreement.show()
+
+    def _offer_symbols(self) -> None:
+        if self.listing is None:
+            return
+        shapes, position = self.listing.inference.shapes, self._selected
+        names = shapes.symbols
+        if len(names) > MOST_SHOWN:
+            own = () if position is None else shapes.inputs[position] + shapes.outputs[position]
+            names = sorted(symbol_names(dim for shape in own for dim in shape or ()))
+        self.symbols.show_symbols(names, len(shapes.symbols), shapes.ranges)
+
+    def _on_step(self, step: int) -> None:
+        if self.listing:
+            self.table.set_table(self.listing.until(step))
+            self.drawing.mark(step=step)
+            self._select_in_both(self.listing.inference.order.visited[step - 1] if step else None)
+
+    def _select(self, position: int | None) -> None:
+        self._selected = position
+        self.drawing.select(position)
+        self._offer_symbols()
+        self._announce()
+
+    def _select_in_both(self, position: int | None) -> None:
+        self._select(position)
+        self.table.select_node(self.listing, self._selected)
+
+    def _follow_selection(self) -> None:
+        """An operator that was selected on another page is marked here too."""
+        selection, listing = self.state.selection, self.listing
+        if not (selection and listing and listing.scope and selection.rank is listing.scope.rank):
+            return
+        if selection.operator is not None and not isinstance(selection.subject, SelectedNode):
+            self._selected = listing.position_of(selection.operator)
+            self.drawing.select(self._selected)
+            self.table.select_node(listing, self._selected)
+
+    def _announce(self) -> None:
+        """A node that ran in the current rank is selected as that operator too."""
+        self._announces_selection = False
+        if self.listing is None or self._selected is None:
+            self.state.select(None)
+            return
+        chosen, scope = SelectedNode(self.listing, self._selected), self.state.scope
+        if scope and scope == self.listing.scope and chosen.operator_row is not None:
+            self.state.select(Selection(scope.rank, chosen.operator_row, subject=chosen))
+        else:
+            self.state.select(Selection(None, title=chosen.node.type, subject=chosen))
+
+    def _target_selected_rows(self) -> None:
+        if ids := self.table.selected_ids:
+            self.order_bar.set_targets(ids)
+        else:
+            self.state.said.emit(_("Select rows first; Ctrl or Shift selects several."))
+
+    def _toggle_target(self, position: int) -> None:
+        if self._opened:
+            self.order_bar.toggle_target(self._opened.graph.nodes[position].id)
+
+    def _open_callee(self, name: str) -> None:
+        if self._opened and self._opened.dump.graph_named(name):
+            self._open(self._opened.dump.path, name)
+        else:
+            self.state.said.emit(_("{name} is not in this dump.").format(name=name))
+
+
+def _provenance(inference: Inference) -> str:
+    if inference.graph.compiler == "GE":
+        return _("Origin shapes, as the dump records them. Each dynamic size is a symbol.")
+    if not inference.graph.awaits_inference:
+        return _("Shapes as recorded. The rules are replayed on the dump before InferDynShape.")
+    if inference.compared_with and not inference.differing:
+        return _("Shapes replayed by the compiler's rules. All agree with its After dump.")
+    return _("Shapes replayed by the compiler's rules.")
+
+
+PAGE = GraphPage

@@ -1,0 +1,95 @@
+"""Choosing a dump, by pass where its name gives one, and a function or subgraph in it."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from ascend_viewer.i18n import _
+from ascend_viewer.model.graph import Dump, Graph
+from ascend_viewer.readers.graphs.dump_names import in_compilation_order, pass_dump
+from ascend_viewer.ui.widgets.basics import label, row, tooltip
+
+
+class Picker(QWidget):
+    chosen = Signal(object, object)
+    """A file, and the name of a graph in it or None."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stages, self.functions = _combo(_("Dump")), _combo(_("Function"))
+        self._files_by_stage: dict[str, list[Path]] = {}
+        self._choices: list[tuple[Path, str | None]] = []
+        self._file: Path | None = None
+        self._graph_name: str | None = None
+        layout = row(
+            label(_("Dump"), "muted"), self.stages, label(_("Function"), "muted"), self.functions
+        )
+        layout.setStretch(1, 3)
+        layout.setStretch(3, 4)
+        self.setLayout(layout)
+        self.stages.activated.connect(self._choose_stage)
+        self.functions.activated.connect(lambda index: self.chosen.emit(*self._choices[index]))
+
+    def set_files(self, files: Sequence[Path]) -> None:
+        self._files_by_stage = _by_stage(files)
+        self.stages.clear()
+        self.stages.addItems(list(self._files_by_stage))
+
+    def show_choice(self, file: Path, dump: Dump | None = None, graph: Graph | None = None) -> None:
+        """The other files of a pass are listed by name, without being read."""
+        self._file, self._graph_name = file, graph.name if graph else None
+        stages = list(self._files_by_stage.values())
+        stage = next((index for index, files in enumerate(stages) if file in files), -1)
+        self.stages.setCurrentIndex(stage)
+        self.stages.setToolTip(tooltip(str(file)))
+        entries: list[tuple[str, Path, str | None]] = []
+        for other in stages[stage] if stage >= 0 else [file]:
+            if dump is not None and other == file:
+                entries += [(f"{g.name} ({len(g.nodes):,})", file, g.name) for g in dump.graphs]
+            else:
+                entries.append((_function_of(other), other, None))
+        self._choices = [(path, name) for _title, path, name in entries]
+        self.functions.clear()
+        self.functions.addItems([title for title, _path, _name in entries])
+        self.functions.setCurrentIndex(self._choices.index((file, self._graph_name)))
+        self.functions.setToolTip(tooltip(self.functions.currentText()))
+
+    def _choose_stage(self, index: int) -> None:
+        """Stay with the same function where the other pass has it."""
+        files = list(self._files_by_stage.values())[index]
+        wanted = self._file and _function_of(self._file)
+        same = (file for file in files if _function_of(file) in (wanted, self._graph_name))
+        self.chosen.emit(next(same, files[0]), self._graph_name)
+
+
+def _combo(name: str) -> QComboBox:
+    combo = QComboBox(minimumContentsLength=8, maxVisibleItems=24)
+    combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    combo.setAccessibleName(name)
+    return combo
+
+
+def _function_of(file: Path) -> str:
+    named = pass_dump(file)
+    return named.function if named else file.name
+
+
+def _by_stage(files: Sequence[Path]) -> dict[str, list[Path]]:
+    """Titles say which folder a dump is in only where the dumps are in several."""
+
+    def folder_of(file: Path) -> Path:
+        return file.parent.parent if pass_dump(file) else file.parent
+
+    levels = zip(*(folder.parts for folder in set(map(folder_of, files))), strict=False)
+    shared = len(list(takewhile(lambda parts: len(set(parts)) == 1, levels)))
+    stages: dict[str, list[Path]] = {}
+    for file in in_compilation_order(files):
+        title = file.name
+        if named := pass_dump(file):
+            side = _("{number} {name}, after") if named.is_after else _("{number} {name}, before")
+            title = side.format(number=named.number, name=named.name)
+        stages.setdefault("/".join([*folder_of(file).parts[shared:], title]), []).append(file)
+    return stages

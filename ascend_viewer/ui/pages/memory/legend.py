@@ -1,0 +1,85 @@
+"""Which curves are shown, and in which colours."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QColor, QIcon, QPixmap
+from PySide6.QtWidgets import QCheckBox, QMenu, QPushButton, QWidget
+
+from ascend_viewer.analysis.memory import Curve
+from ascend_viewer.i18n import _
+from ascend_viewer.tables.cells import bytes_text
+from ascend_viewer.tables.definitions.memory import curve_title
+from ascend_viewer.ui import theme
+from ascend_viewer.ui.widgets.basics import clear, literal, row
+
+_SWATCH_PX = 10
+
+
+class Legend(QWidget):
+    """Shown curves and the main component's have check boxes; a menu offers the rest."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._curves: Sequence[Curve] = ()
+        self._choices: dict[tuple[str, str], bool] = {}
+        self.boxes: dict[tuple[str, str], QCheckBox] = {}
+        self._line = row(spacing=16)
+        self.menu = QMenu(self)
+        self._more = QPushButton(_("More curves"))
+        self._more.setMenu(self.menu)
+        self.setLayout(row(self._line, self._more, spacing=16))
+
+    @property
+    def colours(self) -> dict[Curve, str]:
+        """Of the curves that are shown."""
+        return {curve: self._colour(curve) for curve in self._curves if self._is_shown(curve)}
+
+    def set_curves(self, curves: Sequence[Curve]) -> None:
+        self._curves = curves
+        focused = next((key for key, box in self.boxes.items() if box.hasFocus()), None)
+        self.boxes = {}
+        clear(self._line)
+        self.menu.clear()
+        for curve in curves:
+            title, swatch = literal(curve_title(curve)), _swatch(self._colour(curve))
+            key = curve.component, curve.level
+            choose = partial(self._choose, key)
+            if curve.component == curves[0].component or self._is_shown(curve):
+                self.boxes[key] = box = QCheckBox(title)
+                box.setIcon(swatch)
+                box.setChecked(self._is_shown(curve))
+                box.toggled.connect(choose)
+                self._line.addWidget(box)
+            else:
+                entry = f"{title}\t{bytes_text(curve.highest)}"
+                self.menu.addAction(swatch, entry, partial(choose, True))
+        self._more.setVisible(not self.menu.isEmpty())
+        if focused in self.boxes:
+            self.boxes[focused].setFocus()
+        self.changed.emit()
+
+    def _choose(self, key: tuple[str, str], is_shown: bool) -> None:
+        self._choices[key] = is_shown
+        # The box or menu entry that called is about to be replaced.
+        QTimer.singleShot(0, self, lambda: self.set_curves(self._curves))
+
+    def _is_shown(self, curve: Curve) -> bool:
+        by_default = curve.component == self._curves[0].component and curve.level != "active"
+        return self._choices.get((curve.component, curve.level), by_default)
+
+    def _colour(self, curve: Curve) -> str:
+        colours = theme.current()
+        if curve.component != self._curves[0].component:
+            return theme.type_colour(f"{curve.component} {curve.level}")
+        own = {"allocated": colours.accent, "reserved": colours.muted, "active": colours.better}
+        return own[curve.level]
+
+
+def _swatch(colour: str) -> QIcon:
+    pixmap = QPixmap(_SWATCH_PX, _SWATCH_PX)
+    pixmap.fill(QColor(colour))
+    return QIcon(pixmap)

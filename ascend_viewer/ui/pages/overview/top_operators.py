@@ -1,0 +1,89 @@
+"""The operator types that take the most time."""
+
+from functools import partial
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSizePolicy
+
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.cells import duration_text
+from ascend_viewer.tables.definitions.operators import Statistics
+from ascend_viewer.tables.definitions.overview import TopOperator, top_operators
+from ascend_viewer.ui import theme
+from ascend_viewer.ui.charts.bars import Bar, BarChart
+from ascend_viewer.ui.state import AppState, Selection
+from ascend_viewer.ui.widgets.basics import Card, label
+
+Top = tuple[Statistics, list[TopOperator]]
+
+_FEWEST_BARS = 6
+
+
+class _FittingBars(BarChart):
+    """Shows as many of its bars as there is room for."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
+        self._offered: list[Bar] = []
+
+    @property
+    def line_px(self) -> int:
+        return self.fontMetrics().height() + 9
+
+    def offer(self, bars: list[Bar]) -> None:
+        self._offered = bars
+        self._fit()
+
+    def sizeHint(self) -> QSize:
+        return QSize(240, self.line_px * min(len(self._offered), _FEWEST_BARS))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        self.set_bars(self._offered[: max(self.height() // self.line_px, _FEWEST_BARS)])
+
+
+class TopOperators(Card):
+    def __init__(self, state: AppState, title: str, table_name: str, count: int) -> None:
+        super().__init__(title, padding=12)
+        self.chart, self.why_empty = _FittingBars(), label(role="muted", wrap=True)
+        self.body.addWidget(self.why_empty)
+        self.body.addWidget(self.chart, 1)
+        self._state, self._table_name, self._count = state, table_name, count
+        self._top: Top | None = None
+        self._opening = state.latest(self)
+        self.chart.clicked.connect(self._open)
+        state.theme_changed.connect(self._draw)
+
+    def compute(self, scope: Scope) -> Top:
+        """In a background thread."""
+        return top_operators(scope, self._table_name, self._count)
+
+    def set_top(self, top: Top | None) -> None:
+        self._top = top
+        self._opening.drop()
+        self.why_empty.setText(top[0].why_empty if top else "")
+        self.why_empty.setVisible(top is not None and not top[1])
+        self._draw()
+
+    def _draw(self) -> None:
+        self.chart.offer([self._bar(one) for one in self._top[1]] if self._top else [])
+
+    def _bar(self, operator: TopOperator) -> Bar:
+        colour = theme.type_colour(operator.type)
+        if self._table_name == "communication-types":
+            colour = theme.current().communication
+        text = f"{duration_text(operator.total_ns)} · {operator.share:.1f}%"
+        return Bar(operator.name, operator.total_ns, text, colour, operator)
+
+    def _open(self, operator: TopOperator) -> None:
+        if self._top is None or self._state.scope is None:
+            return
+        table, rank = self._top[0], self._state.scope.rank
+        self._opening.run(
+            lambda: Selection(rank, group=table.operators_of([operator.row]), title=operator.name),
+            partial(self._state.reveal, "operators"),
+        )

@@ -1,0 +1,120 @@
+"""Every rank's time, as a chart and as a table."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from ascend_viewer.columns.frame import UNKNOWN, Frame, cell, known
+from ascend_viewer.i18n import _
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.cells import DASH
+from ascend_viewer.tables.table import Table
+from ascend_viewer.ui.charts.stacks import Part, StackChart
+from ascend_viewer.ui.state import AppState
+from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, column, row, splitter
+from ascend_viewer.ui.widgets.data_table import DataTable
+
+
+class BreakdownTab(QWidget):
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self._state = state
+        self._scope: Scope | None = None
+        self._place = 0
+        self.measure = QComboBox()
+        self.measure.setAccessibleName(_("What the chart shows"))
+        self.measure.addItems([_("Where the time went"), _("Wait and transit"), _("Delay caused")])
+        self.chart = StackChart(_("Ranks"))
+        self.table = DataTable(state, "ranks")
+        self.open_button = button(_("Open this rank"), lambda: self._open(self._place), "link")
+        self.compare_button = button(_("Compare it with a peer"), self._compare, "link")
+        self._chosen = ElidedLabel(role="muted")
+        card = Card()
+        card.body.addLayout(
+            row(self.measure, None, self._chosen, self.open_button, self.compare_button)
+        )
+        card.body.addWidget(self.chart, 1)
+        panes = splitter(state.settings, "ranks", (card, 1), (self.table, 1), vertical=True)
+        self.setLayout(column(panes))
+        self.measure.currentIndexChanged.connect(self._draw)
+        self.chart.clicked.connect(self._choose)
+        self.chart.clicked.connect(self.table.select_row)
+        self.chart.double_clicked.connect(self._open)
+        self.table.row_selected.connect(self._choose)
+        self.table.row_activated.connect(self._open)
+
+    def show_ranks(self, scope: Scope, table: Table, late_place: int | None) -> None:
+        """The late rank is chosen at first, and then any that the user switches to."""
+        before, self._scope = self._scope, scope
+        has_switched = before and before.profile is scope.profile and before.rank is not scope.rank
+        own_place = scope.ranks.index(scope.rank) if scope.rank in scope.ranks else 0
+        self.table.set_table(table)
+        self.compare_button.setVisible(len(scope.ranks) > 1)
+        self._choose(own_place if has_switched or late_place is None else late_place)
+        self.table.select_row(self._place)
+        self._draw()
+
+    def release(self) -> None:
+        self._scope = None
+
+    def _choose(self, place: int) -> None:
+        if self._scope:
+            self._place = place
+            self.chart.mark(place)
+            self._chosen.setText(self._scope.ranks[place].label)
+
+    def _open(self, place: int) -> None:
+        if self._scope:
+            rank = self._scope.ranks[place]
+            self._state.reveal("overview")
+            self._state.show_rank(rank)
+
+    def _compare(self) -> None:
+        if (scope := self._scope) and self.table.table is not None:
+            rank = scope.ranks[self._place]
+            peer = scope.ranks[_peer_of(self.table.table.data, self._place)]
+            baseline = Scope(scope.profile, peer, step=scope.step)
+            self._state.reveal("compare")
+            self._state.set_scope(
+                replace(scope, rank=rank, baseline=baseline, model=None, range_ns=None)
+            )
+
+    def _draw(self) -> None:
+        if self._scope and self.table.table is not None:
+            ranks = self.table.table.data
+            ids = (cell(ranks["rank"], place) for place in range(len(ranks)))
+            numbers = [DASH if rank_id is None else str(rank_id) for rank_id in ids]
+            names = [rank.label for rank in self._scope.ranks]
+            self.chart.set_stacks(names, numbers, _parts(ranks)[self.measure.currentIndex()])
+
+
+def _peer_of(ranks: Frame, place: int) -> int:
+    """The rank with operators that computes most alike: in a pipeline, one of the same stage."""
+    computing_ns = ranks["computing"].clip(0)
+    unlikeness = np.abs(computing_ns - computing_ns[place])
+    is_usable = known(ranks["computing"]) & ~ranks["reported"]
+    order = np.lexsort((unlikeness, ~is_usable))
+    return int(order[order != place][0])
+
+
+def _parts(ranks: Frame) -> list[list[Part]]:
+    stated_ns = ranks["wait"].clip(0) + ranks["transit"].clip(0)
+    rest_ns = (ranks["communication"].clip(0) - stated_ns).clip(0)
+    return [
+        [
+            Part(_("Computing"), "computing", ranks["computing"]),
+            Part(_("Communication (Not Overlapped)"), "communication", ranks["notOverlapped"]),
+            Part(_("Free"), "idle", ranks["free"]),
+        ],
+        [
+            Part(_("Transit"), "communication", ranks["transit"]),
+            Part(_("Wait"), "overlapped", ranks["wait"]),
+            Part(
+                _("Communication that the profile does not split"),
+                "idle",
+                np.where(known(ranks["communication"]), rest_ns, UNKNOWN),
+            ),
+        ],
+        [Part(_("Delay Caused"), "worse", ranks["delayCaused"])],
+    ]

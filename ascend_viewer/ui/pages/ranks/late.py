@@ -1,0 +1,96 @@
+"""The collectives by delay, and each rank's part in the selected one."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from ascend_viewer.i18n import _
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.cells import DASH, duration_text
+from ascend_viewer.tables.definitions.ranks import LateCollectives
+from ascend_viewer.ui.state import AppState, Selection
+from ascend_viewer.ui.widgets.basics import Card, button, column, row, splitter
+from ascend_viewer.ui.widgets.data_table import DataTable
+from ascend_viewer.ui.widgets.paragraph import paragraph
+
+
+class LateTab(QWidget):
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self._state = state
+        self._scope: Scope | None = None
+        self._collective = 0
+        self.table = DataTable(state, "late-collectives")
+        self.arrivals = DataTable(state, "arrivals", title=_("On each rank"), filters=False)
+        self.story = paragraph()
+        self.timeline_button = button(
+            _("Show on the timeline"), lambda: self._reveal(self.table, self._collective), "link"
+        )
+        self._card = Card(_("Selected collective"), self.story)
+        self._card.body.addLayout(row(self.timeline_button, None))
+        self._card.body.addStretch(1)
+        self._details = splitter(state.settings, "arrivals", (self._card, 2), (self.arrivals, 3))
+        panes = splitter(state.settings, "late", (self.table, 3), (self._details, 2), vertical=True)
+        self.setLayout(column(panes))
+        self.table.row_selected.connect(self._describe)
+        self.table.row_activated.connect(lambda index: self._reveal(self.table, index))
+        self.arrivals.row_activated.connect(lambda index: self._reveal(self.arrivals, index))
+
+    def show_collectives(
+        self, scope: Scope, table: LateCollectives, late_place: int | None
+    ) -> None:
+        """The longest delay is selected: the late rank's, if there is one."""
+        self._scope = scope
+        self.table.set_table(table)
+        self._details.setVisible(bool(table))
+        if table:
+            order = np.lexsort((-table.data["delay"], table.data["place"] != late_place))
+            worst = int(order[0])
+            self.table.select_row(worst)
+            self._describe(worst)
+
+    def release(self) -> None:
+        self._scope = None
+
+    def _describe(self, collective: int) -> None:
+        if isinstance(table := self.table.table, LateCollectives):
+            self._collective, facts = collective, table.data.row(collective)
+            self._card.heading.setText(facts["name"] or DASH)
+            self.story.setText(_story(facts, table.late.collectives.row(collective)))
+            self.timeline_button.setVisible(facts["row"] >= 0)
+            self.arrivals.set_table(table.arrivals(collective))
+
+    def _reveal(self, source: DataTable, index: int) -> None:
+        if self._scope is None or source.table is None:
+            return
+        facts = source.table.data.row(index)
+        if facts["row"] < 0:
+            self._state.said.emit(_("That rank has no operator list, so it has no timeline."))
+        else:
+            rank = self._scope.ranks[facts["place"]]
+            self._state.reveal("timeline", Selection(rank, operator=facts["row"]))
+
+
+def _story(facts: dict[str, Any], verdict: dict[str, Any]) -> str:
+    if not facts["delay"]:
+        return _("No single rank arrived last.")
+    causes = {
+        "computing": _("Longer computing than on its peers explains {time} of that."),
+        "communicating": _("Communication in another group explains {time} of that."),
+        "idle": _("Its device idled for longer than its peers', which explains {time} of that."),
+        "started later": _("Its first operator started later, which explains {time} of that."),
+    }
+    sentences = [_("Rank {rank} arrived last, and the others waited {delay} for it.")]
+    if verdict["cause"]:
+        sentences.append(causes[verdict["cause"]])
+    elif facts["row"] < 0:
+        sentences.append(_("What it did instead is not known, since it has no operator list."))
+    if facts["kernel"]:
+        sentences.append(_("Its longest kernel on the way was {kernel}."))
+    return " ".join(sentences).format(
+        rank=DASH if facts["lateRank"] is None else facts["lateRank"],
+        delay=duration_text(facts["delay"]),
+        time=duration_text(verdict["cause_ns"]),
+        kernel=facts["kernel"],
+    )

@@ -1,0 +1,174 @@
+"""One frame of lanes: sampled a column of pixels at a time, never a slice at a time."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter
+
+from ascend_viewer.analysis.timeline.lanes import Origin, Timeline, Track
+from ascend_viewer.analysis.timeline.pixels import NO_SLICE, Columns, sample_curve, sample_lanes
+from ascend_viewer.ui import theme
+from ascend_viewer.ui.charts.time_axis import tick_step_ns, ticks_ns
+from ascend_viewer.ui.charts.time_range import Span
+from ascend_viewer.ui.pages.timeline.colours import is_dark, packed
+from ascend_viewer.ui.pages.timeline.labels import Labels
+from ascend_viewer.ui.pages.timeline.layout import Pane, Placed
+from ascend_viewer.ui.pages.timeline.rows import LANE_PX, RowKind, Strip
+from ascend_viewer.ui.pages.timeline.shown import ShownRank
+from ascend_viewer.ui.pages.timeline.wording import look_title, shift_text
+
+_FAINTEST = 160  # the opacity of a pixel that is nearly all gap
+_DIMMED = 45
+_SEAM = 70
+_NARROWEST_LABELLED_PX = 36
+_LABEL_INSET_PX = 4
+_MOST_LABELS = 250
+_INKS = (QColor("#141a24"), QColor("#f4f6fa"))
+
+
+class Sampled(NamedTuple):
+    """A row per strip and a column per pixel."""
+
+    slices: np.ndarray
+    looks: np.ndarray
+    argb: np.ndarray
+
+
+def sample_strips(shown: ShownRank, lanes: Sequence[int], columns: Columns) -> Sampled:
+    slices, busy = sample_lanes([shown.timeline.lanes[lane] for lane in lanes], columns)
+    if (hits := shown.hits) is None:
+        opacity = (busy * (255 - _FAINTEST) + _FAINTEST).astype(np.uint32)
+    else:
+        lit = hits.sample(lanes, slices, columns)
+        is_lit = lit != NO_SLICE
+        # Arithmetic, because choosing pixel by pixel is slow where hits are scattered.
+        opacity = is_lit * np.uint32(255 - _DIMMED) + np.uint32(_DIMMED)
+        slices += is_lit * (lit - slices)
+    # The last pixel of a slice wider than three is a seam, or equal neighbours would merge.
+    is_last = (slices[:, 3:-1] != slices[:, 4:]) & (slices[:, 3:-1] == slices[:, :-4])
+    np.minimum(opacity[:, 3:-1], _SEAM, out=opacity[:, 3:-1], where=is_last)
+    opacity *= slices != NO_SLICE
+    looks = shown.timeline.slices["look"].take(slices, mode="clip")
+    return Sampled(slices, looks, shown.colours.take(looks) | opacity << 24)
+
+
+def image_of(argb: np.ndarray) -> QImage:
+    height, width = argb.shape
+    image = QImage(np.ascontiguousarray(argb).data, width, height, QImage.Format.Format_ARGB32)
+    return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+
+
+class LanePainter:
+    """Paints the frames of one set of ranks."""
+
+    def __init__(self, labels: Labels) -> None:
+        self._labels = labels
+        self._titles = lru_cache(8192)(_titles)
+
+    def paint(self, painter: QPainter, pane: Pane, span: Span, width_px: int) -> None:
+        painter.setClipRect(0, pane.top_px, width_px, pane.bottom_px - pane.top_px)
+        painter.setFont(self._labels.font)
+        _paint_background(painter, pane, span, width_px)
+        for shown, group in groupby(pane.rows, lambda placed: placed.row.shown):
+            rows, columns = list(group), Columns(shown.zero_ns, *span, width_px)
+            strips = [
+                Strip(lane, placed.top_px + top_px, height_px)
+                for placed in rows
+                for lane, top_px, height_px in placed.row.strips
+                if pane.top_px - height_px < placed.top_px + top_px < pane.bottom_px
+            ]
+            if strips:
+                self._paint_strips(painter, shown, strips, columns)
+            for placed in rows:
+                if track := placed.row.curve:
+                    _paint_curve(painter, placed, track, columns)
+
+    def _paint_strips(
+        self, painter: QPainter, shown: ShownRank, strips: list[Strip], columns: Columns
+    ) -> None:
+        sampled = sample_strips(shown, [strip.lane for strip in strips], columns)
+        scale, width_px = painter.device().devicePixelRatioF(), columns.width_px
+        image = image_of(sampled.argb).scaled(round(width_px * scale), len(strips))
+        image.setDevicePixelRatio(scale)
+        for index in np.flatnonzero((sampled.slices != NO_SLICE).any(axis=1)).tolist():
+            _lane, top_px, height_px = strips[index]
+            # Tiling a line of the screen's own pixels is several times faster than stretching it.
+            line = QBrush(image.copy(0, index, image.width(), 1))
+            painter.fillRect(0, top_px, width_px, height_px - (height_px == LANE_PX), line)
+        self._paint_labels(painter, shown.timeline, strips, sampled)
+
+    def _paint_labels(
+        self, painter: QPainter, timeline: Timeline, strips: list[Strip], sampled: Sampled
+    ) -> None:
+        is_tall = np.array([strip.height_px == LANE_PX for strip in strips])
+        rows, lefts_px, widths_px = _wide_runs(sampled.slices, is_tall)
+        argb, looks = sampled.argb[rows, lefts_px + 1], sampled.looks[rows, lefts_px]
+        inks = np.where(argb >> 24 == _DIMMED, len(_INKS), is_dark(argb))
+        inset_y_px = round((LANE_PX - 1 - self._labels.height_px) / 2)
+        runs = np.column_stack([rows, lefts_px, widths_px, looks])
+        for ink, colour in enumerate((*_INKS, QColor(theme.current().muted))):
+            painter.setPen(colour)
+            for row, left_px, width_px, look in runs[inks == ink].tolist():
+                titles = self._titles(timeline, look)
+                if text := self._labels.fitted(titles, width_px - 2 * _LABEL_INSET_PX):
+                    top_px = strips[row].top_px + inset_y_px
+                    painter.drawStaticText(left_px + _LABEL_INSET_PX, top_px, text)
+
+
+def _titles(timeline: Timeline, look: int) -> list[str]:
+    """From the whole name to the shortest: names of one model tend to begin alike."""
+    origin = int(timeline.looks["origin"][look])
+    titles = [look_title(origin, timeline.looks["name"][look])]
+    if origin == Origin.OPERATOR and (kind := timeline.looks["colour_key"][look]):
+        titles.append(kind)
+    return [*dict.fromkeys(part for t in titles for part in (t, t.rpartition("/")[2]) if part)]
+
+
+def _wide_runs(slices: np.ndarray, wanted_rows: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The row, left edge and width of the slices that have room for a name."""
+    begins = np.ones(slices.shape, bool)
+    np.not_equal(slices[:, 1:], slices[:, :-1], out=begins[:, 1:])
+    firsts = np.flatnonzero(begins)
+    widths_px = np.diff(firsts, append=slices.size)
+    wide = np.flatnonzero(widths_px >= _NARROWEST_LABELLED_PX)
+    rows, lefts_px = np.divmod(firsts[wide], slices.shape[1])
+    kept = np.flatnonzero(wanted_rows[rows] & (slices[rows, lefts_px] != NO_SLICE))
+    kept = kept[np.argsort(-widths_px[wide[kept]], kind="stable")[:_MOST_LABELS]]
+    return rows[kept], lefts_px[kept], widths_px[wide[kept]]
+
+
+def row_background(kind: RowKind) -> QColor | None:
+    colours = theme.current()
+    colour = {RowKind.RANK: colours.selection, RowKind.SECTION: colours.window}.get(kind)
+    return QColor(colour) if colour else None
+
+
+def _paint_background(painter: QPainter, pane: Pane, span: Span, width_px: int) -> None:
+    rule = QColor(theme.current().hover)
+    for time_ns in ticks_ns(*span, tick_step_ns(*span, width_px)):
+        x_px = int((time_ns - span[0]) / (span[1] - span[0]) * width_px)
+        painter.fillRect(x_px, pane.top_px, 1, pane.bottom_px - pane.top_px, rule)
+    for placed in pane.rows:
+        if background := row_background(placed.row.kind):
+            painter.fillRect(0, placed.top_px, width_px, placed.row.height_px, background)
+        painter.fillRect(0, placed.bottom_px - 1, width_px, 1, rule)
+        row = placed.row
+        if row.kind is RowKind.RANK and row.shown.shift_ns and not row.strips:
+            painter.setPen(QColor(theme.current().muted))
+            painter.drawText(_LABEL_INSET_PX, placed.top_px + 15, shift_text(row.shown.shift_ns))
+
+
+def _paint_curve(painter: QPainter, placed: Placed, track: Track, columns: Columns) -> None:
+    """An area from the lowest value, or zero, to the curve; the row's height is its whole range."""
+    shown, height_px = placed.row.shown, placed.row.height_px - 4
+    low, high = shown.curve_ranges[track]
+    values = sample_curve(*shown.curve(track), columns)
+    tops = np.nan_to_num((high - values) / (high - low) if high > low else values * 0 + 1, nan=2)
+    tops_px = (tops * (height_px - 1)).astype(np.int16)
+    depths_px = np.arange(height_px, dtype=np.int16)[:, None] - tops_px
+    colour = packed(theme.current().accent)
+    inks = np.array([0, colour | 230 << 24, colour | 50 << 24], np.uint32)
+    painter.drawImage(0, placed.top_px + 3, image_of(inks.take(depths_px + 1, mode="clip")))

@@ -1,0 +1,224 @@
+"""What the inspector says of a slice: its times, its arrows, its call stack and its arguments."""
+
+from decimal import Decimal
+from functools import partial
+from typing import Any, NamedTuple
+
+import msgspec
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton, QSizePolicy
+
+from ascend_viewer.analysis.timeline.lanes import TABLES, Origin, Slice, Timeline
+from ascend_viewer.analysis.timeline.links import MOST_LINKS, Link, call_stack, links_of
+from ascend_viewer.analysis.timeline.ranges import self_time_ns
+from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.store.timeline import is_at_hand, timeline_of
+from ascend_viewer.tables.cells import DASH, bytes_text, duration_text
+from ascend_viewer.ui.inspector.section import Section
+from ascend_viewer.ui.pages.timeline.shown import locate, selection_of
+from ascend_viewer.ui.pages.timeline.wording import slice_title, track_title
+from ascend_viewer.ui.state import AppState, Selection
+from ascend_viewer.ui.widgets.basics import (
+    ElidedLabel,
+    clear,
+    column,
+    label,
+    literal,
+    row,
+    tooltip,
+)
+from ascend_viewer.ui.widgets.facts import FactList
+
+Facts = list[tuple[str, object]]
+
+_MOST_LINES = 40
+_LONGEST_KEY = 22
+_LONGEST_VALUE = 2000
+_COLUMNS = {
+    "kind": N_("Task Type"),
+    "task": N_("Task ID"),
+    "model": N_("Model"),
+    "level": N_("Level"),
+    "item": N_("Item"),
+    "input_shapes": N_("Input Shapes"),
+    "input_types": N_("Input Data Types"),
+    "collective": N_("Collective"),
+    "source_rank": N_("Source Rank"),
+    "target_rank": N_("Target Rank"),
+    "link": N_("Link"),
+}
+_SHOWN_ELSEWHERE = ("Call stack", "Input Dims", "Input type", "Task Type", "Task Id", "item_id")
+_LINK_KINDS = {
+    "launch": N_("CANN"),
+    "origin": N_("Framework"),
+    "queue": N_("Queue"),
+    "backward": N_("Autograd"),
+}
+
+
+class _Subject(NamedTuple):
+    rank: Rank
+    timeline: Timeline
+    slice: Slice
+
+    @property
+    def record(self) -> dict[str, Any]:
+        table = TABLES.get(self.slice.origin)
+        return self.rank.table(table).row(self.slice.row) if table else {}
+
+
+class _SliceSection(Section):
+    covers_operators = True
+
+    def describe(self, scope: Scope | None, selection: Selection) -> Any:
+        rank, is_operator = selection.rank, selection.operator is not None
+        if rank is None or not (is_operator or isinstance(selection.subject, Slice)):
+            return None
+        if is_operator and not (self.covers_operators and rank.offers("flows")):
+            return None
+        if self.state.page != "timeline" and not is_at_hand(rank):
+            return None
+        timeline = timeline_of(rank, self.state.workers)
+        found = locate(rank, timeline, selection)
+        return (found and self.describe_slice(_Subject(rank, timeline, found))) or None
+
+    def describe_slice(self, subject: _Subject) -> Any:
+        raise NotImplementedError
+
+
+class SliceFacts(_SliceSection):
+    covers_operators = False
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.facts = FactList()
+        self.body.addWidget(self.facts)
+
+    def describe_slice(self, subject: _Subject) -> Facts:
+        rank, timeline, found = subject
+        record = subject.record
+        duration_ns = record.get("duration_ns", found.duration_ns)
+        self_time = duration_text(self_time_ns(timeline, found)) if found.track.kind.nests else None
+        size = record.get("bytes")
+        is_unattributed = found.origin is Origin.UNATTRIBUTED
+        return [
+            (_("Duration"), duration_text(duration_ns)),
+            (_("Self Time"), DASH if self_time and duration_ns is None else self_time),
+            (_("Start Time"), f"{(found.start_ns - rank.origin_ns) / 1e6:,.6f} ms"),
+            (_("Clock (µs)"), f"{Decimal(found.start_ns).scaleb(-3):.3f}"),
+            (_("Lane"), track_title(found.track)),
+            (_("Host record"), _("none") if is_unattributed else None),
+            *((_(title), record.get(name)) for name, title in _COLUMNS.items()),
+            (_("Size"), bytes_text(size) if size else None),
+        ]
+
+    def present(self, description: Facts) -> None:
+        self.facts.set_facts(description)
+
+
+class Arguments(SliceFacts):
+    title = N_("Arguments")
+
+    def describe_slice(self, subject: _Subject) -> Facts:
+        try:
+            stated = msgspec.json.decode(subject.record.get("arguments") or "{}", type=dict)
+        except (msgspec.DecodeError, RecursionError):
+            return []
+        shown = [(key, value) for key, value in stated.items() if key not in _SHOWN_ELSEWHERE]
+        return [
+            (key[:_LONGEST_KEY], str(value)[:_LONGEST_VALUE]) for key, value in shown[:_MOST_LINES]
+        ]
+
+
+class LaunchedBy(_SliceSection):
+    title = N_("Launched by")
+    forward = False
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.jumps: list[QPushButton] = []
+        self._lines = column(spacing=1)
+        self.body.addLayout(self._lines)
+
+    def describe_slice(self, subject: _Subject) -> tuple[Rank, list[Link]] | None:
+        number, links = subject.slice.number, links_of(*subject)
+        links = [link for link in links if (link.source.number == number) == self.forward]
+        return (subject.rank, links) if links else None
+
+    def present(self, description: tuple[Rank, list[Link]]) -> None:
+        rank, links = description
+        clear(self._lines)
+        self.jumps = []
+        for link in links:
+            end = link.target if self.forward else link.source
+            jump = _Jump(slice_title(end))
+            jump.clicked.connect(partial(self._jump, selection_of(rank, end)))
+            self.jumps.append(jump)
+            kind = (
+                _(_LINK_KINDS[link.kind]) if link.kind in _LINK_KINDS else link.kind[:_LONGEST_KEY]
+            )
+            aside = label(duration_text(end.duration_ns) if self.forward else kind, "muted")
+            self._lines.addLayout(line := row(jump, aside, spacing=4))
+            line.setStretch(0, 1)
+        if len(links) == MOST_LINKS:
+            more = _("Only the first {count} are listed.").format(count=MOST_LINKS)
+            self._lines.addWidget(label(more, "muted"))
+
+    def _jump(self, selection: Selection, *_checked: bool) -> None:
+        self.state.reveal("timeline", selection)
+
+
+class LeadsTo(LaunchedBy):
+    title = N_("Leads to")
+    forward = True
+    covers_operators = False
+
+
+class CallStack(_SliceSection):
+    title = N_("Call stack")
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.frames: list[str] = []
+        self._lines = column(spacing=2)
+        self.body.addLayout(self._lines)
+
+    def describe_slice(self, subject: _Subject) -> list[str]:
+        """Device work has the stack of the operator that asked for it."""
+        rank, timeline, found = subject
+        if found.track.kind.is_on_host:
+            return call_stack(*subject)
+        callers = (link.source for link in links_of(*subject) if link.target == found)
+        return next(filter(None, (call_stack(rank, timeline, caller) for caller in callers)), [])
+
+    def present(self, description: list[str]) -> None:
+        clear(self._lines)
+        self.frames = description
+        for frame in description[:_MOST_LINES]:
+            # The folders are the least telling part, and the tooltip has them.
+            line = ElidedLabel(frame.rpartition("/")[2] or frame)
+            line.setToolTip(tooltip(frame))
+            self._lines.addWidget(line)
+        if (rest := len(description) - _MOST_LINES) > 0:
+            self._lines.addWidget(label(_("{count:,} more").format(count=rest), "muted"))
+
+
+class _Jump(QPushButton):
+    """A link that gives way in the middle, since kernel names can be very long."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__(literal(title))
+        self.title = title
+        self.setProperty("role", "link")
+        self.setToolTip(tooltip(title))
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def resizeEvent(self, event: object) -> None:
+        mode = Qt.TextElideMode.ElideMiddle
+        self.setText(literal(self.fontMetrics().elidedText(self.title, mode, self.width() - 10)))
+
+
+SECTIONS = (SliceFacts, LaunchedBy, LeadsTo, CallStack, Arguments)

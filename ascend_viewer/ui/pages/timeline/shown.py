@@ -1,0 +1,113 @@
+"""The ranks on the screen, each placed on the common clock."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_viewer.analysis.timeline.alignment import clock_shifts_ns
+from ascend_viewer.analysis.timeline.building import build_operator_timeline
+from ascend_viewer.analysis.timeline.lanes import Origin, Slice, Timeline, Track
+from ascend_viewer.analysis.timeline.search import Hits
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.profile import Rank
+from ascend_viewer.ui.pages.timeline.colours import look_colours
+from ascend_viewer.ui.pages.timeline.wording import slice_title
+from ascend_viewer.ui.state import Selection
+
+_MOST_PREVIEWED_OPERATORS = 2_000_000
+_READERS_NOTICES = ("stray-times", "untimed-records")
+
+
+@dataclass(eq=False)
+class ShownRank:
+    rank: Rank
+    timeline: Timeline
+    zero_ns: int
+    """The moment of the rank's own clock that lies at 0 on the axis."""
+    shift_ns: int | None = 0
+    """How far alignment moved it; None if nothing ties it to the others."""
+    hits: Hits | None = None
+    """While there are any, or an empty set of them, other slices are dimmed."""
+    colours: np.ndarray = field(init=False)
+    curve_ranges: dict[Track, tuple[float, float]] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.colours = look_colours(self.timeline)
+        curves = (track for track in self.timeline.tracks if track.kind.is_curve)
+        self.curve_ranges = {track: _value_range(self.curve(track)[1]) for track in curves}
+
+    @property
+    def notices(self) -> list[Notice]:
+        unaligned = [Notice.of("timeline-unaligned", rank=self.rank.label)]
+        left_out = [notice for notice in self.rank.notices if notice.code in _READERS_NOTICES]
+        return left_out + self.timeline.notices + (unaligned if self.shift_ns is None else [])
+
+    def on_axis(self, start_ns: int, end_ns: int) -> tuple[int, int]:
+        return start_ns - self.zero_ns, end_ns - self.zero_ns
+
+    def curve(self, track: Track) -> tuple[np.ndarray, np.ndarray]:
+        rows = slice(track.points.start, track.points.stop)
+        return self.timeline.points["time_ns"][rows], self.timeline.points["value"][rows]
+
+
+class Spot(NamedTuple):
+    """A slice on the screen."""
+
+    shown: ShownRank
+    slice: Slice
+
+    @property
+    def span_ns(self) -> tuple[int, int]:
+        """On the axis."""
+        return self.shown.on_axis(*self.slice.span_ns)
+
+
+def selection_of(rank: Rank, found: Slice) -> Selection:
+    return Selection(
+        rank,
+        operator=found.row if found.origin is Origin.OPERATOR else None,
+        title=slice_title(found),
+        span_ns=found.span_ns,
+        subject=found,
+    )
+
+
+def locate(rank: Rank, timeline: Timeline, selection: Selection) -> Slice | None:
+    if selection.operator is not None:
+        start_ns = int(rank.operators["start_ns"][selection.operator])
+        return timeline.slice_of_row("operators", selection.operator, start_ns)
+    is_slice = isinstance(selection.subject, Slice)
+    return timeline.counterpart(selection.subject) if is_slice else None
+
+
+def load_preview(rank: Rank) -> ShownRank | None:
+    """The operators alone, unless they are so many that the worker will be done as soon."""
+    if not 0 < len(rank.operators) <= _MOST_PREVIEWED_OPERATORS:
+        return None
+    (shown,) = load_ranks([rank], rank, build_operator_timeline, aligned=False)
+    return shown if shown.timeline.bulk_ns else None
+
+
+def load_ranks(
+    ranks: Sequence[Rank], base: Rank, timeline_of: Callable[[Rank], Timeline], aligned: bool
+) -> list[ShownRank]:
+    """The axis counts from the origin of `base`, as its tables do. This waits for imports."""
+    timelines = {rank: timeline_of(rank) for rank in ranks}
+    ordered = [base, *(rank for rank in ranks if rank is not base)]
+    shifts = clock_shifts_ns(ordered) if aligned else [0] * len(ordered)
+    shifts_ns = dict(zip(ordered, shifts, strict=True))
+    bulk_ns = timelines[base].bulk_ns
+    if bulk_ns and bulk_ns[0] <= base.origin_ns <= bulk_ns[1]:
+        zero_ns = base.origin_ns
+    else:  # the origin is a stray, or the base rank has nothing to show
+        zero_ns = min((t.bulk_ns[0] for t in timelines.values() if t.bulk_ns), default=0)
+    return [
+        ShownRank(rank, timeline, zero_ns - (shifts_ns[rank] or 0), shifts_ns[rank])
+        for rank, timeline in timelines.items()
+    ]
+
+
+def _value_range(values: np.ndarray) -> tuple[float, float]:
+    return min(float(values.min()), 0.0), max(float(values.max()), 0.0)
