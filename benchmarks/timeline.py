@@ -35,7 +35,7 @@ KEY = "timeline"
 
 def rank_with(tables: dict[str, Frame]) -> Rank:
     source = Source("benchmark", Path("benchmark"), (), dict.fromkeys(tables, 1))
-    return Rank(Process(source.path, (source,)), None, lambda _source: [Reading(tables)])
+    return Rank(Process(source.path, (source,)), None, lambda _source, _table: [Reading(tables)])
 
 
 def busy_lanes(slices: int) -> dict[str, Frame]:
@@ -95,7 +95,7 @@ def measure(folder: Path) -> None:
     application.processEvents()
     resident_bytes = psutil.Process().memory_info().rss
     rank = rank_with({})
-    timeline = rank.derive("timeline", lambda: Timeline(cache.recall(KEY)[0].tables))
+    timeline = rank.memo(Timeline).get((), lambda: Timeline(cache.recall(KEY)[0].tables))
     state.add_profiles([Profile("benchmark", folder, [rank])])
     wait_until_quiet(lambda: state.background.is_idle)
 

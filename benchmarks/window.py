@@ -82,7 +82,9 @@ def repeated(rank: Rank, times: int) -> Profile:
         {"operators": tiled.assign(start_ns=tiled["start_ns"] + shift_ns)}, rank.facts
     )
     process = Process(Path("memory"), (Source("raw", Path("memory"), (), {"operators": 1}),))
-    return Profile("memory", process.path, [Rank(process, rank.device, lambda _: [reading])])
+    return Profile(
+        "memory", process.path, [Rank(process, rank.device, lambda _source, _table: [reading])]
+    )
 
 
 def first_window() -> None:

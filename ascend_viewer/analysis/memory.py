@@ -11,7 +11,7 @@ import numpy as np
 from ascend_viewer.analysis.scoping import window_ns
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.sorting import stable_order
-from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.scope import Scope
 
 LEVELS = ("allocated", "active", "reserved")
@@ -83,17 +83,14 @@ class Curve:
         return np.minimum.reduceat(self.bytes, firsts), np.maximum.reduceat(self.bytes, firsts)
 
 
+@per_rank
 def curves_of(rank: Rank) -> list[Curve]:
     """The main curve first: the allocated one that rises highest. None stays at zero."""
-
-    def compute() -> list[Curve]:
-        curves = _sampled(rank.table("samples"))
-        if not any(curve.level == "allocated" for curve in curves):
-            curves += _from_blocks(rank.table("allocations"))
-        curves = [curve for curve in curves if len(curve.bytes) and curve.highest > 0]
-        return sorted(curves, key=lambda c: (LEVELS.index(c.level), -c.highest, c.component))
-
-    return rank.derive("memory curves", compute)
+    curves = _sampled(rank.table("samples"))
+    if not any(curve.level == "allocated" for curve in curves):
+        curves += _from_blocks(rank.table("allocations"))
+    curves = [curve for curve in curves if len(curve.bytes) and curve.highest > 0]
+    return sorted(curves, key=lambda c: (LEVELS.index(c.level), -c.highest, c.component))
 
 
 def peak_in(scope: Scope) -> Peak | None:

@@ -4,8 +4,8 @@ import numpy as np
 
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
-from ascend_viewer.columns.sorting import group_rows
-from ascend_viewer.model.profile import Rank
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.scope import Scope
 
 
@@ -49,20 +49,17 @@ def is_narrowed(scope: Scope) -> bool:
     return (scope.step, scope.model, scope.range_ns) != (None, None, None)
 
 
+@per_rank
 def models_of(rank: Rank) -> dict[int | str, str | None]:
     """The graph-mode models: each one's id, or its name where it has no id, and its name."""
-
-    def compute() -> dict[int | str, str | None]:
-        models = rank.operators.select("model", "model_name")
-        models = models.take(known(models["model"]) | models["model_name"].known)
-        distinct = models.take(group_rows(models["model"], models["model_name"]).first_rows)
-        rows = map(distinct.row, range(len(distinct)))
-        return {
-            row["model_name"] if row["model"] is None else row["model"]: row["model_name"]
-            for row in rows
-        }
-
-    return rank.derive("models", compute)
+    models = rank.operators.select("model", "model_name")
+    models = models.take(known(models["model"]) | models["model_name"].known)
+    distinct = models.take(group_rows(models["model"], models["model_name"]).first_rows)
+    rows = map(distinct.row, range(len(distinct)))
+    return {
+        row["model_name"] if row["model"] is None else row["model"]: row["model_name"]
+        for row in rows
+    }
 
 
 def _range_ns(scope: Scope) -> tuple[int, int] | None:

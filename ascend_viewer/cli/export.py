@@ -9,7 +9,7 @@ from ascend_viewer.cli.options import (
     add_profile_options,
     print_notices,
     profiles_in,
-    progress_line,
+    run_with_progress,
     say,
     scope_in,
 )
@@ -18,7 +18,7 @@ from ascend_viewer.model.errors import ProfileError, UsageError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.reports.vendor import capture_name, export_capture, is_raw
+from ascend_viewer.reports.vendor import export_capture
 from ascend_viewer.store.choosing import choose_profile
 from ascend_viewer.store.profiles import ensure_readable
 
@@ -67,7 +67,7 @@ def _captures_in(scope: Scope) -> list[list[Scope]]:
     """For each raw capture, a scope for each of its chosen devices."""
     by_process: dict[int, list[Scope]] = {}
     for rank in scope.ranks:
-        if is_raw(rank.process):
+        if rank.process.raw_source:
             by_process.setdefault(id(rank.process), []).append(replace(scope, rank=rank))
     return list(by_process.values())
 
@@ -77,12 +77,12 @@ def _export_captures(
 ) -> list[Path]:
     """An unreadable capture among several costs only its own files."""
     files = []
-    names = _distinct([capture_name(devices[0].rank.process) for devices in captures])
+    sources = (devices[0].rank.process.raw_source for devices in captures)
+    names = _distinct([source.path.name for source in sources if source])
     for name, devices in zip(names, captures, strict=True):
         try:
-            with progress_line(name) as progress:
-                folder = output / name if len(captures) > 1 else output
-                its_files, its_notices = export_capture(devices, folder, progress)
+            folder = output / name if len(captures) > 1 else output
+            its_files, its_notices = export_capture(devices, folder, run_with_progress)
         except ProfileError as error:
             if len(captures) == 1 or isinstance(error.__cause__, OSError):
                 raise

@@ -51,22 +51,28 @@ def valid_text(text: str) -> str:
     return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
-def profiles_in(path: Path, *, brief: bool = False) -> list[Profile]:
-    return open_profiles([path], run_with_progress, brief=brief)
+def profiles_in(path: Path, columns: frozenset[str] | None = None) -> list[Profile]:
+    return open_profiles([path], run_with_progress, columns)
 
 
 def scope_from(
-    options: argparse.Namespace, path: Path, *, across_ranks: bool = False, brief: bool = False
+    options: argparse.Namespace,
+    path: Path,
+    *,
+    across_ranks: bool = False,
+    columns: frozenset[str] | None = None,
 ) -> Scope:
     """Open `path` and narrow it, saying on standard error what was chosen by default."""
-    scope = scope_in(options, profile_from(options, path, brief=brief))
+    scope = scope_in(options, profile_from(options, path, columns))
     if not across_ranks:
         say_default_rank(scope)
     return scope
 
 
-def profile_from(options: argparse.Namespace, path: Path, *, brief: bool = False) -> Profile:
-    profiles = profiles_in(path, brief=brief)
+def profile_from(
+    options: argparse.Namespace, path: Path, columns: frozenset[str] | None = None
+) -> Profile:
+    profiles = profiles_in(path, columns)
     profile = choose_profile(profiles, options.run)
     ensure_readable(profile)
     if options.run is None and len(profiles) > 1:

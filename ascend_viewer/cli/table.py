@@ -49,7 +49,7 @@ def run(options: argparse.Namespace) -> None:
         options,
         options.path,
         across_ranks=bool(spec and spec.across_ranks),
-        brief=bool(spec and spec.needs_only_times and options.step is None),
+        columns=spec.operator_columns if spec and options.step is None else None,
     )
     if not name:
         print(*(spec.name for spec, _table in tables_with_data(scope)), sep="\n")

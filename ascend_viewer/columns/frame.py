@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+import pyarrow as pa
 
+from ascend_viewer.columns import arrow
 from ascend_viewer.columns.text import NO_TEXT, Text
 
 Values: TypeAlias = np.ndarray | Text
@@ -14,6 +16,7 @@ Rows: TypeAlias = np.ndarray | slice
 
 UNKNOWN = int(np.iinfo(np.int64).min)
 """An unknown int64. Narrower integers use their own minimum, floats NaN and `Text` code -1."""
+UNKNOWN_32 = int(np.iinfo(np.int32).min)
 
 
 def unknown_value(dtype: np.dtype) -> Any:
@@ -48,6 +51,11 @@ def take_or_unknown(values: Any, rows: np.ndarray) -> Any:
     taken = values.take(rows, mode="clip")
     taken[missing] = unknown_value(values.dtype)
     return taken
+
+
+def where_known(values: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """The same values where the mask is true, and unknown elsewhere."""
+    return np.where(valid, values, values.dtype.type(unknown_value(values.dtype)))
 
 
 def cell(values: Values, row: int) -> Any:
@@ -106,9 +114,20 @@ class Frame:
     def select(self, *names: str) -> Frame:
         return Frame({name: self.columns[name] for name in names})
 
+    def without(self, *names: str) -> Frame:
+        return self.select(*(name for name in self.columns if name not in names))
+
     def assign(self, **columns: Values) -> Frame:
         return Frame(self.columns, **columns)
 
     def row(self, index: int) -> dict[str, Any]:
         """One row as Python values, None for unknown."""
         return {name: cell(values, index) for name, values in self.columns.items()}
+
+    def to_arrow(self) -> pa.RecordBatch:
+        """The same columns with unknown values as nulls. Contiguous columns are not copied."""
+        arrays = [
+            values.to_arrow() if isinstance(values, Text) else arrow.to_arrow(values, known(values))
+            for values in self.columns.values()
+        ]
+        return pa.RecordBatch.from_arrays(arrays, names=list(self))

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ascend_viewer.columns.sorting import group_rows, is_sorted, stable_order
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.sorting import is_sorted, stable_order
 
 _MANY_CALLS = 1000
 _LEVELS_PEELED = 8

@@ -96,13 +96,27 @@ class Text:
         found = pc.match_substring(self.values, part, ignore_case=True)
         return self.spread(arrow.to_numpy(found), False)
 
+    def matches(self, pattern: str) -> np.ndarray:
+        """Rows in which a regular expression (RE2) finds a match."""
+        return self.spread(arrow.to_numpy(pc.match_substring_regex(self.values, pattern)), False)
+
     def map(self, change: Callable[[str], str | None]) -> Text:
         return Text.coded(self.codes, [change(label) for label in self.labels])
 
     def without(self, pattern: str) -> Text:
         """The same strings with every match of a regular expression removed."""
-        shortened = pc.replace_substring_regex(self.values, pattern, "")
-        return Text.coded(self.codes, Text.from_arrow(shortened))
+        return self.rewritten(pattern, "")
+
+    def rewritten(self, pattern: str, replacement: str) -> Text:
+        changed = pc.replace_substring_regex(self.values, pattern, replacement)
+        return Text.coded(self.codes, Text.from_arrow(changed))
+
+    def replaced(self, rows: np.ndarray, value: str) -> Text:
+        """`value` where the mask is true, and the same strings elsewhere."""
+        added = Text.concat(
+            [self[:0], Text.of([value])]
+        )  # the first part's values keep their codes
+        return Text(np.where(rows, added.codes[0], self.codes), added.values)
 
     def only(self, rows: np.ndarray) -> Text:
         """The same strings where the mask is true, and unknown elsewhere."""

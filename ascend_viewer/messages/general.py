@@ -20,7 +20,7 @@ WORDINGS = {
     ),
     "no-types-in-trace": Wording(
         "info",
-        N_("A trace holds no operator types or shapes, so names stand in for types."),
+        N_("The operators come from a file without types, so names stand in for them."),
         N_("To get them, add the operator CSV or the database of a level 1 capture."),
     ),
     "reported-figures": Wording(

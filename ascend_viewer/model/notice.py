@@ -6,6 +6,7 @@ shown. The package `messages` holds them.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,6 +45,11 @@ class Notice:
         what = _(message) if isinstance(message, str) else ngettext(*message, self.count or 0)
         template = f"{what} {_(remedy)}" if remedy else what
         return template.format(file=self.file, count=self.count, **self.details)
+
+
+def unique(notices: Iterable[Notice]) -> list[Notice]:
+    """Each only once, in order."""
+    return list(dict.fromkeys(notices))
 
 
 def _readable(text: str) -> str:

@@ -2,24 +2,36 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial, wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.i18n import _
-from ascend_viewer.model.notice import Notice
-from ascend_viewer.model.schema import RECORDS_PREFIX, SCHEMAS, conform, empty_table, in_time_order
-from ascend_viewer.model.sources import Facts, Process, Reading, Source
+from ascend_viewer.model.memo import Memo
+from ascend_viewer.model.notice import Notice, unique
+from ascend_viewer.model.schema import (
+    RECORDS_PREFIX,
+    SCHEMAS,
+    conform,
+    empty_table,
+    in_time_order,
+    provided_as,
+)
+from ascend_viewer.model.sources import Facts, Process, Reading, Source, reading_for
 
 T = TypeVar("T")
+Arguments = ParamSpec("Arguments")
 
-Load = Callable[[Source], list[Reading]]
-"""Reads a source, or recalls it. An unreadable source gives a reading with only a notice."""
+Load = Callable[[Source, str], list[Reading]]
+"""Gives readings of a source that hold the named table, if it has one, and perhaps others.
+
+An unreadable source gives a reading with only a notice.
+"""
 
 _ORIGINS = {
     **dict.fromkeys(("operators", "tasks", "calls", "framework_calls", "events"), "start_ns"),
@@ -37,9 +49,9 @@ class Rank:
         self.rank_id = process.facts.rank
         """A label, which may be missing or repeated."""
         self._load = load
-        self._readings: dict[Source, Reading] = {}
-        self._derived: dict[Hashable, Any] = {}
-        self._locks: dict[Hashable, threading.RLock] = {}
+        self._readings: dict[tuple[Source, str], Reading] = {}
+        self._tables = Memo()
+        self._memos: dict[Callable[..., object], Memo] = {}
 
     @property
     def sources(self) -> list[Source]:
@@ -53,19 +65,18 @@ class Rank:
 
     def table(self, name: str) -> Frame:
         """A table of `model.schema` from its best source; without rows if no source has it."""
-        if name == "samples":
-            return self.derive(("table", name), self._best_samples)
-        source = self.source_of(name)
-        if source is None:
-            return empty_table(name)
-        return self.derive(("table", name), lambda: conform(name, self._read(source).tables[name]))
+        return self._tables.get(name, partial(self._best_table, name))
+
+    def table_from(self, source: Source, name: str) -> Frame:
+        """As `table`, but from this source even if another is better."""
+        return conform(name, self._rows_from(source, name))
 
     def source_of(self, name: str) -> Source | None:
-        return next((s for s in self._offering(name) if self._read(s).tables.get(name)), None)
+        return next((s for s in self._providing(name) if self._rows_from(s, name)), None)
 
-    def offers(self, name: str) -> bool:
+    def provides(self, name: str) -> bool:
         """Whether a source may have the table, without reading anything."""
-        return any(self._offering(name))
+        return any(self._providing(name))
 
     @property
     def operators(self) -> Frame:
@@ -74,76 +85,83 @@ class Rank:
     @property
     def origin_ns(self) -> int:
         """The zero of the times that users see: the start of the first operator."""
-        return self.derive("origin", self._first_start_ns)
+        return self.memo(Rank._first_start_ns).get((), self._first_start_ns)
 
     @property
     def facts(self) -> Facts:
         """What discovery saw, completed by the source that serves the operators."""
         facts = Facts(device=self.device).filled_from(self.process.facts)
-        served_by = self.source_of("operators") or next(self._offering("operators"), None)
+        served_by = self.source_of("operators") or next(self._providing("operators"), None)
         if served_by is not None:
-            facts = facts.filled_from(self._read(served_by).facts)
+            facts = facts.filled_from(self._read(served_by, "operators").facts)
         for source in self.sources:
             facts = facts.filled_from(source.facts)
         return facts
 
     @property
     def record_kinds(self) -> list[str]:
-        names = (name for s in self._offering(RECORDS_PREFIX) for name in self._read(s).tables)
+        names = (
+            name
+            for s in self._providing(RECORDS_PREFIX)
+            for name in self._read(s, RECORDS_PREFIX).tables
+        )
         return [n.removeprefix(RECORDS_PREFIX) for n in names if n.startswith(RECORDS_PREFIX)]
 
     @property
     def notices(self) -> list[Notice]:
         """Those of the sources read so far."""
-        readings = (self._readings.get(source) for source in self.sources)
-        return [notice for reading in readings if reading for notice in reading.notices]
+        order = {source: place for place, source in enumerate(self.sources)}
+        read = sorted(self._readings.copy().items(), key=lambda item: order[item[0][0]])
+        return unique(notice for _key, reading in read for notice in reading.notices)
 
     @property
-    def offered_tables(self) -> list[str]:
-        names = {name for source in self.sources for name in source.offers}
+    def provided_tables(self) -> list[str]:
+        names = {name for source in self.sources for name in source.provides}
         return [name for name in SCHEMAS if name in names]
 
     def has_data(self) -> bool:
-        return any(map(self.source_of, self.offered_tables))
+        return any(map(self.source_of, self.provided_tables))
 
     def read_everything(self) -> None:
         """Read each source that serves a table, so that `notices` is complete."""
-        for name in self.offered_tables:
+        for name in self.provided_tables:
             self.source_of(name)
 
-    def derive(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Compute something of this rank once, and keep it for as long as the rank is open."""
-        with self._locks.setdefault(key, threading.RLock()):
-            if key not in self._derived:
-                self._derived[key] = compute()
-            return self._derived[key]
-
-    def has_derived(self, key: Hashable) -> bool:
-        return key in self._derived
+    def memo(self, function: Callable[..., object], keep: int = 1) -> Memo:
+        """Where `function` keeps its latest results for this rank, for as long as it is open."""
+        if function not in self._memos:
+            self._memos.setdefault(function, Memo(keep))
+        return self._memos[function]
 
     def _is_covered_by(self, source: Source) -> bool:
         return not source.devices or None in source.devices or self.device in source.devices
 
-    def _offering(self, name: str) -> Iterator[Source]:
-        offer = RECORDS_PREFIX if name.startswith(RECORDS_PREFIX) else name
-        candidates = [source for source in self.sources if offer in source.offers]
-        return iter(sorted(candidates, key=lambda source: -source.offers[offer]))
+    def _providing(self, name: str) -> Iterator[Source]:
+        name = provided_as(name)
+        candidates = [source for source in self.sources if name in source.provides]
+        return iter(sorted(candidates, key=lambda source: -source.provides[name]))
 
-    def _read(self, source: Source) -> Reading:
-        if source not in self._readings:
-            readings = self._load(source)
-            by_device = {reading.facts.device: reading for reading in reversed(readings)}
-            # A lone reading that discovery filed under no device belongs to this rank regardless.
-            lone = readings[0] if len(readings) == 1 and source.devices == (None,) else Reading()
-            self._readings[source] = by_device.get(self.device) or by_device.get(None, lone)
-        return self._readings[source]
+    def _read(self, source: Source, name: str) -> Reading:
+        if (source, name) not in self._readings:
+            readings = self._load(source, name)
+            self._readings[source, name] = reading_for(self.device, source, readings)
+        return self._readings[source, name]
+
+    def _rows_from(self, source: Source, name: str) -> Frame:
+        return self._read(source, provided_as(name)).tables.get(name, Frame())
+
+    def _best_table(self, name: str) -> Frame:
+        if name == "samples":
+            return self._best_samples()
+        source = self.source_of(name)
+        return empty_table(name) if source is None else self.table_from(source, name)
 
     def _best_samples(self) -> Frame:
         """Each kind of curve from its own best source: one file rarely holds them all."""
         parts: list[Frame] = []
         served: list[str] = []
-        for source in self._offering("samples"):
-            samples = conform("samples", self._read(source).tables.get("samples", Frame()))
+        for source in self._providing("samples"):
+            samples = self.table_from(source, "samples")
             if samples := samples.take(~samples["kind"].isin(*served)):
                 parts.append(samples)
                 served += samples["kind"].compact().labels
@@ -155,6 +173,19 @@ class Rank:
             if len(start_ns := start_ns[start_ns != UNKNOWN]):
                 return int(np.min(start_ns))
         return self.facts.capture_start_ns or 0
+
+
+def per_rank(
+    compute: Callable[Concatenate[Rank, Arguments], T], keep: int = 8
+) -> Callable[Concatenate[Rank, Arguments], T]:
+    """A decorator: the rank keeps the function's last results, by their other arguments."""
+
+    @wraps(compute)
+    def cached(rank: Rank, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> T:
+        key = (*args, *kwargs.items())
+        return rank.memo(compute, keep).get(key, lambda: compute(rank, *args, **kwargs))
+
+    return cached
 
 
 @dataclass(eq=False)
@@ -170,3 +201,5 @@ class Profile:
     opened_from: tuple[Path, ...] = ()
     run_index: int = 0
     """With `opened_from`, what it takes to find this profile again."""
+    memo: Memo = field(default_factory=Memo, init=False, repr=False)
+    """For what is worked out across ranks, and goes when the profile is closed."""

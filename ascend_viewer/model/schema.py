@@ -5,6 +5,7 @@ capture's wall clock. No table refers to another by row number, since each may c
 different file: they meet by time, stream, thread and name.
 """
 
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -23,13 +24,26 @@ TENSOR_COLUMNS = (
 )
 """Tensors joined by `;` and dimensions by `,`, as the vendor prints them but without quotes."""
 
-BRIEF_COLUMNS = frozenset(
+SUMMARY_COLUMNS = frozenset(
     {"start_ns", "duration_ns", "name", "type", "core", "is_communication", "model", "model_name"}
 )
-"""What the operators of a source that `is_brief` must have."""
+"""What each operator is and when it ran: enough for statistics by type."""
 
 RECORDS_PREFIX = "records:"
 """`records:KIND` holds one slice kind's decoded records. Such tables have no fixed columns."""
+
+COMMUNICATION_CORE = "COMMUNICATION"
+"""The `core` of all that counts as communication time. A kernel on the AI CPU never does."""
+
+
+class Role(StrEnum):
+    COMPUTE = "compute"
+    COLLECTIVE = "collective"
+    COMMUNICATION_KERNEL = "communication kernel"
+    """Carries out a collective or prepares one. It is listed with them, and never computes."""
+    CONTROL = "control"
+    """Does no work of the model's, so it is left out of `operators`."""
+
 
 CANN_LEVELS = ("acl", "model", "node", "communication", "runtime")
 USER_LEVEL = "user"
@@ -37,6 +51,10 @@ FRAMEWORK_LEVELS = ("operator", "python", "enqueue", "dequeue", "gc")
 
 _SPAN = {"start_ns": np.int64, "duration_ns": np.int64}
 _TASK_IDS = {"stream": np.int32, "task": np.int64, "context": np.int32, "model": np.int64}
+_GROUP = {
+    "group": Text,  # the last three digits of its hash, which every source has
+    "group_hash": Text,  # where known, this tells apart groups that share those digits
+}
 _ARGUMENTS = {"arguments": Text}  # a JSON object, decoded only when someone looks
 _CALL = {**_SPAN, "process": np.int64, "thread": np.int64, "level": Text, "name": Text}
 
@@ -49,7 +67,8 @@ SCHEMAS: dict[str, dict[str, Any]] = {
         "name": Text,
         "type": Text,
         "core": Text,
-        "is_communication": bool,  # the core is HCCL or COMMUNICATION
+        "role": Text,  # a `Role`
+        "is_communication": bool,  # any role but compute
         **_TASK_IDS,
         "model_name": Text,
         "step": np.int32,  # only where the source marks it
@@ -57,7 +76,7 @@ SCHEMAS: dict[str, dict[str, Any]] = {
         "blocks": np.int32,
         "mix_blocks": np.int32,
         "hf32": Text,
-        "group": Text,  # a collective's communication group
+        **_GROUP,  # a collective's communication group
         **dict.fromkeys(TENSOR_COLUMNS, Text),
     },
     # Whatever ran on a stream, control tasks too.
@@ -75,6 +94,7 @@ SCHEMAS: dict[str, dict[str, Any]] = {
     # A framework operator, Python frame, queue item or garbage collection (FRAMEWORK_LEVELS).
     "framework_calls": {
         **_CALL,
+        "is_step": bool,  # a step mark, which is in `steps` as well
         "correlation": np.int64,  # equal for an enqueue and its dequeue
         "input_shapes": Text,
         "input_types": Text,
@@ -110,7 +130,7 @@ SCHEMAS: dict[str, dict[str, Any]] = {
         **_SPAN,
         "name": Text,
         "collective": Text,  # the operator's name
-        "group": Text,
+        **_GROUP,
         "step": np.int32,
         "plane": np.int32,
         "stream": np.int32,
@@ -119,7 +139,8 @@ SCHEMAS: dict[str, dict[str, Any]] = {
         "link": Text,  # HCCS, PCIE, RDMA, SIO, LOCAL, ...
         "transport": Text,  # SDMA, RDMA, LOCAL, ...
         "bytes": np.int64,
-        "transit_ns": np.int64,
+        "moves_data": bool,  # a notification has a size too, but is no payload
+        "transit_ns": np.int64,  # until the data has arrived, which for RDMA is after the task
         "wait_ns": np.int64,
         "is_total": bool,
         "recovered": bool,  # launched from a worker thread; the vendor's export loses these
@@ -128,7 +149,7 @@ SCHEMAS: dict[str, dict[str, Any]] = {
     "collective_times": {
         **_SPAN,
         "name": Text,
-        "group": Text,
+        **_GROUP,
         "step": np.int32,
         "transit_ns": np.int64,
         "wait_ns": np.int64,
@@ -170,6 +191,12 @@ SCHEMAS: dict[str, dict[str, Any]] = {
         "records": np.int64,
         "used": bool,
     },
+    # How much of a raw capture could be joined: one row per check.
+    "health": {
+        "check": Text,
+        **dict.fromkeys(("count", "total", "time_ns"), np.int64),
+        "percent": np.float64,
+    },
     # Figures that the vendor computed: used, and labelled, only where their rows are missing.
     "reported_operators": {
         "type": Text,
@@ -193,13 +220,39 @@ SCHEMAS: dict[str, dict[str, Any]] = {
     },
 }
 
+# What only the vendor's files need of a raw capture. These rows are not normalised.
+SCHEMAS |= {
+    "vendor_operators": SCHEMAS["operators"],
+    "vendor_tasks": {
+        **SCHEMAS["tasks"],
+        "exact_ns": np.float64,  # the duration before rounding
+        "kernel": Text,
+        "vendor_kind": Text,
+    },
+    "vendor_kernels": {
+        "start_ns": np.int64,
+        "exact_ns": np.float64,
+        "type": Text,
+        "core": Text,
+        "model": np.int64,
+    },
+}
+VENDOR_TABLES = frozenset(name for name in SCHEMAS if name.startswith("vendor_"))
+
 _SORT_KEYS = {
     "operators": "start_ns",
     "tasks": "start_ns",
+    "vendor_operators": "start_ns",
+    "vendor_tasks": "start_ns",
     "flows": "to_ns",
     "samples": "time_ns",
     "steps": "start_ns",
 }
+
+
+def provided_as(name: str) -> str:
+    """How a source lists this table: all `records:KIND` tables go under their prefix."""
+    return RECORDS_PREFIX if name.startswith(RECORDS_PREFIX) else name
 
 
 def counter_names(operators: Frame) -> list[str]:

@@ -33,6 +33,8 @@ class Facts:
     group_roles: dict[str, str] | None = field(default=None, hash=False)
     """What each group is for (dp, tp, pp, ...), under the same keys."""
     synthetic: bool | None = None
+    omits_types: bool | None = None
+    """The operators come from a file that has no place for types, whatever the level."""
 
     def filled_from(self, other: Facts) -> Facts:
         missing = (f.name for f in fields(self) if getattr(self, f.name) is None)
@@ -49,14 +51,26 @@ class Source:
     """The file or folder that users know it by."""
     files: tuple[Path, ...]
     """Everything the reader opens; their sizes and times key the cache."""
-    offers: dict[str, int] = field(hash=False)
-    """The tables it may hold, each with a quality: the best source that has a table serves it."""
+    provides: dict[str, int] = field(hash=False)
+    """The tables it may hold, each with its priority: the highest that has a table serves it."""
     devices: tuple[int | None, ...] | None = (None,)
     """The devices it covers. None if only reading it can tell."""
     facts: Facts = Facts()
-    """What a glance showed, without reading the data."""
-    is_brief: bool = False
-    """Only what the operators are, and when they ran, is wanted: no tensors, counters or tasks."""
+    """What discovery saw, without reading the data."""
+
+    @property
+    def is_raw(self) -> bool:
+        """Only a raw capture has an inventory of slices."""
+        return "inventory" in self.provides
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The part of a source to read. A reader may give more where that costs nothing."""
+
+    tables: frozenset[str]
+    operator_columns: frozenset[str] | None = None
+    """None is all of them, the counters included."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +82,14 @@ class Reading:
     notices: list[Notice] = field(default_factory=list)
 
 
+def reading_for(device: int | None, source: Source, readings: list[Reading]) -> Reading:
+    """The one of a source's readings that describes this device, or an empty one."""
+    by_device = {reading.facts.device: reading for reading in reversed(readings)}
+    # A lone reading that discovery filed under no device belongs to the rank regardless.
+    lone = readings[0] if len(readings) == 1 and source.devices == (None,) else Reading()
+    return by_device.get(device) or by_device.get(None, lone)
+
+
 @dataclass(frozen=True)
 class Process:
     """Everything that one profiled process left behind. Each of its devices is a rank."""
@@ -75,6 +97,11 @@ class Process:
     path: Path
     sources: tuple[Source, ...]
     facts: Facts = Facts()
+
+    @property
+    def raw_source(self) -> Source | None:
+        """Its raw capture, in either layout."""
+        return next((source for source in self.sources if source.is_raw), None)
 
 
 @dataclass(frozen=True)

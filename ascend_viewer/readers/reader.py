@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ascend_viewer.model.progress import Progress
-from ascend_viewer.model.sources import Reading, Source
+from ascend_viewer.model.sources import Reading, Source, Wanted
 
 HEAD_BYTES = 64 * 1024
+LARGE_SOURCE_BYTES = 32 * 2**20
 LFS_POINTER = b"version https://git-lfs"
 """How a file begins that Git LFS has not fetched."""
 
@@ -52,16 +53,34 @@ class Folder:
         return self._shared[examine]
 
 
+def everything(source: Source, wanted: Wanted | None = None) -> Wanted:
+    return Wanted(frozenset(source.provides))
+
+
+def size_bytes(files: Iterable[Path]) -> int:
+    return sum(file.stat().st_size for file in files if file.is_file())
+
+
+def columns_if_large(source: Source, wanted: Wanted) -> frozenset[str] | None:
+    """Below a size, all columns cost little more than a few, and serve the next command too."""
+    if wanted.operator_columns is None or size_bytes(source.files) < LARGE_SOURCE_BYTES:
+        return None
+    return wanted.operator_columns
+
+
 @dataclass(frozen=True)
 class Reader:
     kind: str
     title: str
     """What users call the format, marked with `N_`."""
     recognise: Callable[[Folder], Iterable[Source]]
-    """Decides by content, from a glance: it runs on every folder of every open."""
-    read: Callable[[Source, Progress], list[Reading]]
-    """One reading per device. Raises `ProfileError` only if nothing at all can be read."""
+    """Decides from the first bytes of the files, since it runs on every folder of every open."""
+    read: Callable[[Source, Wanted, Progress], list[Reading]]
+    """One reading per device, as the files state it: `normalise` decides what that means.
+
+    Raises `ProfileError` only if nothing at all can be read.
+    """
+    widen: Callable[[Source, Wanted], Wanted] = everything
+    """Adds to a request for one table whatever is best read, and cached, along with it."""
     claims_first: bool = False
     """For a format with files that an earlier reader would take for its own."""
-    reads_briefly: bool = False
-    """Whether it is much faster on a source that `is_brief`."""

@@ -51,8 +51,8 @@ def key_of(sources: Iterable[Source], purpose: str = "import") -> str:
     """Changes whenever a file's path, size or time does, or the program."""
     digest = hashlib.sha256(f"{_program_version()} {purpose}".encode())
     for source in sources:
-        # A reader reports devices that the glance missed, unless the glance left them open.
-        digest.update(f"{source.kind} {source.devices is None} {source.is_brief}".encode())
+        # A reader reports devices that discovery missed, unless discovery left them open.
+        digest.update(f"{source.kind} {source.devices is None}".encode())
         for file in source.files:
             digest.update(os.fsencode(file))
             with contextlib.suppress(OSError):
@@ -143,6 +143,7 @@ def _folder_bytes(folder: Path) -> int:
 
 
 def _write_frame(frame: Frame, file: Path) -> None:
+    # Unknown values keep their markers instead of becoming nulls, so that they map without a copy.
     arrays = [
         values.to_arrow() if isinstance(values, Text) else arrow.to_arrow(values)
         for values in frame.columns.values()

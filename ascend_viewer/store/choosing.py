@@ -54,7 +54,9 @@ def choose_scope(
 ) -> Scope:
     """The first rank that fits. Raises `UsageError` for what the profile does not have."""
     if not profile.ranks:  # graph dumps alone, which still fill the gather table
-        profile = replace(profile, ranks=[Rank(Process(profile.path, ()), None, lambda source: [])])
+        profile = replace(
+            profile, ranks=[Rank(Process(profile.path, ()), None, lambda source, table: [])]
+        )
     ranks = choose_ranks(profile, rank, device)
     is_named = rank is not None or device is not None
     scope = Scope(profile, ranks[0], only_ranks=tuple(ranks) if is_named else None, cluster=cluster)

@@ -1,23 +1,21 @@
 """Reading a source into the cache, in this process or wherever a runner puts it."""
 
 import logging
-import threading
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.memo import Memo
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress, no_progress
-from ascend_viewer.model.schema import in_time_order
-from ascend_viewer.model.sources import Reading, Source
+from ascend_viewer.model.sources import Reading, Source, Wanted
+from ascend_viewer.readers.normalise import normalise
+from ascend_viewer.readers.reader import everything
 from ascend_viewer.readers.registry import READERS
 from ascend_viewer.store import cache
 
 T = TypeVar("T")
-
-BRIEF_FROM_BYTES = 32 * 2**20
-"""A smaller source is read whole at once, which the next command will be glad of."""
 
 _log = logging.getLogger(__name__)
 
@@ -32,10 +30,11 @@ def run_here(label: str, job: Callable[..., T], *arguments: Any) -> T:
     return job(*arguments, no_progress)
 
 
-def read_source(source: Source, progress: Progress = no_progress) -> list[Reading]:
+def read_source(source: Source, wanted: Wanted, progress: Progress = no_progress) -> list[Reading]:
     """Read without the cache. Raises `ProfileError` if nothing can be read."""
     try:
-        readings = READERS[source.kind].read(source, progress)
+        readings = READERS[source.kind].read(source, wanted, progress)
+        return [normalise(reading, source) for reading in readings]
     except ProfileError:
         raise
     except OSError as error:
@@ -44,10 +43,6 @@ def read_source(source: Source, progress: Progress = no_progress) -> list[Readin
         # Damage that a reader did not foresee must cost one source, not the whole profile.
         _log.info("reading %s failed", source.path, exc_info=True)
         raise ProfileError(f"{type(error).__name__}: {error}") from error
-    for reading in readings:
-        for name, frame in reading.tables.items():
-            reading.tables[name] = in_time_order(name, frame)
-    return readings
 
 
 def unreadable(source: Source, error: ProfileError) -> list[Reading]:
@@ -55,9 +50,9 @@ def unreadable(source: Source, error: ProfileError) -> list[Reading]:
     return [Reading(notices=[Notice.of("source-unreadable", file=source.path, cause=cause)])]
 
 
-def _import(source: Source, key: str, progress: Progress) -> list[Reading] | None:
+def _import(source: Source, wanted: Wanted, key: str, progress: Progress) -> list[Reading] | None:
     """Returns the readings only if the cache could not take them."""
-    readings = read_source(source, progress)
+    readings = read_source(source, wanted, progress)
     try:
         cache.remember(key, readings)
     except OSError as error:
@@ -69,38 +64,47 @@ def _import(source: Source, key: str, progress: Progress) -> list[Reading] | Non
     return None
 
 
-def _is_worth_abridging(source: Source) -> bool:
-    if source.is_brief or not READERS[source.kind].reads_briefly:
-        return False
-    return sum(file.stat().st_size for file in source.files if file.exists()) >= BRIEF_FROM_BYTES
+def _key_of(source: Source, wanted: Wanted) -> str:
+    return cache.key_of(
+        [source], f"{sorted(wanted.tables)} {sorted(wanted.operator_columns or ())}"
+    )
 
 
 class Importer:
-    """The `Load` of a profile's ranks: each source is imported once, however many ask for it."""
+    """The `Load` of a profile's ranks. Each part of a source is imported once, for all who ask.
 
-    def __init__(self, run: Runner = run_here, *, brief: bool = False) -> None:
-        """With `brief`, a big source that is not in the cache is read as one that `is_brief`."""
-        self._run, self._brief = run, brief
-        self._readings: dict[Source, list[Reading]] = {}
-        self._locks: dict[Source, threading.Lock] = {}
+    Cancelling an import cancels everyone who waits for it.
+    """
 
-    def __call__(self, source: Source) -> list[Reading]:
-        with self._locks.setdefault(source, threading.Lock()):
-            if source not in self._readings:
-                self._readings[source] = self._load(source)
-            return self._readings[source]
+    def __init__(
+        self,
+        run: Runner = run_here,
+        operator_columns: frozenset[str] | None = None,
+        *,
+        fills_cache: bool = True,
+    ) -> None:
+        """With `operator_columns`, the operators of a large source may lack the other columns."""
+        self._run, self._operator_columns, self._fills_cache = run, operator_columns, fills_cache
+        self._parts = Memo()
 
-    def _load(self, source: Source) -> list[Reading]:
-        key = cache.key_of([source])
+    def __call__(self, source: Source, table: str) -> list[Reading]:
+        widen = partial(READERS[source.kind].widen, source)
+        wanted = widen(Wanted(frozenset([table]), self._operator_columns))
+        # A larger part that was read earlier serves as well.
+        parts = list(dict.fromkeys([wanted, widen(Wanted(frozenset([table]))), everything(source)]))
+        part = next((part for part in parts if (source, part) in self._parts), wanted)
+        return self._parts.get((source, part), lambda: self._load(source, parts))
+
+    def _load(self, source: Source, parts: list[Wanted]) -> list[Reading]:
+        """Any of these parts from the cache, or else the first from the files."""
+        for part in parts:
+            if (readings := cache.recall(_key_of(source, part))) is not None:
+                return readings
+        label, wanted, key = source.path.name, parts[0], _key_of(source, parts[0])
         try:
-            readings = cache.recall(key)
-            if readings is None and self._brief and _is_worth_abridging(source):
-                return self._load(replace(source, is_brief=True))
-            if readings is None:
-                readings = self._run(source.path.name, _import, source, key) or cache.recall(key)
-            # Someone may have cleared the cache between the import and the recall.
-            return (
-                self._run(source.path.name, read_source, source) if readings is None else readings
-            )
+            if self._fills_cache:
+                readings = self._run(label, _import, source, wanted, key) or cache.recall(key)
+            # Someone may also have cleared the cache between the import and the recall.
+            return self._run(label, read_source, source, wanted) if readings is None else readings
         except ProfileError as error:
             return unreadable(source, error)

@@ -16,17 +16,19 @@ from ascend_viewer.store.importing import Importer, Runner, run_here
 
 
 def open_profiles(
-    paths: Sequence[str | PathLike[str]], run: Runner = run_here, *, brief: bool = False
+    paths: Sequence[str | PathLike[str]],
+    run: Runner = run_here,
+    operator_columns: frozenset[str] | None = None,
 ) -> list[Profile]:
     """Find the runs in `paths`. Their tables are imported through `run` when first used.
 
-    With `brief`, the caller needs no more than a table that `needs_only_times` does.
+    `operator_columns` are the only ones that the caller will use, if not all.
     """
     absolute = [Path(path).expanduser().absolute() for path in paths]
     runs = run(absolute[0].name, _discover, absolute)
     return [
         replace(
-            _profile_of(found, Importer(run, brief=brief)),
+            _profile_of(found, Importer(run, operator_columns)),
             opened_from=tuple(absolute),
             run_index=index,
         )
@@ -60,10 +62,15 @@ def readable_first(profiles: list[Profile]) -> list[Profile]:
 
 def ranks_of(process: Process, load: Load) -> list[Rank]:
     """One rank per device. The source that best serves operators decides, where it can."""
-    for source in sorted(process.sources, key=lambda source: -source.offers.get("operators", -1)):
+    for source in sorted(process.sources, key=lambda source: -source.provides.get("operators", -1)):
         devices = source.devices
         if devices is None:
-            devices = tuple(reading.facts.device for reading in load(source))
+            devices = tuple(
+                reading.facts.device
+                for reading in load(
+                    source, "operators" if "operators" in source.provides else min(source.provides)
+                )
+            )
         if named := sorted({device for device in devices if device is not None}):
             return [Rank(process, device, load) for device in named]
     return [Rank(process, process.facts.device, load)]

@@ -3,20 +3,18 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, Self
 
 from ascend_viewer.analysis.communication import Summary, summary_of
 from ascend_viewer.columns.frame import Frame, known
-from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile, Rank
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.model.sources import Process, Reading, Source
-from ascend_viewer.store import cache
-from ascend_viewer.store.importing import read_source, unreadable
+from ascend_viewer.model.sources import Process
+from ascend_viewer.store.importing import Importer
 
 FEW_RANKS = 8
 """Up to this many are loaded in this process, where they stay for the other tables."""
@@ -49,35 +47,42 @@ def summaries_of(scope: Scope, progress: Progress = no_progress) -> list[Summary
     what was finished is kept. Raises `ProfileError` if the scope's cluster cannot be used.
     """
     narrowing, ranks = _Narrowing.of(scope), scope.ranks
-    with _one_at_a_time(scope.profile, progress):
-        missing = [rank for rank in ranks if narrowing not in _remembered(rank)]
+    store = _store_of(scope.profile)
+    with _one_at_a_time(store.lock, progress):
+        remembered = store.summaries.setdefault(narrowing, {})
+        for old in [key for key in store.summaries if not key.is_whole][:-_NARROWINGS_KEPT]:
+            del store.summaries[old]
+        missing = [rank for rank in ranks if rank not in remembered]
         done = len(ranks) - len(missing)
 
         def heartbeat() -> None:
             progress(done / len(ranks))
 
         for rank, summary in _summarise(missing, narrowing, scope, heartbeat):
-            remembered = _remembered(rank)
-            remembered[narrowing] = summary
-            for old in [key for key in remembered if not key.is_whole][:-_NARROWINGS_KEPT]:
-                del remembered[old]
+            remembered[rank] = summary
             done += 1
-        return [_remembered(rank)[narrowing].in_step(scope.step) for rank in ranks]
+        return [remembered[rank].in_step(scope.step) for rank in ranks]
 
 
 def are_summaries_ready(scope: Scope) -> bool:
     """Whether `summaries_of` would return at once."""
-    return all(_Narrowing.of(scope) in _remembered(rank) for rank in scope.ranks)
+    remembered = _store_of(scope.profile).summaries.get(_Narrowing.of(scope), {})
+    return all(rank in remembered for rank in scope.ranks)
 
 
-def _remembered(rank: Rank) -> dict[_Narrowing, Summary]:
-    return rank.derive("summaries", dict)
+@dataclass
+class _Store:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    summaries: dict[_Narrowing, dict[Rank, Summary]] = field(default_factory=dict)
+
+
+def _store_of(profile: Profile) -> _Store:
+    return profile.memo.get(_Store, _Store)
 
 
 @contextmanager
-def _one_at_a_time(profile: Profile, progress: Progress) -> Iterator[None]:
+def _one_at_a_time(lock: threading.Lock, progress: Progress) -> Iterator[None]:
     """A second caller waits for the first one's results instead of reading every rank again."""
-    lock = profile.ranks[0].derive("summaries lock", threading.Lock)
     while not lock.acquire(timeout=_HEARTBEAT_S):
         progress(0)
     try:
@@ -122,24 +127,14 @@ def _summary_here(rank: Rank, narrowing: _Narrowing) -> Summary:
 
 def _transfers_of(rank: Rank, narrowing: _Narrowing) -> Frame:
     """The export's own totals per link where they will do: the tasks lie in its largest file."""
-    offering = [source for source in rank.sources if "transfers" in source.offers]
-    totals = tuple(source for source in offering if "tasks" not in source.offers)
-    if narrowing.is_whole and 0 < len(totals) < len(offering):
-        transfers = Rank(replace(rank.process, sources=totals), rank.device, _load).table(
-            "transfers"
-        )
+    totals = [s for s in rank.sources if "transfers" in s.provides and "tasks" not in s.provides]
+    for source in totals if narrowing.is_whole else ():
+        transfers = rank.table_from(source, "transfers")
         if transfers and known(transfers["step"]).all():
             return transfers
     return rank.table("transfers")
 
 
 def _summary_in_worker(narrowing: _Narrowing, item: tuple[Process, int | None]) -> Summary:
-    return _summary_here(Rank(*item, _load), narrowing)
-
-
-def _load(source: Source) -> list[Reading]:
-    """Use this machine's cache where it has the source, but leave thousands of ranks out of it."""
-    try:
-        return cache.recall(cache.key_of([source])) or read_source(source)
-    except ProfileError as error:
-        return unreadable(source, error)
+    # Thousands of ranks would push everything else out of the cache.
+    return _summary_here(Rank(*item, Importer(fills_cache=False)), narrowing)

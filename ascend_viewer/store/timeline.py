@@ -17,19 +17,22 @@ if TYPE_CHECKING:  # a page imports this module while another thread may be impo
 
 BIG_ROWS = 500_000
 _FEW_OPERATORS = 50_000
-_KEY = "timeline"
 
 
 def timeline_of(rank: Rank, run: Runner | None = None) -> Timeline:
     """Blocks until every source of the rank has been read."""
     from ascend_viewer.store.importing import run_here
 
-    return rank.derive(_KEY, lambda: _load(rank, run or run_here))
+    return rank.memo(Timeline).get((), lambda: _load(rank, run or run_here))
+
+
+def is_built(rank: Rank) -> bool:
+    return () in rank.memo(Timeline)
 
 
 def is_at_hand(rank: Rank) -> bool:
     """Whether the timeline exists, or is small enough to build for a passing question."""
-    return rank.has_derived(_KEY) or len(rank.operators) <= _FEW_OPERATORS
+    return is_built(rank) or len(rank.operators) <= _FEW_OPERATORS
 
 
 def _load(rank: Rank, run: Runner) -> Timeline:

@@ -52,7 +52,7 @@ def tables_with_data(scope: Scope) -> Iterator[tuple[TableSpec, Table]]:
 
 
 def _record_specs(scope: Scope) -> list[TableSpec]:
-    if not scope.rank.offers(RECORDS_PREFIX):
+    if not scope.rank.provides(RECORDS_PREFIX):
         return []
     from ascend_viewer.tables.definitions.capture import records_table
 

@@ -98,5 +98,5 @@ class TableSpec:
     """Marked with `N_`."""
     build: Callable[[Scope], Table]
     across_ranks: bool = False
-    needs_only_times: bool = False
-    """Of the operators, with their names and types: a command can skip most of a big import."""
+    operator_columns: frozenset[str] | None = None
+    """The operators' columns that it needs, if not all: a command then reads only those."""

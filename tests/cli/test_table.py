@@ -1,7 +1,8 @@
 import pytest
 
 from ascend_viewer.demo.graph import write_graph
-from ascend_viewer.store import importing
+from ascend_viewer.model.schema import SUMMARY_COLUMNS
+from ascend_viewer.readers import reader
 from ascend_viewer.store.profiles import open_profiles
 from tests.support.commands import run, write_kernels
 from tests.support.corpus import SAMPLE_S, corpus
@@ -159,7 +160,7 @@ def test_statistics_of_a_big_source_skip_the_details_and_agree(
     names = ["operator-types", "communication-types", "operators", "operator-shapes", "steps"]
     whole = [run(capfd, "table", path, name) for name in names]
     monkeypatch.setenv("ASCEND_VIEWER_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(importing, "BRIEF_FROM_BYTES", 0)
-    operators = open_profiles([path], brief=True)[0].ranks[0].operators
+    monkeypatch.setattr(reader, "LARGE_SOURCE_BYTES", 0)
+    operators = open_profiles([path], operator_columns=SUMMARY_COLUMNS)[0].ranks[0].operators
     assert len(operators) and not operators["input_shapes"].known.any()
     assert [run(capfd, "table", path, name) for name in names] == whole

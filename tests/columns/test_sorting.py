@@ -2,7 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ascend_viewer.columns.sorting import find, group_rows, stable_order
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.joins import find
+from ascend_viewer.columns.sorting import stable_order
 
 wide = st.one_of(st.integers(-3, 3), st.integers(-(2**63), 2**63 - 1))
 pairs = st.lists(st.tuples(wide, wide))

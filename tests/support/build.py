@@ -8,9 +8,12 @@ import numpy as np
 from ascend_viewer.columns.frame import Frame, unknown_value
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.profile import Profile, Rank
-from ascend_viewer.model.schema import SCHEMAS, in_time_order
+from ascend_viewer.model.schema import SCHEMAS, conform, in_time_order
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.sources import Facts, Process, Reading, Source
+from ascend_viewer.readers.normalise.operators import with_collectives_described, with_roles
+from ascend_viewer.readers.normalise.steps import with_step_marks
+from ascend_viewer.readers.normalise.transfers import settled_transfers
 
 
 def frame_of(table, text):
@@ -29,8 +32,6 @@ def frame_of(table, text):
             unknown = unknown_value(np.dtype(kind))
             numbers = [unknown if cell == "-" else Decimal(cell) * scale for cell in cells]
             columns[name] = np.array(numbers, kind)
-    if table == "operators" and "core" in columns:
-        columns.setdefault("is_communication", columns["core"].isin("HCCL", "COMMUNICATION"))
     return Frame(columns)
 
 
@@ -41,9 +42,20 @@ def rank_of(facts=None, **tables):
         name: in_time_order(name, frame_of(name, table) if isinstance(table, str) else table)
         for name, table in tables.items()
     }
+    if "operators" in frames:
+        stated = conform("operators", frames["operators"])
+        operators = with_collectives_described(with_roles(stated))
+        frames["operators"] = operators.assign(group=stated["group"].fill(operators["group"]))
+    if "framework_calls" in frames:
+        frames["framework_calls"] = with_step_marks(frames)["framework_calls"]
+    if "transfers" in frames:  # the tests' groups go by readable names
+        transfers = conform("transfers", frames["transfers"])
+        frames["transfers"] = settled_transfers(frames["transfers"]).assign(
+            group=transfers["group"]
+        )
     source = Source("test", Path("test"), (), dict.fromkeys(frames, 1))
     process = Process(Path("test"), (source,), facts)
-    return Rank(process, facts.device, lambda _: [Reading(frames, facts)])
+    return Rank(process, facts.device, lambda _source, _table: [Reading(frames, facts)])
 
 
 def scope_of(*ranks, **narrowing):

@@ -4,6 +4,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
+from ascend_viewer.store.timeline import is_built
 from ascend_viewer.ui.inspector.operator import Durations, Headline, Pipes
 from ascend_viewer.ui.inspector.tensors import Inputs
 from ascend_viewer.ui.pages.operators.drill_down import RUNS
@@ -202,7 +203,7 @@ def test_the_inspector_alone_builds_no_large_timeline(window, demo, monkeypatch)
     rank = window.state.scope.rank
     window.state.select(Selection(rank, operator=0))
     settle(window)
-    assert not rank.has_derived("timeline")
+    assert not is_built(rank)
     page(window, "timeline")
     assert section(window, LaunchedBy).isVisible()
 

@@ -5,14 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from ascend_viewer.analysis.communication.traffic import split_by_tasks
-from ascend_viewer.analysis.operators.columns import communicates, end_ns, since_origin_ns
+from ascend_viewer.analysis.operators.columns import end_ns, since_origin_ns
 from ascend_viewer.analysis.scoping import is_narrowed, operators_in
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.columns.frame import UNKNOWN, Frame, take_or_unknown
-from ascend_viewer.columns.sorting import find, stable_order
+from ascend_viewer.columns.joins import find
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.schema import Role
 from ascend_viewer.model.scope import Scope
 
 LEAD_UP = ("computing_before_ns", "communication_before_ns", "free_before_ns")
@@ -35,7 +37,7 @@ def collectives_of(scope: Scope) -> Frame:
     """
     rank = scope.rank
     operators = rank.operators
-    rows = np.flatnonzero(operators["is_communication"] & (end_ns(operators) != UNKNOWN))
+    rows = np.flatnonzero(operators["role"].isin(Role.COLLECTIVE) & (end_ns(operators) != UNKNOWN))
     stated = rank.table("collective_times")
     if len(rows):
         found = operators.select(*_COLUMNS).take(rows)
@@ -109,7 +111,9 @@ def _longest_kernels(rank: Rank, since_ns: np.ndarray, until_ns: np.ndarray) -> 
     operators = rank.operators
     row_bits = len(operators).bit_length()
     duration_ns = np.clip(operators["duration_ns"], 0, 2 ** (62 - row_bits))
-    packed = np.where(communicates(rank), -1, duration_ns << row_bits | np.arange(len(operators)))
+    packed = np.where(
+        operators["is_communication"], -1, duration_ns << row_bits | np.arange(len(operators))
+    )
     edges = np.searchsorted(operators["start_ns"], np.column_stack([since_ns, until_ns]))
     longest = np.maximum.reduceat(packed, edges.ravel())[::2]
     is_found = (edges[:, 1] > edges[:, 0]) & (longest >= 0)

@@ -8,7 +8,8 @@ import numpy as np
 
 from ascend_viewer.analysis.communication.summary import Summary
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.columns.sorting import group_rows, stable_order
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.sorting import stable_order
 
 _DIGITS_IN_NAMES = 3
 

@@ -6,8 +6,8 @@ from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.analysis.scoping import is_narrowed, starting_in
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.intervals import Intervals
-from ascend_viewer.columns.sorting import group_rows
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import Scope
 

@@ -16,7 +16,7 @@ from ascend_viewer.analysis.diagnosis import (
     ranks,
 )
 from ascend_viewer.analysis.diagnosis.case import Case, Summaries
-from ascend_viewer.analysis.diagnosis.rule import Finding, Lacking, Rule, Sentence, State
+from ascend_viewer.analysis.diagnosis.rule import Finding, MissingData, Rule, Sentence, State
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.scope import Scope
 
@@ -43,9 +43,9 @@ def largest_first(findings: Sequence[Finding]) -> list[Finding]:
 def _finding(case: Case, rule: Rule) -> Finding:
     try:
         if not case.total_ns:
-            raise Lacking(_NEEDS_OPERATORS)
+            raise MissingData(_NEEDS_OPERATORS)
         problem = rule.check(case)
-    except Lacking as lacking:
+    except MissingData as lacking:
         return Finding(rule, State.NOT_CHECKED, Sentence(*lacking.args))
     if problem is None or not problem.evidence:
         return Finding(rule, State.CLEAN, Sentence(N_("Nothing to fix here.")), 0, 0.0)

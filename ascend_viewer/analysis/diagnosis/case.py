@@ -7,23 +7,24 @@ from typing import Any
 import numpy as np
 
 from ascend_viewer.analysis.communication import Summary
-from ascend_viewer.analysis.diagnosis.rule import Lacking, Sentence, evidence_of
+from ascend_viewer.analysis.diagnosis.rule import MissingData, Sentence, evidence_of
 from ascend_viewer.analysis.host.gaps import gaps_between, idle_in, with_causes
 from ascend_viewer.analysis.kernels.ceilings import floors
 from ascend_viewer.analysis.kernels.chips import Chip, likeliest_chip
 from ascend_viewer.analysis.kernels.distinct import kernels_of
 from ascend_viewer.analysis.kernels.limits import pipe_limits
-from ascend_viewer.analysis.operators.columns import communicates, end_ns, types_or_names
+from ascend_viewer.analysis.operators.columns import end_ns, types_or_names
 from ascend_viewer.analysis.scoping import operators_in
 from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.columns.frame import Frame, known, take_or_unknown
 from ascend_viewer.columns.intervals import Intervals
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
+from ascend_viewer.model.schema import COMMUNICATION_CORE
 from ascend_viewer.model.scope import Scope
 
 Summaries = Callable[[], Sequence[Summary]]
-"""Gives one for each rank of the profile, in order, or raises `Lacking`."""
+"""Gives one for each rank of the profile, in order, or raises `MissingData`."""
 
 SHORTEST_WORTHWHILE_NS = 20_000
 """Kernels below this are all start-up cost, which no tuning removes."""
@@ -54,20 +55,20 @@ class Case:
         timed = known(self.operators["start_ns"]) & (self.operators["duration_ns"] > 0)
         inside = operators_in(scope) & timed
         self._intruders = self._reaching_in(timed & ~inside)
-        self.kernels = self._runs(inside & ~communicates(self.rank))
+        self.kernels = self._runs(inside & ~self.operators["is_communication"])
         if scope.model is None and scope.range_ns is None:
             inside[self._intruders["row"]] = True  # a step's overlap counts all that runs in it
-        self.collectives = self._runs(inside & communicates(self.rank))
+        self.collectives = self._runs(inside & self.operators["core"].isin(COMMUNICATION_CORE))
 
     def column(self, name: str) -> Any:
         """A column of the operators, for the kernels."""
         return self.operators[name][self.kernels["row"]]
 
     def require(self, *names: str) -> None:
-        """Raise `Lacking` unless the capture fills these columns for compute operators."""
-        computes = ~communicates(self.rank)
+        """Raise `MissingData` unless the capture fills these columns for compute operators."""
+        computes = ~self.operators["is_communication"]
         if not all((known(self.operators[name]) & computes).any() for name in names):
-            raise Lacking(NEEDS_LEVEL_1)
+            raise MissingData(NEEDS_LEVEL_1)
 
     def share(self, time_ns: float) -> float:
         return time_ns / self.total_ns

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import Case, without_repeats
-from ascend_viewer.analysis.diagnosis.rule import Lacking, Problem, Rule, Sentence, heaviest
+from ascend_viewer.analysis.diagnosis.rule import MissingData, Problem, Rule, Sentence, heaviest
 from ascend_viewer.analysis.diagnosis.traffic import (
     TRANSPORTS,
     exposed_transit_ns,
@@ -81,7 +81,7 @@ def _small_packets(case: Case) -> Problem | None:
     traffic = traffic_by_collective(case)
     moves = (traffic["sdma_bytes"] > 0) | (traffic["rdma_bytes"] > 0)
     if not moves.any():
-        raise Lacking(NEEDS_TRANSFERS)
+        raise MissingData(NEEDS_TRANSFERS)
     lost_ns = np.fmax(*(_lost_ns(traffic, transport) for transport in TRANSPORTS))
     is_small = ~np.isnan(lost_ns)
     share = is_small.sum() / moves.sum()

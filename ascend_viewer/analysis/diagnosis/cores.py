@@ -9,7 +9,7 @@ from ascend_viewer.analysis.diagnosis.case import (
     Case,
 )
 from ascend_viewer.analysis.diagnosis.rule import (
-    Lacking,
+    MissingData,
     Problem,
     Rule,
     Sentence,
@@ -72,9 +72,9 @@ def _ai_cpu_advice(kind: str, data_types: str) -> Sentence:
 def _block_count(case: Case) -> Problem | None:
     case.require("core")
     if not (case.operators["blocks"] > 0).any():
-        raise Lacking(NEEDS_LEVEL_1)
+        raise MissingData(NEEDS_LEVEL_1)
     if not case.chip.cube_cores:
-        raise Lacking(NEEDS_CHIP)
+        raise MissingData(NEEDS_CHIP)
     blocks, cores = case.column("blocks"), core_counts(case.column("core"), case.chip)
     used, duration_ns = occupancy(blocks, cores), case.kernels["duration_ns"]
     chosen = (used < _LOW_OCCUPANCY) & (duration_ns > SHORTEST_WORTHWHILE_NS)

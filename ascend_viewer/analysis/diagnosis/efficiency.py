@@ -3,7 +3,7 @@
 import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import NEEDS_CHIP, Case
-from ascend_viewer.analysis.diagnosis.rule import Lacking, Problem, Rule, Sentence, weights_of
+from ascend_viewer.analysis.diagnosis.rule import MissingData, Problem, Rule, Sentence, weights_of
 from ascend_viewer.analysis.kernels.work import Family
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import N_
@@ -30,7 +30,7 @@ def _matrix_kernels(case: Case) -> Frame:
     count = np.bincount(ids, minlength=len(floors))
     on_cube = (floors["flop"] > 0) & (count > 0)
     if on_cube.any() and not (case.chip.peak_tflops and case.chip.memory_gbps):
-        raise Lacking(NEEDS_CHIP)
+        raise MissingData(NEEDS_CHIP)
     total_ns = np.bincount(ids, case.kernels["duration_ns"], len(floors))
     # Where the shapes leave a range of work, the kernel has the benefit of the doubt.
     efficiency = np.where(on_cube, floors["most_floor_ns"] * count, np.nan) / np.maximum(

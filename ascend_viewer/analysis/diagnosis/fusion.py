@@ -11,7 +11,7 @@ from ascend_viewer.analysis.kernels.distinct import AI_CPU_CORES, VECTOR_CORES
 from ascend_viewer.analysis.kernels.work import Family
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.messages import plural

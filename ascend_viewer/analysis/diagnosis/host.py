@@ -7,7 +7,7 @@ import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import NEEDS_HOST_CALLS, Case, without_repeats
 from ascend_viewer.analysis.diagnosis.idle import gap_evidence
-from ascend_viewer.analysis.diagnosis.rule import Lacking, Problem, Rule, Sentence, evidence_of
+from ascend_viewer.analysis.diagnosis.rule import MissingData, Problem, Rule, Sentence, evidence_of
 from ascend_viewer.analysis.host.launches import launch_moments
 from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.columns.frame import Frame, known
@@ -65,7 +65,7 @@ def _starving(case: Case, calls: Frame, observed: tuple[str, str], advice: str) 
 def _forced_synchronisation(case: Case) -> Problem | None:
     launch_ns = launch_moments(case.rank)["launch_ns"]
     if not known(launch_ns).any() or not case.rank.table("calls"):
-        raise Lacking(NEEDS_HOST_CALLS)
+        raise MissingData(NEEDS_HOST_CALLS)
     rows = case.kernels["row"][known(launch_ns[case.kernels["row"]])]
     rows = rows[stable_order(launch_ns[rows])]
     sync_ns = _calls(case, "calls", "name", _SYNCHRONISES)["start_ns"]
@@ -87,7 +87,7 @@ def _forced_synchronisation(case: Case) -> Problem | None:
 
 def _online_compiling(case: Case) -> Problem | None:
     if not case.rank.table("calls"):
-        raise Lacking(NEEDS_HOST_CALLS)
+        raise MissingData(NEEDS_HOST_CALLS)
     calls = _calls(case, "calls", "name", _COMPILES)
     # One compilation shows as several nested calls.
     if np.bincount(calls["name"].codes).max(initial=0) < _MANY_COMPILES:
@@ -106,7 +106,7 @@ def _online_compiling(case: Case) -> Problem | None:
 def _slow_loader(case: Case) -> Problem | None:
     loads = Frame.concat([_calls(case, t, "name", _LOADS) for t in ("framework_calls", "calls")])
     if not loads and not case.rank.table("framework_calls"):
-        raise Lacking(_NEEDS_FRAMEWORK)
+        raise MissingData(_NEEDS_FRAMEWORK)
     loads = loads.take(loads["duration_ns"] >= _SLOW_LOAD_NS)
     observed = plural(
         "The device stood idle for {time_ns} while the data loader fetched {count:,} batch.",
@@ -148,7 +148,7 @@ def _suspected_collection(case: Case) -> Problem:
                 Sentence(_COLLECTION_ADVICE),
                 gap_evidence(case, silent),
             )
-    raise Lacking(_NEEDS_COLLECTIONS)
+    raise MissingData(_NEEDS_COLLECTIONS)
 
 
 RULES = (

@@ -4,7 +4,7 @@ import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import NEEDS_HOST_CALLS, Case
 from ascend_viewer.analysis.diagnosis.rule import (
-    Lacking,
+    MissingData,
     Problem,
     Rule,
     Sentence,
@@ -92,7 +92,7 @@ def _device_idle(case: Case) -> Problem | None:
 
 def _gap_causes(case: Case) -> Problem | None:
     if not known(launch_moments(case.rank)["launch_ns"]).any():
-        raise Lacking(NEEDS_HOST_CALLS)
+        raise MissingData(NEEDS_HOST_CALLS)
     gaps = case.gaps
     times_ns = {cause: gaps["duration_ns"][gaps["cause"] == cause].sum() for cause in _CAUSES}
     leading, *others = sorted(_CAUSES, key=lambda cause: -times_ns[cause])

@@ -8,7 +8,7 @@ from ascend_viewer.analysis.communication.links import SLOW_PERCENT, link_totals
 from ascend_viewer.analysis.diagnosis.case import Case
 from ascend_viewer.analysis.diagnosis.communication import NEEDS_TRANSFERS
 from ascend_viewer.analysis.diagnosis.rule import (
-    Lacking,
+    MissingData,
     Problem,
     Rule,
     Sentence,
@@ -23,9 +23,9 @@ from ascend_viewer.i18n import N_
 def _slow_link(case: Case) -> Problem | None:
     if not case.collectives:
         return None
-    has_transfers = any(rank.offers("transfers") for rank in case.scope.profile.ranks)
+    has_transfers = any(rank.provides("transfers") for rank in case.scope.profile.ranks)
     if not has_transfers or not (links := link_totals(case.summaries())):
-        raise Lacking(NEEDS_TRANSFERS)
+        raise MissingData(NEEDS_TRANSFERS)
     links = links.take(links["large_gb_per_s"] < SLOW_PERCENT / 100 * links["typical_gb_per_s"])
     if not links:
         return None

@@ -8,8 +8,8 @@ from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.analysis.operators.statistics import duration_statistics
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.intervals import Intervals
-from ascend_viewer.columns.sorting import group_rows
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.messages import plural

@@ -4,7 +4,7 @@ import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import SHORTEST_WORTHWHILE_NS, Case
 from ascend_viewer.analysis.diagnosis.rule import (
-    Lacking,
+    MissingData,
     Problem,
     Rule,
     Sentence,
@@ -36,7 +36,7 @@ _ADVICE = {
 
 def _idle_pipes(case: Case) -> Problem | None:
     if case.kernels and (case.pipes["limit"] == Limit.UNKNOWN).all():
-        raise Lacking(_NEEDS_PIPES)
+        raise MissingData(_NEEDS_PIPES)
     is_unbound = np.isin(case.pipes["limit"], list(_ADVICE))
     chosen = is_unbound[case.kernel_ids] & (case.kernels["duration_ns"] > SHORTEST_WORTHWHILE_NS)
     pipes = case.pipes.take(case.kernel_ids[chosen])
@@ -66,7 +66,7 @@ def _frequency_drop(case: Case) -> Problem | None:
     is_clock = samples["kind"].isin("frequency") & known(samples["time_ns"])
     samples = samples.select("time_ns", "value").take(is_clock & (samples["value"] > 0))
     if not samples:
-        raise Lacking(_NEEDS_FREQUENCY)
+        raise MissingData(_NEEDS_FREQUENCY)
     rated_mhz = chip_of(case.scope).core_mhz or samples["value"].max()
     if samples["value"].min() > _SLOW_CLOCK * rated_mhz:
         return None

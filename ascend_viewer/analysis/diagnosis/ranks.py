@@ -6,7 +6,7 @@ from ascend_viewer.analysis.communication import LateRanks, late_ranks
 from ascend_viewer.analysis.diagnosis.case import Case
 from ascend_viewer.analysis.diagnosis.communication import exposed_collectives_ns
 from ascend_viewer.analysis.diagnosis.rule import (
-    Lacking,
+    MissingData,
     Problem,
     Rule,
     Sentence,
@@ -15,7 +15,7 @@ from ascend_viewer.analysis.diagnosis.rule import (
     weights_of,
 )
 from ascend_viewer.columns.frame import UNKNOWN, Frame, take_or_unknown
-from ascend_viewer.columns.sorting import find
+from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.messages import plural
@@ -37,11 +37,11 @@ _BUSY_INSTEAD = {
 def _slow_rank(case: Case) -> Problem | None:
     ranks = case.scope.profile.ranks
     if len(ranks) < 2:
-        raise Lacking(_NEEDS_RANKS)
+        raise MissingData(_NEEDS_RANKS)
     own_rank = ranks.index(case.rank)
     late = late_ranks(case.summaries(), own_rank)
     if not late.collectives:
-        raise Lacking(_NEEDS_RANKS)
+        raise MissingData(_NEEDS_RANKS)
     delays = _delays(case, late, own_rank)
     # This rank's own collectives first, since the timeline can show them.
     for chosen in (delays["operator"] >= 0, delays["operator"] < 0):

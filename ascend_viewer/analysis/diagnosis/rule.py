@@ -31,7 +31,7 @@ class Sentence:
         self.fields = fields
 
 
-class Lacking(Exception):
+class MissingData(Exception):
     """The capture lacks what a rule needs. The argument, marked with `N_`, says how to get it."""
 
 
@@ -50,7 +50,7 @@ class Rule:
     threshold: str
     """When it fires. Marked with `N_`, like the title."""
     check: Callable[[Case], Problem | None]
-    """Gives None if all is well, and raises `Lacking` if it cannot tell."""
+    """Gives None if all is well, and raises `MissingData` if it cannot tell."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,7 +55,7 @@ def _moving_transfers(case: Case) -> Frame:
 
 
 def _by_transport(transfers: Frame) -> Frame:
-    leaves_the_chip = ~transfers["link"].isin("LOCAL", "ON_CHIP")
+    leaves_the_chip = ~transfers["link"].isin("LOCAL")
     columns = {}
     for transport in TRANSPORTS:
         counts = leaves_the_chip & transfers["transport"].isin(transport.upper())

@@ -4,7 +4,7 @@ import numpy as np
 
 from ascend_viewer.analysis.operators.statistics import duration_statistics
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.grouping import group_rows
 
 
 def call_statistics(calls: Frame) -> Frame:

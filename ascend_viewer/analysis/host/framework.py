@@ -6,26 +6,21 @@ from ascend_viewer.analysis.host.launches import launches_of, operator_launches
 from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.intervals import Nesting
-from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.profile import Rank, per_rank
+from ascend_viewer.model.schema import Role
 
-_STEP_PREFIX = "ProfilerStep#"
 
-
+@per_rank
 def framework_operators(rank: Rank) -> Frame:
     """A row per call of an operator: name, start_ns, and its times with and without its children.
 
     Those are host_ns, self_host_ns, device_ns and self_device_ns. The device's are unknown if the
     profile links no device work to any operator.
     """
-    return rank.derive("framework operators", lambda: _timed_calls(rank))
-
-
-def _timed_calls(rank: Rank) -> Frame:
     calls = rank.table("framework_calls").select(
-        "level", "name", "thread", "start_ns", "duration_ns"
+        "level", "name", "thread", "start_ns", "duration_ns", "is_step"
     )
-    is_step = calls["name"].where(lambda name: name.startswith(_STEP_PREFIX))
-    calls = calls.take(calls["level"].isin("operator") & ~is_step & known(end_ns(calls)))
+    calls = calls.take(calls["level"].isin("operator") & ~calls["is_step"] & known(end_ns(calls)))
     nesting = Nesting(calls["thread"], calls["start_ns"], end_ns(calls))
     work = _device_work(rank) if calls else Frame()
     if work:
@@ -48,7 +43,7 @@ def _device_work(rank: Rank) -> Frame:
     operators, tasks = rank.operators, rank.table("tasks")
     work = operator_launches(rank).assign(duration_ns=operators["duration_ns"])
     if tasks:
-        collectives = work.take(operators["is_communication"])
+        collectives = work.take(operators["role"].isin(Role.COLLECTIVE))
         launched = launches_of(rank, tasks).assign(duration_ns=tasks["duration_ns"])
         in_collective = np.isin(launched["framework_call"], collectives["framework_call"])
         work = Frame.concat([collectives, launched.take(~in_collective)])

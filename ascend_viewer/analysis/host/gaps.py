@@ -121,7 +121,7 @@ def _suspects(rank: Rank) -> dict[str, np.ndarray]:
         threads = np.concatenate([launching, framework["thread"]])
         threads = threads[np.append(True, threads[1:] != threads[:-1])]
         is_public &= np.isin(calls["thread"], threads) | (calls["thread"] == calls["process"])
-    is_step = framework["name"].where(lambda name: name.startswith("ProfilerStep"))
+    is_step = framework["is_step"]
     is_work = framework["level"].isin("operator", "gc") & ~is_step
     return {"calls": is_public, "framework_calls": is_work}
 

@@ -5,8 +5,8 @@ import numpy as np
 from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.intervals import Nesting
-from ascend_viewer.columns.sorting import find
-from ascend_viewer.model.profile import Rank
+from ascend_viewer.columns.joins import find
+from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.schema import USER_LEVEL
 
 # The vendor's two engines put the same task up to 250 ns apart, and sources may mix them.
@@ -14,19 +14,17 @@ SAME_START_NS = 300
 _NEIGHBOURS = (0, -1, 1, -2, 2)
 
 
+@per_rank
 def operator_launches(rank: Rank) -> Frame:
     """`launches_of` the rank's operators."""
-    return rank.derive("operator launches", lambda: launches_of(rank, rank.operators))
+    return launches_of(rank, rank.operators)
 
 
+@per_rank
 def launch_moments(rank: Rank) -> Frame:
     """Just `launch_ns` and `launch_thread` of `operator_launches`, which need no nesting."""
-
-    def compute() -> Frame:
-        thread, time_ns = _flow_starts(rank, "launch", rank.operators)
-        return Frame(launch_ns=time_ns, launch_thread=thread)
-
-    return rank.derive("launch moments", compute)
+    thread, time_ns = _flow_starts(rank, "launch", rank.operators)
+    return Frame(launch_ns=time_ns, launch_thread=thread)
 
 
 def launches_of(rank: Rank, work: Frame) -> Frame:
@@ -95,7 +93,7 @@ def _innermost(
         calls = calls.take(rows)
         return np.append(rows, -1), Nesting(calls["thread"], calls["start_ns"], end_ns(calls))
 
-    rows, nesting = rank.derive(("nesting", table, key), nest)
+    rows, nesting = rank.memo(Nesting, keep=8).get((table, key), nest)
     return rows[nesting.innermost(thread, time_ns)]
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
-from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.scope import Scope
 
 DEFAULT_FAMILY = "910B"
@@ -71,7 +71,7 @@ def chip_named(name: str) -> Chip:
 def chip_of(scope: Scope) -> Chip:
     """What the user chose, else what the capture states, else what its counters imply."""
     rank, chosen = scope.rank, scope.chip
-    chip = rank.derive(("chip", chosen), lambda: _identify(rank, chosen))
+    chip = _identify(rank, chosen)
     typed = {name: value for name in FIGURES if (value := scope.chip_overrides.get(name))}
     if not typed:
         return chip
@@ -105,6 +105,7 @@ def likeliest_chip(scope: Scope) -> Chip:
     return replace(best, **figures, is_assumed=True, assumed=chip.assumed)
 
 
+@per_rank
 def _identify(rank: Rank, chosen: str | None) -> Chip:
     if chosen and (chip := chip_named(chosen)).name != chip.family:
         return replace(chip, assumed=frozenset({"memory_gbps"}))

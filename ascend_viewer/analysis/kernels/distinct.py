@@ -6,10 +6,10 @@ import numpy as np
 
 from ascend_viewer.analysis.kernels.sizes import sizes_of
 from ascend_viewer.analysis.kernels.work import Family, family_of, matrix_work, peak_factor
-from ascend_viewer.analysis.operators.columns import communicates, types_or_names
+from ascend_viewer.analysis.operators.columns import types_or_names
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.columns.sorting import group_rows
-from ascend_viewer.model.profile import Rank
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.schema import TENSOR_COLUMNS
 from ascend_viewer.model.tensors import parse_tensors
 
@@ -30,13 +30,12 @@ class Kernels:
         return len(self.distinct)
 
 
+@per_rank
 def kernels_of(rank: Rank) -> Kernels:
-    return rank.derive("kernels", lambda: _find_kernels(rank))
-
-
-def _find_kernels(rank: Rank) -> Kernels:
     keys = rank.operators.select("core", *TENSOR_COLUMNS)
-    keys = keys.assign(type=types_or_names(rank), communicates=communicates(rank).view(np.uint8))
+    keys = keys.assign(
+        type=types_or_names(rank), communicates=rank.operators["is_communication"].view(np.uint8)
+    )
     groups = group_rows(*keys.columns.values())
     distinct = keys.take(groups.first_rows)
     work = _work_columns(distinct)

@@ -1,16 +1,11 @@
 """Columns that follow from a rank's operators, worked out once per rank."""
 
 import numpy as np
-import pyarrow.compute as pc
 
-from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.notice import Notice
-from ascend_viewer.model.profile import Rank
-
-_COMMUNICATION_KERNELS = "(Aicpu|Aiv)Kernel$"
-_COLLECTIVE_COUNTERS = r"_\d+_\d+_\d+$"
+from ascend_viewer.model.profile import Rank, per_rank
 
 
 def end_ns(spans: Frame) -> np.ndarray:
@@ -26,17 +21,11 @@ def since_origin_ns(rank: Rank, time_ns: np.ndarray) -> np.ndarray:
     return np.where(time_ns == UNKNOWN, UNKNOWN, time_ns - rank.origin_ns)
 
 
+@per_rank
 def types_or_names(rank: Rank) -> Text:
     """Each operator's type or, where the capture has none, its name."""
-
-    def compute() -> Text:
-        operators = rank.operators
-        if operators["type"].known.all():
-            return operators["type"]
-        # A collective's name ends in counters, which would make each one a type of its own.
-        return operators["type"].fill(operators["name"].without(_COLLECTIVE_COUNTERS))
-
-    return rank.derive("types or names", compute)
+    operators = rank.operators
+    return operators["type"].fill(operators["name"])
 
 
 def lacks_types(rank: Rank) -> bool:
@@ -49,23 +38,7 @@ def type_notices(rank: Rank) -> list[Notice]:
     """Why names stand in for types, if they do."""
     if not lacks_types(rank):
         return []
-    return [Notice.of("no-types-in-trace" if comes_from_a_trace(rank) else "no-operator-types")]
-
-
-def comes_from_a_trace(rank: Rank) -> bool:
-    source = rank.source_of("operators")
-    return source is not None and source.kind.startswith("trace")
-
-
-def communicates(rank: Rank) -> np.ndarray:
-    """Collectives, and the kernels that carry one out although the vendor files them as compute."""
-
-    def compute() -> np.ndarray:
-        names = rank.operators["name"]
-        kernels = arrow.to_numpy(pc.match_substring_regex(names.values, _COMMUNICATION_KERNELS))
-        return rank.operators["is_communication"] | names.spread(kernels, False)
-
-    return rank.derive("communicates", compute)
+    return [Notice.of("no-types-in-trace" if rank.facts.omits_types else "no-operator-types")]
 
 
 def largest_types(rank: Rank, count: int = 16) -> list[str]:

@@ -6,7 +6,7 @@ from ascend_viewer.analysis.scoping import is_narrowed, operators_in
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.columns.frame import known
-from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import Scope
 

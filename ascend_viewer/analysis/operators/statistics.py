@@ -3,7 +3,7 @@
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame, take_or_unknown
-from ascend_viewer.columns.sorting import Groups
+from ascend_viewer.columns.grouping import Groups
 
 
 def duration_statistics(groups: Groups, duration_ns: np.ndarray) -> Frame:

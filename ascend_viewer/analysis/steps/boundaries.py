@@ -8,8 +8,8 @@ from ascend_viewer.analysis.host.launches import operator_launches
 from ascend_viewer.analysis.operators.columns import end_ns, types_or_names
 from ascend_viewer.analysis.steps.repetition import find_repeats
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
-from ascend_viewer.columns.sorting import group_rows
-from ascend_viewer.model.profile import Rank
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.model.profile import Rank, per_rank
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,8 @@ class Steps:
         return not self.is_marked and len(self) > 1
 
 
+@per_rank
 def steps_of(rank: Rank) -> Steps:
-    return rank.derive("steps", lambda: _find_steps(rank))
-
-
-def _find_steps(rank: Rank) -> Steps:
     operators = rank.operators
     numbers = operators["step"]
     if len(operators) and not known(numbers).any() and (marks := rank.table("steps")):

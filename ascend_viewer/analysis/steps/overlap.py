@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ascend_viewer.analysis.operators.columns import communicates, end_ns
+from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.analysis.scoping import operators_in, window_ns
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.intervals import Intervals
-from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.profile import Rank, per_rank
+from ascend_viewer.model.schema import COMMUNICATION_CORE
 from ascend_viewer.model.scope import Scope
 
 
@@ -36,7 +37,7 @@ def overlap_in(scope: Scope) -> Overlap:
     rank = scope.rank
     if scope.model is not None or scope.range_ns is not None:
         return _overlap_of(rank, operators_in(scope))
-    whole = rank.derive("overlap", lambda: _overlap_of(rank, np.ones(len(rank.operators), bool)))
+    whole = _whole_overlap(rank)
     if (span := window_ns(scope)) is None:
         return whole
     step = Intervals.between(*span)
@@ -60,12 +61,20 @@ def step_breakdown(scope: Scope) -> Frame:
     )
 
 
+@per_rank
+def _whole_overlap(rank: Rank) -> Overlap:
+    return _overlap_of(rank, np.ones(len(rank.operators), bool))
+
+
 def _overlap_of(rank: Rank, chosen: np.ndarray) -> Overlap:
     starts_ns, ends_ns = rank.operators["start_ns"], end_ns(rank.operators)
     chosen = chosen & (ends_ns != UNKNOWN)
     computing, communication = (
         Intervals.union_of(starts_ns[rows], ends_ns[rows])
-        for rows in (chosen & ~communicates(rank), chosen & communicates(rank))
+        for rows in (
+            chosen & ~rank.operators["is_communication"],
+            chosen & rank.operators["core"].isin(COMMUNICATION_CORE),
+        )
     )
     span = (starts_ns[chosen].min(), ends_ns[chosen].max()) if chosen.any() else (0, 0)
     return Overlap(computing, communication, Intervals.between(*span))

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascend_viewer.columns.sorting import group_rows, stable_order
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.sorting import stable_order
 
 _LEAST_COVERAGE = 0.5
 _LEAST_COVERAGE_OF_TWO = 0.8

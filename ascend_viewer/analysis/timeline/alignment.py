@@ -7,7 +7,7 @@ import numpy as np
 from ascend_viewer.analysis.operators.columns import end_ns, types_or_names
 from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.text import Text
-from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.profile import Rank, per_rank
 
 _POINT_TO_POINT = ("send", "recv", "receive")
 _SLIPS = (0, 1, -1, 2, -2, 3, -3)
@@ -38,25 +38,20 @@ def _shift_ns(base: Rank, other: Rank) -> int | None:
     return int(gaps_ns[len(gaps_ns) // 2]) if len(gaps_ns) else None
 
 
+@per_rank
 def _collectives(rank: Rank) -> dict[str | None, Frame]:
     """The type and end of each group's collectives, in order."""
-
-    def compute() -> dict[str | None, Frame]:
-        operators, types = rank.operators, types_or_names(rank)
-        spans = Frame(end_ns=end_ns(operators), type=types, group=operators["group"])
-        spans = spans.take(operators["is_communication"] & (spans["end_ns"] != UNKNOWN))
-        types = spans["type"].compact()
-        spans = spans.take(
-            ~types.where(lambda name: any(p in name.lower() for p in _POINT_TO_POINT))
-        )
-        groups = spans["group"]
-        codes, firsts = np.unique(groups.codes, return_index=True)
-        return {
-            groups[int(first)]: spans.take(groups.codes == code)
-            for code, first in zip(codes, firsts, strict=True)
-        }
-
-    return rank.derive("collectives by group", compute)
+    operators, types = rank.operators, types_or_names(rank)
+    spans = Frame(end_ns=end_ns(operators), type=types, group=operators["group"])
+    spans = spans.take(operators["is_communication"] & (spans["end_ns"] != UNKNOWN))
+    types = spans["type"].compact()
+    spans = spans.take(~types.where(lambda name: any(p in name.lower() for p in _POINT_TO_POINT)))
+    groups = spans["group"]
+    codes, firsts = np.unique(groups.codes, return_index=True)
+    return {
+        groups[int(first)]: spans.take(groups.codes == code)
+        for code, first in zip(codes, firsts, strict=True)
+    }
 
 
 def _end_gaps_ns(ours: Frame, theirs: Frame) -> np.ndarray:

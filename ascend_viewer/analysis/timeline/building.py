@@ -13,7 +13,8 @@ from ascend_viewer.analysis.timeline.pyramid import pyramid, run_starts
 from ascend_viewer.analysis.timeline.stacking import MAX_DEPTH, stack
 from ascend_viewer.analysis.timeline.strays import find_bulk
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
-from ascend_viewer.columns.sorting import group_rows, stable_order
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Rank

@@ -8,6 +8,7 @@ from ascend_viewer.analysis.host.launches import SAME_START_NS
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
+from ascend_viewer.model.schema import Role
 
 """The vendor's two engines put the same task up to 250 ns apart, and sources may mix them."""
 
@@ -17,7 +18,9 @@ _NEIGHBOURS = range(-3, 4)
 def tasks_of_operators(operators: Frame, tasks: Frame) -> np.ndarray:
     """For each operator, its row of `tasks`, or -1. Collectives have none."""
     found = np.full(len(operators), -1)
-    kernels = np.flatnonzero(known(operators["start_ns"]) & ~operators["is_communication"])
+    kernels = np.flatnonzero(
+        known(operators["start_ns"]) & ~operators["role"].isin(Role.COLLECTIVE)
+    )
     timed = np.flatnonzero(known(tasks["start_ns"]))
     if len(kernels) == 0 or len(timed) == 0:
         return found

@@ -9,7 +9,7 @@ import numpy as np
 from ascend_viewer.analysis.host.launches import SAME_START_NS, launches_of, operator_launches
 from ascend_viewer.analysis.timeline.lanes import TABLES, Slice, Timeline, Track, TrackKind
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.profile import Rank, per_rank
 
 MOST_LINKS = 24
 _MOST_CANDIDATES = 200
@@ -25,11 +25,12 @@ class Link(NamedTuple):
     target: Slice
 
 
+@per_rank
 def launches_in(rank: Rank, table: str) -> Frame:
     """`launches_of` the operators or the tasks."""
     if table == "operators":
         return operator_launches(rank)
-    return rank.derive("task launches", lambda: launches_of(rank, rank.table("tasks")))
+    return launches_of(rank, rank.table("tasks"))
 
 
 def links_of(rank: Rank, timeline: Timeline, found: Slice) -> list[Link]:

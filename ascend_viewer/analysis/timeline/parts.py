@@ -14,7 +14,7 @@ from ascend_viewer.columns.frame import UNKNOWN, Frame, Values, known, take_or_u
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.profile import Profile, Rank
-from ascend_viewer.model.schema import USER_LEVEL, empty_table
+from ascend_viewer.model.schema import USER_LEVEL, Role, empty_table
 from ascend_viewer.model.scope import Scope
 
 OVERLAP_NAMES = {
@@ -68,7 +68,7 @@ def _host_parts(framework: Frame, calls: Frame) -> Iterator[Part]:
 def _device_parts(rank: Rank, tasks: Frame) -> Iterator[Part]:
     operators = rank.operators.assign(colour_key=types_or_names(rank))
     yield _streams(operators, tasks)
-    is_collective, groups = operators["is_communication"], operators["group"]
+    is_collective, groups = operators["role"].isin(Role.COLLECTIVE), operators["group"]
     yield _part(TrackKind.COLLECTIVES, operators, Origin.OPERATOR, is_collective, group=groups)
     yield from _overlap_parts(rank)
 
@@ -79,7 +79,7 @@ def _streams(operators: Frame, tasks: Frame) -> Part:
         task_rows >= 0, take_or_unknown(tasks["stream"], task_rows), operators["stream"]
     )
     streams = np.where(known(streams), streams, operators["stream"])
-    is_kernel = ~operators["is_communication"]
+    is_kernel = ~operators["role"].isin(Role.COLLECTIVE)
     kernels = _part(TrackKind.STREAM, operators, Origin.OPERATOR, is_kernel, number=streams)
 
     is_other = np.ones(len(tasks), bool)

@@ -8,8 +8,9 @@ import numpy as np
 
 from ascend_viewer.analysis.timeline.lanes import Lane, Slice, Timeline, Track
 from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.intervals import Intervals
-from ascend_viewer.columns.sorting import group_rows, stable_order
+from ascend_viewer.columns.sorting import stable_order
 
 Span = tuple[int, int]
 

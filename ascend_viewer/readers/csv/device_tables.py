@@ -12,11 +12,8 @@ from ascend_viewer.model.sources import Reading
 from ascend_viewer.readers.csv.operators import OP_SUMMARY
 from ascend_viewer.readers.csv.sheets.layout import Column, Kind, Layout
 from ascend_viewer.readers.csv.sheets.sheet import Sheet, find_sheet
-from ascend_viewer.readers.csv.table_format import DEVICE, EXPORT_QUALITY, TableFormat, with_ids
+from ascend_viewer.readers.csv.table_format import DEVICE, TableFormat, with_ids
 from ascend_viewer.readers.reader import head_of
-
-_TASK_LIST_QUALITY = 50
-_AI_CPU_QUALITY = 40
 
 _TASKS = (
     DEVICE,
@@ -100,20 +97,14 @@ def _fusions(rows: Frame, sheet: Sheet) -> Reading:
 
 
 FORMATS = (
-    TableFormat(
-        "task_time", N_("Task list"), Layout(_TASKS), {"tasks": _TASK_LIST_QUALITY}, _tasks
-    ),
-    TableFormat(
-        "step_trace", N_("Iterations"), Layout(_ITERATIONS), {"steps": EXPORT_QUALITY}, _iterations
-    ),
+    TableFormat("task_time", N_("Task list"), Layout(_TASKS), ("tasks",), _tasks),
+    TableFormat("step_trace", N_("Iterations"), Layout(_ITERATIONS), ("steps",), _iterations),
     TableFormat(
         "aicpu",
         N_("AI CPU runs"),
         Layout(_AI_CPU_RUNS),
-        {"events": _AI_CPU_QUALITY, RECORDS_PREFIX: _AI_CPU_QUALITY},
+        ("events", RECORDS_PREFIX),
         _ai_cpu_runs,
     ),
-    TableFormat(
-        "fusion_op", N_("Fused operators"), Layout(_FUSIONS), {"fusions": EXPORT_QUALITY}, _fusions
-    ),
+    TableFormat("fusion_op", N_("Fused operators"), Layout(_FUSIONS), ("fusions",), _fusions),
 )

@@ -14,7 +14,7 @@ from ascend_viewer.readers.csv.table_format import DEVICE, DEVICE_LABEL
 _DEVICE_CELL = re.compile(r"(?:NPU:|Ascend:)?(\d{1,4})(?:[.,]0*)?", re.IGNORECASE | re.ASCII)
 
 
-def devices_at_a_glance(sheets: Sequence[Sheet]) -> tuple[int | None, ...] | None:
+def sniff_devices(sheets: Sequence[Sheet]) -> tuple[int | None, ...] | None:
     """Devices follow each other or take turns, so with several the two ends of a file show it."""
     cells = {c for s in sheets for c in s.sample(DEVICE_LABEL.key) or s.sample(DEVICE.key)}
     devices = {_device_in(cell) for cell in cells} - {UNKNOWN}

@@ -11,7 +11,7 @@ from ascend_viewer.model.schema import conform, in_time_order
 from ascend_viewer.model.sources import Reading
 from ascend_viewer.readers.csv.sheets.layout import Column, Kind, Layout
 from ascend_viewer.readers.csv.sheets.sheet import Sheet
-from ascend_viewer.readers.csv.table_format import DEVICE, DEVICE_LABEL, EXPORT_QUALITY, TableFormat
+from ascend_viewer.readers.csv.table_format import DEVICE, DEVICE_LABEL, TableFormat
 
 _SAMPLED = (DEVICE, DEVICE_LABEL, Column("time_ns", Kind.INSTANT, "Timestamp(us)", required=True))
 _COMPONENT = Column("component", Kind.TEXT, "Component", required=True)
@@ -92,24 +92,23 @@ def _blocks(rows: Frame, sheet: Sheet) -> Reading:
 
 
 _LEVELS_TITLE = N_("Memory levels")
-_LEVELS_OFFER = {"samples": EXPORT_QUALITY + 1}
-"""A trace repeats only some of these curves."""
+_LEVELS_TABLES = ("samples",)
 
 FORMATS = (
-    TableFormat("memory_record", _LEVELS_TITLE, Layout(_ALLOCATOR_LEVELS), _LEVELS_OFFER, _levels),
+    TableFormat("memory_record", _LEVELS_TITLE, Layout(_ALLOCATOR_LEVELS), _LEVELS_TABLES, _levels),
     TableFormat(
         "memory_record",
         _LEVELS_TITLE,
         Layout([*_SAMPLED, _COMPONENT, _RESERVED]),
-        _LEVELS_OFFER,
+        _LEVELS_TABLES,
         _module_levels,
     ),
-    TableFormat("memory_record", _LEVELS_TITLE, Layout(_DEVICE_LEVELS), _LEVELS_OFFER, _levels),
+    TableFormat("memory_record", _LEVELS_TITLE, Layout(_DEVICE_LEVELS), _LEVELS_TABLES, _levels),
     TableFormat(
         "operator_memory",
         N_("Memory blocks"),
         Layout(_BLOCKS),
-        {"allocations": EXPORT_QUALITY},
+        ("allocations",),
         _blocks,
     ),
 )

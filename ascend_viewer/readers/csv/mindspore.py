@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame, take_or_unknown
-from ascend_viewer.columns.sorting import find
+from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.schema import TENSOR_COLUMNS, in_time_order
-from ascend_viewer.model.sources import Facts, Reading, Source
+from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
 from ascend_viewer.readers.csv.sheets.layout import Column, Kind, Layout
 from ascend_viewer.readers.csv.sheets.reading import read_sheet
 from ascend_viewer.readers.csv.sheets.sheet import find_sheet
-from ascend_viewer.readers.csv.table_format import EXPORT_QUALITY
+from ascend_viewer.readers.priorities import ranked
 from ascend_viewer.readers.reader import Folder, Reader, head_of
 
 _KIND = "mindspore_legacy"
@@ -58,13 +58,13 @@ def _recognise(folder: Folder) -> Iterator[Source]:
             # The same runs again, on another clock: claimed so that it is not read as a trace.
             names.append(f"ascend_timeline_display_{number}.json")
             companions = [path for path in map(file.with_name, names) if path.is_file()]
-            offers = dict.fromkeys(("operators", "tasks"), EXPORT_QUALITY)
+            provides = ranked(_KIND, ("operators", "tasks"))
             device = int(number) if number else None
             facts = Facts(device=device, framework="MindSpore")
-            yield Source(_KIND, file, (file, *companions), offers, (device,), facts)
+            yield Source(_KIND, file, (file, *companions), provides, (device,), facts)
 
 
-def _read(source: Source, progress: Progress) -> list[Reading]:
+def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     notices = [Notice.of("mindspore-means", file=source.path)]
     operators, descriptions, runs = (
         _rows(source.files, layout, notices) for layout in (_TIMES, _DESCRIPTIONS, _RUNS)

@@ -16,15 +16,15 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
-from ascend_viewer.model.schema import BRIEF_COLUMNS
-from ascend_viewer.model.sources import Facts, Reading, Source
+from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
 from ascend_viewer.readers.csv import device_tables, memory, operators, statistics
-from ascend_viewer.readers.csv.devices import devices_at_a_glance, rows_by_device
+from ascend_viewer.readers.csv.devices import rows_by_device, sniff_devices
 from ascend_viewer.readers.csv.series import missing_slices, series_of
 from ascend_viewer.readers.csv.sheets.layout import Layout
 from ascend_viewer.readers.csv.sheets.reading import read_sheet
 from ascend_viewer.readers.csv.sheets.sheet import Sheet, find_sheet
-from ascend_viewer.readers.reader import Folder, Reader, head_of
+from ascend_viewer.readers.priorities import ranked
+from ascend_viewer.readers.reader import Folder, Reader, columns_if_large, head_of
 
 _FORMATS = {
     table.layout: table
@@ -32,8 +32,7 @@ _FORMATS = {
     for table in module.FORMATS
 }
 _LAYOUTS = tuple(_FORMATS)
-_BRIEF_KEYS = BRIEF_COLUMNS | {"device", "wait_ns"}  # the wait tells the unit of old start times
-_OPERATOR_KINDS = {table.kind for table in operators.FORMATS}
+_ALWAYS_READ = {"device", "wait_ns"}  # the wait tells the unit of old start times
 
 
 def _sheets_in(folder: Folder) -> dict[str, dict[Layout, dict[Path, Sheet]]]:
@@ -58,21 +57,25 @@ def _recognise(kind: str, folder: Folder) -> Iterator[Source]:
         sheets = [sheet for parts in together for sheet in parts]
         table = _FORMATS[sheets[0].layout]
         files = tuple(sheet.file for sheet in sheets)
-        source = Source(kind, files[0], files, table.offers, devices_at_a_glance(sheets))
+        source = Source(kind, files[0], files, ranked(kind, table.tables), sniff_devices(sheets))
         yield table.describe(source, sheets)
 
 
-def _read(source: Source, progress: Progress) -> list[Reading]:
+def _widen(source: Source, wanted: Wanted) -> Wanted:
+    columns = columns_if_large(source, wanted) if "operators" in source.provides else None
+    return Wanted(frozenset(source.provides), columns)
+
+
+def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     parts: dict[Layout, list[tuple[Sheet, Frame]]] = defaultdict(list)
     notices = []
     for index, file in enumerate(source.files):
         sheet = find_sheet(file, head_of(file), _LAYOUTS)
         if sheet is None:
             raise ProfileError(_("it changed after the profile was opened"))
-        if source.is_brief:
-            sheet = replace(
-                sheet, fields={k: f for k, f in sheet.fields.items() if k in _BRIEF_KEYS}
-            )
+        if wanted.operator_columns is not None:
+            keys = wanted.operator_columns | _ALWAYS_READ
+            sheet = replace(sheet, fields={k: f for k, f in sheet.fields.items() if k in keys})
         rows, faults = read_sheet(sheet, partial(_report, progress, index, len(source.files)))
         parts[sheet.layout].append((sheet, rows))
         notices += faults
@@ -111,6 +114,6 @@ def _report(progress: Progress, index: int, count: int, share: float) -> None:
 
 
 READERS = tuple(
-    Reader(kind, title, partial(_recognise, kind), _read, reads_briefly=kind in _OPERATOR_KINDS)
+    Reader(kind, title, partial(_recognise, kind), _read, _widen)
     for kind, title in {table.kind: table.title for table in _FORMATS.values()}.items()
 )

@@ -1,18 +1,15 @@
 """Figures that the vendor added up: by operator type, CANN call, framework operator and step."""
 
-import numpy as np
-
 from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
+from ascend_viewer.model.schema import COMMUNICATION_CORE
 from ascend_viewer.model.sources import Reading
-from ascend_viewer.readers.csv.operators import COMMUNICATION_CORES
 from ascend_viewer.readers.csv.sheets.layout import Column, Kind, Layout
 from ascend_viewer.readers.csv.sheets.sheet import Sheet
 from ascend_viewer.readers.csv.table_format import (
     DEVICE,
-    EXPORT_QUALITY,
     TableFormat,
-    core_names,
     unchanged,
 )
 
@@ -52,28 +49,28 @@ _BY_STEP = (
 )
 
 
-def _operator_types(rows: Frame, sheet: Sheet) -> Reading:
-    cores = core_names(rows["core"])
-    rows = rows.assign(core=cores, is_communication=cores.isin(*COMMUNICATION_CORES))
-    return Reading({"reported_operators": rows})
-
-
 def _collective_types(rows: Frame, sheet: Sheet) -> Reading:
-    return Reading({"reported_operators": rows.assign(is_communication=np.ones(len(rows), bool))})
+    return Reading(
+        {"reported_operators": rows.assign(core=Text.repeat(COMMUNICATION_CORE, len(rows)))}
+    )
 
 
 def _reported(kind: str, title: str, layout: Layout, table: str) -> TableFormat:
-    return TableFormat(kind, title, layout, {table: EXPORT_QUALITY}, unchanged(table))
+    return TableFormat(kind, title, layout, (table,), unchanged(table))
 
 
 _TYPES_TITLE = N_("Operator statistics")
-_TYPES_OFFER = {"reported_operators": EXPORT_QUALITY}
+_TYPES_TABLES = ("reported_operators",)
 
 FORMATS = (
     TableFormat(
-        "op_statistic", _TYPES_TITLE, Layout([*_BY_TYPE, _CORE]), _TYPES_OFFER, _operator_types
+        "op_statistic",
+        _TYPES_TITLE,
+        Layout([*_BY_TYPE, _CORE]),
+        _TYPES_TABLES,
+        unchanged("reported_operators"),
     ),
-    TableFormat("op_statistic", _TYPES_TITLE, Layout(_BY_TYPE), _TYPES_OFFER, _collective_types),
+    TableFormat("op_statistic", _TYPES_TITLE, Layout(_BY_TYPE), _TYPES_TABLES, _collective_types),
     _reported("api_statistic", N_("API statistics"), Layout(_BY_CALL), "reported_calls"),
     _reported(
         "operator_details",

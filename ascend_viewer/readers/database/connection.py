@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import UNKNOWN, Frame, Values, known, take_or_unknown
-from ascend_viewer.columns.sorting import find
+from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.text import Text
 
 _BATCH_ROWS = 262_144

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.readers.database.connection import integer, join, real
 from ascend_viewer.readers.database.spans import Spans
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame, known
-from ascend_viewer.readers.conventions import collectives_of, group_keys, ids, texts
-from ascend_viewer.readers.csv.operators import COMMUNICATION_CORES
+from ascend_viewer.columns.text import Text
+from ascend_viewer.model.schema import COMMUNICATION_CORE
+from ascend_viewer.readers.conventions import ids, texts
 from ascend_viewer.readers.database.connection import integer, join, joined, real
 from ascend_viewer.readers.database.counters import counters_of
 from ascend_viewer.readers.database.spans import Spans
-from ascend_viewer.readers.normalise.transfers import transfers_from
 
 _SPAN = ("start_ns", "duration_ns", "device")
 _TASK_IDS = ("stream", "task", "context", "model")
@@ -40,21 +40,17 @@ def kernels_in(spans: Spans) -> Frame:
     words = {key: texts(database.strings(details[key])) for key in _DETAILS | _TENSORS}
     kernels = runs.select(*_SPAN, *_TASK_IDS).assign(
         **words | {key: words[key].map(lambda text: text.replace('"', "")) for key in _TENSORS},
-        is_communication=words["core"].isin(*COMMUNICATION_CORES),
+        is_communication=words["core"].isin("HCCL", COMMUNICATION_CORE),
     )
     counters = counters_of(spans, runs["id"])
-    if words["type"].known.any():
-        return kernels.assign(**details.select("blocks", "mix_blocks").columns, **counters)
-    # Level 0 records no block counts, and so no counter times, but stores them as 0.
-    unmeasured = (
-        name for name, column in counters.items() if "time" in name and not (column > 0).any()
-    )
-    return kernels.assign(**counters | {name: np.full(len(runs), np.nan) for name in unmeasured})
+    return kernels.assign(**details.select("blocks", "mix_blocks").columns, **counters)
 
 
 def collectives_in(spans: Spans) -> Frame:
     rows = spans.collectives
-    return collectives_of(rows.select(*_SPAN, "name", "group").assign(type=texts(rows["type"])))
+    return rows.select(*_SPAN, "name", "group").assign(
+        type=texts(rows["type"]), core=Text.repeat(COMMUNICATION_CORE, len(rows))
+    )
 
 
 def tasks_in(spans: Spans) -> Frame:
@@ -92,15 +88,15 @@ def transfers_in(spans: Spans) -> Frame:
     rows = join(stated["id"], spans.tasks["id"])
     runs, stated = spans.tasks.take(rows >= 0), stated.take(rows[rows >= 0])
     collectives = database.strings(stated["collective"])
-    transfers = runs.select(*_SPAN, "stream").assign(
+    return runs.select(*_SPAN, "stream").assign(
         name=database.strings(stated["kind"]),
         collective=collectives,
-        group=group_keys(collectives, database.strings(stated["group"])),
+        group=database.strings(stated["group"]),
         plane=ids(stated["plane"]),
         source_rank=stated["source"],
         target_rank=stated["target"],
         link=database.names("ENUM_HCCL_LINK_TYPE", stated["link"]),
         transport=database.names("ENUM_HCCL_TRANSPORT_TYPE", stated["transport"]),
         bytes=stated["bytes"],
+        gb_per_s=stated["bandwidth"] / 1e9,
     )
-    return transfers_from(transfers, stated["bandwidth"] / 1e9)

@@ -6,7 +6,8 @@ import pyarrow.compute as pc
 
 from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
-from ascend_viewer.columns.sorting import group_rows, stable_order
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.schema import USER_LEVEL
 from ascend_viewer.readers.conventions import call_level, tensor_list

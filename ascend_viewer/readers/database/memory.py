@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame, known, take_or_unknown
-from ascend_viewer.columns.sorting import group_rows, stable_order
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.database.connection import Database, integer, real
 from ascend_viewer.readers.database.spans import Spans

@@ -9,7 +9,7 @@ from ascend_viewer.readers.database.connection import Database
 _SAMPLED_TASKS = 256
 
 
-def glance_at(database: Database) -> tuple[Facts, tuple[int | None, ...]]:
+def sniff(database: Database) -> tuple[Facts, tuple[int | None, ...]]:
     """The facts, and the devices for `Source`; as for a trace, a single device is only a fact."""
     devices = _devices(database)
     ranks = {rank for rank in _column(database, "RANK_DEVICE_MAP", "rankId") if rank >= 0}

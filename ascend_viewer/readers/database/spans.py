@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
-from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.readers.conventions import ids
 from ascend_viewer.readers.database.connection import Column, Database, integer, joined
 from ascend_viewer.readers.normalise.strays import earliest_sound_ns

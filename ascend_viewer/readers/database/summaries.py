@@ -3,7 +3,7 @@
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
-from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.conventions import last_numbers, texts, whole_numbers
 from ascend_viewer.readers.database.connection import integer, join, real, text

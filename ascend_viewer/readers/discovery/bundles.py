@@ -18,8 +18,7 @@ from ascend_viewer.readers.discovery.places import (
     outer_folder,
 )
 
-_RAW_KINDS = ("raw", "legacy")
-_GLANCE_SLACK_NS = 3600 * SECOND_NS
+_SNIFF_SLACK_NS = 3600 * SECOND_NS
 """A glance at a trace may see only host events, from long before the first kernel."""
 _LOOSE_SLACK_NS = 60 * SECOND_NS
 _SPAN_SLACK_NS = 10 * SECOND_NS
@@ -40,20 +39,20 @@ class Bundle:
         self.members.append(found)
         self.kinds.add(found.source.kind)
         self.identity = self.identity.joined(found.identity)
-        if not found.source.offers and found.identity.rank is not None:
+        if not found.source.provides and found.identity.rank is not None:
             # The framework's description knows the job's rank; the driver may know a local one.
             self.identity = replace(self.identity, rank=found.identity.rank)
 
     @property
     def has_raw(self) -> bool:
-        return not self.kinds.isdisjoint(_RAW_KINDS)
+        return any(found.source.is_raw for found in self.members)
 
-    def offers(self, table: str) -> bool:
-        return any(table in found.source.offers for found in self.members)
+    def provides(self, table: str) -> bool:
+        return any(table in found.source.provides for found in self.members)
 
     @property
     def has_data(self) -> bool:
-        return any(found.source.offers for found in self.members)
+        return any(found.source.provides for found in self.members)
 
 
 def bundles_of(found: list[Found]) -> list[Bundle]:
@@ -76,7 +75,7 @@ def _by_home(found: list[Found]) -> dict[tuple[Path, bool], list[Found]]:
     framework_homes = {outer for folder, outer in outers.items() if is_framework_folder(folder)}
     above = {outer.parent for outer in outers.values()}
     framework_homes.update(filter(is_rank_folder, above))
-    captures = {item.folder for item in found if item.source.kind in _RAW_KINDS}
+    captures = {item.folder for item in found if item.source.is_raw}
     captures.update(filter(is_capture_folder, outers.values()))
     sealed = (
         framework_homes | captures | {outer for inner, outer in outers.items() if inner != outer}
@@ -95,7 +94,7 @@ def _authority(found: Found) -> tuple[object, ...]:
     """The best operator lists first, descriptions last; of two exports, the newer."""
     source = found.source
     exported_at = _EXPORT_TIME.findall(source.path.name)
-    return source.offers.get("operators", 0), bool(source.offers), exported_at
+    return source.provides.get("operators", 0), bool(source.provides), exported_at
 
 
 def _split_sealed(home: Path, members: list[Found]) -> list[Bundle]:
@@ -115,7 +114,7 @@ def _split_sealed(home: Path, members: list[Found]) -> list[Bundle]:
 
 def _is_stranger(found: Found, bundle: Bundle) -> bool:
     source, identity = found.source, found.identity
-    if "operators" not in source.offers:
+    if "operators" not in source.provides:
         return False
     rivals = [m for m in bundle.members if m.source.kind == source.kind]
     if rivals and found.is_folder:
@@ -126,7 +125,7 @@ def _is_stranger(found: Found, bundle: Bundle) -> bool:
     if identity.gap_ns(bundle.identity) is None:
         return not rivals and not found.is_folder and identity.has_other_devices(bundle.identity)
     is_exact = source.kind != "trace" and identity.is_span and bundle.identity.is_span
-    return not identity.is_within(_SPAN_SLACK_NS if is_exact else _GLANCE_SLACK_NS, bundle.identity)
+    return not identity.is_within(_SPAN_SLACK_NS if is_exact else _SNIFF_SLACK_NS, bundle.identity)
 
 
 def _split_loose(home: Path, members: list[Found]) -> list[Bundle]:
@@ -154,14 +153,14 @@ def _split_loose(home: Path, members: list[Found]) -> list[Bundle]:
 def _is_exported_again(namesake: Found, bundles: list[Bundle]) -> bool:
     """A table without times may be another capture's, unless there is only one operator list."""
     has_times = namesake.identity.start_ns is not None
-    return has_times or (len(bundles) == 1 and bundles[0].offers("operators"))
+    return has_times or (len(bundles) == 1 and bundles[0].provides("operators"))
 
 
 def _fits_loosely(found: Found, bundle: Bundle) -> bool:
     if found.identity.has_other_ids(bundle.identity):
         return False
-    if "operators" not in found.source.offers:
-        return found.identity.is_within(_GLANCE_SLACK_NS, bundle.identity)
+    if "operators" not in found.source.provides:
+        return found.identity.is_within(_SNIFF_SLACK_NS, bundle.identity)
     is_near = found.identity.is_within(_LOOSE_SLACK_NS, bundle.identity)
     return is_near and not found.identity.has_other_devices(bundle.identity)
 

@@ -56,7 +56,7 @@ class _Job:
             return gap_ns is not None or member.parent == first.parent
         # Without telling ids, ranks run at the same time, each on a device of its own.
         if gap_ns is None:
-            is_together = member.home == first.home and member.bundle.offers("operators")
+            is_together = member.home == first.home and member.bundle.provides("operators")
             return is_together and member.identity.has_other_devices(first.identity)
         if gap_ns > _SAME_HOST_SLACK_NS:
             return False

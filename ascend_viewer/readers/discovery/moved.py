@@ -66,5 +66,5 @@ def _is_same_capture(guest: Bundle, host: Bundle, neighbour_count: int) -> bool:
     if gap_ns is not None:
         return gap_ns <= SECOND_NS
     is_nested = guest.home.is_relative_to(host.home) or host.home.is_relative_to(guest.home)
-    has_one_list = not (guest.offers("operators") and host.offers("operators"))
+    has_one_list = not (guest.provides("operators") and host.provides("operators"))
     return neighbour_count == 2 and (host.has_raw or (is_nested and has_one_list))

@@ -10,7 +10,7 @@ from ascend_viewer.readers.discovery.bundles import Bundle
 from ascend_viewer.readers.discovery.identity import Identity
 
 _NO_FACTS = Facts()
-_SAMPLED_KINDS = ("op_summary", "kernel_details", "trace", "trace-operators")
+_SAMPLED_KINDS = ("op_summary", "kernel_details", "trace")
 """Discovery sees only a few of their rows."""
 
 
@@ -49,12 +49,12 @@ def with_devices_left_open(process: Process) -> Process:
 
 
 def _operator_quality(source: Source) -> int:
-    return source.offers.get("operators", -1)
+    return source.provides.get("operators", -1)
 
 
 def _facts_of(sources: list[Source]) -> Facts:
     """Descriptions and whole captures state what a table's first and last rows only suggest."""
-    ordered = sorted(sources, key=lambda s: (bool(s.offers), s.path in s.files))
+    ordered = sorted(sources, key=lambda s: (bool(s.provides), s.path in s.files))
     facts = reduce(Facts.filled_from, (s.facts for s in ordered if s.facts != _NO_FACTS), _NO_FACTS)
     # The capture's own clock readings bound its operators; the framework's are only near them.
     for source in sources:
@@ -66,10 +66,10 @@ def _facts_of(sources: list[Source]) -> Facts:
 
 def _devices_of(sources: list[Source], facts: Facts) -> frozenset[int]:
     """Kernel rows are trusted first; without their word, the majority. Empty if unknown."""
-    if sources[0].devices is None and "operators" in sources[0].offers:
+    if sources[0].devices is None and "operators" in sources[0].provides:
         return frozenset()
     named = [(source, devices) for source in sources if (devices := Identity.of(source).devices)]
-    if kinds := [source.kind for source, _devices in named if "operators" in source.offers]:
+    if kinds := [source.kind for source, _devices in named if "operators" in source.provides]:
         trusted = (kinds[0], "raw")
         return frozenset().union(*(devices for source, devices in named if source.kind in trusted))
     votes = Counter(devices for _source, devices in named)

@@ -74,7 +74,7 @@ class Search:
 
     @property
     def has_data(self) -> bool:
-        return bool(self.graphs) or any(found.source.offers for found in self.found)
+        return bool(self.graphs) or any(found.source.provides for found in self.found)
 
     def causes(self) -> list[Notice]:
         """Why nothing was found, the most telling first."""
@@ -186,7 +186,7 @@ class Search:
 
     def _add_nearby_metadata(self) -> None:
         """A rank's small descriptions may lie above or beside what was dropped."""
-        described = self.walk.listed | {f.folder for f in self.found if not f.source.offers}
+        described = self.walk.listed | {f.folder for f in self.found if not f.source.provides}
         for found in list(self.found):
             outer = outer_folder(found.folder)
             nearby = [] if found.is_folder else [(found.folder, outer)]

@@ -1,1 +1,26 @@
-"""What the readers' rows mean, decided once for every format."""
+"""What the readers' rows mean, decided once for every format.
+
+A reader states what its files say. Everything after this stage may rely on the meanings that
+`model.schema` describes, whichever file a row came from.
+"""
+
+from ascend_viewer.model.schema import in_time_order
+from ascend_viewer.model.sources import Reading, Source
+from ascend_viewer.readers.normalise.groups import with_group_keys
+from ascend_viewer.readers.normalise.operators import with_reported_roles, with_settled_operators
+from ascend_viewer.readers.normalise.steps import with_step_marks
+from ascend_viewer.readers.normalise.transfers import settled_transfers
+
+
+def normalise(reading: Reading, source: Source) -> Reading:
+    tables = with_step_marks(reading.tables)
+    tables = {name: in_time_order(name, frame) for name, frame in tables.items()}
+    for name, settle in (
+        ("transfers", settled_transfers),
+        ("collective_times", with_group_keys),
+        ("reported_operators", with_reported_roles),
+    ):
+        if tables.get(name):
+            tables[name] = settle(tables[name])
+    reading = Reading(tables, reading.facts, list(reading.notices))
+    return with_settled_operators(reading, source.path) if tables.get("operators") else reading

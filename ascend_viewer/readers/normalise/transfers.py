@@ -1,27 +1,80 @@
-"""The tasks inside collectives, in the terms in which a raw capture gives them."""
+"""The tasks inside collectives: their links, whether they move data, and for how long."""
 
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
+from ascend_viewer.columns.grouping import changes, group_rows
+from ascend_viewer.columns.sorting import stable_order
+from ascend_viewer.model.schema import conform
 from ascend_viewer.readers.conventions import ids, texts, whole_numbers
+from ascend_viewer.readers.normalise.groups import with_group_keys
 
 _LINKS = {"ON_CHIP": "LOCAL", "HCCS_SW": "HCCS", "ROCE": "RDMA", "STANDARD_ROCE": "RDMA"}
+_HANDSHAKE_TASKS = (1, 3)
+"""How many tasks follow an RDMA payload: in a send or receive, and in any other collective."""
 
 
-def transfers_from(stated: Frame, bytes_per_ns: np.ndarray) -> Frame:
-    """`stated` has the columns of `transfers` as the export words them, but for the two times."""
-    names, size = stated["name"], stated["bytes"]
-    link = texts(stated["link"]).map(lambda name: _LINKS.get(name, name))
-    source, target = ids(stated["source_rank"]), ids(stated["target_rank"])
-    moves_data = (size > 0) & ~names.contains("notify")
-    # An RDMA send only posts the data, so its time in transit follows from the stated bandwidth.
-    rdma_ns = whole_numbers(size / np.where(bytes_per_ns > 0, bytes_per_ns, np.nan), 1)
-    transit_ns = np.where(stated["transport"].isin("RDMA"), rdma_ns, stated["duration_ns"])
-    return stated.assign(
+def settled_transfers(stated: Frame) -> Frame:
+    """Besides the columns of `transfers`, a reader may state two that time RDMA payloads.
+
+    `rdma_type` is the collector's word for a task. `gb_per_s` is the bandwidth that the vendor's
+    exporter worked out from the same handshakes.
+    """
+    transfers = with_group_keys(conform("transfers", stated), "collective")
+    link = texts(transfers["link"]).map(lambda name: _LINKS.get(name, name))
+    source, target = (ids(transfers[end]) for end in ("source_rank", "target_rank"))
+    transfers = transfers.assign(
         link=link,
-        transport=texts(stated["transport"]),
+        transport=texts(transfers["transport"]),
         source_rank=source,
         target_rank=np.where(link.isin("LOCAL") & ~known(target), source, target),
-        transit_ns=np.where(moves_data, transit_ns, np.where(known(size), 0, UNKNOWN)),
-        wait_ns=stated["duration_ns"] * names.contains("wait"),
     )
+    is_rdma = transfers["transport"].isin("RDMA")
+    moves_data = (transfers["bytes"] > 0) & ~transfers["name"].contains("notify")
+    if "rdma_type" in transfers:
+        moves_data &= ~(is_rdma & transfers["rdma_type"].isin("RDMA_SEND_NOTIFY"))
+    transfers = transfers.assign(moves_data=moves_data)
+    if "transit_ns" not in stated:
+        transfers = transfers.assign(
+            transit_ns=_transit_ns(transfers, is_rdma),
+            wait_ns=transfers["duration_ns"] * transfers["name"].contains("wait"),
+        )
+    return transfers.without("rdma_type", "gb_per_s")
+
+
+def _transit_ns(transfers: Frame, is_rdma: np.ndarray) -> np.ndarray:
+    """A copy lasts as long as its task, but an RDMA task only posts the send."""
+    size, moves_data = transfers["bytes"], transfers["moves_data"]
+    transit_ns = transfers["duration_ns"].copy()
+    if "rdma_type" in transfers:
+        _time_rdma_payloads(transit_ns, transfers, transfers["rdma_type"].isin("RDMA_SEND_PAYLOAD"))
+    elif is_rdma.any():
+        speed = transfers["gb_per_s"] if "gb_per_s" in transfers else np.zeros(len(transfers))
+        transit_ns[is_rdma] = whole_numbers(size / np.where(speed > 0, speed, np.nan), 1)[is_rdma]
+    return np.where(moves_data, transit_ns, np.where(known(size), 0, UNKNOWN))
+
+
+def _time_rdma_payloads(transit_ns: np.ndarray, transfers: Frame, is_payload: np.ndarray) -> None:
+    """An RDMA send only posts the data: it has arrived once the handshake after it has ended.
+
+    Consecutive payloads of one plane share that time in proportion to their bytes. Where the
+    handshake is not all there, each keeps its own duration.
+    """
+    if not is_payload.any():
+        return
+    lanes = group_rows(transfers["collective"], transfers["plane"]).ids
+    order = stable_order(lanes)
+    positions = np.flatnonzero(is_payload[order])
+    rows = order[positions]
+    starts_burst = changes(lanes[rows], positions - np.arange(len(positions)))
+    burst, firsts = np.cumsum(starts_burst) - 1, positions[starts_burst]
+    names = transfers["collective"][order[firsts]]
+    handshake = np.where(names.contains("send") | names.contains("receive"), *_HANDSHAKE_TASKS)
+    lane_ends = np.cumsum(np.bincount(lanes))[lanes[order[firsts]]] - 1
+    closings = firsts + np.bincount(burst) + handshake
+    lasts, is_closed = order[np.minimum(closings, lane_ends)], (closings <= lane_ends)[burst]
+    start_ns = transfers["start_ns"]
+    burst_ns = start_ns[lasts] + transfers["duration_ns"][lasts] - start_ns[order[firsts]]
+    sizes = np.maximum(transfers["bytes"][rows], 1)
+    shares_ns = np.rint(burst_ns[burst] * (sizes / np.bincount(burst, sizes)[burst]))
+    transit_ns[rows[is_closed]] = shares_ns[is_closed]

@@ -1,4 +1,4 @@
-"""The four readings of a capture. They are apart so that a command reads only what it needs."""
+"""Reading a capture in four independent parts, so that a command reads only what it needs."""
 
 import threading
 
@@ -9,7 +9,8 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
-from ascend_viewer.model.sources import Reading, Source
+from ascend_viewer.model.schema import RECORDS_PREFIX, TENSOR_COLUMNS
+from ascend_viewer.model.sources import Reading, Source, Wanted
 from ascend_viewer.readers.raw.capture import Capture, Part
 from ascend_viewer.readers.raw.counters.tally import COUNTER_KINDS
 from ascend_viewer.readers.raw.device.records import Device
@@ -18,23 +19,49 @@ from ascend_viewer.readers.raw.tables import curves, memory, missing
 from ascend_viewer.readers.raw.tables.calls import read_call_table
 from ascend_viewer.readers.raw.tables.fusions import read_fusions
 from ascend_viewer.readers.raw.tables.inventory import file_notices, inventory_of, reading_notices
-from ascend_viewer.readers.raw.tables.joined import KERNEL_TIMES, Purpose, join_capture
+from ascend_viewer.readers.raw.tables.joined import join_capture
 from ascend_viewer.readers.raw.tables.records import read_record_tables
 from ascend_viewer.readers.raw.tables.user_ranges import device_ranges, read_user_ranges
-from ascend_viewer.readers.reader import LFS_POINTER, head_of
+from ascend_viewer.readers.reader import LFS_POINTER, columns_if_large, head_of
 
 _LARGEST_REUSED_BYTES = 31 * 2**20
 _READING_SHARE = 0.9
 """Of the progress bar; the rest is for what happens after the last slice is read."""
 
 
-def read_operators(source: Source, progress: Progress) -> list[Reading]:
-    """Everything that needs the join of host and device, and the notices on its health."""
+_JOINED_TABLES = frozenset(
+    {"operators", "tasks", "flows", "transfers", "steps", "fusions", "inventory", "health"}
+)
+_SAMPLED_TABLES = frozenset({"samples", "allocations", "events"})
+TABLES = (*sorted(_JOINED_TABLES), "calls", *sorted(_SAMPLED_TABLES), RECORDS_PREFIX)
+
+
+def widen(source: Source, wanted: Wanted) -> Wanted:
+    if wanted.tables == {"operators"} and (columns := columns_if_large(source, wanted)):
+        return Wanted(wanted.tables, columns)
+    together = (part for part in (_JOINED_TABLES, _SAMPLED_TABLES) if part & wanted.tables)
+    return Wanted(next(together, wanted.tables))
+
+
+def read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
+    """`wanted` lies within one part."""
     capture = _open(source, progress)
-    purpose = Purpose.TIMES if source.is_brief else Purpose.VIEWING
-    host, joined = join_capture(
-        capture, Purpose.EXPORT if KERNEL_TIMES in source.offers else purpose
-    )
+    if wanted.tables & _SAMPLED_TABLES:
+        return _read_samples(capture)
+    if "calls" in wanted.tables:
+        return _read_calls(capture)
+    if RECORDS_PREFIX in wanted.tables:
+        return [Reading(read_record_tables(capture), notices=list(reading_notices(capture.host)))]
+    return _read_joined(capture, wanted)
+
+
+def _read_joined(capture: Capture, wanted: Wanted) -> list[Reading]:
+    """Everything that needs the join of host and device, and the notices on its health."""
+    if (columns := wanted.operator_columns) is not None:
+        unread = () if columns.intersection(TENSOR_COLUMNS) else ("tensor_info",)
+        for part in capture.parts:
+            part.slices.ignored_kinds = (*unread, *COUNTER_KINDS)
+    host, joined = join_capture(capture, wanted)
     _ensure_has_records(capture)
     fusions = read_fusions(capture, host)
     shared = [*missing.capture_notices(capture, host), *_part_notices(capture.host)]
@@ -56,8 +83,7 @@ def read_operators(source: Source, progress: Progress) -> list[Reading]:
     ]
 
 
-def read_calls(source: Source, progress: Progress) -> list[Reading]:
-    capture = _open(source, progress)
+def _read_calls(capture: Capture) -> list[Reading]:
     calls, user_ranges = read_call_table(capture), read_user_ranges(capture)
     if len(user_ranges):
         columns = (name for name in user_ranges if name not in ("id", "is_mstx"))
@@ -65,9 +91,8 @@ def read_calls(source: Source, progress: Progress) -> list[Reading]:
     return [Reading({"calls": calls}, notices=list(reading_notices(capture.host)))]
 
 
-def read_samples(source: Source, progress: Progress) -> list[Reading]:
+def _read_samples(capture: Capture) -> list[Reading]:
     """Memory, curves and the device's side of user ranges."""
-    capture = _open(source, progress)
     records, user_ranges = memory.read_memory_records(capture), read_user_ranges(capture)
     readings = []
     for part in capture.devices or [capture.host]:
@@ -82,11 +107,6 @@ def read_samples(source: Source, progress: Progress) -> list[Reading]:
         notices = dict.fromkeys([*reading_notices(capture.host), *reading_notices(part)])
         readings.append(Reading(tables, capture.facts_of(part), list(notices)))
     return readings
-
-
-def read_records(source: Source, progress: Progress) -> list[Reading]:
-    capture = _open(source, progress)
-    return [Reading(read_record_tables(capture), notices=list(reading_notices(capture.host)))]
 
 
 def _open(source: Source, progress: Progress) -> Capture:
@@ -107,7 +127,6 @@ def _open(source: Source, progress: Progress) -> Capture:
 
     for part in capture.parts:
         part.slices.on_read = on_read
-        part.slices.ignored_kinds = ("tensor_info", *COUNTER_KINDS) if source.is_brief else ()
     return capture
 
 

@@ -18,9 +18,9 @@ from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
-from ascend_viewer.model.sources import Reading, Source
+from ascend_viewer.model.sources import Reading, Source, Wanted
 from ascend_viewer.readers.csv.sheets.numbers import rounded
-from ascend_viewer.readers.csv.table_format import EXPORT_QUALITY
+from ascend_viewer.readers.priorities import ranked
 from ascend_viewer.readers.reader import Folder, Reader, json_text
 from ascend_viewer.readers.sidecars.metadata import groups_file_near, parallel_facts
 
@@ -35,8 +35,6 @@ _LINK = re.compile(r"(\d{1,9})-(\d{1,9})")
 _TOTALS_ENTRY = "Total Op Info"
 _MILLION = 10**6
 """These files count in ms, and in decimal MB."""
-_TOTALS_QUALITY = 55
-"""Below every source of single transfers, from which the same totals follow."""
 
 
 class _Traffic(msgspec.Struct, gc=False):
@@ -66,13 +64,14 @@ class _Entry(NamedTuple):
 
 def _recognise_times(folder: Folder) -> Iterator[Source]:
     for file in _files_with(folder, "Communication Time Info"):
-        yield Source("communication", file, (file,), {"collective_times": EXPORT_QUALITY})
+        yield Source("communication", file, (file,), ranked("communication", ["collective_times"]))
 
 
 def _recognise_matrix(folder: Folder) -> Iterator[Source]:
     for file in _files_with(folder, "Transit Size(MB)"):
         files = (file, *filter(None, [groups_file_near(file)]))
-        yield Source("communication_matrix", file, files, {"transfers": _TOTALS_QUALITY})
+        provides = ranked("communication_matrix", ["transfers"])
+        yield Source("communication_matrix", file, files, provides)
 
 
 def _files_with(folder: Folder, key: str) -> Iterator[Path]:
@@ -127,7 +126,7 @@ def _whole_entries(text: str, content_type: Any) -> Iterator[tuple[str, str, Any
             yield step, start["key"], msgspec.convert(content, content_type, strict=False)
 
 
-def _read_times(source: Source, progress: Progress) -> list[Reading]:
+def _read_times(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     entries, notices = _entries(source.path, _Collective)
     times = [entry.content.times for entry in entries]
     columns = {
@@ -143,7 +142,7 @@ def _read_times(source: Source, progress: Progress) -> list[Reading]:
     return [Reading({"collective_times": _labels(entries).assign(**columns)}, notices=notices)]
 
 
-def _read_matrix(source: Source, progress: Progress) -> list[Reading]:
+def _read_matrix(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     groups = (parallel_facts(source.files[1]).groups or {}) if len(source.files) > 1 else {}
     entries, ends, unmapped = [], [], set()
     listed, notices = _entries(source.path, dict[str, _Traffic])

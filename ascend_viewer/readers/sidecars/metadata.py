@@ -10,7 +10,8 @@ from typing import Any
 
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.progress import Progress
-from ascend_viewer.model.sources import Facts, Reading, Source
+from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
+from ascend_viewer.readers.normalise.groups import group_hash, group_key
 from ascend_viewer.readers.raw.format.metadata import Metadata
 from ascend_viewer.readers.raw.format.platforms import CHIPS
 from ascend_viewer.readers.reader import Folder, Reader, head_of, json_text
@@ -69,24 +70,15 @@ def _parallel_facts(document: dict[str, Any]) -> Facts:
         if isinstance(ranks, list) and all(type(rank) is int and rank >= 0 for rank in ranks):
             groups[group_hash(name)] = ranks
             roles[group_hash(name)] = str(_at(group, "group_name") or name)
-    endings = Counter(key[-3:] for key in groups)
-    for key in [key for key in groups if endings[key[-3:]] == 1]:
-        groups[key[-3:]], roles[key[-3:]] = groups[key], roles[key]
+    endings = Counter(group_key(key) for key in groups)
+    for key in [key for key in groups if endings[group_key(key)] == 1]:
+        groups[group_key(key)], roles[group_key(key)] = groups[key], roles[key]
     return Facts(
         rank=_count(_at(document, "distributed_args", "rank")),
         world_size=_count(_at(document, "distributed_args", "world_size")),
         groups=groups or None,
         group_roles=roles or None,
     )
-
-
-def group_hash(name: str) -> str:
-    """The number under which the profiler records a group: two 32-bit polynomial hashes."""
-    high = low = 0
-    for character in name:
-        high = (high * 29 + ord(character)) % 2**32
-        low = (low * 131 + ord(character)) % 2**32
-    return str(high << 32 | low)
 
 
 def _recognise(folder: Folder) -> Iterator[Source]:
@@ -174,7 +166,7 @@ def _count(value: Any) -> int | None:
     return int(value) if re.fullmatch(r"[0-8]?[0-9]{1,18}", str(value)) else None
 
 
-def _read(source: Source, progress: Progress) -> list[Reading]:
+def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     return [Reading(facts=source.facts)]
 
 

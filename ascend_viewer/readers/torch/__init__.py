@@ -9,31 +9,32 @@ from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.progress import Progress
-from ascend_viewer.model.sources import Reading, Source
+from ascend_viewer.model.sources import Reading, Source, Wanted
+from ascend_viewer.readers.priorities import ranked
 from ascend_viewer.readers.reader import Folder, Reader
 from ascend_viewer.readers.torch import calls, layouts, memory
 from ascend_viewer.readers.torch.folder import Files, Surroundings
 
 _KIND = "framework"
-_OFFERS = {
-    layouts.OPERATOR_FILE: {"framework_calls": 60, "steps": 65},
-    layouts.QUEUE_FILE: {"framework_calls": 60},
-    layouts.PYTHON_FILE: {"framework_calls": 60},
-    layouts.GC_FILE: {"framework_calls": 60},
-    layouts.MEMORY_FILE: {"allocations": 65, "samples": 65},
+_TABLES_OF_FILES = {
+    layouts.OPERATOR_FILE: ("framework_calls", "steps"),
+    layouts.QUEUE_FILE: ("framework_calls",),
+    layouts.PYTHON_FILE: ("framework_calls",),
+    layouts.GC_FILE: ("framework_calls",),
+    layouts.MEMORY_FILE: ("allocations", "samples"),
 }
 _UNREAD_FILES = ("torch.python_func_call", "torch.python_module_call")
 
 
 def _recognise(folder: Folder) -> Iterator[Source]:
     own = [file for file in folder.files if file.name.startswith("torch.")]
-    offers = {table: q for file in own for table, q in _OFFERS.get(file.name, {}).items()}
-    if offers:
+    tables = [table for file in own for table in _TABLES_OF_FILES.get(file.name, ())]
+    if provides := ranked(_KIND, tables):
         around = Surroundings(folder.path)
-        yield Source(_KIND, folder.path, (*own, *around.files), offers, facts=around.facts)
+        yield Source(_KIND, folder.path, (*own, *around.files), provides, facts=around.facts)
 
 
-def _read(source: Source, progress: Progress) -> list[Reading]:
+def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     files = Files(source.path, Surroundings(source.path).clock())
     operators = calls.operators(files)
     progress(0.3)
@@ -48,7 +49,7 @@ def _read(source: Source, progress: Progress) -> list[Reading]:
         raise ProfileError(_("It holds no whole torch_npu record."))
     for file in source.files:
         files.note("framework-old-python", file.name, file.name in _UNREAD_FILES)
-    shared = {"framework_calls": every_call, "steps": calls.steps(operators)}
+    shared = {"framework_calls": every_call}
 
     def reading(device: int | None, own: Frame) -> Reading:
         held = {

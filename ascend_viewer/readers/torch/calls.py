@@ -1,18 +1,18 @@
 """Operators, queue items, Python frames and garbage collections, as rows of `framework_calls`."""
 
-import re
 from collections import Counter
 
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame, Values, take_or_unknown
-from ascend_viewer.columns.sorting import find, group_rows, stable_order
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.joins import find
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.torch import layouts
 from ascend_viewer.readers.torch.folder import Files
 from ascend_viewer.readers.torch.pairing import closers
 
-_STEP = re.compile(r"ProfilerStep#([0-9]{1,9})")
 _MODULE_MARK = "######"
 
 
@@ -38,15 +38,6 @@ def operators(files: Files) -> Frame:
         input_types=types,
         input_shapes=shapes,
         stack=stack.map(lambda frames: frames.replace(";", "\n")),
-    )
-
-
-def steps(operators: Frame) -> Frame:
-    marks = operators.take(operators["name"].where(_STEP.fullmatch))
-    names = marks["name"].compact()
-    numbers = np.array([int(name.partition("#")[2]) for name in names.labels], np.int32)
-    return marks.select("start_ns", "duration_ns").assign(
-        step=names.spread(numbers, 0), on_host=np.ones(len(marks), bool)
     )
 
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from ascend_viewer.columns.frame import Frame, known, take_or_unknown
 from ascend_viewer.columns.intervals import Nesting
-from ascend_viewer.columns.sorting import find, stable_order
+from ascend_viewer.columns.joins import find
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.torch import layouts
 from ascend_viewer.readers.torch.folder import Files

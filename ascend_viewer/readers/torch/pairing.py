@@ -3,7 +3,8 @@
 import numpy as np
 
 from ascend_viewer.columns.frame import Values
-from ascend_viewer.columns.sorting import group_rows, stable_order
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.sorting import stable_order
 
 
 def closers(opens: np.ndarray, *keys: Values) -> np.ndarray:

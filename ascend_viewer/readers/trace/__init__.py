@@ -3,9 +3,6 @@
 from ascend_viewer.i18n import N_
 from ascend_viewer.readers.reader import Reader
 from ascend_viewer.readers.trace.files import find_traces
-from ascend_viewer.readers.trace.reading import read_trace, skim_trace
+from ascend_viewer.readers.trace.reading import read_trace, widen
 
-READERS = (
-    Reader("trace", N_("Trace JSON"), find_traces, read_trace),
-    Reader("trace-operators", N_("Trace JSON"), lambda folder: (), skim_trace),
-)
+READERS = (Reader("trace", N_("Trace JSON"), find_traces, read_trace, widen),)

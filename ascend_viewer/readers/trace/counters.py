@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
 
 _MEMORY_SERIES = {"APP/Memory": "APP reserved", "Device/Memory": "Device reserved"}

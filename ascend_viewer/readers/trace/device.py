@@ -7,8 +7,8 @@ import numpy as np
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
-from ascend_viewer.readers.conventions import collectives_of, ids, last_numbers, texts
-from ascend_viewer.readers.normalise.transfers import transfers_from
+from ascend_viewer.model.schema import COMMUNICATION_CORE
+from ascend_viewer.readers.conventions import ids, last_numbers, texts
 from ascend_viewer.readers.trace.arguments import decode_columns
 from ascend_viewer.readers.trace.trace import Trace
 
@@ -31,14 +31,6 @@ _CONTROL_KIND = re.compile(
     re.IGNORECASE,
 )
 _CONTROL_NAME = re.compile(r"[A-Z0-9]+(_[A-Z0-9]+)+|S?R?DMA|Notify[ _](Wait|Record)|Write Value")
-_CORES = {
-    "KERNEL_AICORE": "AI_CORE",
-    "KERNEL_AIVEC": "AI_VECTOR_CORE",
-    "KERNEL_AICPU": "AI_CPU",
-    "KERNEL_MIX_AIC": "MIX_AIC",
-    "KERNEL_MIX_AIV": "MIX_AIV",
-    "Other": None,
-}
 
 
 def tasks_of(trace: Trace, slices: Frame) -> Frame:
@@ -68,7 +60,7 @@ def kernels_among(tasks: Frame) -> Frame:
         is_vague & ~names.where(_CONTROL_NAME.fullmatch)
     )
     columns = ("start_ns", "duration_ns", "name", "stream", "task", "context", "model")
-    kernels = tasks.select(*columns).assign(core=kinds.map(lambda kind: _CORES.get(kind, kind)))
+    kernels = tasks.select(*columns).assign(core=kinds)
     is_kernel &= names.known & ~tasks["unattributed"]
     return kernels.take(is_kernel).assign(**_descriptions(tasks["arguments"][is_kernel]))
 
@@ -90,7 +82,8 @@ def communication_of(trace: Trace, slices: Frame) -> tuple[Frame, Frame]:
     spans = slices.select("start_ns", "duration_ns", "name")
     spans = spans.assign(thread=trace.thread_ids[slices["track"]])
     collectives = spans.assign(group=threads.map(_group), model=ids(stated["model id"]))
-    collectives = collectives_of(collectives.take(~is_transfer))
+    collectives = collectives.take(~is_transfer)
+    collectives = collectives.assign(core=Text.repeat(COMMUNICATION_CORE, len(collectives)))
     transfers = spans.assign(
         plane=planes,
         stream=ids(stated["stream id"]),
@@ -99,14 +92,14 @@ def communication_of(trace: Trace, slices: Frame) -> tuple[Frame, Frame]:
         link=stated["link type"],
         transport=stated["transport type"],
         bytes=stated["size(Byte)"],
+        gb_per_s=stated["bandwidth(GB/s)"],
     ).take(is_transfer)
-    transfers = transfers_from(transfers, stated["bandwidth(GB/s)"][is_transfer])
     owners = _owners(collectives, transfers)
     transfers = transfers.assign(
         collective=take_or_unknown(collectives["name"], owners),
         group=take_or_unknown(collectives["group"], owners),
     )
-    return _without_thread(collectives), _without_thread(transfers)
+    return collectives.without("thread"), transfers.without("thread")
 
 
 def iterations_of(trace: Trace, slices: Frame) -> Frame:
@@ -141,7 +134,3 @@ def _owners(collectives: Frame, transfers: Frame) -> np.ndarray:
         first_to_end_later = np.searchsorted(end_ns[order], middle_ns)
         owners[members] = rows[order][np.minimum(first_to_end_later, len(rows) - 1)]
     return owners
-
-
-def _without_thread(frame: Frame) -> Frame:
-    return frame.select(*(name for name in frame if name != "thread"))

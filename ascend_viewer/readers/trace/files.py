@@ -7,22 +7,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascend_viewer.model.sources import Source
-from ascend_viewer.readers.first_pass import first_pass_of
+from ascend_viewer.readers.priorities import ranked
 from ascend_viewer.readers.reader import Folder, json_text
-from ascend_viewer.readers.trace.sniffing import glance_at
+from ascend_viewer.readers.trace.sniffing import sniff
 from ascend_viewer.readers.trace.stream import lists_events
 
-OFFERS = {
-    **dict.fromkeys(
-        ("tasks", "calls", "framework_calls", "events", "flows", "steps", "transfers"), 80
+_PROVIDES = ranked(
+    "trace",
+    (
+        *("operators", "tasks", "calls", "framework_calls", "events"),
+        *("flows", "steps", "transfers", "samples"),
     ),
-    "samples": 75,
-    "operators": 30,
-}
-
-SKIMMED_FROM_BYTES = 800 * 10**6
-"""So large a trace also offers its operators alone, which a quick first pass can find."""
-
+)
 _WHOLE = "msprof"
 _EXTRACTS = (
     "task_time|hccl|step_trace|msprof_tx|ai_stack_time|acl|ge|ge_op_execute|runtime_api"
@@ -61,11 +57,8 @@ class _Name(NamedTuple):
 def find_traces(folder: Folder) -> Iterator[Source]:
     for files in _families([file for file in folder.files if _is_trace(file, folder.head(file))]):
         main = files_to_read(files)
-        facts, devices = glance_at(main, _Name.of(main[0]).device)
-        yield (source := Source("trace", main[0], tuple(files), OFFERS, devices, facts))
-        # Only the exports that pack the process into their ids have what a skim looks for.
-        if facts.process is not None and _size_bytes(main) >= SKIMMED_FROM_BYTES:
-            yield first_pass_of(source, "trace-operators")
+        facts, devices = sniff(main, _Name.of(main[0]).device)
+        yield Source("trace", main[0], tuple(files), _PROVIDES, devices, facts)
 
 
 def files_to_read(files: Sequence[Path]) -> list[Path]:
@@ -73,10 +66,6 @@ def files_to_read(files: Sequence[Path]) -> list[Path]:
     names = {file: _Name.of(file) for file in files}
     ordered = sorted(files, key=lambda file: _place(names[file]))
     return [file for file in ordered if names[file].kind == _WHOLE] or _without_repeats(ordered)
-
-
-def _size_bytes(files: Sequence[Path]) -> int:
-    return sum(file.stat().st_size for file in files if file.is_file())
 
 
 def _place(name: _Name) -> tuple[object, ...]:

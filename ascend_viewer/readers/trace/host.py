@@ -2,10 +2,8 @@
 
 import re
 
-import numpy as np
-
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.readers.conventions import call_level, last_numbers, tensor_list, texts
+from ascend_viewer.readers.conventions import call_level, tensor_list, texts
 from ascend_viewer.readers.trace.arguments import decode_columns
 from ascend_viewer.readers.trace.trace import Trace
 
@@ -44,14 +42,6 @@ def framework_calls_of(trace: Trace, slices: Frame) -> Frame:
         input_shapes=stated["Input Dims"].map(tensor_list),
         input_types=stated["Input type"].map(tensor_list),
         stack=stated["Call stack"].map(_stack),
-    )
-
-
-def step_marks_in(slices: Frame) -> Frame:
-    is_mark = slices["name"].where(lambda name: name.startswith("ProfilerStep#"))
-    marks = slices.take(np.flatnonzero(is_mark))
-    return marks.select("start_ns", "duration_ns").assign(
-        step=last_numbers(marks["name"]), on_host=np.ones(len(marks), bool)
     )
 
 

@@ -9,14 +9,14 @@ import numpy as np
 import pyarrow as pa
 
 from ascend_viewer.columns.frame import Frame, known
-from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import NO_TEXT, Text
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.schema import conform
-from ascend_viewer.model.sources import Facts, Reading, Source
-from ascend_viewer.readers.conventions import operators_of
+from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
 from ascend_viewer.readers.normalise.strays import earliest_sound_ns
+from ascend_viewer.readers.reader import everything, size_bytes
 from ascend_viewer.readers.trace import device, host, pairs
 from ascend_viewer.readers.trace.collect import COUNTER, HALF, SLICE, Collector
 from ascend_viewer.readers.trace.counters import samples_of
@@ -25,6 +25,7 @@ from ascend_viewer.readers.trace.skim import SkimmingStream
 from ascend_viewer.readers.trace.stream import EventStream
 from ascend_viewer.readers.trace.trace import Role, Trace, TraceProcess
 
+SKIMMED_FROM_BYTES = 800 * 10**6
 _STREAMING_SHARE = 0.8
 _STEP_TRACE_CATEGORIES = ("Iteration Time", "FP_BP Time", "Iteration Refresh", "Reduce", "GetNext")
 
@@ -36,18 +37,25 @@ class Piece(NamedTuple):
     rows: Frame
 
 
-def read_trace(source: Source, progress: Progress) -> list[Reading]:
+def widen(source: Source, wanted: Wanted) -> Wanted:
+    """A very large trace gives its operators first, which a quick pass can find."""
+    # Only the exports that pack the process into their ids have what that pass looks for.
+    can_skim = wanted.tables == {"operators"} and source.facts.process is not None
+    if can_skim and size_bytes(files_to_read(source.files)) >= SKIMMED_FROM_BYTES:
+        return Wanted(wanted.tables)
+    return everything(source)
+
+
+def read_trace(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
+    if wanted.tables == {"operators"}:
+        pieces, notices = _read(source, SkimmingStream, progress)
+        # Of what a skim notices, only that the operators may be incomplete is sure.
+        notices = [notice for notice in notices if notice.code == "trace-cut-short"]
+        return _readings([piece for piece in pieces if piece.table == "operators"], notices)
     pieces, notices = _read(source, EventStream, progress)
     if not pieces:
         notices.append(Notice.of("trace-empty", file=source.path))
     return _readings(pieces, notices)
-
-
-def skim_trace(source: Source, progress: Progress) -> list[Reading]:
-    """Only the operators. Of the notices, only one that they may be incomplete is sure."""
-    pieces, notices = _read(source, SkimmingStream, progress)
-    operators = [piece for piece in pieces if piece.table == "operators"]
-    return _readings(operators, [notice for notice in notices if notice.code == "trace-cut-short"])
 
 
 def _read(
@@ -139,7 +147,6 @@ def _slice_tables(
         yield "calls", host.calls_of(trace, own)
     else:
         yield "framework_calls", host.framework_calls_of(trace, own)
-        yield "steps", host.step_marks_in(slices)
 
 
 def _events(trace: Trace, process: TraceProcess, slices: Frame) -> Frame:
@@ -153,8 +160,6 @@ def _tables(pieces: list[Piece]) -> dict[str, Frame]:
     for _device, table, rows in pieces:
         parts[table].append(rows)
     tables = {table: _stacked(frames) for table, frames in parts.items()}
-    if "operators" in tables:
-        tables["operators"] = operators_of(conform("operators", tables["operators"]))
     if "steps" in tables:
         steps = conform("steps", tables["steps"])
         tables["steps"] = steps.take(

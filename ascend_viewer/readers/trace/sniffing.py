@@ -23,7 +23,7 @@ _TIME_US = re.compile(rb'"ts"\s*:\s*"?(\d{1,16})[.",\s}]')
 _LATEST_US = 4 * 10**15
 
 
-def glance_at(files: Sequence[Path], device: int | None) -> tuple[Facts, tuple[int | None, ...]]:
+def sniff(files: Sequence[Path], device: int | None) -> tuple[Facts, tuple[int | None, ...]]:
     """The facts, and the devices for `Source`. The capture's bounds are those of the samples.
 
     `device` is the one in the files' names. A single device found in their text is stated only as

@@ -57,7 +57,7 @@ def inventory_table(scope: Scope) -> Table:
 def health_table(scope: Scope) -> Table:
     checks = scope.rank.table("health")
     if len(checks) == 0:
-        is_raw = scope.rank.offers("health")
+        is_raw = scope.rank.provides("health")
         why = _("The capture holds no device data to check.") if is_raw else _(_ONLY_RAW)
         return Table(tuple(_HEALTH.values()), _no_checks(), why_empty=why)
     gaps = zip(checks["check"].tolist(), checks["count"], strict=True)

@@ -14,7 +14,8 @@ from ascend_viewer.analysis.operators.compare import (
 from ascend_viewer.analysis.operators.statistics import ratio_of
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
-from ascend_viewer.columns.sorting import Groups, find, group_rows
+from ascend_viewer.columns.grouping import Groups, group_rows
+from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _, ngettext
 from ascend_viewer.model.errors import UsageError

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ascend_viewer.analysis.scoping import operators_in
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
-from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.definitions import operator_columns
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
@@ -94,8 +94,7 @@ def efficiency_columns(scope: Scope) -> tuple[Sequence[Column], Frame]:
     rank = scope.rank
     if not rank.operators["output_shapes"].known.any():
         return (), Frame()
-    remembering = rank.derive("efficiency", lambda: lru_cache(1)(partial(_of_each_run, rank)))
-    return _RUN_COLUMNS, remembering(chip_of(scope))
+    return _RUN_COLUMNS, _of_each_run(rank, chip_of(scope))
 
 
 def roofline_table(scope: Scope, rows: np.ndarray | None = None) -> Roofline:
@@ -134,6 +133,7 @@ def chip_label(chip: Chip) -> str:
     return chip.name
 
 
+@partial(per_rank, keep=1)
 def _of_each_run(rank: Rank, chip: Chip) -> Frame:
     ids, work = kernels_of(rank).ids, floors(rank, chip)
     duration_ns = rank.operators["duration_ns"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 
@@ -177,8 +177,10 @@ def gaps_table(scope: Scope) -> Table:
 
 def _checked(scope: Scope, rules: tuple[Rule, ...]) -> list[Finding]:
     """Remembered by the rank, so that closing its profile lets go of them."""
-    remembering = scope.rank.derive("findings", lambda: lru_cache(2 * _SCOPES_KEPT)(_check))
-    return remembering(replace(scope, baseline=None, only_ranks=None), rules)
+    scope = replace(scope, baseline=None, only_ranks=None)
+    return scope.rank.memo(_check, 2 * _SCOPES_KEPT).get(
+        (scope, rules), lambda: _check(scope, rules)
+    )
 
 
 def _check(scope: Scope, rules: tuple[Rule, ...]) -> list[Finding]:

@@ -8,7 +8,7 @@ from ascend_viewer.analysis.host.framework import framework_operators
 from ascend_viewer.analysis.operators.statistics import duration_statistics
 from ascend_viewer.analysis.scoping import is_narrowed, starting_in
 from ascend_viewer.columns.frame import Frame, known
-from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope

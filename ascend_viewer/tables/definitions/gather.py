@@ -14,7 +14,7 @@ from ascend_viewer.analysis.kernels.chips import DEFAULT_FAMILY, Chip, chip_name
 from ascend_viewer.analysis.operators.columns import type_notices
 from ascend_viewer.analysis.scoping import operators_in
 from ascend_viewer.columns.frame import UNKNOWN, Frame
-from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.errors import UsageError

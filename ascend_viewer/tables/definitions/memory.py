@@ -9,10 +9,10 @@ from ascend_viewer.analysis.operators.columns import since_origin_ns
 from ascend_viewer.analysis.operators.statistics import percent_of, total_of
 from ascend_viewer.analysis.scoping import starting_in, window_ns
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
-from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
-from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
@@ -119,7 +119,7 @@ def by_owner(blocks: Table) -> Table:
 
 
 def _blocks(rank: Rank, rows: np.ndarray, why_empty: str) -> Table:
-    data = rank.derive("memory blocks", lambda: _block_details(rank))
+    data = _block_details(rank)
     if not data:
         why_empty = how_to_capture()
         if curves_of(rank):
@@ -128,6 +128,7 @@ def _blocks(rank: Rank, rows: np.ndarray, why_empty: str) -> Table:
     return Table(_BLOCK_COLUMNS, data, rows, "size", descending=True, why_empty=why_empty)
 
 
+@per_rank
 def _block_details(rank: Rank) -> Frame:
     blocks = rank.table("allocations")
     allocated_ns, released_ns = blocks["allocated_ns"], blocks["released_ns"]

@@ -10,11 +10,12 @@ from ascend_viewer.analysis.operators.columns import since_origin_ns, type_notic
 from ascend_viewer.analysis.operators.statistics import duration_statistics, percent_of, total_of
 from ascend_viewer.analysis.scoping import of_model, operators_in
 from ascend_viewer.columns.frame import UNKNOWN, Frame, Values
-from ascend_viewer.columns.sorting import Groups, group_rows, stable_order
+from ascend_viewer.columns.grouping import Groups, group_rows
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice
-from ascend_viewer.model.profile import Rank
-from ascend_viewer.model.schema import counter_names
+from ascend_viewer.model.profile import Rank, per_rank
+from ascend_viewer.model.schema import SUMMARY_COLUMNS, counter_names
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.definitions import operator_columns as columns
 from ascend_viewer.tables.definitions.efficiency import efficiency_columns
@@ -95,7 +96,7 @@ def runs(scope: Scope, of_communication: bool = False, rows: np.ndarray | None =
     """One row per run. The rows of `data` are the rows of the rank's operators."""
     rank = scope.rank
     shown: Sequence[Column] = (*columns.RUN, columns.GROUP)
-    data = rank.derive("operator details", lambda: _details(rank))
+    data = _details(rank)
     if not of_communication:
         counters = map(columns.counter_column, counter_names(rank.operators))
         efficiency, figures = efficiency_columns(scope)
@@ -121,6 +122,7 @@ def _key_values(rank: Rank, key: str) -> Values:
     return rank.operators["name" if key == "opName" else columns.MODEL_NAMES[key]]
 
 
+@per_rank
 def _details(rank: Rank) -> Frame:
     operators = rank.operators
     return Frame(
@@ -214,7 +216,12 @@ def _why_empty(scope: Scope, of_communication: bool) -> str:
 def _statistics_spec(name: str, title: str) -> TableSpec:
     grouping = GROUPINGS[name]
     build = partial(statistics, grouping=grouping)
-    return TableSpec(name, title, build, needs_only_times=columns.SHAPE not in grouping.keys)
+    return TableSpec(
+        name,
+        title,
+        build,
+        operator_columns=None if columns.SHAPE in grouping.keys else SUMMARY_COLUMNS,
+    )
 
 
 TABLES = (

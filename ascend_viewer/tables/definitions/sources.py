@@ -46,7 +46,7 @@ _COLUMNS = (
 
 
 def served_tables(rank: Rank) -> dict[str, Source]:
-    found = {name: rank.source_of(name) for name in rank.offered_tables if name in _TITLES}
+    found = {name: rank.source_of(name) for name in rank.provided_tables if name in _TITLES}
     return {name: source for name, source in found.items() if source}
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ascend_viewer.analysis.operators.columns import comes_from_a_trace, lacks_types, type_notices
+from ascend_viewer.analysis.operators.columns import lacks_types, type_notices
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.notice import Notice
@@ -49,9 +49,9 @@ def summarise(scope: Scope) -> RankSummary:
     rank = scope.rank
     facts, steps = rank.facts, steps_of(rank)
     chip, is_assumed = facts.chip, False
-    if scope.chip or (chip is None and rank.operators and not rank.offers("inventory")):
+    if scope.chip or (chip is None and rank.operators and not rank.process.raw_source):
         chip, is_assumed = chip_of(scope).name, not scope.chip
-    is_level_0 = lacks_types(rank) and not comes_from_a_trace(rank)
+    is_level_0 = lacks_types(rank) and not facts.omits_types
     return RankSummary(
         facts.rank,
         facts.device,

@@ -8,7 +8,7 @@ import numpy as np
 from ascend_viewer.analysis.kernels.pipes import pipe_ratios
 from ascend_viewer.analysis.operators.columns import types_or_names
 from ascend_viewer.analysis.operators.statistics import duration_statistics
-from ascend_viewer.columns.sorting import Groups
+from ascend_viewer.columns.grouping import Groups
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import DASH, bytes_text, duration_text

@@ -96,8 +96,7 @@ class Actions(QObject):
             action.setEnabled(state.profile is not None)
         for action in (self.export_report, self.export_trace):
             action.setEnabled(scope is not None)
-        is_raw = scope is not None and any(source.kind == "raw" for source in scope.rank.sources)
-        self.export_vendor.setEnabled(is_raw)
+        self.export_vendor.setEnabled(bool(scope and scope.rank.process.raw_source))
         self.back.setEnabled(state.can_go_back)
         self.forward.setEnabled(state.can_go_forward)
 

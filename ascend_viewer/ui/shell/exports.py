@@ -40,7 +40,7 @@ def vendor_files(window: QWidget, state: AppState) -> None:
         devices = [
             replace(scope, rank=r) for r in scope.profile.ranks if r.process is scope.rank.process
         ]
-        save_in_background(state, folder, partial(export_capture, devices, folder))
+        save_in_background(state, folder, partial(export_capture, devices, folder, state.workers))
 
 
 def trace(window: QWidget, state: AppState) -> None:

@@ -21,12 +21,12 @@ def test_an_integer_sort_on_the_ai_cpu_gets_the_cast_and_the_time_at_stake():
     assert found.evidence["operator"].tolist() == [1]
 
 
-def test_a_communication_kernel_on_the_ai_cpu_is_communication():
+def test_a_communication_kernel_on_the_ai_cpu_is_neither_computing_nor_communication_time():
     operators = f"""{KERNELS}
         mm                   MatMul               AI_CORE 0    1000
         allgatherAicpuKernel allgatherAicpuKernel AI_CPU  1000 900"""
     assert verdict(ask("K1", operators)) == ("clean", 0)
-    assert verdict(ask("C1", operators)) == ("found", 900)
+    assert verdict(ask("C1", operators)) == ("clean", 0)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ascend_viewer.analysis.operators.statistics import duration_statistics
-from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.grouping import group_rows
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(-5, 10**9)), min_size=1))

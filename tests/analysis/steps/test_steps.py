@@ -46,4 +46,5 @@ def test_kernels_that_carry_out_a_collective_are_not_computing():
     )
     overlap = overlap_in(scope_of(rank))
     totals = overlap.computing.total_ns, overlap.not_overlapped.total_ns, overlap.free.total_ns
-    assert totals == (15_000, 10_000, 10_000)
+    # As the vendor has it, the kernel's own run counts as neither.
+    assert totals == (15_000, 0, 20_000)

@@ -16,7 +16,7 @@ def test_statistics_of_kernels_and_collectives_make_one_table(tmp_path):
     reported = only_rank(tmp_path).table("reported_operators")
     assert rows_of(reported, "type", "core", "is_communication", "count", "total_ns", "max_ns") == [
         ("Sum", "AI_CORE", False, 2, 5500, 3500),
-        ("hcom_send_", None, True, 1, 9000, 9000),
+        ("hcom_send_", "COMMUNICATION", True, 1, 9000, 9000),
     ]
 
 

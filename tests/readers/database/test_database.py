@@ -6,8 +6,10 @@ from contextlib import closing
 import pytest
 
 from ascend_viewer.model.schema import counter_names
+from ascend_viewer.model.sources import Wanted
 from ascend_viewer.readers.database import counters, reading
-from ascend_viewer.readers.sidecars.metadata import group_hash
+from ascend_viewer.readers.normalise.groups import group_hash
+from ascend_viewer.store.profiles import open_profiles
 from tests.support.traces import EPOCH_NS as T
 from tests.support.traces import (
     EPOCH_US,
@@ -147,9 +149,16 @@ def test_memory(rank):
 
 def test_a_large_database_gives_its_operators_apart(tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "SPLIT_FROM_BYTES", 0)
-    rank = rank_in(write_database(tmp_path / "a.db", **TABLES))
-    assert (len(rank.operators), len(rank.table("tasks"))) == (2, 2)
-    assert rank.source_of("operators") != rank.source_of("tasks")
+    imported = []
+
+    def run(label, job, *arguments):
+        imported.extend(part.tables for part in arguments if isinstance(part, Wanted))
+        return job(*arguments, lambda share: None)
+
+    (rank,) = open_profiles([write_database(tmp_path / "a.db", **TABLES)], run)[0].ranks
+    assert (len(rank.operators), imported) == (2, [{"operators"}])
+    assert len(rank.table("tasks")) == 2
+    assert len(imported) == 2 and "operators" not in imported[1]
 
 
 def test_level_0_zeros_are_unknown(tmp_path):

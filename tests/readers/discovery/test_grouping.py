@@ -120,7 +120,7 @@ def test_a_file_of_another_capture_is_left_out(tmp_path):
     write_rank(tmp_path, 0)
     write(tmp_path / "ASCEND_PROFILER_OUTPUT/trace_view.json", trace_json(later_s=86_400))
     profile = only_profile(tmp_path)
-    assert not profile.ranks[0].offers("tasks")
+    assert not profile.ranks[0].provides("tasks")
     assert codes_of(profile) == {"source-of-another-capture": None}
 
 

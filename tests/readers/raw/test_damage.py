@@ -10,11 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ascend_viewer.cli import main
+from ascend_viewer.columns.joins import AsOfIndex
 from ascend_viewer.demo import write_demo
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.progress import no_progress
+from ascend_viewer.model.sources import Wanted
 from ascend_viewer.readers import raw
-from ascend_viewer.readers.raw.matching import History
+from ascend_viewer.readers.normalise import normalise
 from ascend_viewer.readers.reader import Folder
 from ascend_viewer.store.profiles import open_profiles
 from tests.support.corpus import corpus
@@ -146,10 +148,12 @@ def check_survives(original, seed):
         files = sorted(f for f in folder.rglob("*") if f.is_file() and f.suffix != ".done")
         for _harm in range(random.integers(1, 8)):
             harm(files, random)
-        readers = {reader.kind: reader for reader in raw.READERS}
-        for source in readers["raw"].recognise(Folder(folder, [], folder.iterdir())):
+        (reader,) = raw.READERS
+        (source,) = [*reader.recognise(Folder(folder, [], folder.iterdir()))] or [None]
+        tables = source.provides if source else ()
+        for wanted in {reader.widen(source, Wanted(frozenset([table]))) for table in tables}:
             try:
-                readings = readers[source.kind].read(source, no_progress)
+                readings = [normalise(r, source) for r in reader.read(source, wanted, no_progress)]
             except ProfileError as error:
                 assert str(folder) in str(error)
                 continue
@@ -157,7 +161,7 @@ def check_survives(original, seed):
                 assert all(notice.message for notice in reading.notices)
                 operators = reading.tables.get("operators")
                 assert not operators or (operators["duration_ns"] >= 0).all()
-                assert source.kind != "raw" or operators or reading.notices
+                assert "operators" not in wanted.tables or operators or reading.notices
 
 
 @pytest.fixture(scope="module")
@@ -186,7 +190,7 @@ _NUMBERS = st.sampled_from([0, 1, 2, 3, 2**40, 2**61, 2**63 - 1, -(2**62)])
 
 @given(st.lists(st.tuples(_NUMBERS, _NUMBERS)), st.lists(st.tuples(_NUMBERS, _NUMBERS)))
 def test_history_finds_the_latest_however_wide_its_numbers(events, questions):
-    history = History(*np.array(events, np.int64).reshape(-1, 2).T)
+    history = AsOfIndex(*np.array(events, np.int64).reshape(-1, 2).T)
     assert history.latest(*np.array(questions, np.int64).reshape(-1, 2).T).tolist() == [
         max([(t, row) for row, (k, t) in enumerate(events) if k == key and t <= time] or [(0, -1)])[
             1

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ascend_viewer.readers.raw import matching
+from ascend_viewer.columns import joins
 from ascend_viewer.readers.raw.counters import columns as counters
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import Level
@@ -114,7 +114,7 @@ def test_without_device_flips_a_task_has_its_launchs_batch(tmp_path):
 
 
 def test_results_do_not_depend_on_the_size_of_chunks(tmp_path, monkeypatch):
-    for module in (counters, matching):
+    for module in (counters, joins):
         monkeypatch.setattr(module, "CHUNK_ROWS", 2)
     capture = RawCapture()
     for task in range(5):

@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ascend_viewer.model.errors import ProfileError
-from ascend_viewer.readers.reader import Folder
+from ascend_viewer.model.progress import no_progress
+from ascend_viewer.readers.normalise import normalise
+from ascend_viewer.readers.reader import Folder, everything
 from ascend_viewer.readers.torch import READERS
 from ascend_viewer.store.profiles import open_profiles
 
@@ -43,7 +45,7 @@ def read(parent, info=MONOTONIC, **files):
     for name, content in files.items():
         (folder / f"torch.{name}").write_bytes(content)
     (source,) = READER.recognise(Folder(folder, folder.iterdir()))
-    return READER.read(source, lambda _share: None)
+    return [normalise(one, source) for one in READER.read(source, everything(source), no_progress)]
 
 
 def calls(reading, *columns):

@@ -11,7 +11,7 @@ import pytest
 
 from ascend_viewer.analysis.steps.overlap import step_breakdown
 from ascend_viewer.model.schema import counter_names
-from ascend_viewer.readers.trace import files, stream
+from ascend_viewer.readers.trace import reading, stream
 from tests.support.build import scope_of
 from tests.support.corpus import corpus
 from tests.support.traces import rank_in, ranks_in, rows_of
@@ -65,7 +65,7 @@ def read_operators(file):
 @pytest.mark.parametrize("folder", TRACED)
 def test_a_trace_alone_gives_the_listed_operators(folder, skimmed, monkeypatch):
     if skimmed:
-        monkeypatch.setattr(files, "SKIMMED_FROM_BYTES", 0)
+        monkeypatch.setattr(reading, "SKIMMED_FROM_BYTES", 0)
         monkeypatch.setattr(stream, "CHUNK_BYTES", 2**15)
     read = read_operators(only(folder, "msprof_*.json", "trace_view.json"))
     listed = listed_operators(folder)

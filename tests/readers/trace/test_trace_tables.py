@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from ascend_viewer.readers.trace import files, stream
+from ascend_viewer.readers.trace import reading, stream
 from ascend_viewer.reports.chrome_trace import write_chrome_trace
 from ascend_viewer.store.profiles import open_profiles
 from tests.support.traces import (
@@ -109,7 +109,7 @@ def test_flows_pair_on_ids_that_no_number_type_holds(rank):
         ("launch", 950, 2, 2001, 5),
         ("origin", 100, 1, 6000, None),
     ]
-    assert counts_of(rank) == {"trace-one-ended-flows": 1}
+    assert counts_of(rank) == {"trace-one-ended-flows": 1, "collectives-repeated": 1}
 
 
 def test_transfers_know_their_collective(rank):
@@ -175,7 +175,12 @@ def test_strays_and_negative_durations_are_counted_and_left_out(tmp_path):
     odd = [task("Stray", 0) | {"ts": 0}, task("Back", 10, -1), task("Never", 0) | {"ts": "N/A"}]
     rank = rank_in(write_trace(tmp_path / "t.json", METADATA + odd + EVENTS))
     assert operators_of(rank) == OPERATORS
-    assert counts_of(rank) == {"stray-times": 1, "untimed-records": 2, "trace-one-ended-flows": 1}
+    assert counts_of(rank) == {
+        "collectives-repeated": 1,
+        "stray-times": 1,
+        "untimed-records": 2,
+        "trace-one-ended-flows": 1,
+    }
     assert rank.facts.capture_start_ns == EPOCH_US * 1000
 
 
@@ -229,21 +234,23 @@ def test_a_trace_serves_a_rank_whose_device_came_from_a_csv(tmp_path):
 
 @pytest.mark.parametrize("name", ["Sub", "{lambda()#1}", '{"a": {'])
 def test_a_large_trace_gives_its_operators_before_it_is_imported(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(files, "SKIMMED_FROM_BYTES", 0)
+    monkeypatch.setattr(reading, "SKIMMED_FROM_BYTES", 0)
     monkeypatch.setattr(stream, "CHUNK_BYTES", 700)
     file = write_trace(tmp_path / "t.json", [*EVENTS[:7], task(name, 9000), *EVENTS[7:], *METADATA])
     jobs = []
 
     def run(label, job, *arguments):
-        jobs.append((getattr(arguments[0], "kind", None), shares := []))
+        jobs.append(
+            (getattr(arguments[-2], "tables", None) if arguments[1:] else None, shares := [])
+        )
         return job(*arguments, shares.append)
 
     (rank,) = open_profiles([file], run)[0].ranks
     assert operators_of(rank) == [*OPERATORS, (name, None, "AI_CORE", 9000, 1000, 0)]
-    assert [kind for kind, _ in jobs[1:]] == ["trace-operators"]
+    assert [tables for tables, _ in jobs[1:]] == [{"operators"}]
     assert len(rank.table("tasks")) == 6
-    kind, shares = jobs[-1]
-    assert (kind, shares) == ("trace", sorted(shares))
+    tables, shares = jobs[-1]
+    assert "tasks" in tables and shares == sorted(shares)
     assert len(set(shares)) > 3
 
 

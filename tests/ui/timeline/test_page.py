@@ -124,7 +124,7 @@ def test_ranks_a_minute_apart_are_shown_aligned_and_can_be_moved_by_hand(user_of
 def test_device_lanes_come_first_while_a_slow_trace_is_read(window, qtbot):
     is_read = threading.Event()
 
-    def load(source):
+    def load(source, table):
         if source.kind == "calls":
             is_read.wait(30)
         text = {"operators": OPERATORS, "calls": CALLS}[source.kind]

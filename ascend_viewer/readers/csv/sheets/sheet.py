@@ -21,7 +21,7 @@ SEPARATORS = ",;\t|"
 _MAX_HEADER_LENGTH = 16_000
 _SAMPLE_ROWS = 8
 _TAIL_BYTES = 4096
-_WORKBOOK_GLANCE_ROWS = 200
+_WORKBOOK_SNIFF_ROWS = 200
 
 _HEADER_WORDS = re.compile("time|duration|computing|fusion|op_info", re.IGNORECASE)
 """Every header has one of these, and most other lines are spared the splitting."""
@@ -104,7 +104,7 @@ def is_binary(head: bytes) -> bool:
 def _best_page(file: Path, layouts: tuple[Layout, ...]) -> Sheet | None:
     sheets = [
         replace(sheet, page=page)
-        for page, text in enumerate(pages_as_csv(file, _WORKBOOK_GLANCE_ROWS))
+        for page, text in enumerate(pages_as_csv(file, _WORKBOOK_SNIFF_ROWS))
         if (sheet := _sheet_in(file, text.decode(), False, layouts))
     ]
     return min(sheets, key=lambda sheet: layouts.index(sheet.layout), default=None)

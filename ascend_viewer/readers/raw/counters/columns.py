@@ -6,10 +6,10 @@ from functools import reduce
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.columns.joins import CHUNK_ROWS
 from ascend_viewer.readers.raw.counters.metrics import Formula, Group, Metric, metrics_of
 from ascend_viewer.readers.raw.counters.tally import CUBE, NO_SIDE, Side, Tally
 from ascend_viewer.readers.raw.device.records import Device
-from ascend_viewer.readers.raw.matching import CHUNK_ROWS
 
 Columns = dict[str, np.ndarray]
 

@@ -3,22 +3,16 @@
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
-from ascend_viewer.columns.sorting import find, group_rows
+from ascend_viewer.columns.grouping import cumulative_count, group_rows
+from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, find, pick
 from ascend_viewer.readers.raw.counters.tally import CUBE, VECTOR, Tally
 from ascend_viewer.readers.raw.device.records import NARROW_STREAM_MASK, Device
 from ascend_viewer.readers.raw.device.task_log import FUNCTION_MASK
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import Function
 from ascend_viewer.readers.raw.format.framing import select
+from ascend_viewer.readers.raw.format.ids import NO_CONTEXT, task_key
 from ascend_viewer.readers.raw.format.platforms import Scheduler
-from ascend_viewer.readers.raw.matching import (
-    NO_CONTEXT,
-    NO_ROW,
-    History,
-    pick,
-    task_key,
-    turns,
-)
 
 _OVERFLOW = 0b100
 _FFTS_TYPE_SHIFT = 13
@@ -54,7 +48,7 @@ class _RunFinder:
 
     def __init__(self, runs: Frame, device: Device) -> None:
         self._unused_context = int(runs["context"].max(initial=NO_CONTEXT)) + 1
-        self._history = History(self._keys(runs, runs["context"]), runs["ticks"])
+        self._history = AsOfIndex(self._keys(runs, runs["context"]), runs["ticks"])
         self._ends = np.append(runs["end"], UNKNOWN)
         self._device = device
 
@@ -103,7 +97,7 @@ def _add_blocks(
     records, side = select(records, counts), side[counts]
     runs = finder.by_packed_ids(records, records["context"])
     if limits is not None:
-        runs[tally.block_counts[runs] + turns(runs) >= limits[runs]] = NO_ROW
+        runs[tally.block_counts[runs] + cumulative_count(runs) >= limits[runs]] = NO_ROW
     tally.add(records, runs, side)
 
 
@@ -129,7 +123,10 @@ def tally_by_turn(device: Device, runs: Frame, on_core: np.ndarray) -> Tally:
     record_keys = task_key(records["stream"] & NARROW_STREAM_MASK, records["task"])
     keys = group_rows(np.append(task_key(runs["stream"], runs["task"])[on_core], record_keys))
     run_keys, record_keys = np.split(keys.ids, [len(on_core)])
-    found = find((run_keys << 32) | turns(run_keys), (record_keys << 32) | turns(record_keys))
+    found = find(
+        (run_keys << 32) | cumulative_count(run_keys),
+        (record_keys << 32) | cumulative_count(record_keys),
+    )
     # If either side lost one, every later turn of that key would get another run's counters.
     counts = [np.bincount(ids, minlength=keys.size) for ids in (run_keys, record_keys)]
     found[(counts[0] != counts[1])[record_keys]] = NO_ROW

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ascend_viewer.columns.grouping import changes
+from ascend_viewer.columns.joins import NO_ROW
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.framing import select
-from ascend_viewer.readers.raw.matching import NO_ROW, changes
 
 CUBE, VECTOR, NO_SIDE = 0, 1, -1
 COUNTER_KINDS = ("ffts_profile", "aicore")

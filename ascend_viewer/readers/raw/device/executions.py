@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ascend_viewer.columns.frame import Frame
-from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.frame import UNKNOWN_32, Frame
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.joins import NO_ROW, pick
 from ascend_viewer.readers.raw.device.join import launch_of_runs
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.format.clocks import Clock
+from ascend_viewer.readers.raw.format.ids import NO_CONTEXT
 from ascend_viewer.readers.raw.host.records import Host
-from ascend_viewer.readers.raw.matching import NO_CONTEXT, NO_ROW, UNKNOWN_32, pick
 
 RUN_COLUMNS = (
     "start_ns",

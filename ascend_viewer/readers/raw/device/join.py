@@ -7,9 +7,11 @@ the two sides' batches out of step, or a key is not unique, time decides instead
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.columns.sorting import group_rows, stable_order
+from ascend_viewer.columns.grouping import cumulative_count, group_rows
+from ascend_viewer.columns.joins import NO_ROW, AsOfIndex
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.readers.raw.format.clocks import Clock
-from ascend_viewer.readers.raw.matching import NO_ROW, History, task_key, turns
+from ascend_viewer.readers.raw.format.ids import task_key
 
 _CLOCK_SLACK_NS = 1_000_000
 """The clocks drift apart, so a task may seem to start a little before its launch."""
@@ -73,13 +75,13 @@ def _by_turn(launches: Frame, runs: Frame, launch_counts: np.ndarray) -> np.ndar
     is_complete = np.bincount(series)[series] == launch_counts[runs["key"]]
     first = (np.cumsum(launch_counts) - launch_counts)[runs["key"]]
     order = stable_order(launches["key"], launches["ticks"])
-    return np.where(is_complete, order.take(first + turns(series), mode="clip"), NO_ROW)
+    return np.where(is_complete, order.take(first + cumulative_count(series), mode="clip"), NO_ROW)
 
 
 def _by_time(launches: Frame, runs: Frame, host_clock: Clock) -> np.ndarray:
     """The last launch before each run, unless its stream has flipped since that launch ran."""
     launched_ns = host_clock.wall_ns(launches["ticks"])
-    history = History(task_key(launches["stream"], launches["task"]), launched_ns)
+    history = AsOfIndex(task_key(launches["stream"], launches["task"]), launched_ns)
     keys = task_key(runs["stream"], runs["task"])
     found = history.latest(keys, runs["start_ns"] + _CLOCK_SLACK_NS)
     first_batch = np.full(len(launches) + 1, np.iinfo(np.int32).max, np.int32)

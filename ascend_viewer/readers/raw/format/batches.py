@@ -7,9 +7,10 @@ task's batch is the number of flips that its stream has seen.
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.grouping import cumulative_count
+from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, pick
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.readers.raw.format.layouts import ALL_ONES_16
-from ascend_viewer.readers.raw.matching import NO_ROW, History, pick, turns
 
 _STREAM_DESTROYED = ALL_ONES_16
 
@@ -20,8 +21,8 @@ def batches_of(tasks: Frame, flips: Frame) -> np.ndarray:
         return np.zeros(len(tasks), np.int32)
     flips = flips.take(stable_order(flips["stream"], flips["ticks"]))
     stream, ticks = tasks["stream"], tasks["ticks"]
-    previous = History(flips["stream"], flips["ticks"]).latest(stream, ticks, strictly=True)
-    batches = pick((turns(flips["stream"]) + 1).astype(np.int32), previous, 0)
+    previous = AsOfIndex(flips["stream"], flips["ticks"]).latest(stream, ticks, strictly=True)
+    batches = pick((cumulative_count(flips["stream"]) + 1).astype(np.int32), previous, 0)
     flips = flips.assign(task=np.where(flips["flips"] == _STREAM_DESTROYED, 0, flips["task"]))
     if not flips["task"].any():
         return batches

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ascend_viewer.columns import arrow
-from ascend_viewer.columns.sorting import find
+from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.raw.format.enums import RUNTIME_TASK_TYPES, Level, Names
 from ascend_viewer.readers.raw.format.slices import Slices

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.grouping import changes, cumulative_count, group_rows
 from ascend_viewer.columns.intervals import Nesting
-from ascend_viewer.columns.sorting import group_rows, stable_order
+from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, pick
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import Level
 from ascend_viewer.readers.raw.format.framing import select
 from ascend_viewer.readers.raw.format.slices import Slices, fields_of
-from ascend_viewer.readers.raw.matching import NO_ROW, History, changes, pick, turns
 
 _FIELDS = ("level", "type", "thread", "request", "begin", "end", "item")
 _LEVEL_COUNT = 2**16
@@ -40,7 +41,7 @@ def _with_events_paired(calls: Frame) -> Frame:
     events = calls.take(rows)
     alike = group_rows(*(events[name] for name in ("level", "type", "thread", "request", "item")))
     order = stable_order(alike.ids)
-    closing = np.flatnonzero(turns(alike.ids)[order] % 2 == 1)
+    closing = np.flatnonzero(cumulative_count(alike.ids)[order] % 2 == 1)
     end = calls["end"].copy()
     end[rows[order[closing - 1]]] = events["begin"][order[closing]]
     return calls.assign(end=end)
@@ -55,7 +56,7 @@ class Calls:
         thread, begin, end = (self.frame[name] for name in ("thread", "begin", "end"))
         is_inner = _begins_inside_another(thread, begin, end)
         self._outer_rows, self._inner_rows = np.flatnonzero(~is_inner), np.flatnonzero(is_inner)
-        self._outer = History(thread[self._outer_rows], begin[self._outer_rows])
+        self._outer = AsOfIndex(thread[self._outer_rows], begin[self._outer_rows])
         self._outer_ends = np.append(end[self._outer_rows], 0)
 
     def __len__(self) -> int:

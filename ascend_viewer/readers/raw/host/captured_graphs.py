@@ -3,11 +3,11 @@
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
-from ascend_viewer.columns.sorting import find, group_rows
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.joins import NO_ROW, find
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.slices import Slices, fields_of
 from ascend_viewer.readers.raw.host.tensors import TensorPool, lists_of
-from ascend_viewer.readers.raw.matching import NO_ROW
 
 _FIELDS = ("model", "device", "stream", "task", "name", "op_type", "task_type")
 _DETAILS = ("blocks", "mix_ratio", "hf32")

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.columns.sorting import find
+from ascend_viewer.columns.joins import find, latest_per_owner, pick
 from ascend_viewer.readers.raw.format import layouts
+from ascend_viewer.readers.raw.format.ids import NO_CONTEXT
 from ascend_viewer.readers.raw.format.slices import Slices
 from ascend_viewer.readers.raw.host.calls import CallTree
-from ascend_viewer.readers.raw.matching import NO_CONTEXT, latest_per_owner, pick
 
 _INFO_FIELDS = (
     *("thread", "ticks", "context", "name", "group", "plane"),

@@ -7,20 +7,13 @@ host lists contexts they are the work, and the whole is only their wrapper.
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.columns.sorting import find
+from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, find, latest_per_owner, pick
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import Level
+from ascend_viewer.readers.raw.format.ids import NO_CONTEXT, in_use
 from ascend_viewer.readers.raw.format.slices import fields_of
 from ascend_viewer.readers.raw.host.calls import CallTree
-from ascend_viewer.readers.raw.matching import (
-    NO_CONTEXT,
-    NO_ROW,
-    History,
-    in_use,
-    latest_per_owner,
-    pick,
-)
 
 _MIX_KERNELS = ("KERNEL_MIX_AIC", "KERNEL_MIX_AIV")
 _SPLIT_KERNELS = (*_MIX_KERNELS, "KERNEL_AICORE", "KERNEL_AIVEC", "KERNEL_SIMT", "FFTS_PLUS")
@@ -41,7 +34,7 @@ class Contexts:
         ranges = records.take((records["level"] == Level.COMMUNICATION) & (records["count"] == 2))
         calls = tree.communications.around(ranges)
         ranges, calls = ranges.take(calls != NO_ROW), calls[calls != NO_ROW]
-        self._ranges, self._range_ends = History(calls, ranges["first"]), ranges["last"]
+        self._ranges, self._range_ends = AsOfIndex(calls, ranges["first"]), ranges["last"]
         self._call = np.where(in_node, NO_ROW, launches["communication"])
         has_ranges = pick(np.bincount(calls, minlength=len(tree.communications)), self._call, 0) > 0
 

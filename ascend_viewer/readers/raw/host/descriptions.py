@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.joins import NO_ROW, latest_per_owner, pick
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import TASK_TYPES, Level
@@ -17,7 +18,6 @@ from ascend_viewer.readers.raw.host.captured_graphs import (
     read_captured_operators,
 )
 from ascend_viewer.readers.raw.host.tensors import TensorLists
-from ascend_viewer.readers.raw.matching import NO_ROW, latest_per_owner, pick
 
 CORES = TASK_TYPES | {256: "HCCL_AI_CPU"}
 CORE = {name: number for number, name in CORES.items()}

@@ -3,13 +3,14 @@
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, pick
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.batches import batches_of
 from ascend_viewer.readers.raw.format.enums import Level
+from ascend_viewer.readers.raw.format.ids import in_use
 from ascend_viewer.readers.raw.format.slices import Slices, fields_of
 from ascend_viewer.readers.raw.host.calls import CallTree
-from ascend_viewer.readers.raw.matching import NO_ROW, History, in_use, pick
 
 _DEVICE_BITS = 12
 _DPU = 1
@@ -88,7 +89,7 @@ def _models_of(launches: Frame, slices: Slices, tree: CallTree) -> np.ndarray:
         ]
     )
     if len(captures):
-        history = History(_device_stream(captures), captures["ticks"])
+        history = AsOfIndex(_device_stream(captures), captures["ticks"])
         latest = history.latest(_device_stream(launches), launches["ticks"])
         ids = np.where(captures["destroyed"] == 0, captures["model"].astype(np.int64), UNKNOWN)
         models = np.where(models == UNKNOWN, pick(ids, latest, UNKNOWN), models)
@@ -104,7 +105,7 @@ def _nodes_of_workers(launches: Frame, slices: Slices, tree: CallTree) -> np.nda
         return nodes
     used = in_use(teams["count"], teams["workers"].shape[1])
     team_rows = np.nonzero(used)[0]
-    history = History(teams["workers"][used], teams["ticks"][team_rows])
+    history = AsOfIndex(teams["workers"][used], teams["ticks"][team_rows])
     worker, ticks = launches["thread"][orphans], launches["ticks"][orphans]
     found = history.latest(worker, ticks)
     at_any_time = history.latest(worker, np.full(len(ticks), np.iinfo(np.int64).max))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.grouping import changes
 from ascend_viewer.columns.lists import (
     distinct_lists,
     distinct_rows,
@@ -19,8 +20,8 @@ from ascend_viewer.model.schema import TENSOR_COLUMNS
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.dictionaries import named, worded
 from ascend_viewer.readers.raw.format.enums import DATA_TYPES, format_name
+from ascend_viewer.readers.raw.format.ids import in_use
 from ascend_viewer.readers.raw.format.slices import Slices, fields_of
-from ascend_viewer.readers.raw.matching import changes, in_use
 
 _WORDS = layouts.TENSOR.itemsize // 4
 _FIRST_DIMENSION = 3

@@ -5,29 +5,31 @@ from collections.abc import Iterator
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame, take_or_unknown
-from ascend_viewer.columns.sorting import find
+from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
-from ascend_viewer.model.sources import Reading, Source
+from ascend_viewer.model.schema import VENDOR_TABLES
+from ascend_viewer.model.sources import Reading, Source, Wanted
+from ascend_viewer.readers.priorities import ranked
 from ascend_viewer.readers.raw.format.clocks import Clock
+from ascend_viewer.readers.raw.format.ids import task_key
 from ascend_viewer.readers.raw.job2021.descriptions import ai_cpu_runs, described_tasks
 from ascend_viewer.readers.raw.job2021.job import Job
-from ascend_viewer.readers.raw.matching import task_key
 from ascend_viewer.readers.reader import Folder, Reader
 
 _KIND = "legacy"
-_OFFERS = dict.fromkeys(("operators", "tasks", "inventory"), 60)
+_PROVIDES = ranked(_KIND, ("operators", "tasks", "inventory"))
 
 
 def _recognise(folder: Folder) -> Iterator[Source]:
     if job := Job.in_folder(folder):
-        yield Source(_KIND, folder.path, job.files, _OFFERS, (job.facts.device,), job.facts)
+        yield Source(_KIND, folder.path, job.files, _PROVIDES, (job.facts.device,), job.facts)
 
 
-def _read(source: Source, progress: Progress) -> list[Reading]:
+def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     job = Job.at(source.path)
     clock = job.clock()
     described, bad_lines = described_tasks(job.slices)
@@ -54,6 +56,8 @@ def _read(source: Source, progress: Progress) -> list[Reading]:
         ),
         "inventory": job.inventory(),
     }
+    if wanted.tables & VENDOR_TABLES:
+        tables = _for_the_vendor(tables["operators"], tables["tasks"])
     return [Reading(tables, job.facts, notices + job.notices())]
 
 
@@ -77,14 +81,17 @@ def _as_tasks(runs: Frame, described: Frame, rows: np.ndarray) -> Frame:
 
 
 def _operators(tasks: Frame, described: Frame) -> Frame:
-    start_ns, duration_ns = tasks["start_ns"], tasks["duration_ns"]
-    previous_end_ns = np.append(start_ns[:1], (start_ns + duration_ns)[:-1])
-    return described.assign(
-        start_ns=start_ns,
-        duration_ns=duration_ns,
-        wait_ns=np.maximum(start_ns - previous_end_ns, 0),
-        core=tasks["kind"],
-    )
+    return described.assign(**tasks.select("start_ns", "duration_ns").columns, core=tasks["kind"])
+
+
+def _for_the_vendor(operators: Frame, tasks: Frame) -> dict[str, Frame]:
+    return {
+        "vendor_operators": operators,
+        "vendor_kernels": operators.assign(exact_ns=operators["duration_ns"]),
+        "vendor_tasks": tasks.assign(
+            exact_ns=tasks["duration_ns"], kernel=tasks["name"], vendor_kind=tasks["kind"]
+        ),
+    }
 
 
 READERS = (Reader(_KIND, N_("msprof JOB capture (2021)"), _recognise, _read),)

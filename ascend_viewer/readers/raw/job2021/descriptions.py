@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame, take_or_unknown
-from ascend_viewer.columns.sorting import find, group_rows
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.schema import TENSOR_COLUMNS
 from ascend_viewer.readers.raw.format.enums import DATA_TYPES, format_name

@@ -3,12 +3,12 @@
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.joins import NO_ROW
 from ascend_viewer.columns.text import NO_TEXT, Text
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format.dictionaries import named, worded
 from ascend_viewer.readers.raw.format.enums import LEVELS, Level
 from ascend_viewer.readers.raw.host.calls import Calls, read_calls
-from ascend_viewer.readers.raw.matching import NO_ROW
 
 
 def read_call_table(capture: Capture) -> Frame:

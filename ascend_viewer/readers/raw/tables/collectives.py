@@ -9,13 +9,14 @@ import pyarrow.compute as pc
 
 from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.columns.sorting import find, group_rows, stable_order
+from ascend_viewer.columns.grouping import cumulative_count, group_rows
+from ascend_viewer.columns.joins import NO_ROW, find, pick
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format.dictionaries import worded
 from ascend_viewer.readers.raw.format.enums import Level
 from ascend_viewer.readers.raw.host.records import Host
-from ascend_viewer.readers.raw.matching import NO_ROW, pick, turns
 
 AICPU_KERNEL = "AicpuKernel"
 """In the names of the kernels that expand a collective on the AI CPU."""
@@ -41,7 +42,7 @@ def communication_tasks(runs: Frame, capture: Capture, host: Host) -> Frame:
     tasks = tasks.assign(
         run=rows,
         node=nodes[launch],
-        turn=turns(group_rows(launch, tasks["context"]).ids) + 1,
+        turn=cumulative_count(group_rows(launch, tasks["context"]).ids) + 1,
         info=info,
         name=capture.names.strings(np.where(info_name != 0, info_name, calls["item"][call])),
         group=np.where(info_group != 0, info_group, node_group),
@@ -76,7 +77,6 @@ def collectives_of(tasks: Frame, capture: Capture, host: Host) -> tuple[Frame, n
         name=Text.from_arrow(pc.binary_join_element_wise(*words, arrow.string_scalar("_"))),
         type=names.strings(host.node_types[first["node"]]),
         core=Text.repeat("COMMUNICATION", len(first)),
-        is_communication=np.ones(len(first), bool),
         model=host.launches["model"][first["launch"]],
         group=names.strings(first["group"]),
         launch=first["launch"],
@@ -91,5 +91,5 @@ def _indices(collectives: Frame, node_names: Text, host: Host) -> np.ndarray:
     order = stable_order(host.launches["ticks"][collectives["launch"][first]])
     series = group_rows(collectives["group"], node_names.contains(AICPU_KERNEL)).ids[first]
     indices = np.empty(nodes.size, np.int64)
-    indices[order] = turns(series[order])
+    indices[order] = cumulative_count(series[order])
     return indices[nodes.ids]

@@ -3,14 +3,11 @@
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame, known
-from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.joins import NO_ROW, AsOfIndex
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.host.records import Host
-from ascend_viewer.readers.raw.matching import (
-    NO_ROW,
-    History,
-)
 
 
 def flows_of(tasks: Frame, collectives: Frame, device: Device, host: Host) -> Frame:
@@ -37,7 +34,7 @@ def _launches_of_replays(ends: Frame, tasks: Frame, host: Host) -> np.ndarray:
     if len(executions) == 0:
         return ends["launch"]
     models = group_rows(np.append(executions["model"], ends["model"])).ids
-    history = History(models[: len(executions)], executions["start_ns"])
+    history = AsOfIndex(models[: len(executions)], executions["start_ns"])
     latest = history.latest(models[len(executions) :], ends["start_ns"])
     is_replay = (latest != NO_ROW) & host.launches["static"][ends["launch"]]
     return np.where(is_replay, executions["launch"][latest], ends["launch"])

@@ -3,13 +3,14 @@
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.joins import pick
 from ascend_viewer.columns.lists import joined
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.dictionaries import Dictionaries, worded
+from ascend_viewer.readers.raw.format.ids import in_use
 from ascend_viewer.readers.raw.host.records import Host
-from ascend_viewer.readers.raw.matching import in_use, pick
 
 _SIZES = ("input_bytes", "output_bytes", "weight_bytes", "workspace_bytes", "total_bytes")
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.joins import NO_ROW, pick
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.readers.raw.counters.tally import NO_SIDE, Tally
 from ascend_viewer.readers.raw.device.executions import Runs
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.host.records import Host
-from ascend_viewer.readers.raw.matching import NO_ROW, pick
 from ascend_viewer.readers.raw.tables.inventory import layout_of
 
 _JOINED_KINDS = (
@@ -76,7 +76,7 @@ def _operator_checks(operators: Frame, tasks: Frame, tally: Tally, level: int) -
     def among(rows: np.ndarray, code: str, is_affected: np.ndarray) -> Check:
         return _timed_check(code, is_affected[rows], durations.take(rows), tasks)
 
-    is_compute = ~operators["is_communication"]
+    is_compute = operators["run"] >= 0
     has_tensors = operators["input_types"].known | operators["output_types"].known
     lacks_counters = tally.main_side[operators["logged"]] == NO_SIDE
     return [

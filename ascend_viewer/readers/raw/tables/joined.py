@@ -5,13 +5,14 @@ NumPy and Arrow release the GIL, so a second thread takes about half of the work
 
 from collections import deque
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from enum import Enum
 
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
+from ascend_viewer.columns.joins import NO_ROW, pick
 from ascend_viewer.model.notice import Notice
-from ascend_viewer.model.schema import BRIEF_COLUMNS, SCHEMAS, in_time_order
+from ascend_viewer.model.schema import SCHEMAS, VENDOR_TABLES, in_time_order
+from ascend_viewer.model.sources import Wanted
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.counters.columns import counter_columns
 from ascend_viewer.readers.raw.counters.records import tally_by_time, tally_by_turn
@@ -22,36 +23,25 @@ from ascend_viewer.readers.raw.device.task_log import TaskLog
 from ascend_viewer.readers.raw.format.platforms import Scheduler
 from ascend_viewer.readers.raw.host.records import Host
 from ascend_viewer.readers.raw.host.tensors import read_tensor_lists
-from ascend_viewer.readers.raw.matching import NO_ROW, pick
 from ascend_viewer.readers.raw.tables import health, missing
 from ascend_viewer.readers.raw.tables.collectives import collectives_of, communication_tasks
 from ascend_viewer.readers.raw.tables.flows import flows_of
 from ascend_viewer.readers.raw.tables.operators import kernels_of, operators_of
 from ascend_viewer.readers.raw.tables.steps import steps_of
-from ascend_viewer.readers.raw.tables.tasks import VENDOR_COLUMNS, tasks_of
+from ascend_viewer.readers.raw.tables.tasks import tasks_of
 from ascend_viewer.readers.raw.tables.transfers import transfers_of
-
-KERNEL_TIMES = "kernel_times"
-"""Every kernel's type, core, start and unrounded duration: what op_statistic is summed from."""
-
 
 Joined = tuple[dict[str, Frame], list[Notice]]
 
 
-class Purpose(Enum):
-    VIEWING = "every table of the model"
-    EXPORT = "what only the vendor's files need, in place of the timeline's tables"
-    TIMES = "the operators alone, without tensors and counters"
-
-
-def join_capture(capture: Capture, purpose: Purpose) -> tuple[Host, list[Joined]]:
+def join_capture(capture: Capture, wanted: Wanted) -> tuple[Host, list[Joined]]:
     devices = [Device(capture, part) for part in capture.devices]
     with ThreadPoolExecutor(1) as beside:
         tensors = beside.submit(read_tensor_lists, capture.host.slices)
         ahead = deque(_read_ahead(device, beside) for device in devices)
         host = Host.read(capture, tensors.result)
         return host, [
-            _join_device(device, *ahead.popleft(), host, beside, purpose) for device in devices
+            _join_device(device, *ahead.popleft(), host, beside, wanted) for device in devices
         ]
 
 
@@ -67,10 +57,10 @@ def _join_device(
     early_tally: Future[Tally],
     host: Host,
     beside: Executor,
-    purpose: Purpose,
+    wanted: Wanted,
 ) -> Joined:
     capture, log = device.capture, pending_log.result()
-    for_export, is_brief = purpose is Purpose.EXPORT, purpose is Purpose.TIMES
+    for_export, columns = bool(wanted.tables & VENDOR_TABLES), wanted.operator_columns
     joined = Runs.join(log.runs, device, host)
     runs = joined.frame
     kernels = kernels_of(runs, device, host)
@@ -81,9 +71,8 @@ def _join_device(
     def task_tables() -> dict[str, Frame]:
         tasks = tasks_of(runs, kernels, members, device, host, for_export=for_export)
         if for_export:
-            times = kernels.select("type", "core", "model", "start_ns", "exact_ns")
-            return {"tasks": tasks, KERNEL_TIMES: times}
-        if is_brief:
+            return {"tasks": tasks, "vendor_kernels": _in_schema("vendor_kernels", kernels)}
+        if wanted.tables == {"operators"}:
             return {"tasks": tasks}
         return {
             "tasks": tasks,
@@ -95,7 +84,7 @@ def _join_device(
     pending = beside.submit(task_tables)
     operators = _with_runs(operators_of(kernels, collectives, host), runs, host)
     tally = (
-        None if is_brief else _final_tally(early_tally.result(), device, log, runs, operators, host)
+        None if columns else _final_tally(early_tally.result(), device, log, runs, operators, host)
     )
     if for_export:  # the vendor takes an operator's model from its description
         is_bare = pick(host.launches["is_bare"], operators["launch"], False)
@@ -103,13 +92,15 @@ def _join_device(
     counters = {} if tally is None else counter_columns(device, tally, operators)
     tables = pending.result()
     checks = health.checks_of(joined, tables["tasks"], operators, tally, device, host)
-    tables |= {
-        "operators": _in_schema("operators", operators).assign(**counters),
-        "tasks": _in_schema("tasks", tables["tasks"], *VENDOR_COLUMNS if for_export else ()),
-        "health": health.health_table(checks),
-    }
-    if is_brief:
-        tables = {"operators": tables["operators"].select(*BRIEF_COLUMNS & {*tables["operators"]})}
+    listed = _in_schema("operators", operators).assign(**counters)
+    if for_export:
+        tables["vendor_operators"] = listed
+        tables["vendor_tasks"] = _in_schema("vendor_tasks", tables.pop("tasks"))
+    elif columns:
+        tables = {"operators": listed.select(*(name for name in listed if name in columns))}
+    else:
+        tables["operators"], tables["tasks"] = listed, _in_schema("tasks", tables["tasks"])
+        tables["health"] = health.health_table(checks)
     notices = list(missing.device_notices(device))
     if missing.has_task_log(device):
         notices += [
@@ -136,7 +127,11 @@ def _is_on_core(frame: Frame, host: Host) -> np.ndarray:
 def _final_tally(
     early: Tally, device: Device, log: TaskLog, runs: Frame, operators: Frame, host: Host
 ) -> Tally:
-    """Count again where it takes the host's word to do so."""
+    """Recount the counter records where the first count, made without the host's, is wrong.
+
+    An HWTS chip's records go to the kernels in turn, and only the host says which tasks are
+    kernels. A MIX kernel takes no more block records than the host gave it blocks.
+    """
     if early.sides and device.chip.scheduler is Scheduler.HWTS:
         return tally_by_turn(device, log.runs, runs["logged"][_is_on_core(runs, host)])
     limits = early.block_counts.copy()
@@ -145,5 +140,5 @@ def _final_tally(
     return tally_by_time(device, log.runs, limits) if (early.block_counts > limits).any() else early
 
 
-def _in_schema(table: str, frame: Frame, *extras: str) -> Frame:
-    return frame.select(*(name for name in SCHEMAS[table] if name in frame), *extras)
+def _in_schema(table: str, frame: Frame) -> Frame:
+    return frame.select(*(name for name in SCHEMAS[table] if name in frame))

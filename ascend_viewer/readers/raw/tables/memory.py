@@ -3,12 +3,13 @@
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
-from ascend_viewer.columns.sorting import group_rows, stable_order
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.joins import NO_ROW, pick
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.slices import Slices, repeats_magic
-from ascend_viewer.readers.raw.matching import NO_ROW, pick
 
 _FIELDS = ("ticks", "device", "name", "address", "bytes")
 COMPONENT = "GE"

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ascend_viewer.columns.frame import Frame, Values, unknown_like
-from ascend_viewer.columns.sorting import find, stable_order
+from ascend_viewer.columns.frame import UNKNOWN_32, Frame, Values, unknown_like
+from ascend_viewer.columns.joins import NO_ROW, find, overwritten, pick
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.raw.device.executions import RUN_COLUMNS, identified
 from ascend_viewer.readers.raw.device.records import Device
@@ -11,10 +12,9 @@ from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.batches import batches_of
 from ascend_viewer.readers.raw.format.dictionaries import named, worded
 from ascend_viewer.readers.raw.format.enums import Tag
+from ascend_viewer.readers.raw.format.ids import task_key
 from ascend_viewer.readers.raw.host.descriptions import CORES, NOT_SAID
 from ascend_viewer.readers.raw.host.records import Host
-from ascend_viewer.readers.raw.matching import NO_ROW, UNKNOWN_32, overwritten, pick, task_key
-from ascend_viewer.readers.raw.tables.collectives import AICPU_KERNEL
 
 _DESCRIBED = (
     *("name", "op_type", "core", "model", "static_state"),
@@ -38,7 +38,6 @@ def kernels_of(runs: Frame, device: Device, host: Host) -> Frame:
         name=name,
         type=names.strings(said["op_type"]),
         core=core,
-        is_communication=is_in_collective | name.contains(AICPU_KERNEL),
         model=said["model"],
         state=Text.coded(said["static_state"], ["dynamic", "static"]),
         blocks=blocks,
@@ -72,10 +71,7 @@ def operators_of(kernels: Frame, collectives: Frame, host: Host) -> Frame:
     operators = _merged(kernels, listed, collectives) if len(collectives) else kernels.take(listed)
     lists, rows = host.tensor_lists, np.maximum(operators["list"], NO_ROW)
     tensors = {name: Text.coded(rows, lists[name]) for name in lists}
-    start_ns = operators["start_ns"]
-    wait_ns = np.zeros(len(operators), np.int64)
-    wait_ns[1:] = np.maximum(start_ns[1:] - (start_ns + operators["duration_ns"])[:-1], 0)
-    operators = operators.assign(wait_ns=wait_ns, **tensors)
+    operators = operators.assign(**tensors)
     if host.models:
         operators = operators.assign(model_name=worded(operators["model"], host.models.get))
     return operators

@@ -7,15 +7,16 @@ from functools import partial
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame, Values
+from ascend_viewer.columns.grouping import cumulative_count
 from ascend_viewer.columns.lists import joined_numbers
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.schema import RECORDS_PREFIX
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import enums, layouts
 from ascend_viewer.readers.raw.format.dictionaries import named
+from ascend_viewer.readers.raw.format.ids import in_use
 from ascend_viewer.readers.raw.host.launches import read_tracks
 from ascend_viewer.readers.raw.host.tensors import operator_order, read_tensor_info
-from ascend_viewer.readers.raw.matching import in_use, turns
 from ascend_viewer.readers.raw.tables.fusions import originals_of
 from ascend_viewer.readers.raw.tables.memory import memory_application_layout
 
@@ -135,7 +136,9 @@ def _tensor_table(capture: Capture) -> Frame:
         .take(rows)
         .assign(
             direction=named(tensors["is_output"], {0: "input", 1: "output"}),
-            index=turns(operators[rows] * 3 + np.minimum(tensors["is_output"], 2)).astype(np.int32),
+            index=cumulative_count(
+                operators[rows] * 3 + np.minimum(tensors["is_output"], 2)
+            ).astype(np.int32),
             format=tensors["formats"],
             data_type=tensors["types"],
             shape=tensors["shapes"],

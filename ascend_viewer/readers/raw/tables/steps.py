@@ -3,12 +3,12 @@
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
-from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.joins import NO_ROW, AsOfIndex
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import Point, Tag
 from ascend_viewer.readers.raw.format.slices import fields_of
-from ascend_viewer.readers.raw.matching import NO_ROW, History
 
 
 def step_points(device: Device) -> Frame:
@@ -37,7 +37,7 @@ def _spans(points: Frame, opening: Point, *closings: Point) -> Frame:
     """A later kind of closing point outranks an earlier one."""
     models, time_ns = group_rows(points["model"]).ids, points["time_ns"]
     starts = np.flatnonzero(points["point"] == opening)
-    history = History(models[starts], time_ns[starts])
+    history = AsOfIndex(models[starts], time_ns[starts])
     end_ns = np.full(len(starts), UNKNOWN)
     for closing in closings:
         ends = np.flatnonzero(points["point"] == closing)[::-1]  # so that the first wins

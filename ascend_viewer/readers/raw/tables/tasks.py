@@ -3,27 +3,18 @@
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, overwritten, pick
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.raw.device.executions import RUN_COLUMNS, identified
 from ascend_viewer.readers.raw.device.records import Device
+from ascend_viewer.readers.raw.format.ids import NO_CONTEXT, task_key
 from ascend_viewer.readers.raw.host.records import Host
-from ascend_viewer.readers.raw.matching import (
-    NO_CONTEXT,
-    NO_ROW,
-    History,
-    overwritten,
-    pick,
-    task_key,
-)
-
-VENDOR_COLUMNS = ("exact_ns", "kernel", "vendor_kind")
-"""What task_time prints in place of the duration, the name and the kind."""
 
 
 def tasks_of(
     runs: Frame, kernels: Frame, members: Frame, device: Device, host: Host, *, for_export: bool
 ) -> Frame:
-    """The model's columns and `launch`; for an export, `VENDOR_COLUMNS` too."""
+    """The model's columns and `launch`; for an export, those of `vendor_tasks`."""
     rows = np.flatnonzero(runs["is_shown"] & ~_is_wrapper(runs))
     kernel, member = (_rows_by_run(frame, len(runs))[rows] for frame in (kernels, members))
     runs = runs.select(*RUN_COLUMNS, "kind", "is_work").take(rows)
@@ -60,7 +51,7 @@ def _is_wrapper(runs: Frame) -> np.ndarray:
         keys = task_key(runs["stream"], runs["task"])
         may_wrap = np.isin(runs["task"], runs["task"][firsts], kind="table")
         wholes = np.flatnonzero(may_wrap & (runs["context"] == NO_CONTEXT))
-        history = History(keys[wholes], runs["ticks"][wholes])
+        history = AsOfIndex(keys[wholes], runs["ticks"][wholes])
         whole = pick(wholes, history.latest(keys[firsts], runs["ticks"][firsts]), NO_ROW)
         is_wrapper[whole[runs["end"][whole] >= runs["ticks"][firsts]]] = True
     return is_wrapper[:-1]

@@ -7,7 +7,9 @@ import pyarrow as pa
 
 from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import Frame, take_or_unknown
-from ascend_viewer.columns.sorting import find, group_rows, stable_order
+from ascend_viewer.columns.grouping import changes, cumulative_count, group_rows
+from ascend_viewer.columns.joins import NO_ROW, find
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.schema import USER_LEVEL
 from ascend_viewer.readers.raw.capture import Capture
@@ -15,7 +17,6 @@ from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.dictionaries import worded
 from ascend_viewer.readers.raw.format.enums import Point
-from ascend_viewer.readers.raw.matching import NO_ROW, changes, turns
 from ascend_viewer.readers.raw.tables.steps import step_points
 
 _MSTX = 1
@@ -70,7 +71,7 @@ def device_ranges(device: Device, user_ranges: Frame) -> Frame:
         return Frame()
     ids = group_rows(points["point"], points["iteration"]).ids
     order = stable_order(ids)
-    closes = (turns(ids) % 2 == 1)[order]
+    closes = (cumulative_count(ids) % 2 == 1)[order]
     if _has_range_points(device):
         closes &= points["point"][order] == Point.USER_RANGE
     first, last = points.take(order[~closes]), order[~np.append(closes[1:], False)]

@@ -105,7 +105,7 @@ def _build(scope: Scope, name: str) -> Table:
 
 
 def _table_titles(scope: Scope) -> dict[str, str]:
-    names = (*_RAW_TABLES, *_OTHER_TABLES) if scope.rank.offers("inventory") else _OTHER_TABLES
+    names = (*_RAW_TABLES, *_OTHER_TABLES) if scope.rank.process.raw_source else _OTHER_TABLES
     titles = {name: _(find_table(name).title) for name in names}
     return titles | {f"{RECORDS_PREFIX}{kind}": kind for kind in scope.rank.record_kinds}
 

@@ -3,7 +3,7 @@
 from ascend_viewer.analysis.gather.call import Gather
 from ascend_viewer.analysis.gather.sites import GATHER_TYPES, gather_of_node, gather_of_operator
 from ascend_viewer.analysis.kernels.chips import Chip, chip_of
-from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.definitions.gather import compiled_for

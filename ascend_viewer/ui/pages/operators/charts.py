@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from ascend_viewer.analysis.operators.statistics import total_of
 from ascend_viewer.columns.frame import known
-from ascend_viewer.columns.sorting import group_rows
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.cells import DASH, duration_text
 from ascend_viewer.tables.definitions.operators import Statistics

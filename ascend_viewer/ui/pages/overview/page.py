@@ -30,7 +30,7 @@ _TELLING_NOTES = ("no-operator-types", "reported-figures")
 
 
 @dataclass(frozen=True, eq=False)
-class _Glance:
+class _Sniffed:
     facts: str
     notice: str
     split: TimeSplit
@@ -67,7 +67,7 @@ class OverviewPage(Page):
         assert scope is not None
         self.title.setText(scope.profile.name)
         self._say_of_findings(_("Looking for findings…"))
-        self.query(partial(self._glance, scope), partial(self._show, scope))
+        self.query(partial(self._sniff, scope), partial(self._show, scope))
 
     def release(self) -> None:
         self.operators.set_top(None)
@@ -98,7 +98,7 @@ class OverviewPage(Page):
         for at_first in (self.notice, self.collectives):
             at_first.hide()
 
-    def _glance(self, scope: Scope) -> _Glance:
+    def _sniff(self, scope: Scope) -> _Sniffed:
         split = time_split(scope)
         facts = summarise(scope).line
         if (rank_count := len(scope.profile.ranks)) > 1:
@@ -108,7 +108,7 @@ class OverviewPage(Page):
             facts = f"{among} · {facts}"
         notices = [*scope_notices(scope), *split.notices]
         pressing = (n for n in notices if n.severity != "info" or n.code in _TELLING_NOTES)
-        return _Glance(
+        return _Sniffed(
             facts,
             next((notice.message for notice in pressing), ""),
             split,
@@ -116,7 +116,7 @@ class OverviewPage(Page):
             self.collectives.compute(scope),
         )
 
-    def _show(self, scope: Scope, glance: _Glance) -> None:
+    def _show(self, scope: Scope, glance: _Sniffed) -> None:
         self.facts.setText(glance.facts)
         self.notice.setText(glance.notice)
         self.notice.setVisible(bool(glance.notice))

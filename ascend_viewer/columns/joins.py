@@ -1,22 +1,37 @@
-"""The few ways in which records are matched: by key and time, by turn, and by counted lists."""
+"""Finding the rows of one table that go with those of another."""
 
 from typing import Any
 
 import numpy as np
 
+from ascend_viewer.columns.grouping import changes, cumulative_count, group_rows
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 
 NO_ROW = -1
-NO_CONTEXT = -1
-UNKNOWN_32 = np.iinfo(np.int32).min
 CHUNK_ROWS = 32_768
 """Few enough for intermediate arrays to stay in the processor's cache."""
 _WORD_BITS = 62
 
 
-class History:
-    """Things that happened to keys, to be asked what last happened to a key.
+def find(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """For each wanted value, the last row of `keys` that equals it, or -1."""
+    if len(keys) == 0:
+        return np.full(len(wanted), -1)
+    order = stable_order(keys)
+    rows = order[np.searchsorted(keys[order], wanted, "right") - 1]
+    return np.where(keys[rows] == wanted, rows, -1)
+
+
+def find_in_order(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Pair the k-th occurrence of each wanted value with its k-th row of `keys`, or with -1."""
+    ids = group_rows(np.concatenate([keys, wanted])).ids
+    theirs, mine = (part << 32 | cumulative_count(part) for part in np.split(ids, [len(keys)]))
+    return find(theirs, mine)
+
+
+class AsOfIndex:
+    """An as-of join: finds the latest row that has a given key, up to a given time.
 
     A key and a time share one sorted word, so that a single search finds both. Where they are too
     wide for that, their ranks stand in for them.
@@ -83,12 +98,6 @@ class _Axis:
         return numbers if self._ranked is None else numbers * (self._ranked[numbers - 1] == values)
 
 
-def task_key(stream: np.ndarray, task: np.ndarray, context: np.ndarray | None = None) -> np.ndarray:
-    """One int64 for a task's ids. A chip with 32-bit task ids has stream 0 and no contexts."""
-    key = (stream.astype(np.int64) << 16) | task
-    return key if context is None else key | ((context.astype(np.int64) - NO_CONTEXT) << 32)
-
-
 def pick(values: np.ndarray, rows: np.ndarray, missing: float) -> np.ndarray:
     """`values[rows]`, with `missing` for `NO_ROW`."""
     return np.append(values, np.array(missing, values.dtype)).take(rows)
@@ -110,26 +119,3 @@ def latest_per_owner(owners: np.ndarray, times: np.ndarray, owner_count: int) ->
     by_time = stable_order(times)
     rows[owners[by_time]] = by_time
     return rows[:-1]
-
-
-def turns(groups: np.ndarray) -> np.ndarray:
-    """For each row, how many rows before it are of its group."""
-    order = stable_order(groups)
-    positions = np.arange(len(groups))
-    result = np.empty_like(positions)
-    result[order] = positions - np.maximum.accumulate(positions * changes(groups[order]))
-    return result
-
-
-def changes(*columns: np.ndarray) -> np.ndarray:
-    """The rows that differ from the one before in any column, and the first."""
-    changed = np.zeros(len(columns[0]), bool)
-    changed[:1] = True
-    for column in columns:
-        changed[1:] |= column[1:] != column[:-1]
-    return changed
-
-
-def in_use(counts: np.ndarray, capacity: int) -> np.ndarray:
-    """Which slots of each record's array hold entries. A count above the capacity is clamped."""
-    return np.arange(capacity) < counts[:, None]

@@ -1,0 +1,42 @@
+"""Results that are worked out once, however many threads ask for them."""
+
+import threading
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class Memo:
+    """Callers that wait for a result share its fate: if it fails or is cancelled, so do they.
+
+    A failure is not kept, so a later call tries again.
+    """
+
+    def __init__(self, keep: int | None = None) -> None:
+        """With `keep`, only that many of the most recently used results stay."""
+        self._keep = keep
+        self._futures: dict[Hashable, Future[Any]] = {}
+        self._lock = threading.Lock()
+
+    def __contains__(self, key: Hashable) -> bool:
+        """Whether `get` would return at once."""
+        future = self._futures.get(key)
+        return future is not None and future.done()
+
+    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        with self._lock:
+            is_first = key not in self._futures
+            future = self._futures[key] = Future() if is_first else self._futures.pop(key)
+            if self._keep is not None and len(self._futures) > self._keep:
+                del self._futures[next(iter(self._futures))]
+        if is_first:
+            try:
+                future.set_result(compute())
+            except BaseException as error:
+                with self._lock:
+                    self._futures.pop(key, None)
+                future.set_exception(error)
+                raise
+        return future.result()
