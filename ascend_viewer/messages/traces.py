@@ -1,4 +1,4 @@
-"""Notices about traces and databases."""
+"""Notices about traces."""
 
 from ascend_viewer.i18n import N_
 from ascend_viewer.messages import Wording, plural
@@ -64,13 +64,5 @@ WORDINGS = {
             "{count:,} records in {file} have stray time stamps, such as 0, far before the "
             "capture. They were left out so that the view fits the rest.",
         ),
-    ),
-    "database-counters-dropped": Wording(
-        "warning", N_("{file} has more than 256 counters; only the first 256 are shown.")
-    ),
-    "database-damaged": Wording(
-        "warning",
-        N_("Part of {file} could not be read ({cause}), so its {table} table is missing."),
-        N_("Copy or export it again."),
     ),
 }
