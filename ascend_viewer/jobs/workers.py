@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from ascend_viewer import i18n
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import Cancelled, ProfileError
+from ascend_viewer.model.stopping import stop_if_cancelled, stop_if_superseded
 
 T = TypeVar("T")
 
@@ -23,6 +24,7 @@ OnProgress = Callable[[int, str, float | None], None]
 
 _RETIRE_AFTER_S = 1.0  # a longer job probably grew the process
 _PROGRESS_EVERY_S = 0.05
+_CHECK_EVERY_S = 0.2
 
 
 class Workers:
@@ -43,6 +45,8 @@ class Workers:
         """Run `job(*arguments, progress)`. Raises `Cancelled`, or whatever the job raised."""
         cancellations, number = self._cancellations, next(self._numbers)
         with self._slots:
+            stop_if_cancelled()
+            stop_if_superseded()
             worker = self._take_worker(cancellations)
             started = time.monotonic()
             self._on_progress(number, label, 0.0)
@@ -50,6 +54,9 @@ class Workers:
                 return worker.run(
                     job, arguments, lambda share: self._on_progress(number, label, share)
                 )
+            except Cancelled:
+                worker.stop()
+                raise
             except (EOFError, OSError) as error:
                 worker.stop()
                 if self._cancellations != cancellations:
@@ -115,7 +122,12 @@ class _Worker:
 
     def run(self, job: Callable[..., T], arguments: tuple, progress: Callable[[float], None]) -> T:
         self._pipe.send((i18n.language(), job, arguments))
+        started = time.monotonic()
         while True:
+            if time.monotonic() - started > _RETIRE_AFTER_S:  # sooner, a new process costs more
+                stop_if_superseded()
+            if not self._pipe.poll(_CHECK_EVERY_S):
+                continue
             kind, value = self._pipe.recv()
             if kind == "result":
                 return value

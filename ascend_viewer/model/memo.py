@@ -5,6 +5,8 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
+from ascend_viewer.model.stopping import shared_work, stop_if_superseded
+
 T = TypeVar("T")
 
 
@@ -26,6 +28,7 @@ class Memo:
         return future is not None and future.done()
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        stop_if_superseded()
         with self._lock:
             is_first = key not in self._futures
             future = self._futures[key] = Future() if is_first else self._futures.pop(key)
@@ -33,7 +36,8 @@ class Memo:
                 del self._futures[next(iter(self._futures))]
         if is_first:
             try:
-                future.set_result(compute())
+                with shared_work():
+                    future.set_result(compute())
             except BaseException as error:
                 with self._lock:
                     self._futures.pop(key, None)

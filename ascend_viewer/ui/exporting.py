@@ -41,9 +41,9 @@ def save_in_background(state: AppState, path: Path, write: Callable[[], object])
         finally:
             ended.set()
 
-    state.said.emit(_("Writing {path}…").format(path=path))
-    state.latest(state).run(
-        save, lambda _result: state.said.emit(_("Saved {path}").format(path=path))
+    state.message_posted.emit(_("Writing {path}…").format(path=path))
+    state.channel(state, outlives_scope=True).run(
+        save, lambda _result: state.message_posted.emit(_("Saved {path}").format(path=path))
     )
 
 

@@ -98,4 +98,4 @@ def warm_up(window: MainWindow) -> None:
         for name in ("overview", "operators"):
             window.pages.prepare(name)
 
-    window.state.latest(window).run(start_and_import, prepare_pages)
+    window.state.channel(window, outlives_scope=True).run(start_and_import, prepare_pages)

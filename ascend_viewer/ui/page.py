@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 from ascend_viewer.i18n import _
 from ascend_viewer.jobs.workers import WorkerDied
 from ascend_viewer.model.errors import Cancelled, ProfileError
-from ascend_viewer.ui.background import Latest
+from ascend_viewer.ui.background import Channel
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.message import Message
 
@@ -38,7 +38,7 @@ class Page(QWidget):
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self._content)
         self._stack.addWidget(self.message)
-        self._queries: dict[str, Latest] = {}
+        self._queries: dict[str, Channel] = {}
         self._is_stale = True
         self._has_asked = False
         self._pending_reveal: Selection | None = None
@@ -57,24 +57,25 @@ class Page(QWidget):
         """Bring it into view. Called after the main query's result has been shown."""
 
     def query(
-        self, work: Callable[[], T], on_result: Callable[[T], object], line: str = ""
+        self, work: Callable[[], T], on_result: Callable[[T], object], channel: str = ""
     ) -> None:
-        """Run `work` off the UI thread; a newer query on the same line supersedes it.
+        """Run `work` off the UI thread; a newer query on the same channel supersedes it.
 
-        The unnamed line is the page's main query: the page says that it is loading while that is
+        A change of scope drops the queries of every channel.
+        The unnamed channel is the page's main query: the page says that it is loading while that is
         slow, and shows its content again just before `on_result`.
         """
-        if not line:
+        if not channel:
             self._has_asked = True
             self._patience.start()
 
         def deliver(result: T) -> None:
-            if not line:
+            if not channel:
                 self.show_content()
             on_result(result)
             self._reveal_when_ready()
 
-        self._queries.setdefault(line, self.state.latest(self)).run(work, deliver, self._fail)
+        self._queries.setdefault(channel, self.state.channel(self)).run(work, deliver, self._fail)
 
     def show_content(self) -> None:
         self._patience.stop()
@@ -144,8 +145,8 @@ class Page(QWidget):
     def _drop_queries(self) -> None:
         self._patience.stop()
         self._pending_reveal = None
-        for line in self._queries.values():
-            line.drop()
+        for channel in self._queries.values():
+            channel.drop()
 
     def _reveal_when_ready(self) -> None:
         if self._pending_reveal and not self.is_loading:

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 
-from ascend_viewer.jobs.workers import Workers
 from ascend_viewer.store.settings import Settings
-from ascend_viewer.ui.background import Background, Latest
+from ascend_viewer.ui.background import Background, Channel, WindowWorkers
 
 if TYPE_CHECKING:  # the first window must not wait for NumPy and Arrow
     import numpy as np
@@ -37,6 +36,8 @@ class Selection:
     """Wall-clock time to bring into view, for what is not an operator: a gap, a block, a call."""
     subject: Any = None
     """A page's own object, such as a slice or a graph node, for its inspector section."""
+    subtitle: str = ""
+    """Under the title, such as a group's input shapes."""
 
     @property
     def operator_rows(self) -> np.ndarray | None:
@@ -72,7 +73,7 @@ class AppState(QObject):
     revealed = Signal()
     """The current page should bring the selection into view."""
     queries_restored = Signal()
-    said = Signal(str)
+    message_posted = Signal(str)
     """A passing message for the status bar."""
     job_progressed = Signal(int, str, object)
     """A job's number, its label, and its share done or None once it has ended. From any thread."""
@@ -82,7 +83,7 @@ class AppState(QObject):
         super().__init__(parent)
         self.settings = settings
         self.background = Background(self)
-        self.workers = Workers(self.job_progressed.emit, ["ascend_viewer.store.profiles"])
+        self.workers = WindowWorkers(self.job_progressed.emit, ["ascend_viewer.store.profiles"])
         """`workers(label, job, *arguments)`, from a background thread, runs a job in a process."""
         self.profiles: list[Profile] = []
         self.profile: Profile | None = None
@@ -97,10 +98,11 @@ class AppState(QObject):
         self._markers: dict[Profile, tuple[Marker, ...]] = {}
         self._back: list[_Place] = []
         self._forward: list[_Place] = []
+        self.cancel_requested.connect(self.background.cancel)
         self.cancel_requested.connect(self.workers.cancel)
 
-    def latest(self, owner: QObject) -> Latest:
-        return Latest(self.background, owner)
+    def channel(self, owner: QObject, *, outlives_scope: bool = False) -> Channel:
+        return Channel(self.background, owner, outlives_scope)
 
     def close(self) -> None:
         self.background.close()
@@ -148,6 +150,7 @@ class AppState(QObject):
             self.set_scope(scope)
 
     def set_scope(self, scope: Scope | None, profile: Profile | None = None) -> None:
+        self.background.leave_scope()
         before, outdates_selection = self.profile, self._outdates_selection(scope)
         self.scope, self.profile = scope, scope.profile if scope else profile
         if self.profile is not before or outdates_selection:

@@ -143,7 +143,9 @@ class MainWindow(QMainWindow):
     def _free_memory(self) -> None:
         """A turn of the event loop after a close, when nothing on the stack holds the profile."""
         gc.collect()
-        self.state.latest(self).run(release_free_memory, lambda _nothing: None)
+        self.state.channel(self, outlives_scope=True).run(
+            release_free_memory, lambda _nothing: None
+        )
 
     def _retitle(self) -> None:
         profile = self.state.profile

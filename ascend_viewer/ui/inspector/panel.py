@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import Cancelled
 from ascend_viewer.ui import modules
-from ascend_viewer.ui.background import Latest
+from ascend_viewer.ui.background import Channel
 from ascend_viewer.ui.inspector.section import Section
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import clear, column, label
@@ -32,8 +32,8 @@ class Inspector(QScrollArea):
         super().__init__(widgetResizable=True)
         self.setMinimumWidth(240)
         self._state = state
-        self._importing = state.latest(self)
-        self.sections: dict[Section, Latest] = {}
+        self._importing = state.channel(self)
+        self.sections: dict[Section, Channel] = {}
         self._hint = label(
             _("Select a row, a slice or a node to see its details here."), "muted", wrap=True
         )
@@ -64,25 +64,25 @@ class Inspector(QScrollArea):
         selection, scope = self._state.selection, self._state.scope
         self._hint.setVisible(selection is None)
         if selection is None or not self.isVisible():
-            for section, line in self.sections.items():
-                line.drop()
+            for section, channel in self.sections.items():
+                channel.drop()
                 section.hide()
         elif not self.sections:
             self._importing.run(_section_classes, self._build)
         else:
             if scope and selection.rank and selection.rank is not scope.rank:
                 scope = replace(scope, rank=selection.rank, step=None, model=None, range_ns=None)
-            for section, line in self.sections.items():
-                if line.is_busy:  # behind an import, it would keep describing the old selection
+            for section, channel in self.sections.items():
+                if channel.is_busy:  # behind an import, it would keep describing the old selection
                     section.hide()
                 describe = partial(section.describe, scope, selection)
-                line.run(describe, partial(_present, section), partial(self._fail, section))
+                channel.run(describe, partial(_present, section), partial(self._fail, section))
 
     def _build(self, classes: list[type[Section]]) -> None:
         for section_class in classes:
             section = section_class(self._state)
             section.hide()
-            self.sections[section] = self._state.latest(section)
+            self.sections[section] = self._state.channel(section)
         self._reorder()
         self._update()
 

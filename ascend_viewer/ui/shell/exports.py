@@ -18,7 +18,9 @@ def table(window: QWidget, state: AppState) -> None:
     if tables:
         next((one for one in tables if one.isAncestorOf(window.focusWidget())), tables[0]).export()
     else:
-        state.said.emit(_("This page shows no table. Export > Report writes all of them."))
+        state.message_posted.emit(
+            _("This page shows no table. Export > Report writes all of them.")
+        )
 
 
 def report(window: QWidget, state: AppState) -> None:

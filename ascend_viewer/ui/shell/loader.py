@@ -12,7 +12,7 @@ from ascend_viewer.i18n import _
 from ascend_viewer.jobs.workers import WorkerDied
 from ascend_viewer.model.errors import Cancelled, ProfileError
 from ascend_viewer.ui import theme
-from ascend_viewer.ui.background import Latest
+from ascend_viewer.ui.background import Channel
 from ascend_viewer.ui.state import AppState
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Loader(QObject):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self._state = state
-        self._loads: list[Latest] = []
+        self._loads: list[Channel] = []
         state.cancel_requested.connect(self._cancel)
 
     @property
@@ -62,7 +62,7 @@ class Loader(QObject):
 
     def load(self, work: Callable[[], T], on_loaded: Callable[[T], None]) -> None:
         """Each load has a line of its own, so a second drop does not discard the first."""
-        line = self._state.latest(self)
+        line = self._state.channel(self, outlives_scope=True)
 
         def succeed(result: T) -> None:
             self._finish(line)
@@ -102,7 +102,7 @@ class Loader(QObject):
         for profile in stale:
             state.remove_profile(profile)
 
-    def _finish(self, line: Latest) -> None:
+    def _finish(self, line: Channel) -> None:
         self._loads.remove(line)
         self.busy_changed.emit()
 

@@ -55,7 +55,9 @@ class PageStack(QStackedWidget):
     def prepare(self, name: str) -> None:
         """Build a page, shown or not. Importing it can mean pyqtgraph, so that part is threaded."""
         module = partial(modules.load, f"pages.{name}.page")
-        self._state.latest(self).run(module, lambda module: self._add(name, module.PAGE))
+        self._state.channel(self, outlives_scope=True).run(
+            module, lambda module: self._add(name, module.PAGE)
+        )
 
     def forget_data(self) -> None:
         for page in self.pages.values():

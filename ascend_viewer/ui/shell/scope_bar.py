@@ -58,7 +58,7 @@ class ScopeBar(QWidget):
     def __init__(self, state: AppState) -> None:
         super().__init__()
         self._state = state
-        self._listing = state.latest(self)
+        self._listing = state.channel(self)
         self._listed_rank: Rank | None = None
         self.rank = Chooser(_("Rank"), 14)
         self.step = Chooser(_("Step"), 11)
@@ -89,7 +89,6 @@ class ScopeBar(QWidget):
             self.step.set_choices([(_("all"), None)], None)
             self.model.hide()
         if scope is None:
-            self._listing.drop()
             self.rank.set_choices([], None)
             self.baseline.set_choices([], None)
             return

@@ -22,7 +22,7 @@ class SettingsDialog(QDialog):
         self.setMinimumWidth(520)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._state, settings = state, state.settings
-        self._measuring = state.latest(self)
+        self._measuring = state.channel(self, outlives_scope=True)
         system = {"system": _("Follow the system")}
         self.theme = _choice(system | {"light": _("Light"), "dark": _("Dark")}, settings.theme)
         self.language = _choice(system | LANGUAGES, settings.language)

@@ -23,7 +23,7 @@ class StatusBar(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._state, self._loader = state, loader
         self._jobs: dict[int, tuple[str, float]] = {}
-        self._summarising = state.latest(self)
+        self._summarising = state.channel(self)
         self.summary = ElidedLabel(role="muted")
         self.notices = button("", lambda: state.reveal("capture"), "link")
         self.message = ElidedLabel()
@@ -42,24 +42,22 @@ class StatusBar(QStatusBar):
         self.addPermanentWidget(line, 1)
         self._message_timer = QTimer(self, singleShot=True, interval=_MESSAGE_MS)
         self._message_timer.timeout.connect(self.message.clear)
-        state.said.connect(self._say)
+        state.message_posted.connect(self._show_message)
         state.job_progressed.connect(self._track)
         state.scope_changed.connect(self._summarise)
         state.page_changed.connect(self._summarise)
+        state.background.imported.connect(self._summarise)  # it may have brought notices
         loader.busy_changed.connect(self._show_progress)
         self._summarise()
         self._show_progress()
 
-    def _say(self, text: str) -> None:
+    def _show_message(self, text: str) -> None:
         self.message.setText(text)
         self._message_timer.start()
 
     def _track(self, number: int, label: str, share: float | None) -> None:
         if share is None:
             self._jobs.pop(number, None)
-            # An import may have brought notices. Asking at once would restart a cancelled one.
-            if self.summary.text():
-                self._summarise()
         else:
             self._jobs[number] = label, share
         self._show_progress()
@@ -75,7 +73,6 @@ class StatusBar(QStatusBar):
 
     def _summarise(self) -> None:
         if (scope := self._state.scope) is None:
-            self._summarising.drop()
             self._show_summary(("", 0))
         else:
             self._summarising.run(

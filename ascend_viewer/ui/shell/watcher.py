@@ -20,7 +20,7 @@ class Watcher(QObject):
     def __init__(self, state: AppState, reload: Callable[[], object]) -> None:
         super().__init__(state)
         self._state, self._reload = state, reload
-        self._looking = state.latest(self)
+        self._looking = state.channel(self, outlives_scope=True)
         self._loaded: int | None = None
         self._last_seen: int | None = None
         timer = QTimer(self, interval=_EVERY_MS)

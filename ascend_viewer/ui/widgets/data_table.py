@@ -43,7 +43,8 @@ class DataTable(QFrame):
         self.name = name
         self.table: Table | None = None
         self._state = state
-        self._viewing, self._copying = state.latest(self), state.latest(self)
+        self._viewing = state.channel(self)
+        self._copying = state.channel(self, outlives_scope=True)
         self._wanted_row: int | None = None
         self._is_selecting = False
         self.grid = TableGrid(state.settings.tables.setdefault(name, ColumnLayout()), filters)
@@ -144,7 +145,7 @@ class DataTable(QFrame):
             message = ngettext("Copied {count:,} row.", "Copied {count:,} rows.", len(copied))
             if len(copied) < len(rows):
                 message = _("Copied the first {count:,} rows; Export CSV writes them all.")
-            self._state.said.emit(message.format(count=len(copied)))
+            self._state.message_posted.emit(message.format(count=len(copied)))
 
         self._copying.run(as_text, put)
 

@@ -98,7 +98,7 @@ def test_closing_the_last_profile_returns_to_the_start(window, tmp_path):
 
 
 def test_an_unexpected_error_has_details_and_the_window_lives_on(window, tmp_path):
-    window.state.latest(window).run(lambda: 1 / 0, print)
+    window.state.channel(window).run(lambda: 1 / 0, print)
     with pytest.raises(AssertionError, match="ZeroDivisionError"):
         settle(window)
     assert window.banner.copy.isVisible()

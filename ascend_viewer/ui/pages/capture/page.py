@@ -90,14 +90,14 @@ class CapturePage(Page):
         table = self.table
         table.show_message(_("Loading…"))
         self._table_stack.setCurrentWidget(table)
-        self.query(partial(_build, scope, table.name), table.set_table, line="table")
+        self.query(partial(_build, scope, table.name), table.set_table, channel="table")
 
     def _show_records(self, data_row: int) -> None:
         if (inventory := self.table.table) is None:
             return
         kind = inventory.data["kind"][data_row]
         if not self.choose(f"{RECORDS_PREFIX}{kind}"):
-            self.state.said.emit(_("{kind} has no table of records.").format(kind=kind))
+            self.state.message_posted.emit(_("{kind} has no table of records.").format(kind=kind))
 
 
 def _build(scope: Scope, name: str) -> Table:

@@ -23,7 +23,7 @@ _Content = tuple[Roofline, list[Plot | None]]
 class EfficiencyPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self._selecting = state.latest(self)
+        self._selecting = state.channel(self)
         self.chip = ChipBar(state)
         self.plots = [RooflinePlot(), RooflinePlot()]
         self._cards = [Card(" ", plot, padding=8) for plot in self.plots]

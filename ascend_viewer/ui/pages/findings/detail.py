@@ -22,7 +22,7 @@ from ascend_viewer.ui.widgets.paragraph import paragraph
 class FindingDetail(QWidget):
     def __init__(self, state: AppState) -> None:
         super().__init__()
-        self._state, self._tabulating = state, state.latest(self)
+        self._state, self._tabulating = state, state.channel(self)
         self.finding: Finding | None = None
         self.title, self.bound = ElidedLabel(role="title"), label(role="heading")
         self.observed, self.advice = paragraph(), paragraph(role="heading")

@@ -32,15 +32,16 @@ def selection_of(rank: Rank, topic: str) -> Selection:
 
 
 def load_findings(
-    page: Page, scope: Scope, show: Callable[[Sequence[Finding]], None], line: str = ""
+    page: Page, scope: Scope, show: Callable[[Sequence[Finding]], None], channel: str = ""
 ) -> None:
     """Show this rank's findings at once and, in a small job, again with the other ranks read."""
     reads_others = needs_other_ranks(scope) and len(scope.profile.ranks) <= FEW_RANKS
 
     def deliver(findings: Sequence[Finding], is_last: bool = True) -> None:
-        if scope is page.state.scope:
-            show(findings)
-            if not is_last:
-                page.query(partial(all_findings, scope), deliver, line="other ranks")
+        show(findings)
+        if not is_last:
+            page.query(partial(all_findings, scope), deliver, channel="other ranks")
 
-    page.query(partial(findings_at_hand, scope), partial(deliver, is_last=not reads_others), line)
+    page.query(
+        partial(findings_at_hand, scope), partial(deliver, is_last=not reads_others), channel
+    )

@@ -48,7 +48,7 @@ class FindingsPage(Page):
         self.release()
         self.gaps.show_message(_("Loading…"))
         load_findings(self, scope, self._show)
-        self.query(partial(gaps_table, scope), self.gaps.set_table, line="gaps")
+        self.query(partial(gaps_table, scope), self.gaps.set_table, channel="gaps")
 
     def release(self) -> None:
         self.rules.set_findings(())

@@ -16,7 +16,7 @@ class SpanTable(DataTable):
 
     def __init__(self, state: AppState, name: str) -> None:
         super().__init__(state, name)
-        self._revealing = state.latest(self)
+        self._revealing = state.channel(self)
         self.to_timeline = button(_("Show on timeline"), self._show_current, "link")
         self.bar.insertWidget(self.bar.count() - 1, self.to_timeline)
         self.row_selected.connect(lambda row: state.select(self._selection(row)))

@@ -28,7 +28,7 @@ class GatherPage(Page):
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self._estimating = state.latest(self)
+        self._estimating = state.channel(self, outlives_scope=True)
         self._found: GatherTable | None = None
         self._is_users_own = False
         """The calculator holds the user's own input, which a new table must not replace."""

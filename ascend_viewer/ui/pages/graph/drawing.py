@@ -45,7 +45,8 @@ class Drawing(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self._state = state
-        self._laying_out, self._tracing = state.latest(self), state.latest(self)
+        self._laying_out = state.channel(self, outlives_scope=True)
+        self._tracing = state.channel(self, outlives_scope=True)
         self._graph: Graph | None = None
         self._levels: list[set[str]] = []
         self._collapsed: frozenset[str] = frozenset()

@@ -61,7 +61,7 @@ class NodeTensors(Section):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self._chosen: SelectedNode | None = None
-        self._looking_up = state.latest(self)
+        self._looking_up = state.channel(self, outlives_scope=True)
         self.lines: list[TensorLines] = []
         self.index = QLineEdit(placeholderText=_("Index"), maxLength=12)
         self.index.setMaximumWidth(64)

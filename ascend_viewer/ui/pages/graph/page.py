@@ -137,10 +137,11 @@ class GraphPage(Page):
             self._opened, self._timing = opened, (None, None)
             self.order_bar.start_over(graph.compiler, opened.has_self_edges)
             self.drawing.show_graph(graph, _("This graph has no operations."))
-            self._infer()
             selection = self.state.selection
             if selection and isinstance(selection.subject, SelectedNode) and position is None:
                 self.state.select(None)
+        if self._inference is None:
+            self._infer()
         if position is not None and position < len(graph.nodes):
             self._selected, self._announces_selection = position, True
             self.drawing.select(position)
@@ -150,7 +151,7 @@ class GraphPage(Page):
     def _infer(self) -> None:
         if (opened := self._opened) is None:
             return
-        options = self.order_bar.options
+        options, self._inference = self.order_bar.options, None
 
         def show(inference: Inference) -> None:
             if opened is self._opened:
@@ -162,6 +163,7 @@ class GraphPage(Page):
     def _measure(self, opened: Opened) -> None:
         """Apart from the order, which must not wait for a profile to be imported."""
         if (scope := timed_scope(self.state)) is None:
+            self._list()
             return
 
         def show(measured: Measured) -> None:
@@ -256,7 +258,7 @@ class GraphPage(Page):
         if ids := self.table.selected_ids:
             self.order_bar.set_targets(ids)
         else:
-            self.state.said.emit(_("Select rows first; Ctrl or Shift selects several."))
+            self.state.message_posted.emit(_("Select rows first; Ctrl or Shift selects several."))
 
     def _toggle_target(self, position: int) -> None:
         if self._opened:
@@ -266,7 +268,7 @@ class GraphPage(Page):
         if self._opened and self._opened.dump.graph_named(name):
             self._open(self._opened.dump.path, name)
         else:
-            self.state.said.emit(_("{name} is not in this dump.").format(name=name))
+            self.state.message_posted.emit(_("{name} is not in this dump.").format(name=name))
 
 
 def _provenance(inference: Inference) -> str:

@@ -23,7 +23,7 @@ class DrillDown(QWidget):
     def __init__(self, state: AppState) -> None:
         super().__init__(minimumHeight=170)
         self._state = state
-        self._shapes_query, self._runs_query = state.latest(self), state.latest(self)
+        self._shapes_query, self._runs_query = state.channel(self), state.channel(self)
         self._clicked_shape: int | None = None
         self.charts = ShareCharts()
         self.shapes = OperatorTable(state, "group-shapes")

@@ -15,15 +15,10 @@ class OperatorTable(DataTable):
 
     def __init__(self, state: AppState, name: str) -> None:
         super().__init__(state, name)
-        self._finding = state.latest(self)
-        state.scope_changed.connect(self._drop_finding)
+        self._finding = state.channel(self)
         self.row_selected.connect(lambda row: self._with_selection(row, self._select))
         self.row_clicked.connect(self._select_again)
         self.row_activated.connect(lambda row: self._with_selection(row, self._show_on_timeline))
-
-    def _drop_finding(self) -> None:
-        """Its rows belong to the scope that was left."""
-        self._finding.drop()
 
     def _select(self, selection: Selection) -> None:
         self._state.select(selection)

@@ -126,9 +126,9 @@ class OperatorsPage(Page):
             assert isinstance(summed, Statistics)
             return shares_of(summed)
 
-        self.query(shares, self.drill_down.charts.set_shares, line="charts")
+        self.query(shares, self.drill_down.charts.set_shares, channel="charts")
         # Ready by the time that single runs are asked for.
-        self.query(partial(efficiency_columns, scope), lambda _columns: None, line="prefetch")
+        self.query(partial(efficiency_columns, scope), lambda _columns: None, channel="prefetch")
 
     def _drill(self, selection: Selection) -> None:
         self.drill_down.show_group(selection, by_shape=self.table_name == "operator-types")

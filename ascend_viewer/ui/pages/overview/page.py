@@ -125,7 +125,7 @@ class OverviewPage(Page):
         self.operators.set_top(glance.operators)
         self.collectives.set_top(glance.collectives)
         self.collectives.setVisible(bool(glance.collectives[1]))
-        load_findings(self, scope, self._show_findings, line="findings")
+        load_findings(self, scope, self._show_findings, channel="findings")
 
     def _show_tiles(self, split: TimeSplit) -> None:
         shares = {part: time_ns / split.total_ns for part, time_ns in split.parts_ns.items()}

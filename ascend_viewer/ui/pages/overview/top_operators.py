@@ -54,7 +54,7 @@ class TopOperators(Card):
         self.body.addWidget(self.chart, 1)
         self._state, self._table_name, self._count = state, table_name, count
         self._top: Top | None = None
-        self._opening = state.latest(self)
+        self._opening = state.channel(self)
         self.chart.clicked.connect(self._open)
         state.theme_changed.connect(self._draw)
 

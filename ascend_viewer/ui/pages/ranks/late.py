@@ -66,7 +66,9 @@ class LateTab(QWidget):
             return
         facts = source.table.data.row(index)
         if facts["row"] < 0:
-            self._state.said.emit(_("That rank has no operator list, so it has no timeline."))
+            self._state.message_posted.emit(
+                _("That rank has no operator list, so it has no timeline.")
+            )
         else:
             rank = self._scope.ranks[facts["place"]]
             self._state.reveal("timeline", Selection(rank, operator=facts["row"]))

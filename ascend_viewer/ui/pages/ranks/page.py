@@ -2,13 +2,14 @@
 
 import threading
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ascend_viewer.columns.frame import cell
 from ascend_viewer.i18n import _, ngettext
-from ascend_viewer.model.errors import Cancelled
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.stopping import stop_if_cancelled, stop_if_superseded
 from ascend_viewer.store.rank_summaries import are_summaries_ready, summaries_of
 from ascend_viewer.tables.cells import DASH, duration_text
 from ascend_viewer.tables.definitions.ranks import (
@@ -41,7 +42,6 @@ class _Content:
 class RanksPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self._stop = threading.Event()
         self.headline = ElidedLabel(role="heading")
         self.breakdown, self.late, self.links = BreakdownTab(state), LateTab(state), LinksTab(state)
         self.tabs = Tabs(
@@ -49,34 +49,30 @@ class RanksPage(Page):
         )
         self.body.addLayout(row(self.tabs, None, self.headline))
         self.body.addWidget(self.tabs.stack, 1)
-        state.cancel_requested.connect(lambda: self._stop.set())
 
     def refresh(self) -> None:
         scope = self.state.scope
         assert scope is not None
-        self._stop.set()  # ranks that are done stay done, so a newer scope loses little
-        self._stop = stop = threading.Event()
-        self.query(lambda: self._load(scope, stop), lambda content: self._show(scope, content))
+        self.query(partial(self._load, scope), partial(self._show, scope))
 
     def release(self) -> None:
-        self._stop.set()
         self.breakdown.release()
         self.late.release()
 
-    def _load(self, scope: Scope, stop: threading.Event) -> _Content:
+    def _load(self, scope: Scope) -> _Content:
         if not are_summaries_ready(scope):
-            self._summarise(scope, stop)
+            self._summarise(scope)
         links = links_table(scope)
         return _Content(ranks_table(scope), late_collectives_table(scope), links, link_grid(links))
 
-    def _summarise(self, scope: Scope, stop: threading.Event) -> None:
+    def _summarise(self, scope: Scope) -> None:
         """With progress in the status bar, and its Cancel."""
         number, count = -threading.get_native_id(), len(scope.ranks)  # imports count upwards
         label = ngettext("{count:,} rank", "{count:,} ranks", count).format(count=count)
 
         def progress(share: float) -> None:
-            if stop.is_set():
-                raise Cancelled
+            stop_if_cancelled()
+            stop_if_superseded()  # finished ranks are kept, so a newer scope loses little
             self.state.job_progressed.emit(number, label, share)
 
         try:

@@ -35,7 +35,7 @@ class Finder(QWidget):
     def __init__(self, state: AppState, view: TimelineView) -> None:
         super().__init__()
         self._state, self._view = state, view
-        self._searching = state.latest(self)
+        self._searching = state.channel(self, outlives_scope=True)
         self._step_on_arrival: bool | None = None
         self._group: Selection | None = None
         self.box = QLineEdit(placeholderText=_("Search slices"), clearButtonEnabled=True)

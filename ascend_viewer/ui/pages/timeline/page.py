@@ -40,7 +40,7 @@ class TimelinePage(Page):
         self._previewed: Rank | None = None
         self._framed_step: int | None = None
         self._is_stepping = False
-        self._previewing = state.latest(self)
+        self._previewing = state.channel(self)
         self._preview_timer = QTimer(self, singleShot=True, interval=_PREVIEW_AFTER_MS)
         self.view = TimelineView()
         self.selector = Selector(state, self.view)
@@ -90,7 +90,9 @@ class TimelinePage(Page):
     def reveal(self, selection: Selection) -> None:
         self._follow_selection()
         if not self.selector.reveal(selection):
-            self.state.said.emit(_("That has no start time, so it is not on the timeline."))
+            self.state.message_posted.emit(
+                _("That has no start time, so it is not on the timeline.")
+            )
         self.view.setFocus()
 
     def showEvent(self, event: QShowEvent) -> None:

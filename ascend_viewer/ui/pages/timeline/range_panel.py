@@ -40,7 +40,7 @@ class RangePanel(DataTable):
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state, "timeline-range", filters=False)
-        self._counting = state.latest(self)
+        self._counting = state.channel(self)
         self.totals = ElidedLabel()
         self.all_lanes = QCheckBox(_("All lanes"))
         self.all_lanes.setToolTip(_("Count every lane, not only those that were dragged over."))

@@ -25,7 +25,7 @@ class Selector(QObject):
     def __init__(self, state: AppState, view: TimelineView) -> None:
         super().__init__(view)
         self._state, self._view, self._marks = state, view, view.canvas.marks
-        self._linking = state.latest(self)
+        self._linking = state.channel(self, outlives_scope=True)
         self._dragged: tuple[tuple[int, int], frozenset[Hashable] | None] | None = None
         self.has_host_lanes = False
         """Until then, looking for arrows would wait for the trace."""
@@ -160,7 +160,7 @@ class Selector(QObject):
         """Shift the selected slice's rank until its start (0) or end (1) meets the base's."""
         selected, base = self._marks.selected, self.base_slice
         if not selected or not base or selected.shown in (base.shown, self._view.base):
-            self._state.said.emit(
+            self._state.message_posted.emit(
                 _("To align by hand, right-click a base slice, then select one of another rank.")
             )
             return
