@@ -15,7 +15,7 @@ def operators_in(scope: Scope) -> np.ndarray:
     inside = of_model(scope, operators)
     if scope.step is not None:
         inside &= steps_of(scope.rank).of_operators == scope.step
-    if span := _range_ns(scope):
+    if span := range_ns(scope):
         inside &= (operators["start_ns"] >= span[0]) & (operators["start_ns"] < span[1])
     return inside
 
@@ -38,15 +38,18 @@ def of_model(scope: Scope, table: Frame) -> np.ndarray:
 
 def window_ns(scope: Scope) -> tuple[int, int] | None:
     """The wall-clock span of the scope's step and range, or None for the whole run."""
-    spans = [span for span in (_step_ns(scope), _range_ns(scope)) if span]
+    spans = [span for span in (_step_ns(scope), range_ns(scope)) if span]
     if not spans:
         return None
     start_ns = max(span[0] for span in spans)
     return start_ns, max(start_ns, min(span[1] for span in spans))
 
 
-def is_narrowed(scope: Scope) -> bool:
-    return (scope.step, scope.model, scope.range_ns) != (None, None, None)
+def time_in_range_ns(scope: Scope, start_ns: np.ndarray, duration_ns: np.ndarray) -> np.ndarray:
+    """For rows that start in the scope's range, their durations up to its end."""
+    if (span := range_ns(scope)) is None:
+        return duration_ns
+    return np.minimum(duration_ns, np.maximum(span[1] - start_ns, 0))
 
 
 @per_rank
@@ -62,7 +65,8 @@ def models_of(rank: Rank) -> dict[int | str, str | None]:
     }
 
 
-def _range_ns(scope: Scope) -> tuple[int, int] | None:
+def range_ns(scope: Scope) -> tuple[int, int] | None:
+    """The scope's range on the wall clock."""
     if scope.range_ns is None:
         return None
     return scope.rank.origin_ns + scope.range_ns[0], scope.rank.origin_ns + scope.range_ns[1]

@@ -1,13 +1,20 @@
 """Grouping rows by their keys, and figures for each group."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 
 from ascend_viewer.columns import arrow
-from ascend_viewer.columns.frame import Frame, Values, known, take_or_unknown, unknown_value
+from ascend_viewer.columns.frame import (
+    Frame,
+    Values,
+    known,
+    take_or_unknown,
+    unknown_value,
+    where_known,
+)
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 
@@ -38,9 +45,18 @@ class Groups(NamedTuple):
         """The rows of each group, in order. For few groups, since it makes an array for each."""
         return np.split(stable_order(self.ids), np.cumsum(self.counts)[:-1])[: self.size]
 
-    def first(self, values: Values) -> Values:
+    def first(self, values: Any) -> Any:
         """The value in each group's first row, known or not."""
         return values[self.first_rows]
+
+    def sole(self, values: Text) -> Text:
+        """Each group's string, where its rows know of just one."""
+        codes = self.first(values).codes
+        if (codes[self.ids] == values.codes).all():
+            return Text(codes, values.values)
+        known_codes = where_known(values.codes, values.known)
+        lowest, highest = self.min(known_codes), self.max(known_codes)
+        return Text(lowest, values.values).only((lowest == highest) & known(lowest))
 
     def sum(self, values: np.ndarray) -> np.ndarray:
         """Exact for integers. Of flags, the number that are set."""

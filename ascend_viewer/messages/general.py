@@ -27,6 +27,13 @@ WORDINGS = {
         "info",
         N_("These figures are as the export states them; the rows behind them are missing."),
     ),
+    "totals-clipped": Wording(
+        "info",
+        N_(
+            "Totals and shares stop at the end of the time range. The other times are those of "
+            "whole runs."
+        ),
+    ),
     "steps-inferred": Wording(
         "info",
         N_("The profile marks no steps; {count:,} were inferred from repeating operators."),

@@ -203,3 +203,9 @@ class Profile:
     """With `opened_from`, what it takes to find this profile again."""
     memo: Memo = field(default_factory=Memo, init=False, repr=False)
     """For what is worked out across ranks, and goes when the profile is closed."""
+
+    @property
+    def rank_numbers(self) -> list[int | None]:
+        """What users call each rank: its id or, where no rank has one, its place from 0."""
+        ids = [rank.rank_id for rank in self.ranks]
+        return ids if any(rank_id is not None for rank_id in ids) else list(range(len(ids)))

@@ -36,6 +36,10 @@ COMMUNICATION_CORE = "COMMUNICATION"
 """The `core` of all that counts as communication time. A kernel on the AI CPU never does."""
 
 
+POINT_TO_POINT = "(?i)send|recv|receive"
+"""A pattern for the names and types of the collectives that only two ranks take part in."""
+
+
 class Role(StrEnum):
     COMPUTE = "compute"
     COLLECTIVE = "collective"
@@ -55,6 +59,7 @@ _GROUP = {
     "group": Text,  # the last three digits of its hash, which every source has
     "group_hash": Text,  # where known, this tells apart groups that share those digits
 }
+GROUP_COLUMNS = tuple(_GROUP)
 _ARGUMENTS = {"arguments": Text}  # a JSON object, decoded only when someone looks
 _CALL = {**_SPAN, "process": np.int64, "thread": np.int64, "level": Text, "name": Text}
 

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ascend_viewer.model.profile import Profile, Rank
+
+TIME_FILTERS = ("step", "range_ns")
+"""The fields of a scope that choose a span of time."""
+ROW_FILTERS = ("model",)
+"""The fields that choose operators by what they are. `analysis.scoping` applies both kinds."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +23,10 @@ class Scope:
     model: int | str | None = None
     """A graph-mode model's id or, where the source has only names, its name."""
     range_ns: tuple[int, int] | None = None
-    """After the rank's origin. A row is in the range if it starts there; the end is excluded."""
+    """After the rank's origin. A row is in the range if it starts there; the end is excluded.
+
+    Totals of time count only what lies inside it.
+    """
     only_ranks: tuple[Rank, ...] | None = None
     """Narrows the tables that go across ranks."""
     baseline: Scope | None = None
@@ -32,3 +40,22 @@ class Scope:
     @property
     def ranks(self) -> tuple[Rank, ...]:
         return self.only_ranks or tuple(self.profile.ranks)
+
+    @property
+    def filters(self) -> dict[str, Any]:
+        """Those that are set, by field."""
+        values = {name: getattr(self, name) for name in (*TIME_FILTERS, *ROW_FILTERS)}
+        return {name: value for name, value in values.items() if value is not None}
+
+    @property
+    def picks_rows(self) -> bool:
+        """Whether it leaves out operators for any reason but their time."""
+        return not self.filters.keys().isdisjoint(ROW_FILTERS)
+
+    def keeping(self, *names: str) -> Scope:
+        """The same scope with no filters but these."""
+        return self.without(*(name for name in self.filters if name not in names))
+
+    def without(self, *names: str) -> Scope:
+        unset: dict[str, Any] = dict.fromkeys(names)
+        return replace(self, **unset)

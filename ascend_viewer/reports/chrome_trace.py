@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from ascend_viewer.analysis.timeline.alignment import clock_shifts_ns
+from ascend_viewer.analysis.communication.clocks import clock_shifts_ns
 from ascend_viewer.analysis.timeline.lanes import TABLES, Origin, Track, TrackKind
 from ascend_viewer.analysis.timeline.links import launches_in
 from ascend_viewer.columns.frame import Frame, known

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ascend_viewer.analysis.scoping import models_of
-from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.analysis.steps.boundaries import step_numbers
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.profile import Profile, Rank
@@ -23,11 +23,9 @@ def choose_profile(profiles: Sequence[Profile], run: int | None) -> Profile:
 
 
 def choose_ranks(profile: Profile, rank: int | None, device: int | None) -> list[Rank]:
-    """Where no rank has an id, `rank` counts them from 0."""
     ranks = profile.ranks
     if rank is not None:
-        has_ids = any(candidate.rank_id is not None for candidate in ranks)
-        ids = [candidate.rank_id for candidate in ranks] if has_ids else range(len(ranks))
+        ids = profile.rank_numbers
         if rank not in ids:
             raise _unknown(_("There is no rank {value}. The ranks are: {valid}"), rank, ids)
         ranks = [candidate for candidate, its in zip(ranks, ids, strict=True) if its == rank]
@@ -84,7 +82,7 @@ def _checked_range_ns(start_ms: float, end_ms: float) -> tuple[int, int]:
 
 
 def _checked_step(rank: Rank, step: int) -> int:
-    numbers = steps_of(rank).numbers.tolist() or rank.table("reported_steps")["step"].tolist()
+    numbers = step_numbers(rank).tolist()
     if step not in numbers:
         raise _unknown(_("There is no step {value}. The steps are: {valid}"), step, numbers)
     return step

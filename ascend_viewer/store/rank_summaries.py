@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from ascend_viewer.analysis.communication import Summary, summary_of
 from ascend_viewer.columns.frame import Frame, known
@@ -26,18 +26,17 @@ _HEARTBEAT_S = 0.2
 class _Narrowing(NamedTuple):
     """What a summary depends on. The step is left out: `Summary.in_step` applies it later."""
 
-    model: int | str | None
-    range_ns: tuple[int, int] | None
+    filters: tuple[tuple[str, Any], ...]
     cluster: str | None
     """Files that its workers could not see may be readable from elsewhere."""
 
     @classmethod
     def of(cls, scope: Scope) -> Self:
-        return cls(scope.model, scope.range_ns, scope.cluster)
+        return cls(tuple(scope.without("step").filters.items()), scope.cluster)
 
     @property
     def is_whole(self) -> bool:
-        return self.model is None and self.range_ns is None
+        return not self.filters
 
 
 def summaries_of(scope: Scope, progress: Progress = no_progress) -> list[Summary]:
@@ -118,7 +117,7 @@ def _summarise(
 
 def _summary_here(rank: Rank, narrowing: _Narrowing) -> Summary:
     profile = Profile("", rank.process.path, [rank])
-    scope = Scope(profile, rank, model=narrowing.model, range_ns=narrowing.range_ns)
+    scope = Scope(profile, rank, **dict(narrowing.filters))
     summary = summary_of(scope, _transfers_of(rank, narrowing))
     if narrowing.is_whole and summary.times.total_ns is None and not summary.notices:
         return replace(summary, notices=(Notice.of("rank-without-times", file=rank.process.path),))

@@ -42,13 +42,13 @@ def plain_strings(column: Column, values: Values) -> pa.Array:
 
 
 def display(column: Column, value: Any) -> str:
-    """One cell for the screen. `value` comes from `model.frame.cell`."""
+    """One cell for the screen. `value` comes from `columns.frame.cell`."""
     if value is None:
         return DASH
     if column.kind is Kind.FLAG:
         return _("yes") if value else _("no")
     if column.kind in (Kind.TEXT, Kind.ID):
-        return str(value)
+        return _(value) if column.is_coded else str(value)
     sign = "+" if column.lower_is_better is not None and value > 0 else ""
     if decimals := column.time_decimals:
         whole, fraction = divmod(math.floor(abs(value) + 0.5), 10**decimals)

@@ -35,7 +35,9 @@ class Filter:
 
     def matches(self, column: Column, values: Values) -> np.ndarray:
         if isinstance(values, Text):
-            return values.isin(self.text) if self.is_exact else values.contains(self.text)
+            if self.is_exact:
+                return values.isin(self.text)
+            return containing(column, values, self.text)
         if column.kind is Kind.FLAG:
             words = (("true", "yes", "1", _("yes")), ("false", "no", "0", _("no")))
             wants_true, wants_false = (self.text.strip().lower() in side for side in words)
@@ -65,6 +67,12 @@ class Filter:
                 ).format(key=self.key, text=self.text)
             )
         return [(sign or "=", number) for sign, number in _TERM.findall(text)]
+
+
+def containing(column: Column, values: Text, part: str) -> np.ndarray:
+    """A coded cell is found by its English, and by the translation that the window shows."""
+    found = values.contains(part)
+    return found | values.map(_).contains(part) if column.is_coded else found
 
 
 def _compare(column: Column, values: np.ndarray, sign: str, number: str) -> np.ndarray:

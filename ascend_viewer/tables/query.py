@@ -10,7 +10,7 @@ from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import Values, known
 from ascend_viewer.columns.sorting import is_sorted, stable_order
 from ascend_viewer.columns.text import Text
-from ascend_viewer.tables.filters import Filter
+from ascend_viewer.tables.filters import Filter, containing
 from ascend_viewer.tables.table import Column, Table
 
 
@@ -62,7 +62,7 @@ def _matching_rows(table: Table, query: Query) -> np.ndarray:
         found = np.zeros(len(table.data), bool)
         for column in table.columns:
             if isinstance(values := table.data[column.key], Text):
-                found |= values.contains(query.search)
+                found |= containing(column, values, query.search)
         masks.append(found)
     rows = np.arange(len(table.data)) if table.rows is None else table.rows
     return rows[np.logical_and.reduce(masks)[rows]] if masks else rows

@@ -1,7 +1,7 @@
 """What a named table is. The window, the commands and the reports all use one definition."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
 import numpy as np
@@ -47,6 +47,8 @@ class Column:
     """In the window, until the user shows it."""
     lower_is_better: bool | None = None
     """For differences: the window then signs and colours them."""
+    is_coded: bool = False
+    """Its cells are fixed English words, marked with `N_`. Only the screen translates them."""
 
     @property
     def heading(self) -> str:
@@ -67,7 +69,7 @@ class Column:
 class Table:
     columns: Sequence[Column]
     data: Frame
-    """Values under the columns' keys. Further entries ride along unseen."""
+    """Values under the columns' keys. Further entries are for pages, and are not shown."""
     rows: np.ndarray | None = None
     """The rows of `data` that belong to the table, so that a big frame needs no copy."""
     sort: str | None = None
@@ -76,6 +78,8 @@ class Table:
     notices: Sequence[Notice] = ()
     why_empty: str = ""
     """Translated: which file or capture option would fill the table."""
+    scope: Scope | None = field(default=None, kw_only=True)
+    """What it was built from. Any operator rows that it names are those of this rank."""
 
     def __len__(self) -> int:
         return len(self.data if self.rows is None else self.rows)
@@ -96,7 +100,10 @@ class TableSpec:
     name: str
     title: str
     """Marked with `N_`."""
-    build: Callable[[Scope], Table]
+    definition: Callable[[Scope], Table]
     across_ranks: bool = False
     operator_columns: frozenset[str] | None = None
     """The operators' columns that it needs, if not all: a command then reads only those."""
+
+    def build(self, scope: Scope) -> Table:
+        return replace(self.definition(scope), scope=scope)

@@ -11,6 +11,7 @@ from ascend_viewer.model.profile import Profile, Rank
 from ascend_viewer.model.schema import SCHEMAS, conform, in_time_order
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.sources import Facts, Process, Reading, Source
+from ascend_viewer.readers.normalise.groups import with_group_keys
 from ascend_viewer.readers.normalise.operators import with_collectives_described, with_roles
 from ascend_viewer.readers.normalise.steps import with_step_marks
 from ascend_viewer.readers.normalise.transfers import settled_transfers
@@ -42,17 +43,20 @@ def rank_of(facts=None, **tables):
         name: in_time_order(name, frame_of(name, table) if isinstance(table, str) else table)
         for name, table in tables.items()
     }
-    if "operators" in frames:
-        stated = conform("operators", frames["operators"])
-        operators = with_collectives_described(with_roles(stated))
-        frames["operators"] = operators.assign(group=stated["group"].fill(operators["group"]))
+    for name, settle in (
+        (
+            "operators",
+            lambda rows: with_collectives_described(with_roles(conform("operators", rows))),
+        ),
+        ("transfers", settled_transfers),
+        ("collective_times", with_group_keys),
+    ):
+        if name in frames:  # a group with a readable name keeps it as its key
+            named = conform(name, frames[name])["group"].map(lambda g: None if g.isdigit() else g)
+            settled = settle(frames[name])
+            frames[name] = settled.assign(group=named.fill(settled["group"]))
     if "framework_calls" in frames:
         frames["framework_calls"] = with_step_marks(frames)["framework_calls"]
-    if "transfers" in frames:  # the tests' groups go by readable names
-        transfers = conform("transfers", frames["transfers"])
-        frames["transfers"] = settled_transfers(frames["transfers"]).assign(
-            group=transfers["group"]
-        )
     source = Source("test", Path("test"), (), dict.fromkeys(frames, 1))
     process = Process(Path("test"), (source,), facts)
     return Rank(process, facts.device, lambda _source, _table: [Reading(frames, facts)])

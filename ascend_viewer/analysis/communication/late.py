@@ -1,8 +1,7 @@
 """The rank that each collective waited for.
 
 A collective ends on all its ranks at once, so the rank on which it is shortest arrived last. That
-needs no common clock. Collectives are matched by their order in the group, because the counters in
-their names differ between ranks.
+needs no common clock.
 """
 
 from collections.abc import Sequence
@@ -11,22 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ascend_viewer.analysis.communication.collectives import LEAD_UP
-from ascend_viewer.analysis.communication.groups import Member, groups_in, stacked
+from ascend_viewer.analysis.communication.matching import match_collectives
 from ascend_viewer.analysis.communication.summary import Summary
-from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.text import Text
 
 CAUSES = ("computing", "communicating", "idle", "started later")
 """What a late rank did for longer than its peers: the parts of `LEAD_UP` or, before a group's
 first collective, nothing that the capture shows."""
-
-_UNEVEN_KINDS = ("send", "recv", "receive", "alltoallv")  # short for reasons other than lateness
-_SHIFTS_TRIED = 64
-_COMPARED = 256
-_FEWEST_TO_DOUBT = 5
-_ENDS_TOGETHER_NS = 10_000
-_FAR_BETTER = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,26 +34,17 @@ class LateRanks:
     cause, cause_ns         one of `CAUSES`, and how much of the delay it explains
     """
     arrivals: Frame
-    """One row per rank of each: collective, rank, row (in its operators, or -1), end_ns, and
-    wait_ns (its duration less the shortest)."""
+    """One row per rank of each: `collective`, `rank`, its operator `row` or -1, `wait_ns` (its
+    duration less the shortest) and `waited_ns` (the part of that within the scope's range)."""
     unmatched: int = 0
     """Runs in scope that have no counterpart, although their group has other ranks."""
 
 
 def late_ranks(summaries: Sequence[Summary], seen_from: int | None = None) -> LateRanks:
     """A collective is in scope if it is so on rank `seen_from` or, without that rank, on any."""
-    runs = stacked([summary.collectives for summary in summaries])
-    if runs:
-        runs = runs.take(~runs["kind"].where(_is_uneven))
-    if not runs:
-        return LateRanks(Frame(), Frame())
-    runs = runs.assign(end_ns=end_ns(runs))
+    runs, groups = match_collectives(summaries)
     collectives, arrivals, unmatched, count = [], [], 0, 0
-    for members in groups_in(runs, summaries):
-        if len(members) < 2:
-            continue
-        matched = _matched_rows(runs, members)
-        matched = matched[:, (matched >= 0).sum(axis=0) > 1]
+    for members, matched in groups:
         in_scope = runs["in_scope"][matched] & (matched >= 0)
         unmatched += sum(runs["in_scope"][m.rows].sum() for m in members) - in_scope.sum()
         judges = [index for index, member in enumerate(members) if member.rank == seen_from]
@@ -79,74 +61,6 @@ def late_ranks(summaries: Sequence[Summary], seen_from: int | None = None) -> La
     return LateRanks(
         runs.take(verdicts["late"]).assign(**figures), Frame.concat(arrivals), int(unmatched)
     )
-
-
-def clock_offsets_ns(late: LateRanks, rank_count: int) -> np.ndarray:
-    """How far each rank's clock is ahead of the first matched rank's, from collective ends."""
-    offsets_ns = np.full(rank_count, UNKNOWN)
-    if not late.arrivals:
-        return offsets_ns
-    collective, rank, ends_ns = (late.arrivals[name] for name in ("collective", "rank", "end_ns"))
-    offsets_ns[rank.min()] = 0
-    while True:  # each round reaches the ranks that share a group with those already placed
-        placed = offsets_ns[rank] != UNKNOWN
-        true_end_ns = np.full(len(late.collectives), UNKNOWN)
-        true_end_ns[collective[placed]] = ends_ns[placed] - offsets_ns[rank[placed]]
-        reached = np.flatnonzero(~placed & (true_end_ns[collective] != UNKNOWN))
-        if not len(reached):
-            return offsets_ns
-        ahead_ns = ends_ns[reached] - true_end_ns[collective[reached]]
-        order = np.lexsort((ahead_ns, rank[reached]))
-        ranks, first, count = np.unique(rank[reached][order], return_index=True, return_counts=True)
-        offsets_ns[ranks] = ahead_ns[order[first + count // 2]]
-
-
-def _is_uneven(kind: str) -> bool:
-    return any(part in kind.lower() for part in _UNEVEN_KINDS)
-
-
-def _matched_rows(runs: Frame, members: list[Member]) -> np.ndarray:
-    """By member and collective, the row of `runs`, or -1."""
-    kinds = runs["kind"].codes
-    longest = max((member.rows for member in members), key=len)
-    matched = np.full((len(members), len(longest)), -1)
-    for line, member in zip(matched, members, strict=True):
-        shift = _best_shift(runs, longest, member.rows)
-        rows = member.rows[max(-shift, 0) :][: len(longest) - max(shift, 0)]
-        places = np.arange(len(rows)) + max(shift, 0)
-        line[places] = np.where(kinds[rows] == kinds[longest[places]], rows, -1)
-    return matched
-
-
-def _best_shift(runs: Frame, longest: np.ndarray, rows: np.ndarray) -> int:
-    """Where `rows` begins within `longest`, for ranks whose captures began or ended apart.
-
-    In the right place the kinds agree, and the ends differ by a constant: the clocks' offset.
-    """
-    kinds, ends_ns = runs["kind"].codes, runs["end_ns"]
-    spare = len(longest) - len(rows)
-
-    def misfit(shift: int) -> tuple[float, float, int]:
-        mine = rows[max(-shift, 0) :][:_COMPARED]
-        theirs = longest[max(shift, 0) :][: len(mine)]
-        mine = mine[: len(theirs)]
-        apart_ns = ends_ns[mine] - ends_ns[theirs]
-        scatter_ns = np.abs(apart_ns - apart_ns[len(mine) // 2]).mean()
-        return (kinds[mine] != kinds[theirs]).mean(), scatter_ns, abs(int(apart_ns[0]))
-
-    # At least half of the shorter list must overlap, since a few ends fit anywhere.
-    reach = min((len(rows) - 1) // 2, _SHIFTS_TRIED)
-    if np.array_equal(kinds[longest], kinds[rows]):
-        # Lists that look alike are alike, unless a small shift fits the ends far better.
-        scatter_ns = misfit(0)[1]
-        if len(rows) < _FEWEST_TO_DOUBT or scatter_ns < _ENDS_TOGETHER_NS:
-            return 0
-        best = min((-2, -1, 1, 2) if reach > 2 else (-1, 1), key=misfit)
-        unlike_share, shifted_ns, _apart_ns = misfit(best)
-        return best if unlike_share == 0 and shifted_ns < scatter_ns / _FAR_BETTER else 0
-    shifts = {*range(-reach, min(spare, _SHIFTS_TRIED) + 1)}
-    shifts |= {*range(max(spare - _SHIFTS_TRIED, 0), spare + reach + 1)}
-    return min(sorted(shifts), key=misfit)
 
 
 def _judge(runs: Frame, matched: np.ndarray) -> Frame:
@@ -200,11 +114,13 @@ def _medians(values: np.ndarray) -> np.ndarray:
 def _arrivals(runs: Frame, matched: np.ndarray, late: np.ndarray, first: int) -> Frame:
     collective, member = np.nonzero(matched.T >= 0)
     rows = matched[member, collective]
+    wait_ns = runs["duration_ns"][rows] - runs["duration_ns"][late[collective]]
     return (
-        runs.select("rank", "row", "end_ns")
+        runs.select("rank", "row")
         .take(rows)
         .assign(
             collective=collective + first,
-            wait_ns=runs["duration_ns"][rows] - runs["duration_ns"][late[collective]],
+            wait_ns=wait_ns,
+            waited_ns=np.minimum(wait_ns, runs["inside_ns"][rows]),
         )
     )

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ascend_viewer.analysis.communication.groups import Member, groups_in, listed_ranks, stacked
+from ascend_viewer.analysis.communication.matching import Member, groups_in, listed_ranks, stacked
 from ascend_viewer.analysis.communication.summary import Summary
-from ascend_viewer.analysis.communication.traffic import sums_by
+from ascend_viewer.analysis.communication.transfers import sums_by
 from ascend_viewer.analysis.operators.statistics import ratio_of
 from ascend_viewer.columns.frame import Frame
 

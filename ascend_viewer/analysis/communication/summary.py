@@ -6,16 +6,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ascend_viewer.analysis.communication.collectives import collectives_of
-from ascend_viewer.analysis.communication.traffic import traffic_of
+from ascend_viewer.analysis.communication.collectives import collectives_of, listed_collectives
+from ascend_viewer.analysis.communication.transfers import traffic_of
 from ascend_viewer.analysis.steps.boundaries import steps_of
-from ascend_viewer.analysis.steps.overlap import overlap_in, step_breakdown
+from ascend_viewer.analysis.steps.overlap import STEP_PARTS, overlap_in, step_times
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.schema import GROUP_COLUMNS
 from ascend_viewer.model.scope import Scope
-
-_PARTS = ("computing_ns", "communication_ns", "not_overlapped_ns", "free_ns")
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Breakdown:
 
     @classmethod
     def sum_of(cls, steps: Frame) -> Breakdown:
-        return cls(*(known_sum(steps[part]) for part in _PARTS))
+        return cls(*(known_sum(steps[part]) for part in STEP_PARTS))
 
     @property
     def total_ns(self) -> int | None:
@@ -83,29 +83,31 @@ class Summary:
 def summary_of(scope: Scope, transfers: Frame) -> Summary:
     """The summary of `scope.rank`, with the links of these of its `transfers`."""
     rank, whole = scope.rank, replace(scope, step=None)
-    has_times = bool(known(steps_of(rank).start_ns).any())
-    if has_times:
-        steps, overlap = step_breakdown(whole), overlap_in(whole)
-        parts = overlap.computing, overlap.communication, overlap.not_overlapped, overlap.free
-        times = Breakdown(*(part.total_ns for part in parts))
-    else:
-        steps = rank.table("reported_steps")
-        steps = steps.take(np.full(len(steps), scope.model is None and scope.range_ns is None))
-        times = Breakdown.sum_of(steps)
+    steps, is_reported = step_times(whole)
+    times = Breakdown.sum_of(steps)
+    if known(steps_of(rank).start_ns).any():  # then some time may lie outside every step
+        times = Breakdown(*(part.total_ns for part in overlap_in(whole).parts.values()))
     collectives, traffic = map(_detached, (collectives_of(whole), traffic_of(whole, transfers)))
     facts = rank.facts
     summary = Summary(
         facts.rank,
         facts.device,
         times,
-        not has_times and len(steps) > 0,
-        steps.select("step", *_PARTS),
+        is_reported,
+        steps.select("step", *STEP_PARTS),
         collectives,
         traffic,
         _groups_in_use(facts.groups or {}, collectives, traffic),
         tuple(notice for notice in rank.notices if notice.severity != "info"),
     )
     return summary.in_step(scope.step)
+
+
+def timing_summary(rank: Rank) -> Summary:
+    """Only what it takes to match the rank's collectives with those of others."""
+    collectives = listed_collectives(rank)
+    groups = _groups_in_use(rank.facts.groups or {}, collectives)
+    return Summary(rank.rank_id, rank.device, collectives=collectives, groups=groups)
 
 
 def _detached(frame: Frame) -> Frame:
@@ -120,7 +122,7 @@ def _detached(frame: Frame) -> Frame:
 
 def _groups_in_use(groups: dict[str, list[int]], *frames: Frame) -> dict[str, np.ndarray]:
     """As arrays: thousands of ranks that each list thousands of ranks would add up."""
-    used = {key for frame in frames for key in frame["group"].labels}
+    used = {key for frame in frames for name in GROUP_COLUMNS for key in frame[name].labels}
     return {key: np.array(groups[key]) for key in used & groups.keys()}
 
 

@@ -16,18 +16,14 @@ from ascend_viewer.analysis.diagnosis import (
     ranks,
 )
 from ascend_viewer.analysis.diagnosis.case import Case, Summaries
-from ascend_viewer.analysis.diagnosis.rule import Finding, MissingData, Rule, Sentence, State
+from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence
+from ascend_viewer.analysis.diagnosis.rule import Finding, Rule, State
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.scope import Scope
 
 _MODULES = (communication, idle, host, cores, layout, pipes, efficiency, fusion, outliers)
 RULES_OF_ONE_RANK = tuple(rule for module in _MODULES for rule in module.RULES)
 RULES_ACROSS_RANKS = (*ranks.RULES, *links.RULES)
-
-_NEEDS_OPERATORS = N_(
-    "Needs operators with start times in the chosen scope. They come from a raw capture's device "
-    "data, op_summary.csv, kernel_details.csv, a trace or a database."
-)
 
 
 def check(scope: Scope, rules: Sequence[Rule], summaries: Summaries) -> list[Finding]:
@@ -42,11 +38,12 @@ def largest_first(findings: Sequence[Finding]) -> list[Finding]:
 
 def _finding(case: Case, rule: Rule) -> Finding:
     try:
-        if not case.total_ns:
-            raise MissingData(_NEEDS_OPERATORS)
+        for need in rule.needs:
+            if not case.has(need.table):
+                raise MissingData(need.remedy)
         problem = rule.check(case)
-    except MissingData as lacking:
-        return Finding(rule, State.NOT_CHECKED, Sentence(*lacking.args))
+    except MissingData as missing:
+        return Finding(rule, State.NOT_CHECKED, Sentence(*missing.args))
     if problem is None or not problem.evidence:
         return Finding(rule, State.CLEAN, Sentence(N_("Nothing to fix here.")), 0, 0.0)
     # What other work hides is found all the same, and saves nothing.

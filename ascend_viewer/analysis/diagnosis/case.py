@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ascend_viewer.analysis.communication import Summary
-from ascend_viewer.analysis.diagnosis.rule import MissingData, Sentence, evidence_of
+from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence, evidence_of
 from ascend_viewer.analysis.host.gaps import gaps_between, idle_in, with_causes
 from ascend_viewer.analysis.kernels.ceilings import floors
 from ascend_viewer.analysis.kernels.chips import Chip, likeliest_chip
@@ -56,13 +56,17 @@ class Case:
         inside = operators_in(scope) & timed
         self._intruders = self._reaching_in(timed & ~inside)
         self.kernels = self._runs(inside & ~self.operators["is_communication"])
-        if scope.model is None and scope.range_ns is None:
-            inside[self._intruders["row"]] = True  # a step's overlap counts all that runs in it
+        if not scope.picks_rows:
+            inside[self._intruders["row"]] = True  # a span of time counts all that runs in it
         self.collectives = self._runs(inside & self.operators["core"].isin(COMMUNICATION_CORE))
 
     def column(self, name: str) -> Any:
         """A column of the operators, for the kernels."""
         return self.operators[name][self.kernels["row"]]
+
+    def has(self, table: str) -> bool:
+        """Whether a table of the model has rows; for the operators, timed ones in scope."""
+        return bool(self.total_ns if table == "operators" else self.rank.table(table))
 
     def require(self, *names: str) -> None:
         """Raise `MissingData` unless the capture fills these columns for compute operators."""

@@ -1,16 +1,20 @@
 """Communication that nothing hides, and transfers too small to fill a link."""
 
+import re
+
 import numpy as np
 
-from ascend_viewer.analysis.diagnosis.case import Case, without_repeats
-from ascend_viewer.analysis.diagnosis.rule import MissingData, Problem, Rule, Sentence, heaviest
-from ascend_viewer.analysis.diagnosis.traffic import (
+from ascend_viewer.analysis.communication.transfers import (
     TRANSPORTS,
     exposed_transit_ns,
     traffic_by_collective,
 )
+from ascend_viewer.analysis.diagnosis.case import Case, without_repeats
+from ascend_viewer.analysis.diagnosis.evidence import MissingData, Problem, Sentence, heaviest
+from ascend_viewer.analysis.diagnosis.rule import Rule
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import N_
+from ascend_viewer.model.schema import POINT_TO_POINT
 
 NEEDS_TRANSFERS = N_(
     "Needs the size and transit time of transfers. Capture at level 1 or above (msprof --hccl=on), "
@@ -21,7 +25,6 @@ _EXPOSED_SHARE = 0.10
 _SMALL_SHARE = 0.20
 _SMALL_BYTES = {"sdma": 16e6, "rdma": 1e6}
 _TYPICAL_GBPS = {"sdma": 18.0, "rdma": 12.5}
-_POINT_TO_POINT = ("send", "recv", "receive")
 _BUBBLE_ADVICE = N_(
     "Sends and receives wait for another pipeline stage: rebalance the stages or use more "
     "micro-batches."
@@ -64,12 +67,12 @@ def _exposed_communication(case: Case) -> Problem | None:
         template = N_("Group {group} takes {time_ns}.")
         observed.append(Sentence(template, group=group, time_ns=group_ns))
     advice = _OVERLAP_ADVICE
-    if (transit_ns := exposed_transit_ns(case)) is not None:
+    if (transit_ns := exposed_transit_ns(case.scope, case.overlap)) is not None:
         wait_ns = case.overlap.not_overlapped.total_ns - transit_ns
         template = N_("Data moved for {transit_ns}, and {wait_ns} was waiting.")
         observed.append(Sentence(template, wait_ns=wait_ns, transit_ns=transit_ns))
         advice = _WAITING_ADVICE if wait_ns > transit_ns else advice
-    if any(word in (kind or "").lower() for word in _POINT_TO_POINT):
+    if re.search(POINT_TO_POINT, kind or ""):
         advice = _BUBBLE_ADVICE
     evidence = case.run_evidence(case.collectives, exposed_ns, detail=groups)
     return Problem(observed, Sentence(advice), evidence.take(exposed_ns > 0))
@@ -78,7 +81,7 @@ def _exposed_communication(case: Case) -> Problem | None:
 def _small_packets(case: Case) -> Problem | None:
     if not case.collectives:
         return None
-    traffic = traffic_by_collective(case)
+    traffic = traffic_by_collective(case.scope, case.operators["name"][case.collectives["row"]])
     moves = (traffic["sdma_bytes"] > 0) | (traffic["rdma_bytes"] > 0)
     if not moves.any():
         raise MissingData(NEEDS_TRANSFERS)
@@ -87,7 +90,7 @@ def _small_packets(case: Case) -> Problem | None:
     share = is_small.sum() / moves.sum()
     if share <= _SMALL_SHARE:
         return None
-    small = traffic.take(is_small)
+    small = case.collectives.take(is_small)
     saving_ns = np.minimum(lost_ns, exposed_collectives_ns(case))[is_small]
     evidence = case.run_evidence(small, saving_ns, detail=case.operators["group"][small["row"]])
     observed = N_("{share:.0%} of the collectives move under 16 MB by SDMA or 1 MB by RDMA.")

@@ -8,14 +8,14 @@ from ascend_viewer.analysis.diagnosis.case import (
     SHORTEST_WORTHWHILE_NS,
     Case,
 )
-from ascend_viewer.analysis.diagnosis.rule import (
+from ascend_viewer.analysis.diagnosis.evidence import (
     MissingData,
     Problem,
-    Rule,
     Sentence,
     heaviest,
     weights_of,
 )
+from ascend_viewer.analysis.diagnosis.rule import Rule
 from ascend_viewer.analysis.kernels.distinct import AI_CPU_CORES
 from ascend_viewer.analysis.kernels.occupancy import core_counts, occupancy
 from ascend_viewer.columns.text import Text

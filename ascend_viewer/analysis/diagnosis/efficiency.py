@@ -3,7 +3,8 @@
 import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import NEEDS_CHIP, Case
-from ascend_viewer.analysis.diagnosis.rule import MissingData, Problem, Rule, Sentence, weights_of
+from ascend_viewer.analysis.diagnosis.evidence import MissingData, Problem, Sentence, weights_of
+from ascend_viewer.analysis.diagnosis.rule import Rule
 from ascend_viewer.analysis.kernels.work import Family
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import N_

@@ -5,8 +5,9 @@ import re
 import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import Case, without_repeats
+from ascend_viewer.analysis.diagnosis.evidence import Problem, Sentence, evidence_of, weights_of
 from ascend_viewer.analysis.diagnosis.idle import LONG_GAP_NS
-from ascend_viewer.analysis.diagnosis.rule import Problem, Rule, Sentence, evidence_of, weights_of
+from ascend_viewer.analysis.diagnosis.rule import Rule
 from ascend_viewer.analysis.kernels.distinct import AI_CPU_CORES, VECTOR_CORES
 from ascend_viewer.analysis.kernels.work import Family
 from ascend_viewer.analysis.steps.boundaries import steps_of

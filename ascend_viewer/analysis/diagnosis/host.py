@@ -6,8 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import NEEDS_HOST_CALLS, Case, without_repeats
+from ascend_viewer.analysis.diagnosis.evidence import MissingData, Problem, Sentence, evidence_of
 from ascend_viewer.analysis.diagnosis.idle import gap_evidence
-from ascend_viewer.analysis.diagnosis.rule import MissingData, Problem, Rule, Sentence, evidence_of
+from ascend_viewer.analysis.diagnosis.rule import HOST_CALLS, OPERATORS, Rule
 from ascend_viewer.analysis.host.launches import launch_moments
 from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.columns.frame import Frame, known
@@ -64,7 +65,7 @@ def _starving(case: Case, calls: Frame, observed: tuple[str, str], advice: str) 
 
 def _forced_synchronisation(case: Case) -> Problem | None:
     launch_ns = launch_moments(case.rank)["launch_ns"]
-    if not known(launch_ns).any() or not case.rank.table("calls"):
+    if not known(launch_ns).any():
         raise MissingData(NEEDS_HOST_CALLS)
     rows = case.kernels["row"][known(launch_ns[case.kernels["row"]])]
     rows = rows[stable_order(launch_ns[rows])]
@@ -86,8 +87,6 @@ def _forced_synchronisation(case: Case) -> Problem | None:
 
 
 def _online_compiling(case: Case) -> Problem | None:
-    if not case.rank.table("calls"):
-        raise MissingData(NEEDS_HOST_CALLS)
     calls = _calls(case, "calls", "name", _COMPILES)
     # One compilation shows as several nested calls.
     if np.bincount(calls["name"].codes).max(initial=0) < _MANY_COMPILES:
@@ -157,12 +156,14 @@ RULES = (
         N_("Forced synchronisation"),
         N_("Over half of the launches are followed by a wait for the device."),
         _forced_synchronisation,
+        (OPERATORS, HOST_CALLS),
     ),
     Rule(
         "H6",
         N_("Operators are compiled at run time"),
         N_("20 or more calls compile an operator."),
         _online_compiling,
+        (OPERATORS, HOST_CALLS),
     ),
     Rule(
         "H7",

@@ -3,14 +3,14 @@
 import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import NEEDS_HOST_CALLS, Case
-from ascend_viewer.analysis.diagnosis.rule import (
+from ascend_viewer.analysis.diagnosis.evidence import (
     MissingData,
     Problem,
-    Rule,
     Sentence,
     evidence_of,
     heaviest,
 )
+from ascend_viewer.analysis.diagnosis.rule import Rule
 from ascend_viewer.analysis.host.gaps import CAUSE_NAMES, Cause
 from ascend_viewer.analysis.host.launches import launch_moments
 from ascend_viewer.columns.frame import Frame, known, take_or_unknown

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import Case
-from ascend_viewer.analysis.diagnosis.rule import Problem, Rule, Sentence, heaviest
+from ascend_viewer.analysis.diagnosis.evidence import Problem, Sentence, heaviest
+from ascend_viewer.analysis.diagnosis.rule import Rule
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_

@@ -7,14 +7,14 @@ import numpy as np
 from ascend_viewer.analysis.communication.links import SLOW_PERCENT, link_totals
 from ascend_viewer.analysis.diagnosis.case import Case
 from ascend_viewer.analysis.diagnosis.communication import NEEDS_TRANSFERS
-from ascend_viewer.analysis.diagnosis.rule import (
+from ascend_viewer.analysis.diagnosis.evidence import (
     MissingData,
     Problem,
-    Rule,
     Sentence,
     evidence_of,
     weights_of,
 )
+from ascend_viewer.analysis.diagnosis.rule import Rule
 from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import Case
-from ascend_viewer.analysis.diagnosis.rule import Problem, Rule, Sentence, evidence_of, heaviest
+from ascend_viewer.analysis.diagnosis.evidence import Problem, Sentence, evidence_of, heaviest
+from ascend_viewer.analysis.diagnosis.rule import Rule
 from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.analysis.operators.statistics import duration_statistics
 from ascend_viewer.analysis.steps.boundaries import steps_of

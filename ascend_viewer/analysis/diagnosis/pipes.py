@@ -3,14 +3,14 @@
 import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import SHORTEST_WORTHWHILE_NS, Case
-from ascend_viewer.analysis.diagnosis.rule import (
+from ascend_viewer.analysis.diagnosis.evidence import (
     MissingData,
     Problem,
-    Rule,
     Sentence,
     heaviest,
     weights_of,
 )
+from ascend_viewer.analysis.diagnosis.rule import Rule
 from ascend_viewer.analysis.kernels.chips import chip_of
 from ascend_viewer.analysis.kernels.limits import BUSY_RATIO, LIMIT_NAMES, Limit
 from ascend_viewer.analysis.kernels.work import Family

@@ -5,15 +5,15 @@ import numpy as np
 from ascend_viewer.analysis.communication import LateRanks, late_ranks
 from ascend_viewer.analysis.diagnosis.case import Case
 from ascend_viewer.analysis.diagnosis.communication import exposed_collectives_ns
-from ascend_viewer.analysis.diagnosis.rule import (
+from ascend_viewer.analysis.diagnosis.evidence import (
     MissingData,
     Problem,
-    Rule,
     Sentence,
     evidence_of,
     heaviest,
     weights_of,
 )
+from ascend_viewer.analysis.diagnosis.rule import Rule
 from ascend_viewer.columns.frame import UNKNOWN, Frame, take_or_unknown
 from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.text import Text

@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
-import numpy as np
-
+from ascend_viewer.analysis.diagnosis.case import NEEDS_HOST_CALLS, Case
+from ascend_viewer.analysis.diagnosis.evidence import Problem, Sentence
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.columns.text import Text
-
-if TYPE_CHECKING:
-    from ascend_viewer.analysis.diagnosis.case import Case
+from ascend_viewer.i18n import N_
 
 
 class State(StrEnum):
@@ -22,25 +19,20 @@ class State(StrEnum):
     NOT_CHECKED = "not checked"
 
 
-class Sentence:
-    """Words that are translated when shown. Fields whose names end in `_ns` are durations."""
-
-    def __init__(self, template: str | tuple[str, str], **fields: Any) -> None:
-        """`template` is marked with `N_`; a pair from `plural` follows the field `count`."""
-        self.template = template
-        self.fields = fields
+class Need(NamedTuple):
+    table: str
+    remedy: str
+    """Marked with `N_`: how to get that table."""
 
 
-class MissingData(Exception):
-    """The capture lacks what a rule needs. The argument, marked with `N_`, says how to get it."""
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    observed: Sequence[Sentence]
-    advice: Sentence
-    evidence: Frame
-    """From `evidence_of`. Its savings never count a moment twice, so they add up to the bound."""
+OPERATORS = Need(
+    "operators",
+    N_(
+        "Needs operators with start times in the chosen scope. They come from a raw capture's "
+        "device data, op_summary.csv, kernel_details.csv, a trace or a database."
+    ),
+)
+HOST_CALLS = Need("calls", NEEDS_HOST_CALLS)
 
 
 @dataclass(frozen=True)
@@ -51,6 +43,8 @@ class Rule:
     """When it fires. Marked with `N_`, like the title."""
     check: Callable[[Case], Problem | None]
     """Gives None if all is well, and raises `MissingData` if it cannot tell."""
+    needs: tuple[Need, ...] = (OPERATORS,)
+    """Without rows in each of these tables, the rule is not checked."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,42 +57,3 @@ class Finding:
     """Of the scope's end-to-end time, in percent."""
     observed: Sequence[Sentence] = ()
     evidence: Frame = field(default_factory=Frame)
-
-
-def evidence_of(
-    spans: Frame,
-    saving_ns: np.ndarray,
-    name: Text,
-    *,
-    operator: np.ndarray | None = None,
-    detail: Text | None = None,
-    remark: Text | None = None,
-) -> Frame:
-    """Stretches of time behind a finding, each with what fixing it can save at most.
-
-    `operator` is the row that a stretch is, or that waits behind it. `name` and `detail` are the
-    capture's own words, and `remark` is marked with `N_`.
-    """
-    nothing = Text.repeat(None, len(spans))
-    return Frame(
-        start_ns=spans["start_ns"],
-        duration_ns=spans["duration_ns"],
-        saving_ns=np.rint(saving_ns).astype(np.int64),
-        name=name,
-        operator=np.full(len(spans), -1) if operator is None else operator,
-        detail=nothing if detail is None else detail,
-        remark=nothing if remark is None else remark,
-    )
-
-
-def weights_of(evidence: Frame) -> np.ndarray:
-    """What ranks rows of evidence: their savings or, if none saves anything, their durations."""
-    return evidence["saving_ns" if evidence["saving_ns"].any() else "duration_ns"]
-
-
-def heaviest(labels: Text, weights: np.ndarray) -> tuple[str | None, int]:
-    """The label with the largest total weight, and that total."""
-    totals = np.bincount(labels.codes + 1, weights, len(labels.values) + 1)[1:]
-    if not totals.any():
-        return None, 0
-    return labels.values[int(totals.argmax())].as_py(), round(totals.max())

@@ -1,6 +1,5 @@
 """The stretches in which the device did nothing, and what it was waiting for."""
 
-from dataclasses import replace
 from enum import IntEnum
 
 import numpy as np
@@ -32,11 +31,11 @@ _HOLDING_TASKS = ("memcpy", "dma", "wait")
 
 
 def idle_in(scope: Scope) -> Intervals:
-    """Free time, less what operators outside the scope's model or range fill."""
+    """Free time, less what operators outside the scope's model fill."""
     free = overlap_in(scope).free
-    if scope.model is None and scope.range_ns is None:
+    if not scope.picks_rows:
         return free
-    return free & overlap_in(replace(scope, step=None, model=None, range_ns=None)).free
+    return free & overlap_in(scope.keeping()).free
 
 
 def gaps_between(rank: Rank, idle: Intervals) -> Frame:

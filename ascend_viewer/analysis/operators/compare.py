@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ascend_viewer.analysis.scoping import is_narrowed, operators_in
-from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.analysis.scoping import operators_in
+from ascend_viewer.analysis.steps.boundaries import step_numbers, steps_of
 from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.columns.frame import known
 from ascend_viewer.columns.grouping import group_rows
@@ -22,11 +22,9 @@ def step_count(scope: Scope) -> int:
     rank = scope.rank
     if scope.step is not None or scope.range_ns is not None:
         return 1
-    if not rank.operators:
-        return max(len(rank.table("reported_steps")), 1)
+    if not scope.picks_rows or not rank.operators:
+        return max(len(step_numbers(rank)), 1)
     steps = steps_of(rank)
-    if scope.model is None:
-        return max(len(steps), 1)
     return max(int(np.isin(steps.numbers, steps.of_operators[operators_in(scope)]).sum()), 1)
 
 
@@ -37,7 +35,7 @@ def step_counts(baseline: Scope, candidate: Scope) -> tuple[int, int]:
     """
     scopes = baseline, candidate
     steps = step_count(baseline), step_count(candidate)
-    if not all(scope.rank.operators and not is_narrowed(scope) for scope in scopes):
+    if not all(scope.rank.operators and not scope.filters for scope in scopes):
         return steps
     sizes = [len(scope.rank.operators) for scope in scopes]
     is_marked = [steps_of(scope.rank).is_marked for scope in scopes]
@@ -91,7 +89,7 @@ def _between_steps(
     step = steps_of(rank).of_operators[rows]
     rows, groups, step = (values[known(step)] for values in (rows, groups, step))
     cells = group_rows(groups, step)
-    totals_ns = np.bincount(cells.ids, rank.operators["duration_ns"][rows], cells.size)
+    totals_ns = cells.sum(rank.operators["duration_ns"][rows])
     owners = groups[cells.first_rows]
     mean_ns = np.bincount(owners, totals_ns, group_count) / steps
     absent_steps = steps - np.bincount(owners, minlength=group_count)
@@ -104,9 +102,8 @@ def _between_like_runs(
 ) -> np.ndarray:
     runs = rank.operators.select("name", "input_shapes", "duration_ns").take(rows)
     alike = group_rows(groups, runs["name"], runs["input_shapes"])
-    count = np.bincount(alike.ids, minlength=alike.size)
-    mean_ns = np.bincount(alike.ids, runs["duration_ns"], alike.size) / count
-    squares = np.bincount(alike.ids, (runs["duration_ns"] - mean_ns[alike.ids]) ** 2, alike.size)
+    count, mean_ns = alike.counts, alike.mean(runs["duration_ns"])
+    squares = alike.sum((runs["duration_ns"] - mean_ns[alike.ids]) ** 2)
     owners = groups[alike.first_rows]
     variance = np.bincount(owners, squares * count / np.maximum(count - 1, 1), group_count)
     return np.where(np.bincount(owners, count > 1, group_count) > 0, variance, np.nan)

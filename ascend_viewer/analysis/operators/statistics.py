@@ -19,6 +19,13 @@ def duration_statistics(groups: Groups, duration_ns: np.ndarray) -> Frame:
     return Frame({name: take_or_unknown(figures[name], rows) for name in figures}, count=count)
 
 
+def with_reported_mean(figures: Frame) -> Frame:
+    """The other columns of `duration_statistics`, for the vendor's counts and totals."""
+    total_ns = np.where(figures["total_ns"] >= 0, figures["total_ns"], np.nan)
+    unknown = dict.fromkeys(("p50_ns", "p95_ns", "deviation_ns"), np.full(len(figures), np.nan))
+    return figures.assign(mean_ns=ratio_of(total_ns, figures["count"]), **unknown)
+
+
 def percent_of(part: np.ndarray, whole: float) -> np.ndarray:
     shares = part * (100 / whole) if whole else np.full(len(part), np.nan)
     return np.where(part == UNKNOWN, np.nan, shares)

@@ -43,6 +43,12 @@ def steps_of(rank: Rank) -> Steps:
     return Steps(*_spans(operators, numbers), numbers, is_marked)
 
 
+def step_numbers(rank: Rank) -> np.ndarray:
+    """Of its operators' steps or, without any, of those that the export reports."""
+    numbers = steps_of(rank).numbers
+    return numbers if len(numbers) else rank.table("reported_steps")["step"]
+
+
 def _from_marks(rank: Rank, marks: Frame) -> np.ndarray:
     time_ns = rank.operators["start_ns"]
     if marks["on_host"].any():

@@ -1,18 +1,21 @@
 """Where the device's time went: computing, communicating, both or neither."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ascend_viewer.analysis.operators.columns import end_ns
-from ascend_viewer.analysis.scoping import operators_in, window_ns
+from ascend_viewer.analysis.scoping import operators_in, range_ns, window_ns
 from ascend_viewer.analysis.steps.boundaries import steps_of
-from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.intervals import Intervals
 from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.schema import COMMUNICATION_CORE
 from ascend_viewer.model.scope import Scope
+
+STEP_PARTS = ("computing_ns", "communication_ns", "not_overlapped_ns", "free_ns")
 
 
 @dataclass(frozen=True)
@@ -31,34 +34,57 @@ class Overlap:
     def free(self) -> Intervals:
         return self.window - (self.computing | self.communication)
 
+    @property
+    def parts(self) -> dict[str, Intervals]:
+        spans = self.computing, self.communication, self.not_overlapped, self.free
+        return dict(zip(STEP_PARTS, spans, strict=True))
+
 
 def overlap_in(scope: Scope) -> Overlap:
-    """From the first operator of the scope to its last, or over its step."""
-    rank = scope.rank
-    if scope.model is not None or scope.range_ns is not None:
-        return _overlap_of(rank, operators_in(scope))
-    whole = _whole_overlap(rank)
-    if (span := window_ns(scope)) is None:
-        return whole
-    step = Intervals.between(*span)
-    return Overlap(whole.computing & step, whole.communication & step, step)
+    """From the scope's first operator to its last, cut at the edges of its step and range."""
+    if scope.picks_rows:
+        overlap = _overlap_of(scope.rank, operators_in(scope.without("range_ns")))
+        span = range_ns(scope)
+    else:
+        overlap, span = _whole_overlap(scope.rank), window_ns(scope)
+    if span is None:
+        return overlap
+    window = overlap.window & Intervals.between(*span)
+    return Overlap(overlap.computing & window, overlap.communication & window, window)
 
 
-def step_breakdown(scope: Scope) -> Frame:
-    """One row for each step in scope. Work that runs across a boundary is split there."""
+class StepTimes(NamedTuple):
+    rows: Frame
+    """For each step in scope: `step`, `start_ns`, and its time under each of `STEP_PARTS`."""
+    is_reported: bool
+    """These are the export's own figures, since no operator has a start time."""
+
+
+def step_times(scope: Scope) -> StepTimes:
+    """Work that runs across the edge of a step, or of the scope's range, is split there."""
     steps = steps_of(scope.rank)
-    overlap = overlap_in(replace(scope, step=None))
-    wanted = np.isin(steps.numbers, steps.of_operators[operators_in(scope)])
-    wanted &= steps.start_ns != UNKNOWN
+    if not known(steps.start_ns).any():
+        return _reported_times(scope)
+    overlap = overlap_in(scope.without("step"))
+    wanted = steps.start_ns != UNKNOWN
+    if scope.step is not None:
+        wanted &= steps.numbers == scope.step
+    if scope.picks_rows:
+        wanted &= np.isin(steps.numbers, steps.of_operators[operators_in(scope)])
+    elif scope.range_ns is not None:
+        wanted &= overlap.window.covered_ns(steps.start_ns, steps.end_ns) > 0
     spans = steps.start_ns[wanted], steps.end_ns[wanted]
-    return Frame(
-        step=steps.numbers[wanted],
-        start_ns=spans[0],
-        computing_ns=overlap.computing.covered_ns(*spans),
-        communication_ns=overlap.communication.covered_ns(*spans),
-        not_overlapped_ns=overlap.not_overlapped.covered_ns(*spans),
-        free_ns=overlap.free.covered_ns(*spans),
-    )
+    times = {name: part.covered_ns(*spans) for name, part in overlap.parts.items()}
+    return StepTimes(Frame(times, step=steps.numbers[wanted], start_ns=spans[0]), False)
+
+
+def _reported_times(scope: Scope) -> StepTimes:
+    reported = scope.rank.table("reported_steps")
+    wanted = np.full(len(reported), not scope.without("step").filters)
+    if scope.step is not None:
+        wanted &= reported["step"] == scope.step
+    rows = reported.assign(start_ns=np.full(len(reported), UNKNOWN)).take(wanted)
+    return StepTimes(rows, bool(rows))
 
 
 @per_rank

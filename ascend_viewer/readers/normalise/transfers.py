@@ -5,7 +5,7 @@ import numpy as np
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.grouping import changes, group_rows
 from ascend_viewer.columns.sorting import stable_order
-from ascend_viewer.model.schema import conform
+from ascend_viewer.model.schema import POINT_TO_POINT, conform
 from ascend_viewer.readers.conventions import ids, texts, whole_numbers
 from ascend_viewer.readers.normalise.groups import with_group_keys
 
@@ -69,7 +69,7 @@ def _time_rdma_payloads(transit_ns: np.ndarray, transfers: Frame, is_payload: np
     starts_burst = changes(lanes[rows], positions - np.arange(len(positions)))
     burst, firsts = np.cumsum(starts_burst) - 1, positions[starts_burst]
     names = transfers["collective"][order[firsts]]
-    handshake = np.where(names.contains("send") | names.contains("receive"), *_HANDSHAKE_TASKS)
+    handshake = np.where(names.matches(POINT_TO_POINT), *_HANDSHAKE_TASKS)
     lane_ends = np.cumsum(np.bincount(lanes))[lanes[order[firsts]]] - 1
     closings = firsts + np.bincount(burst) + handshake
     lasts, is_closed = order[np.minimum(closings, lane_ends)], (closings <= lane_ends)[burst]

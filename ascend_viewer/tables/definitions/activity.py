@@ -3,8 +3,8 @@
 import numpy as np
 
 from ascend_viewer.analysis.host.api import call_statistics, reported_call_statistics
-from ascend_viewer.analysis.scoping import is_narrowed, of_model, starting_in
-from ascend_viewer.columns.frame import known
+from ascend_viewer.analysis.operators.statistics import ratio_of
+from ascend_viewer.analysis.scoping import of_model, starting_in, time_in_range_ns
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
@@ -79,13 +79,14 @@ _TRANSFERS: Fields = {
 def api_table(scope: Scope) -> Table:
     calls, notices = scope.rank.table("calls"), []
     if len(calls):
-        calls = calls.select("level", "name", "duration_ns").take(
-            starting_in(scope, calls["start_ns"])
+        calls = calls.select("level", "name", "start_ns", "duration_ns")
+        calls = calls.take(starting_in(scope, calls["start_ns"]))
+        figures = call_statistics(
+            calls, time_in_range_ns(scope, calls["start_ns"], calls["duration_ns"])
         )
-        figures = call_statistics(calls)
     else:
         figures = reported_call_statistics(scope.rank.table("reported_calls"))
-        figures = figures.take(slice(0)) if is_narrowed(scope) else figures
+        figures = figures.take(slice(0)) if scope.filters else figures
         notices = [Notice.of("reported-figures")] if len(figures) else []
     why = _("There are no host calls here. They come from a raw capture, a trace or a database.")
     return table_of(scope, _API, figures, why, sort="totalTime", descending=True, notices=notices)
@@ -109,10 +110,7 @@ def fusions_table(scope: Scope) -> Table:
 def transfers_table(scope: Scope) -> Table:
     transfers = scope.rank.table("transfers")
     transfers = transfers.take(~transfers["is_total"] & starting_in(scope, transfers["start_ns"]))
-    size, transit_ns = transfers["bytes"], transfers["transit_ns"]
-    time_ns = np.where(known(transit_ns), transit_ns, transfers["duration_ns"])
-    unknown = np.full(len(transfers), np.nan)
-    bandwidth = np.divide(size, time_ns, out=unknown, where=(size > 0) & (time_ns > 0))
+    bandwidth = ratio_of(transfers["bytes"], transfers["transit_ns"] * transfers["moves_data"])
     why = _("No communication tasks are recorded. They need collectives, captured at level 1.")
     return table_of(scope, _TRANSFERS, transfers.assign(bandwidth=bandwidth), why, sort="startTime")
 

@@ -25,7 +25,7 @@ _INVENTORY: Fields = {
     "used": Column("used", N_("Decoded"), Kind.FLAG),
 }
 _HEALTH: Fields = {
-    "title": Column("check", N_("Check")),
+    "title": Column("check", N_("Check"), is_coded=True),
     "count": Column("count", N_("Count"), Kind.COUNT),
     "total": Column("total", N_("Out Of"), Kind.COUNT),
     "time_ns": Column("time", N_("Time"), Kind.MICROSECONDS),
@@ -57,12 +57,15 @@ def inventory_table(scope: Scope) -> Table:
 def health_table(scope: Scope) -> Table:
     checks = scope.rank.table("health")
     if len(checks) == 0:
-        is_raw = scope.rank.provides("health")
-        why = _("The capture holds no device data to check.") if is_raw else _(_ONLY_RAW)
+        why = (
+            _("The capture holds no device data to check.")
+            if scope.rank.process.raw_source
+            else _(_ONLY_RAW)
+        )
         return Table(tuple(_HEALTH.values()), _no_checks(), why_empty=why)
     gaps = zip(checks["check"].tolist(), checks["count"], strict=True)
     worded = checks.assign(
-        title=checks["check"].map(lambda code: _(_CHECK_TITLES[code])),
+        title=checks["check"].map(_CHECK_TITLES.get),
         remedy=Text.of(_(wordings()[code].remedy) if count else None for code, count in gaps),
     )
     return table_of(scope, _HEALTH, worded, "")

@@ -14,7 +14,7 @@ from ascend_viewer.analysis.operators.compare import (
 from ascend_viewer.analysis.operators.statistics import ratio_of
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
-from ascend_viewer.columns.grouping import Groups, group_rows
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _, ngettext
@@ -42,7 +42,7 @@ _FIGURES = (
     Column("candidateTime", N_("Candidate"), Kind.MICROSECONDS, help=_PER_STEP),
     Column("difference", N_("Difference"), Kind.MICROSECONDS, lower_is_better=True),
     Column("percent", N_("Difference"), Kind.NUMBER, unit="%", lower_is_better=True),
-    Column("change", N_("Change")),
+    Column("change", N_("Change"), is_coded=True),
     Column(
         "noise",
         N_("Noise"),
@@ -143,7 +143,7 @@ def comparison(baseline: Scope, candidate: Scope, by: str = DEFAULT_GROUPING) ->
     before, after = map(Side, scopes, tables, own_groups, step_counts(*scopes))
     colours = both["opType"] if "opType" in both else _stacked(tables, "colourKey")
     data = both.assign(colourKey=colours).take(groups.first_rows)
-    data = data.assign(**{key: _sole_values(both[key], groups) for key in one_sided})
+    data = data.assign(**{key: groups.sole(both[key]) for key in one_sided})
     data = data.assign(**_differences(_figures(before, groups.size), _figures(after, groups.size)))
     if not any(notice.code == "compared-through-names" for notice in notices):
         notices += [notice for table in tables for notice in table.notices]
@@ -181,16 +181,6 @@ def _comparable_keys(
     ]
     notices += [Notice.of(_ONE_SIDED_NOTICES[key]) for key in one_sided]
     return Frame.concat(keys), one_sided, notices
-
-
-def _sole_values(values: Text, groups: Groups) -> Text:
-    """Each group's value where its rows know of just one."""
-    rows = group_rows(groups.ids, values).first_rows
-    rows = rows[values.known[rows]]
-    sole = np.full(groups.size, -1)
-    sole[groups.ids[rows]] = rows
-    sole[np.bincount(groups.ids[rows], minlength=groups.size) > 1] = -1
-    return take_or_unknown(values, sole)
 
 
 def _types_in(scope: Scope, names: Text) -> Text:
@@ -237,7 +227,7 @@ def _differences(before: Frame, after: Frame) -> dict[str, np.ndarray | Text]:
         "candidateTime": after["time_ns"],
         "difference": difference_ns,
         "percent": _percent(difference_ns, before["time_ns"]),
-        "change": Text.coded(np.select(tests, range(len(tests)), -1), [*map(_, _CHANGES)]),
+        "change": Text.coded(np.select(tests, range(len(tests)), -1), _CHANGES),
         "noise": noise,
         "baselineCalls": before["calls"].round(2),
         "candidateCalls": after["calls"].round(2),

@@ -55,7 +55,7 @@ _ROOFLINE_COLUMNS = (
     _CEILING_SHARE,
     _TFLOPS,
     _GBPS,
-    Column("limit", N_("Limit"), help=N_("What the pipe ratios say.")),
+    Column("limit", N_("Limit"), help=N_("What the pipe ratios say."), is_coded=True),
     Column("avgTime", N_("Avg Time"), Kind.MICROSECONDS),
     Column("share", N_("Share"), Kind.PERCENT, help=N_("Of the time of all compute operators.")),
     _FLOPS,
@@ -69,7 +69,7 @@ _ROOFLINE_COLUMNS = (
         decimals=2,
         help=N_("Where the shapes do not tell the attention mask, or how many experts were read."),
     ),
-    Column("family", N_("Kind")),
+    Column("family", N_("Kind"), is_coded=True),
     operator_columns.CORE,
     Column("inputType", N_("Input Data Types")),
     Column("outputShape", N_("Output Shapes")),
@@ -111,7 +111,7 @@ def roofline_table(scope: Scope, rows: np.ndarray | None = None) -> Roofline:
     data = _roofline_data(work.take(count > 0), whole_ns)
     return Roofline(
         _ROOFLINE_COLUMNS,
-        data.assign(chip=Text.repeat(chip_label(chip), len(data))),
+        data.assign(chip=Text.repeat(_chip_template(chip).format(chip=chip.name), len(data))),
         sort="totalTime",
         descending=True,
         why_empty=_(
@@ -126,11 +126,15 @@ def roofline_table(scope: Scope, rows: np.ndarray | None = None) -> Roofline:
 
 def chip_label(chip: Chip) -> str:
     """Its name, and whether the ceilings rest on an assumption."""
+    return _(_chip_template(chip)).format(chip=chip.name)
+
+
+def _chip_template(chip: Chip) -> str:
     if chip.is_assumed:
-        return _("{chip} (assumed)").format(chip=chip.name)
+        return N_("{chip} (assumed)")
     if chip.memory_gbps and "memory_gbps" in chip.assumed:
-        return _("{chip} (bandwidth assumed)").format(chip=chip.name)
-    return chip.name
+        return N_("{chip} (bandwidth assumed)")
+    return "{chip}"
 
 
 @partial(per_rank, keep=1)
@@ -159,8 +163,8 @@ def _roofline_data(work: Frame, whole_ns: int) -> Frame:
         inputShape=work["input_shapes"],
         inputType=work["input_types"],
         outputShape=work["output_shapes"],
-        family=Text.coded(work["family"], list(FAMILY_NAMES.values())).map(_),
-        limit=Text.coded(work["limit"], LIMIT_NAMES).map(_),
+        family=Text.coded(work["family"], list(FAMILY_NAMES.values())),
+        limit=Text.coded(work["limit"], LIMIT_NAMES),
         count=work["count"],
         totalTime=work["total_ns"],
         avgTime=mean_ns,

@@ -12,7 +12,8 @@ from ascend_viewer.analysis.diagnosis import (
     check,
     largest_first,
 )
-from ascend_viewer.analysis.diagnosis.rule import Finding, Rule, Sentence, State
+from ascend_viewer.analysis.diagnosis.evidence import Sentence
+from ascend_viewer.analysis.diagnosis.rule import Finding, Rule, State
 from ascend_viewer.analysis.host.gaps import CAUSE_NAMES, gaps_between, idle_in, with_causes
 from ascend_viewer.analysis.operators.columns import since_origin_ns, types_or_names
 from ascend_viewer.analysis.steps.boundaries import steps_of
@@ -43,12 +44,12 @@ _SAVING = Column(
 )
 _FINDING_COLUMNS = (
     Column("rule", N_("Rule")),
-    Column("state", N_("State")),
+    Column("state", N_("State"), is_coded=True),
     _SAVING,
     Column("share", N_("Share"), Kind.PERCENT),
     Column("title", N_("Finding")),
     Column("advice", N_("Advice")),
-    Column("priority", N_("Priority")),
+    Column("priority", N_("Priority"), is_coded=True),
     Column("observed", N_("Observed")),
     Column("threshold", N_("Threshold")),
     Column("evidence", N_("Evidence"), Kind.COUNT),
@@ -57,7 +58,7 @@ _EVIDENCE_COLUMNS = (
     Column("name", N_("Name"), help=N_("For a gap, the operator that ends it.")),
     _SAVING,
     Column("detail", N_("Detail"), help=N_("For a gap, the host call behind it.")),
-    Column("remark", N_("Remark")),
+    Column("remark", N_("Remark"), is_coded=True),
     START,
     DURATION,
     Column("inputShape", N_("Input Shapes")),
@@ -65,7 +66,7 @@ _EVIDENCE_COLUMNS = (
 _GAP_COLUMNS = (
     START,
     DURATION,
-    Column("cause", N_("Cause")),
+    Column("cause", N_("Cause"), is_coded=True),
     Column(
         "hostCall",
         N_("Host Call"),
@@ -143,13 +144,12 @@ def findings_table(findings: Sequence[Finding]) -> Table:
 
 
 def evidence_table(scope: Scope, finding: Finding) -> Table:
-    """Of a finding that was found. `operator`, `start_ns` and `duration_ns` ride along."""
+    """Of a finding that was found. Its data also holds the columns of `evidence_of`."""
     evidence = finding.evidence
     data = evidence.assign(
         startTime=since_origin_ns(scope.rank, evidence["start_ns"]),
         duration=evidence["duration_ns"],
         saving=evidence["saving_ns"],
-        remark=evidence["remark"].map(_),
         inputShape=take_or_unknown(scope.rank.operators["input_shapes"], evidence["operator"]),
         colourKey=take_or_unknown(types_or_names(scope.rank), evidence["operator"]),
     )
@@ -158,13 +158,13 @@ def evidence_table(scope: Scope, finding: Finding) -> Table:
 
 
 def gaps_table(scope: Scope) -> Table:
-    """The columns of `analysis.gaps.with_causes` ride along."""
+    """Its data also holds the columns of `with_causes`."""
     rank = scope.rank
     gaps = with_causes(rank, gaps_between(rank, idle_in(scope)))
     data = gaps.assign(
         startTime=since_origin_ns(rank, gaps["start_ns"]),
         duration=gaps["duration_ns"],
-        cause=Text.coded(gaps["cause"], [_(name) for name in CAUSE_NAMES]),
+        cause=Text.coded(gaps["cause"], CAUSE_NAMES),
         hostCall=gaps["call"],
         hostCallTime=gaps["call_ns"],
         nextOperator=take_or_unknown(rank.operators["name"], gaps["after"]),

@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ascend_viewer.analysis.host.framework import framework_operators
-from ascend_viewer.analysis.operators.statistics import duration_statistics
-from ascend_viewer.analysis.scoping import is_narrowed, starting_in
+from ascend_viewer.analysis.scoping import starting_in, time_in_range_ns
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.i18n import N_, _
@@ -34,17 +33,21 @@ _TIMES = {
 
 def framework_table(scope: Scope) -> Table:
     calls, notices = framework_operators(scope.rank), []
-    reported = Frame() if is_narrowed(scope) else _reported_if_better(scope, calls)
+    reported = Frame() if scope.filters else _reported_if_better(scope, calls)
     if reported:
         calls, notices = reported, [Notice.of("reported-figures")]
     else:
         calls = calls.take(_issued_in(scope, calls["start_ns"]))
+        inside_ns = time_in_range_ns(scope, calls["start_ns"], calls["host_ns"])
+        calls = calls.assign(
+            host_ns=inside_ns, self_host_ns=np.minimum(calls["self_host_ns"], inside_ns)
+        )
     groups = group_rows(calls["name"])
     times = {name: column for name, column in _TIMES.items() if name in calls}
     data = Frame(
-        {c.key: duration_statistics(groups, calls[name])["total_ns"] for name, c in times.items()},
+        {c.key: groups.sum(calls[name]) for name, c in times.items()},
         name=calls["name"][groups.first_rows],
-        count=np.bincount(groups.ids, minlength=groups.size),
+        count=groups.counts,
     )
     return Table(
         (Column("name", N_("Name")), Column("count", N_("Count"), Kind.COUNT), *times.values()),

@@ -24,7 +24,7 @@ _COMPONENT = Column("component", N_("Component"))
 _SHARE = Column("share", N_("Share"), Kind.PERCENT, help=N_("Of the size of all rows."))
 _CURVE_COLUMNS = (
     _COMPONENT,
-    Column("level", N_("Level")),
+    Column("level", N_("Level"), is_coded=True),
     Column("peak", N_("Peak"), Kind.BYTES),
     Column("peakTime", N_("Peak Time"), Kind.MILLISECONDS),
     Column("lowest", N_("Lowest"), Kind.BYTES),

@@ -1,4 +1,4 @@
-"""The five groupings of the Operators page, and the way from a group to its runs."""
+"""The groupings of the Operators page, and the way from a group to its runs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,16 +7,22 @@ from functools import partial
 import numpy as np
 
 from ascend_viewer.analysis.operators.columns import since_origin_ns, type_notices, types_or_names
-from ascend_viewer.analysis.operators.statistics import duration_statistics, percent_of, total_of
-from ascend_viewer.analysis.scoping import of_model, operators_in
-from ascend_viewer.columns.frame import UNKNOWN, Frame, Values
-from ascend_viewer.columns.grouping import Groups, group_rows
+from ascend_viewer.analysis.operators.statistics import (
+    duration_statistics,
+    percent_of,
+    total_of,
+    with_reported_mean,
+)
+from ascend_viewer.analysis.scoping import of_model, operators_in, time_in_range_ns
+from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.grouping import group_by, group_rows
 from ascend_viewer.columns.sorting import stable_order
+from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.schema import SUMMARY_COLUMNS, counter_names
-from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.scope import ROW_FILTERS, Scope
 from ascend_viewer.tables.definitions import operator_columns as columns
 from ascend_viewer.tables.definitions.efficiency import efficiency_columns
 from ascend_viewer.tables.table import Column, Table, TableSpec
@@ -37,12 +43,17 @@ _STATISTIC_NAMES = {
 class Grouping:
     keys: tuple[Column, ...]
     of_communication: bool = False
+    details: tuple[Column, ...] = ()
+    """Shown after the statistics: each group's value, where all its runs agree."""
 
 
 GROUPINGS = {
     "operator-types": Grouping((columns.OP_TYPE, columns.CORE)),
-    "operator-shapes": Grouping((columns.OP_NAME, columns.SHAPE, columns.CORE)),
+    "operator-shapes": Grouping(
+        (columns.OP_NAME, columns.SHAPE, columns.CORE), details=(columns.OP_TYPE,)
+    ),
     "communication-types": Grouping((columns.OP_TYPE,), of_communication=True),
+    "operator-type-shapes": Grouping((columns.OP_TYPE, columns.SHAPE, columns.CORE)),
 }
 
 
@@ -74,22 +85,26 @@ class Statistics(Table):
 def statistics(scope: Scope, grouping: Grouping, rows: np.ndarray | None = None) -> Statistics:
     """Group the operators in scope, or just `rows` of them. Shares are always of the whole."""
     rank = scope.rank
-    if not rank.operators and columns.OP_TYPE in grouping.keys:
+    if not rank.operators and columns.SHAPE not in grouping.keys:
         return _reported_statistics(scope, grouping)
     whole = rows_in(scope, grouping.of_communication)
     members = whole if rows is None else rows
     keys = Frame({key.key: _key_values(rank, key.key)[members] for key in grouping.keys})
     groups = group_rows(*keys.columns.values())
-    duration_ns = rank.operators["duration_ns"]
-    figures = duration_statistics(groups, duration_ns[members])
-    whole_ns = total_of(figures["total_ns"] if rows is None else duration_ns[whole])
-    table = _statistics_table(scope, grouping, keys.take(groups.first_rows), figures, whole_ns)
-    return replace(
-        table,
-        data=table.data.assign(colourKey=types_or_names(rank)[members[groups.first_rows]]),
-        members=members,
-        member_groups=groups.ids,
+    figures = duration_statistics(groups, rank.operators["duration_ns"][members])
+    notices = type_notices(rank)
+    if scope.range_ns is not None:
+        total_ns = groups.sum(_time_in_scope_ns(scope, members))
+        if (total_ns != figures["total_ns"]).any():
+            notices.append(Notice.of("totals-clipped"))
+        figures = figures.assign(total_ns=total_ns)
+    whole_ns = total_of(figures["total_ns"] if rows is None else _time_in_scope_ns(scope, whole))
+    keys = keys.take(groups.first_rows).assign(
+        colourKey=types_or_names(rank)[members[groups.first_rows]],
+        **{c.key: groups.sole(_key_values(rank, c.key)[members]) for c in grouping.details},
     )
+    table = _statistics_table(scope, grouping, keys, figures, whole_ns)
+    return replace(table, members=members, member_groups=groups.ids, notices=notices)
 
 
 def runs(scope: Scope, of_communication: bool = False, rows: np.ndarray | None = None) -> Table:
@@ -108,6 +123,7 @@ def runs(scope: Scope, of_communication: bool = False, rows: np.ndarray | None =
         rows_in(scope, of_communication) if rows is None else rows,
         sort="startTime",
         why_empty=_why_empty(scope, of_communication),
+        scope=scope,
     )
 
 
@@ -116,7 +132,12 @@ def rows_in(scope: Scope, of_communication: bool) -> np.ndarray:
     return np.flatnonzero(operators_in(scope) & (is_communication == of_communication))
 
 
-def _key_values(rank: Rank, key: str) -> Values:
+def _time_in_scope_ns(scope: Scope, rows: np.ndarray) -> np.ndarray:
+    spans = scope.rank.operators.select("start_ns", "duration_ns").take(rows)
+    return time_in_range_ns(scope, spans["start_ns"], spans["duration_ns"])
+
+
+def _key_values(rank: Rank, key: str) -> Text:
     if key == "opType":
         return types_or_names(rank)
     return rank.operators["name" if key == "opName" else columns.MODEL_NAMES[key]]
@@ -140,12 +161,12 @@ def _statistics_table(
         cumulativeShare=percent_of(_running_totals_ns(figures["total_ns"]), whole_ns),
     )
     return Statistics(
-        (*grouping.keys, *columns.STATISTICS),
+        (*grouping.keys, *columns.STATISTICS, *grouping.details),
         data,
         sort="totalTime",
         descending=True,
-        notices=type_notices(scope.rank),
         why_empty=_why_empty(scope, grouping.of_communication),
+        scope=scope,
     )
 
 
@@ -162,40 +183,22 @@ def _reported_statistics(scope: Scope, grouping: Grouping) -> Statistics:
     reported = scope.rank.table("reported_operators")
     reported = reported.assign(model=np.full(len(reported), UNKNOWN))
     wanted = (reported["is_communication"] == grouping.of_communication) & of_model(scope, reported)
-    reported = reported.take(wanted & (scope.step is None and scope.range_ns is None))
-    keys = Frame(opType=reported["type"], accCore=reported["core"])
-    keys = keys.select(*(key.key for key in grouping.keys))
-    groups = group_rows(*keys.columns.values())
-    figures = _merged_figures(groups, reported)
-    keys = keys.take(groups.first_rows)
+    reported = reported.take(wanted & (not scope.without(*ROW_FILTERS).filters))
+    reported = reported.assign(opType=reported["type"], accCore=reported["core"])
+    names = [key.key for key in grouping.keys]
+    # The vendor lists each model's runs on a line of its own.
+    figures = group_by(reported, *names).agg(
+        count=("count", "sum"),
+        total_ns=("total_ns", "sum"),
+        min_ns=("min_ns", "min"),
+        max_ns=("max_ns", "max"),
+    )
+    figures, keys = with_reported_mean(figures), figures.select(*names)
     table = _statistics_table(scope, grouping, keys, figures, total_of(figures["total_ns"]))
     return replace(
         table,
         data=table.data.assign(colourKey=keys["opType"]),
         notices=[Notice.of("reported-figures")] if reported else [],
-    )
-
-
-def _merged_figures(groups: Groups, reported: Frame) -> Frame:
-    """Add up the lines that the vendor lists apart, one for each model."""
-    count, total_ns, min_ns, max_ns = (
-        duration_statistics(groups, reported[name])[figure]
-        for name, figure in (
-            ("count", "total_ns"),
-            ("total_ns", "total_ns"),
-            ("min_ns", "min_ns"),
-            ("max_ns", "max_ns"),
-        )
-    )
-    unknown = np.full(groups.size, np.nan)
-    has_mean = (count > 0) & (total_ns != UNKNOWN)
-    return Frame(
-        dict.fromkeys(("p50_ns", "p95_ns", "deviation_ns"), unknown),
-        count=count,
-        total_ns=total_ns,
-        mean_ns=np.divide(total_ns, count, out=unknown.copy(), where=has_mean),
-        min_ns=min_ns,
-        max_ns=max_ns,
     )
 
 
@@ -227,6 +230,7 @@ def _statistics_spec(name: str, title: str) -> TableSpec:
 TABLES = (
     _statistics_spec("operator-types", N_("Computing Operator Type")),
     _statistics_spec("operator-shapes", N_("Computing Operator Name and Input Shape")),
+    _statistics_spec("operator-type-shapes", N_("Computing Operator Type and Input Shape")),
     TableSpec("operators", N_("Computing Operator"), runs),
     _statistics_spec("communication-types", N_("Communication Operator Type")),
     TableSpec("communication", N_("Communication Operator"), partial(runs, of_communication=True)),

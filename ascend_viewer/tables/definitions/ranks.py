@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ascend_viewer.analysis.communication import LateRanks, Summary, late_ranks, link_totals
-from ascend_viewer.analysis.communication.groups import short_key
-from ascend_viewer.analysis.communication.late import clock_offsets_ns
+from ascend_viewer.analysis.communication.clocks import clock_offsets_ns
 from ascend_viewer.analysis.operators.statistics import percent_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
-from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.notice import Notice, unique
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import summaries_of
 from ascend_viewer.tables.definitions.operator_columns import DURATION, GROUP, START
@@ -89,6 +88,7 @@ _LATE_COLUMNS = (
         "cause",
         N_("Instead It Was"),
         help=N_("What it did for longer than its peers since the group's previous collective."),
+        is_coded=True,
     ),
     Column(
         "kernel",
@@ -135,7 +135,7 @@ _LINK_COLUMNS = (
 
 @dataclass(frozen=True, eq=False)
 class LateCollectives(Table):
-    """`place` and `row` ride along: the late rank among `scope.ranks`, and its operator row."""
+    """Its data also holds `place`, the late rank among `scope.ranks`, and its operator `row`."""
 
     late: LateRanks = field(kw_only=True)
     ranks: Frame = field(kw_only=True)
@@ -167,6 +167,7 @@ def ranks_table(scope: Scope) -> Table:
         transit=_numbers(summary.collectives_ns("transit_ns") for summary in summaries),
         steps=_numbers(len(summary.steps) or None for summary in summaries),
         reported=np.array([summary.is_reported for summary in summaries]),
+        clockOffset=clock_offsets_ns(summaries),
         **_lateness(_late_in(scope, summaries), len(summaries)),
     )
     notices = _notices(summaries)
@@ -184,10 +185,10 @@ def late_collectives_table(scope: Scope) -> LateCollectives:
     data = _no_rows(_LATE_COLUMNS)
     if found := late.collectives:
         data = found.select("name", "kernel", "step", "ranks", "row").assign(
-            group=found["group"].map(short_key),
+            group=found["group"],
             lateRank=np.where(found["delay_ns"] > 0, ranks["rank"][found["rank"]], UNKNOWN),
             delay=found["delay_ns"],
-            cause=found["cause"].map(lambda cause: _(CAUSE_NAMES[cause])),
+            cause=found["cause"].map(CAUSE_NAMES.get),
             shortest=found["duration_ns"],
             longest=found["longest_ns"],
             startTime=found["offset_ns"],
@@ -230,13 +231,9 @@ def _late_in(scope: Scope, summaries: Sequence[Summary]) -> LateRanks:
 
 
 def _identities(scope: Scope, summaries: Sequence[Summary]) -> Frame:
-    """Where no rank has an id, they are counted from 0, as `--rank` counts them."""
-    ids = [summary.rank_id for summary in summaries]
-    if all(rank_id is None for rank_id in ids):
-        places = {rank: place for place, rank in enumerate(scope.profile.ranks)}
-        ids = [places[rank] for rank in scope.ranks]
+    numbers = dict(zip(scope.profile.ranks, scope.profile.rank_numbers, strict=True))
     return Frame(
-        rank=_numbers(ids),
+        rank=_numbers(numbers[rank] for rank in scope.ranks),
         device=_numbers(summary.device for summary in summaries),
         place=np.arange(len(summaries)),
     )
@@ -251,8 +248,8 @@ def _lateness(late: LateRanks, count: int) -> dict[str, np.ndarray]:
         last, delay_ns = late.collectives["rank"], late.collectives["delay_ns"]
         np.add.at(figures["delayCaused"], last, delay_ns)
         np.add.at(figures["timesLast"], last, delay_ns > 0)
-        np.add.at(figures["waited"], late.arrivals["rank"], late.arrivals["wait_ns"])
-    return figures | {"clockOffset": clock_offsets_ns(late, count)}
+        np.add.at(figures["waited"], late.arrivals["rank"], late.arrivals["waited_ns"])
+    return figures
 
 
 def _numbers(values: Iterable[int | None]) -> np.ndarray:
@@ -260,7 +257,7 @@ def _numbers(values: Iterable[int | None]) -> np.ndarray:
 
 
 def _notices(summaries: Sequence[Summary]) -> list[Notice]:
-    return list(dict.fromkeys(notice for summary in summaries for notice in summary.notices))
+    return unique(notice for summary in summaries for notice in summary.notices)
 
 
 def _no_rows(columns: Sequence[Column]) -> Frame:

@@ -38,9 +38,9 @@ _REMEDIES = {
     "allocations": N_("Capture with profile_memory=True, or msprof --task-memory=on."),
 }
 _COLUMNS = (
-    Column("data", N_("Data")),
+    Column("data", N_("Data"), is_coded=True),
     Column("rows", N_("Rows"), Kind.COUNT),
-    Column("format", N_("Format")),
+    Column("format", N_("Format"), is_coded=True),
     Column("source", N_("Source")),
 )
 
@@ -52,34 +52,35 @@ def served_tables(rank: Rank) -> dict[str, Source]:
 
 def missing_tables(rank: Rank) -> list[tuple[str, str]]:
     """The title and remedy of each main kind of data that the rank lacks."""
-    missing = (name for name in _REMEDIES if not rank.source_of(name))
-    return [(_(_TITLES[name]), _(_REMEDIES[name])) for name in missing]
+    return [(_(_TITLES[name]), _(_REMEDIES[name])) for name in _missing(rank)]
 
 
 def sources_table(scope: Scope) -> Table:
     rank = scope.rank
-    served, missing = served_tables(rank), missing_tables(rank)
+    served, missing = served_tables(rank), _missing(rank)
     root = scope.profile.path
     data = Frame(
-        data=Text.of(
-            [*(_(_TITLES[name]) for name in served), *(title for title, _remedy in missing)]
-        ),
+        data=Text.of(_TITLES[name] for name in (*served, *missing)),
         rows=np.array(
             [len(rank.table(name)) for name in served] + [UNKNOWN] * len(missing), np.int64
         ),
-        format=Text.of([*map(_format_of, served.values()), *[_("missing")] * len(missing)]),
+        format=Text.of([*map(_format_of, served.values()), *[N_("missing")] * len(missing)]),
         source=Text.of(
             [
                 *(_shortened(s.path, root) for s in served.values()),
-                *(remedy for _title, remedy in missing),
+                *(_(_REMEDIES[name]) for name in missing),
             ]
         ),
     )
     return Table(_COLUMNS, data)
 
 
+def _missing(rank: Rank) -> list[str]:
+    return [name for name in _REMEDIES if not rank.source_of(name)]
+
+
 def _format_of(source: Source) -> str:
-    return _(READERS[source.kind].title) if source.kind in READERS else source.kind
+    return READERS[source.kind].title if source.kind in READERS else source.kind
 
 
 def _shortened(path: Path, root: Path) -> str:

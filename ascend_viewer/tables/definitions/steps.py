@@ -4,7 +4,7 @@ import numpy as np
 
 from ascend_viewer.analysis.operators.columns import since_origin_ns
 from ascend_viewer.analysis.steps.boundaries import steps_of
-from ascend_viewer.analysis.steps.overlap import step_breakdown
+from ascend_viewer.analysis.steps.overlap import STEP_PARTS, step_times
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice
@@ -53,15 +53,10 @@ _COLUMNS = (
 
 def steps_table(scope: Scope) -> Table:
     steps = steps_of(scope.rank)
+    times, is_reported = step_times(scope)
     notices = [Notice.of("steps-inferred", count=len(steps))] if steps.is_inferred else []
-    if known(steps.start_ns).any():
-        times = step_breakdown(scope)
-    else:
-        times = _reported(scope)
-        notices = [Notice.of("reported-figures")] if times else []
-    computing, communication, exposed, free = (
-        times[f"{name}_ns"] for name in ("computing", "communication", "not_overlapped", "free")
-    )
+    notices += [Notice.of("reported-figures")] if is_reported else []
+    computing, communication, exposed, free = (times[name] for name in STEP_PARTS)
     data = Frame(
         step=times["step"],
         computing=computing,
@@ -78,15 +73,9 @@ def steps_table(scope: Scope) -> Table:
         inferred=np.full(len(times), steps.is_inferred),
     )
     why_empty = _("Step times need operators with start times, or step_trace_time.csv.")
+    if known(steps.start_ns).any():
+        why_empty = _("No step lies in the chosen model or time range.")
     return Table(_COLUMNS, data, notices=notices, why_empty=why_empty)
-
-
-def _reported(scope: Scope) -> Frame:
-    reported = scope.rank.table("reported_steps")
-    wanted = np.full(len(reported), scope.model is None and scope.range_ns is None)
-    if scope.step is not None:
-        wanted &= reported["step"] == scope.step
-    return reported.assign(start_ns=np.full(len(reported), UNKNOWN)).take(wanted)
 
 
 TABLES = (TableSpec("steps", N_("Steps"), steps_table),)

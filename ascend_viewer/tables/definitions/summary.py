@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ascend_viewer.analysis.operators.columns import lacks_types, type_notices
-from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.analysis.steps.boundaries import step_numbers, steps_of
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Rank
@@ -59,7 +59,7 @@ def summarise(scope: Scope) -> RankSummary:
         is_assumed,
         0 if facts.level is None and is_level_0 else facts.level,
         len(rank.operators),
-        len(steps) or len(rank.table("reported_steps")) or None,
+        len(step_numbers(rank)) or None,
         steps.is_inferred,
     )
 

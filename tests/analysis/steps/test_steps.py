@@ -1,5 +1,5 @@
 from ascend_viewer.analysis.steps.boundaries import steps_of
-from ascend_viewer.analysis.steps.overlap import overlap_in, step_breakdown
+from ascend_viewer.analysis.steps.overlap import overlap_in, step_times
 from tests.support.build import rank_of, scope_of
 
 OPERATORS = """
@@ -22,7 +22,7 @@ def test_a_host_step_owns_what_it_asked_for_even_when_the_device_lags():
         """,
     )
     assert steps_of(rank).of_operators.tolist() == [7, 7, 8]
-    assert step_breakdown(scope_of(rank))["free_ns"].tolist() == [20_000, 0]
+    assert step_times(scope_of(rank)).rows["free_ns"].tolist() == [20_000, 0]
 
 
 def test_iterations_of_several_models_are_numbered_in_time_order():

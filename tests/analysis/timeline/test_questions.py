@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ascend_viewer.analysis.timeline.alignment import clock_shifts_ns
+from ascend_viewer.analysis.communication.clocks import clock_shifts_ns
 from ascend_viewer.analysis.timeline.building import build_timeline
 from ascend_viewer.analysis.timeline.lanes import TrackKind
 from ascend_viewer.analysis.timeline.links import call_stack, links_of

@@ -125,7 +125,7 @@ def test_ticks_become_wall_time_without_a_capture(tmp_path):
         "end_info": {"collectionTimeEnd": 1_000_900, "MonotonicTimeEnd": 900},
     }
     (reading,) = read(tmp_path, info, op_range=operator(110, 115, tlv(2, "ProfilerStep#4")))
-    step = {"start_ns": 1_000_207, "duration_ns": 100, "step": 4, "on_host": True}
+    step = {"start_ns": 1_000_207, "duration_ns": 100, "step": 4, "model": None, "on_host": True}
     assert reading.tables["steps"].row(0) == step
 
 

@@ -9,7 +9,7 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
-from ascend_viewer.analysis.steps.overlap import step_breakdown
+from ascend_viewer.analysis.steps.overlap import step_times
 from ascend_viewer.model.schema import counter_names
 from ascend_viewer.readers.trace import reading, stream
 from tests.support.build import scope_of
@@ -108,7 +108,7 @@ def test_step_times_follow_from_a_database(level):
     with closing(sqlite3.connect(uri, uri=True)) as database:
         query = "SELECT computing, communication, free FROM StepTraceTime"
         stated_ns = [1000 * us for us in database.execute(query).fetchone()]
-    step = step_breakdown(scope_of(rank_in(corpus(folder)))).row(0)
+    step = step_times(scope_of(rank_in(corpus(folder)))).rows.row(0)
     assert step["step"] == 50
     ours_ns = [step["computing_ns"], step["communication_ns"], step["free_ns"]]
     assert ours_ns == pytest.approx(stated_ns, abs=30)

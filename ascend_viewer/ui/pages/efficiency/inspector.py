@@ -77,7 +77,7 @@ def _kernel_facts(scope: Scope, table: Roofline) -> list[tuple[str, object]]:
         (_("Of ceiling, at most"), at_most and f"{at_most:.1f}%"),
         (_("GFLOP"), kernel["flops"] and f"{kernel['flops'] / 1e9:,.3f}"),
         (_("Bytes Moved"), bytes_text(kernel["bytes"])),
-        (_("Limit"), kernel["limit"]),
+        (_("Limit"), kernel["limit"] and _(kernel["limit"])),
         (_("Cores used"), used if blocks > 0 and cores > 0 else None),
     ]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascend_viewer.analysis.timeline.alignment import clock_shifts_ns
+from ascend_viewer.analysis.communication.clocks import clock_shifts_ns
 from ascend_viewer.analysis.timeline.building import build_operator_timeline
 from ascend_viewer.analysis.timeline.lanes import Origin, Slice, Timeline, Track
 from ascend_viewer.analysis.timeline.search import Hits

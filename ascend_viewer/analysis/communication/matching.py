@@ -1,0 +1,141 @@
+"""Which ranks' rows belong to one communication group, and to one collective in it.
+
+Collectives are matched by their order in the group, because the counters in their names differ
+between ranks.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_viewer.analysis.communication.summary import Summary
+from ascend_viewer.analysis.operators.columns import end_ns
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.model.schema import POINT_TO_POINT
+
+_UNEVEN_KINDS = f"{POINT_TO_POINT}|alltoallv"
+"""Their ranks need not end together."""
+_SHIFTS_TRIED = 64
+_COMPARED = 256
+_FEWEST_TO_DOUBT = 5
+_ENDS_TOGETHER_NS = 10_000
+_FAR_BETTER = 10
+
+
+class Member(NamedTuple):
+    rank: int
+    """A position among the summaries."""
+    key: str | None
+    group_hash: str | None
+    rows: np.ndarray
+
+
+class MatchedGroup(NamedTuple):
+    members: list[Member]
+    rows: np.ndarray
+    """By member and collective, its row among all ranks' collectives, or -1."""
+
+
+def match_collectives(summaries: Sequence[Summary]) -> tuple[Frame, list[MatchedGroup]]:
+    """All ranks' collectives, `stacked` and with `end_ns`, and each group of several ranks."""
+    collectives = stacked([summary.collectives for summary in summaries])
+    if collectives:
+        collectives = collectives.take(~collectives["kind"].matches(_UNEVEN_KINDS))
+    if not collectives:
+        return Frame(), []
+    collectives = collectives.assign(end_ns=end_ns(collectives))
+    groups = []
+    for members in groups_in(collectives, summaries):
+        if len(members) > 1:
+            rows = _matched_rows(collectives, members)
+            groups.append(MatchedGroup(members, rows[:, (rows >= 0).sum(axis=0) > 1]))
+    return collectives, groups
+
+
+def stacked(frames: Sequence[Frame]) -> Frame:
+    """The summaries' frames as one, with each row's position among them as `rank`."""
+    parts = [frame for frame in frames if frame]
+    ranks = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])
+    return Frame.concat(parts).assign(rank=ranks) if parts else Frame()
+
+
+def groups_in(rows: Frame, summaries: Sequence[Summary]) -> Iterator[list[Member]]:
+    """Split `stacked` rows by group, and each group by rank.
+
+    Operator lists give only the last three digits of a group's hash, and in a large job several
+    groups share those. The members that the profile lists, or the whole hash, tell them apart.
+    """
+    alike: dict[str | None, list[Member]] = defaultdict(list)
+    for part in group_rows(rows["rank"], rows["group"], rows["group_hash"]).rows():
+        rank, key, group_hash = (
+            rows[name][int(part[0])] for name in ("rank", "group", "group_hash")
+        )
+        alike[key].append(Member(int(rank), key, group_hash, part))
+    for members in alike.values():
+        apart: dict[Hashable, list[Member]] = defaultdict(list)
+        for member, mark in zip(members, _marks(members, summaries), strict=True):
+            apart[mark].append(member)
+        yield from apart.values()
+
+
+def listed_ranks(member: Member, summaries: Sequence[Summary]) -> np.ndarray:
+    """The group's global ranks; none where the profile does not list them."""
+    return summaries[member.rank].groups.get(
+        member.group_hash or member.key or "", np.zeros(0, np.int64)
+    )
+
+
+def _marks(members: list[Member], summaries: Sequence[Summary]) -> Sequence[Hashable]:
+    if all(member.group_hash for member in members):
+        return [member.group_hash for member in members]
+    lists = [listed_ranks(member, summaries) for member in members]
+    if all(map(len, lists)):
+        return [hash(ranks.tobytes()) for ranks in lists]
+    return [None] * len(members)
+
+
+def _matched_rows(runs: Frame, members: list[Member]) -> np.ndarray:
+    """By member and collective, the row of `runs`, or -1."""
+    kinds = runs["kind"].codes
+    longest = max((member.rows for member in members), key=len)
+    matched = np.full((len(members), len(longest)), -1)
+    for line, member in zip(matched, members, strict=True):
+        shift = _best_shift(runs, longest, member.rows)
+        rows = member.rows[max(-shift, 0) :][: len(longest) - max(shift, 0)]
+        places = np.arange(len(rows)) + max(shift, 0)
+        line[places] = np.where(kinds[rows] == kinds[longest[places]], rows, -1)
+    return matched
+
+
+def _best_shift(runs: Frame, longest: np.ndarray, rows: np.ndarray) -> int:
+    """Where `rows` begins within `longest`, for ranks whose captures began or ended apart.
+
+    In the right place the kinds agree, and the ends differ by a constant: the clocks' offset.
+    """
+    kinds, ends_ns = runs["kind"].codes, runs["end_ns"]
+    spare = len(longest) - len(rows)
+
+    def misfit(shift: int) -> tuple[float, float, int]:
+        mine = rows[max(-shift, 0) :][:_COMPARED]
+        theirs = longest[max(shift, 0) :][: len(mine)]
+        mine = mine[: len(theirs)]
+        apart_ns = ends_ns[mine] - ends_ns[theirs]
+        scatter_ns = np.abs(apart_ns - apart_ns[len(mine) // 2]).mean()
+        return (kinds[mine] != kinds[theirs]).mean(), scatter_ns, abs(int(apart_ns[0]))
+
+    # At least half of the shorter list must overlap, since a few ends fit anywhere.
+    reach = min((len(rows) - 1) // 2, _SHIFTS_TRIED)
+    if np.array_equal(kinds[longest], kinds[rows]):
+        # Lists that look alike are alike, unless a small shift fits the ends far better.
+        scatter_ns = misfit(0)[1]
+        if len(rows) < _FEWEST_TO_DOUBT or scatter_ns < _ENDS_TOGETHER_NS:
+            return 0
+        best = min((-2, -1, 1, 2) if reach > 2 else (-1, 1), key=misfit)
+        unlike_share, shifted_ns, _apart_ns = misfit(best)
+        return best if unlike_share == 0 and shifted_ns < scatter_ns / _FAR_BETTER else 0
+    shifts = {*range(-reach, min(spare, _SHIFTS_TRIED) + 1)}
+    shifts |= {*range(max(spare - _SHIFTS_TRIED, 0), spare + reach + 1)}
+    return min(sorted(shifts), key=misfit)

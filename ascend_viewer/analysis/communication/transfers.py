@@ -1,0 +1,148 @@
+"""The bytes that one rank moved, and how long they were under way.
+
+A collective is in transit while one of its tasks moves data, and waits for the rest of its time.
+"""
+
+import numpy as np
+
+from ascend_viewer.analysis.operators.columns import end_ns
+from ascend_viewer.analysis.operators.statistics import total_of
+from ascend_viewer.analysis.scoping import starting_in
+from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.analysis.steps.overlap import Overlap
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown, where_known
+from ascend_viewer.columns.grouping import group_by
+from ascend_viewer.columns.intervals import Intervals
+from ascend_viewer.columns.joins import find_in_order
+from ascend_viewer.columns.sorting import stable_order
+from ascend_viewer.columns.text import Text
+from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.schema import GROUP_COLUMNS
+from ascend_viewer.model.scope import Scope
+
+TRANSPORTS = ("sdma", "rdma")
+LARGE_PACKET_BYTES = 1_000_000
+"""Below this, latency rather than the link sets the bandwidth."""
+
+
+def traffic_of(scope: Scope, transfers: Frame) -> Frame:
+    """Bytes and transit time by step, group, source_rank, target_rank and link.
+
+    `timed_bytes` are those whose transit time is known. `large_bytes` and `large_ns` count only
+    timed transfers of at least `LARGE_PACKET_BYTES`.
+    """
+    wanted = transfers["moves_data"] & (transfers["source_rank"] >= 0)
+    wanted &= (transfers["target_rank"] >= 0) & (not scope.picks_rows)
+    if scope.filters:
+        wanted &= starting_in(scope, transfers["start_ns"])
+    if (wanted & transfers["is_total"]).any():
+        wanted &= transfers["is_total"]
+    transfers = transfers.take(wanted)
+    keys = transfers.select(*GROUP_COLUMNS, "source_rank", "target_rank").assign(
+        link=transfers["link"].fill(transfers["transport"]),
+        step=_steps_of_transfers(scope.rank, transfers),
+    )
+    transit_ns = np.maximum(transfers["transit_ns"], 0)
+    timed_bytes = transfers["bytes"] * (transit_ns > 0)
+    is_large = timed_bytes >= LARGE_PACKET_BYTES
+    amounts = Frame(
+        bytes=transfers["bytes"],
+        timed_bytes=timed_bytes,
+        transit_ns=transit_ns,
+        large_bytes=timed_bytes * is_large,
+        large_ns=transit_ns * is_large,
+    )
+    return sums_by(keys, amounts)
+
+
+def moving_tasks(rank: Rank) -> Frame:
+    """The rank's timed tasks that move data. `transit_ns` may be unknown for RDMA."""
+    tasks = rank.table("transfers")
+    columns = ("collective", "group", "start_ns", "transit_ns", "bytes", "transport", "link")
+    moves = tasks["moves_data"] & ~tasks["is_total"] & known(tasks["start_ns"])
+    return tasks.select(*columns).take(moves)
+
+
+def in_transit(tasks: Frame) -> Intervals:
+    """The time in which any of these `moving_tasks` had data under way."""
+    start_ns = tasks["start_ns"]
+    return Intervals.union_of(start_ns, start_ns + np.maximum(tasks["transit_ns"], 0))
+
+
+def wait_and_transit(rank: Rank, collectives: Frame) -> tuple[np.ndarray, np.ndarray]:
+    """Of each collective: as the export states them, or else from the tasks of its group.
+
+    Both are unknown for a group without tasks, or with a task whose transit time is unknown.
+    """
+    if stated := rank.table("collective_times"):
+        # A name can recur in later steps.
+        stated = stated.take(stable_order(stated["start_ns"]))
+        names = Text.concat([stated["name"], collectives["name"]]).codes
+        same = find_in_order(names[: len(stated)], names[len(stated) :])
+        return take_or_unknown(stated["wait_ns"], same), take_or_unknown(stated["transit_ns"], same)
+    transit_ns = np.full(len(collectives), UNKNOWN)
+    tasks = moving_tasks(rank) if collectives else Frame()
+    for group in collectives["group"].compact().labels:
+        its_tasks, rows = tasks.take(tasks["group"].isin(group)), collectives["group"].isin(group)
+        if its_tasks and known(its_tasks["transit_ns"]).all():
+            spans = collectives["start_ns"][rows], end_ns(collectives)[rows]
+            transit_ns[rows] = in_transit(its_tasks).covered_ns(*spans)
+    return where_known(collectives["duration_ns"] - transit_ns, known(transit_ns)), transit_ns
+
+
+def exposed_transit_ns(scope: Scope, overlap: Overlap) -> int | None:
+    """The part of the exposed communication in which data moved; the rest is waiting."""
+    exposed = overlap.not_overlapped
+    if moving := in_transit(moving_tasks(scope.rank)):
+        return (exposed & moving).total_ns
+    # Exports that could not split the time state a transit of zero.
+    if stated_ns := total_of(_stated_in(scope)["transit_ns"]):
+        return round(exposed.total_ns * min(stated_ns / overlap.communication.total_ns, 1))
+    return None
+
+
+def traffic_by_collective(scope: Scope, names: Text) -> Frame:
+    """For the scope's collectives, by name: `sdma_bytes`, `sdma_ns`, `rdma_bytes` and `rdma_ns`."""
+    parts = _stated_in(scope)
+    if not any((parts[f"{transport}_bytes"] > 0).any() for transport in TRANSPORTS):
+        tasks = moving_tasks(scope.rank)
+        parts = _by_transport(tasks.take(starting_in(scope, tasks["start_ns"])))
+    codes = Text.concat([names, parts["name"]])
+    own, theirs = np.split(codes.codes + 1, [len(names)])
+    size = len(codes.values) + 1
+    # A replayed graph repeats its collectives' names, and moves the same bytes each time.
+    repeats = np.bincount(own, minlength=size)[own]
+    columns = (f"{transport}_{unit}" for transport in TRANSPORTS for unit in ("bytes", "ns"))
+    return Frame(
+        {c: np.bincount(theirs, np.maximum(parts[c], 0), size)[own] / repeats for c in columns}
+    )
+
+
+def sums_by(keys: Frame, amounts: Frame) -> Frame:
+    """One row for each distinct row of `keys`, with the sums of `amounts`."""
+    both = keys.assign(**amounts.columns)
+    return group_by(both, *keys).agg(**{name: (name, "sum") for name in amounts})
+
+
+def _steps_of_transfers(rank: Rank, transfers: Frame) -> np.ndarray:
+    steps = steps_of(rank)
+    position = np.searchsorted(steps.start_ns, transfers["start_ns"], "right") - 1
+    if len(steps) == 1:
+        position[:] = 0
+    by_time = take_or_unknown(steps.numbers, position)
+    return np.where(known(transfers["step"]), transfers["step"], by_time)
+
+
+def _stated_in(scope: Scope) -> Frame:
+    times = scope.rank.table("collective_times")
+    return times.take(starting_in(scope, times["start_ns"]))
+
+
+def _by_transport(transfers: Frame) -> Frame:
+    leaves_the_chip = ~transfers["link"].isin("LOCAL") & (transfers["transit_ns"] > 0)
+    columns = {}
+    for transport in TRANSPORTS:
+        counts = leaves_the_chip & transfers["transport"].isin(transport.upper())
+        columns[f"{transport}_bytes"] = transfers["bytes"] * counts
+        columns[f"{transport}_ns"] = transfers["transit_ns"] * counts
+    return Frame(columns, name=transfers["collective"])

@@ -1,0 +1,70 @@
+"""What a rule says, and the stretches of time that back it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.text import Text
+
+
+class Sentence:
+    """Words that are translated when shown. Fields whose names end in `_ns` are durations."""
+
+    def __init__(self, template: str | tuple[str, str], **fields: Any) -> None:
+        """`template` is marked with `N_`; a pair from `plural` follows the field `count`."""
+        self.template = template
+        self.fields = fields
+
+
+class MissingData(Exception):
+    """The capture lacks what a rule needs. The argument, marked with `N_`, says how to get it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    observed: Sequence[Sentence]
+    advice: Sentence
+    evidence: Frame
+    """From `evidence_of`. Its savings never count a moment twice, so they add up to the bound."""
+
+
+def evidence_of(
+    spans: Frame,
+    saving_ns: np.ndarray,
+    name: Text,
+    *,
+    operator: np.ndarray | None = None,
+    detail: Text | None = None,
+    remark: Text | None = None,
+) -> Frame:
+    """Stretches of time behind a finding, each with what fixing it can save at most.
+
+    `operator` is the row that a stretch is, or that waits behind it. `name` and `detail` are the
+    capture's own words, and `remark` is marked with `N_`.
+    """
+    nothing = Text.repeat(None, len(spans))
+    return Frame(
+        start_ns=spans["start_ns"],
+        duration_ns=spans["duration_ns"],
+        saving_ns=np.rint(saving_ns).astype(np.int64),
+        name=name,
+        operator=np.full(len(spans), -1) if operator is None else operator,
+        detail=nothing if detail is None else detail,
+        remark=nothing if remark is None else remark,
+    )
+
+
+def weights_of(evidence: Frame) -> np.ndarray:
+    """What ranks rows of evidence: their savings or, if none saves anything, their durations."""
+    return evidence["saving_ns" if evidence["saving_ns"].any() else "duration_ns"]
+
+
+def heaviest(labels: Text, weights: np.ndarray) -> tuple[str | None, int]:
+    """The label with the largest total weight, and that total."""
+    totals = np.bincount(labels.codes + 1, weights, len(labels.values) + 1)[1:]
+    if not totals.any():
+        return None, 0
+    return labels.values[int(totals.argmax())].as_py(), round(totals.max())
