@@ -10,7 +10,7 @@ from pathlib import Path
 UNFINISHED = "unfinished-"
 """How the name of a folder begins while it is filled, or if the process was killed meanwhile."""
 
-_SEAL = "seal"
+_FINGERPRINT = "fingerprint"
 _SAMPLE_BYTES = 4096
 
 
@@ -22,7 +22,8 @@ def filling(folder: Path) -> Iterator[Path]:
         draft = Path(holder, "draft")
         draft.mkdir()
         yield draft
-        (draft / _SEAL).write_bytes(_fingerprint(draft))
+        (draft / _FINGERPRINT).write_bytes(_fingerprint(draft))
+        add_to_ledger(folder.parent, size_of(draft))
         if folder.exists() and not is_intact(folder):
             with suppress(FileNotFoundError):
                 folder.rename(Path(holder, "damaged"))
@@ -34,8 +35,9 @@ def filling(folder: Path) -> Iterator[Path]:
 
 
 def is_intact(folder: Path) -> bool:
+    """Whether the folder was filled to the end and has not been changed since."""
     try:
-        return (folder / _SEAL).read_bytes() == _fingerprint(folder)
+        return (folder / _FINGERPRINT).read_bytes() == _fingerprint(folder)
     except OSError:
         return False
 
@@ -46,11 +48,33 @@ def mark_used(folder: Path) -> None:
         os.utime(folder)
 
 
+def size_of(folder: Path) -> int:
+    total = 0
+    with suppress(OSError):
+        for parent, _folders, files in os.walk(folder):
+            total += sum(Path(parent, name).stat().st_size for name in files)
+    return total
+
+
+def ledger_of(parent: Path) -> Path:
+    """A file of byte counts, one a line, whose sum is the size of the entries in `parent`."""
+    return parent.with_name(f"{parent.name}.sizes")
+
+
+def add_to_ledger(parent: Path, size: int) -> None:
+    """Does nothing until the cache's first trim has started the ledger."""
+    with (
+        suppress(OSError),
+        os.fdopen(os.open(ledger_of(parent), os.O_WRONLY | os.O_APPEND), "wb") as ledger,
+    ):
+        ledger.write(b"%d\n" % size)
+
+
 def _fingerprint(folder: Path) -> bytes:
-    """Any write changes a file's time, so gigabytes are vouched for without being read."""
+    """From each file's size, time and first bytes, so that gigabytes need not be read."""
     digest = hashlib.sha256()
     for file in sorted(folder.rglob("*")):
-        if file.is_file() and file != folder / _SEAL:
+        if file.is_file() and file != folder / _FINGERPRINT:
             status = file.stat()
             digest.update(f"{status.st_size} {status.st_mtime_ns}".encode())
             with file.open("rb") as stream:

@@ -1,7 +1,7 @@
 """The import cache: readings as Arrow IPC files that are memory-mapped when they are used.
 
-An entry is a sealed folder, so processes may import at the same time and a killed import leaves
-nothing that looks whole. Entries are disposable: any damage is a miss.
+An entry appears by one rename, so processes may import at the same time and a killed import leaves
+nothing that seems whole. Entries are disposable: any damage is a miss.
 """
 
 import contextlib
@@ -9,7 +9,7 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -22,12 +22,25 @@ from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import Frame, Values
 from ascend_viewer.columns.text import Text
 from ascend_viewer.files import entries
+from ascend_viewer.files.versions import version_of
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.sources import Facts, Reading, Source
 
 SIZE_CAP_BYTES = 20 * 2**30
 _MANIFEST = "manifest.json"
-_ABANDONED_AFTER_S = 3600
+_IN_USE_FOR_S = 3600
+"""An entry that was used this recently may be open in another process, and is never trimmed."""
+_RECOUNT_AFTER_S = 24 * 3600
+_TRIMMED_SHARE = 0.9
+"""Trimming stops below the cap, so that a full cache is not counted again after every import."""
+_PACKAGES_WITHOUT_CACHED_DATA = ("cli", "reports", "tables", "ui")
+
+
+class _Key(str):
+    """A key that knows its files, so that `remember` can see whether they changed meanwhile."""
+
+    files: tuple[Path, ...]
+    versions: bytes
 
 
 class _StoredReading(msgspec.Struct):
@@ -48,17 +61,17 @@ def scratch_folder() -> Path:
 
 
 def key_of(sources: Iterable[Source], purpose: str = "import") -> str:
-    """Changes whenever a file's path, size or time does, or the program."""
-    digest = hashlib.sha256(f"{_program_version()} {purpose}".encode())
-    for source in sources:
-        # A reader reports devices that discovery missed, unless discovery left them open.
-        digest.update(f"{source.kind} {source.devices is None}".encode())
-        for file in source.files:
-            digest.update(os.fsencode(file))
-            with contextlib.suppress(OSError):
-                status = file.stat()
-                digest.update(f" {status.st_size} {status.st_mtime_ns}".encode())
-    return digest.hexdigest()[:32]
+    """Changes with the files, with what discovery saw in them, and with the program."""
+    sources = list(sources)
+    files = tuple(file for source in sources for file in source.files)
+    versions = _versions_of(files)
+    # Readers use discovery's facts, which are an older file's if it was replaced in between.
+    # They also report devices that discovery missed, unless discovery left the devices open.
+    seen = [(s.kind, s.facts, sorted(s.provides), s.devices is None) for s in sources]
+    description = f"{_program_version()} {purpose} {seen!a}".encode()
+    key = _Key(hashlib.sha256(description + versions).hexdigest()[:32])
+    key.files, key.versions = files, versions
+    return key
 
 
 def recall(key: str) -> list[Reading] | None:
@@ -82,7 +95,9 @@ def recall(key: str) -> list[Reading] | None:
 
 
 def remember(key: str, readings: list[Reading]) -> None:
-    """Store an entry. Raises OSError if the cache cannot take it."""
+    """Store an entry, unless its files have changed since `key_of`. May raise `OSError`."""
+    if isinstance(key, _Key) and _versions_of(key.files) != key.versions:
+        return
     with entries.filling(_imports_folder() / key) as draft:
         for i, reading in enumerate(readings):
             for j, frame in enumerate(reading.tables.values()):
@@ -93,7 +108,7 @@ def remember(key: str, readings: list[Reading]) -> None:
 
 
 def size_bytes() -> int:
-    return sum(map(_folder_bytes, _entries()))
+    return sum(map(entries.size_of, _entries()))
 
 
 def clear(keep: Iterable[Path] = ()) -> None:
@@ -101,45 +116,99 @@ def clear(keep: Iterable[Path] = ()) -> None:
     kept = {folder for path in keep for folder in (path, *path.parents)}
     for entry in set(_entries()) - kept:
         shutil.rmtree(entry, ignore_errors=True)
+    with contextlib.suppress(OSError):
+        _next_count_file().unlink()
 
 
 def trim(cap_bytes: int = SIZE_CAP_BYTES) -> None:
-    """Remove what killed imports left, then the longest unused entries until the rest fit."""
+    """Remove what killed imports left and, above the cap, the longest unused entries.
+
+    The entries are only listed once a day, or when the ledgers say that the cap is passed.
+    """
     with contextlib.suppress(OSError):
-        kept_bytes = 0
-        for entry in sorted(_entries(), key=lambda entry: -entry.stat().st_mtime):
-            is_old = time.time() - entry.stat().st_mtime > _ABANDONED_AFTER_S
-            kept_bytes += _folder_bytes(entry)
-            if is_old and (kept_bytes > cap_bytes or entry.name.startswith(entries.UNFINISHED)):
-                shutil.rmtree(entry, ignore_errors=True)
+        if _is_count_due(cap_bytes):
+            _count_and_trim(cap_bytes)
+
+
+def _is_count_due(cap_bytes: int) -> bool:
+    try:
+        due_s, excess_bytes = map(int, _next_count_file().read_bytes().split())
+        ledgers = [entries.ledger_of(parent).read_bytes() for parent in _entry_parents()]
+        total_bytes = sum(int(line) for ledger in ledgers for line in ledger.split())
+    except (OSError, ValueError):
+        return True
+    return total_bytes > cap_bytes + excess_bytes or not 0 < due_s - time.time() <= _RECOUNT_AFTER_S
+
+
+def _count_and_trim(cap_bytes: int) -> None:
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    _next_count_file().unlink(missing_ok=True)
+    # Emptied first: an entry that another process adds meanwhile counts twice rather than never.
+    for parent in _entry_parents():
+        entries.ledger_of(parent).write_bytes(b"")
+    now_s = time.time()
+    found = []
+    for entry in _entries():
+        with contextlib.suppress(OSError):
+            found.append((now_s - entry.stat().st_mtime, entry, entries.size_of(entry)))
+    total_bytes = sum(size for _age_s, _entry, size in found)
+    goal_bytes = _TRIMMED_SHARE * cap_bytes if total_bytes > cap_bytes else cap_bytes
+    kept_bytes = dict.fromkeys(_entry_parents(), 0)
+    for age_s, entry, size in sorted(found, reverse=True):
+        is_unwanted = total_bytes > goal_bytes or entry.name.startswith(entries.UNFINISHED)
+        if is_unwanted and age_s > _IN_USE_FOR_S:
+            shutil.rmtree(entry, ignore_errors=True)
+            total_bytes -= size
+        else:
+            kept_bytes[entry.parent] += size
+    for parent, size in kept_bytes.items():
+        entries.add_to_ledger(parent, size)
+    # What is over the cap is in use, so counting again is futile until it has aged or grown.
+    excess_bytes = max(total_bytes - cap_bytes, 0)
+    due_s = now_s + (_IN_USE_FOR_S if excess_bytes else _RECOUNT_AFTER_S)
+    _next_count_file().write_bytes(b"%d %d" % (due_s, excess_bytes))
+
+
+def _versions_of(files: Iterable[Path]) -> bytes:
+    digest = hashlib.sha256()
+    for file in files:
+        digest.update(os.fsencode(file) + b"\0")
+        with contextlib.suppress(OSError):
+            digest.update(version_of(file).encode())
+    return digest.digest()
 
 
 @cache
 def _program_version() -> str:
-    """The release and, in a checkout, the age of its code: no one has to remember to bump it."""
-    package = Path(__file__).parents[1]
-    files = (
-        f
-        for part in ("columns", "model", "readers", "analysis", "demo")
-        for f in (package / part).rglob("*.py")
-    )
-    return f"{__version__} {max((file.stat().st_mtime_ns for file in files), default=0)}"
+    """The release and the time of the newest source file, so that editing a checkout counts."""
+    times_ns = (file.stat().st_mtime_ns for file in _source_files())
+    return f"{__version__} {max(times_ns, default=0)}"
+
+
+def _source_files() -> Iterator[Path]:
+    """The code that may shape cached data. A new package is included unless it is listed."""
+    package = str(Path(__file__).parents[1])
+    for parent, folders, files in os.walk(package):
+        skipped = ("__pycache__", *(_PACKAGES_WITHOUT_CACHED_DATA if parent == package else ()))
+        folders[:] = [name for name in folders if name not in skipped]
+        yield from (Path(parent, name) for name in files if name.endswith(".py"))
 
 
 def _imports_folder() -> Path:
     return cache_folder() / "imports"
 
 
+def _next_count_file() -> Path:
+    """Holds when the entries are to be counted again, and by how much they passed the cap."""
+    return cache_folder() / "next-count"
+
+
+def _entry_parents() -> tuple[Path, Path]:
+    return _imports_folder(), scratch_folder()
+
+
 def _entries() -> list[Path]:
-    return [*_imports_folder().glob("*"), *scratch_folder().glob("*")]
-
-
-def _folder_bytes(folder: Path) -> int:
-    total = 0
-    with contextlib.suppress(OSError):
-        for parent, _folders, files in os.walk(folder):
-            total += sum(Path(parent, name).stat().st_size for name in files)
-    return total
+    return [entry for parent in _entry_parents() for entry in parent.glob("*")]
 
 
 def _write_frame(frame: Frame, file: Path) -> None:

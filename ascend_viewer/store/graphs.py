@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from ascend_viewer.files.versions import version_of
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError, UsageError
 from ascend_viewer.model.graph import Dump, Graph, NodeAddress
@@ -105,10 +106,9 @@ def _addresses(dump: Dump) -> dict[str, NodeAddress]:
 
 def _version_of(file: Path) -> Hashable:
     try:
-        status = file.stat()
+        return file, version_of(file)
     except OSError as error:
         raise ProfileError(f"{file}: {error.strerror}") from error
-    return file, status.st_size, status.st_mtime_ns
 
 
 # These cache a list that is empty until the file is read, so that the runner is no part of the key.

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from ascend_viewer.files import entries
+from ascend_viewer.files.versions import version_of
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.progress import Progress
@@ -89,7 +90,7 @@ def unpack(archive: Path, scratch: Path, allowance: Allowance, progress: Progres
     try:
         status = archive.stat()
         allowance.packed_bytes = allowance.packed_bytes or status.st_size
-        identity = f" {status.st_size} {status.st_mtime_ns}".encode()
+        identity = f" {version_of(archive)}".encode()
         entry = scratch / hashlib.sha256(os.fsencode(archive) + identity).hexdigest()[:16]
         if not entries.is_intact(entry):
             _fill(entry, archive, allowance, progress)
