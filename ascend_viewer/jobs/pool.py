@@ -16,7 +16,10 @@ _starting = threading.Lock()
 
 
 class _ProcessWithoutMain(SpawnProcess):
-    """Spawning runs the main script again, which a script with no `__main__` guard cannot bear."""
+    """Hides the main script, which spawning would otherwise run again in every process.
+
+    A user's script that calls the API without a `__main__` guard would start itself for ever.
+    """
 
     def start(self) -> None:
         with _starting:
@@ -44,7 +47,7 @@ def _prepare_process() -> None:
     def follow_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
-            os._exit(1)
+            os._exit(1)  # the parent was killed, and only this ends a process from a side thread
 
     threading.Thread(target=follow_parent, daemon=True).start()
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ascend_viewer.i18n import _
+from ascend_viewer.reports.ticks import linear_ticks, log_ticks
 from ascend_viewer.tables.cells import DASH, duration_text
 from ascend_viewer.tables.definitions.efficiency import Roofline
 
@@ -13,6 +14,7 @@ Place = tuple[float, float]
 """Across and up the plot, each from 0 to 1."""
 
 _MOST_POINTS = 400
+_MOST_TICK_STEPS = 6
 _LEAST_PADDING = 0.15  # decades
 _PADDING_SHARE = 0.1
 
@@ -29,10 +31,29 @@ class Point:
 
 
 @dataclass(frozen=True)
-class LogAxis:
+class Axis:
+    title: str
+
+    def place(self, value: float) -> float:
+        raise NotImplementedError
+
+    def round_values(self, start: float, end: float) -> list[float]:
+        """Between two places."""
+        raise NotImplementedError
+
+    def ticks_between(self, start: float, end: float) -> list[tuple[float, str]]:
+        """The place and the label of each."""
+        return [(self.place(value), _short(value)) for value in self.round_values(start, end)]
+
+    @property
+    def ticks(self) -> list[tuple[float, str]]:
+        return self.ticks_between(0, 1)
+
+
+@dataclass(frozen=True)
+class LogAxis(Axis):
     """Between two powers of ten that need not be whole."""
 
-    title: str
     low: float
     high: float
 
@@ -45,32 +66,22 @@ class LogAxis:
     def place(self, value: float) -> float:
         return (math.log10(value) - self.low) / (self.high - self.low)
 
-    @property
-    def ticks(self) -> list[tuple[float, str]]:
-        span = self.high - self.low
-        powers = range(math.floor(self.low), math.ceil(self.high) + 1, int(span // 7) + 1)
-        values = (m * 10.0**power for power in powers for m in ((1, 2, 5) if span < 2.5 else (1,)))
-        return [(self.place(v), _short(v)) for v in values if 0 <= self.place(v) <= 1]
+    def round_values(self, start: float, end: float) -> list[float]:
+        low, high = (10 ** (self.low + at * (self.high - self.low)) for at in (start, end))
+        return log_ticks(low, high, _MOST_TICK_STEPS)
 
 
 @dataclass(frozen=True)
-class LinearAxis:
+class LinearAxis(Axis):
     """From zero."""
 
-    title: str
     high: float
 
     def place(self, value: float) -> float:
         return value / self.high
 
-    @property
-    def ticks(self) -> list[tuple[float, str]]:
-        power = 10.0 ** math.floor(math.log10(self.high / 5))
-        step = next(m * power for m in (1, 2, 5, 10) if m * power >= self.high / 5)
-        return [(self.place(value), _short(value)) for value in np.arange(0, self.high, step)]
-
-
-Axis = LogAxis | LinearAxis
+    def round_values(self, start: float, end: float) -> list[float]:
+        return linear_ticks(start * self.high, end * self.high, _MOST_TICK_STEPS)
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from ascend_viewer.ui import theme
 from ascend_viewer.ui.state import AppState
 
 _COLLECT_EVERY_MS = 1000
-# Painting calls into Python hundreds of times a frame, and each call waits this long for a
-# background thread to let go of the interpreter.
+# Painting calls into Python hundreds of times a frame, and each call waits this long for a busy
+# query thread to release the interpreter. At Python's 5 ms, charts paint five times as slowly.
 _SWITCH_INTERVAL_S = 0.0001
 
 
@@ -37,7 +37,10 @@ def apply_theme(state: AppState) -> None:
 
 
 def _collect_garbage_on_the_ui_thread(application: QApplication) -> None:
-    """Python collects in whichever thread allocates, and Qt crashes if that destroys a widget."""
+    """Python collects in whichever thread allocates, and Qt crashes if that destroys a widget.
+
+    So automatic collection is off, and a timer collects by Python's own thresholds.
+    """
     gc.disable()
 
     def collect() -> None:

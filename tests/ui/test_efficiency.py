@@ -1,6 +1,8 @@
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from ascend_viewer.ui.pages.efficiency.inspector import Efficiency
 from ascend_viewer.ui.state import Selection
@@ -31,8 +33,8 @@ def type_into(window, field, text):
 
 def test_a_point_leads_to_its_row_the_inspector_and_its_runs(window, efficiency):
     plot = efficiency.plots[1]
-    at = plot.position(plot.plot.points[0].place).toPoint()
-    QTest.mouseClick(plot, Qt.MouseButton.LeftButton, pos=at)
+    at = plot.position(plot.shown.points[0].place)
+    QTest.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=at)
     settle(window)
     assert efficiency.table.table.data["opType"][efficiency.table.selected_rows[0]] == "TensorMove"
     facts = window.findChild(Efficiency).facts.facts
@@ -75,3 +77,31 @@ def test_an_operator_selected_elsewhere_is_marked(window, efficiency):
     (kernel,) = efficiency.table.selected_rows
     assert efficiency.table.table.data["opType"][kernel] == "TensorMove"
     assert efficiency.plots[1].marked == kernel
+
+
+def test_the_roofline_zooms_pans_and_returns(window, efficiency):
+    plot, left = efficiency.plots[0], Qt.MouseButton.LeftButton
+    place = plot.shown.points[0].place
+    at = plot.position(place)
+    plain = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
+    on_screen = QPointF(plot.viewport().mapToGlobal(at))
+    wheel = QWheelEvent(QPointF(at), on_screen, QPoint(), QPoint(0, 1200), *plain, False)
+    QApplication.sendEvent(plot.viewport(), wheel)
+    (start, end), _up = plot.viewRange()
+    assert start < place[0] < end < start + 0.1
+    QTest.mousePress(plot.viewport(), left, pos=at)
+    for by_px in (20, 40):
+        QTest.qWait(20)  # pyqtgraph ignores moves that follow each other closely
+        QTest.mouseMove(plot.viewport(), at - QPoint(by_px, 0))
+    QTest.mouseRelease(plot.viewport(), left, pos=at - QPoint(40, 0))
+    assert plot.viewRange()[0][0] > start
+    efficiency.show_all.click()
+    assert plot.viewRange()[0] == [0, 1]
+
+
+def test_the_keys_pick_a_point(window, efficiency):
+    for key in (Qt.Key.Key_Right, Qt.Key.Key_Plus, Qt.Key.Key_Return):
+        QTest.keyClick(efficiency.plots[1], key)
+    settle(window)
+    assert window.state.selection.group.tolist() == [1]
+    assert efficiency.plots[1].viewRange()[0] != [0, 1]

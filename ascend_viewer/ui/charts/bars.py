@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QSizePolicy
 
 from ascend_viewer.ui import theme
-from ascend_viewer.ui.charts.painting import LEFT, RIGHT, fill_rounded
-from ascend_viewer.ui.widgets.basics import tooltip
+from ascend_viewer.ui.charts.chart import Chart
+from ascend_viewer.ui.charts.painting import LEFT, RIGHT, draw_text, fill_rounded
 
 _GAP_PX = 8
 
@@ -23,28 +23,26 @@ class Bar:
     colour: str | None = None
     """None is the theme's accent."""
     key: Any = None
-    """What `clicked` passes on; a bar without one cannot be clicked."""
+    """What `chosen` passes on; a bar without one cannot be clicked."""
 
 
-class BarChart(QWidget):
-    clicked = Signal(object)
+class BarChart(Chart):
+    chosen = Signal(object)
+    """The key of the bar that was clicked."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.bars: Sequence[Bar] = ()
-        self._full: float | None = None
-        self._marked: Any = None
-        self._pointed = -1
-        self.setMouseTracking(True)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.clicked.connect(self._choose)
+        self.set_bars(())
 
-    def set_bars(self, bars: Sequence[Bar], full: float | None = None, marked: Any = None) -> None:
-        """`full` is the value of a whole bar, by default the largest; `marked` is a key."""
-        self.bars, self._full, self._marked = bars, full, marked
-        is_clickable = any(bar.key is not None for bar in bars)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus if is_clickable else Qt.FocusPolicy.NoFocus)
+    def set_bars(self, bars: Sequence[Bar], full: float | None = None) -> None:
+        """`full` is the value of a whole bar, by default the largest."""
+        self.bars, self._full = bars, full
+        takes_keys = any(map(self.is_clickable, self.items()))
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus if takes_keys else Qt.FocusPolicy.NoFocus)
         self.updateGeometry()
-        self.update()
+        self.items_changed()
 
     @property
     def line_px(self) -> int:
@@ -53,73 +51,40 @@ class BarChart(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(240, self.line_px * len(self.bars))
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if not self.bars:
-            return
+    def items(self) -> range:
+        return range(len(self.bars))
+
+    def item_at(self, point: QPointF) -> int | None:
+        index = int(point.y()) // self.line_px
+        return index if index in self.items() else None
+
+    def describe(self, item: int) -> str:
+        return f"{self.bars[item].name}\n{self.bars[item].text}"
+
+    def is_clickable(self, item: int) -> bool:
+        return self.bars[item].key is not None
+
+    def paint(self, painter: QPainter) -> None:
         colours, metrics = theme.current(), self.fontMetrics()
         text_px = max(metrics.horizontalAdvance(bar.text) for bar in self.bars) + _GAP_PX
         name_px = max(metrics.horizontalAdvance(bar.name) for bar in self.bars) + 2 * _GAP_PX
         name_px = min(name_px, (self.width() - text_px) * 3 // 5)
         track_px = self.width() - name_px - text_px
         full = self._full or max(bar.value for bar in self.bars) or 1
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for index, bar in enumerate(self.bars):
-                line = QRectF(0, index * self.line_px, self.width(), self.line_px)
-                is_marked = bar.key is not None and bar.key == self._marked
-                if is_marked or (bar.key is not None and index == self._pointed):
-                    painter.fillRect(
-                        line, QColor(colours.selection if is_marked else colours.hover)
-                    )
-                track = QRectF(name_px, line.center().y() - 4, track_px, 8)
-                if self._full:
-                    fill_rounded(painter, track, colours.hover)
-                track.setWidth(max(track_px * min(bar.value / full, 1), 2 if bar.value > 0 else 0))
-                fill_rounded(painter, track, bar.colour or colours.accent)
-                name = metrics.elidedText(bar.name, Qt.TextElideMode.ElideMiddle, name_px - _GAP_PX)
-                painter.setPen(QColor(colours.text))
-                painter.drawText(line, LEFT, name)
-                painter.setPen(QColor(colours.muted))
-                painter.drawText(line, RIGHT, bar.text)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for index, bar in enumerate(self.bars):
+            line = QRectF(0, index * self.line_px, self.width(), self.line_px)
+            if index == self.pointed and self.is_clickable(index):
+                painter.fillRect(line, QColor(colours.hover))
+            track = QRectF(name_px, line.center().y() - 4, track_px, 8)
+            if self._full:
+                fill_rounded(painter, track, colours.hover)
+            track.setWidth(max(track_px * min(bar.value / full, 1), 2 if bar.value > 0 else 0))
+            fill_rounded(painter, track, bar.colour or colours.accent)
+            name = metrics.elidedText(bar.name, Qt.TextElideMode.ElideMiddle, name_px - _GAP_PX)
+            draw_text(painter, line, LEFT, name, colours.text)
+            draw_text(painter, line, RIGHT, bar.text)
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._point_at(int(event.position().y()) // self.line_px)
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self._point_at(-1)
-
-    def focusInEvent(self, event: QFocusEvent) -> None:
-        self._point_at(0)
-
-    def focusOutEvent(self, event: QFocusEvent) -> None:
-        self._point_at(-1)
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._point_at(int(event.position().y()) // self.line_px)
-        self._click()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Up) and self.bars:
-            step = 1 if event.key() == Qt.Key.Key_Down else -1
-            self._point_at((self._pointed + step) % len(self.bars))
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Space):
-            self._click()
-        else:
-            super().keyPressEvent(event)
-
-    def _pointed_bar(self) -> Bar | None:
-        return self.bars[self._pointed] if 0 <= self._pointed < len(self.bars) else None
-
-    def _point_at(self, index: int) -> None:
-        self._pointed = index
-        bar = self._pointed_bar()
-        self.setToolTip(tooltip(f"{bar.name}\n{bar.text}") if bar else "")
-        is_clickable = bar and bar.key is not None
-        self.setCursor(
-            Qt.CursorShape.PointingHandCursor if is_clickable else Qt.CursorShape.ArrowCursor
-        )
-        self.update()
-
-    def _click(self) -> None:
-        if (bar := self._pointed_bar()) and bar.key is not None:
-            self.clicked.emit(bar.key)
+    def _choose(self, item: int) -> None:
+        if self.is_clickable(item):
+            self.chosen.emit(self.bars[item].key)

@@ -1,4 +1,8 @@
-"""What a hand-drawn chart does with the pointer and the keys."""
+"""What a hand-drawn chart does with the pointer and the keys.
+
+Charts that do not zoom are drawn by hand: importing pyqtgraph and building its widgets would add
+about a quarter of a second to the Overview's first paint.
+"""
 
 from collections.abc import Sequence
 
@@ -15,6 +19,13 @@ _MOVES: dict[int, int] = {
     Qt.Key.Key_Down: 1,
     Qt.Key.Key_Right: 1,
 }
+
+
+def item_after_key(items: Sequence[int], current: int | None, key: int) -> int | None:
+    """The item that an arrow key moves to; None for any other key."""
+    if not items or key not in _MOVES:
+        return None
+    return items[(items.index(current) + _MOVES[key]) % len(items) if current in items else 0]
 
 
 class Chart(QWidget):
@@ -39,6 +50,9 @@ class Chart(QWidget):
     def describe(self, item: int) -> str:
         """Its tooltip, as plain text."""
         raise NotImplementedError
+
+    def is_clickable(self, item: int) -> bool:
+        return True
 
     def paint(self, painter: QPainter) -> None:
         raise NotImplementedError
@@ -80,9 +94,8 @@ class Chart(QWidget):
         self._point_at(None)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if (items := self.items()) and (move := _MOVES.get(event.key())):
-            place = 0 if self.pointed is None else items.index(self.pointed) + move
-            self._point_at(items[place % len(items)])
+        if (item := item_after_key(self.items(), self.pointed, event.key())) is not None:
+            self._point_at(item)
         elif event.key() in CLICKING_KEYS and self.pointed is not None:
             self.clicked.emit(self.pointed)
         else:
@@ -93,5 +106,5 @@ class Chart(QWidget):
             self.pointed = item
             self.update()
         self.setToolTip("" if item is None else tooltip(self.describe(item)))
-        shapes = Qt.CursorShape
-        self.setCursor(shapes.ArrowCursor if item is None else shapes.PointingHandCursor)
+        shapes, is_clickable = Qt.CursorShape, item is not None and self.is_clickable(item)
+        self.setCursor(shapes.PointingHandCursor if is_clickable else shapes.ArrowCursor)

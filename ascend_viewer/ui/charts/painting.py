@@ -11,6 +11,9 @@ CENTRE = Qt.AlignmentFlag.AlignCenter
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
+TICK_GAP_PX = 34
+"""The least distance between the lines of a value axis."""
+
 _SWATCH_PX = 9
 _GAP_PX = 5
 

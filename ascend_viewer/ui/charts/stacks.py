@@ -10,11 +10,11 @@ from PySide6.QtGui import QColor, QPainter
 from ascend_viewer.columns.frame import cell
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.i18n import _
+from ascend_viewer.reports.ticks import linear_ticks
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts import painting
 from ascend_viewer.ui.charts.chart import Chart
-from ascend_viewer.ui.charts.round_values import round_values
 
 _MOST_LINES = 7
 _LINE_PX = 25
@@ -156,7 +156,7 @@ class StackChart(Chart):
 
     def _paint_axes(self, painter: QPainter) -> None:
         plot, top_ns = self._plot_area(), self._totals_ns.max()
-        for value_ns in round_values(top_ns, plot.height()):
+        for value_ns in linear_ticks(0, top_ns, plot.height() / painting.TICK_GAP_PX):
             y_px = plot.bottom() - plot.height() * value_ns / top_ns
             painting.draw_level(painter, plot, y_px, duration_text(value_ns) if value_ns else "0")
         label_px = self._widest([max(self._numbers, key=len)]) + 2 * _GAP_PX

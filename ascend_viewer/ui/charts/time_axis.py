@@ -5,6 +5,7 @@ import math
 import pyqtgraph as pg
 from PySide6.QtGui import QColor, QFont, QPainter
 
+from ascend_viewer.reports.ticks import multiples, round_numbers
 from ascend_viewer.ui import theme
 
 _UNITS = (("s", 9), ("ms", 6), ("µs", 3), ("ns", 0))
@@ -15,15 +16,16 @@ _GAP_PX = 16
 def tick_step_ns(start_ns: float, end_ns: float, width_px: float) -> int:
     """The smallest of 1, 2, 5, 10, ... ns at which the labels do not touch."""
     largest_ns, px_per_ns = max(abs(start_ns), abs(end_ns)), max(width_px, 1) / (end_ns - start_ns)
-    for step_ns in (first * 10**power for power in range(19) for first in (1, 2, 5)):
-        room = (step_ns * px_per_ns - _GAP_PX) / _CHARACTER_PX
-        if room > 0 and room >= len(time_text(-int(largest_ns), step_ns, largest_ns)):
-            break
-    return step_ns
+
+    def has_room(step_ns: int) -> bool:
+        label = time_text(-int(largest_ns), step_ns, largest_ns)
+        return step_ns * px_per_ns >= _GAP_PX + _CHARACTER_PX * len(label)
+
+    return next(filter(has_room, map(int, round_numbers(max(_GAP_PX / px_per_ns, 1)))))
 
 
-def ticks_ns(start_ns: float, end_ns: float, step_ns: int) -> range:
-    return range(math.ceil(start_ns / step_ns) * step_ns, math.floor(end_ns) + 1, step_ns)
+def ticks_ns(start_ns: float, end_ns: float, step_ns: int) -> list[int]:
+    return multiples(step_ns, math.ceil(start_ns), math.floor(end_ns))
 
 
 def time_text(time_ns: int, step_ns: int = 1, largest_ns: float = 1e6) -> str:

@@ -14,7 +14,7 @@ from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.efficiency.chip_bar import ChipBar
 from ascend_viewer.ui.pages.efficiency.plot import RooflinePlot
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, row, splitter
+from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, column, row, splitter
 from ascend_viewer.ui.widgets.data_table import DataTable
 
 _Content = tuple[Roofline, list[Plot | None]]
@@ -28,7 +28,11 @@ class EfficiencyPage(Page):
         self.plots = [RooflinePlot(), RooflinePlot()]
         self._cards = [Card(" ", plot, padding=8) for plot in self.plots]
         self._plot_row = QWidget()
-        self._plot_row.setLayout(row(*self._cards))
+        hint = ElidedLabel(_("Scroll to zoom, drag to pan."), "muted")
+        self.show_all = button(_("Show all"), self._show_all, "link")
+        plots = column(row(*self._cards), row(None, hint, self.show_all), spacing=0)
+        plots.setStretch(0, 1)
+        self._plot_row.setLayout(plots)
         self.table = DataTable(state, "roofline", title=_("Kernels"))
         self.to_runs = button(_("Show runs"), self._open_selected, "link")
         self.table.bar.insertWidget(self.table.bar.count() - 1, self.to_runs)
@@ -38,6 +42,7 @@ class EfficiencyPage(Page):
         self.body.addWidget(splitter(state.settings, "efficiency", *panes, vertical=True), 1)
         self.body.addWidget(self.over)
         for plot in self.plots:
+            state.theme_changed.connect(plot.redraw)
             plot.clicked.connect(self._select_point)
             plot.double_clicked.connect(partial(self._select, opens_runs=True))
         self.table.row_selected.connect(self._select)
@@ -69,6 +74,10 @@ class EfficiencyPage(Page):
         self._plot_row.setVisible(any(plots))
         self.over.setVisible(bool(table) and bool((table.data["ceilingShare"] > 100).any()))
         self._follow_selection()
+
+    def _show_all(self) -> None:
+        for plot in self.plots:
+            plot.show_all()
 
     def _follow_selection(self) -> None:
         """Mark the kernel whose runs were selected on another page, or no kernel."""

@@ -1,108 +1,149 @@
-"""A roofline plot whose points can be clicked."""
+"""A roofline plot. The wheel zooms, a drag pans, and a click picks a point."""
 
-from PySide6.QtCore import QLineF, QPointF, QRectF
-from PySide6.QtGui import QColor, QPainter, QPen
+from collections.abc import Sequence
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPoint, QPointF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 
 from ascend_viewer.reports.roofline_plot import Place, Plot, Point
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts import painting
-from ascend_viewer.ui.charts.chart import Chart
+from ascend_viewer.ui.charts.chart import CLICKING_KEYS, item_after_key
+from ascend_viewer.ui.widgets.basics import tooltip
 
-_SMALLEST_PX, _LARGEST_PX = 3, 11
-_REACH_PX = 4
+_SMALLEST_PX, _LARGEST_PX = 7, 22
+_NARROWEST_VIEW = 1e-3
+_LOWEST = -0.03  # leaves room for points that lie on zero
+_ZOOM_KEYS: dict[int, float] = {Qt.Key.Key_Plus: 0.7, Qt.Key.Key_Equal: 0.7, Qt.Key.Key_Minus: 1.4}
 
 
-class RooflinePlot(Chart):
-    """Its items are rows of the roofline table's data."""
+class RooflinePlot(pg.PlotWidget):
+    """Its coordinates are `Place`s, and its points go by their rows in the roofline table."""
+
+    clicked = Signal(int)
+    double_clicked = Signal(int)
 
     def __init__(self) -> None:
-        super().__init__()
-        self.setMinimumHeight(150)
-        self.plot: Plot | None = None
+        self.shown: Plot | None = None
         self._points: dict[int, Point] = {}
+        super().__init__(enableMenu=False)
+        self.marked: int | None = None
+        self.pointed: int | None = None
+        self._ceiling_labels: list[tuple[pg.TextItem, Sequence[Place]]] = []
+        self._dots = pg.ScatterPlotItem(hoverable=True, tip=None, antialias=True)
+        self._rings = pg.ScatterPlotItem(brush=None, antialias=True)
+        self._rings.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+        self.setMinimumHeight(150)
+        self.hideButtons()
+        self.setLimits(xMin=0, xMax=1, yMin=_LOWEST, yMax=1)
+        self.setLimits(minXRange=_NARROWEST_VIEW, minYRange=_NARROWEST_VIEW)
+        self.getPlotItem().layout.setContentsMargins(0, self.fontMetrics().height() + 6, 6, 0)
+        self._dots.sigClicked.connect(self._on_click)
+        self._dots.sigHovered.connect(self._on_hover)
+        self.getViewBox().sigRangeChanged.connect(self._label_view)
 
     def set_plot(self, plot: Plot | None) -> None:
-        self.plot, self.marked = plot, None
+        self.shown, self.marked, self.pointed = plot, None, None
         self._points = {point.row: point for point in plot.points} if plot else {}
         self.setAccessibleName(plot.title if plot else "")
-        self.items_changed()
+        self.redraw()
+        self.show_all()
 
-    def position(self, place: Place) -> QPointF:
-        area = self._area
-        return QPointF(
-            area.left() + place[0] * area.width(), area.bottom() - place[1] * area.height()
+    def show_all(self) -> None:
+        self.setRange(xRange=(0, 1), yRange=(_LOWEST, 1), padding=0)
+
+    def mark(self, row: int | None) -> None:
+        self.marked = row
+        self._draw_rings()
+
+    def position(self, place: Place) -> QPoint:
+        return self.mapFromScene(self.getViewBox().mapViewToScene(QPointF(*place)))
+
+    def redraw(self) -> None:
+        """In the current theme."""
+        colours = theme.current()
+        self.clear()
+        self._ceiling_labels = []
+        self.setBackground(colours.panel)
+        if self.shown is None:
+            return
+        self.getViewBox().setBorder(colours.border)
+        for side, axis in (("bottom", self.shown.x), ("left", self.shown.y)):
+            self.getAxis(side).enableAutoSIPrefix(False)
+            self.getAxis(side).setPen(colours.border)
+            self.getAxis(side).setTextPen(colours.muted)
+            self.getAxis(side).setLabel(axis.title, color=colours.muted)
+            self.getAxis(side).setGrid(255)
+            self.getAxis(side).setZValue(-1000)  # the grid lies under the points
+        pen = pg.mkPen(colours.muted, width=1.5)
+        for text, line in self.shown.ceilings:
+            across, up = map(list, zip(*line, strict=True))
+            self.addItem(pg.PlotCurveItem(across, up, pen=pen, antialias=True))
+            self._ceiling_labels.append((label := pg.TextItem(text, colours.muted), line))
+            self.addItem(label)
+        fills = {p.type: painting.tinted(theme.type_colour(p.type), 204) for p in self.shown.points}
+        self._dots.setData(
+            [_spot(point) | {"brush": fills[point.type]} for point in self.shown.points],
+            pen=colours.panel,
         )
+        self.addItem(self._dots)
+        self.addItem(self._rings)
+        self._draw_rings()
+        self._label_view()
 
-    def items(self) -> list[int]:
-        return list(self._points)
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        types = dict.fromkeys(point.type for point in self._points.values())  # most time first
+        with QPainter(self.viewport()) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painting.draw_legend(painter, ((name, theme.type_colour(name)) for name in types))
 
-    def item_at(self, point: QPointF) -> int | None:
-        distances_px = {
-            row: distance_px
-            for row, kernel in self._points.items()
-            if (distance_px := QLineF(point, self.position(kernel.place)).length())
-            <= _radius_px(kernel) + _REACH_PX
-        }
-        return min(distances_px, key=distances_px.__getitem__, default=None)
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, current = event.key(), self.marked if self.pointed is None else self.pointed
+        if (row := item_after_key(list(self._points), current, key)) is not None:
+            self._point_at(row)
+        elif key in CLICKING_KEYS and self.pointed is not None:
+            self.clicked.emit(self.pointed)
+        elif factor := _ZOOM_KEYS.get(key):
+            around = self._points[current].place if current in self._points else None
+            self.getViewBox().scaleBy((factor, factor), around)
+        elif key == Qt.Key.Key_Home:
+            self.show_all()
+        else:
+            event.ignore()
 
-    def describe(self, item: int) -> str:
-        return self._points[item].description
+    def _label_view(self) -> None:
+        """Give the part in view its ticks, and keep the ceilings' labels at its edge."""
+        if self.shown is None:
+            return
+        (left, right), up = self.viewRange()
+        self.getAxis("bottom").setTicks([self.shown.x.ticks_between(left, right)])
+        self.getAxis("left").setTicks([self.shown.y.ticks_between(*up)])
+        for label, line in self._ceiling_labels:
+            is_flat = len(line) == 2  # large copies crowd the right of a flat ceiling
+            label.setAnchor((0 if is_flat else 1, 0.9))
+            label.setPos(left if is_flat else right, line[-1][1])
 
-    def paint(self, painter: QPainter) -> None:
-        assert self.plot is not None
-        self._draw_axes(painter, self.plot)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self._draw_ceilings(painter, self.plot)
-        types = dict.fromkeys(point.type for point in self.plot.points)  # most time first
-        painting.draw_legend(painter, ((name, theme.type_colour(name)) for name in types))
-        for point in sorted(self.plot.points, key=self._stands_out):
-            self._draw_point(painter, point)
+    def _draw_rings(self) -> None:
+        rows = {self.marked, self.pointed} & self._points.keys()
+        pen = pg.mkPen(theme.current().text, width=2)
+        self._rings.setData([_spot(self._points[row]) for row in rows], pen=pen)
 
-    @property
-    def _area(self) -> QRectF:
-        line_px = self.fontMetrics().height()
-        return QRectF(self.rect()).adjusted(3.5 * line_px, line_px + 6, -6, -2 * line_px - 4)
+    def _point_at(self, row: int | None) -> None:
+        if row != self.pointed:
+            self.pointed = row
+            self._dots.setToolTip("" if row is None else tooltip(self._points[row].description))
+            self._draw_rings()
 
-    def _stands_out(self, point: Point) -> bool:
-        return point.row in (self.marked, self.pointed)
+    def _on_hover(self, _dots: object, spots: Sequence[pg.SpotItem], _event: object) -> None:
+        self._point_at(spots[0].data() if len(spots) else None)
 
-    def _draw_axes(self, painter: QPainter, plot: Plot) -> None:
-        colours, area, line_px = theme.current(), self._area, self.fontMetrics().height()
-        for across, text in plot.x.ticks:
-            x_px = self.position((across, 0)).x()
-            painter.fillRect(QRectF(x_px, area.top(), 1, area.height()), QColor(colours.border))
-            painting.draw_below(painter, area, x_px, text)
-        for up, text in plot.y.ticks:
-            painting.draw_level(painter, area, self.position((0, up)).y(), text)
-        titles = QRectF(area.left(), self.height() - line_px, area.width(), line_px)
-        painting.draw_text(painter, titles, painting.CENTRE, plot.x.title)
-        painter.save()
-        painter.rotate(-90)
-        titles = QRectF(-area.bottom(), 0, area.height(), line_px)
-        painting.draw_text(painter, titles, painting.CENTRE, plot.y.title)
-        painter.restore()
-        painter.setPen(QColor(colours.border))
-        painter.drawRect(area)
-
-    def _draw_ceilings(self, painter: QPainter, plot: Plot) -> None:
-        area, line_px = self._area, self.fontMetrics().height()
-        painter.setPen(QPen(QColor(theme.current().muted), 1.5))
-        for text, line in plot.ceilings:
-            painter.drawPolyline([self.position(place) for place in line])
-            # Large copies crowd the right of a flat ceiling.
-            is_flat = len(line) == 2
-            top_px = self.position(line[-1]).y() - line_px - 1
-            box = QRectF(area.left() + 6, top_px, area.width() - 12, line_px)
-            painter.drawText(box, painting.LEFT if is_flat else painting.RIGHT, text)
-
-    def _draw_point(self, painter: QPainter, point: Point) -> None:
-        colours, fill = theme.current(), QColor(theme.type_colour(point.type))
-        is_marked = self._stands_out(point)
-        fill.setAlphaF(1 if is_marked else 0.8)
-        painter.setBrush(fill)
-        painter.setPen(QPen(QColor(colours.text if is_marked else colours.panel), 1 + is_marked))
-        painter.drawEllipse(self.position(point.place), _radius_px(point), _radius_px(point))
+    def _on_click(self, _dots: object, spots: Sequence[pg.SpotItem], event: Any) -> None:
+        (self.double_clicked if event.double() else self.clicked).emit(spots[0].data())
 
 
-def _radius_px(point: Point) -> float:
-    return _SMALLEST_PX + (_LARGEST_PX - _SMALLEST_PX) * point.weight
+def _spot(point: Point) -> dict[str, Any]:
+    size_px = round(_SMALLEST_PX + (_LARGEST_PX - _SMALLEST_PX) * point.weight)
+    return {"pos": point.place, "size": size_px, "data": point.row}

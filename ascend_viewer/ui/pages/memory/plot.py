@@ -9,12 +9,12 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from ascend_viewer.analysis.memory import Curve, Peak
 from ascend_viewer.i18n import _
+from ascend_viewer.reports.ticks import linear_ticks
 from ascend_viewer.tables.cells import bytes_text
 from ascend_viewer.tables.definitions.memory import curve_title
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.chart import CLICKING_KEYS
-from ascend_viewer.ui.charts.painting import tinted
-from ascend_viewer.ui.charts.round_values import round_values
+from ascend_viewer.ui.charts.painting import TICK_GAP_PX, tinted
 from ascend_viewer.ui.charts.time_axis import time_text
 from ascend_viewer.ui.charts.time_plot import Drag, TimePlot
 from ascend_viewer.ui.widgets.basics import tooltip
@@ -141,7 +141,7 @@ class MemoryPlot(TimePlot):
             levels = np.column_stack(curve.envelope(edges_ns)).ravel()
             line.setData(np.repeat(x_ns[:-1], 2), levels, connect="finite")
         unit = 1024 ** int(np.log2(self._top) // 10)
-        ticks = round_values(self._top, area.height(), unit)
+        ticks = linear_ticks(0, self._top, area.height() / TICK_GAP_PX, unit)
         self.getAxis("left").setTicks([[(size, bytes_text(size)) for size in ticks]])
 
     def _pick(self, at: QPointF) -> None:

@@ -77,7 +77,7 @@ class ShareCharts(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         for card, chart in ((group_card, self.by_group), (self._core_card, self.by_core)):
             card.body.addStretch()
-            chart.clicked.connect(self.clicked)
+            chart.chosen.connect(self.clicked)
         self._shares = Shares([], [], 0)
 
     def set_shares(self, shares: Shares) -> None:

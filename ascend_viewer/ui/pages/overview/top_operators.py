@@ -55,7 +55,7 @@ class TopOperators(Card):
         self._state, self._table_name, self._count = state, table_name, count
         self._top: Top | None = None
         self._opening = state.channel(self)
-        self.chart.clicked.connect(self._open)
+        self.chart.chosen.connect(self._open)
         state.theme_changed.connect(self._draw)
 
     def compute(self, scope: Scope) -> Top:
