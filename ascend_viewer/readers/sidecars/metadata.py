@@ -53,7 +53,7 @@ def groups_file_near(file: Path) -> Path | None:
 
 def parallel_facts(file: Path) -> Facts:
     """From `profiler_metadata.json`."""
-    return _parallel_facts(_document(file))
+    return parallel_facts_in(_document(file))
 
 
 def is_description(head: bytes) -> bool:
@@ -61,7 +61,7 @@ def is_description(head: bytes) -> bool:
     return is_object and bool(_PROFILER_INFO.search(head) or _PROFILER_METADATA.search(head))
 
 
-def _parallel_facts(document: dict[str, Any]) -> Facts:
+def parallel_facts_in(document: dict[str, Any]) -> Facts:
     """A group is under its hash, and under that hash's last digits."""
     groups, roles = {}, {}
     described = _at(document, "parallel_group_info")
@@ -92,7 +92,7 @@ def _recognise(folder: Folder) -> Iterator[Source]:
             if _PROFILER_INFO.search(folder.head(file)):
                 infos[file] = _framework_facts(document)
             else:
-                groups[file] = _parallel_facts(document)
+                groups[file] = parallel_facts_in(document)
     described = infos | groups
     if len(infos) == len(groups) == 1:
         files = tuple(described)
