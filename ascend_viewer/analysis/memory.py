@@ -137,7 +137,7 @@ def _from_blocks(blocks: Frame) -> list[Curve]:
     for code in np.unique(events["component"].codes):
         own = events.take(events["component"].codes == code)
         if not known(own["allocated"]).any():
-            held = np.cumsum(own["change"])
+            held = np.cumsum(own["change"], dtype=np.float64)
             own = own.assign(allocated=held - min(held.min(), 0))
         for level in ("allocated", "reserved"):
             stated = own.take(known(own[level]))

@@ -19,6 +19,15 @@ WORDINGS = {
             "once.",
         ),
     ),
+    "memory-implausible": Wording(
+        "warning",
+        plural(
+            "{count:,} memory size or level in {file} is negative or over 4 TiB, and counts as "
+            "unknown.",
+            "{count:,} memory sizes or levels in {file} are negative or over 4 TiB, and count as "
+            "unknown.",
+        ),
+    ),
     "operator-list-empty": Wording(
         "warning",
         N_("{file} lists no operators."),

@@ -7,6 +7,7 @@ A reader states what its files say. Everything after this stage may rely on the 
 from ascend_viewer.model.schema import in_time_order
 from ascend_viewer.model.sources import Reading, Source
 from ascend_viewer.readers.normalise.groups import with_group_keys
+from ascend_viewer.readers.normalise.memory import with_plausible_memory
 from ascend_viewer.readers.normalise.operators import with_reported_roles, with_settled_operators
 from ascend_viewer.readers.normalise.steps import with_step_marks
 from ascend_viewer.readers.normalise.transfers import settled_transfers
@@ -23,4 +24,5 @@ def normalise(reading: Reading, source: Source) -> Reading:
         if tables.get(name):
             tables[name] = settle(tables[name])
     reading = Reading(tables, reading.facts, list(reading.notices))
+    reading = with_plausible_memory(reading, source.path)
     return with_settled_operators(reading, source.path) if tables.get("operators") else reading

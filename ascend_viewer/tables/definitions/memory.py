@@ -6,10 +6,10 @@ import numpy as np
 
 from ascend_viewer.analysis.memory import Curve, alive_at, curves_of, peak_in
 from ascend_viewer.analysis.operators.columns import since_origin_ns
-from ascend_viewer.analysis.operators.statistics import percent_of, total_of
+from ascend_viewer.analysis.operators.statistics import percent_of
 from ascend_viewer.analysis.scoping import starting_in, window_ns
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
-from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.grouping import group_by
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.profile import Rank, per_rank
@@ -106,14 +106,11 @@ def by_owner(blocks: Table) -> Table:
     """A table of blocks, added up by the operator that allocated them."""
     rows = blocks.data.select("name", "size")
     rows = rows if blocks.rows is None else rows.take(blocks.rows)
-    groups = group_rows(rows["name"])
-    size = np.bincount(groups.ids, rows["size"].clip(0), groups.size).astype(np.int64)
-    data = Frame(
-        name=rows["name"][groups.first_rows],
-        size=size,
-        share=percent_of(size, size.sum()),
-        count=np.bincount(groups.ids, minlength=groups.size),
-    )
+    # Floats, here and below, because millions of large blocks could overflow an integer.
+    sizes = np.where(known(rows["size"]), rows["size"].clip(0), np.nan)
+    data = group_by(rows.assign(size=sizes), "name").agg(size=("size", "sum"), count="count")
+    size = np.where(data["size"] < 2**62, data["size"], UNKNOWN).astype(np.int64)
+    data = data.assign(size=size, share=percent_of(size, np.nansum(sizes)))
     columns = (_NAME, _SIZE, _SHARE, Column("count", N_("Blocks"), Kind.COUNT))
     return replace(blocks, columns=columns, data=data, rows=None)
 
@@ -124,7 +121,8 @@ def _blocks(rank: Rank, rows: np.ndarray, why_empty: str) -> Table:
         why_empty = how_to_capture()
         if curves_of(rank):
             why_empty = _("Only totals were recorded. Single blocks come from operator_memory.csv.")
-    data = data.assign(share=percent_of(data["size"], total_of(data["size"][rows])))
+    sizes = data["size"][rows]
+    data = data.assign(share=percent_of(data["size"], sizes.sum(dtype=float, where=known(sizes))))
     return Table(_BLOCK_COLUMNS, data, rows, "size", descending=True, why_empty=why_empty)
 
 

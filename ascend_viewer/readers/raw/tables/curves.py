@@ -40,7 +40,7 @@ def _device_memory(device: Device) -> Frame:
     records = Frame.concat([device.slices.columns(kind, layouts.NPU_MEM) for kind in kinds])
     time_ns = records["elapsed_us"].astype(np.int64) * 1000 + device.metadata.anchor_ns
     series = named(records["event"], MEMORY_EVENTS).map("{} reserved".format)
-    return _memory_curve(time_ns, series, records["ddr_bytes"] + records["hbm_bytes"])
+    return _memory_curve(time_ns, series, records["ddr_bytes"] * 1.0 + records["hbm_bytes"])
 
 
 def _module_memory(device: Device) -> Frame:
