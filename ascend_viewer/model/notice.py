@@ -12,6 +12,7 @@ from typing import Any
 
 from ascend_viewer.i18n import N_, _, ngettext
 from ascend_viewer.messages import Severity, wordings
+from ascend_viewer.model.file_names import readable
 
 _SEVERITY_NAMES = {"info": N_("note"), "warning": N_("warning"), "error": N_("error")}
 
@@ -26,8 +27,8 @@ class Notice:
     @classmethod
     def of(cls, code: str, *, file: object = None, count: Any = None, **details: Any) -> Notice:
         """`details` fill the wording's other fields, and must be plain strings or numbers."""
-        name = None if file is None else _readable(str(file))
-        details = {key: _readable(v) if isinstance(v, str) else v for key, v in details.items()}
+        name = None if file is None else readable(str(file))
+        details = {key: readable(v) if isinstance(v, str) else v for key, v in details.items()}
         return cls(code, name, None if count is None else int(count), details)
 
     @property
@@ -50,8 +51,3 @@ class Notice:
 def unique(notices: Iterable[Notice]) -> list[Notice]:
     """Each only once, in order."""
     return list(dict.fromkeys(notices))
-
-
-def _readable(text: str) -> str:
-    """A file name that is not UTF-8 holds surrogates, which can be neither stored nor printed."""
-    return text.encode("utf-8", "replace").decode()

@@ -19,11 +19,10 @@ from ascend_viewer.files import entries
 from ascend_viewer.files.versions import version_of
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.file_names import readable
 from ascend_viewer.model.progress import Progress
-from ascend_viewer.readers.csv.sheets.encoding import text_of
 from ascend_viewer.readers.csv.sheets.workbook import is_workbook
 from ascend_viewer.readers.discovery.allowance import Allowance, check_ratio
-from ascend_viewer.readers.discovery.places import readable
 
 MAX_NESTING = 3
 
@@ -239,5 +238,6 @@ def _opened_zip(file: IO[bytes], allowance: Allowance) -> zipfile.ZipFile:
 
 def _zip_name(member: zipfile.ZipInfo) -> str:
     """Without the flag for UTF-8, names are in the code page of whoever packed them."""
-    is_utf8 = member.flag_bits & 0x800
-    return member.filename if is_utf8 else text_of(member.filename.encode("cp437", "replace"))
+    if member.flag_bits & 0x800:
+        return member.filename
+    return readable(member.filename.encode("cp437", "replace").decode("utf-8", "surrogateescape"))

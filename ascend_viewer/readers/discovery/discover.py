@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from ascend_viewer.model.file_names import readable
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.sources import Process, Run
@@ -15,7 +16,7 @@ from ascend_viewer.readers.discovery.bundles import Bundle, bundles_of
 from ascend_viewer.readers.discovery.explain import nothing_found
 from ascend_viewer.readers.discovery.jobs import jobs_of
 from ascend_viewer.readers.discovery.moved import merged_nearby
-from ascend_viewer.readers.discovery.places import nearest_on_disk, readable
+from ascend_viewer.readers.discovery.places import nearest_on_disk
 from ascend_viewer.readers.discovery.processes import processes_of, with_devices_left_open
 from ascend_viewer.readers.discovery.search import Search
 

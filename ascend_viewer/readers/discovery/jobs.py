@@ -1,5 +1,7 @@
 """Which processes are the ranks of one job."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,6 +13,8 @@ from ascend_viewer.readers.discovery.places import rank_in_name
 _CLOCK_SKEW_NS = 600 * SECOND_NS
 """How far apart the hosts' clocks may be, where rank ids speak for one job."""
 _SAME_HOST_SLACK_NS = 3 * SECOND_NS
+_MAX_CANDIDATES = 64
+"""How many of the latest jobs a process is tried against, so that grouping takes linear time."""
 
 
 class _Member:
@@ -39,6 +43,7 @@ class _Job:
         self.identity = first.identity
         self._ranks: set[int | None] = set()
         self._by_device: dict[int | None, list[_Member]] = defaultdict(list)
+        self.add(first)
 
     def add(self, member: _Member) -> None:
         self.members.append(member)
@@ -65,28 +70,42 @@ class _Job:
             return True
         return not is_repeated and all(_are_on_two_hosts(member, r) for r in rivals or [first])
 
+    def takes_all(self, other: _Job) -> bool:
+        """Two folders that each have a rank 0 are two jobs, even on different devices."""
+        repeats_ranks = (self._ranks & other._ranks) - {None}
+        if repeats_ranks and self.first.parent != other.first.parent:
+            return False
+        return all(map(self.takes, other.members))
+
+    def merge(self, other: _Job) -> None:
+        for member in other.members:
+            self.add(member)
+
 
 def jobs_of(bundles: list[Bundle]) -> list[list[Bundle]]:
     """Neighbours are paired first, so that copies of one job in two folders stay two runs."""
-    by_folder: dict[Path, list[_Job]] = defaultdict(list)
-    for member in sorted(map(_Member, bundles), key=lambda member: member.order):
-        _place([member], by_folder[member.parent])
-    parts = [job for siblings in by_folder.values() for job in siblings]
+    by_folder = defaultdict(list)
+    for member in map(_Member, bundles):
+        by_folder[member.parent].append(_Job(member))
+    parts = [job for siblings in by_folder.values() for job in _merged(siblings)]
+    return [[member.bundle for member in job.members] for job in _merged(parts)]
+
+
+def _merged(parts: list[_Job]) -> list[_Job]:
+    """In order of time, each part joins the nearest job that takes it, or else starts one."""
     jobs: list[_Job] = []
+    by_folder: dict[Path, list[_Job]] = defaultdict(list)
     for part in sorted(parts, key=lambda job: job.first.order):
-        _place(part.members, jobs)
-    return [[member.bundle for member in job.members] for job in jobs]
-
-
-def _place(members: list[_Member], jobs: list[_Job]) -> None:
-    """Into the job nearest in time that takes them all, or else a new one."""
-    fitting = [job for job in jobs if all(map(job.takes, members))]
-    if fitting:
-        job = min(fitting, key=lambda job: members[0].identity.gap_ns(job.identity) or 0)
-    else:
-        jobs.append(job := _Job(members[0]))
-    for member in members:
-        job.add(member)
+        first = part.first
+        # Parts without times come last, and can only join a job in their own folder.
+        neighbours = [] if first.identity.start_ns else by_folder[first.parent][:_MAX_CANDIDATES]
+        candidates = dict.fromkeys([*jobs[-_MAX_CANDIDATES:], *neighbours])
+        if fitting := [job for job in candidates if job.takes_all(part)]:
+            min(fitting, key=lambda job: first.identity.gap_ns(job.identity) or 0).merge(part)
+        else:
+            jobs.append(part)
+            by_folder[first.parent].append(part)
+    return jobs
 
 
 def _are_on_two_hosts(member: _Member, other: _Member) -> bool:

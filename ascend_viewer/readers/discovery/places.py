@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 
 from ascend_viewer.model.sources import Source
-from ascend_viewer.readers.csv.sheets.encoding import text_of
 from ascend_viewer.readers.discovery.identity import Identity
 
 _INNER_FOLDER = re.compile(
@@ -77,12 +76,6 @@ def is_raw_part(folder: Path) -> bool:
 def rank_in_name(path: Path) -> int | None:
     found = _RANK_IN_NAME.search(path.name)
     return int(found[1]) if found else None
-
-
-def readable(name: str) -> str:
-    """A name that was written in another encoding, such as GBK, as its author meant it."""
-    has_raw_bytes = any("\udc80" <= character <= "\udcff" for character in name)
-    return text_of(os.fsencode(name)) if has_raw_bytes else name
 
 
 def nearest_on_disk(place: Path) -> Path:

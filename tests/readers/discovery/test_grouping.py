@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from ascend_viewer.readers.discovery import jobs
 from ascend_viewer.store.profiles import open_profiles
 from tests.support.exports import (
     codes_of,
@@ -149,3 +150,21 @@ def test_graphs_join_the_run_beside_them(demo, tmp_path):
 def test_a_raw_capture_finds_the_description_in_its_rank_folder(demo):
     facts = only_rank(next(demo.glob("*rank2*/PROF_*"))).facts
     assert (facts.rank, facts.world_size) == (2, 4)
+
+
+@pytest.mark.parametrize("size", [1, 2])
+def test_two_servers_on_one_host_are_two_runs(tmp_path, size):
+    for first_device, server in ((0, "prefill"), (2, "decode")):
+        for rank in range(size):
+            write_rank(tmp_path / server / f"w{rank}", rank, first_device + rank)
+    assert runs_in(tmp_path) == [[(0, 2), (1, 3)][:size], [(0, 0), (1, 1)][:size]]
+
+
+def test_grouping_many_runs_takes_linear_work(tmp_path, monkeypatch):
+    tries = []
+    monkeypatch.setattr(jobs, "_MAX_CANDIDATES", 3)
+    monkeypatch.setattr(jobs._Job, "takes", lambda job, member: tries.append(member))
+    for hour in range(40):
+        write_rank(tmp_path / f"r{hour}_ascend_pt", later_s=3600 * hour)
+    assert len(runs_in(tmp_path)) == 40
+    assert len(tries) <= 2 * 3 * 40

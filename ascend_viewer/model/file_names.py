@@ -1,0 +1,20 @@
+"""File names that are not UTF-8, which Python holds with surrogates."""
+
+import re
+
+_WORD = re.compile(r"[^/\s]+")
+_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+
+
+def readable(text: str) -> str:
+    """A name, path or message that can be stored and printed. It may no longer open the file.
+
+    Names that are not UTF-8 come from Chinese Windows, so they are read as GB18030.
+    """
+    return text if text.isascii() else _WORD.sub(lambda word: _decoded(word[0]), text)
+
+
+def _decoded(word: str) -> str:
+    if _ESCAPED_BYTE.search(word):
+        return word.encode("utf-8", "surrogateescape").decode("gb18030", "replace")
+    return word.encode("utf-8", "replace").decode()
