@@ -20,7 +20,10 @@ class Text:
     """Work on a string happens once per distinct value; rows only ever move int32 codes."""
 
     def __init__(self, codes: np.ndarray, values: pa.Array) -> None:
-        """`values` holds distinct large strings, not all of which need to be in use."""
+        """`values` holds distinct large strings, not all of which need to be in use.
+
+        Only a column of `arguments` may repeat a value, so its codes must not be compared.
+        """
         self.codes = codes.astype(np.int32, copy=False)
         self.values = values
 

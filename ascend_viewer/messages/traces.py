@@ -56,12 +56,21 @@ WORDINGS = {
             "left out.",
         ),
     ),
+    "stray-operators": Wording(
+        "warning",
+        plural(
+            "{count:,} operator in {file} starts far outside the capture, such as at 0. It "
+            "counts in totals, but its start is unknown.",
+            "{count:,} operators in {file} start far outside the capture, such as at 0. They "
+            "count in totals, but their starts are unknown.",
+        ),
+    ),
     "stray-times": Wording(
         "warning",
         plural(
-            "{count:,} record in {file} has a stray time stamp, such as 0, far before the "
+            "{count:,} record in {file} has a stray time stamp, such as 0, far outside the "
             "capture. It was left out so that the view fits the rest.",
-            "{count:,} records in {file} have stray time stamps, such as 0, far before the "
+            "{count:,} records in {file} have stray time stamps, such as 0, far outside the "
             "capture. They were left out so that the view fits the rest.",
         ),
     ),

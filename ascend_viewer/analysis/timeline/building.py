@@ -11,7 +11,6 @@ from ascend_viewer.analysis.timeline.lanes import Level, Origin, Timeline, Track
 from ascend_viewer.analysis.timeline.parts import Part, all_parts, operator_parts
 from ascend_viewer.analysis.timeline.pyramid import pyramid, run_starts
 from ascend_viewer.analysis.timeline.stacking import MAX_DEPTH, stack
-from ascend_viewer.analysis.timeline.strays import find_bulk
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.sorting import stable_order
@@ -20,6 +19,7 @@ from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.schema import empty_table
+from ascend_viewer.model.strays import find_strays
 
 _LATEST_NS = 2**62 - 1  # so that no sum or difference of two times overflows
 
@@ -126,9 +126,13 @@ class _Builder:
         spans = spans or Frame(start_ns=points["time_ns"], end_ns=points["time_ns"])
         if not spans:
             return spans
-        (start_ns, end_ns), is_stray = find_bulk(spans["start_ns"], spans["end_ns"])
-        self.faults["timeline-strays"] += int(is_stray.sum())
-        return Frame(start_ns=np.array([start_ns]), end_ns=np.array([end_ns]))
+        # Each table is free of strays by its own times, but the tables may disagree.
+        start_ns, end_ns = spans["start_ns"], spans["end_ns"]
+        is_stray = find_strays(start_ns, end_ns - start_ns) | find_strays(end_ns)
+        if is_stray.any() and not is_stray.all():
+            self.faults["timeline-strays"] += int(is_stray.sum())
+            start_ns, end_ns = start_ns[~is_stray], end_ns[~is_stray]
+        return Frame(start_ns=start_ns.min(keepdims=True), end_ns=end_ns.max(keepdims=True))
 
 
 def _rows_by_key(keys: Frame) -> list[np.ndarray]:

@@ -9,7 +9,6 @@ from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.readers.conventions import ids
 from ascend_viewer.readers.database.connection import Column, Database, integer, joined
-from ascend_viewer.readers.normalise.strays import earliest_sound_ns
 
 
 class Spans:
@@ -26,10 +25,8 @@ class Spans:
         start_ns, end_ns = rows["start_ns"], rows["duration_ns"]
         duration_ns = np.where(known(end_ns), end_ns - start_ns, 0)
         timed = known(start_ns) & (duration_ns >= 0)
-        usable = timed & (start_ns >= earliest_sound_ns([start_ns]))
         self.skipped["untimed-records"] += int(np.count_nonzero(~timed))
-        self.skipped["stray-times"] += int(np.count_nonzero(timed & ~usable))
-        return rows.assign(duration_ns=duration_ns).take(usable)
+        return rows.assign(duration_ns=duration_ns).take(timed)
 
     def on_threads(self, table: str, /, **columns: Column) -> Frame:
         """With `process` and `thread`, which the file packs into one number."""

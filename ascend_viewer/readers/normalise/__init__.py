@@ -10,10 +10,12 @@ from ascend_viewer.readers.normalise.groups import with_group_keys
 from ascend_viewer.readers.normalise.memory import with_plausible_memory
 from ascend_viewer.readers.normalise.operators import with_reported_roles, with_settled_operators
 from ascend_viewer.readers.normalise.steps import with_step_marks
+from ascend_viewer.readers.normalise.strays import without_stray_times
 from ascend_viewer.readers.normalise.transfers import settled_transfers
 
 
 def normalise(reading: Reading, source: Source) -> Reading:
+    reading = without_stray_times(reading, source.path)
     tables = with_step_marks(reading.tables)
     tables = {name: in_time_order(name, frame) for name, frame in tables.items()}
     for name, settle in (

@@ -1,28 +1,54 @@
-"""Times that lie far before a capture, such as the 0 of a record that was never stamped."""
+"""What becomes of the rows whose time lies far outside the capture."""
 
-from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
-from ascend_viewer.columns.frame import UNKNOWN
+from ascend_viewer.columns.frame import Frame, known, where_known
+from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.sources import Reading
+from ascend_viewer.model.strays import LONGEST_PAUSE_NS, find_strays
 
-_LEAST_GAP_NS = 10 * 60 * 10**9
-_SAMPLE_SIZE = 100_000
+_TIME_COLUMNS = {
+    **dict.fromkeys(("tasks", "calls", "framework_calls", "events", "steps"), ("start_ns",)),
+    **dict.fromkeys(("transfers", "collective_times"), ("start_ns",)),
+    "samples": ("time_ns",),
+    "flows": ("from_ns", "to_ns"),
+}
 
 
-def earliest_sound_ns(columns: Sequence[np.ndarray]) -> int:
-    """The time before which everything is a stray; only unknown times precede it if none is.
+def without_stray_times(reading: Reading, file: Path) -> Reading:
+    """An operator with a stray start gets an unknown one; any other such row is left out.
 
-    Strays are a minority, more than ten minutes and ten captures' lengths before the rest. So a
-    trace that simply starts at 0 has none.
+    Each table is judged by its own times, so it comes out the same whatever is read with it.
     """
-    stride = sum(map(len, columns)) // _SAMPLE_SIZE + 1
-    sample = np.concatenate([np.zeros(0, np.int64), *(times[::stride] for times in columns)])
-    sample = np.sort(sample[sample != UNKNOWN])
-    if len(sample) == 0 or (middle_ns := int(sample[len(sample) // 2])) <= 0:
-        return UNKNOWN + 1
-    cut_ns, last_ns = middle_ns // 2, int(sample[-1])
-    first_ns = min(int(times.min(where=times > cut_ns, initial=last_ns)) for times in columns)
-    stray_ns = max(int(times.max(where=times <= cut_ns, initial=UNKNOWN)) for times in columns)
-    is_far = first_ns - stray_ns > max(_LEAST_GAP_NS, 10 * (last_ns - first_ns))
-    return first_ns if is_far else UNKNOWN + 1
+    tables, counts = dict(reading.tables), {"stray-operators": 0, "stray-times": 0}
+    for name, rows in reading.tables.items():
+        if name == "operators" and (is_stray := _strays(rows, "start_ns")).any():
+            tables[name] = _with_unknown_starts(rows, is_stray)
+            counts["stray-operators"] = int(is_stray.sum())
+        elif name in _TIME_COLUMNS and (is_stray := _strays(rows, *_TIME_COLUMNS[name])).any():
+            tables[name] = rows.take(~is_stray)
+            counts["stray-times"] += int(is_stray.sum())
+    notices = [Notice.of(code, file=file, count=count) for code, count in counts.items() if count]
+    return Reading(tables, reading.facts, [*reading.notices, *notices])
+
+
+def _strays(rows: Frame, *columns: str) -> np.ndarray:
+    is_stray = np.zeros(len(rows), bool)
+    for column in columns:
+        if column in rows:
+            is_stray |= find_strays(rows[column], rows.columns.get("duration_ns"))
+    return is_stray
+
+
+def _with_unknown_starts(operators: Frame, is_stray: np.ndarray) -> Frame:
+    """A duration or a wait that was measured from a stray time is unknown as well."""
+    columns = {"start_ns": where_known(operators["start_ns"], ~is_stray)}
+    if "duration_ns" in operators:
+        duration_ns = operators["duration_ns"]
+        is_sound = ~is_stray | (duration_ns <= LONGEST_PAUSE_NS)
+        columns["duration_ns"] = where_known(duration_ns, is_sound)
+    if "wait_ns" in operators and known(wait_ns := operators["wait_ns"]).any():
+        columns["wait_ns"] = where_known(wait_ns, ~is_stray & (wait_ns <= LONGEST_PAUSE_NS))
+    return operators.assign(**columns)

@@ -15,7 +15,6 @@ from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.schema import conform
 from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
-from ascend_viewer.readers.normalise.strays import earliest_sound_ns
 from ascend_viewer.readers.reader import everything, size_bytes
 from ascend_viewer.readers.trace import device, host, pairs
 from ascend_viewer.readers.trace.collect import COUNTER, HALF, SLICE, Collector
@@ -72,7 +71,7 @@ def _read(
         notices += stream.notices
     trace = Trace(collector)
     skipped = Counter({"trace-unsupported-events": collector.unsupported_count})
-    _drop_unusable(trace, skipped)
+    _drop_untimed(trace, skipped)
     pieces = _pieces(trace, skipped)
     notices += [Notice.of(code, file=source.path, count=n) for code, n in skipped.items() if n]
     return pieces, notices
@@ -90,17 +89,14 @@ def _readings(pieces: list[Piece], notices: list[Notice]) -> list[Reading]:
     ]
 
 
-def _drop_unusable(trace: Trace, skipped: Counter[str]) -> None:
-    earliest_ns = earliest_sound_ns([frame["start_ns"] for frame in trace.frames.values()])
+def _drop_untimed(trace: Trace, skipped: Counter[str]) -> None:
     for (shape, pid), frame in list(trace.frames.items()):
         timed = known(frame["start_ns"])
         if shape == SLICE:
             timed &= frame["duration_ns"] >= 0
-        usable = timed & (frame["start_ns"] >= earliest_ns)
         if trace.processes[pid].role is not Role.OVERLAP:
             skipped["untimed-records"] += int(np.count_nonzero(~timed))
-            skipped["stray-times"] += int(np.count_nonzero(timed & ~usable))
-        trace.frames[shape, pid] = frame.take(usable)
+        trace.frames[shape, pid] = frame.take(timed)
 
 
 def _pieces(trace: Trace, skipped: Counter[str]) -> list[Piece]:

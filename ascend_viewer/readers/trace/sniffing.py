@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ascend_viewer.model.sources import Facts
-from ascend_viewer.readers.normalise.strays import earliest_sound_ns
+from ascend_viewer.model.strays import find_strays
 from ascend_viewer.readers.trace.trace import unpack_pid
 
 _END_BYTES = 16 * 1024
@@ -77,5 +77,5 @@ def _bounds_ns(windows: list[bytes]) -> tuple[int | None, int | None]:
     found = [time for window in whole for time in _TIME_US.findall(window)]
     found += [first[1] for first in map(_TIME_US.search, windows) if first]
     time_ns = np.array([us * 1000 for us in map(int, found) if us < _LATEST_US], np.int64)
-    time_ns = time_ns[time_ns >= earliest_sound_ns([time_ns])]
+    time_ns = time_ns[~find_strays(time_ns)]
     return (int(time_ns.min()), int(time_ns.max())) if len(time_ns) else (None, None)

@@ -186,8 +186,9 @@ def test_each_device_is_a_rank(tmp_path):
 def test_strays_are_counted(tmp_path):
     odd = [(0, 5, 1, 12, 1, 0, NONE, 4, 9, NONE), (T + 9, T + 7, 1, 13, 1, 0, NONE, 4, 9, NONE)]
     rank = rank_in(write_database(tmp_path / "a.db", **TABLES | {"TASK": TABLES["TASK"] + odd}))
-    assert len(rank.operators) == 2
-    assert counts_of(rank) == {"stray-times": 1, "untimed-records": 1}
+    assert rows_of(rank, "operators", "start_ns", "duration_ns")[0] == (None, 5)
+    assert len(rank.operators) == 3
+    assert counts_of(rank) == {"stray-operators": 1, "stray-times": 1, "untimed-records": 1}
 
 
 @pytest.mark.parametrize(

@@ -171,12 +171,14 @@ def test_any_chrome_trace_becomes_events(tmp_path):
     assert counts_of(rank) == {"trace-unmatched-halves": 1, "trace-unsupported-events": 1}
 
 
-def test_strays_and_negative_durations_are_counted_and_left_out(tmp_path):
+def test_strays_and_negative_durations_are_counted(tmp_path):
     odd = [task("Stray", 0) | {"ts": 0}, task("Back", 10, -1), task("Never", 0) | {"ts": "N/A"}]
     rank = rank_in(write_trace(tmp_path / "t.json", METADATA + odd + EVENTS))
-    assert operators_of(rank) == OPERATORS
+    assert operators_of(rank)[0] == ("Stray", None, "AI_CORE", None, 1000, None)
+    assert [row[:5] for row in operators_of(rank)[1:]] == [row[:5] for row in OPERATORS]
     assert counts_of(rank) == {
         "collectives-repeated": 1,
+        "stray-operators": 1,
         "stray-times": 1,
         "untimed-records": 2,
         "trace-one-ended-flows": 1,

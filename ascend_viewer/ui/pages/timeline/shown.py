@@ -17,7 +17,7 @@ from ascend_viewer.ui.pages.timeline.wording import slice_title
 from ascend_viewer.ui.state import Selection
 
 _MOST_PREVIEWED_OPERATORS = 2_000_000
-_READERS_NOTICES = ("stray-times", "untimed-records")
+_READERS_NOTICES = ("stray-operators", "stray-times", "untimed-records")
 
 
 @dataclass(eq=False)
