@@ -20,7 +20,7 @@ _BATCH_ROWS = 262_144
 
 
 class Column(NamedTuple):
-    """A column under any of the names that it has had; case and underscores do not count."""
+    """A column under the first of its names that a table has, ignoring case and underscores."""
 
     kind: type
     names: tuple[str, ...]
@@ -37,6 +37,9 @@ def real(*names: str) -> Column:
 def text(*names: str) -> Column:
     return Column(str, names)
 
+
+TIME = integer("timestampNs", "timestamp")
+DEVICE = integer("deviceId")
 
 # The driver takes a column's type from its first rows, so each gets one type and no NULL.
 _SELECT = {
@@ -68,8 +71,16 @@ class Database:
         return {name for (name,) in listed}
 
     def rows(self, query: str) -> list[Any]:
-        """For the few rows that a glance needs: it spares loading the columnar driver."""
+        """For small results, which are not worth loading the columnar driver for."""
         return self._connection.execute(query).fetchall()
+
+    def has_rows(self, table: str) -> bool:
+        """A damaged table counts as having some."""
+        quoted = table.replace('"', '""')
+        try:
+            return bool(self.rows(f'SELECT 1 FROM "{quoted}" LIMIT 1'))
+        except sqlite3.Error:
+            return True
 
     def read(self, table: str, **columns: Column) -> Frame:
         batches = list(self.batches(table, **columns))

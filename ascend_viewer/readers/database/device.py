@@ -1,14 +1,17 @@
 """The device's side of a database: operators with their counters, tasks and transfers."""
 
+import json
+
 import numpy as np
 
-from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.columns.frame import Frame, known, take_or_unknown
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.schema import COMMUNICATION_CORE
 from ascend_viewer.readers.conventions import ids, texts
-from ascend_viewer.readers.database.connection import integer, join, joined, real
+from ascend_viewer.readers.database.connection import Database, integer, join, joined, real
 from ascend_viewer.readers.database.counters import counters_of
-from ascend_viewer.readers.database.spans import Spans
+from ascend_viewer.readers.database.spans import KERNEL_TABLES, Spans, executions
 
 _SPAN = ("start_ns", "duration_ns", "device")
 _TASK_IDS = ("stream", "task", "context", "model")
@@ -26,27 +29,34 @@ _TENSORS = {
 }
 
 
-def kernels_in(spans: Spans) -> Frame:
+def operators_in(spans: Spans) -> Frame:
+    return Frame.concat([_kernels(spans), _collectives(spans)])
+
+
+def _kernels(spans: Spans) -> Frame:
     database = spans.database
-    details = database.read(
-        "COMPUTE_TASK_INFO",
-        id=integer("globalTaskId"),
-        blocks=integer("blockDim", "blockNum"),
-        mix_blocks=integer("mixBlockDim", "mixBlockNum"),
+    columns = {
+        "id": integer("globalTaskId"),
+        # Where a table has both, `blockDim` is a string id: the shape of a SIMT thread block.
+        "blocks": integer("blockNum", "blockDim"),
+        "mix_blocks": integer("mixBlockNum", "mixBlockDim"),
         **{key: integer(column) for key, column in (_DETAILS | _TENSORS).items()},
-    )
+    }
+    computing, scheduling = (database.read(table, **columns) for table in KERNEL_TABLES)
+    details = Frame.concat([computing, scheduling])
     rows = join(details["id"], spans.tasks["id"])
-    runs, details = spans.tasks.take(rows >= 0), details.take(rows[rows >= 0])
+    tasks, rows = spans.tasks.take(rows >= 0), rows[rows >= 0]
+    details = details.take(rows)
     words = {key: texts(database.strings(details[key])) for key in _DETAILS | _TENSORS}
-    kernels = runs.select(*_SPAN, *_TASK_IDS).assign(
+    return tasks.select(*_SPAN, *_TASK_IDS).assign(
         **words | {key: words[key].map(lambda text: text.replace('"', "")) for key in _TENSORS},
-        is_communication=words["core"].isin("HCCL", COMMUNICATION_CORE),
+        is_communication=words["core"].isin("HCCL", COMMUNICATION_CORE) | (rows >= len(computing)),
+        **details.select("blocks", "mix_blocks").columns,
+        **counters_of(spans, tasks),
     )
-    counters = counters_of(spans, runs["id"])
-    return kernels.assign(**details.select("blocks", "mix_blocks").columns, **counters)
 
 
-def collectives_in(spans: Spans) -> Frame:
+def _collectives(spans: Spans) -> Frame:
     rows = spans.collectives
     return rows.select(*_SPAN, "name", "group").assign(
         type=texts(rows["type"]), core=Text.repeat(COMMUNICATION_CORE, len(rows))
@@ -55,8 +65,7 @@ def collectives_in(spans: Spans) -> Frame:
 
 def tasks_in(spans: Spans) -> Frame:
     database, tasks = spans.database, spans.inner_tasks
-    kernels = database.read("COMPUTE_TASK_INFO", id=integer("globalTaskId"), name=integer("name"))
-    name_ids = joined(kernels, "id", tasks["id"])["name"]
+    name_ids = joined(spans.kernel_names, "id", tasks["id"])["name"]
     ranges = joined(
         spans.user_ranges.select("connection", "name"), "connection", tasks["connection"]
     )
@@ -66,7 +75,27 @@ def tasks_in(spans: Spans) -> Frame:
         name=texts(database.strings(name_ids)).fill(kinds),
         kind=kinds,
         unattributed=kinds.where(lambda kind: kind.startswith("KERNEL_")) & ~known(name_ids),
+        arguments=_copy_arguments(database, tasks["id"]),
     )
+
+
+def _copy_arguments(database: Database, task_ids: np.ndarray) -> Text:
+    """The size and direction of each asynchronous copy, under the keys that a trace uses."""
+    copies = database.read(
+        "MEMCPY_INFO",
+        id=integer("globalTaskId"),
+        size=integer("size"),
+        operation=integer("memcpyOperation"),
+    )
+    groups = group_rows(copies["size"], copies["operation"])
+    directions = database.names("ENUM_MEMCPY_OPERATION", groups.first(copies["operation"]))
+    labels = [
+        json.dumps({"size(B)": size if size >= 0 else None, "operation": direction})
+        for size, direction in zip(
+            groups.first(copies["size"]).tolist(), directions.tolist(), strict=True
+        )
+    ]
+    return take_or_unknown(Text.coded(groups.ids, labels), join(copies["id"], task_ids))
 
 
 def transfers_in(spans: Spans) -> Frame:
@@ -75,6 +104,7 @@ def transfers_in(spans: Spans) -> Frame:
         "COMMUNICATION_TASK_INFO",
         id=integer("globalTaskId"),
         collective=integer("name"),
+        collective_id=integer("opId"),
         kind=integer("taskType"),
         group=integer("groupName"),
         plane=integer("planeId"),
@@ -85,12 +115,16 @@ def transfers_in(spans: Spans) -> Frame:
         bytes=integer("size"),
         bandwidth=real("bandwidth"),
     )
-    rows = join(stated["id"], spans.tasks["id"])
-    runs, stated = spans.tasks.take(rows >= 0), stated.take(rows[rows >= 0])
-    collectives = database.strings(stated["collective"])
-    return runs.select(*_SPAN, "stream").assign(
+    # A replayed task has a row for each execution, and each names that execution's collective.
+    collectives = spans.collectives.select("id", "start_ns")
+    start_ns = joined(collectives, "id", stated["collective_id"])["start_ns"]
+    keys = Frame(id=stated["id"], execution=executions(stated["id"], start_ns))
+    keys = Frame.concat([keys, spans.tasks.select("id", "execution")])
+    rows = join(*np.split(group_rows(keys["id"], keys["execution"]).ids, [len(stated)]))
+    tasks, stated = spans.tasks.take(rows >= 0), stated.take(rows[rows >= 0])
+    return tasks.select(*_SPAN, "stream").assign(
         name=database.strings(stated["kind"]),
-        collective=collectives,
+        collective=database.strings(stated["collective"]),
         group=database.strings(stated["group"]),
         plane=ids(stated["plane"]),
         source_rank=stated["source"],

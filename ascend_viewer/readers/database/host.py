@@ -1,5 +1,7 @@
 """The host's side of a database: calls, step marks and the flows that leave them."""
 
+import sqlite3
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,13 +12,13 @@ from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.schema import USER_LEVEL
-from ascend_viewer.readers.conventions import call_level, tensor_list
+from ascend_viewer.readers.conventions import call_level, tensor_list, texts
 from ascend_viewer.readers.database.connection import Database, integer, join, joined
 from ascend_viewer.readers.database.spans import Spans
 
 _CALL = ("start_ns", "duration_ns", "process", "thread")
 _CANN_LEVELS = {5000: "runtime", 5500: "hccl", 10000: "node", 15000: "model", 20000: "acl"}
-_OPERATOR, _QUEUE, _PYTHON = 50001, 50002, 50003
+_QUEUE, _PYTHON = 50002, 50003
 
 
 def steps_in(spans: Spans) -> Frame:
@@ -30,10 +32,14 @@ def calls_in(spans: Spans) -> Frame:
         join(np.array(list(_CANN_LEVELS)), calls["type"]), list(_CANN_LEVELS.values())
     )
     levels = database.names("ENUM_API_TYPE", calls["type"]).fill(usual).map(call_level)
-    parts = ((calls, levels), (ranges, Text.repeat(USER_LEVEL, len(ranges))))
-    return Frame.concat(
-        [r.select(*_CALL).assign(level=lv, name=database.strings(r["name"])) for r, lv in parts]
+    system_calls = spans.on_threads("OSRT_API", name=integer("name"))
+    parts = (
+        calls.assign(level=levels, item=_launched_names(spans).only(levels.isin("node"))),
+        ranges.assign(level=Text.repeat(USER_LEVEL, len(ranges))),
+        system_calls.assign(level=Text.repeat("osrt", len(system_calls))),
     )
+    every_call = Frame.concat(parts).without("type", "connection")
+    return every_call.assign(name=database.strings(every_call["name"]))
 
 
 def framework_calls_in(spans: Spans) -> Frame:
@@ -74,6 +80,19 @@ def flows_in(spans: Spans) -> Frame:
             _flows("backward", autograd.take(is_forward), autograd.take(~is_forward)),
         ]
     )
+
+
+def _launched_names(spans: Spans) -> Text:
+    """For each CANN call, the kernel or the type of the collective that it launched."""
+    connections = spans.calls["connection"]
+    try:
+        tasks, names, collectives = spans.tasks, spans.kernel_names, spans.collectives
+    except sqlite3.Error:  # reported with the device's tables; the calls are still whole
+        return Text.repeat(None, len(connections))
+    kernels = joined(names, "id", tasks["id"]).assign(connection=tasks["connection"])
+    kernels = joined(kernels.take(known(kernels["name"])), "connection", connections)
+    collectives = joined(collectives.select("connection", "type"), "connection", connections)
+    return texts(collectives["type"]).fill(spans.database.strings(kernels["name"]))
 
 
 def _levels(spans: Spans) -> Text:

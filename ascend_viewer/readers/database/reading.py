@@ -1,5 +1,6 @@
 """Recognising databases by their tables, and reading them into one reading per device."""
 
+import re
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
@@ -13,11 +14,11 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
-from ascend_viewer.readers.database import device, host, memory, summaries
+from ascend_viewer.readers.database import allocations, device, host, samples, summaries
 from ascend_viewer.readers.database.connection import Database
 from ascend_viewer.readers.database.journal import files_of, settled
 from ascend_viewer.readers.database.sniffing import sniff
-from ascend_viewer.readers.database.spans import Spans
+from ascend_viewer.readers.database.spans import KERNEL_TABLES, Spans
 from ascend_viewer.readers.priorities import DAMAGED, ranked
 from ascend_viewer.readers.reader import Folder, everything, size_bytes
 
@@ -34,22 +35,17 @@ class _Table(NamedTuple):
     read: Callable[[Spans], Frame]
 
 
-def _operators_in(spans: Spans) -> Frame:
-    """Kernels and collectives; they are put in order once they are split by device."""
-    return Frame.concat([device.kernels_in(spans), device.collectives_in(spans)])
-
-
 _TABLES = {
     "database": (
-        _Table("operators", ("COMPUTE_TASK_INFO", "COMMUNICATION_OP"), _operators_in),
+        _Table("operators", (*KERNEL_TABLES, "COMMUNICATION_OP"), device.operators_in),
         _Table("steps", ("STEP_TIME",), host.steps_in),
         _Table("tasks", ("TASK",), device.tasks_in),
-        _Table("calls", ("CANN_API", "MSTX_EVENTS"), host.calls_in),
+        _Table("calls", ("CANN_API", "MSTX_EVENTS", "OSRT_API"), host.calls_in),
         _Table("framework_calls", ("PYTORCH_API", "GC_RECORD"), host.framework_calls_in),
         _Table("flows", ("CANN_API", "CONNECTION_IDS"), host.flows_in),
         _Table("transfers", ("COMMUNICATION_TASK_INFO",), device.transfers_in),
-        _Table("samples", memory.SAMPLED_TABLES, memory.samples_in),
-        _Table("allocations", ("OP_MEMORY", "NPU_OP_MEM"), memory.allocations_in),
+        _Table("samples", samples.SAMPLED_TABLES, samples.samples_in),
+        _Table("allocations", ("OP_MEMORY", "NPU_OP_MEM"), allocations.allocations_in),
     ),
     "analysis-database": (
         _Table("reported_steps", ("StepTraceTime",), summaries.reported_steps_in),
@@ -57,6 +53,13 @@ _TABLES = {
         _Table("transfers", ("CommAnalyzerMatrix",), summaries.link_totals_in),
     ),
 }
+_READ_TABLES = {
+    *(name for tables in _TABLES.values() for table in tables for name in table.needs),
+    *("STRING_IDS", "TASK_PMU_INFO", "MEMCPY_INFO", "PYTORCH_CALLCHAINS", "CommAnalyzerBandwidth"),
+    *("META_DATA", "NPU_INFO", "RANK_DEVICE_MAP", "SESSION_TIME_INFO"),
+}
+_VENDOR_TABLE = re.compile(r"(?!ENUM_|HOST_INFO$|OVERLAP_ANALYSIS$)[A-Z][A-Za-z0-9_]{1,63}")
+"""Tables of measurements. Viewers add their own to a database, but not under capital letters."""
 
 
 def find_databases(folder: Folder) -> Iterator[Source]:
@@ -100,6 +103,7 @@ def read_database(source: Source, wanted: Wanted, progress: Progress) -> list[Re
                 tables[table.name] = table.read(spans)
             except sqlite3.Error as error:
                 causes[table.name] = str(error)
+        unread = _unread_tables(database) if tables else []
     if causes and not tables:
         raise ProfileError(next(iter(causes.values())))
     # The other tables hold more of the records left out, so reading those will count them.
@@ -107,7 +111,17 @@ def read_database(source: Source, wanted: Wanted, progress: Progress) -> list[Re
     notices = [Notice.of(code, file=source.path, count=n) for code, n in skipped.items() if n]
     for name, cause in causes.items():
         notices.append(Notice.of("database-damaged", file=source.path, table=name, cause=cause))
+    if unread:
+        names = ", ".join(unread)
+        notices.append(
+            Notice.of("database-unread", file=source.path, count=len(unread), tables=names)
+        )
     return [_reading(tables, number, notices) for number in _devices(tables) or [None]]
+
+
+def _unread_tables(database: Database) -> list[str]:
+    others = filter(_VENDOR_TABLE.fullmatch, sorted(database.tables - _READ_TABLES))
+    return [table for table in others if database.has_rows(table)]
 
 
 def _devices(tables: dict[str, Frame]) -> list[int | None]:
@@ -125,4 +139,4 @@ def _of_device(frame: Frame, number: int | None) -> Frame:
     if "device" not in frame:
         return frame
     rows = (frame["device"] == number) | (frame["device"] < 0)
-    return frame.select(*(name for name in frame if name != "device")).take(rows)
+    return frame.without("device").take(rows)

@@ -1,32 +1,52 @@
 """What a few quick queries tell about a database's capture."""
 
+import json
 import sqlite3
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from ascend_viewer.model.sources import Facts
 from ascend_viewer.readers.database.connection import Database
+from ascend_viewer.readers.sidecars.metadata import MAX_METADATA_BYTES, parallel_facts_in
 
 _SAMPLED_TASKS = 256
+_NO_CHIP = ("UNKNOWN", "N/A", "", None)
 
 
 def sniff(database: Database) -> tuple[Facts, tuple[int | None, ...]]:
-    """The facts, and the devices for `Source`; as for a trace, a single device is only a fact."""
+    """`Source.facts` and `Source.devices`. A single device is stated only among the facts."""
     devices = _devices(database)
     ranks = {rank for rank in _column(database, "RANK_DEVICE_MAP", "rankId") if rank >= 0}
-    chips = _rows(database, "SELECT name FROM NPU_INFO LIMIT 1")
+    chips = _rows(database, "SELECT name FROM NPU_INFO LIMIT 64")
     processes = _column(database, "TASK", "globalPid") or _column(
         database, "CANN_API", "globalTid >> 32"
     )
     facts = Facts(
-        rank=ranks.pop() if len(ranks) == 1 and len(devices) < 2 else None,
+        rank=ranks.pop() if len(ranks) == 1 else None,
         device=devices[0] if len(devices) == 1 else None,
-        chip=next((str(name).removeprefix("Ascend") for (name,) in chips if name), None),
+        chip=next(
+            (str(name).removeprefix("Ascend") for (name,) in chips if name not in _NO_CHIP), None
+        ),
         core_mhz=max(_column(database, "AICORE_FREQ", "freq"), default=None),
         process=_first_positive(processes),
         capture_start_ns=_first_positive(_column(database, "SESSION_TIME_INFO", "startTimeNs")),
         capture_end_ns=_first_positive(_column(database, "SESSION_TIME_INFO", "endTimeNs")),
     )
-    return facts, tuple(devices) if len(devices) > 1 else (None,)
+    facts = facts.filled_from(stored_parallel_facts(database))
+    return (replace(facts, rank=None), tuple(devices)) if len(devices) > 1 else (facts, (None,))
+
+
+def stored_parallel_facts(database: Database) -> Facts:
+    """torch_npu copies `profiler_metadata.json` into `META_DATA`, a row for each key."""
+    document = {}
+    query = (
+        f"SELECT name, value FROM META_DATA WHERE length(value) <= {MAX_METADATA_BYTES} LIMIT 256"
+    )
+    for name, value in _rows(database, query):
+        with suppress(ValueError, TypeError, RecursionError):
+            document[name] = json.loads(value)
+    return parallel_facts_in(document)
 
 
 def _devices(database: Database) -> list[int]:

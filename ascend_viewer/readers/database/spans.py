@@ -6,27 +6,34 @@ from functools import cached_property
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
-from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.grouping import cumulative_count, group_rows
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.readers.conventions import ids
 from ascend_viewer.readers.database.connection import Column, Database, integer, joined
 
+KERNEL_TABLES = ("COMPUTE_TASK_INFO", "COMMUNICATION_SCHEDULE_TASK_INFO")
+"""The kernels that compute, and those that run a collective on the AI CPU."""
+_TIMES = {"start_ns": integer("startNs"), "end_ns": integer("endNs")}
+
 
 class Spans:
+    """One read of a database."""
+
     def __init__(self, database: Database) -> None:
         self.database = database
         self.skipped: Counter[str] = Counter()
-        """Rows left out, by the code of their notice."""
+        """The count for each notice that reading has earned, by its code."""
 
     def read(self, table: str, /, **columns: Column) -> Frame:
-        """With `start_ns` and `duration_ns`. A row without an end is a moment."""
-        rows = self.database.read(
-            table, start_ns=integer("startNs"), duration_ns=integer("endNs"), **columns
-        )
-        start_ns, end_ns = rows["start_ns"], rows["duration_ns"]
+        """With `start_ns` and `duration_ns`. A row without an end is an instant."""
+        return self._timed(self.database.read(table, **_TIMES, **columns))
+
+    def _timed(self, rows: Frame) -> Frame:
+        start_ns, end_ns = rows["start_ns"], rows["end_ns"]
         duration_ns = np.where(known(end_ns), end_ns - start_ns, 0)
         timed = known(start_ns) & (duration_ns >= 0)
         self.skipped["untimed-records"] += int(np.count_nonzero(~timed))
-        return rows.assign(duration_ns=duration_ns).take(timed)
+        return rows.without("end_ns").assign(duration_ns=duration_ns).take(timed)
 
     def on_threads(self, table: str, /, **columns: Column) -> Frame:
         """With `process` and `thread`, which the file packs into one number."""
@@ -39,15 +46,19 @@ class Spans:
 
     @cached_property
     def tasks(self) -> Frame:
+        """A graph that is replayed repeats each task's `id`; `execution` counts them from 0."""
         numbers = {name: integer(f"{name}Id") for name in ("stream", "task", "context", "model")}
-        rows = self.read(
+        rows = self.database.read(
             "TASK",
             id=integer("globalTaskId"),
             device=integer("deviceId"),
             connection=integer("connectionId"),
             kind=integer("taskType"),
             **numbers,
+            **_TIMES,
         )
+        # Counted before any row is left out, since the other tables still have that row's part.
+        rows = self._timed(rows.assign(execution=executions(rows["id"], rows["start_ns"])))
         return rows.assign(**{name: ids(rows[name]) for name in (*numbers, "connection")})
 
     @cached_property
@@ -56,8 +67,13 @@ class Spans:
         tasks = self.tasks
         launches = group_rows(*(tasks[key] for key in ("device", "stream", "task", "connection")))
         is_subtask = known(tasks["context"])
-        has_subtasks = np.bincount(launches.ids[is_subtask], minlength=launches.size) > 0
-        return tasks.take(is_subtask | ~has_subtasks[launches.ids])
+        return tasks.take(is_subtask | (launches.sum(is_subtask) == 0)[launches.ids])
+
+    @cached_property
+    def kernel_names(self) -> Frame:
+        """The `name` that the host gave each task `id`, as a string id."""
+        columns = {"id": integer("globalTaskId"), "name": integer("name")}
+        return Frame.concat([self.database.read(table, **columns) for table in KERNEL_TABLES])
 
     @cached_property
     def collectives(self) -> Frame:
@@ -97,7 +113,6 @@ class Spans:
             name=integer("name"),
             type=integer("type"),
             link=integer("connectionId"),
-            sequence=integer("sequenceNumber"),
             shapes=integer("inputShapes"),
             types=integer("inputDtypes"),
             chain=integer("callchainId"),
@@ -109,3 +124,11 @@ class Spans:
         return self.database.read(
             "CONNECTION_IDS", link=integer("id"), connection=integer("connectionId")
         )
+
+
+def executions(task_ids: np.ndarray, times_ns: np.ndarray) -> np.ndarray:
+    """For each row, how many rows of the same task are earlier; by place, if a time is lost."""
+    order = stable_order(times_ns) if (times_ns > 0).all() else np.arange(len(times_ns))
+    numbers = np.empty(len(order), np.int64)
+    numbers[order] = cumulative_count(task_ids[order])
+    return numbers

@@ -1,12 +1,17 @@
 """`analysis.db`: the step times and communication figures that the vendor worked out."""
 
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.conventions import last_numbers, texts, whole_numbers
-from ascend_viewer.readers.database.connection import integer, join, real, text
+from ascend_viewer.readers.database.connection import Database, integer, join, real, text
+from ascend_viewer.readers.database.sniffing import stored_parallel_facts
 from ascend_viewer.readers.database.spans import Spans
 from ascend_viewer.readers.sidecars.metadata import groups_file_near, parallel_facts
 
@@ -53,7 +58,7 @@ def collective_times_in(spans: Spans) -> Frame:
 
 
 def link_totals_in(spans: Spans) -> Frame:
-    """Only the totals: the matrix's other rows are picks from among the same traffic."""
+    """Only the totals: the matrix's other rows are single collectives that these include."""
     rows = spans.database.read(
         "CommAnalyzerMatrix",
         source=text("src_rank"),
@@ -64,8 +69,7 @@ def link_totals_in(spans: Spans) -> Frame:
         **_COLLECTIVE,
     )
     rows = rows.take(rows["name"].where(lambda name: name.endswith(_TOTAL_SUFFIX)))
-    described_in = groups_file_near(spans.database.file)
-    members = (described_in and parallel_facts(described_in).groups) or {}
+    members = _group_members(spans.database.file)
     return Frame(
         name=rows["name"].map(lambda name: name.removesuffix(_TOTAL_SUFFIX)),
         group=texts(rows["group"]),
@@ -80,6 +84,16 @@ def link_totals_in(spans: Spans) -> Frame:
         transit_ns=whole_numbers(rows["transit"], _MS),
         is_total=np.ones(len(rows), bool),
     )
+
+
+def _group_members(file: Path) -> dict[str, list[int]]:
+    """From `profiler_metadata.json`, or from its copy in the framework's database beside `file`."""
+    if described_in := groups_file_near(file):
+        return parallel_facts(described_in).groups or {}
+    for sibling in sorted(file.parent.glob("ascend_*_profiler*.db"))[:1]:
+        with suppress(sqlite3.Error), closing(Database(sibling)) as database:
+            return stored_parallel_facts(database).groups or {}
+    return {}
 
 
 def _global_ranks(places: np.ndarray, groups: Text, members: dict[str, list[int]]) -> np.ndarray:
