@@ -1,15 +1,17 @@
-"""Compiler graph dumps: PyPTO JSON, and GE models as text, ONNX-flavoured text, JSON or `.om`."""
+"""Compiler graph dumps: PyPTO's JSON, and GE's text, ONNX text, JSON, `.om` and `.om2`."""
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.graph import Dump
 from ascend_viewer.model.progress import Progress, no_progress
-from ascend_viewer.readers.graphs import ge, ge_onnx, om, pypto, text_proto
+from ascend_viewer.readers.graphs import ge, ge_onnx, om, om2, pypto, text_proto
 from ascend_viewer.readers.graphs.damage import Damage
+from ascend_viewer.readers.graphs.messages import Message, child
 from ascend_viewer.readers.reader import HEAD_BYTES, Folder, json_text
 
 MAX_TEXT_BYTES = 4 << 30
@@ -26,7 +28,7 @@ _GE_TEXT = re.compile(r"(?:^|[\s{])op\s*+:?\s*+\{\s*+(?:name|type)\s*+:")
 
 def graph_files_in(folder: Folder) -> list[Path]:
     """The folder's graph dumps, told by their content."""
-    return [file for file in folder.files if _is_dump(folder.head(file))]
+    return [file for file in folder.files if _is_dump(file, folder.head(file))]
 
 
 def read_dump(path: Path, progress: Progress = no_progress) -> Dump:
@@ -43,10 +45,12 @@ def read_dump(path: Path, progress: Progress = no_progress) -> Dump:
     return dump
 
 
-def _is_dump(head: bytes) -> bool:
-    if head.startswith(om.MAGIC):
+def _is_dump(file: Path, head: bytes) -> bool:
+    if head.startswith(om.MAGIC) or om2.is_package(file, head):
         return True
     text = json_text(head).lstrip()
+    if om2.VISUAL_JSON.match(text):
+        return True
     if text.startswith("{"):
         is_pypto = _FUNCTIONS.search(text) and _PYPTO.search(text)
         return bool(is_pypto or _ATC.search(text)) and not _TRACE.search(text)
@@ -55,14 +59,18 @@ def _is_dump(head: bytes) -> bool:
 
 def _read(path: Path, damage: Damage, progress: Progress) -> Dump:
     with path.open("rb") as stream:
-        if stream.read(len(om.MAGIC)) == om.MAGIC:
+        first_bytes = stream.read(HEAD_BYTES)
+        if first_bytes.startswith(om.MAGIC):
             return ge.dump_of(path, om.read_model(stream), damage)
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise ProfileError(
-            _("it is larger than the limit of {size} GiB").format(size=MAX_TEXT_BYTES >> 30)
-        )
-    text = json_text(path.read_bytes())
+    if om2.is_package(path, first_bytes):
+        text = json_text(om2.graph_json(path, _check_size))
+    else:
+        _check_size(path.stat().st_size)
+        text = json_text(path.read_bytes())
     head = text[:HEAD_BYTES].lstrip()
+    if om2.VISUAL_JSON.match(head):
+        model = child(_parse_json(text, om2.with_plain_attributes), "model")
+        return ge.dump_of(path, model, damage)
     if head.startswith("{"):
         document = _parse_json(text)
         if "functions" in document:
@@ -76,9 +84,16 @@ def _read(path: Path, damage: Damage, progress: Progress) -> Dump:
     return ge.dump_of(path, text_proto.parse(text, "op", ge.operation_of, damage, progress), damage)
 
 
-def _parse_json(text: str) -> dict:
+def _check_size(size_bytes: int) -> None:
+    if size_bytes > MAX_TEXT_BYTES:
+        raise ProfileError(
+            _("it is larger than the limit of {size} GiB").format(size=MAX_TEXT_BYTES >> 30)
+        )
+
+
+def _parse_json(text: str, object_hook: Callable[[Message], Message] | None = None) -> Message:
     try:
-        return json.loads(text, strict=False)
+        return json.loads(text, strict=False, object_hook=object_hook)
     except RecursionError:
         raise ProfileError(_("its JSON is nested too deeply")) from None
     except ValueError as error:

@@ -26,22 +26,19 @@ INTEGER_ATTRIBUTES = (
     "_parent_node_index",
 )
 _CONTROL_OUTPUT = "-1"
-_DTYPE_NUMBERS = {
-    1: "FLOAT",
-    2: "FLOAT16",
-    3: "INT8",
-    4: "UINT8",
-    5: "INT16",
-    6: "UINT16",
-    7: "INT32",
-    8: "INT64",
-    9: "UINT32",
-    10: "UINT64",
-    11: "BOOL",
-    12: "DOUBLE",
-    27: "BF16",
-    28: "INT4",
-}
+_DTYPE_NUMBERS = dict(
+    enumerate(
+        (
+            *("FLOAT", "FLOAT16", "INT8", "UINT8", "INT16", "UINT16", "INT32", "INT64", "UINT32"),
+            *("UINT64", "BOOL", "DOUBLE", "STRING", "DUAL_SUB_INT8", "DUAL_SUB_UINT8", "COMPLEX64"),
+            *("COMPLEX128", "QINT8", "QINT16", "QINT32", "QUINT8", "QUINT16", "RESOURCE"),
+            *("STRING_REF", "DUAL", "VARIANT", "BF16", "INT4", "UINT1", "INT2", "UINT2"),
+            *("COMPLEX32", "HIFLOAT8", "FLOAT8_E5M2", "FLOAT8_E4M3FN", "FLOAT8_E8M0"),
+            *("FLOAT6_E3M2", "FLOAT6_E2M3", "FLOAT4_E2M1", "FLOAT4_E1M2", "HIFLOAT4"),
+        ),
+        start=1,
+    )
+)
 _CONSTANT_BYTES = {"INT32": 4, "INT64": 8}
 
 
@@ -88,7 +85,7 @@ def operation_of(message: Message) -> Operation:
 
 
 def linked(name: str, operations: list[Operation], damage: Damage) -> Graph:
-    """Number the nodes and resolve their inputs. A repeated name means its first bearer."""
+    """Number the nodes and resolve their inputs. A repeated name refers to the first such node."""
     nodes = [operation.node for operation in operations]
     positions = {node.name: position for position, node in reversed(list(enumerate(nodes)))}
     damage.note_repeats(node.name for node in nodes)
@@ -173,7 +170,7 @@ def _ranges(value: Message | None) -> tuple[tuple[int, ...], ...]:
 
 
 def _symbols(groups: Message) -> tuple[str, ...]:
-    """The field is looked for at any depth: no dump that has it was at hand."""
+    """The names of dynamic sizes, at whatever depth `origin_symbol_shape` is nested."""
     pending = [groups] if groups else []
     while pending:
         message = pending.pop()

@@ -23,11 +23,20 @@ _DTYPES = dict(
         (
             *("INT4", "INT8", "INT16", "INT32", "INT64", "FP8", "FLOAT16", "FLOAT", "BF16"),
             *("HF4", "HF8", "UINT8", "UINT16", "UINT32", "UINT64", "BOOL", "DOUBLE"),
+            *("FP8E4M3", "FP8E5M2", "FP8E8M0", "FP4_E2M1X2", "FP4_E1M2X2", "FP4_E2M1", "FP4_E1M2"),
         )
     )
 )
-_FORMATS = {0: "ND", 1: "NZ"}
-_MEMORIES = {0: "UB", 1: "L1", 2: "L0A", 3: "L0B", 4: "L0C", 12: "BT", 15: "DDR"}
+_FORMATS = dict(enumerate(("ND", "NZ", "NC1HWC0", "NDC1HWC0", "FRACTAL_Z", "FRACTAL_Z_3D")))
+_MEMORIES = dict(
+    enumerate(
+        (
+            *("UB", "L1", "L0A", "L0B", "L0C", "FIX", "FIX_QUANT_PRE", "FIX_RELU_PRE"),
+            *("FIX_RELU_POST", "FIX_QUANT_POST", "FIX_ELT_ANTIQ", "FIX_MTE2_ANTIQ", "BT", "L2"),
+            *("L3", "DDR", "HOST1", "FAR1", "FAR2", "WORKSPACE", "VECTOR_REG", "L0AMX", "L0BMX"),
+        )
+    )
+)
 _TILE_GRAPH = 1
 """The only type of graph that passes through inference."""
 _PROGRAM_ENTRY = "PROGRAM_ENTRY"

@@ -212,3 +212,24 @@ def test_the_compilers_names_for_dynamic_sizes_are_kept(read):
     names = 'attr_groups { group { value { origin_symbol_shape: ["s0", "8"] } } }'
     text = ge_op("x", "Data", body=ge_descriptor("output", [-1, 8], extra=names))
     assert read(text).main_graph.nodes[0].outputs[0].symbols == ("s0", "8")
+
+
+@pytest.mark.parametrize(
+    ("datatype", "memory", "expected"),
+    [(17, 21, ("FP8E4M3", "L0AMX")), (23, 22, ("FP4_E1M2", "L0BMX")), (24, 23, (None, None))],
+)
+def test_pypto_types_and_memories_of_the_950(read, datatype, memory, expected):
+    function = {
+        "rawtensors": [{"rawmagic": 1, "datatype": datatype}],
+        "tensors": [{"magic": 2, "rawtensor": 1, "mem_type": {"asis": memory}}],
+        "operations": [{"opcode": "VIEW", "opmagic": 3, "ooperands": [2]}],
+    }
+    (tensor,) = read(json.dumps({"functions": [function]})).graphs[0].nodes[0].outputs
+    assert (tensor.dtype, tensor.memory) == expected
+
+
+def test_ge_types_by_number(read):
+    outputs = [{"dtype": number} for number in (27, 35, 41)]
+    dump = read(json.dumps({"graph": [{"op": [{"name": "a", "output_desc": outputs}]}]}))
+    dtypes = [tensor.dtype for tensor in dump.graphs[0].nodes[0].outputs]
+    assert dtypes == ["BF16", "FLOAT8_E4M3FN", "HIFLOAT4"]
