@@ -12,6 +12,7 @@ from ascend_viewer.readers.normalise.operators import with_reported_roles, with_
 from ascend_viewer.readers.normalise.steps import with_step_marks
 from ascend_viewer.readers.normalise.strays import without_stray_times
 from ascend_viewer.readers.normalise.transfers import settled_transfers
+from ascend_viewer.readers.normalise.workspaces import without_workspace_reservations
 
 
 def normalise(reading: Reading, source: Source) -> Reading:
@@ -20,6 +21,7 @@ def normalise(reading: Reading, source: Source) -> Reading:
     tables = {name: in_time_order(name, frame) for name, frame in tables.items()}
     for name, settle in (
         ("transfers", settled_transfers),
+        ("allocations", without_workspace_reservations),
         ("collective_times", with_group_keys),
         ("reported_operators", with_reported_roles),
     ):

@@ -1,6 +1,7 @@
 """Operators, queue items, Python frames and garbage collections, as rows of `framework_calls`."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -86,7 +87,7 @@ def python_frames(files: Files) -> Frame:
         process=calls["process"],
         thread=calls["thread"],
         level=Text.repeat("python", len(calls)),
-        name=_python_names(files, calls["key"]),
+        name=_python_names(files, calls["key"], calls["time"]),
     )
 
 
@@ -111,21 +112,29 @@ def _calls(files: Files, file: str, start: np.ndarray, end: np.ndarray, **column
     return Frame(columns, start_ns=start_ns, duration_ns=end_ns - start_ns).take(is_sound)
 
 
-def _python_names(files: Files, keys: np.ndarray) -> Text:
+def _python_names(files: Files, keys: np.ndarray, times: np.ndarray) -> Text:
     size = layouts.PYTHON_NAME.itemsize
     records = files.records(layouts.PYTHON_NAMES_FILE, size)
     (written,) = records.texts(size, records.tag_at(size))
-    instances: Counter[str] = Counter()
-
-    def shown(name: str) -> str:
-        module, is_module, _address = name.partition(_MODULE_MARK)
-        if not is_module:
-            return name
-        instances[module] += 1
-        return f"nn.Module: {module}_{instances[module] - 1}"
-
     rows = find(records.fixed(layouts.PYTHON_NAME)["key"], keys)
     files.note("framework-unnamed", layouts.PYTHON_NAMES_FILE, (rows < 0).sum())
     distinct = group_rows(keys)
-    bare = Text.coded(distinct.ids, [f"{key:#x}" for key in keys[distinct.first_rows].view("u8")])
-    return take_or_unknown(written.map(shown), rows).fill(bare)
+    names = take_or_unknown(written, distinct.first(rows)).tolist()
+    modules = _numbered_modules(names[key] for key in stable_order(distinct.min(times)))
+    labels = [
+        modules.get(name, name) if name else f"{key:#x}"
+        for name, key in zip(names, distinct.first(keys).view("u8"), strict=True)
+    ]
+    return Text.coded(distinct.ids, labels)
+
+
+def _numbered_modules(names: Iterable[str | None]) -> dict[str, str]:
+    """A module is written as its class and address. Instances are numbered in the order given."""
+    instances: Counter[str] = Counter()
+    numbered = {}
+    for name in dict.fromkeys(filter(None, names)):
+        module, is_module, _address = name.partition(_MODULE_MARK)
+        if is_module:
+            numbered[name] = f"nn.Module: {module}_{instances[module]}"
+            instances[module] += 1
+    return numbered

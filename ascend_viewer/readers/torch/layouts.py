@@ -54,7 +54,8 @@ MEMORY_BY_SIZE = {
         _memory("", ""),  # 5.0
     )
 }
-NPU = 20
+NPU, OLD_NPU = 20, 9
+"""The device type since PyTorch 2.1, and before."""
 ALLOCATE, RELEASE, REUSABLE = range(3)
 WORKSPACE_POOL = 1
 INTERNAL_ALLOCATOR = 0

@@ -29,7 +29,7 @@ def memory_changes(files: Files) -> Frame:
         **{name: fixed[name] for name in fixed.dtype.names or ()},
         time_ns=files.clock.wall_ns(fixed["time"]),
     )
-    changes = changes.take(changes["device_type"] == layouts.NPU)
+    changes = changes.take(np.isin(changes["device_type"], (layouts.NPU, layouts.OLD_NPU)))
     component = Text.coded((changes["pool"] == layouts.WORKSPACE_POOL).astype(int), _COMPONENTS)
     return changes.assign(component=component).take(stable_order(changes["time_ns"]))
 

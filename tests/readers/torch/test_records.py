@@ -32,9 +32,9 @@ def python_event(time, event, key=0, thread=8):
     return struct.pack("<4QB", time, thread, 7, key, event)
 
 
-def memory(time, size, totals, details, device=0):
+def memory(time, size, totals, details, device=0, device_type=20):
     numbers = struct.pack(f"<{3 + len(totals)}q", 4096, time, size, *totals)
-    return tlv(3, numbers + bytes([20, device, *details]) + struct.pack("<2Q", 8, 7))
+    return tlv(3, numbers + bytes([device_type, device, *details]) + struct.pack("<2Q", 8, 7))
 
 
 def read(parent, info=MONOTONIC, **files):
@@ -162,3 +162,41 @@ def test_an_unreadable_folder_does_not_cost_the_capture(demo, tmp_path):
     rank.read_everything()
     assert len(rank.operators) == 2250
     assert "source-unreadable" in {notice.code for notice in rank.notices}
+
+
+def test_modules_are_numbered_by_their_first_call(tmp_path):
+    # Keys 5 and 2 are two call sites of one instance, and key 1 is never called.
+    addresses = {1: 10, 2: 30, 3: 20, 4: 40, 5: 30}
+    called = [(10, 5, 9), (20, 4, 9), (30, 3, 8), (40, 2, 8)]
+    (reading,) = read(
+        tmp_path,
+        python_tracer_func=b"".join(
+            python_event(time, 0, key, thread) + python_event(time + 1, 1, 0, thread)
+            for time, key, thread in called
+        ),
+        python_tracer_hash=b"".join(
+            tlv(4, struct.pack("<Q", key) + tlv(1, f"Layer######{address}"))
+            for key, address in addresses.items()
+        ),
+    )
+    names = [name for _start, name in sorted(calls(reading, "start_ns", "name"))]
+    assert names == [f"nn.Module: Layer_{number}" for number in (0, 1, 2, 0)]
+
+
+@pytest.mark.parametrize(("device_type", "sizes"), [(9, [512]), (20, [512]), (0, [])])
+def test_the_npu_has_had_two_device_types(tmp_path, device_type, sizes):
+    content = memory(9, 512, (512, 512), [], device_type=device_type)
+    (reading,) = read(tmp_path, memory_usage=content, op_range=operator(1, 3, tlv(2, "aten::mm")))
+    assert reading.tables["allocations"]["bytes"].tolist() == sizes
+
+
+def test_a_growing_workspace_leaves_no_blocks_behind(tmp_path):
+    # Each size is reserved, used and released, and returned when the next is needed.
+    changes = [(2, 0, 2), (2, 2, 2), (-2, 0, 2), (-2, 0, 0), (4, 0, 4), (4, 4, 4), (-4, 0, 4)]
+    content = b"".join(
+        memory(time, size << 20, (allocated << 20, reserved << 20, 0, 1), [1, size < 0, 0])
+        for time, (size, allocated, reserved) in enumerate([*changes, (4, 4, 4)], 1)
+    )
+    (reading,) = read(tmp_path, memory_usage=content)
+    blocks = reading.tables["allocations"]
+    assert [blocks.row(row)["released_ns"] for row in range(len(blocks))] == [3, 7, None]
