@@ -11,7 +11,7 @@ from ascend_viewer.model.errors import ProfileError, UsageError
 from ascend_viewer.model.graph import Dump, Graph, NodeAddress
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.readers.graphs import read_dump
-from ascend_viewer.readers.graphs.dump_names import after_dump_of, most_telling_first, pass_dump
+from ascend_viewer.readers.graphs.dump_names import after_dump_of, most_useful_first, pass_dump
 from ascend_viewer.store.importing import Runner, run_here
 
 _DUMPS_KEPT = 4
@@ -45,7 +45,7 @@ def summarise_graphs(
     files: Iterable[Path], notices: list[Notice] | None = None
 ) -> list[tuple[str, int]]:
     """Each graph's name and number of operations, once however many passes left it unchanged."""
-    dumps = readable_dumps(most_telling_first(files), [] if notices is None else notices)
+    dumps = readable_dumps(most_useful_first(files), [] if notices is None else notices)
     sizes = ((graph.name, len(graph.nodes)) for dump in dumps for graph in dump.graphs)
     return list(dict.fromkeys(sizes))
 
@@ -56,7 +56,7 @@ def choose_graph(
     """The graph of that name, or the first that has operations, in the most telling file."""
     names: dict[str, None] = {}
     errors = []
-    for file in most_telling_first(files):
+    for file in most_useful_first(files):
         try:
             dump = load_dump(file, run)
         except ProfileError as error:
@@ -84,7 +84,7 @@ def after_inference(
 
 def find_node(files: Iterable[Path], name: str, run: Runner = run_here) -> NodeAddress | None:
     """The GE node that an operator of this name came from, in the latest dump that has it."""
-    for file in [file for file in most_telling_first(files) if not pass_dump(file)][
+    for file in [file for file in most_useful_first(files) if not pass_dump(file)][
         :_DUMPS_SEARCHED
     ]:
         with suppress(ProfileError):

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame, known, take_or_unknown
-from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.database.connection import DEVICE, TIME, Database, integer
 from ascend_viewer.readers.database.spans import Spans
+from ascend_viewer.readers.pairing import closers
 
 
 def allocations_in(spans: Spans) -> Frame:
@@ -47,14 +47,10 @@ def _cann_allocations(database: Database) -> Frame:
         total_allocated=integer("totalAllocate"),
         total_reserved=integer("totalReserve"),
     )
-    places = group_rows(events["device"], events["address"]).ids
-    order = stable_order(places, events["allocated_ns"])
-    events, places = events.take(order), places[order]
+    events = events.take(stable_order(events["allocated_ns"]))
     allocates = database.strings(events["action"]).isin("allocate")
-    is_released_next = np.append((places[1:] == places[:-1]) & ~allocates[1:], False)
-    rows = np.flatnonzero(allocates)
-    releases = np.where(is_released_next[rows], rows + 1, -1)
-    blocks = events.take(rows)
+    releases = closers(allocates, events["device"], events["address"])
+    blocks = events.take(allocates)
     return blocks.select(
         "device", "allocated_ns", "bytes", "total_allocated", "total_reserved"
     ).assign(

@@ -96,7 +96,7 @@ class Database:
                 yield Frame(dict(zip(columns, map(_values, batch.columns), strict=True)))
 
     def strings(self, ids: np.ndarray) -> Text:
-        """The texts behind the ids that stand for them in every other table."""
+        """Every table stores its texts as ids into `STRING_IDS`."""
         return _look_up(self._strings, ids).compact()
 
     def names(self, enumeration: str, ids: np.ndarray) -> Text:

@@ -57,7 +57,7 @@ def _counters_by_name(
         for first in np.sort(group_rows(batch["name"]).first_rows)[: _MAX_COUNTERS + 1]:
             name = int(batch["name"][first])
             if name not in columns and len(columns) == _MAX_COUNTERS:
-                spans.skipped["database-counters-dropped"] = 1
+                spans.notice_counts["database-counters-dropped"] = 1
                 continue
             if name not in columns:
                 columns[name] = np.full(counts.sum(), np.nan)

@@ -63,7 +63,7 @@ def framework_calls_in(spans: Spans) -> Frame:
 
 
 def flows_in(spans: Spans) -> Frame:
-    """Whatever shares a connection id is linked."""
+    """An arrow joins the calls and tasks that share a connection id."""
     work = _launched_work(spans)
     linked = _linked_calls(spans)
     operators = linked.take(linked["level"].isin("operator"))

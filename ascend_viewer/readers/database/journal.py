@@ -15,8 +15,8 @@ def files_of(database: Path) -> tuple[Path, ...]:
 
 
 @contextmanager
-def settled(database: Path) -> Iterator[Path]:
-    """One file with every committed row. SQLite reads a log only by writing, so it gets copies."""
+def with_log_applied(database: Path) -> Iterator[Path]:
+    """One file with every committed row. Applying a log writes, so it is done on a copy."""
     files = files_of(database)
     if len(files) == 1:
         yield database

@@ -16,14 +16,14 @@ from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
 from ascend_viewer.readers.database import allocations, device, host, samples, summaries
 from ascend_viewer.readers.database.connection import Database
-from ascend_viewer.readers.database.journal import files_of, settled
+from ascend_viewer.readers.database.journal import files_of, with_log_applied
 from ascend_viewer.readers.database.sniffing import sniff
 from ascend_viewer.readers.database.spans import KERNEL_TABLES, Spans
 from ascend_viewer.readers.priorities import DAMAGED, ranked
 from ascend_viewer.readers.reader import Folder, everything, size_bytes
 
 SPLIT_FROM_BYTES = 50 * 10**6
-"""So large a database is read in two parts, so that its operators need not wait for the rest."""
+"""From this size, the operators are read apart, so that they need not wait for the rest."""
 
 _MAGIC = b"SQLite format 3\0"
 
@@ -76,7 +76,7 @@ def find_databases(folder: Folder) -> Iterator[Source]:
 
 
 def _source_of(file: Path) -> Source:
-    with settled(file) as whole, closing(Database(whole)) as database:
+    with with_log_applied(file) as whole, closing(Database(whole)) as database:
         # The exporter's working databases share some table names, but never STRING_IDS.
         kind = "database" if "STRING_IDS" in database.tables else "analysis-database"
         provides = ranked(kind, (t.name for t in _TABLES[kind] if database.tables & {*t.needs}))
@@ -95,7 +95,7 @@ def widen(source: Source, wanted: Wanted) -> Wanted:
 def read_database(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     chosen = [table for table in _TABLES[source.kind] if table.name in wanted.tables]
     tables, causes = {}, {}
-    with settled(source.path) as whole, closing(Database(whole)) as database:
+    with with_log_applied(source.path) as whole, closing(Database(whole)) as database:
         spans = Spans(database)
         for index, table in enumerate(chosen):
             progress(index / len(chosen))
@@ -106,9 +106,9 @@ def read_database(source: Source, wanted: Wanted, progress: Progress) -> list[Re
         unread = _unread_tables(database) if tables else []
     if causes and not tables:
         raise ProfileError(next(iter(causes.values())))
-    # The other tables hold more of the records left out, so reading those will count them.
-    skipped = {} if wanted.tables == {"operators"} else spans.skipped
-    notices = [Notice.of(code, file=source.path, count=n) for code, n in skipped.items() if n]
+    # Reading the other tables later counts the same records again.
+    counts = {} if wanted.tables == {"operators"} else spans.notice_counts
+    notices = [Notice.of(code, file=source.path, count=n) for code, n in counts.items() if n]
     for name, cause in causes.items():
         notices.append(Notice.of("database-damaged", file=source.path, table=name, cause=cause))
     if unread:

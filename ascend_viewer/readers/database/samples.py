@@ -113,7 +113,7 @@ def _read_curves(spans: Spans, curves: _Curves) -> Iterator[Frame]:
         **{column: real(column) for column in curves.series},
     )
     if curves.table == "QOS" and rows and not (rows["bandwidth"] >= 2**32).any():
-        spans.skipped["database-qos-wraps"] = 1
+        spans.notice_counts["database-qos-wraps"] = 1
     groups = group_rows(rows["word"], rows["number"])
     words = spans.database.strings(groups.first(rows["word"])).tolist()
     fields = [

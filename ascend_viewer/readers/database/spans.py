@@ -17,12 +17,10 @@ _TIMES = {"start_ns": integer("startNs"), "end_ns": integer("endNs")}
 
 
 class Spans:
-    """One read of a database."""
-
     def __init__(self, database: Database) -> None:
         self.database = database
-        self.skipped: Counter[str] = Counter()
-        """The count for each notice that reading has earned, by its code."""
+        self.notice_counts: Counter[str] = Counter()
+        """The notices to give so far: the count for each code."""
 
     def read(self, table: str, /, **columns: Column) -> Frame:
         """With `start_ns` and `duration_ns`. A row without an end is an instant."""
@@ -32,7 +30,7 @@ class Spans:
         start_ns, end_ns = rows["start_ns"], rows["end_ns"]
         duration_ns = np.where(known(end_ns), end_ns - start_ns, 0)
         timed = known(start_ns) & (duration_ns >= 0)
-        self.skipped["untimed-records"] += int(np.count_nonzero(~timed))
+        self.notice_counts["untimed-records"] += int(np.count_nonzero(~timed))
         return rows.without("end_ns").assign(duration_ns=duration_ns).take(timed)
 
     def on_threads(self, table: str, /, **columns: Column) -> Frame:
@@ -57,7 +55,7 @@ class Spans:
             **numbers,
             **_TIMES,
         )
-        # Counted before any row is left out, since the other tables still have that row's part.
+        # Counted before any row is left out, since the other tables still list that execution.
         rows = self._timed(rows.assign(execution=executions(rows["id"], rows["start_ns"])))
         return rows.assign(**{name: ids(rows[name]) for name in (*numbers, "connection")})
 

@@ -11,7 +11,7 @@ from ascend_viewer.model.graph import Dump
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.readers.graphs import ge, ge_onnx, om, om2, pypto, text_proto
 from ascend_viewer.readers.graphs.damage import Damage
-from ascend_viewer.readers.graphs.messages import Message, child
+from ascend_viewer.readers.graphs.fields import Message, child
 from ascend_viewer.readers.reader import HEAD_BYTES, Folder, json_text
 
 MAX_TEXT_BYTES = 4 << 30

@@ -50,7 +50,7 @@ def in_compilation_order(files: Iterable[Path]) -> list[Path]:
     return sorted(files, key=lambda file: (not (named := pass_dump(file)), named or (), file))
 
 
-def most_telling_first(files: Iterable[Path]) -> list[Path]:
+def most_useful_first(files: Iterable[Path]) -> list[Path]:
     """The dumps that inference starts from, the other passes, and then the rest, latest first.
 
     GE numbers its dumps as it goes, and the early ones have no shapes yet.
@@ -62,8 +62,8 @@ def most_telling_first(files: Iterable[Path]) -> list[Path]:
 
 
 def without_other_passes(files: Iterable[Path]) -> list[Path]:
-    """Where an output folder has the dumps that inference starts from, they stand for all of it."""
-    ordered = most_telling_first(files)
+    """Of an output folder that has the dumps from before inference, keep only those."""
+    ordered = most_useful_first(files)
     folders = {file.parent.parent for file in ordered if after_dump_of(file)}
     return [
         file

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ascend_viewer.model.graph import Dump, Graph, Node, Tensor
 from ascend_viewer.readers.graphs.damage import Damage
-from ascend_viewer.readers.graphs.messages import (
+from ascend_viewer.readers.graphs.fields import (
     Message,
     binary,
     child,

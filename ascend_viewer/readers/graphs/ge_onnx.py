@@ -6,14 +6,7 @@ from pathlib import Path
 
 from ascend_viewer.model.graph import Dump, Graph, Node, Tensor
 from ascend_viewer.readers.graphs.damage import Damage
-from ascend_viewer.readers.graphs.ge import (
-    INTEGER_ATTRIBUTES,
-    Operation,
-    dtype_name,
-    linked,
-    shared,
-)
-from ascend_viewer.readers.graphs.messages import (
+from ascend_viewer.readers.graphs.fields import (
     Message,
     child,
     every,
@@ -21,6 +14,13 @@ from ascend_viewer.readers.graphs.messages import (
     integers,
     text,
     texts,
+)
+from ascend_viewer.readers.graphs.ge import (
+    INTEGER_ATTRIBUTES,
+    Operation,
+    dtype_name,
+    linked,
+    shared,
 )
 
 

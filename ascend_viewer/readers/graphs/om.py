@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
-from ascend_viewer.readers.graphs.messages import Message
+from ascend_viewer.readers.graphs.fields import Message
 
 MAGIC = b"IMOD"
 
@@ -42,7 +42,7 @@ _SCHEMA = {
     "Rows": {1: "list_list_i Row"},
     "Row": {1: "list_i int64"},
 }
-"""The fields that are read, by number. All are declared repeated, as `messages` expects."""
+"""The fields that are read, by number. All are declared repeated, as `fields` expects."""
 
 
 def read_model(stream: BinaryIO) -> Message:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
-from ascend_viewer.readers.graphs.messages import Message
+from ascend_viewer.readers.graphs.fields import Message
 
 VISUAL_JSON = re.compile(r'\A\{\s*"format"\s*:\s*"ge_visual_json"')
 

@@ -11,7 +11,7 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.graph import Dump, Graph, Node, Tensor, code_of
 from ascend_viewer.readers.graphs.damage import Damage
 from ascend_viewer.readers.graphs.dump_names import may_precede_inference
-from ascend_viewer.readers.graphs.messages import Message, integer, texts
+from ascend_viewer.readers.graphs.fields import Message, integer, texts
 
 T = TypeVar("T")
 
@@ -38,7 +38,7 @@ _MEMORIES = dict(
     )
 )
 _TILE_GRAPH = 1
-"""The only type of graph that passes through inference."""
+"""The only type of graph whose shapes the compiler infers."""
 _PROGRAM_ENTRY = "PROGRAM_ENTRY"
 
 _Int64 = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]

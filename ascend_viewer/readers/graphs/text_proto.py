@@ -14,7 +14,7 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.readers.graphs.damage import Damage
-from ascend_viewer.readers.graphs.messages import Message
+from ascend_viewer.readers.graphs.fields import Message
 
 MAX_DEPTH = 200
 CHUNK_CHARACTERS = 1 << 20
@@ -113,7 +113,7 @@ class _Tree:
         return invalid
 
     def close_early(self) -> Message:
-        """Drop the innermost open item, unless it is around whole ones, and close the rest."""
+        """After a cut: drop the innermost open item unless it holds whole ones; close the rest."""
         fields = [field for _parent, field in self.parents]
         if self._item in fields:
             depth = len(fields) - 1 - fields[::-1].index(self._item)

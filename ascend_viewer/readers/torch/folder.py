@@ -66,7 +66,7 @@ class Surroundings:
 
 
 class Files:
-    """Reads the folder's files, and keeps a notice of whatever had to be skipped."""
+    """Reads the folder's files, and collects notices of what was skipped."""
 
     def __init__(self, folder: Path, clock: Clock) -> None:
         self.folder, self.clock = folder, clock

@@ -7,9 +7,9 @@ from ascend_viewer.columns.intervals import Nesting
 from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
+from ascend_viewer.readers.pairing import closers
 from ascend_viewer.readers.torch import layouts
 from ascend_viewer.readers.torch.folder import Files
-from ascend_viewer.readers.torch.pairing import closers
 
 _COMPONENTS = ("PTA", "WORKSPACE")
 _TOTALS = ("allocated", "reserved", "active")

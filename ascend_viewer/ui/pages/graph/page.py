@@ -9,7 +9,7 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.graph import NodeAddress
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.readers.graphs.dump_names import most_telling_first
+from ascend_viewer.readers.graphs.dump_names import most_useful_first
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.graph.drawing import Drawing
 from ascend_viewer.ui.pages.graph.order_bar import OrderBar
@@ -64,7 +64,7 @@ class GraphPage(Page):
             )
             return
         if files != self._files or self._choice is None:
-            self._files, self._choice = files, (most_telling_first(files)[0], None)
+            self._files, self._choice = files, (most_useful_first(files)[0], None)
             self.picker.set_files(files)
             self.symbols.forget_values()
         self._open(*self._choice)
