@@ -32,6 +32,14 @@ class Groups(NamedTuple):
     first_rows: np.ndarray
     """Each group's first row."""
 
+    @classmethod
+    def numbered(cls, ids: np.ndarray, size: int) -> "Groups":
+        """Groups 0 to `size` - 1. One without rows has the first row -1 and a sum of 0."""
+        first_rows = np.full(size, -1)
+        # Backwards, so that the first row of a group is the last one written.
+        first_rows[ids[::-1]] = np.arange(len(ids), dtype=np.min_scalar_type(len(ids)))[::-1]
+        return cls(ids, first_rows)
+
     @property
     def size(self) -> int:
         return len(self.first_rows)
@@ -94,11 +102,12 @@ class Groups(NamedTuple):
     def _reduced(self, ufunc: np.ufunc, start: np.ndarray | None, values: np.ndarray) -> np.ndarray:
         ids, values = self._without_unknown(values)
         if start is None:  # any of a group's own values will do
-            start = np.zeros(self.size, values.dtype)
+            start = np.full(self.size, unknown_value(values.dtype), values.dtype)
             start[ids] = values
+        elif len(ids) < len(self.ids):
+            has_none = (self.counts > 0) & (np.bincount(ids, minlength=self.size) == 0)
+            start[has_none] = unknown_value(start.dtype)
         ufunc.at(start, ids, values.astype(start.dtype, copy=False))
-        if len(ids) < len(self.ids):
-            start[np.bincount(ids, minlength=self.size) == 0] = unknown_value(start.dtype)
         return start
 
 
@@ -144,11 +153,7 @@ def group_rows(*columns: Values) -> Groups:
             combined += keys
             combined -= lowest
         size *= key_count
-    ids, size = _renumber(combined, size)
-    first_rows = np.empty(size, np.int64)
-    # Backwards, so that the first row of a group is the last one written.
-    first_rows[ids[::-1]] = np.arange(row_count, dtype=np.min_scalar_type(row_count))[::-1]
-    return Groups(ids, first_rows)
+    return Groups.numbered(*_renumber(combined, size))
 
 
 def cumulative_count(groups: np.ndarray) -> np.ndarray:

@@ -136,10 +136,10 @@ class Nesting:
 
 
 def _past_siblings(end_ns: np.ndarray) -> np.ndarray:
-    """For one thread's calls by start: an earlier position, or -1, with no holder after it.
+    """For one thread's calls by start: where each begins the search for its parent, or -1.
 
-    Level by level, the calls that no remaining call holds are peeled off. Each points to the last
-    call peeled before its level, which spares it a climb over a long row of siblings.
+    The search walks back through earlier calls, which is slow after many siblings. So the outermost
+    calls are removed level by level, and each starts at the last call of an outer level before it.
     """
     remaining = np.arange(len(end_ns))
     guesses = remaining - 1

@@ -1,7 +1,8 @@
 import pytest
 
 from ascend_viewer.tables.catalog import find_table
-from ascend_viewer.tables.query import view_of
+from ascend_viewer.tables.filters import Filter
+from ascend_viewer.tables.query import Query, view_of
 from tests.support.build import rank_of, scope_of
 
 
@@ -62,4 +63,43 @@ def test_a_model_scopes_the_table():
     rank = rank_of(operators="start_us duration_us type model \n 0 1 A 1 \n 5 3 B 2 \n 9 1 C -")
     assert rows_of("operator-types", rank, "opType", "share", model=2) == [
         ("B", pytest.approx(100))
+    ]
+
+
+SHAPED = """
+    start_us duration_us name  type   core    input_shapes
+    0        10          mm_a  MatMul AI_CORE 8,4;4,2
+    20       30          mm_b  MatMul AI_CORE 8,4;4,2
+    60       5           mm_a  MatMul AI_CORE 2,4;4,2
+    70       7           add   Add    AI_CORE 8,4;4,2
+"""
+
+
+def test_the_shape_view_has_a_type_after_its_released_columns():
+    table = find_table("operator-shapes").build(scope_of(rank_of(operators=SHAPED)))
+    keys = [column.key for column in table.columns]
+    assert keys[:4] == ["opName", "inputShape", "accCore", "count"]
+    assert keys[-2:] == ["cumulativeShare", "opType"]
+    query = Query(filters=[Filter("opType", "matmul")], sort="totalTime")
+    assert view_of(table, query).values("totalTime").tolist() == [5_000, 10_000, 30_000]
+    assert view_of(table, Query(sort="opType")).values("opName")[0] == "add"
+
+
+def test_grouping_by_type_and_shape_merges_names():
+    keys = (
+        "opType",
+        "inputShape",
+        "accCore",
+        "count",
+        "totalTime",
+        "avgTime",
+        "maxTime",
+        "minTime",
+    )
+    table = find_table("operator-type-shapes").build(scope_of(rank_of(operators=SHAPED)))
+    assert tuple(column.key for column in table.columns[:8]) == keys
+    assert rows_of("operator-type-shapes", rank_of(operators=SHAPED), *keys) == [
+        ("MatMul", "8,4;4,2", "AI_CORE", 2, 40_000, 20_000, 30_000, 10_000),
+        ("Add", "8,4;4,2", "AI_CORE", 1, 7_000, 7_000, 7_000, 7_000),
+        ("MatMul", "2,4;4,2", "AI_CORE", 1, 5_000, 5_000, 5_000, 5_000),
     ]

@@ -32,7 +32,7 @@ def check(scope: Scope, rules: Sequence[Rule], summaries: Summaries) -> list[Fin
 
 
 def largest_first(findings: Sequence[Finding]) -> list[Finding]:
-    """Then the clean rules, then those that were not checked."""
+    """Found problems by their saving, then the clean rules, then those that were not checked."""
     return sorted(findings, key=lambda one: (list(State).index(one.state), -(one.saving_ns or 0)))
 
 
@@ -46,7 +46,7 @@ def _finding(case: Case, rule: Rule) -> Finding:
         return Finding(rule, State.NOT_CHECKED, Sentence(*missing.args))
     if problem is None or not problem.evidence:
         return Finding(rule, State.CLEAN, Sentence(N_("Nothing to fix here.")), 0, 0.0)
-    # What other work hides is found all the same, and saves nothing.
+    # A problem that other work hides is still found, but saves nothing.
     saving_ns = min(int(problem.evidence["saving_ns"].sum()), case.total_ns)
     share = 100 * case.share(saving_ns)
     return Finding(

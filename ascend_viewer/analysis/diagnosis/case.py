@@ -118,7 +118,7 @@ class Case:
         if (chosen & crowded).any():
             mine, others = (self.kernels.take(crowded & side) for side in (chosen, ~chosen))
             cover = Intervals.union_of(others["start_ns"], others["end_ns"])
-            start_ns, stop_ns = without_repeats(mine["start_ns"], mine["end_ns"])
+            start_ns, stop_ns = without_overlaps(mine["start_ns"], mine["end_ns"])
             hidden_ns = (cover | self._other_work).covered_ns(start_ns, stop_ns)
             exposed_ns[crowded[chosen]] = stop_ns - start_ns - hidden_ns
         return exposed_ns
@@ -137,7 +137,7 @@ class Case:
         return evidence_of(runs, saving_ns, names, operator=runs["row"], **texts)
 
     def _runs(self, chosen: np.ndarray) -> Frame:
-        """`end_ns` leaves out what comes after the scope, be that all of a run."""
+        """The chosen operators' times and rows. `end_ns` is cut off at the end of the scope."""
         rows = np.flatnonzero(chosen)
         runs = self.operators.select("start_ns", "duration_ns").take(rows)
         limit_ns = np.maximum(runs["start_ns"], self.overlap.window.end_ns.max(initial=0))
@@ -168,7 +168,7 @@ class Case:
         return crowded
 
 
-def without_repeats(start_ns: np.ndarray, stop_ns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def without_overlaps(start_ns: np.ndarray, stop_ns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Trim spans in order of start, so that a moment belongs to the first one that holds it."""
     reach_ns = np.maximum.accumulate(stop_ns)
     return np.maximum(start_ns, np.concatenate([start_ns[:1], reach_ns[:-1]])), reach_ns

@@ -9,7 +9,7 @@ from ascend_viewer.analysis.communication.transfers import (
     exposed_transit_ns,
     traffic_by_collective,
 )
-from ascend_viewer.analysis.diagnosis.case import Case, without_repeats
+from ascend_viewer.analysis.diagnosis.case import Case, without_overlaps
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Problem, Sentence, heaviest
 from ascend_viewer.analysis.diagnosis.rule import Rule
 from ascend_viewer.columns.frame import Frame
@@ -41,7 +41,7 @@ _OVERLAP_ADVICE = N_(
 
 def exposed_collectives_ns(case: Case) -> np.ndarray:
     """The time of each collective with no kernel beside it, every moment once."""
-    spans = without_repeats(case.collectives["start_ns"], case.collectives["end_ns"])
+    spans = without_overlaps(case.collectives["start_ns"], case.collectives["end_ns"])
     return case.overlap.not_overlapped.covered_ns(*spans)
 
 

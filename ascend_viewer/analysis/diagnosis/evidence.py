@@ -42,8 +42,8 @@ def evidence_of(
 ) -> Frame:
     """Stretches of time behind a finding, each with what fixing it can save at most.
 
-    `operator` is the row that a stretch is, or that waits behind it. `name` and `detail` are the
-    capture's own words, and `remark` is marked with `N_`.
+    `operator` is the stretch's own operator row or, for a gap, the next one. `name` and `detail`
+    are the capture's own words, and `remark` is marked with `N_`.
     """
     nothing = Text.repeat(None, len(spans))
     return Frame(

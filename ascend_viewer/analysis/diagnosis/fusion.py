@@ -1,10 +1,10 @@
-"""Recurring runs of small kernels that one fused kernel could replace."""
+"""Recurring chains of small kernels that one fused kernel could replace."""
 
 import re
 
 import numpy as np
 
-from ascend_viewer.analysis.diagnosis.case import Case, without_repeats
+from ascend_viewer.analysis.diagnosis.case import Case, without_overlaps
 from ascend_viewer.analysis.diagnosis.evidence import Problem, Sentence, evidence_of, weights_of
 from ascend_viewer.analysis.diagnosis.idle import LONG_GAP_NS
 from ascend_viewer.analysis.diagnosis.rule import Rule
@@ -17,13 +17,13 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.messages import plural
 
-_LONGEST_RUN = 10
+_LONGEST_CHAIN = 10
 _FEW_REPEATS = 5
 _SPARSE_FILL = 0.4
 _NOTABLE_SHARE = 0.01
 _TRANSFER_RATIO = 0.8
 _ARROW = " → "
-_HASH_FACTORS = np.random.default_rng(0).integers(1, 2**62, _LONGEST_RUN)
+_HASH_FACTORS = np.random.default_rng(0).integers(1, 2**62, _LONGEST_CHAIN)
 _KNOWN_FUSIONS = {
     r"(Square|Pow).*ReduceMean.*Rsqrt.*Mul": "torch_npu.npu_rms_norm",
     r"Neg.*Concat.*Mul.*Add": "torch_npu.npu_rotary_mul",
@@ -34,39 +34,39 @@ _KNOWN_FUSIONS = {
 }
 
 
-def _fusable_runs(case: Case) -> Problem | None:
+def _fusable_chains(case: Case) -> Problem | None:
     case.require("type", "input_shapes")
     if not (members := case.kernels and _members(case)):
         return None
-    runs = _runs(case, members)
-    is_sparse = runs["busy_ns"] < _SPARSE_FILL * runs["duration_ns"]
-    is_sparse &= case.share(runs["duration_ns"][is_sparse].sum()) > _NOTABLE_SHARE
-    runs = runs.take(is_sparse | (runs["transfer_ns"] > _TRANSFER_RATIO * runs["busy_ns"]))
-    if not runs:
+    chains = _chains(case, members)
+    is_sparse = chains["busy_ns"] < _SPARSE_FILL * chains["duration_ns"]
+    is_sparse &= case.share(chains["duration_ns"][is_sparse].sum()) > _NOTABLE_SHARE
+    chains = chains.take(is_sparse | (chains["transfer_ns"] > _TRANSFER_RATIO * chains["busy_ns"]))
+    if not chains:
         return None
-    patterns = group_rows(runs["pattern"])
+    patterns = group_rows(chains["pattern"])
     types = case.types_of(members["row"])
-    examples = runs.select("first", "length").take(patterns.first_rows)
+    examples = chains.select("first", "length").take(patterns.first_rows)
     labels = [
         _ARROW.join(types.labels[code] for code in types.codes[first : first + length].tolist())
         for first, length in zip(examples["first"], examples["length"], strict=True)
     ]
     evidence = evidence_of(
-        runs,
-        runs["saving_ns"],
+        chains,
+        chains["saving_ns"],
         Text.coded(patterns.ids, labels),
-        operator=members["row"][runs["first"]],
+        operator=members["row"][chains["first"]],
     )
-    worst = labels[np.bincount(patterns.ids, weights_of(evidence)).argmax()]
+    worst = labels[patterns.sum(weights_of(evidence)).argmax()]
     observed = plural(
-        "{count:,} run of kernels mostly waits or moves data: {pattern}.",
-        "{count:,} runs of kernels mostly wait or move data, above all {pattern}.",
+        "{count:,} chain of kernels mostly waits or moves data: {pattern}.",
+        "{count:,} chains of kernels mostly wait or move data, above all {pattern}.",
     )
-    return Problem([Sentence(observed, count=len(runs), pattern=worst)], _advice(worst), evidence)
+    return Problem([Sentence(observed, count=len(chains), pattern=worst)], _advice(worst), evidence)
 
 
 def _members(case: Case) -> Frame:
-    """The kernels that are part of a run, each with its `place` there. None is in two runs."""
+    """The kernels that are part of a chain, each with its `place` there. None is in two."""
     kernels, ids = case.kernels, case.kernel_ids
     is_fusable = _is_fusable(case)
     follows = np.zeros(len(kernels), bool)
@@ -76,9 +76,9 @@ def _members(case: Case) -> Frame:
         follows[1:] &= np.diff(steps.of_operators[kernels["row"]]) == 0
     later = np.flatnonzero(follows)
     pairs = group_rows(ids[later - 1], ids[later])
-    follows[later] = np.bincount(pairs.ids)[pairs.ids] > _FEW_REPEATS
+    follows[later] = pairs.counts[pairs.ids] > _FEW_REPEATS
     positions = np.arange(len(kernels))
-    place = (positions - np.maximum.accumulate(np.where(follows, 0, positions))) % _LONGEST_RUN
+    place = (positions - np.maximum.accumulate(np.where(follows, 0, positions))) % _LONGEST_CHAIN
     is_member = (place > 0) | (np.roll(place, -1) > 0)
     members = kernels.assign(place=place, id=ids).take(is_member)
     return members.assign(exposed_ns=case.exposed_ns(is_member))
@@ -94,7 +94,7 @@ def _is_fusable(case: Case) -> np.ndarray:
     return (is_vector[ids] | is_sparse) & ~kinds["core"].isin(*AI_CPU_CORES)[ids]
 
 
-def _runs(case: Case, members: Frame) -> Frame:
+def _chains(case: Case, members: Frame) -> Frame:
     first = np.flatnonzero(members["place"] == 0)
     length = np.diff(first, append=len(members))
     ids, last = members["id"], first + length - 1
@@ -107,7 +107,7 @@ def _runs(case: Case, members: Frame) -> Frame:
     handover_ns = handover_ns[ids]
     handover_ns[last] = 0
     start_ns, stop_ns = members["start_ns"][first], members["end_ns"][last]
-    idle_ns = case.idle.covered_ns(*without_repeats(start_ns, stop_ns))
+    idle_ns = case.idle.covered_ns(*without_overlaps(start_ns, stop_ns))
     return Frame(
         first=first,
         length=length,
@@ -123,18 +123,18 @@ def _runs(case: Case, members: Frame) -> Frame:
 def _advice(pattern: str) -> Sentence:
     for known, replacement in _KNOWN_FUSIONS.items():
         if re.search(known, pattern):
-            return Sentence(N_("Replace the run by {replacement}."), replacement=replacement)
-    return Sentence(N_("Fuse these runs with torch.compile, graph mode or a custom kernel."))
+            return Sentence(N_("Replace the chain by {replacement}."), replacement=replacement)
+    return Sentence(N_("Fuse these chains with torch.compile, graph mode or a custom kernel."))
 
 
 RULES = (
     Rule(
         "K8",
-        N_("Runs of kernels that could be fused"),
+        N_("Chains of kernels that could be fused"),
         N_(
             "The same kernels follow each other more than 5 times, and fill under 40% of their "
             "span or spend over 80% of their time on transfers."
         ),
-        _fusable_runs,
+        _fusable_chains,
     ),
 )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ascend_viewer.analysis.diagnosis.case import NEEDS_HOST_CALLS, Case, without_repeats
+from ascend_viewer.analysis.diagnosis.case import NEEDS_HOST_CALLS, Case, without_overlaps
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Problem, Sentence, evidence_of
 from ascend_viewer.analysis.diagnosis.idle import gap_evidence
 from ascend_viewer.analysis.diagnosis.rule import HOST_CALLS, OPERATORS, Rule
@@ -53,8 +53,8 @@ def _calls(case: Case, table: str, column: str, test: Callable[[str], object]) -
 
 
 def _starving(case: Case, calls: Frame, observed: tuple[str, str], advice: str) -> Problem:
-    """Calls that save the idle time that passed during them."""
-    idle_ns = case.idle.covered_ns(*without_repeats(calls["start_ns"], end_ns(calls)))
+    """Evidence for these calls: each can save the idle time that passed during it."""
+    idle_ns = case.idle.covered_ns(*without_overlaps(calls["start_ns"], end_ns(calls)))
     whereabouts = calls.select("call_table", "call_row").assign(call_start_ns=calls["start_ns"])
     evidence = evidence_of(calls, idle_ns, calls["name"]).assign(**whereabouts.columns)
     if idle_ns.any():

@@ -52,7 +52,7 @@ def _outliers(case: Case) -> Problem | None:
 
 
 def _slow_steps(case: Case) -> Frame:
-    """Those in scope, against the median of all steps."""
+    """The steps in scope that take far longer than the median of all steps."""
     spans = _step_spans(case.rank)
     duration_ns = spans["end_ns"] - spans["start_ns"]
     median_ns = np.median(duration_ns) if spans else np.inf
@@ -78,14 +78,15 @@ def _step_spans(rank: Rank) -> Frame:
 
 
 def _slow_runs(case: Case, slow_steps: Intervals) -> Frame:
-    """Outside the slow steps, whose excess is counted already."""
+    """Slow executions outside the slow steps, whose excess is counted already."""
     kernels, duration_ns = case.kernels, case.kernels["duration_ns"]
     groups = group_rows(case.kernel_ids, case.column("name"))
     figures = duration_statistics(groups, duration_ns)
     limit_ns = np.where(figures["count"] >= _FEWEST_RUNS, _SLOW_RUN * figures["p50_ns"], np.inf)
     chosen = duration_ns > limit_ns[groups.ids]
-    # Without shapes one name covers many sizes, and a slow run that is common is just a large one.
-    slow_counts = np.bincount(groups.ids[chosen], minlength=groups.size)
+    # Without shapes, one name covers inputs of many sizes. If many of its executions are slow,
+    # they probably had larger inputs.
+    slow_counts = groups.sum(chosen)
     has_shapes = case.column("input_shapes").known[groups.first_rows]
     is_rare = (slow_counts < _FEWEST_RUNS) | (slow_counts <= _RARE_SHARE * figures["count"])
     chosen &= (has_shapes | is_rare)[groups.ids]

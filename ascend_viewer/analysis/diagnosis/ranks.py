@@ -15,7 +15,9 @@ from ascend_viewer.analysis.diagnosis.evidence import (
 )
 from ascend_viewer.analysis.diagnosis.rule import Rule
 from ascend_viewer.columns.frame import UNKNOWN, Frame, take_or_unknown
+from ascend_viewer.columns.grouping import Groups
 from ascend_viewer.columns.joins import find
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.messages import plural
@@ -82,10 +84,9 @@ def _of_the_culprit(case: Case, late: LateRanks, delays: Frame) -> Frame | None:
     """The delays of the rank that costs most, if it stands out or its peers' times are uneven."""
     if not delays:
         return None
-    lost_ns = np.bincount(delays["rank"], delays["saving_ns"], len(case.summaries()))
-    culprit = np.lexsort((np.bincount(delays["rank"], delays["delay_ns"], len(lost_ns)), lost_ns))[
-        -1
-    ]
+    ranks = Groups.numbered(delays["rank"], len(case.summaries()))
+    lost_ns = ranks.sum(delays["saving_ns"])
+    culprit = stable_order(lost_ns, ranks.sum(delays["delay_ns"]))[-1]
     delayed = delays.take(delays["rank"] == culprit)
     takes_part = np.isin(late.arrivals["collective"], delayed["collective"])
     members = np.unique(late.arrivals["rank"][takes_part])

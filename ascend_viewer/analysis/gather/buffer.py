@@ -52,7 +52,7 @@ class NoEstimate(UsageError):
 
 @dataclass(frozen=True)
 class Buffer:
-    """It lives for one call, on each core. The words are marked with `N_`."""
+    """The temporary buffer that each core holds during one call. Texts are marked with `N_`."""
 
     formula: Formula
     need: Bytes

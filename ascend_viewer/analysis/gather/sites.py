@@ -125,7 +125,7 @@ class _Symbols:
 
 
 def _source_of(dump: Dump, graph: Graph, node: Node, index: int) -> Node | None:
-    """What really makes an input, through the doors of subgraphs. None where the trail ends."""
+    """The node that produces an input, followed out of subgraphs. None if there is none."""
     for _step in range(_LONGEST_TRAIL):
         feed = node.feeds[index] if 0 <= index < len(node.feeds) else None
         if feed is None:

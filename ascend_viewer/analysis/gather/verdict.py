@@ -5,8 +5,13 @@ from dataclasses import dataclass
 from ascend_viewer.analysis.gather.buffer import Buffer, NoEstimate, buffer_for, formula_for
 from ascend_viewer.analysis.gather.call import Gather
 from ascend_viewer.analysis.kernels.chips import Chip
-from ascend_viewer.i18n import _
+from ascend_viewer.i18n import N_, _
 
+VERDICTS = {
+    True: N_("Would be fused"),
+    False: N_("Not fused: a what-if"),
+    None: N_("Cannot tell: a what-if"),
+}
 _FUSED_TYPES = ("Gather", "GatherV2")
 _V1_TABLE_TYPES = ("INT16", "UINT16", "INT32", "UINT32", "FLOAT16", "BF16", "FLOAT")
 _TABLE_TYPES = {"V1": _V1_TABLE_TYPES, "V2": (*_V1_TABLE_TYPES, "INT64")}
@@ -16,7 +21,7 @@ _ENABLING_FLAG = "AUTOFUSE_FLAGS=--autofuse_enable_pass=gather"
 
 @dataclass(frozen=True)
 class Estimate:
-    """The words are translated."""
+    """A buffer estimate, with its texts translated."""
 
     fused: bool | None
     """None if it depends on something unknown."""
@@ -28,9 +33,7 @@ class Estimate:
 
     @property
     def verdict(self) -> str:
-        if self.fused is None:
-            return _("Cannot tell: a what-if")
-        return _("Would be fused") if self.fused else _("Not fused: a what-if")
+        return _(VERDICTS[self.fused])
 
 
 def estimate(gather: Gather, chip: Chip) -> Estimate:

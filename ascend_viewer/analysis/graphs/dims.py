@@ -161,7 +161,7 @@ def _flattened(operation: str, operands: Iterable[Dim]) -> tuple[Dim, ...]:
 
 
 def _grouped(operation: str, operands: tuple[Dim, ...]) -> tuple[Dim, ...]:
-    """Bundle the start of a long list, or assembling n tiles would rebuild n lists of n."""
+    """Nest the start of a long operand list, so that assembling n tiles is not quadratic."""
     import sympy
 
     loose = [part for part in operands if _operation_of(part) != operation]

@@ -35,7 +35,7 @@ def lay_out(box_count: int, edges: np.ndarray, progress: Progress = no_progress)
     pairs = edges.tolist()
     order = _forward_order(box_count, pairs)
     layers, depths = _layers(order, pairs)
-    # Constants and their like hang beside the trunk of the model, and must not pull it aside.
+    # Constants and other side inputs must not pull the model's main path sideways.
     weights = [4.0 ** min(depth, _TRUNK_DEPTH) for depth in depths]
     segments = _bend(pairs, layers, weights)
     sweeper = _Sweeper(box_count, order, layers, weights, segments)

@@ -7,6 +7,8 @@ import numpy as np
 
 from ascend_viewer.analysis.scoping import operators_in, starting_in
 from ascend_viewer.columns.frame import UNKNOWN, known
+from ascend_viewer.columns.grouping import Groups
+from ascend_viewer.columns.joins import pick
 from ascend_viewer.model.graph import Graph
 from ascend_viewer.model.scope import Scope
 
@@ -38,8 +40,7 @@ def measured_times(graph: Graph, scope: Scope) -> Measured:
         return Measured(np.full(len(first_rows), np.nan), first_rows)
     nodes = keys.spread(np.array(matches, np.int64), -1)
     rows = np.flatnonzero(inside & (nodes >= 0) & known(table["duration_ns"]))
-    runs = np.bincount(nodes[rows], minlength=len(first_rows))
-    total_ns = np.bincount(nodes[rows], table["duration_ns"][rows], len(first_rows))
+    by_node = Groups.numbered(nodes[rows], len(first_rows))
     if graph.compiler == "GE":
-        first_rows[nodes[rows[::-1]]] = rows[::-1]
-    return Measured(np.where(runs > 0, total_ns / np.maximum(runs, 1), np.nan), first_rows)
+        first_rows = pick(rows, by_node.first_rows, UNKNOWN)
+    return Measured(by_node.mean(table["duration_ns"][rows]), first_rows)

@@ -113,7 +113,7 @@ def _cycles(blocked: list[int], consumers: dict[int, list[int]]) -> list[list[in
     stuck = networkx.DiGraph({position: consumers[position] for position in blocked})
     cycles = []
     for knot in sorted(networkx.strongly_connected_components(stuck), key=min):
-        # Inside a knot every operation leads on to another, so any walk must close.
+        # In a strongly connected component, any walk along the edges ends in a cycle.
         steps: dict[int, int] = {}
         position: int | None = min(knot)
         while position is not None and position not in steps:

@@ -6,7 +6,7 @@ from ascend_viewer.analysis.scoping import operators_in
 from ascend_viewer.analysis.steps.boundaries import step_numbers, steps_of
 from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.columns.frame import known
-from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.grouping import Groups, group_rows
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import Scope
 
@@ -90,10 +90,9 @@ def _between_steps(
     rows, groups, step = (values[known(step)] for values in (rows, groups, step))
     cells = group_rows(groups, step)
     totals_ns = cells.sum(rank.operators["duration_ns"][rows])
-    owners = groups[cells.first_rows]
-    mean_ns = np.bincount(owners, totals_ns, group_count) / steps
-    absent_steps = steps - np.bincount(owners, minlength=group_count)
-    squares = np.bincount(owners, (totals_ns - mean_ns[owners]) ** 2, group_count)
+    owners = Groups.numbered(cells.first(groups), group_count)
+    mean_ns, absent_steps = owners.sum(totals_ns) / steps, steps - owners.counts
+    squares = owners.sum((totals_ns - mean_ns[owners.ids]) ** 2)
     return (squares + absent_steps * mean_ns**2) / (steps - 1) / steps
 
 
@@ -104,6 +103,6 @@ def _between_like_runs(
     alike = group_rows(groups, runs["name"], runs["input_shapes"])
     count, mean_ns = alike.counts, alike.mean(runs["duration_ns"])
     squares = alike.sum((runs["duration_ns"] - mean_ns[alike.ids]) ** 2)
-    owners = groups[alike.first_rows]
-    variance = np.bincount(owners, squares * count / np.maximum(count - 1, 1), group_count)
-    return np.where(np.bincount(owners, count > 1, group_count) > 0, variance, np.nan)
+    owners = Groups.numbered(alike.first(groups), group_count)
+    variance = owners.sum(squares * count / np.maximum(count - 1, 1))
+    return np.where(owners.sum(count > 1) > 0, variance, np.nan)

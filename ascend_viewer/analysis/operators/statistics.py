@@ -8,7 +8,7 @@ from ascend_viewer.columns.grouping import Groups
 
 def duration_statistics(groups: Groups, duration_ns: np.ndarray) -> Frame:
     """One row per group. A row of unknown duration is counted, and takes part in nothing else."""
-    count = np.bincount(groups.ids, minlength=groups.size)
+    count = groups.counts
     ids, timed_count = groups.ids, count
     if not (timed := duration_ns != UNKNOWN).all():
         ids, duration_ns = ids[timed], duration_ns[timed]

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.grouping import cumulative_count, group_rows
 from ascend_viewer.columns.sorting import stable_order
 
+# What counts as a loop of steps.
 _LEAST_COVERAGE = 0.5
 _LEAST_COVERAGE_OF_TWO = 0.8
 _LEAST_LIKENESS = 0.85
@@ -20,12 +21,14 @@ _LEAST_SHARE_ALIKE = 0.75
 _MOST_UNIQUE_NAMES = 0.3
 _LENGTH_TOLERANCE = 0.15
 _NEGLIGIBLE_EXTRAS = 0.02
+_LEAST_REGULARITY = 0.95
+# Limits on the search, which keep it fast.
 _ANCHORS_PER_COUNT = 3
 _MOST_ANCHORS = 256
 _MOST_RUNS_PER_STEP = 16
-_LEAST_REGULARITY = 0.95
 _MOST_CANDIDATES = 64
 _COMPARED_STEPS = 16
+# What tells layers, micro-batches and a benchmark's bursts from steps.
 _LAYER_OPERATORS = range(8, 200)
 _FEWEST_LAYERS = 12
 _LEAST_OPTIMIZER_SHARE = 0.1
@@ -77,8 +80,8 @@ def _candidates(codes: np.ndarray, counts: np.ndarray, bagged: np.ndarray) -> It
     order = stable_order(codes)
     firsts = np.cumsum(counts) - counts
     by_count = stable_order(counts, order[firsts])
-    turns = np.arange(len(counts)) - np.searchsorted(counts[by_count], counts[by_count])
-    anchors = by_count[(turns < _ANCHORS_PER_COUNT) & (counts[by_count] > 1)]
+    is_early = cumulative_count(counts[by_count]) < _ANCHORS_PER_COUNT
+    anchors = by_count[is_early & (counts[by_count] > 1)]
     for code in anchors[:_MOST_ANCHORS]:
         rows = order[firsts[code] : firsts[code] + counts[code]]
         for stride in {1, _runs_per_step(rows)}:
@@ -87,7 +90,7 @@ def _candidates(codes: np.ndarray, counts: np.ndarray, bagged: np.ndarray) -> It
 
 
 def _runs_per_step(rows: np.ndarray) -> int:
-    """An operator that runs several times a step does so at uneven distances, which repeat."""
+    """How often an operator runs in a step: the stride at which its distances become even."""
     rows = rows[:1000]
     for stride in range(1, min(len(rows) // 2, _MOST_RUNS_PER_STEP, len(rows) - 2) + 1):
         periods = rows[stride:] - rows[:-stride]
@@ -139,9 +142,9 @@ def _steps_resemble(loop: _Loop, codes: np.ndarray) -> bool:
     usual = np.flatnonzero(loop.is_usual())
     sampled = usual[np.unique(np.linspace(0, len(usual) - 1, _COMPARED_STEPS).astype(int))]
     steps = [codes[loop.bounds[step] : loop.bounds[step + 1]] for step in sampled]
-    # The middle step is the model, so that a drift from forward to backward layers shows.
-    model = steps.pop(len(steps) // 2)
-    alike = [_likeness(step, model) >= _LEAST_LIKENESS for step in steps]
+    # Comparing with the middle step shows a drift from forward to backward layers.
+    middle = steps.pop(len(steps) // 2)
+    alike = [_likeness(step, middle) >= _LEAST_LIKENESS for step in steps]
     return bool(alike) and sum(alike) >= _LEAST_SHARE_ALIKE * len(alike)
 
 
@@ -154,7 +157,7 @@ def _best(loops: Iterator[_Loop]) -> _Loop | None:
 
 
 def _divides(shorter: _Loop, longer: _Loop) -> bool:
-    """Whether the longer steps are only runs of the shorter, give or take a trifle.
+    """Whether each longer step is just several of the shorter ones, with almost nothing else.
 
     The layers of a model fail this: once a step, what lies between two of them is different.
     """

@@ -10,7 +10,7 @@ from ascend_viewer.readers.conventions import ids, texts, whole_numbers
 from ascend_viewer.readers.normalise.groups import with_group_keys
 
 _LINKS = {"ON_CHIP": "LOCAL", "HCCS_SW": "HCCS", "ROCE": "RDMA", "STANDARD_ROCE": "RDMA"}
-_HANDSHAKE_TASKS = (1, 3)
+_HANDSHAKE_TASKS = (2, 4)
 """How many tasks follow an RDMA payload: in a send or receive, and in any other collective."""
 
 
@@ -71,7 +71,7 @@ def _time_rdma_payloads(transit_ns: np.ndarray, transfers: Frame, is_payload: np
     names = transfers["collective"][order[firsts]]
     handshake = np.where(names.matches(POINT_TO_POINT), *_HANDSHAKE_TASKS)
     lane_ends = np.cumsum(np.bincount(lanes))[lanes[order[firsts]]] - 1
-    closings = firsts + np.bincount(burst) + handshake
+    closings = firsts + np.bincount(burst) + handshake - 1
     lasts, is_closed = order[np.minimum(closings, lane_ends)], (closings <= lane_ends)[burst]
     start_ns = transfers["start_ns"]
     burst_ns = start_ns[lasts] + transfers["duration_ns"][lasts] - start_ns[order[firsts]]

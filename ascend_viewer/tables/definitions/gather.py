@@ -9,7 +9,7 @@ import numpy as np
 
 from ascend_viewer.analysis.gather.call import Gather
 from ascend_viewer.analysis.gather.sites import GATHER_TYPES, gather_of_node, gather_of_operator
-from ascend_viewer.analysis.gather.verdict import estimate
+from ascend_viewer.analysis.gather.verdict import VERDICTS, estimate
 from ascend_viewer.analysis.kernels.chips import DEFAULT_FAMILY, Chip, chip_named, chip_of
 from ascend_viewer.analysis.operators.columns import type_notices
 from ascend_viewer.analysis.scoping import operators_in
@@ -35,7 +35,9 @@ _COLUMNS = (
     Column("fused", N_("Fused"), hidden=True),
     Column("need", N_("Need"), Kind.BYTES, help=N_("An estimate, before the floor and ceiling.")),
     Column("size", N_("Size"), Kind.BYTES, help=N_("An estimate of what each core reserves.")),
-    Column("verdict", N_("Verdict"), help=N_("Only a fused Gather has this buffer.")),
+    Column(
+        "verdict", N_("Verdict"), help=N_("Only a fused Gather has this buffer."), is_coded=True
+    ),
     Column("formula", N_("Formula"), hidden=True),
     Column("bound", N_("Bound"), hidden=True),
     Column("share", N_("Share of UB"), Kind.PERCENT),
@@ -105,7 +107,7 @@ def _operator_sites(scope: Scope) -> list[Site]:
     rows = rows[operators_in(scope)[rows]]
     described = operators.select(*_DESCRIBING).take(rows)
     groups = group_rows(*described.columns.values())
-    counts = np.bincount(groups.ids, minlength=groups.size)
+    counts = groups.counts
     cells = (described[name][groups.first_rows].tolist() for name in _DESCRIBING)
     sites = [
         Site(name, shapes, count, gather_of_operator(op_type, shapes, types, outputs), row)
@@ -181,7 +183,7 @@ def _row(site: Site, chip: Chip) -> dict[str, Any]:
         "count": site.count,
         "axis": site.gather.axis,
         "fused": None if result.fused is None else str(result.fused).lower(),
-        "verdict": result.verdict,
+        "verdict": VERDICTS[result.fused],
         "share": result.share,
         "reason": f"{result.reason} {result.why_no_buffer}".strip(),
         "graph": site.node and site.node.graph,

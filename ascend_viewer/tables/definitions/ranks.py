@@ -8,7 +8,8 @@ import numpy as np
 from ascend_viewer.analysis.communication import LateRanks, Summary, late_ranks, link_totals
 from ascend_viewer.analysis.communication.clocks import clock_offsets_ns
 from ascend_viewer.analysis.operators.statistics import percent_of
-from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.frame import UNKNOWN, Frame, where_known
+from ascend_viewer.columns.grouping import Groups
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice, unique
@@ -241,15 +242,15 @@ def _identities(scope: Scope, summaries: Sequence[Summary]) -> Frame:
 
 def _lateness(late: LateRanks, count: int) -> dict[str, np.ndarray]:
     """Unknown for the ranks that share no collective with another."""
-    figures = {key: np.full(count, UNKNOWN) for key in ("delayCaused", "timesLast", "waited")}
-    if late.collectives:
-        for values in figures.values():
-            values[late.arrivals["rank"]] = 0
-        last, delay_ns = late.collectives["rank"], late.collectives["delay_ns"]
-        np.add.at(figures["delayCaused"], last, delay_ns)
-        np.add.at(figures["timesLast"], last, delay_ns > 0)
-        np.add.at(figures["waited"], late.arrivals["rank"], late.arrivals["waited_ns"])
-    return figures
+    if not late.collectives:
+        return dict.fromkeys(("delayCaused", "timesLast", "waited"), np.full(count, UNKNOWN))
+    last, all_ranks = (Groups.numbered(f["rank"], count) for f in (late.collectives, late.arrivals))
+    figures = {
+        "delayCaused": last.sum(late.collectives["delay_ns"]),
+        "timesLast": last.sum(late.collectives["delay_ns"] > 0),
+        "waited": all_ranks.sum(late.arrivals["waited_ns"]),
+    }
+    return {key: where_known(values, all_ranks.counts > 0) for key, values in figures.items()}
 
 
 def _numbers(values: Iterable[int | None]) -> np.ndarray:
