@@ -109,7 +109,15 @@ SCHEMAS: dict[str, dict[str, Any]] = {
         **_ARGUMENTS,
     },
     # A slice of a trace, or a device-side user range, that belongs in no table above.
-    "events": {**_SPAN, "process": Text, "thread": Text, "name": Text, **_ARGUMENTS},
+    "events": {
+        **_SPAN,
+        "process": Text,
+        "thread": Text,
+        "process_order": np.int64,  # a lower one is listed first, as is a lower `thread_order`
+        "thread_order": np.int64,
+        "name": Text,
+        **_ARGUMENTS,
+    },
     # An arrow from a moment inside a host call to the start of what it led to. Kinds: `launch`
     # (CANN call to task or collective), `origin` (framework operator to task or collective),
     # `queue` (enqueue to dequeue), `backward` (forward to backward operator), or the trace's own.

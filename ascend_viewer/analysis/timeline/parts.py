@@ -33,7 +33,10 @@ class Part(NamedTuple):
     slices: Frame
     """start_ns, duration_ns, origin, row, name, colour_key."""
     keys: Frame
-    """Some of group, number and name: slices that agree in these share a track."""
+    """Some of group, number and name: slices that agree in these share a track.
+
+    Tracks are sorted by all the columns, of which any others serve only that.
+    """
 
 
 def operator_parts(rank: Rank) -> Iterator[Part]:
@@ -50,7 +53,12 @@ def all_parts(rank: Rank) -> Iterator[Part]:
     yield _part(TrackKind.PLANE, transfers, Origin.TRANSFER, ~transfers["is_total"], **planes)
     yield from _host_parts(rank.table("framework_calls"), rank.table("calls"))
     events = rank.table("events")
-    threads = {"group": events["process"], "name": events["thread"]}
+    threads = {
+        "process_order": events["process_order"],
+        "group": events["process"],
+        "thread_order": events["thread_order"],
+        "name": events["thread"],
+    }
     yield _part(TrackKind.EVENTS, events, Origin.EVENT, np.ones(len(events), bool), **threads)
 
 

@@ -12,13 +12,17 @@ import pyarrow as pa
 from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import UNKNOWN, Frame, Values, take_or_unknown
 from ascend_viewer.columns.text import Text
-from ascend_viewer.readers.trace.cells import numbering
+from ascend_viewer.readers.trace.cells import UNDECODABLE, numbering
 
 _BLOCK_ROWS = 4096
+_encode = msgspec.json.Encoder().encode
 
 
 def decode_columns(arguments: Text, keys: Mapping[str, type]) -> Frame:
-    """A column per key, `int`, `float` or `str`; unknown where a row has no such value."""
+    """A column per key, `int`, `float`, `str` or `list`, which stays JSON text.
+
+    A cell is unknown where its row has no such value.
+    """
     present = arguments.known
     codes = arguments.codes[present]
     decoder = _decoder(tuple(keys))
@@ -47,18 +51,20 @@ def _decoder(keys: tuple[str, ...]) -> msgspec.json.Decoder:
 def _decode(block: pa.Array, decoder: msgspec.json.Decoder) -> list[Any]:
     try:
         return decoder.decode_lines(block.buffers()[2] or b"")
-    except msgspec.DecodeError:
+    except UNDECODABLE:
         return [_decode_one(text, decoder) for text in block.to_pylist()]
 
 
 def _decode_one(text: str, decoder: msgspec.json.Decoder) -> Any:
     try:
         return decoder.decode(text)
-    except msgspec.DecodeError:
+    except UNDECODABLE:
         return decoder.decode("{}")
 
 
 def _column(cells: list[Any], kind: type) -> Values:
+    if kind is list:
+        return _text([_encode(c).decode() if isinstance(c, list) else None for c in cells])
     if kind is str:
         try:
             return _text(cells)

@@ -14,6 +14,8 @@ from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import UNKNOWN
 from ascend_viewer.readers.conventions import LARGEST, whole_numbers
 
+UNDECODABLE = (msgspec.DecodeError, RecursionError)
+
 _NUMBER = r"^-?\d+(\.\d*)?([eE][+-]?\d+)?$"
 _EXACT_AS_FLOAT_US = 2**38
 
@@ -45,6 +47,13 @@ def nanoseconds_of(microseconds: Sequence[msgspec.Raw]) -> np.ndarray:
     if (time_ns := _aligned_ns(text, ends)) is not None:
         return np.where(np.abs(time_ns) < LARGEST, time_ns, UNKNOWN)
     return _rounded_ns(pc.ascii_trim(string_array(text, np.append(0, ends)), '" \n'))
+
+
+def from_base(time_ns: np.ndarray, base_ns: int) -> np.ndarray:
+    """Wall-clock times. Some writers state a base, and yet their times already include it."""
+    if not base_ns:
+        return time_ns
+    return time_ns + base_ns * ((time_ns != UNKNOWN) & (time_ns < base_ns // 2))
 
 
 def _aligned_ns(text: bytes, ends: np.ndarray) -> np.ndarray | None:

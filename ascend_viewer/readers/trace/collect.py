@@ -1,14 +1,14 @@
 """Batches of events become columns, before it is known what any of their tracks is.
 
 Metadata may come last in a file, so slices are kept by process id and named afterwards. Each
-process's arguments grow in one buffer that ends up in its table without a copy: they are the
-bulk of a large trace.
+process's arguments grow in one buffer that ends up in its table without a copy: they make up
+most of a large trace.
 """
 
 import contextlib
 import itertools
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -37,6 +37,7 @@ _SHAPES = {
     "M": METADATA,
 }
 _SHAPE_COUNT = OTHER + 1
+_NO_ID = msgspec.Raw(b"null")
 
 
 class Track(NamedTuple):
@@ -81,6 +82,10 @@ class Collector:
         self.process_names: dict[Label, str] = {}
         self.process_labels: dict[Label, str] = {}
         self.thread_names: dict[tuple[Label, Label], str] = {}
+        self.process_order: dict[Label, int] = {}
+        self.thread_order: dict[tuple[Label, Label], int] = {}
+        self.base_ns = 0
+        """What the times of the events that are added next count from."""
         self.unsupported_count = 0
         self._track_codes = cells.numbering()
         self._name_codes = cells.numbering()
@@ -132,17 +137,19 @@ class Collector:
     def _add_to_bin(self, code: int, events: list[Event], tracks: np.ndarray) -> None:
         shape = code % _SHAPE_COUNT
         if shape == METADATA:
-            self._note_names(events)
+            self._note_metadata(events)
         elif shape == OTHER:
             self.unsupported_count += len(events)
         elif self.process_names.get(events[0].pid) != OVERLAP_PROCESS:
-            values = [e.id for e in events] if shape == FLOW else [e.args for e in events]
+            values = _flow_ids(events) if shape == FLOW else [e.args for e in events]
             self._bins[code].add(values, track=tracks, **self._columns(shape, events))
 
     def _columns(self, shape: int, events: list[Event]) -> dict[str, np.ndarray]:
-        columns = {"start_ns": cells.nanoseconds_of([e.ts for e in events])}
-        if shape != FLOW:
-            names = self._name_codes
+        start_ns = cells.from_base(cells.nanoseconds_of([e.ts for e in events]), self.base_ns)
+        columns, names = {"start_ns": start_ns}, self._name_codes
+        if shape == COUNTER:
+            columns["name"] = np.fromiter([names[_counter_name(e)] for e in events], np.int32)
+        elif shape != FLOW:
             columns["name"] = np.fromiter([names[e.name] for e in events], np.int32)
         if shape == SLICE:
             columns["duration_ns"] = whole_numbers(np.array([e.dur for e in events], float), 1000)
@@ -150,9 +157,9 @@ class Collector:
             columns["pair"] = np.fromiter([self._pair_codes[_pair(e)] for e in events], np.int32)
         return columns
 
-    def _note_names(self, events: list[Event]) -> None:
+    def _note_metadata(self, events: list[Event]) -> None:
         for event in events:
-            with contextlib.suppress(msgspec.DecodeError, KeyError, TypeError):
+            with contextlib.suppress(*cells.UNDECODABLE, KeyError, TypeError, ValueError):
                 arguments = msgspec.json.decode(event.args)
                 if event.name == "process_name":
                     self.process_names[event.pid] = str(arguments["name"])
@@ -160,8 +167,42 @@ class Collector:
                     self.process_labels[event.pid] = str(arguments["labels"])
                 elif event.name == "thread_name":
                     self.thread_names[event.pid, event.tid] = str(arguments["name"])
+                elif event.name == "process_sort_index":
+                    self.process_order[event.pid] = _sort_index(arguments)
+                elif event.name == "thread_sort_index":
+                    self.thread_order[event.pid, event.tid] = _sort_index(arguments)
+
+
+def _sort_index(arguments: dict[str, Any]) -> int:
+    return min(max(int(arguments["sort_index"]), -(2**62)), 2**62)
 
 
 def _pair(half: Event) -> object:
     """What a beginning shares with its end: the thread or, if they are asynchronous, an id."""
-    return half.tid if half.ph in "BE" else (half.cat, bytes(half.id))
+    if half.ph in "BE":
+        return half.pid, half.tid
+    is_global = isinstance(half.id2, dict) and "global" in half.id2
+    return None if is_global else half.pid, half.cat, str(half.scope), _id_text(half)
+
+
+def _id_text(event: Event) -> str:
+    """`id2` holds the id under `local` or `global`."""
+    if isinstance(event.id2, dict):
+        return str(event.id2.get("local", event.id2.get("global")))
+    return str(event.id, "utf-8").strip('"')
+
+
+def _flow_ids(ends: list[Event]) -> list[msgspec.Raw]:
+    return [end.id if end.id2 is None else _scoped_id(end) for end in ends]
+
+
+def _scoped_id(end: Event) -> msgspec.Raw:
+    is_local = isinstance(end.id2, dict) and "local" in end.id2
+    return msgspec.Raw(msgspec.json.encode(f"{end.pid}:" * is_local + _id_text(end)))
+
+
+def _counter_name(counter: Event) -> Label:
+    """Counters of one name are different ones if their ids differ."""
+    if counter.id == _NO_ID and counter.id2 is None:
+        return counter.name
+    return f"{counter.name} {_id_text(counter)}"

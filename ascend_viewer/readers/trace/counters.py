@@ -1,6 +1,7 @@
 """Counter events as samples: one series for each name and argument."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,8 +11,11 @@ import numpy as np
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
+from ascend_viewer.readers.trace.cells import UNDECODABLE
+from ascend_viewer.readers.trace.trace import TraceProcess
 
 _MEMORY_SERIES = {"APP/Memory": "APP reserved", "Device/Memory": "Device reserved"}
+_CORE_CLOCK = re.compile(r"AI Core Freq( Die \d+)?")
 _UNIT_NUMBER = "acc_id"  # says which accelerator a sample is of
 
 
@@ -41,11 +45,29 @@ def samples_of(counters: Frame) -> Frame:
     return table.take(rows).assign(time_ns=np.repeat(counters["start_ns"], counts))
 
 
+def told_apart(parts: list[tuple[TraceProcess, Frame]]) -> list[tuple[TraceProcess, Frame]]:
+    """A counter belongs to its process, so a series that several have gets the process's name."""
+    counts = Counter(
+        (process.device, series)
+        for process, samples in parts
+        for series in samples["series"].labels
+    )
+
+    def renamed(process: TraceProcess, samples: Frame) -> Frame:
+        series = samples["series"]
+        shared = [name for name in series.labels if counts[process.device, name] > 1]
+        is_shared = series.isin(*shared) & samples["kind"].isin("other")
+        prefixed = series.map(lambda name: f"{process.name} {name}")
+        return samples.assign(series=series.only(~is_shared).fill(prefixed))
+
+    return [(process, renamed(process, samples)) for process, samples in parts]
+
+
 def _points(name: str, arguments: str) -> Iterator[tuple[str, str, str | None, float]]:
     """The kind, series, unit and value of each number in one event."""
     try:
         values = msgspec.json.decode(arguments, type=dict[str, Any])
-    except msgspec.DecodeError:
+    except UNDECODABLE:
         return
     if _UNIT_NUMBER in values:
         name = f"{name} {values.pop(_UNIT_NUMBER)}"
@@ -54,7 +76,7 @@ def _points(name: str, arguments: str) -> Iterator[tuple[str, str, str | None, f
             value = float(stated)
         except (TypeError, ValueError, OverflowError):
             continue
-        if key == "MHz" and name == "AI Core Freq":
+        if key == "MHz" and _CORE_CLOCK.fullmatch(name):
             yield "frequency", name, key, value
         elif key == "KB" and name in _MEMORY_SERIES:
             yield "memory", _MEMORY_SERIES[name], "bytes", value * 1024

@@ -31,6 +31,8 @@ _CONTROL_KIND = re.compile(
     re.IGNORECASE,
 )
 _CONTROL_NAME = re.compile(r"[A-Z0-9]+(_[A-Z0-9]+)+|S?R?DMA|Notify[ _](Wait|Record)|Write Value")
+_CONTROL_TYPES = ("NOP", "CMO", "BARRIER", "MAINTENANCE", "WriteValueTask", "reserve")
+"""The runtime's task types that are one word. The export names a control task after its type."""
 
 
 def tasks_of(trace: Trace, slices: Frame) -> Frame:
@@ -52,13 +54,12 @@ def tasks_of(trace: Trace, slices: Frame) -> Frame:
 def kernels_among(tasks: Frame) -> Frame:
     """The tasks that the vendor's operator table would list, as rows of `operators`."""
     names, kinds = tasks["name"], tasks["kind"]
-    # A user's range on a stream has neither a kind nor a task id.
-    is_task = kinds.known | known(tasks["task"]) | ~kinds.known.any()
+    # Where others state a kind, a slice without one is a user's range or a phase of an MC2 kernel.
+    is_task = kinds.known | ~kinds.known.any()
     # Early exports state no kind, or `Other`: there the name tells a control task.
-    is_vague = ~kinds.where(_CONTROL_KIND.search) & is_task
-    is_kernel = kinds.where(_COMPUTE_KIND.match) | (
-        is_vague & ~names.where(_CONTROL_NAME.fullmatch)
-    )
+    is_vague = is_task & ~kinds.where(_CONTROL_KIND.search) & ~kinds.isin(*_CONTROL_TYPES)
+    is_control = names.where(_CONTROL_NAME.fullmatch) | names.isin(*_CONTROL_TYPES, *kinds.labels)
+    is_kernel = kinds.where(_COMPUTE_KIND.match) | (is_vague & ~is_control)
     columns = ("start_ns", "duration_ns", "name", "stream", "task", "context", "model")
     kernels = tasks.select(*columns).assign(core=kinds)
     is_kernel &= names.known & ~tasks["unattributed"]

@@ -1,24 +1,31 @@
 """Events that come in twos: the ends of a flow, and the halves of a slice."""
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.frame import Frame, where_known
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
-from ascend_viewer.readers.conventions import ids
+from ascend_viewer.readers.trace.cells import UNDECODABLE
 from ascend_viewer.readers.trace.collect import FLOW
-from ascend_viewer.readers.trace.trace import Role, Trace, TraceProcess
+from ascend_viewer.readers.trace.kineto import without_placeholder_starts
+from ascend_viewer.readers.trace.trace import ProcessKind, Trace, TraceProcess
 
+KINETO_LAUNCHES = ("ac2g", "async_cpu_to_gpu", "async_gpu")
 _FLOW_KINDS = {
     "HostToDevice": "launch",
     "async_npu": "origin",
     "async_task_queue": "queue",
     "fwdbwd": "backward",
+    "forward_backward": "backward",
+    **dict.fromkeys(KINETO_LAUNCHES, "launch"),
 }
 _STEP_GAP = "Data_aug Bound"  # drawn as a flow, but it only measures the time between two steps
+
+_decode_object = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 def flows_of(trace: Trace) -> tuple[list[tuple[TraceProcess, Frame]], int]:
@@ -32,7 +39,9 @@ def flows_of(trace: Trace) -> tuple[list[tuple[TraceProcess, Frame]], int]:
     is_start = trace.phases.isin("s")[tracks]
     keys = group_rows(categories, _id_codes([ends["id"] for _, ends in parts])).ids
     starts = _starts_of(keys, is_start, time_ns)
-    is_wanted = ~categories.isin(_STEP_GAP)
+    # Kineto also writes an end on each runtime call that launched nothing.
+    is_idle_end = trace.categories.isin(*KINETO_LAUNCHES) & ~trace.is_on_kineto_stream
+    is_wanted = ~categories.isin(_STEP_GAP) & (is_start | ~is_idle_end[tracks])
     is_arrow = (starts >= 0) & is_wanted
     is_paired = is_arrow.copy()
     is_paired[starts[is_arrow]] = True
@@ -40,18 +49,20 @@ def flows_of(trace: Trace) -> tuple[list[tuple[TraceProcess, Frame]], int]:
     kinds = trace.categories.map(lambda category: _FLOW_KINDS.get(category, category))
     flows, first = [], 0
     for process, ends in parts:
-        rows = first + np.flatnonzero(is_arrow[first : first + len(ends)])
-        first += len(ends)
-        threads, nowhere = trace.thread_ids[tracks[rows]], np.full(len(rows), UNKNOWN)
-        on_device = process.role in (Role.HARDWARE, Role.COMMUNICATION)
+        own = np.flatnonzero(is_arrow[first : first + len(ends)])
+        rows, first = first + own, first + len(ends)
+        on_stream = trace.is_on_kineto_stream[tracks[rows]] | (process.kind is ProcessKind.HARDWARE)
+        on_host = ~on_stream & (process.kind is not ProcessKind.COMMUNICATION)
         arrows = Frame(
             to_ns=time_ns[rows],
-            to_thread=nowhere if on_device else threads,
-            to_stream=ids(threads) if process.role is Role.HARDWARE else nowhere,
+            to_thread=where_known(trace.thread_ids[tracks[rows]], on_host),
+            to_stream=where_known(trace.streams[tracks[rows]], on_stream),
             from_ns=time_ns[starts[rows]],
             from_thread=trace.thread_ids[tracks[starts[rows]]],
             kind=kinds[tracks[rows]],
         )
+        if process.kind is ProcessKind.KINETO and on_stream.any():
+            arrows = without_placeholder_starts(trace, arrows, ends["id"][own])
         flows.append((process, arrows))
     return flows, int(np.count_nonzero(is_wanted & ~is_paired))
 
@@ -65,9 +76,30 @@ def slices_from_halves(trace: Trace, halves: Frame) -> tuple[Frame, int]:
     order = stable_order(halves["pair"], depths)
     first, second = order[:-1], order[1:]
     matches = begins[first] & ~begins[second] & (halves["pair"][first] == halves["pair"][second])
-    slices = halves.take(first[matches])
-    duration_ns = halves["start_ns"][second[matches]] - slices["start_ns"]
-    return slices.assign(duration_ns=duration_ns), len(halves) - 2 * len(slices)
+    slices, ends = halves.take(first[matches]), halves.take(second[matches])
+    slices = slices.assign(
+        duration_ns=ends["start_ns"] - slices["start_ns"],
+        arguments=_merged(slices["arguments"], ends["arguments"]),
+    )
+    return slices, len(halves) - 2 * len(slices)
+
+
+def _merged(beginnings: Text, ends: Text) -> Text:
+    """The arguments of both halves. Where they share a key, the end's value holds."""
+    if not ends.known.any():
+        return beginnings
+    distinct = group_rows(beginnings, ends)
+    texts = (half[distinct.first_rows].tolist() for half in (beginnings, ends))
+    return Text.coded(distinct.ids, list(map(_merged_object, *texts)))
+
+
+def _merged_object(beginning: str | None, end: str | None) -> str | None:
+    if beginning is None or end is None:
+        return beginning or end
+    try:
+        return msgspec.json.encode(_decode_object(beginning) | _decode_object(end)).decode() + "\n"
+    except UNDECODABLE:
+        return beginning
 
 
 def _id_codes(parts: list[Text]) -> np.ndarray:
@@ -90,9 +122,9 @@ def _starts_of(keys: np.ndarray, is_start: np.ndarray, time_ns: np.ndarray) -> n
     starts, start_counts = _by_key(np.flatnonzero(is_start), keys, time_ns, key_count)
     ends, end_counts = _by_key(np.flatnonzero(~is_start), keys, time_ns, key_count)
     end_keys = keys[ends]
-    turns = np.arange(len(ends)) - (np.cumsum(end_counts) - end_counts)[end_keys]
+    ordinals = np.arange(len(ends)) - (np.cumsum(end_counts) - end_counts)[end_keys]
     available = start_counts[end_keys]
-    positions = np.cumsum(start_counts)[end_keys] - available + np.minimum(turns, available - 1)
+    positions = np.cumsum(start_counts)[end_keys] - available + np.minimum(ordinals, available - 1)
     found = np.full(len(keys), -1)
     found[ends[available > 0]] = starts[positions[available > 0]]
     return found

@@ -16,13 +16,19 @@ from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.schema import conform
 from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
 from ascend_viewer.readers.reader import everything, size_bytes
-from ascend_viewer.readers.trace import device, host, pairs
+from ascend_viewer.readers.trace import counters, device, host, kineto, pairs
 from ascend_viewer.readers.trace.collect import COUNTER, HALF, SLICE, Collector
-from ascend_viewer.readers.trace.counters import samples_of
 from ascend_viewer.readers.trace.files import files_to_read
 from ascend_viewer.readers.trace.skim import SkimmingStream
-from ascend_viewer.readers.trace.stream import EventStream
-from ascend_viewer.readers.trace.trace import Role, Trace, TraceProcess
+from ascend_viewer.readers.trace.stream import EventStream, base_time_ns
+from ascend_viewer.readers.trace.trace import (
+    FRAMEWORK_LEVELS,
+    ON_STREAMS,
+    RUNTIME_CALLS,
+    ProcessKind,
+    Trace,
+    TraceProcess,
+)
 
 SKIMMED_FROM_BYTES = 800 * 10**6
 _STREAMING_SHARE = 0.8
@@ -64,7 +70,7 @@ def _read(
     files = files_to_read(source.files)
     sizes = [file.stat().st_size for file in files]
     for index, file in enumerate(files):
-        stream = stream_type(file)
+        stream, collector.base_ns = stream_type(file), base_time_ns(file)
         for events in stream:
             collector.add(events)
             progress(_STREAMING_SHARE * (sum(sizes[:index]) + stream.offset) / max(sum(sizes), 1))
@@ -94,7 +100,7 @@ def _drop_untimed(trace: Trace, skipped: Counter[str]) -> None:
         timed = known(frame["start_ns"])
         if shape == SLICE:
             timed &= frame["duration_ns"] >= 0
-        if trace.processes[pid].role is not Role.OVERLAP:
+        if trace.processes[pid].kind is not ProcessKind.OVERLAP:
             skipped["untimed-records"] += int(np.count_nonzero(~timed))
         trace.frames[shape, pid] = frame.take(timed)
 
@@ -108,13 +114,25 @@ def _pieces(trace: Trace, skipped: Counter[str]) -> list[Piece]:
             parts += [(process, *table) for table in _slice_tables(trace, process, slices)]
     flows, skipped["trace-one-ended-flows"] = pairing.result()
     parts += [(process, "flows", arrows) for process, arrows in flows]
-    for process, halves in trace.of_shape(HALF):
-        slices, unmatched_count = pairs.slices_from_halves(trace, halves)
-        skipped["trace-unmatched-halves"] += unmatched_count
-        parts.append((process, "events", _events(trace, process, slices)))
-    for process, counters in trace.of_shape(COUNTER):
-        parts.append((process, "samples", samples_of(counters)))
-    return [Piece(process.device, table, rows) for process, table, rows in parts if len(rows)]
+    if halves := [frame for _process, frame in trace.of_shape(HALF)]:
+        # All together, because a slice with a global id may end in another process.
+        slices, unmatched_count = pairs.slices_from_halves(trace, _stacked(halves))
+        skipped["trace-unmatched-halves"] = unmatched_count
+        pids = Text.of(repr(track.pid) for track in trace.tracks)[slices["track"]]
+        for own in map(slices.take, group_rows(pids).rows()):
+            process = trace.processes[trace.tracks[own["track"][0]].pid]
+            parts.append((process, "events", _events(trace, own)))
+    samples = [(process, counters.samples_of(rows)) for process, rows in trace.of_shape(COUNTER)]
+    samples = counters.told_apart([(process, rows) for process, rows in samples if rows])
+    parts += [(process, "samples", rows) for process, rows in samples]
+    return [
+        Piece(_device_of(process, table), table, rows) for process, table, rows in parts if rows
+    ]
+
+
+def _device_of(process: TraceProcess, table: str) -> int | None:
+    is_hosts = process.shares_host and table not in ("operators", "tasks", "flows")
+    return None if is_hosts else process.device
 
 
 def _slice_tables(
@@ -123,32 +141,39 @@ def _slice_tables(
     def in_categories(*categories: str) -> np.ndarray:
         return trace.categories.isin(*categories)[slices["track"]]
 
-    if process.role is Role.OVERLAP:
+    if process.kind is ProcessKind.OVERLAP:
         return
     is_iteration = in_categories("Iteration Time")
     yield "steps", device.iterations_of(trace, slices.take(is_iteration))
     is_own = trace.phases.isin("X")[slices["track"]] & ~in_categories(*_STEP_TRACE_CATEGORIES)
-    if process.role is Role.FRAMEWORK:
-        is_own &= in_categories(*host.FRAMEWORK_LEVELS_BY_CATEGORY)
-    elif process.role is Role.OTHER:
+    if process.kind is ProcessKind.FRAMEWORK:
+        is_own &= in_categories(*FRAMEWORK_LEVELS)
+    elif process.kind is ProcessKind.OTHER:
         is_own[:] = False
-    yield "events", _events(trace, process, slices.take(~is_own & ~is_iteration))
+    elif process.kind is ProcessKind.KINETO:
+        is_own &= in_categories(*ON_STREAMS, *RUNTIME_CALLS, *FRAMEWORK_LEVELS)
+    yield "events", _events(trace, slices.take(~is_own & ~is_iteration))
     own = slices.take(is_own)
-    if process.role is Role.HARDWARE:
+    if process.kind is ProcessKind.HARDWARE:
         tasks = device.tasks_of(trace, own)
         yield from (("tasks", tasks), ("operators", device.kernels_among(tasks)))
-    elif process.role is Role.COMMUNICATION:
+    elif process.kind is ProcessKind.COMMUNICATION:
         yield from zip(("operators", "transfers"), device.communication_of(trace, own), strict=True)
-    elif process.role is Role.CANN:
+    elif process.kind is ProcessKind.CANN:
         yield "calls", host.calls_of(trace, own)
+    elif process.kind is ProcessKind.KINETO:
+        tasks = own.take(trace.categories.isin(*ON_STREAMS)[own["track"]])
+        yield from kineto.device_tables(trace, tasks)
+        yield from kineto.host_tables(trace, own)
+        if tasks and not trace.categories.isin(*pairs.KINETO_LAUNCHES).any():
+            yield "flows", kineto.launches_by_correlation(trace, tasks)
     else:
         yield "framework_calls", host.framework_calls_of(trace, own)
 
 
-def _events(trace: Trace, process: TraceProcess, slices: Frame) -> Frame:
-    return slices.select("start_ns", "duration_ns", "name", "arguments").assign(
-        process=Text.repeat(process.name, len(slices)), thread=trace.thread_names[slices["track"]]
-    )
+def _events(trace: Trace, slices: Frame) -> Frame:
+    lanes = trace.lanes.take(slices["track"]).columns if slices else {}
+    return slices.select("start_ns", "duration_ns", "name", "arguments").assign(**lanes)
 
 
 def _tables(pieces: list[Piece]) -> dict[str, Frame]:

@@ -17,6 +17,8 @@ CHUNK_BYTES = 2**20
 MAX_HEADER_BYTES = 16 * 2**20
 MAX_EVENT_BYTES = 64 * 2**20
 MAX_DAMAGED_PLACES = 10_000
+_TAIL_BYTES = 16 * 1024
+_USUAL_DEPTH = 64
 
 Label = int | str | None
 
@@ -32,14 +34,18 @@ class Event(msgspec.Struct, gc=False):
     ts: msgspec.Raw = msgspec.Raw(b"null")
     dur: float | None = 0.0
     id: msgspec.Raw = msgspec.Raw(b"null")
+    id2: Any = None
+    scope: Any = None
     args: msgspec.Raw = msgspec.Raw(b"{}")
 
 
 _BARE_ARRAY = re.compile(rb"\s*\[")
 _EVENT_LIST = re.compile(rb'traceEvents"\s*:\s*\[')
 _BETWEEN_EVENTS = re.compile(rb'\}(?=\s*,\s*\{\s*")')
+_BASE_TIME = re.compile(rb'"baseTimeNanoseconds"\s*:\s*"?([1-3]?\d{1,18})\b')
 _COMMA = re.compile(rb"\s*,?")
 _PUNCTUATION = re.compile(r"[\s,\[\]]*")
+_BRACKET_OR_STRING = re.compile(r'[\[\]{}]|"[^"\\]*+(?:\\.[^"\\]*+)*+"?')
 _OBJECT_START = re.compile(r'\{\s*"')
 _NOT_JSON = (ValueError, RecursionError)
 
@@ -135,7 +141,9 @@ class EventStream:
                 break
             try:
                 end = _lenient.raw_decode(text, start)[1]
-            except _NOT_JSON as error:
+            except RecursionError:
+                event, end = None, _past_nesting(text, start)
+            except ValueError as error:
                 failed_at = getattr(error, "pos", start)
                 if _next_object(text, max(failed_at - 1, start)) == len(text):
                     break  # the event goes on in the next chunk, or the file was cut here
@@ -171,6 +179,19 @@ def lists_events(file: Path) -> bool:
     return False
 
 
+def base_time_ns(file: Path) -> int:
+    """What Kineto's times count from, which it states before or after the events; else 0."""
+    with contextlib.suppress(OSError), _as_utf8(file) as source:
+        if _BARE_ARRAY.match(source.read(_TAIL_BYTES)):
+            return 0
+        source.seek(0)
+        start = _array_start(text := _opening(source))
+        source.seek(max(file.stat().st_size - _TAIL_BYTES, 0) // 4 * 4)  # between two characters
+        if found := _BASE_TIME.search(text[: start.end() if start else 0] + source.read()):
+            return int(found[1])
+    return 0
+
+
 @contextlib.contextmanager
 def _as_utf8(file: Path) -> Iterator[Any]:
     with file.open("rb") as stream:
@@ -199,6 +220,19 @@ def _last_likely_end(text: bytes) -> int:
 def _next_object(text: str, after: int) -> int:
     found = _OBJECT_START.search(text, after + 1)
     return found.start() if found else len(text)
+
+
+def _past_nesting(text: str, start: int) -> int:
+    """The end of a value that is nested too deeply or, if it has none, of its descent."""
+    depth, first_at_depth = 0, []
+    for token in _BRACKET_OR_STRING.finditer(text, start):
+        if token[0] in "[{":
+            if (depth := depth + 1) > len(first_at_depth):
+                first_at_depth.append(token.end())
+        elif token[0] in "]}" and (depth := depth - 1) == 0:
+            return token.end()
+    # The last few levels may be those of the whole events that follow.
+    return first_at_depth[max(len(first_at_depth) - _USUAL_DEPTH, 0)]
 
 
 def _valid_utf8(text: bytes) -> bytes:

@@ -1,48 +1,74 @@
 """A whole trace as columns, and what each of its processes is."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
 import numpy as np
 
-from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.text import Text
+from ascend_viewer.readers.conventions import ids, last_numbers
 from ascend_viewer.readers.trace.collect import OVERLAP_PROCESS, SLICE, Collector, Track
 from ascend_viewer.readers.trace.stream import Label
 
 
-class Role(Enum):
+class ProcessKind(Enum):
     FRAMEWORK = auto()
     CANN = auto()
     HARDWARE = auto()
     COMMUNICATION = auto()
     OVERLAP = auto()
+    KINETO = auto()
+    """Of `torch.profiler`: the host, a device or, where their ids are equal, both."""
     OTHER = auto()
 
 
-_ROLES = {
-    "Python": Role.FRAMEWORK,
-    "Python GC": Role.FRAMEWORK,
-    "CANN": Role.CANN,
-    "Ascend Hardware": Role.HARDWARE,
-    "aicore": Role.HARDWARE,
-    "aicpu": Role.HARDWARE,
-    "HCCL": Role.COMMUNICATION,
-    "Communication": Role.COMMUNICATION,
-    OVERLAP_PROCESS: Role.OVERLAP,
+_KINDS_BY_NAME = {
+    "Python": ProcessKind.FRAMEWORK,
+    "Python GC": ProcessKind.FRAMEWORK,
+    "CANN": ProcessKind.CANN,
+    "Ascend Hardware": ProcessKind.HARDWARE,
+    "aicore": ProcessKind.HARDWARE,
+    "aicpu": ProcessKind.HARDWARE,
+    "HCCL": ProcessKind.COMMUNICATION,
+    "Communication": ProcessKind.COMMUNICATION,
+    OVERLAP_PROCESS: ProcessKind.OVERLAP,
 }
-_TELLING_ARGUMENTS = {
-    '"Task Type"': Role.HARDWARE,
-    '"notify_id"': Role.COMMUNICATION,
-    '"alg_type"': Role.COMMUNICATION,
-    '"item_id"': Role.CANN,
+_KINDS_BY_ARGUMENT = {
+    '"Task Type"': ProcessKind.HARDWARE,
+    '"notify_id"': ProcessKind.COMMUNICATION,
+    '"alg_type"': ProcessKind.COMMUNICATION,
+    '"item_id"': ProcessKind.CANN,
 }
+
+# Categories of slices. Those with a capital letter are Kineto's before 2022, but for `GC`.
+KERNELS = ("kernel", "Kernel")
+COLLECTIVES = ("collective_comm",)
+ON_STREAMS = (*KERNELS, *COLLECTIVES, "gpu_memcpy", "gpu_memset", "Memcpy", "Memset")
+RUNTIME_CALLS = (
+    "Runtime",
+    *(
+        f"{api}_{layer}"
+        for api in ("cuda", "xpu", "privateuse1")
+        for layer in ("runtime", "driver")
+    ),
+)
+FRAMEWORK_LEVELS = {
+    **dict.fromkeys(("cpu_op", "user_annotation", "Operator"), "operator"),
+    "python_function": "python",
+    "enqueue": "enqueue",
+    "dequeue": "dequeue",
+    "GC": "gc",
+}
+_ONLY_IN_KINETO = {*ON_STREAMS, *RUNTIME_CALLS, "user_annotation", "gpu_user_annotation"}
+
 _OVERLAP_NAMES = ("Computing", "Communication", "Communication(Not Overlapped)", "Free")
 _HOST_SLOT = 31
+_MOST_DEVICES = 1024
 
 
 def unpack_pid(pid: int) -> tuple[int, int | None]:
@@ -54,9 +80,11 @@ def unpack_pid(pid: int) -> tuple[int, int | None]:
 @dataclass(frozen=True)
 class TraceProcess:
     name: str
-    role: Role
+    kind: ProcessKind
     device: int | None
     """None on the host, and where the trace does not say."""
+    shares_host: bool = False
+    """Its slices that did not run on a stream are the host's, which has the device's id."""
 
 
 class Trace:
@@ -67,14 +95,18 @@ class Trace:
         self._owners = Counter(
             unpack_pid(pid)[0] for pid in {t.pid for t in self.tracks} if isinstance(pid, int)
         )
-        self.processes = {pid: self._process(pid) for _shape, pid in self.frames}
+        self._categories_by_pid: dict[Label, set[Label]] = defaultdict(set)
+        for track in self.tracks:
+            self._categories_by_pid[track.pid].add(track.category)
+        pids = dict.fromkeys(pid for _shape, pid in self.frames)
+        self.processes = self._told_apart({pid: self._process(pid) for pid in pids})
 
     def of_shape(self, shape: int) -> list[tuple[TraceProcess, Frame]]:
         return [(self.processes[p], frame) for (s, p), frame in self.frames.items() if s == shape]
 
     @cached_property
     def phases(self) -> Text:
-        """By track, as are the next three."""
+        """By track, as are the other columns."""
         return self._per_track(lambda track: track.phase)
 
     @cached_property
@@ -85,6 +117,38 @@ class Trace:
     def thread_names(self) -> Text:
         names = self._collector.thread_names
         return self._per_track(lambda track: names.get((track.pid, track.tid), track.tid))
+
+    @cached_property
+    def lanes(self) -> Frame:
+        """Where the timeline lists a track's slices: those columns of `events`."""
+        collector, names = self._collector, self.thread_names.tolist()
+        threads = defaultdict(set)
+        for track, name in zip(self.tracks, names, strict=True):
+            threads[track.pid, name].add(track.tid)
+        return Frame(
+            process=self._per_track(
+                lambda t: self.processes[t.pid].name if t.pid in self.processes else None
+            ),
+            thread=Text.of(
+                f"{name} {track.tid}" if len(threads[track.pid, name]) > 1 else name
+                for track, name in zip(self.tracks, names, strict=True)
+            ),
+            process_order=np.array([collector.process_order.get(t.pid, 0) for t in self.tracks]),
+            thread_order=np.array(
+                [collector.thread_order.get((t.pid, t.tid), 0) for t in self.tracks]
+            ),
+        )
+
+    @cached_property
+    def streams(self) -> np.ndarray:
+        """The stream that the thread id stands for on a device. Kineto once wrote `stream 7`."""
+        named = last_numbers(self._per_track(lambda track: track.tid))
+        return np.where(known(self.thread_ids), ids(self.thread_ids), named)
+
+    @cached_property
+    def is_on_kineto_stream(self) -> np.ndarray:
+        streams = {(t.pid, t.tid) for t in self.tracks if t.category in ON_STREAMS}
+        return np.array([(track.pid, track.tid) in streams for track in self.tracks], bool)
 
     @cached_property
     def thread_ids(self) -> np.ndarray:
@@ -120,27 +184,61 @@ class Trace:
 
     def _process(self, pid: Label) -> TraceProcess:
         name = self._collector.process_names.get(pid, pid if isinstance(pid, str) else None)
-        role = self._role_by_content(pid) if name is None else _ROLES.get(name, Role.OTHER)
+        kind = (
+            self._kind_by_content(pid)
+            if name is None
+            else _KINDS_BY_NAME.get(name, ProcessKind.OTHER)
+        )
         label = self._collector.process_labels.get(pid, "")
+        categories = self._categories_by_pid[pid]
+        if kind in (ProcessKind.OTHER, ProcessKind.FRAMEWORK) and self._is_kineto(pid, kind):
+            is_host = not categories.isdisjoint((*RUNTIME_CALLS, *FRAMEWORK_LEVELS))
+            runs_tasks = not categories.isdisjoint(ON_STREAMS)
+            number = (
+                pid if runs_tasks and isinstance(pid, int) and 0 <= pid < _MOST_DEVICES else None
+            )
+            title = f"{name} ({label})" if name and label else name or label or str(pid)
+            return TraceProcess(title, ProcessKind.KINETO, number, is_host)
         device = None
         if numbered := re.fullmatch(r"NPU (\d{1,6})", label):
             device = int(numbered[1])
-        elif self._is_packed(pid) and (label == "NPU" or role is Role.HARDWARE):
+        elif self._is_packed(pid) and (label == "NPU" or kind is ProcessKind.HARDWARE):
             device = unpack_pid(_number(pid))[1]
-        return TraceProcess(name or str(pid), role, device)
+        return TraceProcess(name or str(pid), kind, device)
 
-    def _role_by_content(self, pid: Label) -> Role:
+    def _is_kineto(self, pid: Label, kind: ProcessKind) -> bool:
+        """torch_npu's own traces have `cpu_op` too, but under a name that gives them a kind."""
+        categories = self._categories_by_pid[pid]
+        has_operators = kind is ProcessKind.OTHER and "cpu_op" in categories
+        return has_operators or not categories.isdisjoint(_ONLY_IN_KINETO)
+
+    def _told_apart(self, processes: dict[Label, TraceProcess]) -> dict[Label, TraceProcess]:
+        """Processes that one rank would show under one name get their label or their id too."""
+        labels = self._collector.process_labels
+        for suffix in (labels.get, str):
+            counts = Counter((process.name, process.device) for process in processes.values())
+            processes = {
+                pid: replace(process, name=f"{process.name} ({suffix(pid)})")
+                if counts[process.name, process.device] > 1 and suffix(pid)
+                else process
+                for pid, process in processes.items()
+            }
+        return processes
+
+    def _kind_by_content(self, pid: Label) -> ProcessKind:
         """A file that was cut short may have lost the names of its processes."""
         slices = self.frames.get((SLICE, pid))
         if slices is None:
-            return Role.OTHER
+            return ProcessKind.OTHER
         arguments = self._first_arguments(pid)
-        for key, role in _TELLING_ARGUMENTS.items():
+        for key, kind in _KINDS_BY_ARGUMENT.items():
             if key in arguments:
-                return role
+                return kind
         if '"Fwd thread id"' in arguments and '"External id"' not in arguments:
-            return Role.FRAMEWORK
-        return Role.OVERLAP if slices["name"].isin(*_OVERLAP_NAMES).all() else Role.OTHER
+            return ProcessKind.FRAMEWORK
+        return (
+            ProcessKind.OVERLAP if slices["name"].isin(*_OVERLAP_NAMES).all() else ProcessKind.OTHER
+        )
 
     def _first_arguments(self, pid: Label) -> str:
         return "".join(self.frames[SLICE, pid]["arguments"].values[:32].to_pylist())
