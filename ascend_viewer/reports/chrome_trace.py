@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 
 from ascend_viewer.analysis.communication.clocks import clock_shifts_ns
+from ascend_viewer.analysis.timeline.arrows import launches_in
 from ascend_viewer.analysis.timeline.lanes import TABLES, Origin, Track, TrackKind
-from ascend_viewer.analysis.timeline.links import launches_in
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.text import Text
 from ascend_viewer.files.atomic import atomic_file
@@ -86,17 +86,21 @@ _ARGUMENTS = {
 def write_chrome_trace(ranks: Sequence[Rank], file: Path) -> None:
     """One file for all ranks, aligned on their collectives. Stray timestamps are left out."""
     shifts_ns = [shift_ns or 0 for shift_ns in clock_shifts_ns(ranks)]
-    bulks_ns = [timeline_of(rank).bulk_ns for rank in ranks]
-    starts_ns = [bulk[0] + shift for bulk, shift in zip(bulks_ns, shifts_ns, strict=True) if bulk]
+    extents_ns = [timeline_of(rank).extent_ns for rank in ranks]
+    starts_ns = [
+        extent[0] + shift for extent, shift in zip(extents_ns, shifts_ns, strict=True) if extent
+    ]
     has_distinct_devices = len({rank.device for rank in ranks} - {None}) == len(ranks)
     with atomic_file(file) as stream:
         stream.write(b'{"displayTimeUnit":"ns","traceEvents":[\n')
         output = _Output(stream)
         writers = []
-        for rank, bulk_ns, shift_ns in zip(ranks, bulks_ns, shifts_ns, strict=True):
-            if bulk_ns:
+        for rank, extent_ns, shift_ns in zip(ranks, extents_ns, shifts_ns, strict=True):
+            if extent_ns:
                 label = f"NPU {rank.device}" if has_distinct_devices else rank.label
-                writers.append(_RankWriter(output, rank, label, bulk_ns, min(starts_ns) - shift_ns))
+                writers.append(
+                    _RankWriter(output, rank, label, extent_ns, min(starts_ns) - shift_ns)
+                )
         for writer in writers:
             writer.write()
         stream.write(b"\n]}\n")
@@ -127,10 +131,10 @@ class _Output:
 
 class _RankWriter:
     def __init__(
-        self, output: _Output, rank: Rank, label: str, bulk_ns: tuple[int, int], zero_ns: int
+        self, output: _Output, rank: Rank, label: str, extent_ns: tuple[int, int], zero_ns: int
     ) -> None:
         self._output, self._rank, self._label = output, rank, label
-        self._bulk_ns, self._zero_ns = bulk_ns, zero_ns
+        self._extent_ns, self._zero_ns = extent_ns, zero_ns
         self._timeline = timeline_of(rank)
         self._pids: dict[str, int] = {}
         self._made_up_threads = itertools.count(_FIRST_MADE_UP_THREAD)
@@ -154,8 +158,8 @@ class _RankWriter:
             tid = next(self._made_up_threads)
         self._output.metadata("thread_name", pid, tid, name=_thread_name(track))
         for slices in _chunks(self._timeline.slices.take(self._timeline.span_of(track))):
-            slices = slices.take(self._in_bulk(slices["start_ns"]))
-            slices = slices.assign(**self._timeline.looks.take(slices["look"]).columns)
+            slices = slices.take(self._in_extent(slices["start_ns"]))
+            slices = slices.assign(**self._timeline.styles.take(slices["style"]).columns)
             for origin in map(Origin, np.unique(slices["origin"])):
                 self._write_slices(slices.take(slices["origin"] == origin), origin, pid, tid)
 
@@ -201,7 +205,7 @@ class _RankWriter:
             self._write_flows(category, process, pid, flows.take(launches[caller] >= 0))
 
     def _write_flows(self, category: str, from_process: str, to_pid: int, flows: Frame) -> None:
-        is_whole = self._in_bulk(flows["from_ns"]) & self._in_bulk(flows["to_ns"])
+        is_whole = self._in_extent(flows["from_ns"]) & self._in_extent(flows["to_ns"])
         if not (flows := flows.take(is_whole & known(flows["from_thread"]))):
             return
         ids = self._output.flow_ids(len(flows))
@@ -218,7 +222,7 @@ class _RankWriter:
     def _write_curve(self, track: Track) -> None:
         pid = self._pid("Counters")
         points = self._timeline.points.take(slice(track.points.start, track.points.stop))
-        for part in _chunks(points.take(self._in_bulk(points["time_ns"]))):
+        for part in _chunks(points.take(self._in_extent(points["time_ns"]))):
             self._output.events(
                 f'"ph":"C","pid":{pid},"name":{quoted(track.name or "")},"ts":',
                 self._times(part["time_ns"]),
@@ -234,8 +238,8 @@ class _RankWriter:
             self._output.metadata("process_sort_index", pid, sort_index=place)
         return self._pids[process]
 
-    def _in_bulk(self, time_ns: np.ndarray) -> np.ndarray:
-        return (time_ns >= self._bulk_ns[0]) & (time_ns <= self._bulk_ns[1])
+    def _in_extent(self, time_ns: np.ndarray) -> np.ndarray:
+        return (time_ns >= self._extent_ns[0]) & (time_ns <= self._extent_ns[1])
 
     def _times(self, time_ns: np.ndarray) -> pa.Array:
         return microseconds(time_ns - self._zero_ns)

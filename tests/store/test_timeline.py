@@ -23,7 +23,7 @@ def test_a_big_timeline_is_built_by_the_runner_once_and_then_mapped(first_rank):
     mapped, built = store.timeline_of(first_rank(), run), build_timeline(first_rank())
     assert len(labels) == 1
     assert not mapped.slices["start_ns"].flags.writeable
-    assert mapped.bulk_ns == built.bulk_ns
+    assert mapped.extent_ns == built.extent_ns
     assert [len(lane.levels) for lane in mapped.lanes] == [len(lane.levels) for lane in built.lanes]
     for number in range(0, len(built), 499):
         assert mapped.numbered(number)[3:] == built.numbered(number)[3:]

@@ -8,9 +8,9 @@ import numpy as np
 
 from ascend_viewer.analysis.operators.statistics import total_of
 from ascend_viewer.analysis.timeline.lanes import Level, Origin, Timeline, TrackKind
-from ascend_viewer.analysis.timeline.parts import Part, all_parts, operator_parts
 from ascend_viewer.analysis.timeline.pyramid import pyramid, run_starts
 from ascend_viewer.analysis.timeline.stacking import MAX_DEPTH, stack
+from ascend_viewer.analysis.timeline.tracks import TrackSlices, all_tracks, operator_tracks
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.sorting import stable_order
@@ -25,21 +25,21 @@ _LATEST_NS = 2**62 - 1  # so that no sum or difference of two times overflows
 
 
 def build_timeline(rank: Rank, progress: Progress = no_progress) -> Timeline:
-    return _build(all_parts(rank), rank.table("samples"), _unattributed(rank), progress)
+    return _build(all_tracks(rank), rank.table("samples"), _unattributed(rank), progress)
 
 
 def build_operator_timeline(rank: Rank) -> Timeline:
     """Only streams, collectives and overlap: what can be shown before a big trace is read."""
-    return _build(operator_parts(rank), empty_table("samples"), [], no_progress)
+    return _build(operator_tracks(rank), empty_table("samples"), [], no_progress)
 
 
 def _build(
-    parts: Iterable[Part], samples: Frame, notices: Sequence[Notice], progress: Progress
+    batches: Iterable[TrackSlices], samples: Frame, notices: Sequence[Notice], progress: Progress
 ) -> Timeline:
     builder = _Builder()
-    for part in parts:
-        builder.add(part)
-        progress(0.8 * part.kind / len(TrackKind))
+    for batch in batches:
+        builder.add(batch)
+        progress(0.8 * batch.kind / len(TrackKind))
     points = builder.add_curves(samples)
     frames = builder.frames(points)
     counted = [Notice.of(code, count=n, limit=MAX_DEPTH) for code, n in builder.faults.items() if n]
@@ -52,12 +52,12 @@ class _Builder:
         self._tracks: list[dict[str, Any]] = []
         self._lane_sizes: list[int] = []
         self._slices: list[Frame] = []
-        self._looks: list[Frame] = []
+        self._styles: list[Frame] = []
 
-    def add(self, part: Part) -> None:
-        is_timed = known(part.slices["start_ns"])
+    def add(self, batch: TrackSlices) -> None:
+        is_timed = known(batch.slices["start_ns"])
         self.faults["timeline-no-start"] += int((~is_timed).sum())
-        slices, keys = part.slices.take(is_timed), part.keys.take(is_timed)
+        slices, keys = batch.slices.take(is_timed), batch.keys.take(is_timed)
         duration_ns = slices["duration_ns"]
         self.faults["timeline-no-duration"] += int((duration_ns < 0).sum())
         start_ns = np.clip(slices["start_ns"], -_LATEST_NS, _LATEST_NS)
@@ -67,13 +67,13 @@ class _Builder:
         for rows in _rows_by_key(keys):
             rows = rows[_by_start_longest_first(start_ns[rows], end_ns[rows])]
             stacked = [rows[positions] for positions in stack(start_ns[rows], end_ns[rows])]
-            self._add_track(part.kind, keys.row(rows[0]), len(self._lane_sizes), len(stacked))
+            self._add_track(batch.kind, keys.row(rows[0]), len(self._lane_sizes), len(stacked))
             self._lane_sizes += map(len, stacked)
             lanes += stacked
         order = np.concatenate([np.zeros(0, np.int64), *lanes])
         self.faults["timeline-too-deep"] += len(slices) - len(order)
         placed = Frame(
-            start_ns=start_ns, end_ns=end_ns, look=self._add_looks(slices), row=slices["row"]
+            start_ns=start_ns, end_ns=end_ns, style=self._add_styles(slices), row=slices["row"]
         )
         self._slices.append(placed.take(order))
 
@@ -90,38 +90,38 @@ class _Builder:
         return samples.select("time_ns", "value").take(order)
 
     def frames(self, points: Frame) -> dict[str, Frame]:
-        slices, looks = Frame.concat(self._slices), Frame.concat(self._looks)
+        slices, styles = Frame.concat(self._slices), Frame.concat(self._styles)
         self._slices.clear()
         lasts = np.cumsum(self._lane_sizes, dtype=np.int64)
         lanes = Frame(first=lasts - np.array(self._lane_sizes, np.int64), last=lasts)
         levels, summaries = _pyramids(slices, lanes)
         return {
             "slices": slices,
-            "looks": looks,
+            "styles": styles,
             "lanes": lanes,
             "tracks": _frame_of(self._tracks, ("kind", "number", "first", "last"), "group", "name"),
             "levels": levels,
             "summaries": summaries,
             "points": points,
-            "bulk": self._bulk(slices, looks, points),
+            "extent": self._extent(slices, styles, points),
         }
 
     def _add_track(self, kind: TrackKind, key: dict[str, Any], first: int, count: int) -> None:
         self._tracks.append({**key, "kind": kind, "first": first, "last": first + count})
 
-    def _add_looks(self, slices: Frame) -> np.ndarray:
-        looks = slices.select("origin", "name", "colour_key")
-        groups = group_rows(*looks.columns.values())
-        numbers = groups.ids.astype(np.int32) + sum(map(len, self._looks))
-        looks = looks.take(groups.first_rows)
-        self._looks.append(
-            looks.assign(name=looks["name"].compact(), colour_key=looks["colour_key"].compact())
+    def _add_styles(self, slices: Frame) -> np.ndarray:
+        styles = slices.select("origin", "name", "colour_key")
+        groups = group_rows(*styles.columns.values())
+        numbers = groups.ids.astype(np.int32) + sum(map(len, self._styles))
+        styles = styles.take(groups.first_rows)
+        self._styles.append(
+            styles.assign(name=styles["name"].compact(), colour_key=styles["colour_key"].compact())
         )
         return numbers
 
-    def _bulk(self, slices: Frame, looks: Frame, points: Frame) -> Frame:
+    def _extent(self, slices: Frame, styles: Frame, points: Frame) -> Frame:
         # Steps and overlap only repeat the operators' times, strays included.
-        is_recorded = (looks["origin"] < Origin.STEP)[slices["look"]]
+        is_recorded = (styles["origin"] < Origin.STEP)[slices["style"]]
         spans = slices.select("start_ns", "end_ns").take(is_recorded)
         spans = spans or Frame(start_ns=points["time_ns"], end_ns=points["time_ns"])
         if not spans:

@@ -133,20 +133,20 @@ class Slice(NamedTuple):
 class Timeline:
     """A view of plain frames, so that the cache can hold them and map them back.
 
-    slices     start_ns, end_ns, look, row; lane after lane
-    looks      origin, name, colour_key; what many slices have in common
+    slices     start_ns, end_ns, style, row; lane after lane
+    styles     origin, name, colour_key; what many slices have in common
     lanes      first, last: rows of `slices`
     tracks     the fields of `Track`
     levels     lane, bucket_ns, first, last: rows of `summaries`
     summaries  the columns of `Level`
     points     time_ns, value; curve after curve
-    bulk       start_ns, end_ns of the run without stray timestamps; no row if nothing has a time
+    extent     start_ns, end_ns of the run without stray timestamps; no row if nothing has a time
     """
 
     def __init__(self, frames: dict[str, Frame], notices: Sequence[Notice] = ()) -> None:
         self.frames = frames
         self.notices = list(notices)
-        self.slices, self.looks, self.points = frames["slices"], frames["looks"], frames["points"]
+        self.slices, self.styles, self.points = frames["slices"], frames["styles"], frames["points"]
         self.tracks = [_track(frames["tracks"].row(row)) for row in range(len(frames["tracks"]))]
         self.lanes = _lanes(frames)
         self.track_of_lane = [track for track in self.tracks for _lane in track.lanes]
@@ -155,9 +155,9 @@ class Timeline:
         return len(self.slices)
 
     @cached_property
-    def bulk_ns(self) -> tuple[int, int] | None:
-        bulk = self.frames["bulk"]
-        return (int(bulk["start_ns"][0]), int(bulk["end_ns"][0])) if bulk else None
+    def extent_ns(self) -> tuple[int, int] | None:
+        extent = self.frames["extent"]
+        return (int(extent["start_ns"][0]), int(extent["end_ns"][0])) if extent else None
 
     def span_of(self, track: Track) -> slice:
         """The numbers of the slices of a track that has lanes."""
@@ -165,14 +165,14 @@ class Timeline:
 
     def numbered(self, number: int) -> Slice:
         lane = int(self.frames["lanes"]["last"].searchsorted(number, "right"))
-        look = int(self.slices["look"][number])
+        style = int(self.slices["style"][number])
         return Slice(
             int(number),
             lane,
             self.track_of_lane[lane],
-            Origin(self.looks["origin"][look]),
+            Origin(self.styles["origin"][style]),
             int(self.slices["row"][number]),
-            self.looks["name"][look] or "",
+            self.styles["name"][style] or "",
             int(self.slices["start_ns"][number]),
             int(self.slices["end_ns"][number]),
         )

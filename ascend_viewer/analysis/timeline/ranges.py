@@ -42,9 +42,9 @@ class _Counted(NamedTuple):
     lane: Lane
     below: Lane | None
     shift_ns: int
-    looks: np.ndarray
-    """Each of its slices' look."""
-    name_of_look: np.ndarray
+    styles: np.ndarray
+    """Each of its slices' style."""
+    name_of_style: np.ndarray
 
     def touching(self, span: Span) -> slice:
         return self.lane.touching(span[0] - self.shift_ns, span[1] - self.shift_ns)
@@ -53,10 +53,10 @@ class _Counted(NamedTuple):
 def range_statistics(chosen: Sequence[Chosen], start_ns: int, end_ns: int) -> RangeStatistics:
     """Over every slice that touches the range. Only time inside the range counts."""
     span = start_ns, end_ns
-    looks = Frame.concat([each.timeline.looks.select("origin", "name") for each in chosen])
-    if not looks:
+    styles = Frame.concat([each.timeline.styles.select("origin", "name") for each in chosen])
+    if not styles:
         return RangeStatistics(Frame(), 0, 0, 0)
-    names = group_rows(looks["origin"], looks["name"])
+    names = group_rows(styles["origin"], styles["name"])
     lanes = list(_counted_lanes(chosen, names.ids))
     sums = ("count", "total_ns", "self_ns", "union_ns", "max_ns")
     figures = Frame(
@@ -68,7 +68,7 @@ def range_statistics(chosen: Sequence[Chosen], start_ns: int, end_ns: int) -> Ra
         if slices := Frame.concat(list(_cut(lanes, piece, span))):
             _add_durations(figures, slices.take(slices["is_new"]))
             union_ns += _add_unions(figures, slices, piece)
-    by_name = looks.take(names.first_rows).assign(**figures.columns).take(figures["count"] > 0)
+    by_name = styles.take(names.first_rows).assign(**figures.columns).take(figures["count"] > 0)
     count, total_ns = by_name["count"], by_name["total_ns"]
     by_name = by_name.assign(mean_ns=total_ns / count)
     return RangeStatistics(by_name, int(count.sum()), int(total_ns.sum()), union_ns)
@@ -81,14 +81,14 @@ def self_time_ns(timeline: Timeline, found: Slice) -> int:
     return int(_self_ns(below, *spans, found.span_ns)[0])
 
 
-def _counted_lanes(chosen: Sequence[Chosen], name_of_look: np.ndarray) -> Iterator[_Counted]:
-    """`name_of_look` covers the looks of all the timelines, one after another."""
+def _counted_lanes(chosen: Sequence[Chosen], name_of_style: np.ndarray) -> Iterator[_Counted]:
+    """`name_of_style` covers the styles of all the timelines, one after another."""
     for timeline, tracks, shift_ns in chosen:
-        own, name_of_look = np.split(name_of_look, [len(timeline.looks)])
+        own, name_of_style = np.split(name_of_style, [len(timeline.styles)])
         for track in tracks:
             for number in track.lanes:
                 lane, below = timeline.lanes[number], _lane_below(timeline, track, number)
-                yield _Counted(lane, below, shift_ns, timeline.slices["look"][lane.numbers], own)
+                yield _Counted(lane, below, shift_ns, timeline.slices["style"][lane.numbers], own)
 
 
 def _pieces(lanes: Sequence[_Counted], span: Span) -> Iterable[Span]:
@@ -111,7 +111,7 @@ def _cut(lanes: Sequence[_Counted], piece: Span, span: Span) -> Iterator[Frame]:
         self_ns = np.zeros(len(starts_ns), np.int64)
         self_ns[old:] = _self_ns(one.below, starts_ns[old:], ends_ns[old:], own_span)
         yield Frame(
-            name=one.name_of_look[one.looks[positions]],
+            name=one.name_of_style[one.styles[positions]],
             start_ns=cut_starts_ns,
             end_ns=ends_ns.clip(*own_span) + shift_ns,
             self_ns=self_ns,

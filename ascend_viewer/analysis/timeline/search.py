@@ -94,23 +94,25 @@ class Hits:
 
 def search(timeline: Timeline, query: Query) -> Hits:
     """The slices whose name matches, and the operators whose type does."""
-    looks = timeline.looks
-    by_type = query.matches(looks["colour_key"]) & (looks["origin"] == Origin.OPERATOR)
-    wanted = (query.matches(looks["name"]) | by_type) & (looks["origin"] != Origin.STEP)
-    look, flags = timeline.slices["look"], bytearray(len(timeline))
-    for first in range(0, len(look) if wanted.any() else 0, _CHUNK):
+    styles = timeline.styles
+    by_type = query.matches(styles["colour_key"]) & (styles["origin"] == Origin.OPERATOR)
+    wanted = (query.matches(styles["name"]) | by_type) & (styles["origin"] != Origin.STEP)
+    style, flags = timeline.slices["style"], bytearray(len(timeline))
+    for first in range(0, len(style) if wanted.any() else 0, _CHUNK):
         chunk = slice(first, first + _CHUNK)
-        wanted.take(look[chunk], out=np.frombuffer(flags, bool)[chunk], mode="clip")
+        wanted.take(style[chunk], out=np.frombuffer(flags, bool)[chunk], mode="clip")
     return Hits(timeline, flags)
 
 
-def runs_of(timeline: Timeline, operator_rows: np.ndarray) -> Hits:
+def executions_of(timeline: Timeline, operator_rows: np.ndarray) -> Hits:
     """The slices of these rows of the rank's operators."""
     flags = bytearray(len(timeline))
     for track in timeline.tracks:
         if track.kind in (TrackKind.STREAM, TrackKind.COLLECTIVES):
             span = timeline.span_of(track)
-            is_operator = timeline.looks["origin"][timeline.slices["look"][span]] == Origin.OPERATOR
+            is_operator = (
+                timeline.styles["origin"][timeline.slices["style"][span]] == Origin.OPERATOR
+            )
             is_wanted = np.isin(timeline.slices["row"][span], operator_rows)
             np.frombuffer(flags, bool)[span] = is_operator & is_wanted
     return Hits(timeline, flags)

@@ -35,7 +35,7 @@ def test_a_lone_operator_list_gives_streams_collectives_and_overlap():
     }
     assert spans["Not overlapped"] == [(20_000, 25_000), (27_000, 30_000)]
     assert spans["Free"] == [(15_000, 20_000), (30_000, 40_000)]
-    assert timeline.bulk_ns == (10_000, 45_000)
+    assert timeline.extent_ns == (10_000, 45_000)
 
 
 def test_a_kernel_known_as_task_and_operator_is_drawn_once_under_the_operators_name():
@@ -120,7 +120,7 @@ def test_what_cannot_be_drawn_as_it_is_gets_counted():
 def test_a_stray_timestamp_is_flagged_and_left_out_of_the_fit(first_us, stray_us):
     rows = [f"{start} 5 call" for start in (stray_us, first_us, first_us + 10, first_us + 20)]
     timeline = build_timeline(rank_of(calls="\n".join(["start_us duration_us name", *rows])))
-    assert timeline.bulk_ns == (first_us * 1000, (first_us + 25) * 1000)
+    assert timeline.extent_ns == (first_us * 1000, (first_us + 25) * 1000)
     assert notices(timeline) == {"timeline-strays": 1}
     assert len(timeline) == 4
 
@@ -143,7 +143,7 @@ def test_tasks_without_a_host_record_are_kept_and_their_share_is_told():
 
 def test_a_rank_without_start_times_has_no_span():
     timeline = build_timeline(rank_of(operators="duration_us name \n 5 a"))
-    assert (len(timeline), timeline.bulk_ns) == (0, None)
+    assert (len(timeline), timeline.extent_ns) == (0, None)
 
 
 @pytest.mark.parametrize(

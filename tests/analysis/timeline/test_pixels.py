@@ -74,7 +74,7 @@ def test_the_pyramid_is_at_most_a_pixel_off(timeline, pixel_ns):
 @pytest.mark.parametrize("zoom", [1, 1.7, 3, 10, 1000, 10**7])
 def test_a_lone_short_slice_stays_visible_at_every_zoom(timeline, zoom):
     (lane,) = timeline.lanes
-    half_ns = (timeline.bulk_ns[1] - timeline.bulk_ns[0]) / zoom
+    half_ns = (timeline.extent_ns[1] - timeline.extent_ns[0]) / zoom
     columns = Columns(int(lane.start_ns[LONE]), -half_ns, half_ns, WIDTH_PX)
     assert LONE in sample_lanes([lane], columns).slices[0, 127:130]
 
@@ -88,7 +88,9 @@ def test_a_pixel_tells_how_busy_it_is():
 
 def test_every_hit_is_lit_even_under_a_longer_slice(timeline):
     (lane,) = timeline.lanes
-    columns = Columns(timeline.bulk_ns[0], 0, timeline.bulk_ns[1] - timeline.bulk_ns[0], WIDTH_PX)
+    columns = Columns(
+        timeline.extent_ns[0], 0, timeline.extent_ns[1] - timeline.extent_ns[0], WIDTH_PX
+    )
     hits = search(timeline, Query("rare"))
     (lit,) = hits.sample([0], sample_lanes([lane], columns).slices, columns)
     assert len(hits) == 21

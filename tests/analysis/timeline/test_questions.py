@@ -5,9 +5,9 @@ import json
 import pytest
 
 from ascend_viewer.analysis.communication.clocks import clock_shifts_ns
+from ascend_viewer.analysis.timeline.arrows import arrows_of, call_stack
 from ascend_viewer.analysis.timeline.building import build_timeline
 from ascend_viewer.analysis.timeline.lanes import TrackKind
-from ascend_viewer.analysis.timeline.links import call_stack, links_of
 from ascend_viewer.analysis.timeline.ranges import Chosen, range_statistics, self_time_ns
 from ascend_viewer.analysis.timeline.search import Query, search
 from ascend_viewer.store.profiles import open_profiles
@@ -79,8 +79,8 @@ def test_a_kernel_leads_to_its_callers_and_they_lead_back():
     timeline = build_timeline(rank)
 
     def arrows(name):
-        links = links_of(rank, timeline, named(timeline, name))
-        return [(link.source.name, link.target.name) for link in links]
+        arrows = arrows_of(rank, timeline, named(timeline, name))
+        return [(arrow.source.name, arrow.target.name) for arrow in arrows]
 
     assert arrows("kernel") == [("launch", "kernel"), ("aten", "kernel")]
     assert arrows("launch") == [("launch", "kernel")]
@@ -111,7 +111,7 @@ def test_neighbours_at_wall_clock_times_keep_their_own_arrows(tmp_path):
     first, second = named(timeline, "k0"), named(timeline, "k1")
     assert (first.lane, first.end_ns) == (second.lane, second.start_ns)
     assert first.track.kind is TrackKind.STREAM
-    callers = [links_of(rank, timeline, kernel)[0].source.name for kernel in (first, second)]
+    callers = [arrows_of(rank, timeline, kernel)[0].source.name for kernel in (first, second)]
     assert callers == ["launch0", "launch1"]
 
 

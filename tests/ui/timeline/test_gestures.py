@@ -94,7 +94,7 @@ def test_a_click_selects_a_kernel_and_its_arrows_lead_to_the_host_and_back(user)
     assert user.canvas.hover_text(QPointF(point))[0] == spot.shown.rank.operators["name"][5]
     user.click(point)
     assert user.state.selection.operator == 5
-    kinds = [link.source.track.kind for link in user.marks.links]
+    kinds = [arrow.source.track.kind for arrow in user.marks.arrows]
     assert kinds == [TrackKind.CANN, TrackKind.FRAMEWORK]
     assert any(".py" in frame for frame in user.section("CallStack").frames)
 

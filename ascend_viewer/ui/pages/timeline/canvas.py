@@ -9,7 +9,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QMargins, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
 
-from ascend_viewer.analysis.timeline.links import Link
+from ascend_viewer.analysis.timeline.arrows import Arrow
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.ui import theme
@@ -36,7 +36,7 @@ class Marks:
     """What the canvas draws over the lanes. Times are on the axis."""
 
     selected: Spot | None = None
-    links: Sequence[Link] = ()
+    arrows: Sequence[Arrow] = ()
     """Of the selected slice."""
     range: Span | None = None
     range_rows: frozenset[Hashable] | None = None
@@ -79,7 +79,7 @@ class Canvas(TimePlot):
 
     def forget_ranks(self) -> None:
         self._painter = LanePainter(self._labels)
-        self.marks.selected, self.marks.named, self.marks.links = None, None, ()
+        self.marks.selected, self.marks.named, self.marks.arrows = None, None, ()
 
     def spot_at(self, point: QPointF) -> Spot | None:
         placed = self.lanes.row_at(point.y())
@@ -222,11 +222,11 @@ class Canvas(TimePlot):
             return
         self._outline(painter, selected, theme.current().text, 2)
         painter.setClipRect(0, AXIS_HEIGHT_PX, self.width(), self.height())
-        for link in self.marks.links:
-            ends = Spot(selected.shown, link.source), Spot(selected.shown, link.target)
+        for arrow in self.marks.arrows:
+            ends = Spot(selected.shown, arrow.source), Spot(selected.shown, arrow.target)
             source, target = map(self.area_of, ends)
             if source is not None and target is not None:
-                x_px = self._near_x(link.source_ns - selected.shown.zero_ns)
+                x_px = self._near_x(arrow.source_ns - selected.shown.zero_ns)
                 y_px = target.bottom() if source.top() > target.top() else target.top()
                 start = QPointF(x_px, source.center().y())
                 overlays.paint_arrow(painter, start, QPointF(target.left(), y_px))

@@ -1,4 +1,4 @@
-"""The colour of each kind of slice, packed as 0xRRGGBB so that a frame is one table look-up."""
+"""The colour of each kind of slice, packed as 0xRRGGBB so that a frame is one table lookup."""
 
 import numpy as np
 
@@ -27,9 +27,13 @@ def is_dark(colours: np.ndarray) -> np.ndarray:
     return 299 * red + 587 * green + 114 * blue < 125_000
 
 
-def look_colours(timeline: Timeline) -> np.ndarray:
-    """One for each row of `timeline.looks`."""
-    current, origins, keys = theme.current(), timeline.looks["origin"], timeline.looks["colour_key"]
+def style_colours(timeline: Timeline) -> np.ndarray:
+    """One for each row of `timeline.styles`."""
+    current, origins, keys = (
+        theme.current(),
+        timeline.styles["origin"],
+        timeline.styles["colour_key"],
+    )
     by_key = np.array([packed(theme.type_colour(key)) for key in keys.labels], np.uint32)
     colours = keys.spread(by_key, packed(current.idle))
     on_host = np.isin(origins, (Origin.CALL, Origin.FRAMEWORK_CALL, Origin.EVENT))

@@ -18,7 +18,7 @@ from ascend_viewer.ui.pages.timeline.labels import Labels
 from ascend_viewer.ui.pages.timeline.layout import Pane, Placed
 from ascend_viewer.ui.pages.timeline.rows import LANE_PX, RowKind, Strip
 from ascend_viewer.ui.pages.timeline.shown import ShownRank
-from ascend_viewer.ui.pages.timeline.wording import look_title, shift_text
+from ascend_viewer.ui.pages.timeline.wording import shift_text, style_title
 
 _FAINTEST = 160  # the opacity of a pixel that is nearly all gap
 _DIMMED = 45
@@ -33,7 +33,7 @@ class Sampled(NamedTuple):
     """A row per strip and a column per pixel."""
 
     slices: np.ndarray
-    looks: np.ndarray
+    styles: np.ndarray
     argb: np.ndarray
 
 
@@ -51,8 +51,8 @@ def sample_strips(shown: ShownRank, lanes: Sequence[int], columns: Columns) -> S
     is_last = (slices[:, 3:-1] != slices[:, 4:]) & (slices[:, 3:-1] == slices[:, :-4])
     np.minimum(opacity[:, 3:-1], _SEAM, out=opacity[:, 3:-1], where=is_last)
     opacity *= slices != NO_SLICE
-    looks = shown.timeline.slices["look"].take(slices, mode="clip")
-    return Sampled(slices, looks, shown.colours.take(looks) | opacity << 24)
+    styles = shown.timeline.slices["style"].take(slices, mode="clip")
+    return Sampled(slices, styles, shown.colours.take(styles) | opacity << 24)
 
 
 def image_of(argb: np.ndarray) -> QImage:
@@ -105,24 +105,24 @@ class LanePainter:
     ) -> None:
         is_tall = np.array([strip.height_px == LANE_PX for strip in strips])
         rows, lefts_px, widths_px = _wide_runs(sampled.slices, is_tall)
-        argb, looks = sampled.argb[rows, lefts_px + 1], sampled.looks[rows, lefts_px]
+        argb, styles = sampled.argb[rows, lefts_px + 1], sampled.styles[rows, lefts_px]
         inks = np.where(argb >> 24 == _DIMMED, len(_INKS), is_dark(argb))
         inset_y_px = round((LANE_PX - 1 - self._labels.height_px) / 2)
-        runs = np.column_stack([rows, lefts_px, widths_px, looks])
+        runs = np.column_stack([rows, lefts_px, widths_px, styles])
         for ink, colour in enumerate((*_INKS, QColor(theme.current().muted))):
             painter.setPen(colour)
-            for row, left_px, width_px, look in runs[inks == ink].tolist():
-                titles = self._titles(timeline, look)
+            for row, left_px, width_px, style in runs[inks == ink].tolist():
+                titles = self._titles(timeline, style)
                 if text := self._labels.fitted(titles, width_px - 2 * _LABEL_INSET_PX):
                     top_px = strips[row].top_px + inset_y_px
                     painter.drawStaticText(left_px + _LABEL_INSET_PX, top_px, text)
 
 
-def _titles(timeline: Timeline, look: int) -> list[str]:
+def _titles(timeline: Timeline, style: int) -> list[str]:
     """From the whole name to the shortest: names of one model tend to begin alike."""
-    origin = int(timeline.looks["origin"][look])
-    titles = [look_title(origin, timeline.looks["name"][look])]
-    if origin == Origin.OPERATOR and (kind := timeline.looks["colour_key"][look]):
+    origin = int(timeline.styles["origin"][style])
+    titles = [style_title(origin, timeline.styles["name"][style])]
+    if origin == Origin.OPERATOR and (kind := timeline.styles["colour_key"][style]):
         titles.append(kind)
     return [*dict.fromkeys(part for t in titles for part in (t, t.rpartition("/")[2]) if part)]
 

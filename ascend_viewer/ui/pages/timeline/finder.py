@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
-from ascend_viewer.analysis.timeline.search import Hits, Query, runs_of, search
+from ascend_viewer.analysis.timeline.search import Hits, Query, executions_of, search
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.ui.pages.timeline.shown import ShownRank, Spot
 from ascend_viewer.ui.pages.timeline.view import TimelineView
@@ -89,7 +89,7 @@ class Finder(QWidget):
             if query.text:
                 return search(shown.timeline, query)
             if group and group.group is not None and group.rank is shown.rank:
-                return runs_of(shown.timeline, group.group)
+                return executions_of(shown.timeline, group.group)
             return None
 
         def work() -> dict[ShownRank, Hits | None]:

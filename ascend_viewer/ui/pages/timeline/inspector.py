@@ -8,8 +8,8 @@ import msgspec
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QSizePolicy
 
+from ascend_viewer.analysis.timeline.arrows import MOST_ARROWS, Arrow, arrows_of, call_stack
 from ascend_viewer.analysis.timeline.lanes import TABLES, Origin, Slice, Timeline
-from ascend_viewer.analysis.timeline.links import MOST_LINKS, Link, call_stack, links_of
 from ascend_viewer.analysis.timeline.ranges import self_time_ns
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.profile import Rank
@@ -50,7 +50,7 @@ _COLUMNS = {
     "link": N_("Link"),
 }
 _SHOWN_ELSEWHERE = ("Call stack", "Input Dims", "Input type", "Task Type", "Task Id", "item_id")
-_LINK_KINDS = {
+_ARROW_KINDS = {
     "launch": N_("CANN"),
     "origin": N_("Framework"),
     "queue": N_("Queue"),
@@ -142,28 +142,30 @@ class LaunchedBy(_SliceSection):
         self._lines = column(spacing=1)
         self.body.addLayout(self._lines)
 
-    def describe_slice(self, subject: _Subject) -> tuple[Rank, list[Link]] | None:
-        number, links = subject.slice.number, links_of(*subject)
-        links = [link for link in links if (link.source.number == number) == self.forward]
-        return (subject.rank, links) if links else None
+    def describe_slice(self, subject: _Subject) -> tuple[Rank, list[Arrow]] | None:
+        number, arrows = subject.slice.number, arrows_of(*subject)
+        arrows = [arrow for arrow in arrows if (arrow.source.number == number) == self.forward]
+        return (subject.rank, arrows) if arrows else None
 
-    def present(self, description: tuple[Rank, list[Link]]) -> None:
-        rank, links = description
+    def present(self, description: tuple[Rank, list[Arrow]]) -> None:
+        rank, arrows = description
         clear(self._lines)
         self.jumps = []
-        for link in links:
-            end = link.target if self.forward else link.source
+        for arrow in arrows:
+            end = arrow.target if self.forward else arrow.source
             jump = _Jump(slice_title(end))
             jump.clicked.connect(partial(self._jump, selection_of(rank, end)))
             self.jumps.append(jump)
             kind = (
-                _(_LINK_KINDS[link.kind]) if link.kind in _LINK_KINDS else link.kind[:_LONGEST_KEY]
+                _(_ARROW_KINDS[arrow.kind])
+                if arrow.kind in _ARROW_KINDS
+                else arrow.kind[:_LONGEST_KEY]
             )
             aside = label(duration_text(end.duration_ns) if self.forward else kind, "muted")
             self._lines.addLayout(line := row(jump, aside, spacing=4))
             line.setStretch(0, 1)
-        if len(links) == MOST_LINKS:
-            more = _("Only the first {count} are listed.").format(count=MOST_LINKS)
+        if len(arrows) == MOST_ARROWS:
+            more = _("Only the first {count} are listed.").format(count=MOST_ARROWS)
             self._lines.addWidget(label(more, "muted"))
 
     def _jump(self, selection: Selection, *_checked: bool) -> None:
@@ -190,7 +192,7 @@ class CallStack(_SliceSection):
         rank, timeline, found = subject
         if found.track.kind.is_on_host:
             return call_stack(*subject)
-        callers = (link.source for link in links_of(*subject) if link.target == found)
+        callers = (arrow.source for arrow in arrows_of(*subject) if arrow.target == found)
         return next(filter(None, (call_stack(rank, timeline, caller) for caller in callers)), [])
 
     def present(self, description: list[str]) -> None:
@@ -206,7 +208,7 @@ class CallStack(_SliceSection):
 
 
 class _Jump(QPushButton):
-    """A link that gives way in the middle, since kernel names can be very long."""
+    """A link whose text is elided in the middle, since kernel names can be very long."""
 
     def __init__(self, title: str) -> None:
         super().__init__(literal(title))

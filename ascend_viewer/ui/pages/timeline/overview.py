@@ -6,8 +6,8 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QW
 from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.analysis.timeline.lanes import TrackKind
-from ascend_viewer.analysis.timeline.parts import OVERLAP_NAMES
 from ascend_viewer.analysis.timeline.pixels import NO_SLICE, Columns, sample_lanes
+from ascend_viewer.analysis.timeline.tracks import OVERLAP_NAMES
 from ascend_viewer.i18n import _
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.painting import tinted

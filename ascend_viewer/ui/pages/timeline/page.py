@@ -197,7 +197,7 @@ class TimelinePage(Page):
         scope, base = self.state.scope, self.view.base
         if scope is None or base is None:
             return
-        if not any(shown.timeline.bulk_ns for shown in self.view.lanes.ranks):
+        if not any(shown.timeline.extent_ns for shown in self.view.lanes.ranks):
             self.show_message(_why_empty(base.rank))
             return
         self.show_content()

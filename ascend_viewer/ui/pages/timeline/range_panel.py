@@ -13,7 +13,7 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.tables.table import Column, Kind, Table
-from ascend_viewer.ui.pages.timeline.wording import look_title
+from ascend_viewer.ui.pages.timeline.wording import style_title
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import ElidedLabel
 from ascend_viewer.ui.widgets.data_table import DataTable
@@ -85,7 +85,7 @@ def _table(by_name: Frame) -> Table:
     names, origins = by_name["name"], by_name["origin"]
     # Only these few are worded; the rest keep their names, however many there are.
     is_worded = np.isin(origins, (Origin.STEP, Origin.OVERLAP, Origin.UNATTRIBUTED)) | ~names.known
-    titles = [look_title(origins[row], names[row]) for row in np.flatnonzero(is_worded).tolist()]
+    titles = [style_title(origins[row], names[row]) for row in np.flatnonzero(is_worded).tolist()]
     worded = Text.coded(np.where(is_worded, np.cumsum(is_worded) - 1, -1), titles)
     data = Frame(
         {column.key: by_name[name] for name, column in _TIMES.items()},

@@ -4,8 +4,8 @@ from collections.abc import Hashable
 
 from PySide6.QtCore import QObject, QPointF, Signal
 
+from ascend_viewer.analysis.timeline.arrows import Arrow, arrows_of
 from ascend_viewer.analysis.timeline.lanes import Slice, TrackKind
-from ascend_viewer.analysis.timeline.links import Link, links_of
 from ascend_viewer.analysis.timeline.ranges import Chosen
 from ascend_viewer.columns.frame import known
 from ascend_viewer.i18n import _
@@ -25,7 +25,7 @@ class Selector(QObject):
     def __init__(self, state: AppState, view: TimelineView) -> None:
         super().__init__(view)
         self._state, self._view, self._marks = state, view, view.canvas.marks
-        self._linking = state.channel(self, outlives_scope=True)
+        self._finding_arrows = state.channel(self, outlives_scope=True)
         self._dragged: tuple[tuple[int, int], frozenset[Hashable] | None] | None = None
         self.has_host_lanes = False
         """Until then, looking for arrows would wait for the trace."""
@@ -46,14 +46,14 @@ class Selector(QObject):
     def follow_selection(self) -> None:
         selection, marks = self._state.selection, self._marks
         marks.selected = marks.pointed_at = marks.named = None
-        marks.links = ()
-        self._linking.drop()
+        marks.arrows = ()
+        self._finding_arrows.drop()
         if selection and (shown := self.shown_of(selection)):
             if found := locate(shown.rank, shown.timeline, selection):
                 marks.selected = Spot(shown, found)
                 if self.has_host_lanes:
-                    self._linking.run(
-                        lambda: links_of(shown.rank, shown.timeline, found), self._link
+                    self._finding_arrows.run(
+                        lambda: arrows_of(shown.rank, shown.timeline, found), self._show_arrows
                     )
             if selection.span_ns and not (found and found.span_ns == selection.span_ns):
                 marks.pointed_at = shown.on_axis(*selection.span_ns)
@@ -153,7 +153,7 @@ class Selector(QObject):
     def far_ends(self, forward: bool) -> list[Slice]:
         """What the selected slice led to, or what led to it."""
         selected = self._marks.selected
-        ends = (link.target if forward else link.source for link in self._marks.links)
+        ends = (arrow.target if forward else arrow.source for arrow in self._marks.arrows)
         return [end for end in ends if selected and end.number != selected.slice.number]
 
     def align_to_base_slice(self, side: int) -> None:
@@ -172,14 +172,14 @@ class Selector(QObject):
         self.follow_range()
 
     def forget_ranks(self) -> None:
-        self._linking.drop()
+        self._finding_arrows.drop()
         self.base_slice = self._dragged = self._marks.range_rows = None
 
     def _select_drag(self, drag: Drag) -> None:
         self.select_range(drag[:2], self._view.canvas.keys_dragged_over(drag))
 
-    def _link(self, links: list[Link]) -> None:
-        self._marks.links = links
+    def _show_arrows(self, arrows: list[Arrow]) -> None:
+        self._marks.arrows = arrows
         self._view.canvas.viewport().update()
 
     def _first_on_screen(self) -> Spot | None:

@@ -12,7 +12,7 @@ from ascend_viewer.analysis.timeline.lanes import Origin, Slice, Timeline, Track
 from ascend_viewer.analysis.timeline.search import Hits
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Rank
-from ascend_viewer.ui.pages.timeline.colours import look_colours
+from ascend_viewer.ui.pages.timeline.colours import style_colours
 from ascend_viewer.ui.pages.timeline.wording import slice_title
 from ascend_viewer.ui.state import Selection
 
@@ -34,7 +34,7 @@ class ShownRank:
     curve_ranges: dict[Track, tuple[float, float]] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.colours = look_colours(self.timeline)
+        self.colours = style_colours(self.timeline)
         curves = (track for track in self.timeline.tracks if track.kind.is_curve)
         self.curve_ranges = {track: _value_range(self.curve(track)[1]) for track in curves}
 
@@ -87,7 +87,7 @@ def load_preview(rank: Rank) -> ShownRank | None:
     if not 0 < len(rank.operators) <= _MOST_PREVIEWED_OPERATORS:
         return None
     (shown,) = load_ranks([rank], rank, build_operator_timeline, aligned=False)
-    return shown if shown.timeline.bulk_ns else None
+    return shown if shown.timeline.extent_ns else None
 
 
 def load_ranks(
@@ -98,11 +98,11 @@ def load_ranks(
     ordered = [base, *(rank for rank in ranks if rank is not base)]
     shifts = clock_shifts_ns(ordered) if aligned else [0] * len(ordered)
     shifts_ns = dict(zip(ordered, shifts, strict=True))
-    bulk_ns = timelines[base].bulk_ns
-    if bulk_ns and bulk_ns[0] <= base.origin_ns <= bulk_ns[1]:
+    extent_ns = timelines[base].extent_ns
+    if extent_ns and extent_ns[0] <= base.origin_ns <= extent_ns[1]:
         zero_ns = base.origin_ns
     else:  # the origin is a stray, or the base rank has nothing to show
-        zero_ns = min((t.bulk_ns[0] for t in timelines.values() if t.bulk_ns), default=0)
+        zero_ns = min((t.extent_ns[0] for t in timelines.values() if t.extent_ns), default=0)
     return [
         ShownRank(rank, timeline, zero_ns - (shifts_ns[rank] or 0), shifts_ns[rank])
         for rank, timeline in timelines.items()

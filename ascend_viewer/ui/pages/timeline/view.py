@@ -61,7 +61,7 @@ class TimelineView(QFrame):
         self.canvas.apply_theme()
         self.lanes.set_ranks(ranks)
         spans = [
-            shown.on_axis(*shown.timeline.bulk_ns) for shown in ranks if shown.timeline.bulk_ns
+            shown.on_axis(*shown.timeline.extent_ns) for shown in ranks if shown.timeline.extent_ns
         ]
         if spans:
             starts_ns, ends_ns = zip(*spans, strict=True)

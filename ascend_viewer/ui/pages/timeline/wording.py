@@ -42,7 +42,7 @@ def track_title(track: Track) -> str:
     return _(track.name) if kind is TrackKind.OVERLAP and track.name else track.name or _("Unnamed")
 
 
-def look_title(origin: int, name: str | None) -> str:
+def style_title(origin: int, name: str | None) -> str:
     if origin == Origin.STEP:
         return _("Step {0}").format(name)
     if origin == Origin.UNATTRIBUTED:
@@ -53,7 +53,7 @@ def look_title(origin: int, name: str | None) -> str:
 
 
 def slice_title(found: Slice) -> str:
-    return look_title(found.origin, found.name)
+    return style_title(found.origin, found.name)
 
 
 def shift_text(shift_ns: int) -> str:

@@ -26,7 +26,7 @@ OVERLAP_NAMES = {
 """By the attribute of `Overlap`, which is also the colour key of those slices."""
 
 
-class Part(NamedTuple):
+class TrackSlices(NamedTuple):
     """Slices for the tracks of one kind, in any order."""
 
     kind: TrackKind
@@ -39,19 +39,19 @@ class Part(NamedTuple):
     """
 
 
-def operator_parts(rank: Rank) -> Iterator[Part]:
+def operator_tracks(rank: Rank) -> Iterator[TrackSlices]:
     """What the operators give alone, so that no slower source is waited for."""
-    yield from _device_parts(rank, empty_table("tasks"))
+    yield from _device_tracks(rank, empty_table("tasks"))
 
 
-def all_parts(rank: Rank) -> Iterator[Part]:
+def all_tracks(rank: Rank) -> Iterator[TrackSlices]:
     """In the order of `TrackKind`."""
     yield _steps(rank)
-    yield from _device_parts(rank, rank.table("tasks"))
+    yield from _device_tracks(rank, rank.table("tasks"))
     transfers = rank.table("transfers")
     planes = {"group": transfers["group"], "number": transfers["plane"]}
-    yield _part(TrackKind.PLANE, transfers, Origin.TRANSFER, ~transfers["is_total"], **planes)
-    yield from _host_parts(rank.table("framework_calls"), rank.table("calls"))
+    yield _tracks(TrackKind.PLANE, transfers, Origin.TRANSFER, ~transfers["is_total"], **planes)
+    yield from _host_tracks(rank.table("framework_calls"), rank.table("calls"))
     events = rank.table("events")
     threads = {
         "process_order": events["process_order"],
@@ -59,10 +59,10 @@ def all_parts(rank: Rank) -> Iterator[Part]:
         "thread_order": events["thread_order"],
         "name": events["thread"],
     }
-    yield _part(TrackKind.EVENTS, events, Origin.EVENT, np.ones(len(events), bool), **threads)
+    yield _tracks(TrackKind.EVENTS, events, Origin.EVENT, np.ones(len(events), bool), **threads)
 
 
-def _host_parts(framework: Frame, calls: Frame) -> Iterator[Part]:
+def _host_tracks(framework: Frame, calls: Frame) -> Iterator[TrackSlices]:
     is_user, is_python = calls["level"].isin(USER_LEVEL), framework["level"].isin("python")
     for kind, table, origin, chosen in (
         (TrackKind.USER, calls, Origin.CALL, is_user),
@@ -70,44 +70,44 @@ def _host_parts(framework: Frame, calls: Frame) -> Iterator[Part]:
         (TrackKind.PYTHON, framework, Origin.FRAMEWORK_CALL, is_python),
         (TrackKind.CANN, calls, Origin.CALL, ~is_user),
     ):
-        yield _part(kind, table, origin, chosen, number=table["thread"])
+        yield _tracks(kind, table, origin, chosen, number=table["thread"])
 
 
-def _device_parts(rank: Rank, tasks: Frame) -> Iterator[Part]:
+def _device_tracks(rank: Rank, tasks: Frame) -> Iterator[TrackSlices]:
     operators = rank.operators.assign(colour_key=types_or_names(rank))
     yield _streams(operators, tasks)
     is_collective, groups = operators["role"].isin(Role.COLLECTIVE), operators["group"]
-    yield _part(TrackKind.COLLECTIVES, operators, Origin.OPERATOR, is_collective, group=groups)
-    yield from _overlap_parts(rank)
+    yield _tracks(TrackKind.COLLECTIVES, operators, Origin.OPERATOR, is_collective, group=groups)
+    yield from _overlap_tracks(rank)
 
 
-def _streams(operators: Frame, tasks: Frame) -> Part:
+def _streams(operators: Frame, tasks: Frame) -> TrackSlices:
     task_rows = tasks_of_operators(operators, tasks)
     streams = np.where(
         task_rows >= 0, take_or_unknown(tasks["stream"], task_rows), operators["stream"]
     )
     streams = np.where(known(streams), streams, operators["stream"])
     is_kernel = ~operators["role"].isin(Role.COLLECTIVE)
-    kernels = _part(TrackKind.STREAM, operators, Origin.OPERATOR, is_kernel, number=streams)
+    kernels = _tracks(TrackKind.STREAM, operators, Origin.OPERATOR, is_kernel, number=streams)
 
     is_other = np.ones(len(tasks), bool)
     is_other[task_rows[task_rows >= 0]] = False
     tasks = tasks.assign(name=tasks["name"].fill(tasks["kind"]), colour_key=tasks["kind"])
     others = [
-        _part(TrackKind.STREAM, tasks, origin, is_other & chosen, number=tasks["stream"])
+        _tracks(TrackKind.STREAM, tasks, origin, is_other & chosen, number=tasks["stream"])
         for origin, chosen in (
             (Origin.TASK, ~tasks["unattributed"]),
             (Origin.UNATTRIBUTED, tasks["unattributed"]),
         )
     ]
-    return Part(
+    return TrackSlices(
         TrackKind.STREAM,
-        Frame.concat([part.slices for part in (kernels, *others)]),
-        Frame.concat([part.keys for part in (kernels, *others)]),
+        Frame.concat([batch.slices for batch in (kernels, *others)]),
+        Frame.concat([batch.keys for batch in (kernels, *others)]),
     )
 
 
-def _overlap_parts(rank: Rank) -> Iterator[Part]:
+def _overlap_tracks(rank: Rank) -> Iterator[TrackSlices]:
     overlap = overlap_in(Scope(Profile("", rank.process.path, [rank]), rank))
     for key, name in OVERLAP_NAMES.items():
         spans = getattr(overlap, key)
@@ -118,10 +118,10 @@ def _overlap_parts(rank: Rank) -> Iterator[Part]:
             colour_key=Text.repeat(key, len(spans)),
         )
         everything = np.ones(len(table), bool)
-        yield _part(TrackKind.OVERLAP, table, Origin.OVERLAP, everything, name=table["name"])
+        yield _tracks(TrackKind.OVERLAP, table, Origin.OVERLAP, everything, name=table["name"])
 
 
-def _steps(rank: Rank) -> Part:
+def _steps(rank: Rank) -> TrackSlices:
     steps = steps_of(rank)
     table = Frame(
         start_ns=steps.start_ns,
@@ -130,15 +130,15 @@ def _steps(rank: Rank) -> Part:
     )
     shown = (steps.start_ns != UNKNOWN) & (steps.is_marked or steps.is_inferred)
     how = Text.repeat("inferred" if steps.is_inferred else None, len(steps))
-    return _part(TrackKind.STEPS, table, Origin.STEP, shown, name=how)
+    return _tracks(TrackKind.STEPS, table, Origin.STEP, shown, name=how)
 
 
-def _part(
+def _tracks(
     kind: TrackKind, table: Frame, origin: Origin, chosen: np.ndarray, **keys: Values
-) -> Part:
+) -> TrackSlices:
     slices = table.select("start_ns", "duration_ns", "name").assign(
         colour_key=table["colour_key" if "colour_key" in table else "name"],
         origin=np.full(len(table), origin, np.int8),
         row=np.arange(len(table), dtype=np.int32),
     )
-    return Part(kind, slices.take(chosen), Frame(keys).take(chosen))
+    return TrackSlices(kind, slices.take(chosen), Frame(keys).take(chosen))

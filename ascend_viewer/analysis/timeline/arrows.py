@@ -11,13 +11,13 @@ from ascend_viewer.analysis.timeline.lanes import TABLES, Slice, Timeline, Track
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.model.profile import Rank, per_rank
 
-MOST_LINKS = 24
+MOST_ARROWS = 24
 _MOST_CANDIDATES = 200
 _DEVICE_TABLES = ("operators", "tasks")
 _CALLERS = (("launch", "call", "calls"), ("origin", "framework_call", "framework_calls"))
 
 
-class Link(NamedTuple):
+class Arrow(NamedTuple):
     kind: str
     """As in the `flows` table."""
     source: Slice
@@ -33,15 +33,15 @@ def launches_in(rank: Rank, table: str) -> Frame:
     return launches_of(rank, rank.table("tasks"))
 
 
-def links_of(rank: Rank, timeline: Timeline, found: Slice) -> list[Link]:
-    """The first `MOST_LINKS` arrows that begin or end at a slice."""
+def arrows_of(rank: Rank, timeline: Timeline, found: Slice) -> list[Arrow]:
+    """The first `MOST_ARROWS` arrows that begin or end at a slice."""
     if TABLES.get(found.origin) in _DEVICE_TABLES:
-        links = list(_callers(rank, timeline, found))
+        arrows = list(_callers(rank, timeline, found))
     elif found.track.kind.is_on_host:
-        links = list(islice(_launched(rank, timeline, found), MOST_LINKS))
+        arrows = list(islice(_launched(rank, timeline, found), MOST_ARROWS))
     else:
-        links = []
-    return [*_other_flows(rank, timeline, found), *links][:MOST_LINKS]
+        arrows = []
+    return [*_other_flows(rank, timeline, found), *arrows][:MOST_ARROWS]
 
 
 def call_stack(rank: Rank, timeline: Timeline, found: Slice) -> list[str]:
@@ -61,14 +61,14 @@ def call_stack(rank: Rank, timeline: Timeline, found: Slice) -> list[str]:
     return frames[::-1] if found.track.kind.is_on_host else []
 
 
-def _callers(rank: Rank, timeline: Timeline, work: Slice) -> Iterator[Link]:
+def _callers(rank: Rank, timeline: Timeline, work: Slice) -> Iterator[Arrow]:
     launch = launches_in(rank, TABLES[work.origin]).row(work.row)
     for kind, column, table in _CALLERS:
         if launch[column] >= 0 and (caller := _slice_of(rank, timeline, table, launch[column])):
-            yield Link(kind, caller, launch[f"{kind}_ns"], work)
+            yield Arrow(kind, caller, launch[f"{kind}_ns"], work)
 
 
-def _launched(rank: Rank, timeline: Timeline, call: Slice) -> Iterator[Link]:
+def _launched(rank: Rank, timeline: Timeline, call: Slice) -> Iterator[Arrow]:
     """The device work that a call, or any call inside it, asked for."""
     seen: set[int] = set()
     for table in _DEVICE_TABLES:
@@ -80,10 +80,10 @@ def _launched(rank: Rank, timeline: Timeline, call: Slice) -> Iterator[Link]:
                 work = _slice_of(rank, timeline, table, row)
                 if work and work.number not in seen:
                     seen.add(work.number)
-                    yield Link(kind, call, int(time_ns[row]), work)
+                    yield Arrow(kind, call, int(time_ns[row]), work)
 
 
-def _other_flows(rank: Rank, timeline: Timeline, found: Slice) -> Iterator[Link]:
+def _other_flows(rank: Rank, timeline: Timeline, found: Slice) -> Iterator[Arrow]:
     """Queue items, backward operators, and whatever else a trace connects."""
     flows = rank.table("flows")
     touches = np.zeros(len(flows), bool)
@@ -97,7 +97,7 @@ def _other_flows(rank: Rank, timeline: Timeline, found: Slice) -> Iterator[Link]
         source = _end_of_flow(timeline, flow["from_ns"], flow["from_thread"], None)
         target = _end_of_flow(timeline, flow["to_ns"], flow["to_thread"], flow["to_stream"])
         if source and target and found.number in (source.number, target.number):
-            yield Link(flow["kind"] or "", source, flow["from_ns"], target)
+            yield Arrow(flow["kind"] or "", source, flow["from_ns"], target)
 
 
 def _end_of_flow(
