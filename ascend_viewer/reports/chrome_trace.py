@@ -20,6 +20,7 @@ from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.text import Text
 from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.model.profile import Rank
+from ascend_viewer.readers.discovery.own_outputs import TRACE_START
 from ascend_viewer.reports.json_lines import (
     joined,
     literals,
@@ -92,7 +93,7 @@ def write_chrome_trace(ranks: Sequence[Rank], file: Path) -> None:
     ]
     has_distinct_devices = len({rank.device for rank in ranks} - {None}) == len(ranks)
     with atomic_file(file) as stream:
-        stream.write(b'{"displayTimeUnit":"ns","traceEvents":[\n')
+        stream.write(f'{TRACE_START % min(starts_ns, default=0)}"traceEvents":[\n'.encode())
         output = _Output(stream)
         writers = []
         for rank, extent_ns, shift_ns in zip(ranks, extents_ns, shifts_ns, strict=True):
