@@ -251,6 +251,11 @@ SCHEMAS |= {
         "core": Text,
         "model": np.int64,
     },
+    "vendor_steps": {
+        **dict.fromkeys(("start_ns", "end_ns", "forward_start_ns", "backward_end_ns"), np.int64),
+        "step": np.int32,
+        "model": np.int64,
+    },
 }
 VENDOR_TABLES = frozenset(name for name in SCHEMAS if name.startswith("vendor_"))
 

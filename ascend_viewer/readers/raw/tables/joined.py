@@ -27,7 +27,7 @@ from ascend_viewer.readers.raw.tables import health, missing
 from ascend_viewer.readers.raw.tables.collectives import collectives_of, communication_tasks
 from ascend_viewer.readers.raw.tables.flows import flows_of
 from ascend_viewer.readers.raw.tables.operators import kernels_of, operators_of
-from ascend_viewer.readers.raw.tables.steps import steps_of
+from ascend_viewer.readers.raw.tables.steps import iterations_of, step_points, steps_of
 from ascend_viewer.readers.raw.tables.tasks import tasks_of
 from ascend_viewer.readers.raw.tables.transfers import transfers_of
 
@@ -71,7 +71,11 @@ def _join_device(
     def task_tables() -> dict[str, Frame]:
         tasks = tasks_of(runs, kernels, members, device, host, for_export=for_export)
         if for_export:
-            return {"tasks": tasks, "vendor_kernels": _in_schema("vendor_kernels", kernels)}
+            return {
+                "tasks": tasks,
+                "vendor_kernels": _in_schema("vendor_kernels", kernels),
+                "vendor_steps": iterations_of(step_points(device)),
+            }
         if wanted.tables == {"operators"}:
             return {"tasks": tasks}
         return {
