@@ -9,10 +9,7 @@ _FILES = {
     "raw-metadata-damaged": Wording("warning", N_("{file} is empty or damaged."), _COPY_AGAIN),
     "raw-slices-missing": Wording(
         "warning",
-        plural(
-            "{count:,} slice is missing from the middle of {file}.",
-            "{count:,} slices are missing from the middle of {file}.",
-        ),
+        plural("{count:,} slice is missing: {file}.", "{count:,} slices are missing: {file}."),
         _COPY_AGAIN,
     ),
     "raw-slice-cut": Wording(
@@ -20,11 +17,40 @@ _FILES = {
         plural("{file} is cut short by {count:,} byte.", "{file} is cut short by {count:,} bytes."),
         _COPY_AGAIN,
     ),
+    "raw-slice-long": Wording(
+        "warning",
+        plural(
+            "{file} is {count:,} byte longer than its .done file says, so records may repeat.",
+            "{file} is {count:,} bytes longer than its .done file says, so records may repeat.",
+        ),
+        _COPY_AGAIN,
+    ),
+    "raw-slice-empty": Wording(
+        "warning", N_("{file} is empty, so its records are missing."), _COPY_AGAIN
+    ),
+    "raw-slice-unclosed": Wording(
+        "warning",
+        N_("{file} has no .done file, and may be cut short."),
+        N_("Let the program end normally, and copy the capture only then."),
+    ),
+    "raw-copy-read": Wording(
+        "warning",
+        N_("{file} is a copy, and was read because the original slice is missing or incomplete."),
+    ),
+    "raw-copies-ignored": Wording(
+        "info",
+        plural(
+            "{count:,} duplicate of a slice in {file} was passed over: {names}.",
+            "{count:,} duplicates of slices in {file} were passed over: {names}.",
+        ),
+    ),
+    "raw-kinds-unread": Wording("info", N_("{file} holds slices that are not read: {kinds}.")),
     "raw-bytes-skipped": Wording(
         "warning",
         plural(
-            "{count:,} byte of {file} is part of a cut or damaged record, and was skipped.",
-            "{count:,} bytes of {file} are cut or damaged records, and were skipped.",
+            "{count:,} byte of {file} is part of a cut, zero-filled or damaged record, and "
+            "was skipped.",
+            "{count:,} bytes of {file} are cut, zero-filled or damaged records, and were skipped.",
         ),
     ),
 }
@@ -51,6 +77,11 @@ _PIECES = {
     "raw-descriptions-missing": Wording(
         "warning",
         N_("{file} holds no usable node_basic_info, so operators have no types or block counts."),
+        _COPY_AGAIN,
+    ),
+    "raw-transfers-missing": Wording(
+        "warning",
+        N_("{file} holds no hccl_info, so the tasks of collectives have no ranks, links or bytes."),
         _COPY_AGAIN,
     ),
     "raw-devices-absent": Wording(
@@ -98,6 +129,13 @@ _PIECES = {
         N_(
             "The chip of {file} is unknown (platform_version {chip}). Its tasks are shown where "
             "their records have a known layout; its counters are not."
+        ),
+    ),
+    "raw-chip-not-decoded": Wording(
+        "warning",
+        N_(
+            "{file} comes from the Ascend {chip}, whose own record layouts are not decoded. Its "
+            "tasks are shown where their records have a known layout; its counters are not."
         ),
     ),
     "raw-version-unknown": Wording(

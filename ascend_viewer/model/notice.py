@@ -26,7 +26,10 @@ class Notice:
 
     @classmethod
     def of(cls, code: str, *, file: object = None, count: Any = None, **details: Any) -> Notice:
-        """`details` fill the wording's other fields, and must be plain strings or numbers."""
+        """`details` fill the wording's other fields, and must be plain strings or numbers.
+
+        A detail may also be a dict from names to explanations that are marked with `N_`.
+        """
         name = None if file is None else readable(str(file))
         details = {key: readable(v) if isinstance(v, str) else v for key, v in details.items()}
         return cls(code, name, None if count is None else int(count), details)
@@ -45,9 +48,16 @@ class Notice:
         _severity, message, remedy = wordings()[self.code]
         what = _(message) if isinstance(message, str) else ngettext(*message, self.count or 0)
         template = f"{what} {_(remedy)}" if remedy else what
-        return template.format(file=self.file, count=self.count, **self.details)
+        details = {key: _worded(detail) for key, detail in self.details.items()}
+        return template.format(file=self.file, count=self.count, **details)
 
 
 def unique(notices: Iterable[Notice]) -> list[Notice]:
     """Each only once, in order."""
     return list(dict.fromkeys(notices))
+
+
+def _worded(detail: Any) -> Any:
+    if isinstance(detail, dict):
+        return "; ".join(f"{name} ({_(explanation)})" for name, explanation in detail.items())
+    return detail

@@ -205,6 +205,7 @@ SCHEMAS: dict[str, dict[str, Any]] = {
         "bytes": np.int64,
         "records": np.int64,
         "used": bool,
+        "contents": Text,  # what a kind that is not used holds
     },
     # How much of a raw capture could be joined: one row per check.
     "health": {

@@ -43,6 +43,7 @@ class RawCapture:
         self.names = {}
         self.info = {
             "platform_version": str(chip),
+            "drvVersion": 467473,
             "CPU": [{"Frequency": ""}],
             "DeviceInfo": [
                 {"hwts_frequency": "1000", "aic_frequency": "1000", "ai_core_num": 2, "aiv_num": 4}

@@ -11,6 +11,7 @@ from ascend_viewer.model.sources import Facts
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.clocks import Clock
 from ascend_viewer.readers.raw.format.dictionaries import Dictionaries
+from ascend_viewer.readers.raw.format.enums import Tag
 from ascend_viewer.readers.raw.format.metadata import METADATA_FILE, Metadata
 from ascend_viewer.readers.raw.format.platforms import (
     CHIPS,
@@ -18,13 +19,13 @@ from ascend_viewer.readers.raw.format.platforms import (
     Chip,
     Scheduler,
 )
-from ascend_viewer.readers.raw.format.slices import (
+from ascend_viewer.readers.raw.format.series import (
     DEVICE_PREFIX,
     HOST_PREFIX,
     SLICE_FILE,
-    Slices,
-    repeats_magic,
+    original_prefix,
 )
+from ascend_viewer.readers.raw.format.slices import Slices
 
 DATA_FOLDER = "data"
 
@@ -36,25 +37,42 @@ class Part:
     """None for the host."""
     metadata: Metadata
     slice_files: tuple[Path, ...]
+    """With any copies of them."""
+    done_files: tuple[Path, ...] = ()
 
     @classmethod
     def at(cls, folder: Path) -> Part | None:
         """The part in `folder`, whatever that is called; None if it holds none."""
         try:
             data = folder / DATA_FOLDER if (folder / DATA_FOLDER).is_dir() else folder
-            files = tuple(sorted(f for f in data.iterdir() if SLICE_FILE.fullmatch(f.name)))
+            names = {
+                f: name for f in sorted(data.iterdir()) if (name := SLICE_FILE.fullmatch(f.name))
+            }
             metadata = Metadata.read(folder)
         except OSError:
             return None
-        prefixes = sorted({file.name.rpartition(".slice_")[0] for file in files})
+        done_files = tuple(file for file in names if ".done" in file.name)
+        files = tuple(
+            file
+            for file in names
+            if ".done" not in file.name and not file.name.endswith(".complete")
+        )
+        prefixes = sorted({original_prefix(names[file]) for file in files})
         has_host_slices = any(map(HOST_PREFIX.fullmatch, prefixes))
         device = None if has_host_slices else _device_named_by(metadata, prefixes)
         is_part = has_host_slices or (files and device is not None) or _is_the_collectors(metadata)
-        return cls(folder, device, metadata, files) if is_part else None
+        return cls(folder, device, metadata, files, done_files) if is_part else None
 
     @cached_property
     def slices(self) -> Slices:
-        return Slices(self.slice_files)
+        return Slices([*self.slice_files, *self.done_files])
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Those that identify it. A `.done` file counts only in place of its slice."""
+        names = {f"{file.name}.done" for file in self.slice_files}
+        orphans = (file for file in self.done_files if file.name not in names)
+        return *self.metadata.files, *self.slice_files, *orphans
 
 
 @dataclass(frozen=True)
@@ -80,7 +98,7 @@ class Capture:
 
     @property
     def files(self) -> tuple[Path, ...]:
-        return tuple(f for part in self.parts for f in (*part.metadata.files, *part.slice_files))
+        return tuple(file for part in self.parts for file in part.files)
 
     @property
     def start_ns(self) -> int:
@@ -89,7 +107,7 @@ class Capture:
 
     @property
     def slice_bytes(self) -> int:
-        return sum(stream.size for part in self.parts for stream in part.slices.streams)
+        return sum(series.size for part in self.parts for series in part.slices.series)
 
     @cached_property
     def names(self) -> Dictionaries:
@@ -106,12 +124,20 @@ class Capture:
         stated = self.host.metadata.level
         return int("node_basic_info" in self.host.slices) if stated is None else stated
 
+    @property
+    def has_details(self) -> bool:
+        """Operators have types and shapes: from level 1, or where shapes alone were asked for."""
+        return self.level > 0 or "tensor_info" in self.host.slices
+
     @cached_property
     def chip(self) -> Chip:
-        """For a chip that is not known, only the kind of task log that its bytes show."""
-        chip = CHIPS.get(self.host.metadata.chip_id) or Chip(None, self._scheduler_in_log())
+        """Where the chip's layouts are not known, only the kind of task log that its bytes show."""
+        chip = CHIPS.get(self.host.metadata.chip_id) or Chip(None, is_decoded=False)
+        if not chip.is_decoded:
+            chip = replace(chip, scheduler=self._scheduler_in_log())
         driver = self.host.metadata.driver_version
-        is_old = driver is not None and driver < FIRST_DRIVER_WITH_FLIPS
+        # Old drivers state no version. A flip shows that the field was merely lost.
+        is_old = not self._has_flips() if driver is None else driver < FIRST_DRIVER_WITH_FLIPS
         return replace(chip, logs_flips=False) if is_old else chip
 
     @property
@@ -138,11 +164,15 @@ class Capture:
             synthetic=any(p.metadata.info.get("synthetic") is True for p in self.parts) or None,
         )
 
+    def _has_flips(self) -> bool:
+        tracks = (part.slices.whole("ts_track", layouts.TS_TRACK) for part in self.devices)
+        return any((track["tag"] == Tag.FLIP).any() for track in tracks)
+
     def _scheduler_in_log(self) -> Scheduler:
         for part in self.devices:
             if "hwts" in part.slices:
                 return Scheduler.HWTS
-            if repeats_magic(part.slices.head("stars_soc", 4096), layouts.STARS_LOG_950):
+            if part.slices.begins_with("stars_soc", layouts.STARS_LOG_950):
                 return Scheduler.STARS_950
         return Scheduler.STARS
 

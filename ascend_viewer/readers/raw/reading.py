@@ -7,18 +7,18 @@ import numpy as np
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
-from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.notice import Notice, unique
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.schema import RECORDS_PREFIX, TENSOR_COLUMNS
 from ascend_viewer.model.sources import Reading, Source, Wanted
-from ascend_viewer.readers.raw.capture import Capture, Part
+from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.counters.tally import COUNTER_KINDS
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.recognition import capture_at
 from ascend_viewer.readers.raw.tables import curves, memory, missing
 from ascend_viewer.readers.raw.tables.calls import read_call_table
 from ascend_viewer.readers.raw.tables.fusions import read_fusions
-from ascend_viewer.readers.raw.tables.inventory import file_notices, inventory_of, reading_notices
+from ascend_viewer.readers.raw.tables.inventory import file_notices, inventory_of, unread_notices
 from ascend_viewer.readers.raw.tables.joined import join_capture
 from ascend_viewer.readers.raw.tables.records import read_record_tables
 from ascend_viewer.readers.raw.tables.user_ranges import device_ranges, read_user_ranges
@@ -51,7 +51,7 @@ def read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     if "calls" in wanted.tables:
         return _read_calls(capture)
     if RECORDS_PREFIX in wanted.tables:
-        return [Reading(read_record_tables(capture), notices=list(reading_notices(capture.host)))]
+        return [Reading(read_record_tables(capture), notices=list(file_notices(capture.host)))]
     return _read_joined(capture, wanted)
 
 
@@ -64,23 +64,17 @@ def _read_joined(capture: Capture, wanted: Wanted) -> list[Reading]:
     host, joined = join_capture(capture, wanted)
     _ensure_has_records(capture)
     fusions = read_fusions(capture, host)
-    shared = [*missing.capture_notices(capture, host), *_part_notices(capture.host)]
     if not joined:
-        tables = {"fusions": fusions, "inventory": inventory_of(capture, [capture.host])}
-        absent = Notice.of("raw-no-device-data", file=capture.path)
-        return [Reading(tables, capture.facts_of(capture.host), [absent, *shared])]
-    return [
-        Reading(
-            {
-                **tables,
-                "fusions": fusions,
-                "inventory": inventory_of(capture, [capture.host, part]),
-            },
-            capture.facts_of(part),
-            [*notices, *_part_notices(part), *shared],
-        )
-        for part, (tables, notices) in zip(capture.devices, joined, strict=True)
-    ]
+        joined = [({}, [Notice.of("raw-no-device-data", file=capture.path)])]
+    readings = []
+    for part, (tables, notices) in zip(capture.devices or [capture.host], joined, strict=True):
+        parts = [capture.host] if part is capture.host else [capture.host, part]
+        inventory = inventory_of(capture, parts)
+        notices += file_notices(*parts)
+        notices += [*missing.capture_notices(capture, host), *unread_notices(capture, inventory)]
+        tables |= {"fusions": fusions, "inventory": inventory}
+        readings.append(Reading(tables, capture.facts_of(part), notices))
+    return readings
 
 
 def _read_calls(capture: Capture) -> list[Reading]:
@@ -88,7 +82,7 @@ def _read_calls(capture: Capture) -> list[Reading]:
     if len(user_ranges):
         columns = (name for name in user_ranges if name not in ("id", "is_mstx"))
         calls = Frame.concat([calls, user_ranges.select(*columns)])
-    return [Reading({"calls": calls}, notices=list(reading_notices(capture.host)))]
+    return [Reading({"calls": calls}, notices=list(file_notices(capture.host)))]
 
 
 def _read_samples(capture: Capture) -> list[Reading]:
@@ -104,8 +98,8 @@ def _read_samples(capture: Capture) -> list[Reading]:
             tables["allocations"] = memory.allocations_of(own, capture)
         tables["samples"] = curves.samples_of(device, own)
         tables["events"] = device_ranges(device, user_ranges)
-        notices = dict.fromkeys([*reading_notices(capture.host), *reading_notices(part)])
-        readings.append(Reading(tables, capture.facts_of(part), list(notices)))
+        notices = unique(file_notices(capture.host, part))
+        readings.append(Reading(tables, capture.facts_of(part), notices))
     return readings
 
 
@@ -128,10 +122,6 @@ def _open(source: Source, progress: Progress) -> Capture:
     for part in capture.parts:
         part.slices.on_read = on_read
     return capture
-
-
-def _part_notices(part: Part) -> list[Notice]:
-    return [*file_notices(part), *reading_notices(part)]
 
 
 def _ensure_has_records(capture: Capture) -> None:

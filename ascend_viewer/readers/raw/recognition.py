@@ -7,7 +7,7 @@ from pathlib import Path
 from ascend_viewer.readers.discovery.places import is_raw_part
 from ascend_viewer.readers.raw.capture import DATA_FOLDER, Capture, Part
 from ascend_viewer.readers.raw.format.metadata import METADATA_FILE
-from ascend_viewer.readers.raw.format.slices import SLICE_FILE
+from ascend_viewer.readers.raw.format.series import SLICE_FILE
 from ascend_viewer.readers.reader import Folder, size_bytes
 
 _FIRST_JOB_CHIP_ID = 1000

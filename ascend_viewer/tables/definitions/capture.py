@@ -23,6 +23,7 @@ _INVENTORY: Fields = {
     "bytes": Column("bytes", N_("Size"), Kind.BYTES),
     "records": Column("records", N_("Records"), Kind.COUNT),
     "used": Column("used", N_("Decoded"), Kind.FLAG),
+    "contents": Column("contents", N_("Unread Contents")),
 }
 _HEALTH: Fields = {
     "title": Column("check", N_("Check"), is_coded=True),

@@ -4,17 +4,22 @@ import numpy as np
 import pytest
 
 from ascend_viewer.columns import joins
+from ascend_viewer.model.schema import counter_names
+from ascend_viewer.model.tensors import parse_tensors
 from ascend_viewer.readers.raw.counters import columns as counters
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import Level
+from tests.support.corpus import corpus
 from tests.support.raw_capture import (
     MASTER,
     RawCapture,
     add_task,
     export,
     notices_of,
+    rank_in,
     rows,
     rows_in,
+    tensor,
 )
 
 TASK_COUNTERS = {"header": 40, "word_s": 2, "ffts": 5 << 13}
@@ -122,3 +127,151 @@ def test_results_do_not_depend_on_the_size_of_chunks(tmp_path, monkeypatch):
         counted = {"word_t": task, "end": 1000 * (task + 1) + 100, "cycles": 10 + task}
         capture.device("ffts_profile", layouts.FFTS_PMU, **TASK_COUNTERS, **counted)
     assert np.array_equal(capture.open(tmp_path).operators["aiv_total_cycles"], range(10, 15))
+
+
+def test_level_0_uses_the_shapes_that_were_recorded(tmp_path):
+    capture = RawCapture(level=0)
+    capture.operator(100, "Eye_1", task=1)
+    shaped = {"ticks": 101, "count": 1, "tensors": [tensor([3, 4], data_type=42)]}
+    capture.host("tensor_info", layouts.TENSOR_INFO, **shaped)
+    capture.call(Level.NODE, 5, 500, 509, capture.hash("Undescribed"))
+    capture.launch(502, task=2)
+    capture.run(550, 650, task=2)
+    rank = capture.open(tmp_path)
+    assert rows(rank.operators, "name", "type", "input_shapes", "input_types") == [
+        ("Eye_1", "Eye", "3,4", "DT_HIFLOAT4"),
+        ("Undescribed", None, None, None),
+    ]
+    assert "no-operator-types" not in notices_of(rank)
+    assert parse_tensors("3,4", "DT_HIFLOAT4", "ND")[0].bytes == 6
+
+
+def test_a_real_capture_keeps_its_shapes_at_level_0():
+    operators = rank_in(corpus("mismatches/raw-level0-with-shapes")).operators
+    assert ("Eye", "3,4,4,7,6,180,100") in rows(operators, "type", "input_shapes")
+
+
+@pytest.mark.parametrize(
+    ("platform", "chip", "code"),
+    [
+        *(
+            (n, chip, "raw-chip-not-decoded")
+            for n, chip in ((0, "310"), (9, "Nano"), (17, "MDC V2"))
+        ),
+        (99, None, "raw-chip-unknown"),
+    ],
+)
+def test_a_chip_without_known_layouts_has_tasks_and_no_counters(tmp_path, platform, chip, code):
+    capture = RawCapture(chip=platform)
+    capture.operator(100, "Add", task=1)
+    capture.device("ffts_profile", layouts.FFTS_PMU, **TASK_COUNTERS, word_t=1, end=200, cycles=9)
+    rank = capture.open(tmp_path)
+    assert (rank.facts.chip, len(rank.operators), counter_names(rank.operators)) == (chip, 1, [])
+    assert code in notices_of(rank)
+
+
+@pytest.mark.parametrize("driver", [None, 467472])
+def test_an_old_driver_logs_no_flips_and_may_state_no_version(tmp_path, driver):
+    capture = RawCapture()
+    capture.info["drvVersion"] = driver
+    capture.operator(100, "First", task=1)
+    capture.launch(500, 0, "FLIP_TASK", flips=1)
+    capture.operator(1000, "Second", task=1)
+    tasks = capture.open(tmp_path).table("tasks")
+    assert rows(tasks, "name", "batch") == [("First", 0), ("Second", 1)]
+
+
+def test_kinds_that_are_not_read_are_named(tmp_path):
+    capture = RawCapture(ai_core_profiling_mode="sample-based")
+    capture.operator(100, "Add", task=1)
+    expected = {
+        "device_0/data/hbm.data.0.slice_0": ("hbm", "HBM bandwidth"),
+        "device_0/data/nts_pmu.data.0.slice_0": ("nts_pmu", "NTS tasks and counters"),
+        "device_0/data/aicore.data.0.slice_0": ("aicore", "AI Core counters sampled over time"),
+        "device_0/data/novel.data.0.slice_0": ("novel", "an unknown kind of record"),
+        "host/data/host_cpu.data.slice_0": ("host_cpu", "CPU usage"),
+        "host/data/aging.compact.memset_info.slice_0": ("memset_info", "memory fills"),
+    }
+    capture.files |= dict.fromkeys(expected, b"x")
+    rank = capture.open(tmp_path)
+    inventory = rank.table("inventory")
+    unread = rows(inventory.take(~inventory["used"]), "kind", "contents")
+    assert sorted(unread) == sorted(expected.values())
+    message = notices_of(rank)["raw-kinds-unread"].message
+    assert all(f"{kind} ({contents})" in message for kind, contents in unread)
+
+
+@pytest.mark.parametrize(("early_ns", "name"), [(900_000, "Second"), (1_100_000, None)])
+def test_a_task_may_seem_to_start_up_to_a_millisecond_before_its_launch(tmp_path, early_ns, name):
+    capture = RawCapture()
+    capture.launch(50, 0, "FLIP_TASK", flips=1)  # the device's is lost, so time decides
+    capture.node(10_000_000, "Second")
+    capture.launch(10_000_002, task=1)
+    capture.run(10_000_000 - early_ns, 10_000_000, task=1)
+    operators = capture.open(tmp_path).operators
+    assert operators["name"].tolist() == ([name] if name else [])
+
+
+def test_a_collectives_rdma_payload_lasts_until_the_last_of_its_handshake(tmp_path):
+    capture = RawCapture()
+    capture.node(100, "hcom_allReduce_", core=9)
+    rdma = {"link": 3, "transport": 1}
+    tasks = [
+        ("RDMASend", 200, 210, {"bytes": 8000, "rdma": 1, **rdma}),
+        ("RDMASend", 210, 220, {"bytes": 4, **rdma}),
+        ("Notify_Wait", 220, 600, {}),
+        ("RDMASend", 600, 610, {"bytes": 4, **rdma}),
+        ("Notify_Wait", 610, 1200, {}),
+        ("Memcpy", 1200, 1500, {}),
+    ]
+    for task, (name, start, end, info) in enumerate(tasks):
+        add_task(capture, 101 + task, name, (start, end, task, 4), **info)
+    assert capture.open(tmp_path).table("transfers")["transit_ns"][0] == 1200 - 200
+
+
+def one_counted_kernel(chip, counters, cycles=1000, **settings):
+    capture = RawCapture(chip=chip, **settings)
+    capture.operator(100, "Add", task=1, blocks=1)
+    counted = {"word_t": 1, "end": 200, "cycles": cycles, "counters": counters}
+    capture.device("ffts_profile", layouts.FFTS_PMU, **TASK_COUNTERS, **counted)
+    return capture
+
+
+@pytest.mark.parametrize(
+    ("chip", "events", "expected"),
+    [
+        (7, "0x8,0xa,0x9,0xb,0xc", 1.5),
+        (7, "0x12c,0x49,0x4a,0x9,0xc", 1.2),
+        (7, "0x8,0xa,0x9,0xb,0xd", None),
+        (5, "0x8,0xa,0x9,0xb,0xc", None),
+    ],
+)
+def test_memory_bound_needs_load_cube_and_vector_ratios_of_one_core(
+    tmp_path, chip, events, expected
+):
+    settings = {"ai_core_profiling_events": events, "aiv_profiling_events": events}
+    operators = (
+        one_counted_kernel(chip, [100, 200, 50, 0, 300], **settings).open(tmp_path).operators
+    )
+    assert operators.row(0).get("memory_bound") == (expected and pytest.approx(expected))
+
+
+@pytest.mark.parametrize(("metrics", "time_us"), [("Custom:0x8", 1.23), ("PipeUtilization", 1.234)])
+def test_custom_counters_round_the_core_time_as_the_vendor_does(tmp_path, metrics, time_us):
+    operators = one_counted_kernel(5, [7], 1234, aiv_metrics=metrics).open(tmp_path).operators
+    assert operators["aiv_time(us)"][0] == pytest.approx(time_us)
+    assert operators.row(0).get("aiv_r8") == (7 if metrics.startswith("Custom") else None)
+
+
+def test_the_export_gives_a_directly_launched_kernel_no_model(tmp_path):
+    capture = RawCapture()
+    capture.call(Level.MODEL, 1, 50, 900, item=7)
+    capture.operator(100, "Add", task=1)
+    capture.launch(300, task=2, kernel=capture.hash("bare"))
+    capture.run(350, 400, task=2)
+    assert capture.open(tmp_path / "in").operators["model"].tolist() == [7, 7]
+    assert export(tmp_path / "in", tmp_path / "out") == 0
+    assert [row["Model ID"] for row in rows_in(tmp_path / "out", "op_summary")] == [
+        "7",
+        "4294967295",
+    ]

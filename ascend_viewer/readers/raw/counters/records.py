@@ -10,9 +10,9 @@ from ascend_viewer.readers.raw.device.records import NARROW_STREAM_MASK, Device
 from ascend_viewer.readers.raw.device.task_log import FUNCTION_MASK
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import Function
-from ascend_viewer.readers.raw.format.framing import select
 from ascend_viewer.readers.raw.format.ids import NO_CONTEXT, task_key
 from ascend_viewer.readers.raw.format.platforms import Scheduler
+from ascend_viewer.readers.raw.format.slices import select
 
 _OVERFLOW = 0b100
 _FFTS_TYPE_SHIFT = 13

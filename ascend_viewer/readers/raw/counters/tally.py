@@ -9,7 +9,7 @@ from ascend_viewer.columns.grouping import changes
 from ascend_viewer.columns.joins import NO_ROW
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.format import layouts
-from ascend_viewer.readers.raw.format.framing import select
+from ascend_viewer.readers.raw.format.slices import select
 
 CUBE, VECTOR, NO_SIDE = 0, 1, -1
 COUNTER_KINDS = ("ffts_profile", "aicore")
@@ -45,9 +45,8 @@ def sides_of(device: Device) -> list[Side]:
     sides = [side("aic_" if device.chip.has_two_sides else "", "ai_core", metadata.cube_cores)]
     if device.chip.has_two_sides:
         sides.append(side("aiv_", "aiv", metadata.vector_cores))
-    is_sampled = metadata.setting("ai_core_profiling_mode") == "sample-based"
-    is_usable = device.chip.family and not is_sampled and any(side.events for side in sides)
-    return sides if is_usable else []
+    is_usable = device.chip.is_decoded and not metadata.is_sample_based
+    return sides if is_usable and any(side.events for side in sides) else []
 
 
 class Tally:

@@ -10,9 +10,7 @@ from ascend_viewer.columns.frame import Frame
 from ascend_viewer.readers.raw.capture import Capture, Part
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import Tag
-from ascend_viewer.readers.raw.format.framing import select
-from ascend_viewer.readers.raw.format.ids import in_use
-from ascend_viewer.readers.raw.format.slices import fields_of
+from ascend_viewer.readers.raw.format.slices import fields_of, in_use, select
 
 NARROW_STREAM_MASK = 0x7FF
 _WIDE_STREAM_MASK = 0x7FFF

@@ -14,10 +14,9 @@ from ascend_viewer.readers.raw.format import enums, layouts
 from ascend_viewer.readers.raw.format.batches import batches_of
 from ascend_viewer.readers.raw.format.dictionaries import worded
 from ascend_viewer.readers.raw.format.enums import Function, Tag
-from ascend_viewer.readers.raw.format.framing import select
 from ascend_viewer.readers.raw.format.ids import NO_CONTEXT, task_key
 from ascend_viewer.readers.raw.format.platforms import CHIP_910A, Scheduler
-from ascend_viewer.readers.raw.format.slices import fields_of
+from ascend_viewer.readers.raw.format.slices import fields_of, select
 
 FUNCTION_MASK = 0x3F
 _SQE_TYPE_SHIFT = 10

@@ -1,7 +1,7 @@
 """The names behind hashes and type numbers."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow.compute as pc
@@ -63,9 +63,5 @@ def named(numbers: np.ndarray, names: Names) -> Text:
     return worded(numbers, lambda number: names.get(number, str(number)) if number >= 0 else None)
 
 
-def _entries(slices: Slices, kind: str, key_pattern: str) -> Iterator[tuple[str, ...]]:
-    for run, content in slices.contents(kind):
-        text = content.decode("utf-8", "replace")
-        if run[-1].missing_bytes:  # half a name is worse than none
-            text = text.rpartition("\n")[0]
-        yield from re.findall(rf"(?m)^{key_pattern}:([^\r\n]*)", text)
+def _entries(slices: Slices, kind: str, key_pattern: str) -> list[tuple[str, ...]]:
+    return re.findall(rf"(?m)^{key_pattern}:([^\r\n]*)", slices.text(kind))

@@ -9,8 +9,3 @@ def task_key(stream: np.ndarray, task: np.ndarray, context: np.ndarray | None = 
     """One int64 for a task's ids. A chip with 32-bit task ids has stream 0 and no contexts."""
     key = (stream.astype(np.int64) << 16) | task
     return key if context is None else key | ((context.astype(np.int64) - NO_CONTEXT) << 32)
-
-
-def in_use(counts: np.ndarray, capacity: int) -> np.ndarray:
-    """Which slots of each record's array hold entries. A count above the capacity is clamped."""
-    return np.arange(capacity) < counts[:, None]

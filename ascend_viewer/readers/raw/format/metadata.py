@@ -62,6 +62,11 @@ class Metadata:
         return int(digit[1]) if digit else None
 
     @property
+    def is_sample_based(self) -> bool:
+        """Its counters were sampled over time, and not for each task."""
+        return self.setting("ai_core_profiling_mode") == "sample-based"
+
+    @property
     def chip_id(self) -> int | None:
         return _integer(self.info.get("platform_version"))
 

@@ -15,7 +15,9 @@ class Scheduler(Enum):
 @dataclass(frozen=True)
 class Chip:
     family: str | None
-    scheduler: Scheduler
+    scheduler: Scheduler = Scheduler.STARS
+    is_decoded: bool = True
+    """Its layouts are known. Otherwise `scheduler` has to be found from the task log's bytes."""
     has_two_sides: bool = False
     """Cube and vector cores are separate, and each has its own counters."""
     logs_flips: bool = True
@@ -39,6 +41,7 @@ CHIP_310B = Chip(
 CHIP_950 = Chip("950", Scheduler.STARS_950, has_two_sides=True, logs_flips=False)
 
 CHIPS: dict[int | None, Chip] = {
+    0: Chip("310", is_decoded=False),
     1: CHIP_910A,
     2: Chip("310P", Scheduler.HWTS, logs_flips=False),
     3: Chip("310P", Scheduler.HWTS),
@@ -46,9 +49,14 @@ CHIPS: dict[int | None, Chip] = {
     5: CHIP_910B,
     7: CHIP_310B,
     8: CHIP_310B,
+    9: Chip("Nano", is_decoded=False),
     11: replace(CHIP_310B, logs_flips=False),
+    12: Chip("MDC Lite", is_decoded=False),
     15: CHIP_950,
     16: CHIP_950,
+    17: Chip("MDC V2", is_decoded=False),
+    18: Chip("MDC Lite V2", is_decoded=False),
+    21: Chip("5162A", is_decoded=False),
 }
 
 FIRST_DRIVER_WITH_FLIPS = 0x072211

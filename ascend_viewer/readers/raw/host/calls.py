@@ -13,8 +13,7 @@ from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, pick
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import Level
-from ascend_viewer.readers.raw.format.framing import select
-from ascend_viewer.readers.raw.format.slices import Slices, fields_of
+from ascend_viewer.readers.raw.format.slices import Slices, fields_of, select
 
 _FIELDS = ("level", "type", "thread", "request", "begin", "end", "item")
 _LEVEL_COUNT = 2**16

@@ -9,8 +9,10 @@ from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.slices import Slices, fields_of
 from ascend_viewer.readers.raw.host.tensors import TensorPool, lists_of
 
-_FIELDS = ("model", "device", "stream", "task", "name", "op_type", "task_type")
-_DETAILS = ("blocks", "mix_ratio", "hf32")
+_FIELDS = (
+    *("model", "device", "stream", "task", "name"),
+    *("op_type", "task_type", "blocks", "mix_ratio", "hf32"),
+)
 _HEADER_BYTES = 24
 
 
@@ -19,13 +21,18 @@ def read_captured_operators(slices: Slices) -> tuple[Frame, Frame]:
     pool = TensorPool()
 
     def decode(records: np.ndarray) -> Frame:
-        return fields_of(records, *_FIELDS, *_DETAILS).assign(count=pool.add_from(records))
+        return fields_of(records, *_FIELDS).assign(count=pool.add_from(records))
 
     frames = [slices.decode("capture_op_info", layouts.CAPTURE_OP_INFO, decode)]
-    for run, content in slices.contents("variable.capture_op_info"):
-        records = _variable_records(content, pool)
-        is_static = run[0].file.name.startswith("unaging")
-        frames.append(records.assign(static=np.full(len(records), is_static)))
+    for series in slices.of("variable.capture_op_info"):
+        slices.skipped_bytes[series] = series.size
+        for stretch in series.stretches():
+            records = _variable_records(slices.content(stretch), pool)
+            slices.skipped_bytes[series] -= (
+                int(records["length"].sum()) + len(records) * _HEADER_BYTES
+            )
+            is_static = np.full(len(records), series.aging == "unaging")
+            frames.append(records.without("length").assign(static=is_static))
     operators = Frame.concat(frames)
     list_ids, lists = lists_of(pool, operators["count"])
     return operators.assign(list=list_ids), lists
@@ -48,7 +55,7 @@ def _variable_records(content: bytes, pool: TensorPool) -> Frame:
             end = body
         start = content.find(magic, end)
     pool.add(np.frombuffer(tensors, layouts.TENSOR))
-    records = fields_of(np.frombuffer(heads, layouts.CAPTURE_OP_HEAD), *_FIELDS, *_DETAILS)
+    records = fields_of(np.frombuffer(heads, layouts.CAPTURE_OP_HEAD), "length", *_FIELDS)
     return records.assign(count=np.array(counts, np.int32))
 
 

@@ -11,8 +11,8 @@ from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, find, latest_per_owne
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import Level
-from ascend_viewer.readers.raw.format.ids import NO_CONTEXT, in_use
-from ascend_viewer.readers.raw.format.slices import fields_of
+from ascend_viewer.readers.raw.format.ids import NO_CONTEXT
+from ascend_viewer.readers.raw.format.slices import fields_of, in_use
 from ascend_viewer.readers.raw.host.calls import CallTree
 
 _MIX_KERNELS = ("KERNEL_MIX_AIC", "KERNEL_MIX_AIV")

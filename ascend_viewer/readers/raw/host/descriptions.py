@@ -48,7 +48,7 @@ class Descriptions:
 def describe(
     launches: Frame, capture: Capture, tree: CallTree, tensors: TensorLists
 ) -> Descriptions:
-    is_detailed = capture.level > 0
+    is_detailed = capture.has_details
     basics, basic_of_node = _node_basics(capture, tree)
     described = _describe_kernels_of_nodes(
         launches, basics if is_detailed else basics.take(slice(0)), basic_of_node, capture, tree
@@ -89,8 +89,8 @@ def _describe_kernels_of_nodes(
     node = np.where(in_node, launches["node"], NO_ROW)
     basic = pick(basic_of_node, node, NO_ROW) if len(basics) else np.full(len(node), NO_ROW)
     lacks_basic = in_node & (basic == NO_ROW)
-    # With no description at all, names alone are better than an empty table.
-    undescribed = lacks_basic & (len(basics) > 0)
+    # At level 0, or with no description at all, a name alone makes an operator.
+    undescribed = lacks_basic & (len(basics) > 0 and capture.level > 0)
     described = _details_of(basics, basic)
     described["name"][lacks_basic] = tree.nodes.frame["item"][node[lacks_basic]]
     return described | {

@@ -8,8 +8,7 @@ from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.batches import batches_of
 from ascend_viewer.readers.raw.format.enums import Level
-from ascend_viewer.readers.raw.format.ids import in_use
-from ascend_viewer.readers.raw.format.slices import Slices, fields_of
+from ascend_viewer.readers.raw.format.slices import Slices, fields_of, in_use
 from ascend_viewer.readers.raw.host.calls import CallTree
 
 _DEVICE_BITS = 12

@@ -20,8 +20,7 @@ from ascend_viewer.model.schema import TENSOR_COLUMNS
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.dictionaries import named, worded
 from ascend_viewer.readers.raw.format.enums import DATA_TYPES, format_name
-from ascend_viewer.readers.raw.format.ids import in_use
-from ascend_viewer.readers.raw.format.slices import Slices, fields_of
+from ascend_viewer.readers.raw.format.slices import Slices, fields_of, in_use
 
 _WORDS = layouts.TENSOR.itemsize // 4
 _FIRST_DIMENSION = 3

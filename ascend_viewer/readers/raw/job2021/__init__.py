@@ -26,7 +26,7 @@ _PROVIDES = ranked(_KIND, ("operators", "tasks", "inventory"))
 
 def _recognise(folder: Folder) -> Iterator[Source]:
     if job := Job.in_folder(folder):
-        yield Source(_KIND, folder.path, job.files, _PROVIDES, (job.facts.device,), job.facts)
+        yield Source(_KIND, folder.path, job.part.files, _PROVIDES, (job.facts.device,), job.facts)
 
 
 def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:

@@ -23,7 +23,7 @@ _TENSOR = re.compile(
     rf'(input|output)_format:{_NUMBER} \1_data_type:{_NUMBER} \1_shape:"([-0-9,]*)"'
 )
 _AI_CPU_RUN = re.compile(
-    r"Node:(\S{1,4096}), Run start:[0-9]+ ([0-9]{1,18}),[^\0\n]{0,200}Run end:[0-9]+ ([0-9]{1,18})"
+    r"Node:(\S{1,4096}), Run start:[0-9]+ ([0-9]{1,18}),[^\n]{0,200}Run end:[0-9]+ ([0-9]{1,18})"
 )
 
 
@@ -44,17 +44,13 @@ def described_tasks(slices: Slices) -> tuple[Frame, int]:
 
 def ai_cpu_runs(slices: Slices) -> Frame:
     """name, and `ticks` and `end` on the device's counter."""
-    runs = _columns(_AI_CPU_RUN.findall(_text(slices, AI_CPU_LOG)), "name ticks end")
+    runs = _columns(_AI_CPU_RUN.findall(slices.text(AI_CPU_LOG)), "name ticks end")
     return runs.assign(ticks=_numbers(runs["ticks"]), end=_numbers(runs["end"]))
-
-
-def _text(slices: Slices, kind: str) -> str:
-    return b"\n".join(data for _run, data in slices.contents(kind)).decode("utf-8", "replace")
 
 
 def _parsed(slices: Slices, kind: str, pattern: re.Pattern[str], names: str) -> tuple[Frame, int]:
     """A line describes a node of a graph, not a run of it, so a long capture has no more lines."""
-    lines = [line for line in _text(slices, kind).replace("\0", "\n").splitlines() if line.strip()]
+    lines = [line for line in slices.text(kind).splitlines() if line.strip()]
     rows = [match.groups() for match in map(pattern.fullmatch, lines) if match]
     return _columns(rows, names), len(lines) - len(rows)
 

@@ -5,9 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
@@ -17,13 +15,11 @@ from ascend_viewer.readers.raw.capture import DATA_FOLDER, Capture, Part
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.device.task_log import TaskLog
 from ascend_viewer.readers.raw.format.clocks import Clock
-from ascend_viewer.readers.raw.format.layouts import HWTS_LOG
 from ascend_viewer.readers.raw.format.slices import Slices
 from ascend_viewer.readers.raw.job2021.descriptions import AI_CPU_LOG, GRAPHS, TASKS
-from ascend_viewer.readers.raw.tables.inventory import file_notices, reading_notices
+from ascend_viewer.readers.raw.tables.inventory import file_notices, inventory_of, unread_notices
 from ascend_viewer.readers.reader import Folder
 
-_TASK_LOG = "hwts"
 _CHIP_910A = 1980  # later releases number the chips from 0
 
 
@@ -53,10 +49,6 @@ class Job:
         return self.part.slices
 
     @property
-    def files(self) -> tuple[Path, ...]:
-        return *self.part.metadata.files, *self.part.slice_files
-
-    @property
     def facts(self) -> Facts:
         metadata = self.part.metadata
         return Facts(
@@ -75,20 +67,16 @@ class Job:
         ticks, wall_ns = self._anchor() or (0, 0)
         return Clock(ticks, wall_ns, mhz)
 
+    @property
+    def capture(self) -> Capture:
+        return Capture.of(self.part.folder, [self.part])
+
     def task_log(self) -> TaskLog:
-        return TaskLog.read(Device(Capture.of(self.part.folder, [self.part]), self.part))
+        return TaskLog.read(Device(self.capture, self.part))
 
     def inventory(self) -> Frame:
-        streams = self.slices.streams
-        logged = [s.size // HWTS_LOG.itemsize if s.kind == _TASK_LOG else UNKNOWN for s in streams]
-        return Frame(
-            folder=Text.repeat(DATA_FOLDER, len(streams)),
-            kind=Text.of(stream.kind for stream in streams),
-            slices=np.array([len(stream.slices) for stream in streams]),
-            bytes=np.array([stream.size for stream in streams]),
-            records=np.array(logged),
-            used=np.array([s.kind in (_TASK_LOG, TASKS, GRAPHS, AI_CPU_LOG) for s in streams]),
-        )
+        inventory = inventory_of(self.capture, [self.part], ("hwts", TASKS, GRAPHS, AI_CPU_LOG))
+        return inventory.assign(folder=Text.repeat(DATA_FOLDER, len(inventory)))
 
     def notices(self) -> list[Notice]:
         """What the folder lacks, and what was skipped in the slices read so far."""
@@ -96,7 +84,7 @@ class Job:
         absent = [kind for kind in (TASKS, GRAPHS) if kind not in self.slices]
         absent += [] if self._anchor() else ["dev_start.log"]
         notices = [Notice.of("legacy-missing", file=folder, name=name) for name in absent]
-        return [*notices, *file_notices(self.part), *reading_notices(self.part)]
+        return [*notices, *file_notices(self.part), *unread_notices(self.capture, self.inventory())]
 
     def _anchor(self) -> tuple[int, int] | None:
         """The device's counter and the wall time at one moment."""

@@ -9,7 +9,7 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.dictionaries import Dictionaries, worded
-from ascend_viewer.readers.raw.format.ids import in_use
+from ascend_viewer.readers.raw.format.slices import in_use
 from ascend_viewer.readers.raw.host.records import Host
 
 _SIZES = ("input_bytes", "output_bytes", "weight_bytes", "workspace_bytes", "total_bytes")

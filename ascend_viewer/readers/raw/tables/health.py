@@ -94,9 +94,9 @@ def _timed_check(code: str, is_affected: np.ndarray, rows: Frame, tasks: Frame) 
 def _aging_check(device: Device, tasks: Frame) -> Check:
     """The time from the start of the capture until every kind that a join needs is there."""
     capture = device.capture
-    streams = [s for part in (capture.host, device.part) for s in part.slices.streams]
-    deleted = sum(stream.aged_slices for stream in streams)
-    total = deleted + sum(len(stream.slices) for stream in streams)
+    all_series = [*capture.host.slices.series, *device.slices.series]
+    deleted = sum(series.aged_count for series in all_series)
+    total = deleted + sum(len(series.slices) for series in all_series)
     start_ns = capture.host.metadata.start_ns
     if start_ns is None:
         return Check("raw-aged", deleted, total)
@@ -108,13 +108,13 @@ def _aging_check(device: Device, tasks: Frame) -> Check:
 def _first_times_ns(device: Device) -> Iterator[int]:
     capture = device.capture
     for part, clock in ((capture.host, capture.host_clock), (device.part, device.clock)):
-        for stream in part.slices.streams:
-            layout = layout_of(stream, part, capture)
-            if clock and layout and stream.aged_slices and stream.kind in _JOINED_KINDS:
-                records = next(filter(len, part.slices.blocks_of(stream, layout)), None)
+        for series in part.slices.series:
+            layout = layout_of(series, capture)
+            if clock and layout and series.aged_count and series.kind in _JOINED_KINDS:
+                records = next(filter(len, part.slices.blocks_of(series, layout)), None)
                 if records is not None:
                     is_timed = "ticks" in (layout.names or ())
-                    field = "ticks" if is_timed else "begin" if stream.family else "end"
+                    field = "ticks" if is_timed else "begin" if series.family else "end"
                     yield int(clock.wall_ns(records[field][:1])[0])
 
 

@@ -1,15 +1,20 @@
 """What a capture's folders hold, and what is wrong with their files."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
 
 import numpy as np
 
-from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.frame import Frame, where_known
 from ascend_viewer.columns.text import Text
+from ascend_viewer.i18n import N_
+from ascend_viewer.model.file_names import readable
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.readers.raw.capture import Capture, Part
+from ascend_viewer.readers.raw.counters.tally import COUNTER_KINDS
 from ascend_viewer.readers.raw.format import layouts
-from ascend_viewer.readers.raw.format.slices import Stream
+from ascend_viewer.readers.raw.format.series import FileSeries
+from ascend_viewer.readers.raw.format.unread import CORE_SAMPLES, contents_of
 from ascend_viewer.readers.raw.tables.memory import memory_application_layout
 from ascend_viewer.readers.raw.tables.records import BROWSABLE_KINDS
 
@@ -32,61 +37,101 @@ _DEVICE_LAYOUTS = {
     "npu_module_mem": layouts.NPU_MODULE_MEM,
 }
 _DICTIONARIES = ("hash_dic", "type_info_dic")
-_USED_KINDS = {
+_MOST_NAMES = 8
+READ_KINDS = {
     *(*_DICTIONARIES, *_DEVICE_LAYOUTS, *BROWSABLE_KINDS),
     *("api_event", "task_track_v2", "expand_stream_spec", "msproftx"),
     *("capture_stream_info_v2", "variable.capture_op_info"),
 }
 
 
-def layout_of(stream: Stream, part: Part, capture: Capture) -> np.dtype | None:
+def layout_of(series: FileSeries, capture: Capture) -> np.dtype | None:
     """None for text, for records of varying size and for a device kind that is not known."""
-    if stream.kind in _DICTIONARIES:
+    if series.kind in _DICTIONARIES:
         return None
-    if stream.kind == "memory_application":
-        return memory_application_layout(part.slices)
-    if stream.kind == "stars_soc" and capture.has_long_task_ids:
+    if series.kind == "memory_application":
+        return memory_application_layout(capture.host.slices)
+    if series.kind == "stars_soc" and capture.has_long_task_ids:
         return layouts.STARS_LOG_950
-    return _FAMILY_LAYOUTS.get(stream.family or "", _DEVICE_LAYOUTS.get(stream.kind))
+    return _FAMILY_LAYOUTS.get(series.family or "", _DEVICE_LAYOUTS.get(series.kind))
 
 
-def inventory_of(capture: Capture, parts: list[Part]) -> Frame:
-    rows = [(part, stream) for part in parts for stream in part.slices.streams]
-    streams = [stream for _part, stream in rows]
-    record_layouts = [layout_of(stream, part, capture) for part, stream in rows]
-    counts = [
-        UNKNOWN if layout is None else stream.size // layout.itemsize
-        for stream, layout in zip(streams, record_layouts, strict=True)
-    ]
+def inventory_of(
+    capture: Capture, parts: list[Part], read_kinds: Container[str] = READ_KINDS
+) -> Frame:
+    rows = [(part, series) for part in parts for series in part.slices.series]
+    sizes = np.array([series.size for _part, series in rows], np.int64)
+    record_layouts = (layout_of(series, capture) for _part, series in rows)
+    record_bytes = np.array([layout.itemsize if layout else 0 for layout in record_layouts], int)
+    contents = Text.of(_unread_contents(series, part, read_kinds) for part, series in rows)
     return Frame(
-        folder=Text.of(part.folder.name for part, _stream in rows),
-        kind=Text.of(stream.kind for stream in streams),
-        aging=Text.of(stream.aging for stream in streams),
-        slices=np.array([len(stream.slices) for stream in streams], np.int64),
-        bytes=np.array([stream.size for stream in streams], np.int64),
-        records=np.array(counts, np.int64),
-        used=np.array([stream.kind in _USED_KINDS for stream in streams], bool),
+        folder=Text.of(part.folder.name for part, _series in rows),
+        kind=Text.of(series.kind for _part, series in rows),
+        aging=Text.of(series.aging for _part, series in rows),
+        slices=np.array([series.file_count for _part, series in rows], np.int64),
+        bytes=sizes,
+        records=where_known(sizes // record_bytes.clip(1), record_bytes > 0),
+        used=~contents.known,
+        contents=contents,
     )
 
 
-def file_notices(part: Part) -> Iterator[Notice]:
-    """What the listing shows, without reading a slice."""
-    for file in part.metadata.unreadable:
-        yield Notice.of("raw-metadata-damaged", file=file)
-    for stream in part.slices.streams:
-        if stream.lost_slices:
-            yield Notice.of("raw-slices-missing", file=stream.pattern, count=stream.lost_slices)
-        if cut := [item for item in stream.slices if item.missing_bytes]:
-            missing = sum(item.missing_bytes for item in cut)
-            file = cut[0].file if len(cut) == 1 else stream.pattern
-            yield Notice.of("raw-slice-cut", file=file, count=missing)
+def _unread_contents(series: FileSeries, part: Part, read_kinds: Container[str]) -> str | None:
+    if series.kind in COUNTER_KINDS and part.metadata.is_sample_based:
+        return CORE_SAMPLES
+    if series.kind in read_kinds:
+        return None
+    return N_("AI Core counters") if series.kind in COUNTER_KINDS else contents_of(series.kind)
 
 
-def reading_notices(part: Part) -> Iterator[Notice]:
-    """What reading has shown so far."""
-    for file, cause in part.slices.unreadable.items():
-        yield Notice.of("source-unreadable", file=file, cause=cause)
-    for stream, byte_count in part.slices.skipped_bytes.items():
-        if byte_count:
-            file = stream.slices[0].file if len(stream.slices) == 1 else stream.pattern
-            yield Notice.of("raw-bytes-skipped", file=file, count=byte_count)
+def unread_notices(capture: Capture, inventory: Frame) -> Iterator[Notice]:
+    unread = inventory.take(~inventory["used"] & (inventory["bytes"] > 0))
+    kinds: dict[str, list[str]] = defaultdict(list)
+    for contents, kind in zip(unread["contents"].tolist(), unread["kind"].tolist(), strict=True):
+        kinds[contents].append(kind)
+    if kinds:
+        named = {readable(_listed(names)): contents for contents, names in kinds.items()}
+        yield Notice.of("raw-kinds-unread", file=capture.path, kinds=named)
+
+
+def file_notices(*parts: Part) -> Iterator[Notice]:
+    """What the listing shows, and what reading has had to skip so far."""
+    for part in parts:
+        slices = part.slices
+        for file in part.metadata.unreadable:
+            yield Notice.of("raw-metadata-damaged", file=file)
+        for series in slices.series:
+            yield from _series_notices(series, has_done_files=bool(part.done_files))
+        if copies := [file for series in slices.series for file in series.copies]:
+            names = _listed(file.name for file in copies)
+            yield Notice.of("raw-copies-ignored", file=part.folder, count=len(copies), names=names)
+        for file, cause in slices.unreadable.items():
+            yield Notice.of("source-unreadable", file=file, cause=cause)
+        for series, byte_count in slices.skipped_bytes.items():
+            if byte_count:
+                yield Notice.of("raw-bytes-skipped", file=series.path, count=byte_count)
+
+
+def _series_notices(series: FileSeries, *, has_done_files: bool) -> Iterator[Notice]:
+    if series.lost_count:
+        yield Notice.of("raw-slices-missing", file=series.path, count=series.lost_count)
+    present = [item for item in series.slices if not item.is_lost]
+    counts: dict[str, list[int]] = {
+        "raw-slice-cut": [item.missing_bytes for item in present],
+        "raw-slice-long": [max(item.size - (item.stated_size or item.size), 0) for item in present],
+        "raw-slice-empty": [item.may_be_cut and item.size == 0 for item in present],
+        "raw-slice-unclosed": [
+            item.may_be_cut and item.size > 0 and has_done_files for item in present
+        ],
+        "raw-copy-read": [item.is_copy for item in present],
+    }
+    for code, amounts in counts.items():
+        if files := [item.file for item, amount in zip(present, amounts, strict=True) if amount]:
+            yield Notice.of(
+                code, file=files[0] if len(files) == 1 else series.path, count=sum(amounts)
+            )
+
+
+def _listed(names: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    return ", ".join(distinct[:_MOST_NAMES] + ["…"] * (len(distinct) > _MOST_NAMES))

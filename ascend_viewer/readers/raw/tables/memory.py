@@ -9,7 +9,7 @@ from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import layouts
-from ascend_viewer.readers.raw.format.slices import Slices, repeats_magic
+from ascend_viewer.readers.raw.format.slices import Slices
 
 _FIELDS = ("ticks", "device", "name", "address", "bytes")
 COMPONENT = "GE"
@@ -17,8 +17,9 @@ COMPONENT = "GE"
 
 def memory_application_layout(slices: Slices) -> np.dtype:
     packed = layouts.MEMORY_APPLICATION_PACKED
-    head = slices.head("memory_application", 16 * packed.itemsize)
-    return packed if repeats_magic(head, packed) else layouts.MEMORY_APPLICATION
+    return (
+        packed if slices.begins_with("memory_application", packed) else layouts.MEMORY_APPLICATION
+    )
 
 
 def read_memory_records(capture: Capture) -> Frame:

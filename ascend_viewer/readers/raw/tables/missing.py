@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.joins import NO_ROW
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.counters.tally import COUNTER_KINDS
@@ -24,6 +25,8 @@ def capture_notices(capture: Capture, host: Host) -> Iterator[Notice]:
     if capture.chip.family is None:
         chip = str(metadata.info.get("platform_version") or "?")[:40]
         yield Notice.of("raw-chip-unknown", file=capture.path, chip=chip)
+    elif not capture.chip.is_decoded:
+        yield Notice.of("raw-chip-not-decoded", file=capture.path, chip=capture.chip.family)
     if (version := str(metadata.info.get("version", _FORMAT_VERSION))) != _FORMAT_VERSION:
         yield Notice.of("raw-version-unknown", file=capture.path, version=version[:40])
     if not any(kind in slices for kind in _TASK_KINDS):
@@ -53,6 +56,10 @@ def _launch_notices(capture: Capture, host: Host) -> Iterator[Notice]:
             file=capture.path,
             devices=", ".join(map(str, sorted(absent)[:16])),
         )
+    is_transfer = launches["type"].isin("MEMCPY_ASYNC", "RDMA_SEND", "FFTS_PLUS")
+    has_transfers = (is_transfer & (launches["communication"] != NO_ROW)).any()
+    if capture.level > 0 and has_transfers and not host.communication.infos:
+        yield Notice.of("raw-transfers-missing", file=folder)
     if "memory_application" in capture.host.slices:
         yield Notice.of("raw-memory-unverified")
 
@@ -64,7 +71,8 @@ def has_task_log(device: Device) -> bool:
 def device_notices(device: Device) -> Iterator[Notice]:
     folder, metadata = device.part.folder, device.metadata
     if not has_task_log(device):
-        yield Notice.of("raw-no-device-data", file=folder)
+        if device.chip.is_decoded or not device.part.slice_files:
+            yield Notice.of("raw-no-device-data", file=folder)
     elif metadata.device_counter_mhz is None:
         yield Notice.of("raw-device-frequency-missing", file=folder)
     elif device.clock is None:
@@ -89,7 +97,7 @@ def operator_notices(
 ) -> Iterator[Notice]:
     if len(operators) == 0:
         yield Notice.of("raw-no-operators", file=device.part.folder)
-    elif device.capture.level == 0:
+    elif not device.capture.has_details:
         yield Notice.of("no-operator-types")
     if recovered_count := members["recovered"].sum():
         yield Notice.of("raw-tasks-recovered", count=recovered_count)

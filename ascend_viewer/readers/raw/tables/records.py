@@ -14,7 +14,7 @@ from ascend_viewer.model.schema import RECORDS_PREFIX
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import enums, layouts
 from ascend_viewer.readers.raw.format.dictionaries import named
-from ascend_viewer.readers.raw.format.ids import in_use
+from ascend_viewer.readers.raw.format.slices import in_use
 from ascend_viewer.readers.raw.host.launches import read_tracks
 from ascend_viewer.readers.raw.host.tensors import operator_order, read_tensor_info
 from ascend_viewer.readers.raw.tables.fusions import originals_of
