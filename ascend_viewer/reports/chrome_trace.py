@@ -21,6 +21,7 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.readers.discovery.own_outputs import TRACE_START
+from ascend_viewer.readers.trace.device import OWN_CATEGORIES
 from ascend_viewer.reports.json_lines import (
     joined,
     literals,
@@ -174,6 +175,8 @@ class _RankWriter:
                 fields["Task Type"] = fields["Task Type"].fill(Text.repeat("Other", len(slices)))
             stated = source["arguments"][slices["row"]] if "arguments" in source else None
             pieces += [',"args":', objects(fields, stated)]
+            if table in OWN_CATEGORIES:
+                pieces.append(f',"cat":"{OWN_CATEGORIES[table]}"')
         if origin in (Origin.CALL, Origin.FRAMEWORK_CALL):
             levels = source["level"][slices["row"]].fill(Text.repeat("other", len(slices)))
             if origin is Origin.CALL:

@@ -57,6 +57,9 @@ def differences(one, other):
         if column != "role":  # level 0, and traces, describe collectives but no kernels
             told = set.intersection(*({r for _name, r, value in side if value} for side in sides))
             sides = [Counter({k: n for k, n in side.items() if k[1] in told}) for side in sides]
+        if column == "core":  # traces of 2024 do not tell the cube core from the vector core
+            untold = {name for side in sides for name, _role, core in side if core is None}
+            sides = [Counter({k: n for k, n in s.items() if k[0] not in untold}) for s in sides]
         if sides[0] != sides[1]:
             found[column] = [[*(a - b).items()][:3] for a, b in (sides, sides[::-1])]
     slack_ns = SLACK_NS * len(mine)

@@ -33,6 +33,9 @@ _CONTROL_KIND = re.compile(
 _CONTROL_NAME = re.compile(r"[A-Z0-9]+(_[A-Z0-9]+)+|S?R?DMA|Notify[ _](Wait|Record)|Write Value")
 _CONTROL_TYPES = ("NOP", "CMO", "BARRIER", "MAINTENANCE", "WriteValueTask", "reserve")
 """The runtime's task types that are one word. The export names a control task after its type."""
+_LOG_KINDS = ("PLACE_HOLDER_SQE", "EVENT_RECORD_SQE", "EVENT_WAIT_SQE")
+OWN_CATEGORIES = {"operators": "npu_operator", "tasks": "npu_task"}
+"""How the traces that we export tell operators from other tasks."""
 
 
 def tasks_of(trace: Trace, slices: Frame) -> Frame:
@@ -51,19 +54,32 @@ def tasks_of(trace: Trace, slices: Frame) -> Frame:
     )
 
 
-def kernels_among(tasks: Frame) -> Frame:
+def kernels_among(tasks: Frame, categories: Text) -> Frame:
     """The tasks that the vendor's operator table would list, as rows of `operators`."""
-    names, kinds = tasks["name"], tasks["kind"]
+    kernels = tasks.select("start_ns", "duration_ns", "name", "stream", "task", "context", "model")
+    if categories.isin(*OWN_CATEGORIES.values()).any():
+        is_kernel = categories.isin(OWN_CATEGORIES["operators"])
+        kernels = kernels.assign(core=tasks["kind"])
+    else:
+        is_kernel = _is_kernel(tasks["name"], tasks["kind"]) & ~tasks["unattributed"]
+        kernels = kernels.assign(core=_cores(tasks["kind"]))
+    return kernels.take(is_kernel).assign(**_descriptions(tasks["arguments"][is_kernel]))
+
+
+def _is_kernel(names: Text, kinds: Text) -> np.ndarray:
     # Where others state a kind, a slice without one is a user's range or a phase of an MC2 kernel.
     is_task = kinds.known | ~kinds.known.any()
     # Early exports state no kind, or `Other`: there the name tells a control task.
     is_vague = is_task & ~kinds.where(_CONTROL_KIND.search) & ~kinds.isin(*_CONTROL_TYPES)
     is_control = names.where(_CONTROL_NAME.fullmatch) | names.isin(*_CONTROL_TYPES, *kinds.labels)
-    is_kernel = kinds.where(_COMPUTE_KIND.match) | (is_vague & ~is_control)
-    columns = ("start_ns", "duration_ns", "name", "stream", "task", "context", "model")
-    kernels = tasks.select(*columns).assign(core=kinds)
-    is_kernel &= names.known & ~tasks["unattributed"]
-    return kernels.take(is_kernel).assign(**_descriptions(tasks["arguments"][is_kernel]))
+    return names.known & (kinds.where(_COMPUTE_KIND.match) | (is_vague & ~is_control))
+
+
+def _cores(kinds: Text) -> Text:
+    """Exports of 2024 take a task's kind from the device's log, where `AI_CORE` is either core."""
+    names_vector_core = kinds.matches("^KERNEL_|^AI_VECTOR_CORE$").any()
+    is_from_log = kinds.isin(*_LOG_KINDS).any() and not names_vector_core
+    return kinds.only(~kinds.isin("AI_CORE")) if is_from_log else kinds
 
 
 def _descriptions(arguments: Text) -> dict[str, Text]:

@@ -156,7 +156,8 @@ def _slice_tables(
     own = slices.take(is_own)
     if process.kind is ProcessKind.HARDWARE:
         tasks = device.tasks_of(trace, own)
-        yield from (("tasks", tasks), ("operators", device.kernels_among(tasks)))
+        yield "tasks", tasks
+        yield "operators", device.kernels_among(tasks, trace.categories[own["track"]])
     elif process.kind is ProcessKind.COMMUNICATION:
         yield from zip(("operators", "transfers"), device.communication_of(trace, own), strict=True)
     elif process.kind is ProcessKind.CANN:

@@ -41,6 +41,14 @@ def test_mc2_phases_and_control_tasks_are_tasks_but_no_operators(read):
     assert len(rank.table("tasks")) == 12
 
 
+@pytest.mark.parametrize(
+    ("other", "core"), [("PLACE_HOLDER_SQE", None), ("EVENT_RECORD", "AI_CORE")]
+)
+def test_the_device_logs_word_for_a_kernel_names_no_core(read, other, core):
+    rank = read(*named(HARDWARE, "Ascend Hardware"), task("Add", 0), task(other, 9, kind=other))
+    assert rows_of(rank, "operators", "name", "core") == [("Add", core)]
+
+
 @pytest.mark.parametrize("case", ["trace-mc2-phases", "trace-control-tasks"])
 def test_the_same_in_the_corpus(case):
     rank = rank_in(corpus(f"mismatches/{case}"))
