@@ -2,14 +2,16 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
 
 from ascend_viewer.files.versions import version_of
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError, UsageError
 from ascend_viewer.model.graph import Dump, Graph, NodeAddress
+from ascend_viewer.model.memo import Memo
 from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.profile import Profile
 from ascend_viewer.readers.graphs import read_dump
 from ascend_viewer.readers.graphs.dump_names import after_dump_of, most_useful_first, pass_dump
 from ascend_viewer.store.importing import Runner, run_here
@@ -18,21 +20,24 @@ _DUMPS_KEPT = 4
 _DUMPS_SEARCHED = 16
 
 
-def load_dump(file: Path, run: Runner = run_here) -> Dump:
-    """Raises `ProfileError` if nothing can be read. The last few dumps stay in memory."""
-    kept = _place_for_dump(_version_of(file))
-    if not kept:
-        kept.append(run(file.name, read_dump, file))
-    return kept[0]
+def load_dump(file: Path, run: Runner = run_here, kept_by: Profile | None = None) -> Dump:
+    """Raises `ProfileError` if nothing can be read. A profile keeps its last few dumps."""
+    version, read = _version_of(file), partial(run, file.name, read_dump, file)
+    if kept_by is None:
+        return read()
+    return kept_by.memo.get(load_dump, partial(Memo, _DUMPS_KEPT)).get(version, read)
 
 
 def readable_dumps(
-    files: Iterable[Path], notices: list[Notice], run: Runner = run_here
+    files: Iterable[Path],
+    notices: list[Notice],
+    run: Runner = run_here,
+    kept_by: Profile | None = None,
 ) -> Iterator[Dump]:
     """Whatever is wrong with a file is added to `notices`."""
     for file in files:
         try:
-            dump = load_dump(file, run)
+            dump = load_dump(file, run, kept_by)
         except ProfileError as error:
             cause = str(error).removeprefix(f"{file}: ")
             notices.append(Notice.of("source-unreadable", file=file, cause=cause))
@@ -53,7 +58,7 @@ def summarise_graphs(
 def choose_graph(
     files: Iterable[Path], name: str | None, run: Runner = run_here
 ) -> tuple[Dump, Graph]:
-    """The graph of that name, or the first that has operations, in the most telling file."""
+    """The graph of that name, or the first that has operations, in the first file that has it."""
     names: dict[str, None] = {}
     errors = []
     for file in most_useful_first(files):
@@ -72,31 +77,36 @@ def choose_graph(
 
 
 def after_inference(
-    dump: Dump, graph: Graph, notices: list[Notice], run: Runner = run_here
+    dump: Dump,
+    graph: Graph,
+    notices: list[Notice],
+    run: Runner = run_here,
+    kept_by: Profile | None = None,
 ) -> tuple[Path, Graph] | None:
     """The compiler's own result for `graph`, if its dump lies beside this one."""
     file = after_dump_of(dump.path)
     if file is None or not graph.awaits_inference or not file.is_file():
         return None
-    found = (after.graph_named(graph.name) for after in readable_dumps([file], notices, run))
+    dumps = readable_dumps([file], notices, run, kept_by)
+    found = (after.graph_named(graph.name) for after in dumps)
     return next(((file, after) for after in found if after), None)
 
 
-def find_node(files: Iterable[Path], name: str, run: Runner = run_here) -> NodeAddress | None:
+def find_node(profiles: Iterable[Profile], name: str, run: Runner = run_here) -> NodeAddress | None:
     """The GE node that an operator of this name came from, in the latest dump that has it."""
-    for file in [file for file in most_useful_first(files) if not pass_dump(file)][
-        :_DUMPS_SEARCHED
-    ]:
-        with suppress(ProfileError):
-            kept = _place_for_names(_version_of(file))
-            if not kept:
-                kept.append(_addresses(load_dump(file, run)))
-            if name in kept[0]:
-                return kept[0][name]
+    for profile in profiles:
+        files = [file for file in most_useful_first(profile.graph_files) if not pass_dump(file)]
+        kept = profile.memo.get(find_node, partial(Memo, _DUMPS_SEARCHED))
+        for file in files[:_DUMPS_SEARCHED]:
+            with suppress(ProfileError):
+                addresses = kept.get(_version_of(file), partial(_addresses, file, run, profile))
+                if name in addresses:
+                    return addresses[name]
     return None
 
 
-def _addresses(dump: Dump) -> dict[str, NodeAddress]:
+def _addresses(file: Path, run: Runner, profile: Profile) -> dict[str, NodeAddress]:
+    dump = load_dump(file, run, profile)
     return {
         node.name: NodeAddress(dump.path, graph.name, position)
         for graph in reversed(dump.graphs)
@@ -109,14 +119,3 @@ def _version_of(file: Path) -> Hashable:
         return file, version_of(file)
     except OSError as error:
         raise ProfileError(f"{file}: {error.strerror}") from error
-
-
-# These cache a list that is empty until the file is read, so that the runner is no part of the key.
-@lru_cache(_DUMPS_KEPT)
-def _place_for_dump(version: Hashable) -> list[Dump]:
-    return []
-
-
-@lru_cache(_DUMPS_SEARCHED)
-def _place_for_names(version: Hashable) -> list[dict[str, NodeAddress]]:
-    return []

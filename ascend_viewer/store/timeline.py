@@ -30,8 +30,8 @@ def is_built(rank: Rank) -> bool:
     return () in rank.memo(Timeline)
 
 
-def is_at_hand(rank: Rank) -> bool:
-    """Whether the timeline exists, or is small enough to build for a passing question."""
+def is_quick_to_get(rank: Rank) -> bool:
+    """Whether the timeline exists, or is small enough to build just for the inspector."""
     return is_built(rank) or len(rank.operators) <= _FEW_OPERATORS
 
 

@@ -11,6 +11,7 @@ from ascend_viewer.i18n import _
 from ascend_viewer.jobs.workers import WorkerDied
 from ascend_viewer.model.errors import Cancelled, ProfileError
 from ascend_viewer.ui.background import Channel
+from ascend_viewer.ui.pages import Input, PageEntry
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.message import Message
 
@@ -25,8 +26,8 @@ class Page(QWidget):
     Anything that reads a rank's tables or facts may wait for an import, so it belongs in `query`.
     """
 
-    needs_rank = True
-    """Without one, the page shows a message and `refresh` is not called."""
+    entry = PageEntry("")
+    """Its entry of `PAGES`. If that cannot be filled, a message shows in place of `refresh`."""
 
     def __init__(self, state: AppState) -> None:
         super().__init__()
@@ -40,7 +41,6 @@ class Page(QWidget):
         self._stack.addWidget(self.message)
         self._queries: dict[str, Channel] = {}
         self._is_stale = True
-        self._has_asked = False
         self._pending_reveal: Selection | None = None
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(lambda: self.show_message(_("Loading…")))
@@ -66,7 +66,6 @@ class Page(QWidget):
         slow, and shows its content again just before `on_result`.
         """
         if not channel:
-            self._has_asked = True
             self._patience.start()
 
         def deliver(result: T) -> None:
@@ -123,19 +122,21 @@ class Page(QWidget):
 
     def _catch_up(self) -> None:
         self._is_stale = False
-        if self.needs_rank and self.state.scope is None:
-            self._drop_queries()
-            self._ask_for_a_profile()
-        else:
+        if self.entry.can_be_filled(self.state):
             self.show_content()
-            self._has_asked = False
+            for channel in self._queries.values():
+                channel.drop()
             self.refresh()
-            if not (self._has_asked or self.shows_content):
-                self._drop_queries()  # or the old scope's answer would replace the message
             self._reveal_when_ready()
+        else:
+            self._drop_queries()
+            self.release()
+            self._explain_emptiness()
 
-    def _ask_for_a_profile(self) -> None:
-        if self.state.profile is None:
+    def _explain_emptiness(self) -> None:
+        if self.state.scope or self.entry.input is Input.GRAPH_FILES:
+            self.show_message(_(self.entry.why_empty))
+        elif self.state.profile is None:
             self.show_message(_("This page needs a profile. Drop one on the window."))
         else:
             text = _("{name} holds only graph dumps, and this page needs a profiled run.")

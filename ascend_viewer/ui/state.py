@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
@@ -38,6 +39,8 @@ class Selection:
     """A page's own object, such as a slice or a graph node, for its inspector section."""
     subtitle: str = ""
     """Under the title, such as a group's input shapes."""
+    call_name: str | None = None
+    """A host call within `span_ns` that the timeline points out, such as a block's allocator."""
 
     @property
     def operator_rows(self) -> np.ndarray | None:
@@ -103,6 +106,17 @@ class AppState(QObject):
 
     def channel(self, owner: QObject, *, outlives_scope: bool = False) -> Channel:
         return Channel(self.background, owner, outlives_scope)
+
+    @property
+    def graph_profiles(self) -> list[Profile]:
+        """The current profile if it has dumps, or else the dumps that were opened beside it."""
+        if self.profile and self.profile.graph_files:
+            return [self.profile]
+        return [profile for profile in self.profiles if profile.graph_files and not profile.ranks]
+
+    @property
+    def graph_files(self) -> tuple[Path, ...]:
+        return tuple(file for profile in self.graph_profiles for file in profile.graph_files)
 
     def close(self) -> None:
         self.background.close()

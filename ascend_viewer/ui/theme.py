@@ -11,6 +11,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
+from ascend_viewer.tables.colour_keys import COMMUNICATION
+
 
 @dataclass(frozen=True)
 class Theme:
@@ -93,10 +95,10 @@ def current() -> Theme:
 
 
 def type_colour(name: str | None) -> str:
-    """An operator type's colour, the same in every chart. Any other name gets a steady one too."""
+    """The colour of a type, or of any other colour key: the same in every chart."""
     if name is None:
         return _current.idle
-    if name.lower().startswith("hcom"):
+    if name == COMMUNICATION:
         return _current.communication
     return _TYPE_COLOURS[_type_slots.get(name, zlib.crc32(name.encode()) % len(_TYPE_COLOURS))]
 

@@ -1,12 +1,14 @@
 """A statistics table of a candidate beside that of its baseline, largest change first."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from ascend_viewer.analysis.operators.columns import lacks_types
 from ascend_viewer.analysis.operators.compare import (
     are_alike,
+    breakdown_per_step_ns,
     noise_ns,
     step_counts,
     variance_per_step,
@@ -76,6 +78,11 @@ class Side:
         totals_ns = self.statistics.data["totalTime"]
         return totals_ns.sum(where=known(totals_ns)) / self.steps
 
+    @cached_property
+    def parts_ns(self) -> tuple[float, float, float] | None:
+        """Computing, exposed communication and idle time per step, if the operators tell."""
+        return breakdown_per_step_ns(self.scope, self.steps)
+
     @property
     def calls(self) -> float:
         """Per step."""
@@ -141,7 +148,8 @@ def comparison(baseline: Scope, candidate: Scope, by: str = DEFAULT_GROUPING) ->
     groups = group_rows(*(both[key] for key in both if key not in one_sided))
     own_groups = np.split(groups.ids, [len(tables[0])])
     before, after = map(Side, scopes, tables, own_groups, step_counts(*scopes))
-    colours = both["opType"] if "opType" in both else _stacked(tables, "colourKey")
+    is_by_type = "opType" in both and not grouping.of_communication
+    colours = both["opType"] if is_by_type else _stacked(tables, "colourKey")
     data = both.assign(colourKey=colours).take(groups.first_rows)
     data = data.assign(**{key: groups.sole(both[key]) for key in one_sided})
     data = data.assign(**_differences(_figures(before, groups.size), _figures(after, groups.size)))

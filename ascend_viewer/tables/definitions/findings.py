@@ -15,7 +15,7 @@ from ascend_viewer.analysis.diagnosis import (
 from ascend_viewer.analysis.diagnosis.evidence import Sentence
 from ascend_viewer.analysis.diagnosis.rule import Finding, Rule, State
 from ascend_viewer.analysis.host.gaps import CAUSE_NAMES, gaps_between, idle_in, with_causes
-from ascend_viewer.analysis.operators.columns import since_origin_ns, types_or_names
+from ascend_viewer.analysis.operators.columns import since_origin_ns
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.text import Text
@@ -24,6 +24,7 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import are_summaries_ready, summaries_of
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.tables.definitions.operator_columns import DURATION, START
+from ascend_viewer.tables.definitions.operators import colour_keys
 from ascend_viewer.tables.definitions.steps import STEP
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
@@ -86,7 +87,7 @@ def all_findings(scope: Scope) -> list[Finding]:
     )
 
 
-def findings_at_hand(scope: Scope) -> list[Finding]:
+def quick_findings(scope: Scope) -> list[Finding]:
     """Like `all_findings`, but rules that would have to read other ranks are not checked."""
     if not needs_other_ranks(scope):
         return all_findings(scope)
@@ -151,10 +152,10 @@ def evidence_table(scope: Scope, finding: Finding) -> Table:
         duration=evidence["duration_ns"],
         saving=evidence["saving_ns"],
         inputShape=take_or_unknown(scope.rank.operators["input_shapes"], evidence["operator"]),
-        colourKey=take_or_unknown(types_or_names(scope.rank), evidence["operator"]),
+        colourKey=take_or_unknown(colour_keys(scope.rank), evidence["operator"]),
     )
     columns = [column for column in _EVIDENCE_COLUMNS if known(data[column.key]).any()]
-    return Table(columns, data, sort="saving", descending=True)
+    return Table(columns, data, sort="saving", descending=True, scope=scope)
 
 
 def gaps_table(scope: Scope) -> Table:
@@ -172,7 +173,9 @@ def gaps_table(scope: Scope) -> Table:
         step=take_or_unknown(steps_of(rank).of_operators, gaps["before"]),
     )
     why_empty = _("No idle gaps: they lie between operators with start times in the chosen scope.")
-    return Table(_GAP_COLUMNS, data, sort="duration", descending=True, why_empty=why_empty)
+    return Table(
+        _GAP_COLUMNS, data, sort="duration", descending=True, why_empty=why_empty, scope=scope
+    )
 
 
 def _checked(scope: Scope, rules: tuple[Rule, ...]) -> list[Finding]:

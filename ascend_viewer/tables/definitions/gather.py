@@ -20,6 +20,7 @@ from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.graph import Dump, Graph, NodeAddress
 from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.readers.graphs.dump_names import without_other_passes
 from ascend_viewer.store.graphs import readable_dumps
@@ -75,17 +76,24 @@ def gather_table(scope: Scope, run: Runner = run_here) -> GatherTable:
     if not scope.rank.sources:
         return graphs_gather_table(scope.profile.graph_files, scope.chip, run)
     notices = type_notices(scope.rank)
-    dumps = readable_dumps(without_other_passes(scope.profile.graph_files), notices, run)
+    dumps = readable_dumps(
+        without_other_passes(scope.profile.graph_files), notices, run, scope.profile
+    )
     sites = _operator_sites(scope) + _graph_sites(dumps)[0]
     return _table(sites, chip_of(scope), notices)
 
 
 def graphs_gather_table(
-    files: Iterable[Path], chip: str | None = None, run: Runner = run_here
+    files: Iterable[Path],
+    chip: str | None = None,
+    run: Runner = run_here,
+    kept_by: Profile | None = None,
 ) -> GatherTable:
     """For dumps that came without a profile. A compiled model names its own chip."""
     notices: list[Notice] = []
-    sites, built_for = _graph_sites(readable_dumps(without_other_passes(files), notices, run))
+    sites, built_for = _graph_sites(
+        readable_dumps(without_other_passes(files), notices, run, kept_by)
+    )
     return _table(sites, chip_named(chip) if chip else compiled_for(built_for), notices)
 
 

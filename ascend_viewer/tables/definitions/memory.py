@@ -1,10 +1,10 @@
 """Device memory: the peak of each curve, and the blocks behind them."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ascend_viewer.analysis.memory import Curve, alive_at, curves_of, peak_in
+from ascend_viewer.analysis.memory import Curve, Peak, alive_at, curves_of, peak_in
 from ascend_viewer.analysis.operators.columns import since_origin_ns
 from ascend_viewer.analysis.operators.statistics import percent_of
 from ascend_viewer.analysis.scoping import starting_in, window_ns
@@ -15,6 +15,7 @@ from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
+from ascend_viewer.tables.why_empty import NO_MEMORY
 
 LEVEL_NAMES = {"allocated": N_("allocated"), "active": N_("active"), "reserved": N_("reserved")}
 
@@ -55,11 +56,25 @@ _BLOCK_COLUMNS = (
 )
 
 
-def how_to_capture() -> str:
-    return _(
-        "This rank has no memory records. Capture with profile_memory=True in torch_npu, or with "
-        "msprof --task-memory=on; exports keep them in memory_record.csv and operator_memory.csv."
-    )
+@dataclass(frozen=True, eq=False)
+class Usage:
+    """What the Memory page plots. Times are on the wall clock."""
+
+    scope: Scope
+    curves: list[Curve]
+    """The main one first."""
+    origin_ns: int
+    span_ns: tuple[int, int] | None
+    peak: Peak | None
+
+
+def usage_in(scope: Scope) -> Usage:
+    rank = scope.rank
+    return Usage(scope, curves_of(rank), rank.origin_ns, window_ns(scope), peak_in(scope))
+
+
+def listed_bytes(blocks: Table) -> int:
+    return int(_total_bytes(blocks.data["size"][blocks.rows]))
 
 
 def curve_title(curve: Curve) -> str:
@@ -82,7 +97,7 @@ def peaks_table(scope: Scope) -> Table:
         samples=np.array([len(values) for values in levels], np.int64),
     )
     outside = _("The memory records begin after the chosen step or time range.")
-    return Table(_CURVE_COLUMNS, data, why_empty=outside if all_curves else how_to_capture())
+    return Table(_CURVE_COLUMNS, data, why_empty=outside if all_curves else _(NO_MEMORY))
 
 
 def blocks_table(scope: Scope) -> Table:
@@ -118,12 +133,15 @@ def by_owner(blocks: Table) -> Table:
 def _blocks(rank: Rank, rows: np.ndarray, why_empty: str) -> Table:
     data = _block_details(rank)
     if not data:
-        why_empty = how_to_capture()
+        why_empty = _(NO_MEMORY)
         if curves_of(rank):
             why_empty = _("Only totals were recorded. Single blocks come from operator_memory.csv.")
-    sizes = data["size"][rows]
-    data = data.assign(share=percent_of(data["size"], sizes.sum(dtype=float, where=known(sizes))))
+    data = data.assign(share=percent_of(data["size"], _total_bytes(data["size"][rows])))
     return Table(_BLOCK_COLUMNS, data, rows, "size", descending=True, why_empty=why_empty)
+
+
+def _total_bytes(sizes: np.ndarray) -> float:
+    return sizes.sum(dtype=float, where=known(sizes))
 
 
 @per_rank

@@ -23,9 +23,11 @@ from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.schema import SUMMARY_COLUMNS, counter_names
 from ascend_viewer.model.scope import ROW_FILTERS, Scope
+from ascend_viewer.tables.colour_keys import COMMUNICATION
 from ascend_viewer.tables.definitions import operator_columns as columns
 from ascend_viewer.tables.definitions.efficiency import efficiency_columns
 from ascend_viewer.tables.table import Column, Table, TableSpec
+from ascend_viewer.tables.why_empty import NO_OPERATORS
 
 _STATISTIC_NAMES = {
     "count": "count",
@@ -100,7 +102,7 @@ def statistics(scope: Scope, grouping: Grouping, rows: np.ndarray | None = None)
         figures = figures.assign(total_ns=total_ns)
     whole_ns = total_of(figures["total_ns"] if rows is None else _time_in_scope_ns(scope, whole))
     keys = keys.take(groups.first_rows).assign(
-        colourKey=types_or_names(rank)[members[groups.first_rows]],
+        colourKey=colour_keys(rank)[members[groups.first_rows]],
         **{c.key: groups.sole(_key_values(rank, c.key)[members]) for c in grouping.details},
     )
     table = _statistics_table(scope, grouping, keys, figures, whole_ns)
@@ -127,6 +129,12 @@ def runs(scope: Scope, of_communication: bool = False, rows: np.ndarray | None =
     )
 
 
+@per_rank
+def colour_keys(rank: Rank) -> Text:
+    """Each operator's type, unless its role is communication."""
+    return types_or_names(rank).replaced(rank.operators["is_communication"], COMMUNICATION)
+
+
 def rows_in(scope: Scope, of_communication: bool) -> np.ndarray:
     is_communication = scope.rank.operators["is_communication"]
     return np.flatnonzero(operators_in(scope) & (is_communication == of_communication))
@@ -149,7 +157,7 @@ def _details(rank: Rank) -> Frame:
     return Frame(
         {key: operators[name] for key, name in columns.MODEL_NAMES.items()},
         **operators.select(*counter_names(operators)).columns,
-    ).assign(startTime=since_origin_ns(rank, operators["start_ns"]), colourKey=types_or_names(rank))
+    ).assign(startTime=since_origin_ns(rank, operators["start_ns"]), colourKey=colour_keys(rank))
 
 
 def _statistics_table(
@@ -197,7 +205,11 @@ def _reported_statistics(scope: Scope, grouping: Grouping) -> Statistics:
     table = _statistics_table(scope, grouping, keys, figures, total_of(figures["total_ns"]))
     return replace(
         table,
-        data=table.data.assign(colourKey=keys["opType"]),
+        data=table.data.assign(
+            colourKey=Text.repeat(COMMUNICATION, len(keys))
+            if grouping.of_communication
+            else keys["opType"]
+        ),
         notices=[Notice.of("reported-figures")] if reported else [],
     )
 
@@ -205,10 +217,7 @@ def _reported_statistics(scope: Scope, grouping: Grouping) -> Statistics:
 def _why_empty(scope: Scope, of_communication: bool) -> str:
     operators = scope.rank.operators
     if not operators:
-        return _(
-            "This rank has no operator runs. They come from the device data of a raw capture, "
-            "op_summary.csv, kernel_details.csv, a trace or a database."
-        )
+        return _(NO_OPERATORS)
     if (operators["is_communication"] == of_communication).any():
         return _("No such operator starts in the chosen step, model or time range.")
     if of_communication:

@@ -1,4 +1,4 @@
-"""Where the time went, at a glance. The Overview page and the report both show this."""
+"""Where the time went. The Overview page and the report both show this."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -32,6 +32,7 @@ class TopOperator:
     count: int | None
     total_ns: int
     share: float
+    colour_key: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,13 @@ def top_operators(
 
     return table, [
         TopOperator(
-            index, row["opType"], name(row), row["count"], row["totalTime"], row["share"] or 0
+            index,
+            row["opType"],
+            name(row),
+            row["count"],
+            row["totalTime"],
+            row["share"] or 0,
+            row["colourKey"],
         )
         for index, row in rows
         if row["totalTime"] is not None

@@ -7,11 +7,11 @@ import numpy as np
 
 from ascend_viewer.analysis.kernels.pipes import pipe_ratios
 from ascend_viewer.analysis.operators.columns import types_or_names
-from ascend_viewer.analysis.operators.statistics import duration_statistics
-from ascend_viewer.columns.grouping import Groups
 from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import DASH, bytes_text, duration_text
+from ascend_viewer.tables.definitions.selection import duration_figures
 from ascend_viewer.ui.charts.bars import Bar, BarChart
 from ascend_viewer.ui.charts.histogram import Histogram, histogram_of
 from ascend_viewer.ui.inspector.section import Section
@@ -48,8 +48,7 @@ class Headline(Section):
             kind = types_or_names(rank)[selection.operator] or DASH
             return kind, operator["name"] or "", _operator_facts(operator, rank.origin_ns)
         if rank is not None and selection.group is not None and len(selection.group):
-            name, _gap, shape = selection.title.partition("  ")
-            return name, shape, _group_facts(rank.operators["duration_ns"][selection.group])
+            return selection.title, selection.subtitle, _group_facts(rank, selection.group)
         return (selection.title, "", ()) if selection.title else None
 
     def present(self, description: tuple[str, str, Facts]) -> None:
@@ -138,9 +137,8 @@ def _operator_facts(operator: dict[str, Any], origin_ns: int) -> Facts:
     ]
 
 
-def _group_facts(duration_ns: np.ndarray) -> Facts:
-    one_group = Groups(np.zeros(len(duration_ns), np.int64), np.zeros(1, np.int64))
-    figures = duration_statistics(one_group, duration_ns).row(0)
+def _group_facts(rank: Rank, rows: np.ndarray) -> Facts:
+    figures = duration_figures(rank, rows)
     times = {
         _("Total Time"): "total_ns",
         _("Avg Time"): "mean_ns",

@@ -66,6 +66,7 @@ class PageStack(QStackedWidget):
     def _add(self, name: str, page_class: type[Page]) -> None:
         if name not in self.pages:
             self.pages[name] = page_class(self._state)
+            self.pages[name].entry = PAGES[name]
             self.addWidget(self.pages[name])
             self.pages[name].ensurePolished()
         if name == self._state.page:

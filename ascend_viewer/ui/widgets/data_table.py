@@ -11,6 +11,7 @@ from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QFrame, QMenu, QWidget
 
 from ascend_viewer.i18n import _, ngettext
+from ascend_viewer.model.scope import Scope
 from ascend_viewer.reports.csv import write_csv
 from ascend_viewer.store.settings import ColumnLayout
 from ascend_viewer.tables.filters import Filter
@@ -73,6 +74,11 @@ class DataTable(QFrame):
         """Exactly what is shown: without hidden columns."""
         view = self.grid.table_model.view
         return None if view is None else replace(view, columns=self.grid.shown_columns)
+
+    @property
+    def scope(self) -> Scope | None:
+        """The table's own, which the window may have left."""
+        return None if self.table is None else self.table.scope
 
     @property
     def selected_rows(self) -> np.ndarray:

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from ascend_viewer.columns.frame import cell
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.cells import display
+from ascend_viewer.tables.colour_keys import COLOUR_KEY
 from ascend_viewer.tables.query import View
 from ascend_viewer.tables.table import Column, Kind
 from ascend_viewer.ui import theme
@@ -26,8 +27,6 @@ Index = QModelIndex | QPersistentModelIndex
 PADDING_PX = 7
 SWATCH_PX = 14
 SHARE_BAR_PX = 44
-COLOUR_KEY = "colourKey"
-"""A table with this hidden column gets its operator type's colour beside the first cell."""
 
 # Looking a Qt enum up costs more than painting the cell.
 _DISPLAY = Qt.ItemDataRole.DisplayRole

@@ -6,7 +6,6 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 
-from ascend_viewer.analysis.operators.compare import breakdown_per_step_ns
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.i18n import _
 from ascend_viewer.model.profile import Profile
@@ -62,7 +61,6 @@ class ComparePage(Page):
         scope = self.state.scope
         assert scope is not None
         if (baseline := scope.baseline) is None:
-            self._drop_queries()
             self._explain()
             return
         by = self.grouping.value
@@ -144,10 +142,7 @@ def _compare(baseline: Scope, candidate: Scope, by: str) -> _Content:
     if baseline.step is not None and baseline.step not in steps:
         baseline = replace(baseline, step=None)  # it was chosen on another rank
     table = comparison(baseline, candidate, by)
-    sides = (table.baseline, table.candidate)
-    return _Content(
-        table, steps, *(breakdown_per_step_ns(side.scope, side.steps) for side in sides)
-    )
+    return _Content(table, steps, table.baseline.parts_ns, table.candidate.parts_ns)
 
 
 def _sides_text(table: Comparison) -> str:

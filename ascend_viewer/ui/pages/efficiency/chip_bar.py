@@ -58,16 +58,16 @@ class ChipBar(Card):
         self.names.setItemText(0, _("Automatic") if scope.chip else chip.name)
         chosen = self.names.findData(chip_named(scope.chip).name) if scope.chip else 0
         self.names.setCurrentIndex(chosen)
-        self._say("name", _origin(is_typed=bool(scope.chip), is_assumed=chip.is_assumed))
+        self._show_origin("name", _origin(is_typed=bool(scope.chip), is_assumed=chip.is_assumed))
         for figure, field in self.fields.items():
             value, is_typed = getattr(chip, figure), figure in scope.chip_overrides
             field.setText("" if value is None else f"{round(value, 1):g}")
             is_derived = bool(scope.chip) or figure == "peak_tflops"
             origin = _origin(is_typed, figure in chip.assumed, is_derived)
-            self._say(figure, ("", "") if value is None else origin)
+            self._show_origin(figure, ("", "") if value is None else origin)
         self.reset.setEnabled(bool(scope.chip or scope.chip_overrides))
 
-    def _say(self, key: str, origin: tuple[str, str]) -> None:
+    def _show_origin(self, key: str, origin: tuple[str, str]) -> None:
         note = self.origins[key]
         note.setText(origin[0])
         note.setProperty("role", origin[1])
@@ -85,7 +85,7 @@ class ChipBar(Card):
         overrides = {key: value for key, value in scope.chip_overrides.items() if key != figure}
         if text := field.text().strip():
             if (value := _number(text, is_count=figure.endswith("_cores"))) is None:
-                self._say(figure, (_("not a valid number"), "error"))
+                self._show_origin(figure, (_("not a valid number"), "error"))
                 return
             overrides[figure] = value
         if overrides == scope.chip_overrides:

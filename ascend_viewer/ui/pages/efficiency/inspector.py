@@ -1,14 +1,12 @@
 """What the inspector says of a kernel's efficiency."""
 
 from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-
-from ascend_viewer.analysis.kernels.occupancy import core_counts
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import bytes_text
-from ascend_viewer.tables.definitions.efficiency import Roofline, chip_label, roofline_table
+from ascend_viewer.tables.definitions.selection import efficiency_figures
 from ascend_viewer.ui.charts.bars import Bar, BarChart
 from ascend_viewer.ui.inspector.section import Section
 from ascend_viewer.ui.state import AppState, Selection
@@ -40,17 +38,15 @@ class Efficiency(Section):
         rows = selection.operator_rows
         if scope is None or selection.rank is None or rows is None:
             return None
-        table = roofline_table(scope, rows)
-        if not table or len(table.members) < len(rows):
+        if (figures := efficiency_figures(scope, rows)) is None:
             return None
-        tflops, gbps, share = (_mean(table, key) for key in ("tflops", "gbps", "ceilingShare"))
         facts: list[tuple[str, object]] = [
-            (_("TFLOPS"), tflops and f"{tflops:,.1f}"),
-            (_("GB/s"), gbps and f"{gbps:,.1f}"),
+            (title, figures[key] and f"{figures[key]:,.1f}")
+            for title, key in ((_("TFLOPS"), "tflops"), (_("GB/s"), "gbps"))
         ]
-        if len(table) == 1:
-            facts += _kernel_facts(scope, table)
-        return _Description(facts, share, chip_label(table.chip))
+        if "blocks" in figures:
+            facts += _kernel_facts(figures)
+        return _Description(facts, figures["ceilingShare"], figures["chip"])
 
     def present(self, description: _Description) -> None:
         share = description.ceiling_share
@@ -61,16 +57,8 @@ class Efficiency(Section):
         self.chip.setText(_("Chip: {chip}").format(chip=description.chip))
 
 
-def _mean(table: Roofline, key: str) -> float | None:
-    """Weighted by time, which makes it the total work over the total time."""
-    mean = float(np.average(table.data[key], weights=table.data["totalTime"]))
-    return None if np.isnan(mean) else mean
-
-
-def _kernel_facts(scope: Scope, table: Roofline) -> list[tuple[str, object]]:
-    kernel = table.data.row(0)
-    blocks = int(scope.rank.operators["blocks"][table.members[0]])
-    cores = core_counts(table.data["accCore"], table.chip)[0]
+def _kernel_facts(kernel: dict[str, Any]) -> list[tuple[str, object]]:
+    blocks, cores = kernel["blocks"], kernel["cores"]
     used = _("{used:.0f} of {cores:.0f}").format(used=min(blocks, cores), cores=cores)
     at_most = kernel["ceilingShareAtMost"]
     return [

@@ -1,5 +1,6 @@
 """The Efficiency page: every distinct kernel against the chip's ceilings."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -51,13 +52,8 @@ class EfficiencyPage(Page):
 
     def refresh(self) -> None:
         assert self.state.scope is not None
-        self.release()
-        self.query(partial(_load, self.state.scope), self._show)
-
-    def release(self) -> None:
-        self._selecting.drop()
-        self.table.table = None  # its rows must not be taken for the new scope's
         self.to_runs.setEnabled(False)
+        self.query(partial(_load, self.state.scope), self._show)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -81,7 +77,7 @@ class EfficiencyPage(Page):
 
     def _follow_selection(self) -> None:
         """Mark the kernel whose runs were selected on another page, or no kernel."""
-        table, scope, selection = self.table.table, self.state.scope, self.state.selection
+        table, scope, selection = self.table.table, self.table.scope, self.state.selection
         if not isinstance(table, Roofline) or scope is None:
             return
 
@@ -107,7 +103,7 @@ class EfficiencyPage(Page):
             self._select(int(kernels[0]), opens_runs=True)
 
     def _select(self, kernel: int, opens_runs: bool = False) -> None:
-        table, scope = self.table.table, self.state.scope
+        table, scope = self.table.table, self.table.scope
         if not isinstance(table, Roofline) or scope is None:
             return
         self._mark(kernel)
@@ -127,7 +123,7 @@ def _kernel_of(table: Roofline, rows: np.ndarray | None) -> int | None:
 
 
 def _load(scope: Scope) -> _Content:
-    table = roofline_table(scope)
+    table = replace(roofline_table(scope), scope=scope)
     return table, [arithmetic_plot(table), bandwidth_plot(table)]
 
 

@@ -127,7 +127,7 @@ class RooflinePlot(pg.PlotWidget):
             label.setPos(left if is_flat else right, line[-1][1])
 
     def _draw_rings(self) -> None:
-        rows = {self.marked, self.pointed} & self._points.keys()
+        rows = self._points.keys() & {self.marked, self.pointed}
         pen = pg.mkPen(theme.current().text, width=2)
         self._rings.setData([_spot(self._points[row]) for row in rows], pen=pen)
 

@@ -75,6 +75,6 @@ class FindingDetail(QWidget):
         self.evidence.show_message("")
 
     def _show_operators(self) -> None:
-        if self.finding and self._state.scope:
+        if self.finding and (scope := self.evidence.scope):
             rows, title = operators_behind(self.finding), _(self.finding.rule.title)
-            self._state.reveal("operators", Selection(self._state.scope.rank, None, rows, title))
+            self._state.reveal("operators", Selection(scope.rank, None, rows, title))

@@ -10,8 +10,8 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import FEW_RANKS
 from ascend_viewer.tables.definitions.findings import (
     all_findings,
-    findings_at_hand,
     needs_other_ranks,
+    quick_findings,
 )
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.state import Selection
@@ -42,6 +42,4 @@ def load_findings(
         if not is_last:
             page.query(partial(all_findings, scope), deliver, channel="other ranks")
 
-    page.query(
-        partial(findings_at_hand, scope), partial(deliver, is_last=not reads_others), channel
-    )
+    page.query(partial(quick_findings, scope), partial(deliver, is_last=not reads_others), channel)

@@ -36,9 +36,9 @@ class SpanTable(DataTable):
         return int(self.view.rows[0]) if self.view else None
 
     def _selection(self, row: int | None) -> Selection | None:
-        if row is None or self.table is None or self._state.scope is None:
+        if row is None or self.table is None or self.scope is None:
             return None
-        return _selection_of(self._state.scope.rank, self.table.data.row(row))
+        return _selection_of(self.scope.rank, self.table.data.row(row))
 
     def _enable_timeline(self) -> None:
         self.to_timeline.setEnabled(self._selection(self._current_row()) is not None)
@@ -70,5 +70,5 @@ def _selection_of(rank: Rank, span: dict) -> Selection | None:
     run = rank.operators.select("start_ns", "duration_ns").row(operator) if operator >= 0 else {}
     if run == {"start_ns": start_ns, "duration_ns": duration_ns}:
         return Selection(rank, operator)
-    title = span.get("call") or span.get("name") or _("Idle gap")
-    return Selection(rank, title=title, span_ns=(start_ns, start_ns + duration_ns))
+    name, span_ns = span.get("call") or span.get("name"), (start_ns, start_ns + duration_ns)
+    return Selection(rank, title=name or _("Idle gap"), span_ns=span_ns, call_name=name)

@@ -24,12 +24,9 @@ from ascend_viewer.ui.widgets.data_table import DataTable
 
 
 class GatherPage(Page):
-    needs_rank = False
-
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self._estimating = state.channel(self, outlives_scope=True)
-        self._found: GatherTable | None = None
         self._is_users_own = False
         """The calculator holds the user's own input, which a new table must not replace."""
         self.table = DataTable(state, "gather", title=_("Gathers"))
@@ -51,9 +48,12 @@ class GatherPage(Page):
         self.table.row_activated.connect(self._jump)
         self._calculate(EXAMPLE)
 
+    @property
+    def _found(self) -> GatherTable | None:
+        return self.table.table if isinstance(self.table.table, GatherTable) else None
+
     def refresh(self) -> None:
         scope, profile, workers = self.state.scope, self.state.profile, self.state.workers
-        self._found = None
         if profile is None:
             self.table.show_message(
                 _("Open a profile or a graph dump to list its Gathers, or use the calculator.")
@@ -61,13 +61,10 @@ class GatherPage(Page):
             self._show_example()
             return
         self.table.show_message(_("Loading…"))
-        of_graphs = partial(graphs_gather_table, profile.graph_files, None, workers)
+        of_graphs = partial(graphs_gather_table, profile.graph_files, None, workers, profile)
         self.query(
             partial(gather_table, scope, workers) if scope else of_graphs, self._show, "table"
         )
-
-    def release(self) -> None:
-        self._found = None
 
     def reveal(self, selection: Selection) -> None:
         def show(found: tuple | None) -> None:
@@ -80,7 +77,6 @@ class GatherPage(Page):
         self.query(partial(selected_gather, self.state.scope, selection), show, "reveal")
 
     def _show(self, found: GatherTable) -> None:
-        self._found = found
         self.table.set_table(found)
         if self._is_users_own:
             self._select_row_of(self.form.given)

@@ -14,7 +14,7 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.graphs import find_node
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.ui.inspector.section import Section
-from ascend_viewer.ui.pages.graph.session import SelectedNode, graph_files
+from ascend_viewer.ui.pages.graph.session import SelectedNode
 from ascend_viewer.ui.pages.graph.tensors import (
     MOST_PER_SIDE,
     TensorLines,
@@ -142,7 +142,7 @@ class NodeOfOperator(Section):
         if isinstance(selection.subject, SelectedNode):
             return None if self.state.page == "graph" else selection.subject.address
         name = selection.rank.operators["name"][selection.operator]
-        return find_node(graph_files(self.state), name, self.state.workers) if name else None
+        return find_node(self.state.graph_profiles, name, self.state.workers) if name else None
 
     def present(self, description: NodeAddress) -> None:
         self._address = description

@@ -19,7 +19,6 @@ from ascend_viewer.ui.pages.graph.session import (
     Listing,
     Opened,
     SelectedNode,
-    graph_files,
     listing_of,
     open_graph,
     timed_scope,
@@ -32,8 +31,6 @@ from ascend_viewer.ui.widgets.paragraph import paragraph
 
 
 class GraphPage(Page):
-    needs_rank = False
-
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self._files: tuple[Path, ...] = ()
@@ -53,16 +50,7 @@ class GraphPage(Page):
         self._connect()
 
     def refresh(self) -> None:
-        files = graph_files(self.state)
-        if not files:
-            self.release()
-            self.show_message(
-                _(
-                    "No graph dump is open. Drop a PyPTO output folder (compile_debug_mode=1), a "
-                    "ge_proto or ge_onnx file (DUMP_GE_GRAPH=2), an .om model or its JSON."
-                )
-            )
-            return
+        files = self.state.graph_files
         if files != self._files or self._choice is None:
             self._files, self._choice = files, (most_useful_first(files)[0], None)
             self.picker.set_files(files)
@@ -113,10 +101,11 @@ class GraphPage(Page):
     def _open(self, file: Path, name: str | None, position: int | None = None) -> None:
         """A dump that cannot be read leaves the picker in reach."""
         self._choice = file, name
+        profile = next(iter(self.state.graph_profiles), None)
 
         def read() -> Opened | ProfileError:
             try:
-                return open_graph(file, name, self.state.workers)
+                return open_graph(file, name, self.state.workers, profile)
             except ProfileError as error:
                 return error
 

@@ -8,7 +8,7 @@ from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.painting import LEFT, RIGHT
-from ascend_viewer.ui.pages.graph.bulk import draw_lines, draw_rectangles
+from ascend_viewer.ui.pages.graph.array_painting import draw_lines, draw_rectangles
 from ascend_viewer.ui.pages.graph.scene import Marks, Scene
 
 _LEGIBLE_ZOOM = 0.42

@@ -15,6 +15,7 @@ from ascend_viewer.columns.text import NO_TEXT, Text
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.graph import Dump, Graph, Node, NodeAddress
 from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.graphs import after_inference, load_dump
 from ascend_viewer.store.importing import Runner
@@ -96,25 +97,19 @@ class SelectedNode:
         return None if row == UNKNOWN else row
 
 
-def graph_files(state: AppState) -> tuple[Path, ...]:
-    """The current profile's dumps, or else those that were opened beside it."""
-    own = state.profile.graph_files if state.profile else ()
-    beside = (profile for profile in state.profiles if not profile.ranks)
-    return own or tuple(file for profile in beside for file in profile.graph_files)
-
-
 def timed_scope(state: AppState) -> Scope | None:
     """Where times come from: the current rank or, for a graph opened alone, the latest profile."""
     others = (Scope(other, other.ranks[0]) for other in reversed(state.profiles) if other.ranks)
     return state.scope or next(others, None)
 
 
-def open_graph(file: Path, name: str | None, run: Runner) -> Opened:
-    dump = load_dump(file, run)
+def open_graph(file: Path, name: str | None, run: Runner, kept_by: Profile | None) -> Opened:
+    dump = load_dump(file, run, kept_by)
     graph = (dump.graph_named(name) if name else None) or dump.main_graph
     notices = list(dump.notices)
     has_self_edges = any(position in node.producers for position, node in enumerate(graph.nodes))
-    return Opened(dump, graph, after_inference(dump, graph, notices, run), notices, has_self_edges)
+    after = after_inference(dump, graph, notices, run, kept_by)
+    return Opened(dump, graph, after, notices, has_self_edges)
 
 
 def listing_of(

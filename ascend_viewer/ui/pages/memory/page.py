@@ -1,23 +1,20 @@
 """The page: the curves above, and below them the blocks alive at the chosen moment."""
 
-from dataclasses import dataclass
-
 from PySide6.QtWidgets import QComboBox
 
-from ascend_viewer.analysis.memory import Curve, Peak, curves_of, peak_in
-from ascend_viewer.analysis.operators.statistics import total_of
-from ascend_viewer.analysis.scoping import window_ns
+from ascend_viewer.analysis.memory import Curve
 from ascend_viewer.columns.frame import cell
 from ascend_viewer.i18n import _
-from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import bytes_text
 from ascend_viewer.tables.definitions.memory import (
+    Usage,
     alive_table,
     blocks_table,
     by_owner,
     curve_title,
-    how_to_capture,
+    listed_bytes,
     peaks_table,
+    usage_in,
 )
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.charts.time_axis import time_text
@@ -32,22 +29,13 @@ _ALIVE, _BY_OWNER, _ALL_BLOCKS, _PEAKS = range(4)
 _WORTH_MENTIONING = 0.01
 
 
-@dataclass(frozen=True, eq=False)
-class _Content:
-    scope: Scope
-    curves: list[Curve]
-    origin_ns: int
-    span_ns: tuple[int, int] | None
-    peak: Peak | None
-
-
 class MemoryPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self._shown: _Content | None = None
+        self._shown: Usage | None = None
         self.moment_ns = 0
         self.plot, self.legend = MemoryPlot(), Legend()
-        self.reading = ElidedLabel()
+        self.readout = ElidedLabel()
         self.peak_button = button(_("Go to the peak"), self._go_to_peak, "link")
         self.timeline_button = button(_("Show on the timeline"), self._show_on_timeline, "link")
         self.listing = QComboBox()
@@ -67,7 +55,7 @@ class MemoryPage(Page):
         card = Card()
         card.body.addLayout(row(self.legend, None, hint, fit))
         card.body.addWidget(self.plot, 1)
-        card.body.addLayout(row(self.reading, None, self.peak_button, self.timeline_button))
+        card.body.addLayout(row(self.readout, None, self.peak_button, self.timeline_button))
         panes = splitter(state.settings, "memory", (card, 1), (self.table, 1), vertical=True)
         self.body.addWidget(panes)
         self.plot.moment_picked.connect(self.show_moment)
@@ -80,7 +68,7 @@ class MemoryPage(Page):
     def refresh(self) -> None:
         scope = self.state.scope
         assert scope is not None
-        self.query(lambda: _load(scope), self._show)
+        self.query(lambda: usage_in(scope), self._show)
 
     def release(self) -> None:
         self._shown = None
@@ -95,17 +83,17 @@ class MemoryPage(Page):
     def _curves(self) -> list[Curve]:
         return self._shown.curves if self._shown else []
 
-    def _show(self, content: _Content) -> None:
-        if not content.curves:
+    def _show(self, usage: Usage) -> None:
+        if not usage.curves:
             self.release()
-            self.show_message(how_to_capture())
+            self.show_message(_(self.entry.why_empty))
             return
-        self._shown, main = content, content.curves[0]
-        self.plot.set_run(main, content.origin_ns, content.span_ns)
-        self.legend.set_curves(content.curves)
-        self.plot.mark_peak(content.peak)
-        self.peak_button.setEnabled(content.peak is not None)
-        self.show_moment(content.peak.time_ns if content.peak else int(main.time_ns[0]))
+        self._shown, main = usage, usage.curves[0]
+        self.plot.set_run(main, usage.origin_ns, usage.span_ns)
+        self.legend.set_curves(usage.curves)
+        self.plot.mark_peak(usage.peak)
+        self.peak_button.setEnabled(usage.peak is not None)
+        self.show_moment(usage.peak.time_ns if usage.peak else int(main.time_ns[0]))
 
     def _go_to_peak(self) -> None:
         if self._shown and self._shown.peak:
@@ -113,16 +101,16 @@ class MemoryPage(Page):
             self.show_moment(self._shown.peak.time_ns)
 
     def _list(self) -> None:
-        if (content := self._shown) is None:
+        if (usage := self._shown) is None:
             return
         listing, time_ns = self.listing.currentIndex(), self.moment_ns
 
         def show(listed: tuple[Table, str]) -> None:
             self.plot.mark_lifetime(None)
             self.table.set_table(listed[0])
-            self.reading.setText(listed[1])
+            self.readout.setText(listed[1])
 
-        self.query(lambda: _listed(content, listing, time_ns), show, "blocks")
+        self.query(lambda: _listed(usage, listing, time_ns), show, "blocks")
 
     def _lifetime_ns(self, index: int) -> tuple[int, int] | None:
         """Of the block in a row of the table, cut to the capture."""
@@ -140,8 +128,9 @@ class MemoryPage(Page):
 
     def _reveal_block(self, index: int) -> None:
         if self._shown and self.table.table and (span_ns := self._lifetime_ns(index)):
-            title = cell(self.table.table.data["name"], index) or _("Memory block")
-            selection = Selection(self._shown.scope.rank, title=title, span_ns=span_ns)
+            owner = cell(self.table.table.data["name"], index)
+            rank, title = self._shown.scope.rank, owner or _("Memory block")
+            selection = Selection(rank, title=title, span_ns=span_ns, call_name=owner)
             self.state.reveal("timeline", selection)
 
     def _show_on_timeline(self) -> None:
@@ -150,35 +139,30 @@ class MemoryPage(Page):
             self._reveal_block(int(rows[0]))
         elif self._shown:
             span_ns = self.moment_ns, self.moment_ns + 1
-            title = self.reading.text()
+            title = self.readout.text()
             selection = Selection(self._shown.scope.rank, title=title, span_ns=span_ns)
             self.state.reveal("timeline", selection)
 
 
-def _load(scope: Scope) -> _Content:
-    rank = scope.rank
-    return _Content(scope, curves_of(rank), rank.origin_ns, window_ns(scope), peak_in(scope))
-
-
-def _listed(content: _Content, listing: int, time_ns: int) -> tuple[Table, str]:
-    table = alive = alive_table(content.scope, time_ns)
+def _listed(usage: Usage, listing: int, time_ns: int) -> tuple[Table, str]:
+    table = alive = alive_table(usage.scope, time_ns)
     if listing == _BY_OWNER:
         table = by_owner(alive)
     elif listing == _ALL_BLOCKS:
-        table = blocks_table(content.scope)
+        table = blocks_table(usage.scope)
     elif listing == _PEAKS:
-        table = peaks_table(content.scope)
-    return table, _reading(content, alive, time_ns)
+        table = peaks_table(usage.scope)
+    return table, _readout(usage, alive, time_ns)
 
 
-def _reading(content: _Content, alive: Table, time_ns: int) -> str:
-    main = content.curves[0]
-    level, listed = main.at(time_ns), total_of(alive.data["size"][alive.rows])
+def _readout(usage: Usage, alive: Table, time_ns: int) -> str:
+    main = usage.curves[0]
+    level, listed = main.at(time_ns), listed_bytes(alive)
     text = _("At {time}, {curve} is {level}.")
     if level and alive.data and level - listed > _WORTH_MENTIONING * level:
         text += " " + _("Recorded blocks hold {listed}; the rest is older or unlisted.")
     return text.format(
-        time=time_text(time_ns - content.origin_ns, 1000),
+        time=time_text(time_ns - usage.origin_ns, 1000),
         curve=curve_title(main),
         level=bytes_text(level),
         listed=bytes_text(listed),

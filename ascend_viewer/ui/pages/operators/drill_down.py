@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.i18n import _
+from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.definitions.operators import GROUPINGS, runs, statistics
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.pages.operators.charts import ShareCharts
@@ -22,7 +23,6 @@ CHARTS, SHAPES, RUNS = range(3)
 class DrillDown(QWidget):
     def __init__(self, state: AppState) -> None:
         super().__init__(minimumHeight=170)
-        self._state = state
         self._shapes_query, self._runs_query = state.channel(self), state.channel(self)
         self._clicked_shape: int | None = None
         self.charts = ShareCharts()
@@ -57,10 +57,9 @@ class DrillDown(QWidget):
             table.set_title("")
             table.show_message(_("Select a row above to see what it holds."))
 
-    def show_group(self, selection: Selection, by_shape: bool) -> None:
+    def show_group(self, scope: Scope, selection: Selection, by_shape: bool) -> None:
         """Show the group's runs and, first, its shapes if it has several kinds."""
-        scope = self._state.scope
-        if scope is None or selection.group is None:
+        if selection.group is None:
             return
         self.tabs.setTabVisible(RUNS, True)
         if not by_shape:
@@ -71,17 +70,16 @@ class DrillDown(QWidget):
             grouping = GROUPINGS["operator-shapes"]
             work = partial(statistics, scope, grouping, selection.group)
             self._shapes_query.run(work, self.shapes.set_table)
-        self._load_runs(selection)
+        self._load_runs(scope, selection)
 
     def _open_shape(self, row: int) -> None:
         self._clicked_shape = row
         self.tabs.setCurrentIndex(RUNS)
 
-    def _load_runs(self, selection: Selection) -> None:
-        scope, rows = self._state.scope, selection.group
-        if scope is None or rows is None:
+    def _load_runs(self, scope: Scope, selection: Selection) -> None:
+        if (rows := selection.group) is None:
             return
-        self.runs.set_title(selection.title)
+        self.runs.set_title(f"{selection.title}  {selection.subtitle}".strip())
         if not len(rows):
             self._runs_query.drop()
             self.runs.show_message(

@@ -1,4 +1,4 @@
-"""The Operators page: five groupings of one rank's operators."""
+"""The Operators page: one rank's operators, singly or grouped."""
 
 from functools import partial
 
@@ -10,10 +10,11 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.definitions.efficiency import efficiency_columns
 from ascend_viewer.tables.definitions.operators import GROUPINGS, TABLES, Statistics, statistics
+from ascend_viewer.tables.definitions.shares import Cells, Shares, shares_of
 from ascend_viewer.tables.filters import Filter
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.page import Page
-from ascend_viewer.ui.pages.operators.charts import Cells, Shares, shares_of
+from ascend_viewer.ui.pages.operators.charts import MOST_BARS
 from ascend_viewer.ui.pages.operators.drill_down import DrillDown
 from ascend_viewer.ui.pages.operators.operator_table import OperatorTable
 from ascend_viewer.ui.state import AppState, Selection
@@ -80,23 +81,20 @@ class OperatorsPage(Page):
         scope, name = self.state.scope, self.table_name
         assert scope is not None
         self._table_stack.setCurrentWidget(self.table)
-        self.table.table = None  # its rows must not be taken for the new scope's
-        self.drill_down.reset(has_shapes=name == "operator-types", has_runs=name in GROUPINGS)
         self.query(partial(_SPECS[name].build, scope), partial(self._show, scope))
 
     def reveal(self, selection: Selection) -> None:
         scope = self.state.scope
         if scope is None or selection.rank is not scope.rank:
             return
-        if selection.operator is None:
-            self._reveal_group(selection)
-            return
-        name = (
-            "communication"
-            if scope.rank.operators["is_communication"][selection.operator]
-            else "operators"
-        )
-        if not operators_in(scope)[selection.operator]:
+        if (operator := selection.operator) is None:
+            self._reveal_group(scope, selection)
+        else:
+            show = partial(self._reveal_operator, selection)
+            self.query(partial(_table_listing, scope, operator), show, channel="reveal")
+
+    def _reveal_operator(self, selection: Selection, name: str | None) -> None:
+        if name is None:
             self.state.change_scope(step=None, model=None, range_ns=None)
             self.request_reveal(selection)
         elif name != self.table_name:
@@ -106,32 +104,32 @@ class OperatorsPage(Page):
             self.table.change_query(filters=(), search="", top=None)
             self.table.select_row(selection.operator)
 
-    def _reveal_group(self, selection: Selection) -> None:
+    def _reveal_group(self, scope: Scope, selection: Selection) -> None:
         table, rows = self.table.table, selection.group
         group = table.group_of(rows) if isinstance(table, Statistics) and rows is not None else None
         if group is not None:
             self.table.change_query(filters=(), search="", top=None)
         self.table.select_row(group)
         self.drill_down.show_group(
-            selection, by_shape=group is not None and self.table_name == "operator-types"
+            scope, selection, by_shape=group is not None and self.table_name == "operator-types"
         )
 
     def _show(self, scope: Scope, table: Table) -> None:
+        name = self.table_name
         self.table.set_table(table)
+        self.drill_down.reset(has_shapes=name == "operator-types", has_runs=name in GROUPINGS)
         self.drill_down.setVisible(len(table) > 0)
-        grouping = GROUPINGS.get(_SUMMED_BY.get(self.table_name, ""))
+        grouping = GROUPINGS.get(_SUMMED_BY.get(name, ""))
 
         def shares() -> Shares:
-            summed = table if grouping is None else statistics(scope, grouping)
-            assert isinstance(summed, Statistics)
-            return shares_of(summed)
+            return shares_of(table if grouping is None else statistics(scope, grouping), MOST_BARS)
 
         self.query(shares, self.drill_down.charts.set_shares, channel="charts")
         # Ready by the time that single runs are asked for.
         self.query(partial(efficiency_columns, scope), lambda _columns: None, channel="prefetch")
 
-    def _drill(self, selection: Selection) -> None:
-        self.drill_down.show_group(selection, by_shape=self.table_name == "operator-types")
+    def _drill(self, scope: Scope, selection: Selection) -> None:
+        self.drill_down.show_group(scope, selection, by_shape=self.table_name == "operator-types")
 
     def _show_query(self) -> None:
         query = self.table.query
@@ -168,6 +166,13 @@ class OperatorsPage(Page):
         if clicked.text in table.data["type"].labels:
             return Filter("type", clicked.text, is_exact=True)
         return Filter("name", clicked.text)
+
+
+def _table_listing(scope: Scope, operator: int) -> str | None:
+    """The name of the table that has a row for the operator; None if it is out of scope."""
+    if not operators_in(scope)[operator]:
+        return None
+    return "communication" if scope.rank.operators["is_communication"][operator] else "operators"
 
 
 PAGE = OperatorsPage

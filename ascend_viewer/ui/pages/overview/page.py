@@ -26,11 +26,11 @@ _FINDINGS_SHOWN = 3
 _OPERATORS_SHOWN = 40
 _COLLECTIVES_SHOWN = 4
 _GAP_PX = 10
-_TELLING_NOTES = ("no-operator-types", "reported-figures")
+_NOTES_WORTH_SHOWING = ("no-operator-types", "reported-figures")
 
 
 @dataclass(frozen=True, eq=False)
-class _Sniffed:
+class _Content:
     facts: str
     notice: str
     split: TimeSplit
@@ -66,8 +66,8 @@ class OverviewPage(Page):
         scope = self.state.scope
         assert scope is not None
         self.title.setText(scope.profile.name)
-        self._say_of_findings(_("Looking for findings…"))
-        self.query(partial(self._sniff, scope), partial(self._show, scope))
+        self._show_findings_message(_("Looking for findings…"))
+        self.query(partial(self._load, scope), partial(self._show, scope))
 
     def release(self) -> None:
         self.operators.set_top(None)
@@ -98,7 +98,7 @@ class OverviewPage(Page):
         for at_first in (self.notice, self.collectives):
             at_first.hide()
 
-    def _sniff(self, scope: Scope) -> _Sniffed:
+    def _load(self, scope: Scope) -> _Content:
         split = time_split(scope)
         facts = summarise(scope).line
         if (rank_count := len(scope.profile.ranks)) > 1:
@@ -107,24 +107,24 @@ class OverviewPage(Page):
             )
             facts = f"{among} · {facts}"
         notices = [*scope_notices(scope), *split.notices]
-        pressing = (n for n in notices if n.severity != "info" or n.code in _TELLING_NOTES)
-        return _Sniffed(
+        important = (n for n in notices if n.severity != "info" or n.code in _NOTES_WORTH_SHOWING)
+        return _Content(
             facts,
-            next((notice.message for notice in pressing), ""),
+            next((notice.message for notice in important), ""),
             split,
             self.operators.compute(scope),
             self.collectives.compute(scope),
         )
 
-    def _show(self, scope: Scope, glance: _Sniffed) -> None:
-        self.facts.setText(glance.facts)
-        self.notice.setText(glance.notice)
-        self.notice.setVisible(bool(glance.notice))
-        self._show_tiles(glance.split)
-        self.steps.set_split(glance.split, scope.step)
-        self.operators.set_top(glance.operators)
-        self.collectives.set_top(glance.collectives)
-        self.collectives.setVisible(bool(glance.collectives[1]))
+    def _show(self, scope: Scope, content: _Content) -> None:
+        self.facts.setText(content.facts)
+        self.notice.setText(content.notice)
+        self.notice.setVisible(bool(content.notice))
+        self._show_tiles(content.split)
+        self.steps.set_split(content.split, scope.step)
+        self.operators.set_top(content.operators)
+        self.collectives.set_top(content.collectives)
+        self.collectives.setVisible(bool(content.collectives[1]))
         load_findings(self, scope, self._show_findings, channel="findings")
 
     def _show_tiles(self, split: TimeSplit) -> None:
@@ -146,7 +146,7 @@ class OverviewPage(Page):
             checked = sum(finding.state is State.CLEAN for finding in findings)
             nothing = _("Nothing found. {checked} of the {count} rules could be checked.")
             nothing = nothing.format(checked=checked, count=len(findings))
-            self._say_of_findings(nothing if checked else words(findings[0].advice))
+            self._show_findings_message(nothing if checked else words(findings[0].advice))
             return
         clear(self._cards)
         title = ngettext("{count} finding", "All {count} findings", len(found))
@@ -156,7 +156,7 @@ class OverviewPage(Page):
             card.clicked.connect(partial(self._open_findings, finding.rule.id))
             self._cards.addWidget(card)
 
-    def _say_of_findings(self, text: str) -> None:
+    def _show_findings_message(self, text: str) -> None:
         clear(self._cards)
         self.all_findings.setText(_("All rules"))
         self._cards.addWidget(Card("", label(text, "muted", wrap=True), padding=12))

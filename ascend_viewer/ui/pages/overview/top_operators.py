@@ -64,7 +64,6 @@ class TopOperators(Card):
 
     def set_top(self, top: Top | None) -> None:
         self._top = top
-        self._opening.drop()
         self.why_empty.setText(top[0].why_empty if top else "")
         self.why_empty.setVisible(top is not None and not top[1])
         self._draw()
@@ -73,16 +72,15 @@ class TopOperators(Card):
         self.chart.offer([self._bar(one) for one in self._top[1]] if self._top else [])
 
     def _bar(self, operator: TopOperator) -> Bar:
-        colour = theme.type_colour(operator.type)
-        if self._table_name == "communication-types":
-            colour = theme.current().communication
         text = f"{duration_text(operator.total_ns)} · {operator.share:.1f}%"
-        return Bar(operator.name, operator.total_ns, text, colour, operator)
+        return Bar(
+            operator.name, operator.total_ns, text, theme.type_colour(operator.colour_key), operator
+        )
 
     def _open(self, operator: TopOperator) -> None:
-        if self._top is None or self._state.scope is None:
+        if self._top is None or (scope := self._top[0].scope) is None:
             return
-        table, rank = self._top[0], self._state.scope.rank
+        table, rank = self._top[0], scope.rank
         self._opening.run(
             lambda: Selection(rank, group=table.operators_of([operator.row]), title=operator.name),
             partial(self._state.reveal, "operators"),

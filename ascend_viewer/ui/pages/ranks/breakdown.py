@@ -20,7 +20,6 @@ class BreakdownTab(QWidget):
     def __init__(self, state: AppState) -> None:
         super().__init__()
         self._state = state
-        self._scope: Scope | None = None
         self._place = 0
         self.measure = QComboBox()
         self.measure.setAccessibleName(_("What the chart shows"))
@@ -46,7 +45,7 @@ class BreakdownTab(QWidget):
 
     def show_ranks(self, scope: Scope, table: Table, late_place: int | None) -> None:
         """The late rank is chosen at first, and then any that the user switches to."""
-        before, self._scope = self._scope, scope
+        before = self.table.scope
         has_switched = before and before.profile is scope.profile and before.rank is not scope.rank
         own_place = scope.ranks.index(scope.rank) if scope.rank in scope.ranks else 0
         self.table.set_table(table)
@@ -55,23 +54,20 @@ class BreakdownTab(QWidget):
         self.table.select_row(self._place)
         self._draw()
 
-    def release(self) -> None:
-        self._scope = None
-
     def _choose(self, place: int) -> None:
-        if self._scope:
+        if self.table.scope:
             self._place = place
             self.chart.mark(place)
-            self._chosen.setText(self._scope.ranks[place].label)
+            self._chosen.setText(self.table.scope.ranks[place].label)
 
     def _open(self, place: int) -> None:
-        if self._scope:
-            rank = self._scope.ranks[place]
+        if self.table.scope:
+            rank = self.table.scope.ranks[place]
             self._state.reveal("overview")
             self._state.show_rank(rank)
 
     def _compare(self) -> None:
-        if (scope := self._scope) and self.table.table is not None:
+        if (scope := self.table.scope) and self.table.table is not None:
             rank = scope.ranks[self._place]
             peer = scope.ranks[_peer_of(self.table.table.data, self._place)]
             baseline = Scope(scope.profile, peer, step=scope.step)
@@ -81,11 +77,11 @@ class BreakdownTab(QWidget):
             )
 
     def _draw(self) -> None:
-        if self._scope and self.table.table is not None:
+        if self.table.scope and self.table.table is not None:
             ranks = self.table.table.data
             ids = (cell(ranks["rank"], place) for place in range(len(ranks)))
             numbers = [DASH if rank_id is None else str(rank_id) for rank_id in ids]
-            names = [rank.label for rank in self._scope.ranks]
+            names = [rank.label for rank in self.table.scope.ranks]
             self.chart.set_stacks(names, numbers, _parts(ranks)[self.measure.currentIndex()])
 
 

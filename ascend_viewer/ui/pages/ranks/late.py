@@ -6,7 +6,6 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.i18n import _
-from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import DASH, duration_text
 from ascend_viewer.tables.definitions.ranks import LateCollectives
 from ascend_viewer.ui.state import AppState, Selection
@@ -19,7 +18,6 @@ class LateTab(QWidget):
     def __init__(self, state: AppState) -> None:
         super().__init__()
         self._state = state
-        self._scope: Scope | None = None
         self._collective = 0
         self.table = DataTable(state, "late-collectives")
         self.arrivals = DataTable(state, "arrivals", title=_("On each rank"), filters=False)
@@ -37,11 +35,8 @@ class LateTab(QWidget):
         self.table.row_activated.connect(lambda index: self._reveal(self.table, index))
         self.arrivals.row_activated.connect(lambda index: self._reveal(self.arrivals, index))
 
-    def show_collectives(
-        self, scope: Scope, table: LateCollectives, late_place: int | None
-    ) -> None:
+    def show_collectives(self, table: LateCollectives, late_place: int | None) -> None:
         """The longest delay is selected: the late rank's, if there is one."""
-        self._scope = scope
         self.table.set_table(table)
         self._details.setVisible(bool(table))
         if table:
@@ -49,9 +44,6 @@ class LateTab(QWidget):
             worst = int(order[0])
             self.table.select_row(worst)
             self._describe(worst)
-
-    def release(self) -> None:
-        self._scope = None
 
     def _describe(self, collective: int) -> None:
         if isinstance(table := self.table.table, LateCollectives):
@@ -62,7 +54,7 @@ class LateTab(QWidget):
             self.arrivals.set_table(table.arrivals(collective))
 
     def _reveal(self, source: DataTable, index: int) -> None:
-        if self._scope is None or source.table is None:
+        if self.table.scope is None or source.table is None:
             return
         facts = source.table.data.row(index)
         if facts["row"] < 0:
@@ -70,7 +62,7 @@ class LateTab(QWidget):
                 _("That rank has no operator list, so it has no timeline.")
             )
         else:
-            rank = self._scope.ranks[facts["place"]]
+            rank = self.table.scope.ranks[facts["place"]]
             self._state.reveal("timeline", Selection(rank, operator=facts["row"]))
 
 

@@ -1,7 +1,7 @@
 """The page: it summarises every rank in the background, and fills three tabs."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -55,15 +55,13 @@ class RanksPage(Page):
         assert scope is not None
         self.query(partial(self._load, scope), partial(self._show, scope))
 
-    def release(self) -> None:
-        self.breakdown.release()
-        self.late.release()
-
     def _load(self, scope: Scope) -> _Content:
         if not are_summaries_ready(scope):
             self._summarise(scope)
         links = links_table(scope)
-        return _Content(ranks_table(scope), late_collectives_table(scope), links, link_grid(links))
+        ranks = replace(ranks_table(scope), scope=scope)
+        late = replace(late_collectives_table(scope), scope=scope)
+        return _Content(ranks, late, links, link_grid(links))
 
     def _summarise(self, scope: Scope) -> None:
         """With progress in the status bar, and its Cancel."""
@@ -84,7 +82,7 @@ class RanksPage(Page):
         self.headline.setText(_headline(content))
         late_place = _late_place(content)
         self.breakdown.show_ranks(scope, content.ranks, late_place)
-        self.late.show_collectives(scope, content.late, late_place)
+        self.late.show_collectives(content.late, late_place)
         self.links.show_links(content.links, content.grid)
 
 

@@ -14,7 +14,7 @@ from ascend_viewer.analysis.timeline.ranges import self_time_ns
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.store.timeline import is_at_hand, timeline_of
+from ascend_viewer.store.timeline import is_quick_to_get, timeline_of
 from ascend_viewer.tables.cells import DASH, bytes_text, duration_text
 from ascend_viewer.ui.inspector.section import Section
 from ascend_viewer.ui.pages.timeline.shown import locate, selection_of
@@ -78,7 +78,7 @@ class _SliceSection(Section):
             return None
         if is_operator and not (self.covers_operators and rank.provides("flows")):
             return None
-        if self.state.page != "timeline" and not is_at_hand(rank):
+        if self.state.page != "timeline" and not is_quick_to_get(rank):
             return None
         timeline = timeline_of(rank, self.state.workers)
         found = locate(rank, timeline, selection)
