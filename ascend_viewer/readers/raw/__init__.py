@@ -2,6 +2,7 @@
 
 `format` turns files into records. `host` says what each task is and `device` when it ran. From
 the two joined, `tables` builds the model's tables and `counters` the operators' counter columns.
+`frames` declares what passes between them. A *slice* here is one of the collector's files.
 """
 
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ _KIND = "raw"
 def _recognise(folder: Folder) -> Iterator[Source]:
     if (capture := capture_in(folder)) is None:
         return
-    devices = tuple(part.device for part in capture.devices) or (None,)
+    devices = tuple(folder.device for folder in capture.devices) or (None,)
     facts = capture.facts_of((capture.devices or [capture.host])[0])
     if len(devices) > 1:
         facts = replace(facts, device=None)

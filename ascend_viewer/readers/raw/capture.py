@@ -1,4 +1,4 @@
-"""A capture's folders: one process's host part, and a part for each of its devices."""
+"""A capture's folders: one process's `host`, and a `device_N` for each of its devices."""
 
 from __future__ import annotations
 
@@ -31,24 +31,26 @@ DATA_FOLDER = "data"
 
 
 @dataclass(frozen=True)
-class Part:
-    folder: Path
+class CaptureFolder:
+    """The `host` folder or a `device_N` folder."""
+
+    path: Path
     device: int | None
     """None for the host."""
     metadata: Metadata
     slice_files: tuple[Path, ...]
-    """With any copies of them."""
+    """The slices, and any copies of them."""
     done_files: tuple[Path, ...] = ()
 
     @classmethod
-    def at(cls, folder: Path) -> Part | None:
-        """The part in `folder`, whatever that is called; None if it holds none."""
+    def at(cls, path: Path) -> CaptureFolder | None:
+        """Recognised by content, whatever it is called. None for any other folder."""
         try:
-            data = folder / DATA_FOLDER if (folder / DATA_FOLDER).is_dir() else folder
+            data = path / DATA_FOLDER if (path / DATA_FOLDER).is_dir() else path
             names = {
                 f: name for f in sorted(data.iterdir()) if (name := SLICE_FILE.fullmatch(f.name))
             }
-            metadata = Metadata.read(folder)
+            metadata = Metadata.read(path)
         except OSError:
             return None
         done_files = tuple(file for file in names if ".done" in file.name)
@@ -60,8 +62,8 @@ class Part:
         prefixes = sorted({original_prefix(names[file]) for file in files})
         has_host_slices = any(map(HOST_PREFIX.fullmatch, prefixes))
         device = None if has_host_slices else _device_named_by(metadata, prefixes)
-        is_part = has_host_slices or (files and device is not None) or _is_the_collectors(metadata)
-        return cls(folder, device, metadata, files, done_files) if is_part else None
+        is_raw = has_host_slices or (files and device is not None) or _is_the_collectors(metadata)
+        return cls(path, device, metadata, files, done_files) if is_raw else None
 
     @cached_property
     def slices(self) -> Slices:
@@ -69,7 +71,7 @@ class Part:
 
     @property
     def files(self) -> tuple[Path, ...]:
-        """Those that identify it. A `.done` file counts only in place of its slice."""
+        """The files that key the cache. A `.done` file is one only if its slice is missing."""
         names = {f"{file.name}.done" for file in self.slice_files}
         orphans = (file for file in self.done_files if file.name not in names)
         return *self.metadata.files, *self.slice_files, *orphans
@@ -78,36 +80,36 @@ class Part:
 @dataclass(frozen=True)
 class Capture:
     path: Path
-    host: Part
-    """Without files if the capture has no host part."""
-    devices: tuple[Part, ...]
+    host: CaptureFolder
+    """Without files if the capture has no host folder."""
+    devices: tuple[CaptureFolder, ...]
 
     @classmethod
-    def of(cls, path: Path, parts: list[Part]) -> Capture:
-        absent = Part(path / "host", None, Metadata({}), ())
-        host = next((part for part in parts if part.device is None), absent)
-        devices = sorted((p for p in parts if p.device is not None), key=lambda p: p.device or 0)
+    def of(cls, path: Path, folders: list[CaptureFolder]) -> Capture:
+        absent = CaptureFolder(path / "host", None, Metadata({}), ())
+        host = next((folder for folder in folders if folder.device is None), absent)
+        devices = sorted((p for p in folders if p.device is not None), key=lambda p: p.device or 0)
         if devices:
             host = replace(host, metadata=host.metadata.filled_from(devices[0].metadata))
         devices = [replace(p, metadata=p.metadata.filled_from(host.metadata)) for p in devices]
         return cls(path, host, tuple(devices))
 
     @property
-    def parts(self) -> tuple[Part, ...]:
+    def folders(self) -> tuple[CaptureFolder, ...]:
         return self.host, *self.devices
 
     @property
     def files(self) -> tuple[Path, ...]:
-        return tuple(file for part in self.parts for file in part.files)
+        return tuple(file for folder in self.folders for file in folder.files)
 
     @property
     def start_ns(self) -> int:
-        """0 if it is unknown, so that nothing is before it."""
+        """The capture's start. It is 0 if unknown, so that nothing is dropped as earlier."""
         return self.host.metadata.start_ns or 0
 
     @property
     def slice_bytes(self) -> int:
-        return sum(series.size for part in self.parts for series in part.slices.series)
+        return sum(series.size for folder in self.folders for series in folder.slices.series)
 
     @cached_property
     def names(self) -> Dictionaries:
@@ -116,11 +118,11 @@ class Capture:
     @cached_property
     def host_clock(self) -> Clock | None:
         # A device's folder holds a reading of the host's counter too.
-        return next(filter(None, (part.metadata.host_clock() for part in self.parts)), None)
+        return next(filter(None, (folder.metadata.host_clock() for folder in self.folders)), None)
 
     @property
     def level(self) -> int:
-        """What sample.json says; without it, what the slices show."""
+        """The profiling level in sample.json. Without that, 1 if operators are described."""
         stated = self.host.metadata.level
         return int("node_basic_info" in self.host.slices) if stated is None else stated
 
@@ -131,7 +133,7 @@ class Capture:
 
     @cached_property
     def chip(self) -> Chip:
-        """Where the chip's layouts are not known, only the kind of task log that its bytes show."""
+        """For a chip whose layouts are not known, the task log's bytes decide the scheduler."""
         chip = CHIPS.get(self.host.metadata.chip_id) or Chip(None, is_decoded=False)
         if not chip.is_decoded:
             chip = replace(chip, scheduler=self._scheduler_in_log())
@@ -145,12 +147,12 @@ class Capture:
         """A task id then has 32 bits, is unique on its device and has no contexts."""
         return self.chip.scheduler is Scheduler.STARS_950
 
-    def facts_of(self, part: Part) -> Facts:
-        metadata, chip = part.metadata, CHIPS.get(self.host.metadata.chip_id)
+    def facts_of(self, folder: CaptureFolder) -> Facts:
+        metadata, chip = folder.metadata, CHIPS.get(self.host.metadata.chip_id)
         has_counters = metadata.setting("ai_core_profiling") != "off"
         return Facts(
             rank=metadata.rank,
-            device=part.device,
+            device=folder.device,
             chip=chip.family if chip else None,
             cube_cores=metadata.cube_cores,
             vector_cores=metadata.vector_cores,
@@ -161,18 +163,18 @@ class Capture:
             cann_version=metadata.cann_version,
             capture_start_ns=self.host.metadata.start_ns,
             capture_end_ns=self.host.metadata.end_ns or metadata.end_ns,
-            synthetic=any(p.metadata.info.get("synthetic") is True for p in self.parts) or None,
+            synthetic=any(p.metadata.info.get("synthetic") is True for p in self.folders) or None,
         )
 
     def _has_flips(self) -> bool:
-        tracks = (part.slices.whole("ts_track", layouts.TS_TRACK) for part in self.devices)
+        tracks = (folder.slices.whole("ts_track", layouts.TS_TRACK) for folder in self.devices)
         return any((track["tag"] == Tag.FLIP).any() for track in tracks)
 
     def _scheduler_in_log(self) -> Scheduler:
-        for part in self.devices:
-            if "hwts" in part.slices:
+        for folder in self.devices:
+            if "hwts" in folder.slices:
                 return Scheduler.HWTS
-            if part.slices.begins_with("stars_soc", layouts.STARS_LOG_950):
+            if folder.slices.begins_with("stars_soc", layouts.STARS_LOG_950):
                 return Scheduler.STARS_950
         return Scheduler.STARS
 

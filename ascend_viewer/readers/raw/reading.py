@@ -39,12 +39,12 @@ TABLES = (*sorted(_JOINED_TABLES), "calls", *sorted(_SAMPLED_TABLES), RECORDS_PR
 def widen(source: Source, wanted: Wanted) -> Wanted:
     if wanted.tables == {"operators"} and (columns := columns_if_large(source, wanted)):
         return Wanted(wanted.tables, columns)
-    together = (part for part in (_JOINED_TABLES, _SAMPLED_TABLES) if part & wanted.tables)
+    together = (group for group in (_JOINED_TABLES, _SAMPLED_TABLES) if group & wanted.tables)
     return Wanted(next(together, wanted.tables))
 
 
 def read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
-    """`wanted` lies within one part."""
+    """`wanted` names tables of one part only, as `widen` ensures."""
     capture = _open(source, progress)
     if wanted.tables & _SAMPLED_TABLES:
         return _read_samples(capture)
@@ -59,21 +59,21 @@ def _read_joined(capture: Capture, wanted: Wanted) -> list[Reading]:
     """Everything that needs the join of host and device, and the notices on its health."""
     if (columns := wanted.operator_columns) is not None:
         unread = () if columns.intersection(TENSOR_COLUMNS) else ("tensor_info",)
-        for part in capture.parts:
-            part.slices.ignored_kinds = (*unread, *COUNTER_KINDS)
+        for folder in capture.folders:
+            folder.slices.ignored_kinds = (*unread, *COUNTER_KINDS)
     host, joined = join_capture(capture, wanted)
     _ensure_has_records(capture)
     fusions = read_fusions(capture, host)
     if not joined:
         joined = [({}, [Notice.of("raw-no-device-data", file=capture.path)])]
     readings = []
-    for part, (tables, notices) in zip(capture.devices or [capture.host], joined, strict=True):
-        parts = [capture.host] if part is capture.host else [capture.host, part]
-        inventory = inventory_of(capture, parts)
-        notices += file_notices(*parts)
+    for folder, (tables, notices) in zip(capture.devices or [capture.host], joined, strict=True):
+        folders = [capture.host] if folder is capture.host else [capture.host, folder]
+        inventory = inventory_of(capture, folders)
+        notices += file_notices(*folders)
         notices += [*missing.capture_notices(capture, host), *unread_notices(capture, inventory)]
         tables |= {"fusions": fusions, "inventory": inventory}
-        readings.append(Reading(tables, capture.facts_of(part), notices))
+        readings.append(Reading(tables, capture.facts_of(folder), notices))
     return readings
 
 
@@ -89,17 +89,17 @@ def _read_samples(capture: Capture) -> list[Reading]:
     """Memory, curves and the device's side of user ranges."""
     records, user_ranges = memory.read_memory_records(capture), read_user_ranges(capture)
     readings = []
-    for part in capture.devices or [capture.host]:
-        device, tables = Device(capture, part), {}
+    for folder in capture.devices or [capture.host]:
+        device, tables = Device(capture, folder), {}
         own = records
-        if len(records) and part.device is not None:
-            own = records.take(records["device"] == part.device)
+        if len(records) and folder.device is not None:
+            own = records.take(records["device"] == folder.device)
         if len(own):
             tables["allocations"] = memory.allocations_of(own, capture)
         tables["samples"] = curves.samples_of(device, own)
         tables["events"] = device_ranges(device, user_ranges)
-        notices = unique(file_notices(capture.host, part))
-        readings.append(Reading(tables, capture.facts_of(part), notices))
+        notices = unique(file_notices(capture.host, folder))
+        readings.append(Reading(tables, capture.facts_of(folder), notices))
     return readings
 
 
@@ -119,16 +119,16 @@ def _open(source: Source, progress: Progress) -> Capture:
             read_bytes += byte_count
             progress(_READING_SHARE * min(read_bytes / max(total_bytes, 1), 1))
 
-    for part in capture.parts:
-        part.slices.on_read = on_read
+    for folder in capture.folders:
+        folder.slices.on_read = on_read
     return capture
 
 
 def _ensure_has_records(capture: Capture) -> None:
-    if not any(part.slices.record_count for part in capture.parts):
+    if not any(folder.slices.record_count for folder in capture.folders):
         if any(head_of(file).startswith(LFS_POINTER) for file in capture.files):
             message = _("{path}: its slices are Git LFS pointers. Fetch them with git lfs pull.")
             raise ProfileError(message.format(path=capture.path))
-        if any(any(part.slices.skipped_bytes.values()) for part in capture.parts):
+        if any(any(folder.slices.skipped_bytes.values()) for folder in capture.folders):
             message = _("{path}: its slices hold no msprof records.")
             raise ProfileError(message.format(path=capture.path))

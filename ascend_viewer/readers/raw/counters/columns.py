@@ -18,13 +18,13 @@ _BITS_PER_GB = 2**33
 
 
 def counter_columns(device: Device, tally: Tally, operators: Frame) -> Columns:
-    """`operators` has `logged`, each one's row of the task log."""
-    runs = operators["logged"]
-    if (tally.main_side[runs] == NO_SIDE).all():
+    """`operators` has `log_row`, each one's row of the task log."""
+    log_rows = operators["log_row"]
+    if (tally.main_side[log_rows] == NO_SIDE).all():
         return {}
     groups = [metrics_of(device.chip, side.group, side.events, side.prefix) for side in tally.sides]
-    operators = operators.select("logged", "blocks", "mix_blocks", "duration_ns").assign(
-        mhz=_core_mhz(device, tally.end_ticks[runs])
+    operators = operators.select("log_row", "blocks", "mix_blocks", "duration_ns").assign(
+        mhz=_core_mhz(device, tally.end_ticks[log_rows])
     )
     columns: Columns = defaultdict(lambda: np.empty(len(operators)))
     for first in range(0, len(operators), CHUNK_ROWS):
@@ -45,15 +45,15 @@ def counter_columns(device: Device, tally: Tally, operators: Frame) -> Columns:
 def _columns_of_side(
     index: int, group: Group, operators: Frame, tally: Tally, device: Device
 ) -> Columns:
-    side, runs = tally.sides[index], operators["logged"]
-    main_side = tally.main_side[runs]
-    is_second = tally.is_mix[runs] & (main_side != index)
+    side, log_rows = tally.sides[index], operators["log_row"]
+    main_side = tally.main_side[log_rows]
+    is_second = tally.is_mix[log_rows] & (main_side != index)
     blocks = np.where(is_second, operators["mix_blocks"], operators["blocks"])
-    cycles, *counts = tally.values_of(index, runs)
+    cycles, *counts = tally.values_of(index, log_rows)
     # NaN cycles make every column of the row unknown.
     cycles[(main_side == NO_SIDE) | (is_second & ~known(blocks))] = np.nan
     if device.capture.has_long_task_ids:
-        time_us = tally.busy_ticks[index, runs] / (device.metadata.device_counter_mhz or np.nan)
+        time_us = tally.busy_ticks[index, log_rows] / (device.metadata.device_counter_mhz or np.nan)
         time_us[main_side == NO_SIDE] = np.nan
     else:
         time_us = _time_us(cycles, operators["mhz"], blocks, side.cores)

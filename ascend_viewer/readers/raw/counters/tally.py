@@ -1,4 +1,4 @@
-"""The counters of each run, for each kind of core, before any formula is applied."""
+"""The counters of each execution, for each kind of core, before any formula is applied."""
 
 import re
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class Side:
 
 
 def sides_of(device: Device) -> list[Side]:
-    """None at all where the capture does not say enough to name a counter."""
+    """The kinds of core that count. Empty if the capture does not say which events they count."""
     metadata = device.metadata
 
     def side(prefix: str, option: str, cores: int | None) -> Side:
@@ -50,20 +50,20 @@ def sides_of(device: Device) -> list[Side]:
 
 
 class Tally:
-    """Arrays are by run of the task log, with one more cell for no run.
+    """The summed counters. Arrays are indexed by row of the task log, plus a cell for `NO_ROW`.
 
-    Most runs use one side only, so a side's values are in a slot that is taken when needed.
+    Most executions use one side only, so a side gets a slot of `_values` when it first has values.
     """
 
-    def __init__(self, device: Device, run_count: int) -> None:
-        size = run_count + 1
+    def __init__(self, device: Device, execution_count: int) -> None:
+        size = execution_count + 1
         self.sides = sides_of(device)
         self.main_side = np.full(size, NO_SIDE, np.int8)
         self.is_mix = np.zeros(size, bool)
         self.block_counts = np.zeros(size, np.int64)
         self.end_ticks = np.zeros(size, np.int64)
         self.busy_ticks = np.zeros((len(self.sides), size * device.capture.has_long_task_ids))
-        """Only a chip whose records time themselves has this."""
+        """Filled only on the 950, whose counter records state a start and an end."""
         self.record_count = self.unmatched_count = 0
 
         stored_bytes = sum(s.size for kind in COUNTER_KINDS for s in device.slices.of(kind))
@@ -73,38 +73,42 @@ class Tally:
         self._slots = np.full((len(self.sides), size), _ALL_ZERO)
         self._slot_count = 1
 
-    def values_of(self, side: int, runs: np.ndarray) -> list[np.ndarray]:
+    def values_of(self, side: int, log_rows: np.ndarray) -> list[np.ndarray]:
         """The cycles, and then each event's count."""
-        slots = self._slots[side, runs]
+        slots = self._slots[side, log_rows]
         return [row.take(slots) for row in self._values[: 1 + len(self.sides[side].events)]]
 
-    def put(self, records: np.ndarray, runs: np.ndarray, side: np.ndarray) -> None:
-        """Records of whole tasks or contexts."""
-        is_matched = runs != NO_ROW
-        self.record_count += len(runs)
-        self.unmatched_count += len(runs) - int(np.count_nonzero(is_matched))
-        runs, side = runs[is_matched], side[is_matched]
-        self.main_side[runs] = side
-        slots = self._take_slots(runs, side)
+    def put(self, records: np.ndarray, log_rows: np.ndarray, side: np.ndarray) -> None:
+        """Store the records of whole tasks or contexts."""
+        is_matched = log_rows != NO_ROW
+        self.record_count += len(log_rows)
+        self.unmatched_count += len(log_rows) - int(np.count_nonzero(is_matched))
+        log_rows, side = log_rows[is_matched], side[is_matched]
+        self.main_side[log_rows] = side
+        slots = self._take_slots(log_rows, side)
         for row, values in zip(slots, _values_in(select(records, is_matched)), strict=False):
             row[:] = values
 
-    def add(self, records: np.ndarray, runs: np.ndarray, side: np.ndarray) -> None:
-        """Records of single blocks."""
-        is_matched = runs != NO_ROW
-        records, runs, side = select(records, is_matched), runs[is_matched], side[is_matched]
-        firsts = np.flatnonzero(changes(runs, side))  # a run's blocks mostly follow each other
-        np.add.at(self.block_counts, runs[firsts], np.diff(firsts, append=len(runs)))
-        runs, side = runs[firsts], side[firsts]
-        is_new = self._slots[side, runs] == _ALL_ZERO
-        self._take_slots(runs[is_new], side[is_new])[:] = 0
-        slots = self._slots[side, runs]
+    def add(self, records: np.ndarray, log_rows: np.ndarray, side: np.ndarray) -> None:
+        """Add up the records of single blocks."""
+        is_matched = log_rows != NO_ROW
+        records, log_rows, side = (
+            select(records, is_matched),
+            log_rows[is_matched],
+            side[is_matched],
+        )
+        firsts = np.flatnonzero(changes(log_rows, side))  # a kernel's blocks are mostly adjacent
+        np.add.at(self.block_counts, log_rows[firsts], np.diff(firsts, append=len(log_rows)))
+        log_rows, side = log_rows[firsts], side[firsts]
+        is_new = self._slots[side, log_rows] == _ALL_ZERO
+        self._take_slots(log_rows[is_new], side[is_new])[:] = 0
+        slots = self._slots[side, log_rows]
         for row, values in zip(self._values, _values_in(records), strict=False):
             np.add.at(row, slots, np.add.reduceat(values, firsts).astype(np.float64))
 
-    def _take_slots(self, runs: np.ndarray, side: np.ndarray) -> np.ndarray:
-        first, self._slot_count = self._slot_count, self._slot_count + len(runs)
-        self._slots[side, runs] = np.arange(first, self._slot_count)
+    def _take_slots(self, log_rows: np.ndarray, side: np.ndarray) -> np.ndarray:
+        first, self._slot_count = self._slot_count, self._slot_count + len(log_rows)
+        self._slots[side, log_rows] = np.arange(first, self._slot_count)
         return self._values[:, first : self._slot_count]
 
 

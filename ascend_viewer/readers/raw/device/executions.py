@@ -1,4 +1,4 @@
-"""A device's runs on the wall clock, each tied to the launch that it comes from."""
+"""A device's executions on the wall clock, each tied to the launch that it comes from."""
 
 from __future__ import annotations
 
@@ -9,90 +9,81 @@ import numpy as np
 from ascend_viewer.columns.frame import UNKNOWN_32, Frame
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.joins import NO_ROW, pick
-from ascend_viewer.readers.raw.device.join import launch_of_runs
+from ascend_viewer.readers.raw import frames
+from ascend_viewer.readers.raw.device.join import launch_of_executions
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.format.clocks import Clock
 from ascend_viewer.readers.raw.format.ids import NO_CONTEXT
 from ascend_viewer.readers.raw.host.records import Host
 
-RUN_COLUMNS = (
-    "start_ns",
-    "duration_ns",
-    "exact_ns",
-    "stream",
-    "task",
-    "context",
-    "batch",
-    "launch",
-)
 _HOUR_NS = 3600 * 10**9
 _LONGEST_CAPTURE_NS = 30 * 24 * _HOUR_NS
 
 
 @dataclass(frozen=True)
-class Runs:
+class Executions:
     frame: Frame
-    """The task log's columns, with `start_ns`, `duration_ns` and the unrounded `exact_ns`; its row
-    of the log (`logged`) and of the host's launches (`launch`); `is_work`, `is_captured` and,
-    if it is no warm-up either, `is_shown`."""
+    """`frames.EXECUTIONS`."""
     own_launches: np.ndarray
     """The rows of the host's launches that went to this device."""
     implausible_count: int
     warm_up_count: int
 
     @classmethod
-    def join(cls, logged: Frame, device: Device, host: Host) -> Runs:
-        clock = device.clock or _clock_from_first_run(logged, device)
-        runs = _timed(logged if clock else logged.take(slice(0)), clock or Clock())
-        is_plausible = _is_plausible(runs, device)
-        runs = runs.assign(logged=np.arange(len(runs))).take(is_plausible)
+    def join(cls, logged: Frame, device: Device, host: Host) -> Executions:
+        clock = device.clock or _clock_from_first_execution(logged, device)
+        executions = _timed(logged if clock else logged.take(slice(0)), clock or Clock())
+        is_plausible = _is_plausible(executions, device)
+        executions = executions.assign(log_row=np.arange(len(executions))).take(is_plausible)
         is_own = host.launches["device"] == device.number
         keys, own = _keys_of(host, is_own, device), np.flatnonzero(is_own)
         host_clock = device.capture.host_clock if device.clock else None
-        found = launch_of_runs(keys, runs, host_clock, logs_flips=device.chip.logs_flips)
+        found = launch_of_executions(
+            keys, executions, host_clock, logs_flips=device.chip.logs_flips
+        )
         launch = pick(own, found, NO_ROW)
-        end_ns = runs["start_ns"] + runs["duration_ns"]
+        end_ns = executions["start_ns"] + executions["duration_ns"]
         is_captured = end_ns >= device.capture.start_ns
-        is_warm_up = _is_warm_up(launch, runs["context"], device)
-        runs = runs.assign(
+        is_warm_up = _is_warm_up(launch, executions["context"], device)
+        executions = executions.assign(
             launch=launch,
-            is_work=host.contexts.is_work(launch, runs["context"]),
+            is_work=host.contexts.is_work(launch, executions["context"]),
             is_captured=is_captured,
             is_shown=is_captured & ~is_warm_up,
-        )
-        return cls(runs, own, len(is_plausible) - len(runs), int(is_warm_up.sum()))
+        ).select(*frames.EXECUTIONS)
+        return cls(executions, own, len(is_plausible) - len(executions), int(is_warm_up.sum()))
 
 
-def _clock_from_first_run(runs: Frame, device: Device) -> Clock | None:
-    """Without the start logs, durations and gaps are still right."""
+def _clock_from_first_execution(executions: Frame, device: Device) -> Clock | None:
+    """For lack of start logs, put the first task at the capture's start. Durations stay right."""
     mhz = device.metadata.device_counter_mhz
-    if mhz is None or len(runs) == 0:
+    if mhz is None or len(executions) == 0:
         return None
-    return Clock(max(int(runs["ticks"][0]), 0), device.metadata.start_ns or 0, mhz)
+    return Clock(max(int(executions["ticks"][0]), 0), device.metadata.start_ns or 0, mhz)
 
 
-def _timed(runs: Frame, clock: Clock) -> Frame:
-    start_ns = clock.wall_ns(runs["ticks"])
-    return runs.assign(
+def _timed(executions: Frame, clock: Clock) -> Frame:
+    start_ns = clock.wall_ns(executions["ticks"])
+    return executions.assign(
         start_ns=start_ns,
-        duration_ns=clock.wall_ns(runs["end"]) - start_ns,
-        exact_ns=(runs["end"] - runs["ticks"]) * 1000.0 / clock.mhz,
+        duration_ns=clock.wall_ns(executions["end"]) - start_ns,
+        exact_ns=(executions["end"] - executions["ticks"]) * 1000.0 / clock.mhz,
     )
 
 
-def _is_plausible(runs: Frame, device: Device) -> np.ndarray:
-    """One corrupt time would outweigh every real task, so times far outside the capture go."""
+def _is_plausible(executions: Frame, device: Device) -> np.ndarray:
+    """Which times are within an hour of the capture. A corrupt one would swamp every total."""
     first_ns = device.metadata.start_ns or 0
     last_ns = max(device.capture.host.metadata.end_ns or 0, device.metadata.end_ns or 0)
     if last_ns <= first_ns:
         last_ns = first_ns + _LONGEST_CAPTURE_NS
-    start_ns, duration_ns = runs["start_ns"], runs["duration_ns"]
+    start_ns, duration_ns = executions["start_ns"], executions["duration_ns"]
     is_inside = (start_ns > first_ns - _HOUR_NS) & (start_ns + duration_ns < last_ns + _HOUR_NS)
     return is_inside & (duration_ns >= 0)
 
 
 def _is_warm_up(launch: np.ndarray, context: np.ndarray, device: Device) -> np.ndarray:
-    """A profiler that attaches to a running process may see only part of a graph's first run."""
+    """Under `--dynamic=on`, the first execution of a graph task, which may be incomplete."""
     if not (device.chip.is_native and device.metadata.setting("dynamic") == "on"):
         return np.zeros(len(launch), bool)
     alike = group_rows(launch, context)
@@ -108,17 +99,17 @@ def _keys_of(host: Host, is_own: np.ndarray, device: Device) -> Frame:
     return keys
 
 
-def identified(runs: Frame, device: Device, host: Host) -> Frame:
-    """The `RUN_COLUMNS`, with the ids as the model has them."""
-    return runs.select(*RUN_COLUMNS).assign(
-        stream=streams_of(runs, device, host),
-        task=runs["task"].astype(np.int64),
-        context=np.where(runs["context"] == NO_CONTEXT, UNKNOWN_32, runs["context"]),
+def with_model_ids(executions: Frame, device: Device, host: Host) -> Frame:
+    """`frames.TIMES_AND_IDS`, with the ids in the model's types."""
+    return executions.select(*frames.TIMES_AND_IDS).assign(
+        stream=streams_of(executions, device, host),
+        task=executions["task"].astype(np.int64),
+        context=np.where(executions["context"] == NO_CONTEXT, UNKNOWN_32, executions["context"]),
     )
 
 
-def streams_of(runs: Frame, device: Device, host: Host) -> np.ndarray:
+def streams_of(executions: Frame, device: Device, host: Host) -> np.ndarray:
     """A chip with long task ids logs no stream; the host knows it."""
     if device.capture.has_long_task_ids:
-        return pick(host.launches["stream"].astype(np.int32), runs["launch"], UNKNOWN_32)
-    return runs["stream"].astype(np.int32)
+        return pick(host.launches["stream"].astype(np.int32), executions["launch"], UNKNOWN_32)
+    return executions["stream"].astype(np.int32)

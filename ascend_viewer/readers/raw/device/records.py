@@ -1,4 +1,4 @@
-"""One device's part of a capture: its clock, its ids and its scheduler's side notes."""
+"""One device of a capture: its clock, the packing of its ids, and its ts_track records."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.readers.raw.capture import Capture, Part
+from ascend_viewer.readers.raw.capture import Capture, CaptureFolder
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import Tag
 from ascend_viewer.readers.raw.format.slices import fields_of, in_use, select
@@ -18,19 +18,19 @@ _FREQUENCY = 0
 
 
 class Device:
-    def __init__(self, capture: Capture, part: Part) -> None:
+    def __init__(self, capture: Capture, folder: CaptureFolder) -> None:
         self.capture = capture
         self.chip = capture.chip
-        self.part = part
-        self.number = part.device
-        self.metadata = part.metadata
-        self.slices = part.slices
-        self.clock = part.metadata.device_clock()
+        self.folder = folder
+        self.number = folder.device
+        self.metadata = folder.metadata
+        self.slices = folder.slices
+        self.clock = folder.metadata.device_clock()
         """None if the start logs or the counter's frequency are missing."""
 
     @cached_property
     def has_wide_ids(self) -> bool:
-        """The switch is a host record, so a device's files cannot be decoded alone."""
+        """Stream ids have 15 bits instead of 11. Only a host record says so."""
         switches = self.capture.host.slices.columns(
             "expand_stream_spec", layouts.EXPAND_STREAM_SPEC
         )
@@ -41,7 +41,7 @@ class Device:
         return _WIDE_STREAM_MASK if self.has_wide_ids else NARROW_STREAM_MASK
 
     def ids_in(self, records: np.ndarray, never_swapped: np.ndarray | None = None) -> Frame:
-        """The stream and task ids of STARS records. Flags in the first word move bits about."""
+        """The stream and task ids of STARS records. Flags in `word_s` choose the packing."""
         word_s, word_t = records["word_s"].copy(), records["word_t"].copy()
         if self.has_wide_ids:
             swapped = word_s >= 0x8000
@@ -75,7 +75,7 @@ class Device:
                 if kind == "lpmInfoConv":  # this one holds voltages too
                     used &= (records["quantity"] == _FREQUENCY)[:, None]
                 entries.append(records["entries"][used])
-        changes = Frame.concat([fields_of(part, "ticks", "value") for part in entries])
+        changes = Frame.concat([fields_of(block, "ticks", "value") for block in entries])
         is_credible = (changes["value"] > 0).all()
         return changes.take(
             np.argsort(changes["ticks"], kind="stable") if is_credible else slice(0)

@@ -9,10 +9,11 @@ import numpy as np
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
+from ascend_viewer.readers.raw import frames
 from ascend_viewer.readers.raw.device.records import NARROW_STREAM_MASK, Device
 from ascend_viewer.readers.raw.format import enums, layouts
 from ascend_viewer.readers.raw.format.batches import batches_of
-from ascend_viewer.readers.raw.format.dictionaries import worded
+from ascend_viewer.readers.raw.format.dictionaries import texts_of
 from ascend_viewer.readers.raw.format.enums import Function, Tag
 from ascend_viewer.readers.raw.format.ids import NO_CONTEXT, task_key
 from ascend_viewer.readers.raw.format.platforms import CHIP_910A, Scheduler
@@ -28,37 +29,36 @@ _STATE_STARTED, _STATE_ENDED, _TYPE_AI_CPU = 1, 2, 1
 
 @dataclass(frozen=True)
 class TaskLog:
-    runs: Frame
-    """A row for each run of a task or a context, by start: its stream, task, context, batch and
-    kind, the start's `ticks` and the `end`."""
+    executions: Frame
+    """`frames.TASK_LOG`."""
     unpaired_count: int
 
     @classmethod
     def read(cls, device: Device) -> TaskLog:
-        marks = _read_marks(device)
-        runs = _paired(marks, device)
-        return cls(runs, len(marks) - 2 * len(runs))
+        entries = _read_entries(device)
+        executions = _paired(entries, device).select(*frames.TASK_LOG)
+        return cls(executions, len(entries) - 2 * len(executions))
 
 
-def _paired(marks: Frame, device: Device) -> Frame:
-    keys = task_key(marks["stream"], marks["task"], marks["context"])
-    order = stable_order(keys, marks["ticks"] * 2 + marks["is_end"])
-    keys, is_end = keys[order], marks["is_end"][order]
+def _paired(entries: Frame, device: Device) -> Frame:
+    keys = task_key(entries["stream"], entries["task"], entries["context"])
+    order = stable_order(keys, entries["ticks"] * 2 + entries["is_end"])
+    keys, is_end = keys[order], entries["is_end"][order]
     pairs = np.flatnonzero(~is_end[:-1] & is_end[1:] & (keys[:-1] == keys[1:]))
     # Back in file order the starts are almost sorted, which makes every later gather cheap.
-    partner = np.full(len(marks), -1)
+    partner = np.full(len(entries), -1)
     partner[order[pairs]] = order[pairs + 1]
     starts = np.flatnonzero(partner >= 0)
-    starts = starts[stable_order(marks["ticks"][starts])]
-    runs = marks.select("stream", "task", "context", "ticks", "kind").take(starts)
-    return runs.assign(
-        end=marks["ticks"][partner[starts]],
-        batch=batches_of(runs, device.flips),
-        kind=_kind_names(runs["kind"], device),
+    starts = starts[stable_order(entries["ticks"][starts])]
+    executions = entries.select("stream", "task", "context", "ticks", "kind").take(starts)
+    return executions.assign(
+        end=entries["ticks"][partner[starts]],
+        batch=batches_of(executions, device.flips),
+        kind=_kind_names(executions["kind"], device),
     )
 
 
-def _read_marks(device: Device) -> Frame:
+def _read_entries(device: Device) -> Frame:
     if device.chip.scheduler is Scheduler.STARS:
         return device.slices.decode("stars_soc", layouts.STARS_LOG, lambda r: _stars(r, device))
     if device.chip.scheduler is Scheduler.STARS_950:
@@ -74,8 +74,8 @@ def _read_marks(device: Device) -> Frame:
 def _stars(records: np.ndarray, device: Device) -> Frame:
     start_function = records["header"] & (FUNCTION_MASK - 1)  # an end's is one more
     is_context = start_function == Function.CONTEXT_START
-    is_mark = is_context | (start_function == Function.TASK_START)
-    records, is_context = select(records, is_mark), is_context[is_mark]
+    is_entry = is_context | (start_function == Function.TASK_START)
+    records, is_context = select(records, is_entry), is_context[is_entry]
     header = records["header"].copy()
     sqe_type = header >> _SQE_TYPE_SHIFT
     never_swapped = ~is_context & ((sqe_type == 3) | (sqe_type == 4))
@@ -90,24 +90,26 @@ def _stars(records: np.ndarray, device: Device) -> Frame:
 def _stars_950(records: np.ndarray) -> Frame:
     records = select(records, (records["header"] & FUNCTION_MASK) <= Function.TASK_END)
     stream = np.zeros(len(records), np.uint16)
-    return _marks(records, stream, records["header"] >> _SQE_TYPE_SHIFT, records["header"] & 1)
+    return _entries(records, stream, records["header"] >> _SQE_TYPE_SHIFT, records["header"] & 1)
 
 
 def _hwts(records: np.ndarray) -> Frame:
     records = select(records, (records["header"] & 7) <= 1)
     stream = records["stream"] & NARROW_STREAM_MASK
-    return _marks(records, stream, records["task_type"], records["header"] & 1)
+    return _entries(records, stream, records["task_type"], records["header"] & 1)
 
 
 def _aicpu_states(device: Device) -> Frame:
     records = device.track(Tag.TASK_STATE, layouts.TASK_STATE)
-    is_mark = np.isin(records["state"], (_STATE_STARTED, _STATE_ENDED))
-    records = select(records, is_mark & (records["task_type"] == _TYPE_AI_CPU))
+    is_entry = np.isin(records["state"], (_STATE_STARTED, _STATE_ENDED))
+    records = select(records, is_entry & (records["task_type"] == _TYPE_AI_CPU))
     stream, kind = records["stream"] & NARROW_STREAM_MASK, np.full(len(records), _AI_CPU_ON_910A)
-    return _marks(records, stream, kind, records["state"] == _STATE_ENDED)
+    return _entries(records, stream, kind, records["state"] == _STATE_ENDED)
 
 
-def _marks(records: np.ndarray, stream: np.ndarray, kind: np.ndarray, is_end: np.ndarray) -> Frame:
+def _entries(
+    records: np.ndarray, stream: np.ndarray, kind: np.ndarray, is_end: np.ndarray
+) -> Frame:
     return fields_of(records, "task", "ticks").assign(
         stream=stream.astype(np.uint16),
         context=np.full(len(records), NO_CONTEXT, np.int32),
@@ -118,11 +120,11 @@ def _marks(records: np.ndarray, stream: np.ndarray, kind: np.ndarray, is_end: np
 
 def _kind_names(kinds: np.ndarray, device: Device) -> Text:
     if device.chip.family == CHIP_910A.family:  # its log does not say
-        return worded(kinds, lambda kind: "AI_CPU" if kind == _AI_CPU_ON_910A else "Other")
+        return texts_of(kinds, lambda kind: "AI_CPU" if kind == _AI_CPU_ON_910A else "Other")
     names = {
         Scheduler.STARS: enums.SQE_TYPES,
         Scheduler.STARS_950: enums.SQE_TYPES_950,
         Scheduler.HWTS: enums.HWTS_TYPES,
     }[device.chip.scheduler]
     names = names | {number + _SUB_TASK: name for number, name in enums.SUB_TASK_TYPES.items()}
-    return worded(kinds, lambda kind: names.get(kind, str(kind % _SUB_TASK)))
+    return texts_of(kinds, lambda kind: names.get(kind, str(kind % _SUB_TASK)))

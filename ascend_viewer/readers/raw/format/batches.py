@@ -16,7 +16,7 @@ _STREAM_DESTROYED = ALL_ONES_16
 
 
 def batches_of(tasks: Frame, flips: Frame) -> np.ndarray:
-    """Both have a stream, a task and ticks; `flips` has its stored count too."""
+    """Each task's batch. Both frames have stream, task and ticks; `flips` also has `flips`."""
     if len(flips) == 0:
         return np.zeros(len(tasks), np.int32)
     flips = flips.take(stable_order(flips["stream"], flips["ticks"]))
@@ -32,7 +32,7 @@ def batches_of(tasks: Frame, flips: Frame) -> np.ndarray:
 
 
 def _overtook_flip(tasks: Frame, flips: Frame, following: np.ndarray) -> np.ndarray:
-    """Other threads may take a batch's first ids before its flip is written."""
+    """Which tasks already belong to the next batch, although its flip was written after them."""
     has_low_id = tasks["task"] < pick(flips["task"], following, 0)
     last_high_ticks = np.full(len(flips) + 1, np.iinfo(np.int64).min)
     np.maximum.at(last_high_ticks, following[~has_low_id], tasks["ticks"][~has_low_id])

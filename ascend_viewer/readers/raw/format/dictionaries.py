@@ -33,14 +33,14 @@ class Dictionaries:
         """The hashes that were asked for and that the dictionary lacks."""
 
     def string(self, key: int) -> str | None:
-        """Hash 0 is no string; a hash that the dictionary lacks stands for itself."""
+        """Hash 0 is no string; a hash that the dictionary lacks is shown as its digits."""
         if key and key not in self._strings:
             self.unresolved.add(key)
             return str(key)
         return self._strings.get(key)
 
     def strings(self, hashes: np.ndarray) -> Text:
-        return worded(hashes, self.string)
+        return texts_of(hashes, self.string)
 
     def starts_with(self, hashes: np.ndarray, prefix: str) -> np.ndarray:
         keys = [key for key, name in self._strings.items() if name.startswith(prefix)]
@@ -48,19 +48,19 @@ class Dictionaries:
 
     def types(self, level: np.ndarray | Level, numbers: np.ndarray) -> Text:
         keys = np.left_shift(level, 32, dtype=np.int64) | numbers.astype(np.uint32)
-        return worded(keys, lambda key: self._types.get(divmod(key, 2**32), str(key % 2**32)))
+        return texts_of(keys, lambda key: self._types.get(divmod(key, 2**32), str(key % 2**32)))
 
 
-def worded(numbers: np.ndarray, word: Callable[[int], str | None]) -> Text:
-    """Call `word` once for each distinct number."""
+def texts_of(numbers: np.ndarray, text_of: Callable[[int], str | None]) -> Text:
+    """The text of each number. `text_of` is called once for each distinct number."""
     encoded = pc.dictionary_encode(arrow.to_arrow(numbers))
-    words = [word(number) for number in arrow.to_numpy(encoded.dictionary).tolist()]
-    return Text.coded(arrow.to_numpy(encoded.indices), words)
+    texts = [text_of(number) for number in arrow.to_numpy(encoded.dictionary).tolist()]
+    return Text.coded(arrow.to_numpy(encoded.indices), texts)
 
 
 def named(numbers: np.ndarray, names: Names) -> Text:
-    """Negative numbers are unknown, and one without a name stands for itself."""
-    return worded(numbers, lambda number: names.get(number, str(number)) if number >= 0 else None)
+    """Negative numbers are unknown, and one without a name is shown as its digits."""
+    return texts_of(numbers, lambda number: names.get(number, str(number)) if number >= 0 else None)
 
 
 def _entries(slices: Slices, kind: str, key_pattern: str) -> list[tuple[str, ...]]:

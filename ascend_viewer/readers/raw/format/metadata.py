@@ -1,4 +1,4 @@
-"""The small text files beside a part's slices. Any of them may be missing or damaged."""
+"""The small text files beside the slices. Any of them may be missing or damaged."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ Fields = dict[str, Any]
 
 @dataclass(frozen=True)
 class Metadata:
-    """What `host/` or one `device_N/` says of itself. None is unknown."""
+    """What `host/` or one `device_N/` states in its text files. None is unknown."""
 
     contents: dict[str, Fields]
     """By file name, without the device number."""
@@ -42,7 +42,7 @@ class Metadata:
         return cls(contents, tuple(files), tuple(unreadable))
 
     def filled_from(self, other: Metadata) -> Metadata:
-        """Borrow the files that every part of a process has alike."""
+        """Fill in from `other` the missing files that are the same in every folder."""
         shared = ("info.json", "sample.json", "start_info")
         borrowed = {name: other.contents[name] for name in shared if name in other.contents}
         return Metadata(borrowed | self.contents, self.files, self.unreadable)
@@ -117,7 +117,7 @@ class Metadata:
 
     @property
     def wall_offset_ns(self) -> int | None:
-        """Wall time less monotonic time."""
+        """Wall time minus monotonic time."""
         monotonic_ns = self._number("start_info", "clockMonotonicRaw")
         if self.start_ns is None or monotonic_ns is None:
             return None

@@ -25,7 +25,7 @@ class Chip:
     is_native: bool = False
     """The vendor reads it with its C++ engine; its Python one rounds and scales differently."""
     unmeasured: tuple[str, ...] = ()
-    """The starts of the headers of counters that its hardware does not count."""
+    """Prefixes of the counter columns that its hardware does not count."""
 
 
 CHIP_910A = Chip("910A", Scheduler.HWTS)

@@ -22,7 +22,7 @@ _COLLECTORS_PREFIX = re.compile(
     r"|\w[\w.-]{0,200}\.(?:[0-9]{1,4}|data)",
     re.ASCII,
 )
-"""What is left of a prefix without the words that a file manager or a person adds to a copy."""
+"""Finds the collector's prefix in a name to which a file manager or a person has added words."""
 _NO_COPY = re.compile(r"\.(?:complete|zip|gz|xz|bz2|zst|7z|md5|sha256)")
 _COPY_BLOCK_BYTES = 4096
 
@@ -44,7 +44,7 @@ class Slice:
 
     @property
     def may_be_cut(self) -> bool:
-        """It ends where an interrupted copy would, and nothing says that it should."""
+        """It has no `.done` file, and ends on a disk block, as an interrupted copy does."""
         return self.stated_size is None and self.size % _COPY_BLOCK_BYTES == 0
 
 

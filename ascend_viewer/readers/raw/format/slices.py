@@ -44,7 +44,7 @@ class Slices:
         return self.decode(kind, layout, lambda records: fields_of(records, *names))
 
     def decode(self, kind: str, layout: np.dtype, decode: Decode) -> Frame:
-        """What `decode` makes of every block, and `static`: whether a row is of an unaging file."""
+        """The rows that `decode` gives for every block. `static` marks those of unaging files."""
         frames = [decode(np.zeros(0, layout)).assign(static=np.zeros(0, bool))]
         for series in self.of(kind):
             for frame in map(decode, self.blocks_of(series, layout)):
@@ -73,7 +73,7 @@ class Slices:
         self.skipped_bytes[series] = framer.skipped_bytes
 
     def content(self, stretch: list[Slice]) -> bytes:
-        """For the small kinds that are not records of one size."""
+        """A stretch's bytes, for the small kinds whose records are not of one size."""
         return b"".join(self._bytes_of(item.file) for item in stretch)
 
     def text(self, kind: str) -> str:
@@ -153,7 +153,7 @@ class _Framer:
         return intact
 
     def interrupt(self) -> None:
-        """What follows does not continue the last block."""
+        """Drop the unfinished record, because the next block does not continue the last."""
         self.skipped_bytes += len(self.unfinished)
         self.unfinished = self.unfinished[:0]
 
@@ -173,7 +173,7 @@ class _Framer:
 
 
 def _is_zeroed(records: np.ndarray) -> np.ndarray:
-    """For kinds without a magic number: records of zeros, and those that the zeros reach into."""
+    """Which records are zero-filled, wholly or in part. For kinds without a magic number."""
     is_zero = records.view("<u4").reshape(-1, records.itemsize // 4) == 0
     is_blank = is_zero.all(axis=1)
     if records.dtype == layouts.LPM:  # it is long enough for zeros to begin and end inside it

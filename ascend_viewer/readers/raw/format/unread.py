@@ -47,6 +47,6 @@ _CONTENTS = {
 
 
 def contents_of(kind: str) -> str:
-    """Marked with `N_`."""
+    """What this kind holds, in English that is translated when it is shown."""
     known = (contents for kinds, contents in _CONTENTS.items() if re.fullmatch(kinds, kind))
     return next(known, N_("an unknown kind of record"))

@@ -11,26 +11,28 @@ from ascend_viewer.columns.grouping import changes, cumulative_count, group_rows
 from ascend_viewer.columns.intervals import Nesting
 from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, pick
 from ascend_viewer.columns.sorting import stable_order
+from ascend_viewer.readers.raw import frames
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import Level
 from ascend_viewer.readers.raw.format.slices import Slices, fields_of, select
 
-_FIELDS = ("level", "type", "thread", "request", "begin", "end", "item")
 _LEVEL_COUNT = 2**16
 _EVENT_END = -1  # all ones, as a signed number
 
 
 def read_calls(slices: Slices, *levels: Level) -> Frame:
-    """The calls of these levels, or of all. Two events make one call."""
+    """The calls of these levels, or of all. A pair of events becomes one call."""
     is_wanted = np.full(_LEVEL_COUNT, not levels)
     is_wanted[list(levels)] = True
 
     def decode(records: np.ndarray) -> Frame:
-        return fields_of(select(records, is_wanted.take(records["level"])), *_FIELDS)
+        return fields_of(
+            select(records, is_wanted.take(records["level"])), *frames.CALLS, "request"
+        )
 
     calls = _with_events_paired(slices.decode("api_event", layouts.API_EVENT, decode))
     # A call that began before profiling did has begin 0.
-    return calls.take((calls["begin"] > 0) & (calls["end"] >= calls["begin"]))
+    return calls.select(*frames.CALLS).take((calls["begin"] > 0) & (calls["end"] >= calls["begin"]))
 
 
 def _with_events_paired(calls: Frame) -> Frame:
@@ -47,7 +49,7 @@ def _with_events_paired(calls: Frame) -> Frame:
 
 
 class Calls:
-    """The calls of one level. A record lies in one of its thread's if begin < time <= end."""
+    """The calls of one level. A record is inside a call of its thread if begin < time <= end."""
 
     def __init__(self, calls: Frame, level: Level) -> None:
         is_own = (calls["level"] == level) & (calls["end"] > calls["begin"])
@@ -67,7 +69,7 @@ class Calls:
         return pick(self._outer_rows, found, NO_ROW) if len(self._inner_rows) else found
 
     def innermost(self, thread: np.ndarray, ticks: np.ndarray, outermost: np.ndarray) -> np.ndarray:
-        """Few calls nest, so this refines the result of `outermost`."""
+        """The innermost call around each time. Few calls nest, so it starts from `outermost`."""
         if len(self._inner_rows) == 0:
             return outermost
         inner = self.frame.take(self._inner_rows)
@@ -76,6 +78,7 @@ class Calls:
         return np.where(found == NO_ROW, outermost, self._inner_rows[found])
 
     def around(self, records: Frame) -> np.ndarray:
+        """The outermost call that each record was written in."""
         return self.outermost(records["thread"], records["ticks"])
 
 

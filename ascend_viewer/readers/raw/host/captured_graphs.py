@@ -17,7 +17,7 @@ _HEADER_BYTES = 24
 
 
 def read_captured_operators(slices: Slices) -> tuple[Frame, Frame]:
-    """The operators, each with its `list`: a row of the second frame, the six tensor columns."""
+    """The operators, and the table of tensor columns that their `tensor_list` refers to."""
     pool = TensorPool()
 
     def decode(records: np.ndarray) -> Frame:
@@ -35,7 +35,7 @@ def read_captured_operators(slices: Slices) -> tuple[Frame, Frame]:
             frames.append(records.without("length").assign(static=is_static))
     operators = Frame.concat(frames)
     list_ids, lists = lists_of(pool, operators["count"])
-    return operators.assign(list=list_ids), lists
+    return operators.assign(tensor_list=list_ids), lists
 
 
 def _variable_records(content: bytes, pool: TensorPool) -> Frame:

@@ -36,7 +36,7 @@ class CommunicationRecords:
         )
 
     def info_of(self, call: np.ndarray, context: np.ndarray) -> np.ndarray:
-        """A whole task takes its call's record, and a context the one with its id."""
+        """Each task's row of `infos`: that of its call and, for a context, of its id."""
         by_context = find(
             (self.infos["call"] << 32) | self.infos["context"], (call << 32) | context
         )

@@ -48,7 +48,7 @@ class Contexts:
         return pick(self._names, self._list, 0)
 
     def is_work(self, launch: np.ndarray, context: np.ndarray) -> np.ndarray:
-        """Whether the host meant this context of each launch, or the whole if it has none."""
+        """Which executions are a context that the host listed, or a task without contexts."""
         is_work = (context == NO_CONTEXT) & ~pick(self._is_split, launch, True)
         rows = np.flatnonzero((context != NO_CONTEXT) & (launch != NO_ROW))
         launch, context = launch[rows], context[rows]
@@ -62,7 +62,7 @@ class Contexts:
 
 
 def _read_records(capture: Capture) -> tuple[Frame, np.ndarray]:
-    """The records, and for each id in a list its record's row and the id, in one word."""
+    """The context_id_info records, and `record row << 32 | id` for every id that they list."""
     listed = []
 
     def decode(records: np.ndarray) -> Frame:

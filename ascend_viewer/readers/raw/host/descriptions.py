@@ -1,6 +1,6 @@
 """Which launches are operators, and what the host says about each.
 
-Everything stays a number or a hash here; only the launches that ran are worded.
+Everything stays a number or a hash here; only the launches that ran are turned into text.
 """
 
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import numpy as np
 
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.joins import NO_ROW, latest_per_owner, pick
+from ascend_viewer.readers.raw import frames
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import TASK_TYPES, Level
@@ -21,8 +22,8 @@ from ascend_viewer.readers.raw.host.tensors import TensorLists
 
 CORES = TASK_TYPES | {256: "HCCL_AI_CPU"}
 CORE = {name: number for number, name in CORES.items()}
-NOT_SAID = -1
-"""In `core`, `blocks`, `mix_ratio`, `hf32` and `static_state`."""
+NOT_STATED = -1
+"""The unknown value of `core`, `blocks`, `mix_ratio`, `hf32` and `static_state`."""
 
 _CORE_OF_KERNEL = {
     "KERNEL_AICORE": CORE["AI_CORE"],
@@ -38,8 +39,7 @@ _BASIC_FIELDS = ("name", "op_type", "task_type", "blocks", "mix_ratio", "hf32")
 @dataclass(frozen=True)
 class Descriptions:
     launches: Frame
-    """A row for each launch; `list` is a row of `tensor_lists`, and a kernel that `is_bare` has
-    no description but its launch."""
+    """`frames.DESCRIPTIONS`."""
     tensor_lists: Frame
     node_types: np.ndarray
     """The hash of each node's operator type."""
@@ -56,18 +56,20 @@ def describe(
     owners = tensors.owners if is_detailed else tensors.owners.take(slice(0))
     latest = latest_per_owner(tree.nodes.around(owners), owners["ticks"], len(tree.nodes))
     outer_node = np.where(described["in_node"], launches["outer_node"], NO_ROW)
-    described["list"] = pick(pick(owners["list"], latest, NO_ROW), outer_node, NO_ROW)
+    described["tensor_list"] = pick(pick(owners["tensor_list"], latest, NO_ROW), outer_node, NO_ROW)
 
     captured, captured_lists = read_captured_operators(capture.host.slices)
-    captured = captured.assign(list=captured["list"] + len(tensors.lists))
+    captured = captured.assign(tensor_list=captured["tensor_list"] + len(tensors.lists))
     _describe_bare_kernels(described, launches, captured, is_detailed)
     _describe_communication_kernels(described, launches, tree, is_detailed)
     # A SIMT kernel's record holds its grid in those bytes.
     has_own_blocks = launches["has_blocks"] & ~launches["type"].isin("KERNEL_SIMT")
     for name in ("blocks", "mix_ratio"):
         described[name][has_own_blocks] = launches[name][has_own_blocks]
+    is_off_core = launches["type"].isin("KERNEL_AICPU", "STARS_COMMON")
+    described["is_on_core"] = (described["is_operator"] | described["undescribed"]) & ~is_off_core
     return Descriptions(
-        Frame(described),
+        Frame(described).select(*frames.DESCRIPTIONS),
         Frame.concat([tensors.lists, captured_lists]),
         pick(basics["op_type"], basic_of_node, 0),
     )
@@ -105,11 +107,11 @@ def _details_of(records: Frame, rows: np.ndarray) -> dict[str, np.ndarray]:
     return {
         "name": pick(records["name"], rows, 0),
         "op_type": pick(records["op_type"], rows, 0),
-        "core": pick(records["task_type"].astype(np.int32), rows, NOT_SAID),
-        "blocks": pick(records["blocks"].astype(np.int32), rows, NOT_SAID),
-        "mix_ratio": pick(records["mix_ratio"].astype(np.int32), rows, NOT_SAID),
-        "hf32": pick((records["hf32"] != 0).astype(np.int8), rows, NOT_SAID),
-        "static_state": pick(records["static"].astype(np.int8), rows, NOT_SAID),
+        "core": pick(records["task_type"].astype(np.int32), rows, NOT_STATED),
+        "blocks": pick(records["blocks"].astype(np.int32), rows, NOT_STATED),
+        "mix_ratio": pick(records["mix_ratio"].astype(np.int32), rows, NOT_STATED),
+        "hf32": pick((records["hf32"] != 0).astype(np.int8), rows, NOT_STATED),
+        "static_state": pick(records["static"].astype(np.int8), rows, NOT_STATED),
     }
 
 
@@ -132,12 +134,12 @@ def _describe_bare_kernels(
     described["is_operator"][rows] = bare["kernel"] != 0
     described["name"][rows] = bare["kernel"]
     if is_detailed:
-        cores = [_CORE_OF_KERNEL.get(name, NOT_SAID) for name in bare["type"].labels]
-        described["core"][rows] = bare["type"].spread(np.array(cores, np.int32), NOT_SAID)
+        cores = [_CORE_OF_KERNEL.get(name, NOT_STATED) for name in bare["type"].labels]
+        described["core"][rows] = bare["type"].spread(np.array(cores, np.int32), NOT_STATED)
         described["op_type"][rows] = bare["kernel"]
     found = captured_operator_of(bare, captured)
     rows, found = rows[found != NO_ROW], found[found != NO_ROW]
-    details = _details_of(captured, found) | {"list": captured["list"][found]}
+    details = _details_of(captured, found) | {"tensor_list": captured["tensor_list"][found]}
     for name in details if is_detailed else ["name"]:
         described[name][rows] = details[name]
     described["is_operator"][rows] = True

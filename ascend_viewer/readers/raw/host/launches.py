@@ -4,6 +4,7 @@ import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, pick
+from ascend_viewer.readers.raw import frames
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.batches import batches_of
@@ -19,7 +20,7 @@ _LENGTH_WITH_BLOCKS = 40
 
 
 def read_launches(capture: Capture, tree: CallTree) -> Frame:
-    """A row for each task. `node`, `outer_node` and `communication` are rows of the tree."""
+    """`frames.LAUNCHES`: the task tracks, without flips, maintenance and DPU tasks."""
     tracks = read_tracks(capture)
     is_flip, is_on_dpu = tracks["type"].isin("FLIP_TASK"), tracks["device"] >> _DEVICE_BITS == _DPU
     tracks = tracks.assign(device=tracks["device"] & (2**_DEVICE_BITS - 1))
@@ -34,7 +35,8 @@ def read_launches(capture: Capture, tree: CallTree) -> Frame:
         communication=tree.communications.outermost(thread, ticks),
         model=_models_of(launches, capture.host.slices, tree),
     )
-    return launches.assign(parent_node=_nodes_of_workers(launches, capture.host.slices, tree))
+    parents = _nodes_of_workers(launches, capture.host.slices, tree)
+    return launches.assign(parent_node=parents).select(*frames.LAUNCHES)
 
 
 def read_tracks(capture: Capture) -> Frame:
@@ -65,7 +67,7 @@ def read_tracks(capture: Capture) -> Frame:
     if "task_track_v2" in slices:
         tracks.append(slices.decode("task_track_v2", layouts.TASK_TRACK_V2, decode))
     both = Frame.concat(tracks)
-    return both.assign(type=capture.names.types(Level.RUNTIME, both["type"]))
+    return both.assign(type=capture.names.types(Level.RUNTIME, both["type"])).select(*frames.TRACKS)
 
 
 def _device_stream(records: Frame) -> np.ndarray:
@@ -88,8 +90,8 @@ def _models_of(launches: Frame, slices: Slices, tree: CallTree) -> np.ndarray:
         ]
     )
     if len(captures):
-        history = AsOfIndex(_device_stream(captures), captures["ticks"])
-        latest = history.latest(_device_stream(launches), launches["ticks"])
+        changes = AsOfIndex(_device_stream(captures), captures["ticks"])
+        latest = changes.latest(_device_stream(launches), launches["ticks"])
         ids = np.where(captures["destroyed"] == 0, captures["model"].astype(np.int64), UNKNOWN)
         models = np.where(models == UNKNOWN, pick(ids, latest, UNKNOWN), models)
     return np.where(models == layouts.ALL_ONES_32, UNKNOWN, models)
@@ -104,10 +106,10 @@ def _nodes_of_workers(launches: Frame, slices: Slices, tree: CallTree) -> np.nda
         return nodes
     used = in_use(teams["count"], teams["workers"].shape[1])
     team_rows = np.nonzero(used)[0]
-    history = AsOfIndex(teams["workers"][used], teams["ticks"][team_rows])
+    memberships = AsOfIndex(teams["workers"][used], teams["ticks"][team_rows])
     worker, ticks = launches["thread"][orphans], launches["ticks"][orphans]
-    found = history.latest(worker, ticks)
-    at_any_time = history.latest(worker, np.full(len(ticks), np.iinfo(np.int64).max))
+    found = memberships.latest(worker, ticks)
+    at_any_time = memberships.latest(worker, np.full(len(ticks), np.iinfo(np.int64).max))
     found = np.where(found == NO_ROW, at_any_time, found)
     parents = pick(teams["thread"][team_rows], found, 0)
     nodes[orphans] = np.where(found == NO_ROW, NO_ROW, tree.nodes.outermost(parents, ticks))

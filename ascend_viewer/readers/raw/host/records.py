@@ -13,7 +13,7 @@ from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.host.calls import CallTree
 from ascend_viewer.readers.raw.host.communication_records import CommunicationRecords
 from ascend_viewer.readers.raw.host.contexts import Contexts
-from ascend_viewer.readers.raw.host.descriptions import NOT_SAID, describe
+from ascend_viewer.readers.raw.host.descriptions import NOT_STATED, describe
 from ascend_viewer.readers.raw.host.launches import read_launches
 from ascend_viewer.readers.raw.host.tensors import TensorLists
 
@@ -22,7 +22,7 @@ from ascend_viewer.readers.raw.host.tensors import TensorLists
 class Host:
     tree: CallTree
     launches: Frame
-    """The columns of `read_launches`, completed by those of `describe`."""
+    """`frames.LAUNCHES`, with `frames.DESCRIPTIONS` laid over them."""
     tensor_lists: Frame
     node_types: np.ndarray
     contexts: Contexts
@@ -32,20 +32,20 @@ class Host:
 
     @property
     def devices(self) -> set[int]:
-        """Those that it launched operators on."""
+        """The devices that the host launched operators on."""
         counts = np.bincount(self.launches["device"][self.launches["is_operator"]])
         return set(np.flatnonzero(counts).tolist())
 
     @classmethod
     def read(cls, capture: Capture, tensors: Callable[[], TensorLists]) -> Host:
-        """`tensors` is asked as late as can be, so that another thread may be reading them."""
+        """`tensors` waits for another thread to read them, so it is called as late as possible."""
         tree = CallTree.read(capture.host.slices)
         launches = read_launches(capture, tree)
         described = describe(launches, capture, tree, tensors())
         launches = launches.assign(**described.launches.columns)
         contexts = Contexts(launches, launches["in_node"], capture, tree)
         context_names = contexts.names
-        is_named_by_context = (context_names != 0) & (launches["core"] == NOT_SAID)
+        is_named_by_context = (context_names != 0) & (launches["core"] == NOT_STATED)
         names = np.where(is_named_by_context, context_names, launches["name"])
         graphs = capture.host.slices.columns("graph_id_map", layouts.GRAPH_ID_MAP)
         model_names = capture.names.strings(graphs["model_name"])

@@ -1,4 +1,4 @@
-"""Operators' tensors, worded once for each distinct list of them."""
+"""Operators' tensors. Each distinct list of them is turned into text once."""
 
 from dataclasses import dataclass
 
@@ -18,14 +18,14 @@ from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import NO_TEXT, Text
 from ascend_viewer.model.schema import TENSOR_COLUMNS
 from ascend_viewer.readers.raw.format import layouts
-from ascend_viewer.readers.raw.format.dictionaries import named, worded
+from ascend_viewer.readers.raw.format.dictionaries import named, texts_of
 from ascend_viewer.readers.raw.format.enums import DATA_TYPES, format_name
 from ascend_viewer.readers.raw.format.slices import Slices, fields_of, in_use
 
 _WORDS = layouts.TENSOR.itemsize // 4
 _FIRST_DIMENSION = 3
 _CONTENT = np.dtype([("count", "<u4"), ("tensors", layouts.TENSOR, 5)])
-"""The end of a tensor_info record: all that does not name its operator."""
+"""A tensor_info record without its header and its operator's name."""
 
 
 class TensorPool:
@@ -62,14 +62,14 @@ class TensorPool:
             is_output=tensors["is_output"].copy(),
             shapes=joined_numbers(tensors["shape"], tensors["shape"] != 0),
             types=named(tensors["data_type"], DATA_TYPES),
-            formats=worded(tensors["format"], format_name),
+            formats=texts_of(tensors["format"], format_name),
         )
 
 
 @dataclass(frozen=True)
 class TensorLists:
     owners: Frame
-    """A row for each operator: its thread and ticks, and `list`, a row of `lists`."""
+    """A row for each operator: its thread and ticks, and `tensor_list`, a row of `lists`."""
     lists: Frame
     """The six tensor columns."""
 
@@ -114,21 +114,23 @@ def read_tensor_lists(slices: Slices) -> TensorLists:
     records = slices.decode("tensor_info", layouts.TENSOR_INFO, decode)
     order, is_first = operator_order(records)
     offsets = np.flatnonzero(np.append(is_first, True))
-    series_ids, contents, lengths = distinct_lists(records["content"][order], offsets)
+    content_list_ids, contents, lengths = distinct_lists(records["content"][order], offsets)
     tensor_ids, tensors = pool.finish()
     tensor_ids, offsets = taken_lists(tensor_ids, np.concatenate(counts), contents)
-    list_ids, lists = _worded_lists(tensor_ids, offsets[offsets_of(lengths)], tensors)
+    list_ids, lists = _tensor_columns(tensor_ids, offsets[offsets_of(lengths)], tensors)
     owners = records.select("thread", "ticks").take(order[is_first])
-    return TensorLists(owners.assign(list=list_ids[series_ids]), lists)
+    return TensorLists(owners.assign(tensor_list=list_ids[content_list_ids]), lists)
 
 
 def lists_of(pool: TensorPool, counts: np.ndarray) -> tuple[np.ndarray, Frame]:
     """For records that each hold a whole list: each one's row in a table of distinct lists."""
     tensor_ids, tensors = pool.finish()
-    return _worded_lists(tensor_ids, offsets_of(counts), tensors)
+    return _tensor_columns(tensor_ids, offsets_of(counts), tensors)
 
 
-def _worded_lists(ids: np.ndarray, offsets: np.ndarray, tensors: Frame) -> tuple[np.ndarray, Frame]:
+def _tensor_columns(
+    ids: np.ndarray, offsets: np.ndarray, tensors: Frame
+) -> tuple[np.ndarray, Frame]:
     list_ids, members, lengths = distinct_lists(ids, offsets)
     owners = np.repeat(np.arange(len(lengths)), lengths)
     columns = []

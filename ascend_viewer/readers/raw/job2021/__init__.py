@@ -16,8 +16,8 @@ from ascend_viewer.model.sources import Reading, Source, Wanted
 from ascend_viewer.readers.priorities import ranked
 from ascend_viewer.readers.raw.format.clocks import Clock
 from ascend_viewer.readers.raw.format.ids import task_key
-from ascend_viewer.readers.raw.job2021.descriptions import ai_cpu_runs, described_tasks
-from ascend_viewer.readers.raw.job2021.job import Job
+from ascend_viewer.readers.raw.job2021.descriptions import ai_cpu_executions, described_tasks
+from ascend_viewer.readers.raw.job2021.job import JobCapture
 from ascend_viewer.readers.reader import Folder, Reader
 
 _KIND = "legacy"
@@ -25,22 +25,24 @@ _PROVIDES = ranked(_KIND, ("operators", "tasks", "inventory"))
 
 
 def _recognise(folder: Folder) -> Iterator[Source]:
-    if job := Job.in_folder(folder):
-        yield Source(_KIND, folder.path, job.part.files, _PROVIDES, (job.facts.device,), job.facts)
+    if job := JobCapture.in_folder(folder):
+        yield Source(
+            _KIND, folder.path, job.folder.files, _PROVIDES, (job.facts.device,), job.facts
+        )
 
 
 def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
-    job = Job.at(source.path)
+    job = JobCapture.at(source.path)
     clock = job.clock()
     described, bad_lines = described_tasks(job.slices)
     progress(0.5)
     log = job.task_log()
-    runs = log.runs
-    on_ai_cpu = _timed(ai_cpu_runs(job.slices), clock)
-    if not runs and not on_ai_cpu:
+    executions = log.executions
+    on_ai_cpu = _timed(ai_cpu_executions(job.slices), clock)
+    if not executions and not on_ai_cpu:
         raise ProfileError(_("It has no task log (data/hwts.data), so nothing says what ran when."))
-    rows = find(*(task_key(side["stream"], side["task"]) for side in (described, runs)))
-    tasks = _timed(runs.select("stream", "task", "ticks", "end"), clock)
+    rows = find(*(task_key(side["stream"], side["task"]) for side in (described, executions)))
+    tasks = _timed(executions.select("stream", "task", "ticks", "end"), clock)
     tasks = _as_tasks(tasks, described, rows)
     counted = {
         "legacy-bad-lines": bad_lines,
@@ -61,18 +63,18 @@ def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     return [Reading(tables, job.facts, notices + job.notices())]
 
 
-def _timed(runs: Frame, clock: Clock) -> Frame:
-    start_ns, end_ns = clock.wall_ns(runs["ticks"]), clock.wall_ns(runs["end"])
-    others = runs.select(*(name for name in runs if name not in ("ticks", "end")))
+def _timed(executions: Frame, clock: Clock) -> Frame:
+    start_ns, end_ns = clock.wall_ns(executions["ticks"]), clock.wall_ns(executions["end"])
+    others = executions.select(*(name for name in executions if name not in ("ticks", "end")))
     return others.assign(start_ns=start_ns, duration_ns=end_ns - start_ns)
 
 
-def _as_tasks(runs: Frame, described: Frame, rows: np.ndarray) -> Frame:
+def _as_tasks(executions: Frame, described: Frame, rows: np.ndarray) -> Frame:
     # The log does not say what kind a task is, but only AI CPU operators have no blocks.
     kinds = Text.coded((described["blocks"] == 0).astype(int), ["AI_CORE", "AI_CPU"])
-    return runs.assign(
-        stream=runs["stream"].astype(np.int32),
-        task=runs["task"].astype(np.int64),
+    return executions.assign(
+        stream=executions["stream"].astype(np.int32),
+        task=executions["task"].astype(np.int64),
         name=take_or_unknown(described["name"], rows),
         model=take_or_unknown(described["model"], rows),
         kind=take_or_unknown(kinds, rows),

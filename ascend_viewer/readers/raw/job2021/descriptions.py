@@ -1,4 +1,4 @@
-"""The JOB layout's text files: which operator a task is, its tensors, and AI CPU runs."""
+"""The JOB layout's text files: each task's operator and tensors, and the AI CPU's log."""
 
 import re
 
@@ -22,13 +22,13 @@ _OPERATOR = re.compile(r"model_name:(\S+) op_name:(\S+) op_type:(\S+) (.*)model_
 _TENSOR = re.compile(
     rf'(input|output)_format:{_NUMBER} \1_data_type:{_NUMBER} \1_shape:"([-0-9,]*)"'
 )
-_AI_CPU_RUN = re.compile(
+_AI_CPU_EXECUTION = re.compile(
     r"Node:(\S{1,4096}), Run start:[0-9]+ ([0-9]{1,18}),[^\n]{0,200}Run end:[0-9]+ ([0-9]{1,18})"
 )
 
 
 def described_tasks(slices: Slices) -> tuple[Frame, int]:
-    """A row for each task that is an operator, and the number of lines that made no sense."""
+    """A row for each task that is an operator, and the number of lines that do not parse."""
     lines, bad_tasks = _parsed(slices, TASKS, _TASK, "model_name name blocks task stream model")
     graphs, bad_graphs = _parsed(slices, GRAPHS, _OPERATOR, "model_name name type tensors")
     both = Frame.concat([frame.select("model_name", "name") for frame in (graphs, lines)])
@@ -42,14 +42,14 @@ def described_tasks(slices: Slices) -> tuple[Frame, int]:
     return tasks, bad_tasks + bad_graphs
 
 
-def ai_cpu_runs(slices: Slices) -> Frame:
-    """name, and `ticks` and `end` on the device's counter."""
-    runs = _columns(_AI_CPU_RUN.findall(slices.text(AI_CPU_LOG)), "name ticks end")
-    return runs.assign(ticks=_numbers(runs["ticks"]), end=_numbers(runs["end"]))
+def ai_cpu_executions(slices: Slices) -> Frame:
+    """Each one's `name`, and its `ticks` and `end` on the device's counter."""
+    executions = _columns(_AI_CPU_EXECUTION.findall(slices.text(AI_CPU_LOG)), "name ticks end")
+    return executions.assign(ticks=_numbers(executions["ticks"]), end=_numbers(executions["end"]))
 
 
 def _parsed(slices: Slices, kind: str, pattern: re.Pattern[str], names: str) -> tuple[Frame, int]:
-    """A line describes a node of a graph, not a run of it, so a long capture has no more lines."""
+    """The matching lines, and how many others. There is one for each node of a graph, so few."""
     lines = [line for line in slices.text(kind).splitlines() if line.strip()]
     rows = [match.groups() for match in map(pattern.fullmatch, lines) if match]
     return _columns(rows, names), len(lines) - len(rows)

@@ -11,7 +11,7 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.sources import Facts
-from ascend_viewer.readers.raw.capture import DATA_FOLDER, Capture, Part
+from ascend_viewer.readers.raw.capture import DATA_FOLDER, Capture, CaptureFolder
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.device.task_log import TaskLog
 from ascend_viewer.readers.raw.format.clocks import Clock
@@ -24,35 +24,35 @@ _CHIP_910A = 1980  # later releases number the chips from 0
 
 
 @dataclass(frozen=True)
-class Job:
-    part: Part
+class JobCapture:
+    folder: CaptureFolder
 
     @classmethod
-    def in_folder(cls, folder: Folder) -> Job | None:
+    def in_folder(cls, folder: Folder) -> JobCapture | None:
         if not any(subfolder.name == DATA_FOLDER for subfolder in folder.subfolders):
             return None
-        part = Part.at(folder.path)
-        if part is None or part.device is None:
+        found = CaptureFolder.at(folder.path)
+        if found is None or found.device is None:
             return None
-        is_job = folder.path.name.startswith("JOB") or part.metadata.chip_id == _CHIP_910A
-        return cls(part) if is_job or TASKS in part.slices else None
+        is_job = folder.path.name.startswith("JOB") or found.metadata.chip_id == _CHIP_910A
+        return cls(found) if is_job or TASKS in found.slices else None
 
     @classmethod
-    def at(cls, folder: Path) -> Job:
-        part = Part.at(folder)
-        if part is None:
+    def at(cls, path: Path) -> JobCapture:
+        folder = CaptureFolder.at(path)
+        if folder is None:
             raise ProfileError(_("Its slices are gone."))
-        return cls(part)
+        return cls(folder)
 
     @property
     def slices(self) -> Slices:
-        return self.part.slices
+        return self.folder.slices
 
     @property
     def facts(self) -> Facts:
-        metadata = self.part.metadata
+        metadata = self.folder.metadata
         return Facts(
-            device=self.part.device,
+            device=self.folder.device,
             chip="910A" if metadata.chip_id == _CHIP_910A else None,
             cube_cores=metadata.cube_cores,
             core_mhz=metadata.core_mhz,
@@ -61,7 +61,7 @@ class Job:
         )
 
     def clock(self) -> Clock:
-        mhz = self.part.metadata.device_counter_mhz
+        mhz = self.folder.metadata.device_counter_mhz
         if mhz is None:
             raise ProfileError(_("Its info.json is missing or damaged, so its times have no unit."))
         ticks, wall_ns = self._anchor() or (0, 0)
@@ -69,25 +69,29 @@ class Job:
 
     @property
     def capture(self) -> Capture:
-        return Capture.of(self.part.folder, [self.part])
+        return Capture.of(self.folder.path, [self.folder])
 
     def task_log(self) -> TaskLog:
-        return TaskLog.read(Device(self.capture, self.part))
+        return TaskLog.read(Device(self.capture, self.folder))
 
     def inventory(self) -> Frame:
-        inventory = inventory_of(self.capture, [self.part], ("hwts", TASKS, GRAPHS, AI_CPU_LOG))
+        inventory = inventory_of(self.capture, [self.folder], ("hwts", TASKS, GRAPHS, AI_CPU_LOG))
         return inventory.assign(folder=Text.repeat(DATA_FOLDER, len(inventory)))
 
     def notices(self) -> list[Notice]:
         """What the folder lacks, and what was skipped in the slices read so far."""
-        folder = self.part.folder
+        path = self.folder.path
         absent = [kind for kind in (TASKS, GRAPHS) if kind not in self.slices]
         absent += [] if self._anchor() else ["dev_start.log"]
-        notices = [Notice.of("legacy-missing", file=folder, name=name) for name in absent]
-        return [*notices, *file_notices(self.part), *unread_notices(self.capture, self.inventory())]
+        notices = [Notice.of("legacy-missing", file=path, name=name) for name in absent]
+        return [
+            *notices,
+            *file_notices(self.folder),
+            *unread_notices(self.capture, self.inventory()),
+        ]
 
     def _anchor(self) -> tuple[int, int] | None:
         """The device's counter and the wall time at one moment."""
-        log = self.part.metadata.contents.get("dev_start.log", {})
+        log = self.folder.metadata.contents.get("dev_start.log", {})
         ticks, wall_ns = (int(log.get(key, "0")[:20]) for key in ("cntvct", "clock_realtime"))
         return (ticks, wall_ns) if all(0 < number < 2**62 for number in (ticks, wall_ns)) else None

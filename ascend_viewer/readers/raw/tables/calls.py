@@ -6,7 +6,7 @@ from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.joins import NO_ROW
 from ascend_viewer.columns.text import NO_TEXT, Text
 from ascend_viewer.readers.raw.capture import Capture
-from ascend_viewer.readers.raw.format.dictionaries import named, worded
+from ascend_viewer.readers.raw.format.dictionaries import named, texts_of
 from ascend_viewer.readers.raw.format.enums import LEVELS, Level
 from ascend_viewer.readers.raw.host.calls import Calls, read_calls
 
@@ -26,7 +26,7 @@ def read_call_table(capture: Capture) -> Frame:
     name = Text(np.where(is_communication, item.codes, NO_TEXT), item.values).fill(calls["type"])
     if (is_model := level == Level.MODEL).any():
         models = np.where(is_model, calls["item"].astype(np.int64), -1)
-        item = item.fill(worded(models, lambda model: str(model) if model >= 0 else None))
+        item = item.fill(texts_of(models, lambda model: str(model) if model >= 0 else None))
     process = capture.host.metadata.process
     return Frame(
         start_ns=start_ns,
@@ -40,7 +40,7 @@ def read_call_table(capture: Capture) -> Frame:
 
 
 def _is_of_interest(calls: Frame, capture_start_ns: int) -> np.ndarray:
-    """Of what ended before the capture began, only the loading of a model is."""
+    """Which calls to keep: those that end during the capture, and those that load a model."""
     is_kept = calls["end_ns"] >= capture_start_ns
     if not is_kept.all():
         loads = Calls(calls.take(calls["type"].isin("ModelLoad")), Level.MODEL)

@@ -13,8 +13,9 @@ from ascend_viewer.columns.grouping import cumulative_count, group_rows
 from ascend_viewer.columns.joins import NO_ROW, find, pick
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
+from ascend_viewer.readers.raw import frames
 from ascend_viewer.readers.raw.capture import Capture
-from ascend_viewer.readers.raw.format.dictionaries import worded
+from ascend_viewer.readers.raw.format.dictionaries import texts_of
 from ascend_viewer.readers.raw.format.enums import Level
 from ascend_viewer.readers.raw.host.records import Host
 
@@ -22,16 +23,13 @@ AICPU_KERNEL = "AicpuKernel"
 """In the names of the kernels that expand a collective on the AI CPU."""
 
 
-def communication_tasks(runs: Frame, capture: Capture, host: Host) -> Frame:
-    """The captured runs that belong to a collective, with their `run` row and `info` record.
-
-    `turn` counts a launch's runs from 1, so that (`node`, `turn`) is one run of a collective.
-    """
+def communication_tasks(executions: Frame, capture: Capture, host: Host) -> Frame:
+    """`frames.COMMUNICATION_TASKS`: the captured executions that belong to a collective."""
     launches, records = host.launches, host.communication
     nodes = np.where(launches["node"] == NO_ROW, launches["parent_node"], launches["node"])
     is_member = (launches["communication"] != NO_ROW) & (nodes != NO_ROW)
-    rows = np.flatnonzero(pick(is_member, runs["launch"], False) & runs["is_work"])
-    tasks = runs.take(rows)
+    rows = np.flatnonzero(pick(is_member, executions["launch"], False) & executions["is_work"])
+    tasks = executions.take(rows)
     launch = tasks["launch"]
     call, calls = launches["communication"][launch], host.tree.communications.frame
     info = records.info_of(call, tasks["context"])
@@ -40,36 +38,36 @@ def communication_tasks(runs: Frame, capture: Capture, host: Host) -> Frame:
     recovered = launches["node"][launch] == NO_ROW
     is_master = capture.names.types(Level.COMMUNICATION, calls["type"][call]).isin("master")
     tasks = tasks.assign(
-        run=rows,
+        execution=rows,
         node=nodes[launch],
-        turn=cumulative_count(group_rows(launch, tasks["context"]).ids) + 1,
+        occurrence=cumulative_count(group_rows(launch, tasks["context"]).ids) + 1,
         info=info,
         name=capture.names.strings(np.where(info_name != 0, info_name, calls["item"][call])),
         group=np.where(info_group != 0, info_group, node_group),
         is_master=is_master & ~recovered & (tasks["start_ns"] >= capture.start_ns),
         recovered=recovered,
     )
-    return tasks.take(tasks["is_captured"])
+    return tasks.select(*frames.COMMUNICATION_TASKS).take(tasks["is_captured"])
 
 
 def collectives_of(tasks: Frame, capture: Capture, host: Host) -> tuple[Frame, np.ndarray]:
-    """A row for each run of a collective, with the `launch` of its first task; each task's row.
+    """`frames.COLLECTIVES`, with a row for each time that one ran, and each task's row of them.
 
     A collective lasts from the first start to the last end of the tasks on its master stream
     that started during the capture.
     """
-    runs_of_nodes = group_rows(tasks["node"], tasks["turn"])
-    masters = tasks.assign(collective=runs_of_nodes.ids).take(tasks["is_master"])
+    occurrences = group_rows(tasks["node"], tasks["occurrence"])
+    masters = tasks.assign(collective=occurrences.ids).take(tasks["is_master"])
     groups = group_rows(masters["collective"])
-    first = masters.take(groups.first_rows)  # runs are in time order
+    first = masters.take(groups.first_rows)  # tasks are in time order
     end_ns = first["start_ns"].copy()
     np.maximum.at(end_ns, groups.ids, masters["start_ns"] + masters["duration_ns"])
     names = capture.names
     node_names = names.strings(host.tree.nodes.frame["item"][first["node"]])
-    digits = worded(first["group"], lambda group: str(group)[-3:] if group else None)
+    digits = texts_of(first["group"], lambda group: str(group)[-3:] if group else None)
     index = _indices(first, node_names, host)
     parts = [text.fill(Text.repeat("N/A", len(text))).to_arrow() for text in (node_names, digits)]
-    parts += map(arrow.to_arrow, (index, first["turn"]))
+    parts += map(arrow.to_arrow, (index, first["occurrence"]))
     words = [part.cast(pa.large_string()) for part in parts]
     collectives = Frame(
         start_ns=first["start_ns"],
@@ -81,7 +79,7 @@ def collectives_of(tasks: Frame, capture: Capture, host: Host) -> tuple[Frame, n
         group=names.strings(first["group"]),
         launch=first["launch"],
     )
-    return collectives, find(first["collective"], runs_of_nodes.ids)
+    return collectives.select(*frames.COLLECTIVES), find(first["collective"], occurrences.ids)
 
 
 def _indices(collectives: Frame, node_names: Text, host: Host) -> np.ndarray:
@@ -89,7 +87,7 @@ def _indices(collectives: Frame, node_names: Text, host: Host) -> np.ndarray:
     nodes = group_rows(collectives["node"])
     first = nodes.first_rows
     order = stable_order(host.launches["ticks"][collectives["launch"][first]])
-    series = group_rows(collectives["group"], node_names.contains(AICPU_KERNEL)).ids[first]
+    sequences = group_rows(collectives["group"], node_names.contains(AICPU_KERNEL)).ids[first]
     indices = np.empty(nodes.size, np.int64)
-    indices[order] = cumulative_count(series[order])
+    indices[order] = cumulative_count(sequences[order])
     return indices[nodes.ids]

@@ -26,7 +26,7 @@ def _frequency(device: Device) -> Frame:
         return Frame()
     changes = device.frequencies("lpmFreqConv", "lpmInfoConv")
     time_ns, start_ns = device.clock.wall_ns(changes["ticks"]), device.metadata.start_ns or 0
-    # Of the changes before the capture, only the last says anything about it.
+    # Of the changes before the capture, only the last is still in force.
     first = max(int(np.searchsorted(time_ns, start_ns, "right")) - 1, 0)
     series = Text.repeat("AI Core", len(changes) - first)
     time_ns = np.maximum(time_ns[first:], start_ns)

@@ -29,12 +29,12 @@ def flows_of(tasks: Frame, collectives: Frame, device: Device, host: Host) -> Fr
 
 
 def _launches_of_replays(ends: Frame, tasks: Frame, host: Host) -> np.ndarray:
-    """A static graph's tasks are launched once, at load; what makes them run is an execution."""
-    executions = tasks.take(tasks["kind"].isin("MODEL_EXECUTE") & known(tasks["model"]))
-    if len(executions) == 0:
+    """A static graph's tasks are launched once, at load, so use their MODEL_EXECUTE's launch."""
+    replays = tasks.take(tasks["kind"].isin("MODEL_EXECUTE") & known(tasks["model"]))
+    if len(replays) == 0:
         return ends["launch"]
-    models = group_rows(np.append(executions["model"], ends["model"])).ids
-    history = AsOfIndex(models[: len(executions)], executions["start_ns"])
-    latest = history.latest(models[len(executions) :], ends["start_ns"])
+    models = group_rows(np.append(replays["model"], ends["model"])).ids
+    starts = AsOfIndex(models[: len(replays)], replays["start_ns"])
+    latest = starts.latest(models[len(replays) :], ends["start_ns"])
     is_replay = (latest != NO_ROW) & host.launches["static"][ends["launch"]]
-    return np.where(is_replay, executions["launch"][latest], ends["launch"])
+    return np.where(is_replay, replays["launch"][latest], ends["launch"])

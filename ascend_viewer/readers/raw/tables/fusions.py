@@ -8,7 +8,7 @@ from ascend_viewer.columns.lists import joined
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import layouts
-from ascend_viewer.readers.raw.format.dictionaries import Dictionaries, worded
+from ascend_viewer.readers.raw.format.dictionaries import Dictionaries, texts_of
 from ascend_viewer.readers.raw.format.slices import in_use
 from ascend_viewer.readers.raw.host.records import Host
 
@@ -22,7 +22,7 @@ def read_fusions(capture: Capture, host: Host) -> Frame:
     return Frame(
         name=capture.names.strings(records["name"]),
         model=model,
-        model_name=worded(model, host.models.get),
+        model_name=texts_of(model, host.models.get),
         originals=originals_of(records, capture.names),
         **{size: records[size].astype(np.int64) for size in _SIZES},
     )

@@ -10,7 +10,7 @@ from ascend_viewer.columns.joins import NO_ROW, pick
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.readers.raw.counters.tally import NO_SIDE, Tally
-from ascend_viewer.readers.raw.device.executions import Runs
+from ascend_viewer.readers.raw.device.executions import Executions
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.host.records import Host
 from ascend_viewer.readers.raw.tables.inventory import layout_of
@@ -24,7 +24,7 @@ _JOINED_KINDS = (
 @dataclass(frozen=True)
 class Check:
     code: str
-    """That of the notice which words it."""
+    """The code of the notice that reports it."""
     count: int
     total: int
     time_ns: int = UNKNOWN
@@ -40,28 +40,33 @@ class Check:
 
 
 def checks_of(
-    runs: Runs, tasks: Frame, operators: Frame, tally: Tally | None, device: Device, host: Host
+    executions: Executions,
+    tasks: Frame,
+    operators: Frame,
+    tally: Tally | None,
+    device: Device,
+    host: Host,
 ) -> list[Check]:
     """Without a tally, tensors and counters were not read, and are not checked."""
     return [
-        *_task_checks(runs, tasks, host, device),
+        *_task_checks(executions, tasks, host, device),
         *([] if tally is None else _operator_checks(operators, tasks, tally, device.capture.level)),
         _aging_check(device, tasks),
     ]
 
 
-def _task_checks(runs: Runs, tasks: Frame, host: Host, device: Device) -> list[Check]:
+def _task_checks(executions: Executions, tasks: Frame, host: Host, device: Device) -> list[Check]:
     launches = host.launches
-    has_run = np.zeros(len(launches) + 1, bool)
-    has_run[runs.frame["launch"]] = True
+    has_executed = np.zeros(len(launches) + 1, bool)
+    has_executed[executions.frame["launch"]] = True
     # The switches that turn profiling on and off are often logged on one side only.
     is_work = launches["is_operator"] | launches["undescribed"]
     is_work |= launches["communication"] != NO_ROW
-    own = runs.own_launches[is_work[runs.own_launches]]
+    own = executions.own_launches[is_work[executions.own_launches]]
     unattributed = _timed_check("raw-device-tasks-unmatched", tasks["unattributed"], tasks, tasks)
     only_switches = not (tasks["unattributed"] & ~tasks["kind"].isin("PLACE_HOLDER_SQE")).any()
     checks = [
-        Check("raw-host-tasks-unmatched", int((~has_run[own]).sum()), len(own)),
+        Check("raw-host-tasks-unmatched", int((~has_executed[own]).sum()), len(own)),
         replace(unattributed, is_expected=only_switches),
     ]
     if device.capture.level > 0:
@@ -76,9 +81,9 @@ def _operator_checks(operators: Frame, tasks: Frame, tally: Tally, level: int) -
     def among(rows: np.ndarray, code: str, is_affected: np.ndarray) -> Check:
         return _timed_check(code, is_affected[rows], durations.take(rows), tasks)
 
-    is_compute = operators["run"] >= 0
+    is_compute = operators["execution"] >= 0
     has_tensors = operators["input_types"].known | operators["output_types"].known
-    lacks_counters = tally.main_side[operators["logged"]] == NO_SIDE
+    lacks_counters = tally.main_side[operators["log_row"]] == NO_SIDE
     return [
         replace(among(is_compute, "raw-shapes-missing", ~has_tensors), is_expected=level == 0),
         among(is_compute & operators["is_on_core"], "raw-counters-missing", lacks_counters),
@@ -107,11 +112,11 @@ def _aging_check(device: Device, tasks: Frame) -> Check:
 
 def _first_times_ns(device: Device) -> Iterator[int]:
     capture = device.capture
-    for part, clock in ((capture.host, capture.host_clock), (device.part, device.clock)):
-        for series in part.slices.series:
+    for folder, clock in ((capture.host, capture.host_clock), (device.folder, device.clock)):
+        for series in folder.slices.series:
             layout = layout_of(series, capture)
             if clock and layout and series.aged_count and series.kind in _JOINED_KINDS:
-                records = next(filter(len, part.slices.blocks_of(series, layout)), None)
+                records = next(filter(len, folder.slices.blocks_of(series, layout)), None)
                 if records is not None:
                     is_timed = "ticks" in (layout.names or ())
                     field = "ticks" if is_timed else "begin" if series.family else "end"
@@ -133,7 +138,7 @@ def health_notices(checks: list[Check], device: Device) -> Iterator[Notice]:
         if check.count and not check.is_expected:
             yield Notice.of(
                 check.code,
-                file=device.part.folder,
+                file=device.folder.path,
                 count=check.count,
                 total=check.total,
                 share=_share_text(check.percent),

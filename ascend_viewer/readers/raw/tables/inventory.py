@@ -10,7 +10,7 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.file_names import readable
 from ascend_viewer.model.notice import Notice
-from ascend_viewer.readers.raw.capture import Capture, Part
+from ascend_viewer.readers.raw.capture import Capture, CaptureFolder
 from ascend_viewer.readers.raw.counters.tally import COUNTER_KINDS
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.series import FileSeries
@@ -57,18 +57,18 @@ def layout_of(series: FileSeries, capture: Capture) -> np.dtype | None:
 
 
 def inventory_of(
-    capture: Capture, parts: list[Part], read_kinds: Container[str] = READ_KINDS
+    capture: Capture, folders: list[CaptureFolder], read_kinds: Container[str] = READ_KINDS
 ) -> Frame:
-    rows = [(part, series) for part in parts for series in part.slices.series]
-    sizes = np.array([series.size for _part, series in rows], np.int64)
-    record_layouts = (layout_of(series, capture) for _part, series in rows)
+    rows = [(folder, series) for folder in folders for series in folder.slices.series]
+    sizes = np.array([series.size for _folder, series in rows], np.int64)
+    record_layouts = (layout_of(series, capture) for _folder, series in rows)
     record_bytes = np.array([layout.itemsize if layout else 0 for layout in record_layouts], int)
-    contents = Text.of(_unread_contents(series, part, read_kinds) for part, series in rows)
+    contents = Text.of(_unread_contents(series, folder, read_kinds) for folder, series in rows)
     return Frame(
-        folder=Text.of(part.folder.name for part, _series in rows),
-        kind=Text.of(series.kind for _part, series in rows),
-        aging=Text.of(series.aging for _part, series in rows),
-        slices=np.array([series.file_count for _part, series in rows], np.int64),
+        folder=Text.of(folder.path.name for folder, _series in rows),
+        kind=Text.of(series.kind for _folder, series in rows),
+        aging=Text.of(series.aging for _folder, series in rows),
+        slices=np.array([series.file_count for _folder, series in rows], np.int64),
         bytes=sizes,
         records=where_known(sizes // record_bytes.clip(1), record_bytes > 0),
         used=~contents.known,
@@ -76,8 +76,10 @@ def inventory_of(
     )
 
 
-def _unread_contents(series: FileSeries, part: Part, read_kinds: Container[str]) -> str | None:
-    if series.kind in COUNTER_KINDS and part.metadata.is_sample_based:
+def _unread_contents(
+    series: FileSeries, folder: CaptureFolder, read_kinds: Container[str]
+) -> str | None:
+    if series.kind in COUNTER_KINDS and folder.metadata.is_sample_based:
         return CORE_SAMPLES
     if series.kind in read_kinds:
         return None
@@ -94,17 +96,17 @@ def unread_notices(capture: Capture, inventory: Frame) -> Iterator[Notice]:
         yield Notice.of("raw-kinds-unread", file=capture.path, kinds=named)
 
 
-def file_notices(*parts: Part) -> Iterator[Notice]:
-    """What the listing shows, and what reading has had to skip so far."""
-    for part in parts:
-        slices = part.slices
-        for file in part.metadata.unreadable:
+def file_notices(*folders: CaptureFolder) -> Iterator[Notice]:
+    """Notices of missing, cut and copied files, and of the bytes skipped in those read so far."""
+    for folder in folders:
+        slices = folder.slices
+        for file in folder.metadata.unreadable:
             yield Notice.of("raw-metadata-damaged", file=file)
         for series in slices.series:
-            yield from _series_notices(series, has_done_files=bool(part.done_files))
+            yield from _series_notices(series, has_done_files=bool(folder.done_files))
         if copies := [file for series in slices.series for file in series.copies]:
             names = _listed(file.name for file in copies)
-            yield Notice.of("raw-copies-ignored", file=part.folder, count=len(copies), names=names)
+            yield Notice.of("raw-copies-ignored", file=folder.path, count=len(copies), names=names)
         for file, cause in slices.unreadable.items():
             yield Notice.of("source-unreadable", file=file, cause=cause)
         for series, byte_count in slices.skipped_bytes.items():

@@ -15,9 +15,9 @@ from ascend_viewer.model.schema import SCHEMAS, VENDOR_TABLES, in_time_order
 from ascend_viewer.model.sources import Wanted
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.counters.columns import counter_columns
-from ascend_viewer.readers.raw.counters.records import tally_by_time, tally_by_turn
+from ascend_viewer.readers.raw.counters.records import tally_by_time, tally_in_order
 from ascend_viewer.readers.raw.counters.tally import Tally
-from ascend_viewer.readers.raw.device.executions import Runs, streams_of
+from ascend_viewer.readers.raw.device.executions import Executions, streams_of
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.device.task_log import TaskLog
 from ascend_viewer.readers.raw.format.platforms import Scheduler
@@ -35,20 +35,20 @@ Joined = tuple[dict[str, Frame], list[Notice]]
 
 
 def join_capture(capture: Capture, wanted: Wanted) -> tuple[Host, list[Joined]]:
-    devices = [Device(capture, part) for part in capture.devices]
-    with ThreadPoolExecutor(1) as beside:
-        tensors = beside.submit(read_tensor_lists, capture.host.slices)
-        ahead = deque(_read_ahead(device, beside) for device in devices)
+    devices = [Device(capture, folder) for folder in capture.devices]
+    with ThreadPoolExecutor(1) as pool:
+        tensors = pool.submit(read_tensor_lists, capture.host.slices)
+        ahead = deque(_read_ahead(device, pool) for device in devices)
         host = Host.read(capture, tensors.result)
         return host, [
-            _join_device(device, *ahead.popleft(), host, beside, wanted) for device in devices
+            _join_device(device, *ahead.popleft(), host, pool, wanted) for device in devices
         ]
 
 
-def _read_ahead(device: Device, beside: Executor) -> tuple[Future[TaskLog], Future[Tally]]:
-    """What can be read without the host's records."""
-    log = beside.submit(TaskLog.read, device)
-    return log, beside.submit(lambda: tally_by_time(device, log.result().runs))
+def _read_ahead(device: Device, pool: Executor) -> tuple[Future[TaskLog], Future[Tally]]:
+    """Start reading the task log and the counters, which need no host records."""
+    log = pool.submit(TaskLog.read, device)
+    return log, pool.submit(lambda: tally_by_time(device, log.result().executions))
 
 
 def _join_device(
@@ -56,20 +56,20 @@ def _join_device(
     pending_log: Future[TaskLog],
     early_tally: Future[Tally],
     host: Host,
-    beside: Executor,
+    pool: Executor,
     wanted: Wanted,
 ) -> Joined:
     capture, log = device.capture, pending_log.result()
     for_export, columns = bool(wanted.tables & VENDOR_TABLES), wanted.operator_columns
-    joined = Runs.join(log.runs, device, host)
-    runs = joined.frame
-    kernels = kernels_of(runs, device, host)
-    members = communication_tasks(runs, capture, host)
+    joined = Executions.join(log.executions, device, host)
+    executions = joined.frame
+    kernels = kernels_of(executions, device, host)
+    members = communication_tasks(executions, capture, host)
     collectives, collective_rows = collectives_of(members, capture, host)
     members = members.assign(collective=collective_rows, stream=streams_of(members, device, host))
 
     def task_tables() -> dict[str, Frame]:
-        tasks = tasks_of(runs, kernels, members, device, host, for_export=for_export)
+        tasks = tasks_of(executions, kernels, members, device, host, for_export=for_export)
         if for_export:
             return {
                 "tasks": tasks,
@@ -85,10 +85,12 @@ def _join_device(
             "steps": steps_of(device),
         }
 
-    pending = beside.submit(task_tables)
-    operators = _with_runs(operators_of(kernels, collectives, host), runs, host)
+    pending = pool.submit(task_tables)
+    operators = _with_log_rows(operators_of(kernels, collectives, host), executions, host)
     tally = (
-        None if columns else _final_tally(early_tally.result(), device, log, runs, operators, host)
+        None
+        if columns
+        else _final_tally(early_tally.result(), device, log, executions, operators, host)
     )
     if for_export:  # the vendor takes an operator's model from its description
         is_bare = pick(host.launches["is_bare"], operators["launch"], False)
@@ -109,39 +111,39 @@ def _join_device(
     if missing.has_task_log(device):
         notices += [
             *health.health_notices(checks, device),
-            *missing.run_notices(device, log, joined),
+            *missing.execution_notices(device, log, joined),
         ]
         notices += missing.operator_notices(device, operators, kernels, members)
     return tables, notices
 
 
-def _with_runs(operators: Frame, runs: Frame, host: Host) -> Frame:
-    logged = pick(runs["logged"], np.maximum(operators["run"], NO_ROW), NO_ROW)
-    return operators.assign(logged=logged, is_on_core=_is_on_core(operators, host))
-
-
-def _is_on_core(frame: Frame, host: Host) -> np.ndarray:
-    """For rows with a `launch`: whether that is of a kernel on a cube or vector core."""
-    launches = host.launches
-    is_kernel = launches["is_operator"] | launches["undescribed"]
-    is_kernel &= ~launches["type"].isin("KERNEL_AICPU", "STARS_COMMON")
-    return pick(is_kernel, frame["launch"], False)
+def _with_log_rows(operators: Frame, executions: Frame, host: Host) -> Frame:
+    """Add `log_row` and `is_on_core`, by which counters are matched and checked."""
+    return operators.assign(
+        log_row=pick(executions["log_row"], np.maximum(operators["execution"], NO_ROW), NO_ROW),
+        is_on_core=pick(host.launches["is_on_core"], operators["launch"], False),
+    )
 
 
 def _final_tally(
-    early: Tally, device: Device, log: TaskLog, runs: Frame, operators: Frame, host: Host
+    early: Tally, device: Device, log: TaskLog, executions: Frame, operators: Frame, host: Host
 ) -> Tally:
     """Recount the counter records where the first count, made without the host's, is wrong.
 
-    An HWTS chip's records go to the kernels in turn, and only the host says which tasks are
+    An HWTS chip's records go to the kernels in order, and only the host says which tasks are
     kernels. A MIX kernel takes no more block records than the host gave it blocks.
     """
     if early.sides and device.chip.scheduler is Scheduler.HWTS:
-        return tally_by_turn(device, log.runs, runs["logged"][_is_on_core(runs, host)])
+        is_on_core = pick(host.launches["is_on_core"], executions["launch"], False)
+        return tally_in_order(device, log.executions, executions["log_row"][is_on_core])
     limits = early.block_counts.copy()
-    limited = operators.select("logged", "mix_blocks").take(known(operators["mix_blocks"]))
-    limits[limited["logged"]] = limited["mix_blocks"]
-    return tally_by_time(device, log.runs, limits) if (early.block_counts > limits).any() else early
+    limited = operators.select("log_row", "mix_blocks").take(known(operators["mix_blocks"]))
+    limits[limited["log_row"]] = limited["mix_blocks"]
+    return (
+        tally_by_time(device, log.executions, limits)
+        if (early.block_counts > limits).any()
+        else early
+    )
 
 
 def _in_schema(table: str, frame: Frame) -> Frame:

@@ -7,6 +7,7 @@ from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.joins import NO_ROW, pick
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
+from ascend_viewer.readers.raw import frames
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.slices import Slices
@@ -23,7 +24,7 @@ def memory_application_layout(slices: Slices) -> np.dtype:
 
 
 def read_memory_records(capture: Capture) -> Frame:
-    """Allocations and releases of all devices, in the order in which they were written."""
+    """`frames.MEMORY_RECORDS` of all devices, in the order in which they were written."""
     slices, clock = capture.host.slices, capture.host_clock
     if clock is None:
         return Frame()
@@ -38,7 +39,8 @@ def read_memory_records(capture: Capture) -> Frame:
     )
     records = Frame.concat([known.select(*_FIELDS, *totals), other])
     signed = {name: records[name].astype(np.int64) for name in totals}
-    return records.assign(time_ns=clock.wall_ns(records["ticks"]), **signed)
+    records = records.assign(time_ns=clock.wall_ns(records["ticks"]), **signed)
+    return records.select(*frames.MEMORY_RECORDS)
 
 
 def allocations_of(records: Frame, capture: Capture) -> Frame:
@@ -50,7 +52,7 @@ def allocations_of(records: Frame, capture: Capture) -> Frame:
     is_same_block = blocks.ids[order[1:]] == blocks.ids[order[:-1]]
     following[order[:-1][is_same_block]] = order[1:][is_same_block]
     is_allocation = records["bytes"] > 0
-    # A block that is allocated again was released at a time that nothing tells.
+    # A block that is allocated again lost its release, so its lifetime is unknown.
     rows = np.flatnonzero(is_allocation & ~pick(is_allocation, following, False))
     opened, release = records.take(rows), following[rows]
     return opened.select("bytes", "total_allocated", "total_reserved", "unverified").assign(

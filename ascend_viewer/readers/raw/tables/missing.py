@@ -7,7 +7,7 @@ from ascend_viewer.columns.joins import NO_ROW
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.counters.tally import COUNTER_KINDS
-from ascend_viewer.readers.raw.device.executions import Runs
+from ascend_viewer.readers.raw.device.executions import Executions
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.device.task_log import TaskLog
 from ascend_viewer.readers.raw.host.records import Host
@@ -19,7 +19,7 @@ _LOG_KINDS = ("stars_soc", "hwts")
 
 
 def capture_notices(capture: Capture, host: Host) -> Iterator[Notice]:
-    metadata, slices, folder = capture.host.metadata, capture.host.slices, capture.host.folder
+    metadata, slices, path = capture.host.metadata, capture.host.slices, capture.host.path
     if capture.facts_of(capture.host).synthetic:
         yield Notice.of("synthetic")
     if capture.chip.family is None:
@@ -30,26 +30,26 @@ def capture_notices(capture: Capture, host: Host) -> Iterator[Notice]:
     if (version := str(metadata.info.get("version", _FORMAT_VERSION))) != _FORMAT_VERSION:
         yield Notice.of("raw-version-unknown", file=capture.path, version=version[:40])
     if not any(kind in slices for kind in _TASK_KINDS):
-        yield Notice.of("raw-no-host-tasks", file=folder)
+        yield Notice.of("raw-no-host-tasks", file=path)
         return
     if capture.host_clock is None:
-        yield Notice.of("raw-host-clock-missing", file=folder)
+        yield Notice.of("raw-host-clock-missing", file=path)
     if "type_info_dic" not in slices:
-        yield Notice.of("raw-types-missing", file=folder)
+        yield Notice.of("raw-types-missing", file=path)
     if "api_event" not in slices:
-        yield Notice.of("raw-calls-missing", file=folder)
+        yield Notice.of("raw-calls-missing", file=path)
     if capture.names.unresolved:
-        yield Notice.of("raw-names-missing", file=folder, count=len(capture.names.unresolved))
+        yield Notice.of("raw-names-missing", file=path, count=len(capture.names.unresolved))
     yield from _launch_notices(capture, host)
 
 
 def _launch_notices(capture: Capture, host: Host) -> Iterator[Notice]:
-    launches, folder = host.launches, capture.host.folder
+    launches, path = host.launches, capture.host.path
     if odd_count := launches["is_unknown_version"].sum():
-        yield Notice.of("raw-record-version-unknown", file=folder, count=odd_count)
+        yield Notice.of("raw-record-version-unknown", file=path, count=odd_count)
     if capture.level > 0 and launches["in_node"].any() and not host.node_types.any():
-        yield Notice.of("raw-descriptions-missing", file=folder)
-    present = {part.device for part in capture.devices}
+        yield Notice.of("raw-descriptions-missing", file=path)
+    present = {folder.device for folder in capture.devices}
     if present and (absent := host.devices - present):
         yield Notice.of(
             "raw-devices-absent",
@@ -59,7 +59,7 @@ def _launch_notices(capture: Capture, host: Host) -> Iterator[Notice]:
     is_transfer = launches["type"].isin("MEMCPY_ASYNC", "RDMA_SEND", "FFTS_PLUS")
     has_transfers = (is_transfer & (launches["communication"] != NO_ROW)).any()
     if capture.level > 0 and has_transfers and not host.communication.infos:
-        yield Notice.of("raw-transfers-missing", file=folder)
+        yield Notice.of("raw-transfers-missing", file=path)
     if "memory_application" in capture.host.slices:
         yield Notice.of("raw-memory-unverified")
 
@@ -69,34 +69,34 @@ def has_task_log(device: Device) -> bool:
 
 
 def device_notices(device: Device) -> Iterator[Notice]:
-    folder, metadata = device.part.folder, device.metadata
+    path, metadata = device.folder.path, device.metadata
     if not has_task_log(device):
-        if device.chip.is_decoded or not device.part.slice_files:
-            yield Notice.of("raw-no-device-data", file=folder)
+        if device.chip.is_decoded or not device.folder.slice_files:
+            yield Notice.of("raw-no-device-data", file=path)
     elif metadata.device_counter_mhz is None:
-        yield Notice.of("raw-device-frequency-missing", file=folder)
+        yield Notice.of("raw-device-frequency-missing", file=path)
     elif device.clock is None:
-        yield Notice.of("raw-device-clock-missing", file=folder)
+        yield Notice.of("raw-device-clock-missing", file=path)
     has_counters = any(kind in device.slices for kind in COUNTER_KINDS)
     if has_counters and "sample.json" not in metadata.contents:
-        yield Notice.of("raw-counter-settings-missing", file=folder)
+        yield Notice.of("raw-counter-settings-missing", file=path)
 
 
-def run_notices(device: Device, log: TaskLog, runs: Runs) -> Iterator[Notice]:
-    folder = device.part.folder
+def execution_notices(device: Device, log: TaskLog, executions: Executions) -> Iterator[Notice]:
+    path = device.folder.path
     if log.unpaired_count:
-        yield Notice.of("raw-marks-unpaired", file=folder, count=log.unpaired_count)
-    if runs.warm_up_count:
-        yield Notice.of("raw-first-runs-dropped", file=folder, count=runs.warm_up_count)
-    if runs.implausible_count:
-        yield Notice.of("raw-times-implausible", file=folder, count=runs.implausible_count)
+        yield Notice.of("raw-marks-unpaired", file=path, count=log.unpaired_count)
+    if executions.warm_up_count:
+        yield Notice.of("raw-first-runs-dropped", file=path, count=executions.warm_up_count)
+    if executions.implausible_count:
+        yield Notice.of("raw-times-implausible", file=path, count=executions.implausible_count)
 
 
 def operator_notices(
     device: Device, operators: Frame, kernels: Frame, members: Frame
 ) -> Iterator[Notice]:
     if len(operators) == 0:
-        yield Notice.of("raw-no-operators", file=device.part.folder)
+        yield Notice.of("raw-no-operators", file=device.folder.path)
     elif not device.capture.has_details:
         yield Notice.of("no-operator-types")
     if recovered_count := members["recovered"].sum():

@@ -1,4 +1,4 @@
-"""Each kind's records as a table to browse: its fields, with hashes and numbers in words."""
+"""Each kind's records as a table to browse: its fields, with hashes and enumerations as text."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -87,7 +87,7 @@ def _plain_table(capture: Capture, kind: str) -> Frame:
     records = slices.columns(kind, layout, *fields)
     header = _header(records, capture)
     payload = {
-        name: _in_words(records, name, spec, capture) for name in fields if name not in header
+        name: _decoded(records, name, spec, capture) for name in fields if name not in header
     }
     table = header.assign(**payload)
     return (
@@ -97,7 +97,7 @@ def _plain_table(capture: Capture, kind: str) -> Frame:
     )
 
 
-def _in_words(records: Frame, name: str, kind: _Kind, capture: Capture) -> Values:
+def _decoded(records: Frame, name: str, kind: _Kind, capture: Capture) -> Values:
     values = records[name]
     if name in _HASHES:
         return capture.names.strings(values)

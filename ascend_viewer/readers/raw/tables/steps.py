@@ -59,9 +59,9 @@ def _spans(points: Frame, opening: Point, **columns: list[Point]) -> Frame:
     opened = points.take(starts)
     has_model = opened["model"] < layouts.ALL_ONES_32
     spans = Frame(
+        times,
         start_ns=opened["time_ns"],
         step=opened["iteration"].astype(np.int32),
         model=np.where(has_model, opened["model"].astype(np.int64), UNKNOWN),
-        **times,
     )
     return spans.take(known(times["end_ns"]))

@@ -9,17 +9,17 @@ from ascend_viewer.readers.raw.format.dictionaries import named
 
 def transfers_of(tasks: Frame, infos: Frame, collectives: Frame) -> Frame:
     """`tasks` has `collective`, a row of `collectives`, and `info`, a row of `infos`."""
-    said = _worded(infos)
-    said = Frame({name: take_or_unknown(said[name], tasks["info"]) for name in said})
+    stated = _decoded(infos)
+    stated = Frame({name: take_or_unknown(stated[name], tasks["info"]) for name in stated})
     collective = take_or_unknown(collectives["name"], tasks["collective"])
     return tasks.select("start_ns", "duration_ns", "name", "stream", "recovered").assign(
         collective=collective,
         group=take_or_unknown(collectives["group"], tasks["collective"]),
-        **said.columns,
+        **stated.columns,
     )
 
 
-def _worded(infos: Frame) -> Frame:
+def _decoded(infos: Frame) -> Frame:
     return Frame(
         plane=_number(infos["plane"]),
         source_rank=_number(infos["local_rank"]),

@@ -15,7 +15,7 @@ from ascend_viewer.model.schema import USER_LEVEL
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.format import layouts
-from ascend_viewer.readers.raw.format.dictionaries import worded
+from ascend_viewer.readers.raw.format.dictionaries import texts_of
 from ascend_viewer.readers.raw.format.enums import Point
 from ascend_viewer.readers.raw.tables.steps import step_points
 
@@ -81,7 +81,7 @@ def device_ranges(device: Device, user_ranges: Frame) -> Frame:
         start_ns=first["time_ns"],
         duration_ns=points["time_ns"][last] - first["time_ns"],
         process=Text.repeat(_EVENT_PROCESS, len(first)),
-        thread=worded(first["stream"] & device.stream_mask, "Stream {}".format),
+        thread=texts_of(first["stream"] & device.stream_mask, "Stream {}".format),
         name=take_or_unknown(by_id["name"], found),
     )
     return events.take(found != NO_ROW)

@@ -1,0 +1,99 @@
+"""The columns of the frames that pass between this reader's modules.
+
+A *launch* is the host's record of putting a task on a stream. An *execution* is one time that the
+task ran on the device; a task in a graph has many. Each producer selects exactly these columns.
+A column that holds a row of another frame is `NO_ROW` where there is none.
+"""
+
+CALLS = (
+    *("level", "type", "thread"),
+    *("begin", "end"),  # host ticks
+    "item",  # the hash of a node's or a communication task's name, or a model's id
+)
+
+TRACKS = (  # the task_track records
+    *("thread", "ticks", "device", "stream", "task", "type"),
+    "flips",  # the flip count that the record stores
+    "kernel",  # the hash of the kernel's name, or 0
+    *("has_blocks", "blocks", "mix_ratio"),  # only long records state the last two
+    "is_unknown_version",
+    "static",  # read from an unaging file, as are the tasks of a graph that was loaded once
+)
+
+LAUNCHES = (
+    *TRACKS,
+    "batch",  # the number of times that its stream's task ids have restarted
+    "model",
+    *("node", "outer_node"),  # the innermost and outermost row of `CallTree.nodes` around it
+    "communication",  # the row of `CallTree.communications` around it
+    "parent_node",  # for a worker thread's launch, the node that its parent thread was in
+)
+
+DESCRIPTIONS = (  # a row for each launch
+    *("name", "op_type"),  # hashes
+    *("core", "blocks", "mix_ratio", "hf32", "static_state"),  # numbers, or `NOT_STATED`
+    "model",
+    "tensor_list",  # a row of `Host.tensor_lists`
+    "in_node",  # a kernel that was launched inside a node call
+    "is_bare",  # a kernel that neither a node nor a captured graph describes
+    "is_operator",
+    "undescribed",  # a kernel whose node_basic_info record is lost, and so is no operator
+    "is_on_core",  # a kernel on a cube or vector core
+)
+
+TASK_LOG = (  # a row for each execution of a task or a context, in order of start
+    *("stream", "task", "context", "batch"),
+    "kind",  # the scheduler's word for it
+    *("ticks", "end"),  # its start and end in device ticks
+)
+
+EXECUTIONS = (
+    *TASK_LOG,
+    *("start_ns", "duration_ns"),
+    "exact_ns",  # the duration before rounding
+    "log_row",  # its row of the task log
+    "launch",  # its row of `Host.launches`
+    "is_work",  # a context that the host listed, or a whole task that has no contexts
+    "is_captured",  # it ended after the capture began
+    "is_shown",  # captured, and not the dropped first execution of a graph's task
+)
+
+TIMES_AND_IDS = (  # what kernels and tasks take over from their executions
+    *("start_ns", "duration_ns", "exact_ns"),
+    *("stream", "task", "context", "batch", "launch"),
+)
+
+_KERNEL = (
+    *("name", "type", "core", "model", "state", "blocks", "mix_blocks", "hf32"),  # as in the model
+    "tensor_list",
+    "execution",  # its row of the executions; negative for a collective
+)
+
+KERNELS = (
+    *TIMES_AND_IDS,
+    *_KERNEL,
+    "is_listed",  # the vendor's op_summary has it
+)
+
+COMMUNICATION_TASKS = (
+    *EXECUTIONS,
+    "name",
+    "execution",
+    "node",  # with `occurrence`, which counts a launch's executions from 1, this is a collective
+    "occurrence",
+    "info",  # its row of the hccl_info records
+    "group",  # a hash, or 0
+    "is_master",  # it decides the collective's start and end
+    "recovered",  # a worker thread launched it, and Multi_Thread led to its node
+)
+
+COLLECTIVES = (
+    *("start_ns", "duration_ns", "name", "type", "core", "model", "group"),  # as in the model
+    "launch",  # that of its first task
+)
+
+MEMORY_RECORDS = (
+    *("time_ns", "device", "name", "address", "total_allocated", "total_reserved"),
+    "bytes",  # negative for a release
+    "unverified",  # from memory_application, whose layout no hardware capture confirms
+)
