@@ -1,6 +1,7 @@
 """What becomes of the rows whose time lies far outside the capture."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -36,9 +37,10 @@ def without_stray_times(reading: Reading, file: Path) -> Reading:
 
 def _strays(rows: Frame, *columns: str) -> np.ndarray:
     is_stray = np.zeros(len(rows), bool)
+    durations_ns: Any = rows.columns.get("duration_ns")
     for column in columns:
         if column in rows:
-            is_stray |= find_strays(rows[column], rows.columns.get("duration_ns"))
+            is_stray |= find_strays(rows[column], durations_ns)
     return is_stray
 
 
