@@ -110,7 +110,7 @@ class MainWindow(QMainWindow):
         for pane in (self.profile_tree, self.pages, self.inspector):
             self._panes.addWidget(pane)
         self._panes.setStretchFactor(1, 1)
-        self._panes.setSizes(self.state.settings.splitters.get("window", _PANE_WIDTHS_PX))
+        self._panes.setSizes(self._saved_pane_widths())
         self._panes.splitterMoved.connect(self._remember_panes)
         workbench = QWidget()
         workbench.setLayout(layout := column(self.tabs, self._panes, spacing=0))
@@ -123,12 +123,14 @@ class MainWindow(QMainWindow):
         layout.setStretch(1, 1)
         self.setCentralWidget(centre)
 
+    def _saved_pane_widths(self) -> list[int]:
+        saved = self.state.settings.splitters.get("window", [])
+        return saved if len(saved) == len(_PANE_WIDTHS_PX) and all(saved) else _PANE_WIDTHS_PX
+
     def _remember_panes(self) -> None:
-        splitters = self.state.settings.splitters
-        before = splitters.get("window", _PANE_WIDTHS_PX)
-        splitters["window"] = [
-            now or old for now, old in zip(self._panes.sizes(), before, strict=False)
-        ]
+        """A hidden pane has no width, and keeps the one that it had."""
+        widths = zip(self._panes.sizes(), self._saved_pane_widths(), strict=True)
+        self.state.settings.splitters["window"] = [now or before for now, before in widths]
 
     def _on_profiles_changed(self) -> None:
         if len(self.state.profiles) < self._profile_count:

@@ -1,3 +1,4 @@
+import pytest
 from PySide6.QtWidgets import QApplication
 
 from ascend_viewer import i18n
@@ -63,3 +64,14 @@ def test_another_language_keeps_what_is_open(window, qtbot, tmp_path, request):
     assert launcher.window.tabs.bar.tabText(1) == "算子"
     assert len(launcher.window.state.scope.rank.operators) == 6
     launcher.deleteLater()
+
+
+@pytest.mark.parametrize("sizes", [[99999999999, 1, 1], [5, 5], [0, 0, 0]])
+def test_unusable_pane_sizes_give_the_default_ones(window, qtbot, tmp_path, monkeypatch, sizes):
+    monkeypatch.setenv("ASCEND_VIEWER_CONFIG", str(tmp_path))
+    (tmp_path / "settings.json").write_text(f'{{"splitters": {{"window": {sizes}}}}}')
+    qtbot.addWidget(second := MainWindow(load_settings(), remembers=False))
+    second.show()
+    for each in (window, second):
+        drop(each, write_kernels(tmp_path / "run"))
+    assert second.profile_tree.width() == window.profile_tree.width()
