@@ -26,8 +26,12 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
             yield stream
         draft.replace(target)
     except OSError as error:
-        message = _("{path} could not be written: {cause}")
-        raise ProfileError(message.format(path=path, cause=error.strerror or error)) from error
+        raise unwritable(path, error) from error
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def unwritable(path: Path, error: Exception) -> ProfileError:
+    cause = getattr(error, "strerror", None) or error
+    return ProfileError(_("{path} could not be written: {cause}").format(path=path, cause=cause))

@@ -12,6 +12,7 @@ import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.i18n import _
+from ascend_viewer.model.identity import RunId
 from ascend_viewer.model.memo import Memo
 from ascend_viewer.model.notice import Notice, unique
 from ascend_viewer.model.schema import (
@@ -22,7 +23,7 @@ from ascend_viewer.model.schema import (
     in_time_order,
     provided_as,
 )
-from ascend_viewer.model.sources import Facts, Process, Reading, Source, reading_for
+from ascend_viewer.model.sources import Facts, Process, Reading, Run, Source, reading_for
 
 T = TypeVar("T")
 Arguments = ParamSpec("Arguments")
@@ -199,10 +200,17 @@ class Profile:
     notices: list[Notice] = field(default_factory=list)
     """Those of discovery; each rank has its own."""
     opened_from: tuple[Path, ...] = ()
+    found: tuple[Run, ...] = field(default=(), repr=False)
+    """Every run that discovery found in `opened_from`."""
     run_index: int = 0
-    """With `opened_from`, what it takes to find this profile again."""
+    """This one's position among them, which holds only until the files change."""
     memo: Memo = field(default_factory=Memo, init=False, repr=False)
     """For what is worked out across ranks, and goes when the profile is closed."""
+
+    @property
+    def identity(self) -> RunId:
+        """With `opened_from`, what it takes to find this profile again."""
+        return self.found[self.run_index].identity if self.found else ()
 
     @property
     def rank_numbers(self) -> list[int | None]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from ascend_viewer.columns.frame import Frame
+from ascend_viewer.model.identity import RunId
 from ascend_viewer.model.notice import Notice
 
 
@@ -113,3 +114,5 @@ class Run:
     processes: tuple[Process, ...] = ()
     graph_files: tuple[Path, ...] = ()
     notices: tuple[Notice, ...] = ()
+    identity: RunId = ()
+    """Added by the store, which knows what was opened."""

@@ -12,6 +12,7 @@ from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Process, Run
 from ascend_viewer.readers.discovery.discover import discover
 from ascend_viewer.store import cache
+from ascend_viewer.store.identity import identify
 from ascend_viewer.store.importing import Importer, Runner, run_here
 
 
@@ -30,6 +31,7 @@ def open_profiles(
         replace(
             _profile_of(found, Importer(run, operator_columns)),
             opened_from=tuple(absolute),
+            found=runs,
             run_index=index,
         )
         for index, found in enumerate(runs)
@@ -76,9 +78,10 @@ def ranks_of(process: Process, load: Load) -> list[Rank]:
     return [Rank(process, process.facts.device, load)]
 
 
-def _discover(paths: list[Path], progress: Progress) -> list[Run]:
+def _discover(paths: list[Path], progress: Progress) -> tuple[Run, ...]:
     cache.trim()
-    return discover(paths, cache.scratch_folder(), progress)
+    runs = discover(paths, cache.scratch_folder(), progress)
+    return tuple(replace(run, identity=identify(run, paths[0])) for run in runs)
 
 
 def _profile_of(run: Run, load: Load) -> Profile:

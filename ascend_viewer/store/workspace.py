@@ -10,40 +10,53 @@ from typing import Annotated
 
 import msgspec
 
-from ascend_viewer.files.atomic import atomic_file
+from ascend_viewer.files.atomic import atomic_file, unwritable
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.identity import ProcessId, RunId
 
 SUFFIX = ".ascend-workspace"
 FORMAT_VERSION = 1
 _LARGEST_BYTES = 16 * 2**20
 
-_Moment = Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
+_Integer = Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
+_Figure = Annotated[float, msgspec.Meta(gt=0, le=1e15)]
+_Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 
 
 class SavedMarker(msgspec.Struct):
     name: str
-    time_ns: _Moment
+    time_ns: _Integer
 
 
 class SavedProfile(msgspec.Struct):
     paths: list[str]
     """What was opened: in a file, relative to it and with forward slashes."""
     run: int = 0
-    """Which of the runs in those paths."""
+    """Its position among the runs in those paths. Used only if `identity` is missing."""
     markers: list[SavedMarker] = []
+    identity: RunId = ()
+    name: str = ""
+    """For the message that it is gone."""
+
+
+class SavedRank(msgspec.Struct):
+    process: ProcessId
+    device: int | None = None
+    rank_id: int | None = None
 
 
 class SavedScope(msgspec.Struct):
     profile: int
     """A position in `Workspace.profiles`."""
     rank: int = 0
-    """A position among the profile's ranks, since ids may be missing or repeated."""
-    step: int | None = None
-    model: int | str | None = None
-    range_ns: tuple[_Moment, _Moment] | None = None
+    """A position among the profile's ranks. Used only if `rank_identity` is missing."""
+    step: _Integer | None = None
+    model: _Integer | str | None = None
+    range_ns: tuple[_Integer, _Integer] | None = None
     chip: str | None = None
-    chip_overrides: dict[str, float | int | str | None] = {}
+    chip_overrides: dict[str, _Count | _Figure | None] = {}
+    rank_identity: SavedRank | None = None
 
 
 class SavedFilter(msgspec.Struct):
@@ -57,7 +70,7 @@ class SavedQuery(msgspec.Struct):
     descending: bool = False
     filters: list[SavedFilter] = []
     search: str = ""
-    top: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    top: _Count | None = None
 
 
 class Workspace(msgspec.Struct):
@@ -67,6 +80,8 @@ class Workspace(msgspec.Struct):
     baseline: SavedScope | None = None
     page: str = "overview"
     queries: dict[str, SavedQuery] = {}
+    closed: list[SavedProfile] = []
+    """Runs in the same paths that the user has closed. Any other run there is new."""
 
 
 class _Versioned(msgspec.Struct):
@@ -75,15 +90,19 @@ class _Versioned(msgspec.Struct):
 
 def save_workspace(workspace: Workspace, file: Path) -> None:
     folder = file.absolute().parent
-    profiles = [
-        msgspec.structs.replace(profile, paths=[_relative(path, folder) for path in profile.paths])
-        for profile in workspace.profiles
-    ]
+
+    def with_relative_paths(profiles: list[SavedProfile]) -> list[SavedProfile]:
+        return [
+            msgspec.structs.replace(one, paths=[_relative(path, folder) for path in one.paths])
+            for one in profiles
+        ]
+
+    profiles, closed = map(with_relative_paths, (workspace.profiles, workspace.closed))
+    workspace = msgspec.structs.replace(workspace, profiles=profiles, closed=closed)
     try:
-        encoded = msgspec.json.encode(msgspec.structs.replace(workspace, profiles=profiles))
+        encoded = msgspec.json.encode(workspace)
     except UnicodeEncodeError as error:  # a folder's name is not valid Unicode
-        message = _("{path} could not be written: {cause}")
-        raise ProfileError(message.format(path=file, cause=error)) from error
+        raise unwritable(file, error) from error
     with atomic_file(file) as stream:
         stream.write(msgspec.json.format(encoded) + b"\n")
 
@@ -97,11 +116,11 @@ def load_workspace(file: Path) -> Workspace:
             message = _("{file} was saved by a newer Ascend Viewer; update to open it.")
             raise ProfileError(message.format(file=file))
         workspace = msgspec.json.decode(text, type=Workspace)
-    except (OSError, UnicodeDecodeError, msgspec.DecodeError, RecursionError) as error:
+    except (OSError, ValueError, msgspec.DecodeError, RecursionError) as error:
         cause = getattr(error, "strerror", error)
         message = _("{file} could not be read as a workspace: {cause}")
         raise ProfileError(message.format(file=file, cause=cause)) from error
-    for profile in workspace.profiles:
+    for profile in (*workspace.profiles, *workspace.closed):
         profile.paths = [os.path.normpath(file.absolute().parent / path) for path in profile.paths]
     return workspace
 

@@ -72,8 +72,8 @@ class Actions(QObject):
         else:
             self._loader.open(paths)
 
-    def restore(self, workspace: Workspace) -> None:
-        restore(self.state, self._loader, workspace)
+    def restore(self, workspace: Workspace, is_reload: bool = True) -> None:
+        restore(self.state, self._loader, workspace, is_reload)
 
     def _action(self, title: str, act: Callable[[], object], shortcut: str = "") -> QAction:
         action = QAction(title, self._window, shortcut=QKeySequence(shortcut))
@@ -112,7 +112,7 @@ class Actions(QObject):
     def _open_workspace(self, file: Path, workspace: Workspace) -> None:
         self.state.settings.add_recent(file.absolute())
         locate_moved_profiles(self._window, workspace)
-        self.restore(workspace)
+        self.restore(workspace, is_reload=False)
 
     def _save_workspace(self) -> None:
         name = f"{self.state.profile.name if self.state.profile else 'profile'}{SUFFIX}"

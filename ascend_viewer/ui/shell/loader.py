@@ -23,8 +23,16 @@ T = TypeVar("T")
 
 def earlier_readings(state: AppState, profiles: Sequence[Profile]) -> list[Profile]:
     """The open profiles that are the same runs as these."""
-    runs = {(profile.path, profile.name) for profile in profiles}
-    return [profile for profile in state.profiles if (profile.path, profile.name) in runs]
+    from ascend_viewer.store.identity import match
+
+    places = {(profile.path, profile.name) for profile in profiles}
+    earlier = [profile for profile in state.profiles if (profile.path, profile.name) in places]
+    for paths in {profile.opened_from for profile in profiles}:
+        before = [profile for profile in state.profiles if profile.opened_from == paths]
+        now = [profile.identity for profile in profiles if profile.opened_from == paths]
+        matches = zip(before, match([profile.identity for profile in before], now), strict=True)
+        earlier += [profile for profile, position in matches if position is not None]
+    return list(dict.fromkeys(earlier))
 
 
 class Loader(QObject):
@@ -61,24 +69,24 @@ class Loader(QObject):
         self.load(read, self._show)
 
     def load(self, work: Callable[[], T], on_loaded: Callable[[T], None]) -> None:
-        """Each load has a line of its own, so a second drop does not discard the first."""
-        line = self._state.channel(self, outlives_scope=True)
+        """Each load has a channel of its own, so a second drop does not discard the first."""
+        channel = self._state.channel(self, outlives_scope=True)
 
         def succeed(result: T) -> None:
-            self._finish(line)
+            self._finish(channel)
             on_loaded(result)
 
         def fail(error: Exception) -> None:
-            self._finish(line)
+            self._finish(channel)
             if isinstance(error, ProfileError | WorkerDied):
                 self.refused.emit(str(error))
             elif not isinstance(error, Cancelled):
                 self._state.background.failed.emit(error)
 
-        self._loads.append(line)
+        self._loads.append(channel)
         self.started.emit()
         self.busy_changed.emit()
-        line.run(work, succeed, fail)
+        channel.run(work, succeed, fail)
 
     def read(self, paths: Sequence[Path]) -> list[Profile]:
         """In a background thread: the profiles in `paths`, the first with its operators ready."""
@@ -102,12 +110,12 @@ class Loader(QObject):
         for profile in stale:
             state.remove_profile(profile)
 
-    def _finish(self, line: Channel) -> None:
-        self._loads.remove(line)
+    def _finish(self, channel: Channel) -> None:
+        self._loads.remove(channel)
         self.busy_changed.emit()
 
     def _cancel(self) -> None:
-        for line in self._loads:
-            line.drop()
+        for channel in self._loads:
+            channel.drop()
         self._loads = []
         self.busy_changed.emit()

@@ -3,11 +3,13 @@
 import contextlib
 import itertools
 import os
-from collections.abc import Callable, Iterator, Sequence
+import stat
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 
+from ascend_viewer.files.versions import version_in
 from ascend_viewer.ui.state import AppState
 
 _EVERY_MS = 2000
@@ -20,45 +22,54 @@ class Watcher(QObject):
     def __init__(self, state: AppState, reload: Callable[[], object]) -> None:
         super().__init__(state)
         self._state, self._reload = state, reload
-        self._looking = state.channel(self, outlives_scope=True)
-        self._loaded: int | None = None
-        self._last_seen: int | None = None
+        self._polling = state.channel(self, outlives_scope=True)
+        self._loaded: dict[Path, int] = {}
+        """The fingerprint of each opened path when it was last read."""
+        self._last_seen: dict[Path, int] = {}
         timer = QTimer(self, interval=_EVERY_MS)
-        timer.timeout.connect(self.look)
+        timer.timeout.connect(self.poll)
         timer.start()
-        state.profiles_changed.connect(self.start_over)
+        state.profiles_changed.connect(self._follow_profiles)
 
     def start_over(self) -> None:
-        self._looking.drop()
-        self._loaded = self._last_seen = None
-        self.look()
+        self._loaded = {}
+        self._follow_profiles()
 
-    def look(self) -> None:
-        paths = sorted({path for profile in self._state.profiles for path in profile.opened_from})
-        if paths and self._state.settings.reload_on_change and not self._looking.is_busy:
-            self._looking.run(lambda: _fingerprint(paths), self._compare)
+    def poll(self) -> None:
+        paths = self._paths()
+        if paths and self._state.settings.reload_on_change and not self._polling.is_busy:
+            self._polling.run(lambda: {path: _fingerprint(path) for path in paths}, self._compare)
 
-    def _compare(self, seen: int) -> None:
+    def _paths(self) -> set[Path]:
+        return {path for profile in self._state.profiles for path in profile.opened_from}
+
+    def _follow_profiles(self) -> None:
+        """A path that stays open keeps its fingerprint, so a change during a reload is seen."""
+        self._polling.drop()
+        self._loaded = {path: self._loaded[path] for path in self._paths() & self._loaded.keys()}
+        self._last_seen = {}
+        self.poll()
+
+    def _compare(self, seen: dict[Path, int]) -> None:
         has_settled, self._last_seen = seen == self._last_seen, seen
-        if self._loaded is None:
-            self._loaded = seen
-        elif seen != self._loaded and has_settled:
+        self._loaded = seen | self._loaded
+        if seen != self._loaded and has_settled:
             self._loaded = seen
             self._reload()
 
 
-def _fingerprint(paths: Sequence[Path]) -> int:
-    states = set()
-    for file in itertools.islice(_files_below(paths), _MOST_FILES):
+def _fingerprint(path: Path) -> int:
+    versions = set()
+    for name in itertools.islice(_names_below(path), _MOST_FILES):
         with contextlib.suppress(OSError):
-            status = file.stat()
-            states.add((file, status.st_size, status.st_mtime_ns))
-    return hash(frozenset(states))
+            status = name.stat()
+            versions.add((name, None if stat.S_ISDIR(status.st_mode) else version_in(status)))
+    return hash(frozenset(versions))
 
 
-def _files_below(paths: Sequence[Path]) -> Iterator[Path]:
-    for path in paths:
-        if path.is_file():
-            yield path
-        for folder, _subfolders, names in os.walk(path):
-            yield from (Path(folder, name) for name in names)
+def _names_below(path: Path) -> Iterator[Path]:
+    """Subfolders too, so that a new run shows beyond the limit on files, or as a link."""
+    yield path
+    for folder, subfolders, files in os.walk(path):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        yield from (Path(folder, name) for name in (*subfolders, *files))

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from ascend_viewer.i18n import _
-from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.store.workspace import (
     FORMAT_VERSION,
     SavedFilter,
@@ -27,6 +27,7 @@ from ascend_viewer.ui.widgets.basics import message_box
 if TYPE_CHECKING:
     from ascend_viewer.model.profile import Profile
     from ascend_viewer.model.scope import Scope
+    from ascend_viewer.store.restoring import Restored
 
 
 def workspace_of(state: AppState) -> Workspace:
@@ -35,6 +36,8 @@ def workspace_of(state: AppState) -> Workspace:
             [str(path) for path in profile.opened_from],
             profile.run_index,
             [SavedMarker(marker.name, int(marker.time_ns)) for marker in state.markers_of(profile)],
+            profile.identity,
+            profile.name,
         )
         for profile in state.profiles
     ]
@@ -52,16 +55,29 @@ def workspace_of(state: AppState) -> Workspace:
     if scope is None and state.profile:
         scope = SavedScope(state.profiles.index(state.profile))
     baseline = _saved_scope(state, state.scope and state.scope.baseline)
-    return Workspace(FORMAT_VERSION, profiles, scope, baseline, state.page, queries)
+    return Workspace(FORMAT_VERSION, profiles, scope, baseline, state.page, queries, _closed(state))
+
+
+def _closed(state: AppState) -> list[SavedProfile]:
+    open_runs = {(profile.opened_from, profile.identity) for profile in state.profiles}
+    found = {profile.opened_from: profile.found for profile in state.profiles}
+    return [
+        SavedProfile([str(path) for path in paths], index, identity=run.identity, name=run.name)
+        for paths, runs in found.items()
+        for index, run in enumerate(runs)
+        if (paths, run.identity) not in open_runs
+    ]
 
 
 def locate_moved_profiles(parent: QWidget, workspace: Workspace) -> None:
     """Ask where each missing path is now. One that the user skips leaves its profile out."""
     answers: dict[str, str | None] = {}
-    for profile in workspace.profiles:
+    for profile in (*workspace.profiles, *workspace.closed):
         for path in profile.paths:
             if path not in answers:
-                answers[path] = path if Path(path).exists() else ask_where(parent, Path(path))
+                # `Path.exists` raises for a name that is too long.
+                exists = os.path.exists(path)  # noqa: PTH110
+                answers[path] = path if exists else ask_where(parent, Path(path))
         profile.paths = [found for path in profile.paths if (found := answers[path])]
 
 
@@ -81,35 +97,33 @@ def ask_where(parent: QWidget, missing: Path) -> str | None:
     return None
 
 
-def restore(state: AppState, loader: Loader, workspace: Workspace) -> None:
-    """Replace what is open. A profile that cannot be read is reported, and the rest still open."""
+def restore(state: AppState, loader: Loader, workspace: Workspace, is_reload: bool) -> None:
+    """Replace what is open. What cannot be found or read is reported, and the rest still opens."""
 
-    def read() -> list[Profile | None]:
-        runs: dict[tuple[str, ...], list[Profile]] = {(): []}
-        for paths in (tuple(saved.paths) for saved in workspace.profiles):
-            try:
-                runs[paths] = runs[paths] if paths in runs else loader.read([*map(Path, paths)])
-            except ProfileError as error:
-                runs[paths] = []
-                loader.refused.emit(str(error))
-        return [
-            next(
-                (found for found in runs[tuple(saved.paths)] if found.run_index == saved.run), None
-            )
-            for saved in workspace.profiles
-        ]
+    def read() -> Restored:
+        from ascend_viewer.store.restoring import find_again
+
+        return find_again(workspace, loader.read, is_reload)
+
+    def show(restored: Restored) -> None:
+        _apply(state, workspace, restored, replaced)
+        if restored.problems:
+            loader.refused.emit("\n".join(restored.problems))
+        if count := len(restored.new):
+            message = ngettext("Found {count:,} new run", "Found {count:,} new runs", count)
+            state.message_posted.emit(message.format(count=count))
 
     replaced = state.profiles  # one that is dropped on the window meanwhile stays
-    loader.load(read, lambda profiles: _apply(state, workspace, profiles, replaced))
+    loader.load(read, show)
 
 
 def _apply(
-    state: AppState, workspace: Workspace, found: list[Profile | None], replaced: list[Profile]
+    state: AppState, workspace: Workspace, restored: Restored, replaced: list[Profile]
 ) -> None:
     from ascend_viewer.tables.filters import Filter
     from ascend_viewer.tables.query import Query
 
-    if not (opened := [profile for profile in found if profile]):
+    if not (opened := list(dict.fromkeys(filter(None, [*restored.profiles, *restored.new])))):
         return
     replaced = [*replaced, *earlier_readings(state, opened)]
     state.queries = {
@@ -124,24 +138,27 @@ def _apply(
     }
     state.show_page(workspace.page if workspace.page in PAGES else "overview")
     state.add_profiles(opened)
-    for profile, saved in zip(found, workspace.profiles, strict=True):
+    for profile, saved in zip(restored.profiles, workspace.profiles, strict=True):
         if profile:
             state.set_markers(
                 tuple(Marker(one.name, one.time_ns) for one in saved.markers), profile
             )
     for profile in [profile for profile in state.profiles if profile in replaced]:
         state.remove_profile(profile)
-    if scope := _scope(found, workspace.scope):
-        baseline = _scope(found, workspace.baseline)
-        state.set_scope(replace(scope, baseline=baseline, cluster=state.settings.cluster or None))
-    elif shown := _profile(found, workspace.scope):
-        state.show_profile(shown)
+    if scope := restored.scope:
+        cluster = state.settings.cluster or None
+        state.set_scope(replace(scope, baseline=restored.baseline, cluster=cluster))
+    else:
+        state.show_profile(restored.shown or opened[0])
+        state.change_scope(baseline=restored.baseline)
     state.queries_restored.emit()
 
 
 def _saved_scope(state: AppState, scope: Scope | None) -> SavedScope | None:
     if scope is None:
         return None
+    from ascend_viewer.store.restoring import saved_rank
+
     return SavedScope(
         state.profiles.index(scope.profile),
         scope.profile.ranks.index(scope.rank),
@@ -150,25 +167,5 @@ def _saved_scope(state: AppState, scope: Scope | None) -> SavedScope | None:
         scope.range_ns and (int(scope.range_ns[0]), int(scope.range_ns[1])),
         scope.chip,
         dict(scope.chip_overrides),
-    )
-
-
-def _profile(profiles: list[Profile | None], saved: SavedScope | None) -> Profile | None:
-    return profiles[saved.profile] if saved and 0 <= saved.profile < len(profiles) else None
-
-
-def _scope(profiles: list[Profile | None], saved: SavedScope | None) -> Scope | None:
-    from ascend_viewer.model.scope import Scope
-
-    profile = _profile(profiles, saved)
-    if saved is None or profile is None or not 0 <= saved.rank < len(profile.ranks):
-        return None
-    return Scope(
-        profile,
-        profile.ranks[saved.rank],
-        saved.step,
-        saved.model,
-        saved.range_ns,
-        chip=saved.chip,
-        chip_overrides=dict(saved.chip_overrides),
+        saved_rank(scope.profile, scope.rank),
     )

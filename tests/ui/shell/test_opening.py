@@ -84,7 +84,7 @@ def test_a_growing_file_is_reloaded_on_request_with_its_filters(window, tmp_path
     settle(window)
     write_kernels(tmp_path, KERNELS + "2,mm,MatMul,AI_CORE,1700000000000500,1,0,20,N/A\n")
     for _poll in range(2):
-        window.watcher.look()
+        window.watcher.poll()
         settle(window)
     assert cells(operators.table, "count") == ["4"]
 

@@ -3,12 +3,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.ui.shell import workspaces
 from ascend_viewer.ui.state import Selection
-from tests.support.commands import write_kernels
+from tests.support.commands import KERNELS, write_kernels
+from tests.support.exports import kernels_csv, write
 from tests.support.window import cells, drop, settle
 
 VERSION_1 = Path(__file__).parents[2] / "fixtures" / "v1.ascend-workspace"
@@ -21,6 +22,15 @@ def workspace(tmp_path):
     return Path(shutil.copy(VERSION_1, tmp_path))
 
 
+def holds(new, old):
+    """Whether JSON `new` is `old` with nothing but fields added."""
+    if isinstance(old, dict):
+        return all(holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
 def test_version_1_opens_whole_and_saves_the_same(window, workspace, monkeypatch):
     drop(window, workspace)
     assert cells(window.pages.current.table, "totalTime") == ["139.500"]
@@ -28,7 +38,25 @@ def test_version_1_opens_whole_and_saves_the_same(window, workspace, monkeypatch
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(saved), ""))
     window.commands.save_workspace.trigger()
     settle(window)
-    assert json.loads(saved.read_bytes()) == json.loads(VERSION_1.read_bytes())
+    assert holds(json.loads(saved.read_bytes()), json.loads(VERSION_1.read_bytes()))
+
+
+def test_version_1_with_identities_finds_its_renamed_run(window, tmp_path):
+    write(tmp_path / "runs/a/kernel_details.csv", kernels_csv())
+    write(tmp_path / "runs/renamed/kernel_details.csv", KERNELS)
+    drop(window, shutil.copy(VERSION_1.with_stem("v1-identities"), tmp_path))
+    assert [profile.name for profile in window.state.profiles] == ["renamed", "a"]
+    assert (window.state.scope.step, window.banner.isHidden()) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["n" * 300, "a\0b", "kernel_details.csv/below"])
+def test_an_impossible_path_is_asked_for_like_a_missing_one(window, workspace, monkeypatch, name):
+    workspace.write_text(workspace.read_text().replace('"before"', json.dumps(f"after/{name}")))
+    asked = []
+    monkeypatch.setattr(QMessageBox, "exec", lambda box: asked.append(box.text()))
+    drop(window, workspace)
+    assert len(asked) == 1 and "after" in asked[0]
+    assert [profile.name for profile in window.state.profiles] == ["after"]
 
 
 @pytest.mark.parametrize(("answer", "opened"), [("moved", ["moved", "after"]), (None, ["after"])])
