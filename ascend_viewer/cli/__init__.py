@@ -9,9 +9,11 @@ import gc
 import importlib
 import multiprocessing
 import os
+import signal
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 
 from ascend_viewer import __version__
 from ascend_viewer.cli import streams
@@ -79,7 +81,23 @@ def _dispatch(arguments: list[str]) -> int | None:
         name, parser = "window", _top_parser()
     command = importlib.import_module(f"{__name__}.{name}")
     command.add_arguments(parser)
-    return command.run(parser.parse_intermixed_args(arguments))
+    options = parser.parse_intermixed_args(arguments)
+    writes_files = isinstance(getattr(options, "output", None), os.PathLike)
+    with _unwinding_when_terminated() if writes_files else nullcontext():
+        return command.run(options)
+
+
+@contextmanager
+def _unwinding_when_terminated() -> Iterator[None]:
+    """So that `kill` or a CI job's timeout removes unfinished files, as Ctrl+C does."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before or signal.SIG_DFL)
 
 
 def _top_parser() -> argparse.ArgumentParser:

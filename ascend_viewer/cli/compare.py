@@ -4,14 +4,19 @@ import argparse
 import math
 from pathlib import Path
 
+import numpy as np
+
 from ascend_viewer.cli.options import add_profile_options, print_notices, say, scope_from
 from ascend_viewer.cli.output import output_csv
+from ascend_viewer.columns.frame import known
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError, UsageError
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.store.inputs import Inputs
 from ascend_viewer.tables.definitions.compare import (
     DEFAULT_GROUPING,
     Comparison,
+    Side,
     comparison,
     grouping_named,
 )
@@ -61,10 +66,12 @@ def run(options: argparse.Namespace) -> int | None:
         print_notices(scope.profile.notices, scope.rank.notices)
     print_notices(table.notices)
     _require_operators(table, options, by)
-    output_csv(view_of(table), options.output)
+    if options.fail_above is not None:
+        _require_durations(table, options)
+    output_csv(view_of(table), options.output, Inputs([baseline.profile, candidate.profile]))
     say(table.headline if table else table.why_empty)
     limit = options.fail_above
-    if limit is None or round(table.percent, _ROUNDING_DECIMALS) <= limit:
+    if limit is None or _passes(table.percent, limit):
         return None
     say(_("That is above the limit of {limit:g} %.").format(limit=limit))
     return REGRESSION
@@ -91,6 +98,55 @@ def _require_operators(table: Comparison, options: argparse.Namespace, by: str) 
     for side, path in ((table.baseline, options.baseline), (table.candidate, options.candidate)):
         if not side.statistics and (is_gated or not side.scope.rank.operators):
             raise ProfileError(f"{path}: {side.statistics.why_empty}")
+
+
+def _require_durations(table: Comparison, options: argparse.Namespace) -> None:
+    """The gate must not be decided by durations that are missing, and so count as nothing."""
+    before, after = table.baseline, table.candidate
+    for side, path in ((before, options.baseline), (after, options.candidate)):
+        if side.lacks_durations:
+            message = _("{path} has no durations, so the limit cannot be checked.")
+            raise ProfileError(message.format(path=path))
+    before_ns, after_ns = _missing_ns(table, before, after), _missing_ns(table, after, before)
+    if before.total_ns and (before_ns or after_ns):
+        percent = 100 * ((after.total_ns + after_ns) / (before.total_ns + before_ns) - 1)
+        if _passes(percent, options.fail_above) != _passes(table.percent, options.fail_above):
+            message = _(
+                "{path} lacks the durations of some operators, and those could change the "
+                "verdict, so the limit cannot be checked."
+            )
+            path = options.candidate if after_ns >= before_ns else options.baseline
+            raise ProfileError(message.format(path=path))
+
+
+def _missing_ns(table: Comparison, side: Side, other: Side) -> float:
+    """An estimate of the time per step of the executions on `side` that have no duration.
+
+    Each takes the mean of its group on this side, or else on the other, or else of all.
+    """
+    groups, durations_ns = _executions(side)
+    untimed = groups[~known(durations_ns)]
+    if not len(untimed):
+        return 0.0
+    means_ns = np.full(len(table.data), side.total_ns / (side.calls or 1))
+    for its_groups, its_ns in (_executions(other), (groups, durations_ns)):
+        is_timed = known(its_ns)
+        counts = np.bincount(its_groups[is_timed], minlength=len(means_ns))
+        totals_ns = np.bincount(its_groups[is_timed], its_ns[is_timed], len(means_ns))
+        np.divide(totals_ns, counts, out=means_ns, where=counts > 0)
+    return float(means_ns[untimed].sum()) / side.steps
+
+
+def _executions(side: Side) -> tuple[np.ndarray, np.ndarray]:
+    """The comparison's row and the duration of each; a reported total counts as one."""
+    table = side.statistics
+    if table.members is None or table.member_groups is None:
+        return side.groups, table.data["totalTime"]
+    return side.groups[table.member_groups], side.scope.rank.operators["duration_ns"][table.members]
+
+
+def _passes(percent: float, limit: float) -> bool:
+    return round(percent, _ROUNDING_DECIMALS) <= limit
 
 
 def _percent(text: str) -> float:

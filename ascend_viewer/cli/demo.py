@@ -5,8 +5,9 @@ from pathlib import Path
 
 from ascend_viewer.cli.options import whole_number
 from ascend_viewer.demo import write_demo
+from ascend_viewer.files.atomic import unwritable
 from ascend_viewer.i18n import _
-from ascend_viewer.model.errors import ProfileError, UsageError
+from ascend_viewer.model.errors import UsageError
 
 MAX_OPERATORS = 100_000_000
 
@@ -28,5 +29,4 @@ def run(options: argparse.Namespace) -> None:
     try:
         write_demo(options.output, options.operators)
     except OSError as error:
-        message = _("{path} could not be written: {cause}")
-        raise ProfileError(message.format(path=options.output, cause=error.strerror)) from error
+        raise unwritable(options.output, error) from error

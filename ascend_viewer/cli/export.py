@@ -18,8 +18,10 @@ from ascend_viewer.model.errors import ProfileError, UsageError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.reports.output_folder import exporting_to
 from ascend_viewer.reports.vendor import export_capture
 from ascend_viewer.store.choosing import choose_profile
+from ascend_viewer.store.inputs import Inputs
 from ascend_viewer.store.profiles import ensure_readable
 
 
@@ -40,14 +42,16 @@ def run(options: argparse.Namespace) -> None:
             "or add --trace for a Chrome trace."
         )
         raise ProfileError(message.format(path=options.path))
-    notices = [notice for scope in scopes for notice in scope.profile.notices]
-    files = _export_captures(captures, options.output, notices)
-    if options.trace:
-        files += _write_traces(scopes, options.output, notices)
-    print_notices(notices)
-    if not files:
+    profiles = [scope.profile for scope in scopes]
+    notices = [notice for profile in profiles for notice in profile.notices]
+    with exporting_to(options.output, profiles, Inputs(profiles)) as output:
+        output.files += _export_captures(captures, output.draft, notices)
+        if options.trace:
+            output.files += _write_traces(scopes, output.draft, notices)
+    print_notices(notices, output.notices)
+    if not output.files:
         raise ProfileError(_("{path} holds no rows to export.").format(path=options.path))
-    print(*files, sep="\n")
+    print(*output.files, sep="\n")
 
 
 def _chosen_scopes(options: argparse.Namespace, profiles: list[Profile]) -> list[Scope]:

@@ -10,9 +10,11 @@ from ascend_viewer.cli.options import print_notices, profiles_in, run_with_progr
 from ascend_viewer.cli.output import output_csv
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.profile import Profile
 from ascend_viewer.readers.graphs import graph_files_in
 from ascend_viewer.readers.reader import Folder
 from ascend_viewer.store.graphs import after_inference, choose_graph
+from ascend_viewer.store.inputs import Inputs
 from ascend_viewer.tables.definitions.graph import order_table
 from ascend_viewer.tables.query import view_of
 
@@ -40,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    files = _dump_files(options.file.expanduser())
+    files, profiles = _dump_files(options.file.expanduser())
     dump, graph = choose_graph(files, options.function, run_with_progress)
     notices = list(dump.notices)
     order_options = OrderOptions(
@@ -60,21 +62,23 @@ def run(options: argparse.Namespace) -> None:
     print_notices(notices, table.notices)
     if not table:
         say(table.why_empty)
-    output_csv(view_of(table), options.output)
+    read = [*files, after[0]] if after else files
+    output_csv(view_of(table), options.output, Inputs(profiles, read))
 
 
-def _dump_files(path: Path) -> list[Path]:
+def _dump_files(path: Path) -> tuple[list[Path], list[Profile]]:
     """Anything but a dump is searched as a profile would be: a folder, or an archive."""
     if graph_files_in(Folder(path.parent, [path])):
-        return [path]
+        return [path], []
     try:
-        files = [file for profile in profiles_in(path) for file in profile.graph_files]
+        profiles = profiles_in(path)
     except ProfileError:
-        files = []
+        profiles = []
+    files = [file for profile in profiles for file in profile.graph_files]
     if not files and path.is_dir():
         raise ProfileError(_("{path} holds no graph dump.").format(path=path))
     # The reader says best what is wrong with a file.
-    return files or [path]
+    return files or [path], profiles
 
 
 def _assignment(text: str) -> tuple[str, int]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ascend_viewer.cli.options import add_profile_options, profile_from, say_default_rank, scope_in
 from ascend_viewer.i18n import _
+from ascend_viewer.store.inputs import Inputs
 from ascend_viewer.ui.pages import PAGES
 from ascend_viewer.ui.system import require_qt
 
@@ -25,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     profile = profile_from(options, options.path)
+    Inputs([profile]).protect(options.output)
     scope = scope_in(options, profile) if profile.ranks else None
     if scope and options.page != "ranks":
         say_default_rank(scope)

@@ -16,6 +16,7 @@ from ascend_viewer.cli.output import output_csv
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.schema import RECORDS_PREFIX
+from ascend_viewer.store.inputs import Inputs
 from ascend_viewer.tables.catalog import find_table, tables_with_data
 from ascend_viewer.tables.filters import Filter
 from ascend_viewer.tables.query import Query, view_of
@@ -60,7 +61,7 @@ def run(options: argparse.Namespace) -> None:
     print_notices(scope.profile.notices, scope.rank.notices, table.notices)
     if not table and table.why_empty:
         say(table.why_empty)
-    output_csv(view, options.output)
+    output_csv(view, options.output, Inputs([scope.profile]))
 
 
 def _query(options: argparse.Namespace, table: Table) -> Query:

@@ -12,28 +12,43 @@ from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.reports.csv import save_csv
 from ascend_viewer.reports.html import CHARTED_TABLES, Attachment, Excerpt, render_page
-from ascend_viewer.tables.catalog import tables_with_data
+from ascend_viewer.reports.output_folder import PAGE, Output, reporting_to
+from ascend_viewer.store.inputs import Inputs
+from ascend_viewer.tables.catalog import table_specs, tables_with_data
 from ascend_viewer.tables.definitions.compare import comparison
 from ascend_viewer.tables.definitions.summary import in_order_of_severity, scope_notices
 from ascend_viewer.tables.query import view_of
 from ascend_viewer.tables.table import Table, TableSpec
 
 
-def write_report(scope: Scope, folder: Path) -> list[Notice]:
-    """Write every table that has data, then `report.html`. Returns the notices that it lists."""
+def write_report(scope: Scope, folder: Path, inputs: Inputs | None = None) -> list[Notice]:
+    """Write `report.html` and every table that has data, in place of an earlier report.
+
+    Returns the notices. No file of `inputs`, by default the scope's profiles, is touched.
+    """
+    inputs = inputs or Inputs(side.profile for side in (scope, scope.baseline) if side)
+    table_files = [_csv_name(spec.name) for spec in table_specs()]
+    with reporting_to(folder, scope.profile, inputs, table_files) as output:
+        notices = _write_files(scope, output)
+    return notices + output.notices
+
+
+def _write_files(scope: Scope, output: Output) -> list[Notice]:
     notices: list[Notice] = []
     attachments, charted = [], {}
     for spec, table in chain(_comparison_of(scope), tables_with_data(scope)):
         view, file_name = view_of(table), _csv_name(spec.name)
-        save_csv(view, folder / file_name)
+        save_csv(view, output.draft / file_name)
+        output.files.append(output.draft / file_name)
         attachments.append(Attachment(_(spec.title), file_name, Excerpt.of(view)))
         notices += table.notices
         if spec.name in CHARTED_TABLES:
             charted[spec.name] = table
     notices = in_order_of_severity([*scope_notices(scope), *notices])
     page = render_page(scope, charted, attachments, notices)
-    with atomic_file(folder / "report.html") as stream:
+    with atomic_file(output.draft / PAGE) as stream:
         stream.write(page.encode("utf-8", "replace"))
+    output.files.append(output.draft / PAGE)
     return notices
 
 

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import Cancelled
 from ascend_viewer.ui.state import AppState
 
 if TYPE_CHECKING:
+    from ascend_viewer.model.notice import Notice
     from ascend_viewer.tables.query import View
 
 
@@ -32,19 +34,41 @@ def ask_for_folder(parent: QWidget, title: str) -> Path | None:
     return Path(chosen) if chosen else None
 
 
-def save_in_background(state: AppState, path: Path, write: Callable[[], object]) -> None:
-    state.saves.append(ended := threading.Event())
+def save_in_background(
+    state: AppState, path: Path, write: Callable[[], list[Notice] | None]
+) -> None:
+    """Call `write` in a thread, unless `path` is a file of an open profile.
 
-    def save() -> None:
+    Of the notices that it returns, those about the output's folder are shown.
+    """
+    state.saves.append(ended := threading.Event())
+    profiles = state.profiles
+
+    def save() -> list[Notice]:
         try:
-            write()
+            from ascend_viewer.store.inputs import Inputs
+
+            Inputs(profiles).protect(path)
+            return write() or []
         finally:
             ended.set()
 
-    state.message_posted.emit(_("Writing {path}…").format(path=path))
-    state.channel(state, outlives_scope=True).run(
-        save, lambda _result: state.message_posted.emit(_("Saved {path}").format(path=path))
-    )
+    def post(message: str) -> None:
+        state.message_posted.emit(message.format(path=path))
+
+    def succeed(notices: list[Notice]) -> None:
+        about_folder = [n.message for n in notices if n.code == "output-beside-others"]
+        state.message_posted.emit(". ".join([_("Saved {path}").format(path=path), *about_folder]))
+
+    def fail(error: Exception) -> None:
+        if isinstance(error, Cancelled):
+            post(_("Cancelled; nothing was written to {path}"))
+        else:
+            post("")
+            state.background.failed.emit(error)
+
+    post(_("Writing {path}…"))
+    state.channel(state, outlives_scope=True).run(save, succeed, fail)
 
 
 def export_view(state: AppState, parent: QWidget, view: View, name: str) -> None:

@@ -3,6 +3,7 @@ import csv
 import pytest
 
 from ascend_viewer.cli import main
+from tests.support.commands import KERNELS, write_kernels
 from tests.support.corpus import corpus
 from tests.support.ranks import training_rows, write_job, write_rank
 
@@ -49,6 +50,36 @@ def test_the_gate_does_not_pass_for_lack_of_operators(compare, pair):
     status, _rows, errors = compare(*pair, "--range", "50:60", "--fail-above", "5")
     assert status == 1
     assert "No such operator starts" in errors
+
+
+def write_matmuls(folder, *durations):
+    rows = [f"1,mm,MatMul,AI_CORE,{1000 * i},{us},0,20,N/A" for i, us in enumerate(durations, 1)]
+    return write_kernels(folder, "\n".join([KERNELS.splitlines()[0], *rows, ""]))
+
+
+@pytest.mark.parametrize("nothing", ["N/A", "", 0])
+def test_the_gate_does_not_pass_for_lack_of_durations(compare, tmp_path, nothing):
+    timed = write_matmuls(tmp_path / "timed", 100, 100)
+    untimed = write_matmuls(tmp_path / "untimed", nothing, nothing)
+    for sides in ((timed, untimed), (untimed, timed)):
+        status, _rows, errors = compare(*sides, "--fail-above", 5)
+        assert status == 1
+        assert f"{untimed} has no durations" in errors
+        assert "change in total time is unknown" in compare(*sides)[2]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status"),
+    [
+        ((100, 100), (120, "N/A"), 1),  # -40 % as summed, but probably +20 %
+        ((100, "N/A"), (100, 100), 1),  # +100 % as summed, but probably unchanged
+        ((100, 100), (90, "N/A"), 0),
+        ((100, 100), (300, "N/A"), 3),
+    ],
+)
+def test_missing_durations_do_not_decide_the_gate(compare, tmp_path, before, after, status):
+    sides = write_matmuls(tmp_path / "before", *before), write_matmuls(tmp_path / "after", *after)
+    assert compare(*sides, "--fail-above", 5)[0] == status
 
 
 def test_two_ranks_and_two_steps_of_one_profile(compare, tmp_path):

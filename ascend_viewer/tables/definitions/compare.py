@@ -84,6 +84,11 @@ class Side:
         return breakdown_per_step_ns(self.scope, self.steps)
 
     @property
+    def lacks_durations(self) -> bool:
+        """It has operators, and none of them has a time."""
+        return bool(self.statistics) and not self.total_ns > 0
+
+    @property
     def calls(self) -> float:
         """Per step."""
         counts = self.statistics.data["count"]
@@ -120,6 +125,8 @@ class Comparison(Table):
 
     @property
     def headline(self) -> str:
+        if self.baseline.lacks_durations or self.candidate.lacks_durations:
+            return _("The change in total time is unknown, because one side has no durations.")
         return _(
             "Total time per step: {before} in the baseline ({before_extent}), "
             "{after} in the candidate ({after_extent}), {percent:+.2f} %."

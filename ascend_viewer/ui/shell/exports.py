@@ -6,6 +6,8 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.ui.exporting import ask_for_file, ask_for_folder, save_in_background
 from ascend_viewer.ui.state import AppState
 
@@ -25,24 +27,34 @@ def table(window: QWidget, state: AppState) -> None:
 
 def report(window: QWidget, state: AppState) -> None:
     from ascend_viewer.reports.folder import write_report
+    from ascend_viewer.store.inputs import Inputs
 
     if state.scope and (folder := ask_for_folder(window, _("Choose a folder for the report"))):
-        save_in_background(
-            state, folder / "report.html", partial(write_report, state.scope, folder)
-        )
+        write = partial(write_report, state.scope, folder, Inputs(state.profiles))
+        save_in_background(state, folder / "report.html", write)
 
 
 def vendor_files(window: QWidget, state: AppState) -> None:
     """Every device of the capture that the shown rank belongs to."""
+    from ascend_viewer.reports.output_folder import exporting_to
     from ascend_viewer.reports.vendor import export_capture
+    from ascend_viewer.store.inputs import Inputs
 
-    if (scope := state.scope) and (
-        folder := ask_for_folder(window, _("Choose a folder for the CSV files"))
-    ):
-        devices = [
-            replace(scope, rank=r) for r in scope.profile.ranks if r.process is scope.rank.process
-        ]
-        save_in_background(state, folder, partial(export_capture, devices, folder, state.workers))
+    scope, inputs = state.scope, Inputs(state.profiles)
+    if not scope or not (folder := ask_for_folder(window, _("Choose a folder for the CSV files"))):
+        return
+    ranks = [rank for rank in scope.profile.ranks if rank.process is scope.rank.process]
+
+    def write() -> list[Notice]:
+        # The draft belongs to this process, so that it is removed when the worker is killed.
+        with exporting_to(folder, [scope.profile], inputs) as output:
+            devices = [replace(scope, rank=rank) for rank in ranks]
+            output.files, _notices = export_capture(devices, output.draft, state.workers)
+        if not output.files:
+            raise ProfileError(_("{path} holds no rows to export.").format(path=scope.profile.path))
+        return output.notices
+
+    save_in_background(state, folder, write)
 
 
 def trace(window: QWidget, state: AppState) -> None:

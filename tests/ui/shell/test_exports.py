@@ -1,0 +1,74 @@
+import time
+from pathlib import Path
+
+import pytest
+from PySide6.QtWidgets import QFileDialog
+
+from ascend_viewer.reports import vendor
+from tests.support.commands import KERNELS, write_kernels
+from tests.support.exports import write
+from tests.support.job2021 import write_job2021
+from tests.support.raw_capture import RawCapture, rows_in
+from tests.support.window import drop, page, settle
+
+
+@pytest.fixture
+def export(window, monkeypatch):
+    def choose(kind, path, wait=True):
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+        monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(path))
+        getattr(window.commands, f"export_{kind}").trigger()
+        if wait:
+            settle(window)
+
+    return choose
+
+
+@pytest.mark.parametrize("kind", ["table", "trace", "report"])
+def test_no_export_replaces_a_file_of_any_open_profile(window, export, tmp_path, kind):
+    file = write(tmp_path / "first/operators.csv", KERNELS)
+    drop(window, file)
+    drop(window, write_kernels(tmp_path / "second"))
+    page(window, "operators")
+    export(kind, file.parent if kind == "report" else file)
+    assert "is part of the profile" in window.banner.text.text()
+    assert window.status.message.text() == ""
+    assert (list(file.parent.iterdir()), file.read_text("utf-8")) == ([file], KERNELS)
+
+
+def test_a_report_says_what_else_its_folder_holds(window, export, tmp_path):
+    drop(window, write_kernels(tmp_path / "run"))
+    export("report", write(tmp_path / "out/memory.csv", "mine").parent)
+    assert "also holds memory.csv" in window.status.message.text()
+
+
+def endless_export(_source, _devices, folder, _progress):
+    Path(folder, "op_summary_20260101000000.csv").write_text("begun")
+    time.sleep(600)
+
+
+def test_a_cancelled_export_leaves_no_drafts(window, export, qtbot, tmp_path, monkeypatch):
+    capture = RawCapture()
+    capture.operator(1000, "Add_1", task=1)
+    drop(window, capture.write(tmp_path / "PROF_1"))
+    (out := tmp_path / "out").mkdir()
+    with monkeypatch.context() as patch:
+        patch.setattr(vendor, "_export", endless_export)
+        export("vendor", out, wait=False)
+        qtbot.waitUntil(lambda: any(out.rglob("*.csv")), timeout=120_000)
+    window.status.cancel.click()
+    settle(window)
+    assert list(out.iterdir()) == []
+    assert "Cancelled" in window.status.message.text()
+    export("vendor", out)
+    assert [row["Op Name"] for row in rows_in(out, "op_summary")] == ["Add_1"]
+
+
+def test_a_2021_capture_can_be_exported_and_a_table_cannot(window, export, tmp_path):
+    drop(window, write_kernels(tmp_path / "run"))
+    assert not window.commands.export_vendor.isEnabled()
+    drop(window, write_job2021(tmp_path / "JOBABCDEFGH"))
+    assert window.commands.export_vendor.isEnabled()
+    export("vendor", tmp_path / "out")
+    rows = rows_in(tmp_path / "out", "op_summary")
+    assert [row["Task Duration(us)"] for row in rows] == ["0.500", "0.300"]
