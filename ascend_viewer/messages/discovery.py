@@ -67,9 +67,38 @@ WORDINGS = {
         "error", N_("{file} describes a capture, but none of its data is here."), _WHAT_OPENS
     ),
     "cluster-summaries-only": Wording(
-        "error",
-        N_("{file} holds only summaries that were derived from a profile, with no operators."),
+        "info",
+        N_("{file} holds only step times that were derived from a profile, with no operators."),
         N_("Open the folder that holds the ranks."),
+    ),
+    "table-unread": Wording(
+        "error",
+        N_("{file} is the profiler's {table} table, which is not read by this program."),
+        _WHAT_OPENS,
+    ),
+    "counters-unread": Wording(
+        "info", N_("The counters of each block in {file} are not read: {names}.")
+    ),
+    "own-output": Wording(
+        "info", N_("This program's own output in {file} is passed over: {names}.")
+    ),
+    "archive-passed-over": Wording(
+        "info",
+        N_("The archive {file} is passed over, because {original} lies beside it."),
+        N_("Open it on its own to see it."),
+    ),
+    "copy-passed-over": Wording(
+        "info", N_("{file} is passed over as a copy, an extract or an older export of {original}.")
+    ),
+    "extract-passed-over": Wording(
+        "warning",
+        N_("{file} holds only a part of the capture, so {original} is used instead."),
+        N_("Open it on its own to see it."),
+    ),
+    "renamed-passed-over": Wording(
+        "info",
+        N_("{file} lacks the profiler's name and may be an extract, so {original} comes first."),
+        N_("Open it on its own to see it."),
     ),
     "archive-unsupported": Wording(
         "error",

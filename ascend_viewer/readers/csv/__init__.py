@@ -1,5 +1,5 @@
 """Exported tables: CSV files and workbooks."""
 
-from ascend_viewer.readers.csv import mindspore, reading
+from ascend_viewer.readers.csv import cluster, mindspore, reading
 
-READERS = (mindspore.READER, *reading.READERS)
+READERS = (mindspore.READER, *reading.READERS, cluster.READER)

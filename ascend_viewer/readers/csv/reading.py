@@ -17,7 +17,7 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
-from ascend_viewer.readers.csv import device_tables, memory, operators, statistics
+from ascend_viewer.readers.csv import device_tables, memory, operators, own_tables, statistics
 from ascend_viewer.readers.csv.devices import rows_by_device, sniff_devices
 from ascend_viewer.readers.csv.series import missing_slices, series_of
 from ascend_viewer.readers.csv.sheets.layout import Layout
@@ -32,7 +32,22 @@ _FORMATS = {
     for table in module.FORMATS
 }
 _LAYOUTS = tuple(_FORMATS)
+_FORMATS[own_tables.OPERATORS.layout] = own_tables.OPERATORS
+_OWN = "own"
 _ALWAYS_READ = {"device", "wait_ns"}  # the wait tells the unit of old start times
+
+
+def own_tables_in(folder: Folder) -> Iterator[Source]:
+    """The tables that this program wrote and could read back. The readers pass them over."""
+    for sheets in folder.shared(_sheets_in).get(_OWN, {}).values():
+        yield from (_source_of([sheet]) for sheet in sheets.values())
+
+
+def _sheet_in(file: Path, head: bytes) -> Sheet | None:
+    sheet = find_sheet(file, head, _LAYOUTS)
+    if sheet and own_tables.is_own(sheet):
+        return find_sheet(file, head, (own_tables.OPERATORS.layout,)) or sheet
+    return sheet
 
 
 def _sheets_in(folder: Folder) -> dict[str, dict[Layout, dict[Path, Sheet]]]:
@@ -41,9 +56,9 @@ def _sheets_in(folder: Folder) -> dict[str, dict[Layout, dict[Path, Sheet]]]:
     for file in folder.files:
         # Discovery explains the files that no reader takes.
         with contextlib.suppress(ProfileError, OSError):
-            if sheet := find_sheet(file, folder.head(file), _LAYOUTS):
-                of_kind = sheets.setdefault(_FORMATS[sheet.layout].kind, {})
-                of_kind.setdefault(sheet.layout, {})[file] = sheet
+            if sheet := _sheet_in(file, folder.head(file)):
+                kind = _OWN if own_tables.is_own(sheet) else _FORMATS[sheet.layout].kind
+                sheets.setdefault(kind, {}).setdefault(sheet.layout, {})[file] = sheet
     return sheets
 
 
@@ -54,11 +69,16 @@ def _recognise(kind: str, folder: Folder) -> Iterator[Source]:
         for layout in sorted(by_layout, key=_LAYOUTS.index)
     ]
     for together in zip_longest(*series, fillvalue=[]):
-        sheets = [sheet for parts in together for sheet in parts]
-        table = _FORMATS[sheets[0].layout]
-        files = tuple(sheet.file for sheet in sheets)
-        source = Source(kind, files[0], files, ranked(kind, table.tables), sniff_devices(sheets))
-        yield table.describe(source, sheets)
+        yield _source_of([sheet for parts in together for sheet in parts])
+
+
+def _source_of(sheets: list[Sheet]) -> Source:
+    table = _FORMATS[sheets[0].layout]
+    files = tuple(sheet.file for sheet in sheets)
+    provides = ranked(table.kind, table.tables)
+    return table.describe(
+        Source(table.kind, files[0], files, provides, sniff_devices(sheets)), sheets
+    )
 
 
 def _widen(source: Source, wanted: Wanted) -> Wanted:
@@ -70,7 +90,7 @@ def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     parts: dict[Layout, list[tuple[Sheet, Frame]]] = defaultdict(list)
     notices = []
     for index, file in enumerate(source.files):
-        sheet = find_sheet(file, head_of(file), _LAYOUTS)
+        sheet = _sheet_in(file, head_of(file))
         if sheet is None:
             raise ProfileError(_("it changed after the profile was opened"))
         if wanted.operator_columns is not None:

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from ascend_viewer.readers.discovery.originals import name_order, table_named, with_repeats_apart
+
 _SLICE = re.compile(r"_slice_(\d{1,9})(?!\d)", re.IGNORECASE)
 _EXPORT_TIME = re.compile(r"_\d{14}(?!\d)")
 _PER_ITERATION = re.compile(r"(?P<table>[a-z_]+_\d{1,2})(?P<iteration>(?:_\d{1,10}){1,2})")
@@ -13,15 +15,17 @@ _DEVICE_FOLDER = re.compile(r"device_(\d+)")
 
 
 def series_of(files: Iterable[Path]) -> list[list[Path]]:
-    """Slices and per-iteration files together, in numeric order; any other file alone."""
+    """Slices and per-iteration files together, in numeric order; any other file alone.
+
+    Files under the profiler's own names come first.
+    """
     series: list[list[Path]] = []
     parts = defaultdict(list)
     for file in files:
         table, position = _part_named(file.stem)
         if position:
-            parts[table, file.suffix.lower()].append(
-                (_EXPORT_TIME.findall(file.stem), position, file)
-            )
+            key = table, file.suffix.lower(), len(position) - len(_SLICE.findall(file.stem))
+            parts[key].append((_EXPORT_TIME.findall(file.stem), position, file))
         else:
             series.append([file])
     for members in parts.values():
@@ -30,8 +34,13 @@ def series_of(files: Iterable[Path]) -> list[list[Path]]:
             if position in exports[-1]:  # exported once more
                 exports.append({})
             exports[-1][position] = file
-        series += [[export[position] for position in sorted(export)] for export in exports]
-    return sorted(series)
+        for export in exports:
+            ordered = [export[position] for position in sorted(export)]
+            # Two iterations may have equal totals, but never equal timestamps.
+            series += [ordered] if "statistic" in ordered[0].name else with_repeats_apart(ordered)
+    return sorted(
+        series, key=lambda files: (not table_named(files[0]), -len(files), name_order(files[0]))
+    )
 
 
 def _part_named(stem: str) -> tuple[str, tuple[int, ...]]:

@@ -72,7 +72,7 @@ def unpacked_name(archive: Path) -> str:
     return _SUFFIX.sub("", archive.name) or archive.name
 
 
-def looks_like_profile(archive: Path) -> bool:
+def may_hold_profile(archive: Path) -> bool:
     """From a peek, so that a folder's unrelated archives need not be unpacked."""
     with contextlib.suppress(OSError, ProfileError, *_DAMAGED), archive.open("rb") as file:
         if _PROFILE_SIGNS.search(os.fsencode(archive.name)):

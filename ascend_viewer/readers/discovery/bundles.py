@@ -11,6 +11,7 @@ from pathlib import Path
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.readers.discovery.identity import SECOND_NS, Identity
 from ascend_viewer.readers.discovery.places import (
+    EXPORT_TIME,
     Found,
     is_capture_folder,
     is_framework_folder,
@@ -19,21 +20,24 @@ from ascend_viewer.readers.discovery.places import (
 )
 
 _SNIFF_SLACK_NS = 3600 * SECOND_NS
-"""A glance at a trace may see only host events, from long before the first kernel."""
+"""Sniffing a trace may see only host events, from long before the first kernel."""
 _LOOSE_SLACK_NS = 60 * SECOND_NS
 _SPAN_SLACK_NS = 10 * SECOND_NS
-_EXPORT_TIME = re.compile(r"\d{14}")
 
 
 @dataclass(eq=False)
 class Bundle:
+    """The sources of one capture."""
+
     home: Path
-    is_sealed: bool
+    is_process_folder: bool
     """The profiler made its home for one process, so all that is inside belongs together."""
     members: list[Found] = field(default_factory=list)
     identity: Identity = field(default_factory=Identity)
     kinds: set[str] = field(default_factory=set)
     notices: list[Notice] = field(default_factory=list)
+    copy_folders: list[Path] = field(default_factory=list)
+    """The homes of the bundles that it has absorbed."""
 
     def add(self, found: Found) -> None:
         self.members.append(found)
@@ -43,6 +47,17 @@ class Bundle:
             # The framework's description knows the job's rank; the driver may know a local one.
             self.identity = replace(self.identity, rank=found.identity.rank)
 
+    def absorb(self, other: Bundle) -> None:
+        for found in other.members:
+            self.add(found)
+        self.notices += other.notices
+        self.copy_folders += [other.home, *other.copy_folders]
+
+    @property
+    def data(self) -> list[Found]:
+        """The members but for descriptions."""
+        return [found for found in self.members if found.source.provides]
+
     @property
     def has_raw(self) -> bool:
         return any(found.source.is_raw for found in self.members)
@@ -50,20 +65,16 @@ class Bundle:
     def provides(self, table: str) -> bool:
         return any(table in found.source.provides for found in self.members)
 
-    @property
-    def has_data(self) -> bool:
-        return any(found.source.provides for found in self.members)
-
 
 def bundles_of(found: list[Found]) -> list[Bundle]:
     bundles = []
-    for (home, is_sealed), members in _by_home(found).items():
+    for (home, is_process_folder), members in _by_home(found).items():
         # A capture or a database is read as several sources, which stay together.
         parts = defaultdict(list)
         for member in sorted(members, key=_authority, reverse=True):
             parts[member.source.path].append(member)
         leaders = [first for first, *_others in parts.values()]
-        for bundle in (_split_sealed if is_sealed else _split_loose)(home, leaders):
+        for bundle in (_split_process_folder if is_process_folder else _split_loose)(home, leaders):
             for follower in [f for leader in bundle.members for f in parts[leader.source.path][1:]]:
                 bundle.add(follower)
             bundles.append(bundle)
@@ -77,7 +88,7 @@ def _by_home(found: list[Found]) -> dict[tuple[Path, bool], list[Found]]:
     framework_homes.update(filter(is_rank_folder, above))
     captures = {item.folder for item in found if item.source.is_raw}
     captures.update(filter(is_capture_folder, outers.values()))
-    sealed = (
+    process_folders = (
         framework_homes | captures | {outer for inner, outer in outers.items() if inner != outer}
     )
     homes = defaultdict(list)
@@ -86,18 +97,18 @@ def _by_home(found: list[Found]) -> dict[tuple[Path, bool], list[Found]]:
         if home in captures and home.parent in framework_homes:
             homes[home.parent, True].append(item)
         else:
-            homes[home, home in sealed].append(item)
+            homes[home, home in process_folders].append(item)
     return homes
 
 
 def _authority(found: Found) -> tuple[object, ...]:
     """The best operator lists first, descriptions last; of two exports, the newer."""
     source = found.source
-    exported_at = _EXPORT_TIME.findall(source.path.name)
+    exported_at = EXPORT_TIME.findall(source.path.name)
     return source.provides.get("operators", 0), bool(source.provides), exported_at
 
 
-def _split_sealed(home: Path, members: list[Found]) -> list[Bundle]:
+def _split_process_folder(home: Path, members: list[Found]) -> list[Bundle]:
     """One bundle, unless someone put another capture's files in."""
     bundles: list[Bundle] = []
     for found in members:
@@ -105,7 +116,7 @@ def _split_sealed(home: Path, members: list[Found]) -> list[Bundle]:
         if fitting:
             _closest(found, fitting).add(found)
         elif not bundles or found.is_folder or found.source.kind in bundles[0].kinds:
-            bundles.append(Bundle(home, is_sealed=True))
+            bundles.append(Bundle(home, is_process_folder=True))
             bundles[-1].add(found)
         else:
             bundles[0].notices.append(Notice.of("source-of-another-capture", file=found.place))
@@ -132,20 +143,21 @@ def _split_loose(home: Path, members: list[Found]) -> list[Bundle]:
     """Files that someone gathered: each kind once in a bundle, with those that fit it best."""
     bundles: list[Bundle] = []
     lacking: dict[str, list[Bundle]] = {found.source.kind: [] for found in members}
-    exports: set[object] = set()
+    exports: dict[object, Bundle] = {}
     for found in members:
-        export = found.source.kind, _EXPORT_TIME.sub("", found.source.path.name), found.identity
+        export = found.source.kind, EXPORT_TIME.sub("", found.source.path.name), found.identity
         if export in exports and _is_exported_again(found, bundles):
+            exports[export].add(found)
             continue
-        exports.add(export)
         fitting = [b for b in lacking[found.source.kind] if _fits_loosely(found, b)]
         if fitting:
             bundle = _closest(found, fitting)
         else:
-            bundles.append(bundle := Bundle(home, is_sealed=False))
+            bundles.append(bundle := Bundle(home, is_process_folder=False))
             for waiting in lacking.values():
                 waiting.append(bundle)
         bundle.add(found)
+        exports[export] = bundle
         lacking[found.source.kind].remove(bundle)
     return bundles
 
@@ -173,7 +185,7 @@ def _distance(found: Found, bundle: Bundle) -> tuple[int, ...]:
     """Where times and devices cannot tell, names can: `before_…` goes with `before_…`."""
     name, other_name = found.source.path.stem, bundle.members[0].source.path.stem
     shared_words = set(re.split(r"[\W_]+", name)) & set(re.split(r"[\W_]+", other_name))
-    times = [int("".join(_EXPORT_TIME.findall(text)[:1]) or 0) for text in (name, other_name)]
+    times = [int("".join(EXPORT_TIME.findall(text)[:1]) or 0) for text in (name, other_name)]
     return (
         found.identity.has_other_devices(bundle.identity),
         found.identity.gap_ns(bundle.identity) or 0,

@@ -8,17 +8,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.file_names import readable
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.sources import Process, Run
+from ascend_viewer.readers.csv import cluster
 from ascend_viewer.readers.discovery.bundles import Bundle, bundles_of
+from ascend_viewer.readers.discovery.copies import with_copies_merged
 from ascend_viewer.readers.discovery.explain import nothing_found
 from ascend_viewer.readers.discovery.jobs import jobs_of
 from ascend_viewer.readers.discovery.moved import merged_nearby
-from ascend_viewer.readers.discovery.places import nearest_on_disk
+from ascend_viewer.readers.discovery.own_outputs import without_own_outputs
+from ascend_viewer.readers.discovery.places import Found, nearest_on_disk
 from ascend_viewer.readers.discovery.processes import processes_of, with_devices_left_open
-from ascend_viewer.readers.discovery.search import Search
+from ascend_viewer.readers.discovery.rivals import choose_sources
+from ascend_viewer.readers.discovery.search import CLUSTER_FOLDER, Search
 
 T = TypeVar("T")
 
@@ -31,13 +36,18 @@ def discover(paths: Sequence[Path], scratch: Path, progress: Progress = no_progr
     dropped = [Path(os.path.normpath(path.absolute())) for path in paths]
     search = Search(scratch, progress)
     search.run(_existing(dropped, search.notices))
-    if not search.has_data:
-        raise nothing_found(dropped, search.causes(), search.walk.is_cut_short)
-    bundles = [bundle for bundle in merged_nearby(bundles_of(search.found)) if bundle.has_data]
+    found = without_own_outputs(search.found, search.own_tables, search.notices)
+    bundles = merged_nearby(with_copies_merged(bundles_of(found), dropped))
+    bundles = [bundle for bundle in bundles if bundle.data]
+    for bundle in bundles:
+        choose_sources(bundle)
     homes = Counter(bundle.home for bundle in bundles)
     runs = [_run_of(job, homes) for job in jobs_of(bundles)]
     if len(runs) == 1 and len(runs[0].processes) == 1:
         runs = [replace(runs[0], processes=(with_devices_left_open(runs[0].processes[0]),))]
+    runs += _summary_runs(search.summaries, bundles, search.notices)
+    if not runs and not search.graphs:
+        raise nothing_found(dropped, search.causes(), search.walk.is_cut_short)
     runs = _with_graphs(runs, search.graphs)
     if search.walk.is_cut_short:
         search.notices.append(Notice.of("search-cut-short", file=_common(dropped)))
@@ -68,6 +78,29 @@ def _run_of(job: list[Bundle], homes: Counter[Path]) -> Run:
         notices += its_notices
     path = _common(process.path for process in processes)
     return Run(path.name, path, tuple(processes), notices=tuple(notices))
+
+
+def _summary_runs(
+    summaries: list[Found], bundles: list[Bundle], notices: list[Notice]
+) -> list[Run]:
+    """A run for each cluster analysis, unless the ranks that it was derived from are there."""
+    taken = {folder for b in bundles if summaries for folder in (b.home, *b.home.parents)}
+    runs = []
+    for found in sorted(summaries, key=lambda found: (len(found.place.name), found.place)):
+        is_in_own_folder = found.folder.name.startswith(CLUSTER_FOLDER)
+        job_folder = found.folder.parent if is_in_own_folder else found.folder
+        if job_folder in taken:
+            continue
+        try:
+            sources = cluster.sources_by_rank(found.source)
+        except (ProfileError, OSError) as error:
+            notices.append(Notice.of("source-unreadable", file=found.place, cause=str(error)))
+            continue
+        notice = Notice.of("cluster-summaries-only", file=found.place)
+        if processes := tuple(Process(found.place, (s,), s.facts) for s in sources):
+            runs.append(Run(job_folder.name, job_folder, processes, notices=(notice,)))
+            taken.add(job_folder)
+    return runs
 
 
 def _with_graphs(runs: list[Run], graphs: dict[Path, Path]) -> list[Run]:

@@ -10,6 +10,7 @@ from ascend_viewer.readers.csv.near_misses import near_miss
 from ascend_viewer.readers.csv.sheets.encoding import text_of
 from ascend_viewer.readers.csv.sheets.sheet import is_binary
 from ascend_viewer.readers.csv.sheets.workbook import is_workbook, pages_as_csv
+from ascend_viewer.readers.csv.unread import unread_table
 from ascend_viewer.readers.reader import HEAD_BYTES, LFS_POINTER
 from ascend_viewer.readers.sidecars import metadata
 
@@ -48,6 +49,8 @@ def why_unusable(file: Path, shown_as: Path) -> Notice:
         return Notice.of("source-unreadable", file=shown_as, cause=cause)
     if code := _kind_of(head):
         return Notice.of(code, file=shown_as)
+    if table := unread_table(file, head):
+        return Notice.of("table-unread", file=shown_as, table=table)
     text = text_of(head)
     if notice := near_miss(text, shown_as):
         return notice

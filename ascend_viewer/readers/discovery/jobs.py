@@ -115,5 +115,7 @@ def _are_on_two_hosts(member: _Member, other: _Member) -> bool:
         are_distinct = mine.process != theirs.process
     else:
         is_copy = mine.start_ns == theirs.start_ns or mine.end_ns == theirs.end_ns
-        are_distinct = not is_copy and member.bundle.is_sealed and other.bundle.is_sealed
+        are_distinct = (
+            not is_copy and member.bundle.is_process_folder and other.bundle.is_process_folder
+        )
     return are_distinct and mine.gap_ns(theirs) == 0 and member.home != other.home

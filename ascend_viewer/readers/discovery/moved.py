@@ -29,9 +29,11 @@ def _absorb(neighbours: list[Bundle]) -> Iterable[Bundle]:
     by_kinds = defaultdict(list)
     for bundle in neighbours:
         by_kinds[frozenset(bundle.kinds), bundle.has_raw].append(bundle)
-    namesakes = {bundle.home.name: bundle for bundle in neighbours if bundle.has_raw}
+    namesakes = {f.folder.name: b for b in neighbours for f in b.members if f.source.is_raw}
     gone: set[Bundle] = set()
-    for guest in sorted(neighbours, key=lambda bundle: (bundle.is_sealed, len(bundle.kinds))):
+    for guest in sorted(
+        neighbours, key=lambda bundle: (bundle.is_process_folder, len(bundle.kinds))
+    ):
         if guest.has_raw:
             continue
         if is_capture_folder(guest.home) and guest.home.name in namesakes:
@@ -45,9 +47,7 @@ def _absorb(neighbours: list[Bundle]) -> Iterable[Bundle]:
                 if host not in gone and _is_same_capture(guest, host, len(neighbours) - len(gone))
             ]
         if len(hosts) == 1:
-            for found in guest.members:
-                hosts[0].add(found)
-            hosts[0].notices += guest.notices
+            hosts[0].absorb(guest)
             gone.add(guest)
     return gone
 
@@ -57,7 +57,7 @@ def _is_same_capture(guest: Bundle, host: Bundle, neighbour_count: int) -> bool:
     if guest.home == host.home or mine.has_other_ids(theirs) or mine.has_other_devices(theirs):
         return False
     gap_ns = mine.gap_ns(theirs)
-    if guest.is_sealed and host.is_sealed:
+    if guest.is_process_folder and host.is_process_folder:
         # Ranks of one job overlap too, so it takes the very device or process.
         is_proven = bool(mine.devices & theirs.devices) or (mine.process or -1) == theirs.process
         return host.has_raw and gap_ns == 0 and is_proven and not is_capture_folder(guest.home)

@@ -17,34 +17,52 @@ _CAPTURE_FOLDER = re.compile(r"PROF_\d+_\w+|JOB[A-Z]{8,}")
 _RAW_PART = re.compile(r"host|device_\d+")
 _RANK_IN_NAME = re.compile(r"rank[_-]?(\d+)", re.IGNORECASE)
 
+EXPORT_TIME = re.compile(r"(?<!\d)\d{14}(?!\d)")
 PROFILER_NAME = re.compile(
     r"prof|ascend|kernel_details|op_summary|op_statistic|trace_view|mindstudio|^JOB[A-Z]{8}|rank",
     re.IGNORECASE,
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Found:
+    """A source, and where it was found."""
+
     source: Source
     folder: Path
     """Where users would say it is: inside an archive, that is a path below the archive's own."""
     is_folder: bool = False
     """Whether the source is that folder, rather than a file in it."""
+    known_as: Identity | None = None
+    """For a source whose own times and ids do not tell its capture."""
 
     @cached_property
     def identity(self) -> Identity:
-        return Identity.of(self.source)
+        return self.known_as or Identity.of(self.source)
 
     @property
     def place(self) -> Path:
-        return self.folder if self.is_folder else self.folder / self.source.path.name
+        return self.folder if self.is_folder else self.place_of(self.source.path)
+
+    def place_of(self, file: Path) -> Path:
+        return self.folder / file.name
 
 
 def outer_folder(folder: Path) -> Path:
     """The folder above those that the profiler makes inside a capture."""
-    while _INNER_FOLDER.fullmatch(folder.name):
+    while is_inner_folder(folder):
         folder = folder.parent
     return folder
+
+
+def is_inner_folder(folder: Path) -> bool:
+    return bool(_INNER_FOLDER.fullmatch(folder.name))
+
+
+def is_profiler_folder(name: str) -> bool:
+    """Whether the profiler gives folders such a name."""
+    is_named = _INNER_FOLDER.fullmatch(name) or _CAPTURE_FOLDER.fullmatch(name)
+    return bool(is_named) or is_rank_folder(Path(name))
 
 
 def is_capture_folder(folder: Path) -> bool:

@@ -41,7 +41,7 @@ def processes_of(bundle: Bundle, is_alone: bool) -> tuple[list[Process], list[No
 
 
 def with_devices_left_open(process: Process) -> Process:
-    """For a lone process, whose operators are read at once: a glance can miss a device."""
+    """Sniffing can miss a device, so a lone process takes its devices from the full import."""
     best, *others = process.sources
     if best.kind not in _SAMPLED_KINDS or len(best.devices or ()) != 1:
         return process
@@ -65,7 +65,7 @@ def _facts_of(sources: list[Source]) -> Facts:
 
 
 def _devices_of(sources: list[Source], facts: Facts) -> frozenset[int]:
-    """Kernel rows are trusted first; without their word, the majority. Empty if unknown."""
+    """Those that the operators name, or else those that most sources name. Empty if unknown."""
     if sources[0].devices is None and "operators" in sources[0].provides:
         return frozenset()
     named = [(source, devices) for source in sources if (devices := Identity.of(source).devices)]

@@ -10,6 +10,9 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Source
+from ascend_viewer.readers.csv import cluster
+from ascend_viewer.readers.csv.reading import own_tables_in
+from ascend_viewer.readers.csv.unread import has_kernel_counters
 from ascend_viewer.readers.discovery import archives
 from ascend_viewer.readers.discovery.allowance import Allowance
 from ascend_viewer.readers.discovery.explain import is_missed, why_unusable
@@ -27,7 +30,8 @@ from ascend_viewer.readers.reader import Folder
 from ascend_viewer.readers.registry import READERS
 from ascend_viewer.readers.sidecars import metadata
 
-_CLUSTER_SUMMARIES = "cluster_analysis_output"
+CLUSTER_FOLDER = "cluster_analysis_output"
+
 _LONG_SHOTS = 3
 """How many archives with no sign of a profile are unpacked when nothing else was found."""
 
@@ -39,6 +43,10 @@ class Search:
         self.found: list[Found] = []
         self.graphs: dict[Path, Path] = {}
         """Each dump, with the folder that users would say it is in."""
+        self.summaries: list[Found] = []
+        """Cluster analyses, which serve only where their ranks are missing."""
+        self.own_tables: list[Found] = []
+        """Tables that this program wrote, which serve only where there is no profile."""
         self.notices: list[Notice] = []
         self.walk = Walk(avoided=scratch.absolute())
         self._scratch = scratch
@@ -52,8 +60,9 @@ class Search:
         self._allowances: dict[Path, Allowance] = defaultdict(Allowance)
         """By outermost archive."""
         self._unlikely_archives: list[Path] = []
+        self._skipped_archives: dict[Path, Notice] = {}
+        """Those whose content lies beside them."""
         self._first_unclaimed: Path | None = None
-        self._summaries: Path | None = None
 
     def run(self, paths: list[Path]) -> None:
         wholes = dict.fromkeys(map(whole_capture, paths))
@@ -63,7 +72,9 @@ class Search:
         for parent in dict.fromkeys(file.parent for file in files):
             self._examine_dropped([file for file in files if file.parent == parent])
         self._unpack_archives()
-        if not self.has_data:
+        if self.has_data:
+            self.notices += self._skipped_archives.values()
+        else:
             self._archives = [(file, 0) for file in self._unlikely_archives[:_LONG_SHOTS]]
             self._unpack_archives()
         while not self.has_data and self.walk.hidden:
@@ -74,13 +85,11 @@ class Search:
 
     @property
     def has_data(self) -> bool:
-        return bool(self.graphs) or any(found.source.provides for found in self.found)
+        return bool(self.graphs or self.summaries) or any(f.source.provides for f in self.found)
 
     def causes(self) -> list[Notice]:
         """Why nothing was found, the most telling first."""
         causes = list(self.notices)
-        if self._summaries:
-            causes.append(Notice.of("cluster-summaries-only", file=self._summaries))
         causes += [Notice.of("metadata-only", file=found.place) for found in self.found[:1]]
         if file := self._first_unclaimed or self.walk.first_passed_over:
             causes.append(why_unusable(file, self._place_of(file)))
@@ -102,8 +111,10 @@ class Search:
 
     def _examine(self, folder: Folder, nesting: int) -> bool:
         """Whether the folder is part of a profile."""
-        if folder.path.name == _CLUSTER_SUMMARIES:
-            self._summaries = self._place_of(folder.path)
+        if folder.path.name.startswith(CLUSTER_FOLDER):
+            for source in cluster.READER.recognise(folder):
+                self._add(source)
+            self._first_unclaimed = self._first_unclaimed or next(iter(folder.files), None)
             return False
         is_inside_capture = not self._captures.isdisjoint((folder.path, *folder.path.parents[:2]))
         if is_inside_capture and folder.path.name in ("data", "sqlite"):
@@ -112,6 +123,9 @@ class Search:
         if not folder.files and is_raw_part(folder.path) and is_inside_capture:
             return True
         is_fruitful = self._recognise(folder)
+        if names := [f.name for f in folder.files if has_kernel_counters(f, folder.head(f))]:
+            place = self._place_of(folder.path)
+            self.notices.append(Notice.of("counters-unread", file=place, names=", ".join(names)))
         for file in folder.files:
             head = folder.head(file)
             if archives.is_archive(file, head):
@@ -142,6 +156,9 @@ class Search:
                 self._add(source)
             if sources:
                 self._withdraw_claimed(folder)
+        for source in own_tables_in(folder) if folder.files else ():
+            self.own_tables.append(Found(source, place))
+            folder.files.remove(source.path)
         return len(self.found) + len(self.graphs) > before
 
     def _add(self, source: Source) -> None:
@@ -150,7 +167,8 @@ class Search:
         if is_folder:
             self._captures.add(source.path)
         folder = source.path if is_folder else source.path.parent
-        self.found.append(Found(source, self._place_of(folder), is_folder))
+        found = Found(source, self._place_of(folder), is_folder)
+        (self.summaries if source.kind == cluster.KIND else self.found).append(found)
 
     def _withdraw_claimed(self, folder: Folder) -> None:
         folder.files = [file for file in folder.files if file not in self._claimed]
@@ -158,8 +176,13 @@ class Search:
     def _note_archive(self, file: Path, nesting: int) -> bool:
         unpacked = file.with_name(archives.unpacked_name(file))
         if unpacked != file and unpacked.exists():
-            self._unlikely_archives.append(file)  # its content lies beside it
-        elif nesting or archives.looks_like_profile(file):
+            self._unlikely_archives.append(file)
+            if archives.may_hold_profile(file):
+                place = self._place_of(file)
+                self._skipped_archives[file] = Notice.of(
+                    "archive-passed-over", file=place, original=unpacked.name
+                )
+        elif nesting or archives.may_hold_profile(file):
             self._archives.append((file, nesting))
             return True
         else:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascend_viewer.model.sources import Source
+from ascend_viewer.readers.discovery.originals import with_repeats_apart
 from ascend_viewer.readers.priorities import ranked
 from ascend_viewer.readers.reader import Folder, json_text
 from ascend_viewer.readers.trace.sniffing import sniff
@@ -25,7 +26,7 @@ _EXTRACTS = (
     "|thread_group|npu_mem|hbm|llc_read_write|ddr"
 )
 _SLICE = re.compile(r"_slice_(\d+)")
-_VENDOR_NAME = re.compile(rf"({_WHOLE}|{_EXTRACTS})((?:_\d+)+)")
+_VENDOR_NAME = re.compile(rf"({_WHOLE}|{_EXTRACTS})(_\d+|_\d{{1,3}}(?:_\d+){{1,2}})\.(?i:json)")
 _STAMP_DIGITS = 14
 _PHASE = re.compile(r'"ph"\s*:\s*"\w"')
 
@@ -40,10 +41,10 @@ class _Name(NamedTuple):
     @classmethod
     def of(cls, file: Path) -> "_Name":
         part = _SLICE.search(file.stem)
-        stem = _SLICE.sub("", file.stem)
-        vendor = _VENDOR_NAME.fullmatch(stem)
+        name = _SLICE.sub("", file.name)
+        vendor = _VENDOR_NAME.fullmatch(name)
         numbers = tuple(map(int, vendor[2].split("_")[1:])) if vendor else ()
-        return cls(vendor[1] if vendor else stem, numbers, int(part[1]) if part else None)
+        return cls(vendor[1] if vendor else name, numbers, int(part[1]) if part else None)
 
     @property
     def is_stamped(self) -> bool:
@@ -103,7 +104,13 @@ def _families(files: list[Path]) -> list[list[Path]]:
             families[name.device].append(file)
         else:
             families[file if name.slice is None else (name.kind, name.numbers)].append(file)
-    return [*families.values(), *_exports(stamped)]
+    return [part for family in (*families.values(), *_exports(stamped)) for part in _apart(family)]
+
+
+def _apart(family: list[Path]) -> list[list[Path]]:
+    """The family, and then each file that is a copy of one of its files."""
+    _distinct, *repeats = with_repeats_apart(files_to_read(family))
+    return [[file for file in family if [file] not in repeats], *repeats]
 
 
 def _exports(files: list[Path]) -> list[list[Path]]:

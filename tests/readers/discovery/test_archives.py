@@ -159,10 +159,10 @@ def test_names_that_the_file_system_would_refuse(tmp_path, name):
 def test_a_crowded_tar_is_counted_before_the_rest_is_written(tmp_path, monkeypatch):
     monkeypatch.setattr(archives, "_COUNTED_FROM_ENTRIES", 0)
     monkeypatch.setattr(allowance, "MAX_ENTRIES", 4)
-    file = write(tmp_path / "k.csv", kernels_csv())
     for count in (4, 5):
         with tarfile.open(tmp_path / f"{count}.tgz", "w:gz") as package:
             for number in range(count):
+                file = write(tmp_path / "k.csv", kernels_csv(later_s=number))
                 package.add(file, f"k_slice_{number}.csv")
     assert len(only_rank(tmp_path / "4.tgz").operators) == 12
     monkeypatch.delattr(archives._Unpacking, "_write")

@@ -41,12 +41,6 @@ def test_a_missing_path_and_an_empty_folder(tmp_path):
         open_profile(tmp_path)
 
 
-def test_cluster_summaries_alone_are_explained(tmp_path):
-    write(tmp_path / "cluster_analysis_output/cluster_step_trace_time.csv", "Step,Type,Index\n")
-    with pytest.raises(ProfileError, match="only summaries"):
-        open_profile(tmp_path)
-
-
 def test_beside_good_data_a_bad_file_is_a_notice(tmp_path):
     write_rank(tmp_path, 0)
     write(tmp_path / "ASCEND_PROFILER_OUTPUT/trace_view.json", LFS_POINTER)

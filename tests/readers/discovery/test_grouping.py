@@ -6,6 +6,7 @@ import pytest
 
 from ascend_viewer.readers.discovery import jobs
 from ascend_viewer.store.profiles import open_profiles
+from tests.support.corpus import corpus
 from tests.support.exports import (
     codes_of,
     kernels_csv,
@@ -112,7 +113,7 @@ def test_an_export_beside_its_raw_capture_is_the_same_rank(demo, tmp_path):
     shutil.copytree(capture, tmp_path / capture.name)
     start_ns = int(only_rank(capture).operators["start_ns"][0])
     text = f"Op Name,Task Start Time(us),Task Duration(us)\na,{start_ns // 1000},1\n"
-    write(tmp_path / "exported/list.csv", text)
+    write(tmp_path / "exported/op_summary.csv", text)
     rank = only_rank(tmp_path)
     assert [rank.source_of(table).kind for table in ("operators", "tasks")] == ["op_summary", "raw"]
 
@@ -158,6 +159,14 @@ def test_two_servers_on_one_host_are_two_runs(tmp_path, size):
         for rank in range(size):
             write_rank(tmp_path / server / f"w{rank}", rank, first_device + rank)
     assert runs_in(tmp_path) == [[(0, 2), (1, 3)][:size], [(0, 0), (1, 1)][:size]]
+
+
+def test_the_prefill_and_decode_servers_of_the_corpus():
+    profiles = open_profiles([corpus("field/prefill-decode-servers")])
+    assert [(p.name, [rank.device for rank in p.ranks]) for p in profiles] == [
+        ("decode", [2, 3]),
+        ("prefill", [0, 1]),
+    ]
 
 
 def test_grouping_many_runs_takes_linear_work(tmp_path, monkeypatch):

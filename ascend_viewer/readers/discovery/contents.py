@@ -1,0 +1,119 @@
+"""Comparing what two sources of one kind hold. Discovery does so only where it suspects a copy."""
+
+import contextlib
+import re
+import sqlite3
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.columns.text import Text
+from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.progress import no_progress
+from ascend_viewer.model.sources import Source, Wanted
+from ascend_viewer.readers.database.connection import Database
+from ascend_viewer.readers.discovery.originals import are_identical, ends_of
+from ascend_viewer.readers.reader import LARGE_SOURCE_BYTES, head_of, size_bytes
+from ascend_viewer.readers.registry import READERS
+
+_SPREADSHEET_STEP_NS = 10_000
+_TELLING_COLUMNS = frozenset(("name", "start_ns", "duration_ns"))
+_TRACE_TIME = re.compile(rb'"ts"\s*:\s*"?(\d{6,})')
+_TRACE_SAMPLES = 8
+_BLOCK_BYTES = 2**20
+
+
+def record_count(source: Source) -> int:
+    """Rows of a table, tasks of a database, objects of JSON or bytes of a folder; 0 if damaged."""
+    head = head_of(source.path)
+    with contextlib.suppress(OSError, ProfileError):
+        if source.path not in source.files:
+            return size_bytes(source.files)
+        if head.startswith(b"SQLite"):
+            return rows_in_database(source.path, "TASK")
+        if head.lstrip().startswith((b"{", b"[")):
+            return sum(_occurrences(file, b"{") for file in source.files)
+        return len(_main_table(source, _TELLING_COLUMNS))
+    return 0
+
+
+def rows_in_database(file: Path, table: str) -> int:
+    """0 if it cannot be told."""
+    with (
+        contextlib.suppress(OSError, ProfileError, sqlite3.Error),
+        contextlib.closing(Database(file)) as database,
+    ):
+        if table in database.tables:
+            return database.rows(f"SELECT COUNT(*) FROM {table}")[0][0]
+    return 0
+
+
+def one_holds_the_other(first: Source, second: Source) -> bool:
+    """Whether the smaller has nothing that the larger lacks."""
+    if first.path not in first.files:
+        return _files_agree(first, second)
+    if len(first.files) == len(second.files) and all(map(are_identical, first.files, second.files)):
+        return True
+    small, large = sorted((first, second), key=lambda source: size_bytes(source.files))
+    with contextlib.suppress(OSError, ProfileError):
+        if first.kind == "trace":
+            return _is_part_of_trace(*sorted((small, large), key=record_count))
+        columns = _TELLING_COLUMNS if size_bytes(large.files) > LARGE_SOURCE_BYTES else None
+        part, whole = sorted((_main_table(source, columns) for source in (small, large)), key=len)
+        return all(_is_part_of_column(key, part[key], whole[key]) for key in part if key in whole)
+    return False
+
+
+def _occurrences(file: Path, byte: bytes) -> int:
+    with file.open("rb") as stream:
+        return sum(block.count(byte) for block in iter(lambda: stream.read(_BLOCK_BYTES), b""))
+
+
+def _files_agree(first: Source, second: Source) -> bool:
+    """Whether files of one name begin alike. Either folder may lack files, or have them cut."""
+    by_name = defaultdict(list)
+    for file in second.files:
+        by_name[file.name].append(file)
+    return all(
+        any(_begin_alike(file, other) for other in by_name[file.name])
+        for file in first.files
+        if file.name in by_name
+    )
+
+
+def _begin_alike(first: Path, second: Path) -> bool:
+    short, long = sorted((head_of(first), head_of(second)), key=len)
+    return long.startswith(short)
+
+
+def _is_part_of_trace(part: Source, whole: Source) -> bool:
+    """Whether a sample of its timestamps occurs near the ends of the other's files."""
+    times = _TRACE_TIME.findall(ends_of(part.path))
+    missing = set(times[:: len(times) // _TRACE_SAMPLES + 1])
+    for file in whole.files:
+        text = ends_of(file, LARGE_SOURCE_BYTES)
+        missing = {time for time in missing if time not in text}
+    return bool(times) and not missing
+
+
+def _main_table(source: Source, operator_columns: frozenset[str] | None) -> Frame:
+    name = "operators" if "operators" in source.provides else min(source.provides)
+    wanted = Wanted(frozenset([name]), operator_columns if name == "operators" else None)
+    try:
+        readings = READERS[source.kind].read(source, wanted, no_progress)
+    except Exception as error:  # the import will report the damage
+        raise ProfileError(str(error)) from error
+    return Frame.concat([reading.tables[name] for reading in readings if name in reading.tables])
+
+
+def _is_part_of_column(key: str, part: Text | np.ndarray, whole: Text | np.ndarray) -> bool:
+    if isinstance(part, Text) or isinstance(whole, Text):
+        assert isinstance(part, Text) and isinstance(whole, Text)
+        return {*part.compact().labels} <= {*whole.labels}
+    part, whole = part[known(part)], whole[known(whole)]
+    if key == "start_ns":  # a spreadsheet keeps only 15 digits
+        part, steps = part // _SPREADSHEET_STEP_NS, whole // _SPREADSHEET_STEP_NS
+        whole = np.concatenate([steps - 1, steps, steps + 1])
+    return not len(whole) or bool(np.isin(part, whole).all())
