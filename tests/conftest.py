@@ -43,10 +43,14 @@ def demo(tmp_path_factory):
 
 @pytest.fixture
 def window(qtbot):
-    """The real main window, shown, with default settings. See `tests.support.window`."""
+    """The real main window, shown, with default settings. See `tests.support.window`.
+
+    The test fails if the UI thread asks for a table or result that has yet to be worked out.
+    """
     from ascend_viewer.store.settings import Settings
     from ascend_viewer.ui.app import prepare_application
     from ascend_viewer.ui.window import MainWindow
+    from tests.support.window import watch_the_ui_thread
 
     prepare_application("light")
     main = MainWindow(Settings(), remembers=False)
@@ -54,4 +58,6 @@ def window(qtbot):
     with qtbot.waitExposed(main):
         main.show()
     main.activateWindow()
-    return main
+    with watch_the_ui_thread() as waits:
+        yield main
+    assert not waits, waits[0]

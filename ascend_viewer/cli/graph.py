@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from functools import partial
 from pathlib import Path
 
 from ascend_viewer.analysis.graphs.inference import infer
@@ -13,7 +14,7 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.readers.graphs import graph_files_in
 from ascend_viewer.readers.reader import Folder
-from ascend_viewer.store.graphs import after_inference, choose_graph
+from ascend_viewer.store.graphs import after_inference, choose_graph, read_with
 from ascend_viewer.store.inputs import Inputs
 from ascend_viewer.tables.definitions.graph import order_table
 from ascend_viewer.tables.query import view_of
@@ -43,14 +44,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     files, profiles = _dump_files(options.file.expanduser())
-    dump, graph = choose_graph(files, options.function, run_with_progress)
+    load = partial(read_with, run_with_progress)
+    dump, graph = choose_graph(files, options.function, load)
     notices = list(dump.notices)
     order_options = OrderOptions(
         targets=None if options.targets is None else parse_targets(options.targets),
         file_order=options.file_order,
         ignore_self_edges=options.ignore_self_edges,
     )
-    after = after_inference(dump, graph, notices, run_with_progress)
+    after = after_inference(dump, graph, notices, load)
     inference = infer(graph, order_options, after)
     table = order_table(inference, inference.shapes.values_for(dict(options.set)))
     if len(files) > 1:

@@ -28,7 +28,7 @@ _CHECK_EVERY_S = 0.2
 
 
 class Workers:
-    """A `store.importing.Runner`. Calls block, so make them from a thread other than the UI's."""
+    """A `model.progress.Runner`. Calls block, so make them from a thread other than the UI's."""
 
     def __init__(self, on_progress: OnProgress, preload: Sequence[str] = ()) -> None:
         self._on_progress = on_progress

@@ -15,6 +15,7 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.identity import RunId
 from ascend_viewer.model.memo import Memo
 from ascend_viewer.model.notice import Notice, unique
+from ascend_viewer.model.progress import Runner, run_here
 from ascend_viewer.model.schema import (
     RECORDS_PREFIX,
     SCHEMAS,
@@ -204,6 +205,8 @@ class Profile:
     """Every run that discovery found in `opened_from`."""
     run_index: int = 0
     """This one's position among them, which holds only until the files change."""
+    runner: Runner = field(default=run_here, repr=False)
+    """Reads its graph dumps: in the window, a worker process does."""
     memo: Memo = field(default_factory=Memo, init=False, repr=False)
     """For what is worked out across ranks, and goes when the profile is closed."""
 

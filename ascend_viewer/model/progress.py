@@ -1,6 +1,9 @@
-"""How slow functions say how far they are."""
+"""How slow functions say how far they are, and how they are run."""
 
 from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
+
+T = TypeVar("T")
 
 Progress = Callable[[float], None]
 """Called with the share of the work that is done, from 0 to 1."""
@@ -8,3 +11,13 @@ Progress = Callable[[float], None]
 
 def no_progress(share: float) -> None:
     pass
+
+
+class Runner(Protocol):
+    """Calls `job(*arguments, progress)` and waits. `label` names the work for a progress bar."""
+
+    def __call__(self, label: str, job: Callable[..., T], *arguments: Any) -> T: ...
+
+
+def run_here(label: str, job: Callable[..., T], *arguments: Any) -> T:
+    return job(*arguments, no_progress)

@@ -1,6 +1,6 @@
 """Graph dumps, read when they are first needed."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,32 +12,34 @@ from ascend_viewer.model.graph import Dump, Graph, NodeAddress
 from ascend_viewer.model.memo import Memo
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile
+from ascend_viewer.model.progress import Runner
 from ascend_viewer.readers.graphs import read_dump
 from ascend_viewer.readers.graphs.dump_names import after_dump_of, most_useful_first, pass_dump
-from ascend_viewer.store.importing import Runner, run_here
 
 _DUMPS_KEPT = 4
 _DUMPS_SEARCHED = 16
 
+LoadDump = Callable[[Path], Dump]
+"""Raises `ProfileError` if nothing can be read."""
 
-def load_dump(file: Path, run: Runner = run_here, kept_by: Profile | None = None) -> Dump:
-    """Raises `ProfileError` if nothing can be read. A profile keeps its last few dumps."""
-    version, read = _version_of(file), partial(run, file.name, read_dump, file)
-    if kept_by is None:
-        return read()
-    return kept_by.memo.get(load_dump, partial(Memo, _DUMPS_KEPT)).get(version, read)
+
+def dump_loader(profile: Profile) -> LoadDump:
+    """Reads through the profile's runner. The last few dumps stay until the profile is closed."""
+    kept = profile.memo.get(dump_loader, partial(Memo, _DUMPS_KEPT))
+    return lambda file: kept.get(_version_of(file), partial(read_with, profile.runner, file))
+
+
+def read_with(run: Runner, file: Path) -> Dump:
+    return run(file.name, read_dump, file)
 
 
 def readable_dumps(
-    files: Iterable[Path],
-    notices: list[Notice],
-    run: Runner = run_here,
-    kept_by: Profile | None = None,
+    files: Iterable[Path], notices: list[Notice], load: LoadDump = read_dump
 ) -> Iterator[Dump]:
     """Whatever is wrong with a file is added to `notices`."""
     for file in files:
         try:
-            dump = load_dump(file, run, kept_by)
+            dump = load(file)
         except ProfileError as error:
             cause = str(error).removeprefix(f"{file}: ")
             notices.append(Notice.of("source-unreadable", file=file, cause=cause))
@@ -55,15 +57,13 @@ def summarise_graphs(
     return list(dict.fromkeys(sizes))
 
 
-def choose_graph(
-    files: Iterable[Path], name: str | None, run: Runner = run_here
-) -> tuple[Dump, Graph]:
+def choose_graph(files: Iterable[Path], name: str | None, load: LoadDump) -> tuple[Dump, Graph]:
     """The graph of that name, or the first that has operations, in the first file that has it."""
     names: dict[str, None] = {}
     errors = []
     for file in most_useful_first(files):
         try:
-            dump = load_dump(file, run)
+            dump = load(file)
         except ProfileError as error:
             errors.append(error)
             continue
@@ -77,36 +77,31 @@ def choose_graph(
 
 
 def after_inference(
-    dump: Dump,
-    graph: Graph,
-    notices: list[Notice],
-    run: Runner = run_here,
-    kept_by: Profile | None = None,
+    dump: Dump, graph: Graph, notices: list[Notice], load: LoadDump = read_dump
 ) -> tuple[Path, Graph] | None:
     """The compiler's own result for `graph`, if its dump lies beside this one."""
     file = after_dump_of(dump.path)
     if file is None or not graph.awaits_inference or not file.is_file():
         return None
-    dumps = readable_dumps([file], notices, run, kept_by)
-    found = (after.graph_named(graph.name) for after in dumps)
+    found = (after.graph_named(graph.name) for after in readable_dumps([file], notices, load))
     return next(((file, after) for after in found if after), None)
 
 
-def find_node(profiles: Iterable[Profile], name: str, run: Runner = run_here) -> NodeAddress | None:
+def find_node(profiles: Iterable[Profile], name: str) -> NodeAddress | None:
     """The GE node that an operator of this name came from, in the latest dump that has it."""
     for profile in profiles:
         files = [file for file in most_useful_first(profile.graph_files) if not pass_dump(file)]
         kept = profile.memo.get(find_node, partial(Memo, _DUMPS_SEARCHED))
         for file in files[:_DUMPS_SEARCHED]:
             with suppress(ProfileError):
-                addresses = kept.get(_version_of(file), partial(_addresses, file, run, profile))
+                addresses = kept.get(_version_of(file), partial(_addresses, profile, file))
                 if name in addresses:
                     return addresses[name]
     return None
 
 
-def _addresses(file: Path, run: Runner, profile: Profile) -> dict[str, NodeAddress]:
-    dump = load_dump(file, run, profile)
+def _addresses(profile: Profile, file: Path) -> dict[str, NodeAddress]:
+    dump = dump_loader(profile)(file)
     return {
         node.name: NodeAddress(dump.path, graph.name, position)
         for graph in reversed(dump.graphs)

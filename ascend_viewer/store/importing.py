@@ -1,33 +1,19 @@
 """Reading a source into the cache, in this process or wherever a runner puts it."""
 
 import logging
-from collections.abc import Callable
 from functools import partial
-from typing import Any, Protocol, TypeVar
 
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.memo import Memo
 from ascend_viewer.model.notice import Notice
-from ascend_viewer.model.progress import Progress, no_progress
+from ascend_viewer.model.progress import Progress, Runner, no_progress, run_here
 from ascend_viewer.model.sources import Reading, Source, Wanted
 from ascend_viewer.readers.normalise import normalise
 from ascend_viewer.readers.reader import everything
 from ascend_viewer.readers.registry import READERS
 from ascend_viewer.store import cache
 
-T = TypeVar("T")
-
 _log = logging.getLogger(__name__)
-
-
-class Runner(Protocol):
-    """Calls `job(*arguments, progress)` and waits. `label` names the work for a progress bar."""
-
-    def __call__(self, label: str, job: Callable[..., T], *arguments: Any) -> T: ...
-
-
-def run_here(label: str, job: Callable[..., T], *arguments: Any) -> T:
-    return job(*arguments, no_progress)
 
 
 def read_source(source: Source, wanted: Wanted, progress: Progress = no_progress) -> list[Reading]:

@@ -8,12 +8,12 @@ from pathlib import Path
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.profile import Load, Profile, Rank
-from ascend_viewer.model.progress import Progress
+from ascend_viewer.model.progress import Progress, Runner, run_here
 from ascend_viewer.model.sources import Process, Run
 from ascend_viewer.readers.discovery.discover import discover
 from ascend_viewer.store import cache
 from ascend_viewer.store.identity import identify
-from ascend_viewer.store.importing import Importer, Runner, run_here
+from ascend_viewer.store.importing import Importer
 
 
 def open_profiles(
@@ -30,6 +30,7 @@ def open_profiles(
     return [
         replace(
             _profile_of(found, Importer(run, operator_columns)),
+            runner=run,
             opened_from=tuple(absolute),
             found=runs,
             run_index=index,

@@ -14,6 +14,7 @@ from ascend_viewer.model.profile import Profile, Rank
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.sources import Process
+from ascend_viewer.model.stopping import stop_if_cancelled, stop_if_superseded
 from ascend_viewer.store.importing import Importer
 
 FEW_RANKS = 8
@@ -55,6 +56,8 @@ def summaries_of(scope: Scope, progress: Progress = no_progress) -> list[Summary
         done = len(ranks) - len(missing)
 
         def heartbeat() -> None:
+            stop_if_cancelled()
+            stop_if_superseded()  # finished ranks are kept, so a newer scope loses little
             progress(done / len(ranks))
 
         for rank, summary in _summarise(missing, narrowing, scope, heartbeat):
@@ -65,6 +68,8 @@ def summaries_of(scope: Scope, progress: Progress = no_progress) -> list[Summary
 
 def are_summaries_ready(scope: Scope) -> bool:
     """Whether `summaries_of` would return at once."""
+    if _Store not in scope.profile.memo:
+        return False
     remembered = _store_of(scope.profile).summaries.get(_Narrowing.of(scope), {})
     return all(rank in remembered for rank in scope.ranks)
 
@@ -83,6 +88,7 @@ def _store_of(profile: Profile) -> _Store:
 def _one_at_a_time(lock: threading.Lock, progress: Progress) -> Iterator[None]:
     """A second caller waits for the first one's results instead of reading every rank again."""
     while not lock.acquire(timeout=_HEARTBEAT_S):
+        stop_if_superseded()
         progress(0)
     try:
         yield
@@ -105,6 +111,7 @@ def _summarise(
         return
     from ascend_viewer.jobs.executors import run_batches
 
+    heartbeat()
     job = partial(_summary_in_worker, narrowing)
     items = [(rank.process, rank.device) for rank in away]
     for place, summary in run_batches(job, items, scope.cluster, heartbeat):

@@ -1,29 +1,21 @@
 """A rank's timeline: built on the spot if small, else by a worker and mapped from the cache."""
 
-from __future__ import annotations
-
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from ascend_viewer.analysis.timeline.building import build_timeline
 from ascend_viewer.analysis.timeline.lanes import TABLES, Timeline
 from ascend_viewer.model.profile import Rank
-from ascend_viewer.model.progress import Progress
+from ascend_viewer.model.progress import Progress, Runner, run_here
 from ascend_viewer.model.sources import Process, Reading
 from ascend_viewer.store import cache
-
-if TYPE_CHECKING:  # a page imports this module while another thread may be importing the readers
-    from ascend_viewer.store.importing import Runner
 
 BIG_ROWS = 500_000
 _FEW_OPERATORS = 50_000
 
 
-def timeline_of(rank: Rank, run: Runner | None = None) -> Timeline:
+def timeline_of(rank: Rank, run: Runner = run_here) -> Timeline:
     """Blocks until every source of the rank has been read."""
-    from ascend_viewer.store.importing import run_here
-
-    return rank.memo(Timeline).get((), lambda: _load(rank, run or run_here))
+    return rank.memo(Timeline).get((), lambda: _load(rank, run))
 
 
 def is_built(rank: Rank) -> bool:

@@ -15,7 +15,7 @@ from ascend_viewer.files import entries, versions
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.sources import Facts, Reading, Source
 from ascend_viewer.store import cache, importing
-from ascend_viewer.store.graphs import load_dump
+from ascend_viewer.store.graphs import dump_loader
 from tests.support.commands import KERNELS, run, write_kernels
 from tests.support.exports import only_profile, only_rank
 
@@ -138,6 +138,7 @@ def test_a_replaced_archive_is_unpacked_again(tmp_path):
 def test_a_replaced_graph_dump_is_read_again(demo, tmp_path):
     original = only_profile(demo).graph_files[0]
     (file := tmp_path / original.name).write_bytes(original.read_bytes())
+    load_dump = dump_loader(only_profile(file))
     before = load_dump(file)
     assert load_dump(file) is before
     rewrite(file, original.read_bytes(), "by rename")

@@ -1,8 +1,8 @@
 import pytest
 
 from ascend_viewer.analysis.timeline.building import build_timeline
+from ascend_viewer.model.progress import run_here
 from ascend_viewer.store import timeline as store
-from ascend_viewer.store.importing import run_here
 from ascend_viewer.store.profiles import open_profiles
 
 

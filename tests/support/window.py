@@ -1,13 +1,37 @@
 """Driving the real window. The `window` fixture is in conftest."""
 
+import threading
 import time
+import traceback
+from contextlib import contextmanager
+from pathlib import Path
+from unittest import mock
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from ascend_viewer import ui
+from ascend_viewer.model.memo import Memo
 from ascend_viewer.ui.screenshot import wait_until_quiet
+
+
+@contextmanager
+def watch_the_ui_thread():
+    """Lists the stacks in which the window's own thread would have had to wait for a result."""
+    waits, get, folder = [], Memo.get, str(Path(ui.__file__).parent)
+
+    def watched(memo, key, compute):
+        is_main = threading.current_thread() is threading.main_thread()
+        if is_main and key not in memo:
+            stack = traceback.extract_stack()
+            if any(frame.filename.startswith(folder) for frame in stack):
+                waits.append("".join(stack.format()[-8:]))
+        return get(memo, key, compute)
+
+    with mock.patch.object(Memo, "get", watched):
+        yield waits
 
 
 def settle(window, timeout_s=120):

@@ -1,6 +1,8 @@
 from dataclasses import replace
+from pathlib import Path
 
 from ascend_viewer.demo.graph import write_graph
+from ascend_viewer.model.profile import Profile
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.tables.definitions.gather import gather_table, graphs_gather_table
 from tests.support.build import rank_of, scope_of
@@ -22,6 +24,10 @@ start_us name type           input_shapes         input_types         output_sha
 """
 
 
+def gathers_in(files):
+    return graphs_gather_table(Profile("dumps", Path("dumps"), graph_files=tuple(files)))
+
+
 def rows(table, keys="count axis fused need size"):
     cells = map(table.data.row, range(len(table)))
     return {row["opName"]: tuple(row[key] for key in keys.split()) for row in cells}
@@ -29,7 +35,7 @@ def rows(table, keys="count axis fused need size"):
 
 def graph_rows(tmp_path, text, keys):
     (tmp_path / "dump").write_text(text)
-    return list(rows(graphs_gather_table([tmp_path / "dump"]), keys).values())
+    return list(rows(gathers_in([tmp_path / "dump"]), keys).values())
 
 
 def test_rows_of_a_profile():
@@ -56,16 +62,16 @@ def test_a_real_embedding_lookup():
 
 
 def test_real_graphs():
-    static = graphs_gather_table(corpus("graphs/ge-gatherv2d").iterdir())
+    static = gathers_in(corpus("graphs/ge-gatherv2d").iterdir())
     assert rows(static) == {"GatherV2": (1, 0, "false", 256, 81920)}
-    dynamic = graphs_gather_table(corpus("graphs/ge-unique-gather").iterdir())
+    dynamic = gathers_in(corpus("graphs/ge-unique-gather").iterdir())
     ((need, size, reason),) = rows(dynamic, "symbolicNeed size reason").values()
     assert (need, size) == ("4*s0 + 8", 81920) and "high-performance" in reason
 
 
 def test_an_output_folder_counts_each_gather_once():
     files = [f for f in corpus("graphs/pypto-gather-run").rglob("*.json") if "Cost" not in str(f)]
-    assert len(graphs_gather_table(files)) == 4
+    assert len(gathers_in(files)) == 4
 
 
 def test_the_axis_is_read_from_its_constant(tmp_path):
@@ -92,6 +98,6 @@ def test_the_axis_is_followed_into_the_parent_graph(tmp_path):
 def test_pypto_tiles_are_what_ifs_and_a_broken_dump_a_notice(tmp_path):
     write_graph(tmp_path / "good")
     (tmp_path / "cut.json").write_text('{"functions": [')
-    table = graphs_gather_table(tmp_path.rglob("*.json"))
+    table = gathers_in(tmp_path.rglob("*.json"))
     assert list(rows(table).values()) == [(1, 0, "false", 512, 81920)] * 2
     assert [notice.code for notice in table.notices] == ["source-unreadable"]

@@ -1,8 +1,12 @@
+import time
+
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from ascend_viewer.columns.frame import Frame
+from ascend_viewer.model.stopping import current_flags
+from ascend_viewer.store.rank_summaries import summaries_of
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.charts.stacks import Part, StackChart
 from ascend_viewer.ui.pages.ranks import page as ranks_page
@@ -79,12 +83,14 @@ def test_a_cell_of_the_matrix_selects_its_link(window):
 
 
 def test_cancel_stops_the_summaries_and_offers_another_try(window, monkeypatch):
-    def never_ends(scope, progress):
-        while True:
-            window.state.cancel_requested.emit()
-            progress(0.5)
+    def cancelled_meanwhile(scope, progress):
+        window.state.cancel_requested.emit()
+        while not current_flags.get().is_cancelled:
+            time.sleep(0.01)
+        summaries_of(scope, progress)
 
-    monkeypatch.setattr(ranks_page, "summaries_of", never_ends)
+    window.state.show_page("capture")  # the Overview would summarise the ranks first
+    monkeypatch.setattr(ranks_page, "summaries_of", cancelled_meanwhile)
     _ranks, shown = open_job(window)
     assert shown.message.text.text() == "Loading was cancelled."
     monkeypatch.undo()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,8 +22,7 @@ from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.readers.graphs.dump_names import without_other_passes
-from ascend_viewer.store.graphs import readable_dumps
-from ascend_viewer.store.importing import Runner, run_here
+from ascend_viewer.store.graphs import dump_loader, readable_dumps
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
 _COLUMNS = (
@@ -72,29 +70,23 @@ class GatherTable(Table):
     chip: Chip | None = None
 
 
-def gather_table(scope: Scope, run: Runner = run_here) -> GatherTable:
+def gather_table(scope: Scope) -> GatherTable:
     if not scope.rank.sources:
-        return graphs_gather_table(scope.profile.graph_files, scope.chip, run)
+        return graphs_gather_table(scope.profile, scope.chip)
     notices = type_notices(scope.rank)
-    dumps = readable_dumps(
-        without_other_passes(scope.profile.graph_files), notices, run, scope.profile
-    )
-    sites = _operator_sites(scope) + _graph_sites(dumps)[0]
+    sites = _operator_sites(scope) + _graph_sites(_dumps_of(scope.profile, notices))[0]
     return _table(sites, chip_of(scope), notices)
 
 
-def graphs_gather_table(
-    files: Iterable[Path],
-    chip: str | None = None,
-    run: Runner = run_here,
-    kept_by: Profile | None = None,
-) -> GatherTable:
-    """For dumps that came without a profile. A compiled model names its own chip."""
+def graphs_gather_table(profile: Profile, chip: str | None = None) -> GatherTable:
+    """For dumps that came without a profiled run. A compiled model names its own chip."""
     notices: list[Notice] = []
-    sites, built_for = _graph_sites(
-        readable_dumps(without_other_passes(files), notices, run, kept_by)
-    )
+    sites, built_for = _graph_sites(_dumps_of(profile, notices))
     return _table(sites, chip_named(chip) if chip else compiled_for(built_for), notices)
+
+
+def _dumps_of(profile: Profile, notices: list[Notice]) -> Iterable[Dump]:
+    return readable_dumps(without_other_passes(profile.graph_files), notices, dump_loader(profile))
 
 
 def compiled_for(soc_version: str | None) -> Chip:

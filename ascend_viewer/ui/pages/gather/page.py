@@ -53,7 +53,7 @@ class GatherPage(Page):
         return self.table.table if isinstance(self.table.table, GatherTable) else None
 
     def refresh(self) -> None:
-        scope, profile, workers = self.state.scope, self.state.profile, self.state.workers
+        scope, profile = self.state.scope, self.state.profile
         if profile is None:
             self.table.show_message(
                 _("Open a profile or a graph dump to list its Gathers, or use the calculator.")
@@ -61,10 +61,8 @@ class GatherPage(Page):
             self._show_example()
             return
         self.table.show_message(_("Loading…"))
-        of_graphs = partial(graphs_gather_table, profile.graph_files, None, workers, profile)
-        self.query(
-            partial(gather_table, scope, workers) if scope else of_graphs, self._show, "table"
-        )
+        work = partial(gather_table, scope) if scope else partial(graphs_gather_table, profile)
+        self.query(work, self._show, "table")
 
     def reveal(self, selection: Selection) -> None:
         def show(found: tuple | None) -> None:

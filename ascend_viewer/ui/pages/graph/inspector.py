@@ -142,7 +142,7 @@ class NodeOfOperator(Section):
         if isinstance(selection.subject, SelectedNode):
             return None if self.state.page == "graph" else selection.subject.address
         name = selection.rank.operators["name"][selection.operator]
-        return find_node(self.state.graph_profiles, name, self.state.workers) if name else None
+        return find_node(self.state.graph_profiles, name) if name else None
 
     def present(self, description: NodeAddress) -> None:
         self._address = description

@@ -101,11 +101,12 @@ class GraphPage(Page):
     def _open(self, file: Path, name: str | None, position: int | None = None) -> None:
         """A dump that cannot be read leaves the picker in reach."""
         self._choice = file, name
-        profile = next(iter(self.state.graph_profiles), None)
+        profiles = (*self.state.graph_profiles, *self.state.profiles)
+        profile = next((one for one in profiles if file in one.graph_files), profiles[0])
 
         def read() -> Opened | ProfileError:
             try:
-                return open_graph(file, name, self.state.workers, profile)
+                return open_graph(profile, file, name)
             except ProfileError as error:
                 return error
 

@@ -17,8 +17,7 @@ from ascend_viewer.model.graph import Dump, Graph, Node, NodeAddress
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.store.graphs import after_inference, load_dump
-from ascend_viewer.store.importing import Runner
+from ascend_viewer.store.graphs import after_inference, dump_loader
 from ascend_viewer.tables.definitions.graph import order_table, shapes_text
 from ascend_viewer.tables.table import Column, Kind, Table
 from ascend_viewer.ui.state import AppState
@@ -103,12 +102,13 @@ def timed_scope(state: AppState) -> Scope | None:
     return state.scope or next(others, None)
 
 
-def open_graph(file: Path, name: str | None, run: Runner, kept_by: Profile | None) -> Opened:
-    dump = load_dump(file, run, kept_by)
+def open_graph(profile: Profile, file: Path, name: str | None) -> Opened:
+    load = dump_loader(profile)
+    dump = load(file)
     graph = (dump.graph_named(name) if name else None) or dump.main_graph
     notices = list(dump.notices)
     has_self_edges = any(position in node.producers for position, node in enumerate(graph.nodes))
-    after = after_inference(dump, graph, notices, run, kept_by)
+    after = after_inference(dump, graph, notices, load)
     return Opened(dump, graph, after, notices, has_self_edges)
 
 

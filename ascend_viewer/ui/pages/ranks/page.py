@@ -9,7 +9,6 @@ import numpy as np
 from ascend_viewer.columns.frame import cell
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.model.stopping import stop_if_cancelled, stop_if_superseded
 from ascend_viewer.store.rank_summaries import are_summaries_ready, summaries_of
 from ascend_viewer.tables.cells import DASH, duration_text
 from ascend_viewer.tables.definitions.ranks import (
@@ -67,14 +66,8 @@ class RanksPage(Page):
         """With progress in the status bar, and its Cancel."""
         number, count = -threading.get_native_id(), len(scope.ranks)  # imports count upwards
         label = ngettext("{count:,} rank", "{count:,} ranks", count).format(count=count)
-
-        def progress(share: float) -> None:
-            stop_if_cancelled()
-            stop_if_superseded()  # finished ranks are kept, so a newer scope loses little
-            self.state.job_progressed.emit(number, label, share)
-
         try:
-            summaries_of(scope, progress)
+            summaries_of(scope, partial(self.state.job_progressed.emit, number, label))
         finally:
             self.state.job_progressed.emit(number, label, None)
 
