@@ -33,7 +33,8 @@ def holds(new, old):
 
 def test_version_1_opens_whole_and_saves_the_same(window, workspace, monkeypatch):
     drop(window, workspace)
-    assert cells(window.pages.current.table, "totalTime") == ["139.500"]
+    # 99.5 µs, and the 20 µs of the second MatMul that lie in the saved range.
+    assert cells(window.pages.current.table, "totalTime") == ["119.500"]
     saved = workspace.with_name("again.ascend-workspace")
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(saved), ""))
     window.commands.save_workspace.trigger()
