@@ -19,12 +19,7 @@ from ascend_viewer.readers.raw.format.platforms import (
     Chip,
     Scheduler,
 )
-from ascend_viewer.readers.raw.format.series import (
-    DEVICE_PREFIX,
-    HOST_PREFIX,
-    SLICE_FILE,
-    original_prefix,
-)
+from ascend_viewer.readers.raw.format.series import DEVICE_PREFIX, HOST_PREFIX, listing_of
 from ascend_viewer.readers.raw.format.slices import Slices
 
 DATA_FOLDER = "data"
@@ -47,19 +42,10 @@ class CaptureFolder:
         """Recognised by content, whatever it is called. None for any other folder."""
         try:
             data = path / DATA_FOLDER if (path / DATA_FOLDER).is_dir() else path
-            names = {
-                f: name for f in sorted(data.iterdir()) if (name := SLICE_FILE.fullmatch(f.name))
-            }
+            files, done_files, prefixes = listing_of(data)
             metadata = Metadata.read(path)
         except OSError:
             return None
-        done_files = tuple(file for file in names if ".done" in file.name)
-        files = tuple(
-            file
-            for file in names
-            if ".done" not in file.name and not file.name.endswith(".complete")
-        )
-        prefixes = sorted({original_prefix(names[file]) for file in files})
         has_host_slices = any(map(HOST_PREFIX.fullmatch, prefixes))
         device = None if has_host_slices else _device_named_by(metadata, prefixes)
         is_raw = has_host_slices or (files and device is not None) or _is_the_collectors(metadata)

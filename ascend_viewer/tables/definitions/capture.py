@@ -23,7 +23,7 @@ _INVENTORY: Fields = {
     "bytes": Column("bytes", N_("Size"), Kind.BYTES),
     "records": Column("records", N_("Records"), Kind.COUNT),
     "used": Column("used", N_("Decoded"), Kind.FLAG),
-    "contents": Column("contents", N_("Unread Contents")),
+    "contents": Column("contents", N_("Unread Contents"), is_coded=True),
 }
 _HEALTH: Fields = {
     "title": Column("check", N_("Check"), is_coded=True),

@@ -60,18 +60,20 @@ def warnings_about(folder):
     reader = (job2021 if folder.name.startswith("JOB") else raw).READERS[0]
     (source,) = reader.recognise(Folder(folder, [], (f for f in folder.iterdir() if f.is_dir())))
     parts = {reader.widen(source, Wanted(frozenset([table]))) for table in source.provides}
-    readings = [r for wanted in parts for r in reader.read(source, wanted, no_progress)]
-    return {n for reading in readings for n in reading.notices if n.severity != "info"}
+    parts = sorted(parts, key=lambda wanted: -len(wanted.tables))  # the likeliest to warn first
+    readings = (r for wanted in parts for r in reader.read(source, wanted, no_progress))
+    return (n for reading in readings for n in reading.notices if n.severity != "info")
 
 
 def unnoticed_damage(folder, files):
     assert files
+    clean = set(warnings_about(folder))
     for file in files:
         close(file, content := file.read_bytes())
-        clean = warnings_about(folder)
         for name, damage in DAMAGE.items():
             damage(file)
-            if not any(file.stem in (n.file or "") for n in warnings_about(folder) - clean):
+            new = (notice for notice in warnings_about(folder) if notice not in clean)
+            if not any(file.stem in (notice.file or "") for notice in new):
                 yield file.name, name
             for sibling in file.parent.glob(f"{file.stem}.*"):
                 sibling.unlink()
@@ -228,6 +230,12 @@ def test_a_whole_copy_stands_in_for_a_missing_or_cut_slice(tmp_path, original_by
     rank = rank_in(tmp_path)
     assert len(rank.operators) == 4
     assert notices_of(rank)["raw-copy-read"].file.endswith("(1).slice_0")
+
+
+def test_a_folder_with_only_the_companions_of_slices_is_no_capture(tmp_path):
+    for file in list(operators().write(tmp_path).rglob("*.slice_0")):
+        file.rename(file.with_name(f"{file.name}.md5"))
+    assert not list(raw.READERS[0].recognise(Folder(tmp_path, [], tmp_path.iterdir())))
 
 
 def test_companions_of_a_slice_are_no_copies(tmp_path):

@@ -1,5 +1,8 @@
 """Rules that the real captures do not exercise."""
 
+import json
+import shutil
+
 import numpy as np
 import pytest
 
@@ -168,6 +171,19 @@ def test_a_chip_without_known_layouts_has_tasks_and_no_counters(tmp_path, platfo
     rank = capture.open(tmp_path)
     assert (rank.facts.chip, len(rank.operators), counter_names(rank.operators)) == (chip, 1, [])
     assert code in notices_of(rank)
+    assert "raw-counters-missing" not in notices_of(rank)  # no capture option would help
+
+
+@pytest.mark.parametrize(
+    ("driver", "batches"), [(None, [0, 1]), (467473, [0, 1]), (467472, [0, 0])]
+)
+def test_a_capture_that_holds_flips_uses_them_unless_its_driver_is_old(tmp_path, driver, batches):
+    capture = RawCapture()
+    capture.info["drvVersion"] = driver
+    capture.run(100, 200, task=1)
+    capture.device("ts_track", layouts.FLIP, tag=14, ticks=500, stream=2, flips=1)
+    capture.run(1000, 1100, task=1)
+    assert capture.open(tmp_path).table("tasks")["batch"].tolist() == batches
 
 
 @pytest.mark.parametrize("driver", [None, 467472])
@@ -179,6 +195,20 @@ def test_an_old_driver_logs_no_flips_and_may_state_no_version(tmp_path, driver):
     capture.operator(1000, "Second", task=1)
     tasks = capture.open(tmp_path).table("tasks")
     assert rows(tasks, "name", "batch") == [("First", 0), ("Second", 1)]
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("graph-mode", 272), ("wrap-and-slices", 1212), ("acl-graph", 162)]
+)
+def test_an_old_driver_changes_no_exported_operator(tmp_path, name, count):
+    (original,) = corpus(f"constructed/{name}").glob("PROF*")
+    folder = shutil.copytree(original, tmp_path / "in", copy_function=shutil.copyfile)
+    for file in (file for file in folder.glob("*/info.json*") if file.suffix != ".done"):
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"drvVersion": 467472}))
+    assert (export(folder, tmp_path / "old"), export(original, tmp_path / "new")) == (0, 0)
+    operators = rows_in(tmp_path / "old", "op_summary")
+    assert len(operators) == count
+    assert operators == rows_in(tmp_path / "new", "op_summary")
 
 
 def test_kinds_that_are_not_read_are_named(tmp_path):

@@ -28,8 +28,10 @@ def launch_of_executions(
     """
     if len(launches) == 0 or len(executions) == 0:
         return np.full(len(executions), NO_ROW)
-    is_in_step = _last_batches(launches) == _last_batches(executions)
-    launch_keys, execution_keys = _shared_keys(launches, executions, is_in_step & logs_flips)
+    last_batches = _last_batches(launches)
+    is_in_step = last_batches == _last_batches(executions)
+    batch_counts = np.where(is_in_step & logs_flips, last_batches + 1, 1)
+    launch_keys, execution_keys = _shared_keys(launches, executions, batch_counts)
     key_count = max(launch_keys.max(), execution_keys.max()) + 1
     launch_counts = np.bincount(launch_keys, minlength=key_count)
     only_launch = np.full(key_count, NO_ROW)
@@ -54,17 +56,17 @@ def _last_batches(tasks: Frame) -> np.ndarray:
     return last
 
 
-def _shared_keys(launches: Frame, executions: Frame, uses_batch: np.ndarray) -> list[np.ndarray]:
+def _shared_keys(launches: Frame, executions: Frame, batch_counts: np.ndarray) -> list[np.ndarray]:
     """Number the keys of both sides alike, with numbers small enough to index an array.
 
     Task ids mostly count up from 0, so each (stream, batch) gets a range as long as its highest id.
+    The batch is ignored on a stream whose count is 1.
     """
-    batch_counts = np.where(uses_batch, _last_batches(launches) + 1, 1)
     first_range = np.cumsum(batch_counts) - batch_counts
     stream, task, batch = (
         np.concatenate([launches[name], executions[name]]) for name in ("stream", "task", "batch")
     )
-    ranges = first_range[stream] + batch * uses_batch[stream]
+    ranges = first_range[stream] + batch * (batch_counts > 1)[stream]
     spans = np.zeros(batch_counts.sum(), np.int64)
     np.maximum.at(spans, ranges, task + 1)
     keys = (np.cumsum(spans) - spans)[ranges] + task

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 SLICE_FILE = re.compile(
@@ -23,7 +23,8 @@ _COLLECTORS_PREFIX = re.compile(
     re.ASCII,
 )
 """Finds the collector's prefix in a name to which a file manager or a person has added words."""
-_NO_COPY = re.compile(r"\.(?:complete|zip|gz|xz|bz2|zst|7z|md5|sha256)")
+_COMPANION = re.compile(r"\.(?:complete|zip|gz|xz|bz2|zst|7z|md5|sha256)")
+"""Suffixes of files that are named after a slice and are no copy of it."""
 _COPY_BLOCK_BYTES = 4096
 
 
@@ -122,14 +123,29 @@ class FileSeries:
         return (sum(sizes.values()) - sum(before)) % record_bytes  # the series ends on a record
 
 
+def listing_of(folder: Path) -> tuple[tuple[Path, ...], tuple[Path, ...], list[str]]:
+    """A folder's slices and copies of them, its `.done` files, and the slices' prefixes."""
+    files, done_files, prefixes = [], [], set()
+    for file in sorted(folder.iterdir(), key=lambda file: file.name):
+        if (name := SLICE_FILE.fullmatch(file.name)) is None:
+            continue
+        if ".done" in (suffix := name["suffix"] or ""):
+            done_files.append(file)
+        elif not _COMPANION.search(suffix):
+            files.append(file)
+            prefixes.add(_original_prefix(name["prefix"] or name[0]))
+    return tuple(files), tuple(done_files), sorted(prefixes)
+
+
 def series_in(files: Iterable[Path]) -> list[FileSeries]:
     """Unaging series come first. Where copies compete for a slice, one file is taken."""
     candidates: dict[tuple[str, int], list[Path]] = defaultdict(list)
     markers: dict[tuple[str, int], Path] = {}
     for file in sorted(files, key=lambda file: len(file.name)):
         name = SLICE_FILE.fullmatch(file.name)
-        if name and file.is_file() and not _NO_COPY.search(name["suffix"] or ""):
-            key = original_prefix(name), int(name["number"] or 0)
+        if name and file.is_file():
+            prefix = _original_prefix(name["prefix"]) if name["prefix"] else name[0]
+            key = prefix, int(name["number"] or 0)
             files_of_slice = candidates[key]
             if ".done" in (name["suffix"] or ""):
                 markers.setdefault(key, file)
@@ -151,11 +167,10 @@ def series_in(files: Iterable[Path]) -> list[FileSeries]:
     return sorted(series, key=lambda one: one.aging != "unaging")
 
 
-def original_prefix(name: re.Match[str]) -> str:
-    """For a match of `SLICE_FILE`, the prefix that the collector gave the file."""
-    if name["prefix"] is None:
-        return name[0]
-    prefix = re.sub(r" ?\([0-9]+\)", "", name["prefix"])
+@lru_cache(256)
+def _original_prefix(prefix: str) -> str:
+    """The prefix that the collector gave a slice, of which this may be a copy."""
+    prefix = re.sub(r" ?\([0-9]+\)", "", prefix)
     found = _COLLECTORS_PREFIX.search(prefix)
     return found[0] if found else prefix
 

@@ -50,7 +50,7 @@ def checks_of(
     """Without a tally, tensors and counters were not read, and are not checked."""
     return [
         *_task_checks(executions, tasks, host, device),
-        *([] if tally is None else _operator_checks(operators, tasks, tally, device.capture.level)),
+        *([] if tally is None else _operator_checks(operators, tasks, tally, device)),
         _aging_check(device, tasks),
     ]
 
@@ -75,7 +75,7 @@ def _task_checks(executions: Executions, tasks: Frame, host: Host, device: Devic
     return checks
 
 
-def _operator_checks(operators: Frame, tasks: Frame, tally: Tally, level: int) -> list[Check]:
+def _operator_checks(operators: Frame, tasks: Frame, tally: Tally, device: Device) -> list[Check]:
     durations = operators.select("duration_ns")
 
     def among(rows: np.ndarray, code: str, is_affected: np.ndarray) -> Check:
@@ -84,9 +84,11 @@ def _operator_checks(operators: Frame, tasks: Frame, tally: Tally, level: int) -
     is_compute = operators["execution"] >= 0
     has_tensors = operators["input_types"].known | operators["output_types"].known
     lacks_counters = tally.main_side[operators["log_row"]] == NO_SIDE
+    shapes = among(is_compute, "raw-shapes-missing", ~has_tensors)
+    counters = among(is_compute & operators["is_on_core"], "raw-counters-missing", lacks_counters)
     return [
-        replace(among(is_compute, "raw-shapes-missing", ~has_tensors), is_expected=level == 0),
-        among(is_compute & operators["is_on_core"], "raw-counters-missing", lacks_counters),
+        replace(shapes, is_expected=device.capture.level == 0),
+        replace(counters, is_expected=not device.chip.is_decoded),
         Check("raw-counter-records-unmatched", tally.unmatched_count, tally.record_count),
     ]
 
