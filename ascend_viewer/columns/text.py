@@ -20,10 +20,7 @@ class Text:
     """Work on a string happens once per distinct value; rows only ever move int32 codes."""
 
     def __init__(self, codes: np.ndarray, values: pa.Array) -> None:
-        """`values` holds distinct large strings, not all of which need to be in use.
-
-        Only a column of `arguments` may repeat a value, so its codes must not be compared.
-        """
+        """`values` holds distinct large strings, not all of which need to be in use."""
         self.codes = codes.astype(np.int32, copy=False)
         self.values = values
 
@@ -137,6 +134,8 @@ class Text:
         """The same rows without the values that none of them uses."""
         used = np.zeros(len(self.values) + 1, bool)
         used[self.codes] = True
+        if used[:-1].all():
+            return self
         codes = self.spread(np.cumsum(used[:-1], dtype=np.int32) - 1, NO_TEXT)
         return Text(codes, self.values.filter(arrow.to_arrow(used[:-1])))
 

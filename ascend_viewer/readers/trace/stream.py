@@ -224,7 +224,8 @@ def _next_object(text: str, after: int) -> int:
 
 def _past_nesting(text: str, start: int) -> int:
     """The end of a value that is nested too deeply or, if it has none, of its descent."""
-    depth, first_at_depth = 0, []
+    depth = 0
+    first_at_depth: list[int] = []
     for token in _BRACKET_OR_STRING.finditer(text, start):
         if token[0] in "[{":
             if (depth := depth + 1) > len(first_at_depth):
