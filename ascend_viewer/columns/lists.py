@@ -13,13 +13,19 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     return np.append(0, np.cumsum(lengths, dtype=np.int64))
 
 
+def ranges_of(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The numbers of many ranges, one range after another."""
+    numbers = np.repeat(firsts - offsets_of(lengths)[:-1], lengths)
+    numbers += np.arange(len(numbers))
+    return numbers
+
+
 def taken_lists(
     members: np.ndarray, lengths: np.ndarray, chosen: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The members and offsets of the chosen lists."""
-    offsets = offsets_of(lengths[chosen])
-    shifts = np.repeat(offsets_of(lengths)[chosen] - offsets[:-1], lengths[chosen])
-    return members[shifts + np.arange(len(shifts))], offsets
+    rows = ranges_of(offsets_of(lengths)[chosen], lengths[chosen])
+    return members[rows], offsets_of(lengths[chosen])
 
 
 def distinct_lists(

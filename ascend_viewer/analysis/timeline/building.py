@@ -2,17 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
 from ascend_viewer.analysis.operators.statistics import total_of
 from ascend_viewer.analysis.timeline.lanes import Level, Origin, Timeline, TrackKind
-from ascend_viewer.analysis.timeline.pyramid import pyramid, run_starts
-from ascend_viewer.analysis.timeline.stacking import MAX_DEPTH, stack
+from ascend_viewer.analysis.timeline.pyramid import pyramid
+from ascend_viewer.analysis.timeline.stacking import MAX_DEPTH, stack_tracks
 from ascend_viewer.analysis.timeline.tracks import TrackSlices, all_tracks, operator_tracks
-from ascend_viewer.columns.frame import UNKNOWN, Frame, known
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known, where_known
 from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.lists import offsets_of
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.notice import Notice
@@ -49,8 +49,8 @@ def _build(
 class _Builder:
     def __init__(self) -> None:
         self.faults: Counter[str] = Counter()
-        self._tracks: list[dict[str, Any]] = []
-        self._lane_sizes: list[int] = []
+        self._tracks: list[Frame] = []
+        self._lane_sizes = np.zeros(0, np.int64)
         self._slices: list[Frame] = []
         self._styles: list[Frame] = []
 
@@ -63,14 +63,7 @@ class _Builder:
         start_ns = np.clip(slices["start_ns"], -_LATEST_NS, _LATEST_NS)
         end_ns = np.minimum(start_ns + np.clip(duration_ns, 0, _LATEST_NS), _LATEST_NS)
 
-        lanes: list[np.ndarray] = []
-        for rows in _rows_by_key(keys):
-            rows = rows[_by_start_longest_first(start_ns[rows], end_ns[rows])]
-            stacked = [rows[positions] for positions in stack(start_ns[rows], end_ns[rows])]
-            self._add_track(batch.kind, keys.row(rows[0]), len(self._lane_sizes), len(stacked))
-            self._lane_sizes += map(len, stacked)
-            lanes += stacked
-        order = np.concatenate([np.zeros(0, np.int64), *lanes])
+        order = self._add_lanes(batch.kind, keys, start_ns, end_ns) if slices else np.arange(0)
         self.faults["timeline-too-deep"] += len(slices) - len(order)
         placed = Frame(
             start_ns=start_ns, end_ns=end_ns, style=self._add_styles(slices), row=slices["row"]
@@ -82,35 +75,53 @@ class _Builder:
         is_main = samples["kind"].isin("frequency", "memory")
         kinds = np.where(is_main, TrackKind.CURVE, TrackKind.OTHER_CURVE)
         keys = Frame(kind=kinds, name=samples["series"], group=samples["unit"])
-        curves, first = _rows_by_key(keys), 0
-        for rows in curves:
-            self._add_track(kinds[rows[0]], keys.row(rows[0]), first, len(rows))
-            first += len(rows)
-        order = np.concatenate([np.zeros(0, np.int64), *curves])
-        return samples.select("time_ns", "value").take(order)
+        curves = group_rows(*keys.columns.values())
+        self._add_tracks(keys.take(curves.first_rows), offsets_of(curves.counts))
+        return samples.select("time_ns", "value").take(stable_order(curves.ids))
 
     def frames(self, points: Frame) -> dict[str, Frame]:
         slices, styles = Frame.concat(self._slices), Frame.concat(self._styles)
         self._slices.clear()
-        lasts = np.cumsum(self._lane_sizes, dtype=np.int64)
-        lanes = Frame(first=lasts - np.array(self._lane_sizes, np.int64), last=lasts)
+        bounds = offsets_of(self._lane_sizes)
+        lanes = Frame(first=bounds[:-1], last=bounds[1:])
         levels, summaries = _pyramids(slices, lanes)
         return {
             "slices": slices,
             "styles": styles,
             "lanes": lanes,
-            "tracks": _frame_of(self._tracks, ("kind", "number", "first", "last"), "group", "name"),
+            "tracks": Frame.concat(self._tracks),
             "levels": levels,
             "summaries": summaries,
             "points": points,
             "extent": self._extent(slices, styles, points),
         }
 
-    def _add_track(self, kind: TrackKind, key: dict[str, Any], first: int, count: int) -> None:
-        self._tracks.append({**key, "kind": kind, "first": first, "last": first + count})
+    def _add_lanes(
+        self, kind: TrackKind, keys: Frame, start_ns: np.ndarray, end_ns: np.ndarray
+    ) -> np.ndarray:
+        """Stack slices of the tracks that `keys` name, and return their rows lane after lane."""
+        tracks = group_rows(*keys.columns.values())
+        order, firsts = stack_tracks(tracks.ids, start_ns, end_ns)
+        bounds = len(self._lane_sizes) + offsets_of(np.bincount(tracks.ids[order[firsts]]))
+        self._add_tracks(
+            keys.take(tracks.first_rows).assign(kind=np.full(tracks.size, kind)), bounds
+        )
+        self._lane_sizes = np.append(self._lane_sizes, np.diff(firsts, append=len(order)))
+        return order
+
+    def _add_tracks(self, keys: Frame, bounds: np.ndarray) -> None:
+        """`bounds` divides the lanes, or the points of curves, among the tracks."""
+        tracks = Frame(kind=keys["kind"], first=bounds[:-1], last=bounds[1:])
+        number = keys["number"] if "number" in keys else np.full(len(keys), UNKNOWN)
+        texts = {
+            name: keys[name].compact() if name in keys else Text.repeat(None, len(keys))
+            for name in ("group", "name")
+        }
+        number = where_known(number.astype(np.int64), known(number))
+        self._tracks.append(tracks.assign(number=number, **texts))
 
     def _add_styles(self, slices: Frame) -> np.ndarray:
-        styles = slices.select("origin", "name", "colour_key")
+        styles = slices.select("origin", "name", "colour_key", "is_communication")
         groups = group_rows(*styles.columns.values())
         numbers = groups.ids.astype(np.int32) + sum(map(len, self._styles))
         styles = styles.take(groups.first_rows)
@@ -135,44 +146,17 @@ class _Builder:
         return Frame(start_ns=start_ns.min(keepdims=True), end_ns=end_ns.max(keepdims=True))
 
 
-def _rows_by_key(keys: Frame) -> list[np.ndarray]:
-    """The rows of each distinct key, in order."""
-    if not keys:
-        return []
-    ids = group_rows(*keys.columns.values()).ids
-    order = stable_order(ids)
-    return np.split(order, run_starts(ids[order])[1:])
-
-
-def _by_start_longest_first(start_ns: np.ndarray, end_ns: np.ndarray) -> np.ndarray:
-    order = stable_order(start_ns)
-    same_start = np.diff(start_ns[order]) == 0
-    tied = np.flatnonzero(np.append(same_start, False) | np.append(False, same_start))
-    rows = order[tied]
-    order[tied] = rows[stable_order(start_ns[rows], -end_ns[rows])]
-    return order
-
-
 def _pyramids(slices: Frame, lanes: Frame) -> tuple[Frame, Frame]:
-    records: list[dict[str, Any]] = []
+    records: list[tuple[int, int]] = []
     summaries: list[Frame] = []
-    size = 0
     for lane, (first, last) in enumerate(zip(lanes["first"], lanes["last"], strict=True)):
         for level in pyramid(first, slices["start_ns"][first:last], slices["end_ns"][first:last]):
             summaries.append(Frame({name: getattr(level, name) for name in Level._fields[1:]}))
-            rows = {"first": size, "last": (size := size + len(level.start_ns))}
-            records.append({"lane": lane, "bucket_ns": level.bucket_ns, **rows})
-    return _frame_of(records, ("lane", "bucket_ns", "first", "last")), Frame.concat(summaries)
-
-
-def _frame_of(records: list[dict[str, Any]], integers: Sequence[str], *texts: str) -> Frame:
-    def integer(value: int | None) -> int:
-        return UNKNOWN if value is None else value
-
-    return Frame(
-        {name: np.array([integer(r.get(name)) for r in records], np.int64) for name in integers},
-        **{name: Text.of(record.get(name) for record in records) for name in texts},
-    )
+            records.append((lane, level.bucket_ns))
+    numbers, buckets_ns = np.array(records, np.int64).reshape(-1, 2).T.copy()
+    bounds = offsets_of(np.array(list(map(len, summaries)), np.int64))
+    levels = Frame(lane=numbers, bucket_ns=buckets_ns, first=bounds[:-1], last=bounds[1:])
+    return levels, Frame.concat(summaries)
 
 
 def _unattributed(rank: Rank) -> list[Notice]:

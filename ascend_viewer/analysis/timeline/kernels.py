@@ -1,16 +1,13 @@
 """Which device task is which operator, so that a kernel known to both tables is drawn once."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from ascend_viewer.analysis.host.launches import SAME_START_NS
 from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.columns.joins import AsOfIndex
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.schema import Role
-
-"""The vendor's two engines put the same task up to 250 ns apart, and sources may mix them."""
 
 _NEIGHBOURS = range(-3, 4)
 
@@ -27,14 +24,13 @@ def tasks_of_operators(operators: Frame, tasks: Frame) -> np.ndarray:
     names = Text.concat([operators["name"], tasks["name"]]).codes
     operators = _comparable(operators, names[: len(operators)])
     tasks = _comparable(tasks, names[len(operators) :])
-    task_streams = dict(_by_stream(tasks, timed))
-    for stream, rows in _by_stream(operators, kernels):
-        if stream in task_streams:
-            found[rows] = _closest(operators.take(rows), tasks, task_streams[stream])
+    rows = kernels[np.isin(operators["stream"][kernels], tasks["stream"][timed])]
+    ordered = timed[stable_order(tasks["stream"][timed])]
+    found[rows] = _closest(operators.take(rows), tasks, ordered, by_stream=True)
     # Level 0 lists no streams, and sources do not always number them alike.
     rest, free = kernels[found[kernels] < 0], np.setdiff1d(timed, found, assume_unique=True)
     if len(rest) and len(free):
-        found[rest] = _closest(operators.take(rest), tasks, free)
+        found[rest] = _closest(operators.take(rest), tasks, free, by_stream=False)
     return found
 
 
@@ -43,20 +39,23 @@ def _comparable(work: Frame, name_codes: np.ndarray) -> Frame:
     return work.select("start_ns", "stream").assign(duration_ns=duration_ns, name=name_codes)
 
 
-def _by_stream(work: Frame, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    rows = rows[stable_order(work["stream"][rows])]
-    streams, firsts = np.unique(work["stream"][rows], return_index=True)
-    return zip(streams.tolist(), np.split(rows, firsts[1:]), strict=True)
-
-
-def _closest(kernels: Frame, tasks: Frame, candidates: np.ndarray) -> np.ndarray:
+def _closest(kernels: Frame, tasks: Frame, candidates: np.ndarray, by_stream: bool) -> np.ndarray:
+    """The candidates are in order of start. With `by_stream`, they are so stream after stream."""
     tasks = tasks.take(candidates)
-    nearest = np.minimum(tasks["start_ns"].searchsorted(kernels["start_ns"]), len(tasks) - 1)
+    if by_stream:
+        first = tasks["stream"].searchsorted(kernels["stream"])
+        after = tasks["stream"].searchsorted(kernels["stream"], "right")
+        index = AsOfIndex(tasks["stream"], tasks["start_ns"])
+        nearest = index.latest(kernels["stream"], kernels["start_ns"], strictly=True) + 1
+    else:
+        first, after = (np.broadcast_to(end, len(kernels)) for end in (0, len(tasks)))
+        nearest = tasks["start_ns"].searchsorted(kernels["start_ns"])
+    nearest = nearest.clip(first, after - 1)
     best = np.where(_misfit_ns(kernels, tasks.take(nearest)) == 0, nearest, -1)
     unsure = np.flatnonzero(best < 0)
     kernels, least_ns = kernels.take(unsure), np.full(len(unsure), np.inf)
     for offset in _NEIGHBOURS:
-        rows = np.clip(nearest[unsure] + offset, 0, len(tasks) - 1)
+        rows = np.clip(nearest[unsure] + offset, first[unsure], after[unsure] - 1)
         misfit_ns = _misfit_ns(kernels, tasks.take(rows))
         better = misfit_ns < least_ns
         best[unsure[better]], least_ns[better] = rows[better], misfit_ns[better]

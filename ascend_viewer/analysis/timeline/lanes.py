@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.lists import ranges_of
 from ascend_viewer.model.notice import Notice
 
 
@@ -82,6 +83,11 @@ class Track:
     points: range
     """For a curve, its rows of `Timeline.points`."""
 
+    @property
+    def section(self) -> tuple[TrackKind, str | None]:
+        """Tracks that agree in this are listed under one heading."""
+        return self.kind, self.group if self.kind is TrackKind.EVENTS else None
+
 
 class Level(NamedTuple):
     """The longest slice that starts in each bucket of time, and the sum of all that start there."""
@@ -134,7 +140,7 @@ class Timeline:
     """A view of plain frames, so that the cache can hold them and map them back.
 
     slices     start_ns, end_ns, style, row; lane after lane
-    styles     origin, name, colour_key; what many slices have in common
+    styles     origin, name, colour_key, is_communication; what many slices have in common
     lanes      first, last: rows of `slices`
     tracks     the fields of `Track`
     levels     lane, bucket_ns, first, last: rows of `summaries`
@@ -147,7 +153,7 @@ class Timeline:
         self.frames = frames
         self.notices = list(notices)
         self.slices, self.styles, self.points = frames["slices"], frames["styles"], frames["points"]
-        self.tracks = [_track(frames["tracks"].row(row)) for row in range(len(frames["tracks"]))]
+        self.tracks = _tracks(frames["tracks"])
         self.lanes = _lanes(frames)
         self.track_of_lane = [track for track in self.tracks for _lane in track.lanes]
 
@@ -200,30 +206,62 @@ class Timeline:
         """The slices of a track around a moment, outermost first."""
         return [found for lane in track.lanes if (found := self.slice_near(lane, time_ns))]
 
+    def first_from(self, lanes: np.ndarray, time_ns: int) -> np.ndarray:
+        """The number of each lane's first slice that starts then or later, or of its last plus 1.
+
+        This is one binary search through all the lanes at once.
+        """
+        low, high = self.frames["lanes"]["first"][lanes], self.frames["lanes"]["last"][lanes]
+        for _round in range(int((high - low).max(initial=0)).bit_length()):
+            middle = (low + high) >> 1
+            is_before = (self.slices["start_ns"].take(middle, mode="clip") < time_ns) & (low < high)
+            low, high = np.where(is_before, middle + 1, low), np.where(is_before, high, middle)
+        return low
+
+    def touching(self, lanes: np.ndarray, start_ns: int, end_ns: int) -> tuple[np.ndarray, ...]:
+        """`Lane.touching` for many lanes: the number of each one's first slice, and the count."""
+        firsts = self.first_from(lanes, start_ns)
+        has_earlier = firsts > self.frames["lanes"]["first"][lanes]
+        firsts -= has_earlier & (self.slices["end_ns"][firsts - 1] > start_ns)
+        return firsts, self.first_from(lanes, end_ns) - firsts
+
     def starting_near(self, tracks: Iterable[Track], time_ns: int, within_ns: int) -> list[Slice]:
         """The slices of these tracks that start about then, closest first."""
-        found: list[Slice] = []
-        for lane in (self.lanes[number] for track in tracks for number in track.lanes):
-            span = lane.start_ns.searchsorted([time_ns - within_ns, time_ns + within_ns + 1])
-            found += map(self.numbered, range(*(span + lane.first)))
-        return sorted(found, key=lambda near: abs(near.start_ns - time_ns))
+        numbers = self._starting(lanes_of(tracks), time_ns - within_ns, time_ns + within_ns + 1)
+        return sorted(map(self.numbered, numbers), key=lambda near: abs(near.start_ns - time_ns))
 
     def slice_of_row(self, table: str, row: int, start_ns: int) -> Slice | None:
         """The slice that shows a row of a model table, which starts at `start_ns`."""
-        same_start = self.starting_near(self.tracks, start_ns, 0)
-        return next((s for s in same_start if (TABLES.get(s.origin), s.row) == (table, row)), None)
+        return next((s for s in self._with(row, start_ns) if TABLES.get(s.origin) == table), None)
 
     def counterpart(self, other: Slice) -> Slice | None:
-        """A slice of another timeline of the same rank, as it is in this one."""
-        same_start = self.starting_near(self.tracks, other.start_ns, 0)
-        identity = other.origin, other.row, other.name
-        return next((s for s in same_start if (s.origin, s.row, s.name) == identity), None)
+        """The same slice as `other`, which comes from another timeline of the same rank."""
+        candidates = self._with(other.row, other.start_ns)
+        return next(
+            (s for s in candidates if (s.origin, s.name) == (other.origin, other.name)), None
+        )
+
+    def _with(self, row: int, start_ns: int) -> Iterator[Slice]:
+        numbers = self._starting(np.arange(len(self.lanes)), start_ns, start_ns + 1)
+        return map(self.numbered, numbers[self.slices["row"][numbers] == row])
+
+    def _starting(self, lanes: np.ndarray, start_ns: int, end_ns: int) -> np.ndarray:
+        firsts = self.first_from(lanes, start_ns)
+        return ranges_of(firsts, self.first_from(lanes, end_ns) - firsts)
 
 
-def _track(fields: dict) -> Track:
-    kind, rows = TrackKind(fields["kind"]), range(fields["first"], fields["last"])
-    lanes, points = (range(0), rows) if kind.is_curve else (rows, range(0))
-    return Track(kind, fields["group"], fields["name"], fields["number"], lanes, points)
+def lanes_of(tracks: Iterable[Track]) -> np.ndarray:
+    return np.array([lane for track in tracks for lane in track.lanes], np.int64)
+
+
+def _tracks(frame: Frame) -> list[Track]:
+    columns = frame.select("kind", "group", "name", "number", "first", "last").to_arrow()
+    kinds, tracks = list(TrackKind), []
+    for code, group, name, number, first, last in zip(*columns.to_pydict().values(), strict=True):
+        kind, rows = kinds[code], range(first, last)
+        lanes, points = (range(0), rows) if kind.is_curve else (rows, range(0))
+        tracks.append(Track(kind, group, name, number, lanes, points))
+    return tracks
 
 
 def _lanes(frames: dict[str, Frame]) -> list[Lane]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ascend_viewer.analysis.timeline.lanes import Level
+from ascend_viewer.columns.grouping import changes
 
 _FEW_SLICES = 1024  # about a screen's width: cheap enough to draw as they are
 _LARGEST_SHIFT = 60
@@ -20,20 +21,13 @@ def pyramid(first: int, start_ns: np.ndarray, end_ns: np.ndarray) -> list[Level]
         finer = levels[-1]
         if len(finer.start_ns) <= _FEW_SLICES:
             break
-        firsts = run_starts(finer.start_ns >> shift)
+        firsts = np.flatnonzero(changes(finer.start_ns >> shift))
         if 2 * len(firsts) <= len(finer.start_ns):
             keys, bits = by_duration(finer.end_ns - finer.start_ns)
             kept = np.maximum.reduceat(keys, firsts) & ((1 << bits) - 1)
             columns = finer.start_ns[kept], finer.end_ns[kept], finer.slices[kept]
             levels.append(Level(1 << shift, *columns, np.add.reduceat(finer.busy_ns, firsts)))
     return levels[1:]
-
-
-def run_starts(keys: np.ndarray) -> np.ndarray:
-    """Where each run of equal keys begins."""
-    begins = np.ones(len(keys), bool)
-    np.not_equal(keys[1:], keys[:-1], out=begins[1:])
-    return begins.nonzero()[0]
 
 
 def by_duration(duration_ns: np.ndarray) -> tuple[np.ndarray, int]:

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascend_viewer.analysis.timeline.lanes import Lane, Slice, Timeline, Track
+from ascend_viewer.analysis.timeline.lanes import Lane, Slice, Timeline, Track, lanes_of
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.intervals import Intervals
+from ascend_viewer.columns.lists import offsets_of, ranges_of
 from ascend_viewer.columns.sorting import stable_order
 
 Span = tuple[int, int]
@@ -23,7 +24,7 @@ class Chosen(NamedTuple):
     """Tracks of one rank, and what is added to its times to put them on the common clock."""
 
     timeline: Timeline
-    tracks: Iterable[Track]
+    tracks: Sequence[Track]
     shift_ns: int = 0
 
 
@@ -37,17 +38,17 @@ class RangeStatistics(NamedTuple):
 
 
 class _Counted(NamedTuple):
-    """A lane that takes part."""
+    """The chosen lanes of one timeline."""
 
-    lane: Lane
-    below: Lane | None
+    timeline: Timeline
+    lanes: np.ndarray
+    has_children: np.ndarray
+    """For each lane, whether the next one holds the calls inside its slices."""
     shift_ns: int
-    styles: np.ndarray
-    """Each of its slices' style."""
     name_of_style: np.ndarray
 
-    def touching(self, span: Span) -> slice:
-        return self.lane.touching(span[0] - self.shift_ns, span[1] - self.shift_ns)
+    def touching(self, span: Span) -> tuple[np.ndarray, ...]:
+        return self.timeline.touching(self.lanes, span[0] - self.shift_ns, span[1] - self.shift_ns)
 
 
 def range_statistics(chosen: Sequence[Chosen], start_ns: int, end_ns: int) -> RangeStatistics:
@@ -57,15 +58,15 @@ def range_statistics(chosen: Sequence[Chosen], start_ns: int, end_ns: int) -> Ra
     if not styles:
         return RangeStatistics(Frame(), 0, 0, 0)
     names = group_rows(styles["origin"], styles["name"])
-    lanes = list(_counted_lanes(chosen, names.ids))
+    counted = list(_counted_lanes(chosen, names.ids))
     sums = ("count", "total_ns", "self_ns", "union_ns", "max_ns")
     figures = Frame(
         {name: np.zeros(names.size, np.int64) for name in sums},
         min_ns=np.full(names.size, np.iinfo(np.int64).max),
     )
     union_ns = 0
-    for piece in _pieces(lanes, span):
-        if slices := Frame.concat(list(_cut(lanes, piece, span))):
+    for piece in _pieces(counted, span):
+        if slices := Frame.concat([_cut(one, piece, span) for one in counted]):
             _add_durations(figures, slices.take(slices["is_new"]))
             union_ns += _add_unions(figures, slices, piece)
     by_name = styles.take(names.first_rows).assign(**figures.columns).take(figures["count"] > 0)
@@ -77,7 +78,7 @@ def range_statistics(chosen: Sequence[Chosen], start_ns: int, end_ns: int) -> Ra
 def self_time_ns(timeline: Timeline, found: Slice) -> int:
     """The slice's duration without that of the slices directly inside it."""
     spans = np.array([found.start_ns]), np.array([found.end_ns])
-    below = _lane_below(timeline, found.track, found.lane)
+    below = timeline.lanes[found.lane + 1] if _has_children(found.track, found.lane) else None
     return int(_self_ns(below, *spans, found.span_ns)[0])
 
 
@@ -85,38 +86,39 @@ def _counted_lanes(chosen: Sequence[Chosen], name_of_style: np.ndarray) -> Itera
     """`name_of_style` covers the styles of all the timelines, one after another."""
     for timeline, tracks, shift_ns in chosen:
         own, name_of_style = np.split(name_of_style, [len(timeline.styles)])
-        for track in tracks:
-            for number in track.lanes:
-                lane, below = timeline.lanes[number], _lane_below(timeline, track, number)
-                yield _Counted(lane, below, shift_ns, timeline.slices["style"][lane.numbers], own)
+        nesting = [_has_children(track, lane) for track in tracks for lane in track.lanes]
+        yield _Counted(timeline, lanes_of(tracks), np.array(nesting, bool), shift_ns, own)
 
 
-def _pieces(lanes: Sequence[_Counted], span: Span) -> Iterable[Span]:
+def _pieces(counted: Sequence[_Counted], span: Span) -> Iterable[Span]:
+    """Cut by a sample of the starts: those of the slices whose number `stride` divides."""
     stride = max(PIECE_SLICES // _SAMPLES_PER_PIECE, 1)
-    samples = [one.lane.start_ns[one.touching(span)][::stride] + one.shift_ns for one in lanes]
-    cuts_ns = np.sort(np.concatenate([[span[0]], *samples]))[:: PIECE_SLICES // stride]
+    samples = [np.array([span[0]])]
+    for one in counted:
+        firsts, counts = one.touching(span)
+        low, high = -(-firsts // stride), -(-(firsts + counts) // stride)
+        numbers = ranges_of(low, high - low) * stride
+        samples.append(one.timeline.slices["start_ns"][numbers] + one.shift_ns)
+    cuts_ns = np.sort(np.concatenate(samples))[:: PIECE_SLICES // stride]
     return pairwise(np.unique(np.append(cuts_ns, span).clip(*span)).tolist())
 
 
-def _cut(lanes: Sequence[_Counted], piece: Span, span: Span) -> Iterator[Frame]:
+def _cut(one: _Counted, piece: Span, span: Span) -> Frame:
     """The slices that touch a piece, cut to the whole span. Each is new in just one piece."""
-    for one in lanes:
-        positions, shift_ns = one.touching(piece), one.shift_ns
-        starts_ns, ends_ns = one.lane.start_ns[positions], one.lane.end_ns[positions]
-        if not len(starts_ns):
-            continue
-        own_span = span[0] - shift_ns, span[1] - shift_ns
-        cut_starts_ns = starts_ns.clip(*own_span) + shift_ns
-        old = int(cut_starts_ns[0] < piece[0])  # a lane's slices do not overlap: one at most
-        self_ns = np.zeros(len(starts_ns), np.int64)
-        self_ns[old:] = _self_ns(one.below, starts_ns[old:], ends_ns[old:], own_span)
-        yield Frame(
-            name=one.name_of_style[one.styles[positions]],
-            start_ns=cut_starts_ns,
-            end_ns=ends_ns.clip(*own_span) + shift_ns,
-            self_ns=self_ns,
-            is_new=cut_starts_ns >= piece[0],
-        )
+    firsts, counts = one.touching(piece)
+    slices = one.timeline.slices.without("row").take(ranges_of(firsts, counts))
+    own_span = span[0] - one.shift_ns, span[1] - one.shift_ns
+    start_ns, end_ns = (
+        slices[side].clip(*own_span) + one.shift_ns for side in ("start_ns", "end_ns")
+    )
+    is_new, self_ns, offsets = start_ns >= piece[0], end_ns - start_ns, offsets_of(counts)
+    for index in np.flatnonzero(one.has_children & (counts > 0)):
+        # A lane's slices do not overlap, so only the first can have begun in an earlier piece.
+        new = slice(offsets[index] + (not is_new[offsets[index]]), offsets[index + 1])
+        below = one.timeline.lanes[one.lanes[index] + 1]
+        self_ns[new] = _self_ns(below, slices["start_ns"][new], slices["end_ns"][new], own_span)
+    name = one.name_of_style[slices["style"]]
+    return Frame(name=name, start_ns=start_ns, end_ns=end_ns, self_ns=self_ns, is_new=is_new)
 
 
 def _add_durations(figures: Frame, slices: Frame) -> None:
@@ -143,14 +145,14 @@ def _add_unions(figures: Frame, slices: Frame, piece: Span) -> int:
     return together_ns
 
 
-def _lane_below(timeline: Timeline, track: Track, lane: int) -> Lane | None:
-    return timeline.lanes[lane + 1] if track.kind.nests and lane + 1 in track.lanes else None
+def _has_children(track: Track, lane: int) -> bool:
+    return lane + 1 in track.lanes and track.kind.nests
 
 
 def _self_ns(
     below: Lane | None, starts_ns: np.ndarray, ends_ns: np.ndarray, span: Span
 ) -> np.ndarray:
-    """What the children that lie wholly in each slice leave of its time within `span`."""
+    """Each slice's time within `span`, less that of the children that lie wholly inside it."""
     inside_ns = ends_ns.clip(*span) - starts_ns.clip(*span)
     if below is None or not len(starts_ns):
         return inside_ns

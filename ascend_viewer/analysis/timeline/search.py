@@ -1,14 +1,17 @@
-"""Sets of slices that stand out: the hits of a search, or the runs of a group of operators."""
+"""Sets of slices that stand out: the hits of a search, or the executions of some operators."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow.compute as pc
 
-from ascend_viewer.analysis.timeline.lanes import Lane, Origin, Timeline, TrackKind
+from ascend_viewer.analysis.timeline.lanes import Origin, Timeline, TrackKind
 from ascend_viewer.analysis.timeline.pixels import NO_SLICE, Columns
 from ascend_viewer.columns import arrow
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 
 _CHUNK = 1 << 17  # indices are widened to 64 bits, which is cheap only while they stay in cache
@@ -37,41 +40,47 @@ class Hits:
         self._timeline, self._flags = timeline, flags
         self._is_hit = np.frombuffer(flags, bool)
         counts = (np.count_nonzero(self._is_hit[lane.numbers]) for lane in timeline.lanes)
-        self._counts = {lane: int(count) for lane, count in enumerate(counts) if count}
+        self._counts = np.fromiter(counts, np.int64)
         self._gathered: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     def __len__(self) -> int:
-        return sum(self._counts.values())
+        return int(self._counts.sum())
 
     def __contains__(self, number: int) -> bool:
         return bool(self._flags[number])
 
     def count_before(self, time_ns: int, number: int) -> int:
         """How many hits come before a slice of that start and number."""
-        splits = self._splits(time_ns, number)
-        return sum(int(np.count_nonzero(self._is_hit[lane.first : at])) for lane, at in splits)
+        lanes = self._splits(time_ns, number)
+        is_past = lanes["split"] == lanes["last"]
+        begun = lanes.take(~is_past & (lanes["split"] > lanes["first"]))
+        parts = map(slice, begun["first"].tolist(), begun["split"].tolist())
+        in_begun = sum(np.count_nonzero(self._is_hit[part]) for part in parts)
+        return int(lanes["count"][is_past].sum() + in_begun)
 
     def neighbour(self, time_ns: int, number: int, forward: bool) -> tuple[int, int] | None:
         """The start and number of the first hit from that place on, or of the last before it."""
-        flags, start_ns = self._flags, self._timeline.slices["start_ns"]
-        numbers = (
-            flags.find(1, at, lane.numbers.stop) if forward else flags.rfind(1, lane.first, at)
-            for lane, at in self._splits(time_ns, number)
-        )
-        found = [(int(start_ns[hit]), hit) for hit in numbers if hit >= 0]
-        return (min if forward else max)(found, default=None)
+        lanes = self._splits(time_ns, number)
+        sides = ("split", "last") if forward else ("first", "split")
+        find = partial(self._flags.find if forward else self._flags.rfind, 1)
+        numbers = np.fromiter(map(find, *(lanes[side].tolist() for side in sides)), np.int64)
+        if not len(numbers := numbers[numbers >= 0]):
+            return None
+        start_ns = self._timeline.slices["start_ns"][numbers]
+        nearest = stable_order(start_ns)[0 if forward else -1]
+        return int(start_ns[nearest]), int(numbers[nearest])
 
     def gather(self, lanes: Iterable[int]) -> None:
-        """Do now what `sample` needs once for each lane. A lane that is all hits needs nothing."""
+        """List the hits of these lanes for `sample`, unless every slice of the lane is one."""
         for number in lanes:
             lane = self._timeline.lanes[number]
-            if number not in self._gathered and 0 < self._counts.get(number, 0) < len(lane.end_ns):
+            if number not in self._gathered and 0 < self._counts[number] < len(lane.end_ns):
                 positions = self._is_hit[lane.numbers].nonzero()[0]
                 numbers = (positions + lane.first).astype(np.int32)
                 self._gathered[number] = lane.start_ns.take(positions), numbers
 
     def sample(self, lanes: Sequence[int], drawn: np.ndarray, columns: Columns) -> np.ndarray:
-        """For each pixel of each lane a hit that lies in it, even if `drawn` has a longer slice."""
+        """A hit in each pixel that has one, even where `drawn` shows a longer slice."""
         self.gather(lanes)
         lit = np.full_like(drawn, NO_SLICE)
         for row, lane in zip(lit, lanes, strict=True):
@@ -85,11 +94,12 @@ class Hits:
                 row[pixels] = numbers[part][bounds[pixels]]
         return np.where(self._is_hit.take(drawn, mode="clip") & (drawn != NO_SLICE), drawn, lit)
 
-    def _splits(self, time_ns: int, number: int) -> Iterator[tuple[Lane, int]]:
-        """Each lane with hits, and the number of its first slice that is not before that place."""
-        for lane in (self._timeline.lanes[index] for index in self._counts):
-            same_start = lane.start_ns.searchsorted([time_ns, time_ns + 1]) + lane.first
-            yield lane, int(min(max(number, same_start[0]), same_start[1]))
+    def _splits(self, time_ns: int, number: int) -> Frame:
+        """The lanes with hits. `split` is each one's first slice that is not before that place."""
+        timeline, lanes = self._timeline, np.flatnonzero(self._counts)
+        same_start = (timeline.first_from(lanes, time_ns + later) for later in (0, 1))
+        split = np.clip(number, *same_start)
+        return timeline.frames["lanes"].take(lanes).assign(split=split, count=self._counts[lanes])
 
 
 def search(timeline: Timeline, query: Query) -> Hits:
@@ -107,12 +117,10 @@ def search(timeline: Timeline, query: Query) -> Hits:
 def executions_of(timeline: Timeline, operator_rows: np.ndarray) -> Hits:
     """The slices of these rows of the rank's operators."""
     flags = bytearray(len(timeline))
-    for track in timeline.tracks:
-        if track.kind in (TrackKind.STREAM, TrackKind.COLLECTIVES):
-            span = timeline.span_of(track)
-            is_operator = (
-                timeline.styles["origin"][timeline.slices["style"][span]] == Origin.OPERATOR
-            )
-            is_wanted = np.isin(timeline.slices["row"][span], operator_rows)
-            np.frombuffer(flags, bool)[span] = is_operator & is_wanted
+    tracks = [t for t in timeline.tracks if t.kind in (TrackKind.STREAM, TrackKind.COLLECTIVES)]
+    if tracks:  # they follow one another
+        span = slice(timeline.span_of(tracks[0]).start, timeline.span_of(tracks[-1]).stop)
+        is_operator = (timeline.styles["origin"] == Origin.OPERATOR)[timeline.slices["style"][span]]
+        is_wanted = np.isin(timeline.slices["row"][span], operator_rows)
+        np.frombuffer(flags, bool)[span] = is_operator & is_wanted
     return Hits(timeline, flags)

@@ -1,8 +1,29 @@
-"""Spreading the slices of one track over lanes in which none overlap."""
+"""Spreading the slices of tracks over lanes in which none overlap."""
 
 import numpy as np
 
+from ascend_viewer.columns.grouping import changes
+from ascend_viewer.columns.sorting import stable_order
+
 MAX_DEPTH = 256
+
+
+def stack_tracks(
+    tracks: np.ndarray, start_ns: np.ndarray, end_ns: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows lane after lane, and where each lane begins. `tracks` numbers them from 0.
+
+    The tracks are laid end to end in time and stacked as one, so their number costs nothing.
+    """
+    rows = stable_order(tracks)
+    start_ns, end_ns = _end_to_end(tracks[rows], start_ns[rows], end_ns[rows])
+    order = _by_start_longest_first(start_ns, end_ns)
+    by_depth = [rows[order[positions]] for positions in stack(start_ns[order], end_ns[order])]
+    rows = np.concatenate(by_depth)
+    depths = np.repeat(np.arange(len(by_depth), dtype=np.int16), list(map(len, by_depth)))
+    order = stable_order(tracks[rows])
+    rows = rows[order]
+    return rows, np.flatnonzero(changes(tracks[rows], depths[order]))
 
 
 def stack(start_ns: np.ndarray, end_ns: np.ndarray) -> list[np.ndarray]:
@@ -19,6 +40,28 @@ def stack(start_ns: np.ndarray, end_ns: np.ndarray) -> list[np.ndarray]:
         below = np.flatnonzero(~on_top)
         positions, start_ns, end_ns = positions[below], start_ns[below], end_ns[below]
     return lanes
+
+
+def _end_to_end(
+    tracks: np.ndarray, start_ns: np.ndarray, end_ns: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Times that keep their order within a track, and put each track after the one before."""
+    first_ns = int(start_ns.min())
+    width_ns = int(end_ns.max()) - first_ns + 1
+    if width_ns * (int(tracks.max()) + 1) >= 2**62:  # too long for int64, but their ranks fit
+        ranks = np.unique(np.append(start_ns, end_ns), return_inverse=True)[1]
+        (start_ns, end_ns), first_ns, width_ns = np.split(ranks, 2), 0, len(ranks)
+    shifts_ns = tracks * width_ns - first_ns
+    return start_ns + shifts_ns, end_ns + shifts_ns
+
+
+def _by_start_longest_first(start_ns: np.ndarray, end_ns: np.ndarray) -> np.ndarray:
+    order = stable_order(start_ns)
+    same_start = np.diff(start_ns[order]) == 0
+    tied = np.flatnonzero(np.append(same_start, False) | np.append(False, same_start))
+    rows = order[tied]
+    order[tied] = rows[stable_order(start_ns[rows], -end_ns[rows])]
+    return order
 
 
 def _top_lane(start_ns: np.ndarray, end_ns: np.ndarray) -> np.ndarray:

@@ -31,16 +31,16 @@ class TrackSlices(NamedTuple):
 
     kind: TrackKind
     slices: Frame
-    """start_ns, duration_ns, origin, row, name, colour_key."""
+    """start_ns, duration_ns, origin, row, name, colour_key, is_communication."""
     keys: Frame
     """Some of group, number and name: slices that agree in these share a track.
 
-    Tracks are sorted by all the columns, of which any others serve only that.
+    Tracks are sorted by these columns in turn. Further columns may be given just for that order.
     """
 
 
 def operator_tracks(rank: Rank) -> Iterator[TrackSlices]:
-    """What the operators give alone, so that no slower source is waited for."""
+    """The tracks that need only the operators, which are read before the other tables."""
     yield from _device_tracks(rank, empty_table("tasks"))
 
 
@@ -138,6 +138,9 @@ def _tracks(
 ) -> TrackSlices:
     slices = table.select("start_ns", "duration_ns", "name").assign(
         colour_key=table["colour_key" if "colour_key" in table else "name"],
+        is_communication=(
+            table["is_communication"] if origin is Origin.OPERATOR else np.zeros(len(table), bool)
+        ),
         origin=np.full(len(table), origin, np.int8),
         row=np.arange(len(table), dtype=np.int32),
     )

@@ -10,6 +10,7 @@ import numpy as np
 
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.lists import offsets_of, ranges_of
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.trace.cells import UNDECODABLE
 from ascend_viewer.readers.trace.trace import TraceProcess
@@ -38,8 +39,7 @@ def samples_of(counters: Frame) -> Frame:
     )
     sizes = np.array([len(event) for event in points])
     counts = sizes[distinct.ids]
-    shifts = np.cumsum(sizes)[distinct.ids] - np.cumsum(counts)
-    rows = np.arange(counts.sum()) + np.repeat(shifts, counts)
+    rows = ranges_of(offsets_of(sizes)[distinct.ids], counts)
     return table.take(rows).assign(time_ns=np.repeat(counters["start_ns"], counts))
 
 

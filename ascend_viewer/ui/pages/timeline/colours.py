@@ -29,11 +29,8 @@ def is_dark(colours: np.ndarray) -> np.ndarray:
 
 def style_colours(timeline: Timeline) -> np.ndarray:
     """One for each row of `timeline.styles`."""
-    current, origins, keys = (
-        theme.current(),
-        timeline.styles["origin"],
-        timeline.styles["colour_key"],
-    )
+    current, styles = theme.current(), timeline.styles
+    origins, keys = styles["origin"], styles["colour_key"]
     by_key = np.array([packed(theme.type_colour(key)) for key in keys.labels], np.uint32)
     colours = keys.spread(by_key, packed(current.idle))
     on_host = np.isin(origins, (Origin.CALL, Origin.FRAMEWORK_CALL, Origin.EVENT))
@@ -44,7 +41,7 @@ def style_colours(timeline: Timeline) -> np.ndarray:
         (origins == Origin.TASK, current.faint),
         (origins == Origin.UNATTRIBUTED, current.muted),
         (origins == Origin.STEP, current.selection),
-        (is_transfer, current.communication),
+        (is_transfer | styles["is_communication"], current.communication),
         (is_transfer & keys.contains("notify"), current.overlapped),
         (is_overlap & keys.isin("computing"), current.computing),
         (is_overlap & keys.isin("communication"), current.overlapped),

@@ -1,7 +1,7 @@
 """Where each row lies on the screen. Pinned rows stay under the axis; the rest scroll."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Hashable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -55,6 +55,7 @@ class LaneLayout(QObject):
         self.scroll_px = 0
         self._height_px = 0
         self._tops_px = [0]
+        self._index_of: dict[Hashable, int] = {}
 
     @property
     def pinned_bottom_px(self) -> int:
@@ -82,6 +83,7 @@ class LaneLayout(QObject):
         self.pinned = pinned_rows(self.ranks, self.arrangement)
         self.rows = list(scrolling_rows(self.ranks, self.arrangement))
         self._tops_px = [0, *accumulate(row.height_px for row in self.rows)]
+        self._index_of = {row.key: index for index, row in enumerate(self.rows)}
         self.scroll_to(self.scroll_px)
 
     def scroll_to(self, scroll_px: float) -> None:
@@ -107,9 +109,9 @@ class LaneLayout(QObject):
 
     def fold_all(self, is_folded: bool) -> None:
         for shown in self.ranks:
-            for track in shown.timeline.tracks:
-                self.arrangement.folded[section_key(shown, track)] = is_folded
-                self.arrangement.folded[track_key(shown, track)] = is_folded
+            keys = [section_key(shown, tracks[0]) for tracks in shown.sections]
+            keys += [track_key(shown, t) for t in shown.timeline.tracks if len(t.lanes) > 1]
+            self.arrangement.folded |= dict.fromkeys(keys, is_folded)
             self.arrangement.folded[shown.rank] = False
         self.rearrange()
 
@@ -141,7 +143,7 @@ class LaneLayout(QObject):
 
     def strip_of(self, spot: Spot) -> Strip | None:
         """Where a slice's lane is, on or off the screen; its row's line if it is folded away."""
-        placed = self._find(lambda row: row.shown is spot.shown and spot.slice.track in row.tracks)
+        placed = self._find(spot)
         if placed is None:
             return None
         folded = Strip(spot.slice.lane, (LINE_PX - LANE_PX) // 2, LANE_PX)
@@ -149,26 +151,31 @@ class LaneLayout(QObject):
         return strip._replace(top_px=placed.top_px + strip.top_px)
 
     def is_pinned(self, spot: Spot) -> bool:
-        return any(
-            row.shown is spot.shown and spot.slice.track in row.tracks for row in self.pinned
-        )
+        return track_key(spot.shown, spot.slice.track) in self.arrangement.pinned
 
     def bring_into_view(self, spot: Spot) -> None:
-        self.arrangement.uncover(spot.shown, spot.slice.track)
-        self.rearrange()
+        placed = self._find(spot)
+        if placed is None or placed.row.is_folded:
+            self.arrangement.uncover(spot.shown, spot.slice.track)
+            self.rearrange()
         strip, top_px = self.strip_of(spot), self.pinned_bottom_px
         if strip is None or self.is_pinned(spot):
             return
-        # As little as it takes, so that whatever led here may stay in sight.
+        # Scroll as little as possible, so that the slice selected before may stay in view.
         room_px = min(2 * LINE_PX, self.page_px // 3)
         if strip.top_px < top_px:
             self.scroll_by(strip.top_px - top_px - room_px)
         elif (below_px := strip.top_px + strip.height_px - self._height_px) > 0:
             self.scroll_by(below_px + room_px)
 
-    def _find(self, test: Callable[[Row], bool]) -> Placed | None:
-        pinned = next((placed for placed in self._placed_pinned() if test(placed.row)), None)
-        return pinned or next((self._placed(i) for i, r in enumerate(self.rows) if test(r)), None)
+    def _find(self, spot: Spot) -> Placed | None:
+        """The row of a slice's track, or the heading that it is folded into."""
+        shown, track = spot.shown, spot.slice.track
+        keys = track_key(shown, track), section_key(shown, track), shown.rank
+        if pinned := next((p for p in self._placed_pinned() if p.row.key == keys[0]), None):
+            return pinned
+        rows = (self._placed(self._index_of[key]) for key in keys if key in self._index_of)
+        return next((placed for placed in rows if track in placed.row.tracks), None)
 
     def _placed(self, index: int) -> Placed:
         top_px = self.pinned_bottom_px + self._tops_px[index] - self.scroll_px

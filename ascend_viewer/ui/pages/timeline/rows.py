@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import groupby
+from functools import cached_property
 from typing import NamedTuple
 
 from ascend_viewer.analysis.timeline.lanes import Track, TrackKind
@@ -35,18 +35,31 @@ class Strip(NamedTuple):
     height_px: int
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Row:
+    """Its title and strips are worked out when it is first shown, since most rows never are."""
+
     kind: RowKind
     key: Hashable
-    title: str
     shown: ShownRank
     tracks: Sequence[Track]
-    """Those that it draws, or that are folded into it."""
+    """Those that it draws, or that are listed under it."""
     is_folded: bool | None
     """None if there is nothing to fold."""
-    strips: Sequence[Strip] = ()
     height_px: int = LINE_PX
+
+    @cached_property
+    def title(self) -> str:
+        if self.kind is RowKind.RANK:
+            return self.shown.rank.label
+        return (track_title if self.kind is RowKind.TRACK else section_title)(self.tracks[0])
+
+    @cached_property
+    def strips(self) -> list[Strip]:
+        if self.is_folded:
+            return _thumbnail(self.shown, self.tracks)
+        lanes = self.tracks[0].lanes if self.kind is RowKind.TRACK else ()
+        return [Strip(lane, _PADDING_PX + i * LANE_PX, LANE_PX) for i, lane in enumerate(lanes)]
 
     @property
     def curve(self) -> Track | None:
@@ -68,6 +81,14 @@ class Arrangement:
         titles = f"{section_title(track)} {track_title(track)}".casefold() if words else ""
         return all(word in titles for word in words)
 
+    def listed(self, shown: ShownRank, section: list[Track]) -> list[Track]:
+        """The tracks of a section that are not hidden, pinned or filtered out."""
+        if section_key(shown, section[0]) in self.hidden:
+            return []
+        if left_out := self.hidden.union(self.pinned):
+            section = [track for track in section if track_key(shown, track) not in left_out]
+        return list(filter(self.passes, section)) if self.filter_text else section
+
     def uncover(self, shown: ShownRank, track: Track) -> None:
         """Undo whatever keeps a track from being listed with all its lanes."""
         keys = [track_key(shown, track)]
@@ -79,7 +100,7 @@ class Arrangement:
 
 
 def section_key(shown: ShownRank, track: Track) -> Hashable:
-    return shown.rank, track.kind, track.group if track.kind is TrackKind.EVENTS else None
+    return shown.rank, track.section
 
 
 def track_key(shown: ShownRank, track: Track) -> Hashable:
@@ -94,22 +115,16 @@ def pinned_rows(ranks: Sequence[ShownRank], arrangement: Arrangement) -> list[Ro
 
 
 def scrolling_rows(ranks: Sequence[ShownRank], arrangement: Arrangement) -> Iterator[Row]:
-    left_out = arrangement.hidden | set(arrangement.pinned)
     for shown in ranks:
-        tracks = [
-            track
-            for track in shown.timeline.tracks
-            if left_out.isdisjoint((track_key(shown, track), section_key(shown, track)))
-            and arrangement.passes(track)
-        ]
+        sections = list(filter(None, (arrangement.listed(shown, s) for s in shown.sections)))
         if len(ranks) > 1:
             is_folded = arrangement.folded.get(shown.rank, False)
-            overlap = [track for track in tracks if track.kind is TrackKind.OVERLAP]
-            yield _heading(RowKind.RANK, shown.rank, shown.rank.label, shown, overlap, is_folded)
+            overlap = next((s for s in sections if s[0].kind is TrackKind.OVERLAP), [])
+            yield Row(RowKind.RANK, shown.rank, shown, overlap, is_folded)
             if is_folded:
                 continue
-        for _key, members in groupby(tracks, lambda track, s=shown: section_key(s, track)):  # type: ignore[misc]
-            yield from _section_rows(shown, list(members), arrangement, len(ranks) > 1)
+        for tracks in sections:
+            yield from _section_rows(shown, tracks, arrangement, len(ranks) > 1)
 
 
 def _section_rows(
@@ -122,17 +137,10 @@ def _section_rows(
             key, kind not in _OPEN_AMONG_RANKS if is_among_ranks else is_long
         )
         is_folded &= not arrangement.filter_text.strip()
-        yield _heading(RowKind.SECTION, key, section_title(tracks[0]), shown, tracks, is_folded)
+        yield Row(RowKind.SECTION, key, shown, tracks, is_folded)
         if is_folded:
             return
     yield from (_track_row(shown, track, arrangement) for track in tracks)
-
-
-def _heading(
-    kind: RowKind, key: Hashable, title: str, shown: ShownRank, tracks: list[Track], is_folded: bool
-) -> Row:
-    tracks = tracks if is_folded else []
-    return Row(kind, key, title, shown, tracks, is_folded, _thumbnail(shown, tracks))
 
 
 def _track_row(shown: ShownRank, track: Track, arrangement: Arrangement) -> Row:
@@ -140,15 +148,8 @@ def _track_row(shown: ShownRank, track: Track, arrangement: Arrangement) -> Row:
     # The many parallel subtasks of a collective would push the kernels of other streams away.
     starts_folded = depth > 3 and not track.kind.nests
     is_folded = arrangement.folded.get(key, starts_folded) if depth > 1 else None
-    if is_folded:
-        strips, height_px = _thumbnail(shown, [track]), LINE_PX
-    else:
-        strips = [
-            Strip(lane, _PADDING_PX + index * LANE_PX, LANE_PX)
-            for index, lane in enumerate(track.lanes)
-        ]
-        height_px = depth * LANE_PX + 2 * _PADDING_PX if depth else _CURVE_PX
-    return Row(RowKind.TRACK, key, track_title(track), shown, [track], is_folded, strips, height_px)
+    height_px = depth * LANE_PX + 2 * _PADDING_PX if depth else _CURVE_PX
+    return Row(RowKind.TRACK, key, shown, (track,), is_folded, LINE_PX if is_folded else height_px)
 
 
 def _thumbnail(shown: ShownRank, tracks: Sequence[Track]) -> list[Strip]:

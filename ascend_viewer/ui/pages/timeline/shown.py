@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from ascend_viewer.ui.pages.timeline.wording import slice_title
 from ascend_viewer.ui.state import Selection
 
 _MOST_PREVIEWED_OPERATORS = 2_000_000
-_READERS_NOTICES = ("stray-operators", "stray-times", "untimed-records")
+_LEFT_OUT_NOTICES = ("stray-operators", "stray-times", "untimed-records")
 
 
 @dataclass(eq=False)
@@ -29,11 +30,14 @@ class ShownRank:
     shift_ns: int | None = 0
     """How far alignment moved it; None if nothing ties it to the others."""
     hits: Hits | None = None
-    """While there are any, or an empty set of them, other slices are dimmed."""
+    """Unless this is None, every slice that is no hit is dimmed."""
+    sections: list[list[Track]] = field(init=False)
     colours: np.ndarray = field(init=False)
     curve_ranges: dict[Track, tuple[float, float]] = field(init=False)
 
     def __post_init__(self) -> None:
+        sections = groupby(self.timeline.tracks, lambda track: track.section)
+        self.sections = [list(tracks) for _section, tracks in sections]
         self.colours = style_colours(self.timeline)
         curves = (track for track in self.timeline.tracks if track.kind.is_curve)
         self.curve_ranges = {track: _value_range(self.curve(track)[1]) for track in curves}
@@ -41,7 +45,7 @@ class ShownRank:
     @property
     def notices(self) -> list[Notice]:
         unaligned = [Notice.of("timeline-unaligned", rank=self.rank.label)]
-        left_out = [notice for notice in self.rank.notices if notice.code in _READERS_NOTICES]
+        left_out = [notice for notice in self.rank.notices if notice.code in _LEFT_OUT_NOTICES]
         return left_out + self.timeline.notices + (unaligned if self.shift_ns is None else [])
 
     def on_axis(self, start_ns: int, end_ns: int) -> tuple[int, int]:
@@ -83,7 +87,7 @@ def locate(rank: Rank, timeline: Timeline, selection: Selection) -> Slice | None
 
 
 def load_preview(rank: Rank) -> ShownRank | None:
-    """The operators alone, unless they are so many that the worker will be done as soon."""
+    """The operators' lanes alone. None if building them would take as long as the whole."""
     if not 0 < len(rank.operators) <= _MOST_PREVIEWED_OPERATORS:
         return None
     (shown,) = load_ranks([rank], rank, build_operator_timeline, aligned=False)

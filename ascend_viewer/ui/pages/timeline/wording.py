@@ -22,7 +22,6 @@ _BYTES_IN = {"B": 1, "bytes": 1, "KB": 1024}
 
 
 def section_title(track: Track) -> str:
-    """Tracks with the same one are listed together."""
     return (track.kind is TrackKind.EVENTS and track.group) or _(_SECTIONS[track.kind])
 
 
