@@ -40,7 +40,7 @@ class Selection:
     subtitle: str = ""
     """Under the title, such as a group's input shapes."""
     call_name: str | None = None
-    """A host call within `span_ns` that the timeline points out, such as a block's allocator."""
+    """The host call running when `span_ns` starts, such as a block's allocator, to point out."""
 
     @property
     def operator_rows(self) -> np.ndarray | None:

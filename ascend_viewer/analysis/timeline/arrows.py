@@ -1,4 +1,4 @@
-"""The arrows of a slice: who launched it, and what it led to."""
+"""The arrows of a slice: the calls that launched it, and the work that it launched."""
 
 from collections.abc import Iterator
 from itertools import islice

@@ -104,7 +104,7 @@ def _pieces(counted: Sequence[_Counted], span: Span) -> Iterable[Span]:
 
 
 def _cut(one: _Counted, piece: Span, span: Span) -> Frame:
-    """The slices that touch a piece, cut to the whole span. Each is new in just one piece."""
+    """The slices that touch a piece, cut to the whole span. Each `is_new` in just one piece."""
     firsts, counts = one.touching(piece)
     slices = one.timeline.slices.without("row").take(ranges_of(firsts, counts))
     own_span = span[0] - one.shift_ns, span[1] - one.shift_ns

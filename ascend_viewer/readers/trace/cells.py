@@ -23,7 +23,7 @@ _encode_lines = msgspec.json.Encoder().encode_lines
 
 
 def numbering() -> dict[Any, int]:
-    """Gives each new key the next number, without leaving C."""
+    """A dict that gives each new key the next number, with no Python call."""
     return defaultdict(itertools.count().__next__)
 
 

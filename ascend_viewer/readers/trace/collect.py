@@ -1,4 +1,4 @@
-"""Batches of events become columns, before it is known what any of their tracks is.
+"""Batches of events as columns, split by process and by shape of event.
 
 Metadata may come last in a file, so slices are kept by process id and named afterwards.
 """
@@ -178,7 +178,7 @@ def _sort_index(arguments: dict[str, Any]) -> int:
 
 
 def _pair(half: Event) -> object:
-    """What a beginning shares with its end: the thread or, if they are asynchronous, an id."""
+    """The key that pairs a beginning with its end: the thread or, if asynchronous, an id."""
     if half.ph in "BE":
         return half.pid, half.tid
     is_global = isinstance(half.id2, dict) and "global" in half.id2

@@ -43,7 +43,9 @@ def samples_of(counters: Frame) -> Frame:
     return table.take(rows).assign(time_ns=np.repeat(counters["start_ns"], counts))
 
 
-def told_apart(parts: list[tuple[TraceProcess, Frame]]) -> list[tuple[TraceProcess, Frame]]:
+def with_distinct_series(
+    parts: list[tuple[TraceProcess, Frame]],
+) -> list[tuple[TraceProcess, Frame]]:
     """A counter belongs to its process, so a series that several have gets the process's name."""
     counts = Counter(
         (process.device, series)

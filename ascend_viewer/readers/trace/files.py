@@ -79,7 +79,7 @@ def _place(name: _Name) -> tuple[object, ...]:
 
 
 def _without_repeats(files: list[Path]) -> list[Path]:
-    """Every iteration's step trace holds all the steps of its model."""
+    """Keep one step trace of each model, since every iteration's holds all the steps."""
     step_traces = {file: name for file in files if (name := _Name.of(file)).kind == "step_trace"}
     kept = {(name.numbers[:-1], name.slice): file for file, name in step_traces.items()}.values()
     return [file for file in files if file not in step_traces or file in kept]
@@ -114,7 +114,7 @@ def _apart(family: list[Path]) -> list[list[Path]]:
 
 
 def _exports(files: list[Path]) -> list[list[Path]]:
-    """In order of time, a new export begins with the first file that the last one already has."""
+    """Split files by time stamp: a second file of one kind and slice begins a new export."""
     exports: list[dict[object, Path]] = []
     for file in sorted(files, key=lambda file: _Name.of(file).numbers):
         name = _Name.of(file)

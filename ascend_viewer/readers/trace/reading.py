@@ -53,7 +53,7 @@ def widen(source: Source, wanted: Wanted) -> Wanted:
 def read_trace(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     if wanted.tables == {"operators"}:
         pieces, notices = _read(source, SkimmingStream, progress)
-        # Of what a skim notices, only that the operators may be incomplete is sure.
+        # A skim passes over most events, so of its notices only that of a cut file holds.
         notices = [notice for notice in notices if notice.code == "trace-cut-short"]
         return _readings([piece for piece in pieces if piece.table == "operators"], notices)
     pieces, notices = _read(source, EventStream, progress)
@@ -122,7 +122,7 @@ def _pieces(trace: Trace, skipped: Counter[str]) -> list[Piece]:
             process = trace.processes[trace.tracks[own["track"][0]].pid]
             parts.append((process, "events", _events(trace, own)))
     samples = [(process, counters.samples_of(rows)) for process, rows in trace.of_shape(COUNTER)]
-    samples = counters.told_apart([(process, rows) for process, rows in samples if rows])
+    samples = counters.with_distinct_series([(process, rows) for process, rows in samples if rows])
     parts += [(process, "samples", rows) for process, rows in samples]
     return [
         Piece(_device_of(process, table), table, rows) for process, table, rows in parts if rows

@@ -11,7 +11,7 @@ _COLLECTIVE_MARK = b'g_type"'  # of `alg_type`; since 2024 every collective has 
 
 
 class SkimmingStream(EventStream):
-    """Yields all metadata, tasks and collectives, and whichever other events come cheaply."""
+    """Yields all metadata, tasks and collectives, and any events in a chunk with metadata."""
 
     def decode(self, array: bytes) -> list[Event]:
         data = np.frombuffer(array, np.uint8)

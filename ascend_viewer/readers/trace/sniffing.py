@@ -1,4 +1,4 @@
-"""What a few samples of a trace's text tell about it, so that opening need not read it all."""
+"""A trace's rank, devices and times, from samples of its text so that discovery is quick."""
 
 import contextlib
 import re

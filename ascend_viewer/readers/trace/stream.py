@@ -56,7 +56,7 @@ _lenient = json.JSONDecoder(strict=False, parse_float=Decimal)
 
 
 class EventStream:
-    """Whole chunks go to msgspec; one that it refuses is picked apart event by event."""
+    """msgspec decodes whole chunks. A chunk that it refuses is decoded event by event."""
 
     def __init__(self, file: Path) -> None:
         self.file = file
@@ -114,7 +114,7 @@ class EventStream:
         self.offset += count
 
     def _whole_chunk(self) -> list[Event] | None:
-        """Everything up to the last likely end of an event. Only a true end lets it decode."""
+        """The events up to the last likely end of one, or None if that text does not decode."""
         end = _last_likely_end(self._text)
         start = _COMMA.match(self._text).end()  # type: ignore[union-attr]
         if end == 0:
@@ -223,7 +223,7 @@ def _next_object(text: str, after: int) -> int:
 
 
 def _past_nesting(text: str, start: int) -> int:
-    """The end of a value that is nested too deeply or, if it has none, of its descent."""
+    """The end of a value that is nested too deeply; if it never closes, a place deep inside it."""
     depth = 0
     first_at_depth: list[int] = []
     for token in _BRACKET_OR_STRING.finditer(text, start):

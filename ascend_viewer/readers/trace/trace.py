@@ -45,7 +45,7 @@ _KINDS_BY_ARGUMENT = {
     '"item_id"': ProcessKind.CANN,
 }
 
-# Categories of slices. Those with a capital letter are Kineto's before 2022, but for `GC`.
+# Categories of slices. Kineto wrote the capitalised ones before 2022; `GC` is torch_npu's.
 KERNELS = ("kernel", "Kernel")
 COLLECTIVES = ("collective_comm",)
 ON_STREAMS = (*KERNELS, *COLLECTIVES, "gpu_memcpy", "gpu_memset", "Memcpy", "Memset")
@@ -84,7 +84,7 @@ class TraceProcess:
     device: int | None
     """None on the host, and where the trace does not say."""
     shares_host: bool = False
-    """Its slices that did not run on a stream are the host's, which has the device's id."""
+    """The host has the same id as this device, so the slices on no stream are the host's."""
 
 
 class Trace:
@@ -99,14 +99,14 @@ class Trace:
         for track in self.tracks:
             self._categories_by_pid[track.pid].add(track.category)
         pids = dict.fromkeys(pid for _shape, pid in self.frames)
-        self.processes = self._told_apart({pid: self._process(pid) for pid in pids})
+        self.processes = self._with_distinct_names({pid: self._process(pid) for pid in pids})
 
     def of_shape(self, shape: int) -> list[tuple[TraceProcess, Frame]]:
         return [(self.processes[p], frame) for (s, p), frame in self.frames.items() if s == shape]
 
     @cached_property
     def phases(self) -> Text:
-        """By track, as are the other columns."""
+        """One for each track, like the properties below."""
         return self._per_track(lambda track: track.phase)
 
     @cached_property
@@ -120,7 +120,7 @@ class Trace:
 
     @cached_property
     def lanes(self) -> Frame:
-        """Where the timeline lists a track's slices: those columns of `events`."""
+        """The columns of `events` that name and order each track's process and thread."""
         collector, names = self._collector, self.thread_names.tolist()
         threads = defaultdict(set)
         for track, name in zip(self.tracks, names, strict=True):
@@ -167,7 +167,7 @@ class Trace:
         return Text.of(None if text is None else str(text) for text in labels)
 
     def _is_packed(self, pid: Label) -> bool:
-        """Packed ids are told from plain ones by the tracks that share their process."""
+        """Whether `unpack_pid` applies: several ids must then unpack to the same process."""
         if not isinstance(pid, int) or pid < 2**10:
             return False
         name = self._collector.process_names.get(pid)
@@ -175,7 +175,7 @@ class Trace:
 
     @cached_property
     def _packs_pids(self) -> bool:
-        """The packing came with the argument `Physic Stream Id`, before numbered labels."""
+        """Exports that pack ids have the argument `Physic Stream Id`, or labels like `NPU 0`."""
         firsts = (self._first_arguments(pid) for shape, pid in self.frames if shape == SLICE)
         labels = self._collector.process_labels.values()
         return any("Physic Stream Id" in text for text in firsts) or any(
@@ -207,12 +207,14 @@ class Trace:
         return TraceProcess(name or str(pid), kind, device)
 
     def _is_kineto(self, pid: Label, kind: ProcessKind) -> bool:
-        """torch_npu's own traces have `cpu_op` too, but under a name that gives them a kind."""
+        """`cpu_op` counts only outside the process `Python`, where torch_npu writes it too."""
         categories = self._categories_by_pid[pid]
         has_operators = kind is ProcessKind.OTHER and "cpu_op" in categories
         return has_operators or not categories.isdisjoint(_ONLY_IN_KINETO)
 
-    def _told_apart(self, processes: dict[Label, TraceProcess]) -> dict[Label, TraceProcess]:
+    def _with_distinct_names(
+        self, processes: dict[Label, TraceProcess]
+    ) -> dict[Label, TraceProcess]:
         """Processes that one rank would show under one name get their label or their id too."""
         labels = self._collector.process_labels
         for suffix in (labels.get, str):

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.sources import Facts, Process, Reading, Source
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.ui import theme
-from ascend_viewer.ui.pages.timeline import drawing
+from ascend_viewer.ui.pages.timeline import drawing, rows
 from ascend_viewer.ui.state import Selection
 from tests.support.build import frame_of, rank_of, scope_of
 from tests.support.corpus import corpus
@@ -29,7 +30,7 @@ OPERATORS = """
     20       60          hcom_a hcom_a HCCL    -      g     1
     900      100         add    Add    AI_CORE 2      -     2
 """
-CALLS = "start_us duration_us name thread level \n 100 700 aclrtSynchronize 1 acl"
+CALLS = "start_us duration_us name thread level \n 70 730 aclrtSynchronize 1 acl"
 
 
 def profile_of(**tables):
@@ -87,12 +88,13 @@ def test_choosing_a_step_frames_it(user_of):
     assert user.time_range.shows_all
 
 
-def test_a_revealed_gap_is_marked_with_the_call_it_names(user_of):
+def test_a_revealed_span_points_out_its_call_whatever_its_title(user_of):
     user = user_of(profile_of(operators=OPERATORS, calls=CALLS))
     user.choose("Collapse all", button="lanes")
-    gap = Selection(
-        user.view.base.rank, title="Idle during aclrtSynchronize", span_ns=(80_000, 900_000)
-    )
+    gap = Selection(user.view.base.rank, title="aclrtSynchronize", span_ns=(80_000, 900_000))
+    user.state.reveal("timeline", gap)
+    assert user.marks.named is None
+    gap = replace(gap, title="Idle", call_name="aclrtSynchronize")
     user.state.reveal("timeline", gap)
     assert user.marks.pointed_at == (80_000, 900_000)
     assert user.marks.named == user.spot("aclrtSynchronize")
@@ -234,3 +236,38 @@ def test_real_ranks_shown_together_leave_their_collectives_together(user_of, nam
     assert [shown.shift_ns is not None for shown in user.lanes.ranks] == [True, True]
     assert abs(user.lanes.ranks[1].shift_ns) < 100_000  # one host, so one clock
     assert user.titles().count("Device streams") == 2
+
+
+def test_a_block_points_out_the_call_that_allocated_it_and_not_a_later_namesake(user_of):
+    calls = "start_us duration_us name thread \n 10 5 aten::mm 1 \n 100 500 aten::mm 1"
+    user = user_of(profile_of(operators=OPERATORS, framework_calls=calls))
+    block = Selection(user.view.base.rank, span_ns=(12_000, 900_000), call_name="aten::mm")
+    user.state.reveal("timeline", block)
+    assert user.marks.named.slice.span_ns == (10_000, 15_000)
+
+
+def test_communication_is_coloured_by_its_role_and_not_by_its_name(user_of):
+    operators = """
+        start_us duration_us name                 type                 core    stream
+        0        100         allgatherAicpuKernel allgatherAicpuKernel AI_CPU  2
+        100      100         allreduce            allreduce            HCCL    -
+        200      100         hcomputeNorm         hcomputeNorm         AI_CORE 2
+    """
+    user = user_of(profile_of(operators=operators))
+    names = "allgatherAicpuKernel", "allreduce", "hcomputeNorm"
+    colours = [user.colour_at(user.point_of(user.spot(name)) + QPoint(70, 0)) for name in names]
+    assert [colour == theme.LIGHT.communication for colour in colours] == [True, True, False]
+
+
+def test_of_many_streams_only_the_rows_on_the_screen_are_worked_out(user_of, monkeypatch):
+    titled = []
+    monkeypatch.setattr(rows, "track_title", lambda track: titled.append(track) or "stream")
+    numbers = np.arange(5000)
+    operators = Frame(start_ns=numbers * 10, duration_ns=numbers * 0 + 8, stream=numbers)
+    user = user_of(profile_of(operators=operators))
+    user.state.reveal("timeline", Selection(user.view.base.rank, operator=4000))
+    user.settle()
+    user.view.grab()
+    on_screen = [placed.row.tracks[0].number for placed in user.lanes.rows_between(0, 9999)]
+    assert 4000 in on_screen
+    assert len(on_screen) <= len(titled) < 300

@@ -44,7 +44,7 @@ class Marks:
     pointed_at: Span | None = None
     """A stretch that another page asked to see, such as a gap."""
     named: Spot | None = None
-    """The call that is blamed for that stretch."""
+    """The host call behind that stretch."""
     markers: Sequence[tuple[str, float]] = ()
 
 
@@ -115,7 +115,7 @@ class Canvas(TimePlot):
         return None
 
     def keys_dragged_over(self, drag: Drag) -> frozenset[Hashable] | None:
-        """Those of the rows; None, for all of them, if the drag touched the axis or no lane."""
+        """The keys of the rows in a drag. None means all: it touched the axis, or no lane."""
         rows = (placed.row for placed in self.lanes.rows_between(drag.top_px, drag.bottom_px))
         keys = frozenset(row.key for row in rows if row.strips)
         return keys if keys and drag.top_px >= AXIS_HEIGHT_PX else None
@@ -171,7 +171,7 @@ class Canvas(TimePlot):
             overlays.paint_card(painter, self.pointer, *text)
 
     def _paint_lanes_or_their_copy(self, painter: QPainter) -> None:
-        """While the view moves, each frame is new. At rest, the pointer moves over a copy."""
+        """Paint the lanes anew if they changed; otherwise reuse an image of them."""
         if self._has_changed:
             self._has_changed, self._copy = False, None
             painter.save()

@@ -6,7 +6,7 @@ from ascend_viewer.analysis.timeline.lanes import Origin, Timeline
 from ascend_viewer.ui import theme
 
 _CHANNELS = (16, 8, 0)
-_HOST_FADE = 0.3  # host calls step back, so that the device's work stands out
+_HOST_FADE = 0.3  # host calls are paler, so that the device's work stands out
 
 
 def packed(colour: str) -> int:

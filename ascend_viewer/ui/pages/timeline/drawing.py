@@ -119,7 +119,7 @@ class LanePainter:
 
 
 def _titles(timeline: Timeline, style: int) -> list[str]:
-    """From the whole name to the shortest: names of one model tend to begin alike."""
+    """Labels to try in turn: the name, its last part, and an operator's type."""
     origin = int(timeline.styles["origin"][style])
     titles = [style_title(origin, timeline.styles["name"][style])]
     if origin == Origin.OPERATOR and (kind := timeline.styles["colour_key"][style]):

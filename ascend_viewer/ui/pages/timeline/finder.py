@@ -1,4 +1,4 @@
-"""The search box, and stepping through whatever is lit: its hits, or a selected group's runs."""
+"""The search box, and stepping through its hits or through a selected group of operators."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,7 +19,7 @@ _LAST = 2**31 - 1
 
 
 def small_button(text: str, hint: str, on_click: Callable[[], object]) -> QPushButton:
-    """It leaves the keyboard with the canvas when it is clicked."""
+    """A button that does not take the keyboard focus when it is clicked."""
     widget = button(text, on_click)
     widget.setToolTip(hint)
     widget.setAccessibleName(hint)
@@ -66,7 +66,7 @@ class Finder(QWidget):
         self.search()
 
     def follow_selection(self, is_own_step: bool) -> None:
-        """Stepping selects each of a group's runs in turn, and must not put the others out."""
+        """Highlight a selected group. It stays highlighted while stepping selects its members."""
         selection = self._state.selection
         group = selection if selection and selection.group is not None else None
         if not is_own_step and group is not self._group:
@@ -77,7 +77,7 @@ class Finder(QWidget):
         self.describe()
 
     def search(self) -> None:
-        """Light the hits of the text or, without any text, the selected group."""
+        """Highlight the hits of the text or, without any text, the selected group."""
         self._typing.stop()
         query = Query(
             self.box.text().strip(), self.match_case.isChecked(), self.whole_name.isChecked()
@@ -102,7 +102,7 @@ class Finder(QWidget):
         self._searching.run(work, self._light)
 
     def step(self, forward: bool = True) -> None:
-        """To the hit after the selection or, without one, the first in view; then round again."""
+        """To the hit after the selection or, without one, the first in view. Wraps around."""
         if self.is_busy:
             self._step_on_arrival = forward
             return

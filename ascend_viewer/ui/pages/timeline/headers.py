@@ -89,7 +89,7 @@ class Headers(QWidget):
     def _title(self, row: Row) -> str:
         if row not in self._lanes.pinned:
             return row.title
-        # Away from its headings, a track must say whose it is.
+        # A pinned track has no headings above it, so its title names its rank and section.
         rank, track = row.shown.rank, row.tracks[0]
         owners = [rank.label.split(" · ")[0]] * (len(self._lanes.ranks) > 1)
         return " · ".join([*owners, *[section_title(track)] * track.kind.is_on_host, row.title])

@@ -199,7 +199,7 @@ class CallStack(_SliceSection):
         clear(self._lines)
         self.frames = description
         for frame in description[:_MOST_LINES]:
-            # The folders are the least telling part, and the tooltip has them.
+            # Only the tooltip has the folders.
             line = ElidedLabel(frame.rpartition("/")[2] or frame)
             line.setToolTip(tooltip(frame))
             self._lines.addWidget(line)

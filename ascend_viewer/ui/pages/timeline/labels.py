@@ -24,7 +24,7 @@ class Labels:
         self._laid_out = lru_cache(_REMEMBERED)(_lay_out)
 
     def fitted(self, titles: Sequence[str], width_px: int) -> QStaticText | None:
-        """The first title that fits, or else as much of the last as says anything."""
+        """The first title that fits, or else the start of the last, or None if too narrow."""
         for title in titles:
             text, ends_px = self._measured(title)
             if ends_px and ends_px[-1] <= width_px and len(title) <= _LONGEST:

@@ -1,6 +1,5 @@
 """The Timeline page: it loads the ranks, and follows the window's scope and selection."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QPointF, QTimer
@@ -19,6 +18,7 @@ from ascend_viewer.ui.pages.timeline.help import KeyHelp
 from ascend_viewer.ui.pages.timeline.markers import Markers
 from ascend_viewer.ui.pages.timeline.menus import attach_context_menus, toolbar_buttons
 from ascend_viewer.ui.pages.timeline.range_panel import RangePanel
+from ascend_viewer.ui.pages.timeline.rank_choice import RankChoice
 from ascend_viewer.ui.pages.timeline.selecting import Selector
 from ascend_viewer.ui.pages.timeline.shown import ShownRank, Spot, load_preview, load_ranks
 from ascend_viewer.ui.pages.timeline.view import TimelineView
@@ -34,14 +34,13 @@ Ranks = tuple[Rank, tuple[Rank, ...]]
 class TimelinePage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self.aligns = True
-        self._together: tuple[Rank, ...] = ()
         self._loaded: Ranks | None = None
         self._previewed: Rank | None = None
         self._framed_step: int | None = None
         self._is_stepping = False
         self._previewing = state.channel(self)
         self._preview_timer = QTimer(self, singleShot=True, interval=_PREVIEW_AFTER_MS)
+        self.choice = RankChoice(state, self)
         self.view = TimelineView()
         self.selector = Selector(state, self.view)
         self.markers = Markers(state, self.view)
@@ -49,37 +48,25 @@ class TimelinePage(Page):
         self.range_panel = RangePanel(state)
         self.note = ElidedLabel(role="warning")
         self.help = KeyHelp(self)
-        self.commands = Commands(self)
-        self.buttons = toolbar_buttons(self)
+        self.commands = Commands(
+            state, self.view, self.selector, self.markers, self.finder, self.range_panel, self.help
+        )
+        self.buttons = toolbar_buttons(self.commands, self.choice)
         self._lay_out()
         self._connect()
-
-    @property
-    def wanted_ranks(self) -> tuple[Rank, ...]:
-        scope = self.state.scope
-        ranks = scope.profile.ranks if scope else []
-        return tuple(r for r in ranks if scope and (r is scope.rank or r in self._together))
-
-    def show_ranks(self, ranks: Sequence[Rank]) -> None:
-        """Together with the scope's."""
-        self._together = tuple(ranks) if len(ranks) > 1 else ()
-        self.invalidate()
-
-    def set_aligning(self, aligns: bool) -> None:
-        self.aligns = aligns
-        self._reload()
 
     def refresh(self) -> None:
         scope = self.state.scope
         assert scope is not None
         self.buttons["ranks"].setVisible(len(scope.profile.ranks) > 1)
-        if self._loaded != (scope.rank, self.wanted_ranks):
+        if self._loaded != (scope.rank, self.choice.ranks):
             self._load(scope)
         if self._loaded or self._previewed is scope.rank:
             self._follow_scope()
 
     def release(self) -> None:
-        self._together, self._loaded, self._previewed = (), None, None
+        self._loaded = self._previewed = None
+        self.choice.forget()
         self._stop_previewing()
         self.selector.forget_ranks()
         self.view.set_ranks([], None)
@@ -117,6 +104,8 @@ class TimelinePage(Page):
 
     def _connect(self) -> None:
         self._preview_timer.timeout.connect(self._load_preview)
+        self.choice.ranks_changed.connect(self.invalidate)
+        self.choice.aligning_changed.connect(self._reload)
         self.state.selection_changed.connect(self._follow_selection)
         self.state.theme_changed.connect(self._reload)
         self.finder.stepped.connect(self._step_to)
@@ -124,17 +113,17 @@ class TimelinePage(Page):
         self.range_panel.all_lanes.toggled.connect(self._count_range)
         self.range_panel.name_chosen.connect(self.finder.find_name)
         self.view.canvas.double_clicked.connect(self._on_double_click)
-        attach_context_menus(self)
+        attach_context_menus(self.commands)
 
     def _reload(self) -> None:
         self._loaded = None
         self.invalidate()
 
     def _load(self, scope: Scope) -> None:
-        wanted, self._loaded = (scope.rank, self.wanted_ranks), None
+        wanted, self._loaded = (scope.rank, self.choice.ranks), None
         whole = partial(timeline_of, run=self.state.workers)
         self.query(
-            partial(load_ranks, wanted[1], scope.rank, whole, self.aligns),
+            partial(load_ranks, wanted[1], scope.rank, whole, self.choice.aligns),
             partial(self._show_loaded, wanted),
         )
         self._stop_previewing()

@@ -83,7 +83,7 @@ def _table(by_name: Frame) -> Table:
     if not by_name:
         return Table((), Frame())
     names, origins = by_name["name"], by_name["origin"]
-    # Only these few are worded; the rest keep their names, however many there are.
+    # Only these few need a translated title; the many others keep their names.
     is_worded = np.isin(origins, (Origin.STEP, Origin.OVERLAP, Origin.UNATTRIBUTED)) | ~names.known
     titles = [style_title(origins[row], names[row]) for row in np.flatnonzero(is_worded).tolist()]
     worded = Text.coded(np.where(is_worded, np.cumsum(is_worded) - 1, -1), titles)

@@ -5,9 +5,10 @@ from collections.abc import Hashable
 from PySide6.QtCore import QObject, QPointF, Signal
 
 from ascend_viewer.analysis.timeline.arrows import Arrow, arrows_of
-from ascend_viewer.analysis.timeline.lanes import Slice, TrackKind
+from ascend_viewer.analysis.timeline.lanes import Slice, TrackKind, lanes_of
 from ascend_viewer.analysis.timeline.ranges import Chosen
 from ascend_viewer.columns.frame import known
+from ascend_viewer.columns.lists import ranges_of
 from ascend_viewer.i18n import _
 from ascend_viewer.ui.charts.time_plot import Drag
 from ascend_viewer.ui.charts.time_range import Span
@@ -28,7 +29,7 @@ class Selector(QObject):
         self._finding_arrows = state.channel(self, outlives_scope=True)
         self._dragged: tuple[tuple[int, int], frozenset[Hashable] | None] | None = None
         self.has_host_lanes = False
-        """Until then, looking for arrows would wait for the trace."""
+        """False while only the operators are shown, when finding arrows would wait for imports."""
         self.base_slice: Spot | None = None
         view.canvas.clicked.connect(self.select_at)
         view.canvas.dragged.connect(self._select_drag)
@@ -66,17 +67,17 @@ class Selector(QObject):
             self._view.bring_into_view(marks.selected)
         elif shown and selection.span_ns:
             self._view.show_with_surroundings(shown.on_axis(*selection.span_ns))
-            marks.named = marks.selected or _call_named_in(
-                shown, selection.title, selection.span_ns
+            marks.named = marks.selected or _call_at(
+                shown, selection.call_name, selection.span_ns[0]
             )
             if marks.named:
                 self._view.lanes.bring_into_view(marks.named)
         elif shown and selection.group is not None:
-            runs = shown.rank.operators.select("start_ns", "duration_ns").take(selection.group)
-            if not (runs := runs.take(known(runs["start_ns"]))):
+            group = shown.rank.operators.select("start_ns", "duration_ns").take(selection.group)
+            if not (group := group.take(known(group["start_ns"]))):
                 return False
-            ends_ns = runs["start_ns"] + runs["duration_ns"].clip(0)
-            span = shown.on_axis(int(runs["start_ns"].min()), int(ends_ns.max()))
+            ends_ns = group["start_ns"] + group["duration_ns"].clip(0)
+            span = shown.on_axis(int(group["start_ns"].min()), int(ends_ns.max()))
             self._view.time_range.show(*span, share=_FIT_SHARE)
             first = Selection(shown.rank, operator=int(selection.group[0]))
             if found := locate(shown.rank, shown.timeline, first):
@@ -194,10 +195,10 @@ class Selector(QObject):
         return None
 
 
-def _call_named_in(shown: ShownRank, title: str, span_ns: tuple[int, int]) -> Spot | None:
-    """The host call in a span that its title speaks of, such as the one behind an idle gap."""
+def _call_at(shown: ShownRank, name: str | None, time_ns: int) -> Spot | None:
+    """The innermost host call of that name that is running at a moment."""
     timeline = shown.timeline
-    lanes = (lane for track in timeline.tracks if track.kind.is_on_host for lane in track.lanes)
-    longest = filter(None, (timeline.slice_under(lane, *span_ns, within_ns=0) for lane in lanes))
-    named = [found for found in longest if found.name and found.name in title]
-    return Spot(shown, max(named, key=lambda found: len(found.name))) if named else None
+    lanes = lanes_of(track for track in timeline.tracks if name and track.kind.is_on_host)
+    running = map(timeline.numbered, ranges_of(*timeline.touching(lanes, time_ns, time_ns + 1)))
+    named = [found for found in running if found.name == name]
+    return Spot(shown, min(named, key=lambda found: found.duration_ns)) if named else None

@@ -76,7 +76,7 @@ class TimelineView(QFrame):
         self.time_range.show(span[0], max(span[1], span[0] + _INSTANT_NS), _LANDING_SHARE)
 
     def land_on(self, span: Span) -> None:
-        """Move as little as it takes to see a span: not at all, by panning, or by zooming too."""
+        """Show a span, panning only if it is out of view and zooming only if its size needs it."""
         time_range, length_ns = self.time_range, span[1] - span[0]
         if length_ns > time_range.width_ns:
             time_range.show(*span, share=0.8)
