@@ -12,7 +12,7 @@ Fields = dict[str, Column]
 
 
 def table_of(scope: Scope, fields: Fields, frame: Frame, why_empty: str, **details: Any) -> Table:
-    """Moments become times after the rank's origin."""
+    """Wall-clock times are shown as times after the rank's first operator."""
     data = {
         column.key: since_origin_ns(scope.rank, frame[name])
         if column.kind is Kind.MILLISECONDS and len(frame)

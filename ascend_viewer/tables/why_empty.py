@@ -3,7 +3,7 @@
 from ascend_viewer.i18n import N_
 
 NO_OPERATORS = N_(
-    "This rank has no operator runs. They come from the device data of a raw capture, "
+    "This rank has no operator executions. They come from the device data of a raw capture, "
     "op_summary.csv, kernel_details.csv, a trace or a database."
 )
 NO_START_TIMES = N_(

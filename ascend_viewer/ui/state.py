@@ -30,7 +30,7 @@ class Selection:
     operator: int | None = None
     """A row of the rank's operators."""
     group: np.ndarray | None = None
-    """Rows of the rank's operators: a statistics row's runs, or a finding's evidence."""
+    """Rows of the rank's operators: those behind a statistics row, or a finding's evidence."""
     title: str = ""
     """Heads the inspector where there is no single operator."""
     span_ns: tuple[int, int] | None = None

@@ -31,7 +31,7 @@ def type_into(window, field, text):
     settle(window)
 
 
-def test_a_point_leads_to_its_row_the_inspector_and_its_runs(window, efficiency):
+def test_a_point_leads_to_its_row_the_inspector_and_its_executions(window, efficiency):
     plot = efficiency.plots[1]
     at = plot.position(plot.shown.points[0].place)
     QTest.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=at)
@@ -39,7 +39,7 @@ def test_a_point_leads_to_its_row_the_inspector_and_its_runs(window, efficiency)
     assert efficiency.table.table.data["opType"][efficiency.table.selected_rows[0]] == "TensorMove"
     facts = window.findChild(Efficiency).facts.facts
     assert (facts["GB/s"], facts["Cores used"]) == ("400.0", "8 of 40")
-    efficiency.to_runs.click()
+    efficiency.to_executions.click()
     settle(window)
     assert (window.state.page, window.state.selection.group.tolist()) == ("operators", [1])
 

@@ -5,9 +5,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
 from ascend_viewer.store.timeline import is_built
+from ascend_viewer.ui import theme
 from ascend_viewer.ui.inspector.operator import Durations, Headline, Pipes
 from ascend_viewer.ui.inspector.tensors import Inputs
-from ascend_viewer.ui.pages.operators.drill_down import RUNS
+from ascend_viewer.ui.pages.operators.drill_down import EXECUTIONS
 from ascend_viewer.ui.pages.timeline.inspector import LaunchedBy
 from ascend_viewer.ui.state import Selection
 from tests.support.commands import KERNELS, write_kernels
@@ -57,17 +58,67 @@ def test_sort_filter_and_export_what_is_shown(window, operators, tmp_path, monke
     ]
 
 
-def test_one_click_to_shapes_and_one_to_runs(window, operators):
+def test_one_click_to_shapes_and_one_to_executions(window, operators):
     lower = operators.drill_down
     click_row(window, operators.table, 0)
     assert cells(lower.shapes, "inputShape") == ["4,8;8,2", "2,8;8,2"]
     assert section(window, Durations).histogram.counts.sum() == 3
     click_row(window, lower.shapes, 0)
-    assert lower.tabs.currentIndex() == RUNS
-    assert cells(lower.runs, "duration") == ["100.500", "99.500"]
-    click_row(window, lower.runs, 1)
+    assert lower.tabs.currentIndex() == EXECUTIONS
+    assert cells(lower.executions, "duration") == ["100.500", "99.500"]
+    click_row(window, lower.executions, 1)
     assert section(window, Headline).facts.facts["Duration"] == "99.50 µs"
     assert section(window, Inputs).facts.facts == {"0": "4×8", "1": "8×2"}
+
+
+def test_grouping_by_type_and_shape_joins_the_names_of_a_type(window, tmp_path):
+    other_name = '2,other,MatMul,AI_CORE,1700000000000500,7,0,20,"""4,8;8,2"""\n'
+    drop(window, write_kernels(tmp_path, KERNELS + other_name))
+    operators = page(window, "operators")
+    operators.grouping.setCurrentText("Computing Operator Type and Input Shape")
+    settle(window)
+    assert cells(operators.table, "inputShape") == ["4,8;8,2", "4,2", "2,8;8,2", "4,2;4,2"]
+    assert cells(operators.table, "totalTime") == ["207.000", "50.000", "40.000", "10.000"]
+    click_row(window, operators.table, 0)
+    assert cells(operators.drill_down.executions, "name") == ["mm", "mm", "other"]
+
+
+def test_the_shape_view_sorts_and_filters_by_type(window, operators):
+    operators.group_by("operator-shapes")
+    settle(window)
+    table = operators.table
+    table.grid.horizontalScrollBar().setValue(table.grid.horizontalScrollBar().maximum())
+    click_header(window, table, "opType")
+    assert cells(table, "opType") == ["Add", "AddNorm", "MatMul", "MatMul"]
+    QTest.keyClicks(table.grid.header.boxes["opType"], "norm")
+    settle(window)
+    assert cells(table, "opName") == ["=归一化"]
+
+
+def test_a_name_with_two_spaces_stays_whole_in_the_inspector(window, tmp_path):
+    drop(window, write_kernels(tmp_path, KERNELS.replace(",mm,", ",layer  mm,")))
+    operators = page(window, "operators")
+    operators.group_by("operator-shapes")
+    settle(window)
+    click_row(window, operators.table, 0)
+    headline = section(window, Headline)
+    assert (headline.name.text(), headline.detail.text()) == ("layer  mm", "4,8;8,2")
+
+
+def test_communication_is_coloured_by_role_and_not_by_name(window, tmp_path):
+    rows = (
+        "2,allgatherAicpuKernel,allgatherAicpuKernel,AI_CPU,1700000000000500,90,0,1,N/A\n"
+        "2,mine,HcomposeGrad,AI_CORE,1700000000000600,900,0,20,N/A\n"
+    )
+    drop(window, write_kernels(tmp_path, KERNELS + rows))
+    operators, colours = page(window, "operators"), {}
+    for name in ("operator-types", "communication-types"):
+        operators.group_by(name)
+        settle(window)
+        colours |= {bar.name: bar.colour for bar in operators.drill_down.charts.by_group.bars}
+    chosen = {name for name, colour in colours.items() if colour == theme.current().communication}
+    assert chosen == {"allgatherAicpuKernel", "hcom_allReduce_"}
+    assert "HcomposeGrad" in colours
 
 
 def test_a_bar_filters_to_exactly_its_group_and_back(window, operators):
@@ -86,7 +137,7 @@ def test_search_finds_what_top_would_cut(window, operators):
     assert cells(operators.table, "opType") == ["AddNorm"]
 
 
-def test_top_of_single_runs_means_the_longest(window, operators):
+def test_top_of_single_executions_means_the_longest(window, operators):
     operators.group_by("operators")
     operators.top.setCurrentText("2")
     settle(window)
@@ -164,7 +215,7 @@ def test_a_double_click_on_a_shape_lands_on_the_timeline(window, operators):
     lower = operators.drill_down
     click_row(window, operators.table, 0)
     click_row(window, lower.shapes, 0)
-    QTest.mouseDClick(lower.runs.grid.viewport(), LEFT, pos=QPoint(20, 10))
+    QTest.mouseDClick(lower.executions.grid.viewport(), LEFT, pos=QPoint(20, 10))
     settle(window)
     assert (window.state.page, window.state.selection.group.tolist()) == ("timeline", [0, 3])
 

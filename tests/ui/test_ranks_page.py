@@ -8,7 +8,7 @@ from ascend_viewer.columns.frame import Frame
 from ascend_viewer.model.stopping import current_flags
 from ascend_viewer.store.rank_summaries import summaries_of
 from ascend_viewer.tables.table import Table
-from ascend_viewer.ui.charts.stacks import Part, StackChart
+from ascend_viewer.ui.charts.stacks import Series, StackChart
 from ascend_viewer.ui.pages.ranks import page as ranks_page
 from ascend_viewer.ui.pages.ranks.matrix import link_grid
 from tests.support.build import scope_of
@@ -110,7 +110,7 @@ def test_an_odd_rank_among_thousands_keeps_its_pixel(qtbot):
     qtbot.addWidget(chart := StackChart("Ranks"))
     chart.resize(600, 200)
     names = [str(rank) for rank in range(4096)]
-    chart.set_stacks(names, names, [Part("Computing", "computing", values_ns)])
+    chart.set_stacks(names, names, [Series("Computing", "computing", values_ns)])
     picked = []
     chart.clicked.connect(picked.append)
     for shift_px in (-1, 0, 1):

@@ -49,7 +49,9 @@ _FIGURES = (
         "noise",
         N_("Noise"),
         Kind.MICROSECONDS,
-        help=N_("The largest difference that the spread between steps or runs would explain."),
+        help=N_(
+            "The largest difference that the spread between steps or executions would explain."
+        ),
     ),
     Column("perCallDifference", N_("Difference per Call"), Kind.MICROSECONDS, lower_is_better=True),
     Column(
@@ -79,7 +81,7 @@ class Side:
         return totals_ns.sum(where=known(totals_ns)) / self.steps
 
     @cached_property
-    def parts_ns(self) -> tuple[float, float, float] | None:
+    def breakdown_ns(self) -> tuple[float, float, float] | None:
         """Computing, exposed communication and idle time per step, if the operators tell."""
         return breakdown_per_step_ns(self.scope, self.steps)
 

@@ -30,10 +30,16 @@ FAMILY_NAMES = {
 }
 
 _FLOPS = Column(
-    "flops", N_("FLOPs"), Kind.COUNT, help=N_("Of one run, estimated from the tensors' shapes.")
+    "flops",
+    N_("FLOPs"),
+    Kind.COUNT,
+    help=N_("Of one execution, estimated from the tensors' shapes."),
 )
 _BYTES = Column(
-    "bytes", N_("Bytes Moved"), Kind.BYTES, help=N_("The least that one run must read and write.")
+    "bytes",
+    N_("Bytes Moved"),
+    Kind.BYTES,
+    help=N_("The least that one execution must read and write."),
 )
 _TFLOPS = Column("tflops", N_("TFLOPS"), Kind.NUMBER, decimals=2)
 _GBPS = Column("gbps", N_("GB/s"), Kind.NUMBER, decimals=1)
@@ -47,7 +53,7 @@ _CEILING_SHARE = Column(
         "Data that fits in the L2 cache can pass 100%."
     ),
 )
-_RUN_COLUMNS = (_FLOPS, _BYTES, _TFLOPS, _GBPS, _CEILING_SHARE)
+_EXECUTION_COLUMNS = (_FLOPS, _BYTES, _TFLOPS, _GBPS, _CEILING_SHARE)
 _ROOFLINE_COLUMNS = (
     operator_columns.OP_TYPE,
     operator_columns.SHAPE,
@@ -90,11 +96,11 @@ class Roofline(Table):
 
 
 def efficiency_columns(scope: Scope) -> tuple[Sequence[Column], Frame]:
-    """For every operator of the rank. There are none where the capture has no shapes."""
+    """The rate columns, with a value for every operator; none if the capture has no shapes."""
     rank = scope.rank
     if not rank.operators["output_shapes"].known.any():
         return (), Frame()
-    return _RUN_COLUMNS, _of_each_run(rank, chip_of(scope))
+    return _EXECUTION_COLUMNS, _of_each_execution(rank, chip_of(scope))
 
 
 def roofline_table(scope: Scope, rows: np.ndarray | None = None) -> Roofline:
@@ -112,6 +118,7 @@ def roofline_table(scope: Scope, rows: np.ndarray | None = None) -> Roofline:
     return Roofline(
         _ROOFLINE_COLUMNS,
         data.assign(chip=Text.repeat(_chip_template(chip).format(chip=chip.name), len(data))),
+        scope=scope,
         sort="totalTime",
         descending=True,
         why_empty=_(
@@ -138,7 +145,7 @@ def _chip_template(chip: Chip) -> str:
 
 
 @partial(per_rank, keep=1)
-def _of_each_run(rank: Rank, chip: Chip) -> Frame:
+def _of_each_execution(rank: Rank, chip: Chip) -> Frame:
     ids, work = kernels_of(rank).ids, floors(rank, chip)
     duration_ns = rank.operators["duration_ns"]
     per_ns = ratio_of(1, duration_ns)

@@ -145,7 +145,7 @@ def findings_table(findings: Sequence[Finding]) -> Table:
 
 
 def evidence_table(scope: Scope, finding: Finding) -> Table:
-    """Of a finding that was found. Its data also holds the columns of `evidence_of`."""
+    """The evidence of a rule that fired. Its data also holds the columns of `evidence_of`."""
     evidence = finding.evidence
     data = evidence.assign(
         startTime=since_origin_ns(scope.rank, evidence["start_ns"]),
@@ -179,7 +179,7 @@ def gaps_table(scope: Scope) -> Table:
 
 
 def _checked(scope: Scope, rules: tuple[Rule, ...]) -> list[Finding]:
-    """Remembered by the rank, so that closing its profile lets go of them."""
+    """These rules' findings. The rank keeps them until its profile is closed."""
     scope = replace(scope, baseline=None, only_ranks=None)
     return scope.rank.memo(_check, 2 * _SCOPES_KEPT).get(
         (scope, rules), lambda: _check(scope, rules)

@@ -65,7 +65,7 @@ def _reported_if_better(scope: Scope, calls: Frame) -> Frame:
 
 
 def _issued_in(scope: Scope, start_ns: np.ndarray) -> np.ndarray:
-    """The host issues a step before the device runs it, so its own marks bound the step."""
+    """Which calls are in scope. The host is ahead of the device, so its own step marks count."""
     steps = scope.rank.table("steps")
     marks = steps.take(steps["on_host"] & (steps["step"] == scope.step))
     if not marks:

@@ -52,14 +52,14 @@ _DESCRIBING = ("name", "type", "input_shapes", "input_types", "output_shapes")
 
 @dataclass(frozen=True)
 class Site:
-    """Where a Gather was found: in runs of an operator, or at a node of a graph."""
+    """Where a Gather was found: in executions of an operator, or at a node of a graph."""
 
     name: str | None
     input_shapes: str | None
     count: int
     gather: Gather
     operator_row: int | None = None
-    """The first of its runs."""
+    """The first of its executions."""
     node: NodeAddress | None = None
 
 

@@ -29,7 +29,7 @@ COLUMNS = (
 
 
 def order_table(inference: Inference, values: Mapping[str, int]) -> Table:
-    """Blocked operations come last. `position` rides along: each row's place in the graph."""
+    """Blocked operations come last. The data's `position` is each row's index in the graph."""
     order, shapes = inference.order, inference.shapes
     positions = order.visited + order.blocked
     nodes = [inference.graph.nodes[position] for position in positions]

@@ -28,13 +28,13 @@ STATISTICS = (
         Kind.PERCENT,
         help=N_("Of the total time of all rows in scope, whatever the filters."),
     ),
-    Column("p50", N_("p50"), Kind.MICROSECONDS, help=N_("Half of the runs took no longer.")),
-    Column("p95", N_("p95"), Kind.MICROSECONDS, help=N_("95 in 100 runs took no longer.")),
+    Column("p50", N_("p50"), Kind.MICROSECONDS, help=N_("Half of the executions took no longer.")),
+    Column("p95", N_("p95"), Kind.MICROSECONDS, help=N_("95 in 100 executions took no longer.")),
     Column(
         "deviation",
         N_("Deviation"),
         Kind.MICROSECONDS,
-        help=N_("The standard deviation of the runs' durations."),
+        help=N_("The standard deviation of the executions' durations."),
     ),
     Column(
         "cumulativeShare",
@@ -44,7 +44,7 @@ STATISTICS = (
     ),
 )
 
-RUN = (
+EXECUTION = (
     Column("name", N_("Name")),
     Column("type", N_("Type")),
     CORE,

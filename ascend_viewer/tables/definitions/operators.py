@@ -1,4 +1,4 @@
-"""The groupings of the Operators page, and the way from a group to its runs."""
+"""The groupings of the Operators page, and the way from a group to its executions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -46,7 +46,7 @@ class Grouping:
     keys: tuple[Column, ...]
     of_communication: bool = False
     details: tuple[Column, ...] = ()
-    """Shown after the statistics: each group's value, where all its runs agree."""
+    """Shown after the statistics: each group's value, where all its executions agree."""
 
 
 GROUPINGS = {
@@ -109,15 +109,17 @@ def statistics(scope: Scope, grouping: Grouping, rows: np.ndarray | None = None)
     return replace(table, members=members, member_groups=groups.ids, notices=notices)
 
 
-def runs(scope: Scope, of_communication: bool = False, rows: np.ndarray | None = None) -> Table:
-    """One row per run. The rows of `data` are the rows of the rank's operators."""
+def executions(
+    scope: Scope, of_communication: bool = False, rows: np.ndarray | None = None
+) -> Table:
+    """One row per execution. The rows of `data` are the rows of the rank's operators."""
     rank = scope.rank
-    shown: Sequence[Column] = (*columns.RUN, columns.GROUP)
+    shown: Sequence[Column] = (*columns.EXECUTION, columns.GROUP)
     data = _details(rank)
     if not of_communication:
         counters = map(columns.counter_column, counter_names(rank.operators))
         efficiency, figures = efficiency_columns(scope)
-        shown = (*columns.RUN, *columns.KERNEL, *counters, *efficiency, *columns.KERNEL_IDS)
+        shown = (*columns.EXECUTION, *columns.KERNEL, *counters, *efficiency, *columns.KERNEL_IDS)
         data = data.assign(**figures.columns)
     return Table(
         shown,
@@ -194,7 +196,7 @@ def _reported_statistics(scope: Scope, grouping: Grouping) -> Statistics:
     reported = reported.take(wanted & (not scope.without(*ROW_FILTERS).filters))
     reported = reported.assign(opType=reported["type"], accCore=reported["core"])
     names = [key.key for key in grouping.keys]
-    # The vendor lists each model's runs on a line of its own.
+    # The vendor lists each model's executions on a line of its own.
     figures = group_by(reported, *names).agg(
         count=("count", "sum"),
         total_ns=("total_ns", "sum"),
@@ -240,7 +242,9 @@ TABLES = (
     _statistics_spec("operator-types", N_("Computing Operator Type")),
     _statistics_spec("operator-shapes", N_("Computing Operator Name and Input Shape")),
     _statistics_spec("operator-type-shapes", N_("Computing Operator Type and Input Shape")),
-    TableSpec("operators", N_("Computing Operator"), runs),
+    TableSpec("operators", N_("Computing Operator"), executions),
     _statistics_spec("communication-types", N_("Communication Operator Type")),
-    TableSpec("communication", N_("Communication Operator"), partial(runs, of_communication=True)),
+    TableSpec(
+        "communication", N_("Communication Operator"), partial(executions, of_communication=True)
+    ),
 )

@@ -174,7 +174,7 @@ def ranks_table(scope: Scope) -> Table:
     notices = _notices(summaries)
     if reported := data["reported"].sum():
         notices.append(Notice.of("ranks-reported", count=reported))
-    return Table(_RANK_COLUMNS, data, notices=notices)
+    return Table(_RANK_COLUMNS, data, notices=notices, scope=scope)
 
 
 def late_collectives_table(scope: Scope) -> LateCollectives:
@@ -200,7 +200,15 @@ def late_collectives_table(scope: Scope) -> LateCollectives:
         "ranks of the job."
     )
     return LateCollectives(
-        _LATE_COLUMNS, data, None, "delay", True, notices, why_empty, late=late, ranks=ranks
+        _LATE_COLUMNS,
+        data,
+        sort="delay",
+        descending=True,
+        notices=notices,
+        why_empty=why_empty,
+        scope=scope,
+        late=late,
+        ranks=ranks,
     )
 
 

@@ -28,7 +28,7 @@ class Shares(NamedTuple):
 
 
 def naming_keys(statistics: Table) -> list[str]:
-    """Of the columns that name a group: its type or name, and its shapes if they set it apart."""
+    """The keys that name a group: its type or name and, if it is grouped by them, its shapes."""
     leading = takewhile(lambda column: not column.is_numeric, statistics.columns)
     return [column.key for column in leading if column != CORE]
 

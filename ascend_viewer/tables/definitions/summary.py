@@ -12,7 +12,7 @@ from ascend_viewer.model.scope import Scope
 
 @dataclass(frozen=True)
 class RankSummary:
-    """None is unknown."""
+    """A figure that is not known is None."""
 
     rank: int | None
     device: int | None

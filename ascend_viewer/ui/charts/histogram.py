@@ -46,7 +46,9 @@ class Histogram(Chart):
     def describe(self, item: int) -> str:
         count = int(self.counts[item])
         text = ngettext(
-            "{count:,} run of {low} to {high}", "{count:,} runs of {low} to {high}", count
+            "{count:,} execution of {low} to {high}",
+            "{count:,} executions of {low} to {high}",
+            count,
         )
         low, high = map(duration_text, self._edges_ns[item : item + 2])
         return text.format(count=count, low=low, high=high)

@@ -1,4 +1,4 @@
-"""Strokes that the hand-drawn charts have in common."""
+"""Drawing functions that the hand-drawn charts have in common."""
 
 from collections.abc import Iterable
 

@@ -25,7 +25,7 @@ _GAP_PX = 10
 _DARK_INK, _LIGHT_INK = "#10151d", "#ffffff"
 
 
-class Part(NamedTuple):
+class Series(NamedTuple):
     title: str
     colour_name: str
     """A field of `theme.Theme`."""
@@ -44,11 +44,11 @@ class StackChart(Chart):
         self.set_stacks((), (), ())
 
     def set_stacks(
-        self, names: Sequence[str], numbers: Sequence[str], parts: Sequence[Part]
+        self, names: Sequence[str], numbers: Sequence[str], series: Sequence[Series]
     ) -> None:
         """`numbers` stand for the names under columns."""
-        self.names, self._numbers, self.parts = names, numbers, parts
-        self._times_ns = np.array([part.values_ns.clip(0) for part in parts], ndmin=2)
+        self.names, self._numbers, self.series = names, numbers, series
+        self._times_ns = np.array([part.values_ns.clip(0) for part in series], ndmin=2)
         self._totals_ns = self._times_ns.sum(axis=0)
         body_px = _LINE_PX * len(names) if self._has_lines else _COLUMNS_PX
         self.setMinimumHeight(self._legend_px + body_px)
@@ -56,7 +56,7 @@ class StackChart(Chart):
 
     @property
     def tallest_px(self) -> int:
-        """More height than this is of no use to it."""
+        """The greatest height that the chart can use."""
         return self._legend_px + _TALLEST_LINE_PX * min(len(self.names), _MOST_LINES)
 
     def slot(self, place: int) -> QRectF:
@@ -80,7 +80,7 @@ class StackChart(Chart):
         return int(places[int(share * len(places))]) if 0 <= share < 1 else None
 
     def describe(self, item: int) -> str:
-        times = (f"{p.title}: {duration_text(cell(p.values_ns, item))}" for p in self.parts)
+        times = (f"{p.title}: {duration_text(cell(p.values_ns, item))}" for p in self.series)
         return "\n".join([f"{self.names[item]}: {self._total_text(item)}", *times])
 
     def paint(self, painter: QPainter) -> None:
@@ -96,7 +96,7 @@ class StackChart(Chart):
         else:
             self._paint_axes(painter)
             self._paint_columns(painter)
-        painting.draw_legend(painter, ((part.title, part.colour) for part in self.parts))
+        painting.draw_legend(painter, ((part.title, part.colour) for part in self.series))
 
     @property
     def _has_lines(self) -> bool:
@@ -110,7 +110,7 @@ class StackChart(Chart):
         return max(map(self.fontMetrics().horizontalAdvance, texts))
 
     def _total_text(self, place: int) -> str:
-        is_known = any(cell(part.values_ns, place) is not None for part in self.parts)
+        is_known = any(cell(part.values_ns, place) is not None for part in self.series)
         return duration_text(int(self._totals_ns[place]) if is_known else None)
 
     def _plot_area(self) -> QRectF:
@@ -132,11 +132,11 @@ class StackChart(Chart):
             line.adjust(4, line.height() / 8, -4, -line.height() / 8)
             painting.draw_text(painter, line, painting.LEFT, name)
             painting.draw_text(painter, line, painting.RIGHT, total, theme.current().text)
-            for part, lefts, widths in zip(self.parts, lefts_px, widths_px, strict=True):
+            for part, lefts, widths in zip(self.series, lefts_px, widths_px, strict=True):
                 area = QRectF(lefts[place], line.top(), widths[place], line.height())
                 self._paint_piece(painter, area, part, place)
 
-    def _paint_piece(self, painter: QPainter, area: QRectF, part: Part, place: int) -> None:
+    def _paint_piece(self, painter: QPainter, area: QRectF, part: Series, place: int) -> None:
         gap_px = min(1, area.width() / 2)
         painting.fill_rounded(painter, area.adjusted(0, 0, -gap_px, 0), part.colour)
         text = duration_text(cell(part.values_ns, place))
@@ -171,7 +171,7 @@ class StackChart(Chart):
         heights_px = self._times_ns[:, places] * (plot.height() / self._totals_ns.max())
         tops_px = plot.bottom() - heights_px.cumsum(axis=0)
         painter.setPen(Qt.PenStyle.NoPen)
-        for part, tops, heights in zip(self.parts, tops_px, heights_px, strict=True):
+        for part, tops, heights in zip(self.series, tops_px, heights_px, strict=True):
             painter.setBrush(QColor(part.colour))
             boxes = zip(lefts_px, tops.tolist(), heights.tolist(), strict=True)
             painter.drawRects([QRectF(x, y, slot_px - 2 * gap_px, tall) for x, y, tall in boxes])

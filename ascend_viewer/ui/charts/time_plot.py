@@ -1,4 +1,4 @@
-"""A plot over time that moves as engineers expect: any page that draws on time builds on it."""
+"""A plot over time with zoom, pan and drag, shared by the Timeline and Memory pages."""
 
 import time
 from typing import NamedTuple
@@ -69,7 +69,8 @@ class TimePlot(pg.PlotWidget):
         plot.showAxes((False, True, False, False), showValues=(False, True, False, False))
         plot.layout.setContentsMargins(0, 0, 0, 0)
         plot.hideButtons()
-        plot.getAxis("bottom").enableAutoSIPrefix(False)  # or, though hidden, it relabels itself
+        # Otherwise the axis relabels itself even while it is hidden.
+        plot.getAxis("bottom").enableAutoSIPrefix(False)
         plot.disableAutoRange(axis="x")
         axis.setHeight(AXIS_HEIGHT_PX)
         self.time_range.changed.connect(self._follow_range)

@@ -20,7 +20,7 @@ class TimeRange(QObject):
         super().__init__(parent)
         self.span: Span = (0.0, 1.0)
         self.whole: Span = self.span
-        """The run with a small margin: what `reset` shows."""
+        """The data's extent with a small margin: what `reset` shows."""
         self._limits: Span = self.span
         self._history: list[Span] = []
         self._last_move = ("", 0.0)
@@ -33,8 +33,8 @@ class TimeRange(QObject):
     def shows_all(self) -> bool:
         return self.span == self.whole
 
-    def set_run(self, start_ns: float, end_ns: float, *, keep_view: bool = False) -> None:
-        """Show a new run whole. With `keep_view`, a view that the user has narrowed stays."""
+    def set_extent(self, start_ns: float, end_ns: float, *, keep_view: bool = False) -> None:
+        """Show all of new data. With `keep_view`, a view that the user has narrowed stays."""
         keeps = keep_view and not self.shows_all
         margin_ns = max((end_ns - start_ns) * _MARGIN, NARROWEST_NS)
         self.whole = self._limits = (start_ns - margin_ns, end_ns + margin_ns)
@@ -56,7 +56,7 @@ class TimeRange(QObject):
         middle_ns, half_ns = (start_ns + end_ns) / 2, max(end_ns - start_ns, NARROWEST_NS) / 2
         span = (middle_ns - half_ns / share, middle_ns + half_ns / share)
         self._limits = self.whole
-        if end_ns < self.whole[0] or start_ns > self.whole[1]:  # a stray, far outside the run
+        if end_ns < self.whole[0] or start_ns > self.whole[1]:  # a stray time
             self._limits = (min(span[0], self.whole[0]), max(span[1], self.whole[1]))
         self._move(span)
 

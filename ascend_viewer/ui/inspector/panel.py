@@ -73,7 +73,7 @@ class Inspector(QScrollArea):
             if scope and selection.rank and selection.rank is not scope.rank:
                 scope = replace(scope, rank=selection.rank, step=None, model=None, range_ns=None)
             for section, channel in self.sections.items():
-                if channel.is_busy:  # behind an import, it would keep describing the old selection
+                if channel.is_busy:  # while it waits, it would still describe the old selection
                     section.hide()
                 describe = partial(section.describe, scope, selection)
                 channel.run(describe, partial(_present, section), partial(self._fail, section))

@@ -53,7 +53,7 @@ class PageStack(QStackedWidget):
             self.prepare(self._state.page)
 
     def prepare(self, name: str) -> None:
-        """Build a page, shown or not. Importing it can mean pyqtgraph, so that part is threaded."""
+        """Build a page, shown or not. Its module is imported in a thread, as that can be slow."""
         module = partial(modules.load, f"pages.{name}.page")
         self._state.channel(self, outlives_scope=True).run(
             module, lambda module: self._add(name, module.PAGE)

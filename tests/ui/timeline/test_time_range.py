@@ -9,7 +9,7 @@ DAY_NS = 86_400 * 10**9
 @pytest.fixture
 def time_range(qapp):
     made = TimeRange()
-    made.set_run(0, DAY_NS)
+    made.set_extent(0, DAY_NS)
     return made
 
 

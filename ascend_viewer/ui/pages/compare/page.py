@@ -54,7 +54,7 @@ class ComparePage(Page):
         self.rank.box.activated.connect(lambda: self._rebase(rank=self.rank.value, model=None))
         self.step.box.activated.connect(lambda: self._rebase(step=self.step.value))
         self.grouping.box.activated.connect(self.invalidate)
-        self.table.row_activated.connect(self._reveal_runs)
+        self.table.row_activated.connect(self._reveal_executions)
         state.profiles_changed.connect(self.invalidate)
 
     def refresh(self) -> None:
@@ -70,7 +70,7 @@ class ComparePage(Page):
         self.rank.set_choices([], None)
 
     def showEvent(self, event: QShowEvent) -> None:
-        """With just two profiles open, coming here says what to compare."""
+        """With exactly two profiles open, the other one becomes the baseline."""
         scope, is_pair = self.state.scope, len(self._other_profiles()) == 1
         if scope and scope.baseline is None and is_pair and not event.spontaneous():
             self._start()
@@ -92,7 +92,7 @@ class ComparePage(Page):
         self.show_message(text, (title, self._start))
 
     def _start(self) -> None:
-        """With the latest other profile, or else within this one."""
+        """Compare with the latest other profile, or else within this one."""
         others = self._other_profiles()
         compare_with(self.state, others[-1] if others else self.state.profile)
 
@@ -117,7 +117,7 @@ class ComparePage(Page):
             turned = replace(scope, baseline=None)
             self.state.set_scope(replace(scope.baseline, baseline=turned, cluster=scope.cluster))
 
-    def _reveal_runs(self, index: int) -> None:
+    def _reveal_executions(self, index: int) -> None:
         """On the candidate's timeline or, for a group that is gone, the baseline's."""
         if not isinstance(table := self.table.table, Comparison):
             return
@@ -134,7 +134,7 @@ class ComparePage(Page):
             if found:
                 self.state.reveal("timeline", found)
 
-        self.query(find, reveal, "runs")
+        self.query(find, reveal, "executions")
 
 
 def _compare(baseline: Scope, candidate: Scope, by: str) -> _Content:
@@ -142,7 +142,7 @@ def _compare(baseline: Scope, candidate: Scope, by: str) -> _Content:
     if baseline.step is not None and baseline.step not in steps:
         baseline = replace(baseline, step=None)  # it was chosen on another rank
     table = comparison(baseline, candidate, by)
-    return _Content(table, steps, table.baseline.parts_ns, table.candidate.parts_ns)
+    return _Content(table, steps, table.baseline.breakdown_ns, table.candidate.breakdown_ns)
 
 
 def _sides_text(table: Comparison) -> str:

@@ -1,6 +1,5 @@
 """The Efficiency page: every distinct kernel against the chip's ceilings."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -35,8 +34,8 @@ class EfficiencyPage(Page):
         plots.setStretch(0, 1)
         self._plot_row.setLayout(plots)
         self.table = DataTable(state, "roofline", title=_("Kernels"))
-        self.to_runs = button(_("Show runs"), self._open_selected, "link")
-        self.table.bar.insertWidget(self.table.bar.count() - 1, self.to_runs)
+        self.to_executions = button(_("Show executions"), self._open_selected, "link")
+        self.table.bar.insertWidget(self.table.bar.count() - 1, self.to_executions)
         self.over = ElidedLabel(_("Over 100%: the data probably came from the L2 cache."), "muted")
         self.body.addWidget(self.chip)
         panes = (self._plot_row, 1), (self.table, 1)
@@ -45,14 +44,14 @@ class EfficiencyPage(Page):
         for plot in self.plots:
             state.theme_changed.connect(plot.redraw)
             plot.clicked.connect(self._select_point)
-            plot.double_clicked.connect(partial(self._select, opens_runs=True))
+            plot.double_clicked.connect(partial(self._select, opens_executions=True))
         self.table.row_selected.connect(self._select)
-        self.table.row_activated.connect(partial(self._select, opens_runs=True))
+        self.table.row_activated.connect(partial(self._select, opens_executions=True))
         self.chip.unchanged.connect(self.invalidate)
 
     def refresh(self) -> None:
         assert self.state.scope is not None
-        self.to_runs.setEnabled(False)
+        self.to_executions.setEnabled(False)
         self.query(partial(_load, self.state.scope), self._show)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -76,7 +75,7 @@ class EfficiencyPage(Page):
             plot.show_all()
 
     def _follow_selection(self) -> None:
-        """Mark the kernel whose runs were selected on another page, or no kernel."""
+        """Mark the kernel whose executions were selected on another page, or no kernel."""
         table, scope, selection = self.table.table, self.table.scope, self.state.selection
         if not isinstance(table, Roofline) or scope is None:
             return
@@ -91,7 +90,7 @@ class EfficiencyPage(Page):
     def _mark(self, kernel: int | None) -> None:
         for plot in self.plots:
             plot.mark(kernel)
-        self.to_runs.setEnabled(kernel is not None)
+        self.to_executions.setEnabled(kernel is not None)
 
     def _select_point(self, kernel: int) -> None:
         self.table.change_query(filters=(), search="")
@@ -100,9 +99,9 @@ class EfficiencyPage(Page):
 
     def _open_selected(self) -> None:
         if len(kernels := self.table.selected_rows):
-            self._select(int(kernels[0]), opens_runs=True)
+            self._select(int(kernels[0]), opens_executions=True)
 
-    def _select(self, kernel: int, opens_runs: bool = False) -> None:
+    def _select(self, kernel: int, opens_executions: bool = False) -> None:
         table, scope = self.table.table, self.table.scope
         if not isinstance(table, Roofline) or scope is None:
             return
@@ -110,12 +109,12 @@ class EfficiencyPage(Page):
         title = table.data["opType"][kernel]
         self._selecting.run(
             lambda: Selection(scope.rank, group=table.operators_of(kernel), title=title),
-            partial(self.state.reveal, "operators") if opens_runs else self.state.select,
+            partial(self.state.reveal, "operators") if opens_executions else self.state.select,
         )
 
 
 def _kernel_of(table: Roofline, rows: np.ndarray | None) -> int | None:
-    """The kernel that these operators are runs of, if there is just one."""
+    """The kernel that these operators are executions of, if there is just one."""
     if rows is None:
         return None
     kernels = np.unique(table.member_rows[np.isin(table.members, rows)])
@@ -123,7 +122,7 @@ def _kernel_of(table: Roofline, rows: np.ndarray | None) -> int | None:
 
 
 def _load(scope: Scope) -> _Content:
-    table = replace(roofline_table(scope), scope=scope)
+    table = roofline_table(scope)
     return table, [arithmetic_plot(table), bandwidth_plot(table)]
 
 

@@ -20,7 +20,7 @@ _ZOOM_KEYS: dict[int, float] = {Qt.Key.Key_Plus: 0.7, Qt.Key.Key_Equal: 0.7, Qt.
 
 
 class RooflinePlot(pg.PlotWidget):
-    """Its coordinates are `Place`s, and its points go by their rows in the roofline table."""
+    """Its coordinates are `Place`s. A point is named by its row in the roofline table."""
 
     clicked = Signal(int)
     double_clicked = Signal(int)
@@ -62,7 +62,7 @@ class RooflinePlot(pg.PlotWidget):
         return self.mapFromScene(self.getViewBox().mapViewToScene(QPointF(*place)))
 
     def redraw(self) -> None:
-        """In the current theme."""
+        """Draw the plot in the current theme."""
         colours = theme.current()
         self.clear()
         self._ceiling_labels = []

@@ -49,7 +49,7 @@ class RuleList(QListWidget):
             item.setToolTip(tooltip(f"{item.text()}\n{_(finding.rule.threshold)}"))
 
     def choose(self, rule_id: str | None) -> None:
-        """That rule, or else the first."""
+        """Select that rule, or else the first."""
         ids = [finding.rule.id for finding in self.findings]
         self.setCurrentRow(ids.index(rule_id) if rule_id in ids else 0)
 

@@ -67,8 +67,8 @@ def _selection_of(rank: Rank, span: dict) -> Selection | None:
     operator = span.get("operator", -1)
     if start_ns is None:
         return None
-    run = rank.operators.select("start_ns", "duration_ns").row(operator) if operator >= 0 else {}
-    if run == {"start_ns": start_ns, "duration_ns": duration_ns}:
+    times = rank.operators.select("start_ns", "duration_ns").row(operator) if operator >= 0 else {}
+    if times == {"start_ns": start_ns, "duration_ns": duration_ns}:
         return Selection(rank, operator)
     name, span_ns = span.get("call") or span.get("name"), (start_ns, start_ns + duration_ns)
     return Selection(rank, title=name or _("Idle gap"), span_ns=span_ns, call_name=name)

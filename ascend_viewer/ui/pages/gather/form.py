@@ -68,7 +68,7 @@ class GatherForm(QWidget):
 
     @property
     def chip(self) -> Chip:
-        """The profile's own, with the figures that the user gave it, until another is chosen."""
+        """The profile's chip with the user's corrections, unless another is chosen here."""
         name = self.chips.currentText()
         return self._chip if name == self._chip.name else chip_named(name)
 

@@ -18,7 +18,7 @@ _DESCRIBING = ("type", "input_shapes", "input_types", "output_shapes")
 
 
 def selected_gather(scope: Scope | None, selection: Selection) -> tuple[Gather, Chip] | None:
-    """A node, an operator, or a group whose runs are all the same Gather."""
+    """A node, an operator, or a group whose executions are all the same Gather."""
     if isinstance(chosen := selection.subject, SelectedNode):
         if chosen.node.type not in GATHER_TYPES:
             return None
@@ -31,10 +31,10 @@ def selected_gather(scope: Scope | None, selection: Selection) -> tuple[Gather, 
     operators = selection.rank.operators.select(*_DESCRIBING)
     if operators["type"][int(rows[0])] not in GATHER_TYPES:
         return None
-    runs = operators.take(rows)
-    if group_rows(*runs.columns.values()).size > 1:
+    executions = operators.take(rows)
+    if group_rows(*executions.columns.values()).size > 1:
         return None
-    return gather_of_operator(*runs.row(0).values()), chip_of(scope)
+    return gather_of_operator(*executions.row(0).values()), chip_of(scope)
 
 
 class GatherBuffer(Section):

@@ -85,7 +85,7 @@ class GatherPage(Page):
             self._show_example()
 
     def _show_example(self) -> None:
-        """In place of a Gather from a rank that is no longer shown."""
+        """The example replaces a Gather from a rank that is no longer shown."""
         if not self._is_users_own and self.form.given is not EXAMPLE:
             self.form.show_example()
             self._calculate(EXAMPLE)

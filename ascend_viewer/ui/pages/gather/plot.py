@@ -14,7 +14,7 @@ _TOP_BYTES = 1.12 * CEILING_BYTES
 
 
 class SizePlot(QWidget):
-    """Four straight lines at most, so the inspector need not wait for a plotting library."""
+    """Drawn by hand: four straight lines do not justify the time to import pyqtgraph."""
 
     def __init__(self) -> None:
         super().__init__(minimumHeight=150, minimumWidth=200)

@@ -24,7 +24,7 @@ class Result(NamedTuple):
 
 
 def result_of(gather: Gather, chip: Chip) -> Result:
-    """For a background thread: a symbolic size imports sympy."""
+    """Call it in a background thread, because a symbolic size imports sympy."""
     found = estimate(gather, chip)
     lines, buffer = estimate_lines(gather, found, chip), found.buffer
     if buffer is None:

@@ -26,7 +26,7 @@ from ascend_viewer.ui.widgets.basics import ElidedLabel, button, clear, column, 
 from ascend_viewer.ui.widgets.facts import FactList
 from ascend_viewer.ui.widgets.paragraph import paragraph
 
-_MOST_CALLS_OFFERED = 8
+_MOST_CALLEES_LISTED = 8
 
 
 class NodeFacts(Section):
@@ -191,7 +191,7 @@ def _jumps(chosen: SelectedNode, state: AppState) -> list[tuple[str, str, Select
         operator = Selection(listing.scope.rank, chosen.operator_row)
         jumps.append((_("Show the operator"), "operators", operator))
     callees = [name for name in chosen.node.calls if listing.dump.graph_named(name)]
-    for number, name in enumerate(callees[:_MOST_CALLS_OFFERED], 1):
+    for number, name in enumerate(callees[:_MOST_CALLEES_LISTED], 1):
         title = _("Open what it calls") if len(callees) == 1 else _("Open subgraph {number}")
         first_node = Selection(None, subject=NodeAddress(listing.dump.path, name, 0))
         jumps.append((title.format(number=number), "graph", first_node))

@@ -47,7 +47,7 @@ class OrderBar(QWidget):
         )
 
     def start_over(self, compiler: str, has_self_edges: bool) -> None:
-        """For another graph, in which the targets would mean something else."""
+        """Reset the choices for another graph, where the targets would name other nodes."""
         self.blockSignals(True)
         self.targets.clear()
         self.blockSignals(False)

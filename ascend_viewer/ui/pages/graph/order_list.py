@@ -39,7 +39,7 @@ class OrderList(DataTable):
         self.select_row(None if row < 0 else row)
 
     def _cells(self, key: str, rows: int | np.ndarray) -> Any:
-        """From the table on the screen, which a newer one may be about to replace."""
+        """Values from the table on the screen, even if a newer one is on its way."""
         assert self.view is not None
         return self.view.table.data[key][rows].tolist()
 

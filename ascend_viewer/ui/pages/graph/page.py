@@ -39,7 +39,7 @@ class GraphPage(Page):
         self._inference: Inference | None = None
         self._timing: tuple[Scope | None, Measured | None] = (None, None)
         self._selected: int | None = None
-        self._announces_selection = False
+        self._must_publish_selection = False
         self.listing: Listing | None = None
         self.picker, self.order_bar, self.stepper = Picker(), OrderBar(), Stepper()
         self.symbols, self.drawing = SymbolBar(), Drawing(state)
@@ -99,7 +99,7 @@ class GraphPage(Page):
             widget.hide()
 
     def _open(self, file: Path, name: str | None, position: int | None = None) -> None:
-        """A dump that cannot be read leaves the picker in reach."""
+        """If the dump cannot be read, the picker stays, so that another can be chosen."""
         self._choice = file, name
         profiles = (*self.state.graph_profiles, *self.state.profiles)
         profile = next((one for one in profiles if file in one.graph_files), profiles[0])
@@ -133,7 +133,7 @@ class GraphPage(Page):
         if self._inference is None:
             self._infer()
         if position is not None and position < len(graph.nodes):
-            self._selected, self._announces_selection = position, True
+            self._selected, self._must_publish_selection = position, True
             self.drawing.select(position)
             self._list()
         self._measure(opened)
@@ -151,7 +151,7 @@ class GraphPage(Page):
         self.query(lambda: infer(opened.graph, options, opened.after), show, "order")
 
     def _measure(self, opened: Opened) -> None:
-        """Apart from the order, which must not wait for a profile to be imported."""
+        """Look up the nodes' times in a query of its own, as that may wait for an import."""
         if (scope := timed_scope(self.state)) is None:
             self._list()
             return
@@ -182,10 +182,12 @@ class GraphPage(Page):
         self.drawing.mark(listing=listing, step=self.stepper.step, targets=targets)
         self.table.set_table(listing.until(self.stepper.step))
         self.table.select_node(self.listing, self._selected)
-        self._offer_symbols()
+        self._show_symbols()
         selection = self.state.selection
-        if self._announces_selection or (selection and isinstance(selection.subject, SelectedNode)):
-            self._announce()
+        if self._must_publish_selection or (
+            selection and isinstance(selection.subject, SelectedNode)
+        ):
+            self._publish_selection()
         self._follow_selection()
 
     def _show_notes(self, inference: Inference) -> None:
@@ -196,7 +198,7 @@ class GraphPage(Page):
         self.agreement.setText(_provenance(inference))
         self.agreement.show()
 
-    def _offer_symbols(self) -> None:
+    def _show_symbols(self) -> None:
         if self.listing is None:
             return
         shapes, position = self.listing.inference.shapes, self._selected
@@ -215,8 +217,8 @@ class GraphPage(Page):
     def _select(self, position: int | None) -> None:
         self._selected = position
         self.drawing.select(position)
-        self._offer_symbols()
-        self._announce()
+        self._show_symbols()
+        self._publish_selection()
 
     def _select_in_both(self, position: int | None) -> None:
         self._select(position)
@@ -232,9 +234,9 @@ class GraphPage(Page):
             self.drawing.select(self._selected)
             self.table.select_node(listing, self._selected)
 
-    def _announce(self) -> None:
+    def _publish_selection(self) -> None:
         """A node that ran in the current rank is selected as that operator too."""
-        self._announces_selection = False
+        self._must_publish_selection = False
         if self.listing is None or self._selected is None:
             self.state.select(None)
             return

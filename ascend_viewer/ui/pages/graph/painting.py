@@ -1,4 +1,4 @@
-"""Painting a scene: labelled boxes close up, and plain ones in bulk from afar."""
+"""Painting a scene: labelled boxes close up, and plain rectangles when zoomed out."""
 
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt

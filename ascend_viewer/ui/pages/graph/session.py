@@ -22,7 +22,7 @@ from ascend_viewer.tables.definitions.graph import order_table, shapes_text
 from ascend_viewer.tables.table import Column, Kind, Table
 from ascend_viewer.ui.state import AppState
 
-_TIME = Column("avgTime", N_("Measured"), Kind.MICROSECONDS, help=N_("The mean of its runs."))
+_TIME = Column("avgTime", N_("Measured"), Kind.MICROSECONDS, help=N_("The mean of its executions."))
 _COMPILERS = Column(
     "compilerShape", N_("Compiler's Shape"), help=N_("From the After dump, where ours differs.")
 )
@@ -52,7 +52,7 @@ class Listing:
     measured: Measured | None
 
     def position_of(self, operator_row: int) -> int | None:
-        """The node that this operator of the scope's rank is a run of."""
+        """The node that this operator of the scope's rank is an execution of."""
         if self.measured is None or self.scope is None:
             return None
         names, first_rows = self.scope.rank.operators["name"].codes, self.measured.operator_rows

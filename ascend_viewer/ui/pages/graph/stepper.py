@@ -37,7 +37,7 @@ class Stepper(QWidget):
         return self.slider.value()
 
     def reset(self, count: int) -> None:
-        """Stand at the end of `count` operations, where every shape is shown."""
+        """Go to the last of `count` operations, where every shape is shown."""
         self.slider.blockSignals(True)
         self.slider.setRange(0, count)
         self.slider.setValue(count)
@@ -49,7 +49,7 @@ class Stepper(QWidget):
         self._set_playing(False)
 
     def _next(self) -> int:
-        """From the end, start again."""
+        """Go one operation on; after the last, start again."""
         return self.step + 1 if self.step < self.slider.maximum() else 1
 
     def _go(self, step: int) -> None:

@@ -31,7 +31,7 @@ class SymbolBar(QWidget):
     def show_symbols(
         self, names: Sequence[str], total: int, ranges: Mapping[str, tuple[int, int | None]]
     ) -> None:
-        """`names` are the ones to offer, of `total` in the graph."""
+        """Show a box for each of `names`; the graph has `total` symbols."""
         names = names[:MOST_SHOWN]
         self.setVisible(total > 0)
         note = _("{total:,} in all; select an operation to fill in its own.").format(total=total)

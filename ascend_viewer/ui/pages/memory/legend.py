@@ -35,7 +35,7 @@ class Legend(QWidget):
 
     @property
     def colours(self) -> dict[Curve, str]:
-        """Of the curves that are shown."""
+        """The colours of the curves that are shown."""
         return {curve: self._colour(curve) for curve in self._curves if self._is_shown(curve)}
 
     def set_curves(self, curves: Sequence[Curve]) -> None:

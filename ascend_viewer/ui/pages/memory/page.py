@@ -89,7 +89,7 @@ class MemoryPage(Page):
             self.show_message(_(self.entry.why_empty))
             return
         self._shown, main = usage, usage.curves[0]
-        self.plot.set_run(main, usage.origin_ns, usage.span_ns)
+        self.plot.set_extent(main, usage.origin_ns, usage.span_ns)
         self.legend.set_curves(usage.curves)
         self.plot.mark_peak(usage.peak)
         self.peak_button.setEnabled(usage.peak is not None)
@@ -113,7 +113,7 @@ class MemoryPage(Page):
         self.query(lambda: _listed(usage, listing, time_ns), show, "blocks")
 
     def _lifetime_ns(self, index: int) -> tuple[int, int] | None:
-        """Of the block in a row of the table, cut to the capture."""
+        """The lifetime of the block in a row of the table, cut to the capture."""
         if not self._shown or not self.table.table or "released" not in self.table.table.data:
             return None
         block, main = self.table.table.data.row(index), self._shown.curves[0]
@@ -134,7 +134,7 @@ class MemoryPage(Page):
             self.state.reveal("timeline", selection)
 
     def _show_on_timeline(self) -> None:
-        """The selected block or, without one, the moment."""
+        """Show the selected block or, without one, the chosen moment."""
         if len(rows := self.table.selected_rows) and self._lifetime_ns(int(rows[0])):
             self._reveal_block(int(rows[0]))
         elif self._shown:

@@ -52,10 +52,10 @@ class MemoryPlot(TimePlot):
         self.clicked.connect(self._pick)
         self.dragged.connect(self._zoom_to)
 
-    def set_run(self, main: Curve, origin_ns: int, span_ns: tuple[int, int] | None) -> None:
+    def set_extent(self, main: Curve, origin_ns: int, span_ns: tuple[int, int] | None) -> None:
         """Fit the view to `span_ns`, or else to the main curve."""
         self._origin_ns = origin_ns
-        self.time_range.set_run(*(float(time - origin_ns) for time in main.time_ns[[0, -1]]))
+        self.time_range.set_extent(*(float(time - origin_ns) for time in main.time_ns[[0, -1]]))
         if span_ns:
             self.time_range.show(span_ns[0] - origin_ns, span_ns[1] - origin_ns, share=0.96)
 

@@ -37,7 +37,7 @@ class OperatorTable(DataTable):
         self._state.reveal("timeline", selection)
 
     def _with_selection(self, row: int, use: Callable[[Scope, Selection], None]) -> None:
-        """Of the rank that the rows on the screen came from, which the window may have left."""
+        """Call `use` with the row's selection, in the scope that the row came from."""
         if self.view is None or (scope := self.view.table.scope) is None:
             return
         if isinstance(table := self.view.table, Statistics):

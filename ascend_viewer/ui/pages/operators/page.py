@@ -117,7 +117,7 @@ class OperatorsPage(Page):
     def _show(self, scope: Scope, table: Table) -> None:
         name = self.table_name
         self.table.set_table(table)
-        self.drill_down.reset(has_shapes=name == "operator-types", has_runs=name in GROUPINGS)
+        self.drill_down.reset(has_shapes=name == "operator-types", has_executions=name in GROUPINGS)
         self.drill_down.setVisible(len(table) > 0)
         grouping = GROUPINGS.get(_SUMMED_BY.get(name, ""))
 
@@ -125,7 +125,7 @@ class OperatorsPage(Page):
             return shares_of(table if grouping is None else statistics(scope, grouping), MOST_BARS)
 
         self.query(shares, self.drill_down.charts.set_shares, channel="charts")
-        # Ready by the time that single runs are asked for.
+        # Prefetch the slowest columns of the table of single executions.
         self.query(partial(efficiency_columns, scope), lambda _columns: None, channel="prefetch")
 
     def _drill(self, scope: Scope, selection: Selection) -> None:
@@ -153,13 +153,13 @@ class OperatorsPage(Page):
         """A second click on the same bar takes its filter off again."""
         clicked = [Filter(key, value, is_exact=True) for key, value in cells]
         if self.table_name not in GROUPINGS:
-            clicked = [self._on_runs(one) for one in clicked]
+            clicked = [self._on_executions(one) for one in clicked]
         before = self.table.query.filters
         others = [one for one in before if all(one.key != new.key for new in clicked)]
         self.table.change_query(filters=others if {*clicked} <= {*before} else others + clicked)
 
-    def _on_runs(self, clicked: Filter) -> Filter:
-        """Runs have a type where groups have an opType, and at level 0 only a name."""
+    def _on_executions(self, clicked: Filter) -> Filter:
+        """Executions have a type where groups have an opType, and at level 0 only a name."""
         table = self.table.table
         if clicked.key != "opType" or table is None:
             return clicked

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QLayout
 from ascend_viewer.columns.frame import cell
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.definitions.overview import PARTS, TimeSplit, slowest
-from ascend_viewer.ui.charts.stacks import Part, StackChart
+from ascend_viewer.ui.charts.stacks import Series, StackChart
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import Card, label
 
@@ -22,7 +22,7 @@ class StepsCard(Card):
         self.why_empty.hide()
         self._state = state
         self.numbers: list[int | None] = []
-        """Of the steps that are drawn; None is a whole run that has no steps."""
+        """The numbers of the steps that are drawn; None stands for a profile without steps."""
         self.chart.clicked.connect(self._toggle_step)
 
     def set_split(self, split: TimeSplit, chosen: int | None) -> None:
@@ -34,7 +34,7 @@ class StepsCard(Card):
         title = _("Time per step")
         if steps:
             parts = [
-                Part(_(PARTS[key]), colour, steps[key]) for key, colour in PART_COLOURS.items()
+                Series(_(PARTS[key]), colour, steps[key]) for key, colour in PART_COLOURS.items()
             ]
             names = [_name(number) for number in self.numbers]
             self.chart.set_stacks(names, [str(number) for number in self.numbers], parts)

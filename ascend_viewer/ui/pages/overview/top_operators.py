@@ -26,24 +26,24 @@ class _FittingBars(BarChart):
     def __init__(self) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
-        self._offered: list[Bar] = []
+        self._all_bars: list[Bar] = []
 
     @property
     def line_px(self) -> int:
         return self.fontMetrics().height() + 9
 
-    def offer(self, bars: list[Bar]) -> None:
-        self._offered = bars
+    def set_all_bars(self, bars: list[Bar]) -> None:
+        self._all_bars = bars
         self._fit()
 
     def sizeHint(self) -> QSize:
-        return QSize(240, self.line_px * min(len(self._offered), _FEWEST_BARS))
+        return QSize(240, self.line_px * min(len(self._all_bars), _FEWEST_BARS))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
 
     def _fit(self) -> None:
-        self.set_bars(self._offered[: max(self.height() // self.line_px, _FEWEST_BARS)])
+        self.set_bars(self._all_bars[: max(self.height() // self.line_px, _FEWEST_BARS)])
 
 
 class TopOperators(Card):
@@ -59,7 +59,7 @@ class TopOperators(Card):
         state.theme_changed.connect(self._draw)
 
     def compute(self, scope: Scope) -> Top:
-        """In a background thread."""
+        """Call it in a background thread, and give the result to `set_top`."""
         return top_operators(scope, self._table_name, self._count)
 
     def set_top(self, top: Top | None) -> None:
@@ -69,7 +69,7 @@ class TopOperators(Card):
         self._draw()
 
     def _draw(self) -> None:
-        self.chart.offer([self._bar(one) for one in self._top[1]] if self._top else [])
+        self.chart.set_all_bars([self._bar(one) for one in self._top[1]] if self._top else [])
 
     def _bar(self, operator: TopOperator) -> Bar:
         text = f"{duration_text(operator.total_ns)} · {operator.share:.1f}%"

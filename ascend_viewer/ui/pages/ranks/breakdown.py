@@ -10,7 +10,7 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import DASH
 from ascend_viewer.tables.table import Table
-from ascend_viewer.ui.charts.stacks import Part, StackChart
+from ascend_viewer.ui.charts.stacks import Series, StackChart
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, column, row, splitter
 from ascend_viewer.ui.widgets.data_table import DataTable
@@ -82,7 +82,7 @@ class BreakdownTab(QWidget):
             ids = (cell(ranks["rank"], place) for place in range(len(ranks)))
             numbers = [DASH if rank_id is None else str(rank_id) for rank_id in ids]
             names = [rank.label for rank in self.table.scope.ranks]
-            self.chart.set_stacks(names, numbers, _parts(ranks)[self.measure.currentIndex()])
+            self.chart.set_stacks(names, numbers, _series(ranks)[self.measure.currentIndex()])
 
 
 def _peer_of(ranks: Frame, place: int) -> int:
@@ -94,23 +94,23 @@ def _peer_of(ranks: Frame, place: int) -> int:
     return int(order[order != place][0])
 
 
-def _parts(ranks: Frame) -> list[list[Part]]:
+def _series(ranks: Frame) -> list[list[Series]]:
     stated_ns = ranks["wait"].clip(0) + ranks["transit"].clip(0)
     rest_ns = (ranks["communication"].clip(0) - stated_ns).clip(0)
     return [
         [
-            Part(_("Computing"), "computing", ranks["computing"]),
-            Part(_("Communication (Not Overlapped)"), "communication", ranks["notOverlapped"]),
-            Part(_("Free"), "idle", ranks["free"]),
+            Series(_("Computing"), "computing", ranks["computing"]),
+            Series(_("Communication (Not Overlapped)"), "communication", ranks["notOverlapped"]),
+            Series(_("Free"), "idle", ranks["free"]),
         ],
         [
-            Part(_("Transit"), "communication", ranks["transit"]),
-            Part(_("Wait"), "overlapped", ranks["wait"]),
-            Part(
+            Series(_("Transit"), "communication", ranks["transit"]),
+            Series(_("Wait"), "overlapped", ranks["wait"]),
+            Series(
                 _("Communication that the profile does not split"),
                 "idle",
                 np.where(known(ranks["communication"]), rest_ns, UNKNOWN),
             ),
         ],
-        [Part(_("Delay Caused"), "worse", ranks["delayCaused"])],
+        [Series(_("Delay Caused"), "worse", ranks["delayCaused"])],
     ]

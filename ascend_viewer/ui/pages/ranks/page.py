@@ -1,7 +1,7 @@
 """The page: it summarises every rank in the background, and fills three tabs."""
 
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -58,13 +58,11 @@ class RanksPage(Page):
         if not are_summaries_ready(scope):
             self._summarise(scope)
         links = links_table(scope)
-        ranks = replace(ranks_table(scope), scope=scope)
-        late = replace(late_collectives_table(scope), scope=scope)
-        return _Content(ranks, late, links, link_grid(links))
+        return _Content(ranks_table(scope), late_collectives_table(scope), links, link_grid(links))
 
     def _summarise(self, scope: Scope) -> None:
-        """With progress in the status bar, and its Cancel."""
-        number, count = -threading.get_native_id(), len(scope.ranks)  # imports count upwards
+        """Summarise every rank, with progress and Cancel in the status bar."""
+        number, count = -threading.get_native_id(), len(scope.ranks)  # imports are numbered from 0
         label = ngettext("{count:,} rank", "{count:,} ranks", count).format(count=count)
         try:
             summaries_of(scope, partial(self.state.job_progressed.emit, number, label))
@@ -80,7 +78,7 @@ class RanksPage(Page):
 
 
 def _late_place(content: _Content) -> int | None:
-    """Of the rank that kept the others waiting longest, if that is worth telling."""
+    """The index of the rank that kept the others waiting longest, if the delay is notable."""
     if not content.late:
         return None
     ranks = content.ranks.data

@@ -65,7 +65,7 @@ class TimelineView(QFrame):
         ]
         if spans:
             starts_ns, ends_ns = zip(*spans, strict=True)
-            self.time_range.set_run(min(starts_ns), max(ends_ns), keep_view=keep_view)
+            self.time_range.set_extent(min(starts_ns), max(ends_ns), keep_view=keep_view)
         self.overview.set_rank(base)
 
     def bring_into_view(self, spot: Spot) -> None:
