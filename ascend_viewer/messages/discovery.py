@@ -82,6 +82,14 @@ WORDINGS = {
     "own-output": Wording(
         "info", N_("This program's own output in {file} is passed over: {names}.")
     ),
+    "own-table": Wording(
+        "warning",
+        N_(
+            "{file} is a saved table of operators. It has no collectives and may be filtered, so "
+            "step times can be wrong."
+        ),
+        N_("Open the profile that it was made from."),
+    ),
     "archive-passed-over": Wording(
         "info",
         N_("The archive {file} is passed over, because {original} lies beside it."),

@@ -4,6 +4,7 @@ import re
 
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import N_
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.schema import conform, in_time_order
 from ascend_viewer.model.sources import Reading
 from ascend_viewer.readers.csv.counters import counter_header
@@ -39,7 +40,8 @@ def is_own(sheet: Sheet) -> bool:
 
 def _convert(rows: Frame, sheet: Sheet) -> Reading:
     operators = in_time_order("operators", conform("operators", rows))
-    return Reading({"operators": operators.select(*(key for key in operators if key in rows))})
+    stated = operators.select(*(key for key in operators if key in rows))
+    return Reading({"operators": stated}, notices=[Notice.of("own-table", file=sheet.file)])
 
 
 OPERATORS = TableFormat(

@@ -38,6 +38,8 @@ def series_of(files: Iterable[Path]) -> list[list[Path]]:
             ordered = [export[position] for position in sorted(export)]
             # Two iterations may have equal totals, but never equal timestamps.
             series += [ordered] if "statistic" in ordered[0].name else with_repeats_apart(ordered)
+    if len(series) < 2:
+        return series
     return sorted(
         series, key=lambda files: (not table_named(files[0]), -len(files), name_order(files[0]))
     )

@@ -35,7 +35,7 @@ def record_count(source: Source) -> int:
             return rows_in_database(source.path, "TASK")
         if head.lstrip().startswith((b"{", b"[")):
             return sum(_occurrences(file, b"{") for file in source.files)
-        return len(_main_table(source, _TELLING_COLUMNS))
+        return len(_main_table(source))
     return 0
 
 
@@ -56,12 +56,10 @@ def one_holds_the_other(first: Source, second: Source) -> bool:
         return _files_agree(first, second)
     if len(first.files) == len(second.files) and all(map(are_identical, first.files, second.files)):
         return True
-    small, large = sorted((first, second), key=lambda source: size_bytes(source.files))
     with contextlib.suppress(OSError, ProfileError):
         if first.kind == "trace":
-            return _is_part_of_trace(*sorted((small, large), key=record_count))
-        columns = _TELLING_COLUMNS if size_bytes(large.files) > LARGE_SOURCE_BYTES else None
-        part, whole = sorted((_main_table(source, columns) for source in (small, large)), key=len)
+            return _is_part_of_trace(*sorted((first, second), key=record_count))
+        part, whole = sorted(map(_main_table, (first, second)), key=len)
         return all(_is_part_of_column(key, part[key], whole[key]) for key in part if key in whole)
     return False
 
@@ -98,9 +96,9 @@ def _is_part_of_trace(part: Source, whole: Source) -> bool:
     return bool(times) and not missing
 
 
-def _main_table(source: Source, operator_columns: frozenset[str] | None) -> Frame:
+def _main_table(source: Source) -> Frame:
     name = "operators" if "operators" in source.provides else min(source.provides)
-    wanted = Wanted(frozenset([name]), operator_columns if name == "operators" else None)
+    wanted = Wanted(frozenset([name]), _TELLING_COLUMNS if name == "operators" else None)
     try:
         readings = READERS[source.kind].read(source, wanted, no_progress)
     except Exception as error:  # the import will report the damage

@@ -25,8 +25,7 @@ _MAX_CANDIDATES = 16
 """How many bundles are kept under one key, so that the time stays linear."""
 _SAMPLING_SLACK_NS = 60 * SECOND_NS
 """A file's span is known from its first and last rows, which in a sorted copy are any rows."""
-_EXTRACT_SHARE = 0.8
-"""Loose files of unrelated names are compared only if one is under this share of the other."""
+_QUICKLY_READ_BYTES = 2 * 2**20
 _NAME_BREAK = re.compile(r"[^a-zA-Z0-9]")
 
 
@@ -112,13 +111,19 @@ def _looks_copied(copy: Found, original: Found) -> bool:
         return True
     if _is_profilers(its[0]) and not _is_profilers(mine[0]):
         return True
-    is_taken_out = any(map(is_profiler_folder, its)) and not any(map(is_profiler_folder, mine))
+    is_taken_out = any(map(_is_profilers, its)) and not any(map(_is_profilers, mine))
     is_backup = mine[-len(its) :] == its
     is_packed = nearest_on_disk(copy.folder).is_file() != nearest_on_disk(original.folder).is_file()
     if is_taken_out or is_backup or is_packed:
         return True
-    small, large = sorted(size_bytes(found.source.files) for found in (copy, original))
-    return len(mine) == len(its) == 1 and small < _EXTRACT_SHARE * large
+    return len(mine) == len(its) == 1 and _may_be_extract(copy, original)
+
+
+def _may_be_extract(first: Found, second: Found) -> bool:
+    """Large files of like sizes are most likely ranks, which must not be read on every open."""
+    small, large = sorted(size_bytes(found.source.files) for found in (first, second))
+    share = 0.8 if large < _QUICKLY_READ_BYTES else 0.25
+    return small < share * large and not first.identity.gap_ns(second.identity)
 
 
 def _is_profilers(name: str) -> bool:

@@ -3,7 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from ascend_viewer.model.sources import Source
@@ -59,6 +59,7 @@ def is_inner_folder(folder: Path) -> bool:
     return bool(_INNER_FOLDER.fullmatch(folder.name))
 
 
+@lru_cache(maxsize=256)
 def is_profiler_folder(name: str) -> bool:
     """Whether the profiler gives folders such a name."""
     is_named = _INNER_FOLDER.fullmatch(name) or _CAPTURE_FOLDER.fullmatch(name)

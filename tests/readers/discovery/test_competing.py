@@ -124,10 +124,12 @@ def test_an_own_table_opens_alone_with_its_units(tmp_path, capfd):
     source, saved = write(tmp_path / "k.csv", kernels_csv()), tmp_path / "out/saved.csv"
     saved.parent.mkdir()
     run(capfd, "table", source, "operators", "-o", saved)
-    assert rows_of(only_rank(saved).operators, "start_ns", "duration_ns", "input_shapes") == [
+    rank = only_rank(saved)
+    assert rows_of(rank.operators, "start_ns", "duration_ns", "input_shapes") == [
         (0, 1_892_920, "4096,1024;1024,64"),
         (1_999_362, 4_500, "64;"),
     ]
+    assert "own-table" in codes_of(rank)
 
 
 @pytest.mark.parametrize("command", ["report", "export", "export --trace"])
@@ -173,6 +175,12 @@ def test_the_original_wins_over_a_copy(tmp_path, original, table, copy, rows):
 def test_a_loose_extract_is_no_run_of_its_own(tmp_path, whole):
     write(tmp_path / whole, kernels())
     write(tmp_path / "a.csv", kernels(range(5, 9)))
+    assert len(only_rank(tmp_path).operators) == 20
+
+
+def test_a_loose_extract_with_changed_columns_is_still_a_copy(tmp_path):
+    write(tmp_path / "a/kernel_details.csv", kernels())
+    write(tmp_path / "b/top.csv", kernels(range(5, 9)).replace(",Add,", ",Sum,"))
     assert len(only_rank(tmp_path).operators) == 20
 
 
