@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ascend_viewer.cli.options import add_profile_options, print_notices, say, scope_from
-from ascend_viewer.cli.output import output_csv
+from ascend_viewer.cli.output import Output, add_output_options
 from ascend_viewer.columns.frame import known
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError, UsageError
@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PERCENT",
         help=_("exit with status 3 if the total time per step grew by more than this"),
     )
-    add("-o", "--output", type=Path, metavar="FILE", help=_("write to a file"))
+    add_output_options(parser)
     add_profile_options(parser)
     own = parser.add_argument_group(_("where the baseline differs from the candidate"))
     for name in _OWN_OPTIONS:
@@ -58,7 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int | None:
-    by = grouping_named(options.by)
+    by, output = grouping_named(options.by), Output(options)
     baseline = _side(_baseline_options(options), options.baseline)
     candidate = _side(options, options.candidate)
     table = comparison(baseline, candidate, by)
@@ -68,7 +68,7 @@ def run(options: argparse.Namespace) -> int | None:
     _require_operators(table, options, by)
     if options.fail_above is not None:
         _require_durations(table, options)
-    output_csv(view_of(table), options.output, Inputs([baseline.profile, candidate.profile]))
+    output.write(view_of(table), Inputs([baseline.profile, candidate.profile]))
     say(table.headline if table else table.why_empty)
     limit = options.fail_above
     if limit is None or _passes(table.percent, limit):

@@ -1,22 +1,14 @@
-"""`graph`: print a graph's infer-shape order as CSV."""
+"""`graph`: print a graph's infer-shape order."""
 
 import argparse
 import re
-from functools import partial
 from pathlib import Path
 
-from ascend_viewer.analysis.graphs.inference import infer
 from ascend_viewer.analysis.graphs.order import OrderOptions, parse_targets
-from ascend_viewer.cli.options import print_notices, profiles_in, run_with_progress, say
-from ascend_viewer.cli.output import output_csv
+from ascend_viewer.cli.options import print_notices, run_with_progress, say
+from ascend_viewer.cli.output import Output, add_output_options
 from ascend_viewer.i18n import _
-from ascend_viewer.model.errors import ProfileError
-from ascend_viewer.model.profile import Profile
-from ascend_viewer.readers.graphs import graph_files_in
-from ascend_viewer.readers.reader import Folder
-from ascend_viewer.store.graphs import after_inference, choose_graph, read_with
-from ascend_viewer.store.inputs import Inputs
-from ascend_viewer.tables.definitions.graph import order_table
+from ascend_viewer.tables.definitions.graph_files import order_in
 from ascend_viewer.tables.query import view_of
 
 
@@ -39,48 +31,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help=_("do not block an operation that reads its own output"),
     )
-    add("-o", "--output", type=Path, metavar="FILE", help=_("write to a file"))
+    add_output_options(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    files, profiles = _dump_files(options.file.expanduser())
-    load = partial(read_with, run_with_progress)
-    dump, graph = choose_graph(files, options.function, load)
-    notices = list(dump.notices)
+    output = Output(options)
     order_options = OrderOptions(
         targets=None if options.targets is None else parse_targets(options.targets),
         file_order=options.file_order,
         ignore_self_edges=options.ignore_self_edges,
     )
-    after = after_inference(dump, graph, notices, load)
-    inference = infer(graph, order_options, after)
-    table = order_table(inference, inference.shapes.values_for(dict(options.set)))
-    if len(files) > 1:
-        message = _("Showing {file}, one of {count:,} dumps.")
-        say(message.format(file=dump.path, count=len(files)))
-    if options.function is None and len(dump.graphs) > 1:
-        message = _("Showing {name}, one of {count:,}; choose another with --function.")
-        say(message.format(name=graph.name, count=len(dump.graphs)))
-    print_notices(notices, table.notices)
-    if not table:
-        say(table.why_empty)
-    read = [*files, after[0]] if after else files
-    output_csv(view_of(table), options.output, Inputs(profiles, read))
-
-
-def _dump_files(path: Path) -> tuple[list[Path], list[Profile]]:
-    """Anything but a dump is searched as a profile would be: a folder, or an archive."""
-    if graph_files_in(Folder(path.parent, [path])):
-        return [path], []
-    try:
-        profiles = profiles_in(path)
-    except ProfileError:
-        profiles = []
-    files = [file for profile in profiles for file in profile.graph_files]
-    if not files and path.is_dir():
-        raise ProfileError(_("{path} holds no graph dump.").format(path=path))
-    # The reader says best what is wrong with a file.
-    return files or [path], profiles
+    symbols = dict(options.set)
+    order = order_in(options.file, options.function, order_options, symbols, run_with_progress)
+    for choice in order.choices:
+        say(choice)
+    print_notices(order.notices)
+    if not order.table:
+        say(order.table.why_empty)
+    output.write(view_of(order.table), order.inputs)
 
 
 def _assignment(text: str) -> tuple[str, int]:

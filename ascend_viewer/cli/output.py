@@ -1,18 +1,44 @@
-"""Where a command's table goes."""
+"""Where a command's table goes, and in which format."""
 
+import argparse
 import sys
 from pathlib import Path
 
-from ascend_viewer.reports.csv import save_csv, write_csv
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import UsageError
+from ascend_viewer.reports.formats import WRITERS, format_of, save_view, with_units_in_keys
 from ascend_viewer.store.inputs import Inputs
 from ascend_viewer.tables.query import View
 
 
-def output_csv(view: View, file: Path | None, inputs: Inputs) -> None:
-    """Without a file, or with `-`, to standard output, ahead of any message that follows."""
-    if file and file != Path("-"):
-        inputs.protect(file)
-        save_csv(view, file)
-    else:
-        write_csv(view, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+def add_output_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", type=Path, metavar="FILE", help=_("write to a file"))
+    add(
+        "--format",
+        type=str.lower,
+        choices=WRITERS,
+        help=_("by default the one that FILE's name ends in, or else csv"),
+    )
+    add("--units", action="store_true", help=_("put each column's unit in its header"))
+
+
+class Output:
+    """Made before the profile is read, so that a format that cannot be written is refused early."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        self._file = None if options.output == Path("-") else options.output
+        self._format = options.format or (format_of(self._file) if self._file else "csv")
+        self._has_units = options.units
+        if self._format == "parquet" and not self._file and sys.stdout.isatty():
+            raise UsageError(_("Parquet is not text. Give -o FILE, or redirect the output."))
+
+    def write(self, view: View, inputs: Inputs) -> None:
+        """Standard output is flushed, so that the table comes before any message that follows."""
+        view = with_units_in_keys(view) if self._has_units else view
+        if self._file:
+            inputs.protect(self._file)
+            save_view(view, self._file, self._format)
+        else:
+            WRITERS[self._format](view, sys.stdout.buffer)
+            sys.stdout.buffer.flush()

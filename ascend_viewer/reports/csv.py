@@ -1,7 +1,6 @@
 """A view as CSV."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import BinaryIO
 
 import pyarrow as pa
@@ -9,29 +8,18 @@ import pyarrow.compute as pc
 
 from ascend_viewer.columns import arrow
 from ascend_viewer.columns.text import Text
-from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.tables.cells import plain_strings
 from ascend_viewer.tables.query import View
 from ascend_viewer.tables.table import Column
 
-_CHUNK_ROWS = 65_536
-_BOM = b"\xef\xbb\xbf"
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER_OR_SHAPE = r"^[+\-]?[0-9]*\.?[0-9]*([,;]+-?[0-9]*)*$"
-
-
-def save_csv(view: View, path: Path) -> None:
-    """With a byte order mark, without which Excel garbles Chinese."""
-    with atomic_file(path) as stream:
-        stream.write(_BOM)
-        write_csv(view, stream)
 
 
 def write_csv(view: View, stream: BinaryIO, separator: str = ",") -> None:
     keys = safe_cells(arrow.strings([column.key for column in view.columns]), separator)
     stream.write(f"{separator.join(keys.to_pylist())}\n".encode())
-    for first in range(0, len(view), _CHUNK_ROWS):
-        chunk = View(view.table, view.columns, view.rows[first : first + _CHUNK_ROWS])
+    for chunk in view.chunks():
         cells = [_cells(chunk, column, separator) for column in view.columns]
         stream.write(_lines(cells, separator))
 

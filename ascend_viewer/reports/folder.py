@@ -10,7 +10,7 @@ from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.reports.csv import save_csv
+from ascend_viewer.reports.formats import save_view
 from ascend_viewer.reports.html import CHARTED_TABLES, Attachment, Excerpt, render_page
 from ascend_viewer.reports.output_folder import PAGE, Output, reporting_to
 from ascend_viewer.store.inputs import Inputs
@@ -38,7 +38,7 @@ def _write_files(scope: Scope, output: Output) -> list[Notice]:
     attachments, charted = [], {}
     for spec, table in chain(_comparison_of(scope), tables_with_data(scope)):
         view, file_name = view_of(table), _csv_name(spec.name)
-        save_csv(view, output.draft / file_name)
+        save_view(view, output.draft / file_name)
         output.files.append(output.draft / file_name)
         attachments.append(Attachment(_(spec.title), file_name, Excerpt.of(view)))
         notices += table.notices

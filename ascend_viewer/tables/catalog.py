@@ -35,7 +35,7 @@ def find_table(name: str, scope: Scope | None = None) -> TableSpec:
     for spec in table_specs():
         if spec.name == name.lower():
             return spec
-    records = _record_specs(scope) if scope else []
+    records = record_specs(scope) if scope else []
     for spec in records:
         if spec.name.lower() == name.lower():
             return spec
@@ -46,12 +46,12 @@ def find_table(name: str, scope: Scope | None = None) -> TableSpec:
 
 
 def tables_with_data(scope: Scope) -> Iterator[tuple[TableSpec, Table]]:
-    for spec in (*table_specs(), *_record_specs(scope)):
-        if table := spec.build(scope):
+    for spec in (*table_specs(), *record_specs(scope)):
+        if (scope.rank.process.sources or spec.reads_graphs) and (table := spec.build(scope)):
             yield spec, table
 
 
-def _record_specs(scope: Scope) -> list[TableSpec]:
+def record_specs(scope: Scope) -> list[TableSpec]:
     if not scope.rank.provides(RECORDS_PREFIX):
         return []
     from ascend_viewer.tables.definitions.capture import records_table

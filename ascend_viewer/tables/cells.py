@@ -32,6 +32,7 @@ def plain_strings(column: Column, values: Values) -> pa.Array:
     if column.time_decimals:
         return _fixed_point(values, valid, column.time_decimals)
     if values.dtype.kind == "f":
+        values = values.astype(np.float64, copy=False)
         decimals = column.decimals if column.kind in (Kind.PERCENT, Kind.NUMBER) else 0
         if decimals is None and (values[valid] % 1 == 0).all():
             decimals = 0

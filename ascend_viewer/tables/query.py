@@ -1,6 +1,6 @@
 """Filtering and sorting a table. Only row numbers move; the values stay where they are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +10,10 @@ from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import Values, known
 from ascend_viewer.columns.sorting import is_sorted, stable_order
 from ascend_viewer.columns.text import Text
-from ascend_viewer.tables.filters import Filter, containing
+from ascend_viewer.tables.filters import Filter
 from ascend_viewer.tables.table import Column, Table
+
+_CHUNK_ROWS = 65_536
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,11 @@ class View:
     def values(self, key: str) -> Values:
         return self.table.data[key][self.rows]
 
+    def chunks(self) -> Iterator["View"]:
+        """Its rows a few at a time, so that writing a large table takes little memory."""
+        for first in range(0, len(self), _CHUNK_ROWS):
+            yield View(self.table, self.columns, self.rows[first : first + _CHUNK_ROWS])
+
 
 def view_of(table: Table, query: Query | None = None) -> View:
     """Filter, then sort, then keep the top. Raises `UsageError` for an unknown column."""
@@ -62,7 +69,7 @@ def _matching_rows(table: Table, query: Query) -> np.ndarray:
         found = np.zeros(len(table.data), bool)
         for column in table.columns:
             if isinstance(values := table.data[column.key], Text):
-                found |= containing(column, values, query.search)
+                found |= Filter(column.key, query.search).matches(column, values)
         masks.append(found)
     rows = np.arange(len(table.data)) if table.rows is None else table.rows
     return rows[np.logical_and.reduce(masks)[rows]] if masks else rows

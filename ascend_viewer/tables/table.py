@@ -52,8 +52,15 @@ class Column:
 
     @property
     def heading(self) -> str:
-        unit = self.unit or _UNITS.get(self.kind)
-        return f"{_(self.title)} ({unit})" if unit else _(self.title)
+        return self.with_unit(_(self.title))
+
+    @property
+    def exact_unit(self) -> str | None:
+        """The unit of its values in files, filters, SQL and DataFrames."""
+        return self.unit or _UNITS.get(self.kind)
+
+    def with_unit(self, name: str) -> str:
+        return f"{name} ({self.exact_unit})" if self.exact_unit else name
 
     @property
     def is_numeric(self) -> bool:
@@ -104,6 +111,8 @@ class TableSpec:
     across_ranks: bool = False
     operator_columns: frozenset[str] | None = None
     """The operators' columns that it needs, if not all: a command then reads only those."""
+    reads_graphs: bool = False
+    """Graph dumps alone can fill it."""
 
     def build(self, scope: Scope) -> Table:
         return replace(self.definition(scope), scope=scope)

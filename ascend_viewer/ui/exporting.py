@@ -72,7 +72,7 @@ def save_in_background(
 
 
 def export_view(state: AppState, parent: QWidget, view: View, name: str) -> None:
-    from ascend_viewer.reports.csv import save_csv
+    from ascend_viewer.reports.formats import save_view
 
     if path := ask_for_file(parent, _("Export CSV"), f"{name}.csv", _("CSV files (*.csv)")):
-        save_in_background(state, path, lambda: save_csv(view, path))
+        save_in_background(state, path, lambda: save_view(view, path))

@@ -171,7 +171,7 @@ def test_a_report_and_an_export_share_a_folder_quietly_for_one_profile(capfd, tm
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize(
     ("command", "module", "writer"),
-    [("report", report_folder, "save_csv"), ("export", vendor, "write_sheet")],
+    [("report", report_folder, "save_view"), ("export", vendor, "write_sheet")],
 )
 def test_an_interrupted_command_leaves_everything_as_it_was(
     capfd, tmp_path, monkeypatch, capture, stop, command, module, writer

@@ -66,3 +66,10 @@ def test_sorting_is_stable_with_unknown_last(values, descending):
     assert (
         view.rows.tolist() == sorted(present, key=values.__getitem__, reverse=descending) + absent
     )
+
+
+@pytest.mark.parametrize(
+    "text", ["mat", "==Add", "!=Add", "!mat", "~^A", "!~^A", "=~x", ">5", "=="]
+)
+def test_a_filter_box_shows_what_was_typed_into_it(text):
+    assert Filter.typed("type", text).as_typed == text

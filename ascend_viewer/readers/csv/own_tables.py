@@ -1,4 +1,4 @@
-"""Tables that this program wrote, whose columns are keys such as `startTime` and name no units."""
+"""Tables that this program wrote, whose columns are keys such as `startTime`."""
 
 import re
 
@@ -12,7 +12,7 @@ from ascend_viewer.readers.csv.sheets.layout import Column, Kind, Layout
 from ascend_viewer.readers.csv.sheets.sheet import Sheet
 from ascend_viewer.readers.csv.table_format import TableFormat
 
-_KEY = re.compile(r"[a-z][a-zA-Z0-9]*")
+_KEY = re.compile(r"[a-z][a-zA-Z0-9]*( \((µs|ms|%|B)\))?")  # `--units` adds the unit
 _COLUMNS = (
     Column("name", Kind.TEXT, "name", required=True),
     Column("duration_ns", Kind.DURATION, "duration", required=True),

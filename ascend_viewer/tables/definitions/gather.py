@@ -195,4 +195,4 @@ def _row(site: Site, chip: Chip) -> dict[str, Any]:
     return row
 
 
-TABLES = (TableSpec("gather", N_("Gather Buffers"), gather_table),)
+TABLES = (TableSpec("gather", N_("Gather Buffers"), gather_table, reads_graphs=True),)

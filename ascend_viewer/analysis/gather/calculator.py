@@ -1,0 +1,69 @@
+"""One Gather, described as users type it, for the `gather` command and the API."""
+
+from typing import Any, NamedTuple
+
+from ascend_viewer.analysis.gather.buffer import formula_for
+from ascend_viewer.analysis.gather.call import (
+    Gather,
+    checked_axis,
+    gathered,
+    parse_size,
+    parse_sizes,
+    parse_type,
+)
+from ascend_viewer.analysis.gather.verdict import Estimate, estimate
+from ascend_viewer.analysis.kernels.chips import Chip, chip_named
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import UsageError
+
+
+class Calculation(NamedTuple):
+    gather: Gather
+    result: Estimate
+    chip: Chip
+
+    @property
+    def document(self) -> dict[str, Any]:
+        """What `gather --json` prints."""
+        gather, result, chip = self
+        buffer = result.buffer
+        return {
+            **{key: getattr(buffer, key, None) for key in ("formula", "need", "size", "bound")},
+            "fused": result.fused,
+            "reason": result.reason,
+            "chip": chip.name,
+            "axis": gather.axis,
+            "tableTerm": buffer and buffer.table_term,
+            "indexTerm": buffer and buffer.index_term,
+            "share": result.share and round(result.share, 3),
+            "path": buffer and buffer.path and _(buffer.path),
+        }
+
+
+def calculate(
+    table: str,
+    table_type: str,
+    indices: str,
+    index_type: str,
+    axis: int,
+    output: str | None,
+    tile_length: str | None,
+    chip_name: str,
+) -> Calculation:
+    """Raises `UsageError` for what cannot be parsed or estimated."""
+    table_sizes, index_sizes = parse_sizes(table), parse_sizes(indices)
+    axis = checked_axis(axis, table_sizes)
+    gather = Gather(
+        table=table_sizes,
+        table_type=parse_type(table_type),
+        indices=index_sizes,
+        index_type=parse_type(index_type),
+        output=gathered(table_sizes, index_sizes, axis) if output is None else parse_sizes(output),
+        axes=(axis,),
+        tile_length=None if tile_length is None else parse_size(tile_length),
+    )
+    chip = chip_named(chip_name)
+    result = estimate(gather, chip)
+    if result.buffer is None and formula_for(chip):
+        raise UsageError(result.why_no_buffer)
+    return Calculation(gather, result, chip)
