@@ -1,15 +1,15 @@
 """Ascend Viewer: a profiling analyzer for Huawei Ascend NPUs.
 
-`open_profile` and `ProfileError` are the public API; every submodule is internal.
+The names in `__all__` are the public API; every submodule is internal.
 """
 
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["ProfileError", "open_profile"]
+__all__ = ["ProfileError", "compare", "gather", "graph", "open_profile"]
 
 if TYPE_CHECKING:
-    from ascend_viewer.api import ProfileError, open_profile
+    from ascend_viewer.api import ProfileError, compare, gather, graph, open_profile
 
 
 def __getattr__(name: str) -> Any:

@@ -9,6 +9,7 @@ import gc
 import importlib
 import multiprocessing
 import os
+import re
 import signal
 import sys
 import threading
@@ -23,7 +24,8 @@ from ascend_viewer.model.errors import ProfileError, UsageError
 PROGRAM = "ascend-viewer"
 COMMANDS = {
     "info": N_("say what a profile holds and what is missing"),
-    "table": N_("print a table as CSV"),
+    "table": N_("print a table"),
+    "sql": N_("run a query over a profile's tables"),
     "report": N_("write every table as CSV, and an HTML report"),
     "export": N_("write a raw capture's CSVs as the vendor's exporter does"),
     "compare": N_("compare two profiles"),
@@ -78,6 +80,7 @@ def _dispatch(arguments: list[str]) -> int | None:
         name = arguments.pop(0)
         parser = argparse.ArgumentParser(f"{PROGRAM} {name}", description=_(COMMANDS[name]))
     else:
+        _refuse_mistyped_command(arguments)
         name, parser = "window", _top_parser()
     command = importlib.import_module(f"{__name__}.{name}")
     command.add_arguments(parser)
@@ -98,6 +101,21 @@ def _unwinding_when_terminated() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, before or signal.SIG_DFL)
+
+
+def _refuse_mistyped_command(arguments: list[str]) -> None:
+    """It would otherwise be taken for a path, and a script would wait for the window to close."""
+    word = arguments[0] if arguments else ""
+    if not re.fullmatch(r"[A-Za-z][A-Za-z_-]*", word) or os.path.lexists(word):
+        return
+    import difflib
+
+    if close := difflib.get_close_matches(word.lower(), COMMANDS, 1, cutoff=0.65):
+        message = _("There is no command or file {word}. Did you mean {command}?")
+        raise UsageError(message.format(word=word, command=close[0]))
+    if len(arguments) > 1:
+        message = _("There is no command or file {word}. The commands are: {commands}")
+        raise UsageError(message.format(word=word, commands=", ".join(COMMANDS)))
 
 
 def _top_parser() -> argparse.ArgumentParser:

@@ -24,7 +24,7 @@ _CLEAR_LINE = "\r\x1b[K"
 
 def add_profile_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(_("what to look at")).add_argument
-    add("--run", type=int, metavar="N", help=_("which of several unrelated runs, from 0"))
+    add("--run", type=int, metavar="N", help=_("one of several runs, from 0; -1 is the newest"))
     add("--rank", type=int, metavar="N", help=_("the rank; by default the first"))
     add("--device", type=int, metavar="N", help=_("the device; by default the first"))
     add("--step", type=int, metavar="N", help=_("only this step"))
@@ -76,8 +76,8 @@ def profile_from(
     profile = choose_profile(profiles, options.run)
     ensure_readable(profile)
     if options.run is None and len(profiles) > 1:
-        message = _("Showing run 0 ({name}) of {count}; choose another with --run.")
-        say(message.format(name=profile.name, count=len(profiles)))
+        message = _("Showing run {run} ({name}) of {count}; choose another with --run.")
+        say(message.format(run=profile.run_index, name=profile.name, count=len(profiles)))
     return profile
 
 

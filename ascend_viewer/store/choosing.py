@@ -10,16 +10,20 @@ from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.profile import Profile, Rank
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.sources import Process
+from ascend_viewer.store.profiles import default_profile, oldest_first
 
 _MOST_LISTED = 40
 _LONGEST_RANGE_MS = 1e12
 
 
 def choose_profile(profiles: Sequence[Profile], run: int | None) -> Profile:
-    if run is not None and not 0 <= run < len(profiles):
+    """`run` counts from 0 in path order, or back from -1, the newest."""
+    if run is None:
+        return default_profile(profiles)
+    if not -len(profiles) <= run < len(profiles):
         runs = (f"{index} ({profile.name})" for index, profile in enumerate(profiles))
         raise _unknown(_("There is no run {value}. The runs are: {valid}"), run, runs)
-    return profiles[run or 0]
+    return (profiles if run >= 0 else oldest_first(profiles))[run]
 
 
 def choose_ranks(profile: Profile, rank: int | None, device: int | None) -> list[Rank]:

@@ -1,6 +1,7 @@
 """From paths to profiles."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -14,6 +15,9 @@ from ascend_viewer.readers.discovery.discover import discover
 from ascend_viewer.store import cache
 from ascend_viewer.store.identity import identify
 from ascend_viewer.store.importing import Importer
+
+_EARLIEST_DATE_NS = 10**18
+"""In 2001. A smaller time counts from when the host was started."""
 
 
 def open_profiles(
@@ -50,17 +54,47 @@ def ensure_readable(profile: Profile) -> None:
     raise ProfileError(" ".join([empty, *(notice.message for notice in notices[:1])]))
 
 
+def default_profile(profiles: Sequence[Profile]) -> Profile:
+    """The first in which operators ran or, without any, the first that holds anything."""
+    if len(profiles) == 1:
+        return profiles[0]
+    tests = (
+        lambda rank: rank.operators or rank.table("reported_operators"),
+        lambda rank: rank.has_data(),
+    )
+    fitting = (profile for test in tests for profile in profiles if any(map(test, profile.ranks)))
+    return next(fitting, None) or next((p for p in profiles if p.graph_files), profiles[0])
+
+
 def readable_first(profiles: list[Profile]) -> list[Profile]:
-    """The same profiles, led by the first that holds anything. Raises if none does."""
-    errors = []
-    for profile in profiles:
-        try:
-            ensure_readable(profile)
-        except ProfileError as error:
-            errors.append(error)
-        else:
-            return [profile, *(other for other in profiles if other is not profile)]
-    raise errors[0]
+    """The same profiles, led by the default one. Raises `ProfileError` if none holds anything."""
+    first = default_profile(profiles)
+    ensure_readable(first)
+    return [first, *(other for other in profiles if other is not first)]
+
+
+def oldest_first(profiles: Sequence[Profile]) -> list[Profile]:
+    """By when they were captured or, unless all state a date, by when their files were written."""
+    if len(profiles) == 1:
+        return list(profiles)
+    times_ns = [_captured_ns(profile) for profile in profiles]
+    if min(times_ns) < _EARLIEST_DATE_NS:
+        times_ns = [_written_ns(profile) for profile in profiles]
+    return [profiles[index] for index in sorted(range(len(profiles)), key=times_ns.__getitem__)]
+
+
+def _captured_ns(profile: Profile) -> int:
+    starts_ns = (r.process.facts.capture_start_ns or r.origin_ns for r in profile.ranks[:1])
+    return next(starts_ns, 0)
+
+
+def _written_ns(profile: Profile) -> int:
+    sources = (source for rank in profile.ranks for source in rank.process.sources)
+    times_ns = [0]
+    for file in (*profile.graph_files, *(file for source in sources for file in source.files)):
+        with suppress(OSError):
+            times_ns.append(file.stat().st_mtime_ns)
+    return max(times_ns)
 
 
 def ranks_of(process: Process, load: Load) -> list[Rank]:

@@ -1,0 +1,1 @@
+"""Users' SQL over the named tables. DuckDB is imported only when a query runs."""
