@@ -15,6 +15,8 @@ from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.model.errors import ProfileError
 
 _MOST_RECENT = 10
+_MOST_RECENT_QUERIES = 25
+_LONGEST_KEPT_QUERY = 20_000
 _LOCK_TIMEOUT_S = 2.0
 
 _Pixels = Annotated[int, msgspec.Meta(ge=0, le=100_000)]
@@ -41,6 +43,14 @@ class Settings(msgspec.Struct, dict=True):
     show_inspector: bool = True
     splitters: dict[str, Annotated[list[_Pixels], msgspec.Meta(min_length=2)]] = {}
     tables: dict[str, ColumnLayout] = {}
+    query_history: list[Annotated[str, msgspec.Meta(max_length=_LONGEST_KEPT_QUERY)]] = []
+    """The Query page's, the latest first."""
+
+    def add_query(self, query: str) -> None:
+        if len(query) <= _LONGEST_KEPT_QUERY:
+            self.query_history = list(dict.fromkeys([query, *self.query_history]))[
+                :_MOST_RECENT_QUERIES
+            ]
 
     def add_recent(self, path: Path) -> None:
         name = str(path)
@@ -70,8 +80,9 @@ def save_settings(settings: Settings) -> None:
         now, stored = _as_json(settings), _read_file()
         theirs = stored | _as_json(msgspec.convert(_usable(stored), Settings))
         merged = _merged(before, now, theirs)
-        recent = [*_newly_opened(before["recent"], now["recent"]), *theirs["recent"]]
-        merged["recent"] = list(dict.fromkeys(recent))[:_MOST_RECENT]
+        for key, most in (("recent", _MOST_RECENT), ("query_history", _MOST_RECENT_QUERIES)):
+            latest_first = [*_newly_opened(before[key], now[key]), *theirs[key]]
+            merged[key] = list(dict.fromkeys(latest_first))[:most]
         with atomic_file(_settings_file()) as stream:
             stream.write(msgspec.json.format(msgspec.json.encode(merged)))
         _mark_saved(settings)

@@ -6,7 +6,7 @@ Released files must keep opening: add fields with defaults, and migrate in `load
 
 import os
 from pathlib import Path, PurePosixPath
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
@@ -63,6 +63,8 @@ class SavedFilter(msgspec.Struct):
     key: str
     text: str
     is_exact: bool = False
+    is_regex: bool = False
+    is_negated: bool = False
 
 
 class SavedQuery(msgspec.Struct):
@@ -82,6 +84,8 @@ class Workspace(msgspec.Struct):
     queries: dict[str, SavedQuery] = {}
     closed: list[SavedProfile] = []
     """Runs in the same paths that the user has closed. Any other run there is new."""
+    pages: dict[str, dict[str, Any]] = {}
+    """What each page remembers, by its name. The page checks it; see `Page.recall`."""
 
 
 class _Versioned(msgspec.Struct):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+import msgspec
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
@@ -16,6 +17,7 @@ from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.message import Message
 
 T = TypeVar("T")
+Choices = TypeVar("Choices", bound=msgspec.Struct)
 
 _PATIENCE_MS = 400
 
@@ -26,6 +28,7 @@ class Page(QWidget):
     Anything that reads a rank's tables or facts may wait for an import, so it belongs in `query`.
     """
 
+    name = ""
     entry = PageEntry("")
     """Its entry of `PAGES`. If that cannot be filled, a message shows in place of `refresh`."""
 
@@ -45,6 +48,7 @@ class Page(QWidget):
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(lambda: self.show_message(_("Loading…")))
         state.scope_changed.connect(self.invalidate)
+        state.queries_restored.connect(self.restore)
 
     def refresh(self) -> None:
         """Show `state.scope`. Called when it has changed and the page is visible."""
@@ -55,6 +59,20 @@ class Page(QWidget):
 
     def reveal(self, selection: Selection) -> None:
         """Bring it into view. Called after the main query's result has been shown."""
+
+    def restore(self) -> None:
+        """Set the controls from `recall`. Called on a new page, and when a workspace is opened."""
+
+    def remember(self, choices: msgspec.Struct) -> None:
+        """Keep the user's choices for workspaces. Their fields are then part of that format."""
+        self.state.page_states[self.name] = msgspec.to_builtins(choices)
+
+    def recall(self, kind: type[Choices]) -> Choices:
+        """What was remembered; the defaults if that is nothing, or cannot be used."""
+        try:
+            return msgspec.convert(self.state.page_states.get(self.name, {}), kind)
+        except msgspec.ValidationError:
+            return kind()
 
     def query(
         self, work: Callable[[], T], on_result: Callable[[T], object], channel: str = ""

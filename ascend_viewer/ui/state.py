@@ -76,6 +76,7 @@ class AppState(QObject):
     revealed = Signal()
     """The current page should bring the selection into view."""
     queries_restored = Signal()
+    """A workspace has replaced `queries` and `page_states`."""
     message_posted = Signal(str)
     """A passing message for the status bar."""
     job_progressed = Signal(int, str, object)
@@ -96,6 +97,8 @@ class AppState(QObject):
         self.page = "overview"
         self.queries: dict[str, Query] = {}
         """Each table's sort and filters, by the name of its widget."""
+        self.page_states: dict[str, dict[str, Any]] = {}
+        """What each page remembers for a workspace, by its name."""
         self.saves: list[threading.Event] = []
         """Each is set once its file has been written, or has failed."""
         self._markers: dict[Profile, tuple[Marker, ...]] = {}

@@ -110,4 +110,5 @@ def _order(table: Table) -> str:
     keys = table.data[table.sort]
     if not table.descending and not isinstance(keys, Text) and is_sorted(keys):
         return ""
-    return f"ORDER BY {quoted(table.sort)} {'DESC' if table.descending else 'ASC'} NULLS LAST, position"
+    direction = "DESC" if table.descending else "ASC"
+    return f"ORDER BY {quoted(table.sort)} {direction} NULLS LAST, position"

@@ -61,5 +61,6 @@ PAGES = {
     "memory": PageEntry(N_("Memory"), ("samples", "allocations"), why_empty.NO_MEMORY),
     "graph": PageEntry(N_("Graph"), (), why_empty.NO_GRAPHS, Input.GRAPH_FILES, has_inspector=True),
     "gather": PageEntry(N_("Gather"), input=Input.NOTHING),
+    "query": PageEntry(N_("Query"), has_inspector=True),
     "capture": PageEntry(N_("Capture")),
 }

@@ -66,7 +66,8 @@ class PageStack(QStackedWidget):
     def _add(self, name: str, page_class: type[Page]) -> None:
         if name not in self.pages:
             self.pages[name] = page_class(self._state)
-            self.pages[name].entry = PAGES[name]
+            self.pages[name].name, self.pages[name].entry = name, PAGES[name]
+            self.pages[name].restore()
             self.addWidget(self.pages[name])
             self.pages[name].ensurePolished()
         if name == self._state.page:

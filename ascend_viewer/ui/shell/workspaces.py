@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from ascend_viewer.i18n import _, ngettext
@@ -45,7 +46,7 @@ def workspace_of(state: AppState) -> Workspace:
         name: SavedQuery(
             query.sort,
             query.descending,
-            [SavedFilter(one.key, one.text, one.is_exact) for one in query.filters],
+            [SavedFilter(**asdict(one)) for one in query.filters],
             query.search,
             query.top,
         )
@@ -55,7 +56,8 @@ def workspace_of(state: AppState) -> Workspace:
     if scope is None and state.profile:
         scope = SavedScope(state.profiles.index(state.profile))
     baseline = _saved_scope(state, state.scope and state.scope.baseline)
-    return Workspace(FORMAT_VERSION, profiles, scope, baseline, state.page, queries, _closed(state))
+    closed, pages = _closed(state), dict(state.page_states)
+    return Workspace(FORMAT_VERSION, profiles, scope, baseline, state.page, queries, closed, pages)
 
 
 def _closed(state: AppState) -> list[SavedProfile]:
@@ -130,7 +132,7 @@ def _apply(
         name: Query(
             saved.sort,
             saved.descending,
-            [Filter(one.key, one.text, one.is_exact) for one in saved.filters],
+            [Filter(**msgspec.structs.asdict(one)) for one in saved.filters],
             saved.search,
             saved.top,
         )
@@ -151,6 +153,7 @@ def _apply(
     else:
         state.show_profile(restored.shown or opened[0])
         state.change_scope(baseline=restored.baseline)
+    state.page_states = dict(workspace.pages)
     state.queries_restored.emit()
 
 

@@ -111,11 +111,11 @@ class DataTable(QFrame):
         self._requery()
 
     def filter_text(self, key: str) -> str:
-        return next((kept.text for kept in self.query.filters if kept.key == key), "")
+        return next((kept.as_typed for kept in self.query.filters if kept.key == key), "")
 
     def set_filter(self, key: str, text: str) -> None:
         others = tuple(kept for kept in self.query.filters if kept.key != key)
-        self.change_query(filters=(*others, Filter(key, text)) if text else others)
+        self.change_query(filters=(*others, Filter.typed(key, text)) if text else others)
 
     def clear_filters(self) -> None:
         self.change_query(filters=(), search="")
@@ -214,7 +214,7 @@ class DataTable(QFrame):
     def _show(self, view: View, query: Query) -> None:
         table, before = view.table, self.grid.table_model.view
         self.grid.set_view(view, self._sort_of(table, query))
-        self.grid.header.show_filters({kept.key: kept.text for kept in query.filters})
+        self.grid.header.show_filters({kept.key: kept.as_typed for kept in query.filters})
         count = ngettext("{total:,} row", "{total:,} rows", len(table))
         if len(view) < len(table):
             count = _("{count:,} of {total:,} rows")

@@ -1,0 +1,1 @@
+"""The Query page: SQL over the named tables."""
