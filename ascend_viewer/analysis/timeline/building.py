@@ -101,12 +101,13 @@ class _Builder:
     ) -> np.ndarray:
         """Stack slices of the tracks that `keys` name, and return their rows lane after lane."""
         tracks = group_rows(*keys.columns.values())
-        order, firsts = stack_tracks(tracks.ids, start_ns, end_ns)
-        bounds = len(self._lane_sizes) + offsets_of(np.bincount(tracks.ids[order[firsts]]))
+        order, sizes = stack_tracks(tracks.ids, start_ns, end_ns)
+        track_of_lane = tracks.ids[order[offsets_of(sizes)[:-1]]]
+        bounds = len(self._lane_sizes) + offsets_of(np.bincount(track_of_lane))
         self._add_tracks(
             keys.take(tracks.first_rows).assign(kind=np.full(tracks.size, kind)), bounds
         )
-        self._lane_sizes = np.append(self._lane_sizes, np.diff(firsts, append=len(order)))
+        self._lane_sizes = np.append(self._lane_sizes, sizes)
         return order
 
     def _add_tracks(self, keys: Frame, bounds: np.ndarray) -> None:

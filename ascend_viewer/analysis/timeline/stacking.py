@@ -2,28 +2,27 @@
 
 import numpy as np
 
-from ascend_viewer.columns.grouping import changes
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.lists import offsets_of
 from ascend_viewer.columns.sorting import stable_order
 
 MAX_DEPTH = 256
+CHUNK_SLICES = 65_536
 
 
 def stack_tracks(
     tracks: np.ndarray, start_ns: np.ndarray, end_ns: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The rows lane after lane, and where each lane begins. `tracks` numbers them from 0.
+    """The rows lane after lane, and the size of each lane. `tracks` numbers them from 0.
 
-    The tracks are laid end to end in time and stacked as one, so their number costs nothing.
+    A long track is stacked alone and short ones a chunk at a time, so their number costs nothing.
     """
-    rows = stable_order(tracks)
-    start_ns, end_ns = _end_to_end(tracks[rows], start_ns[rows], end_ns[rows])
-    order = _by_start_longest_first(start_ns, end_ns)
-    by_depth = [rows[order[positions]] for positions in stack(start_ns[order], end_ns[order])]
-    rows = np.concatenate(by_depth)
-    depths = np.repeat(np.arange(len(by_depth), dtype=np.int16), list(map(len, by_depth)))
-    order = stable_order(tracks[rows])
-    rows = rows[order]
-    return rows, np.flatnonzero(changes(tracks[rows], depths[order]))
+    bounds = offsets_of(np.bincount(tracks))
+    crossing = bounds.searchsorted(np.arange(CHUNK_SLICES, len(tracks), CHUNK_SLICES))
+    chunks = np.split(stable_order(tracks), np.union1d(bounds[crossing - 1], bounds[crossing]))
+    stacked = [_stack_chunk(rows, tracks, start_ns, end_ns) for rows in chunks if len(rows)]
+    rows, sizes = map(np.concatenate, zip(*stacked, strict=True))
+    return rows, sizes
 
 
 def stack(start_ns: np.ndarray, end_ns: np.ndarray) -> list[np.ndarray]:
@@ -40,6 +39,21 @@ def stack(start_ns: np.ndarray, end_ns: np.ndarray) -> list[np.ndarray]:
         below = np.flatnonzero(~on_top)
         positions, start_ns, end_ns = positions[below], start_ns[below], end_ns[below]
     return lanes
+
+
+def _stack_chunk(
+    rows: np.ndarray, tracks: np.ndarray, start_ns: np.ndarray, end_ns: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    start_ns, end_ns = start_ns[rows], end_ns[rows]
+    if has_several := tracks[rows[0]] != tracks[rows[-1]]:
+        start_ns, end_ns = _end_to_end(tracks[rows], start_ns, end_ns)
+    order = _by_start_longest_first(start_ns, end_ns)
+    by_depth = [rows[order[positions]] for positions in stack(start_ns[order], end_ns[order])]
+    rows, sizes = np.concatenate(by_depth), np.array(list(map(len, by_depth)))
+    if not has_several:
+        return rows, sizes
+    lanes = group_rows(tracks[rows], np.repeat(np.arange(len(sizes)), sizes))
+    return rows[stable_order(lanes.ids)], lanes.counts
 
 
 def _end_to_end(

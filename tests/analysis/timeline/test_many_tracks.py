@@ -2,12 +2,14 @@
 
 import cProfile
 import pstats
+from unittest import mock
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ascend_viewer.analysis.timeline import stacking
 from ascend_viewer.analysis.timeline.building import build_timeline
 from ascend_viewer.analysis.timeline.kernels import tasks_of_operators
 from ascend_viewer.analysis.timeline.ranges import Chosen, range_statistics
@@ -32,8 +34,8 @@ def timeline_with(calls):
 
 
 @pytest.mark.parametrize("unit_ns", [1, 2**56])
-@given(CALLS)
-def test_tracks_are_stacked_as_each_is_alone(unit_ns, calls):
+@given(CALLS, st.integers(1, 40))
+def test_tracks_are_stacked_as_each_is_alone(unit_ns, calls, chunk_slices):
     tracks, start, duration = np.array(calls).T
     start_ns, end_ns = start * unit_ns, (start + duration) * unit_ns
     expected = []
@@ -42,8 +44,9 @@ def test_tracks_are_stacked_as_each_is_alone(unit_ns, calls):
             sorted(np.flatnonzero(tracks == track), key=lambda r: (start[r], -duration[r]))
         )
         expected += [own[lane].tolist() for lane in stack(start_ns[own], end_ns[own])]
-    rows, firsts = stack_tracks(tracks, start_ns, end_ns)
-    assert [lane.tolist() for lane in np.split(rows, firsts[1:])] == expected
+    with mock.patch.object(stacking, "CHUNK_SLICES", chunk_slices):
+        rows, sizes = stack_tracks(tracks, start_ns, end_ns)
+    assert [lane.tolist() for lane in np.split(rows, np.cumsum(sizes)[:-1])] == expected
 
 
 @given(CALLS, st.integers(0, 50), st.integers(1, 30))
