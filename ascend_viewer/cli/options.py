@@ -1,4 +1,4 @@
-"""The options of every command that reads a profile, and how such a command talks."""
+"""The options of every command that reads a profile, and its messages on standard error."""
 
 import argparse
 import math
@@ -101,7 +101,7 @@ def scope_in(options: argparse.Namespace, profile: Profile) -> Scope:
 
 
 def say(message: str) -> None:
-    with suppress(OSError):  # a lost remark must not cost the result
+    with suppress(OSError):  # the result is still wanted if standard error is closed
         print(message, file=sys.stderr)
 
 

@@ -26,9 +26,10 @@ _OWN_OUTPUT = re.compile(rb'\xef\xbb\xbf[a-z]|\| |PAR1|\{"displayTimeUnit":"ns",
 
 
 class Inputs:
-    """The files of some profiles, and of the runs that were found with them, under any name.
+    """The files of some profiles, and of the runs that were found with them.
 
     That is every file that is read, and every other that the profiler left in their folders.
+    A link to one of them counts as the file itself.
     """
 
     def __init__(self, profiles: Iterable[Profile], files: Iterable[Path] = ()) -> None:
@@ -59,11 +60,12 @@ class Inputs:
 
     @cached_property
     def _folders(self) -> set[object]:
-        """Not the folder of a file that was opened alone, which may hold anything."""
+        """The folders of those paths, except that of a file which was opened by itself."""
         opened = {path for profile in self._profiles for path in profile.opened_from}
         return self._read_files | {_file_id(f) for f in {p.parent for p in self._paths - opened}}
 
     def _is_left_by_profiler(self, path: Path) -> bool:
+        """Whether it lies in a profile, and its name or a folder's is one the profiler gives."""
         head = b""
         with suppress(OSError), path.open("rb") as stream:
             head = stream.read(_HEAD_BYTES)

@@ -37,7 +37,7 @@ def saved_rank(profile: Profile, rank: Rank) -> SavedRank | None:
 def find_again(
     workspace: Workspace, read: Callable[[list[Path]], list[Profile]], is_reload: bool
 ) -> Restored:
-    """`read` opens paths. On a reload, it goes without saying that files have changed."""
+    """`read` opens paths. Changed files are reported for a workspace, but not for a reload."""
     restored = Restored([None] * len(workspace.profiles))
     by_paths = defaultdict(list)
     for index, saved in enumerate(workspace.profiles):
@@ -81,7 +81,7 @@ def _differences(
     pairs: list[tuple[SavedProfile, Profile | None]], path: str, is_reload: bool
 ) -> list[str]:
     messages = []
-    if gone := [saved.name or str(saved.run) for saved, profile in pairs if profile is None]:
+    if gone := [_name_of(saved, path) for saved, profile in pairs if profile is None]:
         message = ngettext(
             "The run {names} is no longer in {path}.",
             "The runs {names} are no longer in {path}.",
@@ -98,6 +98,14 @@ def _differences(
         message = _("The files of {names} have changed since the workspace was saved.")
         messages.append(message.format(names=_listed(changed)))
     return messages
+
+
+def _name_of(saved: SavedProfile, path: str) -> str:
+    """A lone run is named after the opened folder, so its own folder or file says more."""
+    if saved.identity and saved.name == Path(path).name:
+        first = saved.identity[0]
+        return first.file if first.folder == "." else first.folder
+    return saved.name or str(saved.run)
 
 
 def _listed(names: list[str]) -> str:

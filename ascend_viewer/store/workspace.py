@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 _LARGEST_BYTES = 16 * 2**20
 
 _Integer = Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
-_Figure = Annotated[float, msgspec.Meta(gt=0, le=1e15)]
+_Figure = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
 _Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 
 

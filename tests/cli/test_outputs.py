@@ -191,3 +191,16 @@ def test_the_draft_of_a_killed_command_goes_with_a_later_one(capfd, tmp_path, ca
     os.utime(dead, (0, 0))
     run(capfd, "export", capture, "-o", tmp_path / "out")
     assert (dead.exists(), live.exists()) == (False, True)
+
+
+@pytest.mark.parametrize("command", [["table", "operator-types"], ["table", "steps"], ["report"]])
+def test_an_earlier_output_inside_the_profile_is_replaced(capfd, kernels, command):
+    output = kernels.with_name("output.csv")
+    for _again in range(2):
+        assert run(capfd, command[0], kernels.parent, *command[1:], "-o", output).status == 0
+
+
+def test_a_capture_can_be_exported_into_its_own_folder_twice(capfd, capture):
+    first = run(capfd, "export", capture, "--trace", "-o", capture)
+    again = run(capfd, "export", capture, "--trace", "-o", capture)
+    assert (again.status, again.out) == (0, first.out)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def earlier_readings(state: AppState, profiles: Sequence[Profile]) -> list[Profile]:
+def already_open(state: AppState, profiles: Sequence[Profile]) -> list[Profile]:
     """The open profiles that are the same runs as these."""
     from ascend_viewer.store.identity import match
 
@@ -100,7 +100,7 @@ class Loader(QObject):
 
     def _show(self, profiles: list[Profile]) -> None:
         state = self._state
-        stale = earlier_readings(state, profiles)
+        stale = already_open(state, profiles)
         first = profiles[0]
         if first.graph_files and not (first.ranks and first.ranks[0].operators):  # read by now
             state.show_page("graph")

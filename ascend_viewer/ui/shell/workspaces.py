@@ -21,7 +21,7 @@ from ascend_viewer.store.workspace import (
     Workspace,
 )
 from ascend_viewer.ui.pages import PAGES
-from ascend_viewer.ui.shell.loader import Loader, earlier_readings
+from ascend_viewer.ui.shell.loader import Loader, already_open
 from ascend_viewer.ui.state import AppState, Marker
 from ascend_viewer.ui.widgets.basics import message_box
 
@@ -127,7 +127,7 @@ def _apply(
 
     if not (opened := list(dict.fromkeys(filter(None, [*restored.profiles, *restored.new])))):
         return
-    replaced = [*replaced, *earlier_readings(state, opened)]
+    replaced = [*replaced, *already_open(state, opened)]
     state.queries = {
         name: Query(
             saved.sort,

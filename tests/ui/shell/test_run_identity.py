@@ -78,6 +78,14 @@ def test_a_run_that_is_gone_is_named_and_no_other_stands_in(window, tmp_path, re
     assert not any(map(window.state.markers_of, window.state.profiles))
 
 
+def test_a_lone_run_that_is_gone_is_named_by_its_own_folder(window, tmp_path):
+    drop(window, (run := add_run(tmp_path, "b")).parent)
+    shutil.rmtree(run)
+    add_run(tmp_path, "a")
+    reload(window)
+    assert window.banner.text.text() == f"The run b is no longer in {run.parent}."
+
+
 def test_a_closed_run_stays_closed(window, tmp_path, reopen):
     for name in "bc":
         add_run(tmp_path, name)
@@ -118,7 +126,7 @@ def test_a_position_without_a_run_is_reported(window, tmp_path):
 
 
 def test_watching_finds_each_new_capture(window, tmp_path):
-    first, second = sorted(corpus("raw/310b-scatter-pair").glob("PROF_*"))
+    first, second = sorted(corpus("exported/310b-scatter-pair").glob("PROF_*"))
     sorts_first = next(corpus("raw/310b-scattersub-no-output-l1").glob("PROF_*"))
     shutil.copytree(first, tmp_path / first.name)
     drop(window, tmp_path)
