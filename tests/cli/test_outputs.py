@@ -42,6 +42,7 @@ def capture(tmp_path):
     [
         "table FILE operator-types",
         "table FOLDER operators",
+        "sql FILE SELECT(1)",
         "compare FILE OTHER",
         "compare OTHER FOLDER",
         "screenshot FILE --page overview",
