@@ -71,7 +71,7 @@ def test_nor_an_archive_or_a_graph_dump(capfd, tmp_path, kernels, demo):
     archive = shutil.make_archive(tmp_path / "profile", "zip", kernels.parent)
     dump = shutil.copy(next((demo / "graphs").rglob("*.json")), tmp_path)
     before = contents(tmp_path)
-    assert REFUSAL in run(capfd, "table", archive, "operators", "-o", archive).err
+    assert REFUSAL in run(capfd, "table", archive, "operators", "--format=csv", "-o", archive).err
     assert REFUSAL in run(capfd, "graph", dump, "-o", dump).err
     assert contents(tmp_path) == before
 
