@@ -130,7 +130,7 @@ class Capture:
 
     @property
     def has_long_task_ids(self) -> bool:
-        """A task id then has 32 bits, is unique on its device and has no contexts."""
+        """Whether task ids have 32 bits, as on the 950. They are unique, and have no contexts."""
         return self.chip.scheduler is Scheduler.STARS_950
 
     def facts_of(self, folder: CaptureFolder) -> Facts:
@@ -174,6 +174,6 @@ def _device_named_by(metadata: Metadata, prefixes: list[str]) -> int | None:
 
 
 def _is_the_collectors(metadata: Metadata) -> bool:
-    """Many programs write an info.json; only msprof puts these beside it or in it."""
+    """Whether msprof wrote this metadata. Many other programs write an info.json too."""
     has_logs = any(re.match("start_info|host_start", file.name) for file in metadata.files)
     return has_logs or "platform_version" in metadata.info

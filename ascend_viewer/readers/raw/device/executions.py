@@ -109,7 +109,7 @@ def with_model_ids(executions: Frame, device: Device, host: Host) -> Frame:
 
 
 def streams_of(executions: Frame, device: Device, host: Host) -> np.ndarray:
-    """A chip with long task ids logs no stream; the host knows it."""
+    """Each execution's stream. A chip with long task ids logs none, so use its launch's."""
     if device.capture.has_long_task_ids:
         return pick(host.launches["stream"].astype(np.int32), executions["launch"], UNKNOWN_32)
     return executions["stream"].astype(np.int32)

@@ -39,7 +39,7 @@ def read_captured_operators(slices: Slices) -> tuple[Frame, Frame]:
 
 
 def _variable_records(content: bytes, pool: TensorPool) -> Frame:
-    """Each record's length says where the next begins, so this has to walk them."""
+    """Decode records of varying size one by one, since each says where the next begins."""
     head_bytes, tensor_bytes = layouts.CAPTURE_OP_HEAD.itemsize, layouts.TENSOR.itemsize
     magic = layouts.HOST_MAGIC.to_bytes(2, "little")
     heads, tensors, counts = bytearray(), bytearray(), []

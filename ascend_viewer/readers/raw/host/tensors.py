@@ -75,7 +75,7 @@ class TensorLists:
 
 
 def read_tensor_info(slices: Slices) -> tuple[Frame, np.ndarray, Frame]:
-    """The records with their `count`, then what `TensorPool.finish` gives."""
+    """The records, each tensor's row among the distinct tensors, and those tensors."""
     pool = TensorPool()
 
     def decode(records: np.ndarray) -> Frame:

@@ -53,7 +53,7 @@ def read_user_ranges(capture: Capture) -> Frame:
 
 
 def _texts(segments: np.ndarray, is_first: np.ndarray) -> Text:
-    """Joined as bytes and then decoded, since a segment may end inside a character."""
+    """Each range's text. Segments are joined before decoding, as one may split a character."""
     characters = segments.view(np.uint8).reshape(len(segments), -1)
     used = np.logical_and.accumulate(characters != 0, axis=1)
     offsets = np.append(0, np.cumsum(used.sum(axis=1)))[np.append(is_first, True)]
