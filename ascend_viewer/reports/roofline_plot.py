@@ -127,7 +127,7 @@ def bandwidth_plot(table: Roofline) -> Plot | None:
     rows = _largest(table, np.isnan(data["tflops"]) & (data["gbps"] > 0))
     if not len(rows):
         return None
-    x = LogAxis.around(_("Bytes per run"), [*data["bytes"][rows]])
+    x = LogAxis.around(_("Bytes per execution"), [*data["bytes"][rows]])
     y = LinearAxis(_("GB/s"), (1 + 2 * _PADDING_SHARE) * max(*data["gbps"][rows], gbps or 0))
     ceilings = [(f"{gbps:,.0f} GB/s", [(0.0, y.place(gbps)), (1.0, y.place(gbps))])] if gbps else []
     points = _points(table, rows, (x, "bytes"), (y, "gbps"))

@@ -12,7 +12,7 @@ from ascend_viewer.ui.state import AppState
 
 _COLLECT_EVERY_MS = 1000
 # Painting calls into Python hundreds of times a frame, and each call waits this long for a busy
-# query thread to release the interpreter. At Python's 5 ms, charts paint five times as slowly.
+# query thread to release the interpreter. At Python's 5 ms, a table paints twice as slowly.
 _SWITCH_INTERVAL_S = 0.0001
 
 

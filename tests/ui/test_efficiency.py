@@ -1,3 +1,4 @@
+import pyqtgraph as pg
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
@@ -29,6 +30,15 @@ def type_into(window, field, text):
     QTest.keyClicks(field, text)
     QTest.keyClick(field, Qt.Key.Key_Return)
     settle(window)
+
+
+def test_a_ceilings_label_stays_inside_the_plot(efficiency):
+    plot = efficiency.plots[0]
+    ((_text, line),) = plot.shown.ceilings
+    plot.setYRange(0, line[-1][1] * 1.01, padding=0)
+    (label,) = (item for item in plot.items() if isinstance(item, pg.TextItem))
+    plot.repaint()
+    assert label.sceneBoundingRect().top() >= plot.getViewBox().sceneBoundingRect().top() - 1
 
 
 def test_a_point_leads_to_its_row_the_inspector_and_its_executions(window, efficiency):

@@ -43,6 +43,7 @@ class RooflinePlot(pg.PlotWidget):
         self._dots.sigClicked.connect(self._on_click)
         self._dots.sigHovered.connect(self._on_hover)
         self.getViewBox().sigRangeChanged.connect(self._label_view)
+        self.getViewBox().sigResized.connect(self._label_view)
 
     def set_plot(self, plot: Plot | None) -> None:
         self.shown, self.marked, self.pointed = plot, None, None
@@ -123,7 +124,9 @@ class RooflinePlot(pg.PlotWidget):
         self.getAxis("left").setTicks([self.shown.y.ticks_between(*up)])
         for label, line in self._ceiling_labels:
             is_flat = len(line) == 2  # large copies crowd the right of a flat ceiling
-            label.setAnchor((0 if is_flat else 1, 0.9))
+            room_px = (up[1] - line[-1][1]) / (up[1] - up[0]) * self.getViewBox().height()
+            is_above = room_px >= self.fontMetrics().height()
+            label.setAnchor((0 if is_flat else 1, 0.9 if is_above else 0.1))
             label.setPos(left if is_flat else right, line[-1][1])
 
     def _draw_rings(self) -> None:
