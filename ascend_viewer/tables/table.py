@@ -42,13 +42,21 @@ class Column:
     unit: str | None = None
     """For kinds that have none of their own."""
     help: str | None = None
-    """Marked with `N_`; the header's tooltip."""
+    """Marked with `N_`: how the figure is worked out. The tooltip adds the key and the unit."""
     hidden: bool = False
     """In the window, until the user shows it."""
     lower_is_better: bool | None = None
     """For differences: the window then signs and colours them."""
     is_coded: bool = False
     """Its cells are fixed English words, marked with `N_`. Only the screen translates them."""
+    adds_up: bool = False
+    """The sum over rows means something, so the window totals it. A mean or a start does not."""
+    is_shape: bool = False
+    """TEXT in the profiler's form, `4,656;;32`, which the screen writes as `4×656; 32`."""
+    is_address: bool = False
+    """An ID that the screen writes in hexadecimal."""
+    is_name: bool = False
+    """It names the row, and stays in view. Without such a column, the first of TEXT does."""
 
     @property
     def heading(self) -> str:
