@@ -81,6 +81,7 @@ SCHEMAS: dict[str, dict[str, Any]] = {
         "blocks": np.int32,
         "mix_blocks": np.int32,
         "hf32": Text,
+        "has_bad_counters": bool,  # they cannot be true: show them, but draw nothing from them
         **_GROUP,  # a collective's communication group
         **dict.fromkeys(TENSOR_COLUMNS, Text),
     },

@@ -38,7 +38,8 @@ def plain_strings(column: Column, values: Values) -> pa.Array:
             decimals = 0
         if decimals is not None and (np.abs(values[valid]) < _LARGEST_EXACT / 10**decimals).all():
             return _fixed_point(values * 10**decimals, valid, decimals)
-        values = values.round(_MOST_DECIMALS)
+        is_small = np.abs(values) < _LARGEST_EXACT
+        values = np.where(is_small, np.where(is_small, values, 0).round(_MOST_DECIMALS), values)
     return pc.cast(arrow.to_arrow(values, valid), pa.large_string())
 
 
@@ -86,6 +87,7 @@ def bytes_text(size: float | None) -> str:
 def _fixed_point(scaled: np.ndarray, valid: np.ndarray, decimals: int) -> pa.Array:
     """Print integers as if divided by 10**decimals: exact, since no float takes part."""
     if scaled.dtype.kind == "f":
+        valid = valid & (np.abs(scaled) < 2 * _LARGEST_EXACT)
         scaled = np.where(valid, np.trunc(scaled + np.copysign(0.5, scaled)), 0)
     words = np.empty((len(scaled), 2), np.int64)
     words[:, 0] = scaled

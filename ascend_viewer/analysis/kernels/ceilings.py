@@ -56,7 +56,8 @@ def _settle_masks(
     counters = ("aic_mac_ratio", "cube_utilization(%)")
     if not (most > least).any() or not all(name in operators for name in counters):
         return least, most
-    rows = np.flatnonzero((most > least)[kernels.ids] & (operators["duration_ns"] > 0))
+    is_counted = (operators["duration_ns"] > 0) & ~operators["has_bad_counters"]
+    rows = np.flatnonzero((most > least)[kernels.ids] & is_counted)
     ids, runs = kernels.ids[rows], operators.select("duration_ns", *counters).take(rows)
     busy_ns = runs["duration_ns"] * runs[counters[0]] * runs[counters[1]] / 100
     run_counts = np.maximum(np.bincount(ids, minlength=len(kernels)), 1)

@@ -134,6 +134,7 @@ def _variant(family: Chip, stated: dict[str, Any], operators: Frame) -> Chip:
     if stated and len({(chip.cube_cores, chip.core_mhz) for chip in own}) <= 1:
         return own[0] if own else family
     sample = operators.take(slice(None, None, len(operators) // _SAMPLED_ROWS + 1))
+    sample = sample.take(~sample["has_bad_counters"])
     cores_of = attrgetter(*_CORE_FIGURES)
     unlike = {cores_of(chip): chip for chip in variants}
     agreements = {cores: _agreement(chip, sample) for cores, chip in unlike.items()}

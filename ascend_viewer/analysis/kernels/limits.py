@@ -75,6 +75,7 @@ def _mean_ratios(rank: Rank, rows: np.ndarray) -> dict[str, np.ndarray]:
     is_counted = np.zeros(len(rows), bool)
     for header in headers["mte2"]:
         is_counted |= known(operators[header][rows])
+    is_counted &= ~operators["has_bad_counters"][rows]
     weight_ns = np.where(is_counted, operators["duration_ns"][rows], 0.0)
     total_ns = np.maximum(np.bincount(ids, weight_ns, len(kernels)), 1)
 

@@ -8,6 +8,7 @@ from ascend_viewer.model.schema import counter_names
 
 def pipe_ratios(operators: Frame, rows: np.ndarray) -> dict[str, float]:
     """Each ratio counter over these rows, weighted by duration, without an unused kind of core."""
+    rows = rows[~operators["has_bad_counters"][rows]]
     weights = np.maximum(operators["duration_ns"][rows], 1)
     ratios = {}
     for name in counter_names(operators):

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from ascend_viewer.columns.frame import Frame, known, take_or_unknown
+from ascend_viewer.columns.frame import Frame, known, take_or_unknown, where_known
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.schema import COMMUNICATION_CORE
@@ -131,6 +131,6 @@ def transfers_in(spans: Spans) -> Frame:
         target_rank=stated["target"],
         link=database.names("ENUM_HCCL_LINK_TYPE", stated["link"]),
         transport=database.names("ENUM_HCCL_TRANSPORT_TYPE", stated["transport"]),
-        bytes=stated["bytes"],
+        bytes=where_known(stated["bytes"], stated["bytes"] >= 0),  # level 0 writes -1
         gb_per_s=stated["bandwidth"] / 1e9,
     )

@@ -9,6 +9,10 @@ from ascend_viewer.model.sources import Reading, Source
 from ascend_viewer.readers.normalise.groups import with_group_keys
 from ascend_viewer.readers.normalise.memory import with_plausible_memory
 from ascend_viewer.readers.normalise.operators import with_reported_roles, with_settled_operators
+from ascend_viewer.readers.normalise.plausibility import (
+    without_absurd_values,
+    without_contradictions,
+)
 from ascend_viewer.readers.normalise.steps import with_step_marks
 from ascend_viewer.readers.normalise.strays import without_stray_times
 from ascend_viewer.readers.normalise.transfers import settled_transfers
@@ -17,6 +21,7 @@ from ascend_viewer.readers.normalise.workspaces import without_workspace_reserva
 
 def normalise(reading: Reading, source: Source) -> Reading:
     reading = without_stray_times(reading, source.path)
+    reading = without_absurd_values(reading, source.path)
     tables = with_step_marks(reading.tables)
     tables = {name: in_time_order(name, frame) for name, frame in tables.items()}
     for name, settle in (
@@ -29,4 +34,6 @@ def normalise(reading: Reading, source: Source) -> Reading:
             tables[name] = settle(tables[name])
     reading = Reading(tables, reading.facts, list(reading.notices))
     reading = with_plausible_memory(reading, source.path)
-    return with_settled_operators(reading, source.path) if tables.get("operators") else reading
+    if tables.get("operators"):
+        reading = with_settled_operators(reading, source.path)
+    return without_contradictions(reading, source.path)

@@ -19,7 +19,7 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Reading, Source, Wanted
-from ascend_viewer.readers.csv.sheets.numbers import rounded
+from ascend_viewer.readers.conventions import LARGEST, whole_numbers
 from ascend_viewer.readers.priorities import ranked
 from ascend_viewer.readers.reader import Folder, Reader, json_text
 from ascend_viewer.readers.sidecars.metadata import groups_file_near, parallel_facts
@@ -194,7 +194,9 @@ def _start_ns(start_us: Decimal | None) -> int:
 
 
 def _millionths(values: Sequence[float | None]) -> np.ndarray:
-    return rounded(np.array(values, np.float64) * _MILLION)
+    """An absurd figure stays absurd, for `normalise` to report."""
+    limit = LARGEST / _MILLION / 2
+    return whole_numbers(np.clip(np.array(values, np.float64), -limit, limit), _MILLION)
 
 
 # Claiming first spares the trace reader a search of these long files for `traceEvents`.

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ascend_viewer.analysis.operators.columns import lacks_types, type_notices
+from ascend_viewer.analysis.operators.reported import disagreements
 from ascend_viewer.analysis.steps.boundaries import step_numbers, steps_of
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.notice import Notice
@@ -72,6 +73,7 @@ def rank_notices(rank: Rank) -> list[Notice]:
         [
             *rank.notices,
             *type_notices(rank),
+            *disagreements(rank),
             *([Notice.of("reported-figures")] if is_only_reported else []),
             *([Notice.of("steps-inferred", count=len(steps))] if steps.is_inferred else []),
         ]
