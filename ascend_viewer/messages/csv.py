@@ -1,4 +1,4 @@
-"""Notices about discovery and exported tables."""
+"""Notices about exported tables."""
 
 from ascend_viewer.i18n import N_
 from ascend_viewer.messages import Wording, plural
@@ -36,6 +36,63 @@ WORDINGS: dict[str, Wording] = {
             "{count:,} row of {file} has a cell that should be a number and is shown as unknown.",
             "{count:,} rows of {file} have cells that should be numbers and are shown as unknown.",
         ),
+    ),
+    "cells-empty": Wording(
+        "warning",
+        plural(
+            "{count:,} row of {file} has no value under {column}, which is left unknown.",
+            "{count:,} rows of {file} have no value under {column}, which is left unknown.",
+        ),
+    ),
+    "encoding-guessed": Wording(
+        "info",
+        N_("{file} does not state its encoding, so text such as “{text}” may be misread."),
+        N_("If it is, save the file as CSV UTF-8."),
+    ),
+    "totals-left-out": Wording(
+        "info",
+        plural(
+            "{count:,} row of {file} is an added total, average or remark, and was left out.",
+            "{count:,} rows of {file} are added totals, averages or remarks, and were left out.",
+        ),
+    ),
+    "rows-duplicated": Wording(
+        "warning",
+        plural(
+            "{count:,} row of {file} is a duplicate of another, and was left out.",
+            "{count:,} rows of {file} are duplicates of others, and were left out.",
+        ),
+    ),
+    "worksheets-compete": Wording(
+        "info",
+        N_("Of {file}, the worksheet {name} is shown, and these were passed over: {others}."),
+        N_("To see one of them, save it as a file of its own."),
+    ),
+    "core-column-missing": Wording(
+        "warning",
+        N_(
+            "{file} lacks the column {columns}, so cores are unknown and collectives can be told "
+            "only by a name that begins with hcom_. Any others count as computing."
+        ),
+        _USE_THE_ORIGINAL,
+    ),
+    "tensor-columns-missing": Wording(
+        "warning",
+        N_("{file} lacks {columns}, so the roofline and the findings about shapes are incomplete."),
+        _USE_THE_ORIGINAL,
+    ),
+    "ratio-columns-missing": Wording(
+        "warning",
+        N_("{file} lacks {columns}, so the pipe that limits a kernel may be misjudged."),
+        _USE_THE_ORIGINAL,
+    ),
+    "untimed-list-passed-over": Wording(
+        "warning",
+        N_(
+            "The start times in {file} are missing, or a spreadsheet shortened them (as in "
+            "1.69512E+15). The operators come from another file, which may lack types and shapes."
+        ),
+        N_("For those, open this file on its own."),
     ),
     "times-destroyed": Wording(
         "warning",
@@ -106,6 +163,11 @@ WORDINGS: dict[str, Wording] = {
     "columns-missing": Wording(
         "error",
         N_("{file} looks like an operator list, but lacks the column {columns}."),
+        _USE_THE_ORIGINAL,
+    ),
+    "table-columns-missing": Wording(
+        "error",
+        N_("{file} looks like a table of the profiler, but lacks the column {columns}."),
         _USE_THE_ORIGINAL,
     ),
     "header-too-low": Wording(

@@ -114,7 +114,10 @@ class Rank:
         """Those of the sources read so far."""
         order = {source: place for place, source in enumerate(self.sources)}
         read = sorted(self._readings.copy().items(), key=lambda item: order[item[0][0]])
-        return unique(notice for _key, reading in read for notice in reading.notices)
+        notices = [notice for _key, reading in read for notice in reading.notices]
+        if asked := {source for (source, table), _reading in read if table == "operators"}:
+            notices += [s.if_unread for s in order if s.if_unread and s not in asked]
+        return unique(notices)
 
     @property
     def provided_tables(self) -> list[str]:

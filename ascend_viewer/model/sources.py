@@ -58,6 +58,8 @@ class Source:
     """The devices it covers. None if only reading it can tell."""
     facts: Facts = Facts()
     """What discovery saw, without reading the data."""
+    if_unread: Notice | None = None
+    """What users should know if another source serves the operators instead of this one."""
 
     @property
     def is_raw(self) -> bool:

@@ -36,7 +36,7 @@ def lacks_types(rank: Rank) -> bool:
 
 def type_notices(rank: Rank) -> list[Notice]:
     """Why names stand in for types, if they do."""
-    if not lacks_types(rank):
+    if not lacks_types(rank) or any(n.code == "untimed-list-passed-over" for n in rank.notices):
         return []
     return [Notice.of("no-types-in-trace" if rank.facts.omits_types else "no-operator-types")]
 

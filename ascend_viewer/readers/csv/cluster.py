@@ -15,8 +15,8 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
+from ascend_viewer.readers.csv.rows import read_rows
 from ascend_viewer.readers.csv.sheets.layout import Column, Kind, Layout
-from ascend_viewer.readers.csv.sheets.reading import read_sheet
 from ascend_viewer.readers.csv.sheets.sheet import find_sheet
 from ascend_viewer.readers.database.connection import Database, real, text
 from ascend_viewer.readers.priorities import ranked
@@ -83,7 +83,7 @@ def _parsed(file: Path, version: object) -> tuple[Frame, list[Notice]]:
     if head.startswith(_SQLITE):
         rows = _database_rows(file)
     elif sheet := find_sheet(file, head, (_LAYOUT,)):
-        rows, notices = read_sheet(sheet)
+        rows, notices = read_rows(sheet)
     else:
         raise ProfileError(_("it changed after the profile was opened"))
     ranks = _numbers(rows, "index")

@@ -7,6 +7,7 @@ from ascend_viewer.readers.csv.sheets.layout import Title
 _COUNTER = re.compile(
     r"(ai[cv]|aicore|vec|vector|mac|cube|scalar|mte\d|fixpipe|icache|ub|l[012][abc]?|main_mem)_\w+"
     r"|total_cycles|memory_bound|\w+_(cache_hit|cache_miss_allocate|main_memory_datas)"
+    r"|r(?=[a-f]*\d)[0-9a-f]{1,4}|r[a-f]"  # a custom counter, by its event number
 )
 _UNITS = {"gb/s": "GB/s", "kb": "KB", "mb": "MB"}
 _ROUTE = re.compile(r"([a-z0-9]+)_to_([a-z0-9]+)(?=_datas)")
@@ -16,6 +17,26 @@ _PIPE_COUNTER = re.compile(
     r"(?:_time|_(?P<ratio>ratio)|_cycles|_miss_rate)?(?:\(us\))?"
 )
 _CLOSING_COUNTERS = ("memory_bound", "cube_utilization(%)")
+_MAIN_PIPES = {
+    "aic_": ("mac", "scalar", "mte1", "mte2"),
+    "aiv_": ("vec", "scalar", "mte2", "mte3"),
+    "": ("vec", "mac", "scalar", "mte1", "mte2", "mte3"),
+}
+_FEWEST_PIPE_COUNTERS = 5
+
+
+def missing_ratios(headers: list[str]) -> list[str]:
+    """Where a file has the pipe counters, those of its main ratios that were deleted."""
+    if sum(bool(_PIPE_COUNTER.fullmatch(header)) for header in headers) < _FEWEST_PIPE_COUNTERS:
+        return []
+    present, missing = {header.replace("_exe_", "_") for header in headers}, []
+    for side, pipes in _MAIN_PIPES.items():
+        ratios = [f"{side}{pipe}_ratio" for pipe in pipes]
+        if f"{side}fixpipe_time(us)" in present:  # which older releases do not count
+            ratios.append(f"{side}fixpipe_ratio")
+        if not present.isdisjoint(ratios):
+            missing += [ratio for ratio in ratios if ratio not in present]
+    return missing
 
 
 def in_vendor_order(headers: list[str]) -> list[str]:

@@ -15,8 +15,8 @@ from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.schema import TENSOR_COLUMNS, in_time_order
 from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
+from ascend_viewer.readers.csv.rows import read_rows
 from ascend_viewer.readers.csv.sheets.layout import Column, Kind, Layout
-from ascend_viewer.readers.csv.sheets.reading import read_sheet
 from ascend_viewer.readers.csv.sheets.sheet import find_sheet
 from ascend_viewer.readers.priorities import ranked
 from ascend_viewer.readers.reader import Folder, Reader, head_of
@@ -89,7 +89,7 @@ def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
 def _rows(files: tuple[Path, ...], layout: Layout, notices: list[Notice]) -> Frame:
     for file in files:
         if sheet := find_sheet(file, head_of(file), (layout,)):
-            rows, faults = read_sheet(sheet)
+            rows, faults = read_rows(sheet)
             notices += faults
             return rows
     return Frame()

@@ -7,20 +7,22 @@ from dataclasses import replace
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.schema import TENSOR_COLUMNS, conform, counter_names, in_time_order
 from ascend_viewer.model.sources import Facts, Reading, Source
-from ascend_viewer.readers.csv.counters import counter_header, in_vendor_order
+from ascend_viewer.readers.csv.counters import counter_header, in_vendor_order, missing_ratios
+from ascend_viewer.readers.csv.rows import are_destroyed
 from ascend_viewer.readers.csv.sheets.layout import Column, Kind, Layout, parse_title
 from ascend_viewer.readers.csv.sheets.numbers import SHORTENED
-from ascend_viewer.readers.csv.sheets.reading import are_destroyed
 from ascend_viewer.readers.csv.sheets.sheet import Sheet
-from ascend_viewer.readers.csv.table_format import DEVICE, TableFormat, with_ids
+from ascend_viewer.readers.csv.table_format import DEVICE, TableFormat, duplicate_notices, with_ids
 from ascend_viewer.readers.priorities import UNTIMED_LIST, ranked
 
 _SPREADSHEET_STEP_NS = 10_000
 """Fifteen digits of an epoch time in µs."""
+_ROW_KEYS = ("start_ns", "duration_ns", "wait_ns", "name", "stream", "task")
 
 
 def _layout(name_title: str) -> Layout:
@@ -59,7 +61,8 @@ def _describe(source: Source, sheets: Sequence[Sheet]) -> Source:
     cells = [cell for sheet in sheets for cell in sheet.sample("start_ns")]
     starts_ns = _sampled_ns(sheets, "start_ns")
     if not len(starts_ns) or are_destroyed(starts_ns) or any(re.match(SHORTENED, c) for c in cells):
-        return replace(source, provides=ranked(UNTIMED_LIST, ["operators"]))
+        notice = Notice.of("untimed-list-passed-over", file=source.path)
+        return replace(source, provides=ranked(UNTIMED_LIST, ["operators"]), if_unread=notice)
     if not _names_start_unit(sheets[0]):
         return source
     end_ns = int(starts_ns.max() + _sampled_ns(sheets, "duration_ns")[-1:].sum())
@@ -87,11 +90,45 @@ def _convert(rows: Frame, sheet: Sheet) -> Reading:
         operators = operators.assign(start_ns=_unitless_starts_ns(operators, sheet))
     tensors = {key: operators[key].without('"') for key in TENSOR_COLUMNS}
     operators = in_time_order("operators", operators.assign(**tensors))
-    notices = _time_notices(operators, sheet)
+    stated = operators.select(*(key for key in operators if key in rows))
+    distinct = _without_duplicates(stated) if "start_ns" in rows else stated
+    notices = _time_notices(operators, sheet) + duplicate_notices(stated, distinct, sheet.file)
     if not operators:
         notices.append(Notice.of("operator-list-empty", file=sheet.file))
-    stated = operators.select(*(key for key in operators if key in rows))
-    return Reading({"operators": stated}, notices=notices)
+    return Reading({"operators": distinct}, notices=notices)
+
+
+def _without_duplicates(operators: Frame) -> Frame:
+    """Rows that were pasted twice: one stream cannot start the same task twice at one moment.
+
+    The rows must be in order of start.
+    """
+    start_ns = operators["start_ns"]
+    is_tie = (start_ns[1:] == start_ns[:-1]) & known(start_ns[1:])
+    rows = np.flatnonzero(np.append(is_tie, False) | np.append(False, is_tie))
+    is_rounded = not np.any(start_ns[rows] % _SPREADSHEET_STEP_NS)
+    if not len(rows) or (is_rounded and "task" not in operators):
+        return operators
+    tied = operators.select(*(key for key in _ROW_KEYS if key in operators)).take(rows)
+    duplicates = np.delete(rows, group_rows(*tied.columns.values()).first_rows)
+    return operators.take(np.bincount(duplicates, minlength=len(operators)) == 0)
+
+
+def _lost_columns(sheet: Sheet) -> list[Notice]:
+    """Versions and levels differ in their columns, so only a gap in a set proves a deletion."""
+    titles = {c.key: c.titles[0] for c in sheet.layout.columns if c.key not in sheet.fields}
+    tensors = [titles[key] for key in TENSOR_COLUMNS if key in titles]
+    is_timed = "start_ns" in sheet.fields  # `msprof op` lists kernels without starts and cores
+    lost = {
+        "core-column-missing": [titles["core"]] if "core" in titles and is_timed else [],
+        "tensor-columns-missing": tensors if len(tensors) <= 2 else [],
+        "ratio-columns-missing": missing_ratios(list(sheet.fields)),
+    }
+    return [
+        Notice.of(code, file=sheet.file, columns=", ".join(columns))
+        for code, columns in lost.items()
+        if columns
+    ]
 
 
 def _names_start_unit(sheet: Sheet) -> bool:
@@ -134,6 +171,7 @@ OP_SUMMARY = TableFormat(
     ("operators",),
     _convert,
     _describe,
+    _lost_columns,
 )
 KERNEL_DETAILS = TableFormat(
     "kernel_details",
@@ -142,5 +180,6 @@ KERNEL_DETAILS = TableFormat(
     ("operators",),
     _convert,
     _describe,
+    _lost_columns,
 )
 FORMATS = (OP_SUMMARY, KERNEL_DETAILS)

@@ -11,7 +11,10 @@ from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
+import numpy as np
+
 from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
@@ -19,22 +22,25 @@ from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
 from ascend_viewer.readers.csv import device_tables, memory, operators, own_tables, statistics
 from ascend_viewer.readers.csv.devices import rows_by_device, sniff_devices
+from ascend_viewer.readers.csv.rows import read_rows
 from ascend_viewer.readers.csv.series import missing_slices, series_of
 from ascend_viewer.readers.csv.sheets.layout import Layout
-from ascend_viewer.readers.csv.sheets.reading import read_sheet
 from ascend_viewer.readers.csv.sheets.sheet import Sheet, find_sheet
+from ascend_viewer.readers.csv.table_format import duplicate_notices
 from ascend_viewer.readers.priorities import ranked
 from ascend_viewer.readers.reader import Folder, Reader, columns_if_large, head_of
 
-_FORMATS = {
+FORMATS = {
     table.layout: table
     for module in (operators, statistics, device_tables, memory)
     for table in module.FORMATS
 }
-_LAYOUTS = tuple(_FORMATS)
-_FORMATS[own_tables.OPERATORS.layout] = own_tables.OPERATORS
+_LAYOUTS = tuple(FORMATS)
+FORMATS[own_tables.OPERATORS.layout] = own_tables.OPERATORS
 _OWN = "own"
 _ALWAYS_READ = {"device", "wait_ns"}  # the wait tells the unit of old start times
+_IMPLIED_BY = {"times-destroyed": "starts-unknown", "durations-unknown": "cells-empty"}
+"""The first notice of each pair makes the second needless."""
 
 
 def own_tables_in(folder: Folder) -> Iterator[Source]:
@@ -57,7 +63,7 @@ def _sheets_in(folder: Folder) -> dict[str, dict[Layout, dict[Path, Sheet]]]:
         # Discovery explains the files that no reader takes.
         with contextlib.suppress(ProfileError, OSError):
             if sheet := _sheet_in(file, folder.head(file)):
-                kind = _OWN if own_tables.is_own(sheet) else _FORMATS[sheet.layout].kind
+                kind = _OWN if own_tables.is_own(sheet) else FORMATS[sheet.layout].kind
                 sheets.setdefault(kind, {}).setdefault(sheet.layout, {})[file] = sheet
     return sheets
 
@@ -73,7 +79,7 @@ def _recognise(kind: str, folder: Folder) -> Iterator[Source]:
 
 
 def _source_of(sheets: list[Sheet]) -> Source:
-    table = _FORMATS[sheets[0].layout]
+    table = FORMATS[sheets[0].layout]
     files = tuple(sheet.file for sheet in sheets)
     provides = ranked(table.kind, table.tables)
     return table.describe(
@@ -93,10 +99,16 @@ def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
         sheet = _sheet_in(file, head_of(file))
         if sheet is None:
             raise ProfileError(_("it changed after the profile was opened"))
+        table = FORMATS[sheet.layout]
+        notices += table.lost_columns(sheet)
         if wanted.operator_columns is not None:
             keys = wanted.operator_columns | _ALWAYS_READ
             sheet = replace(sheet, fields={k: f for k, f in sheet.fields.items() if k in keys})
-        rows, faults = read_sheet(sheet, partial(_report, progress, index, len(source.files)))
+        rows, faults = read_rows(sheet, partial(_report, progress, index, len(source.files)))
+        if table.has_distinct_rows:
+            distinct = rows.take(np.sort(group_rows(*rows.columns.values()).first_rows))
+            faults += duplicate_notices(rows, distinct, file)
+            rows = distinct
         parts[sheet.layout].append((sheet, rows))
         notices += faults
     if missing := missing_slices(source.files):
@@ -106,7 +118,7 @@ def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     for layout in list(parts):
         sheet, rows = _stacked(parts.pop(layout))
         for device, its_rows in rows_by_device(rows, sheet.file).items():
-            by_device[device].append(_FORMATS[layout].convert(its_rows, sheet))
+            by_device[device].append(FORMATS[layout].convert(its_rows, sheet))
     if source.devices and None not in source.devices and {*by_device} - {*source.devices, None}:
         notices.append(Notice.of("devices-mixed", file=source.path))
     if len(by_device) > 1 and None in by_device:
@@ -124,9 +136,9 @@ def _merged(readings: list[Reading], device: int | None, notices: list[Notice]) 
     tables = {name: Frame.concat([r.tables[name] for r in readings]) for name in readings[0].tables}
     facts = Facts(device=device).filled_from(readings[0].facts)
     notices = notices + [notice for reading in readings for notice in reading.notices]
-    if any(notice.code == "times-destroyed" for notice in notices):  # which says why
-        notices = [notice for notice in notices if notice.code != "starts-unknown"]
-    return Reading(tables, facts, notices)
+    codes = {notice.code for notice in notices}
+    implied = {_IMPLIED_BY[code] for code in codes & _IMPLIED_BY.keys()}
+    return Reading(tables, facts, [notice for notice in notices if notice.code not in implied])
 
 
 def _report(progress: Progress, index: int, count: int, share: float) -> None:
@@ -135,5 +147,5 @@ def _report(progress: Progress, index: int, count: int, share: float) -> None:
 
 READERS = tuple(
     Reader(kind, title, partial(_recognise, kind), _read, _widen)
-    for kind, title in {table.kind: table.title for table in _FORMATS.values()}.items()
+    for kind, title in {table.kind: table.title for table in FORMATS.values()}.items()
 )

@@ -1,18 +1,21 @@
 """Figures that the vendor added up: by operator type, CANN call, framework operator and step."""
 
+import re
+from dataclasses import replace
+
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.schema import COMMUNICATION_CORE
 from ascend_viewer.model.sources import Reading
 from ascend_viewer.readers.csv.sheets.layout import Column, Kind, Layout
 from ascend_viewer.readers.csv.sheets.sheet import Sheet
-from ascend_viewer.readers.csv.table_format import (
-    DEVICE,
-    TableFormat,
-    unchanged,
-)
+from ascend_viewer.readers.csv.table_format import DEVICE, TableFormat
 
+_COLLECTIVE = (
+    r"(?i)^(hcom|hccl|send|receive)|all_?(reduce|gather|to_?all)|reduce_?scatter|broadcast$"
+)
 _SPREAD = (
     Column("count", Kind.INTEGER, "Count", required=True),
     Column("min_ns", Kind.DURATION, "Min Time", "Min"),
@@ -46,37 +49,44 @@ _BY_STEP = (
     Column("communication_ns", Kind.DURATION, "Communication"),
     Column("not_overlapped_ns", Kind.DURATION, "Communication(Not Overlapped)", required=True),
     Column("free_ns", Kind.DURATION, "Free", required=True),
+    Column("stage_ns", Kind.DURATION, "Stage"),
+    Column("bubble_ns", Kind.DURATION, "Bubble"),
 )
 
 
-def _collective_types(rows: Frame, sheet: Sheet) -> Reading:
-    return Reading(
-        {"reported_operators": rows.assign(core=Text.repeat(COMMUNICATION_CORE, len(rows)))}
-    )
+def _types_without_cores(rows: Frame, sheet: Sheet) -> Reading:
+    """The statistics of collectives have these columns, and so do others that lost their cores."""
+    is_named = re.search("communication|hccl", sheet.file.name, re.IGNORECASE)
+    if is_named or 2 * rows["type"].matches(_COLLECTIVE).sum() >= len(rows):
+        cores = Text.repeat(COMMUNICATION_CORE, len(rows))
+        return Reading({"reported_operators": rows.assign(core=cores)})
+    notice = Notice.of("core-column-missing", file=sheet.file, columns=_CORE.titles[0])
+    return Reading({"reported_operators": rows}, notices=[notice])
 
 
-def _reported(kind: str, title: str, layout: Layout, table: str) -> TableFormat:
-    return TableFormat(kind, title, layout, (table,), unchanged(table))
+def _reported(
+    kind: str, title: str, layout: Layout, table: str, *, has_distinct_rows: bool = True
+) -> TableFormat:
+    def convert(rows: Frame, sheet: Sheet) -> Reading:
+        return Reading({table: rows})
+
+    return TableFormat(kind, title, layout, (table,), convert, has_distinct_rows=has_distinct_rows)
 
 
-_TYPES_TITLE = N_("Operator statistics")
-_TYPES_TABLES = ("reported_operators",)
+_WITH_CORES = _reported(
+    "op_statistic", N_("Operator statistics"), Layout([*_BY_TYPE, _CORE]), "reported_operators"
+)
 
 FORMATS = (
-    TableFormat(
-        "op_statistic",
-        _TYPES_TITLE,
-        Layout([*_BY_TYPE, _CORE]),
-        _TYPES_TABLES,
-        unchanged("reported_operators"),
-    ),
-    TableFormat("op_statistic", _TYPES_TITLE, Layout(_BY_TYPE), _TYPES_TABLES, _collective_types),
+    _WITH_CORES,
+    replace(_WITH_CORES, layout=Layout(_BY_TYPE), convert=_types_without_cores),
     _reported("api_statistic", N_("API statistics"), Layout(_BY_CALL), "reported_calls"),
     _reported(
         "operator_details",
         N_("Framework operator list"),
         Layout(_BY_FRAMEWORK_OPERATOR),
         "reported_framework",
+        has_distinct_rows=False,
     ),
     _reported(
         "step_trace_time", N_("Step times"), Layout(_BY_STEP, never=["Index"]), "reported_steps"

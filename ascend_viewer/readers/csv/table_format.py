@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ascend_viewer.columns.frame import Frame
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.sources import Reading, Source
 from ascend_viewer.readers.conventions import ids
 from ascend_viewer.readers.csv.sheets.layout import Column, Kind, Layout
@@ -24,12 +26,16 @@ class TableFormat:
     describe: Callable[[Source, Sequence[Sheet]], Source] = field(
         default=lambda source, sheets: source
     )
-    """Adds what else a glance tells of this format."""
+    """Adds what else sniffing tells of this format."""
+    lost_columns: Callable[[Sheet], list[Notice]] = field(default=lambda sheet: [])
+    """Notices of the deleted columns that change a result."""
+    has_distinct_rows: bool = False
+    """The profiler never writes the same row twice in one file."""
 
 
-def unchanged(table: str) -> Callable[[Frame, Sheet], Reading]:
-    """The conversion for a layout whose keys are already those of `table`."""
-    return lambda rows, sheet: Reading({table: rows})
+def duplicate_notices(rows: Frame, distinct: Frame, file: Path) -> list[Notice]:
+    count = len(rows) - len(distinct)
+    return [Notice.of("rows-duplicated", file=file, count=count)] if count else []
 
 
 def with_ids(rows: Frame, *keys: str) -> Frame:

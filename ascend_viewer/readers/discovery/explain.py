@@ -9,7 +9,7 @@ from ascend_viewer.model.notice import Notice
 from ascend_viewer.readers.csv.near_misses import near_miss
 from ascend_viewer.readers.csv.sheets.encoding import text_of
 from ascend_viewer.readers.csv.sheets.sheet import is_binary
-from ascend_viewer.readers.csv.sheets.workbook import is_workbook, pages_as_csv
+from ascend_viewer.readers.csv.sheets.workbook import is_workbook, worksheets
 from ascend_viewer.readers.csv.unread import unread_table
 from ascend_viewer.readers.reader import HEAD_BYTES, LFS_POINTER
 from ascend_viewer.readers.sidecars import metadata
@@ -41,7 +41,7 @@ def why_unusable(file: Path, shown_as: Path) -> Notice:
         with file.open("rb") as stream:
             head = stream.read(HEAD_BYTES)
         if is_workbook(file, head):
-            head = next(pages_as_csv(file, 50), b"")
+            head = next((worksheet.as_csv for worksheet in worksheets(file, 50)), b"")
     except OSError as error:
         return Notice.of("source-unreadable", file=shown_as, cause=error.strerror or str(error))
     except ProfileError as error:

@@ -24,7 +24,7 @@ OPERATORS_BY_RUN_AND_RANK = {
     "gan-2021-before-after": [[7547], [14538]],
     "gpt-2023-trimmed": [[21, 22]],
     "kernels-2023-arith": [[591]],
-    "kernels-edited": [[29]],
+    "kernels-edited": [[26]],  # of its 29 rows, four are the same
     "llm-infer-longcat": [[3635]],
     "llm-train-4rank": [[2463, 0, 2587, 0]],
     "mindspore-legacy": [[105]],

@@ -89,7 +89,12 @@ def test_rows_without_a_time_stay_and_are_counted(tmp_path):
         ("a", 1000, None),
         ("c", 9000, None),
     ]
-    assert codes_of(rank) == {"cells-unreadable": 2, "starts-unknown": 1, "durations-unknown": 2}
+    assert codes_of(rank) == {
+        "cells-unreadable": 1,
+        "starts-unknown": 1,
+        "durations-unknown": 1,
+        "values-absurd": 1,
+    }
 
 
 @pytest.mark.parametrize(

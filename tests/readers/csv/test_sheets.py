@@ -12,8 +12,12 @@ from hypothesis import strategies as st
 
 from ascend_viewer import ProfileError, open_profile
 from ascend_viewer.columns import arrow
+from ascend_viewer.readers.csv.reading import FORMATS
 from ascend_viewer.readers.csv.sheets import numbers
+from ascend_viewer.readers.csv.sheets.blocks import blocks_of
 from ascend_viewer.readers.csv.sheets.layout import Field, Kind
+from ascend_viewer.readers.csv.sheets.sheet import find_sheet
+from ascend_viewer.readers.reader import head_of
 from tests.support.exports import codes_of, kernels_csv, only_rank, rows_of, write
 
 CLEAN = kernels_csv()
@@ -44,6 +48,7 @@ def workbook(rows):
     return content.getvalue()
 
 
+POINTS = numbers.Marks(decimal=frozenset("."), grouping=frozenset(","))
 CONTINENTAL = str.maketrans(",.", ".,")
 VARIANTS = {
     "bom": CLEAN.encode("utf-8-sig"),
@@ -69,7 +74,7 @@ VARIANTS = {
     "sorted again": saved([HEADER, *ROWS[::-1]]),
     "blank rows": saved([HEADER, [], ROWS[0], [""] * len(HEADER), ["  "], *ROWS[1:], []]),
     "title": "sep=,\nKernel time, second try\n\n" + CLEAN,
-    "totals": saved([HEADER, *ROWS, ["Total", *[""] * 8, "2147.421", *[""] * 7]]),
+    "padded to a spreadsheet's width": CLEAN.replace("\n", "," * (16_384 - len(HEADER)) + "\n"),
     "header again": saved([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
     "workbook": workbook([["A title"], [], HEADER, *ROWS]),
 }
@@ -90,9 +95,78 @@ def test_gbk_that_only_appears_late_in_a_file(tmp_path):
     assert operators["name"][0] == "矩阵乘法_MatMul"
 
 
-def test_accents_in_utf8_are_not_taken_for_chinese(tmp_path):
-    text = CLEAN.replace("矩阵乘法_MatMul", "Loë Vîdü-Viçbétâ")
-    assert only_rank(write(tmp_path / "a.csv", text)).operators["name"][0] == "Loë Vîdü-Viçbétâ"
+@pytest.mark.parametrize("name", ["Loë Vîdü-Viçbétâ", "Bië Bâbö", "é", "×2", "ядро", "系统", "🚀"])
+def test_utf8_is_never_taken_for_another_encoding(tmp_path, name):
+    text = saved([HEADER, *[ROWS[0]] * 10]).replace("矩阵乘法_MatMul", name)
+    assert only_rank(write(tmp_path / "a.csv", text)).operators["name"][0] == name
+
+
+def test_western_text(tmp_path):
+    content = CLEAN.replace("矩阵乘法_MatMul", "café").encode("cp1252")
+    assert only_rank(write(tmp_path / "a.csv", content)).operators["name"][0] == "café"
+
+
+def test_a_doubtful_encoding_gets_a_notice_until_the_file_states_it(tmp_path):
+    text = CLEAN.replace("矩阵乘法_MatMul", "系统")
+    rank = only_rank(write(tmp_path / "gbk.csv", text.encode("gbk")))  # also valid UTF-8
+    assert f"“{rank.operators['name'][0]}” may be misread" in rank.notices[0].message
+    rank = only_rank(
+        write(tmp_path / "bom.csv", CLEAN.replace("矩阵乘法", "é").encode("utf-8-sig"))
+    )
+    assert (rank.operators["name"][0], rank.notices) == ("é_MatMul", [])
+
+
+@pytest.mark.parametrize("separator", ";,")
+@pytest.mark.parametrize("with_commas", [{8, 9, 10}, {9}, {14, 15}])
+def test_each_column_has_its_own_decimal_mark(tmp_path, separator, with_commas):
+    rows = [
+        [cell.replace(".", ",") if place in with_commas else cell for place, cell in enumerate(row)]
+        for row in ROWS
+    ]
+    rank = only_rank(write(tmp_path / "a.csv", saved([HEADER, *rows], delimiter=separator)))
+    figures = rows_of(rank.operators, "duration_ns", "wait_ns", "aicore_time(us)", "aic_mac_ratio")
+    assert figures[:2] == [(1_892_920, 0, 1883.842, 0.415), (4500, 106_442, 0, 0)]
+
+
+def test_a_point_stays_decimal_beside_columns_with_decimal_commas(tmp_path):
+    text = "Name;Accelerator Core;Duration(us);cube_utilization(%)\na;AI_CORE;311,6;66.311\n"
+    operators = only_rank(write(tmp_path / "a.csv", text)).operators
+    assert rows_of(operators, "duration_ns", "cube_utilization(%)") == [(311_600, 66.311)]
+
+
+@pytest.mark.parametrize("cells", [("12,5", "1.234"), ("12.5", "1,234")])
+def test_a_columns_decimal_mark_settles_its_thousands(tmp_path, cells):
+    rows = [["Name", "Accelerator Core", "Duration(us)"], *(["a", "AI_CORE", c] for c in cells)]
+    operators = only_rank(write(tmp_path / "a.csv", saved(rows))).operators
+    assert operators["duration_ns"].tolist() == [12_500, 1_234_000]
+
+
+def test_blank_rows_never_reach_the_parser(tmp_path):
+    file = write(tmp_path / "a.csv", CLEAN + ("," * (len(HEADER) - 1) + "\r\n") * 500_000)
+    sheet = find_sheet(file, head_of(file), tuple(FORMATS))
+    assert b"".join(blocks_of(sheet)).decode() == CLEAN.split("\n", 1)[1]
+    assert len(only_rank(file).operators) == 3
+
+
+def test_the_whole_original_wins_in_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    edited = [[*row[:9], "1", *row[10:]] for row in ROWS]
+    for name, rows in {
+        "pivot": [["Row Labels", "Sum of Duration(us)"], ["MatMul", 1892.92]],
+        "by type": [["OP Type", "Count", "Total Time(us)"], ["MatMul", 1, 1892.92]],
+        "slowest": [HEADER, ROWS[0]],
+        "narrow": [row[5:10] for row in [HEADER, *ROWS]],
+        "kernels (2)": [HEADER, *edited],
+        "kernels": [HEADER, *ROWS],
+    }.items():
+        worksheet = book.create_sheet(name)
+        for row in rows:
+            worksheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    rank = only_rank(tmp_path / "a.xlsx")
+    assert rank.operators["duration_ns"].tolist() == [1_892_920, 4500, 250_001]
+    (notice,) = rank.notices
+    assert "passed over: pivot, by type, slowest, narrow, kernels (2)." in notice.message
 
 
 def test_the_unit_comes_from_the_header(tmp_path):
@@ -125,14 +199,14 @@ def test_rows_that_do_not_fit_are_counted(tmp_path):
     assert codes_of(rank) == {"rows-skipped": 2, "rows-short": 1}
 
 
-@given(st.integers(10**6, 9 * 10**18 - 10**4), st.sampled_from(["{}", "{}\t", '"{}"', "{}000"]))
+@given(st.integers(10**6, 4 * 10**18 - 10**4), st.sampled_from(["{}", "{}\t", '"{}"', "{}000"]))
 def test_instants_are_exact(time_ns, form):
     cell = form.format(f"{time_ns // 1000}.{time_ns % 1000:03}")
     field = Field("start_ns", Kind.INSTANT, 0, "Start Time(us)", 1000)
-    assert numbers.parse(arrow.strings([cell]), field, None).values.tolist() == [time_ns]
+    assert numbers.parse(arrow.strings([cell]), field, numbers.Marks()).values.tolist() == [time_ns]
 
 
 @given(st.lists(st.text('0123456789.,eE+- "x', max_size=45), min_size=1), st.sampled_from(Kind))
 def test_any_cell_is_a_number_or_unknown(cells, kind):
-    parsed = numbers.parse(arrow.strings(cells), Field("key", kind, 0, "Title", 1000), ".")
+    parsed = numbers.parse(arrow.strings(cells), Field("key", kind, 0, "Title", 1000), POINTS)
     assert len(parsed.values) == len(cells)

@@ -29,8 +29,9 @@ def body(text):
 
 
 def with_a_device_in_the_middle(device, later_s=0):
-    many = "".join(body(kernels_csv(device, later_s + second)) for second in range(1, 10))
-    return kernels_csv(device, later_s) + many + body(kernels_csv(5, later_s)) + many
+    many = [body(kernels_csv(device, later_s + second)) for second in range(1, 19)]
+    many.insert(9, body(kernels_csv(5, later_s)))
+    return kernels_csv(device, later_s) + "".join(many)
 
 
 def test_a_device_that_appears_only_in_the_middle_is_a_rank(tmp_path):
@@ -127,7 +128,8 @@ def test_a_header_below_too_many_lines_is_pointed_out(tmp_path):
 
 def test_the_zeros_of_an_interrupted_download_end_a_table(tmp_path, monkeypatch):
     monkeypatch.setattr(blocks, "MAX_ROW_BYTES", 2**20)
-    text = kernels_csv() + body(kernels_csv()) * 200 + "\0" * 2 * blocks.BLOCK_BYTES
+    rows = "".join(body(kernels_csv(later_s=second)) for second in range(1, 201))
+    text = kernels_csv() + rows + "\0" * 2 * blocks.BLOCK_BYTES
     rank = only_rank(write(tmp_path / "k.csv", text))
     assert len(rank.operators) == 603
     assert codes_of(rank) == {"row-too-long": 1}

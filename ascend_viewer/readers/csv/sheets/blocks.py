@@ -1,12 +1,12 @@
 """A sheet's rows as blocks that can be parsed apart from each other."""
 
 import io
+import re
 from collections.abc import Iterator
-from itertools import islice
 
 from ascend_viewer.readers.csv.sheets.encoding import WIDE_ENCODINGS
 from ascend_viewer.readers.csv.sheets.sheet import Sheet
-from ascend_viewer.readers.csv.sheets.workbook import pages_as_csv
+from ascend_viewer.readers.csv.sheets.workbook import worksheets
 from ascend_viewer.readers.reader import HEAD_BYTES
 
 BLOCK_BYTES = 4 * 2**20
@@ -31,17 +31,25 @@ def blocks_of(sheet: Sheet) -> Iterator[memoryview]:
             block[: len(pending)] = pending
             size = len(pending) + stream.readinto(memoryview(block)[len(pending) :])
             if size < len(block):
-                yield memoryview(block)[:size]
+                yield _without_blank_rows(memoryview(block)[:size], sheet)
                 return
             if end := _end_of_rows(block, sheet):
-                yield memoryview(block)[:end]
+                yield _without_blank_rows(memoryview(block)[:end], sheet)
             pending = bytes(block[end:])
     raise RowTooLongError
 
 
+def _without_blank_rows(block: memoryview, sheet: Sheet) -> memoryview:
+    """A spreadsheet can leave a million of them, so a block that ends in one is cleared of all."""
+    blank = sheet.separator.encode() * (sheet.width - 1)
+    if b"\n" + blank not in bytes(block[-4 * sheet.width :]):
+        return block
+    return memoryview(re.sub(rb"(?m)^%b\r?\n" % re.escape(blank), b"", block))
+
+
 def _opened(sheet: Sheet) -> io.BufferedIOBase:
-    if sheet.page is not None:
-        return io.BytesIO(next(islice(pages_as_csv(sheet.file), sheet.page, None)))
+    if sheet.worksheet is not None:
+        return io.BytesIO(next(worksheets(sheet.file, only=sheet.worksheet)).as_csv)
     if sheet.encoding in WIDE_ENCODINGS:
         return io.BytesIO(sheet.file.read_bytes().decode(sheet.encoding, "replace").encode())
     return sheet.file.open("rb")  # other encodings leave line ends and separators as they are

@@ -6,8 +6,10 @@ refuses goes the careful way, so one odd cell does not slow a whole file down.
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,8 +26,10 @@ from ascend_viewer.readers.csv.sheets.encoding import WIDE_ENCODINGS, text_of
 from ascend_viewer.readers.csv.sheets.layout import Field, Kind
 from ascend_viewer.readers.csv.sheets.sheet import Sheet
 
-TOTALS_LABEL = r"^\s*(?i:(grand |sub)?totals?|合计|总计|汇总|小计):?\s*$"
+UNREADABLE = "has_unreadable_cell"
+"""A column beside the fields: 1 for the rows with words where a number belongs."""
 
+_UNIT = r"^\s*[(\[]?(?i:[nuµμm]s|[kmg]b(/s)?|%)[)\]]?\s*$"
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
@@ -41,18 +45,22 @@ class BlockParser:
         self._fields = list(sheet.fields.values())
         self._arrow_types = {field: _arrow_type(field) for field in self._fields}
         self._numeric_fields = [field for field in self._fields if field.kind is not Kind.TEXT]
-        cells = [cell for field in self._numeric_fields for cell in sheet.sample(field.key)]
-        self._decimal_mark = numbers.decimal_mark(cells)
-        if self._decimal_mark is None and sheet.separator == ";" and "," in "".join(cells):
-            self._decimal_mark = ","  # spreadsheets use semicolons where commas are decimal
+        self._sample = [cell for field in self._numeric_fields for cell in sheet.sample(field.key)]
+        self._groups_by_points = any(map(re.compile(numbers.GROUPED["."]).match, self._sample))
         # Arrow would take a quote after a space for part of the cell.
         self._is_padded = f'{sheet.separator} "' in sheet.opening
+
+    @cached_property
+    def _marks(self) -> numbers.Marks:
+        marks = numbers.Marks.of(arrow.strings(self._sample))
+        is_continental = self._sheet.separator == ";" and not any(marks)
+        return numbers.Marks(decimal=frozenset(",")) if is_continental else marks
 
     def __call__(self, block: memoryview) -> Block:
         encoding = self._sheet.encoding
         if encoding not in ("utf_8", *WIDE_ENCODINGS):
             block = memoryview(str(block, encoding, "replace").encode())
-        if self._decimal_mark != "," and not self._is_padded:
+        if not self._groups_by_points and not self._is_padded:
             try:
                 return Block(self._typed(block), Counter())
             except ValueError:
@@ -68,23 +76,24 @@ class BlockParser:
         for cells in texts.values():
             if numbers.matches(pc.utf8_trim_whitespace(cells), numbers.SHORTENED).any():
                 raise ValueError("shortened times")
-        return columns
+        return columns | {UNREADABLE: np.zeros(len(next(iter(table.values()))), np.int8)}
 
     def _carefully(self, text: str) -> Block:
         faults: Counter[str] = Counter()
         table = self._as_strings(text, faults)
-        keep = arrow.to_arrow(~_is_label_row(table))
+        is_data = ~_is_header_row(table)
+        keep = arrow.to_arrow(is_data)
         columns: dict[str, Values] = {}
-        unreadable = shortened = np.False_
+        unreadable = shortened = np.zeros(is_data.sum(), bool)
         for field, cells in table.items():
             if field.kind is Kind.TEXT:
                 columns[field.key] = Text.from_arrow(cells.filter(keep))
             else:
-                parsed = numbers.parse(cells.filter(keep), field, self._decimal_mark)
+                parsed = numbers.parse(cells.filter(keep), field, self._marks)
                 columns[field.key] = parsed.values
                 unreadable = unreadable | parsed.is_unreadable
                 shortened = shortened | parsed.is_shortened
-        faults["cells-unreadable"] = int(np.sum(unreadable))
+        columns[UNREADABLE] = unreadable.astype(np.int8)
         faults["times-destroyed"] = int(np.sum(shortened))
         return Block(columns, faults)
 
@@ -163,12 +172,11 @@ def _has_round_time(instants_ns: Any) -> bool:
     return bool(np.any((instants_ns > 0) & (instants_ns % 10**8 == 0)))
 
 
-def _is_label_row(table: Mapping[Field, pa.Array]) -> np.ndarray:
-    """Rows of totals or units, and headers that come again where files were joined."""
-    labels = rf"{TOTALS_LABEL}|^\s*[(\[]?(?i:[nuµμm]s|[kmg]b(/s)?|%)[)\]]?\s*$"
-    is_label = np.zeros(len(next(iter(table.values()))), bool)
+def _is_header_row(table: Mapping[Field, pa.Array]) -> np.ndarray:
+    """Rows of units, and headers that come again where files were joined."""
+    is_header = np.zeros(len(next(iter(table.values()))), bool)
     for field, cells in table.items():
         if field.kind is not Kind.TEXT:
-            is_label |= numbers.matches(cells, labels)
-            is_label |= arrow.to_numpy(pc.starts_with(cells, field.title))
-    return is_label
+            is_header |= numbers.matches(cells, _UNIT)
+            is_header |= arrow.to_numpy(pc.starts_with(cells, field.title))
+    return is_header

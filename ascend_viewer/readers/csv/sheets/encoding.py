@@ -1,9 +1,8 @@
 """Bytes as text."""
 
 WIDE_ENCODINGS = ("utf_16", "utf_32")
-_ENCODINGS = ["utf_8", *WIDE_ENCODINGS, "gb18030"]
-_WESTERN = "cp1252"
-"""Not a candidate: nearly any bytes are valid in it, so it would win over a few Chinese names."""
+_ENCODINGS = ["utf_8", *WIDE_ENCODINGS, "gb18030", "cp1252"]
+"""Strictest first. A few names are too little text for the library's ranking by language."""
 
 
 def encoding_of(data: bytes) -> str:
@@ -11,8 +10,8 @@ def encoding_of(data: bytes) -> str:
         return "utf_8"
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
-    return match.encoding if match else _WESTERN
+    possible = (match.encoding for match in from_bytes(data, cp_isolation=_ENCODINGS, threshold=1))
+    return min(possible, key=_ENCODINGS.index, default="utf_8")
 
 
 def text_of(data: bytes) -> str:

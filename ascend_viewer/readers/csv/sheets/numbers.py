@@ -1,7 +1,5 @@
 """Cells as numbers: with decimal commas, grouped thousands, exponents or words among them."""
 
-import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +8,7 @@ import pyarrow.compute as pc
 
 from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import UNKNOWN
+from ascend_viewer.readers.conventions import LARGEST, whole_numbers
 from ascend_viewer.readers.csv.sheets.layout import Field, Kind, parse_title
 
 MISSING = ("", "N/A", "n/a", "NA", "#N/A", "None", "null", "NULL", "nan", "NaN", "-", "host")
@@ -18,16 +17,15 @@ MISSING = ("", "N/A", "n/a", "NA", "#N/A", "None", "null", "NULL", "nan", "NaN",
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
 _PADDING = r"""[\s"'\x{a0}\x{202f}\x{2019}\x00]|^="""
 _EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
-_DECIMAL_COMMA = (
-    r"^[-+]?(\d+|[1-9]\d{0,2}(\.\d{3})+),\d+([eE][-+]?\d+)?$|^[1-9]\d{0,2}(\.\d{3}){2,}$"
-)
-_DECIMAL_POINT = (
-    r"^[-+]?(\d+|[1-9]\d{0,2}(,\d{3})+)\.\d+([eE][-+]?\d+)?$|^[1-9]\d{0,2}(,\d{3}){2,}$"
-)
+_OTHER = {",": ".", ".": ","}
+GROUPED = {
+    mark: rf"^[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{mark}]\d{{3}}|[{other}]\d+)$"
+    for mark, other in _OTHER.items()
+}
+"""Numbers in which this mark can only stand between thousands."""
+_DECIMAL = {mark: rf"^[-+]?\d+[{mark}]\d+([eE][-+]?\d+)?$" for mark in ",."}
 SHORTENED = r"^\d([.,]\d{0,11})?[eE]\+?1[2-8]$"
 """A timestamp of which a spreadsheet kept only the first digits, such as 1.69512E+15."""
-
-_LARGEST = 9e18
 
 
 class AmbiguousNumberError(ValueError):
@@ -40,28 +38,32 @@ class Parsed(NamedTuple):
     is_shortened: np.ndarray
 
 
-def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The mark that these cells prove, if any does."""
-    telling = [cell for cell in cells if not re.match(_EITHER_WAY, cell)]
-    for mark, pattern in ((",", _DECIMAL_COMMA), (".", _DECIMAL_POINT)):
-        if any(re.match(pattern, cell) for cell in telling):
-            return mark
-    return None
+class Marks(NamedTuple):
+    """The marks that some cells prove to be in use. An edited file can use one in both ways."""
+
+    decimal: frozenset[str] = frozenset()
+    grouping: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, cells: pa.Array) -> "Marks":
+        telling = cells.filter(arrow.to_arrow(~matches(cells, _EITHER_WAY)))
+        return cls(
+            frozenset(mark for mark in ",." if matches(telling, _DECIMAL[mark]).any()),
+            frozenset(mark for mark in ",." if matches(telling, GROUPED[mark]).any()),
+        )
+
+    def is_decimal(self, mark: str) -> bool | None:
+        """None if nothing tells, or both are true."""
+        as_decimal = mark in self.decimal or _OTHER[mark] in self.grouping
+        return None if as_decimal == (mark in self.grouping) else as_decimal
 
 
 def from_floats(values: np.ndarray, field: Field) -> np.ndarray:
-    """In the field's own type and unit. What does not fit is unknown."""
+    """In the field's type and unit. An absurd figure stays absurd, for `normalise` to report."""
     if field.kind is Kind.REAL:
-        is_infinite = np.isinf(values)
-        return np.where(is_infinite, np.nan, values) if is_infinite.any() else values
-    with np.errstate(over="ignore"):
-        return rounded(values * field.scale, 0 if field.kind is Kind.DURATION else -_LARGEST)
-
-
-def rounded(values: np.ndarray, lowest: float = 0) -> np.ndarray:
-    """As int64, and unknown where that is not a number from `lowest` up."""
-    fits = (values >= lowest) & (values < _LARGEST)
-    return np.rint(np.where(fits, values, UNKNOWN)).astype(np.int64)
+        return values
+    limit = np.inf if field.kind in (Kind.INSTANT, Kind.SIZE) else LARGEST / field.scale / 2
+    return whole_numbers(np.clip(values, -limit, limit), field.scale)
 
 
 def exact_type(field: Field) -> pa.DataType:
@@ -75,14 +77,14 @@ def from_decimals(decimals: pa.Array) -> np.ndarray:
     return np.where(arrow.to_numpy(decimals.is_valid()) & (high == low >> 63), low, UNKNOWN)
 
 
-def parse(cells: pa.Array, field: Field, file_mark: str | None) -> Parsed:
-    """`file_mark` decides cells such as 1,234 where their own column does not."""
+def parse(cells: pa.Array, field: Field, file_marks: Marks) -> Parsed:
+    """`file_marks` decide cells such as 1,234 where their own column does not."""
     is_number = matches(cells, _PLAIN)
-    if file_mark == "," or not (is_number | _is_missing(cells)).all():
+    if "." in file_marks.grouping or not (is_number | _is_missing(cells)).all():
         cells = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), _PADDING, "")
         if unit := parse_title(field.title).unit:
             cells = pc.replace_substring_regex(cells, f"(?i){unit.replace('us', '[uμ]s')}$", "")
-        cells = _with_decimal_points(cells, field, file_mark)
+        cells = _with_decimal_points(cells, field, file_marks)
         is_number = matches(cells, _PLAIN)
     floats = np.full(len(cells), np.nan)
     floats[is_number] = arrow.to_numpy(cells.filter(arrow.to_arrow(is_number)).cast(pa.float64()))
@@ -105,23 +107,29 @@ def _is_missing(cells: pa.Array) -> np.ndarray:
     return arrow.to_numpy(pc.is_in(cells, value_set=arrow.strings(MISSING).cast(cells.type)))
 
 
-def _with_decimal_points(cells: pa.Array, field: Field, file_mark: str | None) -> pa.Array:
-    is_open = matches(cells, _EITHER_WAY)
-    has_comma = matches(cells, _DECIMAL_COMMA)
-    has_point = matches(cells, _DECIMAL_POINT)
-    if (has_comma & ~is_open).any():
-        mark: str | None = ","
-    else:
-        mark = "." if (has_point & ~is_open).any() or field.kind is Kind.INTEGER else file_mark
-    if field.kind is Kind.INTEGER and file_mark == "," and (is_open & has_point).any():
-        mark = ","
-    if mark is None and (is_open & has_comma).any():
-        raise AmbiguousNumberError(field.title, cells[int(np.argmax(is_open & has_comma))].as_py())
-    as_comma = np.where(is_open, mark == ",", has_comma)
-    by_comma = pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", ".")
-    by_point = pc.replace_substring(cells, ",", "")
-    cells = pc.if_else(arrow.to_arrow(has_point | is_open), by_point, cells)
-    return pc.if_else(arrow.to_arrow(as_comma), by_comma, cells)
+def _with_decimal_points(cells: pa.Array, field: Field, file_marks: Marks) -> pa.Array:
+    is_open, own = matches(cells, _EITHER_WAY), Marks.of(cells)
+    is_grouped = {mark: matches(cells, GROUPED[mark]) for mark in ",."}
+    for mark in ",.":
+        if (is_doubtful := is_open & matches(cells, f"[{mark}]")).any():
+            is_decimal = _is_decimal(mark, field, own, file_marks)
+            if is_decimal is None:
+                raise AmbiguousNumberError(field.title, cells[int(is_doubtful.argmax())].as_py())
+            is_grouped[mark] = is_grouped[mark] | (is_doubtful & (not is_decimal))
+    for mark, rows in is_grouped.items():
+        cells = pc.if_else(arrow.to_arrow(rows), pc.replace_substring(cells, mark, ""), cells)
+    return pc.replace_substring(cells, ",", ".")
+
+
+def _is_decimal(mark: str, field: Field, own: Marks, in_file: Marks) -> bool | None:
+    """The column's own cells decide, then the file's. The profiler itself writes decimal points."""
+    if (verdict := own.is_decimal(mark)) is not None:
+        return verdict
+    if field.kind is Kind.INTEGER or _OTHER[mark] in own.decimal:
+        return False
+    if (verdict := in_file.is_decimal(mark)) is not None:
+        return verdict
+    return True if mark == "." and mark not in in_file.grouping else None
 
 
 def _exact_ns(cells: pa.Array, field: Field) -> np.ndarray:

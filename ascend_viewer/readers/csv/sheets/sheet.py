@@ -1,4 +1,4 @@
-"""A glance at a file: which table it holds, where its header is and how its cells are split."""
+"""Sniffing a file: which table it holds, where its header is and how its cells are split."""
 
 import contextlib
 import csv
@@ -13,12 +13,13 @@ from pathlib import Path
 
 from ascend_viewer.readers.csv.sheets.encoding import WIDE_ENCODINGS, encoding_of
 from ascend_viewer.readers.csv.sheets.layout import Field, Kind, Layout, parse_title
-from ascend_viewer.readers.csv.sheets.workbook import is_workbook, pages_as_csv
+from ascend_viewer.readers.csv.sheets.workbook import is_workbook, worksheets
 from ascend_viewer.readers.reader import HEAD_BYTES
 
 MAX_LINES_ABOVE_HEADER = 50
 SEPARATORS = ",;\t|"
 _MAX_HEADER_LENGTH = 16_000
+_PADDING = SEPARATORS + '" \r\n'
 _SAMPLE_ROWS = 8
 _TAIL_BYTES = 4096
 _WORKBOOK_SNIFF_ROWS = 200
@@ -39,12 +40,13 @@ class Sheet:
     header_line: int
     """Counted from 0."""
     opening: str
-    """The whole lines after the header that the glance covered."""
+    """The whole lines after the header, as far as the file was sniffed."""
     is_whole: bool
     """Whether the file ends with those lines."""
     encoding: str = "utf_8"
-    page: int | None = None
-    """Which worksheet, in a workbook."""
+    worksheet: str | None = None
+    passed_over: tuple[str, ...] = ()
+    """The other worksheets that hold times."""
 
     def split(self, text: str) -> Iterator[list[str]]:
         return split_rows(io.StringIO(text, newline=""), self.separator)
@@ -58,7 +60,7 @@ class Sheet:
         """None where only reading the whole file would tell."""
         if self.is_whole:
             tail = self.opening[-_TAIL_BYTES:]
-        elif self.page is not None or self.encoding in WIDE_ENCODINGS:
+        elif self.worksheet is not None or self.encoding in WIDE_ENCODINGS:
             return None
         else:
             with self.file.open("rb") as stream:
@@ -86,7 +88,7 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
 def find_sheet(file: Path, head: bytes, layouts: tuple[Layout, ...]) -> Sheet | None:
     """The table in `file`, if it has one of `layouts`. Earlier layouts win."""
     if is_workbook(file, head):
-        return _best_page(file, layouts)
+        return _best_worksheet(file, layouts)
     if _JSON_START.match(head) or is_binary(head):
         return None
     is_whole = len(head) < HEAD_BYTES
@@ -101,19 +103,26 @@ def is_binary(head: bytes) -> bool:
     return head.count(0, 0, 4096) > 8 and not head.startswith(_UTF_16_MARKS)
 
 
-def _best_page(file: Path, layouts: tuple[Layout, ...]) -> Sheet | None:
-    sheets = [
-        replace(sheet, page=page)
-        for page, text in enumerate(pages_as_csv(file, _WORKBOOK_SNIFF_ROWS))
-        if (sheet := _sheet_in(file, text.decode(), False, layouts))
-    ]
-    return min(sheets, key=lambda sheet: layouts.index(sheet.layout), default=None)
+def _best_worksheet(file: Path, layouts: tuple[Layout, ...]) -> Sheet | None:
+    """Of the best kind of table, the longest with start times: not an extract, copy or pivot."""
+    kinds = [[column.key for column in layout.columns] for layout in layouts]
+    found, names = [], []
+    for name, height, content in worksheets(file, _WORKBOOK_SNIFF_ROWS):
+        if _HEADER_WORDS.search(text := content.decode()):
+            names.append(name)
+        if sheet := _sheet_in(file, text, False, layouts):
+            kind = kinds.index(kinds[layouts.index(sheet.layout)])
+            is_untimed, is_copy = "start_ns" not in sheet.fields, name.endswith(")")  # "list (2)"
+            order = (kind, is_untimed, sheet.header_line - height, -len(sheet.fields), is_copy)
+            found.append((order, replace(sheet, worksheet=name)))
+    best = min(found, key=lambda entry: entry[0])[1] if found else None
+    return best and replace(best, passed_over=tuple(n for n in names if n != best.worksheet))
 
 
 def _sheet_in(file: Path, text: str, is_whole: bool, layouts: tuple[Layout, ...]) -> Sheet | None:
     lines = io.StringIO(text.removeprefix("\ufeff"), newline="")
     for number, line in enumerate(islice(lines, MAX_LINES_ABOVE_HEADER + 1)):
-        if len(line) > _MAX_HEADER_LENGTH or not _HEADER_WORDS.search(line):
+        if len(line.rstrip(_PADDING)) > _MAX_HEADER_LENGTH or not _HEADER_WORDS.search(line):
             continue
         if header := _as_header(line, layouts):
             return _with_fitting_units(Sheet(file, *header, number, lines.read(), is_whole))
@@ -136,7 +145,8 @@ def _as_header(
 ) -> tuple[Layout, dict[str, Field], int, str] | None:
     for separator in filter(line.__contains__, SEPARATORS):
         cells = next(split_rows([line], separator))
+        titles = next(split_rows([line.rstrip(f"{separator}\r\n")], separator))
         for layout in layouts:
-            if fields := layout.fields_in(cells):
+            if fields := layout.fields_in(titles):
                 return layout, fields, len(cells), separator
     return None

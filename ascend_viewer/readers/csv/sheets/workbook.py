@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
@@ -19,24 +20,29 @@ MAX_CELLS = 100_000_000
 _LAST_CELL = re.compile(rb'dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,10})"')
 
 
+class Worksheet(NamedTuple):
+    name: str
+    height: int
+    as_csv: bytes
+
+
 def is_workbook(file: Path, head: bytes) -> bool:
     return head.startswith(b"PK\3\4") and (
         file.suffix.lower() in (".xlsx", ".xlsm") or b"xl/workbook" in head
     )
 
 
-def pages_as_csv(file: Path, max_rows: int | None = None) -> Iterator[bytes]:
-    """Each worksheet in turn."""
+def worksheets(file: Path, max_rows: int | None = None, only: str = "") -> Iterator[Worksheet]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         _check_size(file)
         with file.open("rb") as stream:
             workbook = CalamineWorkbook.from_filelike(stream)
-        for name in workbook.sheet_names:
-            text = io.StringIO()
-            csv.writer(text).writerows(workbook.get_sheet_by_name(name).to_python(nrows=max_rows))
-            yield text.getvalue().encode()
+        for name in [only] if only else workbook.sheet_names:
+            cells, text = workbook.get_sheet_by_name(name), io.StringIO()
+            csv.writer(text).writerows(cells.to_python(nrows=max_rows))
+            yield Worksheet(name, cells.height, text.getvalue().encode())
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError) as error:
         message = _("{file}: the workbook is damaged ({cause}).")
         raise ProfileError(message.format(file=file, cause=error)) from error
