@@ -3,7 +3,7 @@
 import html
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -11,15 +11,18 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QMessageBox,
     QPushButton,
     QSizePolicy,
     QSplitter,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
 from ascend_viewer.store.settings import Settings
+from ascend_viewer.ui.icons import icon
 
 _LONGEST_TOOLTIP = 2000
 
@@ -38,6 +41,40 @@ def button(text: str, on_click: Callable[[], object], role: str = "") -> QPushBu
     if role in ("link", "chip"):
         widget.setCursor(Qt.CursorShape.PointingHandCursor)
     widget.clicked.connect(lambda: on_click())
+    return widget
+
+
+class IconButton(QToolButton):
+    """Shows `resources/icons/NAME.svg` in the theme's colours. A click leaves the focus alone."""
+
+    def __init__(self, name: str, hint: str) -> None:
+        super().__init__(focusPolicy=Qt.FocusPolicy.TabFocus)
+        self._name = name
+        self.setProperty("role", "icon")
+        self.setIcon(icon(name))
+        self.setToolTip(hint)
+        self.setAccessibleName(hint)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange:
+            self.setIcon(icon(self._name))
+        super().changeEvent(event)
+
+
+def icon_button(
+    name: str, hint: str, on_click: Callable[[], object], *, checkable: bool = False
+) -> IconButton:
+    widget = IconButton(name, hint)
+    widget.setCheckable(checkable)
+    widget.clicked.connect(lambda: on_click())
+    return widget
+
+
+def search_box(placeholder: str) -> QLineEdit:
+    """Ctrl+F goes to the first one of a page."""
+    widget = QLineEdit(placeholderText=placeholder, clearButtonEnabled=True)
+    widget.setProperty("role", "search")
+    widget.setAccessibleName(placeholder)
     return widget
 
 

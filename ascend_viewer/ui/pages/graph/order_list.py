@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit
 
 from ascend_viewer.i18n import _
 from ascend_viewer.ui.pages.graph.session import Listing
 from ascend_viewer.ui.state import AppState
+from ascend_viewer.ui.widgets.basics import search_box
 from ascend_viewer.ui.widgets.data_table import DataTable
 
 
@@ -21,8 +21,7 @@ class OrderList(DataTable):
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state, "infer-shape-order", filters=False)
-        self.search = QLineEdit(placeholderText=_("Search"), clearButtonEnabled=True)
-        self.search.setAccessibleName(_("Search"))
+        self.search = search_box(_("Search"))
         self.search.setToolTip(_("Finds ids, types, names and shapes. Enter goes to the next."))
         self.bar.insertWidget(0, self.search, 100)
         self.search.textChanged.connect(lambda text: self.change_query(search=text.strip()))

@@ -1,0 +1,36 @@
+"""The line icons of `resources/icons`, in the colours of the current theme."""
+
+from functools import cache
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon, QPainter, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+
+from ascend_viewer.ui import theme
+
+SIDE_PX = 16
+_SCALE_FACTORS = (1, 1.25, 1.5, 2, 3)
+
+
+def icon(name: str) -> QIcon:
+    """Ask again when the theme has changed."""
+    return _icon(name, theme.current())
+
+
+@cache
+def _icon(name: str, colours: theme.Theme) -> QIcon:
+    drawing, result = theme.icon_path(f"{name}.svg").read_text("utf-8"), QIcon()
+    for mode, state, colour in (
+        (QIcon.Mode.Normal, QIcon.State.Off, colours.muted),
+        (QIcon.Mode.Normal, QIcon.State.On, colours.accent),
+        (QIcon.Mode.Selected, QIcon.State.Off, colours.accent),
+        (QIcon.Mode.Disabled, QIcon.State.Off, colours.faint),
+    ):
+        renderer = QSvgRenderer(drawing.replace("currentColor", colour).encode())
+        for factor in _SCALE_FACTORS:
+            pixmap = QPixmap(round(SIDE_PX * factor), round(SIDE_PX * factor))
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as painter:
+                renderer.render(painter)
+            result.addPixmap(pixmap, mode, state)
+    return result
