@@ -22,10 +22,12 @@ def disagreements(rank: Rank) -> list[Notice]:
 
 def _with_statistics(rank: Rank) -> list[Notice]:
     """Only kernels are compared, since the totals of collectives are in a file of their own."""
+    if not (source := rank.source_of("reported_operators")):
+        return []
     operators, reported = rank.operators, rank.table("reported_operators")
     computes, is_kernel_total = ~operators["is_communication"], ~reported["is_communication"]
     counted, counted_ns = (_sum(reported, key, is_kernel_total) for key in ("count", "total_ns"))
-    if not counted or not (source := rank.source_of("reported_operators")):
+    if not counted:
         return []
     typed = computes & operators["type"].known  # the vendor counts no others
     least_ns, most_ns = (_sum(operators, "duration_ns", rows) for rows in (typed, computes))
