@@ -77,6 +77,11 @@ class Groups(NamedTuple):
     def max(self, values: np.ndarray) -> np.ndarray:
         return self._reduced(np.maximum, None, values)
 
+    def argmax(self, values: np.ndarray) -> np.ndarray:
+        """The first row with each group's largest value, or -1."""
+        rows = np.flatnonzero((values == self.max(values)[self.ids]) & known(values))
+        return np.append(rows, -1)[Groups.numbered(self.ids[rows], self.size).first_rows]
+
     def mean(self, values: np.ndarray) -> np.ndarray:
         counts = self.sum(known(values))
         return np.divide(self.sum(values), counts, out=np.full(self.size, np.nan), where=counts > 0)

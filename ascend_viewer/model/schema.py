@@ -226,7 +226,10 @@ SCHEMAS: dict[str, dict[str, Any]] = {
         **dict.fromkeys(("count", "total_ns", "min_ns", "max_ns"), np.int64),
         "variance_us2": np.float64,
     },
-    "reported_framework": {"name": Text, "host_ns": np.int64, "device_ns": np.int64},
+    "reported_framework": {
+        "name": Text,
+        **dict.fromkeys(("host_ns", "device_ns", "self_host_ns", "self_device_ns"), np.int64),
+    },
     "reported_steps": {
         "step": np.int32,
         **dict.fromkeys(

@@ -13,6 +13,7 @@ _MODULES = (
     "operators",
     "steps",
     "findings",
+    "gaps",
     "efficiency",
     "gather",
     "ranks",
@@ -54,6 +55,6 @@ def tables_with_data(scope: Scope) -> Iterator[tuple[TableSpec, Table]]:
 def record_specs(scope: Scope) -> list[TableSpec]:
     if not scope.rank.provides(RECORDS_PREFIX):
         return []
-    from ascend_viewer.tables.definitions.capture import records_table
+    from ascend_viewer.tables.definitions.records import records_table
 
     return [records_table(kind) for kind in scope.rank.record_kinds]

@@ -10,6 +10,10 @@ NO_START_TIMES = N_(
     "Nothing of this rank has a start time. A timeline comes from a raw capture, "
     "op_summary.csv, kernel_details.csv, a trace or a database."
 )
+NO_HOST = N_(
+    "This rank has neither host calls nor operators. They come from a raw capture, a trace, a "
+    "database, api_statistic.csv or operator_details.csv."
+)
 NO_MEMORY = N_(
     "This rank has no memory records. Capture with profile_memory=True in torch_npu, or with "
     "msprof --task-memory=on; exports keep them in memory_record.csv and operator_memory.csv."

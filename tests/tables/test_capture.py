@@ -1,5 +1,7 @@
 from ascend_viewer.tables.definitions import activity, capture
+from ascend_viewer.tables.definitions.records import records_table
 from tests.support.build import rank_of, scope_of
+from tests.support.corpus import corpus
 from tests.support.raw_capture import RawCapture, rank_in, rows
 
 CALLS = """
@@ -45,10 +47,34 @@ def test_health_counts_each_gap_and_names_the_option_that_closes_it(tmp_path):
     assert ("stars_soc", 4) in rows(capture.inventory_table(scope).data, "kind", "records")
 
 
+def test_device_records_have_their_ids(tmp_path):
+    raw = RawCapture()
+    raw.run(500, 600, task=9)
+    scope = scope_of(raw.open(tmp_path))
+    log = records_table("stars_soc").build(scope).data
+    assert rows(log, "event", "task", "ticks") == [("start", 9, 500), ("end", 9, 600)]
+
+
+def test_real_counter_records_agree_with_the_operators():
+    rank = rank_in(next(corpus("raw/910b-eye-l1").glob("PROF_*")))
+    kernel, counters = rank.operators.row(0), rank.table("records:ffts_profile")
+    own = counters.take(counters["task"] == kernel["task"]).row(0)
+    assert own["cycles"] == kernel["aiv_total_cycles"]
+    assert 0 <= own["time_ns"] - kernel["start_ns"] < kernel["duration_ns"]
+    launches = rank.table("records:api_event")
+    assert kernel["name"] in launches["item"][launches["name"].isin("launch")].tolist()
+
+
 def test_the_demos_records_are_browsable(demo):
     scope = scope_of(rank_in(demo))
     assert {"tensor_info", "hccl_info", "Multi_Thread"} <= set(scope.rank.record_kinds)
     for kind in scope.rank.record_kinds:
-        table = capture.records_table(kind).build(scope)
+        table = records_table(kind).build(scope)
         assert len(table) > 0
-        assert [column.key for column in table.columns][:3] == ["time", "ticks", "thread"]
+        assert all(
+            column.title[0].isupper() and "_" not in column.title for column in table.columns
+        )
+    inventory = capture.inventory_table(scope).data
+    assert {*inventory["kind"][inventory["used"]].tolist()} == {*scope.rank.record_kinds}
+    addresses = [c.key for c in records_table("hccl_info").build(scope).columns if c.is_address]
+    assert addresses == ["notify", "source_address", "target_address"]

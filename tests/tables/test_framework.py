@@ -53,6 +53,26 @@ def test_device_time_is_unknown_without_links():
     assert figures_us(scope, "hostTime", "deviceTime")["aten::mm"] == (18, None)
 
 
+def test_a_call_within_one_of_its_name_counts_once():
+    calls = """level name thread start_us duration_us
+        operator sum  1 0  10
+        operator copy 1 1  8
+        operator sum  1 2  3
+        operator sum  2 2  4"""
+    scope = scope_of(rank_of(framework_calls=calls))
+    assert figures_us(scope, "hostTime", "selfHostTime")["sum"] == (14, 9)
+    assert framework_table(scope).data["count"].tolist() in ([1, 2], [2, 1])
+    lines = "name host_us self_host_us device_us\nsum 9 5 7\nsum 4 4 7\nsum 2 2 1"
+    assert figures_us(scope_of(rank_of(reported_framework=lines)), "deviceTime") == {"sum": (8,)}
+
+
+@pytest.mark.parametrize("file", ["", "ASCEND_PROFILER_OUTPUT/operator_details.csv"])
+def test_four_all_reduces_are_four(file):
+    profile = open_profile(corpus("exported/cnn-2rank-l2/rank0_ascend_pt") / file)
+    found = profile.table("framework-operators").set_index("name").loc["HcclAllreduce"]
+    assert (found["count"], round(found["deviceTime"] / 1000, 1)) == (4, 100.0)
+
+
 def test_reported_figures_stand_in_and_say_so():
     rank = rank_of(reported_framework="name host_us device_us\naten::mm 3 5\naten::mm 4 6")
     assert figures_us(scope_of(rank), "hostTime", "deviceTime") == {"aten::mm": (7, 11)}
@@ -81,7 +101,9 @@ AROUND_UNLINKED_COPIES = (
 )
 def test_the_vendors_operator_details(name, unlinked_us):
     folder = corpus(name)
-    calls = pd.read_csv(next(folder.rglob("operator_details.csv"))).groupby("Name")
+    lines = pd.read_csv(next(folder.rglob("operator_details.csv")))
+    has_children = lines["Host Total Duration(us)"] > lines["Host Self Duration(us)"]
+    calls = lines[lines["Name"] != lines["Name"].where(has_children).shift()].groupby("Name")
     host_us, device_us = (calls[f"{side} Total Duration(us)"].sum() for side in ("Host", "Device"))
     device_us[device_us.index.isin(AROUND_UNLINKED_COPIES)] += unlinked_us
     table = open_profile(next(folder.glob("*_ascend_pt"), folder)).table("framework-operators")

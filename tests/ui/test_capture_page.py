@@ -9,9 +9,14 @@ def test_a_slice_kind_leads_to_its_records(window, demo):
     kinds = cells(capture.table, "kind")
     position = kinds.index("hccl_info")
     records = cells(capture.table, "records")[position]
-    click_row(window, capture.table, position)
+    click_row(window, capture.table, position, double=True)
     assert capture.table.name == "records:hccl_info"
     assert capture.table.count.text() == f"{records} rows"
+    assert capture.choose("records:stars_soc")
+    settle(window)
+    first_ns = int(capture.table.table.data["start_ns"][0])
+    click_row(window, capture.table, 0, double=True)
+    assert (window.state.page, window.state.selection.span_ns[0]) == ("timeline", first_ns)
 
 
 def test_every_table_of_a_lone_csv_has_rows_or_says_why_not(window, tmp_path):

@@ -2,7 +2,7 @@ import pytest
 
 from ascend_viewer.model.sources import Facts
 from tests.support.build import rank_of, scope_of
-from tests.support.window import cells, click_row, page, settle, show
+from tests.support.window import cells, page, settle, show
 
 OPERATORS = """
     name type   core    stream start_us duration_us
@@ -46,14 +46,6 @@ def test_an_unchecked_rule_names_what_it_needs(window, findings):
     assert "PipeUtilization" in findings.detail.advice.text()
     assert not findings.detail.evidence.to_timeline.isEnabled()
     assert not findings.detail.to_operators.isEnabled()
-
-
-def test_a_gap_leads_to_its_host_call_on_the_timeline(window, findings):
-    findings.tabs.setCurrentIndex(1)
-    assert cells(findings.gaps, "hostCall") == ["aclrtMalloc"]
-    click_row(window, findings.gaps, 0, double=True)
-    assert window.state.selection.span_ns == (1_400_000, 3_000_000)
-    assert window.pages.current.view.canvas.marks.selected.slice.name == "aclrtMalloc"
 
 
 def test_a_large_job_is_compared_only_once_its_ranks_have_been_read(window):

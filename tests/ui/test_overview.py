@@ -56,7 +56,7 @@ def test_a_finding_opens_with_its_evidence(window, overview):
 
 def test_the_idle_figure_opens_the_gaps(window, overview):
     click(window, overview.tiles["free"])
-    assert window.pages.current.gaps.isVisible()
+    assert window.state.page == "host" and window.pages.current.gaps.isVisible()
 
 
 def test_an_operator_opens_its_runs(window, overview):

@@ -5,14 +5,17 @@ import numpy as np
 from ascend_viewer.analysis.host.launches import launches_of, operator_launches
 from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.intervals import Nesting
 from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.schema import Role
 
+_ROUNDING_NS = 20
+
 
 @per_rank
 def framework_operators(rank: Rank) -> Frame:
-    """A row per call of an operator: name, start_ns, and its times with and without its children.
+    """A row per call of an operator: name, thread, start_ns, and times with and without children.
 
     Those are host_ns, self_host_ns, device_ns and self_device_ns. The device's are unknown if the
     profile links no device work to any operator.
@@ -30,12 +33,26 @@ def framework_operators(rank: Rank) -> Frame:
     else:
         self_device_ns = device_ns = np.full(len(calls), UNKNOWN)
     host_ns = calls["duration_ns"]
-    return calls.select("name", "start_ns").assign(
+    return calls.select("name", "thread", "start_ns").assign(
         host_ns=host_ns,
         self_host_ns=host_ns - _sums_by(nesting.parents, host_ns, len(calls)),
         device_ns=device_ns,
         self_device_ns=self_device_ns,
     )
+
+
+def is_reentrant(calls: Frame) -> np.ndarray:
+    """Which calls lie within one of the same name, whose totals already hold theirs.
+
+    The vendor's list has no start times, but a call's first child is on the line after it.
+    """
+    if "start_ns" in calls:
+        alike = group_rows(calls["thread"], calls["name"]).ids
+        return Nesting(alike, calls["start_ns"], calls["start_ns"] + calls["host_ns"]).parents >= 0
+    names, host_ns, own_ns = calls["name"].codes, calls["host_ns"], calls["self_host_ns"]
+    children_ns = np.where(known(host_ns) & known(own_ns), host_ns - own_ns, 0)
+    fits = (children_ns[:-1] > 0) & (host_ns[1:] <= children_ns[:-1] + _ROUNDING_NS)
+    return np.append(False, fits & (names[1:] == names[:-1]))
 
 
 def _device_work(rank: Rank) -> Frame:

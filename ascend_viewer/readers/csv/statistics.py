@@ -41,6 +41,8 @@ _BY_FRAMEWORK_OPERATOR = (
     Column("name", Kind.TEXT, "Name", required=True),
     Column("host_ns", Kind.DURATION, "Host Total Duration(us)", required=True),
     Column("device_ns", Kind.DURATION, "Device Total Duration(us)"),
+    Column("self_host_ns", Kind.DURATION, "Host Self Duration(us)"),
+    Column("self_device_ns", Kind.DURATION, "Device Self Duration(us)"),
 )
 _BY_STEP = (
     DEVICE,

@@ -17,10 +17,11 @@ from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.recognition import capture_at
 from ascend_viewer.readers.raw.tables import curves, memory, missing
 from ascend_viewer.readers.raw.tables.calls import read_call_table
+from ascend_viewer.readers.raw.tables.device_records import read_device_records
 from ascend_viewer.readers.raw.tables.fusions import read_fusions
 from ascend_viewer.readers.raw.tables.inventory import file_notices, inventory_of, unread_notices
 from ascend_viewer.readers.raw.tables.joined import join_capture
-from ascend_viewer.readers.raw.tables.records import read_record_tables
+from ascend_viewer.readers.raw.tables.records import read_host_records
 from ascend_viewer.readers.raw.tables.user_ranges import device_ranges, read_user_ranges
 from ascend_viewer.readers.reader import LFS_POINTER, columns_if_large, head_of
 
@@ -49,7 +50,7 @@ def read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     if "calls" in wanted.tables:
         return _read_calls(capture)
     if RECORDS_PREFIX in wanted.tables:
-        return [Reading(read_record_tables(capture), notices=list(file_notices(capture.host)))]
+        return _read_records(capture)
     return _read_joined(capture, wanted)
 
 
@@ -81,6 +82,15 @@ def _read_calls(capture: Capture) -> list[Reading]:
         columns = (name for name in user_ranges if name not in ("id", "is_mstx"))
         calls = Frame.concat([calls, user_ranges.select(*columns)])
     return [Reading({"calls": calls}, notices=list(file_notices(capture.host)))]
+
+
+def _read_records(capture: Capture) -> list[Reading]:
+    of_host, readings = read_host_records(capture), []
+    for folder in capture.devices or [capture.host]:
+        tables = of_host | read_device_records(Device(capture, folder))
+        notices = unique(file_notices(capture.host, folder))
+        readings.append(Reading(tables, capture.facts_of(folder), notices))
+    return readings
 
 
 def _read_samples(capture: Capture) -> list[Reading]:

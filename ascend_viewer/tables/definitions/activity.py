@@ -20,7 +20,11 @@ _STATISTICS = {column.key: column for column in shared.STATISTICS}
 
 _API: Fields = {
     "name": _NAME,
-    "level": Column("level", N_("Level")),
+    "level": Column(
+        "level",
+        N_("Level"),
+        help=N_("The layer of CANN. An acl call holds the runtime calls that it makes."),
+    ),
     "count": _STATISTICS["count"],
     "total_ns": _STATISTICS["totalTime"],
     "mean_ns": _STATISTICS["avgTime"],
@@ -48,11 +52,11 @@ _FUSIONS: Fields = {
     "originals": Column("originals", N_("Original Operators")),
     "model": _MODEL,
     "model_name": Column("modelName", N_("Model Name")),
-    "input_bytes": Column("inputBytes", N_("Input"), Kind.BYTES),
-    "output_bytes": Column("outputBytes", N_("Output"), Kind.BYTES),
-    "weight_bytes": Column("weightBytes", N_("Weights"), Kind.BYTES),
-    "workspace_bytes": Column("workspaceBytes", N_("Workspace"), Kind.BYTES),
-    "total_bytes": Column("totalBytes", N_("Total"), Kind.BYTES),
+    "input_bytes": Column("inputBytes", N_("Input"), Kind.BYTES, adds_up=True),
+    "output_bytes": Column("outputBytes", N_("Output"), Kind.BYTES, adds_up=True),
+    "weight_bytes": Column("weightBytes", N_("Weights"), Kind.BYTES, adds_up=True),
+    "workspace_bytes": Column("workspaceBytes", N_("Workspace"), Kind.BYTES, adds_up=True),
+    "total_bytes": Column("totalBytes", N_("Total"), Kind.BYTES, adds_up=True),
 }
 _TRANSFERS: Fields = {
     "name": _NAME,
@@ -61,9 +65,15 @@ _TRANSFERS: Fields = {
     "source_rank": Column("sourceRank", N_("Source Rank"), Kind.ID, help=N_("Within the group.")),
     "target_rank": Column("targetRank", N_("Target Rank"), Kind.ID, help=N_("Within the group.")),
     "link": Column("link", N_("Link")),
-    "transport": Column("transport", N_("Transport")),
-    "bytes": Column("bytes", N_("Size"), Kind.BYTES),
-    "bandwidth": Column("bandwidth", N_("Bandwidth"), Kind.NUMBER, unit="GB/s"),
+    "transport": Column("transport", N_("Transport"), hidden=True),
+    "bytes": Column("bytes", N_("Size"), Kind.BYTES, adds_up=True),
+    "bandwidth": Column(
+        "bandwidth",
+        N_("Bandwidth"),
+        Kind.NUMBER,
+        unit="GB/s",
+        help=N_("The size over the time until the data arrived."),
+    ),
     "stream": _STREAM,
     "plane": Column("plane", N_("Plane"), Kind.ID, hidden=True),
     "group": Column("group", N_("Group"), hidden=True),
@@ -71,6 +81,7 @@ _TRANSFERS: Fields = {
         "recovered",
         N_("Recovered"),
         Kind.FLAG,
+        hidden=True,
         help=N_("Launched from a worker thread; the vendor's export ties it to no collective."),
     ),
 }

@@ -1,27 +1,32 @@
 """What a raw capture holds, and what it lacks."""
 
-from functools import partial
-
 import numpy as np
 
-from ascend_viewer.analysis.scoping import starting_in
-from ascend_viewer.columns.frame import Frame, Values
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.messages import wordings
-from ascend_viewer.model.schema import RECORDS_PREFIX
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.tables.definitions import operator_columns as shared
 from ascend_viewer.tables.fields import Fields, table_of
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
 _INVENTORY: Fields = {
     "folder": Column("folder", N_("Folder")),
-    "kind": Column("kind", N_("Kind")),
-    "aging": Column("aging", N_("Aging")),
-    "slices": Column("slices", N_("Slices"), Kind.COUNT),
-    "bytes": Column("bytes", N_("Size"), Kind.BYTES),
-    "records": Column("records", N_("Records"), Kind.COUNT),
+    "kind": Column("kind", N_("Kind"), is_name=True),
+    "aging": Column(
+        "aging",
+        N_("Aging"),
+        help=N_("The profiler deletes the oldest aging slices when its storage is full."),
+    ),
+    "slices": Column("slices", N_("Slices"), Kind.COUNT, adds_up=True),
+    "bytes": Column("bytes", N_("Size"), Kind.BYTES, adds_up=True),
+    "records": Column(
+        "records",
+        N_("Records"),
+        Kind.COUNT,
+        adds_up=True,
+        help=N_("The size divided by that of one record."),
+    ),
     "used": Column("used", N_("Decoded"), Kind.FLAG),
     "contents": Column("contents", N_("Unread Contents"), is_coded=True),
 }
@@ -79,29 +84,6 @@ def _no_checks() -> Frame:
             for column in _HEALTH.values()
         }
     )
-
-
-def records_table(kind: str) -> TableSpec:
-    name = RECORDS_PREFIX + kind
-    return TableSpec(name, kind, partial(_records, name=name))
-
-
-def _records(scope: Scope, name: str) -> Table:
-    records = scope.rank.table(name)
-    fields = {field: _record_column(field, records[field]) for field in records}
-    why = _("The capture holds no whole record of this kind in the chosen step or time range.")
-    rows = np.flatnonzero(starting_in(scope, records["time_ns"])) if len(records) else None
-    return table_of(scope, fields, records, why, rows=rows)
-
-
-def _record_column(field: str, values: Values) -> Column:
-    """Fields keep the names that the record has, in every language."""
-    if field == "time_ns":
-        return Column("time", N_("Time"), Kind.MILLISECONDS, help=shared.START.help)
-    if isinstance(values, Text):
-        return Column(field, field)
-    kind = {"b": Kind.FLAG, "f": Kind.NUMBER}.get(values.dtype.kind, Kind.ID)
-    return Column(field, field, Kind.COUNT if field.endswith("bytes") else kind)
 
 
 TABLES = (

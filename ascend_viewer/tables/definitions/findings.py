@@ -1,4 +1,4 @@
-"""What to fix first, the evidence for it, and the device's idle gaps."""
+"""What to fix first, and the evidence for it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,9 +14,7 @@ from ascend_viewer.analysis.diagnosis import (
 )
 from ascend_viewer.analysis.diagnosis.evidence import Sentence
 from ascend_viewer.analysis.diagnosis.rule import Finding, Rule, State
-from ascend_viewer.analysis.host.gaps import CAUSE_NAMES, gaps_between, idle_in, with_causes
 from ascend_viewer.analysis.operators.columns import since_origin_ns
-from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _, ngettext
@@ -25,7 +23,6 @@ from ascend_viewer.store.rank_summaries import are_summaries_ready, summaries_of
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.tables.definitions.operator_columns import DURATION, START
 from ascend_viewer.tables.definitions.operators import colour_keys
-from ascend_viewer.tables.definitions.steps import STEP
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
 STATE_NAMES = {
@@ -57,26 +54,12 @@ _FINDING_COLUMNS = (
 )
 _EVIDENCE_COLUMNS = (
     Column("name", N_("Name"), help=N_("For a gap, the operator that ends it.")),
-    _SAVING,
+    replace(_SAVING, adds_up=True, help=N_("An estimated upper bound.")),
     Column("detail", N_("Detail"), help=N_("For a gap, the host call behind it.")),
     Column("remark", N_("Remark"), is_coded=True),
     START,
     DURATION,
-    Column("inputShape", N_("Input Shapes")),
-)
-_GAP_COLUMNS = (
-    START,
-    DURATION,
-    Column("cause", N_("Cause"), is_coded=True),
-    Column(
-        "hostCall",
-        N_("Host Call"),
-        help=N_("The shortest call that lasts half of the gap; else the one longest in it."),
-    ),
-    Column("hostCallTime", N_("Time in Call"), Kind.MICROSECONDS),
-    Column("nextOperator", N_("Next Operator")),
-    Column("previousOperator", N_("Previous Operator")),
-    STEP,
+    Column("inputShape", N_("Input Shapes"), is_shape=True),
 )
 
 
@@ -158,26 +141,6 @@ def evidence_table(scope: Scope, finding: Finding) -> Table:
     return Table(columns, data, sort="saving", descending=True, scope=scope)
 
 
-def gaps_table(scope: Scope) -> Table:
-    """Its data also holds the columns of `with_causes`."""
-    rank = scope.rank
-    gaps = with_causes(rank, gaps_between(rank, idle_in(scope)))
-    data = gaps.assign(
-        startTime=since_origin_ns(rank, gaps["start_ns"]),
-        duration=gaps["duration_ns"],
-        cause=Text.coded(gaps["cause"], CAUSE_NAMES),
-        hostCall=gaps["call"],
-        hostCallTime=gaps["call_ns"],
-        nextOperator=take_or_unknown(rank.operators["name"], gaps["after"]),
-        previousOperator=take_or_unknown(rank.operators["name"], gaps["before"]),
-        step=take_or_unknown(steps_of(rank).of_operators, gaps["before"]),
-    )
-    why_empty = _("No idle gaps: they lie between operators with start times in the chosen scope.")
-    return Table(
-        _GAP_COLUMNS, data, sort="duration", descending=True, why_empty=why_empty, scope=scope
-    )
-
-
 def _checked(scope: Scope, rules: tuple[Rule, ...]) -> list[Finding]:
     """These rules' findings. The rank keeps them until its profile is closed."""
     scope = replace(scope, baseline=None, only_ranks=None)
@@ -197,7 +160,4 @@ def _worded(sentence: Sentence) -> str:
     return text.format(**fields | durations)
 
 
-TABLES = (
-    TableSpec("findings", N_("Findings"), lambda scope: findings_table(all_findings(scope))),
-    TableSpec("gaps", N_("Idle Gaps"), gaps_table),
-)
+TABLES = (TableSpec("findings", N_("Findings"), lambda scope: findings_table(all_findings(scope))),)

@@ -4,15 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from ascend_viewer.analysis.host.framework import framework_operators
+from ascend_viewer.analysis.host.framework import framework_operators, is_reentrant
 from ascend_viewer.analysis.scoping import starting_in, time_in_range_ns
-from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
+_COUNT = Column(
+    "count",
+    N_("Count"),
+    Kind.COUNT,
+    help=N_("A call within another of the same name is not counted again."),
+    adds_up=True,
+)
 _TIMES = {
     "host_ns": Column(
         "hostTime",
@@ -26,8 +33,20 @@ _TIMES = {
         Kind.MICROSECONDS,
         help=N_("Device time of what it launched, itself or through the operators that it called."),
     ),
-    "self_host_ns": Column("selfHostTime", N_("Host Self"), Kind.MICROSECONDS),
-    "self_device_ns": Column("selfDeviceTime", N_("Device Self"), Kind.MICROSECONDS),
+    "self_host_ns": Column(
+        "selfHostTime",
+        N_("Host Self"),
+        Kind.MICROSECONDS,
+        help=N_("Time on the host, without the operators that it called."),
+        adds_up=True,
+    ),
+    "self_device_ns": Column(
+        "selfDeviceTime",
+        N_("Device Self"),
+        Kind.MICROSECONDS,
+        help=N_("Device time of what it launched itself."),
+        adds_up=True,
+    ),
 }
 
 
@@ -42,15 +61,20 @@ def framework_table(scope: Scope) -> Table:
         calls = calls.assign(
             host_ns=inside_ns, self_host_ns=np.minimum(calls["self_host_ns"], inside_ns)
         )
-    groups = group_rows(calls["name"])
-    times = {name: column for name, column in _TIMES.items() if name in calls}
+    groups, is_outermost = group_rows(calls["name"]), ~is_reentrant(calls)
+    totals = {name: calls[name] for name in _TIMES if name in calls}
+    for name in ("host_ns", "device_ns"):
+        totals[name] = np.where(is_outermost, totals[name], UNKNOWN)
     data = Frame(
-        {c.key: groups.sum(calls[name]) for name, c in times.items()},
+        {_TIMES[name].key: groups.sum(times_ns) for name, times_ns in totals.items()},
         name=calls["name"][groups.first_rows],
-        count=groups.counts,
+        count=groups.sum(is_outermost),
     )
+    if "start_ns" in calls:
+        longest = calls.take(groups.argmax(calls["host_ns"]))
+        data = data.assign(start_ns=longest["start_ns"], duration_ns=longest["host_ns"])
     return Table(
-        (Column("name", N_("Name")), Column("count", N_("Count"), Kind.COUNT), *times.values()),
+        (Column("name", N_("Name")), _COUNT, *(_TIMES[name] for name in totals)),
         data,
         sort="deviceTime" if known(data["deviceTime"]).any() else "hostTime",
         descending=True,

@@ -14,7 +14,8 @@ START = Column(
     Kind.MILLISECONDS,
     help=N_("After the start of the rank's first operator."),
 )
-DURATION = Column("duration", N_("Duration"), Kind.MICROSECONDS)
+DURATION = Column("duration", N_("Duration"), Kind.MICROSECONDS, adds_up=True)
+STEP = Column("step", N_("Step"), Kind.ID)
 
 STATISTICS = (
     COUNT,

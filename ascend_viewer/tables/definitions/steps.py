@@ -9,10 +9,9 @@ from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.tables.definitions.operator_columns import START
+from ascend_viewer.tables.definitions.operator_columns import START, STEP
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
-STEP = Column("step", N_("Step"), Kind.ID)
 COMPUTING = Column(
     "computing",
     N_("Computing"),
@@ -72,6 +71,7 @@ def steps_table(scope: Scope) -> Table:
         startTime=since_origin_ns(scope.rank, times["start_ns"]),
         inferred=np.full(len(times), steps.is_inferred),
     )
+    data = data.assign(start_ns=times["start_ns"], duration_ns=data["total"])
     why_empty = _("Step times need operators with start times, or step_trace_time.csv.")
     if known(steps.start_ns).any():
         why_empty = _("No step lies in the chosen model or time range.")

@@ -1,6 +1,7 @@
 """What a rank is, in a few figures."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from ascend_viewer.analysis.operators.columns import lacks_types, type_notices
 from ascend_viewer.analysis.operators.reported import disagreements
@@ -9,6 +10,7 @@ from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.sources import Facts
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,12 @@ def summarise(scope: Scope) -> RankSummary:
         len(step_numbers(rank)) or None,
         steps.is_inferred,
     )
+
+
+def started_text(facts: Facts) -> str | None:
+    """When the capture began, in local time. None on the monotonic clock, which has no date."""
+    moment = datetime.fromtimestamp(max((facts.capture_start_ns or 0) // 10**9, 0))
+    return f"{moment:%Y-%m-%d %H:%M:%S}" if moment.year > 2000 else None
 
 
 def rank_notices(rank: Rank) -> list[Notice]:

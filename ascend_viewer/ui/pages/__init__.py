@@ -44,6 +44,7 @@ _STATISTICS = ("operators", "reported_operators")
 _TIMED = (
     "operators", "tasks", "transfers", "calls", "framework_calls", "events", "steps", "samples",
 )  # fmt: skip
+_HOST = ("operators", "calls", "framework_calls", "reported_calls", "reported_framework")
 _RANK_TIMES = ("operators", "reported_steps", "transfers", "collective_times")
 
 PAGES = {
@@ -52,6 +53,7 @@ PAGES = {
         N_("Operators"), _STATISTICS, why_empty.NO_OPERATORS, has_inspector=True
     ),
     "timeline": PageEntry(N_("Timeline"), _TIMED, why_empty.NO_START_TIMES, has_inspector=True),
+    "host": PageEntry(N_("Host"), _HOST, why_empty.NO_HOST),
     "findings": PageEntry(N_("Findings"), ("operators",), why_empty.NO_OPERATORS),
     "efficiency": PageEntry(
         N_("Efficiency"), ("operators",), why_empty.NO_OPERATORS, has_inspector=True

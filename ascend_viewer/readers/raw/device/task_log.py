@@ -54,18 +54,23 @@ def _paired(entries: Frame, device: Device) -> Frame:
     return executions.assign(
         end=entries["ticks"][partner[starts]],
         batch=batches_of(executions, device.flips),
-        kind=_kind_names(executions["kind"], device),
+        kind=kind_names(executions["kind"], device),
     )
 
 
+def entries_in(device: Device, kind: str) -> Frame:
+    """The starts and ends in `stars_soc`, `hwts` or `hwts.aiv_data`."""
+    if kind != "stars_soc":
+        return device.slices.decode(kind, layouts.HWTS_LOG, _hwts)
+    if device.capture.has_long_task_ids:
+        return device.slices.decode(kind, layouts.STARS_LOG_950, _stars_950)
+    return device.slices.decode(kind, layouts.STARS_LOG, lambda r: _stars(r, device))
+
+
 def _read_entries(device: Device) -> Frame:
-    if device.chip.scheduler is Scheduler.STARS:
-        return device.slices.decode("stars_soc", layouts.STARS_LOG, lambda r: _stars(r, device))
-    if device.chip.scheduler is Scheduler.STARS_950:
-        return device.slices.decode("stars_soc", layouts.STARS_LOG_950, _stars_950)
-    logs = [
-        device.slices.decode(kind, layouts.HWTS_LOG, _hwts) for kind in ("hwts", "hwts.aiv_data")
-    ]
+    if device.chip.scheduler in (Scheduler.STARS, Scheduler.STARS_950):
+        return entries_in(device, "stars_soc")
+    logs = [entries_in(device, kind) for kind in ("hwts", "hwts.aiv_data")]
     if device.chip.family == CHIP_910A.family:
         logs.append(_aicpu_states(device))
     return Frame.concat(logs)
@@ -118,7 +123,7 @@ def _entries(
     )
 
 
-def _kind_names(kinds: np.ndarray, device: Device) -> Text:
+def kind_names(kinds: np.ndarray, device: Device) -> Text:
     if device.chip.family == CHIP_910A.family:  # its log does not say
         return texts_of(kinds, lambda kind: "AI_CPU" if kind == _AI_CPU_ON_910A else "Other")
     names = {

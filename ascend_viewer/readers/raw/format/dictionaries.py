@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ascend_viewer.columns import arrow
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.text import Text
-from ascend_viewer.readers.raw.format.enums import RUNTIME_TASK_TYPES, Level, Names
+from ascend_viewer.readers.raw.format.enums import LEVELS, RUNTIME_TASK_TYPES, Level, Names
 from ascend_viewer.readers.raw.format.slices import Slices
 
 _USUAL_TYPES = {
@@ -28,7 +29,8 @@ class Dictionaries:
         hashes = _entries(slices, "hash_dic", r"([0-9]{1,20})")
         types = _entries(slices, "type_info_dic", r"([0-9]{1,5})_([0-9]{1,20})")
         self._strings = {int(key): name for key, name in hashes}
-        self._types = _USUAL_TYPES | {(int(level), int(key)): name for level, key, name in types}
+        self._stated_types = {(int(level), int(key)): name for level, key, name in types}
+        self._types = _USUAL_TYPES | self._stated_types
         self.unresolved: set[int] = set()
         """The hashes that were asked for and that the dictionary lacks."""
 
@@ -41,6 +43,19 @@ class Dictionaries:
 
     def strings(self, hashes: np.ndarray) -> Text:
         return texts_of(hashes, self.string)
+
+    def listing(self, kind: str) -> Frame:
+        """The entries of `hash_dic` or `type_info_dic`."""
+        if kind == "hash_dic":
+            return Frame(
+                hash=Text.of(map(str, self._strings)), name=Text.of(self._strings.values())
+            )
+        levels, numbers = zip(*self._stated_types, strict=True) if self._stated_types else ((), ())
+        return Frame(
+            level=named(np.array(levels, np.int64), LEVELS),
+            type=Text.of(map(str, numbers)),
+            name=Text.of(self._stated_types.values()),
+        )
 
     def starts_with(self, hashes: np.ndarray, prefix: str) -> np.ndarray:
         keys = [key for key, name in self._strings.items() if name.startswith(prefix)]

@@ -15,8 +15,9 @@ from ascend_viewer.readers.raw.counters.tally import COUNTER_KINDS
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.series import FileSeries
 from ascend_viewer.readers.raw.format.unread import CORE_SAMPLES, contents_of
+from ascend_viewer.readers.raw.tables.device_records import DEVICE_KINDS
 from ascend_viewer.readers.raw.tables.memory import memory_application_layout
-from ascend_viewer.readers.raw.tables.records import BROWSABLE_KINDS
+from ascend_viewer.readers.raw.tables.records import HOST_KINDS
 
 _FAMILY_LAYOUTS = {
     "api_event": layouts.API_EVENT,
@@ -38,11 +39,7 @@ _DEVICE_LAYOUTS = {
 }
 _DICTIONARIES = ("hash_dic", "type_info_dic")
 _MOST_NAMES = 8
-READ_KINDS = {
-    *(*_DICTIONARIES, *_DEVICE_LAYOUTS, *BROWSABLE_KINDS),
-    *("api_event", "task_track_v2", "expand_stream_spec", "msproftx"),
-    *("capture_stream_info_v2", "variable.capture_op_info"),
-}
+READ_KINDS = {*HOST_KINDS, *DEVICE_KINDS}
 
 
 def layout_of(series: FileSeries, capture: Capture) -> np.dtype | None:

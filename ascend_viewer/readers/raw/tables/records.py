@@ -1,22 +1,23 @@
-"""Each kind's records as a table to browse: its fields, with hashes and enumerations as text."""
+"""The host's records as tables to browse, with hashes and enumerations as text."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
-from ascend_viewer.columns.frame import UNKNOWN, Frame, Values
+from ascend_viewer.columns.frame import UNKNOWN, Frame, Values, where_known
 from ascend_viewer.columns.grouping import cumulative_count
 from ascend_viewer.columns.lists import joined_numbers
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.schema import RECORDS_PREFIX
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import enums, layouts
-from ascend_viewer.readers.raw.format.dictionaries import named
+from ascend_viewer.readers.raw.format.dictionaries import named, texts_of
 from ascend_viewer.readers.raw.format.slices import in_use
+from ascend_viewer.readers.raw.host.captured_graphs import read_captured_operators
 from ascend_viewer.readers.raw.host.launches import read_tracks
 from ascend_viewer.readers.raw.host.tensors import operator_order, read_tensor_info
+from ascend_viewer.readers.raw.tables.device_records import wall_ns
 from ascend_viewer.readers.raw.tables.fusions import originals_of
 from ascend_viewer.readers.raw.tables.memory import memory_application_layout
 
@@ -66,18 +67,17 @@ _KINDS = {
     "capture_stream_info": _Kind(layouts.CAPTURE_STREAM_INFO),
     "capture_op_info": _Kind(layouts.CAPTURE_OP_INFO, {"task_type": enums.TASK_TYPES}),
     "static_op_mem": _Kind(layouts.STATIC_OP_MEM),
+    "capture_stream_info_v2": _Kind(layouts.CAPTURE_STREAM_INFO_V2),
+    "expand_stream_spec": _Kind(layouts.EXPAND_STREAM_SPEC),
+    "task_track_v2": _Kind(layouts.TASK_TRACK_V2),
+    "msproftx": _Kind(layouts.MSPROFTX),
     "mc2_comm_info": _Kind(layouts.MC2_COMM_INFO),
 }
-BROWSABLE_KINDS = ("tensor_info", *_KINDS, "task_track")
 
 
-def read_record_tables(capture: Capture) -> dict[str, Frame]:
-    builders: dict[str, Callable[[Capture], Frame]] = {
-        kind: partial(_plain_table, kind=kind) for kind in _KINDS
-    }
-    builders |= {"tensor_info": _tensor_table, "task_track": _track_table}
-    kinds = (kind for kind in BROWSABLE_KINDS if kind in capture.host.slices)
-    return {RECORDS_PREFIX + kind: builders[kind](capture) for kind in kinds}
+def read_host_records(capture: Capture) -> dict[str, Frame]:
+    kinds = (kind for kind in HOST_KINDS if kind in capture.host.slices)
+    return {RECORDS_PREFIX + kind: HOST_KINDS[kind](capture, kind) for kind in kinds}
 
 
 def _plain_table(capture: Capture, kind: str) -> Frame:
@@ -105,6 +105,10 @@ def _decoded(records: Frame, name: str, kind: _Kind, capture: Capture) -> Values
         return named(values, kind.enumerations[name])
     if name == "originals":
         return originals_of(records, capture.names)
+    if values.dtype.kind == "S":
+        distinct, codes = np.unique(values, return_inverse=True)
+        texts = [text.partition(b"\0")[0].decode("utf-8", "replace") for text in distinct.tolist()]
+        return Text.coded(codes, texts)
     if values.ndim > 1:
         return joined_numbers(values, in_use(records["count"], values.shape[1]))
     if name in _NONE_IF_ALL_ONES:
@@ -115,7 +119,7 @@ def _decoded(records: Frame, name: str, kind: _Kind, capture: Capture) -> Values
 def _header(records: Frame, capture: Capture) -> Frame:
     clock, ticks = capture.host_clock, records["ticks"]
     return Frame(
-        time_ns=clock.wall_ns(ticks) if clock else np.full(len(ticks), UNKNOWN),
+        time_ns=wall_ns(clock, ticks),
         ticks=ticks,
         thread=records["thread"],
         level=named(records["level"], enums.LEVELS),
@@ -123,7 +127,7 @@ def _header(records: Frame, capture: Capture) -> Frame:
     )
 
 
-def _tensor_table(capture: Capture) -> Frame:
+def _tensor_table(capture: Capture, _kind: str) -> Frame:
     """A row for each tensor, numbered among its operator's inputs or outputs."""
     records, tensor_ids, distinct = read_tensor_info(capture.host.slices)
     order, is_first = operator_order(records)
@@ -146,10 +150,51 @@ def _tensor_table(capture: Capture) -> Frame:
     )
 
 
-def _track_table(capture: Capture) -> Frame:
+def _track_table(capture: Capture, _kind: str) -> Frame:
     tracks = read_tracks(capture)
     header = _header(tracks.assign(level=np.full(len(tracks), enums.Level.RUNTIME)), capture)
     return header.assign(
         **tracks.select("device", "stream", "task", "flips", "type").columns,
         kernel=capture.names.strings(tracks["kernel"]),
     )
+
+
+def _call_table(capture: Capture, kind: str) -> Frame:
+    """An event, as opposed to a call, has no duration; its `request` pairs it with another."""
+    records, clock = capture.host.slices.columns(kind, layouts.API_EVENT), capture.host_clock
+    header, level = _header(records.assign(ticks=records["begin"]), capture), records["level"]
+    has_begun = records["begin"] > 0  # or else it began before profiling did
+    is_call = has_begun & (records["end"] >= records["begin"]) & (clock is not None)
+    has_name = (level == enums.Level.NODE) | (level == enums.Level.COMMUNICATION)
+    numbers = texts_of(records["item"] * ~has_name, lambda item: str(item) if item else None)
+    return header.assign(
+        time_ns=where_known(header["time_ns"], has_begun),
+        name=capture.names.types(level, records["type"]),
+        duration_ns=where_known(wall_ns(clock, records["end"]) - header["time_ns"], is_call),
+        item=capture.names.strings(records["item"] * has_name).fill(numbers),
+        request=where_known(records["request"].astype(np.int64), records["end"] < 0),
+    )
+
+
+def _captured_table(capture: Capture, _kind: str) -> Frame:
+    """With those of `capture_op_info`, should a capture have both."""
+    operators, tensors = read_captured_operators(capture.host.slices)
+    spec, fields = _KINDS["capture_op_info"], operators.without("static", "count", "tensor_list")
+    return Frame(
+        {name: _decoded(operators, name, spec, capture) for name in fields},
+        input_shapes=Text.coded(operators["tensor_list"], tensors["input_shapes"]),
+    )
+
+
+def _dictionary_table(capture: Capture, kind: str) -> Frame:
+    return capture.names.listing(kind)
+
+
+HOST_KINDS: dict[str, Callable[[Capture, str], Frame]] = {
+    "api_event": _call_table,
+    "task_track": _track_table,
+    "tensor_info": _tensor_table,
+    **dict.fromkeys(_KINDS, _plain_table),
+    "variable.capture_op_info": _captured_table,
+    **dict.fromkeys(("hash_dic", "type_info_dic"), _dictionary_table),
+}

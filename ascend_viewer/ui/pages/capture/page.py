@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import msgspec
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget
 
@@ -13,20 +14,16 @@ from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.capture.header import CaptureHeader
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.basics import Card, splitter
-from ascend_viewer.ui.widgets.data_table import DataTable
+from ascend_viewer.ui.widgets.basics import Card, label, splitter
+from ascend_viewer.ui.widgets.span_table import SpanTable
 
 _RAW_TABLES = ("inventory", "health")
-_OTHER_TABLES = (
-    "sources",
-    "api",
-    "tasks",
-    "communication-tasks",
-    "fusions",
-    "framework-operators",
-    "steps",
-)
+_OTHER_TABLES = ("sources", "tasks", "communication-tasks", "fusions", "steps")
 _NAME = Qt.ItemDataRole.UserRole
+
+
+class _Choices(msgspec.Struct):
+    table: str = ""
 
 
 class CapturePage(Page):
@@ -35,7 +32,7 @@ class CapturePage(Page):
         self.header = CaptureHeader()
         self.names = QListWidget()
         self.names.setAccessibleName(_("Tables"))
-        self._tables: dict[str, DataTable] = {}
+        self._tables: dict[str, SpanTable] = {}
         self._table_stack = QStackedWidget()
         lower = splitter(
             state.settings,
@@ -43,23 +40,22 @@ class CapturePage(Page):
             (Card("", self.names, padding=4), 1),
             (self._table_stack, 5),
         )
-        self.body.addWidget(
-            splitter(state.settings, "capture", (self.header, 2), (lower, 3), vertical=True)
-        )
+        self.body.addWidget(self.header)
+        self.body.addWidget(lower, 1)
         self.names.currentItemChanged.connect(self._load_table)
 
     @property
-    def table(self) -> DataTable:
+    def table(self) -> SpanTable:
         name = self.names.currentItem().data(_NAME)
         if name not in self._tables:
-            self._tables[name] = table = DataTable(
+            self._tables[name] = table = SpanTable(
                 self.state, name, title=self.names.currentItem().text()
             )
             self._table_stack.addWidget(table)
             table.tab_after(self.names)
             if name == "inventory":
-                table.row_clicked.connect(self._show_records)
                 table.row_activated.connect(self._show_records)
+                table.bar.insertWidget(2, label(_("Double-click a kind for its records."), "muted"))
         return self._tables[name]
 
     def choose(self, name: str) -> bool:
@@ -74,12 +70,19 @@ class CapturePage(Page):
         assert scope is not None
         self.query(lambda: (self.header.describe(scope), _table_titles(scope)), self._show)
 
+    def restore(self) -> None:
+        self.invalidate()
+
     def _show(self, found: tuple) -> None:
         description, titles = found
         self.header.present(description)
-        chosen = self.table.name if self.names.currentRow() > 0 else ""
+        chosen = self.recall(_Choices).table
         self.names.clear()
+        has_heading = False
         for name, title in titles.items():
+            if name.startswith(RECORDS_PREFIX) and not has_heading:
+                QListWidgetItem(_("Records"), self.names).setFlags(Qt.ItemFlag.NoItemFlags)
+                has_heading = True
             QListWidgetItem(title, self.names).setData(_NAME, name)
         if not self.choose(chosen):
             self.names.setCurrentRow(0)
@@ -88,6 +91,7 @@ class CapturePage(Page):
         if item is None or (scope := self.state.scope) is None:
             return
         table = self.table
+        self.remember(_Choices(table.name if self.names.currentRow() else ""))
         table.show_message(_("Loading…"))
         self._table_stack.setCurrentWidget(table)
         self.query(partial(_build, scope, table.name), table.set_table, channel="table")

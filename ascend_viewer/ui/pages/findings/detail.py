@@ -13,10 +13,10 @@ from ascend_viewer.tables.definitions.findings import (
     verdict_of,
     words,
 )
-from ascend_viewer.ui.pages.findings.span_table import SpanTable
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, column, label, row
 from ascend_viewer.ui.widgets.paragraph import paragraph
+from ascend_viewer.ui.widgets.span_table import SpanTable
 
 
 class FindingDetail(QWidget):
@@ -27,16 +27,16 @@ class FindingDetail(QWidget):
         self.title, self.bound = ElidedLabel(role="title"), label(role="heading")
         self.observed, self.advice = paragraph(), paragraph(role="heading")
         self.threshold = label(role="muted", wrap=True)
-        self.evidence = SpanTable(state, "evidence")
-        self.evidence.set_title(_("Evidence"))
+        self.evidence = SpanTable(state, "evidence", title=_("Evidence"))
         self.to_operators = button(_("Show in table"), self._show_operators, "link")
         self.evidence.bar.insertWidget(self.evidence.bar.count() - 1, self.to_operators)
         self.to_ranks = button(_("Ranks") + " →", lambda: state.reveal("ranks"), "link")
+        self.to_host = button(_("Host") + " →", lambda: state.reveal("host"), "link")
         card = Card(padding=12)
         card.body.addLayout(row(self.title, None, self.bound))
         card.body.addWidget(self.observed)
         card.body.addWidget(self.advice)
-        card.body.addLayout(last_line := row(self.threshold, self.to_ranks))
+        card.body.addLayout(last_line := row(self.threshold, self.to_ranks, self.to_host))
         last_line.setStretch(0, 1)
         layout = column(card, self.evidence)
         layout.setStretch(1, 1)
@@ -60,6 +60,7 @@ class FindingDetail(QWidget):
         self.to_operators.setEnabled(is_found and bool((finding.evidence["operator"] >= 0).any()))
         is_about_communication = finding.rule.id.startswith("C")
         self.to_ranks.setVisible(is_about_communication and len(scope.profile.ranks) > 1)
+        self.to_host.setVisible(finding.rule.id.startswith("H"))
         if is_found:
             self._tabulating.run(partial(evidence_table, scope, finding), self.evidence.set_table)
         else:
@@ -71,6 +72,7 @@ class FindingDetail(QWidget):
             text.setText("")
         self.to_operators.setEnabled(False)
         self.to_ranks.hide()
+        self.to_host.hide()
         self._tabulating.drop()
         self.evidence.show_message("")
 

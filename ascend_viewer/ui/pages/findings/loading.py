@@ -16,15 +16,13 @@ from ascend_viewer.tables.definitions.findings import (
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.state import Selection
 
-GAPS = "gaps"
-
 
 @dataclass(frozen=True)
 class Topic:
     """A selection's subject on the Findings page."""
 
     name: str
-    """A rule's id, or `GAPS`."""
+    """A rule's id."""
 
 
 def selection_of(rank: Rank, topic: str) -> Selection:

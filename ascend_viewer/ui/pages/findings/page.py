@@ -1,54 +1,52 @@
-"""The Findings page: every rule with its evidence, and the device's idle gaps."""
+"""The Findings page: every rule with its evidence."""
 
 from collections.abc import Sequence
-from functools import partial
 
+import msgspec
 from PySide6.QtGui import QShowEvent
 
 from ascend_viewer.analysis.diagnosis.rule import Finding
 from ascend_viewer.i18n import _
-from ascend_viewer.tables.definitions.findings import findings_table, gaps_table, needs_other_ranks
+from ascend_viewer.tables.definitions.findings import findings_table, needs_other_ranks
 from ascend_viewer.tables.query import view_of
 from ascend_viewer.ui.exporting import export_view
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.findings.detail import FindingDetail
-from ascend_viewer.ui.pages.findings.loading import GAPS, Topic, load_findings
+from ascend_viewer.ui.pages.findings.loading import Topic, load_findings
 from ascend_viewer.ui.pages.findings.rule_list import RuleList
-from ascend_viewer.ui.pages.findings.span_table import SpanTable
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, label, row, splitter
-from ascend_viewer.ui.widgets.tabs import Tabs
+from ascend_viewer.ui.widgets.basics import Card, button, label, row, splitter
 
-_RULES_TAB, _GAPS_TAB = range(2)
+
+class _Choices(msgspec.Struct):
+    rule: str | None = None
 
 
 class FindingsPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self._chosen_rule: str | None = None
         self._lacks_other_ranks = False
         self.rules, self.detail = RuleList(), FindingDetail(state)
-        self.gaps = SpanTable(state, "gaps")
         listing = Card(padding=2)
         heading = row(label(_("Saves at most"), "heading"), None)
         heading.addWidget(button(_("Export CSV…"), self._export, "link"))
         heading.setContentsMargins(8, 3, 4, 0)
         listing.body.addLayout(heading)
         listing.body.addWidget(self.rules)
-        rules = splitter(state.settings, "findings", (listing, 1), (self.detail, 2))
-        self.tabs = Tabs((_("Rules"), rules), (_("Idle gaps"), self.gaps))
         caveat = _("Savings are estimated upper bounds. They can overlap, so do not add them up.")
-        self.body.addLayout(row(self.tabs, None, ElidedLabel(caveat, "muted")))
-        self.body.addWidget(self.tabs.stack, 1)
+        listing.body.addWidget(note := label(caveat, "muted", wrap=True))
+        note.setContentsMargins(8, 0, 8, 6)
+        self.body.addWidget(splitter(state.settings, "findings", (listing, 1), (self.detail, 2)))
         self.rules.chosen.connect(self._show_finding)
 
     def refresh(self) -> None:
         scope = self.state.scope
         assert scope is not None
         self.release()
-        self.gaps.show_message(_("Loading…"))
         load_findings(self, scope, self._show)
-        self.query(partial(gaps_table, scope), self.gaps.set_table, channel="gaps")
+
+    def restore(self) -> None:
+        self.rules.choose(self.recall(_Choices).rule)
 
     def release(self) -> None:
         self.rules.set_findings(())
@@ -56,9 +54,7 @@ class FindingsPage(Page):
 
     def reveal(self, selection: Selection) -> None:
         if isinstance(topic := selection.subject, Topic):
-            self.tabs.setCurrentIndex(_GAPS_TAB if topic.name == GAPS else _RULES_TAB)
-            if topic.name != GAPS:
-                self.rules.choose(topic.name)
+            self.rules.choose(topic.name)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -70,10 +66,10 @@ class FindingsPage(Page):
         assert self.state.scope is not None
         self._lacks_other_ranks = needs_other_ranks(self.state.scope)
         self.rules.set_findings(findings)
-        self.rules.choose(self._chosen_rule)
+        self.rules.choose(self.recall(_Choices).rule)
 
     def _show_finding(self, finding: Finding) -> None:
-        self._chosen_rule = finding.rule.id
+        self.remember(_Choices(finding.rule.id))
         if self.state.scope:
             self.detail.show_finding(self.state.scope, finding)
 

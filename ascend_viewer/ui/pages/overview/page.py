@@ -15,11 +15,12 @@ from ascend_viewer.tables.definitions.findings import words
 from ascend_viewer.tables.definitions.overview import PARTS, TimeSplit, time_split
 from ascend_viewer.tables.definitions.summary import scope_notices, summarise
 from ascend_viewer.ui.page import Page
-from ascend_viewer.ui.pages.findings.loading import GAPS, load_findings, selection_of
+from ascend_viewer.ui.pages.findings.loading import load_findings, selection_of
+from ascend_viewer.ui.pages.host import GAPS
 from ascend_viewer.ui.pages.overview.clickable import FindingCard, Tile
 from ascend_viewer.ui.pages.overview.steps import PART_COLOURS, StepsCard
 from ascend_viewer.ui.pages.overview.top_operators import Top, TopOperators
-from ascend_viewer.ui.state import AppState
+from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, clear, column, label, row
 
 _FINDINGS_SHOWN = 3
@@ -60,7 +61,7 @@ class OverviewPage(Page):
         self.tiles["total"].clicked.connect(lambda: state.reveal("timeline"))
         self.tiles["computing"].clicked.connect(lambda: state.reveal("operators"))
         self.tiles["notOverlapped"].clicked.connect(lambda: self._open_findings("C1"))
-        self.tiles["free"].clicked.connect(lambda: self._open_findings(GAPS))
+        self.tiles["free"].clicked.connect(self._open_gaps)
 
     def refresh(self) -> None:
         scope = self.state.scope
@@ -160,6 +161,10 @@ class OverviewPage(Page):
         clear(self._cards)
         self.all_findings.setText(_("All rules"))
         self._cards.addWidget(Card("", label(text, "muted", wrap=True), padding=12))
+
+    def _open_gaps(self) -> None:
+        if self.state.scope:
+            self.state.reveal("host", Selection(self.state.scope.rank, subject=GAPS))
 
     def _open_findings(self, topic: str) -> None:
         if self.state.scope:

@@ -1,4 +1,4 @@
-"""A table of gaps or evidence, each row of which leads to the timeline."""
+"""A table whose rows have a place in time, and lead to it on the timeline."""
 
 from dataclasses import replace
 from functools import partial
@@ -12,16 +12,19 @@ from ascend_viewer.ui.widgets.data_table import DataTable
 
 
 class SpanTable(DataTable):
-    """Its data has `start_ns` and `duration_ns`, and may have an `operator` and a host call."""
+    """Its data may have `start_ns`, `duration_ns`, an `operator` and a host call."""
 
-    def __init__(self, state: AppState, name: str) -> None:
-        super().__init__(state, name)
+    def __init__(self, state: AppState, name: str, *, title: str = "", untitled: str = "") -> None:
+        """`untitled` is what the inspector calls a row that has no name."""
+        super().__init__(state, name, title=title)
+        self._untitled = untitled or title
         self._revealing = state.channel(self)
         self.to_timeline = button(_("Show on timeline"), self._show_current, "link")
         self.bar.insertWidget(self.bar.count() - 1, self.to_timeline)
         self.row_selected.connect(lambda row: state.select(self._selection(row)))
         self.row_activated.connect(self._show_on_timeline)
         self.view_changed.connect(self._enable_timeline)
+        self.row_selected.connect(self._enable_timeline)
         state.page_changed.connect(self._revealing.drop)
         self._enable_timeline()
 
@@ -38,9 +41,10 @@ class SpanTable(DataTable):
     def _selection(self, row: int | None) -> Selection | None:
         if row is None or self.table is None or self.scope is None:
             return None
-        return _selection_of(self.scope.rank, self.table.data.row(row))
+        return _selection_of(self.scope.rank, self.table.data.row(row), self._untitled)
 
     def _enable_timeline(self) -> None:
+        self.to_timeline.setVisible(self.table is not None and "start_ns" in self.table.data)
         self.to_timeline.setEnabled(self._selection(self._current_row()) is not None)
 
     def _show_current(self) -> None:
@@ -61,9 +65,9 @@ class SpanTable(DataTable):
         return replace(selection, subject=found)
 
 
-def _selection_of(rank: Rank, span: dict) -> Selection | None:
+def _selection_of(rank: Rank, span: dict, untitled: str) -> Selection | None:
     """None for what has no place in time."""
-    start_ns, duration_ns = span["start_ns"], span["duration_ns"]
+    start_ns, duration_ns = span.get("start_ns"), span.get("duration_ns") or 1
     operator = span.get("operator", -1)
     if start_ns is None:
         return None
@@ -71,4 +75,4 @@ def _selection_of(rank: Rank, span: dict) -> Selection | None:
     if times == {"start_ns": start_ns, "duration_ns": duration_ns}:
         return Selection(rank, operator)
     name, span_ns = span.get("call") or span.get("name"), (start_ns, start_ns + duration_ns)
-    return Selection(rank, title=name or _("Idle gap"), span_ns=span_ns, call_name=name)
+    return Selection(rank, title=name or untitled, span_ns=span_ns, call_name=name)

@@ -1,0 +1,153 @@
+"""A device's records as tables to browse, in the order of its files."""
+
+from collections.abc import Callable
+from enum import IntEnum
+
+import numpy as np
+
+from ascend_viewer.columns.frame import UNKNOWN, Frame, where_known
+from ascend_viewer.columns.text import Text
+from ascend_viewer.model.schema import RECORDS_PREFIX
+from ascend_viewer.readers.raw.device.records import NARROW_STREAM_MASK, Device
+from ascend_viewer.readers.raw.device.task_log import FUNCTION_MASK, entries_in, kind_names
+from ascend_viewer.readers.raw.format import layouts
+from ascend_viewer.readers.raw.format.clocks import Clock
+from ascend_viewer.readers.raw.format.dictionaries import named
+from ascend_viewer.readers.raw.format.enums import (
+    MEMORY_EVENTS,
+    MEMORY_MODULES,
+    Function,
+    Point,
+    Tag,
+)
+from ascend_viewer.readers.raw.format.ids import NO_CONTEXT
+from ascend_viewer.readers.raw.format.slices import fields_of, in_use
+
+
+def read_device_records(device: Device) -> dict[str, Frame]:
+    kinds = (kind for kind in DEVICE_KINDS if kind in device.slices)
+    return {RECORDS_PREFIX + kind: DEVICE_KINDS[kind](device, kind) for kind in kinds}
+
+
+def wall_ns(clock: Clock | None, ticks: np.ndarray) -> np.ndarray:
+    return clock.wall_ns(ticks) if clock else np.full(len(ticks), UNKNOWN)
+
+
+def _timed(clock: Clock | None, ticks: np.ndarray) -> Frame:
+    return Frame(time_ns=wall_ns(clock, ticks), ticks=ticks)
+
+
+def _named(numbers: np.ndarray, names: type[IntEnum]) -> Text:
+    return named(numbers, {one.value: one.name.lower() for one in names})
+
+
+def _task_log(device: Device, kind: str) -> Frame:
+    entries = entries_in(device, kind)
+    table = _timed(device.clock, entries["ticks"]).assign(
+        event=Text.coded(entries["is_end"].astype(np.int8), ["start", "end"]),
+        task_type=kind_names(entries["kind"], device),
+        stream=entries["stream"],
+        task=entries["task"],
+        context=where_known(entries["context"], entries["context"] != NO_CONTEXT),
+    )
+    return table.without("stream") if device.capture.has_long_task_ids else table
+
+
+def _counters(records: np.ndarray) -> dict[str, np.ndarray]:
+    counts = {f"counter_{n}": values.copy() for n, values in enumerate(records["counters"].T)}
+    return {"cycles": records["cycles"].copy(), **counts}
+
+
+def _stars_counters(device: Device, kind: str) -> Frame:
+    is_950 = device.capture.has_long_task_ids
+
+    def decode(records: np.ndarray) -> Frame:
+        span = fields_of(records, "start", "end")
+        table = _timed(device.clock, span["start"])
+        duration_ns = wall_ns(device.clock, span["end"]) - table["time_ns"]
+        ids = fields_of(records, "task", "core") if is_950 else device.ids_in(records)
+        return table.assign(
+            duration_ns=where_known(duration_ns, table["time_ns"] != UNKNOWN),
+            event=records["header"] & FUNCTION_MASK,
+            **ids.columns,
+            **fields_of(records, *(() if is_950 else ("context",)), "block", "sub_block").columns,
+            **_counters(records),
+        )
+
+    table = device.slices.decode(kind, layouts.FFTS_PMU_950 if is_950 else layouts.FFTS_PMU, decode)
+    return table.without("static").assign(event=_named(table["event"], Function))
+
+
+def _hwts_counters(device: Device, kind: str) -> Frame:
+    records = device.slices.whole(kind, layouts.AICORE_PMU)
+    return Frame(
+        time_ns=np.full(len(records), UNKNOWN),
+        stream=records["stream"] & NARROW_STREAM_MASK,
+        task=records["task"].copy(),
+    ).assign(**_counters(records))
+
+
+def _track(device: Device, kind: str) -> Frame:
+    """The tag decides which fields a record has."""
+    records = device.slices.whole(kind, layouts.TS_TRACK)
+    step_point = layouts.STEP_POINT_950 if device.capture.has_long_task_ids else layouts.STEP_POINT
+    fields: dict[str, np.ndarray] = {}
+    for tag, layout in (
+        (Tag.STEP_POINT, step_point),
+        (Tag.TASK_STATE, layouts.TASK_STATE),
+        (Tag.FLIP, layouts.FLIP),
+        (Tag.BLOCK_COUNT, layouts.BLOCK_COUNT),
+    ):
+        if not (rows := records["tag"] == tag).any():
+            continue
+        tagged = device.track(tag, layout)
+        names = (n for n in layout.names or () if n not in (layouts.TS_TRACK.names or ()))
+        own = fields_of(tagged, *names)
+        if "word_s" in own:
+            own = own.without("word_s", "word_t").assign(**device.ids_in(tagged).columns)
+        for name in own:
+            fields.setdefault(name, np.full(len(records), UNKNOWN))[rows] = own[name]
+    table = _timed(device.clock, records["ticks"].astype(np.int64))
+    table = table.assign(tag=_named(records["tag"], Tag), **fields)
+    return table.assign(point=_named(table["point"], Point)) if "point" in table else table
+
+
+def _power(device: Device, kind: str) -> Frame:
+    """A row for each entry of a record. Quantity 0 is the core clock in MHz."""
+    records = device.slices.whole(kind, layouts.LPM)
+    used = in_use(records["count"], records["entries"].shape[1])
+    entries = fields_of(records["entries"][used], "ticks", "value")
+    table = _timed(device.clock, entries["ticks"]).assign(value=entries["value"])
+    if kind == "lpmInfoConv":
+        table = table.assign(quantity=np.repeat(records["quantity"], used.sum(axis=1)))
+    return table
+
+
+def _memory(device: Device, kind: str) -> Frame:
+    records, anchor_ns = device.slices.columns(kind, layouts.NPU_MEM), device.metadata.anchor_ns
+    clock = None if anchor_ns is None else Clock(anchor_ns=anchor_ns, mhz=1)
+    return Frame(
+        time_ns=wall_ns(clock, records["elapsed_us"]),
+        event=named(records["event"], MEMORY_EVENTS),
+        ddr_bytes=records["ddr_bytes"],
+        hbm_bytes=records["hbm_bytes"],
+    )
+
+
+def _module_memory(device: Device, kind: str) -> Frame:
+    records = device.slices.columns(kind, layouts.NPU_MODULE_MEM)
+    clock = device.metadata.host_clock() or device.capture.host_clock
+    return _timed(clock, records["host_ticks"]).assign(
+        module=named(records["module"], MEMORY_MODULES), bytes=records["bytes"]
+    )
+
+
+DEVICE_KINDS: dict[str, Callable[[Device, str], Frame]] = {
+    **dict.fromkeys(("stars_soc", "hwts", "hwts.aiv_data"), _task_log),
+    "ffts_profile": _stars_counters,
+    "aicore": _hwts_counters,
+    "ts_track": _track,
+    **dict.fromkeys(("lpmFreqConv", "lpmInfoConv"), _power),
+    **dict.fromkeys(("npu_mem", "npu_mem.app"), _memory),
+    "npu_module_mem": _module_memory,
+}

@@ -1,0 +1,49 @@
+import pytest
+
+from tests.support.build import rank_of, scope_of
+from tests.support.window import cells, click_row, page, settle, show
+
+OPERATORS = """
+    name type   core    stream start_us duration_us
+    mm   MatMul AI_CORE 1      1000     400
+    sort Sort   AI_CPU  1      3000     300
+    add  Add    AI_CORE 1      3700     100
+"""
+CALLS = """
+    name        level process thread start_us duration_us
+    aclrtMalloc acl   7       7      900      10
+    aclrtMalloc acl   7       7      1500     1400
+"""
+
+
+@pytest.fixture
+def host(window):
+    show(window, scope_of(rank_of(operators=OPERATORS, calls=CALLS)).profile)
+    return page(window, "host")
+
+
+def test_gaps_are_summed_and_a_sum_leads_to_its_call_on_the_timeline(window, host):
+    bars = host.gaps.charts["nextType"].bars
+    assert [(bar.name, bar.text) for bar in bars] == [
+        ("Sort", "1.60 ms  ·  80.0%"),
+        ("Add", "400.0 µs  ·  20.0%"),
+    ]
+    host.gaps.charts["hostCall"].clicked.emit(0)
+    settle(window)
+    assert cells(host.gaps.table, "hostCall") == ["aclrtMalloc"]
+    click_row(window, host.gaps.table, 0, double=True)
+    assert window.state.selection.span_ns == (1_400_000, 3_000_000)
+    assert window.pages.current.view.canvas.marks.selected.slice.name == "aclrtMalloc"
+
+
+def test_a_name_leads_to_its_longest_call(window, host):
+    host.tabs.setCurrentIndex(2)
+    settle(window)
+    click_row(window, host.api, 0, double=True)
+    assert window.state.page == "timeline"
+    assert window.state.selection.span_ns == (1_500_000, 2_900_000)
+
+
+def test_a_rank_with_only_calls_opens_on_them(window):
+    show(window, scope_of(rank_of(calls=CALLS)).profile)
+    assert cells(page(window, "host").api, "count") == ["2"]
