@@ -90,15 +90,21 @@ class Groups(NamedTuple):
         return self.quantile(values, 0.5)
 
     def quantile(self, values: np.ndarray, share: float) -> np.ndarray:
+        return self.quantiles(values, share)[0]
+
+    def quantiles(self, values: np.ndarray, *shares: float) -> list[np.ndarray]:
         """Interpolated between the two nearest values, as NumPy does by default."""
         ids, values = self._without_unknown(values)
         ordered, counts = values[stable_order(ids, values)], np.bincount(ids, minlength=self.size)
-        position = np.cumsum(counts) - counts + (counts - 1) * share
-        below, above = (
-            take_or_unknown(ordered, np.where(counts > 0, nearest(position), -1).astype(np.int64))
-            for nearest in (np.floor, np.ceil)
-        )
-        return np.where(counts > 0, below + (above - below) * (position % 1), np.nan)
+        found = []
+        for share in shares:
+            position = np.cumsum(counts) - counts + (counts - 1) * share
+            below, above = (
+                take_or_unknown(ordered, np.where(counts > 0, near(position), -1).astype(np.int64))
+                for near in (np.floor, np.ceil)
+            )
+            found.append(np.where(counts > 0, below + (above - below) * (position % 1), np.nan))
+        return found
 
     def _without_unknown(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         has_value = known(values)

@@ -12,7 +12,7 @@ from ascend_viewer.i18n import _, language
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.reports.roofline_plot import arithmetic_plot, bandwidth_plot
-from ascend_viewer.tables.cells import display, duration_text
+from ascend_viewer.tables.cells import display, duration_text, for_screen
 from ascend_viewer.tables.definitions import findings as findings_tables
 from ascend_viewer.tables.definitions.compare import Comparison
 from ascend_viewer.tables.definitions.efficiency import Roofline, chip_label
@@ -40,7 +40,8 @@ class Excerpt:
 
     @classmethod
     def of(cls, view: View, at_most: int = _EXCERPT_ROWS) -> "Excerpt":
-        columns, data = [column for column in view.columns if not column.hidden], view.table.data
+        data = view.table.data
+        columns = [for_screen(column, data) for column in view.columns if not column.hidden]
         rows = [
             [display(column, cell(data[column.key], row))[:_LONGEST_CELL] for column in columns]
             for row in view.rows[:at_most].tolist()

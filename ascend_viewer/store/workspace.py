@@ -67,12 +67,20 @@ class SavedFilter(msgspec.Struct):
     is_negated: bool = False
 
 
+class SavedGrouping(msgspec.Struct):
+    key: str
+    figure: str | None = None
+    sort: str | None = None
+    descending: bool = False
+
+
 class SavedQuery(msgspec.Struct):
     sort: str | None = None
     descending: bool = False
     filters: list[SavedFilter] = []
     search: str = ""
     top: _Count | None = None
+    grouped_by: SavedGrouping | None = None
 
 
 class Workspace(msgspec.Struct):

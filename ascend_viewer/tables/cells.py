@@ -1,6 +1,8 @@
 """Values as users read them: whole columns for files, single cells for the window."""
 
 import math
+import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,18 +10,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ascend_viewer.columns import arrow
-from ascend_viewer.columns.frame import Values, known
+from ascend_viewer.columns.frame import Frame, Values, known
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.table import Column, Kind
 
 DASH = "–"
+BINARY_UNITS = {"KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "TiB": 2**40}
 _MOST_DECIMALS = 6
 _LARGEST_EXACT = 2.0**62
+_SAMPLED_ROWS = 1000
+# A unit, its nanoseconds, and the least time shown in it. `1.0 s` would hide too much of a step.
+_TIME_STEPS = (("s", 1e9, 9_999_950_000), ("ms", 1e6, 999_950), ("µs", 1e3, 999.5))
+_SHAPE_REWRITES = ((r"^[; ]+|[; ]+$", ""), (r";[; ]*", "; "), (r", *", "×"))
 
 
 def in_shown_unit(column: Column, values: np.ndarray) -> np.ndarray:
-    """Floats in the unit of the column's heading, NaN where unknown."""
+    """Floats in the column's `exact_unit`, NaN where unknown."""
     shown = np.where(known(values), values, np.nan)
     return shown / 10**decimals if (decimals := column.time_decimals) else shown
 
@@ -45,23 +52,77 @@ def plain_strings(column: Column, values: Values) -> pa.Array:
 
 def display(column: Column, value: Any) -> str:
     """One cell for the screen. `value` comes from `columns.frame.cell`."""
+    text, unit = display_parts(column, value)
+    return f"{text} {unit}" if unit else text
+
+
+def display_parts(column: Column, value: Any) -> tuple[str, str]:
+    """The cell without its unit, and the unit. Scaled figures all have one decimal."""
     if value is None:
-        return DASH
+        return DASH, ""
     if column.kind is Kind.FLAG:
-        return _("yes") if value else _("no")
+        return _("yes") if value else _("no"), ""
+    if column.is_shape:
+        return shape_text(value), ""
+    if column.is_address:
+        return f"{value % 2**64:#x}", ""
     if column.kind in (Kind.TEXT, Kind.ID):
-        return _(value) if column.is_coded else str(value)
-    sign = "+" if column.lower_is_better is not None and value > 0 else ""
-    if decimals := column.time_decimals:
+        return _(value) if column.is_coded else str(value), ""
+    number, decimals, unit = _scaled(column, value)
+    is_signed = column.lower_is_better is not None
+    if number and not round(number, decimals):
+        if number > 0 and not is_signed:
+            return f"<{10**-decimals:.{decimals}f}", unit
+        number = 0
+    return _number_text(number, decimals, is_signed), unit
+
+
+def exact_text(column: Column, value: Any) -> str:
+    """One cell with all its digits, in the unit that files have."""
+    if value is None or not column.is_numeric or column.kind is Kind.ID:
+        return str(value) if column.is_shape and value else display(column, value)
+    if (decimals := column.time_decimals) and math.isfinite(value):
         whole, fraction = divmod(math.floor(abs(value) + 0.5), 10**decimals)
-        return f"{'-' if value < 0 else sign}{whole:,}.{fraction:0{decimals}}"
-    if column.kind in (Kind.COUNT, Kind.BYTES):
-        return f"{sign}{value:,.0f}" if isinstance(value, float) else f"{sign}{value:,}"
-    if column.kind is Kind.PERCENT:
-        return f"{sign}{value:,.1f}"
-    if column.decimals is None:
-        return sign + f"{value:,.{_MOST_DECIMALS}f}".rstrip("0").rstrip(".")
-    return f"{sign}{value:,.{column.decimals}f}"
+        text = f"{'-' if value < 0 else ''}{whole:,}.{fraction:0{decimals}}"
+    elif isinstance(value, float):
+        text = f"{value:,.{_MOST_DECIMALS}f}".rstrip("0").rstrip(".")
+    else:
+        text = f"{value:,}"
+    sign = "+" if column.lower_is_better is not None and value > 0 else ""
+    return f"{sign}{text} {column.exact_unit or ''}".rstrip()
+
+
+def for_screen(column: Column, data: Frame) -> Column:
+    """The column with one number of decimals for all its cells: three digits of a typical one."""
+    if column.kind is not Kind.NUMBER or column.is_percentage:
+        return column
+    values = data[column.key]
+    if values.dtype.kind != "f":
+        return replace(column, decimals=0)
+    sample = np.abs(values[:: len(values) // _SAMPLED_ROWS + 1])
+    sample = np.sort(sample[(sample > 0) & (sample < np.inf)])
+    if not len(sample):
+        return replace(column, decimals=1 if len(values) < _SAMPLED_ROWS else 3)
+    if column.decimals is None and len(values) < _SAMPLED_ROWS and not (sample % 1).any():
+        return replace(column, decimals=0)
+    wanted = max(2 - math.floor(math.log10(sample[len(sample) // 2])), 1)
+    most = _MOST_DECIMALS if column.decimals is None else column.decimals
+    return replace(column, decimals=min(wanted, most))
+
+
+def shape_text(shapes: str) -> str:
+    """`4,656;;32` as `4×656; 32`."""
+    for pattern, replacement in _SHAPE_REWRITES:
+        shapes = re.sub(pattern, replacement, shapes)
+    return shapes
+
+
+def shown_text(column: Column, values: Text) -> Text:
+    """`display` for a whole column of text."""
+    if column.is_shape:
+        for pattern, replacement in _SHAPE_REWRITES:
+            values = values.rewritten(pattern, replacement)
+    return values.map(_) if column.is_coded else values
 
 
 def duration_text(duration_ns: float | None) -> str:
@@ -78,10 +139,40 @@ def duration_text(duration_ns: float | None) -> str:
 def bytes_text(size: float | None) -> str:
     if size is None:
         return DASH
-    for unit, scale in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
+    for unit, scale in reversed(BINARY_UNITS.items()):
         if abs(size) >= scale:
             return f"{size / scale:,.1f} {unit}"
     return f"{size:.0f} B"
+
+
+def _scaled(column: Column, value: float) -> tuple[float, int, str]:
+    """The number to show, its decimals and its unit."""
+    if column.kind is Kind.MILLISECONDS:
+        return value / 1e6, 3, "ms"
+    if column.kind is Kind.MICROSECONDS:
+        if not value:
+            return 0, 0, ""
+        for unit, scale, least in _TIME_STEPS:
+            if abs(value) >= least:
+                return value / scale, 1, unit
+        return value, 0, "ns"
+    if column.kind is Kind.BYTES:
+        for unit, scale in reversed(BINARY_UNITS.items()):
+            if abs(value) >= scale:
+                return value / scale, 1, unit
+        return value, 0, "B"
+    if column.is_percentage:
+        return value, 1, "%"
+    if column.kind is Kind.COUNT:
+        return value, 0, ""
+    return value, 3 if column.decimals is None else column.decimals, ""
+
+
+def _number_text(number: float, decimals: int, is_signed: bool) -> str:
+    sign = "+" if is_signed and number > 0 else ""
+    if isinstance(number, int) and not decimals:  # a float would lose the last digits
+        return f"{sign}{number:,}"
+    return f"{sign}{number + 0.0:,.{decimals}f}"
 
 
 def _fixed_point(scaled: np.ndarray, valid: np.ndarray, decimals: int) -> pa.Array:

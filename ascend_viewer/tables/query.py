@@ -17,6 +17,17 @@ _CHUNK_ROWS = 65_536
 
 
 @dataclass(frozen=True)
+class GroupedBy:
+    """How the window groups a table's rows, and how it sorts the groups."""
+
+    key: str
+    figure: str | None = None
+    """The key of the column that the statistics are of. None chooses one."""
+    sort: str | None = None
+    descending: bool = False
+
+
+@dataclass(frozen=True)
 class Query:
     sort: str | None = None
     """None keeps the table's own order."""
@@ -26,6 +37,8 @@ class Query:
     """Text that any one text column must hold."""
     top: int | None = None
     columns: Sequence[str] | None = None
+    grouped_by: GroupedBy | None = None
+    """For `tables.groups`, which groups the rows that `view_of` gives."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,7 @@ class Kind(Enum):
     COUNT = "count"
     BYTES = "bytes"
     MICROSECONDS = "microseconds"  # held in ns, as integers or floats
-    MILLISECONDS = "milliseconds"  # held in ns, as integers or floats
+    MILLISECONDS = "milliseconds"  # likewise; a point in time, which the screen does not scale
     PERCENT = "percent"  # 0 to 100, drawn as a bar
     NUMBER = "number"
     FLAG = "flag"
@@ -38,7 +38,7 @@ class Column:
     """Marked with `N_`, without the unit."""
     kind: Kind = Kind.TEXT
     decimals: int | None = 3
-    """For PERCENT and NUMBER. None shows as many as a value has, up to six."""
+    """For PERCENT and NUMBER, in files. None writes as many as a value has, up to six."""
     unit: str | None = None
     """For kinds that have none of their own."""
     help: str | None = None
@@ -60,7 +60,9 @@ class Column:
 
     @property
     def heading(self) -> str:
-        return self.with_unit(_(self.title))
+        """For the screen, where times, sizes and percentages have their unit in each cell."""
+        has_unit_in_cells = self.kind in _UNITS or self.is_percentage
+        return _(self.title) if has_unit_in_cells else self.with_unit(_(self.title))
 
     @property
     def exact_unit(self) -> str | None:
@@ -75,8 +77,12 @@ class Column:
         return self.kind not in (Kind.TEXT, Kind.FLAG)
 
     @property
+    def is_percentage(self) -> bool:
+        return self.exact_unit == "%"
+
+    @property
     def time_decimals(self) -> int | None:
-        """For times: the held value is the shown one times ten to this power."""
+        """For times: the held value is the one in `exact_unit` times ten to this power."""
         return _TIME_DECIMALS.get(self.kind)
 
 

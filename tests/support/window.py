@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from ascend_viewer import ui
 from ascend_viewer.model.memo import Memo
+from ascend_viewer.tables.cells import display_parts, exact_text
 from ascend_viewer.ui.screenshot import wait_until_quiet
 
 
@@ -81,6 +82,16 @@ def click_row(window, table, position, double=False):
 
 
 def cells(table, key):
+    """A column of a `DataTable` without units: exact as in its tooltips, but for percentages."""
+    model = table.grid.table_model
+    column = model.view.table.column(key)
+    values = [model.value(row, key) for row in range(model.rowCount())]
+    if column.is_percentage:
+        return [display_parts(column, value)[0] for value in values]
+    return [exact_text(column, value).removesuffix(f" {column.exact_unit}") for value in values]
+
+
+def shown_cells(table, key):
     """A column of a `DataTable` as it reads on the screen."""
     model = table.grid.table_model
     index = [column.key for column in model.view.columns].index(key)

@@ -73,3 +73,58 @@ def test_sorting_is_stable_with_unknown_last(values, descending):
 )
 def test_a_filter_box_shows_what_was_typed_into_it(text):
     assert Filter.typed("type", text).as_typed == text
+
+
+MEASURES = Table(
+    [
+        Column("time", "", Kind.MICROSECONDS),
+        Column("size", "", Kind.BYTES),
+        Column("share", "", Kind.PERCENT),
+        Column("shape", "", is_shape=True),
+        Column("address", "", Kind.ID, is_address=True),
+    ],
+    Frame(
+        time=np.array([4_000, 5_000_001, 63_128_660]),
+        size=np.array([512, 2_100_000_000, 2_548_069_376]),
+        share=np.array([0.5, 9.0, 90.5]),
+        shape=Text.of(["4,656,2048;;32", "4;656", None]),
+        address=np.array([16, 255, 4096]),
+    ),
+)
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "rows"),
+    [
+        ("time", ">5ms", [1, 2]),
+        ("time", ">5", [1, 2]),
+        ("time", "> 3 us < 0.01 s", [0, 1]),
+        ("time", "<5µs", [0]),
+        ("time", "5..10ms", [1]),
+        ("time", "1μs - 6 MS", [0, 1]),
+        ("time", "63.1 ms", [2]),
+        ("size", ">2 GiB", [2]),
+        ("size", ">2GB", [1, 2]),
+        ("size", "2.4gib", [2]),
+        ("size", "512", [0]),
+        ("share", ">5 %", [1, 2]),
+        ("address", "0xFF", [1]),
+        ("shape", "4×656", [0]),
+        ("shape", "4x656", [0]),
+        ("shape", "4,656", [0]),
+        ("shape", "==4×656×2048; 32", [0]),
+        ("shape", "~^4x", [0]),
+        ("shape", "!4x656", [1, 2]),
+    ],
+)
+def test_filters_take_values_as_the_screen_shows_them(key, text, rows):
+    assert view_of(MEASURES, Query(filters=[Filter.typed(key, text)])).rows.tolist() == rows
+
+
+def test_a_search_finds_a_shape_as_it_is_shown():
+    assert view_of(MEASURES, Query(search="656X2048")).rows.tolist() == [0]
+
+
+def test_a_unit_of_another_quantity_is_refused():
+    assert "ns, µs, ms, s" in Filter("time", ">2 GiB").complaint(MEASURES.column("time"))
+    assert "no unit" in Filter("address", ">2ms").complaint(MEASURES.column("address"))

@@ -14,6 +14,7 @@ from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.store.workspace import (
     FORMAT_VERSION,
     SavedFilter,
+    SavedGrouping,
     SavedMarker,
     SavedProfile,
     SavedQuery,
@@ -49,6 +50,7 @@ def workspace_of(state: AppState) -> Workspace:
             [SavedFilter(**asdict(one)) for one in query.filters],
             query.search,
             query.top,
+            SavedGrouping(**asdict(query.grouped_by)) if query.grouped_by else None,
         )
         for name, query in state.queries.items()
     }
@@ -123,7 +125,7 @@ def _apply(
     state: AppState, workspace: Workspace, restored: Restored, replaced: list[Profile]
 ) -> None:
     from ascend_viewer.tables.filters import Filter
-    from ascend_viewer.tables.query import Query
+    from ascend_viewer.tables.query import GroupedBy, Query
 
     if not (opened := list(dict.fromkeys(filter(None, [*restored.profiles, *restored.new])))):
         return
@@ -135,6 +137,9 @@ def _apply(
             [Filter(**msgspec.structs.asdict(one)) for one in saved.filters],
             saved.search,
             saved.top,
+            grouped_by=GroupedBy(*msgspec.structs.astuple(saved.grouped_by))
+            if saved.grouped_by
+            else None,
         )
         for name, saved in workspace.queries.items()
     }
