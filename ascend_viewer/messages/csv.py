@@ -133,6 +133,10 @@ WORDINGS: dict[str, Wording] = {
         N_("{file} is part of a split table, of which these slices are missing: {numbers}."),
         N_("Open the folder that holds all of them."),
     ),
+    "curves-of-another-run": Wording(
+        "warning",
+        N_("{file} was not recorded at the same time as {other}, so its curves are left out."),
+    ),
     "devices-mixed": Wording(
         "warning",
         N_("Between its first and last rows, {file} has rows of another device, not shown here."),

@@ -33,6 +33,12 @@ def find_strays(start_ns: np.ndarray, duration_ns: np.ndarray | None = None) -> 
     return is_stray
 
 
+def are_far_apart(one_ns: np.ndarray, other_ns: np.ndarray) -> bool:
+    """Whether so long a pause lies between these known times that no capture holds both."""
+    pause_ns = max(int(one_ns.min()) - int(other_ns.max()), int(other_ns.min()) - int(one_ns.max()))
+    return pause_ns > LONGEST_PAUSE_NS
+
+
 def _capture_ns(ordered_ns: np.ndarray) -> tuple[int, int]:
     """The first and the last time that is no stray."""
     times_ns = ordered_ns.astype(np.float64)  # differences of corrupt times overflow int64

@@ -19,7 +19,11 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX lim
 @pytest.fixture(params=["folder", "archive"])
 def profile(request, tmp_path, empty_cache):
     folder = write_kernels(tmp_path / "profile")
-    return folder if request.param == "folder" else shutil.make_archive(folder, "zip", folder)
+    if request.param == "folder":
+        return folder
+    archive = shutil.make_archive(folder, "zip", folder)
+    shutil.rmtree(folder)
+    return archive
 
 
 def totals(capfd, path):

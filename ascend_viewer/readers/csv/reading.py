@@ -13,13 +13,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
+from ascend_viewer.model.strays import are_far_apart
 from ascend_viewer.readers.csv import device_tables, memory, operators, own_tables, statistics
 from ascend_viewer.readers.csv.devices import rows_by_device, sniff_devices
 from ascend_viewer.readers.csv.rows import read_rows
@@ -115,8 +116,16 @@ def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
         numbers = ", ".join(map(str, missing[:20]))
         notices.append(Notice.of("table-slices-missing", file=source.path, numbers=numbers))
     by_device = defaultdict(list)
+    first_ns = None
     for layout in list(parts):
         sheet, rows = _stacked(parts.pop(layout))
+        # Curves of another capture could outnumber the right ones, which would then seem stray.
+        if "time_ns" in rows and len(times_ns := rows["time_ns"][known(rows["time_ns"])]):
+            first_ns = times_ns if first_ns is None else first_ns
+            if are_far_apart(first_ns, times_ns):
+                other = source.path.name
+                notices.append(Notice.of("curves-of-another-run", file=sheet.file, other=other))
+                continue
         for device, its_rows in rows_by_device(rows, sheet.file).items():
             by_device[device].append(FORMATS[layout].convert(its_rows, sheet))
     if source.devices and None not in source.devices and {*by_device} - {*source.devices, None}:

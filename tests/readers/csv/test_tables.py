@@ -106,6 +106,19 @@ def test_memory_levels_of_allocators_and_modules(tmp_path):
     ]
 
 
+def test_curves_of_another_day_do_not_displace_the_allocators(tmp_path):
+    header = "Component,Timestamp(us),Total Allocated(MB),Total Reserved(MB),Device Type\n"
+    write(tmp_path / "memory_record.csv", f"{header}APP,1695115378653323,,3,NPU:0\n")
+    modules = "".join(f"HCCL,{1724670453385978 + n},4,NPU:0\n" for n in range(5))
+    header = "Component,Timestamp(us),Total Reserved(KB),Device\n"
+    write(tmp_path / "npu_module_mem.csv", header + modules)
+    rank = only_rank(tmp_path)
+    assert rows_of(rank.table("samples"), "series") == [("APP reserved",)]
+    assert [(n.code, n.file) for n in rank.notices] == [
+        ("curves-of-another-run", str(tmp_path / "npu_module_mem.csv"))
+    ]
+
+
 def test_msprof_blocks_are_repeated_for_each_device_and_may_outlive_the_capture(tmp_path):
     header = "Device_id,Name,Size(KB),Allocation Time(us),Duration(us),Release Total Allocated(KB)"
     blocks = ("freed,2,10,5,1,NPU:0", "kept,0.5,11,0,0,NPU:1")
