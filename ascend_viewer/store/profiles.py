@@ -77,15 +77,16 @@ def oldest_first(profiles: Sequence[Profile]) -> list[Profile]:
     """By when they were captured or, unless all state a date, by when their files were written."""
     if len(profiles) == 1:
         return list(profiles)
-    times_ns = [_captured_ns(profile) for profile in profiles]
-    if min(times_ns) < _EARLIEST_DATE_NS:
+    times_ns = [captured_ns(profile) or 0 for profile in profiles]
+    if not all(times_ns):
         times_ns = [_written_ns(profile) for profile in profiles]
     return [profiles[index] for index in sorted(range(len(profiles)), key=times_ns.__getitem__)]
 
 
-def _captured_ns(profile: Profile) -> int:
+def captured_ns(profile: Profile) -> int | None:
+    """On the wall clock; None if the profile states no date."""
     starts_ns = (r.process.facts.capture_start_ns or r.origin_ns for r in profile.ranks[:1])
-    return next(starts_ns, 0)
+    return next((start_ns for start_ns in starts_ns if start_ns >= _EARLIEST_DATE_NS), None)
 
 
 def _written_ns(profile: Profile) -> int:

@@ -40,6 +40,10 @@ class Settings(msgspec.Struct, dict=True):
     recent: list[_PathText] = []
     geometry: bytes = b""
     show_profiles: bool = True
+    """Read only by release 0.1."""
+    show_page_titles: bool = True
+    last_folder: str = ""
+    """Where the Open dialogs start."""
     show_inspector: bool = True
     splitters: dict[str, Annotated[list[_Pixels], msgspec.Meta(min_length=2)]] = {}
     tables: dict[str, ColumnLayout] = {}

@@ -29,8 +29,8 @@ def ask_for_file(parent: QWidget, title: str, suggested_name: str, name_filter: 
     return Path(chosen) if Path(chosen).suffix or completed.exists() else completed
 
 
-def ask_for_folder(parent: QWidget, title: str) -> Path | None:
-    chosen = QFileDialog.getExistingDirectory(parent, title)
+def ask_for_folder(parent: QWidget, title: str, start: str = "") -> Path | None:
+    chosen = QFileDialog.getExistingDirectory(parent, title, start)
     return Path(chosen) if chosen else None
 
 

@@ -63,6 +63,7 @@ class _Place:
     profile: Profile | None
     scope: Scope | None
     selection: Selection | None
+    selected_on: str
 
 
 class AppState(QObject):
@@ -94,6 +95,8 @@ class AppState(QObject):
         self.scope: Scope | None = None
         """None with nothing open, and for a profile that holds only graphs."""
         self.selection: Selection | None = None
+        self.selected_on = ""
+        """The page that made the selection, or was last asked to reveal it."""
         self.page = "overview"
         self.queries: dict[str, Query] = {}
         """Each table's sort and filters, by the name of its widget."""
@@ -176,9 +179,9 @@ class AppState(QObject):
         if self.profile is not before:
             self.markers_changed.emit()
 
-    def select(self, selection: Selection | None) -> None:
+    def select(self, selection: Selection | None, page: str = "") -> None:
         """Its rank need not be the scope's: the timeline shows several."""
-        self.selection = selection
+        self.selection, self.selected_on = selection, page or self.page
         self.selection_changed.emit()
 
     def show_page(self, page: str) -> None:
@@ -193,7 +196,7 @@ class AppState(QObject):
         if selection and selection.rank:
             self.show_rank(selection.rank)
         if selection:
-            self.select(selection)
+            self.select(selection, page)
         self.page = page
         self.page_changed.emit()
         if selection:
@@ -236,7 +239,7 @@ class AppState(QObject):
         return is_regrouped and selection.group is not None
 
     def _place(self) -> _Place:
-        return _Place(self.page, self.profile, self.scope, self.selection)
+        return _Place(self.page, self.profile, self.scope, self.selection, self.selected_on)
 
     def _retrace(self, source: list[_Place], other: list[_Place]) -> None:
         if not source:
@@ -245,7 +248,7 @@ class AppState(QObject):
         place = source.pop()
         if place.profile and (place.profile is not self.profile or place.scope != self.scope):
             self.set_scope(place.scope, place.profile)
-        self.select(place.selection)
+        self.select(place.selection, place.selected_on)
         stays_on_page = place.page == self.page
         self.page = place.page
         self.page_changed.emit()

@@ -5,29 +5,35 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
 
+from ascend_viewer.i18n import _
 from ascend_viewer.store.settings import Settings, save_settings
+from ascend_viewer.tables.names import profile_names
 from ascend_viewer.ui.heap import release_free_memory
 from ascend_viewer.ui.inspector.panel import Inspector
 from ascend_viewer.ui.pages import PAGES
 from ascend_viewer.ui.shell.actions import Actions
 from ascend_viewer.ui.shell.banner import Banner
+from ascend_viewer.ui.shell.clicks import Clicks
+from ascend_viewer.ui.shell.keys import KeysBeforeTyping, focus_search
 from ascend_viewer.ui.shell.loader import Loader
-from ascend_viewer.ui.shell.menus import fill_menu_bar, tool_bar
-from ascend_viewer.ui.shell.page_stack import PageStack, PageTabs
-from ascend_viewer.ui.shell.profile_tree import ProfileTree
+from ascend_viewer.ui.shell.menus import fill_menu_bar, top_bar
+from ascend_viewer.ui.shell.page_list import PageList
+from ascend_viewer.ui.shell.page_stack import PageStack
+from ascend_viewer.ui.shell.profile_chooser import ProfileChooser
 from ascend_viewer.ui.shell.scope_bar import ScopeBar
 from ascend_viewer.ui.shell.start_page import StartPage
 from ascend_viewer.ui.shell.status_bar import StatusBar
 from ascend_viewer.ui.shell.watcher import Watcher
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.basics import column
+from ascend_viewer.ui.widgets.basics import column, row
 
 TITLE = "Ascend Viewer"
-_PANE_WIDTHS_PX = [160, 930, 276]
+_INSPECTOR_PX = 276
 _NARROW_PX = 1100
+_TITLE_CHARS = 60
 
 
 class MainWindow(QMainWindow):
@@ -43,12 +49,16 @@ class MainWindow(QMainWindow):
         self.watcher = Watcher(state, self.commands.reload.trigger)
         self.start_page = StartPage(state, self.commands)
         self.scope_bar = ScopeBar(state)
-        self.profile_tree = ProfileTree(state)
-        self.tabs = PageTabs(state)
+        self.profile_chooser = ProfileChooser(state)
+        self.page_list = PageList(state)
         self.pages = PageStack(state)
         self.inspector = Inspector(state)
         self.status = StatusBar(state, self.loader)
         self._profile_count = 0
+        self._clicks = Clicks(self)
+        KeysBeforeTyping(
+            self, [self.commands.export_table, self.commands.search, self.commands.page_titles]
+        )
         self._lay_out()
         self.loader.refused.connect(self.banner.show_message)
         self.loader.started.connect(self.banner.hide)
@@ -57,28 +67,32 @@ class MainWindow(QMainWindow):
         state.background.failed.connect(self.banner.show_error)
         state.profiles_changed.connect(self._on_profiles_changed)
         state.page_changed.connect(self.arrange)
-        state.selection_changed.connect(self.arrange)
+        self.commands.search_requested.connect(self._search)
+        self.commands.page_stepped.connect(self.page_list.step)
+        self.commands.inspector_pane.triggered.connect(self.inspector.set_open)
+        self.inspector.changed.connect(self._place_inspector)
+        self._clicks.ended.connect(self._place_inspector)
         state.scope_changed.connect(self._retitle)
+        self._place_inspector()
         self.resize(1366, 768)
         self.restoreGeometry(settings.geometry)
 
     @property
     def is_idle(self) -> bool:
-        return self.state.background.is_idle
+        return self.state.background.is_idle and not self._clicks.is_busy
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         self.commands.open_paths(paths)
 
     def arrange(self) -> None:
-        """Show the panes that the page and the settings call for; when narrow, only if in use."""
         state = self.state
         is_working = bool(state.profiles) or state.page == "gather"
         self._stack.setCurrentIndex(int(is_working))
-        is_wide = self.width() >= _NARROW_PX
-        needs_list = len(state.profiles) >= (1 if is_wide else 2)
-        needs_inspector = PAGES[state.page].has_inspector and (is_wide or bool(state.selection))
-        self.profile_tree.setVisible(state.settings.show_profiles and needs_list)
-        self.inspector.setVisible(state.settings.show_inspector and needs_inspector)
+        self._top_bar.setVisible(bool(state.profiles))
+        self.page_list.show_titles(state.settings.show_page_titles and self.width() >= _NARROW_PX)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.windowHandle().installEventFilter(self._clicks)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.arrange()
@@ -104,33 +118,42 @@ class MainWindow(QMainWindow):
 
     def _lay_out(self) -> None:
         fill_menu_bar(self.menuBar(), self.commands)
-        self.addToolBar(tool_bar(self.commands, self.scope_bar))
+        self._top_bar = top_bar(self.commands, self.profile_chooser, self.scope_bar)
         self.setStatusBar(self.status)
         self._panes = QSplitter(handleWidth=1, childrenCollapsible=False)
-        for pane in (self.profile_tree, self.pages, self.inspector):
-            self._panes.addWidget(pane)
-        self._panes.setStretchFactor(1, 1)
-        self._panes.setSizes(self._saved_pane_widths())
+        self._panes.addWidget(self.pages)
+        self._panes.addWidget(self.inspector)
+        self._panes.setStretchFactor(0, 1)
         self._panes.splitterMoved.connect(self._remember_panes)
         workbench = QWidget()
-        workbench.setLayout(layout := column(self.tabs, self._panes, spacing=0))
-        layout.setStretch(1, 1)
+        workbench.setLayout(row(self.page_list, self._panes, spacing=0))
         self._stack = QStackedWidget()
         self._stack.addWidget(self.start_page)
         self._stack.addWidget(workbench)
         centre = QWidget()
-        centre.setLayout(layout := column(self.banner, self._stack, spacing=0))
-        layout.setStretch(1, 1)
+        centre.setLayout(layout := column(self._top_bar, self.banner, self._stack, spacing=0))
+        layout.setStretch(2, 1)
         self.setCentralWidget(centre)
 
-    def _saved_pane_widths(self) -> list[int]:
-        saved = self.state.settings.splitters.get("window", [])
-        return saved if len(saved) == len(_PANE_WIDTHS_PX) and all(saved) else _PANE_WIDTHS_PX
+    def _place_inspector(self) -> None:
+        """It changes the page's width, so it waits while a second click may be on its way."""
+        inspector = self.inspector
+        self.commands.inspector_pane.setChecked(inspector.is_open)
+        is_left_behind = not (inspector.is_open and PAGES[self.state.page].has_inspector)
+        if inspector.has_content == inspector.isHidden() and (
+            is_left_behind or not self._clicks.is_busy
+        ):
+            inspector.setVisible(inspector.has_content)
+            width_px = self.state.settings.splitters.get("window", [0])[-1] or _INSPECTOR_PX
+            width_px = min(width_px, self._panes.width() // 2)
+            self._panes.setSizes([self._panes.width() - width_px - 1, width_px])
 
     def _remember_panes(self) -> None:
-        """A hidden pane has no width, and keeps the one that it had."""
-        widths = zip(self._panes.sizes(), self._saved_pane_widths(), strict=True)
-        self.state.settings.splitters["window"] = [now or before for now, before in widths]
+        self.state.settings.splitters["window"] = self._panes.sizes()
+
+    def _search(self) -> None:
+        if not focus_search(self.pages):
+            self.state.message_posted.emit(_("This page has nothing to search."))
 
     def _on_profiles_changed(self) -> None:
         if len(self.state.profiles) < self._profile_count:
@@ -151,4 +174,5 @@ class MainWindow(QMainWindow):
 
     def _retitle(self) -> None:
         profile = self.state.profile
-        self.setWindowTitle(f"{profile.name} – {TITLE}" if profile else TITLE)
+        name = profile and profile_names(self.state.profiles, _TITLE_CHARS).get(profile)
+        self.setWindowTitle(f"{name} – {TITLE}" if name else TITLE)

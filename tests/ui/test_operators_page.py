@@ -221,6 +221,7 @@ def test_a_double_click_on_a_shape_lands_on_the_timeline(window, operators):
 
 
 def test_tab_reaches_the_table_and_then_every_filter_box(window, operators):
+    window.setFixedSize(800, 600)
     operators.group_by("operators")
     settle(window)
     grid = operators.table.grid
@@ -263,12 +264,3 @@ def test_a_group_of_unknown_time_gets_no_bar(window, tmp_path):
     drop(window, write_kernels(tmp_path, KERNELS.replace(",10,9.5,", ",N/A,9.5,")))
     bars = page(window, "operators").drill_down.charts.by_group.bars
     assert [bar.name for bar in bars] == ["MatMul", "AddNorm"]
-
-
-def test_a_narrow_window_keeps_the_scope_and_drops_idle_panes(window, operators):
-    window.setFixedSize(800, 600)
-    settle(window)
-    panes = window.scope_bar, window.profile_tree, window.inspector
-    assert [pane.isVisible() for pane in panes] == [True, False, False]
-    click_row(window, operators.table, 0)
-    assert window.inspector.isVisible()

@@ -29,6 +29,18 @@ class PageEntry(NamedTuple):
     """Marked with `N_`: which files or capture options give those tables."""
     input: Input = Input.RANK
     has_inspector: bool = False
+    key: str = ""
+    needs: str = ""
+    """Marked with `N_`: `why_empty` in a few words, for the list under More."""
+    compares_ranks: bool = False
+
+    def is_of_use(self, state: AppState) -> bool:
+        """Whether the page list shows it."""
+        if self.compares_ranks and state.scope and not state.scope.baseline:
+            profiles = [state.scope.profile] if self.input is Input.ALL_RANKS else state.profiles
+            if sum(len(profile.ranks) for profile in profiles) < 2:
+                return False
+        return self.can_be_filled(state)
 
     def can_be_filled(self, state: AppState) -> bool:
         """Judged without reading anything, so a page may still turn out empty."""
@@ -47,22 +59,47 @@ _TIMED = (
 _HOST = ("operators", "calls", "framework_calls", "reported_calls", "reported_framework")
 _RANK_TIMES = ("operators", "reported_steps", "transfers", "collective_times")
 
+_NEEDS_OPERATORS = N_("needs op_summary.csv or kernel_details.csv")
+
 PAGES = {
-    "overview": PageEntry(N_("Overview")),
+    "overview": PageEntry(N_("Overview"), key="Ctrl+1"),
     "operators": PageEntry(
-        N_("Operators"), _STATISTICS, why_empty.NO_OPERATORS, has_inspector=True
+        N_("Operators"), _STATISTICS, why_empty.NO_OPERATORS,
+        has_inspector=True, key="Ctrl+2", needs=_NEEDS_OPERATORS,
     ),
-    "timeline": PageEntry(N_("Timeline"), _TIMED, why_empty.NO_START_TIMES, has_inspector=True),
-    "host": PageEntry(N_("Host"), _HOST, why_empty.NO_HOST),
-    "findings": PageEntry(N_("Findings"), ("operators",), why_empty.NO_OPERATORS),
+    "timeline": PageEntry(
+        N_("Timeline"), _TIMED, why_empty.NO_START_TIMES,
+        has_inspector=True, key="Ctrl+3", needs=N_("needs a trace, or operators with start times"),
+    ),
+    "host": PageEntry(
+        N_("Host"), _HOST, why_empty.NO_HOST,
+        key="Ctrl+Shift+H", needs=N_("needs a trace or api_statistic.csv"),
+    ),
+    "findings": PageEntry(
+        N_("Findings"), ("operators",), why_empty.NO_OPERATORS,
+        key="Ctrl+4", needs=_NEEDS_OPERATORS,
+    ),
     "efficiency": PageEntry(
-        N_("Efficiency"), ("operators",), why_empty.NO_OPERATORS, has_inspector=True
+        N_("Efficiency"), ("operators",), why_empty.NO_OPERATORS,
+        has_inspector=True, key="Ctrl+5", needs=_NEEDS_OPERATORS,
     ),
-    "compare": PageEntry(N_("Compare"), _STATISTICS, why_empty.NO_OPERATORS),
-    "ranks": PageEntry(N_("Ranks"), _RANK_TIMES, why_empty.NO_RANK_TIMES, Input.ALL_RANKS),
-    "memory": PageEntry(N_("Memory"), ("samples", "allocations"), why_empty.NO_MEMORY),
-    "graph": PageEntry(N_("Graph"), (), why_empty.NO_GRAPHS, Input.GRAPH_FILES, has_inspector=True),
-    "gather": PageEntry(N_("Gather"), input=Input.NOTHING),
-    "query": PageEntry(N_("Query"), has_inspector=True),
-    "capture": PageEntry(N_("Capture")),
-}
+    "compare": PageEntry(
+        N_("Compare"), _STATISTICS, why_empty.NO_OPERATORS,
+        key="Ctrl+6", needs=N_("needs a second profile, rank or step"), compares_ranks=True,
+    ),
+    "ranks": PageEntry(
+        N_("Ranks"), _RANK_TIMES, why_empty.NO_RANK_TIMES, Input.ALL_RANKS,
+        key="Ctrl+7", needs=N_("needs the folder that holds all ranks"), compares_ranks=True,
+    ),
+    "memory": PageEntry(
+        N_("Memory"), ("samples", "allocations"), why_empty.NO_MEMORY,
+        key="Ctrl+8", needs=N_("needs profile_memory=True or --task-memory=on"),
+    ),
+    "graph": PageEntry(
+        N_("Graph"), (), why_empty.NO_GRAPHS, Input.GRAPH_FILES,
+        has_inspector=True, key="Ctrl+9", needs=N_("needs a GE or PyPTO dump, or an .om model"),
+    ),
+    "gather": PageEntry(N_("Gather"), input=Input.NOTHING, key="Ctrl+Shift+G"),
+    "query": PageEntry(N_("Query"), has_inspector=True, key="Ctrl+Shift+S"),
+    "capture": PageEntry(N_("Capture"), key="Ctrl+Shift+C"),
+}  # fmt: skip

@@ -1,4 +1,4 @@
-"""The commands of the menus and the toolbar."""
+"""The commands of the menus and the top bar."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -22,6 +22,8 @@ from ascend_viewer.ui.widgets.basics import message_box
 
 class Actions(QObject):
     panes_toggled = Signal()
+    search_requested = Signal()
+    page_stepped = Signal(int)
     language_changed = Signal()
 
     def __init__(self, window: QMainWindow, state: AppState, loader: Loader) -> None:
@@ -49,16 +51,19 @@ class Actions(QObject):
         self.export_trace = add(_("Chrome trace…"), partial(exports.trace, window, state))
         self.back = add(_("Back"), state.go_back, "Alt+Left")
         self.forward = add(_("Forward"), state.go_forward, "Alt+Right")
-        self.profiles_pane = self._switch(_("Profile list"), "show_profiles", "Ctrl+B")
-        self.inspector_pane = self._switch(_("Inspector"), "show_inspector", "Ctrl+I")
+        self.page_titles = self._switch(_("Page names"), "show_page_titles", "Ctrl+B")
+        self.inspector_pane = QAction(
+            _("Inspector"), window, shortcut=QKeySequence("Ctrl+I"), checkable=True
+        )
+        self.search = add(_("Search this page"), self.search_requested.emit, "Ctrl+F")
         self.pages = [
-            add(
-                _(entry.title),
-                partial(state.show_page, name),
-                f"Ctrl+{number}" if number < 10 else "",
-            )
-            for number, (name, entry) in enumerate(PAGES.items(), 1)
+            add(_(entry.title), partial(state.show_page, name), entry.key)
+            for name, entry in PAGES.items()
         ]
+        self.next_page = add(_("Next page"), lambda: self.page_stepped.emit(1), "Ctrl+PgDown")
+        self.previous_page = add(
+            _("Previous page"), lambda: self.page_stepped.emit(-1), "Ctrl+PgUp"
+        )
         self.about = add(_("About Ascend Viewer"), self._show_about)
         for signal in (state.scope_changed, state.page_changed, state.profiles_changed):
             signal.connect(self._enable)
@@ -101,13 +106,20 @@ class Actions(QObject):
         self.forward.setEnabled(state.can_go_forward)
 
     def _ask_for_folder(self) -> None:
-        if folder := ask_for_folder(self._window, _("Open folder")):
-            self.open_paths([folder])
+        if folder := ask_for_folder(
+            self._window, _("Open folder"), self.state.settings.last_folder
+        ):
+            self._open_chosen([folder])
 
     def _ask_for_files(self) -> None:
-        names, _filter = QFileDialog.getOpenFileNames(self._window, _("Open files"))
-        if names:
-            self.open_paths([Path(name) for name in names])
+        start = self.state.settings.last_folder
+        if names := QFileDialog.getOpenFileNames(self._window, _("Open files"), start)[0]:
+            self._open_chosen([Path(name) for name in names])
+
+    def _open_chosen(self, paths: list[Path]) -> None:
+        if (folder := str(paths[0].parent)).isprintable():
+            self.state.settings.last_folder = folder
+        self.open_paths(paths)
 
     def _open_workspace(self, file: Path, workspace: Workspace) -> None:
         self.state.settings.add_recent(file.absolute())

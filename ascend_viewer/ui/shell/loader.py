@@ -13,12 +13,18 @@ from ascend_viewer.jobs.workers import WorkerDied
 from ascend_viewer.model.errors import Cancelled, ProfileError
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.background import Channel
+from ascend_viewer.ui.shell.page_choice import suited_page
 from ascend_viewer.ui.state import AppState
 
 if TYPE_CHECKING:
     from ascend_viewer.model.profile import Profile
 
+    _Opened = tuple[list[Profile], str]
+    """With the page that suits the first."""
+
 T = TypeVar("T")
+
+_OF_OPERATORS = ("overview", "operators", "efficiency")
 
 
 def already_open(state: AppState, profiles: Sequence[Profile]) -> list[Profile]:
@@ -53,18 +59,18 @@ class Loader(QObject):
     def open(self, paths: Sequence[Path]) -> None:
         paths = [path.absolute() for path in paths]
 
-        def show(profiles: list[Profile]) -> None:
+        def show(opened: _Opened) -> None:
             for path in reversed(paths):
                 self._state.settings.add_recent(path)
-            self._show(profiles)
+            self._show(opened)
 
-        self.load(lambda: self.read(paths), show)
+        self.load(lambda: self._open(paths), show)
 
     def open_demo(self) -> None:
-        def read() -> list[Profile]:
+        def read() -> _Opened:
             from ascend_viewer.demo.cached import cached_demo
 
-            return self.read([self._state.workers(_("demo"), cached_demo)])
+            return self._open([self._state.workers(_("demo"), cached_demo)])
 
         self.load(read, self._show)
 
@@ -98,14 +104,19 @@ class Loader(QObject):
             theme.reserve_type_colours(largest_types(profiles[0].ranks[0]))
         return profiles
 
-    def _show(self, profiles: list[Profile]) -> None:
-        state = self._state
+    def _open(self, paths: Sequence[Path]) -> _Opened:
+        profiles = self.read(paths)
+        return profiles, suited_page(profiles[0])
+
+    def _show(self, opened: _Opened) -> None:
+        """A profile that joins others is shown on the page in use, if both have operators."""
+        state, (profiles, page) = self._state, opened
         stale = already_open(state, profiles)
-        first = profiles[0]
-        if first.graph_files and not (first.ranks and first.ranks[0].operators):  # read by now
-            state.show_page("graph")
-        elif not state.profiles or state.page == "graph":
-            state.show_page("overview")
+        is_like = page in _OF_OPERATORS and state.scope and state.page != "graph"
+        if not is_like:
+            state.show_page(page)
+        if state.profile not in stale:
+            state.change_scope(baseline=None)
         state.add_profiles(profiles)
         for profile in stale:
             state.remove_profile(profile)

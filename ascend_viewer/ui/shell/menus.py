@@ -1,15 +1,15 @@
-"""Where the commands sit in the menu bar and the toolbar."""
+"""Where the commands sit in the menu bar and the top bar."""
 
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QMenuBar, QToolBar, QToolButton, QWidget
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QFrame, QMenu, QMenuBar, QToolButton, QWidget
 
 from ascend_viewer.i18n import _
 from ascend_viewer.ui.shell.actions import Actions
-from ascend_viewer.ui.widgets.basics import literal
+from ascend_viewer.ui.widgets.basics import IconButton, icon_button, literal, row
 
 
 def fill_menu_bar(bar: QMenuBar, actions: Actions) -> None:
@@ -23,27 +23,38 @@ def fill_menu_bar(bar: QMenuBar, actions: Actions) -> None:
     _add_groups(
         bar.addMenu(_("&View")),
         actions.pages,
-        [actions.back, actions.forward],
-        [actions.profiles_pane, actions.inspector_pane],
+        [actions.next_page, actions.previous_page, actions.back, actions.forward],
+        [actions.search],
+        [actions.page_titles, actions.inspector_pane],
     )
     bar.addMenu(_("&Help")).addAction(actions.about)
 
 
-def tool_bar(actions: Actions, scope_bar: QWidget) -> QToolBar:
-    bar = QToolBar(movable=False)
-    bar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
-    for title, fill in ((_("Open"), _fill_open_menu), (_("Export"), _fill_export_menu)):
-        opener = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-        opener.setText(title)
-        opener.setMenu(QMenu(opener))
-        fill(opener.menu(), actions)
-        bar.addWidget(opener)
-    for action, arrow in ((actions.back, "←"), (actions.forward, "→")):
-        action.setIconText(arrow)
-        action.setToolTip(f"{action.text()} ({action.shortcut().toString()})")
-        bar.addAction(action)
-    bar.addWidget(scope_bar)
+def top_bar(actions: Actions, profile_chooser: QWidget, scope_bar: QWidget) -> QFrame:
+    opener, exporter = IconButton("open", _("Open")), IconButton("export", _("Export"))
+    for widget, fill in ((opener, _fill_open_menu), (exporter, _fill_export_menu)):
+        widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        widget.setMenu(QMenu(widget))
+        fill(widget.menu(), actions)
+    exporter.setText(_("Export"))
+    exporter.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    profile = row(opener, profile_chooser, _button("close", actions.close_profile), spacing=2)
+    history = row(_button("back", actions.back), _button("forward", actions.forward), spacing=2)
+    layout = row(history, profile, scope_bar, exporter)
+    layout.setStretch(2, 1)
+    layout.setContentsMargins(8, 3, 8, 5)
+    bar = QFrame()
+    bar.setObjectName("top")
+    bar.setLayout(layout)
     return bar
+
+
+def _button(icon: str, action: QAction) -> IconButton:
+    keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    widget = icon_button(icon, f"{action.text()} ({keys})", action.trigger)
+    widget.setEnabled(action.isEnabled())
+    action.enabledChanged.connect(widget.setEnabled)
+    return widget
 
 
 def _fill_open_menu(menu: QMenu, actions: Actions) -> None:

@@ -1,34 +1,14 @@
-"""The tabs, and the page under each."""
+"""The pages, each built when it is first shown."""
 
 from functools import partial
 
-from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from ascend_viewer.i18n import _
 from ascend_viewer.ui import modules
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages import PAGES
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.basics import row
 from ascend_viewer.ui.widgets.message import Message
-
-
-class PageTabs(QFrame):
-    def __init__(self, state: AppState) -> None:
-        super().__init__()
-        self.setObjectName("tabs")
-        self._state = state
-        self.bar = QTabBar(expanding=False)
-        for entry in PAGES.values():
-            self.bar.addTab(_(entry.title))
-        self.bar.currentChanged.connect(lambda index: state.show_page(list(PAGES)[index]))
-        layout = row(self.bar, None)
-        layout.setContentsMargins(6, 0, 0, 0)
-        self.setLayout(layout)
-        state.page_changed.connect(self._follow)
-
-    def _follow(self) -> None:
-        self.bar.setCurrentIndex(list(PAGES).index(self._state.page))
 
 
 class PageStack(QStackedWidget):

@@ -1,4 +1,4 @@
-"""The toolbar's choices of rank, step, model, range and baseline."""
+"""The top bar's choices of rank, step, model, range and baseline."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from ascend_viewer.i18n import _
+from ascend_viewer.tables.names import profile_names
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import button, label, row
 
@@ -28,9 +29,10 @@ class Chooser(QWidget):
         self.box.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.box.setMinimumWidth(64)  # a toolbar hides what cannot shrink to fit
+        self.box.setMinimumWidth(64)  # so that a narrow window has room for all
         self.box.setAccessibleName(caption)
         self._values: list[Any] = []
+        self._titles: list[str] = []
         layout = row(label(caption, "muted"), self.box, spacing=5)
         layout.setContentsMargins(6, 0, 0, 0)
         self.setLayout(layout)
@@ -42,8 +44,8 @@ class Chooser(QWidget):
     def set_choices(self, choices: Choices, current: Any) -> None:
         values = [value for _title, value in choices]
         titles = [title for title, _value in choices]
-        if values != self._values or titles[-1:] != [self.box.itemText(self.box.count() - 1)]:
-            self._values = values
+        if (values, titles) != (self._values, self._titles):
+            self._values, self._titles = values, titles
             self.box.clear()
             self.box.addItems(titles)
             widest = max(titles, key=len, default="")
@@ -63,7 +65,9 @@ class ScopeBar(QWidget):
         self.rank = Chooser(_("Rank"), 14)
         self.step = Chooser(_("Step"), 11)
         self.model = Chooser(_("Model"), 12)
-        self.baseline = Chooser(_("Compare with"), 14)
+        self.baseline = Chooser(_("Compare with"), 8)
+        for chooser in (self.rank, self.baseline):
+            chooser.box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.range = button("", lambda: state.change_scope(range_ns=None), "chip")
         self.range.setToolTip(_("Every table follows this time range. Click to clear it."))
         self.rank.box.activated.connect(lambda: state.show_rank(self.rank.value))
@@ -106,9 +110,10 @@ class ScopeBar(QWidget):
         others = [
             profile for profile in self._state.profiles if profile.ranks and profile is not shown
         ]
+        names = profile_names(self._state.profiles)
         return [
             (_("none"), None),
-            *((p.name, p) for p in others),
+            *((names[profile], profile) for profile in others),
             (_("another rank or step"), shown),
         ]
 

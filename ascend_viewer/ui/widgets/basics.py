@@ -48,7 +48,8 @@ class IconButton(QToolButton):
     """Shows `resources/icons/NAME.svg` in the theme's colours. A click leaves the focus alone."""
 
     def __init__(self, name: str, hint: str) -> None:
-        super().__init__(focusPolicy=Qt.FocusPolicy.TabFocus)
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._name = name
         self.setProperty("role", "icon")
         self.setIcon(icon(name))

@@ -8,7 +8,7 @@ from ascend_viewer.ui.launch import Launcher
 from ascend_viewer.ui.shell.settings_dialog import SettingsDialog
 from ascend_viewer.ui.window import MainWindow
 from tests.support.commands import write_kernels
-from tests.support.window import drop, page, settle
+from tests.support.window import click_row, drop, page, settle
 
 
 def open_settings(window):
@@ -61,17 +61,19 @@ def test_another_language_keeps_what_is_open(window, qtbot, tmp_path, request):
     qtbot.waitUntil(lambda: launcher.window is not english)
     qtbot.addWidget(launcher.window)
     settle(launcher.window)
-    assert launcher.window.tabs.bar.tabText(1) == "算子"
+    assert launcher.window.commands.pages[1].text() == "算子"
     assert len(launcher.window.state.scope.rank.operators) == 6
     launcher.deleteLater()
 
 
-@pytest.mark.parametrize("sizes", [[99999999999, 1, 1], [5, 5], [0, 0, 0]])
-def test_unusable_pane_sizes_give_the_default_ones(window, qtbot, tmp_path, monkeypatch, sizes):
+@pytest.mark.parametrize(
+    ("sizes", "width_px"), [([100, 800, 300], 300), ([99999999999, 1, 1], 276), ([0, 0, 0], 276)]
+)
+def test_the_inspector_has_its_saved_width(window, qtbot, tmp_path, monkeypatch, sizes, width_px):
     monkeypatch.setenv("ASCEND_VIEWER_CONFIG", str(tmp_path))
     (tmp_path / "settings.json").write_text(f'{{"splitters": {{"window": {sizes}}}}}')
     qtbot.addWidget(second := MainWindow(load_settings(), remembers=False))
     second.show()
-    for each in (window, second):
-        drop(each, write_kernels(tmp_path / "run"))
-    assert second.profile_tree.width() == window.profile_tree.width()
+    drop(second, write_kernels(tmp_path / "run"))
+    click_row(second, page(second, "operators").table, 0)
+    assert second.inspector.width() == width_px

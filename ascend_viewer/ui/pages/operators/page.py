@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QLineEdit, QStackedWidget
 
 from ascend_viewer.analysis.scoping import operators_in
@@ -57,7 +56,7 @@ class OperatorsPage(Page):
         self.top.currentTextChanged.connect(self._keep_top)
         self.drill_down.charts.clicked.connect(self._filter_by)
         state.theme_changed.connect(self.drill_down.charts.redraw)
-        QShortcut(QKeySequence.StandardKey.Find, self, self.search.setFocus)
+        self.search.setProperty("role", "search")
 
     @property
     def table_name(self) -> str:

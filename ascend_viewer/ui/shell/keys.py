@@ -1,0 +1,41 @@
+"""Keys that must work wherever the focus is."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
+
+
+class KeysBeforeTyping(QObject):
+    """Text boxes claim Emacs's keys, such as Ctrl+E. This leaves those of `actions` to them."""
+
+    def __init__(self, window: QWidget, actions: Sequence[QAction]) -> None:
+        super().__init__(window)
+        self._keys = [action.shortcut() for action in actions]
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusChanged.connect(self._watch)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            return QKeySequence(event.keyCombination()) in self._keys
+        return False
+
+    def _watch(self, _before: QWidget | None, focused: QWidget | None) -> None:
+        if isinstance(focused, QLineEdit | QPlainTextEdit):
+            focused.installEventFilter(self)
+
+
+def focus_search(page: QWidget) -> bool:
+    """Go to the page's search box or else its first filter, and say whether it has either."""
+    boxes = [box for box in page.findChildren(QLineEdit) if box.isVisible() and box.isEnabled()]
+    for role in ("search", "filter"):
+        if found := [box for box in boxes if box.property("role") == role]:
+            first = min(
+                found, key=lambda box: box.mapTo(page, box.rect().topLeft()).toTuple()[::-1]
+            )
+            first.setFocus()
+            first.selectAll()
+            return True
+    return False

@@ -1,0 +1,58 @@
+"""Which pages a profile can fill, and which suits it best. These read tables, so use a thread."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from ascend_viewer.ui.pages import PAGES, Input
+
+if TYPE_CHECKING:
+    from ascend_viewer.model.profile import Profile, Rank
+
+_MOST_CHECKED_BYTES = 16 * 2**20
+_MOST_TYPES_OF_A_BENCHMARK = 2
+"""The kernel, and one that prepares its input."""
+
+
+def suited_page(profile: Profile) -> str:
+    from ascend_viewer.analysis.kernels.distinct import kernels_of
+    from ascend_viewer.analysis.kernels.work import Family
+    from ascend_viewer.analysis.operators.columns import largest_types
+
+    rank = next(iter(profile.ranks), None)
+    if rank is None or (profile.graph_files and not rank.operators):
+        return "graph"
+    if not rank.operators:
+        order = ("operators", "memory", "ranks" if len(profile.ranks) > 1 else "", "timeline")
+        return next((page for page in order if page and _has_rows(rank, page)), "capture")
+    is_model = len(largest_types(rank)) > _MOST_TYPES_OF_A_BENCHMARK
+    if is_model or rank.operators["is_communication"].any():
+        return "overview"
+    is_measurable = (kernels_of(rank).distinct["family"] != Family.UNKNOWN).any()
+    return "efficiency" if is_measurable else "operators"
+
+
+def empty_pages(rank: Rank) -> set[str]:
+    """Those for which the rank's files turn out to hold nothing."""
+    of_one_rank = (name for name, entry in PAGES.items() if entry.input is Input.RANK)
+    return {name for name in of_one_rank if PAGES[name].tables and not _has_rows(rank, name)}
+
+
+def _has_rows(rank: Rank, page: str) -> bool:
+    """A large file is taken to hold whatever its format can, rather than read for this."""
+    for table in filter(rank.provides, PAGES[page].tables):
+        if table != "operators" and _size_bytes(rank, table) > _MOST_CHECKED_BYTES:
+            return True
+        rows = rank.table(table)
+        if rows["kind"].isin("memory").any() if (page, table) == ("memory", "samples") else rows:
+            return True
+    return False
+
+
+def _size_bytes(rank: Rank, table: str) -> int:
+    total = 0
+    for file in (f for source in rank.sources if table in source.provides for f in source.files):
+        with suppress(OSError):
+            total += file.stat().st_size
+    return total

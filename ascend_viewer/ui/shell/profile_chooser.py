@@ -1,0 +1,123 @@
+"""The top bar's list of open profiles: oldest first, with when each ran and its kernel time."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import QComboBox, QTreeView
+
+from ascend_viewer.i18n import _
+from ascend_viewer.tables.names import profile_names
+from ascend_viewer.ui.state import AppState
+from ascend_viewer.ui.widgets.basics import tooltip
+
+if TYPE_CHECKING:
+    from ascend_viewer.model.profile import Profile
+
+_LISTED_CHARS = 64
+_SHORT_NAME, _NAME, _CAPTURED, _KERNEL_TIME = range(4)
+_COLUMN_GAP_PX = 24
+
+
+class ProfileChooser(QComboBox):
+    """The box shows the first column, and its list the others."""
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(maxVisibleItems=20)
+        self.setObjectName("profiles")
+        self.setAccessibleName(_("Profile"))
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.setMinimumWidth(110)
+        self._state = state
+        self._ordering = state.channel(self, outlives_scope=True)
+        self._measuring = state.channel(self, outlives_scope=True)
+        self.profiles: list[Profile] = []
+        self._figures: dict[Profile, tuple[str, str]] = {}
+        self.rows = QStandardItemModel(self)
+        self.rows.setHorizontalHeaderLabels(["", _("Profile"), _("Captured"), _("Kernel time")])
+        self._list = QTreeView(rootIsDecorated=False, allColumnsShowFocus=True)
+        self.setModel(self.rows)
+        self.setView(self._list)
+        self._list.hideColumn(_SHORT_NAME)
+        self.activated.connect(self._choose)
+        state.profiles_changed.connect(self._order)
+        state.scope_changed.connect(self._follow)
+
+    def showPopup(self) -> None:
+        self._measure_next()
+        for column, sample in ((_CAPTURED, "0000-00-00 00:00:00"), (_KERNEL_TIME, "0,000.00 ms")):
+            width_px = self.fontMetrics().horizontalAdvance(sample)
+            self._list.setColumnWidth(column, width_px + _COLUMN_GAP_PX)
+        self._list.setColumnWidth(_NAME, self._list.sizeHintForColumn(_NAME) + _COLUMN_GAP_PX)
+        self._list.header().setStretchLastSection(False)
+        self._list.setMinimumWidth(self._list.header().length() + _COLUMN_GAP_PX // 2)
+        super().showPopup()
+
+    def _order(self) -> None:
+        profiles = self._state.profiles
+        self._measuring.drop()
+        self._ordering.drop()
+        self._figures = {p: self._figures[p] for p in profiles if p in self._figures}
+        self._fill(profiles)
+        if len(profiles) > 1:
+            self._ordering.run(partial(_oldest_first, profiles), self._fill, lambda _error: None)
+
+    def _fill(self, profiles: list[Profile]) -> None:
+        self.profiles = profiles
+        self.rows.setRowCount(0)
+        short, long = profile_names(profiles), profile_names(profiles, _LISTED_CHARS)
+        for profile in profiles:
+            texts = (short[profile], long[profile], *self._figures.get(profile, ("…", "…")))
+            items = [QStandardItem(text) for text in texts]
+            items[_NAME].setToolTip(tooltip(str(profile.path)))
+            self.rows.appendRow(items)
+        self._follow()
+
+    def _follow(self) -> None:
+        if (profile := self._state.profile) in self.profiles:
+            self.setCurrentIndex(self.profiles.index(profile))
+            self.setToolTip(tooltip(f"{profile.name}\n{profile.path}"))
+
+    def _choose(self, index: int) -> None:
+        state, profile = self._state, self.profiles[index]
+        if profile is not state.profile:
+            state.show_profile(profile)
+            if not profile.ranks:
+                state.show_page("graph")
+
+    def _measure_next(self) -> None:
+        """One at a time, and only once the list is asked for: each may need an import."""
+        if profile := next((p for p in self.profiles if p not in self._figures), None):
+            self._measuring.run(
+                partial(_figures_of, profile), partial(self._show_figures, profile), lambda _e: None
+            )
+
+    def _show_figures(self, profile: Profile, figures: tuple[str, str]) -> None:
+        self._figures[profile] = figures
+        for column, text in enumerate(figures, _CAPTURED):
+            self.rows.item(self.profiles.index(profile), column).setText(text)
+        self._measure_next()
+
+
+def _oldest_first(profiles: list[Profile]) -> list[Profile]:
+    from ascend_viewer.store.profiles import oldest_first
+
+    return oldest_first(profiles)
+
+
+def _figures_of(profile: Profile) -> tuple[str, str]:
+    """The kernel time is the sum of the first rank's computing operators."""
+    from ascend_viewer.store.profiles import captured_ns
+    from ascend_viewer.tables.cells import DASH, duration_text
+
+    date = kernel_time = DASH
+    if time_ns := captured_ns(profile):
+        date = datetime.fromtimestamp(time_ns // 10**9).strftime("%Y-%m-%d %H:%M:%S")
+    if profile.ranks and (operators := profile.ranks[0].operators):
+        durations_ns = operators["duration_ns"][~operators["is_communication"]]
+        if (is_known := durations_ns >= 0).any():
+            kernel_time = duration_text(int(durations_ns[is_known].sum()))
+    return date, kernel_time
