@@ -1,13 +1,15 @@
 """Frames, hit tests, search and memory of the Timeline page, at 1600×900 without a GPU.
 
-    python -m benchmarks.timeline [MILLIONS ...]     10 and 30 million slices unless told
+    python -m benchmarks.timeline [CASE ...]    "streams", or millions of slices; streams 10 30
 
 Each size is measured in a process of its own, which maps the lanes from the cache as the window
-does when a profile is reopened. The first run builds them.
+does when a profile is reopened. The first run builds them. The case "streams" opens an operator
+list with 50,000 streams on the page, with an empty cache.
 """
 
 import os
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -23,14 +25,15 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.model.profile import Profile, Rank
 from ascend_viewer.model.sources import Process, Reading, Source
 from ascend_viewer.store import cache
-from benchmarks.harness import INPUTS, report, run
+from benchmarks.harness import INPUTS, made_once, report, run
 
 SIZE = (1600, 900)
 EPOCH_NS = 1_750_000_000 * 10**9
 STREAMS, THREADS, DEPTH = 8, 8, 4
 NAMES = 20_000
 FRAMES_PER_ZOOM = 40
-KEY = "timeline"
+MANY_STREAMS = 50_000
+KEY = cache.key_of((), "timeline")
 
 
 def rank_with(tables: dict[str, Frame]) -> Rank:
@@ -95,7 +98,7 @@ def measure(folder: Path) -> None:
     application.processEvents()
     resident_bytes = psutil.Process().memory_info().rss
     rank = rank_with({})
-    timeline = rank.memo(Timeline).get((), lambda: Timeline(cache.recall(KEY)[0].tables))
+    timeline = rank.memo(Timeline).get(False, lambda: Timeline(cache.recall(KEY)[0].tables))
     state.add_profiles([Profile("benchmark", folder, [rank])])
     wait_until_quiet(lambda: state.background.is_idle)
 
@@ -132,10 +135,52 @@ def measure(folder: Path) -> None:
         search_ms = milliseconds(lambda text=text: search(timeline, Query(text)))
         report(f"{millions}M slices: search that hits {what}", search_ms / 1e3, "s", 0.2)
     page.finder.box.setText("operator12")
-    wait_until_quiet(lambda: not page.finder.is_busy)
+    wait_until_quiet(lambda: not page.finder.is_busy and state.background.is_idle)
     frames("frame with hits lit")
     grown_bytes = psutil.Process().memory_info().rss - resident_bytes
     report(f"{millions}M slices: resident memory a slice", grown_bytes / len(timeline), "B", 64)
+    state.close()
+
+
+def write_streams(folder: Path) -> None:
+    """Two kernels on each stream, and up to three of them at a time."""
+    lines = ["Stream ID,Op Name,OP Type,Task Type,Task Start Time(us),Task Duration(us)"]
+    lines += [
+        f"{row % MANY_STREAMS},op{row % NAMES},Type{row % 40},AI_CORE,"
+        f"{EPOCH_NS // 1000 + 10 * row},{5 + row % 23}"
+        for row in range(2 * MANY_STREAMS)
+    ]
+    (folder / "op_summary.csv").write_text("\n".join(lines) + "\n")
+
+
+def measure_streams(folder: Path) -> None:
+    """From the path to the painted page, and then from merged streams to a lane for each."""
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    from ascend_viewer.store.profiles import open_profiles
+    from ascend_viewer.store.settings import Settings
+    from ascend_viewer.ui.app import prepare_application
+    from ascend_viewer.ui.pages.timeline.page import TimelinePage
+    from ascend_viewer.ui.screenshot import wait_until_quiet
+    from ascend_viewer.ui.state import AppState
+
+    prepare_application("light")
+    state = AppState(Settings())
+    page = TimelinePage(state)
+    page.resize(*SIZE)
+    page.show()
+    for what, action, streams in (
+        ("opening, merged", lambda: state.add_profiles(open_profiles([folder])), 1),
+        ("a lane for each", lambda: page.choice.set_merging(False), MANY_STREAMS),
+    ):
+        started, started_cpu = time.perf_counter(), time.process_time()
+        action()
+        wait_until_quiet(lambda: state.background.is_idle, quiet_s=0)
+        page.grab()
+        report(f"{MANY_STREAMS:,} streams: {what}", time.perf_counter() - started, "s", 3)
+        report(f"{MANY_STREAMS:,} streams: {what}, CPU", time.process_time() - started_cpu, "s")
+        assert (
+            sum(track.has_kernels for track in page.view.lanes.ranks[0].timeline.tracks) == streams
+        )
     state.close()
 
 
@@ -143,7 +188,12 @@ def main(arguments: list[str]) -> None:
     if arguments[:1] == ["--measure"]:
         measure(Path(arguments[1]))
         return
-    for millions in map(int, arguments or ("10", "30")):
+    cases = arguments or ["streams", "10", "30"]
+    if "streams" in cases:
+        with tempfile.TemporaryDirectory() as empty:
+            os.environ["ASCEND_VIEWER_CACHE"] = empty
+            measure_streams(made_once("timeline-streams", write_streams))
+    for millions in (int(case) for case in cases if case != "streams"):
         folder = INPUTS / f"timeline-{millions}M"
         os.environ["ASCEND_VIEWER_CACHE"] = str(folder)
         if cache.recall(KEY) is None:

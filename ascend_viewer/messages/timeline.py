@@ -42,8 +42,11 @@ WORDINGS = {
             "them, and are labelled as unattributed.",
         ),
     ),
+    "timeline-only-collectives": Wording(
+        "info", N_("This rank has no operator list, so its kernels are not shown.")
+    ),
     "timeline-unaligned": Wording(
         "info",
-        N_("No collective ties {rank} to the other ranks shown, so it keeps its own clock."),
+        N_("This rank shares no collective with the others shown, so it keeps its own clock."),
     ),
 }

@@ -39,6 +39,7 @@ _ORIGINS = {
     **dict.fromkeys(("operators", "tasks", "calls", "framework_calls", "events"), "start_ns"),
     "samples": "time_ns",
     "allocations": "allocated_ns",
+    "collective_times": "start_ns",
 }
 
 

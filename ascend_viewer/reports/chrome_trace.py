@@ -16,6 +16,7 @@ import pyarrow as pa
 from ascend_viewer.analysis.communication.clocks import clock_shifts_ns
 from ascend_viewer.analysis.timeline.arrows import launches_in
 from ascend_viewer.analysis.timeline.lanes import TABLES, Origin, Track, TrackKind
+from ascend_viewer.analysis.timeline.tracks import OVERLAP_NAMES
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.text import Text
 from ascend_viewer.files.atomic import atomic_file
@@ -45,6 +46,10 @@ _PROCESSES = {
     TrackKind.PYTHON: "Python",
     TrackKind.USER: "CANN",
     TrackKind.CANN: "CANN",
+}
+_VENDOR_NAMES = {
+    OVERLAP_NAMES["not_overlapped"]: "Communication(Not Overlapped)",
+    OVERLAP_NAMES["free"]: "Free",
 }
 _CATEGORIES = {"operator": "cpu_op", "python": "python_function", "gc": "GC"}
 _CALL_PREFIXES = {"acl": "AscendCL", "communication": "Hccl"}
@@ -82,13 +87,14 @@ _ARGUMENTS = {
         "correlation_id": "correlation",
     },
     "events": {},
+    "collective_times": {},
 }
 
 
 def write_chrome_trace(ranks: Sequence[Rank], file: Path) -> None:
     """One file for all ranks, aligned on their collectives. Stray timestamps are left out."""
     shifts_ns = [shift_ns or 0 for shift_ns in clock_shifts_ns(ranks)]
-    extents_ns = [timeline_of(rank).extent_ns for rank in ranks]
+    extents_ns = [timeline_of(rank, merged=False).extent_ns for rank in ranks]
     starts_ns = [
         extent[0] + shift for extent, shift in zip(extents_ns, shifts_ns, strict=True) if extent
     ]
@@ -137,7 +143,7 @@ class _RankWriter:
     ) -> None:
         self._output, self._rank, self._label = output, rank, label
         self._extent_ns, self._zero_ns = extent_ns, zero_ns
-        self._timeline = timeline_of(rank)
+        self._timeline = timeline_of(rank, merged=False)
         self._pids: dict[str, int] = {}
         self._made_up_threads = itertools.count(_FIRST_MADE_UP_THREAD)
         self._pid(_PROCESSES[TrackKind.STREAM])  # so that the head of the file names every device
@@ -183,6 +189,8 @@ class _RankWriter:
                 names = _prefixed(levels, names)
             else:
                 pieces += [',"cat":', literals(levels.map(lambda x: _CATEGORIES.get(x, x)))]
+        elif origin is Origin.OVERLAP:
+            names = names.map(lambda name: _VENDOR_NAMES.get(name, name))
         elif origin is Origin.STEP:
             names = names.map("Step {}".format)
             pieces.append(',"cat":"Iteration Time"')
@@ -257,6 +265,8 @@ def _planes_after_their_group(track: Track) -> tuple[int, str]:
 def _thread_name(track: Track) -> str:
     if track.kind is TrackKind.COLLECTIVES:
         return f"Group {track.group} Communication" if track.group else "Communication"
+    if track.kind is TrackKind.OVERLAP and track.name:
+        return _VENDOR_NAMES.get(track.name, track.name)
     if track.number is None:
         return track.name or _PROCESSES.get(track.kind, "Events")
     word = {TrackKind.STREAM: "Stream", TrackKind.PLANE: "Plane"}.get(track.kind, "Thread")

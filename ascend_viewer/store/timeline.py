@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from ascend_viewer.analysis.timeline.building import build_timeline
 from ascend_viewer.analysis.timeline.lanes import TABLES, Timeline
+from ascend_viewer.analysis.timeline.tracks import has_many_streams
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.progress import Progress, Runner, run_here
 from ascend_viewer.model.sources import Process, Reading
@@ -13,13 +14,17 @@ BIG_ROWS = 500_000
 _FEW_OPERATORS = 50_000
 
 
-def timeline_of(rank: Rank, run: Runner = run_here) -> Timeline:
-    """Blocks until every source of the rank has been read."""
-    return rank.memo(Timeline).get((), lambda: _load(rank, run))
+def timeline_of(rank: Rank, run: Runner = run_here, merged: bool | None = None) -> Timeline:
+    """Blocks until every source of the rank has been read.
+
+    `merged` puts all streams on one track. None does so where there are very many.
+    """
+    merges = has_many_streams(rank, "operators", "tasks") if merged is None else merged
+    return rank.memo(Timeline).get(merges, lambda: _load(rank, run, merges))
 
 
 def is_built(rank: Rank) -> bool:
-    return () in rank.memo(Timeline)
+    return any(merged in rank.memo(Timeline) for merged in (False, True))
 
 
 def is_quick_to_get(rank: Rank) -> bool:
@@ -27,22 +32,24 @@ def is_quick_to_get(rank: Rank) -> bool:
     return is_built(rank) or len(rank.operators) <= _FEW_OPERATORS
 
 
-def _load(rank: Rank, run: Runner) -> Timeline:
+def _load(rank: Rank, run: Runner, merged: bool) -> Timeline:
     if sum(len(rank.table(name)) for name in set(TABLES.values())) < BIG_ROWS:
-        return build_timeline(rank)
-    key = cache.key_of(rank.sources, f"timeline of device {rank.device}")
+        return build_timeline(rank, merged=merged)
+    key = cache.key_of(rank.sources, f"timeline of device {rank.device}, merged: {merged}")
     readings = cache.recall(key)
     if readings is None:
-        run(rank.label, _build_into_cache, rank.process, rank.device, key)
+        run(rank.label, _build_into_cache, rank.process, rank.device, merged, key)
         readings = cache.recall(key)
     if readings is None:  # the cache cannot be written, which the import has already reported
-        return build_timeline(rank)
+        return build_timeline(rank, merged=merged)
     return Timeline(readings[0].tables, readings[0].notices)
 
 
-def _build_into_cache(process: Process, device: int | None, key: str, progress: Progress) -> None:
+def _build_into_cache(
+    process: Process, device: int | None, merged: bool, key: str, progress: Progress
+) -> None:
     from ascend_viewer.store.importing import Importer
 
-    timeline = build_timeline(Rank(process, device, Importer()), progress)
+    timeline = build_timeline(Rank(process, device, Importer()), progress, merged)
     with suppress(OSError):
         cache.remember(key, [Reading(timeline.frames, notices=timeline.notices)])

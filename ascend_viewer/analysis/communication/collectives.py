@@ -35,7 +35,12 @@ def listed_collectives(rank: Rank) -> Frame:
         stated = rank.table("collective_times").select(*_COLUMNS, "step")
         stated = stated.take(known(end_ns(stated)))
         found = stated.take(stable_order(stated["start_ns"])).assign(row=np.full(len(stated), -1))
-    return found.assign(kind=found["name"].compact().without(_COUNTERS))
+    return found.assign(kind=kinds_of(found["name"]))
+
+
+def kinds_of(names: Text) -> Text:
+    """The names of collectives without their counters."""
+    return names.compact().without(_COUNTERS)
 
 
 def collectives_of(scope: Scope) -> Frame:

@@ -34,8 +34,9 @@ class LateRanks:
     cause, cause_ns         one of `CAUSES`, and how much of the delay it explains
     """
     arrivals: Frame
-    """One row per rank of each: `collective`, `rank`, its operator `row` or -1, `wait_ns` (its
-    duration less the shortest) and `waited_ns` (the part of that within the scope's range)."""
+    """One row per rank of each: `collective`, `rank`, its operator `row` or -1, `name`,
+    `start_ns`, `duration_ns`, `wait_ns` (its duration less the shortest) and `waited_ns` (the part
+    of that within the scope's range)."""
     unmatched: int = 0
     """Runs in scope that have no counterpart, although their group has other ranks."""
 
@@ -116,7 +117,7 @@ def _arrivals(runs: Frame, matched: np.ndarray, late: np.ndarray, first: int) ->
     rows = matched[member, collective]
     wait_ns = runs["duration_ns"][rows] - runs["duration_ns"][late[collective]]
     return (
-        runs.select("rank", "row")
+        runs.select("rank", "row", "name", "start_ns", "duration_ns")
         .take(rows)
         .assign(
             collective=collective + first,

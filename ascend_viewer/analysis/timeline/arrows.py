@@ -107,7 +107,8 @@ def _end_of_flow(
     if time_ns is None:
         return None
     if thread is None:
-        tracks = [t for t in timeline.tracks if (t.kind, t.number) == (TrackKind.STREAM, stream)]
+        streams = (track for track in timeline.tracks if track.kind is TrackKind.STREAM)
+        tracks = [track for track in streams if track.is_merged or track.number == stream]
         tracks += [track for track in timeline.tracks if track.kind is TrackKind.EVENTS]
         return next(iter(timeline.starting_near(tracks, time_ns, SAME_START_NS)), None)
     tracks = [track for track in timeline.tracks if _is_of_thread(track, thread)]

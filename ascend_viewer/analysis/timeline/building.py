@@ -1,7 +1,8 @@
 """From a rank to its `Timeline`."""
 
+import hashlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
@@ -9,7 +10,13 @@ from ascend_viewer.analysis.operators.statistics import total_of
 from ascend_viewer.analysis.timeline.lanes import Level, Origin, Timeline, TrackKind
 from ascend_viewer.analysis.timeline.pyramid import pyramid
 from ascend_viewer.analysis.timeline.stacking import MAX_DEPTH, stack_tracks
-from ascend_viewer.analysis.timeline.tracks import TrackSlices, all_tracks, operator_tracks
+from ascend_viewer.analysis.timeline.tracks import (
+    TrackSlices,
+    all_tracks,
+    has_many_streams,
+    has_only_stated_collectives,
+    operator_tracks,
+)
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, where_known
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.lists import offsets_of
@@ -24,13 +31,18 @@ from ascend_viewer.model.strays import find_strays
 _LATEST_NS = 2**62 - 1  # so that no sum or difference of two times overflows
 
 
-def build_timeline(rank: Rank, progress: Progress = no_progress) -> Timeline:
-    return _build(all_tracks(rank), rank.table("samples"), _unattributed(rank), progress)
+def build_timeline(rank: Rank, progress: Progress = no_progress, merged: bool = False) -> Timeline:
+    """With `merged`, the kernels of all streams share one track."""
+    notices = _unattributed(rank)
+    if has_only_stated_collectives(rank) and not rank.operators:
+        notices.append(Notice.of("timeline-only-collectives"))
+    return _build(all_tracks(rank, merged), rank.table("samples"), notices, progress)
 
 
-def build_operator_timeline(rank: Rank) -> Timeline:
+def build_operator_timeline(rank: Rank, merged: bool | None = None) -> Timeline:
     """Only streams, collectives and overlap: what can be shown before a big trace is read."""
-    return _build(operator_tracks(rank), empty_table("samples"), [], no_progress)
+    merged = has_many_streams(rank, "operators") if merged is None else merged
+    return _build(operator_tracks(rank, merged), empty_table("samples"), [], no_progress)
 
 
 def _build(
@@ -63,7 +75,7 @@ class _Builder:
         start_ns = np.clip(slices["start_ns"], -_LATEST_NS, _LATEST_NS)
         end_ns = np.minimum(start_ns + np.clip(duration_ns, 0, _LATEST_NS), _LATEST_NS)
 
-        order = self._add_lanes(batch.kind, keys, start_ns, end_ns) if slices else np.arange(0)
+        order = self._add_lanes(batch, keys, start_ns, end_ns) if slices else np.arange(0)
         self.faults["timeline-too-deep"] += len(slices) - len(order)
         placed = Frame(
             start_ns=start_ns, end_ns=end_ns, style=self._add_styles(slices), row=slices["row"]
@@ -76,8 +88,14 @@ class _Builder:
         kinds = np.where(is_main, TrackKind.CURVE, TrackKind.OTHER_CURVE)
         keys = Frame(kind=kinds, name=samples["series"], group=samples["unit"])
         curves = group_rows(*keys.columns.values())
-        self._add_tracks(keys.take(curves.first_rows), offsets_of(curves.counts))
-        return samples.select("time_ns", "value").take(stable_order(curves.ids))
+        keys, points = keys.take(curves.first_rows), samples.select("time_ns", "value")
+        rows = curves.rows() if samples else []
+        is_flat, originals = _spare_curves(keys, map(points.take, rows))
+        kinds = np.where(is_flat | originals.known, TrackKind.SPARE_CURVE, keys["kind"])
+        order = stable_order(kinds)
+        keys = keys.assign(kind=kinds, role=originals).take(order)
+        self._add_tracks(keys, offsets_of(curves.counts[order]))
+        return points.take(stable_order(np.argsort(order)[curves.ids]))
 
     def frames(self, points: Frame) -> dict[str, Frame]:
         slices, styles = Frame.concat(self._slices), Frame.concat(self._styles)
@@ -97,16 +115,16 @@ class _Builder:
         }
 
     def _add_lanes(
-        self, kind: TrackKind, keys: Frame, start_ns: np.ndarray, end_ns: np.ndarray
+        self, batch: TrackSlices, keys: Frame, start_ns: np.ndarray, end_ns: np.ndarray
     ) -> np.ndarray:
         """Stack slices of the tracks that `keys` name, and return their rows lane after lane."""
         tracks = group_rows(*keys.columns.values())
         order, sizes = stack_tracks(tracks.ids, start_ns, end_ns)
         track_of_lane = tracks.ids[order[offsets_of(sizes)[:-1]]]
         bounds = len(self._lane_sizes) + offsets_of(np.bincount(track_of_lane))
-        self._add_tracks(
-            keys.take(tracks.first_rows).assign(kind=np.full(tracks.size, kind)), bounds
-        )
+        keys = keys.take(tracks.first_rows)
+        roles = Text.of(map(batch.roles.get, keys[next(iter(keys))].tolist()))
+        self._add_tracks(keys.assign(kind=np.full(tracks.size, batch.kind), role=roles), bounds)
         self._lane_sizes = np.append(self._lane_sizes, sizes)
         return order
 
@@ -116,7 +134,7 @@ class _Builder:
         number = keys["number"] if "number" in keys else np.full(len(keys), UNKNOWN)
         texts = {
             name: keys[name].compact() if name in keys else Text.repeat(None, len(keys))
-            for name in ("group", "name")
+            for name in ("group", "name", "role")
         }
         number = where_known(number.astype(np.int64), known(number))
         self._tracks.append(tracks.assign(number=number, **texts))
@@ -145,6 +163,18 @@ class _Builder:
             self.faults["timeline-strays"] += int(is_stray.sum())
             start_ns, end_ns = start_ns[~is_stray], end_ns[~is_stray]
         return Frame(start_ns=start_ns.min(keepdims=True), end_ns=end_ns.max(keepdims=True))
+
+
+def _spare_curves(keys: Frame, curves: Iterable[Frame]) -> tuple[np.ndarray, Text]:
+    """Which curves never change and, for the others, the name of an earlier one that is equal."""
+    is_flat, originals = np.zeros(len(keys), bool), []
+    firsts: dict[Hashable, int] = {}
+    for row, points in enumerate(curves):
+        is_flat[row] = points["value"].min() == points["value"].max()
+        digests = (hashlib.sha256(points[name].data).digest() for name in points)
+        first = firsts.setdefault((keys["group"][row], *digests), row)
+        originals.append(None if is_flat[row] or first == row else keys["name"][first])
+    return is_flat, Text.of(originals)
 
 
 def _pyramids(slices: Frame, lanes: Frame) -> tuple[Frame, Frame]:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.columns.lists import ranges_of
+from ascend_viewer.columns.lists import offsets_of, ranges_of
 from ascend_viewer.model.notice import Notice
 
 
@@ -24,12 +24,13 @@ class TrackKind(IntEnum):
     OVERLAP = 3
     PLANE = 4
     USER = 5
-    FRAMEWORK = 6
-    PYTHON = 7
-    CANN = 8
+    CANN = 6
+    FRAMEWORK = 7
+    PYTHON = 8
     EVENTS = 9
     CURVE = 10  # frequency and memory
     OTHER_CURVE = 11
+    SPARE_CURVE = 12  # never changes, or repeats another
 
     @property
     def is_curve(self) -> bool:
@@ -37,12 +38,23 @@ class TrackKind(IntEnum):
 
     @property
     def is_on_host(self) -> bool:
-        return TrackKind.USER <= self <= TrackKind.CANN
+        return TrackKind.USER <= self <= TrackKind.PYTHON
 
     @property
     def nests(self) -> bool:
         """Whether a slice under another is part of it, rather than merely at the same time."""
         return self.is_on_host or self is TrackKind.EVENTS
+
+
+class TrackRole(StrEnum):
+    """What a stream or a thread does."""
+
+    KERNELS = "kernels"
+    MAIN = "main"
+    BACKWARD = "backward"
+    QUEUE = "queue"
+    RELEASE = "release"
+    GARBAGE = "garbage"
 
 
 class Origin(IntEnum):
@@ -55,8 +67,9 @@ class Origin(IntEnum):
     CALL = 4
     FRAMEWORK_CALL = 5
     EVENT = 6
-    STEP = 7
-    OVERLAP = 8
+    COLLECTIVE = 7  # known only from the vendor's figures on it
+    STEP = 8
+    OVERLAP = 9
 
 
 TABLES = {
@@ -67,6 +80,7 @@ TABLES = {
     Origin.CALL: "calls",
     Origin.FRAMEWORK_CALL: "framework_calls",
     Origin.EVENT: "events",
+    Origin.COLLECTIVE: "collective_times",
 }
 """The model table of which a slice's `row` is a row. Steps and overlap are derived."""
 
@@ -79,9 +93,20 @@ class Track:
     name: str | None
     number: int | None
     """A stream, thread or plane."""
+    role: str | None
+    """A `TrackRole`, a group's role such as `pp`, or the name of the curve that a curve repeats."""
     lanes: range
     points: range
     """For a curve, its rows of `Timeline.points`."""
+
+    @property
+    def is_merged(self) -> bool:
+        """Whether it holds the slices of all streams."""
+        return self.kind is TrackKind.STREAM and self.name is not None
+
+    @property
+    def has_kernels(self) -> bool:
+        return self.kind is TrackKind.STREAM and self.role == TrackRole.KERNELS
 
     @property
     def section(self) -> tuple[TrackKind, str | None]:
@@ -97,6 +122,8 @@ class Level(NamedTuple):
     end_ns: np.ndarray
     slices: np.ndarray
     busy_ns: np.ndarray
+    reach_ns: np.ndarray
+    """The end of the bucket's last slice."""
 
 
 class Lane(NamedTuple):
@@ -168,6 +195,9 @@ class Timeline:
     def span_of(self, track: Track) -> slice:
         """The numbers of the slices of a track that has lanes."""
         return slice(self.lanes[track.lanes[0]].first, self.lanes[track.lanes[-1]].numbers.stop)
+
+    def lanes_of_slices(self, numbers: np.ndarray) -> np.ndarray:
+        return self.frames["lanes"]["last"].searchsorted(numbers, "right")
 
     def numbered(self, number: int) -> Slice:
         lane = int(self.frames["lanes"]["last"].searchsorted(number, "right"))
@@ -241,6 +271,17 @@ class Timeline:
             (s for s in candidates if (s.origin, s.name) == (other.origin, other.name)), None
         )
 
+    def collective_at(self, start_ns: int, name: str | None) -> Slice | None:
+        tracks = (track for track in self.tracks if track.kind is TrackKind.COLLECTIVES)
+        return next((s for s in self.starting_near(tracks, start_ns, 0) if s.name == name), None)
+
+    def depths_in(self, tracks: Sequence[Track], start_ns: int, end_ns: int) -> list[int]:
+        """For each track, how many of its lanes it takes to show all that touches a span."""
+        sizes = np.array([len(track.lanes) for track in tracks], np.int64)
+        _firsts, counts = self.touching(lanes_of(tracks), start_ns, end_ns)
+        depths = ranges_of(np.ones_like(sizes), sizes) * (counts > 0)
+        return np.maximum.reduceat(depths, offsets_of(sizes)[:-1]).tolist() if tracks else []
+
     def _with(self, row: int, start_ns: int) -> Iterator[Slice]:
         numbers = self._starting(np.arange(len(self.lanes)), start_ns, start_ns + 1)
         return map(self.numbered, numbers[self.slices["row"][numbers] == row])
@@ -255,12 +296,14 @@ def lanes_of(tracks: Iterable[Track]) -> np.ndarray:
 
 
 def _tracks(frame: Frame) -> list[Track]:
-    columns = frame.select("kind", "group", "name", "number", "first", "last").to_arrow()
+    columns = frame.select("kind", "group", "name", "number", "role", "first", "last").to_arrow()
     kinds, tracks = list(TrackKind), []
-    for code, group, name, number, first, last in zip(*columns.to_pydict().values(), strict=True):
+    for code, group, name, number, role, first, last in zip(
+        *columns.to_pydict().values(), strict=True
+    ):
         kind, rows = kinds[code], range(first, last)
         lanes, points = (range(0), rows) if kind.is_curve else (rows, range(0))
-        tracks.append(Track(kind, group, name, number, lanes, points))
+        tracks.append(Track(kind, group, name, number, role, lanes, points))
     return tracks
 
 

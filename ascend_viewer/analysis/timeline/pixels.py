@@ -8,6 +8,7 @@ import numpy as np
 
 from ascend_viewer.analysis.timeline.lanes import Lane, Level
 from ascend_viewer.analysis.timeline.pyramid import by_duration
+from ascend_viewer.columns.lists import offsets_of
 
 NO_SLICE = -1
 _BATCH_LANES = 8  # enough to spread NumPy's cost per call, few enough to stay in the CPU's cache
@@ -19,7 +20,7 @@ class Pixels(NamedTuple):
     slices: np.ndarray
     """The number of the slice that gives the pixel its colour, or `NO_SLICE`."""
     busy: np.ndarray
-    """About what share of the pixel's time is covered, from 0 to 1."""
+    """What share of the pixel's time is covered, from 0 to 1."""
 
 
 class Columns:
@@ -66,7 +67,7 @@ def _in_view(lane: Lane, columns: Columns) -> Level:
         return Level(level.bucket_ns, *(column[part] for column in level[1:]))
     start_ns, end_ns = lane.start_ns[part], lane.end_ns[part]
     numbers = np.arange(lane.first + part.start, lane.first + last, dtype=np.int32)
-    return Level(1, start_ns, end_ns, numbers, end_ns - start_ns)
+    return Level(1, start_ns, end_ns, numbers, end_ns - start_ns, end_ns)
 
 
 def _rasterise(lanes: list[Level], columns: Columns) -> Pixels:
@@ -90,11 +91,28 @@ def _rasterise(lanes: list[Level], columns: Columns) -> Pixels:
     best[further_px] = np.repeat(keys[wide], lengths_px)
     np.maximum.at(best, lefts_px, keys)
 
-    starting_ns = np.bincount(lefts_px, np.concatenate([v.busy_ns for v in lanes]), len(best))
-    busy = np.minimum(np.maximum(starting_ns, best >> bits) / columns.pixel_ns, 1)
     numbers = np.concatenate([np.array([NO_SLICE], np.int32), *(lane.slices for lane in lanes)])
     slices = numbers.take(best & ((1 << bits) - 1))
-    return Pixels(slices.reshape(-1, row_px)[:, 1:-1], busy.reshape(-1, row_px)[:, 1:-1])
+    begun = np.bincount(lefts_px, minlength=len(best)).cumsum().reshape(-1, row_px)[:, :-1]
+    return Pixels(slices.reshape(-1, row_px)[:, 1:-1], _busy(lanes, begun, columns))
+
+
+def _busy(lanes: list[Level], begun: np.ndarray, columns: Columns) -> np.ndarray:
+    """The difference between the time covered up to a pixel's two edges, as a share of its time.
+
+    `begun` counts the buckets before each edge, through all the lanes. The edges move to the
+    nearest bounds of buckets, where the covered time is known exactly.
+    """
+    buckets_ns = np.array([[lane.bucket_ns] for lane in lanes])
+    edges_ns = (columns.edges_ns + (buckets_ns - 1 >> 1)) & -buckets_ns
+    totals_ns = np.concatenate([[0], *(lane.busy_ns for lane in lanes)], dtype=float).cumsum()
+    still_to_run_ns = np.concatenate([[0], *(lane.reach_ns for lane in lanes)]).take(begun)
+    still_to_run_ns -= edges_ns
+    firsts = offsets_of(np.array([len(lane.slices) for lane in lanes]))[:-1, None]
+    still_to_run_ns *= (still_to_run_ns > 0) & (begun > firsts)
+    covered_ns, widths_ns = np.diff(totals_ns.take(begun) - still_to_run_ns), np.diff(edges_ns)
+    is_instant = widths_ns == 0  # a pixel of less than a nanosecond
+    return ((covered_ns + is_instant) / (widths_ns + is_instant)).clip(0, 1)
 
 
 def sample_curve(time_ns: np.ndarray, values: np.ndarray, columns: Columns) -> np.ndarray:

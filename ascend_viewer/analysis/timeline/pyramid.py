@@ -14,7 +14,7 @@ def pyramid(first: int, start_ns: np.ndarray, end_ns: np.ndarray) -> list[Level]
     if len(start_ns) <= _FEW_SLICES:
         return []
     numbers = np.arange(first, first + len(start_ns), dtype=np.int32)
-    levels = [Level(1, start_ns, end_ns, numbers, (end_ns - start_ns).astype(np.float32))]
+    levels = [Level(1, start_ns, end_ns, numbers, (end_ns - start_ns).astype(np.float32), end_ns)]
     # A bucket shorter than the median distance between starts cannot halve the lane.
     typical_ns = int(np.median(np.diff(start_ns)))
     for shift in range(typical_ns.bit_length() // 2 * 2, _LARGEST_SHIFT, 2):
@@ -26,7 +26,9 @@ def pyramid(first: int, start_ns: np.ndarray, end_ns: np.ndarray) -> list[Level]
             keys, bits = by_duration(finer.end_ns - finer.start_ns)
             kept = np.maximum.reduceat(keys, firsts) & ((1 << bits) - 1)
             columns = finer.start_ns[kept], finer.end_ns[kept], finer.slices[kept]
-            levels.append(Level(1 << shift, *columns, np.add.reduceat(finer.busy_ns, firsts)))
+            busy_ns = np.add.reduceat(finer.busy_ns, firsts)
+            reach_ns = np.maximum.reduceat(finer.reach_ns, firsts)
+            levels.append(Level(1 << shift, *columns, busy_ns, reach_ns))
     return levels[1:]
 
 

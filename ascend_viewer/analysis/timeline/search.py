@@ -49,6 +49,18 @@ class Hits:
     def __contains__(self, number: int) -> bool:
         return bool(self._flags[number])
 
+    def longest(self, most: int) -> tuple[np.ndarray, int]:
+        """The numbers of the hits, or of the longest `most`, and the total duration of all."""
+        slices, numbers, total_ns = self._timeline.slices, np.zeros(0, np.int64), 0
+        for first in range(0, len(self._is_hit), 8 * _CHUNK):
+            found = first + np.flatnonzero(self._is_hit[first : first + 8 * _CHUNK])
+            numbers = np.append(numbers, found)
+            duration_ns = slices["end_ns"][numbers] - slices["start_ns"][numbers]
+            total_ns += int(duration_ns[len(numbers) - len(found) :].sum())
+            if len(numbers) > most:
+                numbers = np.sort(numbers[np.argpartition(duration_ns, -most)[-most:]])
+        return numbers, total_ns
+
     def count_before(self, time_ns: int, number: int) -> int:
         """How many hits come before a slice of that start and number."""
         lanes = self._splits(time_ns, number)
@@ -105,7 +117,9 @@ class Hits:
 def search(timeline: Timeline, query: Query) -> Hits:
     """The slices whose name matches, and the operators whose type does."""
     styles = timeline.styles
-    by_type = query.matches(styles["colour_key"]) & (styles["origin"] == Origin.OPERATOR)
+    by_type = query.matches(styles["colour_key"]) & np.isin(
+        styles["origin"], (Origin.OPERATOR, Origin.COLLECTIVE)
+    )
     wanted = (query.matches(styles["name"]) | by_type) & (styles["origin"] != Origin.STEP)
     style, flags = timeline.slices["style"], bytearray(len(timeline))
     for first in range(0, len(style) if wanted.any() else 0, _CHUNK):

@@ -1,27 +1,33 @@
 """Which rows of a rank's tables go on which tracks."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ascend_viewer.analysis.communication.collectives import kinds_of, listed_collectives
 from ascend_viewer.analysis.operators.columns import types_or_names
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.analysis.timeline.kernels import tasks_of_operators
-from ascend_viewer.analysis.timeline.lanes import Origin, TrackKind
+from ascend_viewer.analysis.timeline.lanes import Origin, TrackKind, TrackRole
+from ascend_viewer.analysis.timeline.threads import thread_roles
 from ascend_viewer.columns.frame import UNKNOWN, Frame, Values, known, take_or_unknown
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
-from ascend_viewer.model.profile import Profile, Rank
+from ascend_viewer.model.profile import Profile, Rank, per_rank
 from ascend_viewer.model.schema import USER_LEVEL, Role, empty_table
 from ascend_viewer.model.scope import Scope
+
+MANY_STREAMS = 24
+"""More than this many are merged unless the user says otherwise."""
 
 OVERLAP_NAMES = {
     "computing": N_("Computing"),
     "communication": N_("Communication"),
-    "not_overlapped": N_("Not overlapped"),
-    "free": N_("Free"),
+    "not_overlapped": N_("Exposed communication"),
+    "free": N_("Idle"),
 }
 """By the attribute of `Overlap`, which is also the colour key of those slices."""
 
@@ -37,17 +43,28 @@ class TrackSlices(NamedTuple):
 
     Tracks are sorted by these columns in turn. Further columns may be given just for that order.
     """
+    roles: Mapping[Any, str] = {}
+    """`Track.role`, by the first column of `keys`."""
 
 
-def operator_tracks(rank: Rank) -> Iterator[TrackSlices]:
+@per_rank
+def has_many_streams(rank: Rank, *tables: str) -> bool:
+    return any(group_rows(rank.table(name)["stream"]).size > MANY_STREAMS for name in tables)
+
+
+def operator_tracks(rank: Rank, merged: bool) -> Iterator[TrackSlices]:
     """The tracks that need only the operators, which are read before the other tables."""
-    yield from _device_tracks(rank, empty_table("tasks"))
+    yield _streams(rank, empty_table("tasks"), merged)
+    yield _collectives(rank)
+    yield from _overlap_tracks(rank)
 
 
-def all_tracks(rank: Rank) -> Iterator[TrackSlices]:
-    """In the order of `TrackKind`."""
+def all_tracks(rank: Rank, merged: bool) -> Iterator[TrackSlices]:
+    """In the order of `TrackKind`. With `merged`, the kernels of all streams share one track."""
     yield _steps(rank)
-    yield from _device_tracks(rank, rank.table("tasks"))
+    yield _streams(rank, rank.table("tasks"), merged)
+    yield _stated_collectives(rank) if has_only_stated_collectives(rank) else _collectives(rank)
+    yield from _overlap_tracks(rank)
     transfers = rank.table("transfers")
     planes = {"group": transfers["group"], "number": transfers["plane"]}
     yield _tracks(TrackKind.PLANE, transfers, Origin.TRANSFER, ~transfers["is_total"], **planes)
@@ -62,26 +79,42 @@ def all_tracks(rank: Rank) -> Iterator[TrackSlices]:
     yield _tracks(TrackKind.EVENTS, events, Origin.EVENT, np.ones(len(events), bool), **threads)
 
 
+def has_only_stated_collectives(rank: Rank) -> bool:
+    """Whether its collectives are known from the vendor's figures, and not as operators."""
+    return bool((listed_collectives(rank)["row"] < 0).any())
+
+
 def _host_tracks(framework: Frame, calls: Frame) -> Iterator[TrackSlices]:
     is_user, is_python = calls["level"].isin(USER_LEVEL), framework["level"].isin("python")
+    roles = thread_roles(framework, calls)
     for kind, table, origin, chosen in (
         (TrackKind.USER, calls, Origin.CALL, is_user),
+        (TrackKind.CANN, calls, Origin.CALL, ~is_user),
         (TrackKind.FRAMEWORK, framework, Origin.FRAMEWORK_CALL, ~is_python),
         (TrackKind.PYTHON, framework, Origin.FRAMEWORK_CALL, is_python),
-        (TrackKind.CANN, calls, Origin.CALL, ~is_user),
     ):
-        yield _tracks(kind, table, origin, chosen, number=table["thread"])
+        yield _tracks(kind, table, origin, chosen, number=table["thread"])._replace(roles=roles)
 
 
-def _device_tracks(rank: Rank, tasks: Frame) -> Iterator[TrackSlices]:
+def _collectives(rank: Rank) -> TrackSlices:
     operators = rank.operators.assign(colour_key=types_or_names(rank))
-    yield _streams(operators, tasks)
-    is_collective, groups = operators["role"].isin(Role.COLLECTIVE), operators["group"]
-    yield _tracks(TrackKind.COLLECTIVES, operators, Origin.OPERATOR, is_collective, group=groups)
-    yield from _overlap_tracks(rank)
+    return _groups(rank, operators, Origin.OPERATOR, operators["role"].isin(Role.COLLECTIVE))
 
 
-def _streams(operators: Frame, tasks: Frame) -> TrackSlices:
+def _stated_collectives(rank: Rank) -> TrackSlices:
+    stated = rank.table("collective_times")
+    everything = np.ones(len(stated), bool)
+    stated = stated.assign(colour_key=kinds_of(stated["name"]), is_communication=everything)
+    return _groups(rank, stated, Origin.COLLECTIVE, everything)
+
+
+def _groups(rank: Rank, table: Frame, origin: Origin, chosen: np.ndarray) -> TrackSlices:
+    tracks = _tracks(TrackKind.COLLECTIVES, table, origin, chosen, group=table["group"])
+    return tracks._replace(roles=rank.facts.group_roles or {})
+
+
+def _streams(rank: Rank, tasks: Frame, merged: bool) -> TrackSlices:
+    operators = rank.operators.assign(colour_key=types_or_names(rank))
     task_rows = tasks_of_operators(operators, tasks)
     streams = np.where(
         task_rows >= 0, take_or_unknown(tasks["stream"], task_rows), operators["stream"]
@@ -100,11 +133,16 @@ def _streams(operators: Frame, tasks: Frame) -> TrackSlices:
             (Origin.UNATTRIBUTED, tasks["unattributed"]),
         )
     ]
-    return TrackSlices(
-        TrackKind.STREAM,
-        Frame.concat([batch.slices for batch in (kernels, *others)]),
-        Frame.concat([batch.keys for batch in (kernels, *others)]),
-    )
+    slices = Frame.concat([batch.slices for batch in (kernels, *others)])
+    is_control = slices["origin"] == Origin.TASK
+    if merged:  # a wait may last as long as many kernels, so it would push them down a lane
+        names = Text.coded(is_control.astype(np.int32), ("kernels", "tasks"))
+        return TrackSlices(
+            TrackKind.STREAM, slices, Frame(name=names), {"kernels": TrackRole.KERNELS}
+        )
+    keys = Frame.concat([batch.keys for batch in (kernels, *others)])
+    roles = dict.fromkeys(np.unique(keys["number"][~is_control]).tolist(), TrackRole.KERNELS)
+    return TrackSlices(TrackKind.STREAM, slices, keys, roles)
 
 
 def _overlap_tracks(rank: Rank) -> Iterator[TrackSlices]:
@@ -139,7 +177,7 @@ def _tracks(
     slices = table.select("start_ns", "duration_ns", "name").assign(
         colour_key=table["colour_key" if "colour_key" in table else "name"],
         is_communication=(
-            table["is_communication"] if origin is Origin.OPERATOR else np.zeros(len(table), bool)
+            table["is_communication"] if "is_communication" in table else np.zeros(len(table), bool)
         ),
         origin=np.full(len(table), origin, np.int8),
         row=np.arange(len(table), dtype=np.int32),

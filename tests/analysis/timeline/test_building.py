@@ -33,8 +33,8 @@ def test_a_lone_operator_list_gives_streams_collectives_and_overlap():
         for track in timeline.tracks
         if track.kind is TrackKind.OVERLAP
     }
-    assert spans["Not overlapped"] == [(20_000, 25_000), (27_000, 30_000)]
-    assert spans["Free"] == [(15_000, 20_000), (30_000, 40_000)]
+    assert spans["Exposed communication"] == [(20_000, 25_000), (27_000, 30_000)]
+    assert spans["Idle"] == [(15_000, 20_000), (30_000, 40_000)]
     assert timeline.extent_ns == (10_000, 45_000)
 
 

@@ -86,6 +86,19 @@ def test_a_pixel_tells_how_busy_it_is():
     assert pixels.busy == pytest.approx(0.25)
 
 
+@pytest.mark.parametrize("pixel_ns", [1, 37, 500, 3000, 20_000, 90_001, 400_000])
+def test_the_shares_of_the_pixels_are_those_of_the_slices(timeline, pixel_ns):
+    (lane,) = timeline.lanes
+    columns = Columns(int(lane.start_ns[9000]) - 100 * pixel_ns, 0, WIDTH_PX * pixel_ns, WIDTH_PX)
+    # With the pyramid, a pixel's edges move to the nearest bounds of its buckets.
+    bucket_ns = max([1, *(lv.bucket_ns for lv in lane.levels if lv.bucket_ns <= pixel_ns)])
+    edges_ns = (columns.edges_ns + (bucket_ns - 1) // 2) // bucket_ns * bucket_ns
+    spans = edges_ns[:-1, None], edges_ns[1:, None]
+    covered_ns = (lane.end_ns.clip(*spans) - lane.start_ns.clip(*spans)).sum(axis=1)
+    for busy in sample_lanes([lane, lane], columns).busy:
+        assert busy == pytest.approx(covered_ns / np.diff(edges_ns), abs=1e-3)
+
+
 def test_every_hit_is_lit_even_under_a_longer_slice(timeline):
     (lane,) = timeline.lanes
     columns = Columns(

@@ -30,6 +30,7 @@ class User:
 
     def settle(self):
         driving.settle(self.window)
+        self.view.fit_depths()  # which would otherwise happen a moment later
 
     def press(self, key, modifiers=PLAIN, widget=None):
         (widget or self.canvas).setFocus()
@@ -68,13 +69,21 @@ class User:
     def choose(self, title, button=None, widget=None, at=None):
         """From the menu of a toolbar button, or from a widget's context menu."""
         if button:
-            self.page.buttons[button].click()
+            self.page.buttons[button].menu().popup(QPoint())
         else:
             widget.customContextMenuRequested.emit(at)
         (menu,) = (menu for menu in self.page.findChildren(QMenu) if menu.isVisible())
         action = next(action for action in menu.actions() if action.text().startswith(title))
         action.trigger()
         menu.close()
+        self.settle()
+
+    def count_lanes(self, title):
+        """Choose the lanes that the range's statistics count."""
+        box = self.page.range_panel.lanes
+        box.setCurrentText(title)
+        assert box.currentText() == title
+        box.activated.emit(box.currentIndex())
         self.settle()
 
     def spot(self, name, rank=0):

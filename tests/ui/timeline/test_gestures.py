@@ -131,8 +131,7 @@ def test_a_dragged_range_scopes_the_tables_and_counts_the_lanes_it_crosses(user)
     panel = user.page.range_panel
     assert panel.isVisible()
     assert cells(panel, "name") == ["Computing"]
-    panel.all_lanes.click()
-    user.settle()
+    user.count_lanes("All lanes")
     assert len(cells(panel, "name")) > 10
     user.press("Z", Modifier.ShiftModifier)
     assert user.time_range.width_ns == pytest.approx((swept[1] - swept[0]) / 0.8)
@@ -188,19 +187,19 @@ def test_tables_and_the_timeline_lead_to_each_other(user):
 
 def test_lanes_collapse_pin_hide_and_filter(user):
     headers = user.view.headers
-    user.click(QPoint(60, user.row("Overlap").top_px + 9), headers)
-    assert "Free" not in user.titles()
-    assert user.row("Overlap").row.strips
-    user.click(QPoint(60, user.row("Overlap").top_px + 9), headers)
-    user.click(QPoint(WIDTH_PX - 9, user.row("Free").top_px + 9), headers)
+    user.click(QPoint(60, user.row("Device activity").top_px + 9), headers)
+    assert "Idle" not in user.titles()
+    assert user.row("Device activity").row.strips
+    user.click(QPoint(60, user.row("Device activity").top_px + 9), headers)
+    user.click(QPoint(WIDTH_PX - 9, user.row("Idle").top_px + 9), headers)
     user.click(QPoint(WIDTH_PX - 29, user.row("Computing").top_px + 9), headers)
-    assert not {"Free", "Computing"} & set(user.titles())
+    assert not {"Idle", "Computing"} & set(user.titles())
     user.press("PageDown")
-    assert user.lanes.row_at(30).row.title == "Free"
+    assert user.lanes.row_at(30).row.title == "Idle"
     user.view.show_hidden.click()
     assert "Computing" in user.titles()
-    QTest.keyClicks(user.view.filter, "overlap comp")
-    assert user.titles() == ["Overlap", "Computing"]
+    QTest.keyClicks(user.view.filter, "activity comp")
+    assert user.titles() == ["Device activity", "Computing"]
     user.choose("Reset lanes", button="lanes")
     user.choose("Hide", widget=headers, at=QPoint(60, user.row("Device streams").top_px + 9))
     assert (user.view.filter.text(), user.lanes.pinned) == ("", [])

@@ -63,10 +63,10 @@ def test_a_lone_nanosecond_is_seen_and_can_be_clicked(user_of):
 
 def test_a_range_over_both_communication_lanes_shows_the_sum_and_the_union(user_of):
     user = user_of(profile_of(operators=OPERATORS))
-    bottom_px = user.row("Not overlapped").top_px + 9
+    bottom_px = user.row("Exposed communication").top_px + 9
     user.drag(QPoint(2, bottom_px - 22), QPoint(300, bottom_px))
     assert cells(user.page.range_panel, "wallTime") == ["60.000", "40.000"]
-    assert user.page.range_panel.totals.text() == "Slices: 2  ·  Sum: 100.0 µs  ·  Union: 60.00 µs"
+    assert user.page.range_panel.totals.text() == "2 slices, 100.0 µs in total, covering 60.00 µs"
 
 
 def test_a_held_key_glides_until_it_is_released(user_of, qtbot):
@@ -114,12 +114,12 @@ def test_ranks_a_minute_apart_are_shown_aligned_and_can_be_moved_by_hand(user_of
     user.choose("Pin on every", widget=user.view.headers, at=QPoint(60, user.row("Group g").top_px))
     assert [row.shown.rank for row in user.lanes.pinned] == list(ranks)
 
-    user.choose("Use as base", widget=user.canvas, at=user.point_of(ours))
+    user.choose("Align other ranks", widget=user.canvas, at=user.point_of(ours))
     user.click(user.point_of(theirs))
     assert user.state.selection.rank is ranks[1]
     user.press("L")
     assert theirs.span_ns == (20_000, 50_000)
-    user.choose("Align on collectives", button="ranks")
+    user.choose("Align clocks", button="ranks")
     assert user.spot("mm", 1).span_ns[0] == 60 * 10**9
 
 
@@ -147,7 +147,7 @@ def test_device_lanes_come_first_while_a_slow_trace_is_read(window, qtbot):
         page.view.time_range.show(0, 50_000)
     finally:
         is_read.set()
-    qtbot.waitUntil(lambda: "CANN" in titles())
+    qtbot.waitUntil(lambda: "CANN calls" in titles())
     assert (page.view.time_range.span, page.note.isVisible()) == ((0, 50_000), False)
 
 
@@ -249,12 +249,12 @@ def test_a_block_points_out_the_call_that_allocated_it_and_not_a_later_namesake(
 def test_communication_is_coloured_by_its_role_and_not_by_its_name(user_of):
     operators = """
         start_us duration_us name                 type                 core    stream
-        0        100         allgatherAicpuKernel allgatherAicpuKernel AI_CPU  2
+        0        100         allreduceAicpuKernel allreduceAicpuKernel AI_CPU  2
         100      100         allreduce            allreduce            HCCL    -
         200      100         hcomputeNorm         hcomputeNorm         AI_CORE 2
     """
     user = user_of(profile_of(operators=operators))
-    names = "allgatherAicpuKernel", "allreduce", "hcomputeNorm"
+    names = "allreduceAicpuKernel", "allreduce", "hcomputeNorm"
     colours = [user.colour_at(user.point_of(user.spot(name)) + QPoint(70, 0)) for name in names]
     assert [colour == theme.LIGHT.communication for colour in colours] == [True, True, False]
 
@@ -265,6 +265,7 @@ def test_of_many_streams_only_the_rows_on_the_screen_are_worked_out(user_of, mon
     numbers = np.arange(5000)
     operators = Frame(start_ns=numbers * 10, duration_ns=numbers * 0 + 8, stream=numbers)
     user = user_of(profile_of(operators=operators))
+    user.choose("Merge streams", button="lanes")
     user.state.reveal("timeline", Selection(user.view.base.rank, operator=4000))
     user.settle()
     user.view.grab()

@@ -50,20 +50,24 @@ class LateTab(QWidget):
             self._collective, facts = collective, table.data.row(collective)
             self._card.heading.setText(facts["name"] or DASH)
             self.story.setText(_story(facts, table.late.collectives.row(collective)))
-            self.timeline_button.setVisible(facts["row"] >= 0)
             self.arrivals.set_table(table.arrivals(collective))
 
     def _reveal(self, source: DataTable, index: int) -> None:
-        if self.table.scope is None or source.table is None:
+        table = self.table.table
+        if not isinstance(table, LateCollectives) or table.scope is None:
             return
-        facts = source.table.data.row(index)
-        if facts["row"] < 0:
-            self._state.message_posted.emit(
-                _("That rank has no operator list, so it has no timeline.")
-            )
-        else:
-            rank = self.table.scope.ranks[facts["place"]]
-            self._state.reveal("timeline", Selection(rank, operator=facts["row"]))
+        runs, arrivals = table.late.collectives, table.late.arrivals
+        if source is self.arrivals:
+            runs = arrivals.take(arrivals["collective"] == self._collective)
+        run = runs.row(index)
+        rank, span_ns = (
+            table.scope.ranks[run["rank"]],
+            (run["start_ns"], run["start_ns"] + run["duration_ns"]),
+        )
+        operator = run["row"] if run["row"] >= 0 else None
+        self._state.reveal(
+            "timeline", Selection(rank, operator, title=run["name"], span_ns=span_ns)
+        )
 
 
 def _story(facts: dict[str, Any], verdict: dict[str, Any]) -> str:

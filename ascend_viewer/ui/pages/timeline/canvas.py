@@ -2,14 +2,14 @@
 
 import logging
 import math
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import pyqtgraph as pg
 from PySide6.QtCore import QMargins, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
 
-from ascend_viewer.analysis.timeline.arrows import Arrow
+from ascend_viewer.analysis.timeline.lanes import TABLES
+from ascend_viewer.columns.frame import cell
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.ui import theme
@@ -20,32 +20,16 @@ from ascend_viewer.ui.pages.timeline import overlays
 from ascend_viewer.ui.pages.timeline.drawing import LanePainter
 from ascend_viewer.ui.pages.timeline.labels import Labels
 from ascend_viewer.ui.pages.timeline.layout import LaneLayout
+from ascend_viewer.ui.pages.timeline.marks import Marks
 from ascend_viewer.ui.pages.timeline.rows import LANE_PX
 from ascend_viewer.ui.pages.timeline.shown import Spot
-from ascend_viewer.ui.pages.timeline.wording import curve_value_text, slice_title, track_title
+from ascend_viewer.ui.pages.timeline.wording import curve_value_text, lane_title, slice_title
 
 SCROLL_STEP_PX = 3 * LANE_PX
 _REACH_PX = 3
 _FAR_PX = 4000  # Qt draws slowly, or wrongly, far outside the view
 
 _log = logging.getLogger(__name__)
-
-
-@dataclass
-class Marks:
-    """What the canvas draws over the lanes. Times are on the axis."""
-
-    selected: Spot | None = None
-    arrows: Sequence[Arrow] = ()
-    """Of the selected slice."""
-    range: Span | None = None
-    range_rows: frozenset[Hashable] | None = None
-    """The keys of the rows that the range counts, or None for all."""
-    pointed_at: Span | None = None
-    """A stretch that another page asked to see, such as a gap."""
-    named: Spot | None = None
-    """The host call behind that stretch."""
-    markers: Sequence[tuple[str, float]] = ()
 
 
 class Canvas(TimePlot):
@@ -80,6 +64,7 @@ class Canvas(TimePlot):
     def forget_ranks(self) -> None:
         self._painter = LanePainter(self._labels)
         self.marks.selected, self.marks.named, self.marks.arrows = None, None, ()
+        self.marks.peers, self.marks.counted = (), frozenset()
 
     def spot_at(self, point: QPointF) -> Spot | None:
         placed = self.lanes.row_at(point.y())
@@ -104,7 +89,7 @@ class Canvas(TimePlot):
 
     def hover_text(self, point: QPointF) -> tuple[str, str] | None:
         if spot := self.spot_at(point):
-            detail = f"{duration_text(spot.slice.duration_ns)}  ·  {track_title(spot.slice.track)}"
+            detail = f"{duration_text(spot.slice.duration_ns)}  ·  {_place_of(spot)}"
             return slice_title(spot.slice), detail
         placed = self.lanes.row_at(point.y())
         if placed and (track := placed.row.curve):
@@ -114,7 +99,7 @@ class Canvas(TimePlot):
                 return placed.row.title, curve_value_text(track, values[after - 1])
         return None
 
-    def keys_dragged_over(self, drag: Drag) -> frozenset[Hashable] | None:
+    def keys_dragged_over(self, drag: Drag) -> frozenset[str] | None:
         """The keys of the rows in a drag. None means all: it touched the axis, or no lane."""
         rows = (placed.row for placed in self.lanes.rows_between(drag.top_px, drag.bottom_px))
         keys = frozenset(row.key for row in rows if row.strips)
@@ -202,9 +187,9 @@ class Canvas(TimePlot):
         if span := self.marks.pointed_at:
             band = self._band(span, AXIS_HEIGHT_PX, self.height()).adjusted(-0.5, 0, 0.5, 0)
             painter.fillRect(band, tinted(theme.current().warning, 45))
-        span, keys = self.marks.range, self.marks.range_rows
-        if self.drag:
-            span, keys = self.drag[:2], self.keys_dragged_over(self.drag)
+        span = self.drag[:2] if self.drag else self.marks.range
+        keys = (self.drag and self.keys_dragged_over(self.drag)) or frozenset()
+        tracks = frozenset() if self.drag else self.marks.counted
         if span:
             counted = [
                 self._band(
@@ -212,7 +197,7 @@ class Canvas(TimePlot):
                 )
                 for pane in self.lanes.panes()
                 for placed in pane.rows
-                if keys is not None and placed.row.key in keys
+                if placed.row.key in keys or (placed.row.strips and placed.row.tracks[0] in tracks)
             ]
             band = self._band(span, AXIS_HEIGHT_PX, self.height())
             overlays.paint_range(painter, band, counted, duration_text(span[1] - span[0]))
@@ -220,24 +205,35 @@ class Canvas(TimePlot):
     def _paint_selection(self, painter: QPainter) -> None:
         if (selected := self.marks.selected) is None:
             return
+        self._paint_waits(painter)
         self._outline(painter, selected, theme.current().text, 2)
         painter.setClipRect(0, AXIS_HEIGHT_PX, self.width(), self.height())
-        for arrow in self.marks.arrows:
-            ends = Spot(selected.shown, arrow.source), Spot(selected.shown, arrow.target)
-            source, target = map(self.area_of, ends)
-            if source is not None and target is not None:
-                x_px = self._near_x(arrow.source_ns - selected.shown.zero_ns)
-                y_px = target.bottom() if source.top() > target.top() else target.top()
-                start = QPointF(x_px, source.center().y())
-                overlays.paint_arrow(painter, start, QPointF(target.left(), y_px))
+        for source, source_ns, target, target_ns in self.marks.arrow_ends():
+            start, end = self.area_of(source), self.area_of(target)
+            if start is not None and end is not None:
+                y_px = end.bottom() if start.top() > end.top() else end.top()
+                tail = QPointF(self._near_x(source_ns), start.center().y())
+                overlays.paint_arrow(painter, tail, QPointF(self._near_x(target_ns), y_px))
         painter.setClipping(False)
+
+    def _paint_waits(self, painter: QPainter) -> None:
+        for spot, span in self.marks.waits():
+            if (area := self.area_of(spot)) is not None:
+                self._clip_to_pane_of(painter, spot)
+                text = _("waits {time}").format(time=duration_text(span[1] - span[0]))
+                overlays.paint_wait(painter, self._band(span, area.top(), area.bottom()), text)
+        for spot in self.marks.peers:
+            self._outline(painter, spot, theme.current().text, 1)
 
     def _outline(self, painter: QPainter, spot: Spot | None, colour: str, width_px: int) -> None:
         if spot and (area := self.area_of(spot)) is not None:
-            top_px = AXIS_HEIGHT_PX if self.lanes.is_pinned(spot) else self.lanes.pinned_bottom_px
-            painter.setClipRect(0, top_px, self.width(), self.height())
+            self._clip_to_pane_of(painter, spot)
             overlays.paint_outline(painter, area, colour, width_px)
             painter.setClipping(False)
+
+    def _clip_to_pane_of(self, painter: QPainter, spot: Spot) -> None:
+        top_px = AXIS_HEIGHT_PX if self.lanes.is_pinned(spot) else self.lanes.pinned_bottom_px
+        painter.setClipRect(0, top_px, self.width(), self.height())
 
     def _band(self, span: Span, top_px: float, bottom_px: float) -> QRectF:
         left_px, right_px = map(self._near_x, span)
@@ -245,6 +241,16 @@ class Canvas(TimePlot):
 
     def _near_x(self, time_ns: float) -> float:
         return min(max(self.x_of(time_ns), -_FAR_PX), self.width() + _FAR_PX)
+
+
+def _place_of(spot: Spot) -> str:
+    """The slice's lane or, where streams are merged, its own stream."""
+    found = spot.slice
+    if found.track.is_merged:
+        stream = cell(spot.shown.rank.table(TABLES[found.origin])["stream"], found.row)
+        if stream is not None:
+            return _("Stream {0}").format(stream)
+    return lane_title(found.track)
 
 
 class _Layer(pg.GraphicsObject):

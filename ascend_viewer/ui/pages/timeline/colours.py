@@ -3,9 +3,18 @@
 import numpy as np
 
 from ascend_viewer.analysis.timeline.lanes import Origin, Timeline
+from ascend_viewer.model.schema import POINT_TO_POINT
 from ascend_viewer.ui import theme
 
 _CHANNELS = (16, 8, 0)
+_COLLECTIVE_COLOURS = {
+    "(?i)all_?gather": "#e6cb4f",
+    "(?i)reduce_?scatter": "#e8734a",
+    "(?i)all_?to_?all": "#df86ad",
+    "(?i)broadcast": "#c2b98b",
+    POINT_TO_POINT: "#bf916b",
+}
+"""Warm, like the theme's colour of communication, which all-reduce and any other kind keep."""
 _HOST_FADE = 0.3  # host calls are paler, so that the device's work stands out
 
 
@@ -42,6 +51,10 @@ def style_colours(timeline: Timeline) -> np.ndarray:
         (origins == Origin.UNATTRIBUTED, current.muted),
         (origins == Origin.STEP, current.selection),
         (is_transfer | styles["is_communication"], current.communication),
+        *(
+            (styles["is_communication"] & keys.matches(kind), colour)
+            for kind, colour in _COLLECTIVE_COLOURS.items()
+        ),
         (is_transfer & keys.contains("notify"), current.overlapped),
         (is_overlap & keys.isin("computing"), current.computing),
         (is_overlap & keys.isin("communication"), current.overlapped),

@@ -12,10 +12,13 @@ from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.i18n import _
 from ascend_viewer.ui import exporting
 from ascend_viewer.ui.pages.timeline.canvas import SCROLL_STEP_PX
+from ascend_viewer.ui.pages.timeline.drawer import Drawer
 from ascend_viewer.ui.pages.timeline.finder import Finder
 from ascend_viewer.ui.pages.timeline.help import KeyHelp
 from ascend_viewer.ui.pages.timeline.markers import Markers
+from ascend_viewer.ui.pages.timeline.peers import PeerOpener, is_collective
 from ascend_viewer.ui.pages.timeline.range_panel import RangePanel
+from ascend_viewer.ui.pages.timeline.rank_choice import RankChoice
 from ascend_viewer.ui.pages.timeline.selecting import Selector
 from ascend_viewer.ui.pages.timeline.view import TimelineView
 from ascend_viewer.ui.state import AppState
@@ -31,7 +34,10 @@ class Commands:
     markers: Markers
     finder: Finder
     range_panel: RangePanel
+    drawer: Drawer
     help: KeyHelp
+    choice: RankChoice
+    peers: PeerOpener
 
     def __post_init__(self) -> None:
         selector, lanes = self.selector, self.view.lanes
@@ -46,6 +52,7 @@ class Commands:
             Key.Key_K: self.add_marker,
             Key.Key_Q: self.toggle_range_panel,
             Key.Key_T: self.show_in_table,
+            Key.Key_C: self.show_on_all_ranks,
             Key.Key_L: partial(selector.align_to_base_slice, 0),
             Key.Key_R: partial(selector.align_to_base_slice, 1),
             Key.Key_Comma: partial(selector.step_along_lane, -1),
@@ -92,11 +99,19 @@ class Commands:
         if self.view.canvas.marks.range is None:
             self.selector.select_range(self.view.time_range.span, None)
         else:
-            self.range_panel.setVisible(self.range_panel.isHidden())
+            self.drawer.set_open(self.range_panel, not self.drawer.is_in_front(self.range_panel))
 
     def show_in_table(self) -> None:
         if (selection := self.state.selection) and selection.operator is not None:
             self.state.reveal("operators", selection)
+
+    def show_on_all_ranks(self) -> None:
+        if (selected := self.view.canvas.marks.selected) and is_collective(selected):
+            self.peers.open(selected)
+
+    def reset_lanes(self) -> None:
+        self.view.lanes.reset()
+        self.choice.set_merging(None)
 
     def dismiss(self) -> None:
         """Close or clear one thing: the marker's editor, help, range, search or selection."""

@@ -8,19 +8,23 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter
 
-from ascend_viewer.analysis.timeline.lanes import Origin, Timeline, Track
+from ascend_viewer.analysis.timeline.lanes import Origin, Timeline, Track, TrackKind
 from ascend_viewer.analysis.timeline.pixels import NO_SLICE, Columns, sample_curve, sample_lanes
+from ascend_viewer.i18n import ngettext
+from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.time_axis import tick_step_ns, ticks_ns
 from ascend_viewer.ui.charts.time_range import Span
 from ascend_viewer.ui.pages.timeline.colours import is_dark, packed
 from ascend_viewer.ui.pages.timeline.labels import Labels
 from ascend_viewer.ui.pages.timeline.layout import Pane, Placed
-from ascend_viewer.ui.pages.timeline.rows import LANE_PX, RowKind, Strip
+from ascend_viewer.ui.pages.timeline.rows import LANE_PX, Row, RowKind, Strip
 from ascend_viewer.ui.pages.timeline.shown import ShownRank
 from ascend_viewer.ui.pages.timeline.wording import shift_text, style_title
 
-_FAINTEST = 160  # the opacity of a pixel that is nearly all gap
+_FAINTEST = 72  # the opacity of a pixel that is nearly all gap: a lone short slice stays visible
+_FAINTEST_SHARE = 16  # the same in the overlap lanes, which are read as shares of time
+_TWO_LINES_PX = 34
 _DIMMED = 45
 _SEAM = 70
 _NARROWEST_LABELLED_PX = 36
@@ -40,7 +44,10 @@ class Sampled(NamedTuple):
 def sample_strips(shown: ShownRank, lanes: Sequence[int], columns: Columns) -> Sampled:
     slices, busy = sample_lanes([shown.timeline.lanes[lane] for lane in lanes], columns)
     if (hits := shown.hits) is None:
-        opacity = (busy * (255 - _FAINTEST) + _FAINTEST).astype(np.uint32)
+        kinds = (shown.timeline.track_of_lane[lane].kind for lane in lanes)
+        least = [[_FAINTEST_SHARE if kind is TrackKind.OVERLAP else _FAINTEST] for kind in kinds]
+        faintest = np.array(least, np.float32)
+        opacity = (busy * (255 - faintest) + (faintest + 0.5)).astype(np.uint32)
     else:
         lit = hits.sample(lanes, slices, columns)
         is_lit = lit != NO_SLICE
@@ -97,32 +104,40 @@ class LanePainter:
             _lane, top_px, height_px = strips[index]
             # Tiling a line of the screen's own pixels is several times faster than stretching it.
             line = QBrush(image.copy(0, index, image.width(), 1))
-            painter.fillRect(0, top_px, width_px, height_px - (height_px == LANE_PX), line)
+            painter.fillRect(0, top_px, width_px, height_px - (height_px >= LANE_PX), line)
         self._paint_labels(painter, shown.timeline, strips, sampled)
 
     def _paint_labels(
         self, painter: QPainter, timeline: Timeline, strips: list[Strip], sampled: Sampled
     ) -> None:
-        is_tall = np.array([strip.height_px == LANE_PX for strip in strips])
+        is_tall = np.array([strip.height_px >= LANE_PX for strip in strips])
         rows, lefts_px, widths_px = _wide_runs(sampled.slices, is_tall)
         argb, styles = sampled.argb[rows, lefts_px + 1], sampled.styles[rows, lefts_px]
         inks = np.where(argb >> 24 == _DIMMED, len(_INKS), is_dark(argb))
-        inset_y_px = round((LANE_PX - 1 - self._labels.height_px) / 2)
+        line_px = self._labels.height_px
         runs = np.column_stack([rows, lefts_px, widths_px, styles])
         for ink, colour in enumerate((*_INKS, QColor(theme.current().muted))):
             painter.setPen(colour)
             for row, left_px, width_px, style in runs[inks == ink].tolist():
-                titles = self._titles(timeline, style)
-                if text := self._labels.fitted(titles, width_px - 2 * _LABEL_INSET_PX):
-                    top_px = strips[row].top_px + inset_y_px
-                    painter.drawStaticText(left_px + _LABEL_INSET_PX, top_px, text)
+                _lane, top_px, height_px = strips[row]
+                lines = [self._titles(timeline, style)]
+                if height_px >= _TWO_LINES_PX:
+                    found = timeline.numbered(sampled.slices[row, left_px])
+                    lines.append([duration_text(found.duration_ns)])
+                y_px = top_px + (height_px - 1 - len(lines) * line_px) / 2
+                for titles in lines:
+                    if text := self._labels.fitted(titles, width_px - 2 * _LABEL_INSET_PX):
+                        painter.drawStaticText(left_px + _LABEL_INSET_PX, round(y_px), text)
+                    y_px += line_px
 
 
 def _titles(timeline: Timeline, style: int) -> list[str]:
     """Labels to try in turn: the name, its last part, and an operator's type."""
     origin = int(timeline.styles["origin"][style])
     titles = [style_title(origin, timeline.styles["name"][style])]
-    if origin == Origin.OPERATOR and (kind := timeline.styles["colour_key"][style]):
+    if origin in (Origin.OPERATOR, Origin.COLLECTIVE) and (
+        kind := timeline.styles["colour_key"][style]
+    ):
         titles.append(kind)
     return [*dict.fromkeys(part for t in titles for part in (t, t.rpartition("/")[2]) if part)]
 
@@ -155,10 +170,22 @@ def _paint_background(painter: QPainter, pane: Pane, span: Span, width_px: int) 
         if background := row_background(placed.row.kind):
             painter.fillRect(0, placed.top_px, width_px, placed.row.height_px, background)
         painter.fillRect(0, placed.bottom_px - 1, width_px, 1, rule)
-        row = placed.row
-        if row.kind is RowKind.RANK and row.shown.shift_ns and not row.strips:
+        if remark := _remark(placed.row):
             painter.setPen(QColor(theme.current().muted))
-            painter.drawText(_LABEL_INSET_PX, placed.top_px + 15, shift_text(row.shown.shift_ns))
+            painter.drawText(2 * _LABEL_INSET_PX, placed.top_px + 15, remark)
+
+
+def _remark(row: Row) -> str:
+    """What a heading says where it has no thumbnail."""
+    if row.kind is RowKind.TRACK or row.strips:
+        return ""
+    if row.kind is RowKind.RANK:
+        shift_ns, notices = row.shown.shift_ns, row.shown.notices
+        remarks = [notice.message for notice in notices if notice.severity == "info"]
+        return " ".join([shift_text(shift_ns), *remarks] if shift_ns else remarks)
+    count = len(row.tracks)
+    text = ngettext("{count:,} counter", "{count:,} counters", count).format(count=count)
+    return text if row.is_folded else ""
 
 
 def _paint_curve(painter: QPainter, placed: Placed, track: Track, columns: Columns) -> None:

@@ -1,36 +1,27 @@
 """The search box, and stepping through its hits or through a selected group of operators."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.analysis.timeline.search import Hits, Query, executions_of, search
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.ui.pages.timeline.shown import ShownRank, Spot
 from ascend_viewer.ui.pages.timeline.view import TimelineView
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import button, label, row
+from ascend_viewer.ui.widgets.basics import icon_button, label, row, search_box
 
 _TYPING_MS = 120
 _LAST = 2**31 - 1
 
 
-def small_button(text: str, hint: str, on_click: Callable[[], object]) -> QPushButton:
-    """A button that does not take the keyboard focus when it is clicked."""
-    widget = button(text, on_click)
-    widget.setToolTip(hint)
-    widget.setAccessibleName(hint)
-    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    widget.setStyleSheet("padding-left: 7px; padding-right: 7px;")
-    return widget
-
-
 class Finder(QWidget):
     stepped = Signal(object)
     """The `Spot` of a hit."""
+    found = Signal()
+    """The `hits` of the shown ranks are new."""
 
     def __init__(self, state: AppState, view: TimelineView) -> None:
         super().__init__()
@@ -38,14 +29,16 @@ class Finder(QWidget):
         self._searching = state.channel(self, outlives_scope=True)
         self._step_on_arrival: bool | None = None
         self._group: Selection | None = None
-        self.box = QLineEdit(placeholderText=_("Search slices"), clearButtonEnabled=True)
-        self.box.setMaximumWidth(240)
-        self.match_case = small_button("Aa", _("Match case"), self.search)
-        self.whole_name = small_button("“ ”", _("Whole name"), self.search)
-        for switch in (self.match_case, self.whole_name):
-            switch.setCheckable(True)
-        self.previous = small_button("‹", _("Previous hit"), partial(self.step, forward=False))
-        self.next = small_button("›", _("Next hit"), self.step)
+        self.box = search_box(_("Search names and types"))
+        self.box.setMaximumWidth(280)
+        self.match_case = icon_button("match-case", _("Match case"), self.search, checkable=True)
+        self.whole_name = icon_button(
+            "whole-name", _("Match the whole name"), self.search, checkable=True
+        )
+        self.previous = icon_button(
+            "previous", _("Previous hit"), partial(self.step, forward=False)
+        )
+        self.next = icon_button("next", _("Next hit"), self.step)
         self.count = label(role="muted")
         switches = self.match_case, self.whole_name, self.previous, self.next
         self.setLayout(layout := row(self.box, *switches, self.count, None, spacing=4))
@@ -59,10 +52,18 @@ class Finder(QWidget):
     def is_busy(self) -> bool:
         return self._typing.isActive() or self._searching.is_busy
 
+    @property
+    def query(self) -> Query:
+        switches = self.match_case.isChecked(), self.whole_name.isChecked()
+        return Query(self.box.text().strip(), *switches)
+
+    def set_query(self, query: Query) -> None:
+        self.match_case.setChecked(query.match_case)
+        self.whole_name.setChecked(query.whole_name)
+        self.box.setText(query.text)
+
     def find_name(self, name: str) -> None:
-        self.match_case.setChecked(True)
-        self.whole_name.setChecked(True)
-        self.box.setText(name)
+        self.set_query(Query(name, match_case=True, whole_name=True))
         self.search()
 
     def follow_selection(self, is_own_step: bool) -> None:
@@ -79,10 +80,7 @@ class Finder(QWidget):
     def search(self) -> None:
         """Highlight the hits of the text or, without any text, the selected group."""
         self._typing.stop()
-        query = Query(
-            self.box.text().strip(), self.match_case.isChecked(), self.whole_name.isChecked()
-        )
-        ranks, group = self._view.lanes.ranks, self._group
+        query, ranks, group = self.query, self._view.lanes.ranks, self._group
         on_screen = [placed.row for placed in self._view.lanes.rows_between(0, self._view.height())]
 
         def hits_in(shown: ShownRank) -> Hits | None:
@@ -139,6 +137,7 @@ class Finder(QWidget):
         for shown, hits in found.items():
             shown.hits = hits
         self._view.canvas.redraw()
+        self.found.emit()
         self.describe()
         forward, self._step_on_arrival = self._step_on_arrival, None
         if forward is not None:

@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, QPointF, QRect, Qt
 from PySide6.QtGui import (
     QColor,
     QFont,
+    QFontMetrics,
     QHelpEvent,
     QMouseEvent,
     QPainter,
@@ -13,6 +14,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from ascend_viewer.analysis.timeline.lanes import TrackKind
 from ascend_viewer.i18n import _
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.time_plot import AXIS_HEIGHT_PX, WHEEL_NOTCH
@@ -20,12 +22,17 @@ from ascend_viewer.ui.pages.timeline.canvas import SCROLL_STEP_PX
 from ascend_viewer.ui.pages.timeline.drawing import row_background
 from ascend_viewer.ui.pages.timeline.layout import LaneLayout, Pane, Placed
 from ascend_viewer.ui.pages.timeline.rows import LINE_PX, Row, RowKind
-from ascend_viewer.ui.pages.timeline.wording import curve_value_text, section_title
+from ascend_viewer.ui.pages.timeline.wording import (
+    curve_value_text,
+    lane_title,
+    section_hint,
+    track_title,
+)
 from ascend_viewer.ui.widgets.basics import tooltip
 
-WIDTH_PX = 176
+WIDTH_PX = 168
 _BUTTON_PX = 20
-_INDENTS_PX = {RowKind.RANK: 4, RowKind.SECTION: 4, RowKind.TRACK: 12}
+_INDENTS_PX = {RowKind.RANK: 0, RowKind.SECTION: 0, RowKind.TRACK: 5}
 
 
 class Headers(QWidget):
@@ -81,7 +88,9 @@ class Headers(QWidget):
         if isinstance(event, QHelpEvent) and (placed := self._lanes.row_at(event.y())):
             row = placed.row
             pin = _("Unpin") if row in self._lanes.pinned else _("Pin to the top")
-            texts = {"pin": pin, "hide": _("Hide"), None: self._title(row)}
+            hint = section_hint(row.tracks[0]) if row.kind is RowKind.SECTION else ""
+            title = "\n".join(filter(None, (self._title(row), hint, _curve_remark(row))))
+            texts = {"pin": pin, "hide": _("Hide"), None: title}
             QToolTip.showText(event.globalPos(), tooltip(texts[_button_at(row, event.x())]), self)
             return True
         return super().event(event)
@@ -92,7 +101,7 @@ class Headers(QWidget):
         # A pinned track has no headings above it, so its title names its rank and section.
         rank, track = row.shown.rank, row.tracks[0]
         owners = [rank.label.split(" · ")[0]] * (len(self._lanes.ranks) > 1)
-        return " · ".join([*owners, *[section_title(track)] * track.kind.is_on_host, row.title])
+        return " · ".join([*owners, (lane_title if track.kind.nests else track_title)(track)])
 
     def _paint_row(self, painter: QPainter, pane: Pane, placed: Placed, is_hovered: bool) -> None:
         colours, row = theme.current(), placed.row
@@ -105,29 +114,40 @@ class Headers(QWidget):
         painter.setPen(QPen(QColor(colours.muted), 1.3, c=Qt.PenCapStyle.RoundCap))
         if row.is_folded is not None:
             _paint_chevron(painter, QPointF(left_px + 7, middle_px), row.is_folded)
-        right_px = WIDTH_PX - 4
+        right_px = WIDTH_PX - 2
         if is_hovered and row.kind is RowKind.TRACK:
             right_px -= 2 * _BUTTON_PX
             _paint_cross(painter, QPointF(WIDTH_PX - 1.5 * _BUTTON_PX, middle_px))
-        if (is_pinned := row in self._lanes.pinned) or (is_hovered and row.kind is RowKind.TRACK):
-            right_px = min(right_px, WIDTH_PX - _BUTTON_PX)
+            is_pinned = row in self._lanes.pinned
             _paint_pin(painter, QPointF(WIDTH_PX - _BUTTON_PX / 2 - 1, middle_px), is_pinned)
         font = QFont(self.font())
         font.setPixelSize(12)
         font.setBold(row.kind is not RowKind.TRACK)
+        area = QRect(left_px + 15, top_px, right_px - left_px - 15, LINE_PX)
+        title = " ".join(self._title(row).split())
+        if QFontMetrics(font).horizontalAdvance(title) > WIDTH_PX - 2 - area.left():
+            font.setPixelSize(11)
         painter.setFont(font)
         painter.setPen(QColor(colours.text))
-        area = QRect(left_px + 15, top_px, right_px - left_px - 15, LINE_PX)
-        text = painter.fontMetrics().elidedText(
-            " ".join(self._title(row).split()), Qt.TextElideMode.ElideMiddle, area.width()
-        )
+        text = painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideMiddle, area.width())
         painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
-        if track := row.curve:
-            peak = curve_value_text(track, row.shown.curve_ranges[track][1])
+        if remark := _curve_remark(row):
             font.setPixelSize(10)
             painter.setFont(font)
             painter.setPen(QColor(colours.muted))
-            painter.drawText(area.left(), placed.bottom_px - 5, _("peak {0}").format(peak))
+            room_px = WIDTH_PX - 2 - area.left()
+            remark = painter.fontMetrics().elidedText(remark, Qt.TextElideMode.ElideRight, room_px)
+            painter.drawText(area.left(), placed.bottom_px - 5, remark)
+
+
+def _curve_remark(row: Row) -> str:
+    if (track := row.curve) is None:
+        return ""
+    if track.role:
+        return _("same as {0}").format(track.role)
+    if track.kind is TrackKind.SPARE_CURVE:
+        return _("always {0}").format(curve_value_text(track, row.shown.curve(track)[1][0]))
+    return _("peak {0}").format(curve_value_text(track, row.shown.curve_ranges[track][1]))
 
 
 def _button_at(row: Row, x_px: float) -> str | None:

@@ -13,19 +13,20 @@ _COLUMNS = (
         (N_("A, D, ←, →"), N_("Pan")),
         (N_("{Ctrl}drag"), N_("Pan and scroll")),
         (N_("↑, ↓, {Shift}wheel"), N_("Scroll the lanes")),
-        (N_("{Alt}drag"), N_("Zoom to a range")),
-        ("F", N_("Fit the selection, or all")),
-        ("{Shift}Z", N_("Zoom to the selection")),
+        (N_("{Alt}drag"), N_("Zoom to what is dragged over")),
+        ("F", N_("Zoom to the selected slice")),
+        ("{Shift}Z", N_("Zoom to the selected range")),
         ("Backspace", N_("Undo a zoom or pan")),
         ("{Ctrl}0, Home", N_("Show the whole run")),
-        ("L, R", N_("Align to the base slice")),
-        ("?", N_("These keys")),
+        ("L, R", N_("Align a rank by a slice's start, end")),
+        ("C", N_("Show a collective on all its ranks")),
+        ("?", N_("Show or hide this list")),
     ),
     (
         (N_("Click"), N_("Select a slice")),
         (N_("Drag"), N_("Select a range")),
-        ("M", N_("Range of the slice")),
-        ("Q", N_("Range statistics")),
+        ("M", N_("Select the slice's time as the range")),
+        ("Q", N_("Show or hide range statistics")),
         (N_("Comma, period"), N_("Previous, next slice")),
         ("[, ]", N_("Follow an arrow")),
         ("T", N_("Show in table")),
@@ -39,7 +40,7 @@ _COLUMNS = (
 
 class KeyHelp(Card):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(_("Keys"), padding=14)
+        super().__init__(_("Keys and gestures"), padding=14)
         self.setParent(parent)
         modifiers = {name: _modifier_text(name) for name in ("Ctrl", "Alt", "Shift")}
         grid = QGridLayout()

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QSizePolicy
 
 from ascend_viewer.analysis.timeline.arrows import MOST_ARROWS, Arrow, arrows_of, call_stack
-from ascend_viewer.analysis.timeline.lanes import TABLES, Origin, Slice, Timeline
+from ascend_viewer.analysis.timeline.lanes import TABLES, Origin, Slice, Timeline, TrackKind
 from ascend_viewer.analysis.timeline.ranges import self_time_ns
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.profile import Rank
@@ -18,7 +18,7 @@ from ascend_viewer.store.timeline import is_quick_to_get, timeline_of
 from ascend_viewer.tables.cells import DASH, bytes_text, duration_text
 from ascend_viewer.ui.inspector.section import Section
 from ascend_viewer.ui.pages.timeline.shown import locate, selection_of
-from ascend_viewer.ui.pages.timeline.wording import slice_title, track_title
+from ascend_viewer.ui.pages.timeline.wording import lane_title, slice_title
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import (
     ElidedLabel,
@@ -38,10 +38,11 @@ _LONGEST_KEY = 22
 _LONGEST_VALUE = 2000
 _COLUMNS = {
     "kind": N_("Task Type"),
+    "stream": N_("Stream"),
     "task": N_("Task ID"),
     "model": N_("Model"),
     "level": N_("Level"),
-    "item": N_("Item"),
+    "item": N_("Operator"),
     "input_shapes": N_("Input Shapes"),
     "input_types": N_("Input Data Types"),
     "collective": N_("Collective"),
@@ -53,8 +54,8 @@ _SHOWN_ELSEWHERE = ("Call stack", "Input Dims", "Input type", "Task Type", "Task
 _ARROW_KINDS = {
     "launch": N_("CANN"),
     "origin": N_("Framework"),
-    "queue": N_("Queue"),
-    "backward": N_("Autograd"),
+    "queue": N_("Task queue"),
+    "backward": N_("Forward pass"),
 }
 
 
@@ -107,9 +108,9 @@ class SliceFacts(_SliceSection):
             (_("Duration"), duration_text(duration_ns)),
             (_("Self Time"), DASH if self_time and duration_ns is None else self_time),
             (_("Start Time"), f"{(found.start_ns - rank.origin_ns) / 1e6:,.6f} ms"),
-            (_("Clock (µs)"), f"{Decimal(found.start_ns).scaleb(-3):.3f}"),
-            (_("Lane"), track_title(found.track)),
-            (_("Host record"), _("none") if is_unattributed else None),
+            (_("Timestamp (µs)"), f"{Decimal(found.start_ns).scaleb(-3):.3f}"),
+            (_("Lane"), None if found.track.kind is TrackKind.STREAM else lane_title(found.track)),
+            (_("Launch record"), _("not captured") if is_unattributed else None),
             *((_(title), record.get(name)) for name, title in _COLUMNS.items()),
             (_("Size"), bytes_text(size) if size else None),
         ]

@@ -1,13 +1,14 @@
 """Where each row lies on the screen. Pinned rows stay under the axis; the rest scroll."""
 
 from bisect import bisect_right
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from ascend_viewer.ui.charts.time_plot import AXIS_HEIGHT_PX
+from ascend_viewer.ui.charts.time_range import Span
 from ascend_viewer.ui.pages.timeline.rows import (
     LANE_PX,
     LINE_PX,
@@ -55,7 +56,7 @@ class LaneLayout(QObject):
         self.scroll_px = 0
         self._height_px = 0
         self._tops_px = [0]
-        self._index_of: dict[Hashable, int] = {}
+        self._index_of: dict[str, int] = {}
 
     @property
     def pinned_bottom_px(self) -> int:
@@ -86,6 +87,17 @@ class LaneLayout(QObject):
         self._index_of = {row.key: index for index, row in enumerate(self.rows)}
         self.scroll_to(self.scroll_px)
 
+    def fit_depths(self, span: Span, anchor_px: float) -> None:
+        """Give tracks only the lanes that a span needs. The row at `anchor_px` stays in place."""
+        if any([shown.fit_depths(span) for shown in self.ranks]):  # noqa: C419, every rank
+            anchor = self.row_at(max(anchor_px, self.pinned_bottom_px))
+            self.rearrange()
+            if anchor and (index := self._index_of.get(anchor.row.key)) is not None:
+                self.scroll_by(self._placed(index).top_px - anchor.top_px)
+
+    def scroll_to_rank(self, shown: ShownRank) -> None:
+        self.scroll_to(self._tops_px[self._index_of.get(shown.key, 0)])
+
     def scroll_to(self, scroll_px: float) -> None:
         self.scroll_px = round(min(max(scroll_px, 0), self.most_scroll_px))
         self.changed.emit()
@@ -110,13 +122,13 @@ class LaneLayout(QObject):
     def fold_all(self, is_folded: bool) -> None:
         for shown in self.ranks:
             keys = [section_key(shown, tracks[0]) for tracks in shown.sections]
-            keys += [track_key(shown, t) for t in shown.timeline.tracks if len(t.lanes) > 1]
+            keys += [track_key(shown, t) for t in shown.deep_tracks]
             self.arrangement.folded |= dict.fromkeys(keys, is_folded)
-            self.arrangement.folded[shown.rank] = False
+            self.arrangement.folded[shown.key] = False
         self.rearrange()
 
-    def reset(self) -> None:
-        self.arrangement = Arrangement()
+    def reset(self, arrangement: Arrangement | None = None) -> None:
+        self.arrangement = arrangement or Arrangement()
         self.rearrange()
 
     def panes(self) -> tuple[Pane, Pane]:
@@ -171,7 +183,7 @@ class LaneLayout(QObject):
     def _find(self, spot: Spot) -> Placed | None:
         """The row of a slice's track, or the heading that it is folded into."""
         shown, track = spot.shown, spot.slice.track
-        keys = track_key(shown, track), section_key(shown, track), shown.rank
+        keys = track_key(shown, track), section_key(shown, track), shown.key
         if pinned := next((p for p in self._placed_pinned() if p.row.key == keys[0]), None):
             return pinned
         rows = (self._placed(self._index_of[key]) for key in keys if key in self._index_of)

@@ -5,38 +5,40 @@ from functools import partial
 
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QAbstractButton, QMenu, QPushButton, QWidget
 
-from ascend_viewer.analysis.timeline.lanes import Origin
+from ascend_viewer.analysis.timeline.lanes import Origin, TrackKind
 from ascend_viewer.i18n import _
 from ascend_viewer.ui.pages.timeline.commands import Commands
-from ascend_viewer.ui.pages.timeline.finder import small_button
-from ascend_viewer.ui.pages.timeline.rank_choice import RankChoice
+from ascend_viewer.ui.pages.timeline.peers import is_collective
+from ascend_viewer.ui.pages.timeline.rank_choice import MOST_RANKS
 from ascend_viewer.ui.pages.timeline.rows import Row, RowKind, track_key
 from ascend_viewer.ui.pages.timeline.shown import Spot
 from ascend_viewer.ui.pages.timeline.wording import slice_title
-from ascend_viewer.ui.widgets.basics import literal
+from ascend_viewer.ui.widgets.basics import icon_button, literal
 
 _MOST_JUMPS = 8
-_MOST_RANKS_AT_ONCE = 16
 
 
-def toolbar_buttons(commands: Commands, choice: RankChoice) -> dict[str, QPushButton]:
+def toolbar_buttons(commands: Commands) -> dict[str, QAbstractButton]:
     def with_menu(title: str, hint: str, fill: Callable[[Commands, QMenu], None]) -> QPushButton:
-        def open_menu() -> None:
-            _pop_up(widget, widget.rect().bottomLeft(), partial(fill, commands))
-
-        widget = small_button(f"{title} ▾", hint, open_menu)
+        widget = QPushButton(title)
+        widget.setToolTip(hint)
+        widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        widget.setMenu(menu := QMenu(widget))
+        menu.aboutToShow.connect(menu.clear)
+        menu.aboutToShow.connect(partial(fill, commands, menu))
         return widget
 
-    fill_ranks = partial(fill_ranks_menu, choice)
     return {
-        "ranks": with_menu(_("Ranks"), _("Show several ranks together"), fill_ranks),
-        "lanes": with_menu(_("Lanes"), _("Expand, collapse or reset the lanes"), fill_lanes_menu),
+        "ranks": with_menu(_("Ranks"), _("Show several ranks together"), fill_ranks_menu),
+        "lanes": with_menu(_("Lanes"), _("Merge, expand or collapse lanes"), fill_lanes_menu),
         "markers": with_menu(_("Markers"), _("Add a marker, or go to one"), fill_markers_menu),
-        "whole": small_button(_("Fit"), _("Show the whole run"), commands.view.time_range.reset),
-        "picture": small_button("PNG", _("Save as PNG…"), commands.save_picture),
-        "help": small_button("?", _("Keys"), commands.help.toggle),
+        "whole": icon_button(
+            "zoom-to-fit", _("Show the whole run"), commands.view.time_range.reset
+        ),
+        "picture": icon_button("save-picture", _("Save as PNG…"), commands.save_picture),
+        "help": icon_button("help", _("Keys and gestures"), commands.help.toggle),
     }
 
 
@@ -85,19 +87,27 @@ def fill_header_menu(commands: Commands, menu: QMenu, point: QPointF) -> None:
 
 def fill_lanes_menu(commands: Commands, menu: QMenu) -> None:
     lanes = commands.view.lanes
+    streams = [
+        s[0] for shown in lanes.ranks for s in shown.sections if s[0].kind is TrackKind.STREAM
+    ]
+    if streams:
+        is_merged = any(track.is_merged for track in streams)
+        _switch(menu, _("Merge streams"), is_merged, commands.choice.set_merging)
     _add(menu, _("Expand all"), partial(lanes.fold_all, False))
     _add(menu, _("Collapse all"), partial(lanes.fold_all, True))
-    _add(menu, _("Reset lanes"), lanes.reset)
+    _add(menu, _("Reset lanes"), commands.reset_lanes)
 
 
-def fill_ranks_menu(choice: RankChoice, commands: Commands, menu: QMenu) -> None:
+def fill_ranks_menu(commands: Commands, menu: QMenu) -> None:
     if (scope := commands.state.scope) is None:
         return
-    ranks = scope.profile.ranks
-    _switch(menu, _("Align on collectives"), choice.aligns, choice.set_aligning)
-    if len(ranks) <= _MOST_RANKS_AT_ONCE:
+    choice, ranks = commands.choice, scope.profile.ranks
+    _switch(menu, _("Align clocks by collectives"), choice.aligns, choice.set_aligning)
+    if len(ranks) <= MOST_RANKS:
         _add(menu, _("Show all ranks"), partial(choice.choose, ranks))
     _add(menu, _("Show only {rank}").format(rank=scope.rank.label), partial(choice.choose, []))
+    _add(menu, _("Show the ranks of the selected collective"), commands.show_on_all_ranks, "C")
+    menu.actions()[-1].setEnabled(is_collective(commands.view.canvas.marks.selected))
     menu.addSeparator()
     for rank in ranks:
         is_shown = rank in choice.ranks
@@ -119,15 +129,19 @@ def fill_markers_menu(commands: Commands, menu: QMenu) -> None:
 def _add_slice_actions(commands: Commands, menu: QMenu, spot: Spot) -> None:
     selector, name = commands.selector, spot.slice.name
     _add(menu, _("Zoom to the slice"), commands.fit, "F")
-    _add(menu, _("Select its range"), selector.toggle_range_of_slice, "M")
+    _add(menu, _("Select its time as the range"), selector.toggle_range_of_slice, "M")
     if spot.slice.origin is Origin.OPERATOR:
         _add(menu, _("Show in table"), commands.show_in_table, "T")
+    if is_collective(spot) and (profile := commands.state.profile) and len(profile.ranks) > 1:
+        _add(menu, _("Show on all its ranks"), commands.show_on_all_ranks, "C")
     if name and spot.slice.origin is not Origin.STEP:
         _add(menu, _("Find others of this name"), partial(commands.finder.find_name, name))
         _add(menu, _("Copy name"), partial(QGuiApplication.clipboard().setText, name))
     if len(commands.view.lanes.ranks) > 1:
         _add(
-            menu, _("Use as base slice for L and R"), partial(setattr, selector, "base_slice", spot)
+            menu,
+            _("Align other ranks to this (then L or R)"),
+            partial(setattr, selector, "base_slice", spot),
         )
     jumps = menu.addMenu(_("Follow an arrow"))
 
@@ -135,8 +149,9 @@ def _add_slice_actions(commands: Commands, menu: QMenu, spot: Spot) -> None:
         jumps.clear()
         for forward, sign in ((False, "←"), (True, "→")):
             for end in selector.far_ends(forward)[:_MOST_JUMPS]:
-                jump = partial(selector.jump_to, Spot(spot.shown, end))
-                _add(jumps, f"{sign} {slice_title(end)[:80]}", jump)
+                where = "" if end.shown is spot.shown else f"{end.shown.rank.label}: "
+                title = f"{sign} {where}{slice_title(end.slice)[:80]}"
+                _add(jumps, title, partial(selector.jump_to, end))
         if jumps.isEmpty():
             jumps.addAction(_("This slice has no arrows.")).setEnabled(False)
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QPainter, QPainterPath, QPen
 
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.painting import tinted
@@ -39,6 +39,19 @@ def paint_arrow(painter: QPainter, start: QPointF, end: QPointF) -> None:
     painter.setBrush(QColor(colours.text))
     painter.drawPolygon([end, *(end - wing * _HEAD_PX for wing in wings)])
     painter.drawEllipse(start, 2.5, 2.5)
+
+
+def paint_wait(painter: QPainter, area: QRectF, text: str) -> None:
+    """Hatch the part of a collective in which its rank waits, and label it if there is room."""
+    colours = theme.current()
+    painter.fillRect(area, QBrush(tinted(colours.panel, 140), Qt.BrushStyle.BDiagPattern))
+    area = area.intersected(QRectF(painter.window()))
+    width_px = painter.fontMetrics().horizontalAdvance(text) + 10
+    if area.width() > width_px + 2 * _HEAD_PX:
+        pill = QRectF(
+            area.right() - width_px - _HEAD_PX, area.top() + 1, width_px, area.height() - 2
+        )
+        _paint_pill(painter, pill, text, colours.text)
 
 
 def paint_range(painter: QPainter, area: QRectF, lanes: Sequence[QRectF], text: str) -> None:

@@ -37,7 +37,7 @@ class Overview(QWidget):
         self._grab_ns: float | None = None
         self._sweep_px: float | None = None
         self.setFixedHeight(_HEIGHT_PX)
-        self.setToolTip(_("The whole run: computing, and communication that is not overlapped."))
+        self.setToolTip(_("The whole run: computing in blue, exposed communication in orange."))
         time_range.changed.connect(self.update)
 
     def set_rank(self, shown: ShownRank | None) -> None:
@@ -117,9 +117,16 @@ class Overview(QWidget):
             return smooth / np.clip(len(lanes), 1, _MOST_LANES)
 
         overlap = {t.name: list(t.lanes) for t in timeline.tracks if t.kind is TrackKind.OVERLAP}
-        top_lanes = [track.lanes[0] for track in timeline.tracks if track.lanes]
-        lower = busy(overlap.get(OVERLAP_NAMES["computing"], []) if overlap else top_lanes)
-        upper = lower + busy(overlap.get(OVERLAP_NAMES["not_overlapped"], []))
+        if overlap:
+            below, above = (
+                overlap.get(OVERLAP_NAMES[key], []) for key in ("computing", "not_overlapped")
+            )
+        else:
+            tracks = [track for track in timeline.tracks if track.lanes]
+            below = [t.lanes[0] for t in tracks if t.kind is not TrackKind.COLLECTIVES]
+            above = [t.lanes[0] for t in tracks if t.kind is TrackKind.COLLECTIVES]
+        lower = busy(below)
+        upper = lower + busy(above) * (1 if overlap else len(above))
         heights = np.linspace(0.999, 0.001, _HEIGHT_PX - _MARGIN_PX - 1)[:, None]
         inks = [packed(colour) | 215 << 24 for colour in (colours.computing, colours.communication)]
         return image_of(np.select([heights < lower, heights < upper], inks).astype(np.uint32))

@@ -1,4 +1,4 @@
-"""Which ranks the user wants to see together, and whether their clocks are aligned."""
+"""Which ranks the user wants to see together, and how each is loaded."""
 
 from collections.abc import Sequence
 
@@ -7,16 +7,22 @@ from PySide6.QtCore import QObject, Signal
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.ui.state import AppState
 
+MOST_RANKS = 16
+"""That are added in one go."""
+
 
 class RankChoice(QObject):
     ranks_changed = Signal()
-    aligning_changed = Signal()
+    loading_changed = Signal()
+    """`aligns` or `merges_streams`."""
 
     def __init__(self, state: AppState, parent: QObject) -> None:
         super().__init__(parent)
         self._state = state
         self._together: tuple[Rank, ...] = ()
         self.aligns = True
+        self.merges_streams: bool | None = None
+        """None merges them where there are very many."""
 
     @property
     def ranks(self) -> tuple[Rank, ...]:
@@ -31,7 +37,15 @@ class RankChoice(QObject):
 
     def set_aligning(self, aligns: bool) -> None:
         self.aligns = aligns
-        self.aligning_changed.emit()
+        self.loading_changed.emit()
 
-    def forget(self) -> None:
-        self._together = ()
+    def set_merging(self, merges: bool | None) -> None:
+        if merges != self.merges_streams:
+            self.merges_streams = merges
+            self.loading_changed.emit()
+
+    def restore(
+        self, ranks: Sequence[Rank] = (), aligns: bool = True, merges: bool | None = None
+    ) -> None:
+        """Without a signal."""
+        self._together, self.aligns, self.merges_streams = tuple(ranks), aligns, merges

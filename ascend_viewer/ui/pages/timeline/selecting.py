@@ -1,18 +1,18 @@
 """Keeping the canvas and the window's one selection, and its range, in step."""
 
-from collections.abc import Hashable
+from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import QObject, QPointF, Signal
 
 from ascend_viewer.analysis.timeline.arrows import Arrow, arrows_of
-from ascend_viewer.analysis.timeline.lanes import Slice, TrackKind, lanes_of
-from ascend_viewer.analysis.timeline.ranges import Chosen
+from ascend_viewer.analysis.timeline.lanes import TrackKind, lanes_of
 from ascend_viewer.columns.frame import known
 from ascend_viewer.columns.lists import ranges_of
 from ascend_viewer.i18n import _
 from ascend_viewer.ui.charts.time_plot import Drag
 from ascend_viewer.ui.charts.time_range import Span
-from ascend_viewer.ui.pages.timeline.rows import section_key, track_key
+from ascend_viewer.ui.pages.timeline.peers import shown_peers
 from ascend_viewer.ui.pages.timeline.shown import ShownRank, Spot, locate, selection_of
 from ascend_viewer.ui.pages.timeline.view import TimelineView
 from ascend_viewer.ui.state import AppState, Selection
@@ -22,12 +22,13 @@ _FIT_SHARE = 0.8
 
 class Selector(QObject):
     range_changed = Signal()
+    lanes_dragged = Signal()
 
     def __init__(self, state: AppState, view: TimelineView) -> None:
         super().__init__(view)
         self._state, self._view, self._marks = state, view, view.canvas.marks
         self._finding_arrows = state.channel(self, outlives_scope=True)
-        self._dragged: tuple[tuple[int, int], frozenset[Hashable] | None] | None = None
+        self._dragged: tuple[tuple[int, int], frozenset[str] | None] | None = None
         self.has_host_lanes = False
         """False while only the operators are shown, when finding arrows would wait for imports."""
         self.base_slice: Spot | None = None
@@ -40,22 +41,21 @@ class Selector(QObject):
     def select_at(self, point: QPointF) -> None:
         self.select(self._view.canvas.spot_at(point))
 
-    def jump_to(self, spot: Spot) -> None:
+    def jump_to(self, spot: Spot, *, zoom: bool = True) -> None:
         self.select(spot)
-        self._view.bring_into_view(spot)
+        self._view.bring_into_view(spot, zoom=zoom)
 
     def follow_selection(self) -> None:
         selection, marks = self._state.selection, self._marks
         marks.selected = marks.pointed_at = marks.named = None
-        marks.arrows = ()
+        marks.arrows = marks.peers = ()
         self._finding_arrows.drop()
         if selection and (shown := self.shown_of(selection)):
             if found := locate(shown.rank, shown.timeline, selection):
                 marks.selected = Spot(shown, found)
                 if self.has_host_lanes:
-                    self._finding_arrows.run(
-                        lambda: arrows_of(shown.rank, shown.timeline, found), self._show_arrows
-                    )
+                    work = partial(_arrows_and_peers, self._view.lanes.ranks, marks.selected)
+                    self._finding_arrows.run(work, self._show_arrows)
             if selection.span_ns and not (found and found.span_ns == selection.span_ns):
                 marks.pointed_at = shown.on_axis(*selection.span_ns)
         self._view.canvas.viewport().update()
@@ -71,7 +71,7 @@ class Selector(QObject):
                 shown, selection.call_name, selection.span_ns[0]
             )
             if marks.named:
-                self._view.lanes.bring_into_view(marks.named)
+                self._view.scroll_to(marks.named)
         elif shown and selection.group is not None:
             group = shown.rank.operators.select("start_ns", "duration_ns").take(selection.group)
             if not (group := group.take(known(group["start_ns"]))):
@@ -81,7 +81,7 @@ class Selector(QObject):
             self._view.time_range.show(*span, share=_FIT_SHARE)
             first = Selection(shown.rank, operator=int(selection.group[0]))
             if found := locate(shown.rank, shown.timeline, first):
-                self._view.lanes.bring_into_view(Spot(shown, found))
+                self._view.scroll_to(Spot(shown, found))
         else:
             return False
         return True
@@ -101,11 +101,13 @@ class Selector(QObject):
         self._view.canvas.viewport().update()
         self.range_changed.emit()
 
-    def select_range(self, span: Span, row_keys: frozenset[Hashable] | None) -> None:
+    def select_range(self, span: Span, row_keys: frozenset[str] | None) -> None:
         if base := self._view.base:
             start_ns, end_ns = (round(ns) + base.zero_ns - base.rank.origin_ns for ns in span)
             range_ns = start_ns, max(end_ns, start_ns + 1)
             self._dragged = range_ns, row_keys
+            if row_keys:
+                self.lanes_dragged.emit()
             if self._state.scope and self._state.scope.range_ns == range_ns:
                 self.follow_range()  # only the lanes differ
             self._state.change_scope(range_ns=range_ns)
@@ -116,19 +118,6 @@ class Selector(QObject):
             self.select_range(selected.span_ns, None)
         else:
             self._state.change_scope(range_ns=None)
-
-    def tracks_in_range(self, of_all_lanes: bool) -> list[Chosen]:
-        keys, hidden = self._marks.range_rows, self._view.lanes.arrangement.hidden
-        chosen = []
-        for shown in self._view.lanes.ranks:
-            tracks = [
-                track
-                for track in shown.timeline.tracks
-                if hidden.isdisjoint(own := (track_key(shown, track), section_key(shown, track)))
-                and (of_all_lanes or keys is None or not keys.isdisjoint((*own, shown.rank)))
-            ]
-            chosen.append(Chosen(shown.timeline, tracks, -shown.zero_ns))
-        return chosen
 
     def zoom_to_selection(self, *, range_first: bool) -> bool:
         marks = self._marks
@@ -148,21 +137,24 @@ class Selector(QObject):
             self.jump_to(spot)
 
     def follow_arrow(self, forward: bool) -> None:
-        if (selected := self._marks.selected) and (ends := self.far_ends(forward)):
-            self.jump_to(Spot(selected.shown, ends[0]))
+        if ends := self.far_ends(forward):
+            self.jump_to(ends[0])
 
-    def far_ends(self, forward: bool) -> list[Slice]:
+    def far_ends(self, forward: bool) -> list[Spot]:
         """What the selected slice led to, or what led to it."""
-        selected = self._marks.selected
-        ends = (arrow.target if forward else arrow.source for arrow in self._marks.arrows)
-        return [end for end in ends if selected and end.number != selected.slice.number]
+        pairs = ((arrow.source, arrow.target) for arrow in self._marks.arrow_ends())
+        ends = (pair if forward else pair[::-1] for pair in pairs)
+        return [far for near, far in ends if near == self._marks.selected]
 
     def align_to_base_slice(self, side: int) -> None:
         """Shift the selected slice's rank until its start (0) or end (1) meets the base's."""
         selected, base = self._marks.selected, self.base_slice
         if not selected or not base or selected.shown in (base.shown, self._view.base):
             self._state.message_posted.emit(
-                _("To align by hand, right-click a base slice, then select one of another rank.")
+                _(
+                    "To align by hand, right-click a slice and choose “Align other ranks to this”, "
+                    "then select a slice of another rank."
+                )
             )
             return
         by_ns = base.span_ns[side] - selected.span_ns[side]
@@ -179,8 +171,8 @@ class Selector(QObject):
     def _select_drag(self, drag: Drag) -> None:
         self.select_range(drag[:2], self._view.canvas.keys_dragged_over(drag))
 
-    def _show_arrows(self, arrows: list[Arrow]) -> None:
-        self._marks.arrows = arrows
+    def _show_arrows(self, found: tuple[list[Arrow], list[Spot]]) -> None:
+        self._marks.arrows, self._marks.peers = found
         self._view.canvas.viewport().update()
 
     def _first_on_screen(self) -> Spot | None:
@@ -193,6 +185,10 @@ class Selector(QObject):
                 if not is_step and (seen := lane.touching(*span)).stop > seen.start:
                     return Spot(shown, shown.timeline.numbered(lane.first + seen.start))
         return None
+
+
+def _arrows_and_peers(ranks: Sequence[ShownRank], spot: Spot) -> tuple[list[Arrow], list[Spot]]:
+    return arrows_of(spot.shown.rank, spot.shown.timeline, spot.slice), shown_peers(ranks, spot)
 
 
 def _call_at(shown: ShownRank, name: str | None, time_ns: int) -> Spot | None:

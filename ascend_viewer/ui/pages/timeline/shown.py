@@ -1,7 +1,10 @@
 """The ranks on the screen, each placed on the common clock."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -13,6 +16,7 @@ from ascend_viewer.analysis.timeline.lanes import Origin, Slice, Timeline, Track
 from ascend_viewer.analysis.timeline.search import Hits
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Rank
+from ascend_viewer.ui.charts.time_range import Span
 from ascend_viewer.ui.pages.timeline.colours import style_colours
 from ascend_viewer.ui.pages.timeline.wording import slice_title
 from ascend_viewer.ui.state import Selection
@@ -24,6 +28,8 @@ _LEFT_OUT_NOTICES = ("stray-operators", "stray-times", "untimed-records")
 @dataclass(eq=False)
 class ShownRank:
     rank: Rank
+    key: str
+    """From `rank_keys`."""
     timeline: Timeline
     zero_ns: int
     """The moment of the rank's own clock that lies at 0 on the axis."""
@@ -31,22 +37,37 @@ class ShownRank:
     """How far alignment moved it; None if nothing ties it to the others."""
     hits: Hits | None = None
     """Unless this is None, every slice that is no hit is dimmed."""
+    depths: dict[Track, int] = field(default_factory=dict)
+    """For the tracks of several lanes, how many of those the time in view needs."""
     sections: list[list[Track]] = field(init=False)
+    deep_tracks: list[Track] = field(init=False)
+    kernel_lanes: int = field(init=False)
+    left_out: list[Notice] = field(init=False)
     colours: np.ndarray = field(init=False)
     curve_ranges: dict[Track, tuple[float, float]] = field(init=False)
 
     def __post_init__(self) -> None:
         sections = groupby(self.timeline.tracks, lambda track: track.section)
         self.sections = [list(tracks) for _section, tracks in sections]
+        self.deep_tracks = [track for track in self.timeline.tracks if len(track.lanes) > 1]
+        with_kernels = (track for track in self.timeline.tracks if track.has_kernels)
+        self.kernel_lanes = sum(len(t.lanes) if t.is_merged else 1 for t in with_kernels)
+        self.left_out = [one for one in self.rank.notices if one.code in _LEFT_OUT_NOTICES]
         self.colours = style_colours(self.timeline)
         curves = (track for track in self.timeline.tracks if track.kind.is_curve)
         self.curve_ranges = {track: _value_range(self.curve(track)[1]) for track in curves}
 
     @property
     def notices(self) -> list[Notice]:
-        unaligned = [Notice.of("timeline-unaligned", rank=self.rank.label)]
-        left_out = [notice for notice in self.rank.notices if notice.code in _LEFT_OUT_NOTICES]
-        return left_out + self.timeline.notices + (unaligned if self.shift_ns is None else [])
+        unaligned = [Notice.of("timeline-unaligned")]
+        return self.left_out + self.timeline.notices + (unaligned if self.shift_ns is None else [])
+
+    def fit_depths(self, span: Span) -> bool:
+        """Set `depths` for a span of the axis, and return whether they changed."""
+        start_ns, end_ns = math.floor(span[0]) + self.zero_ns, math.ceil(span[1]) + self.zero_ns
+        depths = self.timeline.depths_in(self.deep_tracks, start_ns, end_ns)
+        before, self.depths = self.depths, dict(zip(self.deep_tracks, depths, strict=True))
+        return self.depths != before
 
     def on_axis(self, start_ns: int, end_ns: int) -> tuple[int, int]:
         return start_ns - self.zero_ns, end_ns - self.zero_ns
@@ -68,6 +89,15 @@ class Spot(NamedTuple):
         return self.shown.on_axis(*self.slice.span_ns)
 
 
+def rank_keys(ranks: Sequence[Rank]) -> dict[Rank, str]:
+    """Names for a profile's ranks that hold in any language, and when ranks come and go."""
+    keys, seen = {}, Counter[str]()
+    for rank in ranks:
+        seen[key := f"rank {rank.rank_id} device {rank.device}"] += 1
+        keys[rank] = key if seen[key] == 1 else f"{key} #{seen[key]}"
+    return keys
+
+
 def selection_of(rank: Rank, found: Slice) -> Selection:
     return Selection(
         rank,
@@ -82,20 +112,25 @@ def locate(rank: Rank, timeline: Timeline, selection: Selection) -> Slice | None
     if selection.operator is not None:
         start_ns = int(rank.operators["start_ns"][selection.operator])
         return timeline.slice_of_row("operators", selection.operator, start_ns)
-    is_slice = isinstance(selection.subject, Slice)
-    return timeline.counterpart(selection.subject) if is_slice else None
+    if isinstance(selection.subject, Slice):
+        return timeline.counterpart(selection.subject)
+    return (
+        timeline.collective_at(selection.span_ns[0], selection.title) if selection.span_ns else None
+    )
 
 
-def load_preview(rank: Rank) -> ShownRank | None:
+def load_preview(rank: Rank, key: str, merged: bool | None) -> ShownRank | None:
     """The operators' lanes alone. None if building them would take as long as the whole."""
     if not 0 < len(rank.operators) <= _MOST_PREVIEWED_OPERATORS:
         return None
-    (shown,) = load_ranks([rank], rank, build_operator_timeline, aligned=False)
+    (shown,) = load_ranks(
+        {rank: key}, rank, partial(build_operator_timeline, merged=merged), aligned=False
+    )
     return shown if shown.timeline.extent_ns else None
 
 
 def load_ranks(
-    ranks: Sequence[Rank], base: Rank, timeline_of: Callable[[Rank], Timeline], aligned: bool
+    ranks: Mapping[Rank, str], base: Rank, timeline_of: Callable[[Rank], Timeline], aligned: bool
 ) -> list[ShownRank]:
     """The axis counts from the origin of `base`, as its tables do. This waits for imports."""
     timelines = {rank: timeline_of(rank) for rank in ranks}
@@ -108,7 +143,7 @@ def load_ranks(
     else:  # the origin is a stray, or the base rank has nothing to show
         zero_ns = min((t.extent_ns[0] for t in timelines.values() if t.extent_ns), default=0)
     return [
-        ShownRank(rank, timeline, zero_ns - (shifts_ns[rank] or 0), shifts_ns[rank])
+        ShownRank(rank, ranks[rank], timeline, zero_ns - (shifts_ns[rank] or 0), shifts_ns[rank])
         for rank, timeline in timelines.items()
     ]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QScrollBar
 
 from ascend_viewer.i18n import _
@@ -17,6 +17,7 @@ from ascend_viewer.ui.widgets.basics import button, row
 _LANDING_SHARE = 0.2
 _VISIBLE_PX = 6
 _INSTANT_NS = 200
+_REST_MS = 250  # rows keep their height while the view is moving
 
 
 class TimelineView(QFrame):
@@ -36,7 +37,7 @@ class TimelineView(QFrame):
         self.show_hidden = button("", self._show_hidden, "link")
         self.show_hidden.setParent(self.headers)
         grid = QGridLayout(self)
-        grid.setContentsMargins(2, 2, 2, 2)
+        grid.setContentsMargins(1, 2, 1, 2)
         grid.setSpacing(0)
         grid.addLayout(row(None, self.filter, None, spacing=0), 0, 0)
         grid.addWidget(self.overview, 0, 1)
@@ -52,6 +53,9 @@ class TimelineView(QFrame):
         self.scroll_bar.valueChanged.connect(self.lanes.scroll_to)
         self.filter.textChanged.connect(self._filter_lanes)
         self.lanes.changed.connect(self._follow_lanes)
+        self._resting = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._resting.timeout.connect(self.fit_depths)
+        self.time_range.changed.connect(self._resting.start)
 
     def set_ranks(
         self, ranks: Sequence[ShownRank], base: ShownRank | None, *, keep_view: bool = False
@@ -59,18 +63,29 @@ class TimelineView(QFrame):
         self.base = base
         self.canvas.forget_ranks()
         self.canvas.apply_theme()
-        self.lanes.set_ranks(ranks)
         spans = [
             shown.on_axis(*shown.timeline.extent_ns) for shown in ranks if shown.timeline.extent_ns
         ]
         if spans:
             starts_ns, ends_ns = zip(*spans, strict=True)
             self.time_range.set_extent(min(starts_ns), max(ends_ns), keep_view=keep_view)
+        for shown in ranks:
+            shown.fit_depths(self.time_range.span)
+        self.lanes.set_ranks(ranks)
         self.overview.set_rank(base)
 
-    def bring_into_view(self, spot: Spot) -> None:
+    def fit_depths(self) -> None:
+        self._resting.stop()
+        pointer = self.canvas.pointer
+        self.lanes.fit_depths(self.time_range.span, pointer.y() if pointer else 0)
+
+    def bring_into_view(self, spot: Spot, *, zoom: bool = True) -> None:
+        (self.land_on if zoom else self.pan_to)(spot.span_ns)
+        self.scroll_to(spot)
+
+    def scroll_to(self, spot: Spot) -> None:
+        self.fit_depths()
         self.lanes.bring_into_view(spot)
-        self.land_on(spot.span_ns)
 
     def show_with_surroundings(self, span: Span) -> None:
         self.time_range.show(span[0], max(span[1], span[0] + _INSTANT_NS), _LANDING_SHARE)
@@ -82,9 +97,16 @@ class TimelineView(QFrame):
             time_range.show(*span, share=0.8)
         elif max(length_ns, _INSTANT_NS) < _VISIBLE_PX * self.canvas.pixel_ns:
             self.show_with_surroundings(span)
-        elif span[0] < time_range.span[0] or span[1] > time_range.span[1]:
-            middle_ns, half_ns = sum(span) / 2, time_range.width_ns / 2
-            time_range.show(middle_ns - half_ns, middle_ns + half_ns)
+        else:
+            self.pan_to(span)
+
+    def pan_to(self, span: Span) -> None:
+        """Unless it is in view, centre on a span, or on the start of one that is too long."""
+        (left_ns, right_ns), half_ns = self.time_range.span, self.time_range.width_ns / 2
+        if span[1] - span[0] > 2 * half_ns:
+            span = span[0], span[0]
+        if span[0] < left_ns or span[1] > right_ns:
+            self.time_range.show(sum(span) / 2 - half_ns, sum(span) / 2 + half_ns)
 
     def _filter_lanes(self, text: str) -> None:
         self.lanes.arrangement.filter_text = text

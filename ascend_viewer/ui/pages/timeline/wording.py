@@ -1,6 +1,10 @@
 """What sections, tracks and slices are called."""
 
-from ascend_viewer.analysis.timeline.lanes import Origin, Slice, Track, TrackKind
+import numpy as np
+
+from ascend_viewer.analysis.timeline.lanes import Origin, Slice, Track, TrackKind, TrackRole
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.tables.cells import bytes_text, duration_text
 
@@ -8,15 +12,35 @@ _SECTIONS = {
     TrackKind.STEPS: N_("Steps"),
     TrackKind.STREAM: N_("Device streams"),
     TrackKind.COLLECTIVES: N_("Communication"),
-    TrackKind.OVERLAP: N_("Overlap"),
-    TrackKind.PLANE: N_("Transfer planes"),
+    TrackKind.OVERLAP: N_("Device activity"),
+    TrackKind.PLANE: N_("Transfers"),
     TrackKind.USER: N_("User ranges"),
-    TrackKind.FRAMEWORK: N_("Framework"),
+    TrackKind.FRAMEWORK: N_("Framework calls"),
     TrackKind.PYTHON: N_("Python stacks"),
-    TrackKind.CANN: N_("CANN"),
+    TrackKind.CANN: N_("CANN calls"),
     TrackKind.EVENTS: N_("Other events"),
     TrackKind.CURVE: N_("Counters"),
     TrackKind.OTHER_CURVE: N_("Other counters"),
+    TrackKind.SPARE_CURVE: N_("Flat or duplicate"),
+}
+_SECTION_HINTS = {
+    TrackKind.STREAM: N_("Kernels in the colour of their type, and control tasks in grey."),
+    TrackKind.COLLECTIVES: N_("Collectives by communication group, in the colour of their kind."),
+    TrackKind.OVERLAP: N_(
+        "What the device as a whole is doing. Communication is exposed while no kernel runs."
+    ),
+    TrackKind.PLANE: N_("The tasks inside collectives. Tasks on different planes run at once."),
+    TrackKind.USER: N_("Ranges that the program marked itself."),
+    TrackKind.CANN: N_("Calls into the Ascend runtime and its operator library, by thread."),
+    TrackKind.FRAMEWORK: N_("The framework's operators on the host, by thread."),
+    TrackKind.SPARE_CURVE: N_("Counters that never change, or that repeat another."),
+}
+_THREADS: dict[str | None, str] = {
+    TrackRole.MAIN: N_("Main · {0}"),
+    TrackRole.BACKWARD: N_("Backward · {0}"),
+    TrackRole.QUEUE: N_("Task queue · {0}"),
+    TrackRole.RELEASE: N_("Release · {0}"),
+    TrackRole.GARBAGE: N_("Garbage collection · {0}"),
 }
 _BYTES_IN = {"B": 1, "bytes": 1, "KB": 1024}
 
@@ -25,19 +49,34 @@ def section_title(track: Track) -> str:
     return (track.kind is TrackKind.EVENTS and track.group) or _(_SECTIONS[track.kind])
 
 
+def section_hint(track: Track) -> str:
+    return _(_SECTION_HINTS[track.kind]) if track.kind in _SECTION_HINTS else ""
+
+
+def lane_title(track: Track) -> str:
+    """With its section, where the track's title alone would not say what it holds."""
+    needs_section = track.kind.nests or (track.kind is TrackKind.COLLECTIVES and track.role)
+    return f"{section_title(track)} › {track_title(track)}" if needs_section else track_title(track)
+
+
 def track_title(track: Track) -> str:
     kind, number = track.kind, track.number
     if kind is TrackKind.STEPS:
         return _("Steps (inferred)") if track.name else _("Steps")
+    if track.is_merged:
+        return _("All kernels") if track.has_kernels else _("All control tasks")
     if kind is TrackKind.STREAM:
         return _("Unknown stream") if number is None else _("Stream {0}").format(number)
     if kind is TrackKind.COLLECTIVES:
+        if track.role:
+            return f"{track.group} ({track.role})"
         return _("Group {0}").format(track.group) if track.group else _("Collectives")
     if kind is TrackKind.PLANE:
         plane = _("Transfers") if number is None else _("Plane {0}").format(number)
         return f"{plane} · {track.group}" if track.group else plane
     if kind.is_on_host:
-        return _("Unknown thread") if number is None else _("Thread {0}").format(number)
+        title = _(_THREADS.get(track.role, N_("Thread {0}")))
+        return _("Unknown thread") if number is None else title.format(number)
     return _(track.name) if kind is TrackKind.OVERLAP and track.name else track.name or _("Unnamed")
 
 
@@ -51,12 +90,22 @@ def style_title(origin: int, name: str | None) -> str:
     return _(name) if origin == Origin.OVERLAP else name
 
 
+def style_titles(styles: Frame) -> Text:
+    """`style_title` of each origin and name. Only the few that need translating cost a call."""
+    names, origins = styles["name"], styles["origin"]
+    is_worded = np.isin(origins, (Origin.STEP, Origin.OVERLAP, Origin.UNATTRIBUTED)) | ~names.known
+    titles = [style_title(origins[row], names[row]) for row in np.flatnonzero(is_worded).tolist()]
+    return Text.coded(np.where(is_worded, np.cumsum(is_worded) - 1, -1), titles).fill(names)
+
+
 def slice_title(found: Slice) -> str:
     return style_title(found.origin, found.name)
 
 
 def shift_text(shift_ns: int) -> str:
-    return _("Clock shifted by {time}").format(time="+" * (shift_ns > 0) + duration_text(shift_ns))
+    return _("Moved by {time} to align with the other ranks.").format(
+        time="+" * (shift_ns > 0) + duration_text(shift_ns)
+    )
 
 
 def curve_value_text(track: Track, value: float) -> str:

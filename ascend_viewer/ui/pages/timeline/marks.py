@@ -1,0 +1,65 @@
+"""What the canvas draws over the lanes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ascend_viewer.analysis.communication.peers import direction_of
+from ascend_viewer.analysis.timeline.arrows import Arrow
+from ascend_viewer.analysis.timeline.lanes import Track
+from ascend_viewer.ui.charts.time_range import Span
+from ascend_viewer.ui.pages.timeline.shown import Spot
+
+
+class ArrowEnds(NamedTuple):
+    source: Spot
+    source_ns: int
+    target: Spot
+    target_ns: int
+
+
+@dataclass
+class Marks:
+    """Times are on the axis."""
+
+    selected: Spot | None = None
+    arrows: Sequence[Arrow] = ()
+    """Of the selected slice."""
+    peers: Sequence[Spot] = ()
+    """The selected collective on every shown rank that takes part in it."""
+    range: Span | None = None
+    range_rows: frozenset[str] | None = None
+    """The keys of the rows that the range was dragged over, if any."""
+    counted: frozenset[Track] = frozenset()
+    """The tracks that the range's statistics count."""
+    pointed_at: Span | None = None
+    """A stretch that another page asked to see, such as a gap."""
+    named: Spot | None = None
+    """The host call behind that stretch."""
+    markers: Sequence[tuple[str, float]] = ()
+
+    def waits(self) -> list[tuple[Spot, tuple[int, int]]]:
+        """Peers end together, so each waits for as long as it outlasts the shortest."""
+        shortest_ns = min((spot.slice.duration_ns for spot in self.peers), default=0)
+        waiting = (spot for spot in self.peers if spot.slice.duration_ns > shortest_ns)
+        return [(spot, (spot.span_ns[0], spot.span_ns[1] - shortest_ns)) for spot in waiting]
+
+    def arrow_ends(self) -> Iterator[ArrowEnds]:
+        """The selected slice's own arrows, and then those between ranks."""
+        if self.selected is None:
+            return
+        shown = self.selected.shown
+        for arrow in self.arrows:
+            source, target = Spot(shown, arrow.source), Spot(shown, arrow.target)
+            yield ArrowEnds(source, arrow.source_ns - shown.zero_ns, target, target.span_ns[0])
+        if not self.peers:
+            return
+        # From a send to the end of its receive, or from the last to arrive to where the waits end.
+        last = min(self.peers, key=lambda spot: spot.slice.duration_ns)
+        sender = next((spot for spot in self.peers if direction_of(spot.slice.name) > 0), None)
+        source, before_end_ns = (sender, 0) if sender else (last, last.slice.duration_ns)
+        for target in self.peers:
+            if target != source:
+                yield ArrowEnds(
+                    source, source.span_ns[0], target, target.span_ns[1] - before_end_ns
+                )
