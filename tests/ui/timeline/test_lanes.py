@@ -55,7 +55,15 @@ def test_kernels_get_the_height_and_spare_counters_fold_away(user_of):
     ]
     assert user.row("Stream 2").row.height_px > 2 * LINE_PX
     user.click(QPoint(60, user.row("Flat or duplicate").top_px + 9), user.view.headers)
-    assert user.titles()[-2:] == ["HCCL", "PTA+GE"]
+    assert user.titles()[-2:] == ["PTA+GE", "HCCL"]
+
+
+def test_the_plot_has_three_quarters_of_a_laptops_width(user_of):
+    user = user_of(profile())
+    user.window.resize(1366, 768)
+    user.settle()
+    assert user.window.width() == 1366
+    assert user.surface.width() >= 0.75 * 1366
 
 
 def test_collectives_are_coloured_by_kind(user_of):
