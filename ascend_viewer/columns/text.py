@@ -14,6 +14,8 @@ from ascend_viewer.columns import arrow
 
 NO_TEXT = -1
 """The code of an unknown string."""
+_FEW_VALUES = 64
+"""Up to this many, Python looks through a column's values faster than a call into Arrow starts."""
 
 
 class Text:
@@ -88,6 +90,8 @@ class Text:
         return self.spread(np.array([bool(test(label)) for label in self.labels], bool), False)
 
     def isin(self, *wanted: str) -> np.ndarray:
+        if len(self.values) <= _FEW_VALUES:
+            return self.where(frozenset(wanted).__contains__)
         found = pc.is_in(self.values, value_set=arrow.strings(wanted))
         return self.spread(arrow.to_numpy(found), False)
 

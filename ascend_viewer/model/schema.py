@@ -6,6 +6,7 @@ different file: they meet by time, stream, thread and name.
 """
 
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -282,6 +283,7 @@ def counter_names(operators: Frame) -> list[str]:
     return [name for name in operators if name not in SCHEMAS["operators"]]
 
 
+@lru_cache(maxsize=64)
 def empty_table(name: str) -> Frame:
     return conform(name, Frame())
 
@@ -303,6 +305,7 @@ def in_time_order(name: str, frame: Frame) -> Frame:
     return frame.take(stable_order(frame[key]))
 
 
+@lru_cache(maxsize=64)
 def _absent(kind: Any, count: int) -> Values:
     return Text.repeat(None, count) if kind is Text else unknown_like(np.zeros(0, kind), count)
 

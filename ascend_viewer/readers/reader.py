@@ -1,5 +1,6 @@
 """What a reader is. Adding a format is one module that defines one, and a line in a list."""
 
+import importlib
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -66,6 +67,11 @@ def columns_if_large(source: Source, wanted: Wanted) -> frozenset[str] | None:
     if wanted.operator_columns is None or size_bytes(source.files) < LARGE_SOURCE_BYTES:
         return None
     return wanted.operator_columns
+
+
+def imported_on_use(module: str, function: str) -> Callable[..., Any]:
+    """So that start-up need not wait for the code of formats that a profile does not have."""
+    return lambda *arguments: getattr(importlib.import_module(module), function)(*arguments)
 
 
 @dataclass(frozen=True)

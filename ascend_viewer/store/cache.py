@@ -181,17 +181,17 @@ def _versions_of(files: Iterable[Path]) -> bytes:
 @cache
 def _program_version() -> str:
     """The release and the time of the newest source file, so that editing a checkout counts."""
-    times_ns = (file.stat().st_mtime_ns for file in _source_files())
+    times_ns = (status.st_mtime_ns for status in map(os.stat, _source_files()))
     return f"{__version__} {max(times_ns, default=0)}"
 
 
-def _source_files() -> Iterator[Path]:
+def _source_files() -> Iterator[str]:
     """The code that may shape cached data. A new package is included unless it is listed."""
     package = str(Path(__file__).parents[1])
     for parent, folders, files in os.walk(package):
         skipped = ("__pycache__", *(_PACKAGES_WITHOUT_CACHED_DATA if parent == package else ()))
         folders[:] = [name for name in folders if name not in skipped]
-        yield from (Path(parent, name) for name in files if name.endswith(".py"))
+        yield from (f"{parent}{os.sep}{name}" for name in files if name.endswith(".py"))
 
 
 def _imports_folder() -> Path:

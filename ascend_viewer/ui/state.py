@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # the first window must not wait for NumPy and Arrow
     from ascend_viewer.tables.query import Query
 
 _HISTORY_LENGTH = 100
+_PRELOADED = ["ascend_viewer.store.profiles", "ascend_viewer.readers.raw.reading"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +89,7 @@ class AppState(QObject):
         super().__init__(parent)
         self.settings = settings
         self.background = Background(self)
-        self.workers = WindowWorkers(self.job_progressed.emit, ["ascend_viewer.store.profiles"])
+        self.workers = WindowWorkers(self.job_progressed.emit, _PRELOADED)
         """`workers(label, job, *arguments)`, from a background thread, runs a job in a process."""
         self.profiles: list[Profile] = []
         self.profile: Profile | None = None

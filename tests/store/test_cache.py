@@ -153,7 +153,7 @@ def test_the_program_version_covers_the_code_that_fills_the_cache():
         " sep='\\n')"
     )
     used = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
-    assert set(map(Path, used)) <= set(cache._source_files())
+    assert set(map(Path, used)) <= set(map(Path, cache._source_files()))
 
 
 def test_an_open_does_not_list_the_entries(empty_cache, tmp_path, monkeypatch, capfd):

@@ -11,9 +11,8 @@ from dataclasses import replace
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.sources import Source
 from ascend_viewer.readers.priorities import ranked
-from ascend_viewer.readers.raw import reading
 from ascend_viewer.readers.raw.recognition import capture_in
-from ascend_viewer.readers.reader import Folder, Reader
+from ascend_viewer.readers.reader import Folder, Reader, imported_on_use
 
 _KIND = "raw"
 
@@ -21,11 +20,14 @@ _KIND = "raw"
 def _recognise(folder: Folder) -> Iterator[Source]:
     if (capture := capture_in(folder)) is None:
         return
+    from ascend_viewer.readers.raw.reading import TABLES
+
     devices = tuple(folder.device for folder in capture.devices) or (None,)
     facts = capture.facts_of((capture.devices or [capture.host])[0])
     if len(devices) > 1:
         facts = replace(facts, device=None)
-    yield Source(_KIND, capture.path, capture.files, ranked(_KIND, reading.TABLES), devices, facts)
+    yield Source(_KIND, capture.path, capture.files, ranked(_KIND, TABLES), devices, facts)
 
 
-READERS = (Reader(_KIND, N_("Raw msprof capture"), _recognise, reading.read, reading.widen),)
+_read, _widen = (imported_on_use(f"{__name__}.reading", name) for name in ("read", "widen"))
+READERS = (Reader(_KIND, N_("Raw msprof capture"), _recognise, _read, _widen),)
