@@ -15,7 +15,7 @@ from ascend_viewer.tables.filters import FLOAT_DECIMALS
 from ascend_viewer.tables.query import GroupedBy, View
 from ascend_viewer.tables.table import Column, Kind, Table
 
-_COUNT = Column(
+ROW_COUNT = Column(
     "count(*)", N_("Rows"), Kind.COUNT, help=N_("The number of rows in the group."), adds_up=True
 )
 _STATISTICS = {
@@ -55,7 +55,7 @@ def groups_of(view: View, grouped_by: GroupedBy) -> GroupTable:
     key = replace(table.column(grouped_by.key), is_name=True, adds_up=False, hidden=False)
     keys = _keys(key, view.values(key.key))
     groups = group_rows(keys)
-    columns: dict[Column, Values] = {key: groups.first(keys), _COUNT: groups.counts}
+    columns: dict[Column, Values] = {key: groups.first(keys), ROW_COUNT: groups.counts}
     if figure := _figure(table, grouped_by):
         stop_if_superseded()
         columns |= _statistics(figure, table.data[figure.key][view.rows], groups)
@@ -67,7 +67,7 @@ def groups_of(view: View, grouped_by: GroupedBy) -> GroupTable:
     return GroupTable(
         tuple(columns),
         data,
-        sort=f"sum({figure.key})" if figure and figure.adds_up else _COUNT.key,
+        sort=f"sum({figure.key})" if figure and figure.adds_up else ROW_COUNT.key,
         descending=True,
         scope=table.scope,
         figure=figure,

@@ -1,7 +1,8 @@
-"""Any named table on the screen: sorted, filtered, copied and exported off the UI thread."""
+"""Any named table on the screen: sorted, filtered, grouped and exported off the UI thread."""
 
 import io
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -15,18 +16,34 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.reports.csv import write_csv
 from ascend_viewer.store.settings import ColumnLayout
 from ascend_viewer.tables.filters import Filter
-from ascend_viewer.tables.query import Query, View, view_of
-from ascend_viewer.tables.table import Table
+from ascend_viewer.tables.groups import ROW_COUNT, GroupTable, groups_of
+from ascend_viewer.tables.query import GroupedBy, Query, View, view_of
+from ascend_viewer.tables.table import Kind, Table
 from ascend_viewer.ui.exporting import export_view
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.basics import ElidedLabel, button, column, label, row
+from ascend_viewer.ui.widgets import table_menus as menus
+from ascend_viewer.ui.widgets.basics import ElidedLabel, button, column, label, literal, row
+from ascend_viewer.ui.widgets.table_contents import Contents, contents_of
+from ascend_viewer.ui.widgets.table_footer import TableFooter
 from ascend_viewer.ui.widgets.table_grid import TableGrid
 
 _MOST_COPIED_ROWS = 100_000
 
 
+@dataclass(frozen=True, eq=False)
+class _Answer:
+    query: Query
+    rows: View
+    groups: GroupTable | None
+    contents: Contents
+    """Of the groups if there are any, and otherwise of the rows."""
+
+
 class DataTable(QFrame):
-    """Rows in signals and methods are rows of `table.data`, whatever the order on the screen."""
+    """Rows in signals and methods are rows of `table.data`, whatever the order on the screen.
+
+    While the grid shows groups, no row is selected and no row signal is sent.
+    """
 
     row_selected = Signal(int)
     """By the user, not by `select_row`."""
@@ -44,20 +61,35 @@ class DataTable(QFrame):
         self.name = name
         self.table: Table | None = None
         self._state = state
+        self._has_filters = filters
         self._viewing = state.channel(self)
         self._copying = state.channel(self, outlives_scope=True)
+        self._answer: _Answer | None = None
         self._wanted_row: int | None = None
         self._is_selecting = False
-        self.grid = TableGrid(state.settings.tables.setdefault(name, ColumnLayout()), filters)
+        self._left_groups: Query | None = None
+        self._hint = ""
+        self._layout = state.settings.tables.setdefault(name, ColumnLayout())
+        self._groups_layout = ColumnLayout()
+        self.grid = TableGrid()
+        self.footer = TableFooter(state, self.grid)
         self.heading = ElidedLabel(title, "heading")
         self.count = label(role="muted")
+        self.remark = ElidedLabel(role="muted")
+        """The filters that no box shows, or what the box that has the focus takes."""
         self._note = ElidedLabel(role="warning")
         self._clear = button(_("Clear filters"), self.clear_filters, "link")
+        self.back = button(_("Back to groups"), self._return_to_groups, "link")
+        self.group_keys = menus.menu_button(QMenu(self), partial(menus.fill_group_keys, self))
+        self.group_figures = menus.menu_button(QMenu(self), partial(menus.fill_group_figures, self))
+        self.columns = menus.menu_button(menus.TickMenu(self), partial(menus.fill_columns, self))
         self._export = button(_("Export CSV…"), self.export, "link")
-        self.bar = row(self.heading, self.count, self._clear, self._note, None, self._export)
+        self._tools = (self.group_keys, self.group_figures, self.columns, self._export)
+        described = (self.heading, self.count, self.back, self._clear, self.remark, self._note)
+        self.bar = row(*described, None, row(*self._tools))
         """The line above the grid, where a page may insert controls of its own."""
         self.bar.setContentsMargins(8, 3, 4, 0)
-        layout = column(self.bar, self.grid, spacing=0)
+        layout = column(self.bar, self.grid, self.footer, spacing=0)
         layout.setContentsMargins(2, 2, 2, 2)
         self.setLayout(layout)
         self.setFocusProxy(self.grid)
@@ -71,9 +103,15 @@ class DataTable(QFrame):
 
     @property
     def view(self) -> View | None:
-        """Exactly what is shown: without hidden columns."""
-        view = self.grid.table_model.view
-        return None if view is None else replace(view, columns=self.grid.shown_columns)
+        """The rows that are shown, or that the shown groups are of, without hidden columns."""
+        if self._answer is None:
+            return None
+        rows, hidden = self._answer.rows, self._layout.hidden
+        return replace(rows, columns=[c for c in rows.columns if not hidden.get(c.key, c.hidden)])
+
+    @property
+    def groups(self) -> GroupTable | None:
+        return None if self._answer is None else self._answer.groups
 
     @property
     def scope(self) -> Scope | None:
@@ -82,8 +120,7 @@ class DataTable(QFrame):
 
     @property
     def selected_rows(self) -> np.ndarray:
-        view = self.view
-        return np.zeros(0, np.int64) if view is None else view.rows[self.grid.selected_positions]
+        return self._selected() if self.groups is None else np.zeros(0, np.int64)
 
     def set_title(self, title: str) -> None:
         self.heading.setText(title)
@@ -91,7 +128,7 @@ class DataTable(QFrame):
 
     def tab_after(self, widget: QWidget) -> None:
         """A table that is made later than its page would otherwise come last for the Tab key."""
-        for before, after in pairwise((widget, self.grid, self._clear, self._export)):
+        for before, after in pairwise((widget, self.grid, self._clear, self.back, *self._tools)):
             self.setTabOrder(before, after)
 
     def set_table(self, table: Table) -> None:
@@ -101,9 +138,10 @@ class DataTable(QFrame):
     def show_message(self, text: str) -> None:
         """Let go of the table, and say why there is none."""
         self._viewing.drop()
-        self.table = self._wanted_row = None
-        self.grid.set_view(None)
-        self._describe(text, "", "")
+        self.table = self._answer = self._wanted_row = None
+        self.grid.set_contents(None, self._layout)
+        self.footer.add_up(None)
+        self._describe(text)
 
     def change_query(self, **changes: Any) -> None:
         """Replace fields of `tables.query.Query`."""
@@ -114,32 +152,62 @@ class DataTable(QFrame):
         return next((kept.as_typed for kept in self.query.filters if kept.key == key), "")
 
     def set_filter(self, key: str, text: str) -> None:
-        others = tuple(kept for kept in self.query.filters if kept.key != key)
-        self.change_query(filters=(*others, Filter.typed(key, text)) if text else others)
+        """As typing in the column's box, which holds the first of its filters."""
+        filters = list(self.query.filters)
+        place = next((at for at, kept in enumerate(filters) if kept.key == key), len(filters))
+        filters[place : place + 1] = [Filter.typed(key, text)] if text else []
+        self.change_query(filters=tuple(filters))
+
+    def add_filter(self, added: Filter) -> None:
+        self.change_query(filters=self._filters_with(added))
 
     def clear_filters(self) -> None:
         self.change_query(filters=(), search="")
 
+    def group_by(self, key: str | None) -> None:
+        """None shows the rows again."""
+        figure = self.query.grouped_by.figure if self.query.grouped_by else None
+        self._left_groups = None
+        self.change_query(grouped_by=GroupedBy(key, figure) if key else None)
+
+    def change_grouping(self, **changes: Any) -> None:
+        """Replace fields of `tables.query.GroupedBy`."""
+        if grouped_by := self.query.grouped_by:
+            self.change_query(grouped_by=replace(grouped_by, **changes))
+
+    def open_group(self, members: Filter) -> None:
+        """Show the rows of one group, with a way back."""
+        if self.query.grouped_by:
+            self._left_groups = self.query
+            top, filters = self.query.top, self._filters_with(members)
+            # The top is taken after filtering, so it must shrink to the rows that the group had.
+            if top is not None and (groups := self.groups) is not None:
+                found = view_of(groups, Query(filters=[members])).rows
+                top = int(groups.data[ROW_COUNT.key][found].sum())
+            self.change_query(filters=filters, top=top, grouped_by=None)
+
     def select_row(self, data_row: int | None) -> None:
-        """Select it and scroll to it, now or once the view that is on its way has arrived."""
+        """Select it, or its group, now or once the view that is on its way has arrived."""
         self._wanted_row = data_row
         if not self._viewing.is_busy:
             self._show_wanted_row()
 
     def sort_by(self, key: str) -> None:
         """As a click on the header: numbers start with the largest, and again reverses."""
-        if self.table is not None:
-            current, descending = self._sort_of(self.table, self.query)
-            starts_high = self.table.column(key).is_numeric and key != "startTime"
-            self.change_query(
-                sort=key, descending=not descending if key == current else starts_high
-            )
+        order = self.query if self.groups is None else self.query.grouped_by
+        if (table := self.table if self.groups is None else self.groups) is None or order is None:
+            return
+        current, descending = _sort_of(table, order)
+        column = table.column(key)
+        starts_high = column.is_numeric and column.kind is not Kind.MILLISECONDS
+        change = self.change_query if self.groups is None else self.change_grouping
+        change(sort=key, descending=not descending if key == current else starts_high)
 
     def copy(self) -> None:
         """The selected rows, or all, under their headers; tabs make them paste as cells."""
-        if (view := self.view) is None:
+        if (view := self._on_screen()) is None:
             return
-        rows = self.selected_rows if self.grid.selectionModel().hasSelection() else view.rows
+        rows = self._selected() if self.grid.selectionModel().hasSelection() else view.rows
         copied = replace(view, rows=rows[:_MOST_COPIED_ROWS])
 
         def as_text() -> str:
@@ -156,96 +224,139 @@ class DataTable(QFrame):
         self._copying.run(as_text, put)
 
     def export(self) -> None:
-        if (view := self.view) is not None:
-            export_view(self._state, self, view, self.name)
+        if (view := self._on_screen()) is not None:
+            suffix = "" if self.groups is None else f"-by-{self.groups.columns[0].key}"
+            export_view(self._state, self, view, self.name + suffix)
 
     def _connect(self) -> None:
         grid = self.grid
-        grid.header.sectionClicked.connect(
-            lambda index: self.sort_by(grid.table_model.column(index).key)
-        )
+        grid.header.sectionClicked.connect(lambda index: self.sort_by(grid.columns[index].key))
         grid.header.filter_edited.connect(self.set_filter)
+        grid.header.hint_changed.connect(self._show_hint)
+        grid.columns_changed.connect(self._describe_columns)
         grid.selectionModel().selectionChanged.connect(self._on_selection)
-        grid.clicked.connect(lambda index: self.row_clicked.emit(self._data_row(index)))
-        grid.doubleClicked.connect(lambda index: self.row_activated.emit(self._data_row(index)))
-        self._copy_action = QAction(_("Copy"), grid)
-        self._copy_action.setShortcut(QKeySequence.StandardKey.Copy)
-        self._copy_action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        self._copy_action.triggered.connect(self.copy)
-        grid.addAction(self._copy_action)
+        grid.clicked.connect(self._on_click)
+        grid.doubleClicked.connect(self._on_activation)
+        self.copy_action = QAction(_("Copy"), grid)
+        self.copy_action.setShortcut(QKeySequence.StandardKey.Copy)
+        self.copy_action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self.copy_action.triggered.connect(self.copy)
+        grid.addAction(self.copy_action)
         for widget in (grid, grid.header):
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        grid.customContextMenuRequested.connect(
-            lambda at: self._show_menu(grid.viewport().mapToGlobal(at))
-        )
-        grid.header.customContextMenuRequested.connect(
-            lambda at: self._show_menu(grid.header.mapToGlobal(at))
-        )
-        self._state.queries_restored.connect(self._requery)
+        grid.customContextMenuRequested.connect(self._show_cell_menu)
+        grid.header.customContextMenuRequested.connect(self._show_header_menu)
+        self._state.queries_restored.connect(self._on_restored)
 
-    def _show_menu(self, at: QPoint) -> None:
-        if self.table is None:
-            return
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction(self._copy_action)
-        menu.addAction(_("Export CSV…"), self.export)
-        self.grid.add_column_actions(menu.addMenu(_("Columns")))
-        menu.popup(at)
+    def _show_cell_menu(self, at: QPoint) -> None:
+        if self._answer is not None:
+            menus.cell_menu(self, self.grid.indexAt(at)).popup(self.grid.viewport().mapToGlobal(at))
+
+    def _show_header_menu(self, at: QPoint) -> None:
+        if self._answer is not None:
+            header = self.grid.header
+            menus.header_menu(self, header.index_at(at)).popup(header.mapToGlobal(at))
+
+    def _on_screen(self) -> View | None:
+        view = self.grid.table_model.view
+        return None if view is None else replace(view, columns=self.grid.shown_columns)
+
+    def _selected(self) -> np.ndarray:
+        view = self.grid.table_model.view
+        parts = [] if view is None else [view.rows[span] for span in self.grid.selected_spans]
+        return np.concatenate([np.zeros(0, np.int64), *parts])
+
+    def _filters_with(self, added: Filter) -> tuple[Filter, ...]:
+        return tuple(dict.fromkeys((*self.query.filters, added)))
+
+    def _return_to_groups(self) -> None:
+        if left := self._left_groups:
+            self._left_groups = None
+            self.change_query(filters=left.filters, top=left.top, grouped_by=left.grouped_by)
+            self.grid.setFocus()
+
+    def _on_restored(self) -> None:
+        self._left_groups = None
+        self._requery()
 
     def _requery(self) -> None:
-        if (table := self.table) is None:
-            return
-        # Filters outlive a profile, whose successor may lack their columns.
-        keys = {one.key for one in table.columns}
-        query = replace(
-            self.query,
-            sort=self.query.sort if self.query.sort in keys else None,
-            descending=self.query.descending and self.query.sort in keys,
-            filters=[kept for kept in self.query.filters if kept.key in keys],
-        )
-        # One that is only half typed waits, and holds neither the others nor new rows back.
-        usable = [one for one in query.filters if not one.complaint(table.column(one.key))]
-        self._viewing.run(
-            lambda: view_of(table, replace(query, filters=usable)),
-            lambda view: self._show(view, query),
-        )
+        if self.table is not None:
+            query = _fitted_to(self.table, self.query)
+            self._viewing.run(partial(_answer, self.table, query, self._answer), self._show)
 
-    def _show(self, view: View, query: Query) -> None:
-        table, before = view.table, self.grid.table_model.view
-        self.grid.set_view(view, self._sort_of(table, query))
-        self.grid.header.show_filters({kept.key: kept.as_typed for kept in query.filters})
-        count = ngettext("{total:,} row", "{total:,} rows", len(table))
-        if len(view) < len(table):
-            count = _("{count:,} of {total:,} rows")
+    def _show(self, answer: _Answer) -> None:
+        before, self._answer = self._answer, answer
+        query, table, shown = answer.query, answer.rows.table, answer.contents.view
+        order = _sort_of(shown.table, query.grouped_by or query)
+        if answer.groups is None:
+            self.grid.set_contents(answer.contents, self._layout, self._has_filters, order)
+        else:
+            self.grid.set_contents(answer.contents, self._groups_layout, False, order)
+        self.footer.add_up((shown.table, _choice_of_rows(query)))
         why_empty = _("No row passes the filters.") if table else table.why_empty or _("No rows.")
-        complaints = (one.complaint(table.column(one.key)) for one in query.filters)
-        self._describe(
-            "" if view else why_empty,
-            count.format(count=len(view), total=len(table)),
-            next(filter(None, complaints), " ".join(notice.message for notice in table.notices)),
-        )
-        self._show_wanted_row(scroll=before is None or before.table is not table)
+        self._describe("" if shown else why_empty)
+        self._show_wanted_row(scroll=before is None or before.rows.table is not table)
         self.view_changed.emit()
 
-    def _describe(self, message: str, count: str, note: str) -> None:
+    def _describe(self, message: str) -> None:
+        answer, groups = self._answer, self.groups
         self.grid.message.set(message)
         self.grid.message.setVisible(bool(message))
-        self.count.setText(count)
-        self._note.setText(note)
-        self._clear.setVisible(
-            self.table is not None and bool(self.query.filters or self.query.search)
-        )
+        self.count.setText(_count_text(answer) if answer else "")
+        self._describe_filters()
+        self._clear.setVisible(bool(answer and (answer.query.filters or answer.query.search)))
+        self.back.setVisible(bool(answer and self._left_groups and self.query.filters))
+        self.group_keys.setVisible(bool(answer and self._has_filters) or groups is not None)
+        self.group_keys.setText(_("Group rows"))
+        self.group_figures.setVisible(groups is not None and groups.figure is not None)
+        if groups is not None:
+            by = _("Grouped by {column}").format(column=groups.columns[0].heading)
+            self.group_keys.setText(literal(by))
+        if groups is not None and groups.figure:
+            of = _("Statistics of {column}").format(column=groups.figure.heading)
+            self.group_figures.setText(literal(of))
         self._export.setEnabled(self.grid.table_model.rowCount() > 0)
 
+    def _describe_filters(self) -> None:
+        """A box shows its column's first filter; the bar names the rest, and what is wrong."""
+        has_boxes = self._has_filters and self.groups is None
+        boxed_keys = {column.key for column in self.grid.shown_columns if has_boxes}
+        boxed: dict[str, str] = {}
+        others, complaints, notices = [], {}, ""
+        if self._answer is not None:
+            table = self._answer.rows.table
+            notices = " ".join(notice.message for notice in table.notices)
+            for one in self._answer.query.filters:
+                if one.key in boxed_keys and one.key not in boxed:
+                    boxed[one.key] = one.as_typed
+                else:
+                    others.append(f"{table.column(one.key).heading}: {one.as_typed}")
+                if complaint := one.complaint(table.column(one.key)):
+                    complaints[one.key] = complaint
+        if not self._viewing.is_busy:  # or it would undo what has been typed since
+            self.grid.header.show_filters(boxed, complaints)
+        self.remark.setText(" · ".join(others) or ("" if complaints else self._hint))
+        self.remark.setVisible(bool(self.remark.text()))
+        self._note.setText(next(iter(complaints.values()), "" if self._hint else notices))
+
+    def _describe_columns(self) -> None:
+        count, total = len(self.grid.shown_columns), len(self.grid.columns)
+        title = _("Columns") if count == total else _("{count} of {total} columns")
+        self.columns.setVisible(total > 0)
+        if self.columns.text() != (title := title.format(count=count, total=total)):
+            self.columns.setText(title)
+            self._describe_filters()
+
+    def _show_hint(self, hint: str) -> None:
+        self._hint = hint
+        self._describe_filters()
+
     def _show_wanted_row(self, scroll: bool = True) -> None:
-        view = self.grid.table_model.view
+        view, wanted = self.grid.table_model.view, self._wanted_row
+        if self.groups is not None and wanted is not None:
+            wanted = self.groups.group_of(wanted)
         self._is_selecting = True
-        if (
-            view is not None
-            and self._wanted_row is not None
-            and (found := view.rows == self._wanted_row).any()
-        ):
+        if view is not None and wanted is not None and (found := view.rows == wanted).any():
             self.grid.select_position(int(found.argmax()))
         else:
             self.grid.selectionModel().clear()
@@ -257,13 +368,79 @@ class DataTable(QFrame):
         """Not on a change of the current row, which Qt also makes when the grid gains focus."""
         index = self.grid.currentIndex()
         if not self._is_selecting and self.grid.selectionModel().isSelected(index):
-            self._wanted_row = self._data_row(index)
-            self.row_selected.emit(self._wanted_row)
+            self._wanted_row = self._data_row(index) if self.groups is None else None
+            if self._wanted_row is not None:
+                self.row_selected.emit(self._wanted_row)
+
+    def _on_click(self, index: QModelIndex) -> None:
+        if self.groups is None and index.isValid():
+            self.row_clicked.emit(self._data_row(index))
+
+    def _on_activation(self, index: QModelIndex) -> None:
+        if self.groups is None:
+            self.row_activated.emit(self._data_row(index))
+        else:
+            key = self.groups.columns[0]
+            self.open_group(Filter.of_cell(key, self.grid.table_model.value(index.row(), key.key)))
 
     def _data_row(self, index: QModelIndex) -> int:
         assert self.grid.table_model.view is not None
         return int(self.grid.table_model.view.rows[index.row()])
 
-    @staticmethod
-    def _sort_of(table: Table, query: Query) -> tuple[str | None, bool]:
-        return (query.sort, query.descending) if query.sort else (table.sort, table.descending)
+
+def _fitted_to(table: Table, query: Query) -> Query:
+    """A query outlives its table, whose successor may lack some of its columns."""
+    keys, grouped_by = {one.key for one in table.columns}, query.grouped_by
+    return replace(
+        query,
+        sort=query.sort if query.sort in keys else None,
+        descending=query.descending and query.sort in keys,
+        filters=tuple(kept for kept in query.filters if kept.key in keys),
+        grouped_by=grouped_by if grouped_by and grouped_by.key in keys else None,
+    )
+
+
+def _answer(table: Table, query: Query, before: _Answer | None) -> _Answer:
+    """Sorting the groups of `before` does not make them again."""
+    has_same_rows = (
+        before is not None
+        and before.rows.table is table
+        and _choice_of_rows(before.query) == _choice_of_rows(query)
+    )
+    if before and has_same_rows and before.groups is not None:
+        rows, groups = before.rows, before.groups
+    else:
+        # One that is only half typed waits, and holds neither the others nor new rows back.
+        usable = [one for one in query.filters if not one.complaint(table.column(one.key))]
+        rows = view_of(table, replace(query, filters=usable))
+        if query.grouped_by is None:
+            return _Answer(query, rows, None, contents_of(rows))
+        groups = groups_of(rows, query.grouped_by)
+    assert query.grouped_by is not None
+    sort, descending = _sort_of(groups, query.grouped_by)
+    return _Answer(query, rows, groups, contents_of(view_of(groups, Query(sort, descending))))
+
+
+def _choice_of_rows(query: Query) -> Query:
+    """The query without what only changes the order."""
+    if grouped_by := query.grouped_by:
+        query = replace(query, grouped_by=GroupedBy(grouped_by.key, grouped_by.figure))
+    return replace(query, sort=None, descending=False) if query.top is None else query
+
+
+def _sort_of(table: Table, order: Query | GroupedBy) -> tuple[str | None, bool]:
+    if any(column.key == order.sort for column in table.columns):
+        return order.sort, order.descending
+    return table.sort, table.descending
+
+
+def _count_text(answer: _Answer) -> str:
+    count, total = len(answer.rows), len(answer.rows.table)
+    text = ngettext("{total:,} row", "{total:,} rows", total)
+    if count < total:
+        text = _("{count:,} of {total:,} rows")
+    text = text.format(count=count, total=total)
+    if answer.groups is None:
+        return text
+    groups = ngettext("{rows} in {count:,} group", "{rows} in {count:,} groups", len(answer.groups))
+    return groups.format(rows=text, count=len(answer.groups))

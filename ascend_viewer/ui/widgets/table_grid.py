@@ -1,46 +1,53 @@
-"""The grid of a `DataTable`: columns with remembered widths, and selection by data row."""
+"""The grid of a `DataTable`: fitted columns, a frozen name, and selection by position."""
 
 from collections.abc import Sequence
 
-import numpy as np
-from PySide6.QtCore import QItemSelectionModel, Qt
-from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QMenu, QTableView
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPoint, QRect, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from ascend_viewer.store.settings import ColumnLayout
-from ascend_viewer.tables.query import View
 from ascend_viewer.tables.table import Column, Kind
-from ascend_viewer.ui.widgets.basics import literal
-from ascend_viewer.ui.widgets.filter_header import ARROW_PX, FilterHeader
-from ascend_viewer.ui.widgets.message import Message
-from ascend_viewer.ui.widgets.table_model import (
-    PADDING_PX,
-    SHARE_BAR_PX,
-    SWATCH_PX,
-    CellDelegate,
-    TableModel,
+from ascend_viewer.ui import theme
+from ascend_viewer.ui.widgets.cell_painter import PADDING_PX, SWATCH_PX, CellPainter, unit_px
+from ascend_viewer.ui.widgets.column_widths import Need, fitted_widths
+from ascend_viewer.ui.widgets.filter_header import (
+    ARROW_PX,
+    FilterHeader,
+    paint_frozen_edge,
+    two_lines,
 )
+from ascend_viewer.ui.widgets.message import Message
+from ascend_viewer.ui.widgets.table_contents import Contents
+from ascend_viewer.ui.widgets.table_model import TableModel
 
-_SAMPLED_ROWS = 12
-_NARROWEST_TEXT_PX = 38  # the filter box has room for its hint
-_WIDEST_TEXT_PX = 260
+_NARROWEST_PX = 38  # the filter box has room for its hint
+_SHARE_BAR_PX = 90
+_CUT_TEXT_PX = 76
+_CUT_NAME_PX = 150
+_WIDEST_TEXT_PX = 700
 
 
 class TableGrid(QTableView):
-    def __init__(self, layout: ColumnLayout, has_filters: bool) -> None:
+    columns_changed = Signal()
+    """Which are shown, how wide they are, or how far they are scrolled."""
+
+    def __init__(self) -> None:
         super().__init__()
         self.table_model = TableModel(self)
-        self.header = FilterHeader(self, has_filters)
+        self.header = FilterHeader(self)
         self.message = Message(self.viewport())
-        self._layout = layout
-        self._columns: Sequence[Column] = ()
-        self._needed_px: dict[str, int] = {}
+        self.columns: Sequence[Column] = ()
+        self._layout = ColumnLayout()
+        self._painter = CellPainter(self.table_model)
+        self._sort_key: str | None = None
+        self._cells_px: dict[str, int] = {}
         self._is_fitting = False
         self.setHorizontalHeader(self.header)
         self.setModel(self.table_model)
         # Sharing the view's selection makes the header walk every row on Select All.
         self.header.setSelectionModel(QItemSelectionModel(self.table_model, self))
-        self.setItemDelegate(CellDelegate(self.table_model))
+        self.setItemDelegate(self._painter)
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -50,36 +57,47 @@ class TableGrid(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
         self.header.sectionResized.connect(self._remember_width)
 
-    def set_view(self, view: View | None, sort: tuple[str | None, bool] = (None, False)) -> None:
+    def set_contents(
+        self,
+        contents: Contents | None,
+        layout: ColumnLayout,
+        has_filters: bool = False,
+        sort: tuple[str | None, bool] = (None, False),
+    ) -> None:
         """`sort` is the key that the rows are ordered by, and whether they descend."""
-        columns = () if view is None else tuple(view.columns)
+        columns = tuple(contents.view.columns) if contents else ()
         scrolled_px = self.horizontalScrollBar().value()
         self._is_fitting = True
-        self.table_model.set_view(view)
-        if columns != self._columns:
-            self._columns, self._needed_px, scrolled_px = columns, {}, 0
-            self.header.set_columns(columns)
+        self.table_model.set_contents(contents)
+        self._layout, self._sort_key = layout, sort[0]
+        if columns != self.columns:
+            self.columns, self._cells_px, scrolled_px = columns, {}, 0
+            self.header.set_columns(columns, has_filters)
         self.header.show_sort(*sort)
-        for index, column in enumerate(columns):
+        for shown in self.table_model.columns:
             # Columns only grow, so that typing a filter does not move its box.
-            needed_px = self._fitted_px(index, is_sorted=column.key == sort[0])
-            self._needed_px[column.key] = max(needed_px, self._needed_px.get(column.key, 0))
+            widths_px = [self.fontMetrics().horizontalAdvance(text[:200]) for text in shown.widest]
+            key = shown.column.key
+            self._cells_px[key] = max([self._cells_px.get(key, 0), *widths_px])
+        self._is_fitting = False
         self._apply_widths()
         self.updateGeometries()
         self.horizontalScrollBar().setValue(scrolled_px)
 
     @property
     def shown_columns(self) -> list[Column]:
-        return [column for column in self._columns if not self._is_hidden(column)]
+        return [c for c in self.columns if not self._layout.hidden.get(c.key, c.hidden)]
 
     @property
-    def selected_positions(self) -> np.ndarray:
-        """Counted from the top of the grid, in order."""
-        parts = self.selectionModel().selection()
-        spans = {(part.top(), part.bottom() + 1) for part in map(parts.at, range(parts.count()))}
-        return np.concatenate(
-            [np.zeros(0, np.int64), *(np.arange(*span) for span in sorted(spans))]
-        )
+    def selected_spans(self) -> list[slice]:
+        """Runs of positions, counted from the top of the grid, in order and without overlap."""
+        parts, spans, end = self.selectionModel().selection(), [], 0
+        for top, bottom in sorted(
+            (p.top(), p.bottom()) for p in map(parts.at, range(parts.count()))
+        ):
+            if bottom >= end:
+                spans.append(slice(max(top, end), end := bottom + 1))
+        return spans
 
     def select_position(self, position: int) -> None:
         scrolled_px = self.horizontalScrollBar().value()
@@ -87,17 +105,53 @@ class TableGrid(QTableView):
         self.scrollTo(self.currentIndex())
         self.horizontalScrollBar().setValue(scrolled_px)
 
-    def add_column_actions(self, menu: QMenu) -> None:
-        for index, column in enumerate(self._columns):
-            is_shown = not self._is_hidden(column)
-            action = QAction(literal(column.heading), menu, checkable=True, checked=is_shown)
-            action.setEnabled(self.shown_columns != [column])
-            action.toggled.connect(lambda shown, index=index: self.set_column_shown(index, shown))
-            menu.addAction(action)
-
     def set_column_shown(self, index: int, shown: bool) -> None:
-        self._layout.hidden[self._columns[index].key] = not shown
+        self._layout.hidden[self.columns[index].key] = not shown
         self._apply_widths()
+
+    def show_all_columns(self) -> None:
+        self._layout.hidden.update({column.key: False for column in self.columns})
+        self._apply_widths()
+
+    def reset_columns(self) -> None:
+        self._layout.hidden.clear()
+        self._layout.widths.clear()
+        self._apply_widths()
+
+    def indexAt(self, point: QPoint) -> QModelIndex:
+        index = super().indexAt(point)
+        is_frozen = point.x() < self.header.frozen_px
+        return index.siblingAtColumn(self.header.name_index) if is_frozen else index
+
+    def scrollTo(self, *arguments: object) -> None:
+        """A click on the frozen name must not scroll back to where its column really is."""
+        bar, index = self.horizontalScrollBar(), arguments[0]
+        scrolled_px = bar.value()
+        super().scrollTo(*arguments)  # type: ignore[arg-type]
+        if isinstance(index, QModelIndex) and index.column() == self.header.name_index:
+            bar.setValue(scrolled_px)
+
+    def scrollContentsBy(self, right_px: int, down_px: int) -> None:
+        super().scrollContentsBy(right_px, down_px)
+        if right_px:
+            self.viewport().update()
+            self.header.place_boxes()
+            self.columns_changed.emit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not (width_px := self.header.frozen_px):
+            return
+        frozen, index = QRect(0, 0, width_px, self.viewport().height()), self.header.name_index
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(frozen, QColor(theme.current().panel))
+            for row in range(max(self.rowAt(0), 0), self.table_model.rowCount()):
+                cell = QRect(0, self.rowViewportPosition(row), width_px, self.rowHeight(row))
+                if cell.top() > frozen.bottom():
+                    break
+                is_selected = self.selectionModel().isSelected(self.table_model.index(row, index))
+                self._painter.paint_cell(painter, cell, row, index, is_selected)
+            paint_frozen_edge(painter, frozen)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -111,43 +165,58 @@ class TableGrid(QTableView):
             super().keyPressEvent(event)
 
     def keyboardSearch(self, search: str) -> None:
-        """Typing filters the first column; Qt's own search would walk millions of rows."""
-        shown = (box for box in self.header.boxes.values() if not box.isHidden())
-        if search.isprintable() and (box := next(shown, None)):
+        """Typing filters the name column; Qt's own search would walk millions of rows."""
+        box = (
+            self.header.boxes.get(self.columns[self.header.name_index].key)
+            if self.columns
+            else None
+        )
+        if box and search.isprintable():
             box.setFocus()
             box.insert(search)
 
-    def _is_hidden(self, column: Column) -> bool:
-        return self._layout.hidden.get(column.key, column.hidden)
-
     def _apply_widths(self) -> None:
         """The user's widths where there are any; the other columns share the room that is left."""
-        chosen, shown = self._layout.widths, [column.key for column in self.shown_columns]
-        needed_px = sum(self._needed_px[key] for key in shown if key not in chosen)
-        room_px = self.viewport().width() - sum(chosen.get(key, 0) for key in shown)
-        stretch = max(room_px / needed_px, 1) if needed_px else 1
+        if self._is_fitting:
+            return
+        chosen, shown = self._layout.widths, self.shown_columns
+        name = min(shown, key=lambda c: (not c.is_name, c.kind is not Kind.TEXT), default=None)
+        self.header.name_index = self._painter.name_index = self.columns.index(name) if name else 0
+        fitted = [column for column in shown if column.key not in chosen]
+        room_px = self.viewport().width() - sum(chosen.get(column.key, 0) for column in shown)
+        needs = [self._need(column, column is name) for column in fitted]
+        widths_px = dict(zip((c.key for c in fitted), fitted_widths(needs, room_px), strict=True))
+        widths_px |= {column.key: chosen[column.key] for column in shown if column.key in chosen}
         self._is_fitting = True
-        for index, column in enumerate(self._columns):
-            self.setColumnHidden(index, column.key not in shown)
-            fitted_px = int(self._needed_px[column.key] * stretch)
-            self.setColumnWidth(index, chosen.get(column.key, fitted_px))
+        for index, column in enumerate(self.columns):
+            self.setColumnHidden(index, column.key not in widths_px)
+            if column.key in widths_px:
+                self.setColumnWidth(index, widths_px[column.key])
         self._is_fitting = False
-        self.header.place_boxes()
+        self.header.fit_titles()
+        self.columns_changed.emit()
 
-    def _fitted_px(self, index: int, is_sorted: bool) -> int:
-        model, column, metrics = self.table_model, self._columns[index], self.fontMetrics()
-        count = model.rowCount()
-        rows = {*range(min(count, _SAMPLED_ROWS)), *range(count - 1, 0, -max(count // 4, 1))}
-        texts = {model.text(row, index)[:80] for row in rows}
-        cells_px = min(max(map(metrics.horizontalAdvance, texts), default=0), _WIDEST_TEXT_PX)
-        if column.kind is Kind.PERCENT and column.lower_is_better is None:
-            cells_px += SHARE_BAR_PX
-        if index == 0 and model.has_swatches:
-            cells_px += SWATCH_PX
-        heading_px = metrics.horizontalAdvance(column.heading) + (ARROW_PX if is_sorted else 2)
-        return max(cells_px + 4, heading_px, _NARROWEST_TEXT_PX) + 2 * PADDING_PX
+    def _need(self, column: Column, is_name: bool) -> Need:
+        metrics = self.fontMetrics()
+        cells_px = min(self._cells_px[column.key], _WIDEST_TEXT_PX) + unit_px(column, metrics) + 1
+        least_px = cells_px
+        if column.kind is Kind.TEXT:
+            least_px = min(cells_px, _CUT_NAME_PX if is_name else _CUT_TEXT_PX)
+        elif column.kind is Kind.PERCENT and column.adds_up:
+            cells_px = max(cells_px, _SHARE_BAR_PX)
+        swatch_px = SWATCH_PX if is_name and self.table_model.has_swatches else 0
+        arrow_px = ARROW_PX if column.key == self._sort_key else 0
+        wrapped_px = max(map(metrics.horizontalAdvance, two_lines(column.heading, metrics)))
+        titles_px = wrapped_px, wrapped_px, metrics.horizontalAdvance(column.heading)
+        return Need(
+            *(
+                max(text_px + swatch_px, title_px + arrow_px, _NARROWEST_PX) + 2 * PADDING_PX
+                for text_px, title_px in zip((least_px, cells_px, cells_px), titles_px, strict=True)
+            )
+        )
 
     def _remember_width(self, index: int, _before_px: int, width_px: int) -> None:
-        if not self._is_fitting and width_px and index < len(self._columns):
-            self._layout.widths[self._columns[index].key] = width_px
-            self.header.place_boxes()
+        if not self._is_fitting and width_px and index < len(self.columns):
+            self._layout.widths[self.columns[index].key] = width_px
+            self.header.fit_titles()
+            self.columns_changed.emit()
