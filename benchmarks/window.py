@@ -63,7 +63,7 @@ class Stopwatch:
 
     def _view(self) -> object:
         page = self.window.pages.pages.get("operators")
-        table = page and page.table
+        table = page.table if page and not page.is_loading else None
         view = table.grid.table_model.view if table else None
         return view if view is not None and view.table is table.table else None
 
@@ -112,7 +112,7 @@ def big_table(watch: Stopwatch, profile: Profile, limit_s: float) -> None:
     actions = {
         "regroup by type": lambda: page.group_by("operator-types"),
         "regroup by name and shape": lambda: page.group_by("operator-shapes"),
-        "regroup as single runs": lambda: page.group_by("operators"),
+        "regroup as single executions": lambda: page.group_by("operators"),
         "sort by duration": lambda: page.table.sort_by("duration"),
         "sort by name": lambda: page.table.sort_by("name"),
         "sort by a counter": lambda: page.table.sort_by("aiv_vec_ratio"),

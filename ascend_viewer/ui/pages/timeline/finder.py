@@ -114,7 +114,7 @@ class Finder(QWidget):
         total = sum(len(hits) for _index, _shown, hits in lit)
         text = ngettext("{total:,} hit", "{total:,} hits", total) if lit else ""
         if lit and not self.box.text().strip():
-            text = ngettext("{total:,} run selected", "{total:,} runs selected", total)
+            text = ngettext("{total:,} execution selected", "{total:,} executions selected", total)
         selected, position = self._view.canvas.marks.selected, 0
         if selected and (hits := selected.shown.hits) and selected.slice.number in hits:
             place = self._place_of(selected, after=True)
