@@ -39,6 +39,9 @@ class GroupTable(Table):
     """The rows that were grouped."""
     member_groups: np.ndarray
 
+    def rows_of(self, groups: np.ndarray) -> np.ndarray:
+        return self.members[np.isin(self.member_groups, groups)]
+
     def group_of(self, data_row: int) -> int | None:
         groups = self.member_groups[self.members == data_row]
         return int(groups[0]) if len(groups) else None

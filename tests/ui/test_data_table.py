@@ -125,7 +125,7 @@ def test_a_group_opens_its_rows_and_is_never_taken_for_one(table):
     table.select_row(2)
     assert table.grid.currentIndex().row() == 2  # the group "host"
     click(table, 1)
-    assert not len(table.selected_rows) and table.view.table is GAPS
+    assert table.selected_rows.tolist() == [3] and table.view.table is GAPS
     click(table, 2, double=True)
     assert table.groups is None and table.view.rows.tolist() == [0, 2, 4] and not heard
     assert table.grid.header.boxes["cause"].text() == "==host"

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QModelIndex, QPoint, Qt, Signal
+from PySide6.QtCore import QModelIndex, QPoint, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QFrame, QMenu, QWidget
 
@@ -28,6 +28,7 @@ from ascend_viewer.ui.widgets.table_footer import TableFooter
 from ascend_viewer.ui.widgets.table_grid import TableGrid
 
 _MOST_COPIED_ROWS = 100_000
+_MOST_NEEDED_PX = 480
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ class _Answer:
 class DataTable(QFrame):
     """Rows in signals and methods are rows of `table.data`, whatever the order on the screen.
 
-    While the grid shows groups, no row is selected and no row signal is sent.
+    While the grid shows groups, no row signal is sent.
     """
 
     row_selected = Signal(int)
@@ -120,11 +121,16 @@ class DataTable(QFrame):
 
     @property
     def selected_rows(self) -> np.ndarray:
-        return self._selected() if self.groups is None else np.zeros(0, np.int64)
+        """Of groups, their rows."""
+        return self._selected() if self.groups is None else self.groups.rows_of(self._selected())
 
     def set_title(self, title: str) -> None:
         self.heading.setText(title)
         self.heading.setVisible(bool(title))
+
+    def minimumSizeHint(self) -> QSize:
+        """The buttons of a grouping must not push the window's panes aside."""
+        return super().minimumSizeHint().boundedTo(QSize(_MOST_NEEDED_PX, _MOST_NEEDED_PX))
 
     def tab_after(self, widget: QWidget) -> None:
         """A table that is made later than its page would otherwise come last for the Tab key."""
@@ -305,7 +311,9 @@ class DataTable(QFrame):
         self.count.setText(_count_text(answer) if answer else "")
         self._describe_filters()
         self._clear.setVisible(bool(answer and (answer.query.filters or answer.query.search)))
-        self.back.setVisible(bool(answer and self._left_groups and self.query.filters))
+        if answer and not self.query.filters:
+            self._left_groups = None
+        self.back.setVisible(bool(answer and self._left_groups))
         self.group_keys.setVisible(bool(answer and self._has_filters) or groups is not None)
         self.group_keys.setText(_("Group rows"))
         self.group_figures.setVisible(groups is not None and groups.figure is not None)

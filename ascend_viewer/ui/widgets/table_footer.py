@@ -71,8 +71,7 @@ class TableFooter(QWidget):
         with QPainter(self) as painter:
             for title, totals in reversed(self._lines):
                 area = QRect(0, top_px, self.width(), self._height_px(totals))
-                if totals and totals is self.of_selected:
-                    painter.fillRect(area, QColor(colours.selection))
+                painter.fillRect(area, QColor(colours.window))
                 painter.fillRect(0, top_px, self.width(), 1, QColor(colours.border))
                 self._paint_line(painter, top_px + 1, title, totals.by_key if totals else {})
                 top_px += area.height()

@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from ascend_viewer.store.profiles import open_profiles
+from ascend_viewer.tables.query import GroupedBy
 from ascend_viewer.ui.shell import workspaces
 from ascend_viewer.ui.state import Selection
 from tests.support.commands import KERNELS, write_kernels
@@ -40,6 +41,20 @@ def test_version_1_opens_whole_and_saves_the_same(window, workspace, monkeypatch
     window.commands.save_workspace.trigger()
     settle(window)
     assert holds(json.loads(saved.read_bytes()), json.loads(VERSION_1.read_bytes()))
+
+
+def test_a_tables_grouping_is_saved(window, workspace, monkeypatch):
+    drop(window, workspace)
+    table = window.pages.current.table
+    table.group_by("accCore")
+    table.change_grouping(figure="count", sort="accCore")
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(workspace), ""))
+    window.commands.save_workspace.trigger()
+    table.group_by(None)
+    settle(window)
+    drop(window, workspace)
+    assert table.query.grouped_by == GroupedBy("accCore", "count", "accCore")
+    assert cells(table, "sum(count)") == ["2"]
 
 
 def test_version_1_with_identities_finds_its_renamed_run(window, tmp_path):
