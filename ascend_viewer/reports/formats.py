@@ -24,8 +24,16 @@ from ascend_viewer.tables.cells import in_shown_unit, plain_strings
 from ascend_viewer.tables.query import View
 from ascend_viewer.tables.table import Column, Table
 
-_SUFFIXES = {".tsv": "tsv", ".json": "json", ".md": "markdown", ".markdown": "markdown"}
-_SUFFIXES |= {".parquet": "parquet", ".pq": "parquet"}
+FILE_KINDS = {
+    "CSV": ".csv",
+    "TSV": ".tsv",
+    "JSON": ".json",
+    "Markdown": ".md",
+    "Parquet": ".parquet",
+}
+"""The name and the usual suffix of each of `WRITERS`."""
+_SUFFIXES = {suffix: name.lower() for name, suffix in FILE_KINDS.items()}
+_SUFFIXES |= {".markdown": "markdown", ".pq": "parquet"}
 _UNWRITTEN_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods", ".html", ".htm", ".pdf", ".xml", ".jsonl"}
 _UNWRITTEN_SUFFIXES |= {".db", ".sqlite", ".feather", ".arrow", ".pkl", ".zip", ".gz", ".png"}
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])(?<!_)_+")

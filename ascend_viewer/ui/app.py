@@ -4,12 +4,13 @@ import gc
 import sys
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QFontDatabase, QFontInfo, QIcon
 from PySide6.QtWidgets import QApplication
 
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.state import AppState
 
+_CHINESE_FONTS = ("Noto Sans CJK SC", "Noto Sans SC", "Source Han Sans SC", "WenQuanYi Micro Hei")
 _COLLECT_EVERY_MS = 1000
 # Painting calls into Python hundreds of times a frame, and each call waits this long for a busy
 # query thread to release the interpreter. At Python's 5 ms, a table paints twice as slowly.
@@ -25,6 +26,7 @@ def prepare_application(theme_choice: str) -> QApplication:
         application.setDesktopFileName("ascend-viewer")
         application.setStyle("Fusion")
         application.setWindowIcon(QIcon(str(theme.icon_path("app.svg"))))
+        _choose_chinese_font(application)
         _collect_garbage_on_the_ui_thread(application)
         sys.setswitchinterval(_SWITCH_INTERVAL_S)
     theme.apply(application, theme_choice)
@@ -34,6 +36,14 @@ def prepare_application(theme_choice: str) -> QApplication:
 def apply_theme(state: AppState) -> None:
     prepare_application(state.settings.theme)
     state.theme_changed.emit()
+
+
+def _choose_chinese_font(application: QApplication) -> None:
+    """Left to itself, fontconfig offers any face that has the characters: Japanese, or bold."""
+    if sys.platform == "linux" and (chinese := [*filter(QFontDatabase.hasFamily, _CHINESE_FONTS)]):
+        font = application.font()
+        font.setFamilies([QFontInfo(font).family(), *chinese])
+        application.setFont(font)
 
 
 def _collect_garbage_on_the_ui_thread(application: QApplication) -> None:

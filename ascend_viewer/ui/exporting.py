@@ -20,12 +20,14 @@ if TYPE_CHECKING:
 
 
 def ask_for_file(parent: QWidget, title: str, suggested_name: str, name_filter: str) -> Path | None:
+    """`name_filter` may list several kinds. A name without a suffix gets the chosen kind's."""
     name = re.sub(r'[\\/:*?"<>|]', "-", suggested_name)
-    chosen, _filter = QFileDialog.getSaveFileName(parent, title, name, name_filter)
+    chosen, kind = QFileDialog.getSaveFileName(parent, title, name, name_filter)
     if not chosen:
         return None
+    suffix = found[1] if (found := re.search(r"\*(\.[\w-]+)", kind)) else Path(name).suffix
     # The dialog asked before replacing what was typed, not before replacing the completed name.
-    completed = Path(chosen + Path(name).suffix)
+    completed = Path(chosen + suffix)
     return Path(chosen) if Path(chosen).suffix or completed.exists() else completed
 
 
@@ -59,6 +61,7 @@ def save_in_background(
     def succeed(notices: list[Notice]) -> None:
         about_folder = [n.message for n in notices if n.code == "output-beside-others"]
         state.message_posted.emit(". ".join([_("Saved {path}").format(path=path), *about_folder]))
+        state.file_saved.emit(path)
 
     def fail(error: Exception) -> None:
         if isinstance(error, Cancelled):
@@ -72,7 +75,8 @@ def save_in_background(
 
 
 def export_view(state: AppState, parent: QWidget, view: View, name: str) -> None:
-    from ascend_viewer.reports.formats import save_view
+    from ascend_viewer.reports.formats import FILE_KINDS, save_view
 
-    if path := ask_for_file(parent, _("Export CSV"), f"{name}.csv", _("CSV files (*.csv)")):
+    kinds = ";;".join(f"{title} (*{suffix})" for title, suffix in FILE_KINDS.items())
+    if path := ask_for_file(parent, _("Export table"), f"{name}.csv", kinds):
         save_in_background(state, path, lambda: save_view(view, path))

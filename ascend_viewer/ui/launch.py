@@ -98,4 +98,5 @@ def warm_up(window: MainWindow) -> None:
         for name in ("overview", "operators"):
             window.pages.prepare(name)
 
+    modules.make_qt_types()
     window.state.channel(window, outlives_scope=True).run(start_and_import, prepare_pages)

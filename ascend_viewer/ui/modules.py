@@ -8,6 +8,8 @@ import threading
 from functools import cache
 from types import ModuleType
 
+from PySide6 import QtCore, QtGui, QtWidgets
+
 _lock = threading.RLock()
 
 
@@ -16,6 +18,17 @@ def load(name: str) -> ModuleType:
     load_core()
     with _lock:
         return importlib.import_module(f"ascend_viewer.ui.{name}")
+
+
+@cache
+def make_qt_types() -> None:
+    """Call on the UI thread before `load`.
+
+    PySide makes each class on first use, and crashes if two threads ask for one at once.
+    """
+    for module in (QtCore, QtGui, QtWidgets):
+        for name in dir(module):
+            getattr(module, name)
 
 
 @cache

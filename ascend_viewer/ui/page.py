@@ -158,7 +158,7 @@ class Page(QWidget):
             self.show_message(_("This page needs a profile. Drop one on the window."))
         else:
             text = _("{name} holds only graph dumps, and this page needs a profiled run.")
-            to_graph = _("Graph"), lambda: self.state.show_page("graph")
+            to_graph = _("Show the graphs"), lambda: self.state.show_page("graph")
             self.show_message(text.format(name=self.state.profile.name), to_graph)
 
     def _drop_queries(self) -> None:

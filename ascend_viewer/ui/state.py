@@ -79,6 +79,10 @@ class AppState(QObject):
     """The current page should bring the selection into view."""
     queries_restored = Signal()
     """A workspace has replaced `queries` and `page_states`."""
+    filters_ended = Signal()
+    """The profile that they were typed for has given way to another."""
+    file_saved = Signal(object)
+    """The `Path` of an export, just after its message."""
     message_posted = Signal(str)
     """A passing message for the status bar."""
     job_progressed = Signal(int, str, object)
@@ -141,20 +145,30 @@ class AppState(QObject):
         self._markers.pop(profile, None)
         self._back, self._forward = [], []
         if self.profile is profile:
+            self.end_filters()
             self.show_profile(self.profiles[-1] if self.profiles else None)
         if self.scope and self.scope.baseline and self.scope.baseline.profile is profile:
             self.change_scope(baseline=None)
         self.profiles_changed.emit()
 
+    def end_filters(self) -> None:
+        """Clear every table's filters and every search; sorting and grouping stay."""
+        self.queries = {
+            name: replace(query, filters=(), search="") for name, query in self.queries.items()
+        }
+        self.filters_ended.emit()
+
     def show_profile(self, profile: Profile | None, rank: Rank | None = None) -> None:
-        """Look at a whole rank; the baseline stays."""
+        """Look at a whole rank; the baseline stays, unless it is that rank."""
         from ascend_viewer.model.scope import Scope
 
         scope = None
         if profile and profile.ranks:
-            baseline = self.scope and self.scope.baseline
+            rank, baseline = rank or profile.ranks[0], self.scope and self.scope.baseline
+            if baseline and baseline.rank is rank:
+                baseline = None
             cluster = self.settings.cluster or None
-            scope = Scope(profile, rank or profile.ranks[0], baseline=baseline, cluster=cluster)
+            scope = Scope(profile, rank, baseline=baseline, cluster=cluster)
         self.set_scope(scope, profile)
 
     def show_rank(self, rank: Rank) -> None:

@@ -17,9 +17,9 @@ from ascend_viewer.ui.pages import PAGES
 from ascend_viewer.ui.shell.actions import Actions
 from ascend_viewer.ui.shell.banner import Banner
 from ascend_viewer.ui.shell.clicks import Clicks
-from ascend_viewer.ui.shell.keys import KeysBeforeTyping, focus_search
+from ascend_viewer.ui.shell.keys import KeysBeforeTyping
 from ascend_viewer.ui.shell.loader import Loader
-from ascend_viewer.ui.shell.menus import fill_menu_bar, top_bar
+from ascend_viewer.ui.shell.menus import fill_menu_bar, toolbar
 from ascend_viewer.ui.shell.page_list import PageList
 from ascend_viewer.ui.shell.page_stack import PageStack
 from ascend_viewer.ui.shell.profile_chooser import ProfileChooser
@@ -88,7 +88,7 @@ class MainWindow(QMainWindow):
         state = self.state
         is_working = bool(state.profiles) or state.page == "gather"
         self._stack.setCurrentIndex(int(is_working))
-        self._top_bar.setVisible(bool(state.profiles))
+        self._toolbar.setVisible(bool(state.profiles))
         self.page_list.show_titles(state.settings.show_page_titles and self.width() >= _NARROW_PX)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -118,7 +118,7 @@ class MainWindow(QMainWindow):
 
     def _lay_out(self) -> None:
         fill_menu_bar(self.menuBar(), self.commands)
-        self._top_bar = top_bar(self.commands, self.profile_chooser, self.scope_bar)
+        self._toolbar = toolbar(self.commands, self.profile_chooser, self.scope_bar)
         self.setStatusBar(self.status)
         self._panes = QSplitter(handleWidth=1, childrenCollapsible=False)
         self._panes.addWidget(self.pages)
@@ -131,7 +131,7 @@ class MainWindow(QMainWindow):
         self._stack.addWidget(self.start_page)
         self._stack.addWidget(workbench)
         centre = QWidget()
-        centre.setLayout(layout := column(self._top_bar, self.banner, self._stack, spacing=0))
+        centre.setLayout(layout := column(self._toolbar, self.banner, self._stack, spacing=0))
         layout.setStretch(2, 1)
         self.setCentralWidget(centre)
 
@@ -152,7 +152,7 @@ class MainWindow(QMainWindow):
         self.state.settings.splitters["window"] = self._panes.sizes()
 
     def _search(self) -> None:
-        if not focus_search(self.pages):
+        if not self.pages.focus_search():
             self.state.message_posted.emit(_("This page has nothing to search."))
 
     def _on_profiles_changed(self) -> None:

@@ -16,7 +16,7 @@ from ascend_viewer.ui.charts.bars import Bar, BarChart
 from ascend_viewer.ui.charts.histogram import Histogram, histogram_of
 from ascend_viewer.ui.inspector.section import Section
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import ElidedLabel, button, label, row
+from ascend_viewer.ui.widgets.basics import WrappedName, button, label, row
 from ascend_viewer.ui.widgets.facts import FactList
 
 Facts = Sequence[tuple[str, object]]
@@ -26,8 +26,8 @@ class Headline(Section):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self.name, self.detail, self.facts = (
-            ElidedLabel(role="title"),
-            ElidedLabel(role="muted"),
+            WrappedName("title"),
+            WrappedName("muted"),
             FactList(),
         )
         self.links = {

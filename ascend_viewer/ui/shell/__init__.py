@@ -1,1 +1,1 @@
-"""What surrounds the pages: menus, scope bar, profile list, status bar and start page."""
+"""What surrounds the pages: menus, toolbar, page list, status bar and start page."""

@@ -1,4 +1,4 @@
-"""The commands of the menus and the top bar."""
+"""The commands of the menus and the toolbar."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -39,11 +39,9 @@ class Actions(QObject):
         self.close_profile = add(_("Close profile"), self._close_profile, "Ctrl+W")
         self.settings = add(_("Settings…"), self._show_settings, "Ctrl+,")
         self.quit = add(_("Quit"), window.close, "Ctrl+Q")
-        self.export_table = add(
-            _("This table as CSV…"), partial(exports.table, window, state), "Ctrl+E"
-        )
+        self.export_table = add(_("This table…"), partial(exports.table, window, state), "Ctrl+E")
         self.export_report = add(
-            _("Report: HTML and every table…"), partial(exports.report, window, state)
+            _("HTML report, with every table…"), partial(exports.report, window, state)
         )
         self.export_vendor = add(
             _("CSV files as msprof exports them…"), partial(exports.vendor_files, window, state)
@@ -51,7 +49,7 @@ class Actions(QObject):
         self.export_trace = add(_("Chrome trace…"), partial(exports.trace, window, state))
         self.back = add(_("Back"), state.go_back, "Alt+Left")
         self.forward = add(_("Forward"), state.go_forward, "Alt+Right")
-        self.page_titles = self._switch(_("Page names"), "show_page_titles", "Ctrl+B")
+        self.page_titles = self._switch(_("Names in the page list"), "show_page_titles", "Ctrl+B")
         self.inspector_pane = QAction(
             _("Inspector"), window, shortcut=QKeySequence("Ctrl+I"), checkable=True
         )

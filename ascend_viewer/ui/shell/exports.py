@@ -21,7 +21,7 @@ def table(window: QWidget, state: AppState) -> None:
         next((one for one in tables if one.isAncestorOf(window.focusWidget())), tables[0]).export()
     else:
         state.message_posted.emit(
-            _("This page shows no table. Export > Report writes all of them.")
+            _("This page has no table. Export > HTML report writes every table.")
         )
 
 

@@ -25,17 +25,3 @@ class KeysBeforeTyping(QObject):
     def _watch(self, _before: QWidget | None, focused: QWidget | None) -> None:
         if isinstance(focused, QLineEdit | QPlainTextEdit):
             focused.installEventFilter(self)
-
-
-def focus_search(page: QWidget) -> bool:
-    """Go to the page's search box or else its first filter, and say whether it has either."""
-    boxes = [box for box in page.findChildren(QLineEdit) if box.isVisible() and box.isEnabled()]
-    for role in ("search", "filter"):
-        if found := [box for box in boxes if box.property("role") == role]:
-            first = min(
-                found, key=lambda box: box.mapTo(page, box.rect().topLeft()).toTuple()[::-1]
-            )
-            first.setFocus()
-            first.selectAll()
-            return True
-    return False

@@ -115,7 +115,8 @@ class Loader(QObject):
         is_like = page in _OF_OPERATORS and state.scope and state.page != "graph"
         if not is_like:
             state.show_page(page)
-        if state.profile not in stale:
+        if state.profile and state.profile not in stale:
+            state.end_filters()
             state.change_scope(baseline=None)
         state.add_profiles(profiles)
         for profile in stale:

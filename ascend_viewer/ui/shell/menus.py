@@ -1,4 +1,4 @@
-"""Where the commands sit in the menu bar and the top bar."""
+"""Where the commands sit in the menu bar and the toolbar."""
 
 from functools import partial
 from pathlib import Path
@@ -30,7 +30,7 @@ def fill_menu_bar(bar: QMenuBar, actions: Actions) -> None:
     bar.addMenu(_("&Help")).addAction(actions.about)
 
 
-def top_bar(actions: Actions, profile_chooser: QWidget, scope_bar: QWidget) -> QFrame:
+def toolbar(actions: Actions, profile_chooser: QWidget, scope_bar: QWidget) -> QFrame:
     opener, exporter = IconButton("open", _("Open")), IconButton("export", _("Export"))
     for widget, fill in ((opener, _fill_open_menu), (exporter, _fill_export_menu)):
         widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -44,7 +44,7 @@ def top_bar(actions: Actions, profile_chooser: QWidget, scope_bar: QWidget) -> Q
     layout.setStretch(2, 1)
     layout.setContentsMargins(8, 3, 8, 5)
     bar = QFrame()
-    bar.setObjectName("top")
+    bar.setObjectName("toolbar")
     bar.setLayout(layout)
     return bar
 
@@ -69,7 +69,7 @@ def _list_recent(menu: QMenu, actions: Actions) -> None:
     for name in actions.state.settings.recent:
         menu.addAction(literal(name), partial(actions.open_paths, [Path(name)]))
     if menu.isEmpty():
-        menu.addAction(_("none")).setEnabled(False)
+        menu.addAction(_("Nothing yet")).setEnabled(False)
 
 
 def _fill_export_menu(menu: QMenu, actions: Actions) -> None:

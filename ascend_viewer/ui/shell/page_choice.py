@@ -24,7 +24,13 @@ def suited_page(profile: Profile) -> str:
     if rank is None or (profile.graph_files and not rank.operators):
         return "graph"
     if not rank.operators:
-        order = ("operators", "memory", "ranks" if len(profile.ranks) > 1 else "", "timeline")
+        order = (
+            "operators",
+            "memory",
+            "ranks" if len(profile.ranks) > 1 else "",
+            "timeline",
+            "host",
+        )
         return next((page for page in order if page and _has_rows(rank, page)), "capture")
     is_model = len(largest_types(rank)) > _MOST_TYPES_OF_A_BENCHMARK
     if is_model or rank.operators["is_communication"].any():

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
 from ascend_viewer.ui import modules
 from ascend_viewer.ui.page import Page
@@ -20,6 +20,7 @@ class PageStack(QStackedWidget):
         self._placeholder: QWidget = Message()
         self.addWidget(self._placeholder)
         state.page_changed.connect(self.show_current)
+        state.filters_ended.connect(self._clear_boxes)
         state.revealed.connect(self._reveal)
 
     @property
@@ -34,14 +35,36 @@ class PageStack(QStackedWidget):
 
     def prepare(self, name: str) -> None:
         """Build a page, shown or not. Its module is imported in a thread, as that can be slow."""
+        modules.make_qt_types()
         module = partial(modules.load, f"pages.{name}.page")
         self._state.channel(self, outlives_scope=True).run(
             module, lambda module: self._add(name, module.PAGE)
         )
 
+    def focus_search(self) -> bool:
+        """Go to the page's search box or else its first filter, and say whether it has either."""
+
+        def place(box: QLineEdit) -> tuple[bool, int, int]:
+            corner = box.mapTo(self, box.rect().topLeft())
+            return box.property("role") != "search", corner.y(), corner.x()
+
+        usable = [box for box in self._boxes() if box.isVisible() and box.isEnabled()]
+        if first := min(usable, key=place, default=None):
+            first.setFocus()
+            first.selectAll()
+        return first is not None
+
     def forget_data(self) -> None:
         for page in self.pages.values():
             page.forget_data()
+
+    def _boxes(self) -> list[QLineEdit]:
+        boxes = self.findChildren(QLineEdit)
+        return [box for box in boxes if box.property("role") in ("search", "filter")]
+
+    def _clear_boxes(self) -> None:
+        for box in self._boxes():
+            box.setText("")
 
     def _add(self, name: str, page_class: type[Page]) -> None:
         if name not in self.pages:

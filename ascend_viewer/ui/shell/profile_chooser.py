@@ -1,4 +1,4 @@
-"""The top bar's list of open profiles: oldest first, with when each ran and its kernel time."""
+"""The toolbar's list of open profiles: oldest first, with when each ran and its kernel time."""
 
 from __future__ import annotations
 
@@ -48,12 +48,18 @@ class ProfileChooser(QComboBox):
 
     def showPopup(self) -> None:
         self._measure_next()
-        for column, sample in ((_CAPTURED, "0000-00-00 00:00:00"), (_KERNEL_TIME, "0,000.00 ms")):
-            width_px = self.fontMetrics().horizontalAdvance(sample)
-            self._list.setColumnWidth(column, width_px + _COLUMN_GAP_PX)
-        self._list.setColumnWidth(_NAME, self._list.sizeHintForColumn(_NAME) + _COLUMN_GAP_PX)
-        self._list.header().setStretchLastSection(False)
-        self._list.setMinimumWidth(self._list.header().length() + _COLUMN_GAP_PX // 2)
+        text_px = self.fontMetrics().horizontalAdvance
+        widths_px = [
+            self._list.sizeHintForColumn(_NAME),
+            text_px("0000-00-00 00:00:00"),
+            text_px("0,000.00 ms"),
+        ]
+        widths_px = [width_px + _COLUMN_GAP_PX for width_px in widths_px]
+        for column, width_px in enumerate(widths_px, _NAME):
+            self._list.setColumnWidth(column, width_px)
+        self._list.setMinimumWidth(sum(widths_px) + _COLUMN_GAP_PX)
+        rows_px = min(self.count(), self.maxVisibleItems()) * self._list.sizeHintForRow(0)
+        self._list.setFixedHeight(rows_px + self._list.header().sizeHint().height() + 2)
         super().showPopup()
 
     def _order(self) -> None:

@@ -1,16 +1,17 @@
-"""The top bar's choices of rank, step, model, range and baseline."""
+"""The toolbar's choices of rank, step, model, range and baseline."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.names import profile_names
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.basics import button, label, row
+from ascend_viewer.ui.widgets.basics import icon_button, label, row
 
 if TYPE_CHECKING:
     from ascend_viewer.model.profile import Profile, Rank
@@ -68,8 +69,13 @@ class ScopeBar(QWidget):
         self.baseline = Chooser(_("Compare with"), 8)
         for chooser in (self.rank, self.baseline):
             chooser.box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.range = button("", lambda: state.change_scope(range_ns=None), "chip")
-        self.range.setToolTip(_("Every table follows this time range. Click to clear it."))
+        self.range = icon_button(
+            "close",
+            _("Every page is limited to this time range. Click to clear it."),
+            lambda: state.change_scope(range_ns=None),
+        )
+        self.range.setProperty("role", "chip")
+        self.range.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.rank.box.activated.connect(lambda: state.show_rank(self.rank.value))
         self.step.box.activated.connect(
             lambda: state.change_scope(step=self.step.value, range_ns=None)
@@ -102,7 +108,7 @@ class ScopeBar(QWidget):
         )
         if scope.range_ns:
             start_ms, end_ms = (f"{time_ns / 1e6:,.3f}" for time_ns in scope.range_ns)
-            self.range.setText(f"{start_ms} – {end_ms} ms  ×")
+            self.range.setText(f"{start_ms} – {end_ms} ms")
         # A failed import is reported by the page that needs it.
         self._listing.run(lambda: _steps_and_models(scope.rank), self._list, lambda _error: None)
 
@@ -112,7 +118,7 @@ class ScopeBar(QWidget):
         ]
         names = profile_names(self._state.profiles)
         return [
-            (_("none"), None),
+            (_("no baseline"), None),
             *((names[profile], profile) for profile in others),
             (_("another rank or step"), shown),
         ]
@@ -138,9 +144,15 @@ def compare_with(state: AppState, profile: Profile | None, rank: Rank | None = N
         return
     shown = state.scope.rank
     others = [rank for rank in profile.ranks if rank is not shown] or profile.ranks
-    peer = next((rank for rank in others if rank.rank_id == shown.rank_id), others[0])
-    state.change_scope(baseline=Scope(profile, rank or peer))
+    state.change_scope(baseline=Scope(profile, rank or like_numbered(shown, others)))
     state.reveal("compare")
+
+
+def like_numbered(rank: Rank, ranks: Sequence[Rank]) -> Rank:
+    """The one with the same number or, failing that, the first."""
+    return min(
+        ranks, key=lambda other: (other.rank_id != rank.rank_id, other.device != rank.device)
+    )
 
 
 def _steps_and_models(rank: Rank) -> tuple[Choices, Choices]:

@@ -19,7 +19,7 @@ class SettingsDialog(QDialog):
     def __init__(self, parent: QWidget, state: AppState) -> None:
         super().__init__(parent)
         self.setWindowTitle(_("Settings"))
-        self.setMinimumWidth(520)
+        self.setMinimumWidth(600)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._state, settings = state, state.settings
         self._measuring = state.channel(self, outlives_scope=True)
@@ -27,8 +27,10 @@ class SettingsDialog(QDialog):
         self.theme = _choice(system | {"light": _("Light"), "dark": _("Dark")}, settings.theme)
         self.language = _choice(system | LANGUAGES, settings.language)
         self.cluster = QLineEdit(
-            settings.cluster, placeholderText=_("empty for this computer; or tcp://host:8786")
+            settings.cluster,
+            placeholderText=_("tcp://host:8786, or leave empty to use this computer"),
         )
+        self.cluster.setToolTip(_("A Dask cluster can share the work of summarising many ranks."))
         self.cache_size = label()
         self.clear_cache = button(_("Clear"), self._clear_cache)
         self.clear_cache.setAutoDefault(False)
@@ -36,7 +38,7 @@ class SettingsDialog(QDialog):
         form.addRow(_("Theme"), self.theme)
         form.addRow(_("Language"), self.language)
         form.addRow(_("Dask scheduler"), self.cluster)
-        form.addRow(_("Import cache"), row(self.cache_size, None, self.clear_cache))
+        form.addRow(_("Cache of opened profiles"), row(self.cache_size, None, self.clear_cache))
         form.addRow("", ElidedLabel(str(cache.cache_folder()), "muted"))
         form.addRow(row(None, button(_("Close"), self.accept, "primary")))
         self.theme.currentIndexChanged.connect(self._change_theme)

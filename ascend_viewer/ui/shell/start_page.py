@@ -8,6 +8,7 @@ from PySide6.QtGui import QIcon, QShowEvent
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from ascend_viewer.i18n import _
+from ascend_viewer.tables.names import shortened
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.shell.actions import Actions
 from ascend_viewer.ui.state import AppState
@@ -60,9 +61,6 @@ class StartPage(QWidget):
         paths = [Path(name) for name in self._state.settings.recent[:_RECENT_SHOWN]]
         if paths:
             self.recent.addWidget(label(_("Recent"), "heading"))
-        for path in paths:
-            name = self.fontMetrics().elidedText(
-                path.name, Qt.TextElideMode.ElideMiddle, _WIDTH_PX * 2 // 3
-            )
+        for path, name in zip(paths, shortened([path.name for path in paths], 56), strict=True):
             link = button(name, partial(self._actions.open_paths, [path]), "link")
             self.recent.addLayout(row(link, ElidedLabel(str(path.parent), "muted"), None))

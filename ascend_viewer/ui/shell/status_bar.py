@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 
 from ascend_viewer.i18n import _, ngettext
+from ascend_viewer.store.workspace import SUFFIX
 from ascend_viewer.ui.shell.loader import Loader
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import ElidedLabel, button, row
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
     from ascend_viewer.model.scope import Scope
 
 _MESSAGE_MS = 6000
+_OFFER_MS = 30_000
 
 
 class StatusBar(QStatusBar):
@@ -27,33 +31,47 @@ class StatusBar(QStatusBar):
         self.summary = ElidedLabel(role="muted")
         self.notices = button("", lambda: state.reveal("capture"), "link")
         self.message = ElidedLabel()
+        self.open_saved = button(_("Open"), self._open_saved, "link")
+        self._saved: Path | None = None
         self.job = ElidedLabel(role="muted")
         self.progress = QProgressBar(textVisible=False, maximum=1000)
         self.progress.setFixedWidth(160)
         self.cancel = button(_("Cancel"), state.cancel_requested.emit, "link")
         line = QWidget()
+        messages = row(self.message, self.open_saved, spacing=4)
         line.setLayout(
-            row(
-                self.summary, self.notices, None, self.message, self.job, self.progress, self.cancel
-            )
+            row(self.summary, self.notices, None, messages, self.job, self.progress, self.cancel)
         )
         line.setContentsMargins(8, 0, 4, 0)
         line.setMinimumHeight(self.cancel.sizeHint().height())
         self.addPermanentWidget(line, 1)
-        self._message_timer = QTimer(self, singleShot=True, interval=_MESSAGE_MS)
-        self._message_timer.timeout.connect(self.message.clear)
+        self._message_timer = QTimer(self, singleShot=True)
+        self._message_timer.timeout.connect(lambda: self._show_message(""))
+        state.file_saved.connect(self._offer)
         state.message_posted.connect(self._show_message)
         state.job_progressed.connect(self._track)
         state.scope_changed.connect(self._summarise)
         state.page_changed.connect(self._summarise)
         state.background.imported.connect(self._summarise)  # it may have brought notices
         loader.busy_changed.connect(self._show_progress)
+        self.open_saved.hide()
         self._summarise()
         self._show_progress()
 
     def _show_message(self, text: str) -> None:
         self.message.setText(text)
-        self._message_timer.start()
+        self.open_saved.hide()
+        if text:
+            self._message_timer.start(_MESSAGE_MS)
+
+    def _offer(self, path: Path) -> None:
+        self._saved = path
+        self.open_saved.setVisible(path.suffix != SUFFIX)  # a workspace is what is open already
+        self._message_timer.start(_OFFER_MS)
+
+    def _open_saved(self) -> None:
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._saved))):
+            self._show_message(_("No program is set up to open {path}").format(path=self._saved))
 
     def _track(self, number: int, label: str, share: float | None) -> None:
         if share is None:

@@ -23,6 +23,7 @@ from ascend_viewer.store.workspace import (
 )
 from ascend_viewer.ui.pages import PAGES
 from ascend_viewer.ui.shell.loader import Loader, already_open
+from ascend_viewer.ui.shell.scope_bar import like_numbered
 from ascend_viewer.ui.state import AppState, Marker
 from ascend_viewer.ui.widgets.basics import message_box
 
@@ -104,21 +105,51 @@ def ask_where(parent: QWidget, missing: Path) -> str | None:
 def restore(state: AppState, loader: Loader, workspace: Workspace, is_reload: bool) -> None:
     """Replace what is open. What cannot be found or read is reported, and the rest still opens."""
 
-    def read() -> Restored:
+    def read() -> tuple[Restored, Profile | None]:
+        from ascend_viewer.store.profiles import oldest_first
         from ascend_viewer.store.restoring import find_again
 
-        return find_again(workspace, loader.read, is_reload)
+        restored = find_again(workspace, loader.read, is_reload)
+        new_runs = [profile for profile in restored.new if profile.ranks]
+        return restored, oldest_first(new_runs)[-1] if new_runs and is_reload else None
 
-    def show(restored: Restored) -> None:
+    def show(found: tuple[Restored, Profile | None]) -> None:
+        restored, newest = found
         _apply(state, workspace, restored, replaced)
         if restored.problems:
             loader.refused.emit("\n".join(restored.problems))
         if count := len(restored.new):
             message = ngettext("Found {count:,} new run", "Found {count:,} new runs", count)
             state.message_posted.emit(message.format(count=count))
+        if newest:
+            _follow(state, newest, restored.shown)
 
     replaced = state.profiles  # one that is dropped on the window meanwhile stays
     loader.load(read, show)
+
+
+def _follow(state: AppState, newest: Profile, before: Profile | None) -> None:
+    """Show a new run. The one shown before becomes the baseline if it is of the same folder."""
+    from ascend_viewer.model.scope import Scope
+
+    scope = state.scope
+    if scope is None or scope.profile is not before or before.opened_from != newest.opened_from:
+        state.change_scope(baseline=None)
+        state.show_profile(newest)
+        return
+    rank = like_numbered(scope.rank, newest.ranks)
+    baseline = Scope(before, scope.rank)
+    state.set_scope(
+        replace(
+            scope,
+            profile=newest,
+            rank=rank,
+            step=None,
+            model=None,
+            range_ns=None,
+            baseline=baseline,
+        )
+    )
 
 
 def _apply(

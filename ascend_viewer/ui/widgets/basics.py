@@ -1,6 +1,7 @@
 """Labels, buttons and frames in the window's style. Users' text is never taken for HTML."""
 
 import html
+import re
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QSize, Qt
@@ -22,9 +23,13 @@ from PySide6.QtWidgets import (
 )
 
 from ascend_viewer.store.settings import Settings
+from ascend_viewer.tables.names import shortened
 from ascend_viewer.ui.icons import icon
 
 _LONGEST_TOOLTIP = 2000
+_LONGEST_WRAPPED = 160
+_MAY_BREAK = "\N{ZERO WIDTH SPACE}"
+_WORDS = re.compile(r"[A-Z]{0,6}[a-z0-9]{1,12}[\W_]?|[A-Z]{1,12}[\W_]?|.", re.DOTALL)
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
@@ -35,10 +40,10 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
 
 
 def button(text: str, on_click: Callable[[], object], role: str = "") -> QPushButton:
-    """Roles: primary, link, chip."""
+    """Roles: primary, link."""
     widget = QPushButton(literal(text))
     widget.setProperty("role", role)
-    if role in ("link", "chip"):
+    if role == "link":
         widget.setCursor(Qt.CursorShape.PointingHandCursor)
     widget.clicked.connect(lambda: on_click())
     return widget
@@ -147,6 +152,23 @@ class ElidedLabel(QLabel):
         )
         with QPainter(self) as painter:
             painter.drawText(area, self.alignment(), text)
+
+
+class WrappedName(QLabel):
+    """A name that takes as many lines as it needs, broken where its words end if it can be."""
+
+    def __init__(self, role: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.setProperty("role", role)
+        self.setMinimumWidth(1)
+
+    def text(self) -> str:
+        return super().text().replace(_MAY_BREAK, "")
+
+    def setText(self, text: str) -> None:
+        (shown,) = shortened([text], _LONGEST_WRAPPED)
+        super().setText(_MAY_BREAK.join(_WORDS.findall(shown)))
+        self.setToolTip(tooltip(text))
 
 
 class Card(QFrame):

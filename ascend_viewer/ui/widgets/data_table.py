@@ -84,7 +84,7 @@ class DataTable(QFrame):
         self.group_keys = menus.menu_button(QMenu(self), partial(menus.fill_group_keys, self))
         self.group_figures = menus.menu_button(QMenu(self), partial(menus.fill_group_figures, self))
         self.columns = menus.menu_button(menus.TickMenu(self), partial(menus.fill_columns, self))
-        self._export = button(_("Export CSV…"), self.export, "link")
+        self._export = button(_("Export…"), self.export, "link")
         self._tools = (self.group_keys, self.group_figures, self.columns, self._export)
         described = (self.heading, self.count, self.back, self._clear, self.remark, self._note)
         self.bar = row(*described, None, row(*self._tools))
@@ -224,7 +224,7 @@ class DataTable(QFrame):
             QGuiApplication.clipboard().setText(text)
             message = ngettext("Copied {count:,} row.", "Copied {count:,} rows.", len(copied))
             if len(copied) < len(rows):
-                message = _("Copied the first {count:,} rows; Export CSV writes them all.")
+                message = _("Copied the first {count:,} rows; Export writes them all.")
             self._state.message_posted.emit(message.format(count=len(copied)))
 
         self._copying.run(as_text, put)

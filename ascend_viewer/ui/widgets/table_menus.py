@@ -125,7 +125,7 @@ def _popup(table: DataTable) -> QMenu:
 def _add_common(table: DataTable, menu: QMenu) -> None:
     menu.addSeparator()
     menu.addAction(table.copy_action)
-    menu.addAction(_("Export CSV…"), table.export)
+    menu.addAction(_("Export…"), table.export)
     fill_columns(table, columns := TickMenu(_("Columns"), menu))
     menu.addMenu(columns)
 

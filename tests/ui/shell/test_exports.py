@@ -1,10 +1,13 @@
+import json
 import time
 from pathlib import Path
 
 import pytest
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog
 
 from ascend_viewer.reports import vendor
+from ascend_viewer.reports.formats import WRITERS
 from tests.support.commands import KERNELS, write_kernels
 from tests.support.exports import write
 from tests.support.job2021 import write_job2021
@@ -40,6 +43,26 @@ def test_a_report_says_what_else_its_folder_holds(window, export, tmp_path):
     drop(window, write_kernels(tmp_path / "run"))
     export("report", write(tmp_path / "out/memory.csv", "mine").parent)
     assert "also holds memory.csv" in window.status.message.text()
+
+
+def test_a_table_is_saved_in_the_chosen_format_and_can_be_opened(window, tmp_path, monkeypatch):
+    def choose_json(_parent, _title, _name, kinds):
+        assert len(kinds.split(";;")) == len(WRITERS)
+        return str(tmp_path / "types"), "JSON (*.json)"
+
+    opened = []
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", choose_json)
+    monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
+    drop(window, write_kernels(tmp_path / "run"))
+    page(window, "operators")
+    assert not window.status.open_saved.isVisible()
+    window.commands.export_table.trigger()
+    settle(window)
+    file = tmp_path / "types.json"
+    assert [row["count"] for row in json.loads(file.read_bytes())] == [3, 1, 1]
+    assert window.status.open_saved.isVisible()
+    window.status.open_saved.click()
+    assert [Path(url.toLocalFile()) for url in opened] == [file]
 
 
 def endless_export(_source, _devices, folder, _progress):

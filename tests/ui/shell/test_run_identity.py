@@ -40,10 +40,11 @@ def reopen(request, window, tmp_path):
             window.state.remove_profile(profile)
         return drop(window, file)
 
+    around.is_reload = request.param == "reload"
     return around
 
 
-def test_a_run_that_sorts_first_appears_and_takes_nothing_over(window, tmp_path, reopen):
+def test_a_run_that_sorts_first_appears_and_a_reload_follows_it(window, tmp_path, reopen):
     for name in "bc":
         add_run(tmp_path, name)
     drop(window, tmp_path / "runs")
@@ -51,12 +52,28 @@ def test_a_run_that_sorts_first_appears_and_takes_nothing_over(window, tmp_path,
     state.change_scope(baseline=state.scope)
     state.show_profile(state.profiles[1])
     state.set_markers((marker,))
+    reopen(lambda: None)
+    assert (state.profile.name, state.scope.baseline.profile.name) == ("c", "b")
     reopen(lambda: add_run(tmp_path, "a"))
     assert names(window) == ["b", "c", "a"]
-    assert (state.profile.name, state.scope.baseline.profile.name) == ("c", "b")
+    pair = state.profile.name, state.scope.baseline.profile.name
+    assert pair == (("a", "c") if reopen.is_reload else ("c", "b"))
     assert [state.markers_of(profile) for profile in state.profiles] == [(), (marker,), ()]
     assert window.status.message.text() == "Found 1 new run"
     assert window.banner.isHidden()
+
+
+def test_of_several_new_runs_the_newest_is_shown_on_the_same_page_and_filter(window, tmp_path):
+    drop(window, add_run(tmp_path, "b").parent)
+    table = page(window, "operators").table
+    table.set_filter("opType", "add")
+    add_run(tmp_path, "z").rename(tmp_path / "runs/a")
+    add_run(tmp_path, "c")
+    reload(window)
+    scope = window.state.scope
+    assert (scope.profile.name, scope.baseline.profile.name) == ("a", "b")
+    assert [profile.name for profile in window.profile_chooser.profiles] == ["b", "c", "a"]
+    assert cells(table, "opType") == ["Add"]
 
 
 def test_a_renamed_run_is_followed_even_if_another_takes_its_name(window, tmp_path, reopen):
@@ -64,7 +81,9 @@ def test_a_renamed_run_is_followed_even_if_another_takes_its_name(window, tmp_pa
     add_run(tmp_path, "c")
     drop(window, run.parent)
     reopen(lambda: (run.rename(run.with_name("old")), add_run(tmp_path, "x").rename(run)))
-    assert (names(window), window.state.profile.name) == (["old", "c", "b"], "old")
+    scope = window.state.scope
+    assert names(window) == ["old", "c", "b"]
+    assert (scope.baseline if reopen.is_reload else scope).profile.name == "old"
 
 
 def test_a_run_that_is_gone_is_named_and_no_other_stands_in(window, tmp_path, reopen):
@@ -137,7 +156,10 @@ def test_watching_finds_each_new_capture(window, tmp_path):
         for _poll in range(2):
             window.watcher.poll()
             settle(window)
+        assert window.state.profile.name == capture.name
+    assert window.state.scope.baseline.profile.name == second.name
     assert names(window) == [first.name, second.name, sorts_first.name]
+    window.state.show_profile(window.state.profiles[0])
     assert cells(page(window, "operators").table, "totalTime") == ["26.980"]
     window.state.show_profile(window.state.profiles[1])
     assert cells(page(window, "operators").table, "totalTime") == ["11.375"]

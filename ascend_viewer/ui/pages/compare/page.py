@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 
 from ascend_viewer.analysis.steps.boundaries import steps_of
@@ -14,6 +13,7 @@ from ascend_viewer.tables.catalog import find_table
 from ascend_viewer.tables.definitions.compare import Comparison, Side, comparison
 from ascend_viewer.tables.definitions.operators import GROUPINGS
 from ascend_viewer.tables.definitions.overview import PARTS
+from ascend_viewer.tables.names import profile_names
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.compare.figures import ChangeFigure
 from ascend_viewer.ui.shell.scope_bar import Chooser, compare_with
@@ -87,7 +87,7 @@ class ComparePage(Page):
         )
         title = _("Compare ranks or steps of this profile")
         if others := self._other_profiles():
-            name = self.fontMetrics().elidedText(others[-1].name, Qt.TextElideMode.ElideMiddle, 400)
+            name = profile_names(self.state.profiles, 56)[others[-1]]
             title = _("Compare with {name}").format(name=name)
         self.show_message(text, (title, self._start))
 

@@ -29,7 +29,7 @@ class FindingsPage(Page):
         self.rules, self.detail = RuleList(), FindingDetail(state)
         listing = Card(padding=2)
         heading = row(label(_("Saves at most"), "heading"), None)
-        heading.addWidget(button(_("Export CSV…"), self._export, "link"))
+        heading.addWidget(button(_("Export…"), self._export, "link"))
         heading.setContentsMargins(8, 3, 4, 0)
         listing.body.addLayout(heading)
         listing.body.addWidget(self.rules)
