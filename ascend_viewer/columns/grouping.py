@@ -95,7 +95,7 @@ class Groups(NamedTuple):
     def quantiles(self, values: np.ndarray, *shares: float) -> list[np.ndarray]:
         """Interpolated between the two nearest values, as NumPy does by default."""
         ids, values = self._without_unknown(values)
-        ordered, counts = values[stable_order(ids, values)], np.bincount(ids, minlength=self.size)
+        ordered, counts = sorted_within_groups(ids, values), np.bincount(ids, minlength=self.size)
         found = []
         for share in shares:
             position = np.cumsum(counts) - counts + (counts - 1) * share
@@ -165,6 +165,20 @@ def group_rows(*columns: Values) -> Groups:
             combined -= lowest
         size *= key_count
     return Groups.numbered(*_renumber(combined, size))
+
+
+def sorted_within_groups(ids: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The values by group, and ascending in each. Where both fit one word, one sort does it."""
+    if len(ids) == 0 or values.dtype.kind != "i" or values.min() < 0:
+        return values[stable_order(ids, values)]
+    bits = int(values.max()).bit_length()
+    if bits + int(ids.max()).bit_length() > _KEY_BITS:
+        return values[stable_order(ids, values)]
+    packed = ids.astype(np.int64, copy=False) << bits
+    packed |= values
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed
 
 
 def cumulative_count(groups: np.ndarray) -> np.ndarray:

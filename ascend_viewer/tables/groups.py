@@ -61,7 +61,8 @@ def groups_of(view: View, grouped_by: GroupedBy) -> GroupTable:
     columns: dict[Column, Values] = {key: groups.first(keys), ROW_COUNT: groups.counts}
     if figure := _figure(table, grouped_by):
         stop_if_superseded()
-        columns |= _statistics(figure, table.data[figure.key][view.rows], groups)
+        with np.errstate(invalid="ignore", over="ignore"):  # a query may give infinities
+            columns |= _statistics(figure, table.data[figure.key][view.rows], groups)
     data = Frame({column.key: values for column, values in columns.items()})
     if COLOUR_KEY in table.data and len(view):
         colour_keys = groups.sole(table.data[COLOUR_KEY][view.rows])

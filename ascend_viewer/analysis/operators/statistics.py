@@ -3,7 +3,7 @@
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame, take_or_unknown
-from ascend_viewer.columns.grouping import Groups
+from ascend_viewer.columns.grouping import Groups, sorted_within_groups
 
 
 def duration_statistics(groups: Groups, duration_ns: np.ndarray) -> Frame:
@@ -14,7 +14,7 @@ def duration_statistics(groups: Groups, duration_ns: np.ndarray) -> Frame:
         ids, duration_ns = ids[timed], duration_ns[timed]
         timed_count = np.bincount(ids, minlength=groups.size)
     has_times = timed_count > 0
-    figures = _figures(_sorted_within_groups(ids, duration_ns), timed_count[has_times])
+    figures = _figures(sorted_within_groups(ids, duration_ns), timed_count[has_times])
     rows = np.where(has_times, np.cumsum(has_times) - 1, -1)
     return Frame({name: take_or_unknown(figures[name], rows) for name in figures}, count=count)
 
@@ -38,19 +38,6 @@ def ratio_of(above: np.ndarray | float, below: np.ndarray) -> np.ndarray:
 
 def total_of(duration_ns: np.ndarray) -> int:
     return int(duration_ns.sum(where=duration_ns != UNKNOWN))
-
-
-def _sorted_within_groups(ids: np.ndarray, duration_ns: np.ndarray) -> np.ndarray:
-    if len(ids) == 0:
-        return duration_ns
-    bits = int(duration_ns.max()).bit_length()
-    if duration_ns.min() < 0 or bits + int(ids.max()).bit_length() > 63:
-        return duration_ns[np.lexsort((duration_ns, ids))]
-    packed = ids << bits
-    packed |= duration_ns
-    packed.sort()
-    packed &= (1 << bits) - 1
-    return packed
 
 
 def _figures(sorted_ns: np.ndarray, count: np.ndarray) -> Frame:

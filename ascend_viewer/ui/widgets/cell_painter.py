@@ -1,6 +1,7 @@
 """Drawing a table's cells."""
 
 from bisect import bisect_left
+from functools import cache
 from typing import Any
 
 from PySide6.QtCore import QRect, QRectF, Qt
@@ -26,6 +27,9 @@ _WIDEST_UNITS = {Kind.MICROSECONDS: " ms", Kind.MILLISECONDS: " ms", Kind.BYTES:
 _LARGE_UNITS = {"ms", "s", "MiB", "GiB", "TiB"}  # stronger, so that 2 ms stands out from 900 µs
 _LONGEST_CELL = 400
 _BAR_OPACITY = 0.4
+_MOST_REMEMBERED = 4096
+
+_colour = cache(QColor)
 
 
 class CellPainter(QStyledItemDelegate):
@@ -36,9 +40,12 @@ class CellPainter(QStyledItemDelegate):
         self.name_index = 0
         """The column that has the swatches."""
         self._model = model
+        # Measuring a text takes longer than drawing it.
+        self._fitted: dict[tuple[str, int, int], tuple[str, int]] = {}
+        model.modelReset.connect(self._fitted.clear)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        is_selected = bool(option.state & _SELECTED)
+        is_selected = _SELECTED in option.state
         self.paint_cell(painter, option.rect, index.row(), index.column(), is_selected)
 
     def paint_cell(
@@ -48,43 +55,50 @@ class CellPainter(QStyledItemDelegate):
         shown = model.columns[index]
         column, value = shown.column, model.value(row, shown.column.key)
         if is_selected or row % 2:
-            painter.fillRect(rect, QColor(colours.selection if is_selected else colours.stripe))
+            painter.fillRect(rect, _colour(colours.selection if is_selected else colours.stripe))
         if shown.full_bar and value:
             colour = QColor(self._row_colour(row) if column.adds_up else colours.faint)
             bar = QRectF(rect.adjusted(3, 3, -3, -3))
             bar.setWidth(bar.width() * min(max(value / shown.full_bar, 0), 1))
             colour.setAlphaF(_BAR_OPACITY)
             painter.fillRect(bar, colour)
-        area = rect.adjusted(PADDING_PX, 0, -PADDING_PX, 0)
         if model.has_swatches and index == self.name_index:
-            swatch = QRect(area.left(), area.center().y() - 3, 8, 8)
-            painter.fillRect(swatch, QColor(self._row_colour(row)))
-            area.setLeft(area.left() + SWATCH_PX)
-        if column.is_numeric:
-            paint_figure(painter, area, column, value)
+            swatch = QRect(rect.left() + PADDING_PX, rect.center().y() - 3, 8, 8)
+            painter.fillRect(swatch, _colour(self._row_colour(row)))
+            rect = rect.adjusted(SWATCH_PX, 0, 0, 0)
+        self.paint_value(painter, rect, index, value)
+
+    def paint_value(self, painter: QPainter, rect: QRect, index: int, value: Any) -> None:
+        """Units have a place of their own, so that the digits of a column line up."""
+        column, width_px = self._model.column(index), rect.width()
+        text, unit = display_parts(column, value)
+        if (key := (text, index, width_px)) not in self._fitted:
+            if len(self._fitted) > _MOST_REMEMBERED:
+                self._fitted.clear()
+            self._fitted[key] = self._fit(painter.fontMetrics(), *key)
+        text, right_px = self._fitted[key]
+        painter.setPen(_colour(_text_colour(column, value)))
+        if not column.is_numeric:
+            painter.drawText(rect.adjusted(PADDING_PX, 0, 0, 0), LEFT, text)
             return
-        area.setWidth(area.width() + 2)
-        text = display_parts(column, value)[0]
-        painter.setPen(QColor(colours.muted if value is None else colours.text))
-        painter.drawText(area, LEFT, cut(text, shown.texts, painter.fontMetrics(), area.width()))
+        painter.drawText(rect.adjusted(0, 0, -right_px, 0), RIGHT, text)
+        if unit:
+            if unit not in _LARGE_UNITS:
+                painter.setPen(_colour(theme.current().muted))
+            painter.drawText(rect.adjusted(width_px - right_px, 0, 0, 0), LEFT, f" {unit}")
+
+    def _fit(self, metrics: QFontMetrics, text: str, index: int, width_px: int) -> tuple[str, int]:
+        """The text as far as it fits, and the room that stays free to its right."""
+        shown = self._model.columns[index]
+        right_px = PADDING_PX + unit_px(shown.column, metrics)
+        if shown.column.is_numeric:
+            return metrics.elidedText(text, _AT_END, width_px - right_px - 1), right_px
+        return cut(text, shown.texts, metrics, width_px - 2 * PADDING_PX + 2), right_px
 
     def _row_colour(self, row: int) -> str:
         if self._model.has_swatches:
             return theme.type_colour(self._model.value(row, COLOUR_KEY))
         return theme.current().computing
-
-
-def paint_figure(painter: QPainter, area: QRect, column: Column, value: Any) -> None:
-    """Units have a place of their own, so that the digits of a column line up."""
-    number, unit = display_parts(column, value)
-    metrics = painter.fontMetrics()
-    digits = area.adjusted(-PADDING_PX + 1, 0, -unit_px(column, metrics), 0)
-    painter.setPen(QColor(_figure_colour(column, value)))
-    painter.drawText(digits, RIGHT, metrics.elidedText(number, _AT_END, digits.width()))
-    if unit:
-        if unit not in _LARGE_UNITS:
-            painter.setPen(QColor(theme.current().muted))
-        painter.drawText(area.adjusted(digits.width() - PADDING_PX + 1, 0, 4, 0), LEFT, f" {unit}")
 
 
 def unit_px(column: Column, metrics: QFontMetrics) -> int:
@@ -109,7 +123,7 @@ def cut(text: str, others: list[str], metrics: QFontMetrics, width_px: int) -> s
     return metrics.elidedText(short, _IN_MIDDLE, width_px)
 
 
-def _figure_colour(column: Column, value: Any) -> str:
+def _text_colour(column: Column, value: Any) -> str:
     colours = theme.current()
     if value is None:
         return colours.muted

@@ -14,7 +14,7 @@ from ascend_viewer.tables.totals import Total, Totals, totals_of
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import tooltip
-from ascend_viewer.ui.widgets.cell_painter import LEFT, PADDING_PX, RIGHT, paint_figure
+from ascend_viewer.ui.widgets.cell_painter import LEFT, PADDING_PX, RIGHT
 from ascend_viewer.ui.widgets.table_grid import TableGrid
 
 
@@ -105,13 +105,12 @@ class TableFooter(QWidget):
             if not total or not width_px:
                 continue
             cell = QRect(header.sectionViewportPosition(index), top_px, width_px, self._row_px)
-            area = cell.adjusted(PADDING_PX, 0, -PADDING_PX, 0)
-            paint_figure(painter, area, shown.column, total.value)
+            self._grid.cell_painter.paint_value(painter, cell, index, total.value)
             if cell.right() > covered_px:
                 title_px = min(title_px, max(cell.left(), covered_px))
             if total.unknown_count and total.value is not None:
                 text = _("{count:,} unknown").format(count=total.unknown_count)
-                below = QRect(0, cell.bottom() - 3, area.right() + 1, metrics.height())
+                below = QRect(0, cell.bottom() - 3, cell.right() + 1 - PADDING_PX, metrics.height())
                 if metrics.horizontalAdvance(text) > width_px:
                     text = f"{total.unknown_count:,} ?"
                 painter.setPen(QColor(theme.current().warning))

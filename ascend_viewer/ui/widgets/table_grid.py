@@ -39,7 +39,7 @@ class TableGrid(QTableView):
         self.message = Message(self.viewport())
         self.columns: Sequence[Column] = ()
         self._layout = ColumnLayout()
-        self._painter = CellPainter(self.table_model)
+        self.cell_painter = CellPainter(self.table_model)
         self._sort_key: str | None = None
         self._cells_px: dict[str, int] = {}
         self._is_fitting = False
@@ -47,7 +47,7 @@ class TableGrid(QTableView):
         self.setModel(self.table_model)
         # Sharing the view's selection makes the header walk every row on Select All.
         self.header.setSelectionModel(QItemSelectionModel(self.table_model, self))
-        self.setItemDelegate(self._painter)
+        self.setItemDelegate(self.cell_painter)
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -150,7 +150,7 @@ class TableGrid(QTableView):
                 if cell.top() > frozen.bottom():
                     break
                 is_selected = self.selectionModel().isSelected(self.table_model.index(row, index))
-                self._painter.paint_cell(painter, cell, row, index, is_selected)
+                self.cell_painter.paint_cell(painter, cell, row, index, is_selected)
             paint_frozen_edge(painter, frozen)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -181,7 +181,9 @@ class TableGrid(QTableView):
             return
         chosen, shown = self._layout.widths, self.shown_columns
         name = min(shown, key=lambda c: (not c.is_name, c.kind is not Kind.TEXT), default=None)
-        self.header.name_index = self._painter.name_index = self.columns.index(name) if name else 0
+        self.header.name_index = self.cell_painter.name_index = (
+            self.columns.index(name) if name else 0
+        )
         fitted = [column for column in shown if column.key not in chosen]
         room_px = self.viewport().width() - sum(chosen.get(column.key, 0) for column in shown)
         needs = [self._need(column, column is name) for column in fitted]

@@ -38,7 +38,7 @@ class TableModel(QAbstractTableModel):
 
     def value(self, row: int, key: str) -> Any:
         assert self.view is not None
-        return cell(self.view.table.data[key], int(self.view.rows[row]))
+        return cell(self.view.table.data[key], self.view.rows.item(row))
 
     def text(self, row: int, index: int) -> str:
         column = self.column(index)
