@@ -160,6 +160,14 @@ SCHEMAS: dict[str, dict[str, Any]] = {
         "is_total": bool,
         "recovered": bool,  # launched from a worker thread; the vendor's export loses these
     },
+    # What the host asked of one collective. `elements` and `data_type` are those of its call.
+    "collective_calls": {
+        "start_ns": np.int64,
+        "name": Text,
+        "elements": np.int64,
+        "data_type": Text,
+        "algorithm": Text,
+    },
     # How the vendor split one collective's time, and the bytes it moved.
     "collective_times": {
         **_SPAN,

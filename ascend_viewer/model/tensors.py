@@ -14,7 +14,7 @@ _BITS_OF_TYPES = {
     16: "FLOAT16 BF16 INT16 UINT16 QINT16 QUINT16",
     32: "FLOAT INT32 UINT32 QINT32 COMPLEX32",
     64: "DOUBLE INT64 UINT64 COMPLEX64",
-    128: "COMPLEX128",
+    128: "COMPLEX128 INT128",
 }
 _BITS = {name: bits for bits, names in _BITS_OF_TYPES.items() for name in names.split()}
 _SYNONYMS = {
@@ -23,6 +23,11 @@ _SYNONYMS = {
     "FP16": "FLOAT16",
     "HALF": "FLOAT16",
     "BFLOAT16": "BF16",
+    "BFP16": "BF16",
+    "HIF8": "HIFLOAT8",
+    "FP8E4M3": "FLOAT8_E4M3FN",
+    "FP8E5M2": "FLOAT8_E5M2",
+    "FP8E8M0": "FLOAT8_E8M0",
     "FLOAT64": "DOUBLE",
     "FP64": "DOUBLE",
 }

@@ -78,7 +78,7 @@ def _matching_rows(table: Table, query: Query) -> np.ndarray:
     for condition in query.filters:
         column = table.column(condition.key)
         masks.append(condition.matches(column, table.data[column.key]))
-    if query.search:
+    if query.search and not table.is_searched:
         found = np.zeros(len(table.data), bool)
         for column in table.columns:
             if isinstance(values := table.data[column.key], Text):

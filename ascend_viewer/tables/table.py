@@ -99,6 +99,8 @@ class Table:
     notices: Sequence[Notice] = ()
     why_empty: str = ""
     """Translated: which file or capture option would fill the table."""
+    is_searched: bool = field(default=False, kw_only=True)
+    """Its definition applies a search, to more than its cells hold, so a query must not."""
     scope: Scope | None = field(default=None, kw_only=True)
     """What it was built from. Any operator rows that it names are those of this rank."""
 

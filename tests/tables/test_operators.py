@@ -79,7 +79,7 @@ def test_the_shape_view_has_a_type_after_its_released_columns():
     table = find_table("operator-shapes").build(scope_of(rank_of(operators=SHAPED)))
     keys = [column.key for column in table.columns]
     assert keys[:4] == ["opName", "inputShape", "accCore", "count"]
-    assert keys[-2:] == ["cumulativeShare", "opType"]
+    assert keys[-3:] == ["cumulativeShare", "opType", "exposedTime"]
     query = Query(filters=[Filter("opType", "matmul")], sort="totalTime")
     assert view_of(table, query).values("totalTime").tolist() == [5_000, 10_000, 30_000]
     assert view_of(table, Query(sort="opType")).values("opName")[0] == "add"

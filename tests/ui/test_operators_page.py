@@ -8,7 +8,6 @@ from ascend_viewer.store.timeline import is_built
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.inspector.operator import Durations, Headline, Pipes
 from ascend_viewer.ui.inspector.tensors import Inputs
-from ascend_viewer.ui.pages.operators.drill_down import EXECUTIONS
 from ascend_viewer.ui.pages.timeline.inspector import LaunchedBy
 from ascend_viewer.ui.state import Selection
 from tests.support.commands import KERNELS, write_kernels
@@ -62,9 +61,9 @@ def test_one_click_to_shapes_and_one_to_executions(window, operators):
     lower = operators.drill_down
     click_row(window, operators.table, 0)
     assert cells(lower.shapes, "inputShape") == ["4,8;8,2", "2,8;8,2"]
-    assert section(window, Durations).histogram.counts.sum() == 3
+    assert not section(window, Durations).isVisible()  # three executions have no shape
     click_row(window, lower.shapes, 0)
-    assert lower.tabs.currentIndex() == EXECUTIONS
+    assert lower.pane is lower.executions
     assert cells(lower.executions, "duration") == ["100.500", "99.500"]
     click_row(window, lower.executions, 1)
     assert section(window, Headline).facts.facts["Duration"] == "99.50 µs"
@@ -102,7 +101,7 @@ def test_a_name_with_two_spaces_stays_whole_in_the_inspector(window, tmp_path):
     settle(window)
     click_row(window, operators.table, 0)
     headline = section(window, Headline)
-    assert (headline.name.text(), headline.detail.text()) == ("layer  mm", "4,8;8,2")
+    assert (headline.name.text(), headline.detail.text()) == ("layer  mm", "4×8; 8×2")
 
 
 def test_communication_is_coloured_by_role_and_not_by_name(window, tmp_path):
@@ -112,6 +111,7 @@ def test_communication_is_coloured_by_role_and_not_by_name(window, tmp_path):
     )
     drop(window, write_kernels(tmp_path, KERNELS + rows))
     operators, colours = page(window, "operators"), {}
+    operators.with_charts.click()
     for name in ("operator-types", "communication-types"):
         operators.group_by(name)
         settle(window)
@@ -122,6 +122,8 @@ def test_communication_is_coloured_by_role_and_not_by_name(window, tmp_path):
 
 
 def test_a_bar_filters_to_exactly_its_group_and_back(window, operators):
+    operators.with_charts.click()
+    settle(window)
     chart = operators.drill_down.charts.by_group
     third_bar = QPoint(30, chart.line_px * 5 // 2)
     for expected in (["Add"], ["MatMul", "AddNorm", "Add"]):
@@ -135,6 +137,40 @@ def test_search_finds_what_top_would_cut(window, operators):
     QTest.keyClicks(operators.search, "vector")
     settle(window)
     assert cells(operators.table, "opType") == ["AddNorm"]
+
+
+@pytest.mark.parametrize("name", ["operator-types", "operator-shapes", "operator-type-shapes"])
+def test_search_finds_a_shape_or_a_name_in_every_grouping(window, operators, name):
+    operators.group_by(name)
+    click_row(window, page(window, "operators").table, 0)
+    assert operators.drill_down.isVisible()
+    QTest.keyClicks(operators.search, "2,8")
+    settle(window)
+    assert operators.table.view.values("totalTime").tolist() == [40_000]
+    assert not operators.drill_down.isVisible() and window.state.selection is None
+    operators.table.clear_filters()
+    settle(window)
+    QTest.keyClicks(operators.search, "mm")
+    QTest.keyClick(operators.search, Qt.Key.Key_Return)
+    settle(window)
+    assert operators.table.view.values("totalTime").sum() == 240_000
+    assert operators.table.selected_rows.tolist() == [operators.table.view.rows[0]]
+    assert window.state.selection.group is not None
+
+
+def test_top_takes_the_number_as_typed_and_nothing_else(window, operators):
+    QTest.keyClicks(operators.top.lineEdit(), "x10")
+    QTest.keyClick(operators.top.lineEdit(), Qt.Key.Key_Return)
+    settle(window)
+    assert (operators.top.currentText(), operators.table.query.top) == ("10", 10)
+    operators.top.setCurrentIndex(1)
+    operators.top.setCurrentIndex(0)
+    assert operators.table.query.top is None
+
+
+def test_exposed_time_stands_beside_total_time(operators):
+    keys = [column.key for column in operators.table.view.columns]
+    assert keys[3:6] == ["totalTime", "share", "exposedTime"]
 
 
 def test_top_of_single_executions_means_the_longest(window, operators):
@@ -166,7 +202,7 @@ def test_a_jump_finds_its_row_through_filters_and_scope_and_back_retraces_it(win
     state.reveal("operators", Selection(state.scope.rank, operator=2))
     settle(window)
     assert operators.table_name == "communication"
-    assert operators.table.selected_rows.tolist() == [2]
+    assert operators.table.view.table.data["operator"][operators.table.selected_rows] == [2]
     window.commands.back.trigger()
     assert (state.page, state.scope.step) == ("capture", 2)
 
@@ -182,7 +218,9 @@ def test_the_demo_has_pipe_ratios_and_sortable_counters(window, demo):
     drop(window, demo)
     operators = page(window, "operators")
     operators.group_by("operators")
+    operators.with_counters.click()
     settle(window)
+    assert "aic_mac_ratio" in [column.key for column in operators.table.view.columns]
     operators.table.sort_by("aic_mac_ratio")
     settle(window)
     ratios = [float(text) for text in cells(operators.table, "aic_mac_ratio") if text != "–"]
@@ -226,10 +264,9 @@ def test_tab_reaches_the_table_and_then_every_filter_box(window, operators):
     settle(window)
     grid = operators.table.grid
     keys = [column.key for column in grid.shown_columns]
-    assert keys[-1] not in grid.header.boxes
     window.activateWindow()
-    operators.top.setFocus()
-    QTest.keyClick(operators.top, Qt.Key.Key_Tab)
+    operators.with_charts.setFocus()
+    QTest.keyClick(operators.with_charts, Qt.Key.Key_Tab)
     assert window.focusWidget() is grid
     for key in keys:
         settle(window)
@@ -262,5 +299,6 @@ def test_the_inspector_alone_builds_no_large_timeline(window, demo, monkeypatch)
 
 def test_a_group_of_unknown_time_gets_no_bar(window, tmp_path):
     drop(window, write_kernels(tmp_path, KERNELS.replace(",10,9.5,", ",N/A,9.5,")))
+    page(window, "operators").with_charts.click()
     bars = page(window, "operators").drill_down.charts.by_group.bars
     assert [bar.name for bar in bars] == ["MatMul", "AddNorm"]

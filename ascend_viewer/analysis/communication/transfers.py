@@ -75,11 +75,8 @@ def wait_and_transit(rank: Rank, collectives: Frame) -> tuple[np.ndarray, np.nda
     Both are unknown for a group without tasks, or with a task whose transit time is unknown.
     """
     if stated := rank.table("collective_times"):
-        # A name can recur in later steps.
-        stated = stated.take(stable_order(stated["start_ns"]))
-        names = Text.concat([stated["name"], collectives["name"]]).codes
-        same = find_in_order(names[: len(stated)], names[len(stated) :])
-        return take_or_unknown(stated["wait_ns"], same), take_or_unknown(stated["transit_ns"], same)
+        stated = stated_for(collectives, stated)
+        return stated["wait_ns"], _stated_transit_ns(stated)
     transit_ns = np.full(len(collectives), UNKNOWN)
     tasks = moving_tasks(rank) if collectives else Frame()
     for group in collectives["group"].compact().labels:
@@ -88,6 +85,25 @@ def wait_and_transit(rank: Rank, collectives: Frame) -> tuple[np.ndarray, np.nda
             spans = collectives["start_ns"][rows], end_ns(collectives)[rows]
             transit_ns[rows] = in_transit(its_tasks).covered_ns(*spans)
     return where_known(collectives["duration_ns"] - transit_ns, known(transit_ns)), transit_ns
+
+
+def stated_for(collectives: Frame, stated: Frame) -> Frame:
+    """For each of a rank's collectives in time order, its row of another table, or unknowns."""
+    # A name can recur in later steps.
+    stated = stated.take(stable_order(stated["start_ns"]))
+    names = Text.concat([stated["name"], collectives["name"]]).codes
+    same = find_in_order(names[: len(stated)], names[len(stated) :])
+    return Frame({name: take_or_unknown(stated[name], same) for name in stated})
+
+
+def _stated_transit_ns(stated: Frame) -> np.ndarray:
+    """An export that could not split a collective states zero, but still times its links.
+
+    Their times are summed over links, so they are of no use where they exceed the collective's.
+    """
+    links_ns = stated["sdma_ns"].clip(0) + stated["rdma_ns"].clip(0)
+    fits = links_ns <= stated["duration_ns"].clip(0) - stated["wait_ns"].clip(0)
+    return np.where(stated["transit_ns"] == 0, where_known(links_ns, fits), stated["transit_ns"])
 
 
 def exposed_transit_ns(scope: Scope, overlap: Overlap) -> int | None:

@@ -14,6 +14,7 @@ from ascend_viewer.analysis.kernels.chips import Chip, likeliest_chip
 from ascend_viewer.analysis.kernels.distinct import kernels_of
 from ascend_viewer.analysis.kernels.limits import pipe_limits
 from ascend_viewer.analysis.operators.columns import end_ns, types_or_names
+from ascend_viewer.analysis.operators.exposure import Exposure
 from ascend_viewer.analysis.scoping import operators_in
 from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.columns.frame import Frame, known, take_or_unknown
@@ -113,15 +114,7 @@ class Case:
 
     def exposed_ns(self, chosen: np.ndarray) -> np.ndarray:
         """The time of each chosen kernel in which only chosen kernels ran, every moment once."""
-        exposed_ns = self._beside_no_other_work_ns[chosen]
-        crowded = self._beside_a_kernel
-        if (chosen & crowded).any():
-            mine, others = (self.kernels.take(crowded & side) for side in (chosen, ~chosen))
-            cover = Intervals.union_of(others["start_ns"], others["end_ns"])
-            start_ns, stop_ns = without_overlaps(mine["start_ns"], mine["end_ns"])
-            hidden_ns = (cover | self._other_work).covered_ns(start_ns, stop_ns)
-            exposed_ns[crowded[chosen]] = stop_ns - start_ns - hidden_ns
-        return exposed_ns
+        return self._exposure.in_sets_ns(chosen)[chosen]
 
     def kernel_evidence(
         self, chosen: np.ndarray, wasted: np.ndarray | None = None, **texts: Text
@@ -155,17 +148,8 @@ class Case:
         return self.overlap.communication | intruding
 
     @cached_property
-    def _beside_no_other_work_ns(self) -> np.ndarray:
-        start_ns, stop_ns = self.kernels["start_ns"], self.kernels["end_ns"]
-        return stop_ns - start_ns - self._other_work.covered_ns(start_ns, stop_ns)
-
-    @cached_property
-    def _beside_a_kernel(self) -> np.ndarray:
-        start_ns, stop_ns = self.kernels["start_ns"], self.kernels["end_ns"]
-        crowded = np.zeros(len(start_ns), bool)
-        crowded[1:] = start_ns[1:] < np.maximum.accumulate(stop_ns)[:-1]
-        crowded[:-1] |= stop_ns[:-1] > start_ns[1:]
-        return crowded
+    def _exposure(self) -> Exposure:
+        return Exposure(self.kernels["start_ns"], self.kernels["end_ns"], self._other_work)
 
 
 def without_overlaps(start_ns: np.ndarray, stop_ns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

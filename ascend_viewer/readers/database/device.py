@@ -63,6 +63,14 @@ def _collectives(spans: Spans) -> Frame:
     )
 
 
+def collective_calls_in(spans: Spans) -> Frame:
+    rows, database = spans.collectives, spans.database
+    return rows.select("start_ns", "device", "name", "elements").assign(
+        data_type=database.names("ENUM_HCCL_DATA_TYPE", rows["data_type"]),
+        algorithm=texts(database.strings(rows["algorithm"])),
+    )
+
+
 def tasks_in(spans: Spans) -> Frame:
     database, tasks = spans.database, spans.inner_tasks
     name_ids = joined(spans.kernel_names, "id", tasks["id"])["name"]

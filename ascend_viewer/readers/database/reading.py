@@ -44,6 +44,7 @@ _TABLES = {
         _Table("framework_calls", ("PYTORCH_API", "GC_RECORD"), host.framework_calls_in),
         _Table("flows", ("CANN_API", "CONNECTION_IDS"), host.flows_in),
         _Table("transfers", ("COMMUNICATION_TASK_INFO",), device.transfers_in),
+        _Table("collective_calls", ("COMMUNICATION_OP",), device.collective_calls_in),
         _Table("samples", samples.SAMPLED_TABLES, samples.samples_in),
         _Table("allocations", ("OP_MEMORY", "NPU_OP_MEM"), allocations.allocations_in),
     ),

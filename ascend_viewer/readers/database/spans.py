@@ -83,6 +83,9 @@ class Spans:
             name=integer("opName"),
             type=integer("opType"),
             group=integer("groupName"),
+            elements=integer("count"),
+            data_type=integer("dataType"),
+            algorithm=integer("algType"),
         )
         if not known(rows["device"]).all():
             tasks = self.tasks.select("connection", "device")

@@ -28,7 +28,8 @@ from ascend_viewer.readers.reader import LFS_POINTER, columns_if_large, head_of
 _READING_SHARE = 0.9
 """The share of the progress bar that reading the slices fills."""
 _JOINED_TABLES = frozenset(
-    {"operators", "tasks", "flows", "transfers", "steps", "fusions", "inventory", "health"}
+    {"operators", "tasks", "flows", "transfers", "collective_calls"}
+    | {"steps", "fusions", "inventory", "health"}
 )
 _SAMPLED_TABLES = frozenset({"samples", "allocations", "events"})
 TABLES = (*sorted(_JOINED_TABLES), "calls", *sorted(_SAMPLED_TABLES), RECORDS_PREFIX)

@@ -70,6 +70,8 @@ def parallel_facts_in(document: dict[str, Any]) -> Facts:
         if isinstance(ranks, list) and all(type(rank) is int and rank >= 0 for rank in ranks):
             groups[group_hash(name)] = ranks
             roles[group_hash(name)] = str(_at(group, "group_name") or name)
+    if _at(document, "distributed_args", "context_parallel_size") == 1:  # then dp_cp is just dp
+        roles = {key: role.removesuffix("_cp") for key, role in roles.items()}
     endings = Counter(group_key(key) for key in groups)
     for key in [key for key in groups if endings[group_key(key)] == 1]:
         groups[group_key(key)], roles[group_key(key)] = groups[key], roles[key]

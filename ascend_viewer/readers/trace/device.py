@@ -17,6 +17,9 @@ _TRANSFER_KEYS = {
     **dict.fromkeys(("task type", "link type", "transport type"), str),
     **dict.fromkeys(("stream id", "src rank", "dst rank", "size(Byte)", "model id"), int),
     "bandwidth(GB/s)": float,
+    "count": int,
+    "data_type": str,
+    "alg_type": str,
 }
 _DESCRIPTIONS = {
     "OP Type": "type",
@@ -90,8 +93,8 @@ def _descriptions(arguments: Text) -> dict[str, Text]:
     return {column: stated[key] for key, column in _DESCRIPTIONS.items()}
 
 
-def communication_of(trace: Trace, slices: Frame) -> tuple[Frame, Frame]:
-    """The collectives, and the transfers that their planes carry out."""
+def communication_of(trace: Trace, slices: Frame) -> dict[str, Frame]:
+    """The collectives, what was asked of them, and the transfers that their planes carry out."""
     stated = decode_columns(slices["arguments"], _TRANSFER_KEYS)
     threads = trace.thread_names[slices["track"]].compact()
     planes = threads.spread(np.array([_plane(name) for name in threads.labels], np.int64), UNKNOWN)
@@ -116,7 +119,16 @@ def communication_of(trace: Trace, slices: Frame) -> tuple[Frame, Frame]:
         collective=take_or_unknown(collectives["name"], owners),
         group=take_or_unknown(collectives["group"], owners),
     )
-    return collectives.without("thread"), transfers.without("thread")
+    calls = spans.select("start_ns", "name").assign(
+        elements=stated["count"],
+        data_type=texts(stated["data_type"]),
+        algorithm=texts(stated["alg_type"]),
+    )
+    return {
+        "operators": collectives.without("thread"),
+        "transfers": transfers.without("thread"),
+        "collective_calls": calls.take(~is_transfer & known(calls["elements"])),
+    }
 
 
 def iterations_of(trace: Trace, slices: Frame) -> Frame:

@@ -17,7 +17,7 @@ _PROVIDES = ranked(
     "trace",
     (
         *("operators", "tasks", "calls", "framework_calls", "events"),
-        *("flows", "steps", "transfers", "samples"),
+        *("flows", "steps", "transfers", "collective_calls", "samples"),
     ),
 )
 _WHOLE = "msprof"

@@ -158,7 +158,7 @@ def _slice_tables(
         yield "tasks", tasks
         yield "operators", device.kernels_among(tasks, trace.categories[own["track"]])
     elif process.kind is ProcessKind.COMMUNICATION:
-        yield from zip(("operators", "transfers"), device.communication_of(trace, own), strict=True)
+        yield from device.communication_of(trace, own).items()
     elif process.kind is ProcessKind.CANN:
         yield "calls", host.calls_of(trace, own)
     elif process.kind is ProcessKind.KINETO:

@@ -1,7 +1,7 @@
 """Kernels against the chip's ceilings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -53,7 +53,9 @@ _CEILING_SHARE = Column(
         "Data that fits in the L2 cache can pass 100%."
     ),
 )
-_EXECUTION_COLUMNS = (_FLOPS, _BYTES, _TFLOPS, _GBPS, _CEILING_SHARE)
+_EXECUTION_COLUMNS = [
+    replace(column, hidden=True) for column in (_FLOPS, _BYTES, _TFLOPS, _GBPS, _CEILING_SHARE)
+]
 _ROOFLINE_COLUMNS = (
     operator_columns.OP_TYPE,
     operator_columns.SHAPE,

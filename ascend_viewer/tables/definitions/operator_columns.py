@@ -5,9 +5,9 @@ from ascend_viewer.tables.table import Column, Kind
 
 OP_TYPE = Column("opType", N_("Type"))
 OP_NAME = Column("opName", N_("Name"))
-SHAPE = Column("inputShape", N_("Shape"))
+SHAPE = Column("inputShape", N_("Shape"), is_shape=True)
 CORE = Column("accCore", N_("Accelerator Core"))
-COUNT = Column("count", N_("Count"), Kind.COUNT)
+COUNT = Column("count", N_("Count"), Kind.COUNT, adds_up=True)
 START = Column(
     "startTime",
     N_("Start Time"),
@@ -16,10 +16,26 @@ START = Column(
 )
 DURATION = Column("duration", N_("Duration"), Kind.MICROSECONDS, adds_up=True)
 STEP = Column("step", N_("Step"), Kind.ID)
+EXPOSED = Column(
+    "exposedTime",
+    N_("Exposed Time"),
+    Kind.MICROSECONDS,
+    help=N_(
+        "The time in which this ran and no other kernel or communication did: the most that "
+        "removing it could save."
+    ),
+    adds_up=True,
+)
 
 STATISTICS = (
     COUNT,
-    Column("totalTime", N_("Total Time"), Kind.MICROSECONDS),
+    Column(
+        "totalTime",
+        N_("Total Time"),
+        Kind.MICROSECONDS,
+        help=N_("The sum of the durations, whether or not they overlap."),
+        adds_up=True,
+    ),
     Column("avgTime", N_("Avg Time"), Kind.MICROSECONDS),
     Column("maxTime", N_("Max Time"), Kind.MICROSECONDS),
     Column("minTime", N_("Min Time"), Kind.MICROSECONDS),
@@ -28,20 +44,29 @@ STATISTICS = (
         N_("Share"),
         Kind.PERCENT,
         help=N_("Of the total time of all rows in scope, whatever the filters."),
+        adds_up=True,
     ),
-    Column("p50", N_("p50"), Kind.MICROSECONDS, help=N_("Half of the executions took no longer.")),
+    Column(
+        "p50",
+        N_("p50"),
+        Kind.MICROSECONDS,
+        help=N_("Half of the executions took no longer."),
+        hidden=True,
+    ),
     Column("p95", N_("p95"), Kind.MICROSECONDS, help=N_("95 in 100 executions took no longer.")),
     Column(
         "deviation",
         N_("Deviation"),
         Kind.MICROSECONDS,
         help=N_("The standard deviation of the executions' durations."),
+        hidden=True,
     ),
     Column(
         "cumulativeShare",
         N_("Cumulative Share"),
         Kind.PERCENT,
         help=N_("The share of this row and of all that took longer in total."),
+        hidden=True,
     ),
 )
 
@@ -53,31 +78,99 @@ EXECUTION = (
     DURATION,
     Column(
         "waitTime",
-        N_("Wait Time"),
+        N_("Gap Before"),
         Kind.MICROSECONDS,
-        help=N_("The gap since the previous operator, on any stream, ended."),
+        help=N_(
+            "The time since the previous operator, on any stream, ended. The profiler calls it "
+            "Wait Time."
+        ),
+        hidden=True,
+        adds_up=True,
     ),
 )
 
 KERNEL = (
-    Column("blockNum", N_("Block Num"), Kind.COUNT),
-    Column("inputShape", N_("Input Shapes")),
-    Column("inputType", N_("Input Data Types")),
-    Column("inputFormat", N_("Input Formats")),
-    Column("outputShape", N_("Output Shapes")),
-    Column("outputType", N_("Output Data Types")),
-    Column("outputFormat", N_("Output Formats")),
+    Column(
+        "blockNum",
+        N_("Block Num"),
+        Kind.COUNT,
+        help=N_("The number of blocks that it was launched with. Each runs on one core."),
+    ),
+    Column("inputShape", N_("Input Shapes"), is_shape=True),
+    Column("inputType", N_("Input Data Types"), hidden=True),
+    Column("inputFormat", N_("Input Formats"), hidden=True),
+    Column("outputShape", N_("Output Shapes"), hidden=True, is_shape=True),
+    Column("outputType", N_("Output Data Types"), hidden=True),
+    Column("outputFormat", N_("Output Formats"), hidden=True),
 )
 
 KERNEL_IDS = (
     Column("mixBlockNum", N_("Mix Block Num"), Kind.COUNT, hidden=True),
     Column("opState", N_("State"), hidden=True),
-    Column("stream", N_("Stream"), Kind.ID),
+    Column("stream", N_("Stream"), Kind.ID, hidden=True),
     Column("task", N_("Task"), Kind.ID, hidden=True),
     Column("model", N_("Model"), Kind.ID, hidden=True),
 )
 
-GROUP = Column("group", N_("Group"))
+GROUP = Column(
+    "group", N_("Group"), help=N_("The last three digits of the communication group's hash.")
+)
+WAIT = Column(
+    "wait",
+    N_("Wait for Peers"),
+    Kind.MICROSECONDS,
+    help=N_(
+        "Time inside a collective spent waiting for other ranks, as the export states it. "
+        "Without that, all of its time in which no data moved."
+    ),
+    adds_up=True,
+)
+TRANSIT = Column(
+    "transit",
+    N_("Transit"),
+    Kind.MICROSECONDS,
+    help=N_("Time inside a collective in which data moved."),
+    adds_up=True,
+)
+COLLECTIVE = {
+    "role": Column(
+        "role",
+        N_("Role"),
+        help=N_("What its group is for, such as tp, dp or pp. From profiler_metadata.json."),
+    ),
+    "bytes": Column(
+        "bytes",
+        N_("Size"),
+        Kind.BYTES,
+        help=N_("Its elements times their size. Where those are unknown, the bytes that it moved."),
+        adds_up=True,
+    ),
+    "data_type": Column("dataType", N_("Data Type"), hidden=True),
+    "algorithm": Column("algorithm", N_("Algorithm"), hidden=True),
+    "peers": Column(
+        "peers",
+        N_("Peers"),
+        help=N_("The other ranks that take part. # marks a number within the group."),
+    ),
+    "wait_ns": WAIT,
+    "transit_ns": TRANSIT,
+    "gb_per_s": Column(
+        "bandwidth",
+        N_("Bandwidth"),
+        Kind.NUMBER,
+        unit="GB/s",
+        help=N_("The size over the transit time."),
+    ),
+    "moved_bytes": Column(
+        "movedBytes",
+        N_("Moved on Links"),
+        Kind.BYTES,
+        help=N_("The bytes that crossed this rank's links to its peers."),
+        hidden=True,
+        adds_up=True,
+    ),
+}
+"""By their names in `analysis.communication.details`."""
 
 MODEL_NAMES = {
     "name": "name",
@@ -103,4 +196,4 @@ MODEL_NAMES = {
 
 
 def counter_column(header: str) -> Column:
-    return Column(header, header, Kind.NUMBER, decimals=None)
+    return Column(header, header, Kind.NUMBER, decimals=None, hidden=True)

@@ -7,13 +7,15 @@ from functools import partial
 import numpy as np
 
 from ascend_viewer.analysis.operators.columns import since_origin_ns, type_notices, types_or_names
+from ascend_viewer.analysis.operators.exposure import exposed_alone_ns, exposed_by_group_ns
 from ascend_viewer.analysis.operators.statistics import (
     duration_statistics,
     percent_of,
     total_of,
     with_reported_mean,
 )
-from ascend_viewer.analysis.scoping import of_model, operators_in, time_in_range_ns
+from ascend_viewer.analysis.scoping import of_model, operators_in, range_ns, time_in_range_ns
+from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.grouping import group_by, group_rows
 from ascend_viewer.columns.sorting import stable_order
@@ -26,9 +28,17 @@ from ascend_viewer.model.scope import ROW_FILTERS, Scope
 from ascend_viewer.tables.colour_keys import COMMUNICATION
 from ascend_viewer.tables.definitions import operator_columns as columns
 from ascend_viewer.tables.definitions.efficiency import efficiency_columns
+from ascend_viewer.tables.fields import hiding_unknown
+from ascend_viewer.tables.filters import Filter
 from ascend_viewer.tables.table import Column, Table, TableSpec
 from ascend_viewer.tables.why_empty import NO_OPERATORS
 
+_SEARCHED = ("name", "type", "accCore", "inputShape", "outputShape")
+_SHOWN_AFTER = {
+    "exposedTime": ("totalTime", "duration"),
+    "share": ("totalTime",),
+    "role": ("name",),
+}
 _STATISTIC_NAMES = {
     "count": "count",
     "totalTime": "total_ns",
@@ -84,13 +94,20 @@ class Statistics(Table):
         return int(groups[0]) if is_whole else None
 
 
-def statistics(scope: Scope, grouping: Grouping, rows: np.ndarray | None = None) -> Statistics:
-    """Group the operators in scope, or just `rows` of them. Shares are always of the whole."""
+def statistics(
+    scope: Scope, grouping: Grouping, rows: np.ndarray | None = None, search: str = ""
+) -> Statistics:
+    """Group the operators in scope, or just the ascending `rows`, or those that a search finds.
+
+    Shares are always of the whole.
+    """
     rank = scope.rank
     if not rank.operators and columns.SHAPE not in grouping.keys:
         return _reported_statistics(scope, grouping)
     whole = rows_in(scope, grouping.of_communication)
     members = whole if rows is None else rows
+    if search:
+        members = members[_found(rank, search)[members]]
     keys = Frame({key.key: _key_values(rank, key.key)[members] for key in grouping.keys})
     groups = group_rows(*keys.columns.values())
     figures = duration_statistics(groups, rank.operators["duration_ns"][members])
@@ -100,35 +117,77 @@ def statistics(scope: Scope, grouping: Grouping, rows: np.ndarray | None = None)
         if (total_ns != figures["total_ns"]).any():
             notices.append(Notice.of("totals-clipped"))
         figures = figures.assign(total_ns=total_ns)
-    whole_ns = total_of(figures["total_ns"] if rows is None else _time_in_scope_ns(scope, whole))
+    span_ns = range_ns(scope)
+    exposed_ns = exposed_by_group_ns(rank, members, groups, span_ns[1] if span_ns else None)
+    whole_ns = total_of(
+        figures["total_ns"] if members is whole else _time_in_scope_ns(scope, whole)
+    )
     keys = keys.take(groups.first_rows).assign(
         colourKey=colour_keys(rank)[members[groups.first_rows]],
+        exposedTime=exposed_ns,
         **{c.key: groups.sole(_key_values(rank, c.key)[members]) for c in grouping.details},
     )
     table = _statistics_table(scope, grouping, keys, figures, whole_ns)
-    return replace(table, members=members, member_groups=groups.ids, notices=notices)
+    if search and len(whole):
+        table = replace(table, why_empty=_("No operator has that in its name, type or shapes."))
+    return replace(
+        table, members=members, member_groups=groups.ids, notices=notices, is_searched=True
+    )
 
 
-def executions(
-    scope: Scope, of_communication: bool = False, rows: np.ndarray | None = None
-) -> Table:
-    """One row per execution. The rows of `data` are the rows of the rank's operators."""
+def executions(scope: Scope, rows: np.ndarray | None = None) -> Table:
+    """One row per run of a kernel. The rows of `data` are the rows of the rank's operators."""
     rank = scope.rank
-    shown: Sequence[Column] = (*columns.EXECUTION, columns.GROUP)
-    data = _details(rank)
-    if not of_communication:
-        counters = map(columns.counter_column, counter_names(rank.operators))
-        efficiency, figures = efficiency_columns(scope)
-        shown = (*columns.EXECUTION, *columns.KERNEL, *counters, *efficiency, *columns.KERNEL_IDS)
-        data = data.assign(**figures.columns)
+    counters = map(columns.counter_column, counter_names(rank.operators))
+    efficiency, figures = efficiency_columns(scope)
+    shown = (
+        *(*columns.EXECUTION, *columns.KERNEL, *counters, *efficiency, *columns.KERNEL_IDS),
+        *(columns.STEP, columns.EXPOSED),
+    )
     return Table(
         shown,
-        data,
-        rows_in(scope, of_communication) if rows is None else rows,
+        _details(rank).assign(**figures.columns),
+        rows_in(scope, False) if rows is None else rows,
         sort="startTime",
-        why_empty=_why_empty(scope, of_communication),
+        why_empty=_why_empty(scope, False),
         scope=scope,
     )
+
+
+def collectives(scope: Scope, rows: np.ndarray | None = None) -> Table:
+    """One row per run of a communication operator. `data` has its row of them as `operator`."""
+    from ascend_viewer.analysis.communication.details import details_of
+
+    rows = rows_in(scope, True) if rows is None else rows
+    leading = [
+        replace(c, hidden=c.key in ("type", "accCore", "waitTime")) for c in columns.EXECUTION
+    ]
+    shown = (
+        *(*leading, columns.GROUP, *columns.COLLECTIVE.values()),
+        *(replace(columns.STEP, hidden=True), columns.EXPOSED),
+    )
+    details = details_of(scope.rank, rows)
+    data = _details(scope.rank)
+    data = data.select("colourKey", *(c.key for c in shown if c.key in data)).take(rows)
+    data = data.assign(operator=rows, **{c.key: details[n] for n, c in columns.COLLECTIVE.items()})
+    return Table(
+        hiding_unknown(shown, data),
+        data,
+        sort="startTime",
+        why_empty=_why_empty(scope, True),
+        scope=scope,
+    )
+
+
+def in_window_order(table: Table) -> Table:
+    """Files keep the released columns first. The window puts related ones side by side."""
+    ordered = list(table.columns)
+    for key, neighbours in _SHOWN_AFTER.items():
+        moved = [column for column in ordered if column.key == key]
+        others = [column for column in ordered if column.key != key]
+        if places := [i for i, column in enumerate(others) if column.key in neighbours]:
+            ordered = [*others[: places[0] + 1], *moved, *others[places[0] + 1 :]]
+    return replace(table, columns=ordered)
 
 
 @per_rank
@@ -147,6 +206,16 @@ def _time_in_scope_ns(scope: Scope, rows: np.ndarray) -> np.ndarray:
     return time_in_range_ns(scope, spans["start_ns"], spans["duration_ns"])
 
 
+def _found(rank: Rank, search: str) -> np.ndarray:
+    searched = (c for c in (*columns.EXECUTION, *columns.KERNEL) if c.key in _SEARCHED)
+    return np.logical_or.reduce(
+        [
+            Filter(c.key, search).matches(c, rank.operators[columns.MODEL_NAMES[c.key]])
+            for c in searched
+        ]
+    )
+
+
 def _key_values(rank: Rank, key: str) -> Text:
     if key == "opType":
         return types_or_names(rank)
@@ -159,7 +228,12 @@ def _details(rank: Rank) -> Frame:
     return Frame(
         {key: operators[name] for key, name in columns.MODEL_NAMES.items()},
         **operators.select(*counter_names(operators)).columns,
-    ).assign(startTime=since_origin_ns(rank, operators["start_ns"]), colourKey=colour_keys(rank))
+    ).assign(
+        startTime=since_origin_ns(rank, operators["start_ns"]),
+        colourKey=colour_keys(rank),
+        step=steps_of(rank).of_operators,
+        exposedTime=exposed_alone_ns(rank),
+    )
 
 
 def _statistics_table(
@@ -171,7 +245,7 @@ def _statistics_table(
         cumulativeShare=percent_of(_running_totals_ns(figures["total_ns"]), whole_ns),
     )
     return Statistics(
-        (*grouping.keys, *columns.STATISTICS, *grouping.details),
+        (*grouping.keys, *columns.STATISTICS, *grouping.details, columns.EXPOSED),
         data,
         sort="totalTime",
         descending=True,
@@ -204,6 +278,7 @@ def _reported_statistics(scope: Scope, grouping: Grouping) -> Statistics:
         max_ns=("max_ns", "max"),
     )
     figures, keys = with_reported_mean(figures), figures.select(*names)
+    keys = keys.assign(exposedTime=np.full(len(keys), UNKNOWN))
     table = _statistics_table(scope, grouping, keys, figures, total_of(figures["total_ns"]))
     return replace(
         table,
@@ -244,7 +319,5 @@ TABLES = (
     _statistics_spec("operator-type-shapes", N_("Computing Operator Type and Input Shape")),
     TableSpec("operators", N_("Computing Operator"), executions),
     _statistics_spec("communication-types", N_("Communication Operator Type")),
-    TableSpec(
-        "communication", N_("Communication Operator"), partial(executions, of_communication=True)
-    ),
+    TableSpec("communication", N_("Communication Operator"), collectives),
 )

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ascend_viewer.analysis.kernels.occupancy import core_counts
+from ascend_viewer.analysis.operators.exposure import exposed_by_group_ns
 from ascend_viewer.analysis.operators.statistics import duration_statistics
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.model.profile import Rank
@@ -13,9 +14,11 @@ from ascend_viewer.tables.definitions.efficiency import chip_label, roofline_tab
 
 
 def duration_figures(rank: Rank, rows: np.ndarray) -> dict[str, Any]:
-    """One row of `duration_statistics`."""
+    """One row of `duration_statistics`, and `exposed_ns`."""
     as_one = group_rows(np.zeros(len(rows), np.int64))
-    return duration_statistics(as_one, rank.operators["duration_ns"][rows]).row(0)
+    figures = duration_statistics(as_one, rank.operators["duration_ns"][rows])
+    exposed_ns = exposed_by_group_ns(rank, np.sort(rows), as_one)
+    return figures.assign(exposed_ns=exposed_ns).row(0)
 
 
 def efficiency_figures(scope: Scope, rows: np.ndarray) -> dict[str, Any] | None:

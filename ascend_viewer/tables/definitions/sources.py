@@ -24,6 +24,7 @@ _TITLES = {
     "steps": N_("Step marks"),
     "transfers": N_("Communication tasks"),
     "collective_times": N_("Wait and transit times"),
+    "collective_calls": N_("Sizes of collectives"),
     "allocations": N_("Allocations"),
     "fusions": N_("Fused operators"),
     "reported_operators": N_("Reported operator statistics"),

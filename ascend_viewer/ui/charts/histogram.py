@@ -1,5 +1,7 @@
 """How a group's durations are spread."""
 
+import math
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
@@ -9,18 +11,20 @@ from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.chart import Chart
 
-_BINS = 28
+_MOST_BINS = 28
+_FEWEST_DURATIONS = 10  # fewer have no shape, and their minimum and maximum say enough
 _LOGARITHMIC_FROM = 30  # the ratio of longest to shortest past which linear bins hide most rows
 
 
 def histogram_of(duration_ns: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    """The counts and their edges, or None without two known durations."""
+    """The counts and their edges, or None for few known durations."""
     duration_ns = duration_ns[duration_ns >= 0]
-    if len(duration_ns) < 2:
+    if len(duration_ns) < _FEWEST_DURATIONS:
         return None
     low, high = int(duration_ns.min()), int(duration_ns.max())
     spacing = np.geomspace if low and high > _LOGARITHMIC_FROM * low else np.linspace
-    return np.histogram(duration_ns, spacing(low, max(high, low + 1), _BINS + 1))
+    bins = min(2 * math.ceil(math.sqrt(len(duration_ns)) * 0.6), _MOST_BINS)
+    return np.histogram(duration_ns, spacing(low, max(high, low + 1), bins + 1))
 
 
 class Histogram(Chart):
@@ -67,5 +71,5 @@ class Histogram(Chart):
         painter.fillRect(0, base_px, self.width(), 1, QColor(colours.faint))
         painter.setPen(QColor(colours.muted))
         sides = align.AlignLeft, align.AlignHCenter, align.AlignRight
-        for side, edge_ns in zip(sides, self._edges_ns[:: _BINS // 2], strict=True):
+        for side, edge_ns in zip(sides, self._edges_ns[:: len(self.counts) // 2], strict=True):
             painter.drawText(self.rect(), side | align.AlignBottom, duration_text(edge_ns))

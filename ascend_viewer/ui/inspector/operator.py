@@ -5,12 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from ascend_viewer.analysis.communication.details import details_of
 from ascend_viewer.analysis.kernels.pipes import pipe_ratios
 from ascend_viewer.analysis.operators.columns import types_or_names
+from ascend_viewer.analysis.operators.exposure import exposed_alone_ns
+from ascend_viewer.columns.frame import cell
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.schema import Role
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.tables.cells import DASH, bytes_text, duration_text
+from ascend_viewer.tables.cells import DASH, bytes_text, display, duration_text
+from ascend_viewer.tables.definitions.operator_columns import COLLECTIVE
 from ascend_viewer.tables.definitions.selection import duration_figures
 from ascend_viewer.ui.charts.bars import Bar, BarChart
 from ascend_viewer.ui.charts.histogram import Histogram, histogram_of
@@ -46,7 +51,7 @@ class Headline(Section):
         if rank is not None and selection.operator is not None:
             operator = rank.operators.row(selection.operator)
             kind = types_or_names(rank)[selection.operator] or DASH
-            return kind, operator["name"] or "", _operator_facts(operator, rank.origin_ns)
+            return kind, operator["name"] or "", _operator_facts(rank, selection.operator)
         if rank is not None and selection.group is not None and len(selection.group):
             return selection.title, selection.subtitle, _group_facts(rank, selection.group)
         return (selection.title, "", ()) if selection.title else None
@@ -60,6 +65,34 @@ class Headline(Section):
         self.facts.setVisible(bool(facts))
         for link in self.links.values():
             link.setVisible(bool(facts))
+
+
+class Collective(Section):
+    title = N_("Collective")
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.facts = FactList()
+        self.on_all_ranks = button(_("Show on all its ranks"), self._show_on_all_ranks, "link")
+        self.body.addWidget(self.facts)
+        self.body.addLayout(row(self.on_all_ranks, None))
+
+    def describe(self, scope: Scope | None, selection: Selection) -> Facts | None:
+        rank, index = selection.rank, selection.operator
+        if rank is None or index is None or rank.operators["role"][index] != Role.COLLECTIVE:
+            return None
+        details = details_of(rank, np.array([index])).row(0)
+        return [(c.heading, display(c, details[name])) for name, c in COLLECTIVE.items()]
+
+    def present(self, description: Facts) -> None:
+        self.facts.set_facts(description)
+        profile = self.state.profile
+        self.on_all_ranks.setVisible(profile is not None and len(profile.ranks) > 1)
+
+    def _show_on_all_ranks(self) -> None:
+        """The timeline adds the other ranks of a collective that it is sent to."""
+        if selection := self.state.selection:
+            self.state.reveal("timeline", Selection(selection.rank, selection.operator))
 
 
 class Durations(Section):
@@ -123,12 +156,14 @@ class Fusion(Section):
         self.facts.set_facts([(_("Memory"), bytes_text(description["total_bytes"]))])
 
 
-def _operator_facts(operator: dict[str, Any], origin_ns: int) -> Facts:
+def _operator_facts(rank: Rank, index: int) -> Facts:
+    operator, origin_ns = rank.operators.row(index), rank.origin_ns
     start_ns = operator["start_ns"]
     return [
         (_("Duration"), duration_text(operator["duration_ns"])),
+        (_("Exposed Time"), duration_text(cell(exposed_alone_ns(rank), index))),
         (_("Start Time"), DASH if start_ns is None else f"{(start_ns - origin_ns) / 1e6:,.6f} ms"),
-        (_("Wait Time"), duration_text(operator["wait_ns"])),
+        (_("Gap Before"), duration_text(operator["wait_ns"])),
         (_("Accelerator Core"), operator["core"]),
         (_("Block Num"), operator["blocks"] or None),
         (_("Stream"), operator["stream"]),
@@ -141,12 +176,15 @@ def _group_facts(rank: Rank, rows: np.ndarray) -> Facts:
     figures = duration_figures(rank, rows)
     times = {
         _("Total Time"): "total_ns",
+        _("Exposed Time"): "exposed_ns",
         _("Avg Time"): "mean_ns",
+        _("Min Time"): "min_ns",
         _("p50"): "p50_ns",
         _("p95"): "p95_ns",
+        _("Max Time"): "max_ns",
     }
     count = (_("Count"), f"{figures['count']:,}")
     return [count, *((title, duration_text(figures[name])) for title, name in times.items())]
 
 
-SECTIONS = (Headline, Durations, Pipes, Fusion)
+SECTIONS = (Headline, Collective, Durations, Pipes, Fusion)

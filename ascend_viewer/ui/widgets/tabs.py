@@ -1,5 +1,7 @@
 """Tabs within a page."""
 
+from collections.abc import Sequence
+
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 
@@ -10,7 +12,26 @@ class Tabs(QTabBar):
         super().__init__(expanding=False)
         self.setProperty("role", "flat")
         self.stack = QStackedWidget()
-        for title, pane in panes:
-            self.addTab(title)
-            self.stack.addWidget(pane)
-        self.currentChanged.connect(self.stack.setCurrentIndex)
+        self._panes: list[QWidget] = []
+        self.currentChanged.connect(self._show_pane)
+        self.set_panes(panes)
+
+    def set_panes(
+        self, panes: Sequence[tuple[str, QWidget]], current: QWidget | None = None
+    ) -> None:
+        """Replace the tabs. Qt would leave a hole where one was merely hidden."""
+        if self._panes != [pane for _title, pane in panes]:
+            self._panes = []
+            while self.count():
+                self.removeTab(0)
+            self._panes = [pane for _title, pane in panes]
+            for title, pane in panes:
+                if self.stack.indexOf(pane) < 0:
+                    self.stack.addWidget(pane)
+                self.addTab(title)
+        if current is not None:
+            self.setCurrentIndex(self._panes.index(current))
+
+    def _show_pane(self, index: int) -> None:
+        if 0 <= index < len(self._panes):
+            self.stack.setCurrentWidget(self._panes[index])

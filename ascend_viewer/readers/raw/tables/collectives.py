@@ -15,8 +15,8 @@ from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.raw import frames
 from ascend_viewer.readers.raw.capture import Capture
-from ascend_viewer.readers.raw.format.dictionaries import texts_of
-from ascend_viewer.readers.raw.format.enums import Level
+from ascend_viewer.readers.raw.format.dictionaries import named, texts_of
+from ascend_viewer.readers.raw.format.enums import HCCL_DATA_TYPES, Level
 from ascend_viewer.readers.raw.host.records import Host
 
 AICPU_KERNEL = "AicpuKernel"
@@ -80,6 +80,21 @@ def collectives_of(tasks: Frame, capture: Capture, host: Host) -> tuple[Frame, n
         launch=first["launch"],
     )
     return collectives.select(*frames.COLLECTIVES), find(first["collective"], occurrences.ids)
+
+
+def collective_calls_of(collectives: Frame, capture: Capture, host: Host) -> Frame:
+    records = host.communication
+    rows = pick(records.node_calls, host.launches["outer_node"][collectives["launch"]], NO_ROW)
+    calls = records.calls.take(rows[rows != NO_ROW])
+    return (
+        collectives.select("start_ns", "name")
+        .take(rows != NO_ROW)
+        .assign(
+            elements=calls["count"].astype(np.int64),
+            data_type=named(calls["data_type"], HCCL_DATA_TYPES),
+            algorithm=capture.names.strings(calls["algorithm"]),
+        )
+    )
 
 
 def _indices(collectives: Frame, node_names: Text, host: Host) -> np.ndarray:

@@ -24,7 +24,11 @@ from ascend_viewer.readers.raw.format.platforms import Scheduler
 from ascend_viewer.readers.raw.host.records import Host
 from ascend_viewer.readers.raw.host.tensors import read_tensor_lists
 from ascend_viewer.readers.raw.tables import health, missing
-from ascend_viewer.readers.raw.tables.collectives import collectives_of, communication_tasks
+from ascend_viewer.readers.raw.tables.collectives import (
+    collective_calls_of,
+    collectives_of,
+    communication_tasks,
+)
 from ascend_viewer.readers.raw.tables.flows import flows_of
 from ascend_viewer.readers.raw.tables.operators import kernels_of, operators_of
 from ascend_viewer.readers.raw.tables.steps import iterations_of, step_points, steps_of
@@ -82,6 +86,7 @@ def _join_device(
             "tasks": tasks,
             "flows": in_time_order("flows", flows_of(tasks, collectives, device, host)),
             "transfers": transfers_of(members, host.communication.infos, collectives),
+            "collective_calls": collective_calls_of(collectives, capture, host),
             "steps": steps_of(device),
         }
 

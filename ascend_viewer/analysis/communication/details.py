@@ -1,0 +1,129 @@
+"""What each of a rank's collectives carried, with whom, and how its time splits."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+import numpy as np
+
+from ascend_viewer.analysis.communication.collectives import listed_collectives
+from ascend_viewer.analysis.communication.transfers import (
+    stated_for,
+    traffic_by_collective,
+    wait_and_transit,
+)
+from ascend_viewer.analysis.operators.statistics import ratio_of
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown, where_known
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.joins import find
+from ascend_viewer.columns.text import Text
+from ascend_viewer.model.profile import Profile, Rank, per_rank
+from ascend_viewer.model.schema import POINT_TO_POINT
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.tensors import element_bits
+
+_MOST_ELEMENTS = 2**48
+
+
+def details_of(rank: Rank, rows: np.ndarray) -> Frame:
+    """For these operator rows; all is unknown for one that is no collective.
+
+    role                  what its group is for: tp, dp, pp, ...
+    bytes                 its elements times their size or, failing that, `moved_bytes`
+    moved_bytes           what crossed the rank's links
+    data_type, algorithm
+    peers                 the other ranks; `#` marks one that is numbered within its group
+    wait_ns, transit_ns   from `wait_and_transit`
+    gb_per_s              `bytes` over the transit time
+    """
+    details = _details(rank)
+    same = find(details["row"], rows)
+    return Frame({name: take_or_unknown(details[name], same) for name in details.without("row")})
+
+
+@per_rank
+def _details(rank: Rank) -> Frame:
+    collectives = listed_collectives(rank)
+    calls = stated_for(collectives, rank.table("collective_calls"))
+    types = calls["data_type"]
+    bits = types.spread(np.array([element_bits(name) or 0 for name in types.labels], np.int64), 0)
+    has_size = (bits > 0) & (calls["elements"] > 0) & (calls["elements"] < _MOST_ELEMENTS)
+    whole = Scope(Profile("", rank.process.path, [rank]), rank)
+    traffic = traffic_by_collective(whole, collectives["name"])
+    moved_bytes = np.rint(traffic["sdma_bytes"] + traffic["rdma_bytes"]).astype(np.int64)
+    moved_bytes = where_known(moved_bytes, moved_bytes > 0)
+    size = np.where(has_size, calls["elements"] * bits // 8, moved_bytes)
+    wait_ns, transit_ns = wait_and_transit(rank, collectives)
+    keys, roles = _group_keys(rank, collectives), rank.facts.group_roles or {}
+    return calls.select("algorithm").assign(
+        row=collectives["row"],
+        role=keys.map(roles.get),
+        bytes=size,
+        moved_bytes=moved_bytes,
+        data_type=types.only(bits > 0),
+        peers=_peers(rank, collectives, keys),
+        wait_ns=wait_ns,
+        transit_ns=transit_ns,
+        gb_per_s=ratio_of(np.where(known(size), size, np.nan), transit_ns),
+    )
+
+
+def _group_keys(rank: Rank, collectives: Frame) -> Text:
+    """Each group's key in the rank's facts: its whole hash if they know that."""
+    listed, hashes = rank.facts.groups or {}, collectives["group_hash"].compact()
+    return hashes.only(hashes.where(listed.__contains__)).fill(collectives["group"]).compact()
+
+
+def _peers(rank: Rank, collectives: Frame, keys: Text) -> Text:
+    """The group's other ranks. A send or a receive has only those that its tasks name."""
+    transfers = rank.table("transfers").select("group", "collective", "source_rank", "target_rank")
+    transfers = transfers.take((transfers["source_rank"] >= 0) & (transfers["target_rank"] >= 0))
+    peers, listed = Text.repeat(None, len(keys)), rank.facts.groups or {}
+    is_pair = collectives["kind"].matches(POINT_TO_POINT)
+    for rows in group_rows(keys).rows():
+        members = listed.get(keys[int(rows[0])] or "", [])
+        tasks = transfers.take(transfers["group"].isin(collectives["group"][int(rows[0])] or ""))
+        others = [str(member) for member in members if member != rank.rank_id]
+        partners = _partners(tasks, members, rank.rank_id)
+        everyone = _listed(others or sorted(partners.labels, key=_number))
+        in_group = keys.codes == keys.codes[rows[0]]
+        if everyone:
+            peers = peers.replaced(in_group & (~is_pair | (len(others) == 1)), everyone)
+        if len(others) != 1 and (in_group & is_pair).any() and tasks:
+            by_name = group_rows(tasks["collective"])
+            names = Text.concat([by_name.first(tasks["collective"]), collectives["name"]]).codes
+            same = find(names[: by_name.size], names[by_name.size :])
+            peers = peers.fill(take_or_unknown(by_name.sole(partners), same).only(in_group))
+    return peers
+
+
+def _partners(tasks: Frame, members: list[int], rank_id: int | None) -> Text:
+    """The other end of each of a group's tasks. The rank itself is an end of all of them."""
+    if not tasks:
+        return Text.of([])
+    sources, targets = tasks["source_rank"], tasks["target_rank"]
+    own = max(sources[0], targets[0], key=lambda n: ((sources == n) | (targets == n)).sum())
+    ends = np.where(sources == own, targets, sources).astype(np.int64)
+    numbers, codes = np.unique(np.where(ends == own, UNKNOWN, ends), return_inverse=True)
+    is_global = own == rank_id and {*numbers.tolist()} <= {*members, UNKNOWN}
+
+    def label(number: int) -> str | None:
+        if number < 0:
+            return None
+        if is_global:
+            return str(number)
+        return str(members[number]) if number < len(members) else f"#{number}"
+
+    return Text.coded(codes, [*map(label, numbers.tolist())]).compact()
+
+
+def _number(label: str) -> int:
+    return int(label.removeprefix("#"))
+
+
+def _listed(labels: Iterable[str]) -> str:
+    """`0 2 4..7`."""
+    parts = []
+    for _offset, run in groupby(enumerate(labels), lambda item: _number(item[1]) - item[0]):
+        names = [name for _place, name in run]
+        parts += names if len(names) < 3 else [f"{names[0]}..{names[-1]}"]
+    return " ".join(parts)
