@@ -8,9 +8,9 @@ import numpy as np
 
 from ascend_viewer.analysis.timeline.lanes import Lane, Level
 from ascend_viewer.analysis.timeline.pyramid import by_duration
-from ascend_viewer.columns.lists import offsets_of
 
 NO_SLICE = -1
+_NEVER = np.array([np.iinfo(np.int64).min])
 _BATCH_LANES = 8  # enough to spread NumPy's cost per call, few enough to stay in the CPU's cache
 
 
@@ -98,21 +98,22 @@ def _rasterise(lanes: list[Level], columns: Columns) -> Pixels:
 
 
 def _busy(lanes: list[Level], begun: np.ndarray, columns: Columns) -> np.ndarray:
-    """The difference between the time covered up to a pixel's two edges, as a share of its time.
+    """The share of each pixel's time that is covered.
 
     `begun` counts the buckets before each edge, through all the lanes. The edges move to the
-    nearest bounds of buckets, where the covered time is known exactly.
+    nearest bounds of buckets, where this is exact: from one edge to the next, the moment at which
+    the lane is free again advances by the time of the slices that start there, and by the gaps.
     """
-    buckets_ns = np.array([[lane.bucket_ns] for lane in lanes])
+    buckets_ns = np.array([lane.bucket_ns for lane in lanes])[:, None]
+    if (buckets_ns == buckets_ns[0]).all():
+        buckets_ns = buckets_ns[:1]
     edges_ns = (columns.edges_ns + (buckets_ns - 1 >> 1)) & -buckets_ns
     totals_ns = np.concatenate([[0], *(lane.busy_ns for lane in lanes)], dtype=float).cumsum()
-    still_to_run_ns = np.concatenate([[0], *(lane.reach_ns for lane in lanes)]).take(begun)
-    still_to_run_ns -= edges_ns
-    firsts = offsets_of(np.array([len(lane.slices) for lane in lanes]))[:-1, None]
-    still_to_run_ns *= (still_to_run_ns > 0) & (begun > firsts)
-    covered_ns, widths_ns = np.diff(totals_ns.take(begun) - still_to_run_ns), np.diff(edges_ns)
-    is_instant = widths_ns == 0  # a pixel of less than a nanosecond
-    return ((covered_ns + is_instant) / (widths_ns + is_instant)).clip(0, 1)
+    reach_ns = np.concatenate([part for lane in lanes for part in (_NEVER, lane.reach_ns)])
+    free_ns = np.maximum(reach_ns.take(begun + np.arange(len(lanes))[:, None]), edges_ns)
+    gaps_ns = np.diff(free_ns) - np.diff(totals_ns.take(begun))
+    gaps_ns /= np.maximum(np.diff(edges_ns), 1)
+    return (1 - gaps_ns.astype(np.float32)).clip(0, 1)
 
 
 def sample_curve(time_ns: np.ndarray, values: np.ndarray, columns: Columns) -> np.ndarray:
