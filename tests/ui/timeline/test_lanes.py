@@ -1,9 +1,11 @@
 """Which lanes get the room, and the tables under them."""
 
 import numpy as np
-from PySide6.QtCore import QPoint, QPointF
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtTest import QTest
 
 from ascend_viewer.analysis.timeline.pixels import Columns
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.model.sources import Facts
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.ui.pages.timeline.drawing import sample_strips
@@ -80,6 +82,7 @@ def test_a_thread_gives_up_the_lanes_that_the_view_does_not_need(user_of, qtbot)
     assert user.row("Main · 1").row.height_px == LINE_PX + LANE_PX
     user.time_range.show(500_000, 600_000)
     qtbot.waitUntil(lambda: user.row("Main · 1").row.height_px == LINE_PX)
+    assert user.row("Stream 2").row.height_px == LINE_PX
     point = user.point_of(user.spot("aten::mm"))
     assert user.canvas.spot_at(QPointF(point)).slice.name == "aten::mm"
 
@@ -93,6 +96,26 @@ def test_merged_streams_keep_the_selection_and_tell_a_kernels_stream(user_of):
     assert user.canvas.hover_text(QPointF(user.point_of(user.spot("mm_2"))))[1].endswith("Stream 3")
     user.choose("Reset lanes", button="lanes")
     assert "Stream 3" in user.titles()
+
+
+def test_a_lanes_shade_is_how_busy_it_is_but_a_lone_slice_stands_out(user_of):
+    start_ns = np.append(np.arange(20_000) * 100, 2_500_000)
+    duration_ns = np.where(start_ns < 1_000_000, 95, 5)
+    operators = Frame(start_ns=start_ns, duration_ns=duration_ns)
+    user = user_of(scope_of(rank_of(operators=operators)).profile)
+    lanes = [user.row(title).row.strips[0].lane for title in ("Unknown stream", "Idle")]
+    stream, idle = sample_strips(user.view.base, lanes, Columns(0, 0, 3e6, 300)).argb >> 24
+    assert idle[5:95].max() < 35 < 230 < idle[105:195].min()
+    assert stream[105:195].max() < 80 < 230 < stream[5:95].min()
+    assert stream[249:252].max() > 200
+
+
+def test_a_double_click_zooms_to_the_slice_although_the_inspector_opens(user_of):
+    user = user_of(profile())
+    point = user.point_of(user.spot("hcom_allGather_2"))
+    user.click(point)
+    QTest.mouseDClick(user.surface, Qt.MouseButton.LeftButton, pos=point)
+    assert user.time_range.width_ns == 125_000
 
 
 def test_a_mostly_busy_stretch_is_nearly_blank_in_the_idle_lane(user_of):

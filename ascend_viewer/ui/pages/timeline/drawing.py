@@ -22,8 +22,9 @@ from ascend_viewer.ui.pages.timeline.rows import LANE_PX, Row, RowKind, Strip
 from ascend_viewer.ui.pages.timeline.shown import ShownRank
 from ascend_viewer.ui.pages.timeline.wording import shift_text, style_title
 
-_FAINTEST = 72  # the opacity of a pixel that is nearly all gap: a lone short slice stays visible
+_FAINTEST = 64  # the opacity of a pixel that is nearly all gap
 _FAINTEST_SHARE = 16  # the same in the overlap lanes, which are read as shares of time
+_LONE = 210  # the least in other lanes of a slice with nothing beside it, which must be seen
 _TWO_LINES_PX = 34
 _DIMMED = 45
 _SEAM = 70
@@ -44,10 +45,7 @@ class Sampled(NamedTuple):
 def sample_strips(shown: ShownRank, lanes: Sequence[int], columns: Columns) -> Sampled:
     slices, busy = sample_lanes([shown.timeline.lanes[lane] for lane in lanes], columns)
     if (hits := shown.hits) is None:
-        kinds = (shown.timeline.track_of_lane[lane].kind for lane in lanes)
-        least = [[_FAINTEST_SHARE if kind is TrackKind.OVERLAP else _FAINTEST] for kind in kinds]
-        faintest = np.array(least, np.float32)
-        opacity = (busy * (255 - faintest) + (faintest + 0.5)).astype(np.uint32)
+        opacity = _shades(shown.timeline, lanes, slices != NO_SLICE, busy)
     else:
         lit = hits.sample(lanes, slices, columns)
         is_lit = lit != NO_SLICE
@@ -60,6 +58,18 @@ def sample_strips(shown: ShownRank, lanes: Sequence[int], columns: Columns) -> S
     opacity *= slices != NO_SLICE
     styles = shown.timeline.slices["style"].take(slices, mode="clip")
     return Sampled(slices, styles, shown.colours.take(styles) | opacity << 24)
+
+
+def _shades(
+    timeline: Timeline, lanes: Sequence[int], is_drawn: np.ndarray, busy: np.ndarray
+) -> np.ndarray:
+    is_share = np.array([[timeline.track_of_lane[n].kind is TrackKind.OVERLAP] for n in lanes])
+    faintest = np.where(is_share, _FAINTEST_SHARE, _FAINTEST).astype(np.float32)
+    opacity = (busy * (255 - faintest) + (faintest + 0.5)).astype(np.uint32)
+    has_neighbour = is_drawn[:, :-4] | is_drawn[:, 4:] | is_drawn[:, 1:-3] | is_drawn[:, 3:-1]
+    is_lone = is_drawn[:, 2:-2] & ~has_neighbour & ~is_share
+    np.maximum(opacity[:, 2:-2], _LONE, out=opacity[:, 2:-2], where=is_lone)
+    return opacity
 
 
 def image_of(argb: np.ndarray) -> QImage:
@@ -123,7 +133,7 @@ class LanePainter:
                 lines = [self._titles(timeline, style)]
                 if height_px >= _TWO_LINES_PX:
                     found = timeline.numbered(sampled.slices[row, left_px])
-                    lines.append([duration_text(found.duration_ns)])
+                    lines.append([duration_text(found.duration_ns), ""])  # whole, or not at all
                 y_px = top_px + (height_px - 1 - len(lines) * line_px) / 2
                 for titles in lines:
                     if text := self._labels.fitted(titles, width_px - 2 * _LABEL_INSET_PX):

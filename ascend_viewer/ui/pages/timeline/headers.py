@@ -114,11 +114,10 @@ class Headers(QWidget):
         painter.setPen(QPen(QColor(colours.muted), 1.3, c=Qt.PenCapStyle.RoundCap))
         if row.is_folded is not None:
             _paint_chevron(painter, QPointF(left_px + 7, middle_px), row.is_folded)
-        right_px = WIDTH_PX - 2
+        right_px, is_pinned = WIDTH_PX - 2, row in self._lanes.pinned
         if is_hovered and row.kind is RowKind.TRACK:
             right_px -= 2 * _BUTTON_PX
             _paint_cross(painter, QPointF(WIDTH_PX - 1.5 * _BUTTON_PX, middle_px))
-            is_pinned = row in self._lanes.pinned
             _paint_pin(painter, QPointF(WIDTH_PX - _BUTTON_PX / 2 - 1, middle_px), is_pinned)
         font = QFont(self.font())
         font.setPixelSize(12)
@@ -129,7 +128,8 @@ class Headers(QWidget):
             font.setPixelSize(11)
         painter.setFont(font)
         painter.setPen(QColor(colours.text))
-        text = painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideMiddle, area.width())
+        mode = Qt.TextElideMode.ElideRight if is_pinned else Qt.TextElideMode.ElideMiddle
+        text = painter.fontMetrics().elidedText(title, mode, area.width())
         painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
         if remark := _curve_remark(row):
             font.setPixelSize(10)

@@ -46,6 +46,7 @@ class HitTable(DataTable):
         super().__init__(state, "timeline-hits", filters=False)
         self._listing = state.channel(self, outlives_scope=True)
         self._ranks: list[ShownRank] = []
+        self.count.hide()  # the title has it
         self.row_selected.connect(lambda row: self._emit(self.hit_selected, row))
         self.row_activated.connect(lambda row: self._emit(self.hit_activated, row))
 

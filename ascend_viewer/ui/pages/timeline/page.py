@@ -344,8 +344,8 @@ class TimelinePage(Page):
     def _on_double_click(self, point: QPointF) -> None:
         if marker := self.markers.at(point):
             self.markers.rename(marker)
-        elif spot := self.view.canvas.spot_at(point):
-            self.selector.select(spot)
+        elif self.view.canvas.marks.selected:
+            # The first click selected it, and may have moved it by opening the inspector.
             self.commands.fit()
 
 

@@ -90,21 +90,20 @@ class RangePanel(DataTable):
         self.show_message("")
 
     def _present(self, statistics: RangeStatistics, table: Table) -> None:
-        self.totals.setText(
-            ngettext(
-                "{count:,} slice, {sum} in total, covering {union}",
-                "{count:,} slices, {sum} in total, covering {union}",
-                statistics.slice_count,
-            ).format(
-                count=statistics.slice_count,
-                sum=duration_text(statistics.sum_ns),
-                union=duration_text(statistics.union_ns),
-            )
-        )
-        if statistics.slice_count:
-            self.set_table(table)
-        else:
+        if not (count := statistics.slice_count):
+            self.totals.setText("")
             self.show_message(_("No slice of these lanes lies in the range."))
+            return
+        text = ngettext(
+            "{count:,} slice, {sum} in total, covering {union}",
+            "{count:,} slices, {sum} in total, covering {union}",
+            count,
+        )
+        sum_ns, union_ns = statistics.sum_ns, statistics.union_ns
+        self.totals.setText(
+            text.format(count=count, sum=duration_text(sum_ns), union=duration_text(union_ns))
+        )
+        self.set_table(table)
 
     def _choose_lanes(self) -> None:
         self.lanes_key = self.lanes.currentData()

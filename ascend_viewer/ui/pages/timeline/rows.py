@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from ascend_viewer.analysis.timeline.lanes import Track, TrackKind
-from ascend_viewer.ui.pages.timeline.shown import ShownRank
+from ascend_viewer.ui.pages.timeline.shown import MOST_TALL_LANES, ShownRank
 from ascend_viewer.ui.pages.timeline.wording import section_title, track_title
 
 LANE_PX = 18
@@ -18,7 +18,7 @@ LINE_PX = 22
 """The height of a heading, and of a track with one lane."""
 _PADDING_PX = (LINE_PX - LANE_PX) // 2
 _CURVE_PX = 36
-_KERNEL_PX = ((2, 46), (4, 36), (10, 26))
+_KERNEL_PX = ((2, 46), (4, 36), (MOST_TALL_LANES, 26))
 """The height of a lane of kernels, by the most such lanes that may be on the page."""
 _MOST_OPEN_LANES = 3
 _MOST_OPEN_MERGED_LANES = 12
@@ -165,14 +165,15 @@ def _track_row(shown: ShownRank, track: Track, arrangement: Arrangement, kernel_
     key, depth = track_key(shown, track), len(track.lanes)
     if not depth:
         return Row(RowKind.TRACK, key, shown, (track,), None, _CURVE_PX)
-    top_px = kernel_px if track.has_kernels else LANE_PX
+    depth_in_view = shown.depths.get(track, depth)
+    top_px = kernel_px if track.has_kernels and depth_in_view else LANE_PX
     is_folded, lanes_px = None, [top_px]
     if depth > 1:
         # The many parallel subtasks of a collective would push the kernels of other streams away.
         has_all_kernels = track.is_merged and track.has_kernels
         most = _MOST_OPEN_MERGED_LANES if has_all_kernels else _MOST_OPEN_LANES
         is_folded = arrangement.folded.get(key, depth > most and not track.kind.nests)
-        lanes_px += [top_px if has_all_kernels else LANE_PX] * (shown.depths.get(track, depth) - 1)
+        lanes_px += [top_px if has_all_kernels else LANE_PX] * (depth_in_view - 1)
     height_px = LINE_PX if is_folded else sum(lanes_px) + 2 * _PADDING_PX
     return Row(RowKind.TRACK, key, shown, (track,), is_folded, height_px, lanes_px)
 

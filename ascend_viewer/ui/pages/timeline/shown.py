@@ -21,6 +21,7 @@ from ascend_viewer.ui.pages.timeline.colours import style_colours
 from ascend_viewer.ui.pages.timeline.wording import slice_title
 from ascend_viewer.ui.state import Selection
 
+MOST_TALL_LANES = 10
 _MOST_PREVIEWED_OPERATORS = 2_000_000
 _LEFT_OUT_NOTICES = ("stray-operators", "stray-times", "untimed-records")
 
@@ -38,9 +39,10 @@ class ShownRank:
     hits: Hits | None = None
     """Unless this is None, every slice that is no hit is dimmed."""
     depths: dict[Track, int] = field(default_factory=dict)
-    """For the tracks of several lanes, how many of those the time in view needs."""
+    """For each of `deep_tracks`, how many of its lanes the time in view needs."""
     sections: list[list[Track]] = field(init=False)
     deep_tracks: list[Track] = field(init=False)
+    """Those that may be taller than a line."""
     kernel_lanes: int = field(init=False)
     left_out: list[Notice] = field(init=False)
     colours: np.ndarray = field(init=False)
@@ -49,9 +51,12 @@ class ShownRank:
     def __post_init__(self) -> None:
         sections = groupby(self.timeline.tracks, lambda track: track.section)
         self.sections = [list(tracks) for _section, tracks in sections]
-        self.deep_tracks = [track for track in self.timeline.tracks if len(track.lanes) > 1]
         with_kernels = (track for track in self.timeline.tracks if track.has_kernels)
         self.kernel_lanes = sum(len(t.lanes) if t.is_merged else 1 for t in with_kernels)
+        are_tall = self.kernel_lanes <= MOST_TALL_LANES
+        self.deep_tracks = [
+            t for t in self.timeline.tracks if len(t.lanes) > 1 or (are_tall and t.has_kernels)
+        ]
         self.left_out = [one for one in self.rank.notices if one.code in _LEFT_OUT_NOTICES]
         self.colours = style_colours(self.timeline)
         curves = (track for track in self.timeline.tracks if track.kind.is_curve)

@@ -32,6 +32,9 @@ class TimelineView(QFrame):
         self.canvas = Canvas(self.lanes, self.time_range)
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
         self.scroll_bar.setSingleStep(SCROLL_STEP_PX)
+        policy = self.scroll_bar.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.scroll_bar.setSizePolicy(policy)
         self.filter = QLineEdit(placeholderText=_("Filter lanes"), clearButtonEnabled=True)
         self.filter.setFixedWidth(WIDTH_PX - 8)
         self.show_hidden = button("", self._show_hidden, "link")
@@ -124,6 +127,7 @@ class TimelineView(QFrame):
             self.scroll_bar.setValue(lanes.scroll_px)
             if self.filter.text() != arrangement.filter_text:
                 self.filter.setText(arrangement.filter_text)
+        self.scroll_bar.setVisible(lanes.most_scroll_px > 0)
         self.show_hidden.setText(_("Show {count:,} hidden").format(count=len(arrangement.hidden)))
         self.show_hidden.setGeometry(2, 0, WIDTH_PX - 6, 21)
         self.show_hidden.setVisible(bool(arrangement.hidden))
