@@ -128,9 +128,25 @@ WORDINGS: dict[str, Wording] = {
             "{count:,} operators in {file} have no duration and add nothing to the times.",
         ),
     ),
+    "operator-list-filtered": Wording(
+        "warning",
+        N_(
+            "{file} seems to have been filtered: its wait times count from operators that it does "
+            "not list. Totals are then too low, and idle time too high."
+        ),
+        N_("Open the file as the profiler wrote it."),
+    ),
+    "operators-unlisted": Wording(
+        "warning",
+        plural(
+            "{file} lacks {count:,} operator that ran according to the files beside it.",
+            "{file} lacks {count:,} operators that ran according to the files beside it.",
+        ),
+        N_("Open the file as the profiler wrote it."),
+    ),
     "table-slices-missing": Wording(
         "warning",
-        N_("{file} is part of a split table, of which these slices are missing: {numbers}."),
+        N_("{file} is part of a split export, of which these slices are missing: {numbers}."),
         N_("Open the folder that holds all of them."),
     ),
     "curves-of-another-run": Wording(

@@ -66,6 +66,11 @@ WORDINGS = {
     "metadata-only": Wording(
         "error", N_("{file} describes a capture, but none of its data is here."), _WHAT_OPENS
     ),
+    "rank-without-data": Wording(
+        "warning",
+        N_("{file} describes a rank, but holds none of its data, so that rank is left out."),
+        N_("Copy the capture again from the machine that made it."),
+    ),
     "cluster-summaries-only": Wording(
         "info",
         N_("{file} holds only step times that were derived from a profile, with no operators."),

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
-from ascend_viewer.readers.csv.series import device_in_path
 from ascend_viewer.readers.csv.sheets.sheet import Sheet
 from ascend_viewer.readers.csv.table_format import DEVICE, DEVICE_LABEL
+from ascend_viewer.readers.series import device_in_path
 
 _DEVICE_CELL = re.compile(r"(?:NPU:|Ascend:)?(\d{1,4})(?:[.,]0*)?", re.IGNORECASE | re.ASCII)
 

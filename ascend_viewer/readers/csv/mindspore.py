@@ -18,6 +18,7 @@ from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
 from ascend_viewer.readers.csv.rows import read_rows
 from ascend_viewer.readers.csv.sheets.layout import Column, Kind, Layout
 from ascend_viewer.readers.csv.sheets.sheet import find_sheet
+from ascend_viewer.readers.normalise.operators import waits_ns
 from ascend_viewer.readers.priorities import ranked
 from ascend_viewer.readers.reader import Folder, Reader, head_of
 
@@ -82,7 +83,12 @@ def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
         )
     if runs:
         runs = in_time_order("tasks", runs).assign(kind=Text.repeat("AI_CORE", len(runs)))
-        operators = operators.assign(start_ns=_first_by_name(runs, names)["start_ns"])
+        first_runs = _first_by_name(runs.assign(wait_ns=waits_ns(runs)), names)
+        operators = operators.assign(**first_runs.select("start_ns", "wait_ns").columns)
+    if runs and descriptions:  # only the runs include the AI CPU's operators
+        unlisted = {*runs["name"].labels} & {*descriptions["name"].labels} - {*names.labels}
+        if unlisted:
+            notices.append(Notice.of("operators-unlisted", file=source.path, count=len(unlisted)))
     return [Reading({"operators": operators, "tasks": runs}, source.facts, notices)]
 
 

@@ -22,6 +22,8 @@ from ascend_viewer.readers.priorities import UNTIMED_LIST, ranked
 
 _SPREADSHEET_STEP_NS = 10_000
 """Fifteen digits of an epoch time in µs."""
+_SAMPLED_ROWS = 20_000
+_FEWEST_GAPS = 3
 _ROW_KEYS = ("start_ns", "duration_ns", "wait_ns", "name", "stream", "task")
 
 
@@ -93,6 +95,8 @@ def _convert(rows: Frame, sheet: Sheet) -> Reading:
     stated = operators.select(*(key for key in operators if key in rows))
     distinct = _without_duplicates(stated) if "start_ns" in rows else stated
     notices = _time_notices(operators, sheet) + duplicate_notices(stated, distinct, sheet.file)
+    if _lacks_rows(operators):
+        notices.append(Notice.of("operator-list-filtered", file=sheet.file))
     if not operators:
         notices.append(Notice.of("operator-list-empty", file=sheet.file))
     return Reading({"operators": distinct}, notices=notices)
@@ -112,6 +116,20 @@ def _without_duplicates(operators: Frame) -> Frame:
     tied = operators.select(*(key for key in _ROW_KEYS if key in operators)).take(rows)
     duplicates = np.delete(rows, group_rows(*tied.columns.values()).first_rows)
     return operators.take(np.bincount(duplicates, minlength=len(operators)) == 0)
+
+
+def _lacks_rows(operators: Frame) -> bool:
+    """A wait begins where the operator before ends, so a longer gap shows that rows were removed.
+
+    Exports of 2021 also count from tasks that they do not list, in about one row of 25.
+    """
+    rows = operators.select("start_ns", "duration_ns", "wait_ns").take(slice(_SAMPLED_ROWS))
+    rows = rows.take(known(rows["start_ns"]) & known(rows["duration_ns"]))
+    start_ns, wait_ns = rows["start_ns"], rows["wait_ns"][1:]
+    gap_ns = start_ns[1:] - np.maximum.accumulate(start_ns + rows["duration_ns"])[:-1]
+    slack_ns = 1000 if np.any(start_ns % _SPREADSHEET_STEP_NS) else 2 * _SPREADSHEET_STEP_NS
+    is_unexplained = (gap_ns - slack_ns > wait_ns)[wait_ns > 0]
+    return bool(is_unexplained.sum() >= max(_FEWEST_GAPS, len(is_unexplained) / 4))
 
 
 def _lost_columns(sheet: Sheet) -> list[Notice]:

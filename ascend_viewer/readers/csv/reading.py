@@ -24,12 +24,12 @@ from ascend_viewer.model.strays import are_far_apart
 from ascend_viewer.readers.csv import device_tables, memory, operators, own_tables, statistics
 from ascend_viewer.readers.csv.devices import rows_by_device, sniff_devices
 from ascend_viewer.readers.csv.rows import read_rows
-from ascend_viewer.readers.csv.series import missing_slices, series_of
 from ascend_viewer.readers.csv.sheets.layout import Layout
 from ascend_viewer.readers.csv.sheets.sheet import Sheet, find_sheet
 from ascend_viewer.readers.csv.table_format import duplicate_notices
 from ascend_viewer.readers.priorities import ranked
 from ascend_viewer.readers.reader import Folder, Reader, columns_if_large, head_of
+from ascend_viewer.readers.series import missing_slice_notices, series_of
 
 FORMATS = {
     table.layout: table
@@ -112,9 +112,7 @@ def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
             rows = distinct
         parts[sheet.layout].append((sheet, rows))
         notices += faults
-    if missing := missing_slices(source.files):
-        numbers = ", ".join(map(str, missing[:20]))
-        notices.append(Notice.of("table-slices-missing", file=source.path, numbers=numbers))
+    notices += missing_slice_notices(source.files)
     by_device = defaultdict(list)
     first_ns = None
     for layout in list(parts):

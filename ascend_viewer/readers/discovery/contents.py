@@ -14,8 +14,8 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.progress import no_progress
 from ascend_viewer.model.sources import Source, Wanted
 from ascend_viewer.readers.database.connection import Database
-from ascend_viewer.readers.discovery.originals import are_identical, ends_of
-from ascend_viewer.readers.reader import LARGE_SOURCE_BYTES, head_of, size_bytes
+from ascend_viewer.readers.discovery.originals import begin_alike, ends_of
+from ascend_viewer.readers.reader import HEAD_BYTES, LARGE_SOURCE_BYTES, head_of, size_bytes
 from ascend_viewer.readers.registry import READERS
 
 _SPREADSHEET_STEP_NS = 10_000
@@ -54,7 +54,7 @@ def one_holds_the_other(first: Source, second: Source) -> bool:
     """Whether the smaller has nothing that the larger lacks."""
     if first.path not in first.files:
         return _files_agree(first, second)
-    if len(first.files) == len(second.files) and all(map(are_identical, first.files, second.files)):
+    if len(first.files) == len(second.files) and all(map(begin_alike, first.files, second.files)):
         return True
     with contextlib.suppress(OSError, ProfileError):
         if first.kind == "trace":
@@ -75,15 +75,10 @@ def _files_agree(first: Source, second: Source) -> bool:
     for file in second.files:
         by_name[file.name].append(file)
     return all(
-        any(_begin_alike(file, other) for other in by_name[file.name])
+        any(begin_alike(file, other, HEAD_BYTES) for other in by_name[file.name])
         for file in first.files
         if file.name in by_name
     )
-
-
-def _begin_alike(first: Path, second: Path) -> bool:
-    short, long = sorted((head_of(first), head_of(second)), key=len)
-    return long.startswith(short)
 
 
 def _is_part_of_trace(part: Source, whole: Source) -> bool:

@@ -59,6 +59,7 @@ def _originals_first(bundle: Bundle) -> tuple[object, ...]:
     return (
         not bundle.is_process_folder,
         not is_profiler_folder(home.name),
+        not bundle.is_process_folder and not table_named(bundle.members[0].place),
         len(home.parts),
         len(str(home)),
         not bundle.provides("operators"),
@@ -78,7 +79,9 @@ def _keys_of_possible_originals(bundle: Bundle) -> Iterator[object]:
     """The folders around it, those that it is named after and, for loose files, those nearby."""
     home = bundle.home
     yield from (home, *home.parents)
-    yield from (home.parent / home.name[: end.start()] for end in _NAME_BREAK.finditer(home.name))
+    for folder, below in ((home, ""), (home.parent, home.name)):
+        for end in _NAME_BREAK.finditer(folder.name):
+            yield folder.parent.joinpath(folder.name[: end.start()], below)
     if not is_profiler_folder(home.name):
         yield from (("below", home), ("below", home.parent))
 
@@ -111,7 +114,10 @@ def _looks_copied(copy: Found, original: Found) -> bool:
         return True
     if _is_profilers(its[0]) and not _is_profilers(mine[0]):
         return True
-    is_taken_out = any(map(_is_profilers, its)) and not any(map(_is_profilers, mine))
+    is_taken_out = any(
+        any(map(is_named, its)) and not any(map(is_named, mine))
+        for is_named in (_is_profilers, is_profiler_folder)
+    )
     is_backup = mine[-len(its) :] == its
     is_packed = nearest_on_disk(copy.folder).is_file() != nearest_on_disk(original.folder).is_file()
     if is_taken_out or is_backup or is_packed:

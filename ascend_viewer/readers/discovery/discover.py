@@ -20,7 +20,7 @@ from ascend_viewer.readers.discovery.explain import nothing_found
 from ascend_viewer.readers.discovery.jobs import jobs_of
 from ascend_viewer.readers.discovery.moved import merged_nearby
 from ascend_viewer.readers.discovery.own_outputs import without_own_outputs
-from ascend_viewer.readers.discovery.places import Found, nearest_on_disk
+from ascend_viewer.readers.discovery.places import Found, is_rank_folder, nearest_on_disk
 from ascend_viewer.readers.discovery.processes import processes_of, with_devices_left_open
 from ascend_viewer.readers.discovery.rivals import choose_sources
 from ascend_viewer.readers.discovery.search import CLUSTER_FOLDER, Search
@@ -38,6 +38,7 @@ def discover(paths: Sequence[Path], scratch: Path, progress: Progress = no_progr
     search.run(_existing(dropped, search.notices))
     found = without_own_outputs(search.found, search.own_tables, search.notices)
     bundles = merged_nearby(with_copies_merged(bundles_of(found), dropped))
+    search.notices += _emptied_ranks(bundles)
     bundles = [bundle for bundle in bundles if bundle.data]
     for bundle in bundles:
         choose_sources(bundle)
@@ -67,6 +68,13 @@ def _existing(paths: list[Path], notices: list[Notice]) -> list[Path]:
             cause = getattr(error, "strerror", None) or str(error)
             notices.append(Notice.of("source-unreadable", file=path, cause=cause))
     return existing
+
+
+def _emptied_ranks(bundles: list[Bundle]) -> list[Notice]:
+    """Rank folders with only a description, as an interrupted copy of a job leaves them."""
+    homes = [b.home for b in bundles if not b.data and is_rank_folder(b.home)]
+    used = {f for b in bundles if homes and b.data for f in (b.home, *b.home.parents)}
+    return [Notice.of("rank-without-data", file=h) for h in homes if used and h not in used]
 
 
 def _run_of(job: list[Bundle], homes: Counter[Path]) -> Run:

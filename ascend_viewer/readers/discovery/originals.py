@@ -1,7 +1,6 @@
 """What names say about which file is the profiler's original and which is a copy."""
 
 import contextlib
-import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,23 +9,28 @@ from pathlib import Path
 from ascend_viewer.readers.discovery.places import EXPORT_TIME, is_inner_folder, is_profiler_folder
 from ascend_viewer.readers.reader import size_bytes
 
-_PROFILER_FILE = re.compile(
-    "(?P<table>kernel_details|op_summary|(op|api|communication|hccl)_statistic"
-    "|operator_(details|memory)|memory_record|npu_(module_)?mem|step_trace(_time)?|task_time|aicpu"
-    "|fusion_op|trace_view|communication(_matrix)?|msprof(_tx)?|ascend_[a-z]+_profiler|analysis"
-    "|hccl|ai_stack_time|acl|ge(_op_execute)?|runtime_api|thread_group|hbm|llc_read_write|ddr"
-    r"|ascend_timeline_display|aicore_intermediate_\d+_detail)"
-    r"(_slice_\d+|_\d+)*\.(csv|json|db)",
-    re.IGNORECASE,
-)
+_TABLES_BY_SUFFIX = {
+    "csv": "kernel_details|op_summary|(op|api|communication|hccl)_statistic|task_time|aicpu"
+    "|operator_(details|memory)|memory_record|npu_(module_)?mem|step_trace(_time)?|fusion_op"
+    r"|msprof_tx|ai_stack_time|hbm|llc_read_write|ddr|aicore_intermediate_\d+_detail",
+    "json": "trace_view|communication(_matrix)?|msprof(_tx)?|task_time|step_trace|npu_mem|hccl"
+    "|ai_stack_time|acl|ge(_op_execute)?|runtime_api|thread_group|hbm|llc_read_write|ddr"
+    "|ascend_timeline_display",
+    "db": "msprof|ascend_[a-z]+_profiler|analysis",
+}
+_PROFILER_FILES = {
+    f".{suffix}": re.compile(rf"(?P<table>{tables})(_slice_\d+|_\d+)*")
+    for suffix, tables in _TABLES_BY_SUFFIX.items()
+}
 _MAX_COMPARED = 20
 _END_BYTES = 2**18
 
 
 def table_named(file: Path) -> str | None:
     """`op_summary` for `op_summary_20260101000000.csv`; None unless the profiler names files so."""
-    name = _PROFILER_FILE.fullmatch(file.name)
-    return name["table"].lower() if name else None
+    pattern = _PROFILER_FILES.get(file.suffix.lower())
+    name = pattern.fullmatch(file.stem.lower()) if pattern else None
+    return name["table"] if name else None
 
 
 def name_order(path: Path) -> tuple[object, ...]:
@@ -60,7 +64,7 @@ def with_repeats_apart(parts: Sequence[Path]) -> list[list[Path]]:
     distinct, repeats = [], []
     for file in parts:
         same_size = by_size[size_bytes([file])]
-        if any(are_identical(file, other) for other in same_size[-_MAX_COMPARED:]):
+        if any(begin_alike(file, other) for other in same_size[-_MAX_COMPARED:]):
             repeats.append([file])
         else:
             distinct.append(file)
@@ -68,16 +72,17 @@ def with_repeats_apart(parts: Sequence[Path]) -> list[list[Path]]:
     return [distinct, *repeats]
 
 
-def are_identical(first: Path, second: Path) -> bool:
-    """Large files are compared by their size and their two ends."""
+def begin_alike(first: Path, second: Path, most_bytes: int = 2**62) -> bool:
+    """Whether the shorter file is a whole or interrupted copy of the other, judged by its ends."""
     with contextlib.suppress(OSError):
-        return first.stat().st_size == second.stat().st_size and ends_of(first) == ends_of(second)
+        length = min(first.stat().st_size, second.stat().st_size, most_bytes)
+        return ends_of(first, length=length) == ends_of(second, length=length)
     return False
 
 
-def ends_of(file: Path, size: int = _END_BYTES) -> bytes:
-    """The first and the last `size` bytes, each byte once."""
+def ends_of(file: Path, size: int = _END_BYTES, length: int | None = None) -> bytes:
+    """The first and the last `size` bytes, each byte once, of the file or its first `length`."""
+    length = file.stat().st_size if length is None else length
     with file.open("rb") as stream:
-        head = stream.read(size)
-        stream.seek(max(stream.seek(0, os.SEEK_END) - size, len(head)))
-        return head + stream.read(size)
+        head = stream.read(min(size, length))
+        return head + stream.read(length - stream.seek(max(length - size, len(head))))

@@ -100,7 +100,7 @@ class Walk:
                 if _is(entry.is_dir):
                     if self._is_worth_entering(entry, path):
                         (self.hidden if is_hidden else subfolders).append(path / entry.name)
-                elif is_hidden:
+                elif is_hidden or entry.name.startswith("~$"):  # Excel's lock on an open file
                     continue
                 elif entry.name[entry.name.rfind(".") :].lower() in _UNRELATED_SUFFIXES:
                     self.first_passed_over = self.first_passed_over or path / entry.name

@@ -66,7 +66,7 @@ def with_roles(operators: Frame) -> Frame:
     """Sets `role`, `is_communication` and the one spelling of `core`."""
     names, cores = operators["name"], operators["core"].map(_core_spelling)
     is_on_ai_cpu, has_own_core = names.matches(_ON_AI_CPU), cores.isin(COMMUNICATION_CORE)
-    is_kernel = operators["is_communication"] | is_on_ai_cpu | names.matches(_ON_VECTOR_CORES)
+    is_kernel = operators["is_communication"] | is_communication_kernel(names)
     is_kernel |= names.matches("^hcom_") & ~has_own_core & known(operators["stream"])
     is_collective = ~is_kernel & (has_own_core | names.matches("^hcom_"))
     is_placeholder = ~names.known & ~operators["type"].known & cores.known
@@ -86,6 +86,11 @@ def with_roles(operators: Frame) -> Frame:
         )
     roles_text = Text(roles, Text.of(Role).values)
     return operators.assign(role=roles_text, is_communication=is_communication, core=cores)
+
+
+def is_communication_kernel(names: Text) -> np.ndarray:
+    """As far as names tell."""
+    return names.matches(f"{_ON_AI_CPU}|{_ON_VECTOR_CORES}")
 
 
 def with_reported_roles(reported: Frame) -> Frame:

@@ -69,6 +69,11 @@ def files_to_read(files: Sequence[Path]) -> list[Path]:
     return [file for file in ordered if names[file].kind == _WHOLE] or _without_repeats(ordered)
 
 
+def are_iterations(files: Sequence[Path]) -> bool:
+    """Whether they are an older export's files of several iterations."""
+    return len({name.numbers for name in map(_Name.of, files) if name.device is not None}) > 1
+
+
 def _place(name: _Name) -> tuple[object, ...]:
     return (
         name.kind != "task_time",

@@ -15,9 +15,10 @@ from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.schema import conform
 from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
 from ascend_viewer.readers.reader import everything, size_bytes
+from ascend_viewer.readers.series import missing_slice_notices
 from ascend_viewer.readers.trace import counters, device, host, kineto, pairs
 from ascend_viewer.readers.trace.collect import COUNTER, HALF, SLICE, Collector
-from ascend_viewer.readers.trace.files import files_to_read
+from ascend_viewer.readers.trace.files import are_iterations, files_to_read
 from ascend_viewer.readers.trace.skim import SkimmingStream
 from ascend_viewer.readers.trace.stream import EventStream, base_time_ns
 from ascend_viewer.readers.trace.trace import (
@@ -53,8 +54,8 @@ def widen(source: Source, wanted: Wanted) -> Wanted:
 def read_trace(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     if wanted.tables == {"operators"}:
         pieces, notices = _read(source, SkimmingStream, progress)
-        # A skim passes over most events, so of its notices only that of a cut file holds.
-        notices = [notice for notice in notices if notice.code == "trace-cut-short"]
+        # A skim passes over most events, so only its notices of lost parts hold.
+        notices = [n for n in notices if n.code in ("trace-cut-short", "table-slices-missing")]
         return _readings([piece for piece in pieces if piece.table == "operators"], notices)
     pieces, notices = _read(source, EventStream, progress)
     if not pieces:
@@ -78,8 +79,20 @@ def _read(
     skipped = Counter({"trace-unsupported-events": collector.unsupported_count})
     _drop_untimed(trace, skipped)
     pieces = _pieces(trace, skipped)
+    if are_iterations(files):
+        pieces = [_without_duplicates(piece, skipped) for piece in pieces]
+    notices += missing_slice_notices(files)
     notices += [Notice.of(code, file=source.path, count=n) for code, n in skipped.items() if n]
     return pieces, notices
+
+
+def _without_duplicates(piece: Piece, skipped: Counter[str]) -> Piece:
+    """An edited copy of one iteration's file may be named like another iteration."""
+    keys = piece.rows.without("arguments").columns.values()  # an editor may format these anew
+    rows = piece.rows.take(np.sort(group_rows(*keys).first_rows))
+    if piece.table == "operators":
+        skipped["rows-duplicated"] += len(piece.rows) - len(rows)
+    return piece._replace(rows=rows)
 
 
 def _readings(pieces: list[Piece], notices: list[Notice]) -> list[Reading]:

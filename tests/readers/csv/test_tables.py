@@ -194,3 +194,11 @@ def test_older_mindspore(tmp_path):
         ("Cast", 8_000_000, 500_000, None),
     ]
     assert len(rank.table("tasks")) == 3
+    assert list(rank.operators["wait_ns"]) == [0, 996_990]  # after the first run, not the mean
+    assert "operators-unlisted" not in codes_of(rank)
+    write(
+        tmp_path / "aicore_intermediate_1_detail.csv",
+        "full_op_name,execution_time\nDefault/Cast-op2,0.5\n",
+    )
+    rank = only_rank(tmp_path)
+    assert (len(rank.operators), codes_of(rank)["operators-unlisted"]) == (1, 1)

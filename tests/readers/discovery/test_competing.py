@@ -1,6 +1,7 @@
 """Copies, extracts and our own output beside a profile change nothing, and are named."""
 
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -21,6 +22,7 @@ from tests.support.exports import (
     write,
     write_rank,
 )
+from tests.support.job2021 import write_job2021
 
 OUTPUT = "ASCEND_PROFILER_OUTPUT"
 HEADER = "Name,Type,Accelerator Core,Start Time(us),Duration(us)\n"
@@ -152,6 +154,7 @@ def test_an_own_folder_opens_alone(capture, capfd, command):
         ("kernel_details.csv", "operators", f"w_ascend_pt/{OUTPUT}/old/kernel_details.csv"),
         ("kernel_details.csv", "operators", "w_ascend_pt/kernel_details.csv"),
         ("kernel_details.csv", "operators", "a.csv"),
+        ("kernel_details.csv", "operators", "kernel_details.csv"),
         ("kernel_details.csv", "operators", "notes/a.csv"),
         ("trace_view.json", "tasks", f"w_ascend_pt/{OUTPUT}/a.json"),
         ("trace_view.json", "tasks", "a.json"),
@@ -176,6 +179,87 @@ def test_a_loose_extract_is_no_run_of_its_own(tmp_path, whole):
     write(tmp_path / whole, kernels())
     write(tmp_path / "a.csv", kernels(range(5, 9)))
     assert len(only_rank(tmp_path).operators) == 20
+
+
+@pytest.mark.parametrize("name", ["analysis.csv", "msprof.csv", "communication.csv"])
+def test_a_copy_may_bear_the_name_of_a_profiler_file_of_another_type(tmp_path, name):
+    write(tmp_path / "kernel_details.csv", kernels())
+    write(tmp_path / name, re.sub(r"\d{16}\.5", "1.76425E+15", kernels()))
+    assert only_rank(tmp_path).source_of("operators").path.name == "kernel_details.csv"
+
+
+def test_an_extract_above_a_renamed_folder_is_a_copy(tmp_path):
+    write(tmp_path / "results/kernel_details.csv", kernels())
+    write(tmp_path / "slow.csv", kernels(range(5, 9)))
+    assert len(only_rank(tmp_path).operators) == 20
+
+
+def test_an_extract_does_not_part_a_job_capture_from_its_moved_export(tmp_path):
+    write_job2021(tmp_path / "JOBABCDEFGHIJ")
+    rows = "sum,ReduceSum,AI_CORE,7001,0.5\n", "sum,ReduceSum,AI_CORE,7002,0.3\n"
+    write(tmp_path / "results/op_summary.csv", SUMMARY_HEADER + "".join(rows))
+    write(tmp_path / "slow.csv", SUMMARY_HEADER + rows[0])
+    rank = only_rank(tmp_path)
+    assert (len(rank.operators), len(rank.table("tasks"))) == (2, 3)
+
+
+def test_an_interrupted_copy_of_a_database_is_no_run_of_its_own(tmp_path):
+    whole = tmp_path / "w_ascend_pt" / OUTPUT / "ascend_pytorch_profiler.db"
+    database(whole, range(2000))
+    copy = shutil.copytree(whole.parents[1], tmp_path / "w_ascend_pt - Copy")
+    (copy / OUTPUT / whole.name).write_bytes(whole.read_bytes()[:20_000])
+    assert len(only_rank(tmp_path).operators) == 2000
+
+
+def test_an_interrupted_copy_is_known_by_the_name_of_the_folder_above(tmp_path):
+    rows = ["full_op_name,execution_time\n", "Add-op1,0.002\n", "Cast-op2,0.5\n"]
+    for name, count in (("run", 3), ("run (1)", 2)):
+        write(tmp_path / name / "profiler/aicore_intermediate_1_detail.csv", "".join(rows[:count]))
+    assert len(only_rank(tmp_path).operators) == 2
+
+
+def test_a_rank_whose_data_was_not_copied_is_named(tmp_path):
+    for rank in (0, 1):
+        write_rank(tmp_path / f"w{rank}_ascend_pt", rank, rank)
+    shutil.rmtree(tmp_path / "w1_ascend_pt" / OUTPUT)
+    (notice,) = only_profile(tmp_path).notices
+    assert (notice.code, notice.file) == ("rank-without-data", str(tmp_path / "w1_ascend_pt"))
+
+
+def test_the_lock_of_an_open_spreadsheet_is_no_damaged_table(tmp_path):
+    write(tmp_path / "kernel_details.csv", kernels())
+    (tmp_path / "~$kernel_details.xlsx").write_bytes(b"\x05alice" + bytes(160))
+    assert only_profile(tmp_path).notices == []
+
+
+@pytest.mark.parametrize("part", ["op_summary_0_1_{}.csv", "msprof_0_1_{}.json"])
+def test_an_extract_named_like_a_further_iteration_counts_once(tmp_path, part):
+    for number, rows in enumerate([range(10), range(10, 20), range(3, 7)]):
+        save(tmp_path / part.format(number), rows)
+    rank = only_rank(tmp_path)
+    assert len(rank.operators) == 20
+    assert len(rank.table("tasks")) == (20 if "json" in part else 0)
+    assert codes_of(rank)["rows-duplicated"] == 4
+
+
+def test_a_missing_slice_of_a_trace_is_named(tmp_path):
+    for number in (0, 2):
+        rows = range(10 * number, 10 * number + 10)
+        save(tmp_path / f"msprof_slice_{number}_20260101000000.json", rows)
+    rank = only_rank(tmp_path)
+    assert len(rank.operators) == 20
+    assert "slices are missing: 1." in told(rank)
+
+
+@pytest.mark.parametrize("is_rounded", [False, True])
+@pytest.mark.parametrize(("step", "is_told"), [(1, False), (3, True)])
+def test_waits_show_that_a_lone_list_was_filtered(tmp_path, step, is_told, is_rounded):
+    starts_us = [START_US + 103 * n for n in range(0, 30, step)]
+    rows = [f"k,Add,AI_CORE,{round(us, -1) if is_rounded else us},63,40\n" for us in starts_us]
+    write(tmp_path / "kernel_details.csv", HEADER.replace("\n", ",Wait Time(us)\n") + "".join(rows))
+    rank = only_rank(tmp_path)
+    assert len(rank.operators) == len(rows)
+    assert ("operator-list-filtered" in codes_of(rank)) == is_told
 
 
 def test_a_loose_extract_with_changed_columns_is_still_a_copy(tmp_path):

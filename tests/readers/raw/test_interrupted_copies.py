@@ -244,3 +244,10 @@ def test_companions_of_a_slice_are_no_copies(tmp_path):
     for pattern in ("._{}", "{}.complete", "{}.zip", "{} (1).done"):
         file.with_name(pattern.format(file.name)).write_bytes(b"x")
     assert set(notices_of(rank_in(tmp_path))) == {"raw-shapes-missing", "raw-counters-missing"}
+
+
+def test_communication_kernels_are_not_missing_their_shapes(tmp_path):
+    capture = RawCapture()
+    capture.operator(1000, "Add", 1)
+    capture.operator(2000, "allreduceAicpuKernel", 2)
+    assert notices_of(capture.open(tmp_path))["raw-shapes-missing"].count == 1

@@ -9,6 +9,7 @@ from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.joins import NO_ROW, pick
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.notice import Notice
+from ascend_viewer.readers.normalise.operators import is_communication_kernel
 from ascend_viewer.readers.raw.counters.tally import NO_SIDE, Tally
 from ascend_viewer.readers.raw.device.executions import Executions
 from ascend_viewer.readers.raw.device.records import Device
@@ -84,7 +85,8 @@ def _operator_checks(operators: Frame, tasks: Frame, tally: Tally, device: Devic
     is_compute = operators["execution"] >= 0
     has_tensors = operators["input_types"].known | operators["output_types"].known
     lacks_counters = tally.main_side[operators["log_row"]] == NO_SIDE
-    shapes = among(is_compute, "raw-shapes-missing", ~has_tensors)
+    may_have_tensors = is_compute & ~is_communication_kernel(operators["name"])
+    shapes = among(may_have_tensors, "raw-shapes-missing", ~has_tensors)
     counters = among(is_compute & operators["is_on_core"], "raw-counters-missing", lacks_counters)
     return [
         replace(shapes, is_expected=device.capture.level == 0),

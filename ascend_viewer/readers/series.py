@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.readers.discovery.originals import name_order, table_named, with_repeats_apart
 
 _SLICE = re.compile(r"_slice_(\d{1,9})(?!\d)", re.IGNORECASE)
@@ -54,9 +55,11 @@ def _part_named(stem: str) -> tuple[str, tuple[int, ...]]:
     return table, tuple(map(int, numbers))
 
 
-def missing_slices(files: Iterable[Path]) -> list[int]:
+def missing_slice_notices(files: Sequence[Path]) -> list[Notice]:
     present = {int(number) for file in files for number in _SLICE.findall(file.stem)}
-    return [number for number in range(min(max(present, default=0), 1000)) if number not in present]
+    missing = [str(n) for n in range(min(max(present, default=0), 1000)) if n not in present]
+    numbers = ", ".join(missing[:20])
+    return [Notice.of("table-slices-missing", file=files[0], numbers=numbers)] if missing else []
 
 
 def device_in_path(file: Path) -> int | None:
