@@ -10,6 +10,11 @@ from ascend_viewer.columns.text import Text
 _NO_ID = 2**32 - 1
 _NO_VALUE = ("N/A", "", "INVALID_TYPE", "RESERVED")
 _LEVELS = {"ascendcl": "acl", "hccl": "communication"}
+SECOND_NS = 10**9
+EPOCH_TIMES_FROM_NS = 10**18
+"""In 2001. A smaller time is not on the wall clock, but counts from when the host was started."""
+SPREADSHEET_STEP_NS = 10_000
+"""A spreadsheet keeps fifteen digits of an epoch time in µs."""
 LARGEST = 4e18
 """The sum or difference of two numbers below this fits in int64."""
 

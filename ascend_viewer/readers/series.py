@@ -8,7 +8,7 @@ from pathlib import Path
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.readers.discovery.originals import name_order, table_named, with_repeats_apart
 
-_SLICE = re.compile(r"_slice_(\d{1,9})(?!\d)", re.IGNORECASE)
+SLICE = re.compile(r"_slice_(\d{1,9})(?!\d)", re.IGNORECASE)
 _EXPORT_TIME = re.compile(r"_\d{14}(?!\d)")
 _PER_ITERATION = re.compile(r"(?P<table>[a-z_]+_\d{1,2})(?P<iteration>(?:_\d{1,10}){1,2})")
 """The table and its device; then perhaps the model, and the iteration."""
@@ -25,7 +25,7 @@ def series_of(files: Iterable[Path]) -> list[list[Path]]:
     for file in files:
         table, position = _part_named(file.stem)
         if position:
-            key = table, file.suffix.lower(), len(position) - len(_SLICE.findall(file.stem))
+            key = table, file.suffix.lower(), len(position) - len(SLICE.findall(file.stem))
             parts[key].append((_EXPORT_TIME.findall(file.stem), position, file))
         else:
             series.append([file])
@@ -48,15 +48,15 @@ def series_of(files: Iterable[Path]) -> list[list[Path]]:
 
 def _part_named(stem: str) -> tuple[str, tuple[int, ...]]:
     """What the parts of a table share in their names, and this one's place if it is a part."""
-    table = _EXPORT_TIME.sub("", _SLICE.sub("", stem)).lower()
-    numbers = _SLICE.findall(stem)
+    table = _EXPORT_TIME.sub("", SLICE.sub("", stem)).lower()
+    numbers = SLICE.findall(stem)
     if name := _PER_ITERATION.fullmatch(table):
         table, numbers = name["table"], name["iteration"].split("_")[1:] + numbers
     return table, tuple(map(int, numbers))
 
 
 def missing_slice_notices(files: Sequence[Path]) -> list[Notice]:
-    present = {int(number) for file in files for number in _SLICE.findall(file.stem)}
+    present = {int(number) for file in files for number in SLICE.findall(file.stem)}
     missing = [str(n) for n in range(min(max(present, default=0), 1000)) if n not in present]
     numbers = ", ".join(missing[:20])
     return [Notice.of("table-slices-missing", file=files[0], numbers=numbers)] if missing else []

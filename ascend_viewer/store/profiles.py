@@ -11,13 +11,11 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.profile import Load, Profile, Rank
 from ascend_viewer.model.progress import Progress, Runner, run_here
 from ascend_viewer.model.sources import Process, Run
+from ascend_viewer.readers.conventions import EPOCH_TIMES_FROM_NS
 from ascend_viewer.readers.discovery.discover import discover
 from ascend_viewer.store import cache
 from ascend_viewer.store.identity import identify
 from ascend_viewer.store.importing import Importer
-
-_EARLIEST_DATE_NS = 10**18
-"""In 2001. A smaller time counts from when the host was started."""
 
 
 def open_profiles(
@@ -86,7 +84,7 @@ def oldest_first(profiles: Sequence[Profile]) -> list[Profile]:
 def captured_ns(profile: Profile) -> int | None:
     """On the wall clock; None if the profile states no date."""
     starts_ns = (r.process.facts.capture_start_ns or r.origin_ns for r in profile.ranks[:1])
-    return next((start_ns for start_ns in starts_ns if start_ns >= _EARLIEST_DATE_NS), None)
+    return next((start_ns for start_ns in starts_ns if start_ns >= EPOCH_TIMES_FROM_NS), None)
 
 
 def _written_ns(profile: Profile) -> int:

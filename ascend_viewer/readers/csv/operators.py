@@ -12,6 +12,7 @@ from ascend_viewer.i18n import N_
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.schema import TENSOR_COLUMNS, conform, counter_names, in_time_order
 from ascend_viewer.model.sources import Facts, Reading, Source
+from ascend_viewer.readers.conventions import EPOCH_TIMES_FROM_NS, SPREADSHEET_STEP_NS
 from ascend_viewer.readers.csv.counters import counter_header, in_vendor_order, missing_ratios
 from ascend_viewer.readers.csv.rows import are_destroyed
 from ascend_viewer.readers.csv.sheets.layout import Column, Kind, Layout, parse_title
@@ -20,8 +21,6 @@ from ascend_viewer.readers.csv.sheets.sheet import Sheet
 from ascend_viewer.readers.csv.table_format import DEVICE, TableFormat, duplicate_notices, with_ids
 from ascend_viewer.readers.priorities import UNTIMED_LIST, ranked
 
-_SPREADSHEET_STEP_NS = 10_000
-"""Fifteen digits of an epoch time in µs."""
 _SAMPLED_ROWS = 20_000
 _FEWEST_GAPS = 3
 _ROW_KEYS = ("start_ns", "duration_ns", "wait_ns", "name", "stream", "task")
@@ -110,7 +109,7 @@ def _without_duplicates(operators: Frame) -> Frame:
     start_ns = operators["start_ns"]
     is_tie = (start_ns[1:] == start_ns[:-1]) & known(start_ns[1:])
     rows = np.flatnonzero(np.append(is_tie, False) | np.append(False, is_tie))
-    is_rounded = not np.any(start_ns[rows] % _SPREADSHEET_STEP_NS)
+    is_rounded = not np.any(start_ns[rows] % SPREADSHEET_STEP_NS)
     if not len(rows) or (is_rounded and "task" not in operators):
         return operators
     tied = operators.select(*(key for key in _ROW_KEYS if key in operators)).take(rows)
@@ -127,13 +126,13 @@ def _lacks_rows(operators: Frame) -> bool:
     rows = rows.take(known(rows["start_ns"]) & known(rows["duration_ns"]))
     start_ns, wait_ns = rows["start_ns"], rows["wait_ns"][1:]
     gap_ns = start_ns[1:] - np.maximum.accumulate(start_ns + rows["duration_ns"])[:-1]
-    slack_ns = 1000 if np.any(start_ns % _SPREADSHEET_STEP_NS) else 2 * _SPREADSHEET_STEP_NS
+    slack_ns = 1000 if np.any(start_ns % SPREADSHEET_STEP_NS) else 2 * SPREADSHEET_STEP_NS
     is_unexplained = (gap_ns - slack_ns > wait_ns)[wait_ns > 0]
     return bool(is_unexplained.sum() >= max(_FEWEST_GAPS, len(is_unexplained) / 4))
 
 
 def _lost_columns(sheet: Sheet) -> list[Notice]:
-    """Versions and levels differ in their columns, so only a gap in a set proves a deletion."""
+    """Columns missing from a group that the profiler always writes whole, so were deleted."""
     titles = {c.key: c.titles[0] for c in sheet.layout.columns if c.key not in sheet.fields}
     tensors = [titles[key] for key in TENSOR_COLUMNS if key in titles]
     is_timed = "start_ns" in sheet.fields  # `msprof op` lists kernels without starts and cores
@@ -154,7 +153,7 @@ def _names_start_unit(sheet: Sheet) -> bool:
 
 
 def _unitless_starts_ns(operators: Frame, sheet: Sheet) -> np.ndarray:
-    """They were read as µs if that could be; rows a thousand times too far apart prove ns."""
+    """Starts without a unit were read as µs. They are ns if the rows then lie too far apart."""
     starts_ns = operators["start_ns"]
     timed = in_time_order("operators", operators.select("start_ns", "duration_ns", "wait_ns"))
     timed = timed.take(known(timed["start_ns"]) & known(timed["duration_ns"]))
@@ -176,7 +175,7 @@ def _time_notices(operators: Frame, sheet: Sheet) -> list[Notice]:
     }
     notices = [Notice.of(code, file=sheet.file, count=n) for code, n in counts.items() if n]
     latest_ns = starts_ns[-1000:]
-    is_rounded = np.all((latest_ns > 10**18) & (latest_ns % _SPREADSHEET_STEP_NS == 0))
+    is_rounded = np.all((latest_ns > EPOCH_TIMES_FROM_NS) & (latest_ns % SPREADSHEET_STEP_NS == 0))
     if len(latest_ns) >= 8 and is_rounded and np.any(operators["duration_ns"] % 1000):
         notices.append(Notice.of("times-rounded", file=sheet.file))
     return notices

@@ -9,6 +9,7 @@ from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.text import NO_TEXT, Text
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress, no_progress
+from ascend_viewer.readers.conventions import EPOCH_TIMES_FROM_NS, SECOND_NS
 from ascend_viewer.readers.csv.added_rows import added_rows
 from ascend_viewer.readers.csv.sheets.cells import UNREADABLE
 from ascend_viewer.readers.csv.sheets.layout import Kind
@@ -19,8 +20,6 @@ from ascend_viewer.readers.reader import head_of
 
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _QUOTED_LENGTH = 60
-_SECOND_NS = 10**9
-_EPOCH_TIMES_FROM_NS = 10**18
 _OFTEN_EMPTY = ("allocated_ns", "allocated")
 """For blocks older than the capture, and for components that only reserve."""
 
@@ -58,10 +57,10 @@ def read_rows(sheet: Sheet, progress: Progress = no_progress) -> tuple[Frame, li
 
 def are_destroyed(instants_ns: np.ndarray) -> bool:
     """Whether shortened timestamps were written out again in full, as 1695120000000000."""
-    if np.any(instants_ns[:100][instants_ns[:100] > 0] % _SECOND_NS):
+    if np.any(instants_ns[:100][instants_ns[:100] > 0] % SECOND_NS):
         return False
-    given_ns = instants_ns[instants_ns > _EPOCH_TIMES_FROM_NS]
-    return not np.any(given_ns % _SECOND_NS) and len(np.unique(given_ns)) < len(given_ns)
+    given_ns = instants_ns[instants_ns > EPOCH_TIMES_FROM_NS]
+    return not np.any(given_ns % SECOND_NS) and len(np.unique(given_ns)) < len(given_ns)
 
 
 def _doubtful_text(rows: Frame, sheet: Sheet) -> str | None:

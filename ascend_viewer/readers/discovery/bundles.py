@@ -9,7 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from ascend_viewer.model.notice import Notice
-from ascend_viewer.readers.discovery.identity import SECOND_NS, Identity
+from ascend_viewer.readers.conventions import SECOND_NS
+from ascend_viewer.readers.discovery.identity import Identity
 from ascend_viewer.readers.discovery.places import (
     EXPORT_TIME,
     Found,
@@ -55,7 +56,7 @@ class Bundle:
 
     @property
     def data(self) -> list[Found]:
-        """The members but for descriptions."""
+        """The members that provide tables, unlike `profiler_info.json` and such descriptions."""
         return [found for found in self.members if found.source.provides]
 
     @property
@@ -140,7 +141,7 @@ def _is_stranger(found: Found, bundle: Bundle) -> bool:
 
 
 def _split_loose(home: Path, members: list[Found]) -> list[Bundle]:
-    """Files that someone gathered: each kind once in a bundle, with those that fit it best."""
+    """Bundle the files of an ordinary folder by time and name, with one of each kind in each."""
     bundles: list[Bundle] = []
     lacking: dict[str, list[Bundle]] = {found.source.kind: [] for found in members}
     exports: dict[object, Bundle] = {}

@@ -13,12 +13,12 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.progress import no_progress
 from ascend_viewer.model.sources import Source, Wanted
+from ascend_viewer.readers.conventions import SPREADSHEET_STEP_NS
 from ascend_viewer.readers.database.connection import Database
 from ascend_viewer.readers.discovery.originals import begin_alike, ends_of
 from ascend_viewer.readers.reader import HEAD_BYTES, LARGE_SOURCE_BYTES, head_of, size_bytes
 from ascend_viewer.readers.registry import READERS
 
-_SPREADSHEET_STEP_NS = 10_000
 _TELLING_COLUMNS = frozenset(("name", "start_ns", "duration_ns"))
 _TRACE_TIME = re.compile(rb'"ts"\s*:\s*"?(\d{6,})')
 _TRACE_SAMPLES = 8
@@ -107,6 +107,6 @@ def _is_part_of_column(key: str, part: Text | np.ndarray, whole: Text | np.ndarr
         return {*part.compact().labels} <= {*whole.labels}
     part, whole = part[known(part)], whole[known(whole)]
     if key == "start_ns":  # a spreadsheet keeps only 15 digits
-        part, steps = part // _SPREADSHEET_STEP_NS, whole // _SPREADSHEET_STEP_NS
+        part, steps = part // SPREADSHEET_STEP_NS, whole // SPREADSHEET_STEP_NS
         whole = np.concatenate([steps - 1, steps, steps + 1])
     return not len(whole) or bool(np.isin(part, whole).all())

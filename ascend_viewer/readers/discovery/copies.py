@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
+from ascend_viewer.readers.conventions import SECOND_NS
 from ascend_viewer.readers.discovery.bundles import Bundle
 from ascend_viewer.readers.discovery.contents import one_holds_the_other
-from ascend_viewer.readers.discovery.identity import SECOND_NS, differ
+from ascend_viewer.readers.discovery.identity import differ
 from ascend_viewer.readers.discovery.originals import is_named_after, name_order, table_named
 from ascend_viewer.readers.discovery.places import (
     Found,
@@ -24,7 +25,7 @@ from ascend_viewer.readers.reader import size_bytes
 _MAX_CANDIDATES = 16
 """How many bundles are kept under one key, so that the time stays linear."""
 _SAMPLING_SLACK_NS = 60 * SECOND_NS
-"""A file's span is known from its first and last rows, which in a sorted copy are any rows."""
+"""A file's span is taken from its first and last rows, so that of a sorted copy is too short."""
 _QUICKLY_READ_BYTES = 2 * 2**20
 _NAME_BREAK = re.compile(r"[^a-zA-Z0-9]")
 
@@ -68,7 +69,7 @@ def _originals_first(bundle: Bundle) -> tuple[object, ...]:
 
 
 def _content_keys(bundle: Bundle) -> list[object]:
-    """What a whole copy shares with its original, wherever it lies."""
+    """Each source's kind, start or size, and devices, which a whole copy has too."""
     return [
         (f.source.kind, f.identity.start_ns or size_bytes(f.source.files), f.identity.devices)
         for f in bundle.data
@@ -126,7 +127,7 @@ def _looks_copied(copy: Found, original: Found) -> bool:
 
 
 def _may_be_extract(first: Found, second: Found) -> bool:
-    """Large files of like sizes are most likely ranks, which must not be read on every open."""
+    """Whether one is much the smaller. Files of similar size are likely ranks, so are not read."""
     small, large = sorted(size_bytes(found.source.files) for found in (first, second))
     share = 0.8 if large < _QUICKLY_READ_BYTES else 0.25
     return small < share * large and not first.identity.gap_ns(second.identity)

@@ -5,9 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ascend_viewer.model.sources import Source
-
-SECOND_NS = 10**9
-_EPOCH_TIMES_FROM_NS = 10**18
+from ascend_viewer.readers.conventions import EPOCH_TIMES_FROM_NS
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ class Identity:
         if None in (self.start_ns, other.start_ns):
             return None
         assert self.start_ns and self.end_ns and other.start_ns and other.end_ns
-        if (self.start_ns > _EPOCH_TIMES_FROM_NS) != (other.start_ns > _EPOCH_TIMES_FROM_NS):
+        if (self.start_ns > EPOCH_TIMES_FROM_NS) != (other.start_ns > EPOCH_TIMES_FROM_NS):
             return None
         return max(0, self.start_ns - other.end_ns, other.start_ns - self.end_ns)
 

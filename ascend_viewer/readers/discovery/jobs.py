@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from ascend_viewer.readers.conventions import SECOND_NS
 from ascend_viewer.readers.discovery.bundles import Bundle
-from ascend_viewer.readers.discovery.identity import SECOND_NS, differ
+from ascend_viewer.readers.discovery.identity import differ
 from ascend_viewer.readers.discovery.places import rank_in_name
 
 _CLOCK_SKEW_NS = 600 * SECOND_NS
@@ -18,7 +19,7 @@ _MAX_CANDIDATES = 64
 
 
 class _Member:
-    """A bundle, with what is asked of it once for every job."""
+    """A bundle, with the facts that are compared with each job worked out once."""
 
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
@@ -109,7 +110,7 @@ def _merged(parts: list[_Job]) -> list[_Job]:
 
 
 def _are_on_two_hosts(member: _Member, other: _Member) -> bool:
-    """Two processes at once on one device number are, unless one is a copy of the other."""
+    """True of two processes that use one device number at once, unless one is a copy."""
     mine, theirs = member.identity, other.identity
     if mine.process is not None and theirs.process is not None:
         are_distinct = mine.process != theirs.process

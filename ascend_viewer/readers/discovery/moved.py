@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from ascend_viewer.readers.conventions import SECOND_NS
 from ascend_viewer.readers.discovery.bundles import Bundle
-from ascend_viewer.readers.discovery.identity import SECOND_NS
 from ascend_viewer.readers.discovery.places import is_capture_folder
 
 _LEVELS_APART = 2

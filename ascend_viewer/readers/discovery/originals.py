@@ -50,7 +50,7 @@ def name_order(path: Path) -> tuple[object, ...]:
 
 
 def is_named_after(name: str, original: str) -> bool:
-    """As `a - Copy.csv`, `a (1).csv`, `Copy of a.csv` and `a.csv.bak` are after `a.csv`."""
+    """True of `a - Copy.csv`, `a (1).csv`, `Copy of a.csv` and `a.csv.bak` for `a.csv`."""
     stem = re.sub(r"\.(csv|json|db)$", "", original)
     before, found, after = name.partition(stem)
     return (

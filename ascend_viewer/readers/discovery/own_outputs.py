@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ascend_viewer.model.notice import Notice
-from ascend_viewer.readers.discovery.identity import SECOND_NS, Identity
+from ascend_viewer.readers.conventions import SECOND_NS
+from ascend_viewer.readers.discovery.identity import Identity
 from ascend_viewer.readers.discovery.places import EXPORT_TIME, Found, is_inner_folder, outer_folder
 from ascend_viewer.readers.reader import head_of, json_text
 
@@ -55,7 +56,7 @@ def _worth_opening(own_tables: list[Found]) -> list[Found]:
 
 
 def _own_trace(found: Found) -> Found | None:
-    """The same source, known by the time of the profile that it shows."""
+    """For a trace that this program wrote, the same source with its profile's start time."""
     if found.source.kind != "trace":
         return None
     start = _OWN_TRACE.match(json_text(head_of(found.source.path)[:256]))

@@ -79,7 +79,7 @@ def is_framework_folder(folder: Path) -> bool:
 
 
 def whole_capture(path: Path) -> Path:
-    """One slice, or one side's, is of no use alone: the capture around it, or else `path`."""
+    """The capture that a slice or a `host`, `device_N` or `FRAMEWORK` folder is in, or `path`."""
     folder = path.parent if path.is_file() else path
     if folder.name == "data":
         folder = folder.parent

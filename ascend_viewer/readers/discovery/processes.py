@@ -53,7 +53,7 @@ def _operator_quality(source: Source) -> int:
 
 
 def _facts_of(sources: list[Source]) -> Facts:
-    """Descriptions and whole captures state what a table's first and last rows only suggest."""
+    """Descriptions and raw captures come first, since a table's facts are only sampled."""
     ordered = sorted(sources, key=lambda s: (bool(s.provides), s.path in s.files))
     facts = reduce(Facts.filled_from, (s.facts for s in ordered if s.facts != _NO_FACTS), _NO_FACTS)
     # The capture's own clock readings bound its operators; the framework's are only near them.

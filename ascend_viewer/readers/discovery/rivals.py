@@ -68,7 +68,7 @@ def _best_first(found: Found) -> tuple[object, ...]:
 
 
 def _are_rivals(first: Found, other: Found) -> bool:
-    """The profiler itself writes some kinds of table once for each device, or for each tool."""
+    """Whether only one of them may be used. Those of two devices or two exporters are not."""
     mine, theirs = first.identity, other.identity
     if mine.has_other_devices(theirs) or mine.has_other_ids(theirs):
         return False
@@ -107,7 +107,7 @@ def _notices_for(loser: Found, best: Found) -> Iterator[Notice]:
 
 
 def _demote_renamed(bundle: Bundle) -> None:
-    """A renamed file may be filtered, so it yields to an original that says as much."""
+    """A renamed file may be filtered, so an original with the same tables comes before it."""
     originals = [f for f in bundle.data if f.is_folder or table_named(f.place)]
     for found in bundle.data:
         if found in originals:
@@ -127,7 +127,7 @@ def _outranks(found: Found, other: Found) -> bool:
 
 
 def _demote_short_lists(bundle: Bundle) -> None:
-    """An operator list that was filtered and saved under its own name."""
+    """Put an operator list last if the other list or the database has far more operators."""
     forms = [f for f in bundle.data if f.source.kind in (*_LISTS, "database")]
     forms = sorted((f for f in forms if f.source.provides.get("operators")), key=_best_first)
     for index, found in enumerate(forms):
@@ -166,7 +166,7 @@ def _names(found: Found, whole: Found) -> dict[str, str]:
 
 
 def _demote(bundle: Bundle, found: Found, notice: Notice) -> None:
-    """It still serves a table that no other source has."""
+    """Give it the lowest priority, so that it serves only tables that no other source has."""
     source = replace(found.source, provides=dict.fromkeys(found.source.provides, 0))
     bundle.members[bundle.members.index(found)] = replace(found, source=source)
     bundle.notices.append(notice)

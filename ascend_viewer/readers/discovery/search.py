@@ -1,4 +1,4 @@
-"""Showing every folder, and what its archives hold, to every reader."""
+"""Searching folders and archives for the sources that the readers recognise."""
 
 import contextlib
 import logging
@@ -61,7 +61,7 @@ class Search:
         """By outermost archive."""
         self._unlikely_archives: list[Path] = []
         self._skipped_archives: dict[Path, Notice] = {}
-        """Those whose content lies beside them."""
+        """Archives that have been unpacked beside themselves already."""
         self._first_unclaimed: Path | None = None
 
     def run(self, paths: list[Path]) -> None:

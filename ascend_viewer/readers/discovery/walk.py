@@ -1,4 +1,4 @@
-"""Listing folders, likely ones first, for as long as that is worth it."""
+"""Listing folders, the likely ones first, until too much time has gone into unrelated ones."""
 
 import heapq
 import os

@@ -10,6 +10,7 @@ from ascend_viewer.model.sources import Source
 from ascend_viewer.readers.discovery.originals import with_repeats_apart
 from ascend_viewer.readers.priorities import ranked
 from ascend_viewer.readers.reader import Folder, json_text
+from ascend_viewer.readers.series import SLICE
 from ascend_viewer.readers.trace.sniffing import sniff
 from ascend_viewer.readers.trace.stream import lists_events
 
@@ -25,7 +26,6 @@ _EXTRACTS = (
     "task_time|hccl|step_trace|msprof_tx|ai_stack_time|acl|ge|ge_op_execute|runtime_api"
     "|thread_group|npu_mem|hbm|llc_read_write|ddr"
 )
-_SLICE = re.compile(r"_slice_(\d+)")
 _VENDOR_NAME = re.compile(rf"({_WHOLE}|{_EXTRACTS})(_\d+|_\d{{1,3}}(?:_\d+){{1,2}})\.(?i:json)")
 _STAMP_DIGITS = 14
 _PHASE = re.compile(r'"ph"\s*:\s*"\w"')
@@ -40,8 +40,8 @@ class _Name(NamedTuple):
 
     @classmethod
     def of(cls, file: Path) -> "_Name":
-        part = _SLICE.search(file.stem)
-        name = _SLICE.sub("", file.name)
+        part = SLICE.search(file.stem)
+        name = SLICE.sub("", file.name)
         vendor = _VENDOR_NAME.fullmatch(name)
         numbers = tuple(map(int, vendor[2].split("_")[1:])) if vendor else ()
         return cls(vendor[1] if vendor else name, numbers, int(part[1]) if part else None)

@@ -41,9 +41,8 @@ def test_calls_framework_operators_and_steps(tmp_path):
     assert rows_of(rank.table("reported_calls"), "level", "name", "total_ns", "min_ns") == [
         ("acl", "aclnnAdd", 32_130, 5190)
     ]
-    assert rows_of(rank.table("reported_framework")) == [
-        {"name": "aten::add", "host_ns": 7250, "device_ns": 3000}
-    ]
+    columns = ("name", "host_ns", "self_host_ns", "device_ns")
+    assert rows_of(rank.table("reported_framework"), *columns) == [("aten::add", 7250, 1000, 3000)]
     steps = rank.table("reported_steps")
     assert rows_of(steps, "step", "computing_ns", "communication_ns", "not_overlapped_ns") == [
         (None, 231_290_100, 5250, 4250)
