@@ -241,7 +241,7 @@ def test_a_folder_with_only_the_companions_of_slices_is_no_capture(tmp_path):
 def test_companions_of_a_slice_are_no_copies(tmp_path):
     file = operators().write(tmp_path) / f"{LOG}.slice_0"
     close(file, file.read_bytes())
-    for pattern in ("._{}", "{}.complete", "{}.zip", "{} (1).done"):
+    for pattern in ("._{}", "{}.complete", "{}.zip", "{} (1).done", "{}\uf03aZone.Identifier"):
         file.with_name(pattern.format(file.name)).write_bytes(b"x")
     assert set(notices_of(rank_in(tmp_path))) == {"raw-shapes-missing", "raw-counters-missing"}
 

@@ -23,7 +23,7 @@ _COLLECTORS_PREFIX = re.compile(
     re.ASCII,
 )
 """Finds the collector's prefix in a name to which a file manager or a person has added words."""
-_COMPANION = re.compile(r"\.(?:complete|zip|gz|xz|bz2|zst|7z|md5|sha256)")
+_COMPANION = re.compile(r"\.(?:complete|zip|gz|xz|bz2|zst|7z|md5|sha256)|Zone\.Identifier")
 """Suffixes of files that are named after a slice and are no copy of it."""
 _COPY_BLOCK_BYTES = 4096
 
