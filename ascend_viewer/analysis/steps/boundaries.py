@@ -67,7 +67,8 @@ def _from_marks(rank: Rank, marks: Frame) -> np.ndarray:
 def _from_repetition(rank: Rank) -> np.ndarray:
     operators = rank.operators
     first_rows = np.zeros(1, np.int64)
-    if known(operators["start_ns"]).all():
+    # Collectives alone repeat many times within a step.
+    if known(operators["start_ns"]).all() and not operators["is_communication"].all():
         names = operators["name"]
         kinds = types_or_names(rank).codes + len(names.values) + 1
         codes = np.where(operators["is_communication"], kinds, names.codes + 1)

@@ -35,6 +35,11 @@ def test_without_marks_or_repeats_there_is_one_step():
     assert (len(steps), steps.is_inferred) == (1, False)
 
 
+def test_collectives_alone_are_not_cut_into_steps():
+    rows = "".join(f"{100 * n} 10 hcom_allReduce__1_{n}_1 HCCL\n" for n in range(15))
+    assert len(steps_of(rank_of(operators=f"start_us duration_us name core\n{rows}"))) == 1
+
+
 def test_kernels_that_carry_out_a_collective_are_not_computing():
     rank = rank_of(
         operators="""
