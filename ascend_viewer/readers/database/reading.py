@@ -14,7 +14,7 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
-from ascend_viewer.readers.database import allocations, device, host, samples, summaries
+from ascend_viewer.readers.database import allocations, device, events, host, samples, summaries
 from ascend_viewer.readers.database.connection import Database
 from ascend_viewer.readers.database.journal import files_of, with_log_applied
 from ascend_viewer.readers.database.sniffing import sniff
@@ -45,6 +45,7 @@ _TABLES = {
         _Table("flows", ("CANN_API", "CONNECTION_IDS"), host.flows_in),
         _Table("transfers", ("COMMUNICATION_TASK_INFO",), device.transfers_in),
         _Table("collective_calls", ("COMMUNICATION_OP",), device.collective_calls_in),
+        _Table("events", events.EVENT_TABLES, events.events_in),
         _Table("samples", samples.SAMPLED_TABLES, samples.samples_in),
         _Table("allocations", ("OP_MEMORY", "NPU_OP_MEM"), allocations.allocations_in),
     ),

@@ -200,9 +200,20 @@ def test_system_calls_and_what_a_launch_launched(opened):
 
 def test_tables_that_are_not_read_are_named_once(opened):
     filled = ["a", (1,)]
-    names = ("CCU", "DPU_TASK", "ENUM_MODULE", "HOST_INFO", "status_info")
-    (notice,) = opened(SAMPLE_PMU_SUMMARY=["a"], **dict.fromkeys(names, filled)).notices
-    assert (notice.severity, notice.details["tables"]) == ("info", "CCU, DPU_TASK")
+    names = ("NEW_UNIT", "SAMPLE_PMU_SUMMARY", "ENUM_MODULE", "HOST_INFO", "status_info")
+    (notice,) = opened(EMPTY_UNIT=["a"], **dict.fromkeys(names, filled)).notices
+    assert (notice.severity, notice.details["tables"]) == ("info", "NEW_UNIT, SAMPLE_PMU_SUMMARY")
+
+
+def test_tasks_of_the_ccu_and_of_a_dpu_have_lanes_of_their_own(opened):
+    rank = opened(
+        CCU=["deviceId name startNs endNs args", (0, "Wait", T + 1, T + 4, '{"Die Id":1}')],
+        DPU_TASK=["dpuDeviceId startNs endNs streamId opName args", (3, T, T + 9, 7, "send", "?")],
+    )
+    assert rows_of(rank, "events", "process", "thread", "name", "duration_ns", "arguments") == [
+        ("CCU", "Wait", "Wait", 3, '{"Die Id":1}'),
+        ("DPU 3", "Stream 7", "send", 9, None),
+    ]
 
 
 def test_cann_memory_among_pytorchs(opened):
