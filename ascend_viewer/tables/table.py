@@ -60,9 +60,8 @@ class Column:
 
     @property
     def heading(self) -> str:
-        """For the screen, where times, sizes and percentages have their unit in each cell."""
-        has_unit_in_cells = self.kind in _UNITS or self.is_percentage
-        return _(self.title) if has_unit_in_cells else self.with_unit(_(self.title))
+        """For the screen, where a kind's own unit is in each cell instead."""
+        return _(self.title) if self.kind in _UNITS else self.with_unit(_(self.title))
 
     @property
     def exact_unit(self) -> str | None:

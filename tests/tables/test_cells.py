@@ -50,7 +50,7 @@ def test_a_column_of_counters_has_one_number_of_decimals(values, shown):
     assert [display(column, value) for value in values] == shown
 
 
-def test_a_heading_names_the_unit_only_if_the_cells_do_not():
+def test_a_heading_leaves_out_a_unit_that_its_cells_scale():
     speed = Column("b", "Bandwidth", Kind.NUMBER, unit="GB/s")
     headings = [column.heading for column in (TIME, SIZE, CHANGE, speed)]
-    assert headings == ["Time", "Size", "Change", "Bandwidth (GB/s)"]
+    assert headings == ["Time", "Size", "Change (%)", "Bandwidth (GB/s)"]

@@ -7,14 +7,26 @@ OP_TYPE = Column("opType", N_("Type"))
 OP_NAME = Column("opName", N_("Name"))
 SHAPE = Column("inputShape", N_("Shape"), is_shape=True)
 CORE = Column("accCore", N_("Accelerator Core"))
-COUNT = Column("count", N_("Count"), Kind.COUNT, adds_up=True)
+COUNT = Column(
+    "count",
+    N_("Count"),
+    Kind.COUNT,
+    help=N_("How many times it occurred in the scope."),
+    adds_up=True,
+)
 START = Column(
     "startTime",
     N_("Start Time"),
     Kind.MILLISECONDS,
     help=N_("After the start of the rank's first operator."),
 )
-DURATION = Column("duration", N_("Duration"), Kind.MICROSECONDS, adds_up=True)
+DURATION = Column(
+    "duration",
+    N_("Duration"),
+    Kind.MICROSECONDS,
+    help=N_("From its start to its end."),
+    adds_up=True,
+)
 STEP = Column("step", N_("Step"), Kind.ID)
 EXPOSED = Column(
     "exposedTime",
@@ -36,9 +48,14 @@ STATISTICS = (
         help=N_("The sum of the durations, whether or not they overlap."),
         adds_up=True,
     ),
-    Column("avgTime", N_("Avg Time"), Kind.MICROSECONDS),
-    Column("maxTime", N_("Max Time"), Kind.MICROSECONDS),
-    Column("minTime", N_("Min Time"), Kind.MICROSECONDS),
+    Column(
+        "avgTime",
+        N_("Avg Time"),
+        Kind.MICROSECONDS,
+        help=N_("The sum of the durations, divided by their number."),
+    ),
+    Column("maxTime", N_("Max Time"), Kind.MICROSECONDS, help=N_("The longest single duration.")),
+    Column("minTime", N_("Min Time"), Kind.MICROSECONDS, help=N_("The shortest single duration.")),
     Column(
         "share",
         N_("Share"),
@@ -196,4 +213,11 @@ MODEL_NAMES = {
 
 
 def counter_column(header: str) -> Column:
-    return Column(header, header, Kind.NUMBER, decimals=None, hidden=True)
+    meaning = N_("Worked out from the core's hardware counters, under the profiler's own name.")
+    if header.endswith("_ratio"):
+        meaning = N_(
+            "A hardware counter's cycles as a share of all the core's cycles, from 0 to 1."
+        )
+    elif header.endswith("time(us)"):
+        meaning = N_("A time worked out from the cycles that the core's hardware counted.")
+    return Column(header, header, Kind.NUMBER, decimals=None, help=meaning, hidden=True)

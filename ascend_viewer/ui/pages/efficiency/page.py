@@ -93,7 +93,7 @@ class EfficiencyPage(Page):
         self.to_executions.setEnabled(kernel is not None)
 
     def _select_point(self, kernel: int) -> None:
-        self.table.change_query(filters=(), search="")
+        self.table.change_query(filters=(), search="", grouped_by=None)
         self.table.select_row(kernel)
         self._select(kernel)
 

@@ -182,7 +182,7 @@ class OperatorsPage(Page):
             self.group_by(name)
             self.request_reveal(selection)
         else:
-            self.table.change_query(filters=(), search="", top=None)
+            self.table.change_query(filters=(), search="", top=None, grouped_by=None)
             self.table.select_operator(selection.operator or 0)
 
     def _reveal_group(self, scope: Scope, selection: Selection) -> None:
@@ -193,7 +193,7 @@ class OperatorsPage(Page):
         table, rows = self.table.table, selection.group
         group = table.group_of(rows) if isinstance(table, Statistics) and rows is not None else None
         if group is not None:
-            self.table.change_query(filters=(), top=None)
+            self.table.change_query(filters=(), top=None, grouped_by=None)
         self.table.select_row(group)
         self.drill_down.show_group(
             scope, selection, by_shape=group is not None and self.table_name == "operator-types"
