@@ -40,7 +40,10 @@ def test_leading_columns_are_the_documented_ones(table, name, header):
 
 
 def test_statistics_come_largest_first(table):
-    assert table("operator-types").out.splitlines()[1:] == [
+    lines = table("operator-types").out.splitlines()[1:]
+    released, exposed = zip(*(line.rsplit(",", 1) for line in lines), strict=True)
+    assert exposed == ("240.000", "50.000", "5.000")
+    assert list(released) == [
         "MatMul,AI_CORE,3,240.000,80.000,100.500,40.000,80.000,99.500,100.400,28.287,80.000",
         "AddNorm,AI_VECTOR_CORE,1,50.000,50.000,50.000,50.000,16.667,50.000,50.000,0.000,96.667",
         "Add,AI_VECTOR_CORE,1,10.000,10.000,10.000,10.000,3.333,10.000,10.000,0.000,100.000",

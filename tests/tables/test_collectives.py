@@ -44,7 +44,7 @@ def test_link_times_stand_in_for_a_transit_of_zero_only_if_they_fit():
         hcom_allReduce__128_0_1 20  100 0 0 9000 90
         hcom_send__128_1_1      200 50  0 0 9000 90"""
     data = collectives(scope_of(rank_of(operators=OPERATORS, collective_times=stated))).data
-    assert rows(data, "transit") == [(90_000,), (None,), (None,)]
+    assert rows(data, "wait", "transit") == [(10_000, 90_000), (None, None), (None, None)]
 
 
 def test_every_collective_of_the_demo_is_described(demo):

@@ -75,8 +75,7 @@ def wait_and_transit(rank: Rank, collectives: Frame) -> tuple[np.ndarray, np.nda
     Both are unknown for a group without tasks, or with a task whose transit time is unknown.
     """
     if stated := rank.table("collective_times"):
-        stated = stated_for(collectives, stated)
-        return stated["wait_ns"], _stated_transit_ns(stated)
+        return _stated_times_ns(stated_for(collectives, stated))
     transit_ns = np.full(len(collectives), UNKNOWN)
     tasks = moving_tasks(rank) if collectives else Frame()
     for group in collectives["group"].compact().labels:
@@ -96,14 +95,19 @@ def stated_for(collectives: Frame, stated: Frame) -> Frame:
     return Frame({name: take_or_unknown(stated[name], same) for name in stated})
 
 
-def _stated_transit_ns(stated: Frame) -> np.ndarray:
-    """An export that could not split a collective states zero, but still times its links.
+def _stated_times_ns(stated: Frame) -> tuple[np.ndarray, np.ndarray]:
+    """An export that could not split a collective states zeros, but still times its links.
 
     Their times are summed over links, so they are of no use where they exceed the collective's.
     """
     links_ns = stated["sdma_ns"].clip(0) + stated["rdma_ns"].clip(0)
     fits = links_ns <= stated["duration_ns"].clip(0) - stated["wait_ns"].clip(0)
-    return np.where(stated["transit_ns"] == 0, where_known(links_ns, fits), stated["transit_ns"])
+    is_unsplit = stated["transit_ns"] == 0
+    rest_ns = where_known(stated["duration_ns"] - links_ns, fits & (links_ns > 0))
+    return (
+        np.where(is_unsplit & (stated["wait_ns"] == 0), rest_ns, stated["wait_ns"]),
+        np.where(is_unsplit, where_known(links_ns, fits), stated["transit_ns"]),
+    )
 
 
 def exposed_transit_ns(scope: Scope, overlap: Overlap) -> int | None:
