@@ -40,6 +40,11 @@ class Curve:
         first, last = np.searchsorted(self.time_ns, [time_ns, time_ns + 1])
         return int(self.bytes[min(first, last - 1) : last].max()) if last else None
 
+    def levels_at(self, time_ns: np.ndarray) -> np.ndarray:
+        """0 before the first sample."""
+        rows = np.searchsorted(self.time_ns, time_ns, "right")
+        return np.where(rows > 0, self.bytes[rows - 1], 0)
+
     def during(self, span_ns: tuple[int, int] | None) -> slice:
         """The samples in force in a span: those within it, and the one that it begins with."""
         if span_ns is None:
@@ -75,6 +80,11 @@ class Curve:
     @cached_property
     def highest(self) -> float:
         return float(self.block_extremes[1].max())
+
+    @cached_property
+    def peak_ns(self) -> int:
+        first = int(self.block_extremes[1].argmax()) * _BLOCK
+        return int(self.time_ns[first + self.bytes[first : first + _BLOCK].argmax()])
 
     @cached_property
     def block_extremes(self) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ WORDINGS = {
     "rank-without-times": Wording(
         "warning", N_("{file} has neither timed operators nor step times, so its row is empty.")
     ),
+    "first-ranks-only": Wording("info", N_("Only the first {count:,} ranks are listed.")),
     "ranks-reported": Wording(
         "info",
         plural(

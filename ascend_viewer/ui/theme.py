@@ -103,6 +103,11 @@ def type_colour(name: str | None) -> str:
     return _TYPE_COLOURS[_type_slots.get(name, zlib.crc32(name.encode()) % len(_TYPE_COLOURS))]
 
 
+def series_colour(place: int) -> str:
+    """For a few series that are no types, and must all differ."""
+    return _TYPE_COLOURS[place % len(_TYPE_COLOURS)]
+
+
 def reserve_type_colours(largest_first: Iterable[str]) -> None:
     """Give the types that matter most a colour each, before any is drawn."""
     for slot, name in zip(range(len(_TYPE_COLOURS)), largest_first, strict=False):

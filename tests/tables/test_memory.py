@@ -5,13 +5,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ascend_viewer import open_profile
 from ascend_viewer.analysis.memory import Curve, curves_of
+from ascend_viewer.analysis.memory_holders import OLDER, layers_of
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.text import Text
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.profiles import open_profiles
-from ascend_viewer.tables.definitions.memory import alive_table, blocks_table, by_owner, peaks_table
+from ascend_viewer.tables.definitions.memory import (
+    alive_table,
+    blocks_table,
+    holders_table,
+    peaks_table,
+    rank_peaks_table,
+)
 from ascend_viewer.tables.query import view_of
 from tests.support.build import rank_of, scope_of
 from tests.support.corpus import SAMPLE_S, corpus
+from tests.support.raw_capture import rows
 
 OPERATORS = "name start_us duration_us\nmm 1000 100"
 BLOCKS = """name    component bytes allocated_us released_us
@@ -30,11 +41,62 @@ def test_blocks_alone_give_a_curve_and_its_peak():
     (peak,) = map(peaks_table(scope).data.row, [0])
     assert (peak["peak"], peak["peakTime"], peak["last"]) == (170, 20_000, 100)
     assert view_of(alive_table(scope)).values("size").tolist() == [100, 40, 30]
-    owners = by_owner(alive_table(scope)).data
+    owners = holders_table(scope, split="operator").data
     assert dict(zip(owners["name"].tolist(), owners["size"], strict=True)) == {
         "weights": 100,
         "mm": 70,
     }
+
+
+def older_rank():
+    """1,000 bytes are held before the first block."""
+    return rank_of(
+        operators=OPERATORS,
+        allocations="""name bytes allocated_us released_us total_allocated release_total_allocated
+            mm   600 1000 -    1600 -
+            relu 400 1020 1030 2000 1600""",
+        framework_calls=Frame(
+            name=Text.of(["nn.Module: Net_0", "nn.Module: ReLU_0"]),
+            start_ns=np.array([990_000, 1_015_000]),
+            duration_ns=np.array([100_000, 10_000]),
+        ),
+    )
+
+
+@pytest.mark.parametrize(
+    ("split", "first", "second"),
+    [
+        ("operator", "mm", "relu"),
+        ("module", "Net_0", "ReLU_0"),
+        ("lifetime", "never released", "released within 1 ms"),
+    ],
+)
+def test_the_peak_is_split_with_the_memory_that_is_older(split, first, second):
+    rank = older_rank()
+    view = view_of(holders_table(scope_of(rank), split=split))
+    assert view.values("name").tolist() == [OLDER, first, second]
+    assert view.values("share").tolist() == [50, 30, 20]
+    moments_ns = np.array([1_010_000, 1_025_000, 1_040_000])
+    layers = layers_of(rank, split, 1_020_000, 6)
+    assert [layer.curve.levels_at(moments_ns).tolist() for layer in layers] == [
+        [1000] * 3,
+        [600] * 3,
+        [0, 400, 0],
+    ]
+
+
+def test_shares_are_of_the_peak_and_ranks_are_compared():
+    scope = scope_of(older_rank(), rank_of(operators=OPERATORS, allocations=BLOCKS), rank_of())
+    assert view_of(alive_table(scope)).values("share").tolist() == [30, 20]
+    assert rows(rank_peaks_table(scope).data, "peak") == [(2000,), (170,), (None,)]
+    without = holders_table(scope_of(scope.ranks[1]), split="module")
+    assert not without and "with_modules" in without.why_empty
+
+
+def test_a_training_rank_holds_4_gib_from_before_the_capture():
+    table = open_profile(corpus("exported/llm-train-4rank")).table("memory-by-operator", rank=0)
+    assert (table["name"][0], round(table["size"][0] / 2**30, 1)) == (OLDER, 4.2)
+    assert table["share"].sum() == pytest.approx(100, abs=0.1)
 
 
 def test_a_block_is_alive_from_its_allocation_until_its_release():

@@ -14,10 +14,14 @@ BLOCKS = """name    component bytes allocated_us released_us
             other   GE        5     1100         1900"""
 
 
-def open_memory(window, **tables):
+def open_memory(window, listing="alive", **tables):
     window.state.show_page("memory")
     show(window, scope_of(rank_of(operators=OPERATORS, **tables)).profile)
-    return page(window, "memory")
+    shown = page(window, "memory")
+    if listing:
+        shown.choose(listing)
+        settle(window)
+    return shown
 
 
 def click_at(window, plot, time_ns, off_px=0):
@@ -35,6 +39,14 @@ def test_it_opens_at_the_peak_and_a_click_lists_another_moment(window):
     shown.peak_button.click()
     settle(window)
     assert cells(shown.table, "name")[0] == "spike"
+
+
+def test_it_opens_by_operator_over_a_stacked_chart(window):
+    shown = open_memory(window, None, allocations=BLOCKS)
+    assert cells(shown.table, "name") == ["spike", "weights", "mm", "other"]
+    assert shown.plot.bands[-1][1].getData()[1].max() >= 155
+    click_row(window, shown.table, 2, double=True)
+    assert (shown.listing.currentData(), cells(shown.table, "name")) == ("alive", ["mm"])
 
 
 def test_a_spike_narrower_than_a_pixel_is_drawn_and_can_be_clicked(window):
@@ -56,7 +68,7 @@ def test_a_block_leads_to_its_lifetime_on_the_timeline(window):
 def test_other_listings_curves_and_a_range(window):
     shown = open_memory(window, allocations=BLOCKS)
     shown.legend.menu.actions()[0].trigger()
-    shown.listing.setCurrentIndex(3)
+    shown.choose("curves")
     window.state.change_scope(range_ns=(450_000, 800_000))
     settle(window)
     assert [curve.component for curve in shown.plot.lines] == ["PTA", "GE"]
@@ -64,7 +76,7 @@ def test_other_listings_curves_and_a_range(window):
 
 
 def test_without_records_the_page_names_the_capture_option(window):
-    assert "profile_memory=True" in open_memory(window).message.text.text()
+    assert "profile_memory=True" in open_memory(window, None).message.text.text()
 
 
 def test_the_button_shows_the_selected_block_rather_than_the_moment(window):

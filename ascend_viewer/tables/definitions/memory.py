@@ -1,28 +1,51 @@
 """Device memory: the peak of each curve, and the blocks behind them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from ascend_viewer.analysis.memory import Curve, Peak, alive_at, curves_of, peak_in
+from ascend_viewer.analysis.memory import LEVELS, Curve, Peak, alive_at, curves_of, peak_in
+from ascend_viewer.analysis.memory_holders import (
+    OLDER,
+    held_bytes,
+    holders_of,
+    holdings_at,
+)
 from ascend_viewer.analysis.operators.columns import since_origin_ns
 from ascend_viewer.analysis.operators.statistics import percent_of
 from ascend_viewer.analysis.scoping import starting_in, window_ns
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
-from ascend_viewer.columns.grouping import group_by
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.definitions.operator_columns import START
+from ascend_viewer.tables.fields import hiding_unknown
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 from ascend_viewer.tables.why_empty import NO_MEMORY
 
 LEVEL_NAMES = {"allocated": N_("allocated"), "active": N_("active"), "reserved": N_("reserved")}
+SPLITS = {"operator": N_("Allocated By"), "module": N_("Module"), "lifetime": N_("Lifetime")}
+MOST_RANKS = 64
+"""Each rank's memory records stay loaded, so peaks are compared over no more than this."""
 
 _NAME = Column("name", N_("Allocated By"))
-_SIZE = Column("size", N_("Size"), Kind.BYTES)
-_COMPONENT = Column("component", N_("Component"))
-_SHARE = Column("share", N_("Share"), Kind.PERCENT, help=N_("Of the size of all rows."))
+_SIZE = Column("size", N_("Size"), Kind.BYTES, adds_up=True)
+_COMPONENT = Column(
+    "component",
+    N_("Component"),
+    help=N_("PTA is PyTorch's allocator, GE the graph engine's and APP the whole process."),
+)
+_SHARE = Column(
+    "share",
+    N_("Share"),
+    Kind.PERCENT,
+    help=N_("Of all that is allocated at this moment, older memory included."),
+    adds_up=True,
+)
 _CURVE_COLUMNS = (
     _COMPONENT,
     Column("level", N_("Level"), is_coded=True),
@@ -33,10 +56,34 @@ _CURVE_COLUMNS = (
     Column("last", N_("Last"), Kind.BYTES),
     Column("samples", N_("Samples"), Kind.COUNT),
 )
-_BLOCK_COLUMNS = (
-    _NAME,
-    _SIZE,
-    _SHARE,
+_BLOCK_COUNT = Column("count", N_("Blocks"), Kind.COUNT, adds_up=True)
+_RESERVED = Column(
+    "reserved", N_("Reserved"), Kind.BYTES, help=N_("Taken from the device, in use or not.")
+)
+_LEVEL_COLUMNS = (
+    _COMPONENT,
+    Column("allocated", N_("Allocated"), Kind.BYTES, help=N_("Held by live blocks.")),
+    Column(
+        "active",
+        N_("Active"),
+        Kind.BYTES,
+        help=N_("Allocated, or released but still in use by a stream."),
+    ),
+    _RESERVED,
+)
+_RANK_COLUMNS = (
+    Column("rank", N_("Rank"), Kind.ID, is_name=True),
+    Column("device", N_("Device"), Kind.ID),
+    Column("peak", N_("Peak"), Kind.BYTES, help=N_("Of the allocated curve that rises highest.")),
+    Column("share", N_("Share"), Kind.PERCENT, help=N_("Of the highest rank's peak.")),
+    Column("peakTime", N_("Peak Time"), Kind.MILLISECONDS, help=START.help),
+    _RESERVED,
+)
+_NO_MODULES = N_(
+    "No module is recorded. Capture with with_modules=True or with_stack=True in torch_npu, and "
+    "open the folder with its trace or database."
+)
+_LIFETIME_COLUMNS = (
     Column(
         "allocated",
         N_("Allocated"),
@@ -49,7 +96,7 @@ _BLOCK_COLUMNS = (
         Kind.MILLISECONDS,
         help=N_("Unknown for a block that outlived the capture."),
     ),
-    Column("held", N_("Held"), Kind.MICROSECONDS),
+    Column("held", N_("Held"), Kind.MICROSECONDS, help=N_("From its allocation to its release.")),
     _COMPONENT,
     Column("totalAllocated", N_("Total Allocated Then"), Kind.BYTES, hidden=True),
     Column("totalReserved", N_("Total Reserved Then"), Kind.BYTES, hidden=True),
@@ -66,15 +113,19 @@ class Usage:
     origin_ns: int
     span_ns: tuple[int, int] | None
     peak: Peak | None
+    has_blocks: bool
 
 
 def usage_in(scope: Scope) -> Usage:
     rank = scope.rank
-    return Usage(scope, curves_of(rank), rank.origin_ns, window_ns(scope), peak_in(scope))
-
-
-def listed_bytes(blocks: Table) -> int:
-    return int(_total_bytes(blocks.data["size"][blocks.rows]))
+    return Usage(
+        scope,
+        curves_of(rank),
+        rank.origin_ns,
+        window_ns(scope),
+        peak_in(scope),
+        bool(rank.table("allocations")),
+    )
 
 
 def curve_title(curve: Curve) -> str:
@@ -111,33 +162,87 @@ def alive_table(scope: Scope, time_ns: int | None = None) -> Table:
     """The blocks alive at a wall-clock moment; by default at the scope's peak."""
     if time_ns is None and (peak := peak_in(scope)):
         time_ns = peak.time_ns
-    rows = np.zeros(0, np.int64)
+    rows, whole = np.zeros(0, np.int64), 0.0
     if time_ns is not None:
+        whole = held_bytes(scope.rank, time_ns)
         rows = np.flatnonzero(alive_at(scope.rank.table("allocations"), time_ns))
-    return _blocks(scope.rank, rows, _("No recorded block is alive at this moment."))
+    return _blocks(scope.rank, rows, _("No recorded block is alive at this moment."), whole)
 
 
-def by_owner(blocks: Table) -> Table:
-    """A table of blocks, added up by the operator that allocated them."""
-    rows = blocks.data.select("name", "size")
-    rows = rows if blocks.rows is None else rows.take(blocks.rows)
-    # Floats, here and below, because millions of large blocks could overflow an integer.
-    sizes = np.where(known(rows["size"]), rows["size"].clip(0), np.nan)
-    data = group_by(rows.assign(size=sizes), "name").agg(size=("size", "sum"), count="count")
-    size = np.where(data["size"] < 2**62, data["size"], UNKNOWN).astype(np.int64)
-    data = data.assign(size=size, share=percent_of(size, np.nansum(sizes)))
-    columns = (_NAME, _SIZE, _SHARE, Column("count", N_("Blocks"), Kind.COUNT))
-    return replace(blocks, columns=columns, data=data, rows=None)
+def holders_table(scope: Scope, time_ns: int | None = None, *, split: str) -> Table:
+    """The memory held at a moment, by default the scope's peak, by one of `SPLITS`."""
+    rank, name = scope.rank, Column("name", SPLITS[split], is_coded=True)
+    columns = (name, _SIZE, _SHARE, _BLOCK_COUNT)
+    if time_ns is None and (peak := peak_in(scope)):
+        time_ns = peak.time_ns
+    is_recorded = time_ns is not None and bool(rank.table("allocations"))
+    why_empty = _("No recorded block is alive at this moment.") if is_recorded else _no_blocks(rank)
+    holdings = holdings_at(rank, split, time_ns or 0)
+    if (
+        is_recorded
+        and split == "module"
+        and not {*holders_of(rank, split).compact().labels} - {OLDER}
+    ):
+        is_recorded, why_empty = False, _(_NO_MODULES)
+    size = np.where(holdings["bytes"] < 2**62, holdings["bytes"], UNKNOWN).astype(np.int64)
+    data = holdings.assign(
+        size=size,
+        share=percent_of(size, held_bytes(rank, time_ns or 0)),
+    )
+    data = data if is_recorded else data.take(slice(0))
+    return Table(columns, data, sort="size", descending=True, why_empty=why_empty)
 
 
-def _blocks(rank: Rank, rows: np.ndarray, why_empty: str) -> Table:
-    data = _block_details(rank)
-    if not data:
-        why_empty = _(NO_MEMORY)
-        if curves_of(rank):
-            why_empty = _("Only totals were recorded. Single blocks come from operator_memory.csv.")
-    data = data.assign(share=percent_of(data["size"], _total_bytes(data["size"][rows])))
-    return Table(_BLOCK_COLUMNS, data, rows, "size", descending=True, why_empty=why_empty)
+def levels_table(scope: Scope, time_ns: int) -> Table:
+    """Each component's levels at a moment."""
+    levels = {(c.component, c.level): c.at(time_ns) for c in curves_of(scope.rank)}
+    components = list(dict.fromkeys(component for component, _level in levels))
+    sizes = {level: _numbers(levels.get((name, level)) for name in components) for level in LEVELS}
+    data = Frame(sizes, component=Text.of(name or None for name in components))
+    return Table(hiding_unknown(_LEVEL_COLUMNS, data), data, sort="reserved", descending=True)
+
+
+def rank_peaks_table(scope: Scope) -> Table:
+    """The peak of each rank's main curve. Rows are those of `scope.ranks`, up to `MOST_RANKS`."""
+    numbers = dict(zip(scope.profile.ranks, scope.profile.rank_numbers, strict=True))
+    ranks, peaks, reserved = scope.ranks[:MOST_RANKS], [], []
+    for rank in ranks:
+        own, curves = replace(scope.keeping("step"), rank=rank), curves_of(rank)
+        peaks.append(peak := peak_in(own))
+        pools = (c for c in curves if (c.component, c.level) == (curves[0].component, "reserved"))
+        reserved.append(next((pool.at(peak.time_ns) for pool in pools if peak), None))
+    sizes = _numbers(peak and peak.bytes for peak in peaks)
+    data = Frame(
+        rank=_numbers(numbers[rank] for rank in ranks),
+        device=_numbers(rank.device for rank in ranks),
+        peak=sizes,
+        share=percent_of(sizes, max(sizes.max(), 0)),
+        peakTime=_numbers(p and p.time_ns - r.origin_ns for p, r in zip(peaks, ranks, strict=True)),
+        reserved=_numbers(reserved),
+    )
+    cut = [Notice.of("first-ranks-only", count=MOST_RANKS)] if len(ranks) < len(scope.ranks) else []
+    return Table(_RANK_COLUMNS, data, sort="peak", descending=True, notices=cut, scope=scope)
+
+
+def _numbers(values: Iterable[int | None]) -> np.ndarray:
+    return np.array([UNKNOWN if value is None else value for value in values], np.int64)
+
+
+def _blocks(rank: Rank, rows: np.ndarray, why_empty: str, whole: float | None = None) -> Table:
+    data, share = _block_details(rank), _SHARE
+    if whole is None:
+        whole = _total_bytes(data["size"][rows])
+        share = replace(_SHARE, help=N_("Of the size of all rows."))
+    data = data.assign(share=percent_of(data["size"], whole))
+    columns = hiding_unknown((_NAME, _SIZE, share, *_LIFETIME_COLUMNS), data)
+    why_empty = why_empty if data else _no_blocks(rank)
+    return Table(columns, data, rows, "size", descending=True, why_empty=why_empty)
+
+
+def _no_blocks(rank: Rank) -> str:
+    if curves_of(rank):
+        return _("Only totals were recorded. Single blocks come from operator_memory.csv.")
+    return _(NO_MEMORY)
 
 
 def _total_bytes(sizes: np.ndarray) -> float:
@@ -163,5 +268,13 @@ def _block_details(rank: Rank) -> Frame:
 TABLES = (
     TableSpec("memory", N_("Memory Peaks"), peaks_table),
     TableSpec("memory-at-peak", N_("Blocks Alive at the Peak"), alive_table),
+    TableSpec(
+        "memory-by-operator",
+        N_("Peak Memory by Operator"),
+        partial(holders_table, split="operator"),
+    ),
+    TableSpec(
+        "memory-by-module", N_("Peak Memory by Module"), partial(holders_table, split="module")
+    ),
     TableSpec("memory-blocks", N_("Memory Blocks"), blocks_table),
 )

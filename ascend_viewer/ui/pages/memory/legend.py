@@ -5,14 +5,14 @@ from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QColor, QIcon, QPixmap
-from PySide6.QtWidgets import QCheckBox, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QLabel, QMenu, QPushButton, QWidget
 
 from ascend_viewer.analysis.memory import Curve
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.cells import bytes_text
 from ascend_viewer.tables.definitions.memory import curve_title
 from ascend_viewer.ui import theme
-from ascend_viewer.ui.widgets.basics import clear, literal, row
+from ascend_viewer.ui.widgets.basics import ElidedLabel, clear, literal, row
 
 _SWATCH_PX = 10
 
@@ -25,7 +25,8 @@ class Legend(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._curves: Sequence[Curve] = ()
-        self._choices: dict[tuple[str, str], bool] = {}
+        self.choices: dict[str, bool] = {}
+        """The curves that the user showed or hid, by component and level."""
         self.boxes: dict[tuple[str, str], QCheckBox] = {}
         self._line = row(spacing=16)
         self.menu = QMenu(self)
@@ -63,13 +64,13 @@ class Legend(QWidget):
         self.changed.emit()
 
     def _choose(self, key: tuple[str, str], is_shown: bool) -> None:
-        self._choices[key] = is_shown
+        self.choices[" ".join(key)] = is_shown
         # The box or menu entry that called is about to be replaced.
         QTimer.singleShot(0, self, lambda: self.set_curves(self._curves))
 
     def _is_shown(self, curve: Curve) -> bool:
         by_default = curve.component == self._curves[0].component and curve.level != "active"
-        return self._choices.get((curve.component, curve.level), by_default)
+        return self.choices.get(f"{curve.component} {curve.level}", by_default)
 
     def _colour(self, curve: Curve) -> str:
         colours = theme.current()
@@ -77,6 +78,24 @@ class Legend(QWidget):
             return theme.type_colour(f"{curve.component} {curve.level}")
         own = {"allocated": colours.accent, "reserved": colours.muted, "active": colours.better}
         return own[curve.level]
+
+
+class BandLegend(QWidget):
+    """The names of a stacked chart's bands. It gives way rather than widen the page."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._line = row(spacing=4)
+        self.setLayout(self._line)
+
+    def set_bands(self, bands: Sequence[tuple[str, str]]) -> None:
+        clear(self._line)
+        for name, colour in bands:
+            mark = QLabel(pixmap=_swatch(colour).pixmap(_SWATCH_PX))
+            self._line.addWidget(mark)
+            self._line.addWidget(ElidedLabel(name, "muted"))
+            self._line.addSpacing(10)
+        self._line.addStretch(1)
 
 
 def _swatch(colour: str) -> QIcon:

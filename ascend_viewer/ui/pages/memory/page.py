@@ -1,32 +1,63 @@
 """The page: the curves above, and below them the blocks alive at the chosen moment."""
 
+from functools import partial
+from itertools import count
+
+import msgspec
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox
 
 from ascend_viewer.analysis.memory import Curve
+from ascend_viewer.analysis.memory_holders import (
+    OLDER,
+    OTHERS,
+    UNLISTED,
+    Layer,
+    component_layers,
+    layers_of,
+)
 from ascend_viewer.columns.frame import cell
-from ascend_viewer.i18n import _
+from ascend_viewer.i18n import N_, _
 from ascend_viewer.tables.cells import bytes_text
 from ascend_viewer.tables.definitions.memory import (
+    SPLITS,
     Usage,
     alive_table,
     blocks_table,
-    by_owner,
     curve_title,
-    listed_bytes,
+    holders_table,
+    levels_table,
     peaks_table,
+    rank_peaks_table,
     usage_in,
 )
 from ascend_viewer.tables.table import Table
+from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.time_axis import time_text
 from ascend_viewer.ui.page import Page
-from ascend_viewer.ui.pages.memory.legend import Legend
+from ascend_viewer.ui.pages.memory.legend import BandLegend, Legend
 from ascend_viewer.ui.pages.memory.plot import MemoryPlot
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, row, splitter
 from ascend_viewer.ui.widgets.data_table import DataTable
 
-_ALIVE, _BY_OWNER, _ALL_BLOCKS, _PEAKS = range(4)
-_WORTH_MENTIONING = 0.01
+_LISTINGS = {
+    "operator": N_("At this moment, by operator"),
+    "module": N_("At this moment, by module"),
+    "lifetime": N_("At this moment, by lifetime"),
+    "component": N_("At this moment, by component"),
+    "alive": N_("Blocks alive at this moment"),
+    "blocks": N_("All blocks"),
+    "curves": N_("Peak of each curve"),
+    "ranks": N_("Peak of each rank"),
+}
+_MOST_BANDS = 6
+
+
+class _Choices(msgspec.Struct):
+    listing: str | None = None
+    """Without one, by operator where there are blocks, and else by component."""
+    curves: dict[str, bool] = {}
 
 
 class MemoryPage(Page):
@@ -40,14 +71,10 @@ class MemoryPage(Page):
         self.timeline_button = button(_("Show on the timeline"), self._show_on_timeline, "link")
         self.listing = QComboBox()
         self.listing.setAccessibleName(_("What the table lists"))
-        self.listing.addItems(
-            [
-                _("Blocks alive at this moment"),
-                _("Alive at this moment, by operator"),
-                _("All blocks"),
-                _("Peak of each curve"),
-            ]
-        )
+        for name, title in _LISTINGS.items():
+            self.listing.addItem(_(title), name)
+        self.band_legend = BandLegend()
+        self._layers: list[Layer] = []
         self.table = DataTable(state, "memory")
         self.table.bar.insertWidget(0, self.listing)
         hint = ElidedLabel(_("Click to pick a moment, drag or scroll to zoom."), "muted")
@@ -55,15 +82,17 @@ class MemoryPage(Page):
         card = Card()
         card.body.addLayout(row(self.legend, None, hint, fit))
         card.body.addWidget(self.plot, 1)
+        card.body.addWidget(self.band_legend)
         card.body.addLayout(row(self.readout, None, self.peak_button, self.timeline_button))
         panes = splitter(state.settings, "memory", (card, 1), (self.table, 1), vertical=True)
         self.body.addWidget(panes)
         self.plot.moment_picked.connect(self.show_moment)
-        self.legend.changed.connect(lambda: self.plot.set_curves(self.legend.colours))
-        self.listing.currentIndexChanged.connect(self._list)
+        self.legend.changed.connect(self._draw_curves)
+        self.listing.currentIndexChanged.connect(self._on_listing)
         self.table.row_selected.connect(self._mark_row)
-        self.table.row_activated.connect(self._reveal_block)
+        self.table.row_activated.connect(self._open_row)
         state.theme_changed.connect(lambda: self.legend.set_curves(self._curves))
+        state.theme_changed.connect(lambda: self._draw_layers(self._layers))
 
     def refresh(self) -> None:
         scope = self.state.scope
@@ -73,6 +102,14 @@ class MemoryPage(Page):
     def release(self) -> None:
         self._shown = None
         self.legend.set_curves([])
+        self._draw_layers([])
+
+    def restore(self) -> None:
+        self.legend.choices = self.recall(_Choices).curves
+        self.invalidate()
+
+    def choose(self, listing: str) -> None:
+        self.listing.setCurrentIndex(max(self.listing.findData(listing), 0))
 
     def show_moment(self, time_ns: int) -> None:
         self.moment_ns = time_ns
@@ -93,7 +130,44 @@ class MemoryPage(Page):
         self.legend.set_curves(usage.curves)
         self.plot.mark_peak(usage.peak)
         self.peak_button.setEnabled(usage.peak is not None)
+        by_default = "operator" if usage.has_blocks else "component"
+        with QSignalBlocker(self.listing):
+            self.choose(self.recall(_Choices).listing or by_default)
         self.show_moment(usage.peak.time_ns if usage.peak else int(main.time_ns[0]))
+        self._stack_layers()
+
+    def _on_listing(self) -> None:
+        self.remember(_Choices(self.listing.currentData(), self.legend.choices))
+        self.table.show_message(_("Loading…"))
+        self.table.change_query(filters=(), sort=None, descending=False)
+        self._list()
+        self._stack_layers()
+
+    def _draw_curves(self) -> None:
+        self.plot.set_curves(self.legend.colours)
+        if self._shown:
+            self.remember(_Choices(self.recall(_Choices).listing, self.legend.choices))
+
+    def _stack_layers(self) -> None:
+        """The chart is split as the table is, by the holders that are largest at the peak."""
+        if (usage := self._shown) is None:
+            return
+        rank, listing = usage.scope.rank, self.listing.currentData()
+        split, time_ns = listing if listing in SPLITS else "operator", self.moment_ns
+        work = partial(
+            layers_of, rank, split, usage.peak.time_ns if usage.peak else time_ns, _MOST_BANDS
+        )
+        if listing == "component":
+            work = partial(component_layers, rank)
+        self.query(work, self._draw_layers, "layers")
+
+    def _draw_layers(self, layers: list[Layer]) -> None:
+        self._layers, greys = layers, {OLDER: theme.current().border, OTHERS: theme.current().idle}
+        palette = map(theme.series_colour, count())
+        colours = [greys.get(layer.name) or next(palette) for layer in layers]
+        bands = list(zip(layers, colours, strict=True))
+        self.plot.set_bands([(layer.curve, colour) for layer, colour in bands])
+        self.band_legend.set_bands([(_(layer.name), colour) for layer, colour in bands])
 
     def _go_to_peak(self) -> None:
         if self._shown and self._shown.peak:
@@ -103,7 +177,7 @@ class MemoryPage(Page):
     def _list(self) -> None:
         if (usage := self._shown) is None:
             return
-        listing, time_ns = self.listing.currentIndex(), self.moment_ns
+        listing, time_ns = self.listing.currentData(), self.moment_ns
 
         def show(listed: tuple[Table, str]) -> None:
             self.plot.mark_lifetime(None)
@@ -126,6 +200,17 @@ class MemoryPage(Page):
     def _mark_row(self, index: int) -> None:
         self.plot.mark_lifetime(self._lifetime_ns(index))
 
+    def _open_row(self, index: int) -> None:
+        """A rank opens, an operator lists its blocks, and a block goes to the timeline."""
+        listing, table = self.listing.currentData(), self.table.table
+        if listing == "ranks" and self._shown:
+            self.state.show_rank(self._shown.scope.ranks[index])
+        elif listing != "operator":
+            self._reveal_block(index)
+        elif table and (name := table.data["name"][index]) not in (None, OLDER, UNLISTED):
+            self.choose("alive")
+            self.table.set_filter("name", f"=={name}")
+
     def _reveal_block(self, index: int) -> None:
         if self._shown and self.table.table and (span_ns := self._lifetime_ns(index)):
             owner = cell(self.table.table.data["name"], index)
@@ -144,29 +229,22 @@ class MemoryPage(Page):
             self.state.reveal("timeline", selection)
 
 
-def _listed(usage: Usage, listing: int, time_ns: int) -> tuple[Table, str]:
-    table = alive = alive_table(usage.scope, time_ns)
-    if listing == _BY_OWNER:
-        table = by_owner(alive)
-    elif listing == _ALL_BLOCKS:
-        table = blocks_table(usage.scope)
-    elif listing == _PEAKS:
-        table = peaks_table(usage.scope)
-    return table, _readout(usage, alive, time_ns)
-
-
-def _readout(usage: Usage, alive: Table, time_ns: int) -> str:
-    main = usage.curves[0]
-    level, listed = main.at(time_ns), listed_bytes(alive)
-    text = _("At {time}, {curve} is {level}.")
-    if level and alive.data and level - listed > _WORTH_MENTIONING * level:
-        text += " " + _("Recorded blocks hold {listed}; the rest is older or unlisted.")
-    return text.format(
+def _listed(usage: Usage, listing: str, time_ns: int) -> tuple[Table, str]:
+    scope, main = usage.scope, usage.curves[0]
+    tables = {
+        **{split: partial(holders_table, scope, time_ns, split=split) for split in SPLITS},
+        "component": partial(levels_table, scope, time_ns),
+        "alive": partial(alive_table, scope, time_ns),
+        "blocks": partial(blocks_table, scope),
+        "curves": partial(peaks_table, scope),
+        "ranks": partial(rank_peaks_table, scope),
+    }
+    readout = _("At {time}, {curve} is {level}.").format(
         time=time_text(time_ns - usage.origin_ns, 1000),
         curve=curve_title(main),
-        level=bytes_text(level),
-        listed=bytes_text(listed),
+        level=bytes_text(main.at(time_ns)),
     )
+    return tables[listing](), readout
 
 
 PAGE = MemoryPage

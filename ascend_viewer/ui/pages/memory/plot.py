@@ -1,6 +1,6 @@
 """Memory curves on the timeline's time axis, drawn from each pixel's minimum and maximum."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyqtgraph as pg
@@ -31,8 +31,9 @@ class MemoryPlot(TimePlot):
 
     def __init__(self) -> None:
         self.lines: dict[Curve, pg.PlotCurveItem] = {}
+        self.bands: list[tuple[Curve, pg.PlotCurveItem]] = []
         super().__init__()
-        self._origin_ns, self._top = 0, 1.0
+        self._origin_ns, self._top, self._extent_ns = 0, 1.0, [0.0, 0.0]
         self._lifetime = pg.LinearRegionItem(movable=False, pen=pg.mkPen(None))
         self._moment = pg.InfiniteLine()
         self._peak_dot = pg.ScatterPlotItem(size=9, pen=None)
@@ -55,7 +56,8 @@ class MemoryPlot(TimePlot):
     def set_extent(self, main: Curve, origin_ns: int, span_ns: tuple[int, int] | None) -> None:
         """Fit the view to `span_ns`, or else to the main curve."""
         self._origin_ns = origin_ns
-        self.time_range.set_extent(*(float(time - origin_ns) for time in main.time_ns[[0, -1]]))
+        self._extent_ns = [float(time - origin_ns) for time in main.time_ns[[0, -1]]]
+        self.time_range.set_extent(*self._extent_ns)
         if span_ns:
             self.time_range.show(span_ns[0] - origin_ns, span_ns[1] - origin_ns, share=0.96)
 
@@ -70,10 +72,21 @@ class MemoryPlot(TimePlot):
         }
         for line in self.lines.values():
             self.addItem(line)
-        self._top = _HEADROOM * max((curve.highest for curve in colours), default=1)
-        self.setYRange(0, self._top, padding=0.01)
         self._restyle()
-        self._redraw()
+        self._rescale()
+
+    def set_bands(self, bands: Sequence[tuple[Curve, str]]) -> None:
+        """Curves with their colours, stacked from the bottom up under the lines."""
+        for _curve, band in self.bands:
+            self.removeItem(band)
+        self.bands = [
+            (curve, pg.PlotCurveItem(pen=pg.mkPen(None), fillLevel=0, brush=pg.mkBrush(colour)))
+            for curve, colour in bands
+        ]
+        for place, (_curve, band) in enumerate(self.bands):
+            band.setZValue(-1 - place)  # each is filled down to zero, behind those below it
+            self.addItem(band)
+        self._rescale()
 
     def mark_peak(self, peak: Peak | None) -> None:
         for item in (self._peak_dot, self._peak_text):
@@ -133,6 +146,18 @@ class MemoryPlot(TimePlot):
         self._peak_text.fill = pg.mkBrush(tinted(colours.panel, 230))
         self._lifetime.setBrush(tinted(colours.accent, 45))
 
+    def _rescale(self) -> None:
+        highest = [curve.highest for curve in self.lines]
+        if self.bands:  # the stack is highest about where one of its bands is
+            peaks_ns = np.array([curve.peak_ns for curve, _band in self.bands])
+            highest.append(self._stacked(peaks_ns)[-1].max())
+        self._top = _HEADROOM * max([*highest, 1.0])
+        self.setYRange(0, self._top, padding=0.01)
+        self._redraw()
+
+    def _stacked(self, time_ns: np.ndarray) -> np.ndarray:
+        return np.cumsum([curve.levels_at(time_ns) for curve, _band in self.bands], axis=0)
+
     def _redraw(self) -> None:
         area = self.getViewBox()
         x_ns = np.linspace(*self.time_range.span, max(int(area.width()), 1) + 1)
@@ -140,6 +165,9 @@ class MemoryPlot(TimePlot):
         for curve, line in self.lines.items():
             levels = np.column_stack(curve.envelope(edges_ns)).ravel()
             line.setData(np.repeat(x_ns[:-1], 2), levels, connect="finite")
+        inside = (x_ns >= self._extent_ns[0]) & (x_ns <= self._extent_ns[1])
+        for (_curve, band), levels in zip(self.bands, self._stacked(edges_ns[inside]), strict=True):
+            band.setData(x_ns[inside], levels)
         unit = 1024 ** int(np.log2(self._top) // 10)
         ticks = linear_ticks(0, self._top, area.height() / TICK_GAP_PX, unit)
         self.getAxis("left").setTicks([[(size, bytes_text(size)) for size in ticks]])

@@ -1,0 +1,134 @@
+"""What holds device memory: the blocks by operator, module or lifetime, now and over time."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_viewer.analysis.memory import Curve, alive_at, curves_of
+from ascend_viewer.analysis.operators.columns import end_ns
+from ascend_viewer.columns.frame import Frame, known, take_or_unknown
+from ascend_viewer.columns.grouping import group_by
+from ascend_viewer.columns.intervals import Nesting
+from ascend_viewer.columns.sorting import stable_order
+from ascend_viewer.columns.text import Text
+from ascend_viewer.i18n import N_
+from ascend_viewer.model.profile import Rank, per_rank
+
+OLDER = N_("older than the capture")
+UNLISTED = N_("not in any recorded block")
+OTHERS = N_("others")
+LIFETIMES = (OLDER, N_("never released"), N_("released within 1 ms"), N_("released later"))
+
+_SHORT_LIVED_NS = 1_000_000
+_MODULE = "nn.Module: "
+_WORTH_MENTIONING = 0.01
+
+
+class Layer(NamedTuple):
+    """One band of a stacked chart."""
+
+    name: str
+    curve: Curve
+
+
+@per_rank
+def holders_of(rank: Rank, split: str) -> Text:
+    """Each block's `operator`, `module` or `lifetime`."""
+    blocks = rank.table("allocations")
+    allocated_ns, released_ns = blocks["allocated_ns"], blocks["released_ns"]
+    is_older = ~known(allocated_ns)
+    if split == "lifetime":
+        is_short = released_ns < allocated_ns + _SHORT_LIVED_NS
+        return Text.coded(
+            np.select([is_older, ~known(released_ns), is_short], range(3), 3), LIFETIMES
+        )
+    names = blocks["name"] if split == "operator" else _modules_at(rank, allocated_ns)
+    return names.replaced(is_older, OLDER)
+
+
+def held_bytes(rank: Rank, time_ns: int) -> float:
+    """What the allocators whose blocks are recorded hold then: the whole that shares are of."""
+    blocks, curves = rank.table("allocations"), curves_of(rank)
+    components = blocks["component"].compact()
+    own = [c for c in curves if c.level == "allocated" and c.component in components.labels]
+    counted = own if own and components.known.all() else curves[:1]
+    level = sum(curve.at(time_ns) or 0 for curve in counted)
+    return max(level, _sizes(blocks)[alive_at(blocks, time_ns)].sum())
+
+
+def holdings_at(rank: Rank, split: str, time_ns: int) -> Frame:
+    """`name`, `bytes` and `count` of blocks for each holder, with what no block accounts for."""
+    blocks = rank.table("allocations")
+    alive = Frame(name=holders_of(rank, split), bytes=_sizes(blocks)).take(
+        alive_at(blocks, time_ns)
+    )
+    whole = held_bytes(rank, time_ns)
+    missing = whole - alive["bytes"].sum()
+    older = min(missing, _older_bytes(rank))
+    rest = {OLDER: older, UNLISTED: missing - older}
+    rest = {name: size for name, size in rest.items() if size > _WORTH_MENTIONING * whole}
+    unlisted = Frame(name=Text.of(rest), bytes=np.array([*rest.values()], float))
+    rows = Frame.concat([alive.assign(count=np.ones(len(alive), np.int64)), unlisted])
+    return group_by(rows, "name").agg(bytes=("bytes", "sum"), count=("count", "sum"))
+
+
+def layers_of(rank: Rank, split: str, time_ns: int, most: int) -> list[Layer]:
+    """From the bottom up: older memory, the largest holders at that moment, and the others."""
+    blocks, holders, curves = rank.table("allocations"), holders_of(rank, split), curves_of(rank)
+    if not blocks or not curves:
+        return []
+    holdings = holdings_at(rank, split, time_ns)
+    largest = holdings["name"][stable_order(-holdings["bytes"])].tolist()
+    names = [name for name in largest if name not in (None, OLDER, UNLISTED)][:most]
+    names = [OLDER, *(LIFETIMES[1:] if split == "lifetime" else names)]
+    chosen = {name: holders.isin(name) for name in names} | {OTHERS: ~holders.isin(*names)}
+    first_ns, timed = curves[0].time_ns[0], blocks.select("allocated_ns", "released_ns")
+    timed = timed.assign(bytes=_sizes(blocks))
+    is_timed = known(blocks["allocated_ns"]) | known(blocks["released_ns"])
+    older = {OLDER: _older_bytes(rank)}
+    layers = (
+        Layer(name, _summed(timed.take(rows & is_timed), first_ns, older.get(name, 0)))
+        for name, rows in chosen.items()
+    )
+    return [layer for layer in layers if layer.curve.highest > 0]
+
+
+def component_layers(rank: Rank) -> list[Layer]:
+    """What CANN's modules reserve or, without those curves, what each allocator does."""
+    reserved = [curve for curve in curves_of(rank) if curve.level == "reserved"]
+    modules = [curve for curve in reserved if curve.component.endswith(" module")]
+    allocators = [curve for curve in reserved if curve.component in ("PTA", "GE")]
+    return [Layer(curve.component, curve) for curve in modules or allocators]
+
+
+@per_rank
+def _older_bytes(rank: Rank) -> float:
+    """Held when the first block was recorded, and in no block."""
+    blocks, curves = rank.table("allocations"), curves_of(rank)
+    if not curves:
+        return 0
+    allocated_ns = blocks["allocated_ns"][known(blocks["allocated_ns"])]
+    time_ns = max(int(allocated_ns.min()) if len(allocated_ns) else 0, int(curves[0].time_ns[0]))
+    return held_bytes(rank, time_ns) - _sizes(blocks)[alive_at(blocks, time_ns)].sum()
+
+
+def _sizes(blocks: Frame) -> np.ndarray:
+    """Floats, because millions of large blocks could overflow an integer."""
+    return blocks["bytes"].clip(0).astype(np.float64)
+
+
+def _summed(blocks: Frame, first_ns: int, base: float) -> Curve:
+    released = blocks.take(known(blocks["released_ns"]))
+    time_ns = np.concatenate([[first_ns], blocks["allocated_ns"], released["released_ns"]])
+    order = stable_order(time_ns := np.maximum(time_ns, first_ns))
+    changes = np.concatenate([[base], blocks["bytes"], -released["bytes"]])
+    return Curve("", "allocated", time_ns[order], changes[order].cumsum())
+
+
+def _modules_at(rank: Rank, time_ns: np.ndarray) -> Text:
+    """The innermost nn.Module that was running. Blocks do not say on which thread."""
+    calls = rank.table("framework_calls").select("name", "start_ns", "duration_ns")
+    calls = calls.take(calls["name"].matches(f"^{_MODULE}") & known(end_ns(calls)))
+    nesting = Nesting(np.zeros(len(calls), np.int64), calls["start_ns"], end_ns(calls))
+    rows = nesting.innermost(np.zeros(len(time_ns), np.int64), time_ns)
+    return take_or_unknown(calls["name"].compact().without(f"^{_MODULE}"), rows)
