@@ -40,11 +40,30 @@ _CHANGES = (
 _ONE_SIDED_NOTICES = {"inputShape": "compared-without-shapes", "accCore": "compared-without-cores"}
 _PER_STEP = N_("The group's total time, divided by the number of steps.")
 _FIGURES = (
-    Column("baselineTime", N_("Baseline"), Kind.MICROSECONDS, help=_PER_STEP),
-    Column("candidateTime", N_("Candidate"), Kind.MICROSECONDS, help=_PER_STEP),
-    Column("difference", N_("Difference"), Kind.MICROSECONDS, lower_is_better=True),
-    Column("percent", N_("Difference"), Kind.NUMBER, unit="%", lower_is_better=True),
-    Column("change", N_("Change"), is_coded=True),
+    Column("baselineTime", N_("Baseline"), Kind.MICROSECONDS, help=_PER_STEP, adds_up=True),
+    Column("candidateTime", N_("Candidate"), Kind.MICROSECONDS, help=_PER_STEP, adds_up=True),
+    Column(
+        "difference",
+        N_("Difference"),
+        Kind.MICROSECONDS,
+        help=N_("The candidate less the baseline, per step."),
+        lower_is_better=True,
+        adds_up=True,
+    ),
+    Column(
+        "percent",
+        N_("Relative"),
+        Kind.NUMBER,
+        unit="%",
+        help=N_("The difference over the baseline."),
+        lower_is_better=True,
+    ),
+    Column(
+        "change",
+        N_("Change"),
+        help=N_("Slower or faster only if the difference exceeds the noise."),
+        is_coded=True,
+    ),
     Column(
         "noise",
         N_("Noise"),
@@ -53,14 +72,39 @@ _FIGURES = (
             "The largest difference that the spread between steps or executions would explain."
         ),
     ),
-    Column("perCallDifference", N_("Difference per Call"), Kind.MICROSECONDS, lower_is_better=True),
     Column(
-        "perCallPercent", N_("Difference per Call"), Kind.NUMBER, unit="%", lower_is_better=True
+        "perCallDifference",
+        N_("Difference per Call"),
+        Kind.MICROSECONDS,
+        help=N_("The change in the mean duration of one execution."),
+        lower_is_better=True,
     ),
-    Column("baselinePerCall", N_("Baseline per Call"), Kind.MICROSECONDS),
-    Column("candidatePerCall", N_("Candidate per Call"), Kind.MICROSECONDS),
-    Column("baselineCalls", N_("Baseline Calls per Step"), Kind.NUMBER, decimals=None),
-    Column("candidateCalls", N_("Candidate Calls per Step"), Kind.NUMBER, decimals=None),
+    Column(
+        "perCallPercent",
+        N_("Relative per Call"),
+        Kind.NUMBER,
+        unit="%",
+        hidden=True,
+        lower_is_better=True,
+    ),
+    Column("baselinePerCall", N_("Baseline per Call"), Kind.MICROSECONDS, hidden=True),
+    Column("candidatePerCall", N_("Candidate per Call"), Kind.MICROSECONDS, hidden=True),
+    Column(
+        "baselineCalls",
+        N_("Calls Before"),
+        Kind.NUMBER,
+        decimals=None,
+        help=N_("Executions per step in the baseline."),
+        adds_up=True,
+    ),
+    Column(
+        "candidateCalls",
+        N_("Calls After"),
+        Kind.NUMBER,
+        decimals=None,
+        help=N_("Executions per step in the candidate."),
+        adds_up=True,
+    ),
 )
 
 

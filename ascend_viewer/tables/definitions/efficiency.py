@@ -41,8 +41,12 @@ _BYTES = Column(
     Kind.BYTES,
     help=N_("The least that one execution must read and write."),
 )
-_TFLOPS = Column("tflops", N_("TFLOPS"), Kind.NUMBER, decimals=2)
-_GBPS = Column("gbps", N_("GB/s"), Kind.NUMBER, decimals=1)
+_TFLOPS = Column(
+    "tflops", N_("TFLOPS"), Kind.NUMBER, decimals=2, help=N_("The FLOPs over the duration.")
+)
+_GBPS = Column(
+    "gbps", N_("GB/s"), Kind.NUMBER, decimals=1, help=N_("The bytes moved over the duration.")
+)
 _CEILING_SHARE = Column(
     "ceilingShare",
     N_("Of Ceiling"),
@@ -65,22 +69,44 @@ _ROOFLINE_COLUMNS = (
     _GBPS,
     Column("limit", N_("Limit"), help=N_("What the pipe ratios say."), is_coded=True),
     Column("avgTime", N_("Avg Time"), Kind.MICROSECONDS),
-    Column("share", N_("Share"), Kind.PERCENT, help=N_("Of the time of all compute operators.")),
-    _FLOPS,
-    _BYTES,
-    Column("intensity", N_("Intensity"), Kind.NUMBER, decimals=1, unit="FLOP/B"),
-    Column("mfu", N_("Of Peak"), Kind.PERCENT, decimals=2, help=N_("Model FLOPs utilization.")),
+    Column(
+        "share",
+        N_("Share"),
+        Kind.PERCENT,
+        help=N_("Of the time of all compute operators."),
+        adds_up=True,
+    ),
+    replace(_FLOPS, hidden=True),
+    replace(_BYTES, hidden=True),
+    Column(
+        "intensity",
+        N_("Intensity"),
+        Kind.NUMBER,
+        decimals=1,
+        unit="FLOP/B",
+        help=N_("The FLOPs over the bytes moved."),
+        hidden=True,
+    ),
+    Column(
+        "mfu",
+        N_("Of Peak"),
+        Kind.PERCENT,
+        decimals=2,
+        help=N_("The TFLOPS over the chip's peak for this data type."),
+        hidden=True,
+    ),
     Column(
         "ceilingShareAtMost",
         N_("Of Ceiling, at Most"),
         Kind.PERCENT,
         decimals=2,
         help=N_("Where the shapes do not tell the attention mask, or how many experts were read."),
+        hidden=True,
     ),
-    Column("family", N_("Kind"), is_coded=True),
-    operator_columns.CORE,
-    Column("inputType", N_("Input Data Types")),
-    Column("outputShape", N_("Output Shapes")),
+    Column("family", N_("Kind"), hidden=True, is_coded=True),
+    replace(operator_columns.CORE, hidden=True),
+    Column("inputType", N_("Input Data Types"), hidden=True),
+    Column("outputShape", N_("Output Shapes"), hidden=True, is_shape=True),
     Column("chip", N_("Chip"), hidden=True),
 )
 

@@ -1,7 +1,7 @@
 """Tables across the ranks of a job."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,8 +15,15 @@ from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice, unique
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import summaries_of
-from ascend_viewer.tables.definitions.operator_columns import DURATION, GROUP, START
-from ascend_viewer.tables.definitions.steps import COMPUTING, FREE, NOT_OVERLAPPED, STEP, TOTAL
+from ascend_viewer.tables.definitions.operator_columns import DURATION, GROUP, START, TRANSIT, WAIT
+from ascend_viewer.tables.definitions.steps import (
+    COMMUNICATION,
+    COMPUTING,
+    FREE,
+    NOT_OVERLAPPED,
+    STEP,
+    TOTAL,
+)
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
 CAUSE_NAMES = {
@@ -26,11 +33,11 @@ CAUSE_NAMES = {
     "started later": N_("started later"),
 }
 
-_RANK = Column("rank", N_("Rank"), Kind.ID)
+_RANK = Column("rank", N_("Rank"), Kind.ID, is_name=True)
 _DEVICE = Column("device", N_("Device"), Kind.ID)
 _WAITED = Column(
     "waited",
-    N_("Waited for Others"),
+    N_("Arrived Early By"),
     Kind.MICROSECONDS,
     help=N_("How much longer its collectives lasted than on the rank that arrived last."),
 )
@@ -46,34 +53,33 @@ _RANK_COLUMNS = (
         N_("Delay Caused"),
         Kind.MICROSECONDS,
         help=N_("How long the other ranks waited, in the collectives that this one reached last."),
-    ),
-    Column("timesLast", N_("Times Last"), Kind.COUNT),
-    _WAITED,
-    Column(
-        "wait",
-        N_("Wait"),
-        Kind.MICROSECONDS,
-        help=N_("Time of its collectives spent waiting for a peer."),
+        adds_up=True,
     ),
     Column(
-        "transit",
-        N_("Transit"),
-        Kind.MICROSECONDS,
-        help=N_("Time of its collectives in which data moved."),
+        "timesLast",
+        N_("Arrived Last"),
+        Kind.COUNT,
+        help=N_("The number of collectives that this rank reached last."),
+        adds_up=True,
     ),
-    Column("communication", N_("Communication"), Kind.MICROSECONDS),
-    Column("steps", N_("Step Count"), Kind.COUNT),
+    replace(_WAITED, hidden=True),
+    WAIT,
+    TRANSIT,
+    replace(COMMUNICATION, hidden=True),
+    Column("steps", N_("Step Count"), Kind.COUNT, hidden=True),
     Column(
         "clockOffset",
         N_("Clock Offset"),
         Kind.MICROSECONDS,
         help=N_("How far its clock is ahead of the first rank's, judged by collective ends."),
+        hidden=True,
     ),
     Column(
         "reported",
         N_("Reported"),
         Kind.FLAG,
         help=N_("The times are as the export states them, since the rank has no operator list."),
+        hidden=True,
     ),
 )
 _LATE_COLUMNS = (
@@ -84,10 +90,11 @@ _LATE_COLUMNS = (
         N_("Delay"),
         Kind.MICROSECONDS,
         help=N_("How long the median other rank waited for it."),
+        adds_up=True,
     ),
     Column(
         "cause",
-        N_("Instead It Was"),
+        N_("Cause"),
         help=N_("What it did for longer than its peers since the group's previous collective."),
         is_coded=True,
     ),
@@ -98,18 +105,40 @@ _LATE_COLUMNS = (
     ),
     STEP,
     GROUP,
-    Column("ranks", N_("Rank Count"), Kind.COUNT),
-    Column("shortest", N_("Shortest"), Kind.MICROSECONDS),
-    Column("longest", N_("Longest"), Kind.MICROSECONDS),
-    START,
+    Column("ranks", N_("Rank Count"), Kind.COUNT, hidden=True),
+    Column(
+        "shortest",
+        N_("Shortest"),
+        Kind.MICROSECONDS,
+        help=N_("Its duration on the rank that arrived last."),
+    ),
+    Column(
+        "longest",
+        N_("Longest"),
+        Kind.MICROSECONDS,
+        help=N_("Its duration on the rank that arrived first."),
+    ),
+    replace(START, hidden=True),
 )
 _LINK_COLUMNS = (
     Column("source", N_("Source Rank"), Kind.ID),
     Column("target", N_("Target Rank"), Kind.ID),
     Column("link", N_("Link")),
-    Column("bytes", N_("Size"), Kind.BYTES),
-    Column("transit", N_("Transit"), Kind.MICROSECONDS),
-    Column("bandwidth", N_("Bandwidth"), Kind.NUMBER, unit="GB/s"),
+    Column("bytes", N_("Size"), Kind.BYTES, adds_up=True),
+    Column(
+        "transit",
+        N_("Transit"),
+        Kind.MICROSECONDS,
+        help=N_("Time in which data moved on this link."),
+        adds_up=True,
+    ),
+    Column(
+        "bandwidth",
+        N_("Bandwidth"),
+        Kind.NUMBER,
+        unit="GB/s",
+        help=N_("The size over the transit time."),
+    ),
     Column(
         "largeBandwidth",
         N_("Large Transfers"),
@@ -119,7 +148,7 @@ _LINK_COLUMNS = (
     ),
     Column(
         "ofTypical",
-        N_("Of Typical"),
+        N_("Against Median Link"),
         Kind.NUMBER,
         decimals=1,
         unit="%",
@@ -130,6 +159,7 @@ _LINK_COLUMNS = (
         N_("Numbered in Group"),
         Kind.FLAG,
         help=N_("An end is numbered within its group, because its global rank is not known."),
+        hidden=True,
     ),
 )
 
@@ -151,7 +181,7 @@ class LateCollectives(Table):
             share=percent_of(arrivals["wait_ns"], self.data["longest"][collective]),
             row=arrivals["row"],
         )
-        share = Column("share", N_("Waiting"), Kind.PERCENT)
+        share = Column("share", N_("Waiting"), Kind.PERCENT, help=N_("Of the longest duration."))
         return Table((_RANK, _DEVICE, DURATION, _WAITED, share), data, sort="waited")
 
 

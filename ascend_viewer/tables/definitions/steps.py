@@ -1,5 +1,7 @@
 """Where each step's time went."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ascend_viewer.analysis.operators.columns import since_origin_ns
@@ -17,27 +19,49 @@ COMPUTING = Column(
     N_("Computing"),
     Kind.MICROSECONDS,
     help=N_("Time in which a compute kernel ran on any stream."),
+    adds_up=True,
 )
 NOT_OVERLAPPED = Column(
     "notOverlapped",
-    N_("Communication (Not Overlapped)"),
+    N_("Exposed Communication"),
     Kind.MICROSECONDS,
     help=N_("Communication, waiting included, with no compute kernel beside it."),
+    adds_up=True,
 )
 FREE = Column(
     "free",
-    N_("Free"),
+    N_("Idle"),
     Kind.MICROSECONDS,
     help=N_("Time in which the device neither computed nor communicated."),
+    adds_up=True,
 )
-TOTAL = Column("total", N_("Total"), Kind.MICROSECONDS)
+TOTAL = Column(
+    "total",
+    N_("Total"),
+    Kind.MICROSECONDS,
+    help=N_("Computing, exposed communication and idle time together."),
+    adds_up=True,
+)
+COMMUNICATION = Column(
+    "communication",
+    N_("Communication"),
+    Kind.MICROSECONDS,
+    help=N_("Time in which a collective ran, whether or not a kernel ran beside it."),
+    adds_up=True,
+)
 
 _COLUMNS = (
-    STEP,
+    replace(STEP, is_name=True),
     COMPUTING,
-    Column("communication", N_("Communication"), Kind.MICROSECONDS),
+    COMMUNICATION,
     NOT_OVERLAPPED,
-    Column("overlapped", N_("Overlapped"), Kind.MICROSECONDS),
+    Column(
+        "overlapped",
+        N_("Overlapped"),
+        Kind.MICROSECONDS,
+        help=N_("Communication with a compute kernel beside it."),
+        adds_up=True,
+    ),
     FREE,
     TOTAL,
     START,

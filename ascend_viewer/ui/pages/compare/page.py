@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 from PySide6.QtGui import QShowEvent
 
@@ -10,7 +11,7 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.catalog import find_table
-from ascend_viewer.tables.definitions.compare import Comparison, Side, comparison
+from ascend_viewer.tables.definitions.compare import DEFAULT_GROUPING, Comparison, Side, comparison
 from ascend_viewer.tables.definitions.operators import GROUPINGS
 from ascend_viewer.tables.definitions.overview import PARTS
 from ascend_viewer.tables.names import profile_names
@@ -33,6 +34,10 @@ class _Content:
     after_ns: tuple[float, float, float] | None
 
 
+class _Choices(msgspec.Struct):
+    grouping: str = DEFAULT_GROUPING
+
+
 class ComparePage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
@@ -53,7 +58,7 @@ class ComparePage(Page):
         self.body.addWidget(self.table, 1)
         self.rank.box.activated.connect(lambda: self._rebase(rank=self.rank.value, model=None))
         self.step.box.activated.connect(lambda: self._rebase(step=self.step.value))
-        self.grouping.box.activated.connect(self.invalidate)
+        self.grouping.box.activated.connect(self._regroup)
         self.table.row_activated.connect(self._reveal_executions)
         state.profiles_changed.connect(self.invalidate)
 
@@ -65,6 +70,15 @@ class ComparePage(Page):
             return
         by = self.grouping.value
         self.query(lambda: _compare(baseline, scope, by), self._show)
+
+    def restore(self) -> None:
+        names, grouping = list(GROUPINGS), self.recall(_Choices).grouping
+        self.grouping.box.setCurrentIndex(names.index(grouping) if grouping in names else 0)
+        self.invalidate()
+
+    def _regroup(self) -> None:
+        self.remember(_Choices(self.grouping.value))
+        self.invalidate()
 
     def release(self) -> None:
         self.rank.set_choices([], None)

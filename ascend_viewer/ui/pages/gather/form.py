@@ -1,7 +1,7 @@
 """The calculator's inputs."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import Signal
@@ -27,6 +27,11 @@ T = TypeVar("T")
 
 _TABLE_TYPES = "FLOAT FLOAT16 BF16 INT8 UINT8 INT16 UINT16 INT32 UINT32 INT64 UINT64 DOUBLE BOOL"
 _INDEX_TYPES = "INT64 INT32 UINT64 UINT32 INT16"
+_INPUTS = (
+    *("kind", "chips", "table", "table_type", "indices", "index_type", "axis", "output"),
+    *("tile_length", "batch_dims", "high_performance", "variable_axis"),
+)
+"""Attributes of the form. Workspaces keep them under these names."""
 EXAMPLE = Gather((4000,), "FLOAT", (100, 100), "INT64", (100, 100), (0,))
 
 
@@ -71,6 +76,20 @@ class GatherForm(QWidget):
         """The profile's chip with the user's corrections, unless another is chosen here."""
         name = self.chips.currentText()
         return self._chip if name == self._chip.name else chip_named(name)
+
+    @property
+    def typed(self) -> dict[str, str | bool]:
+        """What each input shows, valid or not."""
+        inputs = {name: getattr(self, name) for name in _INPUTS}
+        return {name: widget.property(_shown_in(widget)) for name, widget in inputs.items()}
+
+    def set_typed(self, typed: Mapping[str, str | bool]) -> None:
+        for name in typed.keys() & {*_INPUTS}:
+            widget, value = getattr(self, name), typed[name]
+            is_new = isinstance(widget, QComboBox) and widget.findText(str(value)) < 0
+            if is_new and value and widget is not self.chips:
+                widget.addItem(str(value))
+            widget.setProperty(_shown_in(widget), value)
 
     def show_example(self) -> None:
         self.set_gather(EXAMPLE, chip_named(DEFAULT_FAMILY))
@@ -136,6 +155,11 @@ class GatherForm(QWidget):
         choice.addItems(list(names))
         choice.activated.connect(self.edited)
         return choice
+
+
+def _shown_in(widget: QWidget) -> str:
+    """The Qt property that holds what an input shows."""
+    return {QLineEdit: "text", QComboBox: "currentText", QCheckBox: "checked"}[type(widget)]
 
 
 def _axes(table: Sizes, indices: Sizes, output: Sizes | None) -> tuple[int, ...]:

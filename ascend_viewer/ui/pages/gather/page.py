@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import msgspec
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from ascend_viewer.analysis.gather.call import Gather
@@ -21,6 +22,11 @@ from ascend_viewer.ui.pages.gather.result import Result, ResultView, result_of
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import Card, column, row, splitter
 from ascend_viewer.ui.widgets.data_table import DataTable
+
+
+class _Choices(msgspec.Struct):
+    form: dict[str, str | bool] = {}
+    """Empty unless the calculator holds the user's own input."""
 
 
 class GatherPage(Page):
@@ -64,11 +70,17 @@ class GatherPage(Page):
         work = partial(gather_table, scope) if scope else partial(graphs_gather_table, profile)
         self.query(work, self._show, "table")
 
+    def restore(self) -> None:
+        if typed := self.recall(_Choices).form:
+            self.form.set_typed(typed)
+            self._on_edit()
+
     def reveal(self, selection: Selection) -> None:
         def show(found: tuple | None) -> None:
             if found:
                 self._is_users_own = True
                 self.form.set_gather(*found)
+                self.remember(_Choices(self.form.typed))
                 self._calculate(found[0])
                 self._select_row_of(found[0])
 
@@ -98,6 +110,7 @@ class GatherPage(Page):
     def _load(self, site: Site) -> None:
         assert self._found is not None and self._found.chip is not None
         self._is_users_own = False
+        self.remember(_Choices())
         self.form.set_gather(site.gather, self._found.chip)
         self._calculate(site.gather)
 
@@ -116,6 +129,7 @@ class GatherPage(Page):
 
     def _on_edit(self) -> None:
         self._is_users_own = True
+        self.remember(_Choices(self.form.typed))
         try:
             self._calculate(self.form.gather())
         except UsageError as error:

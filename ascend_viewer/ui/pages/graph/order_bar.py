@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from ascend_viewer.analysis.graphs.order import OrderOptions, parse_targets
@@ -58,6 +58,13 @@ class OrderBar(QWidget):
             title, hint = _("Compiler's order"), _("Newer compilers go in file order instead.")
         self.rule.setItemText(0, title)
         self.rule.setToolTip(hint)
+
+    def set_choices(self, targets: str, file_order: bool, ignore_self_edges: bool) -> None:
+        """Without announcing a change."""
+        with QSignalBlocker(self):
+            self.targets.setText(targets)
+            self.rule.setCurrentIndex(int(file_order))
+            self.ignore_self_edges.setChecked(ignore_self_edges)
 
     def set_targets(self, ids: Iterable[int | str]) -> None:
         self.targets.setText(", ".join(map(str, ids)))

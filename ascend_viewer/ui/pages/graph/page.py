@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import msgspec
+
 from ascend_viewer.analysis.graphs.dims import symbol_names
 from ascend_viewer.analysis.graphs.inference import Inference, infer
 from ascend_viewer.analysis.graphs.measured import Measured, measured_times
@@ -30,6 +32,16 @@ from ascend_viewer.ui.widgets.basics import label, row, splitter
 from ascend_viewer.ui.widgets.paragraph import paragraph
 
 
+class _Choices(msgspec.Struct):
+    dump: str | None = None
+    """The end of its path, so that it is found in a folder that has moved."""
+    function: str | None = None
+    symbols: dict[str, int] = {}
+    targets: str = ""
+    file_order: bool = False
+    ignore_self_edges: bool = False
+
+
 class GraphPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
@@ -40,6 +52,8 @@ class GraphPage(Page):
         self._timing: tuple[Scope | None, Measured | None] = (None, None)
         self._selected: int | None = None
         self._must_publish_selection = False
+        self._restored: _Choices | None = None
+        """Choices from a workspace, until their graph is shown."""
         self.listing: Listing | None = None
         self.picker, self.order_bar, self.stepper = Picker(), OrderBar(), Stepper()
         self.symbols, self.drawing = SymbolBar(), Drawing(state)
@@ -54,8 +68,19 @@ class GraphPage(Page):
         if files != self._files or self._choice is None:
             self._files, self._choice = files, (most_useful_first(files)[0], None)
             self.picker.set_files(files)
-            self.symbols.forget_values()
+            self.symbols.set_values({})
+        if saved := self._restored:
+            ending = f"/{saved.dump}"
+            file = next((file for file in files if file.as_posix().endswith(ending)), None)
+            self._choice = (file, saved.function) if file else self._choice
+            self._restored = saved if file else None
         self._open(*self._choice)
+
+    def restore(self) -> None:
+        if (saved := self.recall(_Choices)).dump:
+            self._restored = saved
+            self._clear("")
+            self.invalidate()
 
     def release(self) -> None:
         self._timing = (None, None)
@@ -126,6 +151,10 @@ class GraphPage(Page):
             self._clear(_("Loading…"))
             self._opened, self._timing = opened, (None, None)
             self.order_bar.start_over(graph.compiler, opened.has_self_edges)
+            if saved := self._restored:
+                self._restored = None
+                self.symbols.set_values(saved.symbols)
+                self.order_bar.set_choices(saved.targets, saved.file_order, saved.ignore_self_edges)
             self.drawing.show_graph(graph, _("This graph has no operations."))
             selection = self.state.selection
             if selection and isinstance(selection.subject, SelectedNode) and position is None:
@@ -178,6 +207,7 @@ class GraphPage(Page):
         elif self.listing.values != listing.values:
             self.table.show_message("")  # so that the columns are fitted to the new shapes
         self.listing = listing
+        self._remember(listing)
         targets = None if self.order_bar.options.targets is None else listing.table.data["position"]
         self.drawing.mark(listing=listing, step=self.stepper.step, targets=targets)
         self.table.set_table(listing.until(self.stepper.step))
@@ -189,6 +219,19 @@ class GraphPage(Page):
         ):
             self._publish_selection()
         self._follow_selection()
+
+    def _remember(self, listing: Listing) -> None:
+        options = self.order_bar.options
+        self.remember(
+            _Choices(
+                _saved_path(listing.dump.path, self._files),
+                listing.inference.graph.name,
+                dict(listing.values),
+                self.order_bar.targets.text(),
+                options.file_order,
+                options.ignore_self_edges,
+            )
+        )
 
     def _show_notes(self, inference: Inference) -> None:
         assert self._opened is not None
@@ -261,6 +304,14 @@ class GraphPage(Page):
             self._open(self._opened.dump.path, name)
         else:
             self.state.message_posted.emit(_("{name} is not in this dump.").format(name=name))
+
+
+def _saved_path(file: Path, files: tuple[Path, ...]) -> str:
+    """As many of its last parts as it takes to tell it from the other dumps."""
+    count, alike = 1, [other for other in files if other.name == file.name and other != file]
+    while any(other.parts[-count:] == file.parts[-count:] for other in alike):
+        count += 1
+    return "/".join(file.parts[-count:])
 
 
 def _provenance(inference: Inference) -> str:

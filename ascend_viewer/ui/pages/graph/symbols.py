@@ -48,10 +48,10 @@ class SymbolBar(QWidget):
             self._grid.addWidget(title, line, 2 * place)
             self._grid.addWidget(box, line, 2 * place + 1)
 
-    def forget_values(self) -> None:
-        self.values.clear()
-        for box in self.boxes.values():
-            box.clear()
+    def set_values(self, values: Mapping[str, int]) -> None:
+        self.values = dict(values)
+        for name, box in self.boxes.items():
+            box.setText(str(values.get(name, "")))
 
     def _box(self, name: str, limits: tuple[int, int | None] | None) -> QLineEdit:
         box = QLineEdit(str(self.values.get(name, "")))

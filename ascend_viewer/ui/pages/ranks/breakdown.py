@@ -100,12 +100,12 @@ def _series(ranks: Frame) -> list[list[Series]]:
     return [
         [
             Series(_("Computing"), "computing", ranks["computing"]),
-            Series(_("Communication (Not Overlapped)"), "communication", ranks["notOverlapped"]),
-            Series(_("Free"), "idle", ranks["free"]),
+            Series(_("Exposed communication"), "communication", ranks["notOverlapped"]),
+            Series(_("Idle"), "idle", ranks["free"]),
         ],
         [
             Series(_("Transit"), "communication", ranks["transit"]),
-            Series(_("Wait"), "overlapped", ranks["wait"]),
+            Series(_("Wait for Peers"), "overlapped", ranks["wait"]),
             Series(
                 _("Communication that the profile does not split"),
                 "idle",

@@ -4,6 +4,7 @@ import threading
 from dataclasses import dataclass
 from functools import partial
 
+import msgspec
 import numpy as np
 
 from ascend_viewer.columns.frame import cell
@@ -38,6 +39,11 @@ class _Content:
     grid: LinkGrid | None
 
 
+class _Choices(msgspec.Struct):
+    tab: int = 0
+    measure: int = 0
+
+
 class RanksPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
@@ -48,6 +54,16 @@ class RanksPage(Page):
         )
         self.body.addLayout(row(self.tabs, None, self.headline))
         self.body.addWidget(self.tabs.stack, 1)
+        self.tabs.currentChanged.connect(self._remember)
+        self.breakdown.measure.currentIndexChanged.connect(self._remember)
+
+    def restore(self) -> None:
+        choices, measure = self.recall(_Choices), self.breakdown.measure
+        self.tabs.setCurrentIndex(choices.tab if choices.tab in range(self.tabs.count()) else 0)
+        measure.setCurrentIndex(choices.measure if choices.measure in range(measure.count()) else 0)
+
+    def _remember(self) -> None:
+        self.remember(_Choices(self.tabs.currentIndex(), self.breakdown.measure.currentIndex()))
 
     def refresh(self) -> None:
         scope = self.state.scope
