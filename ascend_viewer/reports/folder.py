@@ -1,7 +1,7 @@
 """Everything about a scope in one folder: a CSV file for each table, and a page to read."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -13,6 +13,7 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.reports.formats import save_view
 from ascend_viewer.reports.html import CHARTED_TABLES, Attachment, Excerpt, render_page
 from ascend_viewer.reports.output_folder import PAGE, Output, reporting_to
+from ascend_viewer.reports.time_pictures import Note
 from ascend_viewer.store.inputs import Inputs
 from ascend_viewer.tables.catalog import table_specs, tables_with_data
 from ascend_viewer.tables.definitions.compare import comparison
@@ -21,7 +22,9 @@ from ascend_viewer.tables.query import view_of
 from ascend_viewer.tables.table import Table, TableSpec
 
 
-def write_report(scope: Scope, folder: Path, inputs: Inputs | None = None) -> list[Notice]:
+def write_report(
+    scope: Scope, folder: Path, inputs: Inputs | None = None, notes: Sequence[Note] = ()
+) -> list[Notice]:
     """Write `report.html` and every table that has data, in place of an earlier report.
 
     Returns the notices. No file of `inputs`, by default the scope's profiles, is touched.
@@ -29,11 +32,11 @@ def write_report(scope: Scope, folder: Path, inputs: Inputs | None = None) -> li
     inputs = inputs or Inputs(side.profile for side in (scope, scope.baseline) if side)
     table_files = [_csv_name(spec.name) for spec in table_specs()]
     with reporting_to(folder, scope.profile, inputs, table_files) as output:
-        notices = _write_files(scope, output)
+        notices = _write_files(scope, output, notes)
     return notices + output.notices
 
 
-def _write_files(scope: Scope, output: Output) -> list[Notice]:
+def _write_files(scope: Scope, output: Output, notes: Sequence[Note]) -> list[Notice]:
     notices: list[Notice] = []
     attachments, charted = [], {}
     for spec, table in chain(_comparison_of(scope), tables_with_data(scope)):
@@ -45,7 +48,7 @@ def _write_files(scope: Scope, output: Output) -> list[Notice]:
         if spec.name in CHARTED_TABLES:
             charted[spec.name] = table
     notices = in_order_of_severity([*scope_notices(scope), *notices])
-    page = render_page(scope, charted, attachments, notices)
+    page = render_page(scope, charted, attachments, notices, notes)
     with atomic_file(output.draft / PAGE) as stream:
         stream.write(page.encode("utf-8", "replace"))
     output.files.append(output.draft / PAGE)

@@ -12,12 +12,13 @@ from ascend_viewer.i18n import _, language
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.reports.roofline_plot import arithmetic_plot, bandwidth_plot
+from ascend_viewer.reports.time_pictures import Note, memory_picture, timeline_picture
 from ascend_viewer.tables.cells import display, duration_text, for_screen
 from ascend_viewer.tables.definitions import findings as findings_tables
 from ascend_viewer.tables.definitions.compare import Comparison
 from ascend_viewer.tables.definitions.efficiency import Roofline, chip_label
 from ascend_viewer.tables.definitions.overview import PARTS, slowest, time_split, top_operators
-from ascend_viewer.tables.definitions.summary import summarise
+from ascend_viewer.tables.definitions.summary import started_text, summarise
 from ascend_viewer.tables.query import View, view_of
 from ascend_viewer.tables.table import Column, Table
 
@@ -27,6 +28,7 @@ _EXCERPT_ROWS = 20
 _EVIDENCE_ROWS = 5
 _MOST_BARS = 32
 _TOP_OPERATORS = 15
+_TYPE_COLOURS = 10
 _LONGEST_CELL = 300
 
 
@@ -63,6 +65,7 @@ def render_page(
     charted: dict[str, Table],
     attachments: Sequence[Attachment],
     notices: Sequence[Notice],
+    notes: Sequence[Note],
 ) -> str:
     """`charted` holds those of `CHARTED_TABLES` that have data."""
     import jinja2
@@ -81,6 +84,8 @@ def render_page(
     steps = (
         split.steps if scope.step is None else split.steps.take(split.steps["step"] == scope.step)
     )
+    operators = top_operators(scope, "operator-types", _TOP_OPERATORS)[1]
+    coloured = dict.fromkeys(one.type for one in operators[:_TYPE_COLOURS] if one.type)
     return environment.get_template("report.html").render(
         words=_words(),
         language=language().replace("_", "-"),
@@ -91,12 +96,32 @@ def render_page(
         most_bars=_MOST_BARS,
         steps=_stacked_bars(steps, "step"),
         ranks=_stacked_bars(charted["ranks"].data, "rank") if "ranks" in charted else [],
-        operators=top_operators(scope, "operator-types", _TOP_OPERATORS)[1],
+        operators=operators,
+        capture=_capture_facts(scope),
+        notes=[(note.text, _moment(scope, note)) for note in notes],
+        timeline=timeline_picture(scope, list(coloured), notes),
+        memory=memory_picture(scope, notes),
         findings=_findings(scope),
         comparison=_comparison(charted.get("compare")),
         roofline=_roofline(charted.get("roofline")),
         attachments=attachments,
     )
+
+
+def _capture_facts(scope: Scope) -> str:
+    facts = scope.rank.facts
+    started = started_text(facts)
+    parts = (
+        started and _("captured {time}").format(time=started),
+        facts.cann_version and f"CANN {facts.cann_version}",
+        facts.framework,
+        facts.metrics,
+    )
+    return " · ".join(filter(None, parts))
+
+
+def _moment(scope: Scope, note: Note) -> str:
+    return "" if note.time_ns is None else f"{(note.time_ns - scope.rank.origin_ns) / 1e6:,.3f} ms"
 
 
 def _narrowing(scope: Scope) -> list[str]:
@@ -164,6 +189,11 @@ def _words() -> dict[str, str]:
         "rank": _("Rank"),
         "thinned": _("Where there are many, each bar is the slowest of a stretch."),
         "operators": _("Top operators"),
+        "notes": _("Notes"),
+        "timeline": _("Timeline"),
+        "shades": _("A paler block is busy for less of its time."),
+        "other_types": _("Others"),
+        "memory": _("Memory"),
         "compare": _("Compare"),
         "baseline": _("Baseline"),
         "findings": _("What to fix first"),

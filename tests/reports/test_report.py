@@ -6,7 +6,9 @@ from html.parser import HTMLParser
 from ascend_viewer.cli import main
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.reports.folder import write_report
+from ascend_viewer.reports.time_pictures import Note, memory_picture, timeline_picture
 from ascend_viewer.store.profiles import open_profiles
+from tests.support.build import rank_of, scope_of
 from tests.support.commands import write_kernels
 
 MARKUP = '<img src="x" onerror=alert(1)>{{7*7}}{count}'
@@ -100,3 +102,32 @@ def test_a_baseline_adds_the_comparison(tmp_path):
     (row,) = rows_of(tmp_path / "compare.csv")
     assert (row["opType"], row["difference"]) == ("<Add>", "50.000")
     assert "+50.00 %" in Page(tmp_path).text and "add" not in Page(tmp_path).tags
+
+
+def test_notes_the_date_and_both_pictures(demo, tmp_path):
+    assert main(["report", str(demo), "-o", str(tmp_path), "--note", MARKUP, "--note", "two"]) == 0
+    page = Page(tmp_path)
+    assert MARKUP in page.text and "two" in page.text and "img" not in page.tags
+    assert re.search(r"captured 20\d\d-\d\d-\d\d", page.text)
+    assert 'aria-label="Timeline"' in page.source and 'aria-label="Memory"' in page.source
+
+
+def test_the_pictures_put_each_thing_in_its_place():
+    rank = rank_of(
+        operators="""name type core start_us duration_us
+            a A AI_CORE 1000 120
+            b B AI_CORE 1120 120
+            hcom_allReduce__1_0_1 - HCCL 1360 120""",
+        allocations="name bytes allocated_us released_us\nx 100 1000 1480\ny 50 1240 1241",
+    )
+    notes = [Note("general"), Note("here", 1_120_000)]
+    timeline = timeline_picture(scope_of(rank), ["A"], notes)
+    assert [blocks for _title, _colour, blocks in timeline["lanes"]] == [
+        [(0, 0.25, 1, "A"), (0.25, 0.25, 1, None)],
+        [(0.75, 0.25, 1, None)],
+        [(0.5, 0.25, 1, None)],
+    ]
+    assert timeline["markers"] == [(0.25, 2)]
+    memory = memory_picture(scope_of(rank), notes)
+    assert memory["peak_text"] == "peak 150 B" and round(memory["peak"][0], 3) == 0.5
+    assert max(up for _place, up in memory["curves"][0][1]) == memory["peak"][1]

@@ -27,10 +27,12 @@ def table(window: QWidget, state: AppState) -> None:
 
 def report(window: QWidget, state: AppState) -> None:
     from ascend_viewer.reports.folder import write_report
+    from ascend_viewer.reports.time_pictures import Note
     from ascend_viewer.store.inputs import Inputs
 
     if state.scope and (folder := ask_for_folder(window, _("Choose a folder for the report"))):
-        write = partial(write_report, state.scope, folder, Inputs(state.profiles))
+        notes = [Note(marker.name, marker.time_ns) for marker in state.markers]
+        write = partial(write_report, state.scope, folder, Inputs(state.profiles), notes)
         save_in_background(state, folder / "report.html", write)
 
 
