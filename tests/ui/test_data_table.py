@@ -186,6 +186,17 @@ def test_the_columns_button_counts_hides_and_resets(table):
     assert table.columns.text() == "Columns"
 
 
+def test_the_columns_menu_stays_open_and_ignores_the_click_that_opened_it(table):
+    menu = table.columns.menu()
+    menu.popup(QPoint())
+    at = menu.actionGeometry(menu.actions()[-1]).center()
+    QTest.mouseRelease(menu, LEFT, pos=at)
+    assert table.columns.text() == "Columns"
+    QTest.mouseClick(menu, LEFT, pos=at)
+    assert table.columns.text() == "4 of 5 columns" and menu.isVisible()
+    menu.close()
+
+
 @pytest.mark.parametrize(
     ("room_px", "widths_px"),
     [(1200, [800, 400]), (500, [400, 100]), (300, [200, 100]), (200, [260, 100])],

@@ -19,7 +19,7 @@ def two_lines(title: str, metrics: QFontMetrics) -> tuple[str, str]:
     """Broken where that makes it narrowest: after a space or an underscore, or in Chinese."""
     places = [
         place
-        for place in range(1, len(title))
+        for place in reversed(range(1, len(title)))
         if title[place - 1] in " _" or (title[place] >= "一" and len(title) > 4)
     ]
     ways = [(title, ""), *((title[:place].rstrip(), title[place:]) for place in places)]

@@ -24,12 +24,13 @@ if TYPE_CHECKING:
 class TickMenu(QMenu):
     """Stays open while its entries are ticked with the mouse."""
 
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Not on release: a long menu opens under the pointer, and gets that click's release."""
         action = self.actionAt(event.position().toPoint())
         if action and action.isCheckable() and action.isEnabled():
             action.trigger()
         else:
-            super().mouseReleaseEvent(event)
+            super().mousePressEvent(event)
 
 
 def menu_button(menu: QMenu, fill: Callable[[QMenu], None]) -> QPushButton:
