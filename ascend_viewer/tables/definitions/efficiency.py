@@ -68,7 +68,9 @@ _ROOFLINE_COLUMNS = (
     _TFLOPS,
     _GBPS,
     Column("limit", N_("Limit"), help=N_("What the pipe ratios say."), is_coded=True),
-    Column("avgTime", N_("Avg Time"), Kind.MICROSECONDS),
+    Column(
+        "avgTime", N_("Avg Time"), Kind.MICROSECONDS, help=N_("The mean duration of one execution.")
+    ),
     Column(
         "share",
         N_("Share"),

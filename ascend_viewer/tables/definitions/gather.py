@@ -39,7 +39,12 @@ _COLUMNS = (
     ),
     Column("formula", N_("Formula"), hidden=True),
     Column("bound", N_("Bound"), hidden=True),
-    Column("share", N_("Share of UB"), Kind.PERCENT),
+    Column(
+        "share",
+        N_("Share of UB"),
+        Kind.PERCENT,
+        help=N_("The estimated size, divided by the size of the Unified Buffer."),
+    ),
     Column("symbolicNeed", N_("Symbolic Need")),
     Column("symbolicSize", N_("Symbolic Size")),
     Column("reason", N_("Reason")),
