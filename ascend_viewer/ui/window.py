@@ -87,7 +87,10 @@ class MainWindow(QMainWindow):
     def arrange(self) -> None:
         state = self.state
         is_working = bool(state.profiles) or state.page == "gather"
+        was_working = bool(self._stack.currentIndex())
         self._stack.setCurrentIndex(int(is_working))
+        if is_working and not was_working and not self.pages.isAncestorOf(self.focusWidget()):
+            self.pages.setFocus()
         self._toolbar.setVisible(bool(state.profiles))
         self.page_list.show_titles(state.settings.show_page_titles and self.width() >= _NARROW_PX)
 

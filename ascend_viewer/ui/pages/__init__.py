@@ -82,7 +82,8 @@ PAGES = {
     ),
     "efficiency": PageEntry(
         N_("Efficiency"), ("operators",), why_empty.NO_OPERATORS,
-        has_inspector=True, key="Ctrl+5", needs=_NEEDS_OPERATORS,
+        has_inspector=True, key="Ctrl+5",
+        needs=N_("needs kernels with known input shapes (level 1)"),
     ),
     "compare": PageEntry(
         N_("Compare"), _STATISTICS, why_empty.NO_OPERATORS,

@@ -13,6 +13,7 @@ from ascend_viewer.jobs.workers import WorkerDied
 from ascend_viewer.model.errors import Cancelled, ProfileError
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.background import Channel
+from ascend_viewer.ui.pages import PAGES
 from ascend_viewer.ui.shell.page_choice import suited_page
 from ascend_viewer.ui.state import AppState
 
@@ -109,7 +110,7 @@ class Loader(QObject):
         return profiles, suited_page(profiles[0])
 
     def _show(self, opened: _Opened) -> None:
-        """A profile that joins others is shown on the page in use, if both have operators."""
+        """A profile with operators that joins others stays on the page in use, if it fills it."""
         state, (profiles, page) = self._state, opened
         stale = already_open(state, profiles)
         is_like = page in _OF_OPERATORS and state.scope and state.page != "graph"
@@ -121,6 +122,8 @@ class Loader(QObject):
         state.add_profiles(profiles)
         for profile in stale:
             state.remove_profile(profile)
+        if not PAGES[state.page].is_of_use(state):
+            state.show_page(page)
 
     def _finish(self, channel: Channel) -> None:
         self._loads.remove(channel)

@@ -16,8 +16,6 @@ _MOST_TYPES_OF_A_BENCHMARK = 2
 
 
 def suited_page(profile: Profile) -> str:
-    from ascend_viewer.analysis.kernels.distinct import kernels_of
-    from ascend_viewer.analysis.kernels.work import Family
     from ascend_viewer.analysis.operators.columns import largest_types
 
     rank = next(iter(profile.ranks), None)
@@ -35,8 +33,7 @@ def suited_page(profile: Profile) -> str:
     is_model = len(largest_types(rank)) > _MOST_TYPES_OF_A_BENCHMARK
     if is_model or rank.operators["is_communication"].any():
         return "overview"
-    is_measurable = (kernels_of(rank).distinct["family"] != Family.UNKNOWN).any()
-    return "efficiency" if is_measurable else "operators"
+    return "efficiency" if _has_rows(rank, "efficiency") else "operators"
 
 
 def empty_pages(rank: Rank) -> set[str]:
@@ -47,6 +44,8 @@ def empty_pages(rank: Rank) -> set[str]:
 
 def _has_rows(rank: Rank, page: str) -> bool:
     """A large file is taken to hold whatever its format can, rather than read for this."""
+    if page == "efficiency":
+        return _has_known_work(rank)
     for table in filter(rank.provides, PAGES[page].tables):
         if table != "operators" and _size_bytes(rank, table) > _MOST_CHECKED_BYTES:
             return True
@@ -54,6 +53,13 @@ def _has_rows(rank: Rank, page: str) -> bool:
         if rows["kind"].isin("memory").any() if (page, table) == ("memory", "samples") else rows:
             return True
     return False
+
+
+def _has_known_work(rank: Rank) -> bool:
+    from ascend_viewer.analysis.kernels.distinct import kernels_of
+    from ascend_viewer.analysis.kernels.work import Family
+
+    return bool(rank.operators and (kernels_of(rank).distinct["family"] != Family.UNKNOWN).any())
 
 
 def _size_bytes(rank: Rank, table: str) -> int:

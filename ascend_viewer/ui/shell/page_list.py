@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QItemSelectionModel, QSize, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu
 
@@ -15,6 +15,7 @@ from ascend_viewer.ui.widgets.basics import literal
 
 _MORE = "more"
 _ANY_PROFILE = N_("needs a profile")
+_CHOOSING_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space, Qt.Key.Key_Right)
 _ROW_PX = 32
 _ICONS_ONLY_PX = 44
 _AFTER_TITLE_PX = 8
@@ -29,6 +30,7 @@ class PageList(QListWidget):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setSelectionMode(QListWidget.SelectionMode.NoSelection)  # `_follow` selects
         self.setTextElideMode(Qt.TextElideMode.ElideNone)
         self._state = state
         self._checking = state.channel(self)
@@ -40,11 +42,8 @@ class PageList(QListWidget):
             item.setData(Qt.ItemDataRole.AccessibleTextRole, self._titles[name])
             key = f" ({PAGES[name].key})" if name in PAGES else ""
             item.setToolTip(self._titles[name] + key)
-        self.more = QMenu(self, toolTipsVisible=True)
-        self.more.aboutToHide.connect(self._follow)
-        self.currentRowChanged.connect(self._choose)
-        self.itemPressed.connect(self._offer_more)
-        self.itemActivated.connect(self._offer_more)
+        self.more = QMenu(self)
+        self.itemPressed.connect(self._choose)
         state.page_changed.connect(self._follow)
         state.profiles_changed.connect(self._follow)
         state.scope_changed.connect(self._check)
@@ -73,9 +72,11 @@ class PageList(QListWidget):
         self._state.show_page(names[(names.index(self._state.page) + by) % len(names)])
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        super().keyPressEvent(event)
-        if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Right):
-            self._offer_more(self.currentItem())
+        """Arrows only move along the list: a page may take the focus when it is shown."""
+        if event.key() in _CHOOSING_KEYS:
+            self._choose(self.currentItem())
+        else:
+            super().keyPressEvent(event)
 
     def _check(self) -> None:
         if scope := self._state.scope:
@@ -91,15 +92,18 @@ class PageList(QListWidget):
         shown = {*self.listed, self._state.page}
         for name, item in self._items.items():
             item.setHidden(len(shown) == len(PAGES) if name == _MORE else name not in shown)
-        self.setCurrentItem(self._items[self._state.page])
+        current = self.indexFromItem(self._items[self._state.page])
+        self.selectionModel().setCurrentIndex(
+            current, QItemSelectionModel.SelectionFlag.ClearAndSelect
+        )
 
-    def _choose(self, row: int) -> None:
-        if (name := list(self._items)[row]) in PAGES:
+    def _choose(self, item: QListWidgetItem) -> None:
+        if (name := list(self._items)[self.row(item)]) == _MORE:
+            self._offer_more(item)
+        else:
             self._state.show_page(name)
 
     def _offer_more(self, item: QListWidgetItem) -> None:
-        if item is not self._items[_MORE]:
-            return
         self.more.clear()
         for name, entry in PAGES.items():
             if self._items[name].isHidden():

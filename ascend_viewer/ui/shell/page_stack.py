@@ -48,7 +48,9 @@ class PageStack(QStackedWidget):
             corner = box.mapTo(self, box.rect().topLeft())
             return box.property("role") != "search", corner.y(), corner.x()
 
-        usable = [box for box in self._boxes() if box.isVisible() and box.isEnabled()]
+        usable = [
+            box for box in self._boxes() if box.isEnabled() and not box.visibleRegion().isEmpty()
+        ]
         if first := min(usable, key=place, default=None):
             first.setFocus()
             first.selectAll()

@@ -93,7 +93,6 @@ class DataTable(QFrame):
         layout = column(self.bar, self.grid, self.footer, spacing=0)
         layout.setContentsMargins(2, 2, 2, 2)
         self.setLayout(layout)
-        self.setFocusProxy(self.grid)
         self.set_title(title)
         self._connect()
         self.show_message("")
@@ -131,6 +130,10 @@ class DataTable(QFrame):
     def minimumSizeHint(self) -> QSize:
         """The buttons of a grouping must not push the window's panes aside."""
         return super().minimumSizeHint().boundedTo(QSize(_MOST_NEEDED_PX, _MOST_NEEDED_PX))
+
+    def setFocus(self, *reason: Any) -> None:
+        """A focus proxy would do the same, but would trap the Tab key in the table."""
+        self.grid.setFocus(*reason)
 
     def tab_after(self, widget: QWidget) -> None:
         """A table that is made later than its page would otherwise come last for the Tab key."""

@@ -58,14 +58,14 @@ def test_every_page_has_an_icon_a_key_and_says_what_it_needs():
 def test_pages_without_data_are_under_more_with_what_would_fill_them(window):
     show(window, profile_of(operators=MODEL, samples=SAMPLES.format("frequency")))
     pages = window.page_list
-    assert set(PAGES) - set(pages.listed) == {"compare", "ranks", "memory", "graph"}
+    assert set(PAGES) - set(pages.listed) == {"efficiency", "compare", "ranks", "memory", "graph"}
     more = pages.visualItemRect(pages.item(pages.count() - 1))
     QTest.mouseClick(pages.viewport(), LEFT, pos=more.center())
-    memory = pages.more.actions()[2]
+    memory = pages.more.actions()[3]
     assert memory.text() == "Memory\tneeds profile_memory=True or --task-memory=on"
     pages.more.close()
     memory.trigger()
-    assert (window.state.page, pages.currentItem().text()) == ("memory", "Memory")
+    assert (window.state.page, pages.selectedItems()[0].text()) == ("memory", "Memory")
     show(window, profile_of(operators=MODEL))
     assert "compare" in pages.listed
 
@@ -154,6 +154,14 @@ def test_runs_are_listed_by_time_with_their_kernel_time(window, tmp_path):
     assert chooser.currentText() == "a"
     QTest.keyClick(chooser, Qt.Key.Key_Up)
     assert window.state.profile.name == "b"
+
+
+def test_a_second_profile_stays_on_the_page_if_it_can_fill_it(window, tmp_path):
+    drop(window, write_kernels(tmp_path / "first"))
+    for name, expected in (("operators", "operators"), ("ranks", "overview")):
+        window.state.show_page(name)
+        drop(window, write_kernels(tmp_path / name))
+        assert window.state.page == expected
 
 
 @pytest.mark.parametrize("closes", [True, False])

@@ -28,6 +28,19 @@ def test_a_key_goes_to_a_page_and_ctrl_f_to_its_search_or_filter(window, tmp_pat
     assert window.status.message.text() == "This page has nothing to search."
 
 
+def test_the_list_opens_a_page_and_tab_leads_through_its_table_and_back(window, tmp_path):
+    drop(window, write_kernels(tmp_path))
+    window.page_list.setFocus()
+    press(window, "Down")
+    assert window.state.page == "overview"
+    press(window, "Return")
+    visited = []
+    for _stop in range(60):
+        QTest.keySequence(window.focusWidget(), QKeySequence("Tab"))
+        visited.append(window.focusWidget())
+    assert window.page_list in visited[visited.index(window.pages.current.table.grid) :]
+
+
 def test_ctrl_e_exports_from_a_filter_box(window, tmp_path, monkeypatch):
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "out.csv"), ""))
     drop(window, write_kernels(tmp_path / "run"))
