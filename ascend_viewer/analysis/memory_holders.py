@@ -16,6 +16,7 @@ from ascend_viewer.model.profile import Rank, per_rank
 
 OLDER = N_("older than the capture")
 UNLISTED = N_("not in any recorded block")
+NO_MODULE = N_("outside any module")
 OTHERS = N_("others")
 LIFETIMES = (OLDER, N_("never released"), N_("released within 1 ms"), N_("released later"))
 
@@ -48,11 +49,8 @@ def holders_of(rank: Rank, split: str) -> Text:
 
 def held_bytes(rank: Rank, time_ns: int) -> float:
     """What the allocators whose blocks are recorded hold then: the whole that shares are of."""
-    blocks, curves = rank.table("allocations"), curves_of(rank)
-    components = blocks["component"].compact()
-    own = [c for c in curves if c.level == "allocated" and c.component in components.labels]
-    counted = own if own and components.known.all() else curves[:1]
-    level = sum(curve.at(time_ns) or 0 for curve in counted)
+    blocks = rank.table("allocations")
+    level = sum(curve.at(time_ns) or 0 for curve in _allocators(rank))
     return max(level, _sizes(blocks)[alive_at(blocks, time_ns)].sum())
 
 
@@ -85,11 +83,18 @@ def layers_of(rank: Rank, split: str, time_ns: int, most: int) -> list[Layer]:
     first_ns, timed = curves[0].time_ns[0], blocks.select("allocated_ns", "released_ns")
     timed = timed.assign(bytes=_sizes(blocks))
     is_timed = known(blocks["allocated_ns"]) | known(blocks["released_ns"])
-    older = {OLDER: _older_bytes(rank)}
-    layers = (
-        Layer(name, _summed(timed.take(rows & is_timed), first_ns, older.get(name, 0)))
+    base = {OLDER: _older_bytes(rank)}
+    older, *newer = (
+        Layer(name, _summed(timed.take(rows & is_timed), first_ns, base.get(name, 0)))
         for name, rows in chosen.items()
     )
+    # Most sources do not list the release of older memory, so only the curve shows it.
+    moments_ns = curves[0].time_ns
+    room = np.sum([curve.levels_at(moments_ns) for curve in _allocators(rank)], axis=0)
+    for layer in newer:
+        room -= layer.curve.levels_at(moments_ns)
+    left = np.minimum(older.curve.levels_at(moments_ns), room.clip(0))
+    layers = Layer(OLDER, Curve("", "allocated", moments_ns, left)), *newer
     return [layer for layer in layers if layer.curve.highest > 0]
 
 
@@ -99,6 +104,14 @@ def component_layers(rank: Rank) -> list[Layer]:
     modules = [curve for curve in reserved if curve.component.endswith(" module")]
     allocators = [curve for curve in reserved if curve.component in ("PTA", "GE")]
     return [Layer(curve.component, curve) for curve in modules or allocators]
+
+
+@per_rank
+def _allocators(rank: Rank) -> list[Curve]:
+    """The curves that the blocks belong to: those of their components, or else the main one."""
+    components, curves = rank.table("allocations")["component"].compact(), curves_of(rank)
+    own = [c for c in curves if c.level == "allocated" and c.component in components.labels]
+    return own if own and components.known.all() else curves[:1]
 
 
 @per_rank
@@ -131,4 +144,5 @@ def _modules_at(rank: Rank, time_ns: np.ndarray) -> Text:
     calls = calls.take(calls["name"].matches(f"^{_MODULE}") & known(end_ns(calls)))
     nesting = Nesting(np.zeros(len(calls), np.int64), calls["start_ns"], end_ns(calls))
     rows = nesting.innermost(np.zeros(len(time_ns), np.int64), time_ns)
-    return take_or_unknown(calls["name"].compact().without(f"^{_MODULE}"), rows)
+    names = take_or_unknown(calls["name"].compact().without(f"^{_MODULE}"), rows)
+    return names.replaced(rows < 0, NO_MODULE)

@@ -85,6 +85,13 @@ def test_the_peak_is_split_with_the_memory_that_is_older(split, first, second):
     ]
 
 
+def test_older_memory_shrinks_when_the_curve_shows_its_release():
+    blocks = "name bytes allocated_us total_allocated\na 100 1000 1100\nb 100 1020 500"
+    rank = rank_of(operators=OPERATORS, allocations=blocks)
+    older = layers_of(rank, "operator", 1_020_000, 6)[0]
+    assert older.curve.levels_at(np.array([1_010_000, 1_030_000])).tolist() == [1000, 300]
+
+
 def test_shares_are_of_the_peak_and_ranks_are_compared():
     scope = scope_of(older_rank(), rank_of(operators=OPERATORS, allocations=BLOCKS), rank_of())
     assert view_of(alive_table(scope)).values("share").tolist() == [30, 20]

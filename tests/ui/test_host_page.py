@@ -44,6 +44,6 @@ def test_a_name_leads_to_its_longest_call(window, host):
     assert window.state.selection.span_ns == (1_500_000, 2_900_000)
 
 
-def test_a_rank_with_only_calls_opens_on_them(window):
-    show(window, scope_of(rank_of(calls=CALLS)).profile)
+def test_a_single_kernel_opens_on_its_calls(window):
+    show(window, scope_of(rank_of(operators="start_us duration_us\n1000 5", calls=CALLS)).profile)
     assert cells(page(window, "host").api, "count") == ["2"]

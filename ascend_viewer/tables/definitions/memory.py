@@ -8,6 +8,7 @@ import numpy as np
 
 from ascend_viewer.analysis.memory import LEVELS, Curve, Peak, alive_at, curves_of, peak_in
 from ascend_viewer.analysis.memory_holders import (
+    NO_MODULE,
     OLDER,
     held_bytes,
     holders_of,
@@ -181,7 +182,7 @@ def holders_table(scope: Scope, time_ns: int | None = None, *, split: str) -> Ta
     if (
         is_recorded
         and split == "module"
-        and not {*holders_of(rank, split).compact().labels} - {OLDER}
+        and not {*holders_of(rank, split).compact().labels} - {OLDER, NO_MODULE}
     ):
         is_recorded, why_empty = False, _(_NO_MODULES)
     size = np.where(holdings["bytes"] < 2**62, holdings["bytes"], UNKNOWN).astype(np.int64)

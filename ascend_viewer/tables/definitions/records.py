@@ -73,7 +73,7 @@ def _column(field: str, values: Values) -> Column:
         return Column("time", N_("Time"), Kind.MILLISECONDS, help=START.help)
     if field.endswith("_ns"):
         key = field.removesuffix("_ns")
-        return Column(key, _TITLES.get(field, key.title()), Kind.MICROSECONDS, adds_up=True)
+        return Column(key, _TITLES.get(field, key.title()), Kind.MICROSECONDS)
     title = _TITLES.get(field) or field.replace("_", " ").title()
     column = partial(Column, field, title, hidden=field in _HIDDEN)
     if isinstance(values, Text):

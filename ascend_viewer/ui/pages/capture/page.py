@@ -81,7 +81,9 @@ class CapturePage(Page):
         has_heading = False
         for name, title in titles.items():
             if name.startswith(RECORDS_PREFIX) and not has_heading:
-                QListWidgetItem(_("Records"), self.names).setFlags(Qt.ItemFlag.NoItemFlags)
+                (heading := QListWidgetItem("", self.names)).setFlags(Qt.ItemFlag.NoItemFlags)
+                self.names.setItemWidget(heading, text := label(_("Records"), "heading"))
+                text.setIndent(2)
                 has_heading = True
             QListWidgetItem(title, self.names).setData(_NAME, name)
         if not self.choose(chosen):

@@ -43,7 +43,7 @@ class ComparePage(Page):
         super().__init__(state)
         self.rank = Chooser(_("Baseline rank"), 14)
         self.step = Chooser(_("Baseline step"), 6)
-        self.grouping = Chooser(_("Group by"), 24)
+        self.grouping = Chooser(_("Group by"), 32)
         self.grouping.set_choices([(_(find_table(name).title), name) for name in GROUPINGS], None)
         for chooser in (self.grouping, self.rank):
             chooser.box.setMinimumWidth(_NARROWEST_LIST_PX)
