@@ -4,14 +4,16 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
+from ascend_viewer.model.sources import Facts
 from ascend_viewer.store.timeline import is_built
 from ascend_viewer.ui import theme
-from ascend_viewer.ui.inspector.operator import Durations, Headline, Pipes
+from ascend_viewer.ui.inspector.operator import Collective, Durations, Headline, Pipes
 from ascend_viewer.ui.inspector.tensors import Inputs
 from ascend_viewer.ui.pages.timeline.inspector import LaunchedBy
 from ascend_viewer.ui.state import Selection
+from tests.support.build import rank_of, scope_of
 from tests.support.commands import KERNELS, write_kernels
-from tests.support.window import cells, click_row, drop, page, settle
+from tests.support.window import cells, click_row, drop, page, settle, show
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -302,3 +304,20 @@ def test_a_group_of_unknown_time_gets_no_bar(window, tmp_path):
     page(window, "operators").with_charts.click()
     bars = page(window, "operators").drill_down.charts.by_group.bars
     assert [bar.name for bar in bars] == ["MatMul", "AddNorm"]
+
+
+def test_a_collective_has_both_waits_and_leads_to_its_ranks(window):
+    def rank(number):
+        operators = """name core start_us duration_us wait_us
+            hcom_allReduce__1_0_1 HCCL 10 500 7"""
+        stated = "name start_us duration_us wait_us transit_us\nhcom_allReduce__1_0_1 10 500 400 90"
+        return rank_of(Facts(rank=number), operators=operators, collective_times=stated)
+
+    show(window, scope_of(rank(0), rank(1)).profile)
+    page(window, "operators").group_by("communication")
+    click_row(window, page(window, "operators").table, 0)
+    assert section(window, Headline).facts.facts["Gap Before"] == "7.00 µs"
+    assert section(window, Collective).facts.facts["Wait for Peers"] == "400.0 µs"
+    section(window, Collective).on_all_ranks.click()
+    settle(window)
+    assert len(window.pages.current.view.lanes.ranks) == 2
