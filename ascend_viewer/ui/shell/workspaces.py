@@ -110,8 +110,11 @@ def restore(state: AppState, loader: Loader, workspace: Workspace, is_reload: bo
         from ascend_viewer.store.restoring import find_again
 
         restored = find_again(workspace, loader.read, is_reload)
-        new_runs = [profile for profile in restored.new if profile.ranks]
-        return restored, oldest_first(new_runs)[-1] if new_runs and is_reload else None
+        new_runs = [profile for profile in restored.new if profile.ranks and follows_new_runs]
+        if not new_runs:
+            return restored, None
+        newest = oldest_first([*filter(None, [restored.shown]), *new_runs])[-1]
+        return restored, None if newest is restored.shown else newest
 
     def show(found: tuple[Restored, Profile | None]) -> None:
         restored, newest = found
@@ -124,6 +127,7 @@ def restore(state: AppState, loader: Loader, workspace: Workspace, is_reload: bo
         if newest:
             _follow(state, newest, restored.shown)
 
+    follows_new_runs = is_reload and state.settings.reload_on_change
     replaced = state.profiles  # one that is dropped on the window meanwhile stays
     loader.load(read, show)
 

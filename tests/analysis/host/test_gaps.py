@@ -1,4 +1,4 @@
-from ascend_viewer.tables.definitions.findings import gaps_table
+from ascend_viewer.tables.definitions.gaps import gaps_table
 from tests.support.build import rank_of, scope_of
 
 OPERATORS = """

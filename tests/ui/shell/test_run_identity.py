@@ -40,11 +40,10 @@ def reopen(request, window, tmp_path):
             window.state.remove_profile(profile)
         return drop(window, file)
 
-    around.is_reload = request.param == "reload"
     return around
 
 
-def test_a_run_that_sorts_first_appears_and_a_reload_follows_it(window, tmp_path, reopen):
+def test_a_run_that_sorts_first_appears_and_the_shown_one_stays(window, tmp_path, reopen):
     for name in "bc":
         add_run(tmp_path, name)
     drop(window, tmp_path / "runs")
@@ -56,15 +55,25 @@ def test_a_run_that_sorts_first_appears_and_a_reload_follows_it(window, tmp_path
     assert (state.profile.name, state.scope.baseline.profile.name) == ("c", "b")
     reopen(lambda: add_run(tmp_path, "a"))
     assert names(window) == ["b", "c", "a"]
-    pair = state.profile.name, state.scope.baseline.profile.name
-    assert pair == (("a", "c") if reopen.is_reload else ("c", "b"))
+    assert (state.profile.name, state.scope.baseline.profile.name) == ("c", "b")
     assert [state.markers_of(profile) for profile in state.profiles] == [(), (marker,), ()]
     assert window.status.message.text() == "Found 1 new run"
     assert window.banner.isHidden()
 
 
+def test_a_newer_run_is_followed_only_while_watching(window, tmp_path):
+    drop(window, add_run(tmp_path, "b").parent)
+    add_run(tmp_path, "c")
+    reload(window)
+    window.state.settings.reload_on_change = True
+    add_run(tmp_path, "a")
+    reload(window)
+    assert (window.state.profile.name, window.state.scope.baseline) == ("b", None)
+
+
 def test_of_several_new_runs_the_newest_is_shown_on_the_same_page_and_filter(window, tmp_path):
     drop(window, add_run(tmp_path, "b").parent)
+    window.state.settings.reload_on_change = True
     table = page(window, "operators").table
     table.set_filter("opType", "add")
     add_run(tmp_path, "z").rename(tmp_path / "runs/a")
@@ -81,9 +90,7 @@ def test_a_renamed_run_is_followed_even_if_another_takes_its_name(window, tmp_pa
     add_run(tmp_path, "c")
     drop(window, run.parent)
     reopen(lambda: (run.rename(run.with_name("old")), add_run(tmp_path, "x").rename(run)))
-    scope = window.state.scope
-    assert names(window) == ["old", "c", "b"]
-    assert (scope.baseline if reopen.is_reload else scope).profile.name == "old"
+    assert (names(window), window.state.profile.name) == (["old", "c", "b"], "old")
 
 
 def test_a_run_that_is_gone_is_named_and_no_other_stands_in(window, tmp_path, reopen):
@@ -156,8 +163,8 @@ def test_watching_finds_each_new_capture(window, tmp_path):
         for _poll in range(2):
             window.watcher.poll()
             settle(window)
-        assert window.state.profile.name == capture.name
-    assert window.state.scope.baseline.profile.name == second.name
+        assert window.state.profile.name == second.name  # the one that sorts first is older
+    assert window.state.scope.baseline.profile.name == first.name
     assert names(window) == [first.name, second.name, sorts_first.name]
     window.state.show_profile(window.state.profiles[0])
     assert cells(page(window, "operators").table, "totalTime") == ["26.980"]
