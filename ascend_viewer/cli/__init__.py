@@ -27,12 +27,12 @@ COMMANDS = {
     "table": N_("print a table"),
     "sql": N_("run a query over a profile's tables"),
     "report": N_("write every table as CSV, and an HTML report"),
-    "export": N_("write a raw capture's CSVs as the vendor's exporter does"),
+    "export": N_("print a graph's shape inference order"),
     "compare": N_("compare two profiles"),
     "graph": N_("print a graph's infer-shape order"),
     "gather": N_("estimate a Gather's buffer"),
     "screenshot": N_("save a picture of the window"),
-    "demo": N_("write the synthetic capture"),
+    "demo": N_("write the synthetic demo capture"),
 }
 _INTERRUPTED = 130
 _ALLOCATIONS_PER_COLLECTION = 20_000

@@ -47,7 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_output_options(parser)
     add_profile_options(parser)
-    own = parser.add_argument_group(_("where the baseline differs from the candidate"))
+    own = parser.add_argument_group(
+        _("options for the baseline, where it differs from the candidate")
+    )
     for name in _OWN_OPTIONS:
         own.add_argument(
             f"--baseline-{name}",

@@ -28,7 +28,7 @@ from ascend_viewer.store.profiles import ensure_readable
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("path", type=Path, metavar="PATH")
-    add("-o", "--output", type=Path, required=True, metavar="DIR", help=_("the folder to fill"))
+    add("-o", "--output", type=Path, required=True, metavar="DIR", help=_("the folder to write in"))
     add("--trace", action="store_true", help=_("add a Chrome trace; works for any profile"))
     add_profile_options(parser)
 

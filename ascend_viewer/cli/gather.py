@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--indices", required=True, metavar="DIMS", help=_("such as 100,100 or s1,s2"))
     add("--index-type", required=True, metavar="T", help=_("INT32 or INT64"))
     add("--axis", type=int, default=-1, metavar="N", help=_("by default the last"))
-    add("--output", metavar="DIMS", help=_("by default what the table and the indices give"))
+    add("--output", metavar="DIMS", help=_("by default it follows from the table and the indices"))
     add("--tile-length", metavar="L", help=_("by default the output's last dimension"))
     add("--chip", default=DEFAULT_FAMILY, metavar="NAME", help=_("by default 910B"))
     add("--json", action="store_true", help=_("print JSON"))

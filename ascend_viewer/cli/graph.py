@@ -25,7 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SYMBOL=N",
         help=_("give a symbol a value; repeatable"),
     )
-    add("--file-order", action="store_true", help=_("go down the file, as newer compilers do"))
+    add(
+        "--file-order",
+        action="store_true",
+        help=_("visit operations in file order, as newer compilers do"),
+    )
     add(
         "--ignore-self-edges",
         action="store_true",

@@ -75,8 +75,8 @@ def _print_breakdown(scope: Scope) -> None:
     if whole_ns := overlap.window.total_ns:
         parts = {
             _("Computing"): overlap.computing.total_ns,
-            _("Communication (Not Overlapped)"): overlap.not_overlapped.total_ns,
-            _("Free"): overlap.free.total_ns,
+            _("Exposed communication"): overlap.not_overlapped.total_ns,
+            _("Idle"): overlap.free.total_ns,
         }
         print(
             " · ".join(

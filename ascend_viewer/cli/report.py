@@ -12,7 +12,7 @@ from ascend_viewer.reports.time_pictures import Note
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("path", type=Path, metavar="PATH")
-    add("-o", "--output", type=Path, required=True, metavar="DIR", help=_("the folder to fill"))
+    add("-o", "--output", type=Path, required=True, metavar="DIR", help=_("the folder to write in"))
     note = _("a note to show at the top of the page; may be repeated")
     add("--note", action="append", default=[], metavar="TEXT", help=note)
     add_profile_options(parser)

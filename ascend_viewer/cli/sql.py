@@ -18,7 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="QUERY",
         help=_("a SELECT in DuckDB's SQL; SHOW TABLES lists the tables"),
     )
-    add("--all-ranks", action="store_true", help=_("put every rank in each table, under rank"))
+    add(
+        "--all-ranks",
+        action="store_true",
+        help=_("put every rank in each table, with a rank column"),
+    )
     add_row_options(parser)
     add_output_options(parser)
     add_profile_options(parser)

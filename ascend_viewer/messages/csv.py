@@ -40,14 +40,16 @@ WORDINGS: dict[str, Wording] = {
     "cells-empty": Wording(
         "warning",
         plural(
-            "{count:,} row of {file} has no value under {column}, which is left unknown.",
-            "{count:,} rows of {file} have no value under {column}, which is left unknown.",
+            "{count:,} row of {file} has no value in the column {column}, so that value is "
+            "unknown.",
+            "{count:,} rows of {file} have no value in the column {column}, so those values are "
+            "unknown.",
         ),
     ),
     "encoding-guessed": Wording(
         "info",
         N_("{file} does not state its encoding, so text such as “{text}” may be misread."),
-        N_("If it is, save the file as CSV UTF-8."),
+        N_("If the text looks wrong, save the file as CSV UTF-8."),
     ),
     "totals-left-out": Wording(
         "info",
@@ -65,14 +67,15 @@ WORDINGS: dict[str, Wording] = {
     ),
     "worksheets-compete": Wording(
         "info",
-        N_("Of {file}, the worksheet {name} is shown, and these were passed over: {others}."),
+        N_("The worksheet {name} of {file} is shown. These worksheets were skipped: {others}."),
         N_("To see one of them, save it as a file of its own."),
     ),
     "core-column-missing": Wording(
         "warning",
         N_(
-            "{file} lacks the column {columns}, so cores are unknown and collectives can be told "
-            "only by a name that begins with hcom_. Any others count as computing."
+            "{file} lacks the column {columns}, so cores are unknown and collectives are "
+            "recognised only by a name that begins with hcom_. Any other collective counts as "
+            "computing."
         ),
         _USE_THE_ORIGINAL,
     ),
@@ -92,7 +95,7 @@ WORDINGS: dict[str, Wording] = {
             "The start times in {file} are missing, or a spreadsheet shortened them (as in "
             "1.69512E+15). The operators come from another file, which may lack types and shapes."
         ),
-        N_("For those, open this file on its own."),
+        N_("To see the types and shapes, open this file on its own."),
     ),
     "times-destroyed": Wording(
         "warning",
@@ -100,7 +103,7 @@ WORDINGS: dict[str, Wording] = {
             "A spreadsheet shortened {count:,} timestamp in {file} (as in 1.69512E+15), so its row "
             "is not on the timeline. Statistics are not affected.",
             "A spreadsheet shortened {count:,} timestamps in {file} (as in 1.69512E+15), so their "
-            "rows have no timeline. Statistics are not affected.",
+            "rows are not on the timeline. Statistics are not affected.",
         ),
         _USE_THE_ORIGINAL,
     ),
@@ -170,7 +173,8 @@ WORDINGS: dict[str, Wording] = {
         "info",
         N_(
             "{file} is from an older MindSpore, which lists each operator once with its mean time "
-            "per step. Its start is that of its first run; the tasks hold every run."
+            "per step. The start time is that of its first execution; Device Tasks lists every "
+            "execution."
         ),
     ),
     "ranks-within-groups": Wording(
@@ -193,6 +197,6 @@ WORDINGS: dict[str, Wording] = {
     "header-too-low": Wording(
         "error",
         N_("{file} has more than {limit} lines above its header."),
-        N_("Delete them, and open the file again."),
+        N_("Delete those lines, and open the file again."),
     ),
 }

@@ -17,8 +17,8 @@ WORDINGS = {
     "database-qos-wraps": Wording(
         "info",
         N_(
-            "The QoS curves of {file} may be too low: the exporter works them out in 32 bits, "
-            "so a rate above 4.29 GB/s starts again from 0."
+            "The QoS curves of {file} may be too low: the exporter computes them in 32 bits, so a "
+            "rate above 4.29 GB/s wraps around to 0."
         ),
         N_("The trace of a text export has the full values."),
     ),

@@ -15,7 +15,7 @@ WORDINGS = {
     ),
     "source-of-another-capture": Wording(
         "warning",
-        N_("{file} was recorded at another time than the files around it, and is left out."),
+        N_("{file} was recorded at a different time from the files around it, and is left out."),
         N_("Open it on its own to see it."),
     ),
     "search-cut-short": Wording(
@@ -37,7 +37,7 @@ WORDINGS = {
         "error", N_("{file} is a picture, not an Ascend profile."), _WHAT_OPENS
     ),
     "file-binary": Wording(
-        "error", N_("{file} is a binary file of a kind that is not an Ascend profile."), _WHAT_OPENS
+        "error", N_("{file} is a binary file, but not an Ascend profile."), _WHAT_OPENS
     ),
     "file-unrelated": Wording(
         "error",
@@ -60,7 +60,7 @@ WORDINGS = {
     ),
     "workbook-unsupported": Wording(
         "error",
-        N_("{file} is an Office file of the old kind, or one with a password."),
+        N_("{file} is an Office file in the old format, or is protected by a password."),
         N_("Save it as CSV or .xlsx."),
     ),
     "metadata-only": Wording(
@@ -85,7 +85,7 @@ WORDINGS = {
         "info", N_("The counters of each block in {file} are not read: {names}.")
     ),
     "own-output": Wording(
-        "info", N_("This program's own output in {file} is passed over: {names}.")
+        "info", N_("Files in {file} that Ascend Viewer wrote itself were skipped: {names}.")
     ),
     "own-table": Wording(
         "warning",
@@ -97,11 +97,14 @@ WORDINGS = {
     ),
     "archive-passed-over": Wording(
         "info",
-        N_("The archive {file} is passed over, because {original} lies beside it."),
+        N_("The archive {file} was skipped, because {original} is in the same folder."),
         N_("Open it on its own to see it."),
     ),
     "copy-passed-over": Wording(
-        "info", N_("{file} is passed over as a copy, an extract or an older export of {original}.")
+        "info",
+        N_(
+            "{file} was skipped, because it is a copy, an extract or an older export of {original}."
+        ),
     ),
     "extract-passed-over": Wording(
         "warning",
@@ -110,7 +113,10 @@ WORDINGS = {
     ),
     "renamed-passed-over": Wording(
         "info",
-        N_("{file} lacks the profiler's name and may be an extract, so {original} comes first."),
+        N_(
+            "{file} is not named as the profiler names its files and may be an extract, so "
+            "{original} is preferred."
+        ),
         N_("Open it on its own to see it."),
     ),
     "archive-unsupported": Wording(
@@ -125,7 +131,7 @@ WORDINGS = {
     ),
     "archive-too-deep": Wording(
         "error",
-        N_("{file} lies inside {count} archives, which is the limit, and was not unpacked."),
+        N_("{file} is nested in {count} archives, which is the limit, and was not unpacked."),
         N_("Unpack it and open the folder."),
     ),
 }

@@ -47,17 +47,19 @@ WORDINGS = {
     "graph-cycle": Wording(
         "warning",
         plural(
-            "{count:,} operation is blocked, on or behind a cycle ({cycles}).",
-            "{count:,} operations are blocked, on or behind a cycle ({cycles}).",
+            "{count:,} operation is blocked, because it is on a cycle or depends on one "
+            "({cycles}).",
+            "{count:,} operations are blocked, because they are on a cycle or depend on one "
+            "({cycles}).",
         ),
     ),
     "graph-self-edges": Wording(
         "info",
         plural(
-            "{count:,} operation reads its own output, which makes a cycle of one.",
-            "{count:,} operations read their own output, each a cycle of one.",
+            "{count:,} operation reads its own output (a self-edge), so it waits for itself.",
+            "{count:,} operations read their own output (self-edges), so they wait for themselves.",
         ),
-        N_("Ignore self-edges (--ignore-self-edges) to get past them."),
+        N_("Ignore self-edges (--ignore-self-edges) to unblock them."),
     ),
     "graph-no-rule": Wording(
         "info",
@@ -88,6 +90,9 @@ WORDINGS = {
             "The output shapes of {count:,} operations differ from the compiler's in {file}: "
             "{ids}.",
         ),
-        N_("Its rules may be newer than the ones replayed here; the model is not at fault."),
+        N_(
+            "The compiler's rules may be newer than those of Ascend Viewer; the model is not at "
+            "fault."
+        ),
     ),
 }

@@ -33,9 +33,9 @@ WORDINGS = {
     "legacy-ai-cpu": Wording(
         "info",
         plural(
-            "{count:,} AI CPU run is among the tasks; as in the vendor's export of this layout, it "
-            "is not counted as an operator.",
-            "{count:,} AI CPU runs are among the tasks; as in the vendor's export of this layout, "
+            "The tasks include {count:,} AI CPU execution. As in msprof's export of this format, "
+            "it is not counted as an operator.",
+            "The tasks include {count:,} AI CPU executions. As in msprof's export of this format, "
             "they are not counted as operators.",
         ),
     ),

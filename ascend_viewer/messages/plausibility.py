@@ -6,7 +6,7 @@ from ascend_viewer.messages import Wording, plural
 _COUNTERS_UNUSED = N_(
     "The operator table shows those counters as written; findings and pipe figures leave them out."
 )
-_LIST_IS_USED = N_("The figures shown come from the list alone.")
+_LIST_IS_USED = N_("The figures shown come from the operator list alone.")
 
 WORDINGS = {
     "values-absurd": Wording(
@@ -37,9 +37,9 @@ WORDINGS = {
     "kernels-overlap": Wording(
         "warning",
         N_(
-            "Most kernels in {file} start long before the one ahead of them has ended, which one "
-            "stream cannot do. The start times or the durations are wrong, so the start times "
-            "are left out."
+            "Most kernels in {file} start long before the previous one has ended, which is "
+            "impossible on one stream. The start times or the durations are wrong, so the start "
+            "times are left out."
         ),
         N_("Check that both columns are in the unit that their headers name."),
     ),
@@ -55,10 +55,10 @@ WORDINGS = {
     "step-parts-impossible": Wording(
         "warning",
         plural(
-            "In {count:,} step of {file} a part is longer than the whole, so its reported times "
-            "are shown as unknown.",
-            "In {count:,} steps of {file} a part is longer than the whole, so their reported times "
-            "are shown as unknown.",
+            "In {count:,} step of {file}, a part of the time is longer than the whole step, so "
+            "its times are shown as unknown.",
+            "In {count:,} steps of {file}, a part of the time is longer than the whole step, so "
+            "their times are shown as unknown.",
         ),
     ),
     "list-shorter-than-statistics": Wording(

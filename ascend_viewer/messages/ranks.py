@@ -16,8 +16,10 @@ WORDINGS = {
     "ranks-reported": Wording(
         "info",
         plural(
-            "{count:,} rank has no operator list; its times are as the export states them.",
-            "{count:,} ranks have no operator list; their times are as the export states them.",
+            "{count:,} rank has no operator list, so its times come from the profiler's own "
+            "summary.",
+            "{count:,} ranks have no operator list, so their times come from the profiler's own "
+            "summary.",
         ),
     ),
     "collectives-unmatched": Wording(
@@ -29,22 +31,39 @@ WORDINGS = {
     ),
     "links-in-group": Wording(
         "info",
-        N_("Some ranks are numbered within their group, since the profile does not list it."),
+        N_(
+            "Some ranks are numbered within their communication group, because the profile does "
+            "not list the group's members."
+        ),
         N_("Open all ranks of the job together to get their global numbers."),
     ),
     "compared-through-names": Wording(
         "info",
-        N_("One side has no operator types (level 0), so its names take the other side's types."),
+        N_(
+            "One of the two profiles has no operator types (level 0), so its operators are "
+            "matched by name and take their types from the other."
+        ),
     ),
     "compared-without-shapes": Wording(
-        "info", N_("One side has no input shapes, so runs of all shapes are compared together.")
+        "info",
+        N_(
+            "One of the two profiles has no input shapes, so executions of all shapes are "
+            "compared together."
+        ),
     ),
     "compared-without-cores": Wording(
-        "info", N_("One side does not name the core, so runs on all cores are compared together.")
+        "info",
+        N_(
+            "One of the two profiles does not name the accelerator core, so executions on all "
+            "cores are compared together."
+        ),
     ),
     "compared-unlike-work": Wording(
         "info",
-        N_("The baseline has {baseline:,.0f} runs per step and the candidate {candidate:,.0f}."),
-        N_("If they did different amounts of work, go by the times per call."),
+        N_(
+            "The number of operator executions per step is {baseline:,.0f} in the baseline and "
+            "{candidate:,.0f} in the candidate."
+        ),
+        N_("If they did different amounts of work, compare the times per execution."),
     ),
 }

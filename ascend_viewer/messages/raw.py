@@ -40,8 +40,8 @@ _FILES = {
     "raw-copies-ignored": Wording(
         "info",
         plural(
-            "{count:,} duplicate of a slice in {file} was passed over: {names}.",
-            "{count:,} duplicates of slices in {file} were passed over: {names}.",
+            "{count:,} duplicate of a slice in {file} was skipped: {names}.",
+            "{count:,} duplicates of slices in {file} were skipped: {names}.",
         ),
     ),
     "raw-kinds-unread": Wording("info", N_("{file} holds slices that are not read: {kinds}.")),
@@ -67,7 +67,7 @@ _PIECES = {
         N_("Open the whole PROF folder, with its host folder in it."),
     ),
     "raw-no-operators": Wording(
-        "warning", N_("{file} logs no run of a kernel, so there are no operators.")
+        "warning", N_("{file} records no kernel execution, so there are no operators.")
     ),
     "raw-calls-missing": Wording(
         "warning",
@@ -110,7 +110,7 @@ _PIECES = {
         "warning",
         N_(
             "{file} lacks start_info or a start log. Durations are right, but the first task is "
-            "placed at the start of the capture, and not in line with the host's calls."
+            "placed at the start of the capture, so tasks are not aligned with the host's calls."
         ),
         _COPY_AGAIN,
     ),
@@ -121,7 +121,7 @@ _PIECES = {
     ),
     "raw-counter-settings-missing": Wording(
         "warning",
-        N_("Without the sample.json of {file}, nothing says what its counters count."),
+        N_("{file} lacks sample.json, so the meaning of its counters is unknown."),
         _COPY_AGAIN,
     ),
     "raw-chip-unknown": Wording(
@@ -168,9 +168,9 @@ _PIECES = {
         "info",
         plural(
             "{count:,} communication task was launched from a worker thread. It is marked as "
-            "recovered: the vendor's export ties it to no collective.",
+            "recovered, because msprof's export assigns it to no collective.",
             "{count:,} communication tasks were launched from worker threads. They are marked as "
-            "recovered: the vendor's export ties them to no collective.",
+            "recovered, because msprof's export assigns them to no collective.",
         ),
     ),
     "raw-aicpu-communication": Wording(
@@ -183,8 +183,9 @@ _PIECES = {
     "raw-first-runs-dropped": Wording(
         "info",
         N_(
-            "Profiling attached to a running process, so the first run of each graph may be "
-            "incomplete. As in the vendor's export, its tasks in {file} are left out: {count:,}."
+            "Profiling attached to a running process, so the first execution of each graph may be "
+            "incomplete. As in msprof's export, its tasks in {file} are left out ({count:,} in "
+            "all)."
         ),
     ),
     "raw-memory-unverified": Wording(
@@ -200,14 +201,17 @@ _PIECES = {
 _HEALTH = {
     "raw-host-tasks-unmatched": Wording(
         "warning",
-        N_("Launched tasks that {file} never logs: {count:,} of {total:,}."),
+        N_(
+            "{file} has no device record for {count:,} of the {total:,} tasks that the host "
+            "launched."
+        ),
         N_("Synchronise the device before profiling stops, and raise msprof --storage-limit."),
     ),
     "raw-device-tasks-unmatched": Wording(
         "warning",
         N_(
-            "Unattributed tasks in {file}, which no host record names: {count:,} of {total:,}, "
-            "with {share} of the device's time."
+            "In {file}, no host record names {count:,} of the {total:,} tasks ({share} of the "
+            "device's time). Such tasks are labelled as unattributed."
         ),
         N_(
             "Start profiling before the graph is loaded or captured, and raise msprof "
@@ -217,16 +221,16 @@ _HEALTH = {
     "raw-kernels-undescribed": Wording(
         "warning",
         N_(
-            "Kernels in {file} that have lost their description and appear only as tasks: "
-            "{count:,}, with {share} of the device's time."
+            "In {file}, the description is missing for {count:,} of the kernels ({share} of the "
+            "device's time). Such kernels appear only as tasks."
         ),
         N_("Raise msprof --storage-limit, and let the program end normally."),
     ),
     "raw-shapes-missing": Wording(
         "info",
         N_(
-            "Operators in {file} without shapes: {count:,} of {total:,}, with {share} of the "
-            "device's time."
+            "In {file}, shapes are missing for {count:,} of the {total:,} operators ({share} of "
+            "the device's time)."
         ),
         N_(
             "Shapes need msprof --task-time=l1, or ProfilerLevel.Level1 in torch_npu; "
@@ -236,21 +240,21 @@ _HEALTH = {
     "raw-counters-missing": Wording(
         "info",
         N_(
-            "Operators in {file} without counters: {count:,} of {total:,}, with {share} of the "
-            "device's time."
+            "In {file}, counters are missing for {count:,} of the {total:,} operators ({share} of "
+            "the device's time)."
         ),
         N_("Counters need msprof --ai-core=on --aic-mode=task-based, or aic_metrics in torch_npu."),
     ),
     "raw-counter-records-unmatched": Wording(
         "info",
-        N_("Counter records in {file} that belong to no logged task: {count:,} of {total:,}."),
+        N_("In {file}, no task was found for {count:,} of the {total:,} counter records."),
         N_("Raise msprof --storage-limit, and let the program end normally."),
     ),
     "raw-aged": Wording(
         "warning",
         N_(
-            "The oldest slices were deleted (aging): {count:,} of {total:,}. The first {time} of "
-            "the capture, {share} of it, are incomplete."
+            "The profiler deleted the oldest {count:,} of {total:,} slices to save space (aging). "
+            "The first {time} of the capture ({share}) is incomplete."
         ),
         N_("Raise msprof --storage-limit, free disk space, or profile fewer steps."),
     ),

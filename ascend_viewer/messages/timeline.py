@@ -21,8 +21,8 @@ WORDINGS = {
     "timeline-too-deep": Wording(
         "warning",
         plural(
-            "{count:,} slice lies under more than {limit} others and is not drawn.",
-            "{count:,} slices lie under more than {limit} others and are not drawn.",
+            "{count:,} slice is nested more than {limit} deep and is not drawn.",
+            "{count:,} slices are nested more than {limit} deep and are not drawn.",
         ),
     ),
     "timeline-strays": Wording(
@@ -31,7 +31,7 @@ WORDINGS = {
             "{count:,} slice has a stray timestamp, far from the rest of the run.",
             "{count:,} slices have stray timestamps, far from the rest of the run.",
         ),
-        N_("The view fits the rest; a search still finds every slice."),
+        N_("The view is zoomed to the other slices; a search still finds all of them."),
     ),
     "timeline-unattributed": Wording(
         "info",
@@ -47,6 +47,9 @@ WORDINGS = {
     ),
     "timeline-unaligned": Wording(
         "info",
-        N_("This rank shares no collective with the others shown, so it keeps its own clock."),
+        N_(
+            "This rank shares no collective with the others shown, so its clock is not aligned "
+            "with theirs."
+        ),
     ),
 }

@@ -34,7 +34,7 @@ WORDINGS = {
             "{count:,} Python call has no name in {file} and is shown by its key.",
             "{count:,} Python calls have no name in {file} and are shown by their keys.",
         ),
-        N_("The names are written when the profiler stops, so let it stop."),
+        N_("The names are written when the profiler stops, so stop it before the process ends."),
     ),
     "framework-old-python": Wording(
         "info",

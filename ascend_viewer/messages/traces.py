@@ -68,9 +68,9 @@ WORDINGS = {
     "stray-times": Wording(
         "warning",
         plural(
-            "{count:,} record in {file} has a stray time stamp, such as 0, far outside the "
+            "{count:,} record in {file} has a stray timestamp, such as 0, far outside the "
             "capture. It was left out so that the view fits the rest.",
-            "{count:,} records in {file} have stray time stamps, such as 0, far outside the "
+            "{count:,} records in {file} have stray timestamps, such as 0, far outside the "
             "capture. They were left out so that the view fits the rest.",
         ),
     ),

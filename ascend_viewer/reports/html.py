@@ -187,7 +187,9 @@ def _words() -> dict[str, str]:
         "step": _("Step"),
         "ranks": _("Time per rank"),
         "rank": _("Rank"),
-        "thinned": _("Where there are many, each bar is the slowest of a stretch."),
+        "thinned": _(
+            "When there are too many to draw, each bar shows the slowest of several neighbours."
+        ),
         "operators": _("Top operators"),
         "notes": _("Notes"),
         "timeline": _("Timeline"),
@@ -198,12 +200,12 @@ def _words() -> dict[str, str]:
         "baseline": _("Baseline"),
         "findings": _("What to fix first"),
         "caveat": _("Savings are estimated upper bounds. They can overlap, so do not add them up."),
-        "nothing_found": _("No rule found anything that matters."),
+        "nothing_found": _("The checks found no significant problem."),
         "other_rules": _("Minor findings and other rules"),
         "evidence": _("Evidence"),
-        "efficiency": _("Efficiency, estimated"),
+        "efficiency": _("Estimated efficiency"),
         "tables": _("Tables"),
-        "shown": _("{count:,} of {total:,} rows"),
+        "shown": _("rows shown: {count:,} of {total:,}"),
         "notices": _("Notices"),
         "footer": _("Written by Ascend Viewer {version}.").format(version=__version__),
     }

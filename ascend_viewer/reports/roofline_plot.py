@@ -153,7 +153,7 @@ def _points(table: Roofline, rows: np.ndarray, *axes: tuple[Axis, str]) -> list[
 def _describe(kernel: dict) -> str:
     rate = f"{kernel['tflops']:,.1f} TFLOPS" if kernel["tflops"] else f"{kernel['gbps']:,.1f} GB/s"
     if kernel["ceilingShare"] is not None:
-        share = _("{share:.0f}% of the ceiling").format(share=kernel["ceilingShare"])
+        share = _("{share:.0f}% of the roofline").format(share=kernel["ceilingShare"])
         rate = f"{rate} · {share}"
     time = f"{kernel['count']:,} × {duration_text(kernel['avgTime'])}"
     return "\n".join((kernel["opType"], kernel["inputShape"] or DASH, rate, time))

@@ -72,7 +72,7 @@ def choose_graph(files: Iterable[Path], name: str | None, load: LoadDump) -> tup
         names |= dict.fromkeys(graph.name for graph in dump.graphs)
     if not names:
         raise errors[0]
-    message = _("There is no function or graph {name}. There are: {names}")
+    message = _("There is no function or graph {name}. The choices are: {names}")
     raise UsageError(message.format(name=name, names=", ".join(names)))
 
 

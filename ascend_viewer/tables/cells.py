@@ -133,7 +133,7 @@ def duration_text(duration_ns: float | None) -> str:
         if abs(duration_ns) >= scale:
             value = duration_ns / scale
             return f"{value:,.{1 if abs(value) >= 100 else 2}f} {unit}"
-    return f"{duration_ns:.0f} ns"
+    return f"{duration_ns:.0f} ns" if duration_ns else "0"
 
 
 def bytes_text(size: float | None) -> str:

@@ -39,7 +39,7 @@ def test_text_leads_with_the_verdict(capsys):
     assert main(arguments()) == 0
     output = capsys.readouterr().out
     assert output.startswith("Would be fused") and "41.7 %" in output
-    assert "from 1 to 10,000 gives 81,920 to 136,000 bytes" in output
+    assert "from 1 to 10,000 give 81,920 to 136,000 bytes" in output
 
 
 @pytest.mark.parametrize(

@@ -102,9 +102,9 @@ def test_a_real_training_step():
     sends = first.evidence["saving_ns"][first.evidence["name"].contains("batchSendRecv")]
     assert round(sends.sum() / 1000) == 313_878
     assert (second.rule.id, verdict(second)) == ("H1", ("found", 158_558.0))
-    assert "515 gaps of 0.1–1 ms hold 106.2 ms" in said(second)
+    assert "515 gaps of 0.1–1 ms add up to 106.2 ms" in said(second)
     layout = finding("K3", scope)
-    assert round(layout.saving_ns / 1000) == 13_707 and "5.9% of computing" in said(layout)
+    assert round(layout.saving_ns / 1000) == 13_707 and "5.9% of the computing time" in said(layout)
     assert finding("K1", scope).state == "clean"
     assert finding("C2", scope).share < 0.5 and finding("K2", scope).share < 0.5
 

@@ -26,16 +26,16 @@ _SMALL_SHARE = 0.20
 _SMALL_BYTES = {"sdma": 16e6, "rdma": 1e6}
 _TYPICAL_GBPS = {"sdma": 18.0, "rdma": 12.5}
 _BUBBLE_ADVICE = N_(
-    "Sends and receives wait for another pipeline stage: rebalance the stages or use more "
+    "Sends and receives wait for another pipeline stage. Rebalance the stages or use more "
     "micro-batches."
 )
 _WAITING_ADVICE = N_(
-    "Most of it is waiting for other ranks: find the late rank on the Ranks page, and even out "
-    "the work."
+    "Most of this time is spent waiting for other ranks. Find the late rank on the Ranks page, "
+    "and even out the work."
 )
 _OVERLAP_ADVICE = N_(
-    "Overlap it with computing: start collectives earlier on a stream of their own, or send less "
-    "in larger pieces."
+    "Overlap communication with computing: start collectives earlier on a stream of their own, or "
+    "send less data in larger messages."
 )
 
 
@@ -56,7 +56,7 @@ def _exposed_communication(case: Case) -> Problem | None:
     kind, kind_ns = heaviest(kinds, exposed_ns)
     observed = [
         Sentence(
-            N_("No kernel ran during {time_ns} of communication; {type} takes {type_ns} of that."),
+            N_("Exposed communication takes {time_ns}, of which {type} accounts for {type_ns}."),
             time_ns=exposed_ns.sum(),
             type=kind,
             type_ns=kind_ns,
@@ -64,12 +64,14 @@ def _exposed_communication(case: Case) -> Problem | None:
     ]
     if len(groups.labels) > 1:
         group, group_ns = heaviest(groups, exposed_ns)
-        template = N_("Group {group} takes {time_ns}.")
+        template = N_("Communication group {group} accounts for {time_ns}.")
         observed.append(Sentence(template, group=group, time_ns=group_ns))
     advice = _OVERLAP_ADVICE
     if (transit_ns := exposed_transit_ns(case.scope, case.overlap)) is not None:
         wait_ns = case.overlap.not_overlapped.total_ns - transit_ns
-        template = N_("Data moved for {transit_ns}, and {wait_ns} was waiting.")
+        template = N_(
+            "Of the exposed time, {transit_ns} is data transfer and {wait_ns} is waiting."
+        )
         observed.append(Sentence(template, wait_ns=wait_ns, transit_ns=transit_ns))
         advice = _WAITING_ADVICE if wait_ns > transit_ns else advice
     if re.search(POINT_TO_POINT, kind or ""):
@@ -94,7 +96,7 @@ def _small_packets(case: Case) -> Problem | None:
     saving_ns = np.minimum(lost_ns, exposed_collectives_ns(case))[is_small]
     evidence = case.run_evidence(small, saving_ns, detail=case.operators["group"][small["row"]])
     observed = N_("{share:.0%} of the collectives move under 16 MB by SDMA or 1 MB by RDMA.")
-    advice = N_("Send more at a time: larger buckets or batches, or accumulated gradients.")
+    advice = N_("Send more data at a time: use larger buckets or batches, or accumulate gradients.")
     return Problem([Sentence(observed, share=share)], Sentence(advice), evidence)
 
 
@@ -112,8 +114,8 @@ def _lost_ns(traffic: Frame, transport: str) -> np.ndarray:
 RULES = (
     Rule(
         "C1",
-        N_("Communication is not overlapped"),
-        N_("Communication with no kernel beside it takes over 10% of the time."),
+        N_("Exposed communication"),
+        N_("Communication that no computing overlaps takes over 10% of the time."),
         _exposed_communication,
     ),
     Rule(

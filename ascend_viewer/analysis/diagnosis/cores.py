@@ -48,8 +48,8 @@ def _ai_cpu(case: Case) -> Problem | None:
         return None
     observed = Sentence(
         plural(
-            "{count:,} kernel ran on the AI CPU; {type} costs {time_ns}.",
-            "{count:,} kernels ran on the AI CPU; {type} costs most, {time_ns}.",
+            "{count:,} kernel ran on the AI CPU: {type}, which costs {time_ns}.",
+            "{count:,} kernels ran on the AI CPU. The costliest type is {type}, at {time_ns}.",
         ),
         count=len(evidence),
         type=kind,
@@ -88,7 +88,7 @@ def _block_count(case: Case) -> Problem | None:
         plural(
             "{count:,} kernel leaves cores unused: {type}, with a block count of {blocks} on "
             "{cores:.0f} cores.",
-            "{count:,} kernels leave cores unused, above all {type}, with a block count of "
+            "{count:,} kernels leave cores unused. The worst is {type}, with a block count of "
             "{blocks} on {cores:.0f} cores.",
         ),
         count=len(evidence),
@@ -104,13 +104,16 @@ RULES = (
     Rule(
         "K1",
         N_("Kernels on the AI CPU"),
-        N_("An AI CPU kernel runs for over 20 µs, or all take over 5% of the kernels' time."),
+        N_(
+            "An AI CPU kernel runs for over 20 µs, or AI CPU kernels together take over 5% of all "
+            "kernel time."
+        ),
         _ai_cpu,
     ),
     Rule(
         "K2",
         N_("Block counts leave cores unused"),
-        N_("A kernel of over 20 µs keeps under 80% of its kind of core busy."),
+        N_("A kernel that runs for over 20 µs uses under 80% of the cores of its kind."),
         _block_count,
     ),
 )

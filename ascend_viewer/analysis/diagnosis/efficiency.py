@@ -55,8 +55,8 @@ def _below_target(case: Case, kernels: Frame, flagged: np.ndarray) -> tuple[Fram
 def _describe(kernel: dict) -> Sentence:
     return Sentence(
         N_(
-            "{type} on {shapes} reaches {efficiency:.0%} of its ceiling. The saving supposes "
-            "{target:.0%}."
+            "{type} with the shapes {shapes} reaches {efficiency:.0%} of its roofline. The saving "
+            "assumes that it could reach {target:.0%}."
         ),
         type=kernel["type"],
         shapes=";".join(kernel["input_shapes"].split(";")[:2]),
@@ -93,14 +93,20 @@ def _unaligned_shapes(case: Case) -> Problem | None:
 RULES = (
     Rule(
         "K6",
-        N_("Matrix kernels far below the ceiling"),
-        N_("A MatMul or attention shape with 1% of the time reaches under half of its ceiling."),
+        N_("Matrix kernels far below the roofline"),
+        N_(
+            "A MatMul or attention shape takes at least 1% of the time and reaches under half of "
+            "its roofline."
+        ),
         _low_efficiency,
     ),
     Rule(
         "K7",
         N_("Unaligned shapes"),
-        N_("An attention, a convolution or a MatMul that moves 100 MB does not fit the tiles."),
+        N_(
+            "A dimension is not aligned to the hardware's tiles in an attention kernel, a "
+            "convolution, or a MatMul that moves at least 100 MB in total."
+        ),
         _unaligned_shapes,
     ),
 )

@@ -59,8 +59,9 @@ def _fusable_chains(case: Case) -> Problem | None:
     )
     worst = labels[patterns.sum(weights_of(evidence)).argmax()]
     observed = plural(
-        "{count:,} chain of kernels mostly waits or moves data: {pattern}.",
-        "{count:,} chains of kernels mostly wait or move data, above all {pattern}.",
+        "{count:,} chain of kernels spends most of its time waiting or moving data: {pattern}.",
+        "{count:,} chains of kernels spend most of their time waiting or moving data. The "
+        "costliest is {pattern}.",
     )
     return Problem([Sentence(observed, count=len(chains), pattern=worst)], _advice(worst), evidence)
 
@@ -132,8 +133,8 @@ RULES = (
         "K8",
         N_("Chains of kernels that could be fused"),
         N_(
-            "The same kernels follow each other more than 5 times, and fill under 40% of their "
-            "span or spend over 80% of their time on transfers."
+            "A sequence of kernels repeats more than 5 times, and either runs for under 40% of "
+            "the time from its start to its end, or spends over 80% of its time moving data."
         ),
         _fusable_chains,
     ),

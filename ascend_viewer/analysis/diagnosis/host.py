@@ -59,6 +59,11 @@ def _starving(case: Case, calls: Frame, observed: tuple[str, str], advice: str) 
     evidence = evidence_of(calls, idle_ns, calls["name"]).assign(**whereabouts.columns)
     if idle_ns.any():
         evidence = evidence.take(idle_ns > 0)
+    else:
+        observed = plural(
+            "This happened {count:,} time, but the device stayed busy meanwhile.",
+            "This happened {count:,} times, but the device stayed busy meanwhile.",
+        )
     sentence = Sentence(observed, count=len(evidence), time_ns=idle_ns.sum())
     return Problem([sentence], Sentence(advice), evidence)
 
@@ -92,8 +97,8 @@ def _online_compiling(case: Case) -> Problem | None:
     if np.bincount(calls["name"].codes).max(initial=0) < _MANY_COMPILES:
         return None
     observed = plural(
-        "The device stood idle for {time_ns} during {count:,} call that compiles an operator.",
-        "The device stood idle for {time_ns} during {count:,} calls that compile operators.",
+        "The device was idle for {time_ns} during {count:,} call that compiles an operator.",
+        "The device was idle for {time_ns} during {count:,} calls that compile operators.",
     )
     advice = N_(
         "Use prebuilt kernels: torch_npu.npu.set_compile_mode(jit_compile=False) and "
@@ -108,11 +113,12 @@ def _slow_loader(case: Case) -> Problem | None:
         raise MissingData(_NEEDS_FRAMEWORK)
     loads = loads.take(loads["duration_ns"] >= _SLOW_LOAD_NS)
     observed = plural(
-        "The device stood idle for {time_ns} while the data loader fetched {count:,} batch.",
-        "The device stood idle for {time_ns} while the data loader fetched {count:,} batches.",
+        "The device was idle for {time_ns} while the data loader fetched {count:,} batch.",
+        "The device was idle for {time_ns} while the data loader fetched {count:,} batches.",
     )
     advice = N_(
-        "Give the loader more workers and pinned memory, and keep the data local, unpacked."
+        "Give the data loader more workers and pinned memory, and keep the data uncompressed on a "
+        "local disk."
     )
     return _starving(case, loads.take(stable_order(loads["start_ns"])), observed, advice)
 
@@ -122,8 +128,8 @@ def _garbage_collection(case: Case) -> Problem | None:
         return _suspected_collection(case)
     collections = _calls(case, "framework_calls", "level", "gc".__eq__)
     observed = plural(
-        "The device stood idle for {time_ns} during {count:,} garbage collection.",
-        "The device stood idle for {time_ns} during {count:,} garbage collections.",
+        "The device was idle for {time_ns} during {count:,} garbage collection.",
+        "The device was idle for {time_ns} during {count:,} garbage collections.",
     )
     slow = collections.take(collections["duration_ns"] > _SLOW_COLLECTION_NS)
     return _starving(case, slow, observed, _COLLECTION_ADVICE)
@@ -139,8 +145,9 @@ def _suspected_collection(case: Case) -> Problem:
         busy_ns = np.maximum(calling.covered_ns(gaps["start_ns"], end_ns(gaps)), gaps["call_ns"])
         if silent := gaps.take(busy_ns < _SILENT_SHARE * gaps["duration_ns"]):
             observed = N_(
-                "No collections were recorded, but the host made almost no calls in pauses of "
-                "{time_ns} in all. Capture with gc_detect_threshold=1 to be sure."
+                "Garbage collection was not recorded, but the host paused for {time_ns} in total "
+                "and made almost no calls. Capture with gc_detect_threshold=1 to confirm the "
+                "cause."
             )
             return Problem(
                 [Sentence(observed, time_ns=silent["duration_ns"].sum())],
@@ -161,7 +168,7 @@ RULES = (
     Rule(
         "H6",
         N_("Operators are compiled at run time"),
-        N_("20 or more calls compile an operator."),
+        N_("The host makes 20 or more calls that compile an operator."),
         _online_compiling,
         (OPERATORS, HOST_CALLS),
     ),
@@ -174,7 +181,7 @@ RULES = (
     Rule(
         "H8",
         N_("Python garbage collection"),
-        N_("A collection takes over 1 ms."),
+        N_("A garbage collection takes over 1 ms."),
         _garbage_collection,
     ),
 )

@@ -28,35 +28,45 @@ LONG_GAP_NS = 1_000_000
 _BIN_EDGES_NS = (10_000, 100_000, LONG_GAP_NS)
 _BINS = (
     plural(
-        "{count:,} gap under 10 µs holds {time_ns}.", "{count:,} gaps under 10 µs hold {time_ns}."
+        "{count:,} gap under 10 µs lasts {time_ns}.",
+        "{count:,} gaps under 10 µs add up to {time_ns}.",
     ),
     plural(
-        "{count:,} gap of 10–100 µs holds {time_ns}.", "{count:,} gaps of 10–100 µs hold {time_ns}."
+        "{count:,} gap of 10–100 µs lasts {time_ns}.",
+        "{count:,} gaps of 10–100 µs add up to {time_ns}.",
     ),
     plural(
-        "{count:,} gap of 0.1–1 ms holds {time_ns}.", "{count:,} gaps of 0.1–1 ms hold {time_ns}."
+        "{count:,} gap of 0.1–1 ms lasts {time_ns}.",
+        "{count:,} gaps of 0.1–1 ms add up to {time_ns}.",
     ),
-    plural("{count:,} gap over 1 ms holds {time_ns}.", "{count:,} gaps over 1 ms hold {time_ns}."),
+    plural(
+        "{count:,} gap over 1 ms lasts {time_ns}.", "{count:,} gaps over 1 ms add up to {time_ns}."
+    ),
 )
 _SHORT_GAPS_ADVICE = N_(
-    "The host launches more slowly than the device runs: capture a graph, fuse operators, raise "
-    "the batch size or pin the process to CPU cores, and measure without Python stacks."
+    "The host launches kernels more slowly than the device runs them. Use graph capture, fuse "
+    "operators, raise the batch size or pin the process to CPU cores, and profile without Python "
+    "stacks."
 )
 _LONG_GAPS_ADVICE = N_(
-    "A few long pauses hold most of the time: look at what the host did in the longest gaps."
+    "A few long pauses make up most of the idle time. Look at what the host did in the longest "
+    "gaps."
 )
 _CAUSES = {
     Cause.HOST: (
         N_("For {time_ns} the device waited for work that the host had not launched yet."),
-        N_("Shorten the host calls in these gaps, or move them off the thread that launches."),
+        N_(
+            "Shorten the host calls in these gaps, or move them off the thread that launches "
+            "kernels."
+        ),
     ),
     Cause.DEVICE: (
-        N_("For {time_ns} launched work stood behind a copy or an event wait on its stream."),
+        N_("For {time_ns}, launched work was queued behind a copy or an event wait on its stream."),
         N_("Move copies to a stream of their own, and remove needless waits between streams."),
     ),
     Cause.LAUNCH: (
         N_("For {time_ns} work had been launched but the device had not started it."),
-        N_("Launch fewer and larger kernels: fuse operators or capture a graph."),
+        N_("Launch fewer and larger kernels: fuse operators or use graph capture."),
     ),
 }
 
@@ -120,12 +130,15 @@ def _tiny_kernels(case: Case) -> Problem | None:
     evidence = gap_evidence(case, case.gaps.take(np.isin(case.gaps["after"], rows[tiny])))
     evidence = evidence.assign(saving_ns=np.minimum(evidence["saving_ns"], LONG_GAP_NS))
     observed = Sentence(
-        N_("{share:.0%} of the kernels run for under {tiny_ns}; {type} is awaited longest."),
+        N_(
+            "{share:.0%} of the kernels run for under {tiny_ns}. Among them, {type} has the most "
+            "idle time before it."
+        ),
         tiny_ns=tiny_ns,
         share=tiny.mean(),
         type=heaviest(case.types_of(evidence["operator"]), evidence["saving_ns"])[0],
     )
-    advice = N_("Fuse these kernels, use foreach or fused optimizers, or capture a graph.")
+    advice = N_("Fuse these kernels, use foreach or fused optimizers, or use graph capture.")
     return Problem([observed], Sentence(advice), evidence)
 
 
@@ -133,13 +146,13 @@ RULES = (
     Rule(
         "H1",
         N_("The device is idle"),
-        N_("Neither computing nor communication for over 10% of the time."),
+        N_("The device neither computes nor communicates for over 10% of the time."),
         _device_idle,
     ),
     Rule(
         "H2",
-        N_("What the idle device waits for"),
-        N_("Gaps of one cause take over 1% of the time."),
+        N_("Why the device is idle"),
+        N_("Idle gaps with the same cause take over 1% of the time."),
         _gap_causes,
     ),
     Rule(

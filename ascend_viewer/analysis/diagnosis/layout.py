@@ -36,8 +36,8 @@ def _layout_changes(case: Case) -> Problem | None:
     observed = [
         Sentence(
             N_(
-                "Casts, transposes, slices and copies take {time_ns}, {share:.1%} of computing; "
-                "{type} takes most, {type_ns}."
+                "Casts, transposes, slices and copies take {time_ns}, which is {share:.1%} of the "
+                "computing time. The costliest type is {type}, at {type_ns}."
             ),
             time_ns=time_ns,
             share=time_ns / computing_ns,
@@ -76,7 +76,10 @@ RULES = (
     Rule(
         "K3",
         N_("Layout changes and casts"),
-        N_("They take over 5% of computing, or TransData runs more than twice."),
+        N_(
+            "Layout changes and casts take over 5% of the computing time, or TransData runs more "
+            "than twice."
+        ),
         _layout_changes,
     ),
 )

@@ -42,7 +42,8 @@ def _slow_link(case: Case) -> Problem | None:
     )
     observed = N_(
         "The {link} link from rank {source_rank} to rank {target_rank} carries large packets at "
-        "{large_gb_per_s:.1f} GB/s, where its like reach {typical_gb_per_s:.1f} GB/s."
+        "{large_gb_per_s:.1f} GB/s, while links of its kind typically reach "
+        "{typical_gb_per_s:.1f} GB/s."
     )
     advice = N_("Check the port, the cable and the switch of this link.")
     return Problem(

@@ -31,22 +31,31 @@ def _outliers(case: Case) -> Problem | None:
     if steps:
         template = plural(
             "{count:,} step is slow: step {step} takes {time_ns} more than the median.",
-            "{count:,} steps are slow; step {step} takes {time_ns} more than the median.",
+            "{count:,} steps are slow. The slowest, step {step}, takes {time_ns} more than the "
+            "median.",
         )
         step, excess_ns = heaviest(steps["name"], steps["saving_ns"])
         observed.append(Sentence(template, count=len(steps), step=step, time_ns=excess_ns))
     if runs:
         template = plural(
-            "{count:,} run of {type} takes over three times the median.",
-            "{count:,} kernel runs take over three times their median, above all {type}.",
+            "{count:,} execution of {type} takes over three times its median.",
+            "{count:,} kernel executions take over three times their median. The type that costs "
+            "most is {type}.",
         )
         kind = heaviest(case.types_of(runs["operator"]), runs["duration_ns"])[0]
         observed.append(Sentence(template, count=len(runs), type=kind))
         if not case.operators["input_shapes"].known.any():
-            observed.append(Sentence(N_("The capture has no shapes, so they may just be larger.")))
+            observed.append(
+                Sentence(
+                    N_(
+                        "The capture has no shapes, so these executions may just have larger "
+                        "inputs."
+                    )
+                )
+            )
     advice = N_(
-        "Look at the outliers on the timeline. Warm-up, compiling, garbage collection and a "
-        "dropping clock are the usual causes."
+        "Look at the outliers on the timeline. The usual causes are warm-up, compilation, garbage "
+        "collection and a drop in clock frequency."
     )
     return Problem(observed, Sentence(advice), Frame.concat([steps, runs]))
 
@@ -102,7 +111,10 @@ RULES = (
     Rule(
         "V1",
         N_("Outliers"),
-        N_("A step takes over 1.2 times the median, or a kernel over 3 times that of 10 or more."),
+        N_(
+            "A step takes over 1.2 times the median step, or an execution takes over 3 times the "
+            "median of a kernel that ran at least 10 times."
+        ),
         _outliers,
     ),
 )

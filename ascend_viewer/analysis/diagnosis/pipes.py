@@ -29,8 +29,11 @@ _NEEDS_FREQUENCY = N_(
     "them, and open the folder with its trace, database or raw data."
 )
 _ADVICE = {
-    Limit.TURNS: N_("Loading, arithmetic and storing take turns in {type}: use double buffering."),
-    Limit.LATENCY: N_("No pipe is busy in {type}: try larger tiles and fewer barriers."),
+    Limit.TURNS: N_(
+        "In {type}, loading, arithmetic and storing run one after another. Use double buffering "
+        "to overlap them."
+    ),
+    Limit.LATENCY: N_("No pipe is fully used in {type}. Try larger tiles and fewer barriers."),
 }
 
 
@@ -49,10 +52,10 @@ def _idle_pipes(case: Case) -> Problem | None:
     kind, pipe = case.floors["type"][worst], case.pipes.row(worst)
     observed = Sentence(
         plural(
-            "{count:,} kernel keeps none of its pipes busy: in {type} the busiest works for "
-            "{ratio:.0%} of the time.",
-            "{count:,} kernels keep none of their pipes busy. In {type}, which loses most, the "
-            "busiest works for {ratio:.0%} of the time.",
+            "{count:,} kernel uses none of the core's pipes fully: in {type}, the busiest pipe "
+            "works for {ratio:.0%} of the time.",
+            "{count:,} kernels use none of the core's pipes fully. {type} loses the most time: "
+            "its busiest pipe works for {ratio:.0%} of the time.",
         ),
         count=len(evidence),
         type=kind,
@@ -82,7 +85,10 @@ def _frequency_drop(case: Case) -> Problem | None:
     detail = Text.coded(codes, [f"{clock:.0f} MHz" for clock in clocks])
     evidence = case.kernel_evidence(chosen, 1 - mhz[chosen] / rated_mhz, detail=detail)
     observed = Sentence(
-        N_("Compute-bound kernels, above all {type}, ran at {mhz:,.0f} of {rated:,.0f} MHz."),
+        N_(
+            "Compute-bound kernels, mainly {type}, ran at {mhz:,.0f} MHz instead of the rated "
+            "{rated:,.0f} MHz."
+        ),
         type=heaviest(case.types_of(evidence["operator"]), evidence["duration_ns"])[0],
         mhz=np.average(mhz[chosen], weights=evidence["duration_ns"]),
         rated=rated_mhz,
@@ -104,13 +110,16 @@ def _is_compute_bound(case: Case) -> np.ndarray:
 RULES = (
     Rule(
         "K4",
-        N_("No pipe is busy"),
-        N_("In a kernel of over 20 µs no pipe reaches 80%, or 70% on the vector cores."),
+        N_("Low pipe utilization"),
+        N_(
+            "In a kernel that runs for over 20 µs, no pipe is busy for 80% of the time (70% on "
+            "the vector cores)."
+        ),
         _idle_pipes,
     ),
     Rule(
         "K9",
-        N_("The clock has dropped"),
+        N_("The clock frequency has dropped"),
         N_("A compute-bound kernel runs 5% or more below the rated clock on average."),
         _frequency_drop,
     ),

@@ -29,10 +29,12 @@ _NEEDS_RANKS = N_(
     "Needs the collectives of two or more ranks of one group. Open the folder that holds them all."
 )
 _BUSY_INSTEAD = {
-    "computing": N_("It computes for longer than its peers before them."),
-    "communicating": N_("It is still in other communication by then."),
-    "idle": N_("Its device stands idle for longer than its peers' before them."),
-    "started later": N_("It started later than its peers."),
+    "computing": N_("It arrives late because it computes for longer than the other ranks."),
+    "communicating": N_("It arrives late because it is still communicating in another group."),
+    "idle": N_(
+        "It arrives late because its device is idle for longer than those of the other ranks."
+    ),
+    "started later": N_("It arrives late because it started later than the other ranks."),
 }
 
 
@@ -107,13 +109,15 @@ def _are_uneven(case: Case, ranks: np.ndarray) -> bool:
 
 def _problem(delayed: Frame, label: str) -> Problem:
     template = plural(
-        "The others wait for {rank} at {count:,} collective.",
-        "The others wait for {rank} at {count:,} collectives.",
+        "The other ranks wait for {rank} in {count:,} collective.",
+        "The other ranks wait for {rank} in {count:,} collectives.",
     )
     observed = [Sentence(template, rank=label, count=len(delayed))]
     if cause := heaviest(delayed["cause"], weights_of(delayed))[0]:
         observed.append(Sentence(_BUSY_INSTEAD[cause]))
-    advice = N_("Compare the kernels, idle time and clock of {rank} with those of a peer.")
+    advice = N_(
+        "Compare the kernels, idle time and clock frequency of {rank} with those of another rank."
+    )
     evidence = evidence_of(
         delayed,
         delayed["saving_ns"],
@@ -129,8 +133,9 @@ RULES = (
         "C4",
         N_("One rank is late"),
         N_(
-            "Ranks differ in computing, communication or idle time by over 5% of the time, or "
-            "one delays collectives by over 1%, twice as much as its peers."
+            "The ranks' computing, communication or idle times differ by over 5% of the total "
+            "time, or one rank delays collectives by over 1% of it and by over twice as much as "
+            "the other ranks."
         ),
         _slow_rank,
     ),

@@ -31,7 +31,7 @@ _FEWEST_ROW_INDICES = 750
 _MARGIN_BYTES = 1024
 _SMALLEST_USED_COPY = 8192
 
-_DIRECT = N_("Straight from device memory, with no copy of the table.")
+_DIRECT = N_("The kernel reads straight from device memory, with no copy of the table.")
 
 
 class _Fit(NamedTuple):
@@ -158,20 +158,24 @@ def _v2(gather: Gather) -> Buffer:
 def _v2_vector(table_bytes: int, index_count: int, fit: _Fit) -> Buffer:
     index_bytes = Fraction(index_count, fit.indices_per_byte)
     if table_bytes + index_bytes <= fit.threshold:
-        remark = N_("The table is kept, with a share for the indices and 1,024 bytes more.")
+        remark = N_("The buffer holds the table, room for the indices, and 1,024 bytes more.")
         size = math.ceil(table_bytes + index_bytes + _MARGIN_BYTES)
         return _v2_buffer(size, remark, table_bytes, math.ceil(index_bytes))
     reserved = fit.table_share * table_bytes + fit.addend
     if reserved < table_bytes + _MARGIN_BYTES:
         return _v2_buffer(NO_COPY_BYTES, N_("The table would not fit, so no copy of it is kept."))
-    remark = N_("The table is kept, in a buffer whose size follows from the table's alone.")
+    remark = N_("The buffer holds the table, and its size depends only on the table's size.")
     return _v2_buffer(math.ceil(reserved), remark, table_bytes)
 
 
 def _v2_buffer(
     size: int, remark: str, table_term: int | None = None, index_term: int | None = None
 ) -> Buffer:
-    path = N_("From a copy of the table in the buffer.") if size > _SMALLEST_USED_COPY else _DIRECT
+    path = (
+        N_("The kernel reads from a copy of the table in the buffer.")
+        if size > _SMALLEST_USED_COPY
+        else _DIRECT
+    )
     return Buffer("V2", size, size, None, table_term, index_term, path, remark)
 
 

@@ -98,7 +98,7 @@ def parse_size(word: str) -> Size:
     elif not word.isdecimal():
         message = _("“{text}” is neither a whole number nor a symbol such as s0.")
     elif len(word) > 1 and word.startswith("0"):
-        message = _("“{text}” is no size: commas separate dimensions, not thousands.")
+        message = _("“{text}” is not a size: commas separate dimensions, not thousands.")
     elif len(word) > len(str(MAX_SIZE)) or int(word) > MAX_SIZE:
         message = _("The size {text} is above the limit of 2^48.")
     else:

@@ -59,7 +59,9 @@ def _verdict(gather: Gather, formula: str) -> tuple[bool | None, str]:
     if not (gather.table_type and gather.index_type):
         return None, _("Its data types are not recorded.")
     if gather.type == "GatherV2" and not gather.axes:
-        return None, _("No axis fits its shapes: they are unknown, or batch_dims is above 0.")
+        return None, _(
+            "The axis cannot be inferred: the shapes are unknown, or batch_dims is above 0."
+        )
     if _needs_last_axis(gather, formula) and gather.is_along_last_axis is None:
         message = _("Its shapes fit the axes {axes}, and only the last axis is fused on this chip.")
         return None, message.format(axes=", ".join(map(str, gather.axes)))

@@ -28,8 +28,8 @@ def estimate_lines(gather: Gather, result: Estimate, chip: Chip) -> list[tuple[s
         (_("Formula"), formula.format(formula=buffer.formula, chip=chip.name)),
         (_("Table term"), _bytes(buffer.table_term)),
         (_("Index term"), _bytes(buffer.index_term)),
-        (_("Need"), _bytes(buffer.need) if buffer.formula == "V1" else None),
-        (_("Bound"), _bound(buffer)),
+        (_("Needed size"), _bytes(buffer.need) if buffer.formula == "V1" else None),
+        (_("Floor or ceiling"), _bound(buffer)),
         (_("Estimated size"), _bytes(buffer.size)),
         (_("Share of UB"), _share(result, chip)),
         (_("Likely path"), buffer.path and _(buffer.path)),
@@ -51,7 +51,7 @@ def _bound(buffer: Buffer) -> str | None:
         return _("raised to the floor of {size} KiB").format(size=FLOOR_BYTES // 1024)
     if buffer.bound == "ceiling":
         return _("cut to the ceiling of {size} KiB").format(size=CEILING_BYTES // 1024)
-    return _("none hit") if buffer.formula == "V1" and isinstance(buffer.size, int) else None
+    return _("neither applies") if buffer.formula == "V1" and isinstance(buffer.size, int) else None
 
 
 def _share(result: Estimate, chip: Chip) -> str | None:
@@ -71,10 +71,10 @@ def _tile_range(gather: Gather) -> str | None:
     if not (isinstance(least, int) and isinstance(greatest, int)):
         return None
     if least == greatest:
-        return _("any from 1 to {longest:,} gives {size:,} bytes").format(
+        return _("any length from 1 to {longest:,} gives {size:,} bytes").format(
             longest=longest, size=least
         )
-    message = _("from 1 to {longest:,} gives {least:,} to {greatest:,} bytes")
+    message = _("lengths from 1 to {longest:,} give {least:,} to {greatest:,} bytes")
     return message.format(longest=longest, least=least, greatest=greatest)
 
 

@@ -124,7 +124,7 @@ def _raise_mmap_threshold() -> None:
 def _open(source: Source, progress: Progress) -> Capture:
     capture = capture_at(source.path, source.files)
     if capture is None:
-        raise ProfileError(_("{path}: its slices are gone.").format(path=source.path))
+        raise ProfileError(_("{path}: its data slices are missing.").format(path=source.path))
     total_bytes = capture.slice_bytes
     read_bytes, one_at_a_time = 0, threading.Lock()
 

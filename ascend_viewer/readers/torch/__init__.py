@@ -46,7 +46,7 @@ def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     progress(0.8)
     changes = memory.memory_changes(files)
     if not every_call and not changes:
-        raise ProfileError(_("It holds no whole torch_npu record."))
+        raise ProfileError(_("It holds no complete torch_npu record."))
     for file in source.files:
         files.note("framework-old-python", file.name, file.name in _UNREAD_FILES)
     shared = {"framework_calls": every_call}

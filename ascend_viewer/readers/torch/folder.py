@@ -50,7 +50,10 @@ class Surroundings:
         )
         if ticks is None or monotonic_ns is None or not mhz:
             raise ProfileError(
-                _("Its times need profiler_info.json or the PROF folder, which belong beside it.")
+                _(
+                    "Its timestamps cannot be converted without profiler_info.json or the PROF "
+                    "folder beside it."
+                )
             )
         return Clock(ticks, monotonic_ns + (offset_ns or 0), self._value("start_info", "freq"))
 

@@ -98,7 +98,7 @@ def api_table(scope: Scope) -> Table:
     else:
         figures = reported_call_statistics(scope.rank.table("reported_calls"))
         figures = figures.take(slice(0)) if scope.filters else figures
-        notices = [Notice.of("reported-figures")] if len(figures) else []
+        notices = [Notice.of("reported-figures", table=_("Host API Calls"))] if len(figures) else []
     why = _("There are no host calls here. They come from a raw capture, a trace or a database.")
     return table_of(scope, _API, figures, why, sort="totalTime", descending=True, notices=notices)
 

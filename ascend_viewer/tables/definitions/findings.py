@@ -103,6 +103,8 @@ def priority_of(finding: Finding) -> str | None:
 def verdict_of(finding: Finding) -> str:
     if (priority := priority_of(finding)) is None:
         return _(STATE_NAMES[finding.state])
+    if not finding.saving_ns:
+        return _("Saves no time")
     return _("Saves up to {time} · {share:.1f}% · {priority} priority").format(
         time=duration_text(finding.saving_ns), share=finding.share, priority=_(priority)
     )

@@ -54,7 +54,7 @@ def framework_table(scope: Scope) -> Table:
     calls, notices = framework_operators(scope.rank), []
     reported = Frame() if scope.filters else _reported_if_better(scope, calls)
     if reported:
-        calls, notices = reported, [Notice.of("reported-figures")]
+        calls, notices = reported, [Notice.of("reported-figures", table=_("Framework Operators"))]
     else:
         calls = calls.take(_issued_in(scope, calls["start_ns"]))
         inside_ns = time_in_range_ns(scope, calls["start_ns"], calls["host_ns"])

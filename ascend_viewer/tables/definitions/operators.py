@@ -287,7 +287,7 @@ def _reported_statistics(scope: Scope, grouping: Grouping) -> Statistics:
             if grouping.of_communication
             else keys["opType"]
         ),
-        notices=[Notice.of("reported-figures")] if reported else [],
+        notices=[Notice.of("reported-figures", table=_("Operators"))] if reported else [],
     )
 
 

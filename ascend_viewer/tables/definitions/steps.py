@@ -78,7 +78,7 @@ def steps_table(scope: Scope) -> Table:
     steps = steps_of(scope.rank)
     times, is_reported = step_times(scope)
     notices = [Notice.of("steps-inferred", count=len(steps))] if steps.is_inferred else []
-    notices += [Notice.of("reported-figures")] if is_reported else []
+    notices += [Notice.of("reported-figures", table=_("Steps"))] if is_reported else []
     computing, communication, exposed, free = (times[name] for name in STEP_PARTS)
     data = Frame(
         step=times["step"],

@@ -82,7 +82,7 @@ def rank_notices(rank: Rank) -> list[Notice]:
             *rank.notices,
             *type_notices(rank),
             *disagreements(rank),
-            *([Notice.of("reported-figures")] if is_only_reported else []),
+            *([Notice.of("reported-figures", table=_("Operators"))] if is_only_reported else []),
             *([Notice.of("steps-inferred", count=len(steps))] if steps.is_inferred else []),
         ]
     )

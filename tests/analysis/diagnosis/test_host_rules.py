@@ -25,7 +25,7 @@ def test_idle_time_is_binned_and_bounds_the_saving():
     found = ask("H1", PAUSED)
     assert verdict(found) == ("found", 30_000)
     assert found.share == pytest.approx(100 * 30 / 32)
-    assert "1 gap over 1 ms holds 30.00 ms" in said(found)
+    assert "1 gap over 1 ms lasts 30.00 ms" in said(found)
     assert verdict(ask("H1", BUSY)) == ("clean", 0)
 
 
@@ -103,4 +103,4 @@ def test_of_a_long_gap_before_a_tiny_kernel_only_a_millisecond_counts():
 def test_a_slow_fetch_that_the_device_does_not_notice_saves_nothing():
     framework = f"{CALLS}\n DataLoader operator 7 1500 12000"
     found = ask("H7", PAUSED + "c 1500 31000 2", framework_calls=framework)
-    assert verdict(found) == ("found", 0) and "1 batch" in said(found)
+    assert verdict(found) == ("found", 0) and "1 time, but the device stayed busy" in said(found)

@@ -166,7 +166,7 @@ def test_the_whole_original_wins_in_a_workbook(tmp_path):
     rank = only_rank(tmp_path / "a.xlsx")
     assert rank.operators["duration_ns"].tolist() == [1_892_920, 4500, 250_001]
     (notice,) = rank.notices
-    assert "passed over: pivot, by type, slowest, narrow, kernels (2)." in notice.message
+    assert "skipped: pivot, by type, slowest, narrow, kernels (2)." in notice.message
 
 
 def test_the_unit_comes_from_the_header(tmp_path):
@@ -177,7 +177,7 @@ def test_the_unit_comes_from_the_header(tmp_path):
 
 def test_an_ambiguous_comma_is_named(tmp_path):
     text = 'Name,Accelerator Core,Start Time(us),Duration(us)\na,AI_CORE,5,"1,234"\n'
-    with pytest.raises(ProfileError, match=r"a\.csv.*Duration\(us\), 1,234 may have a decimal"):
+    with pytest.raises(ProfileError, match=r"a\.csv.*Duration\(us\), the comma in 1,234 could be"):
         open_profile(write(tmp_path / "a.csv", text))
 
 

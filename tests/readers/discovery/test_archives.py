@@ -100,7 +100,7 @@ def test_nesting_has_a_limit(tmp_path):
     for _level in range(archives.MAX_NESTING):
         content = zipped({"inner": content})
     assert len(only_rank(write(tmp_path / "a.zip", content)).operators) == 3
-    with pytest.raises(ProfileError, match="inside 3 archives"):
+    with pytest.raises(ProfileError, match="nested in 3 archives"):
         open_profile(write(tmp_path / "b.zip", zipped({"inner": content})))
 
 

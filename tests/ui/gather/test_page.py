@@ -19,13 +19,13 @@ def retype(window, box, text):
 
 def test_the_calculator_works_with_nothing_open(window):
     gather = page(window, "gather")
-    assert gather.result.facts["Need"] == "17,200 bytes"
+    assert gather.result.facts["Needed size"] == "17,200 bytes"
     assert gather.plot.curve.corners[1:3] == [((81920 - 16000) / 12, 81920), (10016, 136192)]
     gather.plot.grab()
     retype(window, gather.form.tile_length, "10000")
     assert gather.plot.curve.chosen == (10000, 136000)
     retype(window, gather.form.table, "n")
-    assert gather.result.facts["Need"] == "4*n + 120000 bytes" and gather.plot.curve is None
+    assert gather.result.facts["Needed size"] == "4*n + 120000 bytes" and gather.plot.curve is None
     retype(window, gather.form.table, "4,000")
     assert "thousands" in gather.result.reason.text() and gather.form.table.property("invalid")
 
@@ -34,7 +34,7 @@ def test_rows_fill_the_calculator_and_an_open_axis_can_be_chosen(window):
     show(window, scope_of(rank_of(operators=OPERATORS)).profile)
     gather = page(window, "gather")
     assert cells(gather.table, "size") == ["136,192", "81,920"]
-    assert "ceiling" in gather.result.facts["Bound"]
+    assert "ceiling" in gather.result.facts["Floor or ceiling"]
     click_row(window, gather.table, 1)
     assert gather.result.verdict.text() == "Cannot tell: a what-if"
     retype(window, gather.form.axis, "1")
@@ -58,4 +58,4 @@ def test_a_closed_profile_leaves_the_example_in_the_calculator(window):
     window.state.remove_profile(profile)
     settle(window)
     assert gather.estimate.heading.text() == "Estimate for an example"
-    assert gather.result.facts["Need"] == "17,200 bytes"
+    assert gather.result.facts["Needed size"] == "17,200 bytes"

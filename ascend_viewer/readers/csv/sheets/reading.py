@@ -24,8 +24,8 @@ def read_cells(sheet: Sheet, progress: Progress) -> tuple[Frame, Counter[str]]:
         return _all_rows(sheet, progress)
     except numbers.AmbiguousNumberError as error:
         message = _(
-            "{file}: in the column {column}, {value} may have a decimal comma or one between "
-            "thousands. Save the file with decimal points and no thousands separators."
+            "{file}: in the column {column}, the comma in {value} could be a decimal mark or a "
+            "thousands separator. Save the file with decimal points and no thousands separators."
         )
         column, value = error.args
         raise ProfileError(message.format(file=sheet.file, column=column, value=value)) from error

@@ -40,7 +40,9 @@ def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     executions = log.executions
     on_ai_cpu = _timed(ai_cpu_executions(job.slices), clock)
     if not executions and not on_ai_cpu:
-        raise ProfileError(_("It has no task log (data/hwts.data), so nothing says what ran when."))
+        raise ProfileError(
+            _("It has no task log (data/hwts.data), so the tasks and their times are unknown.")
+        )
     rows = find(*(task_key(side["stream"], side["task"]) for side in (described, executions)))
     tasks = _timed(executions.select("stream", "task", "ticks", "end"), clock)
     tasks = _as_tasks(tasks, described, rows)

@@ -41,7 +41,7 @@ class JobCapture:
     def at(cls, path: Path) -> JobCapture:
         folder = CaptureFolder.at(path)
         if folder is None:
-            raise ProfileError(_("Its slices are gone."))
+            raise ProfileError(_("Its data slices are missing."))
         return cls(folder)
 
     @property
