@@ -8,7 +8,7 @@ from typing import Any
 from ascend_viewer import __version__
 from ascend_viewer.analysis.diagnosis.rule import State
 from ascend_viewer.columns.frame import Frame, cell, known
-from ascend_viewer.i18n import _, language
+from ascend_viewer.i18n import _, language, ngettext
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.reports.roofline_plot import arithmetic_plot, bandwidth_plot
@@ -49,6 +49,11 @@ class Excerpt:
             for row in view.rows[:at_most].tolist()
         ]
         return cls(columns, rows, len(view))
+
+    @property
+    def extent(self) -> str:
+        text = ngettext("{count:,} of {total:,} row", "{count:,} of {total:,} rows", self.row_count)
+        return text.format(count=len(self.rows), total=self.row_count)
 
 
 @dataclass(frozen=True)
@@ -193,7 +198,7 @@ def _words() -> dict[str, str]:
         "operators": _("Top operators"),
         "notes": _("Notes"),
         "timeline": _("Timeline"),
-        "shades": _("A paler block is busy for less of its time."),
+        "shades": _("The paler a block, the smaller the share of its time that is busy."),
         "other_types": _("Others"),
         "memory": _("Memory"),
         "compare": _("Compare"),
@@ -205,7 +210,6 @@ def _words() -> dict[str, str]:
         "evidence": _("Evidence"),
         "efficiency": _("Estimated efficiency"),
         "tables": _("Tables"),
-        "shown": _("rows shown: {count:,} of {total:,}"),
         "notices": _("Notices"),
         "footer": _("Written by Ascend Viewer {version}.").format(version=__version__),
     }

@@ -23,7 +23,7 @@ _STATISTICS = {
     "share": (N_("Share"), N_("The group's sum, divided by the sum of all groups.")),
     "mean": (N_("Mean"), N_("The mean of the group's known cells.")),
     "p50": (N_("p50"), N_("The median: half of the group's known cells are no larger.")),
-    "p95": (N_("p95"), N_("95 in 100 of the group's known cells are no larger.")),
+    "p95": (N_("p95"), N_("The 95th percentile: 95% of the group's known cells are no larger.")),
     "max": (N_("Max"), N_("The largest of the group's known cells.")),
     "unknown": (N_("Unknown"), N_("The group's rows that have no value, and so are left out.")),
 }

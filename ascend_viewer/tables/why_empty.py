@@ -7,7 +7,7 @@ NO_OPERATORS = N_(
     "op_summary.csv, kernel_details.csv, a trace or a database."
 )
 NO_START_TIMES = N_(
-    "Nothing of this rank has a start time. A timeline comes from a raw capture, "
+    "No record of this rank has a start time. A timeline comes from a raw capture, "
     "op_summary.csv, kernel_details.csv, a trace or a database."
 )
 NO_HOST = N_(

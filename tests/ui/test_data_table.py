@@ -147,12 +147,12 @@ def test_only_this_and_without_this_add_to_the_filters(table):
     def on_cell(row, index, title):
         choose(table, menus.cell_menu(table, table.grid.model().index(row, index)), title)
 
-    on_cell(0, 1, "Without this")
-    on_cell(0, 1, "Without this")
+    on_cell(0, 1, "Exclude this value")
+    on_cell(0, 1, "Exclude this value")
     assert shown_cells(table, "call") == ["launchAll", "copy"]
     assert table.grid.header.boxes["call"].text() == "!=launch"
     assert table.remark.text() == "Host Call: !=sync"
-    on_cell(1, 3, "Only this")
+    on_cell(1, 3, "Keep only this value")
     assert shown_cells(table, "call") == ["copy"]
 
 

@@ -59,7 +59,7 @@ def test_an_assumed_figure_is_labelled_and_can_be_corrected(window, efficiency):
     assert (field.text(), origin.text()) == ("800", "assumed")
     assert cells(efficiency.table, "ceilingShare") == ["80.4", "50.0"]
     type_into(window, field, "1,600")
-    assert (origin.text(), cells(efficiency.table, "ceilingShare")[1]) == ("yours", "25.0")
+    assert (origin.text(), cells(efficiency.table, "ceilingShare")[1]) == ("entered by you", "25.0")
     type_into(window, field, "")
     assert (field.text(), origin.text()) == ("800", "assumed")
 

@@ -33,7 +33,7 @@ def click_at(window, plot, time_ns, off_px=0):
 def test_it_opens_at_the_peak_and_a_click_lists_another_moment(window):
     shown = open_memory(window, allocations=BLOCKS)
     assert cells(shown.table, "name") == ["spike", "weights", "mm", "other"]
-    assert shown.readout.text() == "At 0.400 ms, PTA allocated is 630 B."
+    assert shown.readout.text() == "At 0.400 ms, PTA allocated memory is 630 B."
     click_at(window, shown.plot, 700_000)
     assert cells(shown.table, "name") == ["weights", "relu", "other"]
     shown.peak_button.click()

@@ -39,11 +39,14 @@ def click(widget, area):
 
 def test_the_late_rank_is_named_and_leads_to_the_timeline(window):
     ranks, shown = open_job(window)
-    assert shown.headline.text() == "Rank 2 kept others waiting longest: 80.00 µs in 2 collectives."
+    assert (
+        shown.headline.text()
+        == "Rank 2 kept the other ranks waiting longest: 80.00 µs in 2 collectives."
+    )
     assert shown.breakdown.table.selected_rows.tolist() == [2]
     shown.tabs.setCurrentIndex(1)
     click_row(window, shown.late.table, 1)
-    assert "Longer computing" in shown.late.story.text()
+    assert "It computed for longer" in shown.late.story.text()
     assert cells(shown.late.arrivals, "rank") == ["2", "0", "1", "3"]
     shown.late.timeline_button.click()
     settle(window)

@@ -23,7 +23,10 @@ _API: Fields = {
     "level": Column(
         "level",
         N_("Level"),
-        help=N_("The layer of CANN. An acl call holds the runtime calls that it makes."),
+        help=N_(
+            "The layer of CANN that the call belongs to. An acl call includes the runtime calls "
+            "that it makes."
+        ),
     ),
     "count": _STATISTICS["count"],
     "total_ns": _STATISTICS["totalTime"],
@@ -44,7 +47,7 @@ _TASKS: Fields = {
     "batch": Column("batch", N_("Batch"), Kind.ID, hidden=True),
     "model": _MODEL,
     "unattributed": Column(
-        "unattributed", N_("Unattributed"), Kind.FLAG, help=N_("No host record says what it is.")
+        "unattributed", N_("Unattributed"), Kind.FLAG, help=N_("No host record names this task.")
     ),
 }
 _FUSIONS: Fields = {
@@ -62,8 +65,18 @@ _TRANSFERS: Fields = {
     "name": _NAME,
     "collective": Column("collective", N_("Collective")),
     **_SPAN,
-    "source_rank": Column("sourceRank", N_("Source Rank"), Kind.ID, help=N_("Within the group.")),
-    "target_rank": Column("targetRank", N_("Target Rank"), Kind.ID, help=N_("Within the group.")),
+    "source_rank": Column(
+        "sourceRank",
+        N_("Source Rank"),
+        Kind.ID,
+        help=N_("The rank's number within the communication group."),
+    ),
+    "target_rank": Column(
+        "targetRank",
+        N_("Target Rank"),
+        Kind.ID,
+        help=N_("The rank's number within the communication group."),
+    ),
     "link": Column("link", N_("Link")),
     "transport": Column("transport", N_("Transport"), hidden=True),
     "bytes": Column("bytes", N_("Size"), Kind.BYTES, adds_up=True),
@@ -72,7 +85,7 @@ _TRANSFERS: Fields = {
         N_("Bandwidth"),
         Kind.NUMBER,
         unit="GB/s",
-        help=N_("The size over the time until the data arrived."),
+        help=N_("The size divided by the time until the data arrived."),
     ),
     "stream": _STREAM,
     "plane": Column("plane", N_("Plane"), Kind.ID, hidden=True),
@@ -82,7 +95,10 @@ _TRANSFERS: Fields = {
         N_("Recovered"),
         Kind.FLAG,
         hidden=True,
-        help=N_("Launched from a worker thread; the vendor's export ties it to no collective."),
+        help=N_(
+            "The task was launched from a worker thread, and msprof's export assigns it to no "
+            "collective."
+        ),
     ),
 }
 

@@ -25,7 +25,7 @@ _INVENTORY: Fields = {
         N_("Records"),
         Kind.COUNT,
         adds_up=True,
-        help=N_("The size divided by that of one record."),
+        help=N_("The total size divided by the size of one record."),
     ),
     "used": Column("used", N_("Decoded"), Kind.FLAG),
     "contents": Column("contents", N_("Unread Contents"), is_coded=True),
@@ -33,15 +33,18 @@ _INVENTORY: Fields = {
 _HEALTH: Fields = {
     "title": Column("check", N_("Check"), is_coded=True),
     "count": Column("count", N_("Count"), Kind.COUNT),
-    "total": Column("total", N_("Out Of"), Kind.COUNT),
+    "total": Column("total", N_("Total Checked"), Kind.COUNT),
     "time_ns": Column("time", N_("Time"), Kind.MICROSECONDS),
     "percent": Column(
         "share",
         N_("Share"),
         Kind.PERCENT,
-        help=N_("Of the time of all device tasks; for aging, of the capture's length."),
+        help=N_(
+            "The share of the time of all device tasks. For aging, it is the share of the "
+            "capture's length."
+        ),
     ),
-    "remedy": Column("remedy", N_("What Closes the Gap")),
+    "remedy": Column("remedy", N_("Remedy")),
     "check": Column("code", N_("Code"), hidden=True),
 }
 _CHECK_TITLES = {
@@ -53,7 +56,7 @@ _CHECK_TITLES = {
     "raw-counter-records-unmatched": N_("Counter records with no task"),
     "raw-aged": N_("Slices lost to aging"),
 }
-_ONLY_RAW = N_("Only a raw capture has this: open the PROF folder with its slices.")
+_ONLY_RAW = N_("This table needs a raw capture. Open the PROF folder that holds the data slices.")
 
 
 def inventory_table(scope: Scope) -> Table:

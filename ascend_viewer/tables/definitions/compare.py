@@ -46,22 +46,22 @@ _FIGURES = (
         "difference",
         N_("Difference"),
         Kind.MICROSECONDS,
-        help=N_("The candidate less the baseline, per step."),
+        help=N_("The candidate's time minus the baseline's, per step."),
         lower_is_better=True,
         adds_up=True,
     ),
     Column(
         "percent",
-        N_("Relative"),
+        N_("Relative Difference"),
         Kind.NUMBER,
         unit="%",
-        help=N_("The difference over the baseline."),
+        help=N_("The difference divided by the baseline's time."),
         lower_is_better=True,
     ),
     Column(
         "change",
         N_("Change"),
-        help=N_("Slower or faster only if the difference exceeds the noise."),
+        help=N_("A row counts as slower or faster only if its difference exceeds the noise."),
         is_coded=True,
     ),
     Column(
@@ -74,37 +74,37 @@ _FIGURES = (
     ),
     Column(
         "perCallDifference",
-        N_("Difference per Call"),
+        N_("Difference per Execution"),
         Kind.MICROSECONDS,
         help=N_("The change in the mean duration of one execution."),
         lower_is_better=True,
     ),
     Column(
         "perCallPercent",
-        N_("Relative per Call"),
+        N_("Relative per Execution"),
         Kind.NUMBER,
         unit="%",
-        help=N_("The change per call, divided by the baseline's time per call."),
+        help=N_("The difference per execution, divided by the baseline's time per execution."),
         hidden=True,
         lower_is_better=True,
     ),
     Column(
         "baselinePerCall",
-        N_("Baseline per Call"),
+        N_("Baseline per Execution"),
         Kind.MICROSECONDS,
         help=N_("The mean duration of one execution."),
         hidden=True,
     ),
     Column(
         "candidatePerCall",
-        N_("Candidate per Call"),
+        N_("Candidate per Execution"),
         Kind.MICROSECONDS,
         help=N_("The mean duration of one execution."),
         hidden=True,
     ),
     Column(
         "baselineCalls",
-        N_("Calls Before"),
+        N_("Baseline Count"),
         Kind.NUMBER,
         decimals=None,
         help=N_("Executions per step in the baseline."),
@@ -112,7 +112,7 @@ _FIGURES = (
     ),
     Column(
         "candidateCalls",
-        N_("Calls After"),
+        N_("Candidate Count"),
         Kind.NUMBER,
         decimals=None,
         help=N_("Executions per step in the candidate."),
@@ -161,7 +161,8 @@ class Side:
         if self.scope.step is not None:
             return _("step {step}").format(step=self.scope.step)
         if self.steps > 1 and self.scope.rank.operators and not steps_of(self.scope.rank).is_marked:
-            return _("{count:,} inferred steps").format(count=self.steps)
+            steps = ngettext("{count:,} inferred step", "{count:,} inferred steps", self.steps)
+            return steps.format(count=self.steps)
         return ngettext("{count:,} step", "{count:,} steps", self.steps).format(count=self.steps)
 
     def operators_of(self, rows: np.ndarray) -> np.ndarray:
@@ -185,7 +186,10 @@ class Comparison(Table):
     @property
     def headline(self) -> str:
         if self.baseline.lacks_durations or self.candidate.lacks_durations:
-            return _("The change in total time is unknown, because one side has no durations.")
+            return _(
+                "The change in total time is unknown, because the baseline or the candidate has "
+                "no durations."
+            )
         return _(
             "Total time per step: {before} in the baseline ({before_extent}), "
             "{after} in the candidate ({after_extent}), {percent:+.2f} %."
@@ -201,7 +205,7 @@ class Comparison(Table):
 def grouping_named(name: str) -> str:
     """One of `GROUPINGS`, whatever the letter case. Raises `UsageError`."""
     if name.lower() not in GROUPINGS:
-        message = _("{name} is no statistics table. Those are: {names}")
+        message = _("{name} is not a statistics table. The statistics tables are: {names}")
         raise UsageError(message.format(name=name, names=", ".join(GROUPINGS)))
     return name.lower()
 

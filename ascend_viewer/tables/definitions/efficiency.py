@@ -33,7 +33,7 @@ _FLOPS = Column(
     "flops",
     N_("FLOPs"),
     Kind.COUNT,
-    help=N_("Of one execution, estimated from the tensors' shapes."),
+    help=N_("The floating-point operations of one execution, estimated from the tensors' shapes."),
 )
 _BYTES = Column(
     "bytes",
@@ -42,19 +42,19 @@ _BYTES = Column(
     help=N_("The least that one execution must read and write."),
 )
 _TFLOPS = Column(
-    "tflops", N_("TFLOPS"), Kind.NUMBER, decimals=2, help=N_("The FLOPs over the duration.")
+    "tflops", N_("TFLOPS"), Kind.NUMBER, decimals=2, help=N_("The FLOPs divided by the duration.")
 )
 _GBPS = Column(
-    "gbps", N_("GB/s"), Kind.NUMBER, decimals=1, help=N_("The bytes moved over the duration.")
+    "gbps", N_("GB/s"), Kind.NUMBER, decimals=1, help=N_("The bytes moved divided by the duration.")
 )
 _CEILING_SHARE = Column(
     "ceilingShare",
-    N_("Of Ceiling"),
+    N_("% of Roofline"),
     Kind.PERCENT,
     decimals=2,
     help=N_(
-        "The least time that the peak and the memory's bandwidth allow, over the time taken. "
-        "Data that fits in the L2 cache can pass 100%."
+        "The shortest time that the chip's peak FLOPS and memory bandwidth allow, divided by the "
+        "measured time. It can exceed 100% when the data fits in the L2 cache."
     ),
 )
 _EXECUTION_COLUMNS = [
@@ -67,7 +67,16 @@ _ROOFLINE_COLUMNS = (
     _CEILING_SHARE,
     _TFLOPS,
     _GBPS,
-    Column("limit", N_("Limit"), help=N_("What the pipe ratios say."), is_coded=True),
+    Column(
+        "limit",
+        N_("Bottleneck"),
+        help=N_(
+            "What limits the kernel, judged by its pipe ratios. “Pipes take turns” means that "
+            "loading, arithmetic and storing do not overlap; “latency-bound” means that no pipe "
+            "is fully used."
+        ),
+        is_coded=True,
+    ),
     Column(
         "avgTime", N_("Avg Time"), Kind.MICROSECONDS, help=N_("The mean duration of one execution.")
     ),
@@ -75,7 +84,7 @@ _ROOFLINE_COLUMNS = (
         "share",
         N_("Share"),
         Kind.PERCENT,
-        help=N_("Of the time of all compute operators."),
+        help=N_("The share of the total time of all computing operators."),
         adds_up=True,
     ),
     replace(_FLOPS, hidden=True),
@@ -86,23 +95,26 @@ _ROOFLINE_COLUMNS = (
         Kind.NUMBER,
         decimals=1,
         unit="FLOP/B",
-        help=N_("The FLOPs over the bytes moved."),
+        help=N_("The FLOPs divided by the bytes moved."),
         hidden=True,
     ),
     Column(
         "mfu",
-        N_("Of Peak"),
+        N_("% of Peak FLOPS"),
         Kind.PERCENT,
         decimals=2,
-        help=N_("The TFLOPS over the chip's peak for this data type."),
+        help=N_("The TFLOPS divided by the chip's peak for this data type."),
         hidden=True,
     ),
     Column(
         "ceilingShareAtMost",
-        N_("Of Ceiling, at Most"),
+        N_("% of Roofline, at Most"),
         Kind.PERCENT,
         decimals=2,
-        help=N_("Where the shapes do not tell the attention mask, or how many experts were read."),
+        help=N_(
+            "An upper bound, given where the shapes do not reveal the attention mask or how many "
+            "experts were read."
+        ),
         hidden=True,
     ),
     Column("family", N_("Kind"), hidden=True, is_coded=True),
@@ -152,8 +164,8 @@ def roofline_table(scope: Scope, rows: np.ndarray | None = None) -> Roofline:
         sort="totalTime",
         descending=True,
         why_empty=_(
-            "No kernel in scope has the shapes that tell its work. Capture with msprof "
-            "--task-time=l1, or in torch_npu with profiler_level=ProfilerLevel.Level1."
+            "No kernel in scope has shapes from which its work can be estimated. Capture with "
+            "msprof --task-time=l1, or in torch_npu with profiler_level=ProfilerLevel.Level1."
         ),
         members=rows,
         chip=chip,

@@ -36,7 +36,7 @@ _SCOPES_KEPT = 4
 
 _SAVING = Column(
     "saving",
-    N_("Saving, at Most"),
+    N_("Max Saving"),
     Kind.MICROSECONDS,
     help=N_("An estimated upper bound. Findings can share time, so do not add them up."),
 )
@@ -55,7 +55,7 @@ _FINDING_COLUMNS = (
 _EVIDENCE_COLUMNS = (
     Column("name", N_("Name"), help=N_("For a gap, the operator that ends it.")),
     replace(_SAVING, adds_up=True, help=N_("An estimated upper bound.")),
-    Column("detail", N_("Detail"), help=N_("For a gap, the host call behind it.")),
+    Column("detail", N_("Detail"), help=N_("For a gap, the host call that caused it.")),
     Column("remark", N_("Remark"), is_coded=True),
     START,
     DURATION,
@@ -74,7 +74,9 @@ def quick_findings(scope: Scope) -> list[Finding]:
     """Like `all_findings`, but rules that would have to read other ranks are not checked."""
     if not needs_other_ranks(scope):
         return all_findings(scope)
-    advice = Sentence(N_("Needs the other ranks. Open the Ranks page, which reads them all."))
+    advice = Sentence(
+        N_("This check needs the other ranks. Open the Ranks page, which reads them all.")
+    )
     waiting = [Finding(rule, State.NOT_CHECKED, advice) for rule in RULES_ACROSS_RANKS]
     return largest_first([*_checked(scope, RULES_OF_ONE_RANK), *waiting])
 
@@ -105,7 +107,7 @@ def verdict_of(finding: Finding) -> str:
         return _(STATE_NAMES[finding.state])
     if not finding.saving_ns:
         return _("Saves no time")
-    return _("Saves up to {time} · {share:.1f}% · {priority} priority").format(
+    return _("Saves up to {time} · {share:.1f}% · priority: {priority}").format(
         time=duration_text(finding.saving_ns), share=finding.share, priority=_(priority)
     )
 

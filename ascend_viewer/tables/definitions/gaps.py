@@ -24,13 +24,19 @@ _COLUMNS = (
     Column(
         "cause",
         N_("Cause"),
-        help=N_("Judged by when the host launched the next operator, and what the device did."),
+        help=N_(
+            "The cause is judged by when the host launched the next operator and by what the "
+            "device was doing."
+        ),
         is_coded=True,
     ),
     Column(
         "hostCall",
         N_("Host Call"),
-        help=N_("The shortest call that lasts half of the gap; else the one longest in it."),
+        help=N_(
+            "The shortest host call that covers half of the gap or, if there is none, the call "
+            "that covers most of it."
+        ),
     ),
     Column(
         "hostCallTime",
@@ -42,7 +48,9 @@ _COLUMNS = (
     Column("nextOperator", N_("Next Operator"), is_name=True),
     Column("previousOperator", N_("Previous Operator"), hidden=True),
     STEP,
-    Column("nextType", N_("Next Type"), help=N_("The type of the operator that ends the gap.")),
+    Column(
+        "nextType", N_("Next Operator Type"), help=N_("The type of the operator that ends the gap.")
+    ),
 )
 
 
@@ -71,7 +79,10 @@ def gaps_table(scope: Scope) -> Table:
         step=take_or_unknown(steps_of(rank).of_operators, gaps["before"]),
         nextType=take_or_unknown(types_or_names(rank), gaps["after"]),
     )
-    why_empty = _("No idle gaps: they lie between operators with start times in the chosen scope.")
+    why_empty = _(
+        "There are no idle gaps in the chosen scope. Gaps are measured between operators that "
+        "have start times."
+    )
     columns = hiding_unknown(_COLUMNS, data)
     return Table(columns, data, sort="duration", descending=True, why_empty=why_empty, scope=scope)
 

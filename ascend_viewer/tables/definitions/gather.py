@@ -32,21 +32,26 @@ _COLUMNS = (
     Column("count", N_("Count"), Kind.COUNT),
     Column("axis", N_("Axis"), Kind.ID, help=N_("Inferred from the shapes, unless it is stated.")),
     Column("fused", N_("Fused"), hidden=True),
-    Column("need", N_("Need"), Kind.BYTES, help=N_("An estimate, before the floor and ceiling.")),
+    Column(
+        "need",
+        N_("Needed size"),
+        Kind.BYTES,
+        help=N_("The estimated size before it is raised to the floor or cut to the ceiling."),
+    ),
     Column("size", N_("Size"), Kind.BYTES, help=N_("An estimate of what each core reserves.")),
     Column(
         "verdict", N_("Verdict"), help=N_("Only a fused Gather has this buffer."), is_coded=True
     ),
     Column("formula", N_("Formula"), hidden=True),
-    Column("bound", N_("Bound"), hidden=True),
+    Column("bound", N_("Floor or ceiling"), hidden=True),
     Column(
         "share",
         N_("Share of UB"),
         Kind.PERCENT,
         help=N_("The estimated size, divided by the size of the Unified Buffer."),
     ),
-    Column("symbolicNeed", N_("Symbolic Need")),
-    Column("symbolicSize", N_("Symbolic Size")),
+    Column("symbolicNeed", N_("Needed Size Formula")),
+    Column("symbolicSize", N_("Size Formula")),
     Column("reason", N_("Reason")),
     Column("graph", N_("Graph")),
 )

@@ -21,8 +21,8 @@ COLUMNS = (
         "shapeSource",
         N_("Shape Source"),
         help=N_(
-            "Computed by the compiler's rule, recorded in the dump, or the static shape assumed "
-            "for want of either."
+            "Whether the shape was computed by the compiler's rule, recorded in the dump or, "
+            "failing both, assumed to be the static shape."
         ),
     ),
 )

@@ -44,39 +44,55 @@ _SHARE = Column(
     "share",
     N_("Share"),
     Kind.PERCENT,
-    help=N_("Of all that is allocated at this moment, older memory included."),
+    help=N_(
+        "The share of all memory that is allocated at this moment, including memory from before "
+        "the capture."
+    ),
     adds_up=True,
 )
 _CURVE_COLUMNS = (
     _COMPONENT,
-    Column("level", N_("Level"), is_coded=True),
+    Column("level", N_("Kind"), is_coded=True),
     Column("peak", N_("Peak"), Kind.BYTES),
     Column("peakTime", N_("Peak Time"), Kind.MILLISECONDS),
     Column("lowest", N_("Lowest"), Kind.BYTES),
-    Column("first", N_("First"), Kind.BYTES),
-    Column("last", N_("Last"), Kind.BYTES),
+    Column("first", N_("First Value"), Kind.BYTES),
+    Column("last", N_("Last Value"), Kind.BYTES),
     Column("samples", N_("Samples"), Kind.COUNT),
 )
 _BLOCK_COUNT = Column("count", N_("Blocks"), Kind.COUNT, adds_up=True)
 _RESERVED = Column(
-    "reserved", N_("Reserved"), Kind.BYTES, help=N_("Taken from the device, in use or not.")
+    "reserved",
+    N_("Reserved"),
+    Kind.BYTES,
+    help=N_("The memory taken from the device, whether or not it is in use."),
 )
 _LEVEL_COLUMNS = (
     _COMPONENT,
-    Column("allocated", N_("Allocated"), Kind.BYTES, help=N_("Held by live blocks.")),
+    Column("allocated", N_("Allocated"), Kind.BYTES, help=N_("The memory that live blocks hold.")),
     Column(
         "active",
         N_("Active"),
         Kind.BYTES,
-        help=N_("Allocated, or released but still in use by a stream."),
+        help=N_("The memory that is allocated, or released but still in use by a stream."),
     ),
     _RESERVED,
 )
 _RANK_COLUMNS = (
     Column("rank", N_("Rank"), Kind.ID, is_name=True),
     Column("device", N_("Device"), Kind.ID),
-    Column("peak", N_("Peak"), Kind.BYTES, help=N_("Of the allocated curve that rises highest.")),
-    Column("share", N_("Share"), Kind.PERCENT, help=N_("Of the highest rank's peak.")),
+    Column(
+        "peak",
+        N_("Peak"),
+        Kind.BYTES,
+        help=N_("This comes from the component whose allocated memory has the highest peak."),
+    ),
+    Column(
+        "share",
+        N_("Share"),
+        Kind.PERCENT,
+        help=N_("This rank's peak, as a share of the highest peak of any rank."),
+    ),
     Column("peakTime", N_("Peak Time"), Kind.MILLISECONDS, help=START.help),
     _RESERVED,
 )
@@ -87,20 +103,25 @@ _NO_MODULES = N_(
 _LIFETIME_COLUMNS = (
     Column(
         "allocated",
-        N_("Allocated"),
+        N_("Allocated At"),
         Kind.MILLISECONDS,
-        help=N_("Unknown for a block that is older than the capture."),
+        help=N_("This is unknown for a block that was allocated before the capture began."),
     ),
     Column(
         "released",
-        N_("Released"),
+        N_("Released At"),
         Kind.MILLISECONDS,
-        help=N_("Unknown for a block that outlived the capture."),
+        help=N_("This is unknown for a block that was still allocated when the capture ended."),
     ),
-    Column("held", N_("Held"), Kind.MICROSECONDS, help=N_("From its allocation to its release.")),
+    Column(
+        "held",
+        N_("Held For"),
+        Kind.MICROSECONDS,
+        help=N_("The time from the block's allocation to its release."),
+    ),
     _COMPONENT,
-    Column("totalAllocated", N_("Total Allocated Then"), Kind.BYTES, hidden=True),
-    Column("totalReserved", N_("Total Reserved Then"), Kind.BYTES, hidden=True),
+    Column("totalAllocated", N_("Total Allocated at Allocation"), Kind.BYTES, hidden=True),
+    Column("totalReserved", N_("Total Reserved at Allocation"), Kind.BYTES, hidden=True),
 )
 
 
@@ -233,7 +254,7 @@ def _blocks(rank: Rank, rows: np.ndarray, why_empty: str, whole: float | None = 
     data, share = _block_details(rank), _SHARE
     if whole is None:
         whole = _total_bytes(data["size"][rows])
-        share = replace(_SHARE, help=N_("Of the size of all rows."))
+        share = replace(_SHARE, help=N_("The share of the total size of all rows."))
     data = data.assign(share=percent_of(data["size"], whole))
     columns = hiding_unknown((_NAME, _SIZE, share, *_LIFETIME_COLUMNS), data)
     why_empty = why_empty if data else _no_blocks(rank)

@@ -18,13 +18,13 @@ START = Column(
     "startTime",
     N_("Start Time"),
     Kind.MILLISECONDS,
-    help=N_("After the start of the rank's first operator."),
+    help=N_("The time since the start of the rank's first operator."),
 )
 DURATION = Column(
     "duration",
     N_("Duration"),
     Kind.MICROSECONDS,
-    help=N_("From its start to its end."),
+    help=N_("The time from its start to its end."),
     adds_up=True,
 )
 STEP = Column("step", N_("Step"), Kind.ID)
@@ -33,8 +33,8 @@ EXPOSED = Column(
     N_("Exposed Time"),
     Kind.MICROSECONDS,
     help=N_(
-        "The time in which this ran and no other kernel or communication did: the most that "
-        "removing it could save."
+        "The time in which this operator ran alone, with no other kernel or communication. "
+        "Removing it could save at most this much."
     ),
     adds_up=True,
 )
@@ -60,20 +60,25 @@ STATISTICS = (
         "share",
         N_("Share"),
         Kind.PERCENT,
-        help=N_("Of the total time of all rows in scope, whatever the filters."),
+        help=N_("The share of the total time of all rows in scope. Filters do not change it."),
         adds_up=True,
     ),
     Column(
         "p50",
         N_("p50"),
         Kind.MICROSECONDS,
-        help=N_("Half of the executions took no longer."),
+        help=N_("The median: half of the executions took this long or less."),
         hidden=True,
     ),
-    Column("p95", N_("p95"), Kind.MICROSECONDS, help=N_("95 in 100 executions took no longer.")),
+    Column(
+        "p95",
+        N_("p95"),
+        Kind.MICROSECONDS,
+        help=N_("The 95th percentile: 95% of the executions took this long or less."),
+    ),
     Column(
         "deviation",
-        N_("Deviation"),
+        N_("Std Deviation"),
         Kind.MICROSECONDS,
         help=N_("The standard deviation of the executions' durations."),
         hidden=True,
@@ -137,8 +142,8 @@ WAIT = Column(
     N_("Wait for Peers"),
     Kind.MICROSECONDS,
     help=N_(
-        "Time inside a collective spent waiting for other ranks, as the export states it. "
-        "Without that, all of its time in which no data moved."
+        "The time that a collective spent waiting for other ranks, as the profiler reports it. If "
+        "it is not reported, this is all the time in which no data moved."
     ),
     adds_up=True,
 )
@@ -159,7 +164,9 @@ COLLECTIVE = {
         "bytes",
         N_("Size"),
         Kind.BYTES,
-        help=N_("Its elements times their size. Where those are unknown, the bytes that it moved."),
+        help=N_(
+            "The number of elements times their size or, where those are unknown, the bytes moved."
+        ),
         adds_up=True,
     ),
     "data_type": Column("dataType", N_("Data Type"), hidden=True),
@@ -176,7 +183,7 @@ COLLECTIVE = {
         N_("Bandwidth"),
         Kind.NUMBER,
         unit="GB/s",
-        help=N_("The size over the transit time."),
+        help=N_("The size divided by the transit time."),
     ),
     "moved_bytes": Column(
         "movedBytes",
@@ -213,7 +220,9 @@ MODEL_NAMES = {
 
 
 def counter_column(header: str) -> Column:
-    meaning = N_("Worked out from the core's hardware counters, under the profiler's own name.")
+    meaning = N_(
+        "This figure comes from the core's hardware counters, and keeps the profiler's name for it."
+    )
     if header.endswith("_ratio"):
         meaning = N_(
             "A hardware counter's cycles as a share of all the core's cycles, from 0 to 1."

@@ -129,7 +129,9 @@ def statistics(
     )
     table = _statistics_table(scope, grouping, keys, figures, whole_ns)
     if search and len(whole):
-        table = replace(table, why_empty=_("No operator has that in its name, type or shapes."))
+        table = replace(
+            table, why_empty=_("No operator has this text in its name, type or shapes.")
+        )
     return replace(
         table, members=members, member_groups=groups.ids, notices=notices, is_searched=True
     )

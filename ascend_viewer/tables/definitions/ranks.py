@@ -39,7 +39,9 @@ _WAITED = Column(
     "waited",
     N_("Arrived Early By"),
     Kind.MICROSECONDS,
-    help=N_("How much longer its collectives lasted than on the rank that arrived last."),
+    help=N_(
+        "How much longer this rank's collectives lasted than those of the rank that arrived last."
+    ),
 )
 _RANK_COLUMNS = (
     _RANK,
@@ -57,7 +59,7 @@ _RANK_COLUMNS = (
     ),
     Column(
         "timesLast",
-        N_("Arrived Last"),
+        N_("Last Arrivals"),
         Kind.COUNT,
         help=N_("The number of collectives that this rank reached last."),
         adds_up=True,
@@ -71,14 +73,19 @@ _RANK_COLUMNS = (
         "clockOffset",
         N_("Clock Offset"),
         Kind.MICROSECONDS,
-        help=N_("How far its clock is ahead of the first rank's, judged by collective ends."),
+        help=N_(
+            "How far this rank's clock is ahead of the first rank's, judged by when collectives "
+            "end."
+        ),
         hidden=True,
     ),
     Column(
         "reported",
-        N_("Reported"),
+        N_("From Summary"),
         Kind.FLAG,
-        help=N_("The times are as the export states them, since the rank has no operator list."),
+        help=N_(
+            "The times come from the profiler's own summary, because the rank has no operator list."
+        ),
         hidden=True,
     ),
 )
@@ -89,19 +96,22 @@ _LATE_COLUMNS = (
         "delay",
         N_("Delay"),
         Kind.MICROSECONDS,
-        help=N_("How long the median other rank waited for it."),
+        help=N_("The median time that the other ranks waited for the late rank."),
         adds_up=True,
     ),
     Column(
         "cause",
         N_("Cause"),
-        help=N_("What it did for longer than its peers since the group's previous collective."),
+        help=N_(
+            "What the late rank did for longer than the other ranks since the group's previous "
+            "collective."
+        ),
         is_coded=True,
     ),
     Column(
         "kernel",
         N_("Longest Kernel"),
-        help=N_("On the late rank, since the group's previous collective."),
+        help=N_("The longest kernel on the late rank since the group's previous collective."),
     ),
     STEP,
     GROUP,
@@ -137,28 +147,31 @@ _LINK_COLUMNS = (
         N_("Bandwidth"),
         Kind.NUMBER,
         unit="GB/s",
-        help=N_("The size over the transit time."),
+        help=N_("The size divided by the transit time."),
     ),
     Column(
         "largeBandwidth",
-        N_("Large Transfers"),
+        N_("Large-Packet Bandwidth"),
         Kind.NUMBER,
         unit="GB/s",
-        help=N_("The bandwidth of transfers of 1 MB or more, which latency does not hold back."),
+        help=N_("The bandwidth of transfers of 1 MB or more, which are not limited by latency."),
     ),
     Column(
         "ofTypical",
-        N_("Against Median Link"),
+        N_("% of Median Link"),
         Kind.NUMBER,
         decimals=1,
         unit="%",
-        help=N_("Large transfers, against the median of all links of this kind."),
+        help=N_("The large-packet bandwidth, as a share of the median of all links of this kind."),
     ),
     Column(
         "inGroup",
         N_("Numbered in Group"),
         Kind.FLAG,
-        help=N_("An end is numbered within its group, because its global rank is not known."),
+        help=N_(
+            "The source or target rank is numbered within its group, because its global rank is "
+            "not known."
+        ),
         hidden=True,
     ),
 )
@@ -181,7 +194,12 @@ class LateCollectives(Table):
             share=percent_of(arrivals["wait_ns"], self.data["longest"][collective]),
             row=arrivals["row"],
         )
-        share = Column("share", N_("Waiting"), Kind.PERCENT, help=N_("Of the longest duration."))
+        share = Column(
+            "share",
+            N_("Waiting Share"),
+            Kind.PERCENT,
+            help=N_("The wait, as a share of the collective's longest duration on any rank."),
+        )
         return Table((_RANK, _DEVICE, DURATION, _WAITED, share), data, sort="waited")
 
 

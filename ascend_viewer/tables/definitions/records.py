@@ -64,7 +64,7 @@ def _records(scope: Scope, name: str) -> Table:
     if time in records and known(records[time]).any():
         records = records.assign(start_ns=records[time])
         rows = np.flatnonzero(starting_in(scope, records[time]))
-    why = _("The capture holds no whole record of this kind in the chosen step or time range.")
+    why = _("The capture holds no complete record of this kind in the chosen step or time range.")
     return table_of(scope, fields, records, why, rows=rows)
 
 

@@ -25,7 +25,7 @@ NOT_OVERLAPPED = Column(
     "notOverlapped",
     N_("Exposed Communication"),
     Kind.MICROSECONDS,
-    help=N_("Communication, waiting included, with no compute kernel beside it."),
+    help=N_("Time in which communication, including its waiting, ran and no compute kernel did."),
     adds_up=True,
 )
 FREE = Column(
@@ -46,7 +46,7 @@ COMMUNICATION = Column(
     "communication",
     N_("Communication"),
     Kind.MICROSECONDS,
-    help=N_("Time in which a collective ran, whether or not a kernel ran beside it."),
+    help=N_("Time in which a collective ran, whether or not computing overlapped it."),
     adds_up=True,
 )
 
@@ -57,9 +57,9 @@ _COLUMNS = (
     NOT_OVERLAPPED,
     Column(
         "overlapped",
-        N_("Overlapped"),
+        N_("Overlapped Communication"),
         Kind.MICROSECONDS,
-        help=N_("Communication with a compute kernel beside it."),
+        help=N_("Time in which communication and computing overlapped."),
         adds_up=True,
     ),
     FREE,
@@ -69,7 +69,9 @@ _COLUMNS = (
         "inferred",
         N_("Inferred"),
         Kind.FLAG,
-        help=N_("Found from repeating operators, since the profile marks no steps."),
+        help=N_(
+            "The step was inferred from repeating operators, because the profile marks no steps."
+        ),
     ),
 )
 

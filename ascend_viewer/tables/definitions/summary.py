@@ -35,7 +35,8 @@ class RankSummary:
         operators = ngettext("{count:,} operator", "{count:,} operators", self.operators)
         parts = [operators.format(count=self.operators)]
         if self.steps and self.steps_inferred:
-            parts.append(_("{count:,} inferred steps").format(count=self.steps))
+            steps = ngettext("{count:,} inferred step", "{count:,} inferred steps", self.steps)
+            parts.append(steps.format(count=self.steps))
         elif self.steps:
             steps = ngettext("{count:,} step", "{count:,} steps", self.steps)
             parts.append(steps.format(count=self.steps))

@@ -14,7 +14,7 @@ class Example(NamedTuple):
 
 EXAMPLES = (
     Example(
-        N_("Which types cost most, and how much do their runs vary?"),
+        N_("Which operator types cost most, and how much do their durations vary?"),
         "SELECT coalesce(type, name) AS opType, count(*) AS runs, sum(duration) AS total_us,\n"
         "       median(duration) AS p50_us, quantile_cont(duration, 0.99) AS p99_us\n"
         "FROM operators\nGROUP BY ALL\nORDER BY total_us DESC",
@@ -36,7 +36,7 @@ EXAMPLES = (
         "WHERE opType ILIKE '%matmul%'\nORDER BY totalTime DESC",
     ),
     Example(
-        N_("Which runs took longest beyond the usual for their shape?"),
+        N_("Which executions were slowest compared with others of the same shape?"),
         "SELECT name, startTime, duration,\n"
         "       median(duration) OVER (PARTITION BY name, inputShape) AS usual_us, inputShape\n"
         "FROM operators\nORDER BY duration - usual_us DESC\nLIMIT 20",

@@ -50,8 +50,8 @@ class Histogram(Chart):
     def describe(self, item: int) -> str:
         count = int(self.counts[item])
         text = ngettext(
-            "{count:,} execution of {low} to {high}",
-            "{count:,} executions of {low} to {high}",
+            "{count:,} execution took {low} to {high}",
+            "{count:,} executions took {low} to {high}",
             count,
         )
         low, high = map(duration_text, self._edges_ns[item : item + 2])

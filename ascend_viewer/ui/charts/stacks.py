@@ -85,7 +85,7 @@ class StackChart(Chart):
 
     def paint(self, painter: QPainter) -> None:
         if not self._totals_ns.any():
-            painting.draw_message(painter, _("The profile has no such times in scope."))
+            painting.draw_message(painter, _("There are no such times in the chosen scope."))
             return
         colours = theme.current()
         for place, colour in ((self.pointed, colours.hover), (self.marked, colours.selection)):

@@ -73,7 +73,9 @@ class Collective(Section):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self.facts = FactList()
-        self.on_all_ranks = button(_("Show on all its ranks"), self._show_on_all_ranks, "link")
+        self.on_all_ranks = button(
+            _("Show on all participating ranks"), self._show_on_all_ranks, "link"
+        )
         self.body.addWidget(self.facts)
         self.body.addLayout(row(self.on_all_ranks, None))
 
@@ -120,7 +122,10 @@ class Pipes(Section):
         self.chart = BarChart()
         self.body.addWidget(self.chart)
         self.setToolTip(
-            _("Shares of the cores' busy cycles. Pipes work in parallel and need not add up.")
+            _(
+                "Each ratio is a share of the cores' busy cycles. Pipes work in parallel, so the "
+                "ratios need not add up to 100%."
+            )
         )
 
     def describe(self, scope: Scope | None, selection: Selection) -> list[Bar] | None:

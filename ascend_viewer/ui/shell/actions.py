@@ -49,7 +49,7 @@ class Actions(QObject):
         self.export_trace = add(_("Chrome trace…"), partial(exports.trace, window, state))
         self.back = add(_("Back"), state.go_back, "Alt+Left")
         self.forward = add(_("Forward"), state.go_forward, "Alt+Right")
-        self.page_titles = self._switch(_("Names in the page list"), "show_page_titles", "Ctrl+B")
+        self.page_titles = self._switch(_("Show page names"), "show_page_titles", "Ctrl+B")
         self.inspector_pane = QAction(
             _("Inspector"), window, shortcut=QKeySequence("Ctrl+I"), checkable=True
         )

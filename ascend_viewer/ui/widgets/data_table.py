@@ -449,7 +449,7 @@ def _count_text(answer: _Answer) -> str:
     count, total = len(answer.rows), len(answer.rows.table)
     text = ngettext("{total:,} row", "{total:,} rows", total)
     if count < total:
-        text = _("{count:,} of {total:,} rows")
+        text = ngettext("{count:,} of {total:,} row", "{count:,} of {total:,} rows", total)
     text = text.format(count=count, total=total)
     if answer.groups is None:
         return text

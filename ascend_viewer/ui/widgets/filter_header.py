@@ -32,7 +32,8 @@ def filter_hint(column: Column) -> str:
         return _("Type yes or no.")
     if not column.is_numeric:
         return _(
-            "Type part of the text, ==all of it, !what to leave out, or ~a regular expression."
+            "Type text to find, ==text for an exact match, !text to exclude it, or ~ and a "
+            "regular expression."
         )
     if column.time_decimals or column.kind is Kind.BYTES:
         hint = _("Type >5 {example}, <5 {example} or 5..9 {example}. A bare number is in {unit}.")

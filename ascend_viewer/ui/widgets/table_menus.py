@@ -111,8 +111,10 @@ def cell_menu(table: DataTable, index: QModelIndex) -> QMenu:
         only = Filter.of_cell(column, model.value(index.row(), column.key))
         if table.groups is not None:
             menu.addAction(_("Show its rows"), lambda: table.open_group(only))
-        menu.addAction(_("Only this"), lambda: table.add_filter(only))
-        menu.addAction(_("Without this"), lambda: table.add_filter(replace(only, is_negated=True)))
+        menu.addAction(_("Keep only this value"), lambda: table.add_filter(only))
+        menu.addAction(
+            _("Exclude this value"), lambda: table.add_filter(replace(only, is_negated=True))
+        )
     _add_common(table, menu)
     return menu
 

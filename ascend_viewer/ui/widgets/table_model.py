@@ -81,6 +81,6 @@ def _header_tooltip(column: Column) -> str:
         in_files = _("In files and commands: {key}, in {unit}")
     lines = [column.heading, _(column.help) if column.help else ""]
     if column.kind is Kind.PERCENT and column.adds_up:
-        lines.append(_("The largest share fills its cell."))
+        lines.append(_("The bars are scaled so that the largest share fills its cell."))
     lines.append(in_files.format(key=column.key, unit=column.exact_unit))
     return "\n".join(filter(None, lines))

@@ -46,7 +46,7 @@ def choose(window, combo, index):
 
 
 def test_list_drawing_and_inspector_share_one_selection(window, demo_page):
-    assert "All agree" in demo_page.agreement.text()
+    assert "all agree" in demo_page.agreement.text()
     click_row(window, demo_page.table, 3)
     assert demo_page.drawing.marks.selected == 9
     assert section(window, NodeFacts).facts.facts["Order"] == "4 of 16"

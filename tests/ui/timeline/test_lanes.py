@@ -53,10 +53,10 @@ def test_kernels_get_the_height_and_spare_counters_fold_away(user_of):
     assert user.titles() == [
         *("Device streams", "Stream 2", "Stream 3", "Communication", "128 (pp)", "Group 007"),
         *("Device activity", "Computing", "Communication", "Exposed communication", "Idle"),
-        *("Counters", "PTA", "Flat or duplicate"),
+        *("Counters", "PTA", "Constant or duplicate"),
     ]
     assert user.row("Stream 2").row.height_px > 2 * LINE_PX
-    user.click(QPoint(60, user.row("Flat or duplicate").top_px + 9), user.view.headers)
+    user.click(QPoint(60, user.row("Constant or duplicate").top_px + 9), user.view.headers)
     assert user.titles()[-2:] == ["PTA+GE", "HCCL"]
 
 
@@ -160,5 +160,5 @@ def test_a_range_counts_the_device_unless_other_lanes_are_chosen(user_of):
     user.page.selector.select_range((0, 50_000), frozenset(row.key for row in user.lanes.rows))
     user.settle()
     assert column(panel, "name") == ["mm_1"]
-    user.count_lanes("Dragged lanes of the host")
+    user.count_lanes("Host lanes that you dragged over")
     assert set(column(panel, "name")) == {"forward", "aten::mm", "train.py"}

@@ -33,7 +33,7 @@ class CaptureHeader(QWidget):
         self.facts: dict[str, str] = {}
         self.notices: Sequence[Notice] = ()
         self._facts, self._lines = row(spacing=28), column(spacing=6)
-        self._all_read = label(_("Everything in this capture was read and joined."), "muted")
+        self._all_read = label(_("Every record of this capture was read and matched."), "muted")
         self._listed = _Notices(self._lines)
         card = Card()
         card.body.addLayout(self._facts)

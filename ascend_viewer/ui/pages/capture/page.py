@@ -55,7 +55,9 @@ class CapturePage(Page):
             table.tab_after(self.names)
             if name == "inventory":
                 table.row_activated.connect(self._show_records)
-                table.bar.insertWidget(2, label(_("Double-click a kind for its records."), "muted"))
+                table.bar.insertWidget(
+                    2, label(_("Double-click a row to see its records."), "muted")
+                )
         return self._tables[name]
 
     def choose(self, name: str) -> bool:

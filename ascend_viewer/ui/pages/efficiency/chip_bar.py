@@ -96,7 +96,7 @@ class ChipBar(Card):
 def _origin(is_typed: bool, is_assumed: bool, is_derived: bool = False) -> tuple[str, str]:
     """Where a figure comes from, and the role of the label that says so."""
     if is_typed:
-        return _("yours"), "muted"
+        return _("entered by you"), "muted"
     if is_assumed:
         return _("assumed"), "warning"
     return _("derived") if is_derived else _("from the capture"), "muted"

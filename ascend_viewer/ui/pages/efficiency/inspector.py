@@ -22,7 +22,7 @@ class _Description:
 
 
 class Efficiency(Section):
-    title = N_("Efficiency, estimated")
+    title = N_("Estimated efficiency")
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
@@ -50,7 +50,7 @@ class Efficiency(Section):
 
     def present(self, description: _Description) -> None:
         share = description.ceiling_share
-        bars = [] if share is None else [Bar(_("Of ceiling"), share, f"{share:.1f}%")]
+        bars = [] if share is None else [Bar(_("% of roofline"), share, f"{share:.1f}%")]
         self.bar.set_bars(bars, full=100)
         self.over.setVisible((share or 0) > 100)
         self.facts.set_facts(description.facts)
@@ -62,10 +62,10 @@ def _kernel_facts(kernel: dict[str, Any]) -> list[tuple[str, object]]:
     used = _("{used:.0f} of {cores:.0f}").format(used=min(blocks, cores), cores=cores)
     at_most = kernel["ceilingShareAtMost"]
     return [
-        (_("Of ceiling, at most"), at_most and f"{at_most:.1f}%"),
+        (_("% of roofline, at most"), at_most and f"{at_most:.1f}%"),
         (_("GFLOP"), kernel["flops"] and f"{kernel['flops'] / 1e9:,.3f}"),
         (_("Bytes Moved"), bytes_text(kernel["bytes"])),
-        (_("Limit"), kernel["limit"] and _(kernel["limit"])),
+        (_("Bottleneck"), kernel["limit"] and _(kernel["limit"])),
         (_("Cores used"), used if blocks > 0 and cores > 0 else None),
     ]
 

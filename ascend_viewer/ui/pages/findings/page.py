@@ -28,7 +28,7 @@ class FindingsPage(Page):
         self._lacks_other_ranks = False
         self.rules, self.detail = RuleList(), FindingDetail(state)
         listing = Card(padding=2)
-        heading = row(label(_("Saves at most"), "heading"), None)
+        heading = row(label(_("Max saving"), "heading"), None)
         heading.addWidget(button(_("Export…"), self._export, "link"))
         heading.setContentsMargins(8, 3, 4, 0)
         listing.body.addLayout(heading)

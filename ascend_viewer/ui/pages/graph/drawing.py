@@ -58,7 +58,7 @@ class Drawing(QFrame):
         self.scope_depth.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.scope_depth.setToolTip(_("Double-click a collapsed scope to open it."))
         self.trace.setAccessibleName(_("Trace from the selected node"))
-        self.trace.setToolTip(_("Light up what feeds the selected node, or what it feeds."))
+        self.trace.setToolTip(_("Highlight the nodes upstream or downstream of the selected node."))
         self.trace.addItems([_(title) for title in _TRACES])
         zooming = (
             button("−", partial(canvas.zoom_by, 1 / ZOOM_STEP), "link"),
@@ -125,7 +125,7 @@ class Drawing(QFrame):
     def _show_scene(self, scene: Scene, levels: list[set[str]], around: int | None) -> None:
         self.scene, self._levels = scene, levels
         if levels and not self.scope_depth.count():
-            titles = (_("Scopes {depth} deep").format(depth=n + 1) for n in range(len(levels)))
+            titles = (_("Scopes to depth {depth}").format(depth=n + 1) for n in range(len(levels)))
             self.scope_depth.addItems([_("All nodes"), *titles])
             self.scope_depth.show()
         self.mark()

@@ -122,7 +122,7 @@ class NodeTensors(Section):
         if self.index.text().strip():
             return "" if self.lines else _("No input or output has this index.")
         if max(len(node.inputs), len(node.outputs)) > MOST_PER_SIDE:
-            message = _("It has {inputs:,} inputs and {outputs:,} outputs; type an index for more.")
+            message = _("Type an index to see more (inputs: {inputs:,}, outputs: {outputs:,}).")
             return message.format(inputs=len(node.inputs), outputs=len(node.outputs))
         return "" if self.lines else _("The dump records no tensors for it.")
 

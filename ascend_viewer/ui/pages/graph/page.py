@@ -316,12 +316,17 @@ def _saved_path(file: Path, files: tuple[Path, ...]) -> str:
 
 def _provenance(inference: Inference) -> str:
     if inference.graph.compiler == "GE":
-        return _("Origin shapes, as the dump records them. Each dynamic size is a symbol.")
+        return _(
+            "These are the origin shapes that the dump records. Each dynamic size is a symbol."
+        )
     if not inference.graph.awaits_inference:
-        return _("Shapes as recorded. The rules are replayed on the dump before InferDynShape.")
+        return _(
+            "Shapes are shown as recorded. To have them inferred, choose the dump before "
+            "InferDynShape."
+        )
     if inference.compared_with and not inference.differing:
-        return _("Shapes replayed by the compiler's rules. All agree with its After dump.")
-    return _("Shapes replayed by the compiler's rules.")
+        return _("Shapes are inferred by the compiler's rules, and all agree with its After dump.")
+    return _("Shapes are inferred by the compiler's rules.")
 
 
 PAGE = GraphPage

@@ -22,9 +22,15 @@ from ascend_viewer.tables.definitions.graph import order_table, shapes_text
 from ascend_viewer.tables.table import Column, Kind, Table
 from ascend_viewer.ui.state import AppState
 
-_TIME = Column("avgTime", N_("Measured"), Kind.MICROSECONDS, help=N_("The mean of its executions."))
+_TIME = Column(
+    "avgTime", N_("Measured"), Kind.MICROSECONDS, help=N_("The mean duration of its executions.")
+)
 _COMPILERS = Column(
-    "compilerShape", N_("Compiler's Shape"), help=N_("From the After dump, where ours differs.")
+    "compilerShape",
+    N_("Compiler's Shape"),
+    help=N_(
+        "The shape in the compiler's After dump, shown where it differs from the inferred one."
+    ),
 )
 _LABEL = Column("label", N_("Label"), hidden=True)
 """Lets a search find an id."""

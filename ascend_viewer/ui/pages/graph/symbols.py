@@ -34,7 +34,9 @@ class SymbolBar(QWidget):
         """Show a box for each of `names`; the graph has `total` symbols."""
         names = names[:MOST_SHOWN]
         self.setVisible(total > 0)
-        note = _("{total:,} in all; select an operation to fill in its own.").format(total=total)
+        note = _(
+            "The graph has {total:,} symbols. Select an operation to see the ones that it uses."
+        ).format(total=total)
         self._note.setText(note if total > len(names) else "")
         if list(self.boxes) == list(names):
             return

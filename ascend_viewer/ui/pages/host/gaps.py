@@ -52,8 +52,8 @@ class GapsTab(QWidget):
         self._sums = sums
         self._lack.setText(
             _(
-                "The cause of a gap needs the host's calls: a raw capture, a trace or a database. "
-                "With only an operator list, the next operator is the best hint."
+                "Finding the cause of a gap needs the host's calls, from a raw capture, a trace "
+                "or a database. With only an operator list, the next operator is the best hint."
             )
         )
         self._lack.setVisible(bool(self.table.table) and not sums["cause"] and not sums["hostCall"])

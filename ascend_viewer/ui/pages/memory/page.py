@@ -68,7 +68,7 @@ class MemoryPage(Page):
         self.plot, self.legend = MemoryPlot(), Legend()
         self.readout = ElidedLabel()
         self.peak_button = button(_("Go to the peak"), self._go_to_peak, "link")
-        self.timeline_button = button(_("Show on the timeline"), self._show_on_timeline, "link")
+        self.timeline_button = button(_("Show on timeline"), self._show_on_timeline, "link")
         self.listing = QComboBox()
         self.listing.setAccessibleName(_("What the table lists"))
         for name, title in _LISTINGS.items():
@@ -239,7 +239,7 @@ def _listed(usage: Usage, listing: str, time_ns: int) -> tuple[Table, str]:
         "curves": partial(peaks_table, scope),
         "ranks": partial(rank_peaks_table, scope),
     }
-    readout = _("At {time}, {curve} is {level}.").format(
+    readout = _("At {time}, {curve} memory is {level}.").format(
         time=time_text(time_ns - usage.origin_ns, 1000),
         curve=curve_title(main),
         level=bytes_text(main.at(time_ns)),

@@ -115,7 +115,10 @@ class DrillDown(QWidget):
         if not len(rows):
             self._executions_query.drop()
             self.executions.show_message(
-                _("The profile states these figures without the executions behind them.")
+                _(
+                    "The profile has only the profiler's summary of these operators, not their "
+                    "individual executions."
+                )
             )
             return
 

@@ -45,10 +45,18 @@ class OverviewPage(Page):
         self.title, self.facts = ElidedLabel(role="title"), ElidedLabel(role="muted")
         self.notice = label(role="warning", wrap=True)
         self.tiles = {
-            "total": Tile(_("From the first operator to the last. Click for the timeline.")),
-            "computing": Tile(_("A kernel was running. Click for the operators.")),
-            "notOverlapped": Tile(_("Communication with no kernel beside it. Click for details.")),
-            "free": Tile(_("Neither computing nor communication. Click for the gaps.")),
+            "total": Tile(
+                _("The time from the first operator to the last. Click for the timeline.")
+            ),
+            "computing": Tile(
+                _("The time in which a compute kernel ran. Click for the operators.")
+            ),
+            "notOverlapped": Tile(
+                _("The communication time that no computing overlaps. Click for details.")
+            ),
+            "free": Tile(
+                _("The time with neither computing nor communication. Click for the gaps.")
+            ),
         }
         self.steps = StepsCard(state)
         self.operators = TopOperators(state, _("Top operators"), "operator-types", _OPERATORS_SHOWN)
@@ -133,7 +141,7 @@ class OverviewPage(Page):
         per_step = ""
         if split.step_count > 1 and shares:
             mean = duration_text(split.total_ns / split.step_count)
-            per_step = _("{time} a step").format(time=mean)
+            per_step = _("{time} per step").format(time=mean)
         bar = {PART_COLOURS[part]: share for part, share in shares.items()}
         self.tiles["total"].set(_("End to end"), split.total_ns or None, per_step, bar)
         for part, title in PARTS.items():
@@ -145,12 +153,12 @@ class OverviewPage(Page):
         found = [finding for finding in findings if finding.state is State.FOUND]
         if not found:
             checked = sum(finding.state is State.CLEAN for finding in findings)
-            nothing = _("Nothing found. {checked} of the {count} rules could be checked.")
+            nothing = _("No problem was found. {checked} of the {count} rules could be checked.")
             nothing = nothing.format(checked=checked, count=len(findings))
             self._show_findings_message(nothing if checked else words(findings[0].advice))
             return
         clear(self._cards)
-        title = ngettext("{count} finding", "All {count} findings", len(found))
+        title = ngettext("Show {count} finding", "Show {count} findings", len(found))
         self.all_findings.setText(title.format(count=len(found)))
         for finding in found[:_FINDINGS_SHOWN]:
             card = FindingCard(finding)

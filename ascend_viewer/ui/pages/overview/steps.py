@@ -42,9 +42,9 @@ class StepsCard(Card):
             is_drawn = chosen is not None and chosen in self.numbers
             self.chart.mark(self.numbers.index(chosen) if is_drawn else None)
             if len(steps) < len(split.steps):
-                title = _("Time per step, the slowest of each stretch")
+                title = _("Time per step (each bar is the slowest of several)")
             elif steps["inferred"].any():
-                title = _("Time per step, inferred from repetition")
+                title = _("Time per step (steps are inferred)")
         self.heading.setText(title)
 
     def _toggle_step(self, place: int) -> None:

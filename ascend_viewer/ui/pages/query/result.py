@@ -52,7 +52,7 @@ class ResultTable(DataTable):
             self._state.reveal("timeline", selection)
         else:
             self._state.message_posted.emit(
-                _("That has no start time, so it is not on the timeline.")
+                _("This row has no start time, so it is not on the timeline.")
             )
 
 

@@ -27,7 +27,7 @@ class BreakdownTab(QWidget):
         self.chart = StackChart(_("Ranks"))
         self.table = DataTable(state, "ranks")
         self.open_button = button(_("Open this rank"), lambda: self._open(self._place), "link")
-        self.compare_button = button(_("Compare it with a peer"), self._compare, "link")
+        self.compare_button = button(_("Compare it with another rank"), self._compare, "link")
         self._chosen = ElidedLabel(role="muted")
         card = Card()
         card.body.addLayout(
@@ -107,7 +107,7 @@ def _series(ranks: Frame) -> list[list[Series]]:
             Series(_("Transit"), "communication", ranks["transit"]),
             Series(_("Wait for Peers"), "overlapped", ranks["wait"]),
             Series(
-                _("Communication that the profile does not split"),
+                _("Communication not split into wait and transit"),
                 "idle",
                 np.where(known(ranks["communication"]), rest_ns, UNKNOWN),
             ),

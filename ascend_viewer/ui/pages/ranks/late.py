@@ -23,7 +23,7 @@ class LateTab(QWidget):
         self.arrivals = DataTable(state, "arrivals", title=_("On each rank"), filters=False)
         self.story = paragraph()
         self.timeline_button = button(
-            _("Show on the timeline"), lambda: self._reveal(self.table, self._collective), "link"
+            _("Show on timeline"), lambda: self._reveal(self.table, self._collective), "link"
         )
         self._card = Card(_("Selected collective"), self.story)
         self._card.body.addLayout(row(self.timeline_button, None))
@@ -74,18 +74,23 @@ def _story(facts: dict[str, Any], verdict: dict[str, Any]) -> str:
     if not facts["delay"]:
         return _("No single rank arrived last.")
     causes = {
-        "computing": _("Longer computing than on its peers explains {time} of that."),
+        "computing": _(
+            "It computed for longer than the other ranks, which explains {time} of that."
+        ),
         "communicating": _("Communication in another group explains {time} of that."),
-        "idle": _("Its device idled for longer than its peers', which explains {time} of that."),
+        "idle": _(
+            "Its device was idle for longer than those of the other ranks, which explains {time} "
+            "of that."
+        ),
         "started later": _("Its first operator started later, which explains {time} of that."),
     }
     sentences = [_("Rank {rank} arrived last, and the others waited {delay} for it.")]
     if verdict["cause"]:
         sentences.append(causes[verdict["cause"]])
     elif facts["row"] < 0:
-        sentences.append(_("What it did instead is not known, since it has no operator list."))
+        sentences.append(_("The cause is unknown, because that rank has no operator list."))
     if facts["kernel"]:
-        sentences.append(_("Its longest kernel on the way was {kernel}."))
+        sentences.append(_("Its longest kernel since the previous collective was {kernel}."))
     return " ".join(sentences).format(
         rank=DASH if facts["lateRank"] is None else facts["lateRank"],
         delay=duration_text(facts["delay"]),

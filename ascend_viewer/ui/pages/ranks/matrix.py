@@ -106,7 +106,7 @@ class LinkMatrix(Chart):
 
     def _paint_axes(self, painter: QPainter, grid: LinkGrid, area: QRectF) -> None:
         draw_text(painter, QRectF(area.left(), 0, area.width(), 20), CENTRE, _("to rank"))
-        draw_text(painter, QRectF(0, 20, _MARGIN_PX, 20), CENTRE, _("from"))
+        draw_text(painter, QRectF(0, 20, _MARGIN_PX, 20), CENTRE, _("from rank"))
         for place in labelled_places(len(grid.ranks), area.width(), _LABEL_PX):
             centre, name = self.cell_area(grid, place, place).center(), str(grid.ranks[place])
             draw_text(painter, QRectF(centre.x() - 20, 20, 40, 20), CENTRE, name)

@@ -113,8 +113,8 @@ def _headline(content: _Content) -> str:
         return _("No rank keeps the others waiting for long.")
     worst = ranks.row(place)
     return ngettext(
-        "Rank {rank} kept others waiting longest: {delay} in {count:,} collective.",
-        "Rank {rank} kept others waiting longest: {delay} in {count:,} collectives.",
+        "Rank {rank} kept the other ranks waiting longest: {delay} in {count:,} collective.",
+        "Rank {rank} kept the other ranks waiting longest: {delay} in {count:,} collectives.",
         worst["timesLast"],
     ).format(
         rank=DASH if worst["rank"] is None else worst["rank"],

@@ -25,7 +25,12 @@ _RANK = Column("rank", N_("Rank"))
 _COLUMNS = (
     Column("name", N_("Name")),
     Column("lane", N_("Lane")),
-    Column("startTime", N_("Start Time"), Kind.MILLISECONDS, help=N_("As on the time axis.")),
+    Column(
+        "startTime",
+        N_("Start Time"),
+        Kind.MILLISECONDS,
+        help=N_("The time as the timeline's axis shows it."),
+    ),
     Column("duration", N_("Duration"), Kind.MICROSECONDS, adds_up=True),
 )
 

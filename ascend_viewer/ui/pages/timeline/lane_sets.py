@@ -59,12 +59,18 @@ def _dragged_sets(ranks: Sequence[ShownRank], dragged: frozenset[str]) -> Iterat
         if shown.key in dragged or dragged & _keys(shown, track)
     }
     for key, title, part in (
-        ("dragged device", _("Dragged lanes of the device"), set(filter(_is_device, tracks))),
-        ("dragged host", _("Dragged lanes of the host"), set(filter(_is_host, tracks))),
+        (
+            "dragged device",
+            _("Device lanes that you dragged over"),
+            set(filter(_is_device, tracks)),
+        ),
+        ("dragged host", _("Host lanes that you dragged over"), set(filter(_is_host, tracks))),
     ):
         if 0 < len(part) < len(tracks):
             yield LaneSet(key, title, lambda _shown, track, part=part: track in part)  # type: ignore[misc]
-    yield LaneSet("dragged", _("Dragged lanes"), lambda _shown, track: track in tracks)
+    yield LaneSet(
+        "dragged", _("Lanes that you dragged over"), lambda _shown, track: track in tracks
+    )
 
 
 def _section_sets(tracks: list[Track]) -> Iterator[LaneSet]:

@@ -133,7 +133,7 @@ def _add_slice_actions(commands: Commands, menu: QMenu, spot: Spot) -> None:
     if spot.slice.origin is Origin.OPERATOR:
         _add(menu, _("Show in table"), commands.show_in_table, "T")
     if is_collective(spot) and (profile := commands.state.profile) and len(profile.ranks) > 1:
-        _add(menu, _("Show on all its ranks"), commands.show_on_all_ranks, "C")
+        _add(menu, _("Show on all participating ranks"), commands.show_on_all_ranks, "C")
     if name and spot.slice.origin is not Origin.STEP:
         _add(menu, _("Find others of this name"), partial(commands.finder.find_name, name))
         _add(menu, _("Copy name"), partial(QGuiApplication.clipboard().setText, name))

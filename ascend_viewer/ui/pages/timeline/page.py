@@ -117,7 +117,7 @@ class TimelinePage(Page):
         self._follow_selection()
         if not self.selector.reveal(selection):
             self.state.message_posted.emit(
-                _("That has no start time, so it is not on the timeline.")
+                _("This row has no start time, so it is not on the timeline.")
             )
         selected = self.view.canvas.marks.selected
         if selected and is_collective(selected) and not isinstance(selection.subject, Slice):
@@ -356,7 +356,7 @@ def _why_empty(rank: Rank) -> str:
             "was saved from a spreadsheet, which rounds them away, open the original."
         )
     return _(
-        "Nothing of this rank has a start time. A timeline comes from a raw capture, "
+        "No record of this rank has a start time. A timeline comes from a raw capture, "
         "op_summary.csv, kernel_details.csv, a trace or a database."
     )
 

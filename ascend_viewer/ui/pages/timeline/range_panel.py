@@ -22,14 +22,14 @@ _TIMES = {
         N_("Total Time"),
         Kind.MICROSECONDS,
         adds_up=True,
-        help=N_("The sum of time inside the range."),
+        help=N_("The total time that lies inside the range."),
     ),
     "self_ns": Column(
         "selfTime",
         N_("Self Time"),
         Kind.MICROSECONDS,
         adds_up=True,
-        help=N_("Without the calls nested inside."),
+        help=N_("The time without the calls nested inside."),
     ),
     "union_ns": Column(
         "unionTime",

@@ -128,6 +128,8 @@ class TimelineView(QFrame):
             if self.filter.text() != arrangement.filter_text:
                 self.filter.setText(arrangement.filter_text)
         self.scroll_bar.setVisible(lanes.most_scroll_px > 0)
-        self.show_hidden.setText(_("Show {count:,} hidden").format(count=len(arrangement.hidden)))
+        self.show_hidden.setText(
+            _("Show hidden lanes ({count:,})").format(count=len(arrangement.hidden))
+        )
         self.show_hidden.setGeometry(2, 0, WIDTH_PX - 6, 21)
         self.show_hidden.setVisible(bool(arrangement.hidden))

@@ -21,13 +21,14 @@ _SECTIONS = {
     TrackKind.EVENTS: N_("Other events"),
     TrackKind.CURVE: N_("Counters"),
     TrackKind.OTHER_CURVE: N_("Other counters"),
-    TrackKind.SPARE_CURVE: N_("Flat or duplicate"),
+    TrackKind.SPARE_CURVE: N_("Constant or duplicate"),
 }
 _SECTION_HINTS = {
     TrackKind.STREAM: N_("Kernels in the colour of their type, and control tasks in grey."),
     TrackKind.COLLECTIVES: N_("Collectives by communication group, in the colour of their kind."),
     TrackKind.OVERLAP: N_(
-        "What the device as a whole is doing. Communication is exposed while no kernel runs."
+        "What the device as a whole is doing. Communication is exposed when no computing overlaps "
+        "it."
     ),
     TrackKind.PLANE: N_("The tasks inside collectives. Tasks on different planes run at once."),
     TrackKind.USER: N_("Ranges that the program marked itself."),
