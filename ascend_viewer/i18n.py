@@ -42,6 +42,11 @@ def ngettext(singular: str, plural: str, count: int) -> str:
     return _catalog.ngettext(singular, plural, count)
 
 
+def paragraph(*sentences: str) -> str:
+    """Translated sentences in a row. Chinese puts no space between them."""
+    return ("" if _language == "zh_CN" else " ").join(sentences)
+
+
 def N_(message: str) -> str:
     """Mark a string for extraction; `_` translates it when it is shown."""
     return message

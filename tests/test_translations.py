@@ -136,3 +136,29 @@ def test_no_page_shows_an_english_message(chinese_window, catalog, demo):
     assert "将性能数据拖到此处" in shown["start"]
     assert {"算子", "分组方式", "计算算子类型", "加速器核", "总耗时"} <= shown["operators"]
     assert {name: texts & english for name, texts in shown.items() if texts & english} == {}
+
+
+@pytest.mark.parametrize(
+    ("english", "term"),
+    [
+        (r"\bpipes?\b(?! or a device)", "流水单元"),
+        (r"pipeline stage", "流水线阶段"),
+        (r"exposed communication", "未掩盖通信"),
+        (r"\bidle\b", "空闲"),
+    ],
+)
+def test_a_concept_has_one_chinese_term(catalog, english, term):
+    found = [pair for pair in pairs(catalog) if re.search(english, pair[0], re.IGNORECASE)]
+    assert found and [pair for pair in found if term not in pair[1]] == []
+
+
+def test_a_quantity_has_one_english_name(catalog):
+    other_names = re.compile(r"^Free$|[Nn]ot [Oo]verlapped")
+    assert [english for english, _chinese in pairs(catalog) if other_names.search(english)] == []
+
+
+def test_chinese_sentences_follow_each_other_without_a_space(request):
+    assert i18n.paragraph("One.", "Two.") == "One. Two."
+    request.addfinalizer(lambda: i18n.set_language("en"))
+    i18n.set_language("zh_CN")
+    assert i18n.paragraph("一。", "二。") == "一。二。"

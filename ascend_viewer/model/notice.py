@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ascend_viewer.i18n import N_, _, ngettext
+from ascend_viewer.i18n import N_, _, ngettext, paragraph
 from ascend_viewer.messages import Severity, wordings
 from ascend_viewer.model.file_names import readable
 
@@ -47,7 +47,7 @@ class Notice:
         """What happened, then what to do about it."""
         _severity, message, remedy = wordings()[self.code]
         what = _(message) if isinstance(message, str) else ngettext(*message, self.count or 0)
-        template = f"{what} {_(remedy)}" if remedy else what
+        template = paragraph(what, _(remedy)) if remedy else what
         details = {key: _worded(detail) for key, detail in self.details.items()}
         return template.format(file=self.file, count=self.count, **details)
 

@@ -191,7 +191,8 @@ def _words() -> dict[str, str]:
         "steps": _("Time per step"),
         "step": _("Step"),
         "ranks": _("Time per rank"),
-        "rank": _("Rank"),
+        "one_step": _("Step {0}"),
+        "one_rank": _("Rank {0}"),
         "thinned": _(
             "When there are too many to draw, each bar shows the slowest of several neighbours."
         ),

@@ -25,6 +25,7 @@ def test_api_falls_back_to_the_vendors_figures():
     table = activity.api_table(scope_of(rank_of(reported_calls=reported)))
     assert rows(table.data, "avgTime", "deviation", "p50") == [(2500, 3000, None)]
     assert [notice.code for notice in table.notices] == ["reported-figures"]
+    assert "under “Host API Calls”" in table.notices[0].message
 
 
 def test_every_table_says_why_it_is_empty():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.tables.cells import display, exact_text, for_screen
+from ascend_viewer.tables.cells import display, duration_text, exact_text, for_screen
 from ascend_viewer.tables.table import Column, Kind
 
 TIME = Column("t", "Time", Kind.MICROSECONDS)
@@ -54,3 +54,7 @@ def test_a_heading_leaves_out_a_unit_that_its_cells_scale():
     speed = Column("b", "Bandwidth", Kind.NUMBER, unit="GB/s")
     headings = [column.heading for column in (TIME, SIZE, CHANGE, speed)]
     assert headings == ["Time", "Size", "Change (%)", "Bandwidth (GB/s)"]
+
+
+def test_no_time_at_all_has_no_unit():
+    assert [duration_text(time_ns) for time_ns in (0, 7, None)] == ["0", "7 ns", "–"]

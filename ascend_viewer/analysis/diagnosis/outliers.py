@@ -35,7 +35,8 @@ def _outliers(case: Case) -> Problem | None:
             "median.",
         )
         step, excess_ns = heaviest(steps["name"], steps["saving_ns"])
-        observed.append(Sentence(template, count=len(steps), step=step, time_ns=excess_ns))
+        number = step and step.removeprefix("#")
+        observed.append(Sentence(template, count=len(steps), step=number, time_ns=excess_ns))
     if runs:
         template = plural(
             "{count:,} execution of {type} takes over three times its median.",

@@ -17,7 +17,7 @@ from ascend_viewer.analysis.diagnosis.rule import Finding, Rule, State
 from ascend_viewer.analysis.operators.columns import since_origin_ns
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.text import Text
-from ascend_viewer.i18n import N_, _, ngettext
+from ascend_viewer.i18n import N_, _, ngettext, paragraph
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import are_summaries_ready, summaries_of
 from ascend_viewer.tables.cells import duration_text
@@ -86,7 +86,7 @@ def needs_other_ranks(scope: Scope) -> bool:
 
 
 def words(*sentences: Sentence) -> str:
-    return " ".join(map(_worded, sentences))
+    return paragraph(*map(_worded, sentences))
 
 
 def operators_behind(finding: Finding) -> np.ndarray:

@@ -34,13 +34,19 @@ _COLUMNS = (
     Column("fused", N_("Fused"), hidden=True),
     Column(
         "need",
-        N_("Needed size"),
+        N_("Needed Size"),
         Kind.BYTES,
         help=N_("The estimated size before it is raised to the floor or cut to the ceiling."),
     ),
     Column("size", N_("Size"), Kind.BYTES, help=N_("An estimate of what each core reserves.")),
     Column(
-        "verdict", N_("Verdict"), help=N_("Only a fused Gather has this buffer."), is_coded=True
+        "verdict",
+        N_("Verdict"),
+        help=N_(
+            "Only a fused Gather has this buffer. For a “what-if”, the sizes are those that it "
+            "would have if it were fused."
+        ),
+        is_coded=True,
     ),
     Column("formula", N_("Formula"), hidden=True),
     Column("bound", N_("Floor or ceiling"), hidden=True),
