@@ -61,7 +61,9 @@ _GROUP = {
     "group_hash": Text,  # where known, this tells apart groups that share those digits
 }
 GROUP_COLUMNS = tuple(_GROUP)
-_ARGUMENTS = {"arguments": Text}  # a JSON object, decoded only on demand
+# A JSON object, decoded only on demand. Unlike in any other `Text`, equal values may have different
+# codes: nearly all differ, and merging them would copy most of a trace.
+_ARGUMENTS = {"arguments": Text}
 _CALL = {**_SPAN, "process": np.int64, "thread": np.int64, "level": Text, "name": Text}
 
 SCHEMAS: dict[str, dict[str, Any]] = {

@@ -23,9 +23,8 @@ def decode_columns(arguments: Text, keys: Mapping[str, type]) -> Frame:
 
     A cell is unknown where its row has no such value.
     """
-    is_used = np.zeros(len(arguments.values) + 1, bool)  # the last is for unknown rows
-    is_used[arguments.codes] = True
-    codes = np.flatnonzero(is_used[:-1])
+    present = arguments.known
+    codes = arguments.codes[present]
     decoder = _decoder(tuple(keys))
     blocks = []
     for first in range(0, max(len(codes), 1), _BLOCK_ROWS):
@@ -35,7 +34,9 @@ def decode_columns(arguments: Text, keys: Mapping[str, type]) -> Frame:
         typed = map(_column, columns, keys.values())
         blocks.append(Frame(dict(zip(keys, typed, strict=True))))
     decoded = Frame.concat(blocks)
-    positions = arguments.spread(np.cumsum(is_used[:-1]) - 1, -1)
+    if present.all():
+        return decoded
+    positions = np.where(present, np.cumsum(present) - 1, -1)
     return Frame({key: take_or_unknown(decoded[key], positions) for key in keys})
 
 

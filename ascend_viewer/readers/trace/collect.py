@@ -1,6 +1,8 @@
 """Batches of events as columns, split by process and by shape of event.
 
-Metadata may come last in a file, so slices are kept by process id and named afterwards.
+Metadata may come last in a file, so slices are kept by process id and named afterwards. Each
+process's arguments grow in one buffer that ends up in its table without a copy: they make up
+most of a large trace.
 """
 
 import contextlib
@@ -10,10 +12,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
-import pyarrow.compute as pc
 
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.columns.text import Text
+from ascend_viewer.columns.text import NO_TEXT, Text
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.readers.conventions import whole_numbers
@@ -66,14 +67,13 @@ class Bin:
             self._types[name] = column.dtype
 
     def frame(self, text_column: str) -> Frame:
+        """Equal texts are not merged: nearly all differ, and hashing them would cost a copy."""
         offsets = np.frombuffer(self._offsets, np.int64)
-        lines = cells.string_array(self._text, offsets)
-        if text_column == "id":  # a quoted one equals a bare one
-            text = Text.from_arrow(pc.ascii_trim(lines, '"\n'))
-        else:
-            text = Text.from_arrow(lines).only(np.diff(offsets) > len("null\n"))
+        codes = np.arange(len(offsets) - 1, dtype=np.int32)
+        if text_column == "arguments":
+            codes[np.diff(offsets) <= len("null\n")] = NO_TEXT
         columns = {name: np.frombuffer(self._columns[name], t) for name, t in self._types.items()}
-        return Frame(columns | {text_column: text})
+        return Frame(columns | {text_column: Text(codes, cells.string_array(self._text, offsets))})
 
 
 class Collector:

@@ -23,7 +23,9 @@ _UNIT_NUMBER = "acc_id"  # says which accelerator a sample is of
 def samples_of(counters: Frame) -> Frame:
     """Each distinct event is decoded once, and most counters have few distinct values."""
     counters = counters.take(counters["arguments"].known)
-    arguments = counters["arguments"]
+    arguments = Text.coded(
+        counters["arguments"].codes, Text.from_arrow(counters["arguments"].values)
+    )
     distinct = group_rows(counters["name"], arguments)
     names = counters["name"][distinct.first_rows].tolist()
     texts = arguments[distinct.first_rows].tolist()

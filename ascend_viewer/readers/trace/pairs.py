@@ -2,6 +2,8 @@
 
 import msgspec
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ascend_viewer.columns.frame import Frame, where_known
 from ascend_viewer.columns.grouping import group_rows
@@ -35,8 +37,7 @@ def flows_of(trace: Trace) -> tuple[list[tuple[TraceProcess, Frame]], int]:
     time_ns = np.concatenate([ends["start_ns"] for _, ends in parts])
     categories = trace.categories[tracks]
     is_start = trace.phases.isin("s")[tracks]
-    # Ids are compared as text, since they may pass 2**64.
-    keys = group_rows(categories, Text.concat([ends["id"] for _, ends in parts])).ids
+    keys = group_rows(categories, _id_codes([ends["id"] for _, ends in parts])).ids
     starts = _starts_of(keys, is_start, time_ns)
     # Kineto also writes an end on each runtime call that launched nothing.
     is_idle_end = trace.categories.isin(*KINETO_LAUNCHES) & ~trace.is_on_kineto_stream
@@ -99,6 +100,16 @@ def _merged_object(beginning: str | None, end: str | None) -> str | None:
         return msgspec.json.encode(_decode_object(beginning) | _decode_object(end)).decode() + "\n"
     except UNDECODABLE:
         return beginning
+
+
+def _id_codes(parts: list[Text]) -> np.ndarray:
+    """Ids are compared as text, since they may pass 2**64; a quoted one equals a bare one."""
+    bare = [pc.ascii_trim(part.values, '"\n') for part in parts]
+    distinct = Text.from_arrow(pa.chunked_array(bare)).codes
+    firsts = np.cumsum([0, *map(len, bare)])
+    return np.concatenate(
+        [distinct[f + part.codes] for f, part in zip(firsts, parts, strict=False)]
+    )
 
 
 def _starts_of(keys: np.ndarray, is_start: np.ndarray, time_ns: np.ndarray) -> np.ndarray:

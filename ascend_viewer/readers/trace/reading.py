@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.grouping import group_rows
-from ascend_viewer.columns.text import Text
+from ascend_viewer.columns.text import NO_TEXT, Text
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.schema import conform
@@ -204,11 +205,18 @@ def _tables(pieces: list[Piece]) -> dict[str, Frame]:
 
 def _stacked(frames: list[Frame]) -> Frame:
     """One table that holds only the strings it uses."""
-    return Frame.concat(
-        [
-            Frame(
-                {name: c.compact() if isinstance(c, Text) else c for name, c in f.columns.items()}
-            )
-            for f in frames
-        ]
-    )
+    plain = Frame.concat([f.select(*(name for name in f if name != "arguments")) for f in frames])
+    columns = {name: c.compact() if isinstance(c, Text) else c for name, c in plain.columns.items()}
+    if "arguments" in frames[0]:
+        columns["arguments"] = _stacked_arguments([frame["arguments"] for frame in frames])
+    return Frame(columns)
+
+
+def _stacked_arguments(parts: list[Text]) -> Text:
+    """As `Text.concat`, but without hashing, and without a copy of a part that stands alone."""
+    parts = [part.compact() if 2 * len(part) < len(part.values) else part for part in parts]
+    if len(parts) == 1:
+        return parts[0]
+    firsts = np.cumsum([0, *(len(part.values) for part in parts)])
+    codes = [np.where(p.known, p.codes + f, NO_TEXT) for p, f in zip(parts, firsts, strict=False)]
+    return Text(np.concatenate(codes), pa.concat_arrays([part.values for part in parts]))

@@ -138,13 +138,3 @@ def test_deeply_nested_arguments_are_passed_over_at_once(tmp_path, monkeypatch, 
     assert rows_of(rank, "events", "name") == [("a",), ("b",)]
     assert counts_of(rank) == {"trace-damaged": 1}
     assert len(attempts) < 20
-
-
-def test_equal_arguments_are_stored_once(read):
-    stated = [{"a": 1}, {"a": 2}, {"a": 1}]
-    rank = read(
-        *(event("X", "s", pid, 1, t, dur=1, args=a) for pid in (1, 2) for t, a in enumerate(stated))
-    )
-    arguments = rank.table("events")["arguments"]
-    assert [json.loads(text)["a"] for text in arguments.tolist()] == [1, 2, 1] * 2
-    assert len(arguments.labels) == len(set(arguments.labels)) < 6
