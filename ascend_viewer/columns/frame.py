@@ -62,7 +62,9 @@ def cell(values: Values, row: int) -> Any:
     """One Python value, or None where it is unknown."""
     if isinstance(values, Text):
         return values[row]
-    return values[row].item() if known(values[row : row + 1])[0] else None
+    value = values.item(row)
+    is_unknown = values.dtype.kind == "i" and value == -(1 << 8 * values.itemsize - 1)
+    return None if is_unknown or value != value else value
 
 
 class Frame:

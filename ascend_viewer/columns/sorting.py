@@ -17,6 +17,24 @@ def stable_order(*keys: np.ndarray) -> np.ndarray:
     return order
 
 
+def sorted_by(rows: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """`rows[stable_order(keys)]`. Ascending rows are sorted along, which spares looking them up."""
+    if keys.dtype.kind == "i" and len(rows) and is_sorted(rows):
+        row_bits = int(rows[-1]).bit_length()
+        if _span(keys).bit_length() + row_bits <= _KEY_BITS:
+            return _sorted_along(_from_zero(keys), rows, row_bits)
+    return rows[stable_order(keys)]
+
+
+def _sorted_along(keys: np.ndarray, rows: np.ndarray, row_bits: int) -> np.ndarray:
+    """The rows in the order of the keys, in the keys' own array."""
+    keys <<= row_bits
+    keys |= rows
+    keys.sort()
+    keys &= (1 << row_bits) - 1
+    return keys
+
+
 def _order_by(keys: np.ndarray) -> np.ndarray:
     """Sorting (key, row) packed in one word is several times faster than a stable argsort."""
     if is_sorted(keys):
@@ -29,10 +47,7 @@ def _order_by(keys: np.ndarray) -> np.ndarray:
     order = _from_zero(integers)
     if dropped_bits:
         order.view(np.uint64)[:] >>= np.uint64(dropped_bits)
-    order <<= row_bits
-    order |= np.arange(len(keys), dtype=np.uint32)
-    order.sort()
-    order &= (1 << row_bits) - 1
+    order = _sorted_along(order, np.arange(len(keys), dtype=np.uint32), row_bits)
     if dropped_bits and not is_sorted(nearly := keys[order]):
         # Only keys that differ in the dropped bits alone are out of place, so this is quick.
         return order[np.argsort(nearly, kind="stable")]

@@ -22,7 +22,10 @@ class Text:
     """Work on a string happens once per distinct value; rows only ever move int32 codes."""
 
     def __init__(self, codes: np.ndarray, values: pa.Array) -> None:
-        """`values` holds distinct large strings, not all of which need to be in use."""
+        """`values` holds distinct large strings, not all of which need to be in use.
+
+        Only a column of `arguments` may repeat a value, so its codes must not be compared.
+        """
         self.codes = codes.astype(np.int32, copy=False)
         self.values = values
 
@@ -37,7 +40,7 @@ class Text:
     def coded(cls, codes: np.ndarray, labels: Sequence[str | None] | Text) -> Text:
         """Row i is `labels[codes[i]]`, or unknown for code -1. Labels may repeat."""
         distinct = labels if isinstance(labels, Text) else cls.of(labels)
-        return cls(np.append(distinct.codes, np.int32(NO_TEXT))[codes], distinct.values)
+        return cls(np.append(distinct.codes, np.int32(NO_TEXT)).take(codes), distinct.values)
 
     @classmethod
     def repeat(cls, value: str | None, count: int) -> Text:
@@ -84,7 +87,10 @@ class Text:
 
     def spread(self, per_label: np.ndarray, unknown: Any) -> np.ndarray:
         """Give each row its label's entry of `per_label`, and `unknown` where it has none."""
-        return np.append(per_label, np.array(unknown, per_label.dtype))[self.codes]
+        if per_label.dtype == bool and not unknown and np.count_nonzero(per_label) <= 1:
+            # Comparing is twenty times as fast as looking up.
+            return self.codes == (int(per_label.argmax()) if per_label.any() else len(per_label))
+        return np.append(per_label, np.array(unknown, per_label.dtype)).take(self.codes)
 
     def where(self, test: Callable[[str], object]) -> np.ndarray:
         return self.spread(np.array([bool(test(label)) for label in self.labels], bool), False)

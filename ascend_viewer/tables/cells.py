@@ -57,7 +57,7 @@ def display(column: Column, value: Any) -> str:
 
 
 def display_parts(column: Column, value: Any) -> tuple[str, str]:
-    """The cell without its unit, and the unit. Scaled figures all have one decimal."""
+    """The cell without its unit, and the unit."""
     if value is None:
         return DASH, ""
     if column.kind is Kind.FLAG:
@@ -154,7 +154,7 @@ def _scaled(column: Column, value: float) -> tuple[float, int, str]:
             return 0, 0, ""
         for unit, scale, least in _TIME_STEPS:
             if abs(value) >= least:
-                return value / scale, 1, unit
+                return value / scale, 2 if abs(value) < 9.995 * scale else 1, unit
         return value, 0, "ns"
     if column.kind is Kind.BYTES:
         for unit, scale in reversed(BINARY_UNITS.items()):

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import Values, known
-from ascend_viewer.columns.sorting import is_sorted, stable_order
+from ascend_viewer.columns.sorting import is_sorted, sorted_by
 from ascend_viewer.columns.text import Text
 from ascend_viewer.tables.filters import Filter
 from ascend_viewer.tables.table import Column, Table
@@ -99,7 +99,7 @@ def _sorted(values: Values, rows: np.ndarray, descending: bool) -> np.ndarray:
     if descending:
         (np.negative if keys.dtype.kind == "f" else np.invert)(keys, out=keys)
     if not is_sorted(keys):
-        rows = rows[stable_order(keys)]
+        rows = sorted_by(rows, keys)
     return np.concatenate([rows, unknown_rows]) if len(unknown_rows) else rows
 
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.joins import find
-from ascend_viewer.columns.sorting import stable_order
+from ascend_viewer.columns.sorting import sorted_by, stable_order
 
 wide = st.one_of(st.integers(-3, 3), st.integers(-(2**63), 2**63 - 1))
 pairs = st.lists(st.tuples(wide, wide))
@@ -46,3 +46,10 @@ def test_many_rows_of_few_scattered_keys():
     _distinct, first_rows, ids = np.unique(keys, return_index=True, return_inverse=True)
     groups = group_rows(keys)
     assert (groups.ids.tolist(), groups.first_rows.tolist()) == (ids.tolist(), first_rows.tolist())
+
+
+@given(pairs, st.booleans())
+def test_rows_are_sorted_by_their_keys_and_ties_keep_their_order(pairs, is_reversed):
+    keys, rows = columns_of(pairs)[0], 3 * np.arange(len(pairs))[:: -1 if is_reversed else 1]
+    expected = [row for _key, row in sorted(zip(keys, rows, strict=True), key=lambda pair: pair[0])]
+    assert sorted_by(rows, keys).tolist() == expected

@@ -103,7 +103,7 @@ def test_groups_can_be_sorted_copied_and_exported(table, tmp_path, monkeypatch):
     choose(table, menus.header_menu(table, 2), "Group by Cause")
     assert table.count.text() == "4 of 5 rows in 2 groups"
     assert table.remark.text() == "Host Call: !copy"
-    assert shown_cells(table, "sum(time)") == ["63.1 ms", "3.0 µs"]
+    assert shown_cells(table, "sum(time)") == ["63.1 ms", "3.00 µs"]
     table.sort_by("count(*)")
     table.settle()
     assert copied(table)[1][:3] == ["host", "3", "3.000"]

@@ -1,6 +1,7 @@
 """The groupings of the Operators page, and the way from a group to its executions."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -27,7 +28,6 @@ from ascend_viewer.model.schema import SUMMARY_COLUMNS, counter_names
 from ascend_viewer.model.scope import ROW_FILTERS, Scope
 from ascend_viewer.tables.colour_keys import COMMUNICATION
 from ascend_viewer.tables.definitions import operator_columns as columns
-from ascend_viewer.tables.definitions.efficiency import efficiency_columns
 from ascend_viewer.tables.fields import hiding_unknown
 from ascend_viewer.tables.filters import Filter
 from ascend_viewer.tables.table import Column, Table, TableSpec
@@ -110,22 +110,23 @@ def statistics(
         members = members[_found(rank, search)[members]]
     keys = Frame({key.key: _key_values(rank, key.key)[members] for key in grouping.keys})
     groups = group_rows(*keys.columns.values())
-    figures = duration_statistics(groups, rank.operators["duration_ns"][members])
+    span_ns, duration_ns = range_ns(scope), rank.operators["duration_ns"]
+    with ThreadPoolExecutor(1) as beside:
+        pending = beside.submit(lambda: duration_statistics(groups, duration_ns[members]))
+        keys = keys.take(groups.first_rows).assign(
+            colourKey=colour_keys(rank)[members[groups.first_rows]],
+            exposedTime=exposed_by_group_ns(rank, members, groups, span_ns[1] if span_ns else None),
+            **{c.key: groups.sole(_key_values(rank, c.key)[members]) for c in grouping.details},
+        )
+    figures = pending.result()
     notices = type_notices(rank)
     if scope.range_ns is not None:
         total_ns = groups.sum(_time_in_scope_ns(scope, members))
         if (total_ns != figures["total_ns"]).any():
             notices.append(Notice.of("totals-clipped"))
         figures = figures.assign(total_ns=total_ns)
-    span_ns = range_ns(scope)
-    exposed_ns = exposed_by_group_ns(rank, members, groups, span_ns[1] if span_ns else None)
     whole_ns = total_of(
         figures["total_ns"] if members is whole else _time_in_scope_ns(scope, whole)
-    )
-    keys = keys.take(groups.first_rows).assign(
-        colourKey=colour_keys(rank)[members[groups.first_rows]],
-        exposedTime=exposed_ns,
-        **{c.key: groups.sole(_key_values(rank, c.key)[members]) for c in grouping.details},
     )
     table = _statistics_table(scope, grouping, keys, figures, whole_ns)
     if search and len(whole):
@@ -139,6 +140,8 @@ def statistics(
 
 def executions(scope: Scope, rows: np.ndarray | None = None) -> Table:
     """One row per run of a kernel. The rows of `data` are the rows of the rank's operators."""
+    from ascend_viewer.tables.definitions.efficiency import efficiency_columns
+
     rank = scope.rank
     counters = map(columns.counter_column, counter_names(rank.operators))
     efficiency, figures = efficiency_columns(scope)

@@ -1,91 +1,117 @@
 """Drawing a table's cells."""
 
+import re
 from bisect import bisect_left
+from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from ascend_viewer.tables.cells import display_parts
 from ascend_viewer.tables.colour_keys import COLOUR_KEY
 from ascend_viewer.tables.names import shortened
 from ascend_viewer.tables.table import Column, Kind
 from ascend_viewer.ui import theme
-from ascend_viewer.ui.widgets.table_model import Index, TableModel
+from ascend_viewer.ui.widgets.table_model import TableModel
 
 PADDING_PX = 7
 SWATCH_PX = 14
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
-_SELECTED = QStyle.StateFlag.State_Selected
+_LEFT, _RIGHT = int(LEFT), int(RIGHT)  # converting flags costs as much as drawing the text
 _AT_END = Qt.TextElideMode.ElideRight
 _IN_MIDDLE = Qt.TextElideMode.ElideMiddle
 _WIDEST_UNITS = {Kind.MICROSECONDS: " ms", Kind.MILLISECONDS: " ms", Kind.BYTES: " MiB"}
 _LARGE_UNITS = {"ms", "s", "MiB", "GiB", "TiB"}  # stronger, so that 2 ms stands out from 900 µs
+_SENTENCE = re.compile(r"\w \w+ \w+ \w|[，。]")
 _LONGEST_CELL = 400
 _BAR_OPACITY = 0.4
 _MOST_REMEMBERED = 4096
 
 _colour = cache(QColor)
 
+Place = tuple[int, int, int]
+"""A column's index, its left edge and its width."""
 
-class CellPainter(QStyledItemDelegate):
-    """Draws the text itself, which is twice as fast as asking the style to."""
+
+class _Look(NamedTuple):
+    """What to draw in a cell. Places are counted from its top left corner."""
+
+    fills: list[tuple[QRectF, QColor]]
+    texts: list[tuple[QRect, QColor, int, str]]
+
+
+class CellPainter:
+    """Draws whole rows, which is several times as fast as Qt calling a delegate for each cell."""
 
     def __init__(self, model: TableModel) -> None:
-        super().__init__(model)
         self.name_index = 0
         """The column that has the swatches."""
         self._model = model
+        self._theme = theme.current()
+        self._looks: dict[tuple[int, int, int], _Look] = {}
         # Measuring a text takes longer than drawing it.
         self._fitted: dict[tuple[str, int, int], tuple[str, int]] = {}
-        model.modelReset.connect(self._fitted.clear)
+        model.modelReset.connect(self._forget)
 
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        is_selected = _SELECTED in option.state
-        self.paint_cell(painter, option.rect, index.row(), index.column(), is_selected)
-
-    def paint_cell(
-        self, painter: QPainter, rect: QRect, row: int, index: int, is_selected: bool
+    def paint_row(
+        self, painter: QPainter, area: QRect, row: int, places: Sequence[Place], is_selected: bool
     ) -> None:
-        model, colours = self._model, theme.current()
-        shown = model.columns[index]
-        column, value = shown.column, model.value(row, shown.column.key)
+        if self._theme is not theme.current() or len(self._looks) > _MOST_REMEMBERED:
+            self._forget()
         if is_selected or row % 2:
-            painter.fillRect(rect, _colour(colours.selection if is_selected else colours.stripe))
-        if shown.full_bar and value:
-            colour = QColor(self._row_colour(row) if column.adds_up else colours.faint)
-            bar = QRectF(rect.adjusted(3, 3, -3, -3))
-            bar.setWidth(bar.width() * min(max(value / shown.full_bar, 0), 1))
-            colour.setAlphaF(_BAR_OPACITY)
-            painter.fillRect(bar, colour)
-        if model.has_swatches and index == self.name_index:
-            swatch = QRect(rect.left() + PADDING_PX, rect.center().y() - 3, 8, 8)
-            painter.fillRect(swatch, _colour(self._row_colour(row)))
-            rect = rect.adjusted(SWATCH_PX, 0, 0, 0)
-        self.paint_value(painter, rect, index, value)
+            background = self._theme.selection if is_selected else self._theme.stripe
+            painter.fillRect(area, _colour(background))
+        top_px, height_px = area.top(), area.height()
+        for index, left_px, width_px in places:
+            if (look := self._looks.get(key := (row, index, width_px))) is None:
+                look = self._looks[key] = self._look(painter, row, index, width_px, height_px)
+            _draw(painter, look, left_px, top_px)
 
     def paint_value(self, painter: QPainter, rect: QRect, index: int, value: Any) -> None:
+        texts = self._texts(painter, index, value, 0, rect.width(), rect.height())
+        _draw(painter, _Look([], texts), rect.left(), rect.top())
+
+    def _forget(self) -> None:
+        self._theme, self._looks, self._fitted = theme.current(), {}, {}
+
+    def _look(
+        self, painter: QPainter, row: int, index: int, width_px: int, height_px: int
+    ) -> _Look:
+        shown, fills, left_px = self._model.columns[index], [], 0
+        value = self._model.value(row, shown.column.key)
+        if shown.full_bar and value:
+            colour = QColor(self._row_colour(row) if shown.column.adds_up else self._theme.faint)
+            colour.setAlphaF(_BAR_OPACITY)
+            length_px = (width_px - 6) * min(max(value / shown.full_bar, 0), 1)
+            fills.append((QRectF(3, 3, length_px, height_px - 6), colour))
+        if index == self.name_index and self._model.has_swatches:
+            swatch = QRectF(PADDING_PX, (height_px - 1) // 2 - 3, 8, 8)
+            fills.append((swatch, _colour(self._row_colour(row))))
+            left_px = SWATCH_PX
+        return _Look(fills, self._texts(painter, index, value, left_px, width_px, height_px))
+
+    def _texts(
+        self, painter: QPainter, index: int, value: Any, left_px: int, width_px: int, height_px: int
+    ) -> list[tuple[QRect, QColor, int, str]]:
         """Units have a place of their own, so that the digits of a column line up."""
-        column, width_px = self._model.column(index), rect.width()
+        column = self._model.column(index)
         text, unit = display_parts(column, value)
-        if (key := (text, index, width_px)) not in self._fitted:
-            if len(self._fitted) > _MOST_REMEMBERED:
-                self._fitted.clear()
+        if (key := (text, index, width_px - left_px)) not in self._fitted:
             self._fitted[key] = self._fit(painter.fontMetrics(), *key)
-        text, right_px = self._fitted[key]
-        painter.setPen(_colour(_text_colour(column, value)))
+        (text, right_px), colour = self._fitted[key], _colour(_text_colour(column, value))
         if not column.is_numeric:
-            painter.drawText(rect.adjusted(PADDING_PX, 0, 0, 0), LEFT, text)
-            return
-        painter.drawText(rect.adjusted(0, 0, -right_px, 0), RIGHT, text)
+            left_px += PADDING_PX
+            return [(QRect(left_px, 0, width_px - left_px, height_px), colour, _LEFT, text)]
+        texts = [(QRect(0, 0, width_px - right_px, height_px), colour, _RIGHT, text)]
         if unit:
-            if unit not in _LARGE_UNITS:
-                painter.setPen(_colour(theme.current().muted))
-            painter.drawText(rect.adjusted(width_px - right_px, 0, 0, 0), LEFT, f" {unit}")
+            colour = colour if unit in _LARGE_UNITS else _colour(theme.current().muted)
+            place = QRect(width_px - right_px, 0, right_px, height_px)
+            texts.append((place, colour, _LEFT, f" {unit}"))
+        return texts
 
     def _fit(self, metrics: QFontMetrics, text: str, index: int, width_px: int) -> tuple[str, int]:
         """The text as far as it fits, and the room that stays free to its right."""
@@ -101,6 +127,14 @@ class CellPainter(QStyledItemDelegate):
         return theme.current().computing
 
 
+def _draw(painter: QPainter, look: _Look, left_px: int, top_px: int) -> None:
+    for area, colour in look.fills:
+        painter.fillRect(area.translated(left_px, top_px), colour)
+    for place, colour, flags, text in look.texts:
+        painter.setPen(colour)
+        painter.drawText(place.translated(left_px, top_px), flags, text)
+
+
 def unit_px(column: Column, metrics: QFontMetrics) -> int:
     widest = " %" if column.is_percentage else _WIDEST_UNITS.get(column.kind)
     return metrics.horizontalAdvance(widest) if widest else 0
@@ -111,6 +145,8 @@ def cut(text: str, others: list[str], metrics: QFontMetrics, width_px: int) -> s
     whole_px = metrics.horizontalAdvance(start := text[:_LONGEST_CELL])
     if whole_px <= width_px:
         return start
+    if _SENTENCE.search(start):
+        return metrics.elidedText(start, _AT_END, width_px)
     place = bisect_left(others, text)
     alike = [text, *others[max(place - 1, 0) : place + 2]]
     estimate = len(start) * width_px // whole_px

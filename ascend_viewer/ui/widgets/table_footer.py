@@ -99,6 +99,7 @@ class TableFooter(QWidget):
     ) -> None:
         header, metrics = self._grid.header, self.fontMetrics()
         covered_px, title_px = header.frozen_px, self.width()
+        remarked_px = covered_px
         painter.setClipRect(covered_px, 0, header.width() - covered_px, self.height())
         for index, shown in enumerate(self._grid.table_model.columns):
             total, width_px = by_key.get(shown.column.key), header.sectionSize(index)
@@ -111,8 +112,9 @@ class TableFooter(QWidget):
             if total.unknown_count and total.value is not None:
                 text = _("{count:,} unknown").format(count=total.unknown_count)
                 below = QRect(0, cell.bottom() - 3, cell.right() + 1 - PADDING_PX, metrics.height())
-                if metrics.horizontalAdvance(text) > width_px:
-                    text = f"{total.unknown_count:,} ?"
+                if cell.right() - metrics.horizontalAdvance(text) < remarked_px:
+                    text = f"{total.unknown_count:,} ?"  # no room beside the remark before it
+                remarked_px = cell.right()
                 painter.setPen(QColor(theme.current().warning))
                 painter.drawText(below, RIGHT, text)
         painter.setClipping(False)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 from ascend_viewer.store.settings import ColumnLayout
 from ascend_viewer.tables.table import Column, Kind
 from ascend_viewer.ui import theme
-from ascend_viewer.ui.widgets.cell_painter import PADDING_PX, SWATCH_PX, CellPainter, unit_px
+from ascend_viewer.ui.widgets.cell_painter import PADDING_PX, SWATCH_PX, CellPainter, Place, unit_px
 from ascend_viewer.ui.widgets.column_widths import Need, fitted_widths
 from ascend_viewer.ui.widgets.filter_header import (
     ARROW_PX,
@@ -47,7 +47,6 @@ class TableGrid(QTableView):
         self.setModel(self.table_model)
         # Sharing the view's selection makes the header walk every row on Select All.
         self.header.setSelectionModel(QItemSelectionModel(self.table_model, self))
-        self.setItemDelegate(self.cell_painter)
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -139,19 +138,32 @@ class TableGrid(QTableView):
             self.columns_changed.emit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if not (width_px := self.header.frozen_px):
-            return
-        frozen, index = QRect(0, 0, width_px, self.viewport().height()), self.header.name_index
+        header, area = self.header, event.rect()
+        places = [
+            (index, left_px, width_px)
+            for index in range(len(self.table_model.columns))
+            if (width_px := header.sectionSize(index))
+            and -width_px < (left_px := header.sectionViewportPosition(index)) <= area.right()
+        ]
         with QPainter(self.viewport()) as painter:
-            painter.fillRect(frozen, QColor(theme.current().panel))
-            for row in range(max(self.rowAt(0), 0), self.table_model.rowCount()):
-                cell = QRect(0, self.rowViewportPosition(row), width_px, self.rowHeight(row))
-                if cell.top() > frozen.bottom():
-                    break
-                is_selected = self.selectionModel().isSelected(self.table_model.index(row, index))
-                self.cell_painter.paint_cell(painter, cell, row, index, is_selected)
-            paint_frozen_edge(painter, frozen)
+            self._paint_rows(painter, area, places)
+            if frozen_px := header.frozen_px:
+                frozen = QRect(0, area.top(), frozen_px, area.height())
+                painter.fillRect(frozen, QColor(theme.current().panel))
+                self._paint_rows(painter, frozen, [(header.name_index, 0, frozen_px)])
+                paint_frozen_edge(painter, QRect(0, 0, frozen_px, self.viewport().height()))
+
+    def _paint_rows(self, painter: QPainter, area: QRect, places: list[Place]) -> None:
+        if not places or (first := self.rowAt(area.top())) < 0:
+            return
+        last, spans = self.rowAt(area.bottom()), self.selected_spans
+        stop = self.table_model.rowCount() if last < 0 else last + 1
+        spans = [span for span in spans if span.start < stop and span.stop > first]
+        width_px = places[-1][1] + places[-1][2]
+        for row in range(first, stop):
+            band = QRect(0, self.rowViewportPosition(row), width_px, self.rowHeight(row))
+            is_selected = any(span.start <= row < span.stop for span in spans)
+            self.cell_painter.paint_row(painter, band, row, places, is_selected)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
