@@ -137,9 +137,8 @@ def test_an_own_table_opens_alone_with_its_units(tmp_path, capfd):
 @pytest.mark.parametrize("command", ["report", "export", "export --trace"])
 def test_an_own_folder_opens_alone(capture, capfd, command):
     run(capfd, *command.split(), capture, "-o", capture.parent / "out")
-    exported, original = (
-        run(capfd, "table", capture.parent / n, "operator-types") for n in ("out", "P")
-    )
+    table = ("operator-types", "--columns", "opType,accCore,count,totalTime,minTime,maxTime")
+    exported, original = (run(capfd, "table", capture.parent / n, *table) for n in ("out", "P"))
     assert exported.rows == original.rows != []
 
 

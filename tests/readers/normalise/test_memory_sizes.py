@@ -7,7 +7,7 @@ import pytest
 
 from ascend_viewer.cli import main
 from ascend_viewer.readers.raw.format import layouts
-from ascend_viewer.tables.definitions.memory import blocks_table, by_owner, peaks_table
+from ascend_viewer.tables.definitions.memory import blocks_table, holders_table, peaks_table
 from tests.support.build import scope_of
 from tests.support.raw_capture import RawCapture, notices_of, rank_in, rows
 
@@ -62,7 +62,9 @@ def test_an_absurd_block_has_no_size_and_no_share(tmp_path):
     rank = rank_in(tmp_path / "in")
     blocks = blocks_table(scope_of(rank))
     assert rows(blocks.data, "size", "share") == [(8, 50), (None, None), (8, 50)]
-    assert rows(by_owner(blocks).data, "size", "count") == [(16, 3)]
+    last_ns = int(rank.table("allocations")["allocated_ns"].max())
+    holders = holders_table(scope_of(rank), last_ns, split="operator")
+    assert (16, 3) in rows(holders.data, "size", "count")
     assert notices_of(rank)["memory-implausible"].count == 1
 
 
