@@ -1,7 +1,7 @@
 """Where the points and ceilings of the roofline plots lie. The window and the report draw them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -108,6 +108,7 @@ def arithmetic_plot(table: Roofline) -> Plot | None:
     around_ridges = [factor * ridge for ridge in ridges for factor in (1 / 3, 3)]
     x = LogAxis.around(_("FLOP per byte"), [*data["intensity"][rows], *around_ridges])
     y = LogAxis.around(_("TFLOPS"), [*data["tflops"][rows], *peaks])
+    y = replace(y, high=y.high + _PADDING_SHARE * (y.high - y.low))  # for the ceilings' label
     ceilings = []
     # One label serves both ceilings, which lie too close for two.
     named = " · ".join(f"{name} {p:,.0f}" for name, p in zip(("FP16", "INT8"), peaks, strict=False))

@@ -28,7 +28,7 @@ from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 _COLUMNS = (
     Column("opName", N_("Name")),
     Column("opType", N_("Type")),
-    Column("inputShape", N_("Input Shapes")),
+    Column("inputShape", N_("Input Shapes"), is_shape=True),
     Column("count", N_("Count"), Kind.COUNT),
     Column("axis", N_("Axis"), Kind.ID, help=N_("Inferred from the shapes, unless it is stated.")),
     Column("fused", N_("Fused"), hidden=True),

@@ -92,7 +92,7 @@ def _as_integers(array: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _column(key: str, values: Values, original: Column | None) -> tuple[Column, Values]:
     if isinstance(values, Text):
-        return Column(key, key), values
+        return Column(key, key, is_shape=bool(original and original.is_shape)), values
     if values.dtype == bool:
         return Column(key, key, Kind.FLAG), values
     is_float = values.dtype.kind == "f"

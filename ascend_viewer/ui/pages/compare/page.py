@@ -49,7 +49,7 @@ class ComparePage(Page):
             chooser.box.setMinimumWidth(_NARROWEST_LIST_PX)
         self.swap_button = button(_("Swap sides"), self._swap)
         self.sides = ElidedLabel(role="muted")
-        self.total = ChangeFigure(state, _("Time per step of the operators in the table"))
+        self.total = ChangeFigure(state, _("Listed operators, per step"))
         self.parts = [ChangeFigure(state, _(title)) for title in PARTS.values()]
         self.table = DataTable(state, "compare")
         self.body.addLayout(row(self.grouping, None, self.rank, self.step, self.swap_button))

@@ -125,7 +125,7 @@ class RooflinePlot(pg.PlotWidget):
         for label, line in self._ceiling_labels:
             is_flat = len(line) == 2  # large copies crowd the right of a flat ceiling
             room_px = (up[1] - line[-1][1]) / (up[1] - up[0]) * self.getViewBox().height()
-            is_above = room_px >= self.fontMetrics().height()
+            is_above = room_px >= label.boundingRect().height()
             label.setAnchor((0 if is_flat else 1, 0.9 if is_above else 0.1))
             label.setPos(left if is_flat else right, line[-1][1])
 
