@@ -1,0 +1,62 @@
+"""Take the manual's pictures of the demo again: `python docs/images/take.py`."""
+
+import os
+import tempfile
+from pathlib import Path
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+import numpy as np
+
+from ascend_viewer.cli import main
+from ascend_viewer.i18n import set_language
+from ascend_viewer.store.settings import Settings
+from ascend_viewer.ui.app import prepare_application
+from ascend_viewer.ui.pages import PAGES
+from ascend_viewer.ui.screenshot import save_picture, wait_until_quiet
+from ascend_viewer.ui.state import Selection
+from ascend_viewer.ui.window import MainWindow
+
+HERE = Path(__file__).parent
+DEMO = Path(tempfile.gettempdir(), "synthetic-demo")
+SIZE = 1366, 768
+
+
+def opened(language: str) -> MainWindow:
+    set_language(language)
+    prepare_application("light")
+    window = MainWindow(Settings(theme="light"), remembers=False)
+    window.setFixedSize(*SIZE)
+    window.show()
+    window.open_paths([DEMO])
+    wait_until_quiet(lambda: window.is_idle)
+    return window
+
+
+def take(window: MainWindow, page: str, name: str) -> None:
+    state = window.state
+    scope = state.scope
+    state.show_page(page)
+    wait_until_quiet(lambda: window.is_idle)
+    if page == "timeline":
+        kernels = np.flatnonzero(scope.rank.operators["type"].isin("FlashAttentionScore"))
+        state.reveal(page, Selection(scope.rank, int(kernels[len(kernels) // 2])))
+    elif page == "compare":
+        state.change_scope(rank=scope.ranks[2], baseline=scope)
+    elif page == "query":
+        window.pages.current.examples.actions()[4].trigger()
+    wait_until_quiet(lambda: window.is_idle, 1)
+    save_picture(window, HERE / f"{name}.png")
+    state.select(None)
+    state.set_scope(scope)
+
+
+if __name__ == "__main__":
+    os.environ["ASCEND_VIEWER_CONFIG"] = tempfile.mkdtemp()
+    if not DEMO.exists():
+        main(["demo", "-o", str(DEMO)])
+    for language, names in (("en", {p: p for p in PAGES}), ("zh_CN", {"overview": "overview-zh"})):
+        window = opened(language)
+        for page, name in names.items():
+            take(window, page, name)
+        window.close()
