@@ -73,6 +73,10 @@ class Trial:
         check("the demo has four ranks and a graph", len(info["ranks"]) == 4 and info["graphs"])
         check("table", "MatMulV3" in self.run("table", self.demo, "operator-types"))
         check("table across ranks", len(self.run("table", self.demo, "ranks").splitlines()) == 5)
+        query = "SELECT sum(count) AS kernels FROM operator_types"
+        check("sql", "2160" in self.run("sql", self.demo, query))
+        self.run("table", self.demo, "steps", "-o", "steps.parquet")
+        check("parquet", (self.home / "steps.parquet").read_bytes().startswith(b"PAR1"))
         self.run("report", self.demo, "-o", "report")
         check("report", (self.home / "report" / "report.html").is_file())
         symbolic = "--table s0 --table-type FLOAT --indices s1,s2 --index-type INT32 --json"
