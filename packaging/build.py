@@ -44,8 +44,16 @@ def add_documents(folder: Path) -> None:
     (folder / "THIRD-PARTY-NOTICES.txt").write_text(notices, encoding="utf-8")
 
 
+def strip_debug_symbols(folder: Path) -> None:
+    """Only where they are large. Stripping breaks some of the libraries that wheels bring along."""
+    patterns = ("libpython*.so*", "adbc_driver_manager/_lib*.so")
+    files = [file for pattern in patterns for file in folder.glob(pattern)]
+    subprocess.run(["strip", "--strip-debug", *files], check=True)
+
+
 def pack_linux(name: str, icons: Path) -> str:
     folder = DIST / "ascend-viewer"
+    strip_debug_symbols(folder / "_internal")
     add_documents(folder)
     shutil.copy(ICON, folder / "ascend-viewer.svg")
     shutil.copy(icons / "app.png", folder / "ascend-viewer.png")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 PAGES = (
     *("overview", "operators", "timeline", "findings", "efficiency", "compare"),
-    *("ranks", "memory", "graph", "gather", "capture"),
+    *("ranks", "memory", "graph", "gather", "capture", "host", "query"),
 )
 
 _KEPT_VARIABLES = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "TEMP", "TMP", "USERPROFILE")
