@@ -3,13 +3,12 @@
 from functools import cache
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QIcon, QPainter, QPixmap
+from PySide6.QtGui import QGuiApplication, QIcon, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
 from ascend_viewer.ui import theme
 
 SIDE_PX = 16
-_SCALE_FACTORS = (1, 1.25, 1.5, 2, 3)
 
 
 def icon(name: str) -> QIcon:
@@ -20,6 +19,8 @@ def icon(name: str) -> QIcon:
 @cache
 def _icon(name: str, colours: theme.Theme) -> QIcon:
     drawing, result = theme.icon_path(f"{name}.svg").read_text("utf-8"), QIcon()
+    # 2 is for a screen that is plugged in later.
+    factors = {2, *(screen.devicePixelRatio() for screen in QGuiApplication.screens())}
     for mode, state, colour in (
         (QIcon.Mode.Normal, QIcon.State.Off, colours.muted),
         (QIcon.Mode.Normal, QIcon.State.On, colours.accent),
@@ -27,7 +28,7 @@ def _icon(name: str, colours: theme.Theme) -> QIcon:
         (QIcon.Mode.Disabled, QIcon.State.Off, colours.faint),
     ):
         renderer = QSvgRenderer(drawing.replace("currentColor", colour).encode())
-        for factor in _SCALE_FACTORS:
+        for factor in factors:
             pixmap = QPixmap(round(SIDE_PX * factor), round(SIDE_PX * factor))
             pixmap.fill(Qt.GlobalColor.transparent)
             with QPainter(pixmap) as painter:
