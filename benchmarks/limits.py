@@ -159,7 +159,7 @@ CASES = (
     ),
     Case("zip of 500,001 files", crowded_zip, "100,000 files"),
     Case("tar of 500,001 files", crowded_tar, "100,000 files"),
-    Case("archives 4 deep", nested_zip, "inside 3 archives"),
+    Case("archives 4 deep", nested_zip, "nested in 3 archives"),
     Case("workbook of 2.1 GiB", zeros_zip("xl/workbook.xml", 2150), "past 2 GiB"),
     Case("worksheet of 17 billion cells", far_cell_workbook, "100,000,000 cells"),
     Case("header on line 52", text(lambda: "title\n" * 51 + HEADER), "more than 50 lines"),
