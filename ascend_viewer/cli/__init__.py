@@ -27,7 +27,7 @@ COMMANDS = {
     "table": N_("print a table"),
     "sql": N_("run a query over a profile's tables"),
     "report": N_("write every table as CSV, and an HTML report"),
-    "export": N_("print a graph's shape inference order"),
+    "export": N_("write a raw capture's CSVs as the vendor's exporter does"),
     "compare": N_("compare two profiles"),
     "graph": N_("print a graph's infer-shape order"),
     "gather": N_("estimate a Gather's buffer"),
