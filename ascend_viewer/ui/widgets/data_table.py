@@ -1,7 +1,7 @@
 """Any named table on the screen: sorted, filtered, grouped and exported off the UI thread."""
 
 import io
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -16,28 +16,26 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.reports.csv import write_csv
 from ascend_viewer.store.settings import ColumnLayout
 from ascend_viewer.tables.filters import Filter
-from ascend_viewer.tables.groups import ROW_COUNT, GroupTable, groups_of
+from ascend_viewer.tables.groups import ROW_COUNT, GroupTable
 from ascend_viewer.tables.query import GroupedBy, Query, View, view_of
 from ascend_viewer.tables.table import Kind, Table
 from ascend_viewer.ui.exporting import export_view
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets import table_menus as menus
 from ascend_viewer.ui.widgets.basics import ElidedLabel, button, column, label, literal, row
-from ascend_viewer.ui.widgets.table_contents import Contents, contents_of
+from ascend_viewer.ui.widgets.table_answer import (
+    Answer,
+    answer_to,
+    choice_of_rows,
+    count_text,
+    fitted_to,
+    sort_of,
+)
 from ascend_viewer.ui.widgets.table_footer import TableFooter
 from ascend_viewer.ui.widgets.table_grid import TableGrid
 
 _MOST_COPIED_ROWS = 100_000
 _MOST_NEEDED_PX = 480
-
-
-@dataclass(frozen=True, eq=False)
-class _Answer:
-    query: Query
-    rows: View
-    groups: GroupTable | None
-    contents: Contents
-    """Of the groups if there are any, and otherwise of the rows."""
 
 
 class DataTable(QFrame):
@@ -65,7 +63,7 @@ class DataTable(QFrame):
         self._has_filters = filters
         self._viewing = state.channel(self)
         self._copying = state.channel(self, outlives_scope=True)
-        self._answer: _Answer | None = None
+        self._answer: Answer | None = None
         self._wanted_row: int | None = None
         self._is_selecting = False
         self._left_groups: Query | None = None
@@ -122,6 +120,13 @@ class DataTable(QFrame):
     def selected_rows(self) -> np.ndarray:
         """Of groups, their rows."""
         return self._selected() if self.groups is None else self.groups.rows_of(self._selected())
+
+    @property
+    def current_row(self) -> int | None:
+        """The selected row or, without one, the top row."""
+        if len(rows := self.selected_rows):
+            return int(rows[0])
+        return int(self.view.rows[0]) if self.view else None
 
     def set_title(self, title: str) -> None:
         self.heading.setText(title)
@@ -206,7 +211,7 @@ class DataTable(QFrame):
         order = self.query if self.groups is None else self.query.grouped_by
         if (table := self.table if self.groups is None else self.groups) is None or order is None:
             return
-        current, descending = _sort_of(table, order)
+        current, descending = sort_of(table, order)
         column = table.column(key)
         starts_high = column.is_numeric and column.kind is not Kind.MILLISECONDS
         change = self.change_query if self.groups is None else self.change_grouping
@@ -290,18 +295,18 @@ class DataTable(QFrame):
 
     def _requery(self) -> None:
         if self.table is not None:
-            query = _fitted_to(self.table, self.query)
-            self._viewing.run(partial(_answer, self.table, query, self._answer), self._show)
+            query = fitted_to(self.table, self.query)
+            self._viewing.run(partial(answer_to, self.table, query, self._answer), self._show)
 
-    def _show(self, answer: _Answer) -> None:
+    def _show(self, answer: Answer) -> None:
         before, self._answer = self._answer, answer
         query, table, shown = answer.query, answer.rows.table, answer.contents.view
-        order = _sort_of(shown.table, query.grouped_by or query)
+        order = sort_of(shown.table, query.grouped_by or query)
         if answer.groups is None:
             self.grid.set_contents(answer.contents, self._layout, self._has_filters, order)
         else:
             self.grid.set_contents(answer.contents, self._groups_layout, False, order)
-        self.footer.add_up((shown.table, _choice_of_rows(query)))
+        self.footer.add_up((shown.table, choice_of_rows(query)))
         why_empty = _("No row passes the filters.") if table else table.why_empty or _("No rows.")
         self._describe("" if shown else why_empty)
         self._show_wanted_row(scroll=before is None or before.rows.table is not table)
@@ -311,7 +316,7 @@ class DataTable(QFrame):
         answer, groups = self._answer, self.groups
         self.grid.message.set(message)
         self.grid.message.setVisible(bool(message))
-        self.count.setText(_count_text(answer) if answer else "")
+        self.count.setText(count_text(answer) if answer else "")
         self._describe_filters()
         self._clear.setVisible(bool(answer and (answer.query.filters or answer.query.search)))
         if answer and not self.query.filters:
@@ -397,61 +402,3 @@ class DataTable(QFrame):
     def _data_row(self, index: QModelIndex) -> int:
         assert self.grid.table_model.view is not None
         return int(self.grid.table_model.view.rows[index.row()])
-
-
-def _fitted_to(table: Table, query: Query) -> Query:
-    """A query outlives its table, whose successor may lack some of its columns."""
-    keys, grouped_by = {one.key for one in table.columns}, query.grouped_by
-    return replace(
-        query,
-        sort=query.sort if query.sort in keys else None,
-        descending=query.descending and query.sort in keys,
-        filters=tuple(kept for kept in query.filters if kept.key in keys),
-        grouped_by=grouped_by if grouped_by and grouped_by.key in keys else None,
-    )
-
-
-def _answer(table: Table, query: Query, before: _Answer | None) -> _Answer:
-    """Sorting the groups of `before` does not make them again."""
-    has_same_rows = (
-        before is not None
-        and before.rows.table is table
-        and _choice_of_rows(before.query) == _choice_of_rows(query)
-    )
-    if before and has_same_rows and before.groups is not None:
-        rows, groups = before.rows, before.groups
-    else:
-        # One that is only half typed waits, and holds neither the others nor new rows back.
-        usable = [one for one in query.filters if not one.complaint(table.column(one.key))]
-        rows = view_of(table, replace(query, filters=usable))
-        if query.grouped_by is None:
-            return _Answer(query, rows, None, contents_of(rows))
-        groups = groups_of(rows, query.grouped_by)
-    assert query.grouped_by is not None
-    sort, descending = _sort_of(groups, query.grouped_by)
-    return _Answer(query, rows, groups, contents_of(view_of(groups, Query(sort, descending))))
-
-
-def _choice_of_rows(query: Query) -> Query:
-    """The query without what only changes the order."""
-    if grouped_by := query.grouped_by:
-        query = replace(query, grouped_by=GroupedBy(grouped_by.key, grouped_by.figure))
-    return replace(query, sort=None, descending=False) if query.top is None else query
-
-
-def _sort_of(table: Table, order: Query | GroupedBy) -> tuple[str | None, bool]:
-    if any(column.key == order.sort for column in table.columns):
-        return order.sort, order.descending
-    return table.sort, table.descending
-
-
-def _count_text(answer: _Answer) -> str:
-    count, total = len(answer.rows), len(answer.rows.table)
-    text = ngettext("{total:,} row", "{total:,} rows", total)
-    if count < total:
-        text = ngettext("{count:,} of {total:,} row", "{count:,} of {total:,} rows", total)
-    text = text.format(count=count, total=total)
-    if answer.groups is None:
-        return text
-    groups = ngettext("{rows} in {count:,} group", "{rows} in {count:,} groups", len(answer.groups))
-    return groups.format(rows=text, count=len(answer.groups))

@@ -32,12 +32,6 @@ class SpanTable(DataTable):
         super().show_message(text)
         self.view_changed.emit()
 
-    def _current_row(self) -> int | None:
-        """The selected row or, without one, the top row."""
-        if len(rows := self.selected_rows):
-            return int(rows[0])
-        return int(self.view.rows[0]) if self.view else None
-
     def _selection(self, row: int | None) -> Selection | None:
         if row is None or self.table is None or self.scope is None:
             return None
@@ -45,10 +39,10 @@ class SpanTable(DataTable):
 
     def _enable_timeline(self) -> None:
         self.to_timeline.setVisible(self.table is not None and "start_ns" in self.table.data)
-        self.to_timeline.setEnabled(self._selection(self._current_row()) is not None)
+        self.to_timeline.setEnabled(self._selection(self.current_row) is not None)
 
     def _show_current(self) -> None:
-        if (row := self._current_row()) is not None:
+        if (row := self.current_row) is not None:
             self._show_on_timeline(row)
 
     def _show_on_timeline(self, row: int) -> None:

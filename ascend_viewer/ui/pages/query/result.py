@@ -35,10 +35,8 @@ class ResultTable(DataTable):
         self.to_timeline.setEnabled(bool(self.table and self.view and has_spans(self.table)))
 
     def _show_current(self) -> None:
-        """The selected row or, without one, the top row."""
-        if view := self.view:
-            rows = self.selected_rows
-            self._with_selection(int(rows[0] if len(rows) else view.rows[0]), self._reveal)
+        if (row := self.current_row) is not None:
+            self._with_selection(row, self._reveal)
 
     def _with_selection(self, row: int, act: Callable[[Selection | None], None]) -> None:
         if self.table is not None and has_spans(self.table):
