@@ -17,7 +17,6 @@ from ascend_viewer.readers.raw.device.task_log import TaskLog
 from ascend_viewer.readers.raw.format.clocks import Clock
 from ascend_viewer.readers.raw.format.slices import Slices
 from ascend_viewer.readers.raw.job2021.descriptions import AI_CPU_LOG, GRAPHS, TASKS
-from ascend_viewer.readers.raw.tables.inventory import file_notices, inventory_of, unread_notices
 from ascend_viewer.readers.reader import Folder
 
 _CHIP_910A = 1980  # later releases number the chips from 0
@@ -75,11 +74,15 @@ class JobCapture:
         return TaskLog.read(Device(self.capture, self.folder))
 
     def inventory(self) -> Frame:
+        from ascend_viewer.readers.raw.tables.inventory import inventory_of
+
         inventory = inventory_of(self.capture, [self.folder], ("hwts", TASKS, GRAPHS, AI_CPU_LOG))
         return inventory.assign(folder=Text.repeat(DATA_FOLDER, len(inventory)))
 
     def notices(self) -> list[Notice]:
         """What the folder lacks, and what was skipped in the slices read so far."""
+        from ascend_viewer.readers.raw.tables.inventory import file_notices, unread_notices
+
         path = self.folder.path
         absent = [kind for kind in (TASKS, GRAPHS) if kind not in self.slices]
         absent += [] if self._anchor() else ["dev_start.log"]
