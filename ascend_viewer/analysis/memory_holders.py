@@ -50,8 +50,11 @@ def holders_of(rank: Rank, split: str) -> Text:
 def held_bytes(rank: Rank, time_ns: int) -> float:
     """What the allocators whose blocks are recorded hold then: the whole that shares are of."""
     blocks = rank.table("allocations")
-    level = sum(curve.at(time_ns) or 0 for curve in _allocators(rank))
-    return max(level, _sizes(blocks)[alive_at(blocks, time_ns)].sum())
+    return max(_level_bytes(rank, time_ns), _sizes(blocks)[alive_at(blocks, time_ns)].sum())
+
+
+def _level_bytes(rank: Rank, time_ns: int) -> float:
+    return sum(curve.at(time_ns) or 0 for curve in _allocators(rank))
 
 
 def holdings_at(rank: Rank, split: str, time_ns: int) -> Frame:
@@ -60,7 +63,7 @@ def holdings_at(rank: Rank, split: str, time_ns: int) -> Frame:
     alive = Frame(name=holders_of(rank, split), bytes=_sizes(blocks)).take(
         alive_at(blocks, time_ns)
     )
-    whole = held_bytes(rank, time_ns)
+    whole = max(_level_bytes(rank, time_ns), alive["bytes"].sum())
     missing = whole - alive["bytes"].sum()
     older = min(missing, _older_bytes(rank))
     rest = {OLDER: older, UNLISTED: missing - older}

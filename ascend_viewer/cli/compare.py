@@ -9,6 +9,7 @@ import numpy as np
 from ascend_viewer.cli.options import add_profile_options, print_notices, say, scope_from
 from ascend_viewer.cli.output import Output, add_output_options
 from ascend_viewer.columns.frame import known
+from ascend_viewer.columns.grouping import Groups
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError, UsageError
 from ascend_viewer.model.scope import Scope
@@ -132,10 +133,8 @@ def _missing_ns(table: Comparison, side: Side, other: Side) -> float:
         return 0.0
     means_ns = np.full(len(table.data), side.total_ns / (side.calls or 1))
     for its_groups, its_ns in (_executions(other), (groups, durations_ns)):
-        is_timed = known(its_ns)
-        counts = np.bincount(its_groups[is_timed], minlength=len(means_ns))
-        totals_ns = np.bincount(its_groups[is_timed], its_ns[is_timed], len(means_ns))
-        np.divide(totals_ns, counts, out=means_ns, where=counts > 0)
+        its_means_ns = Groups.numbered(its_groups, len(means_ns)).mean(its_ns)
+        means_ns = np.where(known(its_means_ns), its_means_ns, means_ns)
     return float(means_ns[untimed].sum()) / side.steps
 
 

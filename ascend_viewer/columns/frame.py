@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -39,6 +39,11 @@ def unknown_like(values: Values, count: int) -> Values:
     if isinstance(values, Text):
         return Text.repeat(None, count)
     return np.broadcast_to(np.array(unknown_value(values.dtype), values.dtype), count)
+
+
+def integers_of(values: Iterable[int | None]) -> np.ndarray:
+    """None becomes unknown. This loops in Python, so it is for short columns."""
+    return np.array([UNKNOWN if value is None else value for value in values], np.int64)
 
 
 def take_or_unknown(values: Any, rows: np.ndarray) -> Any:

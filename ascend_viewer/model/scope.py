@@ -37,6 +37,11 @@ class Scope:
     cluster: str | None = None
     """The address of a Dask scheduler for work across ranks."""
 
+    @classmethod
+    def of_rank(cls, rank: Rank, **filters: Any) -> Scope:
+        """For work on one rank, apart from its profile."""
+        return cls(Profile("", rank.process.path, [rank]), rank, **filters)
+
     @property
     def ranks(self) -> tuple[Rank, ...]:
         return self.only_ranks or tuple(self.profile.ranks)

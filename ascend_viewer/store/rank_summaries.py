@@ -123,8 +123,7 @@ def _summarise(
 
 
 def _summary_here(rank: Rank, narrowing: _Narrowing) -> Summary:
-    profile = Profile("", rank.process.path, [rank])
-    scope = Scope(profile, rank, **dict(narrowing.filters))
+    scope = Scope.of_rank(rank, **dict(narrowing.filters))
     summary = summary_of(scope, _transfers_of(rank, narrowing))
     if narrowing.is_whole and summary.times.total_ns is None and not summary.notices:
         return replace(summary, notices=(Notice.of("rank-without-times", file=rank.process.path),))

@@ -10,6 +10,7 @@ from ascend_viewer.model.errors import ProfileError, UsageError
 from ascend_viewer.model.identity import ProcessId
 from ascend_viewer.model.profile import Profile, Rank
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.readers.discovery.identity import differ
 from ascend_viewer.store.identity import match
 from ascend_viewer.store.workspace import SavedProfile, SavedRank, SavedScope, Workspace
 
@@ -147,7 +148,7 @@ def _rank_of(saved: SavedScope, profile: Profile) -> Rank | None:
     ranks = [
         rank
         for rank in profile.ranks
-        if _agree(rank.device, wanted.device) and _agree(rank.rank_id, wanted.rank_id)
+        if not differ(rank.device, wanted.device) and not differ(rank.rank_id, wanted.rank_id)
     ]
     ids = _process_ids(profile)
     (position,) = match([(wanted.process,)], [(ids[id(rank.process)],) for rank in ranks])
@@ -155,10 +156,6 @@ def _rank_of(saved: SavedScope, profile: Profile) -> Rank | None:
         return ranks[position]
     same_id = [rank for rank in ranks if wanted.rank_id is not None and rank.rank_id is not None]
     return same_id[0] if len(same_id) == 1 else None
-
-
-def _agree(first: int | None, second: int | None) -> bool:
-    return first is None or second is None or first == second
 
 
 def _process_ids(profile: Profile) -> dict[int, ProcessId]:

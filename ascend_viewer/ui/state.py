@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -117,6 +120,16 @@ class AppState(QObject):
 
     def channel(self, owner: QObject, *, outlives_scope: bool = False) -> Channel:
         return Channel(self.background, owner, outlives_scope)
+
+    @contextmanager
+    def job(self, label: str) -> Iterator[Callable[[float | None], None]]:
+        """In a background thread: show this work in the status bar, with progress and Cancel."""
+        number = -threading.get_native_id()  # imports are numbered from 0
+        progress = partial(self.job_progressed.emit, number, label)
+        try:
+            yield progress
+        finally:
+            progress(None)
 
     @property
     def graph_profiles(self) -> list[Profile]:

@@ -16,7 +16,7 @@ from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown, 
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.text import Text
-from ascend_viewer.model.profile import Profile, Rank, per_rank
+from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.schema import POINT_TO_POINT
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.tensors import element_bits
@@ -47,7 +47,7 @@ def _details(rank: Rank) -> Frame:
     types = calls["data_type"]
     bits = types.spread(np.array([element_bits(name) or 0 for name in types.labels], np.int64), 0)
     has_size = (bits > 0) & (calls["elements"] > 0) & (calls["elements"] < _MOST_ELEMENTS)
-    whole = Scope(Profile("", rank.process.path, [rank]), rank)
+    whole = Scope.of_rank(rank)
     traffic = traffic_by_collective(whole, collectives["name"])
     moved_bytes = np.rint(traffic["sdma_bytes"] + traffic["rdma_bytes"]).astype(np.int64)
     moved_bytes = where_known(moved_bytes, moved_bytes > 0)

@@ -16,7 +16,7 @@ from ascend_viewer.columns.frame import UNKNOWN, Frame, Values, known, take_or_u
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
-from ascend_viewer.model.profile import Profile, Rank, per_rank
+from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.schema import USER_LEVEL, Role, empty_table
 from ascend_viewer.model.scope import Scope
 
@@ -146,7 +146,7 @@ def _streams(rank: Rank, tasks: Frame, merged: bool) -> TrackSlices:
 
 
 def _overlap_tracks(rank: Rank) -> Iterator[TrackSlices]:
-    overlap = overlap_in(Scope(Profile("", rank.process.path, [rank]), rank))
+    overlap = overlap_in(Scope.of_rank(rank))
     for key, name in OVERLAP_NAMES.items():
         spans = getattr(overlap, key)
         table = Frame(

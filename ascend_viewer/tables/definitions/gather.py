@@ -12,7 +12,7 @@ from ascend_viewer.analysis.gather.verdict import VERDICTS, estimate
 from ascend_viewer.analysis.kernels.chips import DEFAULT_FAMILY, Chip, chip_named, chip_of
 from ascend_viewer.analysis.operators.columns import type_notices
 from ascend_viewer.analysis.scoping import operators_in
-from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.frame import Frame, integers_of
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
@@ -171,7 +171,7 @@ def _table(sites: list[Site], chip: Chip, notices: list[Notice]) -> GatherTable:
             return Text.of(cells)
         if column.kind is Kind.PERCENT:
             return np.array([np.nan if cell is None else cell for cell in cells], float)
-        return np.array([UNKNOWN if cell is None else cell for cell in cells], np.int64)
+        return integers_of(cells)
 
     data = Frame({column.key: values(column) for column in _COLUMNS})
     return GatherTable(

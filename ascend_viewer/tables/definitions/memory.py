@@ -1,6 +1,5 @@
 """Device memory: the peak of each curve, and the blocks behind them."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -17,7 +16,7 @@ from ascend_viewer.analysis.memory_holders import (
 from ascend_viewer.analysis.operators.columns import since_origin_ns
 from ascend_viewer.analysis.operators.statistics import percent_of
 from ascend_viewer.analysis.scoping import starting_in, window_ns
-from ascend_viewer.columns.frame import UNKNOWN, Frame, known
+from ascend_viewer.columns.frame import UNKNOWN, Frame, integers_of, known
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice
@@ -219,7 +218,9 @@ def levels_table(scope: Scope, time_ns: int) -> Table:
     """Each component's levels at a moment."""
     levels = {(c.component, c.level): c.at(time_ns) for c in curves_of(scope.rank)}
     components = list(dict.fromkeys(component for component, _level in levels))
-    sizes = {level: _numbers(levels.get((name, level)) for name in components) for level in LEVELS}
+    sizes = {
+        level: integers_of(levels.get((name, level)) for name in components) for level in LEVELS
+    }
     data = Frame(sizes, component=Text.of(name or None for name in components))
     return Table(hiding_unknown(_LEVEL_COLUMNS, data), data, sort="reserved", descending=True)
 
@@ -233,21 +234,19 @@ def rank_peaks_table(scope: Scope) -> Table:
         peaks.append(peak := peak_in(own))
         pools = (c for c in curves if (c.component, c.level) == (curves[0].component, "reserved"))
         reserved.append(next((pool.at(peak.time_ns) for pool in pools if peak), None))
-    sizes = _numbers(peak and peak.bytes for peak in peaks)
+    sizes = integers_of(peak and peak.bytes for peak in peaks)
     data = Frame(
-        rank=_numbers(numbers[rank] for rank in ranks),
-        device=_numbers(rank.device for rank in ranks),
+        rank=integers_of(numbers[rank] for rank in ranks),
+        device=integers_of(rank.device for rank in ranks),
         peak=sizes,
         share=percent_of(sizes, max(sizes.max(), 0)),
-        peakTime=_numbers(p and p.time_ns - r.origin_ns for p, r in zip(peaks, ranks, strict=True)),
-        reserved=_numbers(reserved),
+        peakTime=integers_of(
+            p and p.time_ns - r.origin_ns for p, r in zip(peaks, ranks, strict=True)
+        ),
+        reserved=integers_of(reserved),
     )
     cut = [Notice.of("first-ranks-only", count=MOST_RANKS)] if len(ranks) < len(scope.ranks) else []
     return Table(_RANK_COLUMNS, data, sort="peak", descending=True, notices=cut, scope=scope)
-
-
-def _numbers(values: Iterable[int | None]) -> np.ndarray:
-    return np.array([UNKNOWN if value is None else value for value in values], np.int64)
 
 
 def _blocks(rank: Rank, rows: np.ndarray, why_empty: str, whole: float | None = None) -> Table:

@@ -1,6 +1,6 @@
 """Tables across the ranks of a job."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from ascend_viewer.analysis.communication import LateRanks, Summary, late_ranks, link_totals
 from ascend_viewer.analysis.communication.clocks import clock_offsets_ns
 from ascend_viewer.analysis.operators.statistics import percent_of
-from ascend_viewer.columns.frame import UNKNOWN, Frame, where_known
+from ascend_viewer.columns.frame import UNKNOWN, Frame, integers_of, where_known
 from ascend_viewer.columns.grouping import Groups
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
@@ -207,14 +207,14 @@ def ranks_table(scope: Scope) -> Table:
     summaries = summaries_of(scope)
     times = [summary.times for summary in summaries]
     data = _identities(scope, summaries).assign(
-        computing=_numbers(part.computing_ns for part in times),
-        notOverlapped=_numbers(part.not_overlapped_ns for part in times),
-        free=_numbers(part.free_ns for part in times),
-        total=_numbers(part.total_ns for part in times),
-        communication=_numbers(part.communication_ns for part in times),
-        wait=_numbers(summary.collectives_ns("wait_ns") for summary in summaries),
-        transit=_numbers(summary.collectives_ns("transit_ns") for summary in summaries),
-        steps=_numbers(len(summary.steps) or None for summary in summaries),
+        computing=integers_of(part.computing_ns for part in times),
+        notOverlapped=integers_of(part.not_overlapped_ns for part in times),
+        free=integers_of(part.free_ns for part in times),
+        total=integers_of(part.total_ns for part in times),
+        communication=integers_of(part.communication_ns for part in times),
+        wait=integers_of(summary.collectives_ns("wait_ns") for summary in summaries),
+        transit=integers_of(summary.collectives_ns("transit_ns") for summary in summaries),
+        steps=integers_of(len(summary.steps) or None for summary in summaries),
         reported=np.array([summary.is_reported for summary in summaries]),
         clockOffset=clock_offsets_ns(summaries),
         **_lateness(_late_in(scope, summaries), len(summaries)),
@@ -290,8 +290,8 @@ def _late_in(scope: Scope, summaries: Sequence[Summary]) -> LateRanks:
 def _identities(scope: Scope, summaries: Sequence[Summary]) -> Frame:
     numbers = dict(zip(scope.profile.ranks, scope.profile.rank_numbers, strict=True))
     return Frame(
-        rank=_numbers(numbers[rank] for rank in scope.ranks),
-        device=_numbers(summary.device for summary in summaries),
+        rank=integers_of(numbers[rank] for rank in scope.ranks),
+        device=integers_of(summary.device for summary in summaries),
         place=np.arange(len(summaries)),
     )
 
@@ -307,10 +307,6 @@ def _lateness(late: LateRanks, count: int) -> dict[str, np.ndarray]:
         "waited": all_ranks.sum(late.arrivals["waited_ns"]),
     }
     return {key: where_known(values, all_ranks.counts > 0) for key, values in figures.items()}
-
-
-def _numbers(values: Iterable[int | None]) -> np.ndarray:
-    return np.array([UNKNOWN if value is None else value for value in values], np.int64)
 
 
 def _notices(summaries: Sequence[Summary]) -> list[Notice]:

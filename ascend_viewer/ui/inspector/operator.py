@@ -49,9 +49,9 @@ class Headline(Section):
     def describe(self, scope: Scope | None, selection: Selection) -> tuple[str, str, Facts] | None:
         rank = selection.rank
         if rank is not None and selection.operator is not None:
-            operator = rank.operators.row(selection.operator)
+            name = rank.operators["name"][selection.operator] or ""
             kind = types_or_names(rank)[selection.operator] or DASH
-            return kind, operator["name"] or "", _operator_facts(rank, selection.operator)
+            return kind, name, _operator_facts(rank, selection.operator)
         if rank is not None and selection.group is not None and len(selection.group):
             return selection.title, selection.subtitle, _group_facts(rank, selection.group)
         return (selection.title, "", ()) if selection.title else None

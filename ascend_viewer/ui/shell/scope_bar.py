@@ -135,8 +135,8 @@ class ScopeBar(QWidget):
             self._state.change_scope(step=None)
 
 
-def compare_with(state: AppState, profile: Profile | None, rank: Rank | None = None) -> None:
-    """Set the baseline: by default the like-numbered rank or, in the shown profile, another."""
+def compare_with(state: AppState, profile: Profile | None) -> None:
+    """Set the baseline: the like-numbered rank or, in the shown profile, another."""
     from ascend_viewer.model.scope import Scope
 
     if profile is None or state.scope is None:
@@ -144,7 +144,7 @@ def compare_with(state: AppState, profile: Profile | None, rank: Rank | None = N
         return
     shown = state.scope.rank
     others = [rank for rank in profile.ranks if rank is not shown] or profile.ranks
-    state.change_scope(baseline=Scope(profile, rank or like_numbered(shown, others)))
+    state.change_scope(baseline=Scope(profile, like_numbered(shown, others)))
     state.reveal("compare")
 
 

@@ -1,5 +1,6 @@
 """Sharing a table's width among its columns."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -31,13 +32,7 @@ def fitted_widths(needs: Sequence[Need], room_px: int) -> list[int]:
 
     if sum(capped(0)) > room_px:
         return capped(_SCROLLED_TEXT_PX)
-    fits_px, too_wide_px = 0, room_px + 1
-    while too_wide_px - fits_px > 1:
-        middle_px = (fits_px + too_wide_px) // 2
-        if sum(capped(middle_px)) <= room_px:
-            fits_px = middle_px
-        else:
-            too_wide_px = middle_px
+    fits_px = bisect_right(range(room_px + 1), room_px, key=lambda px: sum(capped(px))) - 1
     return _stretched(capped(fits_px), room_px)
 
 

@@ -6,7 +6,7 @@ from functools import partial
 import msgspec
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QStackedWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QStackedWidget
 
 from ascend_viewer.analysis.scoping import operators_in
 from ascend_viewer.i18n import _
@@ -28,7 +28,7 @@ from ascend_viewer.ui.pages.operators.drill_down import DrillDown
 from ascend_viewer.ui.pages.operators.operator_table import OperatorTable
 from ascend_viewer.ui.pages.operators.top_box import TopBox
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import label, row, splitter
+from ascend_viewer.ui.widgets.basics import label, row, search_box, splitter
 
 _SPECS = {spec.name: spec for spec in TABLES}
 _SUMMED_BY = {"operators": "operator-types", "communication": "communication-types"}
@@ -49,9 +49,7 @@ class OperatorsPage(Page):
         self.grouping.setAccessibleName(_("Group by"))
         for spec in TABLES:
             self.grouping.addItem(_(spec.title), spec.name)
-        self.search = QLineEdit(
-            placeholderText=_("Search names, types and shapes"), clearButtonEnabled=True
-        )
+        self.search = search_box(_("Search names, types and shapes"))
         self.top = TopBox()
         self.with_counters, self.with_charts = QCheckBox(_("Counters")), QCheckBox(_("Charts"))
         self.with_counters.setToolTip(_("Show the hardware counters and the rates of each kernel."))
@@ -126,7 +124,6 @@ class OperatorsPage(Page):
         self.drill_down.closed.connect(self._close_drill_down)
         self.drill_down.group_activated.connect(lambda: self.table.activate_selected())
         self.state.theme_changed.connect(self.drill_down.charts.redraw)
-        self.search.setProperty("role", "search")
 
     def _remember(self) -> None:
         shown = self.with_charts.isChecked(), self.with_counters.isChecked()

@@ -76,11 +76,9 @@ class QueryPage(Page):
     def restore(self) -> None:
         """A workspace may come from someone else, so its query is shown and not run."""
         typed = self.recall(_Typed)
-        self._asked = None
-        self._running.drop()
+        self.release()
         self.editor.setPlainText(typed.query)
         self.all_ranks.setChecked(typed.all_ranks)
-        self._show_state(_("Run a query with Ctrl+Enter."))
 
     def release(self) -> None:
         self._asked = None

@@ -1,6 +1,5 @@
 """The page: it summarises every rank in the background, and fills three tabs."""
 
-import threading
 from dataclasses import dataclass
 from functools import partial
 
@@ -78,12 +77,10 @@ class RanksPage(Page):
 
     def _summarise(self, scope: Scope) -> None:
         """Summarise every rank, with progress and Cancel in the status bar."""
-        number, count = -threading.get_native_id(), len(scope.ranks)  # imports are numbered from 0
+        count = len(scope.ranks)
         label = ngettext("{count:,} rank", "{count:,} ranks", count).format(count=count)
-        try:
-            summaries_of(scope, partial(self.state.job_progressed.emit, number, label))
-        finally:
-            self.state.job_progressed.emit(number, label, None)
+        with self.state.job(label) as progress:
+            summaries_of(scope, progress)
 
     def _show(self, scope: Scope, content: _Content) -> None:
         self.headline.setText(_headline(content))

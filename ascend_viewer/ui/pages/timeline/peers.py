@@ -1,6 +1,5 @@
 """A collective on the other ranks: finding it among those shown, and adding those that are not."""
 
-import threading
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -79,12 +78,8 @@ class PeerOpener(QObject):
 
     def _find(self, scope: Scope, spot: Spot) -> tuple[dict[Rank, _Run], int]:
         """The runs to show, and on how many ranks the collective ran."""
-        number, label = -threading.get_native_id(), _("Matching collectives")
-        progress = partial(self._state.job_progressed.emit, number, label)
-        try:
+        with self._state.job(_("Matching collectives")) as progress:
             summaries = summaries_of(scope, progress)
-        finally:
-            progress(None)
         own = scope.ranks.index(spot.shown.rank)
         found = peers_of(summaries, own, spot.slice.start_ns, spot.slice.name)
         count = len(found)
