@@ -17,12 +17,12 @@ from pathlib import Path
 import msgspec
 
 from ascend_viewer.files.atomic import atomic_file
+from ascend_viewer.files.config import config_folder
 from ascend_viewer.files.drafts import draft_in, publish
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.store.inputs import Inputs
-from ascend_viewer.store.settings import config_folder
 
 PAGE = "report.html"
 _COMMENT = b"\n<!-- ascend-viewer wrote: %s -->\n"

@@ -1,7 +1,6 @@
 """What the window remembers between starts."""
 
 import json
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,9 +8,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-import platformdirs
 
 from ascend_viewer.files.atomic import atomic_file
+from ascend_viewer.files.config import config_folder
 from ascend_viewer.model.errors import ProfileError
 
 _MOST_RECENT = 10
@@ -60,11 +59,6 @@ class Settings(msgspec.Struct, dict=True):
         name = str(path)
         if name.isprintable():  # JSON cannot hold a name that is not valid Unicode
             self.recent = [name, *(other for other in self.recent if other != name)][:_MOST_RECENT]
-
-
-def config_folder() -> Path:
-    override = os.environ.get("ASCEND_VIEWER_CONFIG")
-    return Path(override or platformdirs.user_config_dir("ascend-viewer"))
 
 
 def load_settings() -> Settings:

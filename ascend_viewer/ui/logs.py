@@ -5,7 +5,7 @@ import logging
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from ascend_viewer.store.settings import config_folder
+from ascend_viewer.files.config import config_folder
 
 
 def log_file() -> Path:
