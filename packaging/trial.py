@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 PAGES = (
-    *("overview", "operators", "timeline", "findings", "efficiency", "compare"),
+    *("overview", "operators", "timeline", "findings", "kernels", "compare"),
     *("ranks", "memory", "graph", "gather", "capture", "host", "query"),
 )
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from ascend_viewer.cli.options import add_profile_options, profile_from, say_default_rank, scope_in
 from ascend_viewer.i18n import _
 from ascend_viewer.store.inputs import Inputs
-from ascend_viewer.ui.pages import PAGES
+from ascend_viewer.ui.pages import PAGES, page_named
 from ascend_viewer.ui.system import require_qt
 
 _SIDE_PX = range(200, 8193)
@@ -17,7 +17,8 @@ _SIDE_PX = range(200, 8193)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("path", type=Path, metavar="PATH")
-    add("--page", choices=PAGES, default="overview", metavar="PAGE", help=", ".join(PAGES))
+    pages = ", ".join(PAGES)
+    add("--page", type=page_named, choices=PAGES, default="overview", metavar="PAGE", help=pages)
     add("-o", "--output", type=Path, required=True, metavar="FILE.png")
     add("--size", type=_size, default=(1600, 900), metavar="WxH", help=_("by default 1600x900"))
     add("--dark", action="store_true", help=_("in the dark theme"))

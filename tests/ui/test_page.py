@@ -37,7 +37,7 @@ def test_a_page_without_its_tables_says_what_would_fill_it(window):
     remedies = {
         "operators": "kernel_details.csv",
         "findings": "kernel_details.csv",
-        "efficiency": "kernel_details.csv",
+        "kernels": "kernel_details.csv",
         "compare": "kernel_details.csv",
         "ranks": "step_trace_time.csv",
         "memory": "profile_memory=True",

@@ -35,7 +35,7 @@ NEEDS_LEVEL_1 = N_(
     "with profiler_level=ProfilerLevel.Level1."
 )
 NEEDS_CHIP = N_(
-    "Needs the chip's figures. Name the chip with --chip, or enter them on the Efficiency page."
+    "Needs the chip's figures. Name the chip with --chip, or enter them on the Kernels page."
 )
 NEEDS_HOST_CALLS = N_(
     "Needs the host's calls. Capture with msprof --ascendcl=on --runtime-api=on, or in torch_npu "

@@ -109,13 +109,14 @@ def _chains(case: Case, members: Frame) -> Frame:
     handover_ns[last] = 0
     start_ns, stop_ns = members["start_ns"][first], members["end_ns"][last]
     idle_ns = case.idle.covered_ns(*without_overlaps(start_ns, stop_ns))
+    transfer_share = np.nan_to_num(np.fmax(case.pipes["mte2"], case.pipes["mte3"]))
     return Frame(
         first=first,
         length=length,
         start_ns=start_ns,
         duration_ns=stop_ns - start_ns,
         busy_ns=total(members["duration_ns"]),
-        transfer_ns=total(case.pipes["transfer"][ids] * members["duration_ns"]),
+        transfer_ns=total(transfer_share[ids] * members["duration_ns"]),
         saving_ns=idle_ns + total(np.minimum(handover_ns, members["exposed_ns"])),
         pattern=total((case.floors["type"].codes[ids] + 1) * _HASH_FACTORS[members["place"]]),
     )

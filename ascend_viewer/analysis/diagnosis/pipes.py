@@ -11,8 +11,9 @@ from ascend_viewer.analysis.diagnosis.evidence import (
     weights_of,
 )
 from ascend_viewer.analysis.diagnosis.rule import Rule
+from ascend_viewer.analysis.kernels.bounds import BUSY_SHARE
 from ascend_viewer.analysis.kernels.chips import chip_of
-from ascend_viewer.analysis.kernels.limits import BUSY_RATIO, LIMIT_NAMES, Limit
+from ascend_viewer.analysis.kernels.limits import LIMIT_NAMES, Limit
 from ascend_viewer.analysis.kernels.work import Family
 from ascend_viewer.columns.frame import known
 from ascend_viewer.columns.text import Text
@@ -44,7 +45,7 @@ def _idle_pipes(case: Case) -> Problem | None:
     chosen = is_unbound[case.kernel_ids] & (case.kernels["duration_ns"] > SHORTEST_WORTHWHILE_NS)
     pipes = case.pipes.take(case.kernel_ids[chosen])
     evidence = case.kernel_evidence(
-        chosen, 1 - pipes["busiest"] / BUSY_RATIO, remark=Text.coded(pipes["limit"], LIMIT_NAMES)
+        chosen, 1 - pipes["busy"] / BUSY_SHARE, remark=Text.coded(pipes["limit"], LIMIT_NAMES)
     )
     if not evidence:
         return None
@@ -59,7 +60,7 @@ def _idle_pipes(case: Case) -> Problem | None:
         ),
         count=len(evidence),
         type=kind,
-        ratio=pipe["busiest"],
+        ratio=pipe["busy"],
     )
     return Problem([observed], Sentence(_ADVICE[pipe["limit"]], type=kind), evidence)
 

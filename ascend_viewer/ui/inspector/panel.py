@@ -21,7 +21,7 @@ _MODULES = (
     "inspector.operator",
     "pages.gather.inspector",
     "inspector.tensors",
-    "pages.efficiency.inspector",
+    "pages.kernels.inspector",
     "pages.timeline.inspector",
     "pages.graph.inspector",
 )

@@ -80,8 +80,8 @@ PAGES = {
         N_("Findings"), ("operators",), why_empty.NO_OPERATORS,
         key="Ctrl+4", needs=_NEEDS_OPERATORS,
     ),
-    "efficiency": PageEntry(
-        N_("Efficiency"), ("operators",), why_empty.NO_OPERATORS,
+    "kernels": PageEntry(
+        N_("Kernels"), ("operators",), why_empty.NO_OPERATORS,
         has_inspector=True, key="Ctrl+5",
         needs=N_("needs kernels with known input shapes (level 1)"),
     ),
@@ -105,3 +105,10 @@ PAGES = {
     "query": PageEntry(N_("Query"), has_inspector=True, key="Ctrl+Shift+S"),
     "capture": PageEntry(N_("Capture"), key="Ctrl+Shift+C"),
 }  # fmt: skip
+
+_FORMER_NAMES = {"efficiency": "kernels"}
+
+
+def page_named(name: str) -> str:
+    """Today's name of a page that a script or a workspace may know by an earlier one."""
+    return _FORMER_NAMES.get(name, name)

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_OF_OPERATORS = ("overview", "operators", "efficiency")
+_OF_OPERATORS = ("overview", "operators", "kernels")
 
 
 def already_open(state: AppState, profiles: Sequence[Profile]) -> list[Profile]:

@@ -33,7 +33,7 @@ def suited_page(profile: Profile) -> str:
     is_model = len(largest_types(rank)) > _MOST_TYPES_OF_A_BENCHMARK
     if is_model or rank.operators["is_communication"].any():
         return "overview"
-    return "efficiency" if _has_rows(rank, "efficiency") else "operators"
+    return "kernels" if _has_rows(rank, "kernels") else "operators"
 
 
 def empty_pages(rank: Rank) -> set[str]:
@@ -44,7 +44,7 @@ def empty_pages(rank: Rank) -> set[str]:
 
 def _has_rows(rank: Rank, page: str) -> bool:
     """A large file is taken to hold whatever its format can, rather than read for this."""
-    if page == "efficiency":
+    if page == "kernels":
         return _has_known_work(rank)
     for table in filter(rank.provides, PAGES[page].tables):
         if table != "operators" and _size_bytes(rank, table) > _MOST_CHECKED_BYTES:

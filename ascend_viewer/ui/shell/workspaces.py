@@ -21,7 +21,7 @@ from ascend_viewer.store.workspace import (
     SavedScope,
     Workspace,
 )
-from ascend_viewer.ui.pages import PAGES
+from ascend_viewer.ui.pages import PAGES, page_named
 from ascend_viewer.ui.shell.loader import Loader, already_open
 from ascend_viewer.ui.shell.scope_bar import like_numbered
 from ascend_viewer.ui.state import AppState, Marker
@@ -178,7 +178,8 @@ def _apply(
         )
         for name, saved in workspace.queries.items()
     }
-    state.show_page(workspace.page if workspace.page in PAGES else "overview")
+    page = page_named(workspace.page)
+    state.show_page(page if page in PAGES else "overview")
     state.add_profiles(opened)
     for profile, saved in zip(restored.profiles, workspace.profiles, strict=True):
         if profile:

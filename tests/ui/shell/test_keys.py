@@ -17,7 +17,7 @@ def test_a_key_goes_to_a_page_and_ctrl_f_to_its_search_or_filter(window, tmp_pat
     assert [action.shortcut().toString() for action in window.commands.pages] == [
         entry.key for entry in PAGES.values()
     ]
-    for name, role in (("operators", "search"), ("timeline", "search"), ("efficiency", "filter")):
+    for name, role in (("operators", "search"), ("timeline", "search"), ("kernels", "filter")):
         press(window, PAGES[name].key)
         press(window, "Ctrl+F")
         assert (window.state.page, window.focusWidget().property("role")) == (name, role)

@@ -5,7 +5,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from ascend_viewer.ui.pages.efficiency.inspector import Efficiency
+from ascend_viewer.ui.pages.kernels.inspector import Efficiency
 from ascend_viewer.ui.state import Selection
 from tests.support.build import rank_of, scope_of
 from tests.support.findings import B4
@@ -21,7 +21,7 @@ mv TensorMove AI_VECTOR_CORE 8 100 4 200000 FLOAT 200000 FLOAT
 @pytest.fixture
 def efficiency(window):
     show(window, scope_of(rank_of(B4, operators=OPERATORS)).profile)
-    return page(window, "efficiency")
+    return page(window, "kernels")
 
 
 def type_into(window, field, text):
@@ -83,7 +83,7 @@ def test_choosing_a_chip_and_resetting(window, efficiency):
 def test_an_operator_selected_elsewhere_is_marked(window, efficiency):
     page(window, "overview")
     window.state.select(Selection(window.state.scope.rank, operator=1))
-    page(window, "efficiency")
+    page(window, "kernels")
     (kernel,) = efficiency.table.selected_rows
     assert efficiency.table.table.data["opType"][kernel] == "TensorMove"
     assert efficiency.plots[1].marked == kernel

@@ -1,4 +1,4 @@
-"""The Efficiency page: every distinct kernel against the chip's ceilings."""
+"""The Kernels page: every distinct kernel against the chip's ceilings."""
 
 from functools import partial
 
@@ -10,9 +10,9 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.reports.roofline_plot import Plot, arithmetic_plot, bandwidth_plot
 from ascend_viewer.tables.definitions.efficiency import Roofline, roofline_table
+from ascend_viewer.ui.charts.roofline import RooflinePlot
 from ascend_viewer.ui.page import Page
-from ascend_viewer.ui.pages.efficiency.chip_bar import ChipBar
-from ascend_viewer.ui.pages.efficiency.plot import RooflinePlot
+from ascend_viewer.ui.pages.kernels.chip_bar import ChipBar
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, column, row, splitter
 from ascend_viewer.ui.widgets.data_table import DataTable
@@ -20,7 +20,7 @@ from ascend_viewer.ui.widgets.data_table import DataTable
 _Content = tuple[Roofline, list[Plot | None]]
 
 
-class EfficiencyPage(Page):
+class KernelsPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self._selecting = state.channel(self)
@@ -39,7 +39,7 @@ class EfficiencyPage(Page):
         self.over = ElidedLabel(_("Over 100%: the data probably came from the L2 cache."), "muted")
         self.body.addWidget(self.chip)
         panes = (self._plot_row, 1), (self.table, 1)
-        self.body.addWidget(splitter(state.settings, "efficiency", *panes, vertical=True), 1)
+        self.body.addWidget(splitter(state.settings, "kernels", *panes, vertical=True), 1)
         self.body.addWidget(self.over)
         for plot in self.plots:
             state.theme_changed.connect(plot.redraw)
@@ -126,4 +126,4 @@ def _load(scope: Scope) -> _Content:
     return table, [arithmetic_plot(table), bandwidth_plot(table)]
 
 
-PAGE = EfficiencyPage
+PAGE = KernelsPage
