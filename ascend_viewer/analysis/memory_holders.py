@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ascend_viewer.analysis.memory import Curve, alive_at, curves_of
-from ascend_viewer.analysis.operators.columns import end_ns
-from ascend_viewer.columns.frame import Frame, known, take_or_unknown
+from ascend_viewer.analysis.structure.modules import NO_MODULE, class_of, modules_of
+from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.grouping import group_by
-from ascend_viewer.columns.intervals import Nesting
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
@@ -16,12 +15,10 @@ from ascend_viewer.model.profile import Rank, per_rank
 
 OLDER = N_("older than the capture")
 UNLISTED = N_("not in any recorded block")
-NO_MODULE = N_("outside any module")
 OTHERS = N_("others")
 LIFETIMES = (OLDER, N_("never released"), N_("released within 1 ms"), N_("released later"))
 
 _SHORT_LIVED_NS = 1_000_000
-_MODULE = "nn.Module: "
 _WORTH_MENTIONING = 0.01
 
 
@@ -34,7 +31,7 @@ class Layer(NamedTuple):
 
 @per_rank
 def holders_of(rank: Rank, split: str) -> Text:
-    """Each block's `operator`, `module` or `lifetime`."""
+    """Each block's `operator`, `module`, module `class` or `lifetime`."""
     blocks = rank.table("allocations")
     allocated_ns, released_ns = blocks["allocated_ns"], blocks["released_ns"]
     is_older = ~known(allocated_ns)
@@ -43,7 +40,9 @@ def holders_of(rank: Rank, split: str) -> Text:
         return Text.coded(
             np.select([is_older, ~known(released_ns), is_short], range(3), 3), LIFETIMES
         )
-    names = blocks["name"] if split == "operator" else _modules_at(rank, allocated_ns)
+    names = blocks["name"]
+    if split != "operator":
+        names = _modules_at(rank, allocated_ns, by_class=split == "class")
     return names.replaced(is_older, OLDER)
 
 
@@ -141,11 +140,9 @@ def _summed(blocks: Frame, first_ns: int, base: float) -> Curve:
     return Curve("", "allocated", time_ns[order], changes[order].cumsum())
 
 
-def _modules_at(rank: Rank, time_ns: np.ndarray) -> Text:
-    """The innermost nn.Module that was running. Blocks do not say on which thread."""
-    calls = rank.table("framework_calls").select("name", "start_ns", "duration_ns")
-    calls = calls.take(calls["name"].matches(f"^{_MODULE}") & known(end_ns(calls)))
-    nesting = Nesting(np.zeros(len(calls), np.int64), calls["start_ns"], end_ns(calls))
-    rows = nesting.innermost(np.zeros(len(time_ns), np.int64), time_ns)
-    names = take_or_unknown(calls["name"].compact().without(f"^{_MODULE}"), rows)
-    return names.replaced(rows < 0, NO_MODULE)
+def _modules_at(rank: Rank, time_ns: np.ndarray, *, by_class: bool) -> Text:
+    """The innermost module that was running, or whose gradient was being computed."""
+    if (modules := modules_of(rank)) is None:
+        return Text.repeat(NO_MODULE, len(time_ns))
+    names = ("/".join(map(class_of, path[-2:])) if by_class else path[-1] for path in modules.paths)
+    return Text.coded(modules.at(time_ns), list(names))

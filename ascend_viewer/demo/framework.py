@@ -77,19 +77,30 @@ def _range_texts(name: str, operator: Operator, *, with_inputs: bool = False) ->
 
 
 def _operator_ranges(worker: Worker, operators: list[Operator], runs: Frame, steps: Frame) -> bytes:
-    def ranges(start_ns: Any, end_ns: Any, thread: Any, texts: list[bytes]) -> bytes:
+    def ranges(start_ns: Any, end_ns: Any, thread: Any, texts: list[bytes], **links: Any) -> bytes:
         span = {"start": host_ticks(start_ns), "end": host_ticks(end_ns)}
         who = {"process": worker.pid, "thread": thread, "end_thread": thread}
-        return _enveloped(
-            1, records(layouts.OPERATOR, len(texts), sequence=-1, **span, **who), texts
-        )
+        fields = {"sequence": -1} | span | who | links
+        return _enveloped(1, records(layouts.OPERATOR, len(texts), **fields), texts)
 
     outer = [_range_texts(o.framework_name, o, with_inputs=True) for o in operators] * len(steps)
     inner = [_range_texts(operator.api, operator) for operator in operators] * len(steps)
     marks = [_texts({2: f"ProfilerStep#{step}"}) for step in steps["step"]]
+    forward = _forward_positions(operators)
+    first_numbers = runs["step"] * len(operators)
+    numbers = np.where(np.isin(runs["operator"], forward), first_numbers + runs["operator"], -1)
+    mirrored = forward[runs["operator"]]
+    backward = runs.assign(sequence=first_numbers + mirrored).take(mirrored >= 0)
+    functions = [_texts({2: _function_name(operators[p])}) for p in forward if p >= 0] * len(steps)
     parts = [
+        ranges(
+            *(backward["issue_ns"] - 500, backward["issued_ns"] + 500, backward["thread"]),
+            functions,
+            sequence=backward["sequence"],
+            forward_thread=1,
+        ),
         ranges(runs["issued_ns"] - 20_000, runs["issued_ns"] - 2_000, runs["thread"], inner),
-        ranges(runs["issue_ns"], runs["issued_ns"], runs["thread"], outer),
+        ranges(runs["issue_ns"], runs["issued_ns"], runs["thread"], outer, sequence=numbers),
         ranges(steps["start_ns"], steps["end_ns"], worker.pid, marks),
     ]
     for position, operator in enumerate(operators):
@@ -98,6 +109,18 @@ def _operator_ranges(worker: Worker, operators: list[Operator], runs: Frame, ste
             texts = [_range_texts(operator.pause.name, operator)] * len(held)
             parts.append(ranges(held["pause_ns"], held["issue_ns"] - 1_000, held["thread"], texts))
     return b"".join(parts)
+
+
+def _forward_positions(operators: list[Operator]) -> np.ndarray:
+    """For each backward operator, the last one that its module itself ran; else -1."""
+    owners = ([frame for frame in o.stack if "######" in frame][-1:] for o in operators)
+    last = {owner[0]: position for position, owner in enumerate(owners) if owner}
+    return np.array([last[operator.mirrors] if operator.mirrors else -1 for operator in operators])
+
+
+def _function_name(forward: Operator) -> str:
+    name = forward.framework_name.rpartition("::")[2].title().replace("_", "")
+    return f"autograd::engine::evaluate_function: {name}Backward0"
 
 
 def _queue_marks(worker: Worker, operators: list[Operator], runs: Frame) -> bytes:

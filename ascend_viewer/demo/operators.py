@@ -80,6 +80,8 @@ class Operator:
     phase: str = "forward"
     stack: tuple[str, ...] = ()
     """Python frames, outermost first."""
+    mirrors: str | None = None
+    """For a backward operator, the frame of the module whose gradient it computes."""
 
 
 def matmul(left: Tensor, right: Tensor, result: Tensor, efficiency: float) -> Operator:

@@ -49,11 +49,11 @@ def training_step() -> list[Operator]:
     forward = _within("model.py(188): embed", _embedding())
     backward = _head_backward()
     for layer in range(_LAYERS):
-        forward += _within(f"DecoderLayer######{layer}", _layer(is_last=layer == _LAYERS - 1))
-        backward += _layer_backward()
+        forward += _module("DecoderLayer", layer, _layer(layer))
+        backward += _layer_backward(_LAYERS - 1 - layer)
     forward += _within("model.py(214): loss", _head())
     step = [
-        *_within("Decoder######0", _within("model.py(203): forward", forward)),
+        *_module("Decoder", 0, _within("model.py(203): forward", forward)),
         *_in_phase("backward", _within("torch/_tensor.py(581): backward", backward)),
         *_in_phase("optimizer", _within("train.py(52): clip_gradients", _clipping())),
         *_in_phase("optimizer", _within("optimizer.py(97): step", _update())),
@@ -63,6 +63,15 @@ def training_step() -> list[Operator]:
 
 def _within(frame: str, operators: list[Operator]) -> list[Operator]:
     return [replace(operator, stack=(frame, *operator.stack)) for operator in operators]
+
+
+def _module(name: str, instance: object, operators: list[Operator]) -> list[Operator]:
+    """The tracer writes a module's frame as its class and its address."""
+    return _within(f"{name}######{instance}", operators)
+
+
+def _gradient_of(name: str, instance: object, operators: list[Operator]) -> list[Operator]:
+    return [replace(operator, mirrors=f"{name}######{instance}") for operator in operators]
 
 
 def _in_phase(phase: str, operators: list[Operator]) -> list[Operator]:
@@ -118,40 +127,41 @@ def _embedding() -> list[Operator]:
         replace(_cast(Tensor("INT32", ids.shape), "INT64"), pause=_LOADING),
         _fetch_weights(),
         on_ai_cpu("aten::cumsum", "Cumsum", [ids, int64()], ids, 640),
-        replace(lookup, in_model=True),
+        *_module("Embedding", 0, [replace(lookup, in_model=True)]),
         vector("aten::index_select", "GatherV2", angles, [fp32(_TOKENS, 128)], 0.2),
         _cast(fp32(_TOKENS, 128), "DT_BF16"),
     ]
 
 
-def _layer(*, is_last: bool) -> list[Operator]:
+def _layer(layer: int) -> list[Operator]:
+    is_last = layer == _LAYERS - 1
     attend = [
-        _linear(_HIDDEN, 3 * _WIDTH, 0.83),
+        *_module("Linear", f"{layer}.qkv", [_linear(_HIDDEN, 3 * _WIDTH, 0.83)]),
         *[_transpose(_HEADS_BY_TOKEN, _HEADS)] * 3,
         *[_rotary("RotaryPositionEmbedding")] * 2,
         attention(_HEADS, backward=False),
         _transpose(_HEADS, _HEADS_BY_TOKEN),
-        _linear(_HIDDEN, _WIDTH, 0.78),
+        *_module("Linear", f"{layer}.out", [_linear(_HIDDEN, _WIDTH, 0.78)]),
     ]
     expand = [
-        _linear(_HIDDEN, 2 * _INNER, 0.86),
+        *_module("Linear", f"{layer}.up", [_linear(_HIDDEN, 2 * _INNER, 0.86)]),
         vector("npu::npu_swiglu", "SwiGlu", [_GATES], [_GATED], 0.8),
-        _linear(_GATED, _WIDTH, 0.82),
+        *_module("Linear", f"{layer}.down", [_linear(_GATED, _WIDTH, 0.82)]),
     ]
     return [
-        replace(_norm(), awaits_group=SHARDS),
+        *_module("RMSNorm", f"{layer}.first", [replace(_norm(), awaits_group=SHARDS)]),
         *([] if is_last else _within("sharding.py(140): prefetch", [_fetch_weights()])),
-        *_within("model.py(84): attention", attend),
-        _norm(),
-        *_within("model.py(121): feed_forward", expand),
+        *_module("Attention", layer, _within("model.py(84): attention", attend)),
+        *_module("RMSNorm", f"{layer}.second", [_norm()]),
+        *_module("MLP", layer, _within("model.py(121): feed_forward", expand)),
     ]
 
 
 def _head() -> list[Operator]:
     labels = int64(_TOKENS, 1)
     return [
-        _norm(),
-        _linear(_HIDDEN, _VOCABULARY, 0.44),
+        *_module("RMSNorm", "last", [_norm()]),
+        *_module("Linear", "head", [_linear(_HIDDEN, _VOCABULARY, 0.44)]),
         _cast(_LOGITS, "FLOAT"),
         vector("aten::log_softmax", "LogSoftmaxV2", [_WIDE_LOGITS], [_WIDE_LOGITS], 0.7, blocks=24),
         vector("aten::gather", "GatherElements", [_WIDE_LOGITS, labels], [_ROW_NORMS], 0.01),
@@ -164,30 +174,37 @@ def _head() -> list[Operator]:
 
 def _head_backward() -> list[Operator]:
     zeros = vector("aten::zeros_like", "ZerosLike", [_WIDE_LOGITS], [_WIDE_LOGITS], 0.95)
-    return [
-        vector("aten::ones_like", "OnesLike", [fp32(1)], [fp32(1)]),
+    loss = [
         replace(zeros, pause=_GROWING_POOL),
         vector("aten::_log_softmax_backward", "LogSoftmaxGrad", [_WIDE_LOGITS] * 2, [_WIDE_LOGITS]),
         _cast(_WIDE_LOGITS, "DT_BF16"),
-        *_linear_backward(_HIDDEN, _VOCABULARY, 0.48),
-        *_norm_backward(),
+    ]
+    return [
+        vector("aten::ones_like", "OnesLike", [fp32(1)], [fp32(1)]),
+        *_gradient_of("Decoder", 0, loss),
+        *_gradient_of("Linear", "head", _linear_backward(_HIDDEN, _VOCABULARY, 0.48)),
+        *_gradient_of("RMSNorm", "last", _norm_backward()),
     ]
 
 
-def _layer_backward() -> list[Operator]:
-    return [
-        *_linear_backward(_GATED, _WIDTH, 0.84),
-        vector("npu::npu_swiglu_backward", "SwiGluGrad", [_GATED, _GATES], [_GATES], 0.78),
-        *_linear_backward(_HIDDEN, 2 * _INNER, 0.85),
-        *_norm_backward(),
-        *_linear_backward(_HIDDEN, _WIDTH, 0.79),
+def _layer_backward(layer: int) -> list[Operator]:
+    gate = vector("npu::npu_swiglu_backward", "SwiGluGrad", [_GATED, _GATES], [_GATES], 0.78)
+    attend = [
         _transpose(_HEADS_BY_TOKEN, _HEADS),
         attention(_HEADS, backward=True),
         *[_rotary("RotaryPositionEmbeddingGrad")] * 2,
         *[_transpose(_HEADS, _HEADS_BY_TOKEN)] * 3,
         vector("aten::cat", "ConcatD", [_HIDDEN] * 3, [bf16(_TOKENS, 3 * _WIDTH)], 0.7),
-        *_linear_backward(_HIDDEN, 3 * _WIDTH, 0.82),
-        *_norm_backward(),
+    ]
+    return [
+        *_gradient_of("Linear", f"{layer}.down", _linear_backward(_GATED, _WIDTH, 0.84)),
+        *_gradient_of("MLP", layer, [gate]),
+        *_gradient_of("Linear", f"{layer}.up", _linear_backward(_HIDDEN, 2 * _INNER, 0.85)),
+        *_gradient_of("RMSNorm", f"{layer}.second", _norm_backward()),
+        *_gradient_of("Linear", f"{layer}.out", _linear_backward(_HIDDEN, _WIDTH, 0.79)),
+        *_gradient_of("Attention", layer, attend),
+        *_gradient_of("Linear", f"{layer}.qkv", _linear_backward(_HIDDEN, 3 * _WIDTH, 0.82)),
+        *_gradient_of("RMSNorm", f"{layer}.first", _norm_backward()),
         collective("reduceScatter", SHARDS, _LAYER_SHARD),
     ]
 

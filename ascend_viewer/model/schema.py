@@ -105,6 +105,9 @@ SCHEMAS: dict[str, dict[str, Any]] = {
         **_CALL,
         "is_step": bool,  # a step mark, which is in `steps` as well
         "correlation": np.int64,  # equal for an enqueue and its dequeue
+        # For a backward operator, where its forward one began. Exports have a flow instead.
+        "forward_ns": np.int64,
+        "forward_thread": np.int64,
         "input_shapes": Text,
         "input_types": Text,
         "stack": Text,  # frames joined by newlines, innermost first

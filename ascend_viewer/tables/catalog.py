@@ -19,6 +19,7 @@ _MODULES = (
     "ranks",
     "memory",
     "framework",
+    "modules",
     "activity",
     "capture",
     "sources",

@@ -18,6 +18,10 @@ NO_MEMORY = N_(
     "This rank has no memory records. Capture with profile_memory=True in torch_npu, or with "
     "msprof --task-memory=on; exports keep them in memory_record.csv and operator_memory.csv."
 )
+NO_MODULES = N_(
+    "No module is recorded. Capture with with_modules=True or with_stack=True in torch_npu, and "
+    "open the folder with its trace or database."
+)
 NO_RANK_TIMES = N_(
     "No rank has operators, step times or transfers. They come from a raw capture, "
     "kernel_details.csv, step_trace_time.csv, communication.json, a trace or a database."

@@ -7,7 +7,7 @@ import numpy as np
 
 from ascend_viewer.columns.frame import Frame, Values, take_or_unknown
 from ascend_viewer.columns.grouping import group_rows
-from ascend_viewer.columns.joins import find
+from ascend_viewer.columns.joins import AsOfIndex, find, pick
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.pairing import closers
@@ -27,6 +27,7 @@ def operators(files: Files) -> Frame:
     tags = (name_tag, name_tag + 1, name_tag + 2, stack_tag)
     name, types, shapes, stack = records.texts(layout.itemsize, *tags)
     fixed = records.fixed(layout)
+    forward = _forward_operators(fixed)
     return _calls(
         files,
         layouts.OPERATOR_FILE,
@@ -36,10 +37,34 @@ def operators(files: Files) -> Frame:
         thread=fixed["thread"],
         level=Text.repeat("operator", len(records)),
         name=name,
+        forward_ns=take_or_unknown(files.clock.wall_ns(fixed["start"]), forward),
+        forward_thread=take_or_unknown(fixed["thread"], forward),
         input_types=types,
         input_shapes=shapes,
         stack=stack.map(lambda frames: frames.replace(";", "\n")),
     )
+
+
+def _forward_operators(fixed: np.ndarray) -> np.ndarray:
+    """For each backward operator, the last forward one with its sequence number, or -1.
+
+    Each thread counts for itself, and `forward_thread` is PyTorch's own number for a thread. So it
+    stands for the thread on which most of its sequence numbers are found.
+    """
+    sequence, start, thread = fixed["sequence"], fixed["start"], fixed["thread"]
+    is_backward, found = fixed["forward_thread"] != 0, np.full(len(fixed), -1)
+    forward, backward = (np.flatnonzero((sequence >= 0) & r) for r in (~is_backward, is_backward))
+    if len(forward) == 0 or len(backward) == 0:
+        return found
+    counters = group_rows(fixed["forward_thread"][backward])
+    most = np.zeros(counters.size, np.int64)
+    for places in group_rows(thread[forward]).rows():
+        rows = forward[places]
+        latest = AsOfIndex(sequence[rows], start[rows]).latest(sequence[backward], start[backward])
+        counts = counters.sum(latest >= 0)
+        is_better, most = (counts > most)[counters.ids], np.maximum(most, counts)
+        found[backward[is_better]] = pick(rows, latest, -1)[is_better]
+    return found
 
 
 def queue_items(files: Files) -> Frame:

@@ -6,16 +6,11 @@ from functools import partial
 import numpy as np
 
 from ascend_viewer.analysis.memory import LEVELS, Curve, Peak, alive_at, curves_of, peak_in
-from ascend_viewer.analysis.memory_holders import (
-    NO_MODULE,
-    OLDER,
-    held_bytes,
-    holders_of,
-    holdings_at,
-)
+from ascend_viewer.analysis.memory_holders import held_bytes, holdings_at
 from ascend_viewer.analysis.operators.columns import since_origin_ns
 from ascend_viewer.analysis.operators.statistics import percent_of
 from ascend_viewer.analysis.scoping import starting_in, window_ns
+from ascend_viewer.analysis.structure.modules import modules_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, integers_of, known
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
@@ -25,10 +20,15 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.definitions.operator_columns import START
 from ascend_viewer.tables.fields import hiding_unknown
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
-from ascend_viewer.tables.why_empty import NO_MEMORY
+from ascend_viewer.tables.why_empty import NO_MEMORY, NO_MODULES
 
 LEVEL_NAMES = {"allocated": N_("allocated"), "active": N_("active"), "reserved": N_("reserved")}
-SPLITS = {"operator": N_("Allocated By"), "module": N_("Module"), "lifetime": N_("Lifetime")}
+SPLITS = {
+    "operator": N_("Allocated By"),
+    "module": N_("Module"),
+    "class": N_("Module Class"),
+    "lifetime": N_("Lifetime"),
+}
 MOST_RANKS = 64
 """Each rank's memory records stay loaded, so peaks are compared over no more than this."""
 
@@ -94,10 +94,6 @@ _RANK_COLUMNS = (
     ),
     Column("peakTime", N_("Peak Time"), Kind.MILLISECONDS, help=START.help),
     _RESERVED,
-)
-_NO_MODULES = N_(
-    "No module is recorded. Capture with with_modules=True or with_stack=True in torch_npu, and "
-    "open the folder with its trace or database."
 )
 _LIFETIME_COLUMNS = (
     Column(
@@ -199,12 +195,8 @@ def holders_table(scope: Scope, time_ns: int | None = None, *, split: str) -> Ta
     is_recorded = time_ns is not None and bool(rank.table("allocations"))
     why_empty = _("No recorded block is alive at this moment.") if is_recorded else _no_blocks(rank)
     holdings = holdings_at(rank, split, time_ns or 0)
-    if (
-        is_recorded
-        and split == "module"
-        and not {*holders_of(rank, split).compact().labels} - {OLDER, NO_MODULE}
-    ):
-        is_recorded, why_empty = False, _(_NO_MODULES)
+    if is_recorded and split in ("module", "class") and not modules_of(rank):
+        is_recorded, why_empty = False, _(NO_MODULES)
     size = np.where(holdings["bytes"] < 2**62, holdings["bytes"], UNKNOWN).astype(np.int64)
     data = holdings.assign(
         size=size,

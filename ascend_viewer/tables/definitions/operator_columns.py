@@ -28,6 +28,12 @@ DURATION = Column(
     adds_up=True,
 )
 STEP = Column("step", N_("Step"), Kind.ID)
+MODULE = Column(
+    "module",
+    N_("Module"),
+    help=N_("The nn.Module that launched it, or whose gradient it computes."),
+    hidden=True,
+)
 EXPOSED = Column(
     "exposedTime",
     N_("Exposed Time"),

@@ -17,6 +17,7 @@ from ascend_viewer.analysis.operators.statistics import (
 )
 from ascend_viewer.analysis.scoping import of_model, operators_in, range_ns, time_in_range_ns
 from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.analysis.structure.modules import module_paths
 from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.grouping import group_by, group_rows
 from ascend_viewer.columns.sorting import stable_order
@@ -147,11 +148,11 @@ def executions(scope: Scope, rows: np.ndarray | None = None) -> Table:
     efficiency, figures = efficiency_columns(scope)
     shown = (
         *(*columns.EXECUTION, *columns.KERNEL, *counters, *efficiency, *columns.KERNEL_IDS),
-        *(columns.STEP, columns.EXPOSED),
+        *(columns.STEP, columns.MODULE, columns.EXPOSED),
     )
     return Table(
         shown,
-        _details(rank).assign(**figures.columns),
+        _details(rank).assign(module=module_paths(rank), **figures.columns),
         rows_in(scope, False) if rows is None else rows,
         sort="startTime",
         why_empty=_why_empty(scope, False),

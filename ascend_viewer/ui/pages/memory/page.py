@@ -44,6 +44,7 @@ from ascend_viewer.ui.widgets.data_table import DataTable
 _LISTINGS = {
     "operator": N_("At this moment, by operator"),
     "module": N_("At this moment, by module"),
+    "class": N_("At this moment, by module class"),
     "lifetime": N_("At this moment, by lifetime"),
     "component": N_("At this moment, by component"),
     "alive": N_("Blocks alive at this moment"),

@@ -1,0 +1,53 @@
+"""The scope's time, shared out among its operators so that any grouping of them adds up."""
+
+import numpy as np
+
+from ascend_viewer.analysis.operators.columns import end_ns
+from ascend_viewer.analysis.scoping import operators_in
+from ascend_viewer.analysis.steps.overlap import overlap_in
+from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.columns.intervals import Intervals
+from ascend_viewer.model.schema import COMMUNICATION_CORE
+from ascend_viewer.model.scope import ROW_FILTERS, Scope
+
+PARTS = ("computing_ns", "not_overlapped_ns", "free_ns")
+
+
+def operator_times(scope: Scope) -> tuple[np.ndarray, Frame]:
+    """The operator rows in scope, and for each its `PARTS` and `kernel_ns`.
+
+    A moment belongs to the kernel that started first, else to one on the AI CPU, else to a
+    collective. Idle time belongs to the operator that ends it. `kernel_ns` is a compute operator's
+    whole duration, whatever ran beside it.
+    """
+    operators, unpicked = scope.rank.operators, scope.without(*ROW_FILTERS)
+    starts_ns, ends_ns = operators["start_ns"], end_ns(operators)
+    overlap, is_timed = overlap_in(unpicked), known(ends_ns)
+    computes, on_ai_cpu = ~operators["is_communication"], operators["core"].isin("AI_CPU")
+    communicates = operators["core"].isin(COMMUNICATION_CORE)
+    own_ns, left = np.zeros(len(operators), np.int64), overlap.window
+    for chosen in (computes & ~on_ai_cpu, computes & on_ai_cpu, communicates):
+        rows = np.flatnonzero(chosen & is_timed)
+        own_ns[rows] = _first_come_ns(starts_ns[rows], ends_ns[rows], left)
+        left -= Intervals.union_of(starts_ns[rows], ends_ns[rows])
+    kernel_ns = np.where(computes, operators["duration_ns"].clip(0), 0)
+    workers = np.flatnonzero((computes | communicates) & is_timed & operators_in(unpicked))
+    free_ns = np.zeros(len(operators), np.int64)
+    if len(workers):
+        idle = overlap.free
+        after = np.searchsorted(starts_ns[workers], idle.end_ns).clip(max=len(workers) - 1)
+        np.add.at(free_ns, workers[after], idle.end_ns - idle.start_ns)
+    rows = np.flatnonzero(operators_in(scope))
+    return rows, Frame(
+        computing_ns=np.where(is_timed, own_ns * computes, kernel_ns),
+        not_overlapped_ns=own_ns * ~computes,
+        free_ns=free_ns,
+        kernel_ns=kernel_ns,
+    ).take(rows)
+
+
+def _first_come_ns(start_ns: np.ndarray, end_ns: np.ndarray, within: Intervals) -> np.ndarray:
+    """Of spans in order of start: the time in `within` that no earlier one covers."""
+    reach_ns = np.maximum.accumulate(end_ns)
+    from_ns = np.maximum(start_ns, np.append(start_ns[:1], reach_ns[:-1]))
+    return within.covered_ns(from_ns, np.maximum(end_ns, from_ns))
