@@ -1,10 +1,18 @@
 """Notices about the inferred structure of a model."""
 
 from ascend_viewer.i18n import N_
-from ascend_viewer.messages import Wording
+from ascend_viewer.messages import Wording, plural
 
 WORDINGS = {
     "roles-unreadable": Wording(
         "warning", N_("Your kernel roles in {file} are not used, because of this: {cause}")
+    ),
+    "layers-incomplete": Wording(
+        "info",
+        plural(
+            "{count:,} layer lacks its attention or its feed-forward block.",
+            "{count:,} layers lack their attention or their feed-forward block.",
+        ),
+        N_("The capture may have lost rows, so the times of their blocks are approximate."),
     ),
 }
