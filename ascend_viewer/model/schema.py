@@ -36,6 +36,14 @@ RECORDS_PREFIX = "records:"
 COMMUNICATION_CORE = "COMMUNICATION"
 """The `core` of all that counts as communication time. A kernel on the AI CPU never does."""
 
+TASK_CORES = {
+    "KERNEL_AICORE": "AI_CORE",
+    "KERNEL_AIVEC": "AI_VECTOR_CORE",
+    "KERNEL_AICPU": "AI_CPU",
+    "KERNEL_MIX_AIC": "MIX_AIC",
+    "KERNEL_MIX_AIV": "MIX_AIV",
+}
+"""The `core` that a task of each `kind` runs on."""
 
 POINT_TO_POINT = "(?i)send|recv|receive"
 """A pattern for the names and types of the collectives that only two ranks take part in."""

@@ -15,6 +15,7 @@ _MODULES = (
     "findings",
     "gaps",
     "efficiency",
+    "kernel_bounds",
     "gather",
     "ranks",
     "memory",

@@ -13,6 +13,7 @@ from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import Frame, Values, known
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import _
+from ascend_viewer.model.demangling import demangled
 from ascend_viewer.tables.table import Column, Kind
 
 DASH = "–"
@@ -67,7 +68,7 @@ def display_parts(column: Column, value: Any) -> tuple[str, str]:
     if column.is_address:
         return f"{value % 2**64:#x}", ""
     if column.kind in (Kind.TEXT, Kind.ID):
-        return _(value) if column.is_coded else str(value), ""
+        return _(value) if column.is_coded else demangled(str(value)), ""
     number, decimals, unit = _scaled(column, value)
     is_signed = column.lower_is_better is not None
     if number and not round(number, decimals):
@@ -80,7 +81,8 @@ def display_parts(column: Column, value: Any) -> tuple[str, str]:
 def exact_text(column: Column, value: Any) -> str:
     """One cell with all its digits, in the unit that files have."""
     if value is None or not column.is_numeric or column.kind is Kind.ID:
-        return str(value) if column.is_shape and value else display(column, value)
+        is_users_text = isinstance(value, str) and not column.is_coded
+        return value if is_users_text else display(column, value)
     if (decimals := column.time_decimals) and math.isfinite(value):
         whole, fraction = divmod(math.floor(abs(value) + 0.5), 10**decimals)
         text = f"{'-' if value < 0 else ''}{whole:,}.{fraction:0{decimals}}"
@@ -122,7 +124,9 @@ def shown_text(column: Column, values: Text) -> Text:
     if column.is_shape:
         for pattern, replacement in _SHAPE_REWRITES:
             values = values.rewritten(pattern, replacement)
-    return values.map(_) if column.is_coded else values
+    if column.is_coded:
+        return values.map(_)
+    return values.map(demangled) if values.matches("^_Z").any() else values
 
 
 def duration_text(duration_ns: float | None) -> str:

@@ -18,7 +18,7 @@ from tests.support.build import rank_of, scope_of
 from tests.support.corpus import SAMPLE_S, corpus
 from tests.support.findings import B4, finding, lines, said, verdict
 
-RULES = "H1 H2 H3 H4 H6 H7 H8 K1 K2 K3 K4 K6 K7 K8 K9 C1 C2 C4 C5 V1"
+RULES = "H1 H2 H3 H4 H6 H7 H8 K1 K2 K3 K4 K6 K7 K8 K9 K10 C1 C2 C4 C5 V1"
 
 
 def opened(path):

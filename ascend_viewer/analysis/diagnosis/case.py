@@ -12,7 +12,7 @@ from ascend_viewer.analysis.host.gaps import gaps_between, idle_in, with_causes
 from ascend_viewer.analysis.kernels.ceilings import floors
 from ascend_viewer.analysis.kernels.chips import Chip, likeliest_chip
 from ascend_viewer.analysis.kernels.distinct import kernels_of
-from ascend_viewer.analysis.kernels.limits import pipe_limits
+from ascend_viewer.analysis.kernels.judging import judged_kernels
 from ascend_viewer.analysis.operators.columns import end_ns, types_or_names
 from ascend_viewer.analysis.operators.exposure import Exposure
 from ascend_viewer.analysis.scoping import operators_in
@@ -26,9 +26,6 @@ from ascend_viewer.model.scope import Scope
 
 Summaries = Callable[[], Sequence[Summary]]
 """Gives one for each rank of the profile, in order, or raises `MissingData`."""
-
-SHORTEST_WORTHWHILE_NS = 20_000
-"""Kernels below this are all start-up cost, which no tuning removes."""
 
 NEEDS_LEVEL_1 = N_(
     "Needs operator types, cores and shapes. Capture with msprof --task-time=l1, or in torch_npu "
@@ -93,7 +90,8 @@ class Case:
 
     @cached_property
     def pipes(self) -> Frame:
-        return pipe_limits(self.rank, self.kernels["row"])
+        """`judged_kernels` over the kernels."""
+        return judged_kernels(self.rank, self.kernels["row"], self.chip)
 
     @cached_property
     def idle(self) -> Intervals:

@@ -2,12 +2,7 @@
 
 import numpy as np
 
-from ascend_viewer.analysis.diagnosis.case import (
-    NEEDS_CHIP,
-    NEEDS_LEVEL_1,
-    SHORTEST_WORTHWHILE_NS,
-    Case,
-)
+from ascend_viewer.analysis.diagnosis.case import NEEDS_CHIP, NEEDS_LEVEL_1, Case
 from ascend_viewer.analysis.diagnosis.evidence import (
     MissingData,
     Problem,
@@ -16,15 +11,16 @@ from ascend_viewer.analysis.diagnosis.evidence import (
     weights_of,
 )
 from ascend_viewer.analysis.diagnosis.rule import Rule
+from ascend_viewer.analysis.diagnosis.verdicts import tiling_advice
 from ascend_viewer.analysis.kernels.distinct import AI_CPU_CORES
-from ascend_viewer.analysis.kernels.occupancy import core_counts, occupancy
+from ascend_viewer.analysis.kernels.judging import SHORTEST_WORTHWHILE_NS
+from ascend_viewer.analysis.kernels.occupancy import LOW_OCCUPANCY, core_counts, occupancy
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.messages import plural
 from ascend_viewer.model.tensors import plain_type
 
 _AI_CPU_SHARE = 0.05
-_LOW_OCCUPANCY = 0.8
 _CAST = N_(
     "Cast the {wide} input of {type} to {narrow} where the values stay exact, so that it can run "
     "on the AI Core."
@@ -39,6 +35,7 @@ def _ai_cpu(case: Case) -> Problem | None:
     case.require("core")
     duration_ns = case.kernels["duration_ns"]
     chosen = case.column("core").isin(*AI_CPU_CORES)
+    chosen &= ~case.pipes["serves_core"][case.kernel_ids]
     if duration_ns[chosen].sum() <= _AI_CPU_SHARE * duration_ns.sum():
         chosen &= duration_ns > SHORTEST_WORTHWHILE_NS
     evidence = case.kernel_evidence(chosen, detail=case.column("input_types")[chosen])
@@ -77,13 +74,15 @@ def _block_count(case: Case) -> Problem | None:
         raise MissingData(NEEDS_CHIP)
     blocks, cores = case.column("blocks"), core_counts(case.column("core"), case.chip)
     used, duration_ns = occupancy(blocks, cores), case.kernels["duration_ns"]
-    chosen = (used < _LOW_OCCUPANCY) & (duration_ns > SHORTEST_WORTHWHILE_NS)
+    chosen = (used < LOW_OCCUPANCY) & (duration_ns > SHORTEST_WORTHWHILE_NS)
+    chosen &= ~case.pipes["waits"][case.kernel_ids]
     if not chosen.any():
         return None
     counts, codes = np.unique(blocks[chosen], return_inverse=True)
     detail = Text.coded(codes, [f"blockNum {count}" for count in counts])
     evidence = case.kernel_evidence(chosen, 1 - used[chosen], detail=detail)
     worst = np.flatnonzero(chosen)[weights_of(evidence).argmax()]
+    kernel = case.pipes.row(int(case.kernel_ids[worst]))
     observed = Sentence(
         plural(
             "{count:,} kernel leaves cores unused: {type}, with a block count of {blocks} on "
@@ -92,12 +91,11 @@ def _block_count(case: Case) -> Problem | None:
             "{blocks} on {cores:.0f} cores.",
         ),
         count=len(evidence),
-        type=case.types_of(case.kernels["row"][[worst]])[0],
+        type=kernel["type"],
         blocks=blocks[worst],
         cores=cores[worst],
     )
-    advice = N_("Tile these kernels so that the block count is a multiple of the core count.")
-    return Problem([observed, *case.chip_caveat], Sentence(advice), evidence)
+    return Problem([observed, *case.chip_caveat], tiling_advice(kernel), evidence)
 
 
 RULES = (

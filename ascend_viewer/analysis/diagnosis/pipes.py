@@ -1,8 +1,8 @@
-"""Kernels that keep no pipe busy, and busy ones whose clock has dropped."""
+"""Kernels that keep no pipe or only the scalar unit busy, and ones whose clock has dropped."""
 
 import numpy as np
 
-from ascend_viewer.analysis.diagnosis.case import SHORTEST_WORTHWHILE_NS, Case
+from ascend_viewer.analysis.diagnosis.case import Case
 from ascend_viewer.analysis.diagnosis.evidence import (
     MissingData,
     Problem,
@@ -11,46 +11,40 @@ from ascend_viewer.analysis.diagnosis.evidence import (
     weights_of,
 )
 from ascend_viewer.analysis.diagnosis.rule import Rule
-from ascend_viewer.analysis.kernels.bounds import BUSY_SHARE
+from ascend_viewer.analysis.diagnosis.verdicts import NEEDS_PIPES, Kernel, percent, pipe_advice
+from ascend_viewer.analysis.kernels.bounds import BUSY_SHARE, PIPES, Bound
 from ascend_viewer.analysis.kernels.chips import chip_of
-from ascend_viewer.analysis.kernels.limits import LIMIT_NAMES, Limit
+from ascend_viewer.analysis.kernels.judging import SHORTEST_WORTHWHILE_NS, Remark
 from ascend_viewer.analysis.kernels.work import Family
-from ascend_viewer.columns.frame import known
+from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.messages import plural
 
 _SLOW_CLOCK = 0.95
-_NEEDS_PIPES = N_(
-    "Needs pipe ratios. Capture with msprof --aic-metrics=PipeUtilization, or in torch_npu with "
-    "aic_metrics=AiCMetrics.PipeUtilization."
-)
+_BAD_COUNTERS = N_("The pipe counters of this capture cannot be true. Capture it again.")
 _NEEDS_FREQUENCY = N_(
     "Needs AI Core frequency samples. Capture with msprof --ai-core=on on a chip that reports "
     "them, and open the folder with its trace, database or raw data."
 )
-_ADVICE = {
-    Limit.TURNS: N_(
-        "In {type}, loading, arithmetic and storing run one after another. Use double buffering "
-        "to overlap them."
-    ),
-    Limit.LATENCY: N_("No pipe is fully used in {type}. Try larger tiles and fewer barriers."),
-}
+_IDLE_REMARKS = (N_("no pipe is fully used"), N_("pipes do not overlap"))
 
 
 def _idle_pipes(case: Case) -> Problem | None:
-    if case.kernels and (case.pipes["limit"] == Limit.UNKNOWN).all():
-        raise MissingData(_NEEDS_PIPES)
-    is_unbound = np.isin(case.pipes["limit"], list(_ADVICE))
-    chosen = is_unbound[case.kernel_ids] & (case.kernels["duration_ns"] > SHORTEST_WORTHWHILE_NS)
-    pipes = case.pipes.take(case.kernel_ids[chosen])
+    chosen = _worthwhile_runs(case, Bound.LATENCY)
+    ids = case.kernel_ids[chosen]
+    pipes = case.pipes.select("busy", "takes_turns", "mean_ns").take(ids)
+    # Pipes that wait for a saturated memory gain nothing from overlapping.
+    above_floor = np.fmax(1 - case.floors["floor_ns"][ids] / pipes["mean_ns"], 0)
+    above_floor[np.isnan(case.floors["floor_ns"][ids])] = 1
     evidence = case.kernel_evidence(
-        chosen, 1 - pipes["busy"] / BUSY_SHARE, remark=Text.coded(pipes["limit"], LIMIT_NAMES)
+        chosen,
+        np.minimum(1 - pipes["busy"] / BUSY_SHARE, above_floor),
+        remark=Text.coded(pipes["takes_turns"].astype(np.int32), _IDLE_REMARKS),
     )
     if not evidence:
         return None
-    worst = int(np.bincount(case.kernel_ids[chosen], weights_of(evidence)).argmax())
-    kind, pipe = case.floors["type"][worst], case.pipes.row(worst)
+    kernel = _worst(case, chosen, evidence)
     observed = Sentence(
         plural(
             "{count:,} kernel uses none of the core's pipes fully: in {type}, the busiest pipe "
@@ -59,10 +53,51 @@ def _idle_pipes(case: Case) -> Problem | None:
             "its busiest pipe works for {ratio:.0%} of the time.",
         ),
         count=len(evidence),
-        type=kind,
-        ratio=pipe["busy"],
+        type=kernel["type"],
+        ratio=kernel["busy"],
     )
-    return Problem([observed], Sentence(_ADVICE[pipe["limit"]], type=kind), evidence)
+    return Problem([observed], pipe_advice(kernel), evidence)
+
+
+def _scalar_bound(case: Case) -> Problem | None:
+    chosen, pipes = _worthwhile_runs(case, Bound.SCALAR), case.pipes
+    chosen &= (pipes["remark"] != Remark.POLLS)[case.kernel_ids]
+    others = np.fmax.reduce([pipes[pipe] for pipe in PIPES if pipe != "scalar"])
+    # With less scalar work, the next busiest pipe sets the cores' time. The launch stays.
+    wasted = (1 - np.nan_to_num(others)) * np.fmin(pipes["core_share"], 1)
+    evidence = case.kernel_evidence(chosen, wasted[case.kernel_ids[chosen]])
+    if not evidence:
+        return None
+    kernel = _worst(case, chosen, evidence)
+    observed = Sentence(
+        plural(
+            "{count:,} kernel is scalar-bound: in {type}, the scalar unit works for {busy:g}% of "
+            "the cores' time, and no other pipe for more than {others:.1%}.",
+            "{count:,} kernels are scalar-bound. {type} loses the most time: its scalar unit works "
+            "for {busy:g}% of the cores' time, and no other pipe for more than {others:.1%}.",
+        ),
+        count=len(evidence),
+        type=kernel["type"],
+        busy=percent(kernel["busy"]),
+        others=max(kernel[pipe] or 0 for pipe in PIPES if pipe != "scalar"),
+    )
+    return Problem([observed], pipe_advice(kernel), evidence)
+
+
+def _worthwhile_runs(case: Case, bound: Bound) -> np.ndarray:
+    """The kernels with this bound that last long enough to tune."""
+    pipes = case.pipes
+    if case.kernels and (pipes["busiest"] == Bound.UNKNOWN).all():
+        is_spoiled = (pipes["remark"] == Remark.BAD_COUNTERS).any()
+        raise MissingData(_BAD_COUNTERS if is_spoiled else NEEDS_PIPES)
+    is_long = case.kernels["duration_ns"] > SHORTEST_WORTHWHILE_NS
+    # One slow execution does not make a short kernel worth tuning.
+    is_worthwhile = (pipes["bound"] == bound) & (pipes["mean_ns"] > SHORTEST_WORTHWHILE_NS)
+    return is_worthwhile[case.kernel_ids] & is_long
+
+
+def _worst(case: Case, chosen: np.ndarray, evidence: Frame) -> Kernel:
+    return case.pipes.row(int(np.bincount(case.kernel_ids[chosen], weights_of(evidence)).argmax()))
 
 
 def _frequency_drop(case: Case) -> Problem | None:
@@ -100,12 +135,10 @@ def _frequency_drop(case: Case) -> Problem | None:
 
 def _is_compute_bound(case: Case) -> np.ndarray:
     """For each distinct kernel: by its counters or, without any, by its shapes."""
-    limit, floors = case.pipes["limit"], case.floors
+    bound, floors = case.pipes["bound"], case.floors
     on_cube = ~np.isin(floors["family"], (Family.UNKNOWN, Family.MEMORY))
     by_shapes = on_cube & ~(floors["memory_ns"] > floors["arithmetic_ns"])
-    return np.where(
-        limit == Limit.UNKNOWN, by_shapes, np.isin(limit, (Limit.COMPUTE, Limit.VECTOR))
-    )
+    return np.where(bound == Bound.UNKNOWN, by_shapes, np.isin(bound, (Bound.CUBE, Bound.VECTOR)))
 
 
 RULES = (
@@ -123,5 +156,14 @@ RULES = (
         N_("The clock frequency has dropped"),
         N_("A compute-bound kernel runs 5% or more below the rated clock on average."),
         _frequency_drop,
+    ),
+    Rule(
+        "K10",
+        N_("Scalar-bound kernels"),
+        N_(
+            "In a kernel that runs for over 20 µs, the scalar unit is busy for 80% of the time and "
+            "no other pipe is fully used."
+        ),
+        _scalar_bound,
     ),
 )

@@ -46,6 +46,7 @@ def bounds_of(shares: Mapping[str, np.ndarray]) -> Frame:
     """
     size = len(next(iter(shares.values())))
     busy = np.array([shares.get(pipe, np.zeros(size)) for pipe in PIPES], float)
+    has_transfers = ~np.isnan(busy[Bound.MTE2])
     busy = np.nan_to_num(busy).round(_DECIMALS)
     on_cube = busy[Bound.CUBE] > 0
     needed = np.full(busy.shape, BUSY_SHARE)
@@ -57,12 +58,14 @@ def bounds_of(shares: Mapping[str, np.ndarray]) -> Frame:
     claims = busy.copy()
     claims[Bound.SCALAR], claims[Bound.CUBE] = np.finfo(float).tiny, np.inf
     claims[busy < needed] = 0
-    is_limited, is_counted = claims.any(axis=0), busy.any(axis=0)
+    is_limited = claims.any(axis=0)
+    # With counters of the arithmetic alone, an uncounted pipe may be the limit.
+    is_counted = is_limited | (busy.any(axis=0) & has_transfers)
     busiest = np.where(is_limited, claims.argmax(axis=0), busy.argmax(axis=0))
     in_turn = busy[[Bound.VECTOR, Bound.MTE2, Bound.MTE3]].sum(axis=0).round(_DECIMALS)
     return Frame(
         bound=np.select([is_limited, is_counted], [busiest, Bound.LATENCY], Bound.UNKNOWN),
         busiest=np.where(is_counted, busiest, Bound.UNKNOWN),
         busy=np.where(is_counted, busy[busiest, np.arange(size)], np.nan),
-        takes_turns=~is_limited & ~on_cube & (in_turn >= _TAKING_TURNS),
+        takes_turns=is_counted & ~is_limited & ~on_cube & (in_turn >= _TAKING_TURNS),
     )

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ascend_viewer.analysis.kernels.authorship import is_own_kernel
 from ascend_viewer.analysis.kernels.sizes import sizes_of
 from ascend_viewer.analysis.kernels.work import Family, family_of, matrix_work, peak_factor
-from ascend_viewer.analysis.operators.columns import types_or_names
+from ascend_viewer.analysis.operators.columns import cores_of, types_or_names
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.model.profile import Rank, per_rank
@@ -24,7 +25,7 @@ class Kernels:
     ids: np.ndarray
     """Each operator's row of `distinct`."""
     distinct: Frame
-    """`type`, `core`, the tensor columns, `family`, and the figures of `Work`, NaN if unknown."""
+    """`type`, `core`, `is_own`, the tensor columns, `family`, and `Work`, NaN if unknown."""
 
     def __len__(self) -> int:
         return len(self.distinct)
@@ -32,12 +33,15 @@ class Kernels:
 
 @per_rank
 def kernels_of(rank: Rank) -> Kernels:
-    keys = rank.operators.select("core", *TENSOR_COLUMNS)
+    keys = rank.operators.select(*TENSOR_COLUMNS).assign(core=cores_of(rank))
     keys = keys.assign(
         type=types_or_names(rank), communicates=rank.operators["is_communication"].view(np.uint8)
     )
-    groups = group_rows(*keys.columns.values())
-    distinct = keys.take(groups.first_rows)
+    is_own = is_own_kernel(rank)
+    # A library picks the block count from the shapes. An author tries several.
+    blocks = np.where(is_own | ~keys["input_shapes"].known, rank.operators["blocks"], 0)
+    groups = group_rows(*keys.columns.values(), np.maximum(blocks, 0))
+    distinct = keys.take(groups.first_rows).assign(is_own=is_own[groups.first_rows])
     work = _work_columns(distinct)
     return Kernels(groups.ids.astype(np.int32), distinct.assign(**work.columns))
 

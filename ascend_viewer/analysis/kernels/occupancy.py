@@ -5,6 +5,8 @@ import numpy as np
 from ascend_viewer.analysis.kernels.chips import Chip
 from ascend_viewer.columns.text import Text
 
+LOW_OCCUPANCY = 0.8
+
 
 def core_counts(core: Text, chip: Chip) -> np.ndarray:
     """How many cores of each row's kind the chip has; NaN where it is not known."""

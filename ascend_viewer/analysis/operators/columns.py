@@ -2,10 +2,15 @@
 
 import numpy as np
 
-from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.frame import UNKNOWN, Frame, take_or_unknown
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Rank, per_rank
+from ascend_viewer.model.schema import TASK_CORES
+
+_CORES = frozenset(TASK_CORES.values())
+_SLACK_NS = 300
+"""The vendor's exporters put the same task up to 250 ns apart."""
 
 
 def end_ns(spans: Frame) -> np.ndarray:
@@ -26,6 +31,41 @@ def types_or_names(rank: Rank) -> Text:
     """Each operator's type or, where the capture has none, its name."""
     operators = rank.operators
     return operators["type"].fill(operators["name"])
+
+
+@per_rank
+def cores_of(rank: Rank) -> Text:
+    """Each operator's core. Level 0 states none, which would blend the parts of one kernel.
+
+    Such parts share a name and run at the same time, on the AI CPU and off it. The tasks tell them
+    apart, and are read only if a name does overlap itself.
+    """
+    operators = rank.operators
+    cores, names = operators["core"], operators["name"]
+    if cores.known.all():
+        return cores
+    rows = np.flatnonzero(~cores.known & (operators["start_ns"] != UNKNOWN))
+    runs, codes = operators.select("start_ns", "duration_ns").take(rows), names.codes[rows]
+    overlaps = (codes[1:] == codes[:-1]) & (runs["start_ns"][1:] + _SLACK_NS < end_ns(runs)[:-1])
+    if not overlaps.any():
+        return cores
+    kinds = _task_cores(rank.table("tasks"), runs)
+    on_ai_cpu = kinds.isin("AI_CPU")
+    blended = np.intersect1d(codes[on_ai_cpu], codes[kinds.known & ~on_ai_cpu])
+    places = np.full(len(operators), -1)
+    places[rows] = np.where(np.isin(codes, blended), np.arange(len(rows)), -1)
+    return cores.fill(take_or_unknown(kinds, places))
+
+
+def _task_cores(tasks: Frame, runs: Frame) -> Text:
+    """For each run, the core of the kernel task that starts with it."""
+    cores = tasks["kind"].map(lambda kind: kind if kind in _CORES else TASK_CORES.get(kind))
+    start_ns, cores = tasks["start_ns"][cores.known], cores[np.flatnonzero(cores.known)]
+    if not len(start_ns):
+        return Text.repeat(None, len(runs))
+    nearest = np.searchsorted(start_ns[:-1] + np.diff(start_ns) // 2, runs["start_ns"])
+    is_same = np.abs(start_ns[nearest] - runs["start_ns"]) <= _SLACK_NS
+    return cores[nearest].only(is_same)
 
 
 def lacks_types(rank: Rank) -> bool:

@@ -10,7 +10,7 @@ from ascend_viewer.columns.frame import UNKNOWN, Frame, known, unknown_like
 from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.notice import Notice
-from ascend_viewer.model.schema import COMMUNICATION_CORE, Role, conform, counter_names
+from ascend_viewer.model.schema import COMMUNICATION_CORE, TASK_CORES, Role, conform, counter_names
 from ascend_viewer.model.sources import Reading
 from ascend_viewer.readers.normalise.groups import group_keys
 
@@ -18,15 +18,7 @@ _SETTLED = {
     *("start_ns", "duration_ns", "wait_ns", "type", "core"),
     *("role", "is_communication", "group", "group_hash"),
 }
-_CORE_SPELLINGS = {
-    "HCCL": COMMUNICATION_CORE,
-    "KERNEL_AICORE": "AI_CORE",
-    "KERNEL_AIVEC": "AI_VECTOR_CORE",
-    "KERNEL_AICPU": "AI_CPU",
-    "KERNEL_MIX_AIC": "MIX_AIC",
-    "KERNEL_MIX_AIV": "MIX_AIV",
-    "OTHER": None,
-}
+_CORE_SPELLINGS = {**TASK_CORES, "HCCL": COMMUNICATION_CORE, "OTHER": None}
 _KERNEL_CORES = ("AI_CORE", "AI_VECTOR_CORE", "MIX_AIC", "MIX_AIV", "AI_CPU", COMMUNICATION_CORE)
 _CONTROL_CORES = ("WRITE_BACK", "INVALID", "HCCL_AI_CPU")
 """Tasks that the host describes like kernels, and that the vendor's operator list leaves out."""

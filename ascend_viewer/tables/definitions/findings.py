@@ -18,6 +18,7 @@ from ascend_viewer.analysis.operators.columns import since_origin_ns
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _, ngettext, paragraph
+from ascend_viewer.model.demangling import demangled
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import are_summaries_ready, summaries_of
 from ascend_viewer.tables.cells import duration_text
@@ -161,7 +162,8 @@ def _worded(sentence: Sentence) -> str:
     template, fields = sentence.template, sentence.fields
     text = _(template) if isinstance(template, str) else ngettext(*template, int(fields["count"]))
     durations = {name: duration_text(fields[name]) for name in fields if name.endswith("_ns")}
-    return text.format(**fields | durations)
+    names = {"type": demangled(fields["type"])} if isinstance(fields.get("type"), str) else {}
+    return text.format(**fields | durations | names)
 
 
 TABLES = (TableSpec("findings", N_("Findings"), lambda scope: findings_table(all_findings(scope))),)

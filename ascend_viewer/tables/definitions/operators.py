@@ -7,7 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from ascend_viewer.analysis.operators.columns import since_origin_ns, type_notices, types_or_names
+from ascend_viewer.analysis.operators.columns import (
+    cores_of,
+    since_origin_ns,
+    type_notices,
+    types_or_names,
+)
 from ascend_viewer.analysis.operators.exposure import exposed_alone_ns, exposed_by_group_ns
 from ascend_viewer.analysis.operators.statistics import (
     duration_statistics,
@@ -225,6 +230,8 @@ def _found(rank: Rank, search: str) -> np.ndarray:
 def _key_values(rank: Rank, key: str) -> Text:
     if key == "opType":
         return types_or_names(rank)
+    if key == "accCore":
+        return cores_of(rank)
     return rank.operators["name" if key == "opName" else columns.MODEL_NAMES[key]]
 
 
