@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascend_viewer.analysis.scoping import window_ns
+from ascend_viewer.analysis.scoping import window_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
+from ascend_viewer.columns.intervals import Intervals
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.scope import Scope
@@ -45,22 +46,23 @@ class Curve:
         rows = np.searchsorted(self.time_ns, time_ns, "right")
         return np.where(rows > 0, self.bytes[rows - 1], 0)
 
-    def during(self, span_ns: tuple[int, int] | None) -> slice:
-        """The samples in force in a span: those within it, and the one that it begins with."""
-        if span_ns is None:
-            return slice(0, len(self.time_ns))
-        if span_ns[0] >= span_ns[1]:
-            return slice(0, 0)
-        first, last = np.searchsorted(self.time_ns, [span_ns[0] + 1, span_ns[1]])
-        return slice(max(int(first) - 1, 0), int(last))
+    def during(self, window: Intervals | None) -> np.ndarray:
+        """The rows in force in these spans: those within one, and the one that it begins with."""
+        if window is None:
+            return np.arange(len(self.time_ns))
+        firsts = np.maximum(np.searchsorted(self.time_ns, window.start_ns, "right") - 1, 0)
+        stops = np.searchsorted(self.time_ns, window.end_ns)
+        counts = stops - firsts
+        return np.arange(counts.sum()) + np.repeat(stops - np.cumsum(counts), counts)
 
-    def peak(self, span_ns: tuple[int, int] | None = None) -> Peak | None:
-        rows = self.during(span_ns)
-        if rows.start >= rows.stop:
+    def peak(self, window: Intervals | None = None) -> Peak | None:
+        if window is None:
+            return Peak(self.peak_ns, int(self.highest))
+        if not len(rows := self.during(window)):
             return None
-        row = rows.start + int(self.bytes[rows].argmax())
-        time_ns = int(self.time_ns[row])
-        return Peak(max(time_ns, span_ns[0]) if span_ns else time_ns, int(self.bytes[row]))
+        row = rows[self.bytes[rows].argmax()]
+        span = np.searchsorted(window.end_ns, self.time_ns[row], "right")
+        return Peak(int(max(self.time_ns[row], window.start_ns[span])), int(self.bytes[row]))
 
     def envelope(self, edges_ns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The lowest and highest level between each two edges; NaN outside the samples."""
@@ -106,7 +108,7 @@ def curves_of(rank: Rank) -> list[Curve]:
 def peak_in(scope: Scope) -> Peak | None:
     """Of the main curve."""
     curves = curves_of(scope.rank)
-    return curves[0].peak(window_ns(scope)) if curves else None
+    return curves[0].peak(window_of(scope)) if curves else None
 
 
 def alive_at(blocks: Frame, time_ns: int) -> np.ndarray:

@@ -3,8 +3,10 @@
 import numpy as np
 
 from ascend_viewer.analysis.steps.boundaries import steps_of
-from ascend_viewer.columns.frame import UNKNOWN, Frame, known
+from ascend_viewer.analysis.steps.choice import are_chosen, chosen_steps
+from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.intervals import Intervals
 from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.scope import Scope
 
@@ -14,7 +16,7 @@ def operators_in(scope: Scope) -> np.ndarray:
     operators = scope.rank.operators
     inside = of_model(scope, operators)
     if scope.step is not None:
-        inside &= steps_of(scope.rank).of_operators == scope.step
+        inside &= in_steps(scope, steps_of(scope.rank).of_operators)
     if span := range_ns(scope):
         inside &= (operators["start_ns"] >= span[0]) & (operators["start_ns"] < span[1])
     return inside
@@ -22,9 +24,20 @@ def operators_in(scope: Scope) -> np.ndarray:
 
 def starting_in(scope: Scope, start_ns: np.ndarray) -> np.ndarray:
     """A mask over any other table: the rows that start within the scope's step and range."""
-    if span := window_ns(scope):
-        return (start_ns >= span[0]) & (start_ns < span[1])
-    return np.ones(len(start_ns), bool)
+    window = window_of(scope)
+    return np.ones(len(start_ns), bool) if window is None else window.holds(start_ns)
+
+
+def steps_in(scope: Scope) -> np.ndarray:
+    """The numbers of the steps that the scope's `step` chooses, in time order."""
+    return chosen_steps(scope.rank, scope.step)
+
+
+def in_steps(scope: Scope, numbers: np.ndarray) -> np.ndarray:
+    """A mask over step numbers: those that the scope's `step` chooses."""
+    if scope.step is None:
+        return np.ones(len(numbers), bool)
+    return are_chosen(scope.rank, scope.step, numbers)
 
 
 def of_model(scope: Scope, table: Frame) -> np.ndarray:
@@ -36,13 +49,21 @@ def of_model(scope: Scope, table: Frame) -> np.ndarray:
     return table["model"] == scope.model
 
 
+def window_of(scope: Scope) -> Intervals | None:
+    """The wall-clock time of the scope's steps and range, or None for the whole run."""
+    window = Intervals.between(*span) if (span := range_ns(scope)) else None
+    if scope.step is None:
+        return window
+    steps = steps_of(scope.rank)
+    chosen = in_steps(scope, steps.numbers)
+    spans = Intervals.union_of(steps.start_ns[chosen], steps.end_ns[chosen])
+    return spans if window is None else spans & window
+
+
 def window_ns(scope: Scope) -> tuple[int, int] | None:
-    """The wall-clock span of the scope's step and range, or None for the whole run."""
-    spans = [span for span in (_step_ns(scope), range_ns(scope)) if span]
-    if not spans:
-        return None
-    start_ns = max(span[0] for span in spans)
-    return start_ns, max(start_ns, min(span[1] for span in spans))
+    """The extent of `window_of`, for framing a picture. Steps that are not chosen may lie in it."""
+    window = window_of(scope)
+    return None if window is None else window.extent_ns
 
 
 def time_in_range_ns(scope: Scope, start_ns: np.ndarray, duration_ns: np.ndarray) -> np.ndarray:
@@ -70,11 +91,3 @@ def range_ns(scope: Scope) -> tuple[int, int] | None:
     if scope.range_ns is None:
         return None
     return scope.rank.origin_ns + scope.range_ns[0], scope.rank.origin_ns + scope.range_ns[1]
-
-
-def _step_ns(scope: Scope) -> tuple[int, int] | None:
-    if scope.step is None:
-        return None
-    steps = steps_of(scope.rank)
-    found = np.flatnonzero((steps.numbers == scope.step) & (steps.start_ns != UNKNOWN))
-    return (int(steps.start_ns[found[0]]), int(steps.end_ns[found[0]])) if len(found) else (0, 0)

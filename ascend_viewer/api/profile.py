@@ -37,7 +37,8 @@ class ScopeOptions(TypedDict, total=False):
 
     rank: int | None
     device: int | None
-    step: int | None
+    step: int | str | tuple[int | None, int | None] | None
+    """A number, a span such as (2, 5) or "2:5", "steady", or a kind such as "decode"."""
     model: int | str | None
     range: tuple[float | None, float | None] | None
     """In ms. An end that is None is open."""

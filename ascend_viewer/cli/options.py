@@ -27,7 +27,12 @@ def add_profile_options(parser: argparse.ArgumentParser) -> None:
     add("--run", type=int, metavar="N", help=_("one of several runs, from 0; -1 is the newest"))
     add("--rank", type=int, metavar="N", help=_("the rank; by default the first"))
     add("--device", type=int, metavar="N", help=_("the device; by default the first"))
-    add("--step", type=int, metavar="N", help=_("only this step"))
+    add(
+        "--step",
+        type=valid_text,
+        metavar="N",
+        help=_("only this step, a span A:B, the steady steps (steady), or a kind such as decode"),
+    )
     add(
         "--model",
         type=valid_text,

@@ -68,6 +68,18 @@ class Intervals:
         )
         return self & outside
 
+    def holds(self, time_ns: np.ndarray) -> np.ndarray:
+        """Whether each moment lies in this set. A span's end does not."""
+        if len(self) == 1:
+            return (time_ns >= self.start_ns[0]) & (time_ns < self.end_ns[0])
+        begun = np.searchsorted(self.start_ns, time_ns, "right")
+        return begun > np.searchsorted(self.end_ns, time_ns, "right")
+
+    @property
+    def extent_ns(self) -> tuple[int, int]:
+        """From the first start to the last end; (0, 0) if it is empty."""
+        return (int(self.start_ns[0]), int(self.end_ns[-1])) if len(self) else (0, 0)
+
     def covered_ns(self, start_ns: np.ndarray, end_ns: np.ndarray) -> np.ndarray:
         """How much of each given span lies in this set."""
         return self._total_before(end_ns) - self._total_before(start_ns)

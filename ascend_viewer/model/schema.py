@@ -152,7 +152,14 @@ SCHEMAS: dict[str, dict[str, Any]] = {
         "value": np.float64,
     },
     # A marked iteration. `on_host` marks span the framework's step, not the device's work.
-    "steps": {**_SPAN, "step": np.int32, "model": np.int64, "on_host": bool},
+    "steps": {
+        **_SPAN,
+        "step": np.int32,
+        "model": np.int64,
+        "on_host": bool,
+        "kind": Text,  # prefill, decode or mixed, where a serving engine states it
+        "tokens": np.int64,
+    },
     # A task inside a collective or, with `is_total`, a collective's sum on one link.
     "transfers": {
         **_SPAN,
@@ -257,6 +264,7 @@ SCHEMAS: dict[str, dict[str, Any]] = {
         **dict.fromkeys(
             ("computing_ns", "communication_ns", "not_overlapped_ns", "free_ns"), np.int64
         ),
+        "preparing_ns": np.int64,
     },
 }
 

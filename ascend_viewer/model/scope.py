@@ -7,6 +7,11 @@ from typing import Any
 
 from ascend_viewer.model.profile import Profile, Rank
 
+StepChoice = int | tuple[int, int] | str
+"""A step's number, the first and last number of a span, `STEADY`, or one of `STEP_KINDS`."""
+STEADY = "steady"
+STEP_KINDS = ("train", "decode", "prefill", "mixed", "forward")
+
 TIME_FILTERS = ("step", "range_ns")
 """The fields of a scope that choose a span of time."""
 ROW_FILTERS = ("model",)
@@ -19,7 +24,8 @@ class Scope:
 
     profile: Profile
     rank: Rank
-    step: int | None = None
+    step: StepChoice | None = None
+    """May stand for steps that do not follow each other: ask `analysis.scoping` which."""
     model: int | str | None = None
     """A graph-mode model's id or, where the source has only names, its name."""
     range_ns: tuple[int, int] | None = None

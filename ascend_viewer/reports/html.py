@@ -7,6 +7,7 @@ from typing import Any
 
 from ascend_viewer import __version__
 from ascend_viewer.analysis.diagnosis.rule import State
+from ascend_viewer.analysis.scoping import in_steps
 from ascend_viewer.columns.frame import Frame, cell, known
 from ascend_viewer.i18n import _, language, ngettext
 from ascend_viewer.model.notice import Notice
@@ -19,6 +20,7 @@ from ascend_viewer.tables.definitions.compare import Comparison
 from ascend_viewer.tables.definitions.efficiency import Roofline, chip_label
 from ascend_viewer.tables.definitions.overview import PARTS, slowest, time_split, top_operators
 from ascend_viewer.tables.definitions.summary import started_text, summarise
+from ascend_viewer.tables.names import steps_text
 from ascend_viewer.tables.query import View, view_of
 from ascend_viewer.tables.table import Column, Table
 
@@ -86,9 +88,7 @@ def render_page(
     environment.filters["duration"] = duration_text
     environment.globals["parts"] = {part: _(title) for part, title in PARTS.items()}
     split = time_split(scope)
-    steps = (
-        split.steps if scope.step is None else split.steps.take(split.steps["step"] == scope.step)
-    )
+    steps = split.steps.take(in_steps(scope, split.steps["step"]))
     operators = top_operators(scope, "operator-types", _TOP_OPERATORS)[1]
     coloured = dict.fromkeys(one.type for one in operators[:_TYPE_COLOURS] if one.type)
     return environment.get_template("report.html").render(
@@ -132,7 +132,7 @@ def _moment(scope: Scope, note: Note) -> str:
 def _narrowing(scope: Scope) -> list[str]:
     parts = []
     if scope.step is not None:
-        parts.append(_("only step {step}").format(step=scope.step))
+        parts.append(_("only {steps}").format(steps=steps_text(scope.step)))
     if scope.model is not None:
         parts.append(_("only model {model}").format(model=scope.model))
     if scope.range_ns is not None:

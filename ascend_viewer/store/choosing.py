@@ -2,18 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from ascend_viewer.analysis.scoping import models_of
 from ascend_viewer.analysis.steps.boundaries import step_numbers
+from ascend_viewer.analysis.steps.choice import chosen_steps
+from ascend_viewer.analysis.steps.kinds import kinds_of
+from ascend_viewer.columns.frame import known
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.profile import Profile, Rank
-from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.scope import STEADY, STEP_KINDS, Scope, StepChoice
 from ascend_viewer.model.sources import Process
 from ascend_viewer.store.profiles import default_profile, oldest_first
 
 _MOST_LISTED = 40
 _LONGEST_RANGE_MS = 1e12
+_LARGEST_STEP = 2**31 - 1
+
+GivenStep = int | str | tuple[int | None, int | None]
 
 
 def choose_profile(profiles: Sequence[Profile], run: int | None) -> Profile:
@@ -48,7 +55,7 @@ def choose_scope(
     *,
     rank: int | None = None,
     device: int | None = None,
-    step: int | None = None,
+    step: GivenStep | None = None,
     model: int | str | None = None,
     range_ms: tuple[float, float] | None = None,
     chip: str | None = None,
@@ -85,11 +92,43 @@ def _checked_range_ns(start_ms: float, end_ms: float) -> tuple[int, int]:
     return start_ns, end_ns
 
 
-def _checked_step(rank: Rank, step: int) -> int:
-    numbers = step_numbers(rank).tolist()
-    if step not in numbers:
-        raise _unknown(_("There is no step {value}. The steps are: {valid}"), step, numbers)
-    return step
+def _checked_step(rank: Rank, given: GivenStep) -> StepChoice:
+    numbers = step_numbers(rank)
+    numbers = numbers[known(numbers)].tolist()
+    choice = _step_choice(given, numbers)
+    if len(chosen_steps(rank, choice)):
+        return choice
+    if choice in STEP_KINDS:
+        kinds = kinds_of(rank)["kind"].compact().labels
+        raise _unknown(_("There is no {value} step. The kinds of step are: {valid}"), choice, kinds)
+    raise _unknown(_("There is no step {value}. The steps are: {valid}"), given, numbers)
+
+
+def _step_choice(given: GivenStep, numbers: list[int]) -> StepChoice:
+    """An open end of a span is the first or last step."""
+    if isinstance(given, str) and (name := given.strip().lower()) in (STEADY, *STEP_KINDS):
+        return name
+    ends = given.split(":") if isinstance(given, str) else given
+    try:
+        if not isinstance(ends, list | tuple):
+            return _step_number(ends)
+        if len(ends) == 1:
+            return _step_number(ends[0])
+        limits = min(numbers, default=0), max(numbers, default=0)
+        first, last = (
+            limit if end in (None, "") else _step_number(end)
+            for end, limit in zip(ends, limits, strict=True)
+        )
+    except (TypeError, ValueError, OverflowError) as error:
+        message = _("{value} names no steps. Give a number, a span such as 2:5, or one of: {valid}")
+        raise _unknown(message, given, (STEADY, *STEP_KINDS)) from error
+    return first if first == last else (first, last)
+
+
+def _step_number(given: Any) -> int:
+    if not isinstance(given, str) and int(given) != given:
+        raise ValueError(given)
+    return min(max(int(given), -_LARGEST_STEP), _LARGEST_STEP)
 
 
 def _checked_model(rank: Rank, model: int | str) -> int | str:

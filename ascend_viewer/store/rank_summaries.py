@@ -25,7 +25,7 @@ _HEARTBEAT_S = 0.2
 
 
 class _Narrowing(NamedTuple):
-    """What a summary depends on. The step is left out: `Summary.in_step` applies it later."""
+    """What a summary depends on. The step is left out: `in_steps_of` applies it later."""
 
     filters: tuple[tuple[str, Any], ...]
     cluster: str | None
@@ -63,7 +63,7 @@ def summaries_of(scope: Scope, progress: Progress = no_progress) -> list[Summary
         for rank, summary in _summarise(missing, narrowing, scope, heartbeat):
             remembered[rank] = summary
             done += 1
-        return [remembered[rank].in_step(scope.step) for rank in ranks]
+        return [remembered[rank].in_steps_of(scope) for rank in ranks]
 
 
 def are_summaries_ready(scope: Scope) -> bool:

@@ -137,9 +137,8 @@ def _scope_of(saved: SavedScope | None, restored: Restored) -> Scope | None:
             chip = None
     range_ns = saved.range_ns if saved.range_ns and saved.range_ns[0] < saved.range_ns[1] else None
     overrides = {figure: value for figure, value in saved.chip_overrides.items() if value}
-    return Scope(
-        profile, rank, saved.step, saved.model, range_ns, chip=chip, chip_overrides=overrides
-    )
+    step = saved.step_span or saved.step_kind or saved.step
+    return Scope(profile, rank, step, saved.model, range_ns, chip=chip, chip_overrides=overrides)
 
 
 def _rank_of(saved: SavedScope, profile: Profile) -> Rank | None:

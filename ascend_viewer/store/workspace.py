@@ -57,6 +57,9 @@ class SavedScope(msgspec.Struct):
     chip: str | None = None
     chip_overrides: dict[str, _Count | _Figure | None] = {}
     rank_identity: SavedRank | None = None
+    step_span: tuple[_Integer, _Integer] | None = None
+    step_kind: str | None = None
+    """A kind of step, or `steady`."""
 
 
 class SavedFilter(msgspec.Struct):

@@ -1,4 +1,4 @@
-"""Shortening names so that they still differ."""
+"""What steps and profiles are called, and shortening names so that they still differ."""
 
 from __future__ import annotations
 
@@ -6,11 +6,31 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from ascend_viewer.i18n import N_, _
+
 if TYPE_CHECKING:
     from ascend_viewer.model.profile import Profile
+    from ascend_viewer.model.scope import StepChoice
+
+STEP_CHOICE_NAMES = {
+    "steady": N_("steady"),
+    "train": N_("train"),
+    "prefill": N_("prefill"),
+    "decode": N_("decode"),
+    "mixed": N_("mixed"),
+    "forward": N_("forward"),
+}
 
 _GAP = "…"
 _LEAST_KEPT = 4
+
+
+def steps_text(choice: StepChoice) -> str:
+    if isinstance(choice, str):
+        return _("the {kind} steps").format(kind=_(STEP_CHOICE_NAMES.get(choice, choice)))
+    if isinstance(choice, tuple):
+        return _("steps {first} to {last}").format(first=choice[0], last=choice[1])
+    return _("step {step}").format(step=choice)
 
 
 def shortened(names: Sequence[str], most: int) -> list[str]:

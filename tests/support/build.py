@@ -56,7 +56,10 @@ def rank_of(facts=None, **tables):
             settled = settle(frames[name])
             frames[name] = settled.assign(group=named.fill(settled["group"]))
     if "framework_calls" in frames:
-        frames["framework_calls"] = with_step_marks(frames)["framework_calls"]
+        marked = with_step_marks(frames)
+        frames["framework_calls"] = marked["framework_calls"]
+        if "steps" not in frames and marked.get("steps") and marked["steps"]["kind"].known.any():
+            frames["steps"] = marked["steps"]
     source = Source("test", Path("test"), (), dict.fromkeys(frames, 1))
     process = Process(Path("test"), (source,), facts)
     return Rank(process, facts.device, lambda _source, _table: [Reading(frames, facts)])

@@ -8,6 +8,7 @@ import numpy as np
 
 from ascend_viewer.analysis.communication.collectives import collectives_of, listed_collectives
 from ascend_viewer.analysis.communication.transfers import traffic_of
+from ascend_viewer.analysis.scoping import in_steps
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.analysis.steps.overlap import STEP_PARTS, overlap_in, step_times
 from ascend_viewer.columns.frame import Frame, known
@@ -55,22 +56,25 @@ class Summary:
     """The global ranks of each communication group, where the profile lists them."""
     notices: tuple[Notice, ...] = ()
 
-    def in_step(self, step: int | None) -> Summary:
-        """Narrow a summary of all steps, so that choosing a step reads no file again."""
-        if step is None:
+    def in_steps_of(self, scope: Scope) -> Summary:
+        """Narrow a summary of all steps, so that choosing steps reads no file again.
+
+        Which steps are steady or of a kind is decided on the scope's rank, for all ranks alike.
+        """
+        if scope.step is None:
             return self
         steps, collectives, traffic = self.steps, self.collectives, self.traffic
         if steps:
-            steps = steps.take(steps["step"] == step)
+            steps = steps.take(in_steps(scope, steps["step"]))
         if collectives:
-            in_scope = collectives["in_scope"] & (collectives["step"] == step)
+            in_scope = collectives["in_scope"] & in_steps(scope, collectives["step"])
             collectives = collectives.assign(in_scope=in_scope)
         return replace(
             self,
             times=Breakdown.sum_of(steps) if steps else Breakdown(),
             steps=steps,
             collectives=collectives,
-            traffic=traffic and traffic.take(traffic["step"] == step),
+            traffic=traffic and traffic.take(in_steps(scope, traffic["step"])),
         )
 
     def collectives_ns(self, column: str) -> int | None:
@@ -100,7 +104,7 @@ def summary_of(scope: Scope, transfers: Frame) -> Summary:
         _groups_in_use(facts.groups or {}, collectives, traffic),
         tuple(notice for notice in rank.notices if notice.severity != "info"),
     )
-    return summary.in_step(scope.step)
+    return summary.in_steps_of(scope)
 
 
 def timing_summary(rank: Rank) -> Summary:

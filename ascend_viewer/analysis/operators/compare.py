@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ascend_viewer.analysis.scoping import operators_in
-from ascend_viewer.analysis.steps.boundaries import step_numbers, steps_of
+from ascend_viewer.analysis.scoping import operators_in, steps_in
+from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.columns.frame import known
 from ascend_viewer.columns.grouping import Groups, group_rows
@@ -20,10 +20,10 @@ _SAME_WORK_RATIO = 1.25
 def step_count(scope: Scope) -> int:
     """What to divide by for times per step. A time range is taken whole, as one step."""
     rank = scope.rank
-    if scope.step is not None or scope.range_ns is not None:
+    if scope.range_ns is not None:
         return 1
     if not scope.picks_rows or not rank.operators:
-        return max(len(step_numbers(rank)), 1)
+        return max(len(steps_in(scope)), 1)
     steps = steps_of(rank)
     return max(int(np.isin(steps.numbers, steps.of_operators[operators_in(scope)]).sum()), 1)
 

@@ -19,6 +19,9 @@ class Steps:
     numbers: np.ndarray
     start_ns: np.ndarray
     end_ns: np.ndarray
+    work_end_ns: np.ndarray
+    """When the last of its operators ends."""
+    operator_counts: np.ndarray
     of_operators: np.ndarray
     """Each operator's step number; unknown outside every step."""
     is_marked: bool
@@ -40,13 +43,20 @@ def steps_of(rank: Rank) -> Steps:
     is_marked = bool(known(numbers).any())
     if len(operators) and not is_marked:
         numbers = _from_repetition(rank)
-    return Steps(*_spans(operators, numbers), numbers, is_marked)
+    distinct, start_ns, stop_ns, work_end_ns, counts = _spans(operators, numbers)
+    return Steps(distinct, start_ns, stop_ns, work_end_ns, counts, numbers, is_marked)
 
 
 def step_numbers(rank: Rank) -> np.ndarray:
     """Of its operators' steps or, without any, of those that the export reports."""
     numbers = steps_of(rank).numbers
     return numbers if len(numbers) else rank.table("reported_steps")["step"]
+
+
+def host_marks(rank: Rank) -> Frame:
+    """The rows of `steps` that the framework or the serving engine marked."""
+    marks = rank.table("steps")
+    return marks.take(marks["on_host"])
 
 
 def _from_marks(rank: Rank, marks: Frame) -> np.ndarray:
@@ -56,7 +66,11 @@ def _from_marks(rank: Rank, marks: Frame) -> np.ndarray:
         marks = marks.take(marks["on_host"])
         origin_ns = operator_launches(rank)["origin_ns"]
         in_a_step = origin_ns >= marks["start_ns"][0]
-        time_ns = np.where(in_a_step, origin_ns, time_ns)
+        # A replayed kernel has no link, but was asked for no later than the next one that has.
+        latest_ns = np.where(in_a_step, origin_ns, np.iinfo(np.int64).max)
+        following = np.where(in_a_step, np.arange(len(time_ns)), len(time_ns) - 1)
+        latest_ns = latest_ns[np.minimum.accumulate(following[::-1])[::-1]]
+        time_ns = np.where(in_a_step, origin_ns, np.minimum(time_ns, latest_ns))
     numbers = marks["step"]
     if len(np.unique(numbers[known(numbers)])) < len(marks):
         # Each graph-mode model counts its own iterations.
@@ -79,14 +93,17 @@ def _from_repetition(rank: Rank) -> np.ndarray:
     )
 
 
-def _spans(operators: Frame, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each step's number, start and end, in time order."""
+def _spans(operators: Frame, numbers: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The first five fields of `Steps`, in time order."""
     ends_ns = end_ns(operators)
     timed = known(numbers) & (ends_ns != UNKNOWN)
     if not timed.any():
-        distinct = np.unique(numbers[known(numbers)])
-        return distinct, np.full(len(distinct), UNKNOWN), np.full(len(distinct), UNKNOWN)
+        distinct, counts = np.unique(numbers[known(numbers)], return_counts=True)
+        return distinct, *np.full((3, len(distinct)), UNKNOWN), counts
     numbers = numbers[timed]
-    first_rows = np.sort(group_rows(numbers).first_rows)
+    steps = group_rows(numbers)
+    order = np.argsort(steps.first_rows)
+    first_rows, work_end_ns = steps.first_rows[order], steps.max(ends_ns[timed])[order]
     start_ns = operators["start_ns"][timed][first_rows]
-    return numbers[first_rows], start_ns, np.append(start_ns[1:], ends_ns[timed].max())
+    stop_ns = np.append(start_ns[1:], work_end_ns.max())
+    return numbers[first_rows], start_ns, stop_ns, work_end_ns, steps.counts[order]

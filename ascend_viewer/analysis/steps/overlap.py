@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascend_viewer.analysis.operators.columns import end_ns
-from ascend_viewer.analysis.scoping import operators_in, range_ns, window_ns
+from ascend_viewer.analysis.scoping import in_steps, operators_in, window_of
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.intervals import Intervals
@@ -44,12 +44,16 @@ def overlap_in(scope: Scope) -> Overlap:
     """From the scope's first operator to its last, cut at the edges of its step and range."""
     if scope.picks_rows:
         overlap = _overlap_of(scope.rank, operators_in(scope.without("range_ns")))
-        span = range_ns(scope)
+        # The operators of one step may outlast it, but the time between chosen steps is not theirs.
+        if (chosen := window_of(scope.keeping("step"))) and len(chosen) > 1:
+            window = overlap.window & (chosen | overlap.computing | overlap.communication)
+            overlap = Overlap(overlap.computing, overlap.communication, window)
+        limit = window_of(scope.keeping("range_ns"))
     else:
-        overlap, span = _whole_overlap(scope.rank), window_ns(scope)
-    if span is None:
+        overlap, limit = _whole_overlap(scope.rank), window_of(scope)
+    if limit is None:
         return overlap
-    window = overlap.window & Intervals.between(*span)
+    window = overlap.window & limit
     return Overlap(overlap.computing & window, overlap.communication & window, window)
 
 
@@ -66,9 +70,7 @@ def step_times(scope: Scope) -> StepTimes:
     if not known(steps.start_ns).any():
         return _reported_times(scope)
     overlap = overlap_in(scope.without("step"))
-    wanted = steps.start_ns != UNKNOWN
-    if scope.step is not None:
-        wanted &= steps.numbers == scope.step
+    wanted = (steps.start_ns != UNKNOWN) & in_steps(scope, steps.numbers)
     if scope.picks_rows:
         wanted &= np.isin(steps.numbers, steps.of_operators[operators_in(scope)])
     elif scope.range_ns is not None:
@@ -81,8 +83,7 @@ def step_times(scope: Scope) -> StepTimes:
 def _reported_times(scope: Scope) -> StepTimes:
     reported = scope.rank.table("reported_steps")
     wanted = np.full(len(reported), not scope.without("step").filters)
-    if scope.step is not None:
-        wanted &= reported["step"] == scope.step
+    wanted &= in_steps(scope, reported["step"])
     rows = reported.assign(start_ns=np.full(len(reported), UNKNOWN)).take(wanted)
     return StepTimes(rows, bool(rows))
 

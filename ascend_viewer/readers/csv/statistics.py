@@ -53,6 +53,7 @@ _BY_STEP = (
     Column("free_ns", Kind.DURATION, "Free", required=True),
     Column("stage_ns", Kind.DURATION, "Stage"),
     Column("bubble_ns", Kind.DURATION, "Bubble"),
+    Column("preparing_ns", Kind.DURATION, "Preparing"),
 )
 
 

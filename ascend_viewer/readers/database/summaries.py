@@ -26,6 +26,7 @@ def reported_steps_in(spans: Spans) -> Frame:
         "communication_ns": real("communication"),
         "not_overlapped_ns": real("communication_not_overlapped"),
         "free_ns": real("free"),
+        "preparing_ns": real("preparing"),
     }
     rows = spans.database.read(
         "StepTraceTime", device=integer("deviceId"), step=text("step"), **times

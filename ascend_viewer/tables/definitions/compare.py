@@ -25,6 +25,7 @@ from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.tables.definitions.operators import GROUPINGS, Grouping, Statistics, statistics
+from ascend_viewer.tables.names import steps_text
 from ascend_viewer.tables.table import Column, Kind, Table
 
 DEFAULT_GROUPING = "operator-types"
@@ -159,7 +160,7 @@ class Side:
         if self.scope.range_ns is not None:
             return _("the time range")
         if self.scope.step is not None:
-            return _("step {step}").format(step=self.scope.step)
+            return steps_text(self.scope.step)
         if self.steps > 1 and self.scope.rank.operators and not steps_of(self.scope.rank).is_marked:
             steps = ngettext("{count:,} inferred step", "{count:,} inferred steps", self.steps)
             return steps.format(count=self.steps)

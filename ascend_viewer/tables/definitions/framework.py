@@ -5,9 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ascend_viewer.analysis.host.framework import framework_operators, is_reentrant
-from ascend_viewer.analysis.scoping import starting_in, time_in_range_ns
+from ascend_viewer.analysis.operators.columns import end_ns
+from ascend_viewer.analysis.scoping import in_steps, starting_in, time_in_range_ns
+from ascend_viewer.analysis.steps.boundaries import host_marks
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.intervals import Intervals
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
@@ -90,13 +93,13 @@ def _reported_if_better(scope: Scope, calls: Frame) -> Frame:
 
 def _issued_in(scope: Scope, start_ns: np.ndarray) -> np.ndarray:
     """Which calls are in scope. The host is ahead of the device, so its own step marks count."""
-    steps = scope.rank.table("steps")
-    marks = steps.take(steps["on_host"] & (steps["step"] == scope.step))
-    if not marks:
+    marks = host_marks(scope.rank)
+    if scope.step is None or not (chosen := in_steps(scope, marks["step"])).any():
         return starting_in(scope, start_ns)
-    since_ns = start_ns - marks["start_ns"][0]
-    in_range = starting_in(replace(scope, step=None), start_ns)
-    return in_range & (since_ns >= 0) & (since_ns < marks["duration_ns"][0])
+    # An engine samples after its range has ended, so a step lasts until the next mark.
+    stop_ns = np.append(marks["start_ns"][1:], end_ns(marks)[-1])
+    marked = Intervals.union_of(marks["start_ns"][chosen], stop_ns[chosen])
+    return starting_in(replace(scope, step=None), start_ns) & marked.holds(start_ns)
 
 
 def _why_empty(scope: Scope) -> str:

@@ -9,7 +9,7 @@ from ascend_viewer.analysis.memory import LEVELS, Curve, Peak, alive_at, curves_
 from ascend_viewer.analysis.memory_holders import held_bytes, holdings_at
 from ascend_viewer.analysis.operators.columns import since_origin_ns
 from ascend_viewer.analysis.operators.statistics import percent_of
-from ascend_viewer.analysis.scoping import starting_in, window_ns
+from ascend_viewer.analysis.scoping import starting_in, window_ns, window_of
 from ascend_viewer.analysis.structure.modules import modules_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, integers_of, known
 from ascend_viewer.columns.text import Text
@@ -150,9 +150,9 @@ def curve_title(curve: Curve) -> str:
 
 
 def peaks_table(scope: Scope) -> Table:
-    span_ns, all_curves = window_ns(scope), curves_of(scope.rank)
-    found = [(curve, peak) for curve in all_curves if (peak := curve.peak(span_ns))]
-    levels = [curve.bytes[curve.during(span_ns)] for curve, _peak in found]
+    window, all_curves = window_of(scope), curves_of(scope.rank)
+    found = [(curve, peak) for curve in all_curves if (peak := curve.peak(window))]
+    levels = [curve.bytes[curve.during(window)] for curve, _peak in found]
     peak_ns = np.array([peak.time_ns for _curve, peak in found], np.int64)
     data = Frame(
         component=Text.of(curve.component or None for curve, _peak in found),

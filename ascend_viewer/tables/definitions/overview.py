@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ascend_viewer.analysis.operators.statistics import total_of
+from ascend_viewer.analysis.scoping import in_steps
 from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.i18n import N_
@@ -61,7 +62,7 @@ def slowest(times: Frame, at_most: int) -> Frame:
 def time_split(scope: Scope) -> TimeSplit:
     table = steps_table(replace(scope, step=None))
     steps = table.data.take(known(table.data["total"]))
-    chosen = steps if scope.step is None else steps.take(steps["step"] == scope.step)
+    chosen = steps.take(in_steps(scope, steps["step"]))
     overlap = overlap_in(scope)
     if overlap.window:
         spans = overlap.computing, overlap.not_overlapped, overlap.free

@@ -6,12 +6,16 @@ import numpy as np
 
 from ascend_viewer.analysis.operators.columns import since_origin_ns
 from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.analysis.steps.durations import durations_of
+from ascend_viewer.analysis.steps.kinds import kinds_of
 from ascend_viewer.analysis.steps.overlap import STEP_PARTS, step_times
-from ascend_viewer.columns.frame import UNKNOWN, Frame, known
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
+from ascend_viewer.columns.joins import find
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.definitions.operator_columns import START, STEP
+from ascend_viewer.tables.fields import hiding_unknown
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
 COMPUTING = Column(
@@ -73,6 +77,26 @@ _COLUMNS = (
             "The step was inferred from repeating operators, because the profile marks no steps."
         ),
     ),
+    Column(
+        "kind",
+        N_("Kind"),
+        is_coded=True,
+        help=N_("As the serving engine states it, or inferred from the step's kernels."),
+    ),
+    Column(
+        "tokens",
+        N_("Tokens"),
+        Kind.COUNT,
+        help=N_("As the serving engine states them, or from the shapes, padding included."),
+        adds_up=True,
+    ),
+    Column(
+        "preparing",
+        N_("Preparing"),
+        Kind.MICROSECONDS,
+        help=N_("Time from the framework's step mark to the step's first operator."),
+        adds_up=True,
+    ),
 )
 
 
@@ -97,11 +121,19 @@ def steps_table(scope: Scope) -> Table:
         startTime=since_origin_ns(scope.rank, times["start_ns"]),
         inferred=np.full(len(times), steps.is_inferred),
     )
-    data = data.assign(start_ns=times["start_ns"], duration_ns=data["total"])
+    kinds = kinds_of(scope.rank)
+    rows = find(kinds["step"], times["step"])
+    data = data.assign(
+        kind=take_or_unknown(kinds["kind"], rows),
+        tokens=take_or_unknown(kinds["tokens"], rows),
+        preparing=take_or_unknown(durations_of(scope.rank)["preparing_ns"], rows),
+        start_ns=times["start_ns"],
+        duration_ns=data["total"],
+    )
     why_empty = _("Step times need operators with start times, or step_trace_time.csv.")
     if known(steps.start_ns).any():
         why_empty = _("No step lies in the chosen model or time range.")
-    return Table(_COLUMNS, data, notices=notices, why_empty=why_empty)
+    return Table(hiding_unknown(_COLUMNS, data), data, notices=notices, why_empty=why_empty)
 
 
 TABLES = (TableSpec("steps", N_("Steps"), steps_table),)

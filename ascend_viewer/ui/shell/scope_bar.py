@@ -3,58 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.names import profile_names
+from ascend_viewer.ui.shell.step_chooser import StepChoices, StepChooser, step_choices
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.basics import icon_button, label, row
+from ascend_viewer.ui.widgets.basics import icon_button, row
+from ascend_viewer.ui.widgets.chooser import Choices, Chooser
 
 if TYPE_CHECKING:
     from ascend_viewer.model.profile import Profile, Rank
-
-Choices = Sequence[tuple[str, Any]]
-
-_MOST_LISTED_STEPS = 10_000
-
-
-class Chooser(QWidget):
-    """A captioned list whose entries stand for Python objects."""
-
-    def __init__(self, caption: str, width_chars: int) -> None:
-        super().__init__()
-        self.box = QComboBox(maxVisibleItems=20, minimumContentsLength=width_chars)
-        self.box.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self.box.setMinimumWidth(64)  # so that a narrow window has room for all
-        self.box.setAccessibleName(caption)
-        self._values: list[Any] = []
-        self._titles: list[str] = []
-        layout = row(label(caption, "muted"), self.box, spacing=5)
-        layout.setContentsMargins(6, 0, 0, 0)
-        self.setLayout(layout)
-
-    @property
-    def value(self) -> Any:
-        return self._values[self.box.currentIndex()]
-
-    def set_choices(self, choices: Choices, current: Any) -> None:
-        values = [value for _title, value in choices]
-        titles = [title for title, _value in choices]
-        if (values, titles) != (self._values, self._titles):
-            self._values, self._titles = values, titles
-            self.box.clear()
-            self.box.addItems(titles)
-            widest = max(titles, key=len, default="")
-            self.box.view().setMinimumWidth(
-                min(self.fontMetrics().horizontalAdvance(widest) + 40, 700)
-            )
-        self.box.setCurrentIndex(values.index(current) if current in values else 0)
-        self.box.setEnabled(len(values) > 1)
 
 
 class ScopeBar(QWidget):
@@ -64,7 +26,7 @@ class ScopeBar(QWidget):
         self._listing = state.channel(self)
         self._listed_rank: Rank | None = None
         self.rank = Chooser(_("Rank"), 14)
-        self.step = Chooser(_("Step"), 11)
+        self.step = StepChooser(_("Step"), 11)
         self.model = Chooser(_("Model"), 12)
         self.baseline = Chooser(_("Compare with"), 8)
         for chooser in (self.rank, self.baseline):
@@ -77,9 +39,7 @@ class ScopeBar(QWidget):
         self.range.setProperty("role", "chip")
         self.range.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.rank.box.activated.connect(lambda: state.show_rank(self.rank.value))
-        self.step.box.activated.connect(
-            lambda: state.change_scope(step=self.step.value, range_ns=None)
-        )
+        self.step.chosen.connect(lambda step: state.change_scope(step=step, range_ns=None))
         self.model.box.activated.connect(lambda: state.change_scope(model=self.model.value))
         self.baseline.box.activated.connect(lambda: compare_with(state, self.baseline.value))
         self.setLayout(
@@ -96,7 +56,7 @@ class ScopeBar(QWidget):
         self.range.setVisible(scope is not None and scope.range_ns is not None)
         if scope is None or scope.rank is not self._listed_rank:
             self._listed_rank = None
-            self.step.set_choices([(_("all"), None)], None)
+            self.step.set_steps(StepChoices(), None)
             self.model.hide()
         if scope is None:
             self.rank.set_choices([], None)
@@ -123,15 +83,15 @@ class ScopeBar(QWidget):
             (_("another rank or step"), shown),
         ]
 
-    def _list(self, choices: tuple[Choices, Choices]) -> None:
+    def _list(self, choices: tuple[StepChoices, Choices]) -> None:
         if (scope := self._state.scope) is None:
             return
         steps, models = choices
         self._listed_rank = scope.rank
-        self.step.set_choices([(_("all"), None), *steps], scope.step)
+        self.step.set_steps(steps, scope.step)
         self.model.set_choices([(_("all"), None), *models], scope.model)
         self.model.setVisible(len(models) > 1 or scope.model is not None)
-        if scope.step is not None and scope.step not in (number for _title, number in steps):
+        if scope.step is not None and not steps.has(scope.step):
             self._state.change_scope(step=None)
 
 
@@ -155,14 +115,7 @@ def like_numbered(rank: Rank, ranks: Sequence[Rank]) -> Rank:
     )
 
 
-def _steps_and_models(rank: Rank) -> tuple[Choices, Choices]:
+def _steps_and_models(rank: Rank) -> tuple[StepChoices, Choices]:
     from ascend_viewer.analysis.scoping import models_of
-    from ascend_viewer.analysis.steps.boundaries import steps_of
 
-    steps = steps_of(rank)
-    title = _("{0} (inferred)") if steps.is_inferred else "{0}"
-    numbers = steps.numbers[:_MOST_LISTED_STEPS].tolist()
-    return (
-        [(title.format(number), number) for number in numbers],
-        [(name or str(key), key) for key, name in models_of(rank).items()],
-    )
+    return step_choices(rank), [(name or str(key), key) for key, name in models_of(rank).items()]

@@ -206,10 +206,12 @@ def _saved_scope(state: AppState, scope: Scope | None) -> SavedScope | None:
     return SavedScope(
         state.profiles.index(scope.profile),
         scope.profile.ranks.index(scope.rank),
-        scope.step,
+        scope.step if isinstance(scope.step, int) else None,
         scope.model,
         scope.range_ns and (int(scope.range_ns[0]), int(scope.range_ns[1])),
         scope.chip,
         dict(scope.chip_overrides),
         saved_rank(scope.profile, scope.rank),
+        step_span=scope.step if isinstance(scope.step, tuple) else None,
+        step_kind=scope.step if isinstance(scope.step, str) else None,
     )

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 from PySide6.QtGui import QShowEvent
 
-from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.analysis.scoping import steps_in
 from ascend_viewer.i18n import _
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
@@ -17,19 +17,20 @@ from ascend_viewer.tables.definitions.overview import PARTS
 from ascend_viewer.tables.names import profile_names
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.compare.figures import ChangeFigure
-from ascend_viewer.ui.shell.scope_bar import Chooser, compare_with
+from ascend_viewer.ui.shell.scope_bar import compare_with
+from ascend_viewer.ui.shell.step_chooser import StepChoices, StepChooser, step_choices
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import ElidedLabel, button, row
+from ascend_viewer.ui.widgets.chooser import Chooser
 from ascend_viewer.ui.widgets.data_table import DataTable
 
-_MOST_LISTED_STEPS = 10_000
 _NARROWEST_LIST_PX = 90
 
 
 @dataclass(frozen=True, eq=False)
 class _Content:
     table: Comparison
-    baseline_steps: list[int]
+    baseline_steps: StepChoices
     before_ns: tuple[float, float, float] | None
     after_ns: tuple[float, float, float] | None
 
@@ -42,7 +43,7 @@ class ComparePage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self.rank = Chooser(_("Baseline rank"), 14)
-        self.step = Chooser(_("Baseline step"), 6)
+        self.step = StepChooser(_("Baseline step"), 6)
         self.grouping = Chooser(_("Group by"), 32)
         self.grouping.set_choices([(_(find_table(name).title), name) for name in GROUPINGS], None)
         for chooser in (self.grouping, self.rank):
@@ -57,7 +58,7 @@ class ComparePage(Page):
         self.body.addLayout(row(self.total, *self.parts))
         self.body.addWidget(self.table, 1)
         self.rank.box.activated.connect(lambda: self._rebase(rank=self.rank.value, model=None))
-        self.step.box.activated.connect(lambda: self._rebase(step=self.step.value))
+        self.step.chosen.connect(lambda step: self._rebase(step=step))
         self.grouping.box.activated.connect(self._regroup)
         self.table.row_activated.connect(self._reveal_executions)
         state.profiles_changed.connect(self.invalidate)
@@ -113,8 +114,7 @@ class ComparePage(Page):
     def _show(self, content: _Content) -> None:
         table, baseline = content.table, content.table.baseline.scope
         self.rank.set_choices([(r.label, r) for r in baseline.profile.ranks], baseline.rank)
-        steps = [(str(number), number) for number in content.baseline_steps]
-        self.step.set_choices([(_("all"), None), *steps], baseline.step)
+        self.step.set_steps(content.baseline_steps, baseline.step)
         self.sides.setText(_sides_text(table))
         self.total.set_times(table.baseline.total_ns, table.candidate.total_ns)
         for index, figure in enumerate(self.parts):
@@ -152,8 +152,8 @@ class ComparePage(Page):
 
 
 def _compare(baseline: Scope, candidate: Scope, by: str) -> _Content:
-    steps = steps_of(baseline.rank).numbers[:_MOST_LISTED_STEPS].tolist()
-    if baseline.step is not None and baseline.step not in steps:
+    steps = step_choices(baseline.rank)
+    if baseline.step is not None and not len(steps_in(baseline)):
         baseline = replace(baseline, step=None)  # it was chosen on another rank
     table = comparison(baseline, candidate, by)
     return _Content(table, steps, table.baseline.breakdown_ns, table.candidate.breakdown_ns)

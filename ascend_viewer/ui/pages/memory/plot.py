@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from ascend_viewer.analysis.memory import Curve, Peak
+from ascend_viewer.columns.intervals import Intervals
 from ascend_viewer.i18n import _
 from ascend_viewer.reports.ticks import linear_ticks
 from ascend_viewer.tables.cells import bytes_text
@@ -132,7 +133,7 @@ class MemoryPlot(TimePlot):
             super().keyPressEvent(event)
             return
         start_ns, end_ns = (self._origin_ns + round(x_ns) for x_ns in self.time_range.span)
-        if peak := next(iter(self.lines)).peak((start_ns, end_ns + 1)):
+        if peak := next(iter(self.lines)).peak(Intervals.between(start_ns, end_ns + 1)):
             self.moment_picked.emit(peak.time_ns)
 
     def _restyle(self) -> None:
@@ -178,7 +179,7 @@ class MemoryPlot(TimePlot):
             return
         time_ns = self._origin_ns + round(self.time_at(at.x()))
         reach_ns, curve = round(_SNAP_PX * self.pixel_ns), next(iter(self.lines))
-        peak = curve.peak((time_ns - reach_ns, time_ns + reach_ns))
+        peak = curve.peak(Intervals.between(time_ns - reach_ns, time_ns + reach_ns))
         is_higher = peak and peak.bytes > (curve.at(time_ns) or 0)
         self.moment_picked.emit(peak.time_ns if peak and is_higher else time_ns)
 

@@ -25,7 +25,7 @@ class StepsCard(Card):
         """The numbers of the steps that are drawn; None stands for a profile without steps."""
         self.chart.clicked.connect(self._toggle_step)
 
-    def set_split(self, split: TimeSplit, chosen: int | None) -> None:
+    def set_split(self, split: TimeSplit, chosen: object) -> None:
         steps = slowest(split.steps, _MOST_STEPS)
         self.numbers = [cell(steps["step"], place) for place in range(len(steps))]
         self.why_empty.setText(split.why_empty)
@@ -39,7 +39,7 @@ class StepsCard(Card):
             names = [_name(number) for number in self.numbers]
             self.chart.set_stacks(names, [str(number) for number in self.numbers], parts)
             self.chart.setMaximumHeight(self.chart.tallest_px)
-            is_drawn = chosen is not None and chosen in self.numbers
+            is_drawn = isinstance(chosen, int) and chosen in self.numbers
             self.chart.mark(self.numbers.index(chosen) if is_drawn else None)
             if len(steps) < len(split.steps):
                 title = _("Time per step (each bar is the slowest of several)")
