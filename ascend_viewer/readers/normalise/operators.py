@@ -25,7 +25,7 @@ _CONTROL_CORES = ("WRITE_BACK", "INVALID", "HCCL_AI_CPU")
 _ON_AI_CPU = r"AicpuKernel$|^hcomAicpuInit$"
 """The kernels that expand a collective into tasks, and the one that prepares a group for them."""
 _ON_VECTOR_CORES = r"AivKernel$"
-_COLLECTIVE_TYPE = r"^(hcom_[A-Za-z]+_)_.*|^(?:.*/)?([A-Za-z]+).*"
+_COLLECTIVE_TYPE = r"^(hcom_[A-Za-z]+_|\w+AicpuKernel)_.*|^(?:.*/)?([A-Za-z]+).*"
 
 
 def with_settled_operators(reading: Reading, file: Path) -> Reading:

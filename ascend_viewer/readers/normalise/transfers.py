@@ -18,7 +18,7 @@ def settled_transfers(stated: Frame) -> Frame:
     """Besides the columns of `transfers`, a reader may state two that time RDMA payloads.
 
     `rdma_type` is the collector's word for a task. `gb_per_s` is the bandwidth that the vendor's
-    exporter worked out from the same handshakes.
+    exporter worked out from the same handshakes, and serves where there is no such word.
     """
     transfers = with_group_keys(conform("transfers", stated), "collective")
     link = texts(transfers["link"]).map(lambda name: _LINKS.get(name, name))
@@ -48,7 +48,8 @@ def _transit_ns(transfers: Frame, is_rdma: np.ndarray) -> np.ndarray:
     transit_ns = transfers["duration_ns"].copy()
     if "rdma_type" in transfers:
         _time_rdma_payloads(transit_ns, transfers, transfers["rdma_type"].isin("RDMA_SEND_PAYLOAD"))
-    elif is_rdma.any():
+        is_rdma = is_rdma & ~transfers["rdma_type"].known
+    if is_rdma.any():
         speed = transfers["gb_per_s"] if "gb_per_s" in transfers else np.zeros(len(transfers))
         transit_ns[is_rdma] = whole_numbers(size / np.where(speed > 0, speed, np.nan), 1)[is_rdma]
     return np.where(moves_data, transit_ns, np.where(known(size), 0, UNKNOWN))
@@ -63,7 +64,7 @@ def _time_rdma_payloads(transit_ns: np.ndarray, transfers: Frame, is_payload: np
     if not is_payload.any():
         return
     lanes = group_rows(transfers["collective"], transfers["plane"]).ids
-    order = stable_order(lanes)
+    order = stable_order(lanes, transfers["start_ns"])
     positions = np.flatnonzero(is_payload[order])
     rows = order[positions]
     starts_burst = changes(lanes[rows], positions - np.arange(len(positions)))

@@ -17,6 +17,7 @@ from ascend_viewer.readers.trace.trace import TraceProcess
 
 _MEMORY_SERIES = {"APP/Memory": "APP reserved", "Device/Memory": "Device reserved"}
 _CORE_CLOCK = re.compile(r"AI Core Freq( Die \d+)?")
+_HIT_RATE = r"^LLC .*/Hit Rate$"  # the vendor writes a fraction, and labels it %
 _UNIT_NUMBER = "acc_id"  # says which accelerator a sample is of
 
 
@@ -39,6 +40,9 @@ def samples_of(counters: Frame) -> Frame:
     table = Frame(
         kind=Text.of(kinds), series=Text.of(series), unit=Text.of(units), value=np.array(values)
     )
+    is_hit_rate = table["series"].matches(_HIT_RATE)
+    if (table["value"][is_hit_rate] <= 1).all():
+        table = table.assign(value=table["value"] * np.where(is_hit_rate, 100, 1))
     sizes = np.array([len(event) for event in points])
     counts = sizes[distinct.ids]
     rows = ranges_of(offsets_of(sizes)[distinct.ids], counts)

@@ -16,7 +16,7 @@ _TASK_KEYS = {"Task Type": str, "Task Id": int, "Batch Id": int, "Subtask Id": i
 _TRANSFER_KEYS = {
     **dict.fromkeys(("task type", "link type", "transport type"), str),
     **dict.fromkeys(("stream id", "src rank", "dst rank", "size(Byte)", "model id"), int),
-    "bandwidth(GB/s)": float,
+    **dict.fromkeys(("bandwidth(GB/s)", "duration estimated(us)"), float),
     "count": int,
     "data_type": str,
     "alg_type": str,
@@ -37,6 +37,9 @@ _CONTROL_NAME = re.compile(r"[A-Z0-9]+(_[A-Z0-9]+)+|S?R?DMA|Notify[ _](Wait|Reco
 _CONTROL_TYPES = ("NOP", "CMO", "BARRIER", "MAINTENANCE", "WriteValueTask", "reserve")
 """The runtime's task types that are one word. The export names a control task after its type."""
 _LOG_KINDS = ("PLACE_HOLDER_SQE", "EVENT_RECORD_SQE", "EVENT_WAIT_SQE")
+_NOTIFICATION_BYTES = 4
+_NO_COUNT = 2**32 - 1
+_ROUNDING_NS = 1000
 OWN_CATEGORIES = {"operators": "npu_operator", "tasks": "npu_task"}
 """How the traces that we export tell operators from other tasks."""
 
@@ -113,6 +116,7 @@ def communication_of(trace: Trace, slices: Frame) -> dict[str, Frame]:
         transport=stated["transport type"],
         bytes=stated["size(Byte)"],
         gb_per_s=stated["bandwidth(GB/s)"],
+        rdma_type=_expanded_rdma_types(stated),
     ).take(is_transfer)
     owners = _owners(collectives, transfers)
     transfers = transfers.assign(
@@ -124,11 +128,22 @@ def communication_of(trace: Trace, slices: Frame) -> dict[str, Frame]:
         data_type=texts(stated["data_type"]),
         algorithm=texts(stated["alg_type"]),
     )
+    is_stated = known(calls["elements"]) & (calls["elements"] != _NO_COUNT)
     return {
         "operators": collectives.without("thread"),
         "transfers": transfers.without("thread"),
-        "collective_calls": calls.take(~is_transfer & known(calls["elements"])),
+        "collective_calls": calls.take(~is_transfer & is_stated),
     }
+
+
+def _expanded_rdma_types(stated: Frame) -> Text:
+    """Of the RDMA tasks that the AI CPU queued, which have no estimate of their duration.
+
+    The vendor works out their bandwidth from the times of queueing, so it cannot be used.
+    """
+    is_expanded = stated["transport type"].isin("RDMA") & (stated["duration estimated(us)"] == 0)
+    is_payload = (stated["size(Byte)"] > _NOTIFICATION_BYTES).astype(np.int8)
+    return Text.coded(is_payload, ["RDMA_SEND_NOTIFY", "RDMA_SEND_PAYLOAD"]).only(is_expanded)
 
 
 def iterations_of(trace: Trace, slices: Frame) -> Frame:
@@ -145,7 +160,7 @@ def _plane(thread_name: str) -> int:
 
 
 def _group(thread_name: str) -> str | None:
-    found = re.fullmatch(r"Group (.+) Communication", thread_name)
+    found = re.fullmatch(r"Group (.+?)(?: Aicpu)? Communication", thread_name)
     return found[1] if found else None
 
 
@@ -159,7 +174,12 @@ def _owners(collectives: Frame, transfers: Frame) -> np.ndarray:
         end_ns = collectives["start_ns"][rows] + collectives["duration_ns"][rows]
         order = stable_order(end_ns)
         members = groups == index
-        middle_ns = transfers["start_ns"][members] + transfers["duration_ns"][members] // 2
-        first_to_end_later = np.searchsorted(end_ns[order], middle_ns)
-        owners[members] = rows[order][np.minimum(first_to_end_later, len(rows) - 1)]
+        start_ns, duration_ns = (transfers[name][members] for name in ("start_ns", "duration_ns"))
+        by_middle, by_end = (
+            rows[order][np.minimum(np.searchsorted(end_ns[order], time_ns), len(rows) - 1)]
+            for time_ns in (start_ns + duration_ns // 2, start_ns + duration_ns)
+        )
+        # A side stream's first wait may begin long before its collective.
+        ends_inside = collectives["start_ns"][by_end] + _ROUNDING_NS < start_ns + duration_ns
+        owners[members] = np.where(ends_inside, by_end, by_middle)
     return owners

@@ -9,6 +9,7 @@ from ascend_viewer.readers.trace import stream
 from tests.support.corpus import corpus
 from tests.support.traces import (
     HARDWARE,
+    HCCL,
     counts_of,
     event,
     named,
@@ -23,6 +24,37 @@ from tests.support.traces import (
 @pytest.fixture
 def read(tmp_path):
     return lambda *events: rank_in(write_trace(tmp_path / "t.json", events))
+
+
+def test_tasks_that_the_ai_cpu_queued_are_timed_by_their_handshake(read):
+    def sent(ns, size, dur=1):
+        args = {"task type": "RDMASend", "transport type": "RDMA", "size(Byte)": size}
+        args |= {"duration estimated(us)": 0.0, "bandwidth(GB/s)": 3710.0}
+        return event("X", "RDMASend", HCCL, 1, ns, dur=dur, args=args)
+
+    lanes = {0: "Group 5862276114690318097 Aicpu Communication", 1: "Plane 0"}
+    first, second = (f"MatmulAllReduceMc2AicpuKernel_097_{index}_1" for index in (0, 1))
+    rank = read(
+        *named(HCCL, "Communication", threads=lanes),
+        event("X", first, HCCL, 0, 0, dur=50, args={"count": 2**32 - 1}),
+        event("X", second, HCCL, 0, 51_000, dur=9, args={"count": 2**32 - 1}),
+        *(sent(2000 * place, 4 if place else 8000) for place in range(5)),
+        event("X", "Notify_Wait", HCCL, 1, 10_000, dur=45, args={"task type": "Notify_Wait"}),
+    )
+    assert rows_of(rank, "transfers", "collective", "transit_ns") == [
+        *((first, 9000), *[(first, 0)] * 4),
+        (second, None),
+    ]
+    assert rows_of(rank, "operators", "type", "group_hash")[0] == (
+        *("MatmulAllReduceMc2AicpuKernel", "5862276114690318097"),
+    )
+    assert not rank.table("collective_calls")
+
+
+@pytest.mark.parametrize(("stated", "percent"), [(0.25, 25), (25, 25)])
+def test_a_hit_rate_is_a_percentage_though_the_vendor_writes_a_fraction(read, stated, percent):
+    rank = read(event("C", "LLC 0 Read/Hit Rate", pid(17, 2), 0, 2, args={"Hit Rate(%)": stated}))
+    assert rows_of(rank, "samples", "unit", "value") == [("%", percent)]
 
 
 def test_mc2_phases_and_control_tasks_are_tasks_but_no_operators(read):
