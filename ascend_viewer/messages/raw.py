@@ -173,11 +173,47 @@ _PIECES = {
             "recovered, because msprof's export assigns them to no collective.",
         ),
     ),
-    "raw-aicpu-communication": Wording(
+    "raw-expansion-undescribed": Wording(
         "info",
         N_(
-            "Some communication was expanded on the AI CPU. Its kernels count as communication, "
-            "but the tasks that they start, with their ranks, links and bytes, are not decoded."
+            "The AI CPU expanded collectives into tasks, but {file} holds no description of them, "
+            "so they have no ranks, links or bytes. Those are in aicpu.data, from level 1."
+        ),
+    ),
+    "raw-expanded-tasks-undescribed": Wording(
+        "warning",
+        plural(
+            "{count:,} task that the AI CPU queued has no description in {file}. The links and "
+            "bytes of its collective may be incomplete.",
+            "{count:,} tasks that the AI CPU queued have no description in {file}. The links and "
+            "bytes of their collectives may be incomplete.",
+        ),
+    ),
+    "raw-types-unread": Wording(
+        "info",
+        plural(
+            "{count:,} record in {file} is of a type that is not decoded ({types}).",
+            "{count:,} records in {file} are of types that are not decoded ({types}).",
+        ),
+    ),
+    "raw-samples-implausible": Wording(
+        "warning",
+        plural(
+            "{count:,} sample in {file} has a time or a source that cannot be true, and is left "
+            "out of the curves.",
+            "{count:,} samples in {file} have a time or a source that cannot be true, and are left "
+            "out of the curves.",
+        ),
+    ),
+    "raw-qos-unnamed": Wording(
+        "info",
+        N_("The QoS samples in {file} give no curves, because its sample.json names no classes."),
+    ),
+    "raw-soc-levels-unverified": Wording(
+        "info",
+        N_(
+            "The curves L2 Buffer Bw Level and Mata Bw Level are unverified and may be swapped: "
+            "msprof's decoder and its export disagree on which is which."
         ),
     ),
     "raw-first-runs-dropped": Wording(

@@ -284,6 +284,14 @@ SCHEMAS |= {
         "core": Text,
         "model": np.int64,
     },
+    "vendor_traffic": {  # a sample of one unit's reads or writes, even from before the capture
+        "start_ns": np.int64,
+        "memory": Text,  # hbm, llc or ddr
+        "unit": np.int32,
+        "access": Text,  # Read or Write
+        "mb_per_s": np.float64,
+        "hit_percent": np.float64,
+    },
     "vendor_steps": {
         **dict.fromkeys(("start_ns", "end_ns", "forward_start_ns", "backward_end_ns"), np.int64),
         "step": np.int32,

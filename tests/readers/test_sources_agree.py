@@ -2,9 +2,12 @@
 
 import pytest
 
+from ascend_viewer.readers.normalise.operators import waits_ns
 from ascend_viewer.readers.raw.format import layouts
+from tests.support.build import rank_of
 from tests.support.commands import run
 from tests.support.corpus import corpus
+from tests.support.expansion import fused_matmul, two_all_reduces
 from tests.support.raw_capture import RawCapture, export, rank_in, rows
 from tests.support.sources import differences, own_exports, views_in
 
@@ -50,7 +53,6 @@ CAPTURES = {
 """With the formats that the first device has."""
 
 OTHER_ROWS = {
-    ("constructed/a3-mc2", "trace"): "only the trace lists the collectives inside MC2 kernels",
     ("raw/910a-biggan-legacy-job", "csv"): "the vendor exported the first iteration alone",
     ("exported/gan-2021-before-after", "trace"): "only the trace lists the AI CPU's kernels",
 }
@@ -62,7 +64,19 @@ def disagreements(views, folder):
     best = next(views[name] for name in ("raw", "csv", "database", "trace") if name in views)
     others = {name: rank for name, rank in views.items() if rank is not best}
     others |= own_exports(best, folder)
-    return {name: found for name, rank in others.items() if (found := differences(best, rank))}
+    compared = dict.fromkeys(("csv", "our csv"), as_an_operator_list(best))
+    found = {name: differences(compared.get(name, best), rank) for name, rank in others.items()}
+    return {name: aspects for name, aspects in found.items() if aspects}
+
+
+def as_an_operator_list(rank):
+    """The vendor's CSV format has no row for the collective inside an MC2 kernel."""
+    operators = rank.operators
+    is_fused = operators["role"].isin("collective") & operators["name"].contains("AicpuKernel")
+    if not is_fused.any():
+        return rank
+    listed = operators.take(~is_fused)
+    return rank_of(rank.facts, operators=listed.assign(wait_ns=waits_ns(listed)))
 
 
 @pytest.mark.parametrize("name", CAPTURES)
@@ -88,6 +102,11 @@ def test_the_demo_agrees_with_our_exports_of_it(tmp_path, capfd):
     for device, views in devices.items():
         assert {"compute", "collective"} <= set(next(iter(views.values())).operators["role"].labels)
         assert disagreements(views, tmp_path / str(device)) == {}
+
+
+@pytest.mark.parametrize("build", [two_all_reduces, fused_matmul])
+def test_expanded_collectives_agree_with_our_exports_of_them(tmp_path, build):
+    assert disagreements({"raw": build().open(tmp_path / "raw")}, tmp_path / "ours") == {}
 
 
 def expanded_on_the_ai_cpu():

@@ -81,8 +81,8 @@ class RawCapture:
         said |= {"task_type": core, "blocks": blocks, "mix_ratio": mix_ratio}
         self.host("node_basic_info", layouts.NODE_BASIC_INFO, ticks=ticks + 1, **said, **where)
 
-    def run(self, start, end, task, stream=2, context=None):
-        function = 0 if context is None else 34
+    def run(self, start, end, task, stream=2, context=None, kind=0):
+        function = (0 if context is None else 34) | kind << 10
         for is_end, ticks in enumerate((start, end)):
             ids = {"word_s": stream, "word_t": task, "context": context or 0}
             self.device(

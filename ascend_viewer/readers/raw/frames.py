@@ -92,6 +92,20 @@ COLLECTIVES = (
     "launch",  # that of its first task
 )
 
+EXPANDING_KERNELS = (  # a row for each run of a kernel that queues a collective's tasks
+    *("execution", "launch"),
+    "occurrence",  # counts its launch's executions from 1
+    "group",  # a hash, or 0
+    "is_ordinary",  # it recorded a collective, which an MC2 kernel does not
+)
+
+EXPANDED_TASKS = (  # the executions that such kernels queued
+    *("execution", "stream", "start_ns", "duration_ns", "end", "is_captured", "group"),
+    "entry",  # its row of `AicpuRecords.tasks`
+    "kernel",  # its row of the expanding kernels
+    "is_main",  # it is on its collective's main stream
+)
+
 MEMORY_RECORDS = (
     *("time_ns", "device", "name", "address", "total_allocated", "total_reserved"),
     "bytes",  # negative for a release

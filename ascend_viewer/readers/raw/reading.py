@@ -21,7 +21,9 @@ from ascend_viewer.readers.raw.tables.device_records import read_device_records
 from ascend_viewer.readers.raw.tables.fusions import read_fusions
 from ascend_viewer.readers.raw.tables.inventory import file_notices, inventory_of, unread_notices
 from ascend_viewer.readers.raw.tables.joined import join_capture
+from ascend_viewer.readers.raw.tables.mixed_records import read_mixed_records
 from ascend_viewer.readers.raw.tables.records import read_host_records
+from ascend_viewer.readers.raw.tables.traffic import traffic_curves
 from ascend_viewer.readers.raw.tables.user_ranges import device_ranges, read_user_ranges
 from ascend_viewer.readers.reader import LFS_POINTER, columns_if_large, head_of
 
@@ -88,7 +90,8 @@ def _read_calls(capture: Capture) -> list[Reading]:
 def _read_records(capture: Capture) -> list[Reading]:
     of_host, readings = read_host_records(capture), []
     for folder in capture.devices or [capture.host]:
-        tables = of_host | read_device_records(Device(capture, folder))
+        device = Device(capture, folder)
+        tables = of_host | read_device_records(device) | read_mixed_records(device)
         notices = unique(file_notices(capture.host, folder))
         readings.append(Reading(tables, capture.facts_of(folder), notices))
     return readings
@@ -105,9 +108,10 @@ def _read_samples(capture: Capture) -> list[Reading]:
             own = records.take(records["device"] == folder.device)
         if len(own):
             tables["allocations"] = memory.allocations_of(own, capture)
-        tables["samples"] = curves.samples_of(device, own)
+        traffic, traffic_notices = traffic_curves(device)
+        tables["samples"] = Frame.concat([curves.samples_of(device, own), traffic])
         tables["events"] = device_ranges(device, user_ranges)
-        notices = unique(file_notices(capture.host, folder))
+        notices = unique([*file_notices(capture.host, folder), *traffic_notices])
         readings.append(Reading(tables, capture.facts_of(folder), notices))
     return readings
 

@@ -32,7 +32,10 @@ FIELD_TITLES = (
     N_("Core"), N_("Iteration"), N_("Point"), N_("State"), N_("Value"), N_("Quantity"),
     N_("Module"), N_("Hash"), N_("Wide"), N_("Style"), N_("Segment"), N_("Process"),
     N_("User Thread"), N_("Category"), N_("Begin"), N_("End"), N_("Domain"), N_("Text"),
-    N_("Argument Bytes"), N_("Input Shapes"),
+    N_("Argument Bytes"), N_("Input Shapes"), N_("Unit"), N_("Master"), N_("Edge"),
+    N_("Kernel Stream"), N_("Kernel Task"), N_("Phase"), N_("Turn"), N_("Turn Count"),
+    N_("Relay"), N_("Retry"), N_("Accelerator"), N_("Read Bandwidth"), N_("Write Bandwidth"),
+    N_("L2 Buffer Level"), N_("Mata Level"), N_("Die"), N_("Channel"),
 )  # fmt: skip
 """The titles that `_column` makes of field names, listed so that they are translated."""
 
@@ -47,6 +50,8 @@ _TITLES = {
     "hbm_bytes": "HBM",
     "aicpu_stream": N_("AI CPU Stream"),
     "estimated_us": N_("Estimated Time"),
+    "read_ost": N_("Reads Outstanding"),
+    "write_ost": N_("Writes Outstanding"),
 }
 _HIDDEN = {"ticks", "file", "workflow_mode", "stage", "estimated_us", "sub_block"}
 

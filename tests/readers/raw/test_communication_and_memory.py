@@ -54,7 +54,7 @@ def test_a_kernel_that_expands_a_collective_is_communication(tmp_path):
     capture.operator(100, "allgatherAicpuKernel", task=1, core=1)
     rank = capture.open(tmp_path)
     assert rows(rank.operators, "core", "is_communication") == [("AI_CPU", True)]
-    assert "raw-aicpu-communication" in notices_of(rank)
+    assert "raw-expansion-undescribed" in notices_of(rank)
 
 
 def test_a_release_closes_the_allocation_of_its_name_and_address(tmp_path):

@@ -20,7 +20,9 @@ from ascend_viewer.readers.normalise import normalise
 from ascend_viewer.readers.reader import Folder
 from ascend_viewer.store.profiles import open_profiles
 from tests.support.corpus import corpus
+from tests.support.expansion import fused_matmul, two_all_reduces
 from tests.support.raw_capture import RawCapture, notices_of, rank_in, rows
+from tests.support.traffic import sampled_traffic
 
 LOG = "device_0/data/stars_soc.data.0.slice_"
 OPERATOR_BYTES = 128
@@ -141,11 +143,11 @@ def harm(files, random):
     file.write_bytes(content.tobytes())
 
 
-def check_survives(original, seed):
+def check_survives(original, seed, pattern="*"):
     random = np.random.default_rng(seed)
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(original, Path(scratch, "PROF"), copy_function=shutil.copyfile)
-        files = sorted(f for f in folder.rglob("*") if f.is_file() and f.suffix != ".done")
+        files = sorted(f for f in folder.rglob(pattern) if f.is_file() and f.suffix != ".done")
         for _harm in range(random.integers(1, 8)):
             harm(files, random)
         (reader,) = raw.READERS
@@ -179,7 +181,21 @@ def test_any_damage_to_the_demo_gives_rows_and_notices(small_demo, seed):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", ["graph-mode", "acl-graph", "npu-mem", "chip-910a", "chip-950"])
+@pytest.mark.parametrize("build", [two_all_reduces, fused_matmul, sampled_traffic])
+def test_any_damage_to_expansion_and_traffic_gives_rows_and_notices(tmp_path, build):
+    folder = build().write(tmp_path)
+    for seed in range(10):
+        check_survives(folder, seed, "device_0/data/*" if seed % 3 else "*")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("graph-mode", "acl-graph", "npu-mem", "chip-910a", "chip-950"),
+        *("a3-aicpu-collectives", "a3-mc2", "memory-curves"),
+    ],
+)
 def test_any_damage_to_other_kinds_and_chips_gives_rows_and_notices(name):
     for seed in range(6):
         check_survives(next(corpus(f"constructed/{name}").glob("PROF_*")), seed)

@@ -12,7 +12,9 @@ from ascend_viewer.readers.raw import job2021
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.reader import Folder
 from tests.support.corpus import corpus
+from tests.support.expansion import two_all_reduces
 from tests.support.raw_capture import RawCapture, add_task, notices_of, rank_in, rows
+from tests.support.traffic import file_of, sampled_traffic
 
 TRACK = "host/data/aging.compact.task_track"
 LOG = "device_0/data/stars_soc.data.0"
@@ -87,6 +89,7 @@ HOST_KINDS = {
     "task_memory_info memory_application capture_op_info static_op_mem mc2_comm_info msproftx",
     "variable": "capture_op_info",
 }
+SAMPLED_KINDS = ("hbm", "llc", "ddr", "qos", "stars_soc_profile", "aicpu")
 
 
 @pytest.mark.parametrize("family", [*HOST_KINDS, "api_event", "device"])
@@ -104,6 +107,8 @@ def test_damage_to_any_kind_of_slice_is_named(tmp_path, family):
         capture.device("npu_mem", layouts.NPU_MEM, elapsed_us=time)
         for kind in ("lpmFreqConv", "lpmInfoConv"):
             capture.device(kind, layouts.LPM, count=1, entries=[(time, 800)])
+    sampled = sampled_traffic().files | two_all_reduces().files
+    capture.files |= {name: sampled[name] for name in map(file_of, SAMPLED_KINDS)}
     pattern = "device_0/data/*" if family == "device" else f"host/data/*.{family}.*"
     files = sorted(capture.write(tmp_path).glob(pattern))
     assert not list(unnoticed_damage(tmp_path, files))

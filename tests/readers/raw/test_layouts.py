@@ -129,6 +129,47 @@ RECORDS = {
     "LPM": (888, "0 I count, 4 I quantity, 8 880s entries"),
     "NPU_MEM": (32, "0 I elapsed_us, 4 I event, 16 Q ddr_bytes, 24 Q hbm_bytes"),
     "NPU_MODULE_MEM": (24, "0 I module, 8 Q host_ticks, 16 Q bytes"),
+    "TRAFFIC": (24, "0 Q elapsed_us, 8 Q count, 16 I event, 20 I unit"),
+    "HBM_V2": (32, "8 I event, 12 I unit, 16 Q count, 24 Q wall_ns"),
+    "LLC_V2": (24, "4 I count, 8 I event, 12 I unit, 16 Q wall_ns"),
+    "DDR": (20, "0 I elapsed_us, 4 I count, 8 I event, 12 I unit, 16 I master"),
+    "QOS": (64, "16 Q ticks, 24 10I values"),
+    "SOC_SAMPLE": (64, f"{STARS}, 8 Q ticks"),
+    "ACCELERATOR_SAMPLE": (
+        64,
+        f"{STARS}, 8 Q ticks, 18 H accelerator, 32 Q write_bandwidth, 40 Q read_bandwidth, "
+        "48 Q write_ost, 56 Q read_ost",
+    ),
+    "SOC_LEVELS": (64, f"{STARS}, 8 Q ticks, 32 H levels"),
+    "SIO_SAMPLE": (64, f"{STARS}, 8 Q ticks, 18 H die, 32 8I bytes"),
+    "AICPU_TASK": (
+        116,
+        "0 Q name, 8 Q tag, 16 Q group, 24 I local_rank, 28 I remote_rank, 32 I rank_count, "
+        "36 I stage, 40 Q notify, 48 Q ticks, 56 d estimated_us, 64 Q source_address, "
+        "72 Q target_address, 80 Q bytes, 88 H word_t, 96 H word_s, 98 H plane, 100 B reduce, "
+        "101 B data_type, 102 B link, 103 B transport, 104 B rdma, 105 B role, 106 B workflow_mode",
+    ),
+    "AICPU_TASKS": (256, f"{HOST}, 24 232s entries"),
+    "AICPU_COLLECTIVE": (
+        256,
+        f"{HOST}, 24 B flags, 25 B data_type, 26 Q algorithm, 34 Q count, 42 Q group, "
+        "50 I rank_count, 54 H word_s, 56 H word_t",
+    ),
+    "AICPU_FLIP": (256, f"{HOST}, 24 H word_s, 26 H word_t, 28 I flips"),
+    "AICPU_MARK": (
+        256,
+        f"{HOST}, 24 H kernel_s, 26 H kernel_t, 28 H word_s, 30 H word_t, 32 H edge",
+    ),
+    "COMMUNICATION_TURN": (
+        256,
+        f"{HOST}, 24 7Q times, 80 Q bytes, 88 I rank, 92 H word_s, 94 H word_t, 97 B turn_count, "
+        "98 B turn",
+    ),
+    "COMPUTE_TURN": (
+        256,
+        f"{HOST}, 24 3Q times, 48 Q bytes, 56 I rank, 60 H word_s, 62 H word_t, 65 B turn_count, "
+        "66 B turn",
+    ),
 }
 
 

@@ -215,7 +215,7 @@ def test_kinds_that_are_not_read_are_named(tmp_path):
     capture = RawCapture(ai_core_profiling_mode="sample-based")
     capture.operator(100, "Add", task=1)
     expected = {
-        "device_0/data/hbm.data.0.slice_0": ("hbm", "HBM bandwidth"),
+        "device_0/data/hccs.data.0.slice_0": ("hccs", "HCCS link bandwidth"),
         "device_0/data/nts_pmu.data.0.slice_0": ("nts_pmu", "NTS tasks and counters"),
         "device_0/data/aicore.data.0.slice_0": ("aicore", "AI Core counters sampled over time"),
         "device_0/data/novel.data.0.slice_0": ("novel", "an unknown kind of record"),

@@ -33,7 +33,7 @@ class Executions:
     def join(cls, logged: Frame, device: Device, host: Host) -> Executions:
         clock = device.clock or _clock_from_first_execution(logged, device)
         executions = _timed(logged if clock else logged.take(slice(0)), clock or Clock())
-        is_plausible = _is_plausible(executions, device)
+        is_plausible = is_near_capture(executions["start_ns"], executions["duration_ns"], device)
         executions = executions.assign(log_row=np.arange(len(executions))).take(is_plausible)
         is_own = host.launches["device"] == device.number
         keys, own = _keys_of(host, is_own, device), np.flatnonzero(is_own)
@@ -71,13 +71,14 @@ def _timed(executions: Frame, clock: Clock) -> Frame:
     )
 
 
-def _is_plausible(executions: Frame, device: Device) -> np.ndarray:
+def is_near_capture(
+    start_ns: np.ndarray, duration_ns: np.ndarray | int, device: Device
+) -> np.ndarray:
     """Which times are within an hour of the capture. A corrupt one would swamp every total."""
     first_ns = device.metadata.start_ns or 0
     last_ns = max(device.capture.host.metadata.end_ns or 0, device.metadata.end_ns or 0)
     if last_ns <= first_ns:
         last_ns = first_ns + _LONGEST_CAPTURE_NS
-    start_ns, duration_ns = executions["start_ns"], executions["duration_ns"]
     is_inside = (start_ns > first_ns - _HOUR_NS) & (start_ns + duration_ns < last_ns + _HOUR_NS)
     return is_inside & (duration_ns >= 0)
 

@@ -40,7 +40,7 @@ class Device:
     def stream_mask(self) -> int:
         return _WIDE_STREAM_MASK if self.has_wide_ids else NARROW_STREAM_MASK
 
-    def ids_in(self, records: np.ndarray, never_swapped: np.ndarray | None = None) -> Frame:
+    def ids_in(self, records: np.ndarray | Frame, never_swapped: np.ndarray | None = None) -> Frame:
         """The stream and task ids of STARS records. Flags in `word_s` choose the packing."""
         word_s, word_t = records["word_s"].copy(), records["word_t"].copy()
         if self.has_wide_ids:

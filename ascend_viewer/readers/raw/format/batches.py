@@ -7,7 +7,7 @@ task's batch is the number of flips that its stream has seen.
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.columns.grouping import cumulative_count
+from ascend_viewer.columns.grouping import changes, cumulative_count
 from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, pick
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.readers.raw.format.layouts import ALL_ONES_16
@@ -29,6 +29,22 @@ def batches_of(tasks: Frame, flips: Frame) -> np.ndarray:
     following = np.where(previous == NO_ROW, np.searchsorted(flips["stream"], stream), previous + 1)
     following[pick(flips["stream"].astype(np.int64), following, -1) != stream] = NO_ROW
     return batches + _overtook_flip(tasks, flips, following)
+
+
+def stored_batches_of(tasks: Frame, flips: Frame) -> np.ndarray:
+    """On the AI CPU's streams, a batch is the count that the latest flip stores, or 0 before one.
+
+    A destroyed stream stores no count; it raises its own batch and all later ones by one.
+    """
+    flips = flips.take(stable_order(flips["stream"], flips["ticks"]))
+    is_destroyed = flips["flips"] == _STREAM_DESTROYED
+    rows, is_first = np.arange(len(flips)), changes(flips["stream"])
+    counted = np.maximum.accumulate(rows * (is_first | ~is_destroyed))
+    destroyed = np.cumsum(is_destroyed)
+    destroyed -= (destroyed - is_destroyed)[np.maximum.accumulate(rows * is_first)]
+    batches = (flips["flips"] * ~is_destroyed)[counted] + destroyed
+    latest = AsOfIndex(flips["stream"], flips["ticks"]).latest(tasks["stream"], tasks["ticks"])
+    return pick(batches & ALL_ONES_16, latest, 0)
 
 
 def _overtook_flip(tasks: Frame, flips: Frame, following: np.ndarray) -> np.ndarray:

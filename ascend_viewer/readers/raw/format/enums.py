@@ -34,11 +34,25 @@ class Function(IntEnum):
 
     TASK_START = 0
     TASK_END = 1
+    SIO_SAMPLE = 25
+    ACCELERATOR_SAMPLE = 26
+    SOC_LEVELS = 28
     CONTEXT_START = 34
     CONTEXT_END = 35
     TASK_COUNTERS = 40
     BLOCK_COUNTERS = 41
     TASK_COUNTERS_950 = 42
+
+
+class AicpuRecord(IntEnum):
+    """The types of record in `aicpu.data` that are decoded."""
+
+    COMMUNICATION_TURN = 4
+    COMPUTE_TURN = 5
+    COLLECTIVE = 10
+    FLIP = 11
+    MARK = 12
+    TASKS = 13
 
 
 class Tag(IntEnum):
@@ -141,6 +155,15 @@ TRANSPORTS = _hccl("SDMA RDMA LOCAL UB ROCE")
 RDMA_TYPES = _hccl("RDMA_SEND_NOTIFY RDMA_SEND_PAYLOAD")
 ROLES = _hccl("DST SRC")
 REDUCTIONS = _hccl("SUM MUL MAX MIN")
+HCCL_FIELDS = {
+    "role": ROLES,
+    "reduce": REDUCTIONS,
+    "data_type": HCCL_DATA_TYPES,
+    "link": LINKS,
+    "transport": TRANSPORTS,
+    "rdma": RDMA_TYPES,
+}
+"""The enumerations in the communication library's records, by field."""
 
 _FIRST_SQE_TYPES = (
     "AI_CORE AI_CPU AIV_SQE PLACE_HOLDER_SQE EVENT_RECORD_SQE EVENT_WAIT_SQE NOTIFY_RECORD_SQE "

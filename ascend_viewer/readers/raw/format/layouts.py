@@ -310,3 +310,106 @@ NPU_MEM = _layout(
     32, elapsed_us=(0, "u4"), event=(4, "u4"), ddr_bytes=(16, "u8"), hbm_bytes=(24, "u8")
 )
 NPU_MODULE_MEM = _layout(24, module=(0, "u4"), host_ticks=(8, "u8"), bytes=(16, "u8"))
+
+# Device: sampled memory traffic. A count is of the events since the previous sample.
+
+TRAFFIC = _layout(24, elapsed_us=(0, "u8"), count=(8, "u8"), event=(16, "u4"), unit=(20, "u4"))
+"""Of both `hbm` and `llc`. A capture of version 2.0 has the next two layouts instead."""
+HBM_V2 = _layout(32, event=(8, "u4"), unit=(12, "u4"), count=(16, "u8"), wall_ns=(24, "u8"))
+LLC_V2 = _layout(24, count=(4, "u4"), event=(8, "u4"), unit=(12, "u4"), wall_ns=(16, "u8"))
+DDR = _layout(
+    20,
+    elapsed_us=(0, "u4"),
+    count=(4, "u4"),
+    event=(8, "u4"),
+    unit=(12, "u4"),
+    master=(16, "u4"),  # the one requester that was counted; all ones for every requester
+)
+QOS = _layout(64, ticks=(16, "u8"), values=(24, ("u4", 10)))
+
+# stars_soc_profile mixes records of one size; the header's function says which layout applies.
+
+_SOC = {**_STARS, "ticks": (8, "u8")}
+
+SOC_SAMPLE = _layout(64, **_SOC)
+ACCELERATOR_SAMPLE = _layout(
+    64,
+    **_SOC,
+    accelerator=(18, "u2"),
+    write_bandwidth=(32, "u8"),
+    read_bandwidth=(40, "u8"),
+    write_ost=(48, "u8"),  # requests outstanding
+    read_ost=(56, "u8"),
+)
+SOC_LEVELS = _layout(64, **_SOC, levels=(32, "u2"))  # bits 0 to 2, and bits 3 to 10
+SIO_SAMPLE = _layout(64, **_SOC, die=(18, "u2"), bytes=(32, ("u4", 8)))
+
+# Device: aicpu.data. Its records have the host's header, but every time is in device ticks.
+
+AICPU_TASK = _layout(
+    116,
+    name=(0, "u8"),
+    tag=(8, "u8"),
+    group=(16, "u8"),  # 0 for an entry that is not in use
+    local_rank=(24, "u4"),
+    remote_rank=(28, "u4"),
+    rank_count=(32, "u4"),
+    stage=(36, "u4"),
+    notify=(40, "u8"),
+    ticks=(48, "u8"),  # when the task was queued
+    estimated_us=(56, "f8"),
+    source_address=(64, "u8"),
+    target_address=(72, "u8"),
+    bytes=(80, "u8"),
+    word_t=(88, "u2"),
+    word_s=(96, "u2"),
+    plane=(98, "u2"),
+    reduce=(100, "u1"),
+    data_type=(101, "u1"),
+    link=(102, "u1"),
+    transport=(103, "u1"),
+    rdma=(104, "u1"),
+    role=(105, "u1"),
+    workflow_mode=(106, "u1"),
+)
+AICPU_TASKS = _host(256, entries=(24, (AICPU_TASK, 2)))
+AICPU_COLLECTIVE = _host(
+    256,
+    flags=(24, "u1"),  # bit 0 relay, bit 1 retry
+    data_type=(25, "u1"),
+    algorithm=(26, "u8"),
+    count=(34, "u8"),
+    group=(42, "u8"),
+    rank_count=(50, "u4"),
+    word_s=(54, "u2"),  # the kernel's ids
+    word_t=(56, "u2"),
+)
+AICPU_FLIP = _host(256, word_s=(24, "u2"), word_t=(26, "u2"), flips=(28, "u4"))
+AICPU_MARK = _host(
+    256,
+    kernel_s=(24, "u2"),
+    kernel_t=(26, "u2"),
+    word_s=(28, "u2"),  # a task of the collective's main stream
+    word_t=(30, "u2"),
+    edge=(32, "u2"),  # 0 if that is its first task, 1 if its last
+)
+COMMUNICATION_TURN = _host(
+    256,
+    times=(24, ("u8", 7)),
+    bytes=(80, "u8"),
+    rank=(88, "u4"),
+    word_s=(92, "u2"),
+    word_t=(94, "u2"),
+    turn_count=(97, "u1"),
+    turn=(98, "u1"),
+)
+COMPUTE_TURN = _host(
+    256,
+    times=(24, ("u8", 3)),
+    bytes=(48, "u8"),
+    rank=(56, "u4"),
+    word_s=(60, "u2"),
+    word_t=(62, "u2"),
+    turn_count=(65, "u1"),
+    turn=(66, "u1"),
+)

@@ -146,6 +146,10 @@ class Metadata:
         """For the ticks in this device's records, if the files say enough."""
         return self._anchored("dev_start.log", self.device_counter_mhz)
 
+    def sampling_clock(self) -> Clock | None:
+        """For the microseconds since the anchor by which this device's samples are timed."""
+        return None if self.anchor_ns is None else Clock(anchor_ns=self.anchor_ns, mhz=1)
+
     def _anchored(self, log: str, mhz: float | None) -> Clock | None:
         ticks, anchor_ns = self._number(log, "cntvct"), self.anchor_ns
         if ticks is None or anchor_ns is None or mhz is None:

@@ -26,9 +26,13 @@ class Chip:
     """The vendor reads it with its C++ engine; its Python one rounds and scales differently."""
     unmeasured: tuple[str, ...] = ()
     """Prefixes of the counter columns that its hardware does not count."""
+    undecoded: tuple[str, ...] = ()
+    """Kinds of slice that are decoded for other chips, but have another form on this one."""
+    ddr_bytes_per_count: int = 16
 
 
-CHIP_910A = Chip("910A", Scheduler.HWTS)
+CHIP_910A = Chip("910A", Scheduler.HWTS, ddr_bytes_per_count=32)
+CHIP_310P = Chip("310P", Scheduler.HWTS, ddr_bytes_per_count=32)
 CHIP_910B = Chip("910B", Scheduler.STARS, has_two_sides=True, is_native=True)
 CHIP_310B = Chip(
     "310B",
@@ -38,14 +42,16 @@ CHIP_310B = Chip(
         *("ub_read_bw(", "ub_write_bw(", "l0c_write_bw("),
     ),
 )
-CHIP_950 = Chip("950", Scheduler.STARS_950, has_two_sides=True, logs_flips=False)
+CHIP_950 = Chip(
+    "950", Scheduler.STARS_950, has_two_sides=True, logs_flips=False, undecoded=("aicpu",)
+)
 
 CHIPS: dict[int | None, Chip] = {
-    0: Chip("310", is_decoded=False),
+    0: Chip("310", is_decoded=False, undecoded=("llc",)),
     1: CHIP_910A,
-    2: Chip("310P", Scheduler.HWTS, logs_flips=False),
-    3: Chip("310P", Scheduler.HWTS),
-    4: Chip("310P", Scheduler.HWTS),
+    2: replace(CHIP_310P, logs_flips=False),
+    3: CHIP_310P,
+    4: CHIP_310P,
     5: CHIP_910B,
     7: CHIP_310B,
     8: CHIP_310B,

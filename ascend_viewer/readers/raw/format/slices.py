@@ -38,6 +38,13 @@ class Slices:
     def of(self, kind: str) -> list[FileSeries]:
         return [series for series in self.series if series.kind == kind]
 
+    def has_gaps(self, kind: str) -> bool:
+        """Whether records of a kind that has been read are missing, before its end or at it."""
+        return any(
+            self.skipped_bytes.get(series) or series.aged_count or len(series.stretches()) > 1
+            for series in self.of(kind)
+        )
+
     def columns(self, kind: str, layout: np.dtype, *fields: str) -> Frame:
         """These fields of every record, or with none named all of them, and `static`."""
         names = fields or layout.names or ()
@@ -184,6 +191,12 @@ def _is_zeroed(records: np.ndarray) -> np.ndarray:
     is_zeroed[:-1] |= is_blank[1:] & is_zero[:-1, -2:].all(axis=1)
     is_zeroed[1:] |= is_blank[:-1] & is_zero[1:, 0]
     return is_zeroed
+
+
+def counts_of(types: np.ndarray) -> dict[int, int]:
+    """How many records have each type."""
+    distinct, counts = np.unique(types, return_counts=True)
+    return dict(zip(distinct.tolist(), counts.tolist(), strict=True))
 
 
 def in_use(counts: np.ndarray, capacity: int) -> np.ndarray:

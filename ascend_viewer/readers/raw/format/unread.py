@@ -9,11 +9,7 @@ CORE_SAMPLES = N_("AI Core counters sampled over time")
 _CONTENTS = {
     "aicpu": N_("AI CPU timings, and the tasks of collectives expanded there"),
     r"DATA_PREPROCESS\..*": N_("AI CPU operator and data queue timings"),
-    "hbm": N_("HBM bandwidth"),
-    "ddr": N_("DDR bandwidth"),
     "llc": N_("last-level cache bandwidth and hit rate"),
-    "qos": N_("memory bandwidth by QoS class"),
-    "stars_soc_profile": N_("SoC bandwidth and accelerator counters"),
     "l2_cache": N_("L2 cache counters of each task"),
     "socpmu": N_("SoC counters of each task"),
     "aiVectorCore": N_("vector core counters"),
@@ -43,7 +39,7 @@ _CONTENTS = {
     r"model_exeom|nano_stars_profile|.*\.dbg": N_("models and tasks of a Nano chip"),
     r"(AclModule|Framework|[rR]untime|HCCL)\..*": N_("host records of an early CANN release"),
 }
-"""By a regular expression for the kind."""
+"""By a regular expression for the kind. `aicpu` and `llc` are here for `Chip.undecoded`."""
 
 
 def contents_of(kind: str) -> str:

@@ -70,6 +70,17 @@ def read_tracks(capture: Capture) -> Frame:
     return both.assign(type=capture.names.types(Level.RUNTIME, both["type"])).select(*frames.TRACKS)
 
 
+def read_stream_captures(slices: Slices) -> Frame:
+    """When each stream of an ACL graph was captured from an original one, or destroyed."""
+    fields = ("ticks", "device", "stream", "original_stream", "model", "destroyed")
+    return Frame.concat(
+        [
+            slices.columns("capture_stream_info", layouts.CAPTURE_STREAM_INFO, *fields),
+            slices.columns("capture_stream_info_v2", layouts.CAPTURE_STREAM_INFO_V2, *fields),
+        ]
+    )
+
+
 def _device_stream(records: Frame) -> np.ndarray:
     return (records["device"].astype(np.int64) << 16) | (records["stream"] & layouts.ALL_ONES_16)
 
@@ -82,14 +93,7 @@ def _models_of(launches: Frame, slices: Slices, tree: CallTree) -> np.ndarray:
     """The enclosing model call's id or, on a stream that is being captured, that graph's."""
     ids = tree.models.frame["item"].astype(np.int64)
     models = pick(ids, tree.models.around(launches), UNKNOWN)
-    fields = ("ticks", "device", "stream", "model", "destroyed")
-    captures = Frame.concat(
-        [
-            slices.columns("capture_stream_info", layouts.CAPTURE_STREAM_INFO, *fields),
-            slices.columns("capture_stream_info_v2", layouts.CAPTURE_STREAM_INFO_V2, *fields),
-        ]
-    )
-    if len(captures):
+    if captures := read_stream_captures(slices):
         changes = AsOfIndex(_device_stream(captures), captures["ticks"])
         latest = changes.latest(_device_stream(launches), launches["ticks"])
         ids = np.where(captures["destroyed"] == 0, captures["model"].astype(np.int64), UNKNOWN)

@@ -64,15 +64,12 @@ def collectives_of(tasks: Frame, capture: Capture, host: Host) -> tuple[Frame, n
     np.maximum.at(end_ns, groups.ids, masters["start_ns"] + masters["duration_ns"])
     names = capture.names
     node_names = names.strings(host.tree.nodes.frame["item"][first["node"]])
-    digits = texts_of(first["group"], lambda group: str(group)[-3:] if group else None)
-    index = _indices(first, node_names, host)
-    parts = [text.fill(Text.repeat("N/A", len(text))).to_arrow() for text in (node_names, digits)]
-    parts += map(arrow.to_arrow, (index, first["occurrence"]))
-    words = [part.cast(pa.large_string()) for part in parts]
+    sequences = group_rows(first["group"], node_names.contains(AICPU_KERNEL)).ids
+    index = indices_in_groups(first["node"], host.launches["ticks"][first["launch"]], sequences)
     collectives = Frame(
         start_ns=first["start_ns"],
         duration_ns=end_ns - first["start_ns"],
-        name=Text.from_arrow(pc.binary_join_element_wise(*words, arrow.string_scalar("_"))),
+        name=collective_names(node_names, first["group"], index, first["occurrence"]),
         type=names.strings(host.node_types[first["node"]]),
         core=Text.repeat("COMMUNICATION", len(first)),
         model=host.launches["model"][first["launch"]],
@@ -97,12 +94,21 @@ def collective_calls_of(collectives: Frame, capture: Capture, host: Host) -> Fra
     )
 
 
-def _indices(collectives: Frame, node_names: Text, host: Host) -> np.ndarray:
-    """Nodes are counted from 0 in each group, in the order in which the host launched them."""
-    nodes = group_rows(collectives["node"])
-    first = nodes.first_rows
-    order = stable_order(host.launches["ticks"][collectives["launch"][first]])
-    sequences = group_rows(collectives["group"], node_names.contains(AICPU_KERNEL)).ids[first]
-    indices = np.empty(nodes.size, np.int64)
-    indices[order] = cumulative_count(sequences[order])
-    return indices[nodes.ids]
+def collective_names(
+    bases: Text, groups: np.ndarray, indices: np.ndarray, occurrences: np.ndarray
+) -> Text:
+    """Such as `hcom_allReduce__672_0_1`, where 672 ends the group's hash."""
+    digits = texts_of(groups, lambda group: str(group)[-3:] if group else None)
+    parts = [text.fill(Text.repeat("N/A", len(text))).to_arrow() for text in (bases, digits)]
+    parts += map(arrow.to_arrow, (indices, occurrences))
+    words = [part.cast(pa.large_string()) for part in parts]
+    return Text.from_arrow(pc.binary_join_element_wise(*words, arrow.string_scalar("_")))
+
+
+def indices_in_groups(calls: np.ndarray, launched: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Calls are counted from 0 in each group, in order of launch. Replays share their call's."""
+    distinct = group_rows(calls)
+    order = stable_order(distinct.first(launched))
+    indices = np.empty(distinct.size, np.int64)
+    indices[order] = cumulative_count(distinct.first(groups)[order])
+    return indices[distinct.ids]

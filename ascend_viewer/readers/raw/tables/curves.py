@@ -30,15 +30,15 @@ def _frequency(device: Device) -> Frame:
     first = max(int(np.searchsorted(time_ns, start_ns, "right")) - 1, 0)
     series = Text.repeat("AI Core", len(changes) - first)
     time_ns = np.maximum(time_ns[first:], start_ns)
-    return _curve("frequency", "MHz", time_ns, series, changes["value"][first:])
+    return curve("frequency", "MHz", time_ns, series, changes["value"][first:])
 
 
 def _device_memory(device: Device) -> Frame:
-    if device.metadata.anchor_ns is None:
+    if (clock := device.metadata.sampling_clock()) is None:
         return Frame()
     kinds = ("npu_mem", "npu_mem.app")
     records = Frame.concat([device.slices.columns(kind, layouts.NPU_MEM) for kind in kinds])
-    time_ns = records["elapsed_us"].astype(np.int64) * 1000 + device.metadata.anchor_ns
+    time_ns = clock.wall_ns(records["elapsed_us"])
     series = named(records["event"], MEMORY_EVENTS).map("{} reserved".format)
     return _memory_curve(time_ns, series, records["ddr_bytes"] * 1.0 + records["hbm_bytes"])
 
@@ -55,10 +55,12 @@ def _module_memory(device: Device) -> Frame:
 
 
 def _memory_curve(time_ns: np.ndarray, series: Text, size_bytes: np.ndarray) -> Frame:
-    return _curve("memory", "bytes", time_ns, series, size_bytes)
+    return curve("memory", "bytes", time_ns, series, size_bytes)
 
 
-def _curve(kind: str, unit: str, time_ns: np.ndarray, series: Text, value: np.ndarray) -> Frame:
+def curve(
+    kind: str, unit: str | None, time_ns: np.ndarray, series: Text, value: np.ndarray
+) -> Frame:
     return Frame(
         time_ns=time_ns,
         kind=Text.repeat(kind, len(time_ns)),

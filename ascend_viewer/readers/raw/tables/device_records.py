@@ -8,11 +8,13 @@ import numpy as np
 from ascend_viewer.columns.frame import UNKNOWN, Frame, where_known
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.schema import RECORDS_PREFIX
+from ascend_viewer.readers.raw.device import traffic
 from ascend_viewer.readers.raw.device.records import NARROW_STREAM_MASK, Device
+from ascend_viewer.readers.raw.device.soc_samples import read_qos
 from ascend_viewer.readers.raw.device.task_log import FUNCTION_MASK, entries_in, kind_names
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.clocks import Clock
-from ascend_viewer.readers.raw.format.dictionaries import named
+from ascend_viewer.readers.raw.format.dictionaries import named, texts_of
 from ascend_viewer.readers.raw.format.enums import (
     MEMORY_EVENTS,
     MEMORY_MODULES,
@@ -25,7 +27,9 @@ from ascend_viewer.readers.raw.format.slices import fields_of, in_use
 
 
 def read_device_records(device: Device) -> dict[str, Frame]:
-    kinds = (kind for kind in DEVICE_KINDS if kind in device.slices)
+    kinds = (
+        kind for kind in DEVICE_KINDS if kind in device.slices and kind not in device.chip.undecoded
+    )
     return {RECORDS_PREFIX + kind: DEVICE_KINDS[kind](device, kind) for kind in kinds}
 
 
@@ -33,7 +37,7 @@ def wall_ns(clock: Clock | None, ticks: np.ndarray) -> np.ndarray:
     return clock.wall_ns(ticks) if clock else np.full(len(ticks), UNKNOWN)
 
 
-def _timed(clock: Clock | None, ticks: np.ndarray) -> Frame:
+def timed(clock: Clock | None, ticks: np.ndarray) -> Frame:
     return Frame(time_ns=wall_ns(clock, ticks), ticks=ticks)
 
 
@@ -43,7 +47,7 @@ def _named(numbers: np.ndarray, names: type[IntEnum]) -> Text:
 
 def _task_log(device: Device, kind: str) -> Frame:
     entries = entries_in(device, kind)
-    table = _timed(device.clock, entries["ticks"]).assign(
+    table = timed(device.clock, entries["ticks"]).assign(
         event=Text.coded(entries["is_end"].astype(np.int8), ["start", "end"]),
         task_type=kind_names(entries["kind"], device),
         stream=entries["stream"],
@@ -63,7 +67,7 @@ def _stars_counters(device: Device, kind: str) -> Frame:
 
     def decode(records: np.ndarray) -> Frame:
         span = fields_of(records, "start", "end")
-        table = _timed(device.clock, span["start"])
+        table = timed(device.clock, span["start"])
         duration_ns = wall_ns(device.clock, span["end"]) - table["time_ns"]
         ids = fields_of(records, "task", "core") if is_950 else device.ids_in(records)
         return table.assign(
@@ -107,7 +111,7 @@ def _track(device: Device, kind: str) -> Frame:
             own = own.without("word_s", "word_t").assign(**device.ids_in(tagged).columns)
         for name in own:
             fields.setdefault(name, np.full(len(records), UNKNOWN))[rows] = own[name]
-    table = _timed(device.clock, records["ticks"].astype(np.int64))
+    table = timed(device.clock, records["ticks"].astype(np.int64))
     table = table.assign(tag=_named(records["tag"], Tag), **fields)
     return table.assign(point=_named(table["point"], Point)) if "point" in table else table
 
@@ -117,17 +121,16 @@ def _power(device: Device, kind: str) -> Frame:
     records = device.slices.whole(kind, layouts.LPM)
     used = in_use(records["count"], records["entries"].shape[1])
     entries = fields_of(records["entries"][used], "ticks", "value")
-    table = _timed(device.clock, entries["ticks"]).assign(value=entries["value"])
+    table = timed(device.clock, entries["ticks"]).assign(value=entries["value"])
     if kind == "lpmInfoConv":
         table = table.assign(quantity=np.repeat(records["quantity"], used.sum(axis=1)))
     return table
 
 
 def _memory(device: Device, kind: str) -> Frame:
-    records, anchor_ns = device.slices.columns(kind, layouts.NPU_MEM), device.metadata.anchor_ns
-    clock = None if anchor_ns is None else Clock(anchor_ns=anchor_ns, mhz=1)
+    records = device.slices.columns(kind, layouts.NPU_MEM)
     return Frame(
-        time_ns=wall_ns(clock, records["elapsed_us"]),
+        time_ns=wall_ns(device.metadata.sampling_clock(), records["elapsed_us"]),
         event=named(records["event"], MEMORY_EVENTS),
         ddr_bytes=records["ddr_bytes"],
         hbm_bytes=records["hbm_bytes"],
@@ -137,8 +140,28 @@ def _memory(device: Device, kind: str) -> Frame:
 def _module_memory(device: Device, kind: str) -> Frame:
     records = device.slices.columns(kind, layouts.NPU_MODULE_MEM)
     clock = device.metadata.host_clock() or device.capture.host_clock
-    return _timed(clock, records["host_ticks"]).assign(
+    return timed(clock, records["host_ticks"]).assign(
         module=named(records["module"], MEMORY_MODULES), bytes=records["bytes"]
+    )
+
+
+def _traffic(device: Device, kind: str) -> Frame:
+    counts = traffic.read_counts(device, kind)
+    if kind == "llc":
+        return counts.assign(event=texts_of(counts["event"], "0x{:02x}".format))
+    if "master" in counts:
+        master = counts["master"].astype(np.int64)
+        counts = counts.assign(master=where_known(master, master != layouts.ALL_ONES_32))
+    return counts.assign(event=named(np.minimum(counts["event"], 1), {0: "read", 1: "write"}))
+
+
+def _qos(device: Device, _kind: str) -> Frame:
+    """A row for each value of a record. Where no class is named, their places stand in."""
+    ticks, values, classes = read_qos(device)
+    classes = classes or [str(place) for place in range(values.shape[1])]
+    rows, places = np.divmod(np.arange(len(ticks) * len(classes)), len(classes))
+    return timed(device.clock, ticks[rows]).assign(
+        name=Text.coded(places, classes), value=values[rows, places]
     )
 
 
@@ -150,4 +173,6 @@ DEVICE_KINDS: dict[str, Callable[[Device, str], Frame]] = {
     **dict.fromkeys(("lpmFreqConv", "lpmInfoConv"), _power),
     **dict.fromkeys(("npu_mem", "npu_mem.app"), _memory),
     "npu_module_mem": _module_memory,
+    **dict.fromkeys(traffic.KINDS, _traffic),
+    "qos": _qos,
 }

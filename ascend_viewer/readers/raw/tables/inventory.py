@@ -12,6 +12,7 @@ from ascend_viewer.model.file_names import readable
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.readers.raw.capture import Capture, CaptureFolder
 from ascend_viewer.readers.raw.counters.tally import COUNTER_KINDS
+from ascend_viewer.readers.raw.device import aicpu, soc_samples, traffic
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.series import FileSeries
 from ascend_viewer.readers.raw.format.unread import CORE_SAMPLES, contents_of
@@ -36,10 +37,13 @@ _DEVICE_LAYOUTS = {
     "npu_mem": layouts.NPU_MEM,
     "npu_mem.app": layouts.NPU_MEM,
     "npu_module_mem": layouts.NPU_MODULE_MEM,
+    "qos": layouts.QOS,
+    "stars_soc_profile": layouts.SOC_SAMPLE,
+    "aicpu": layouts.ADDITIONAL,
 }
 _DICTIONARIES = ("hash_dic", "type_info_dic")
 _MOST_NAMES = 8
-READ_KINDS = {*HOST_KINDS, *DEVICE_KINDS}
+READ_KINDS = {*HOST_KINDS, *DEVICE_KINDS, aicpu.KIND, soc_samples.KIND}
 
 
 def layout_of(series: FileSeries, capture: Capture) -> np.dtype | None:
@@ -50,16 +54,21 @@ def layout_of(series: FileSeries, capture: Capture) -> np.dtype | None:
         return memory_application_layout(capture.host.slices)
     if series.kind == "stars_soc" and capture.has_long_task_ids:
         return layouts.STARS_LOG_950
+    if series.kind in capture.chip.undecoded:
+        return None
+    if series.kind in traffic.KINDS:
+        return traffic.traffic_layout(series.kind, capture.host.metadata)
     return _FAMILY_LAYOUTS.get(series.family or "", _DEVICE_LAYOUTS.get(series.kind))
 
 
 def inventory_of(
-    capture: Capture, folders: list[CaptureFolder], read_kinds: Container[str] = READ_KINDS
+    capture: Capture, folders: list[CaptureFolder], read_kinds: Iterable[str] = READ_KINDS
 ) -> Frame:
     rows = [(folder, series) for folder in folders for series in folder.slices.series]
     sizes = np.array([series.size for _folder, series in rows], np.int64)
     record_layouts = (layout_of(series, capture) for _folder, series in rows)
     record_bytes = np.array([layout.itemsize if layout else 0 for layout in record_layouts], int)
+    read_kinds = {*read_kinds} - {*capture.chip.undecoded}
     contents = Text.of(_unread_contents(series, folder, read_kinds) for folder, series in rows)
     return Frame(
         folder=Text.of(folder.path.name for folder, _series in rows),
@@ -89,7 +98,7 @@ def unread_notices(capture: Capture, inventory: Frame) -> Iterator[Notice]:
     for contents, kind in zip(unread["contents"].tolist(), unread["kind"].tolist(), strict=True):
         kinds[contents].append(kind)
     if kinds:
-        named = {readable(_listed(names)): contents for contents, names in kinds.items()}
+        named = {readable(listed(names)): contents for contents, names in kinds.items()}
         yield Notice.of("raw-kinds-unread", file=capture.path, kinds=named)
 
 
@@ -102,7 +111,7 @@ def file_notices(*folders: CaptureFolder) -> Iterator[Notice]:
         for series in slices.series:
             yield from _series_notices(series, has_done_files=bool(folder.done_files))
         if copies := [file for series in slices.series for file in series.copies]:
-            names = _listed(file.name for file in copies)
+            names = listed(file.name for file in copies)
             yield Notice.of("raw-copies-ignored", file=folder.path, count=len(copies), names=names)
         for file, cause in slices.unreadable.items():
             yield Notice.of("source-unreadable", file=file, cause=cause)
@@ -131,6 +140,6 @@ def _series_notices(series: FileSeries, *, has_done_files: bool) -> Iterator[Not
             )
 
 
-def _listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(names))
     return ", ".join(distinct[:_MOST_NAMES] + ["…"] * (len(distinct) > _MOST_NAMES))

@@ -10,6 +10,7 @@ import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.joins import NO_ROW, pick
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.schema import SCHEMAS, VENDOR_TABLES, in_time_order
 from ascend_viewer.model.sources import Wanted
@@ -20,6 +21,7 @@ from ascend_viewer.readers.raw.counters.tally import Tally
 from ascend_viewer.readers.raw.device.executions import Executions, streams_of
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.device.task_log import TaskLog
+from ascend_viewer.readers.raw.device.traffic import read_traffic
 from ascend_viewer.readers.raw.format.platforms import Scheduler
 from ascend_viewer.readers.raw.host.records import Host
 from ascend_viewer.readers.raw.host.tensors import read_tensor_lists
@@ -29,6 +31,7 @@ from ascend_viewer.readers.raw.tables.collectives import (
     collectives_of,
     communication_tasks,
 )
+from ascend_viewer.readers.raw.tables.expanded import Expanded
 from ascend_viewer.readers.raw.tables.flows import flows_of
 from ascend_viewer.readers.raw.tables.operators import kernels_of, operators_of
 from ascend_viewer.readers.raw.tables.steps import iterations_of, step_points, steps_of
@@ -71,21 +74,30 @@ def _join_device(
     members = communication_tasks(executions, capture, host)
     collectives, collective_rows = collectives_of(members, capture, host)
     members = members.assign(collective=collective_rows, stream=streams_of(members, device, host))
+    expanded = Expanded.join(executions, kernels, collectives, device, host)
+    if expanded and not for_export:  # the vendor's operator list knows nothing of expansion
+        kernels, collectives = expanded.marked(kernels), Frame.concat([collectives, expanded.fused])
 
     def task_tables() -> dict[str, Frame]:
-        tasks = tasks_of(executions, kernels, members, device, host, for_export=for_export)
+        queued = expanded.tasks if expanded else Frame()
+        tasks = tasks_of(executions, kernels, members, queued, device, host, for_export=for_export)
         if for_export:
             return {
                 "tasks": tasks,
                 "vendor_kernels": _in_schema("vendor_kernels", kernels),
                 "vendor_steps": iterations_of(step_points(device)),
+                "vendor_traffic": read_traffic(device)[0],
             }
         if wanted.tables == {"operators"}:
             return {"tasks": tasks}
+        transfers = transfers_of(members, host.communication.infos, collectives)
+        if expanded:
+            transfers = Frame.concat([transfers, expanded.transfers(device)])
+            transfers = transfers.take(stable_order(transfers["start_ns"]))
         return {
             "tasks": tasks,
             "flows": in_time_order("flows", flows_of(tasks, collectives, device, host)),
-            "transfers": transfers_of(members, host.communication.infos, collectives),
+            "transfers": transfers,
             "collective_calls": collective_calls_of(collectives, capture, host),
             "steps": steps_of(device),
         }
@@ -111,6 +123,8 @@ def _join_device(
         tables = {"operators": listed.select(*(name for name in listed if name in columns))}
     else:
         tables["operators"], tables["tasks"] = listed, _in_schema("tasks", tables["tasks"])
+        if expanded and (phases := expanded.phases(device)):
+            tables["tasks"] = Frame.concat([tables["tasks"], phases])
         tables["health"] = health.health_table(checks)
     notices = list(missing.device_notices(device))
     if missing.has_task_log(device):
@@ -118,7 +132,8 @@ def _join_device(
             *health.health_notices(checks, device),
             *missing.execution_notices(device, log, joined),
         ]
-        notices += missing.operator_notices(device, operators, kernels, members)
+        notices += missing.operator_notices(device, operators, members)
+        notices += missing.expansion_notices(device, kernels, expanded)
     return tables, notices
 
 

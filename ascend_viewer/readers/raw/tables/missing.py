@@ -1,17 +1,20 @@
 """Notices about whole pieces that a capture lacks, or that are in a form which is not known."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.joins import NO_ROW
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.counters.tally import COUNTER_KINDS
+from ascend_viewer.readers.raw.device import aicpu
 from ascend_viewer.readers.raw.device.executions import Executions
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.device.task_log import TaskLog
 from ascend_viewer.readers.raw.host.records import Host
 from ascend_viewer.readers.raw.tables.collectives import AICPU_KERNEL
+from ascend_viewer.readers.raw.tables.expanded import Expanded
+from ascend_viewer.readers.raw.tables.inventory import listed
 
 _FORMAT_VERSION = "1.0"
 _TASK_KINDS = ("task_track", "task_track_v2")
@@ -92,15 +95,36 @@ def execution_notices(device: Device, log: TaskLog, executions: Executions) -> I
         yield Notice.of("raw-times-implausible", file=path, count=executions.implausible_count)
 
 
-def operator_notices(
-    device: Device, operators: Frame, kernels: Frame, members: Frame
-) -> Iterator[Notice]:
+def operator_notices(device: Device, operators: Frame, members: Frame) -> Iterator[Notice]:
     if len(operators) == 0:
         yield Notice.of("raw-no-operators", file=device.folder.path)
     elif not device.capture.has_details:
         yield Notice.of("no-operator-types")
     if recovered_count := members["recovered"].sum():
         yield Notice.of("raw-tasks-recovered", count=recovered_count)
-    is_expanded = kernels["name"].contains(AICPU_KERNEL) | kernels["core"].isin("HCCL_AI_CPU")
-    if is_expanded.any() or "mc2_comm_info" in device.capture.host.slices:
-        yield Notice.of("raw-aicpu-communication")
+
+
+def expansion_notices(
+    device: Device, kernels: Frame, expanded: Expanded | None
+) -> Iterator[Notice]:
+    path = device.folder.path
+    if expanded:
+        yield from unread_type_notices(device, aicpu.KIND, expanded.records.unread_counts)
+    if expanded and expanded.records.tasks:
+        if count := (expanded.tasks["entry"] == NO_ROW).sum():
+            yield Notice.of("raw-expanded-tasks-undescribed", file=path, count=count)
+    elif aicpu.KIND not in device.chip.undecoded:
+        expands = kernels["name"].contains(AICPU_KERNEL) | kernels["core"].isin("HCCL_AI_CPU")
+        if expands.any():
+            yield Notice.of("raw-expansion-undescribed", file=path)
+
+
+def unread_type_notices(device: Device, kind: str, counts: Mapping[int, int]) -> Iterator[Notice]:
+    """For a kind that mixes types of record; `counts` has those that are not decoded."""
+    if counts:
+        yield Notice.of(
+            "raw-types-unread",
+            file=device.slices.of(kind)[0].path,
+            count=sum(counts.values()),
+            types=listed(map(str, sorted(counts))),
+        )

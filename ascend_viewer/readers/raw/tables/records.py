@@ -47,17 +47,7 @@ _KINDS = {
     "context_id_info": _Kind(layouts.CONTEXT_ID_INFO),
     "fusion_op_info": _Kind(layouts.FUSION_OP_INFO),
     "graph_id_map": _Kind(layouts.GRAPH_ID_MAP),
-    "hccl_info": _Kind(
-        layouts.HCCL_INFO,
-        {
-            "role": enums.ROLES,
-            "reduce": enums.REDUCTIONS,
-            "data_type": enums.HCCL_DATA_TYPES,
-            "link": enums.LINKS,
-            "transport": enums.TRANSPORTS,
-            "rdma": enums.RDMA_TYPES,
-        },
-    ),
+    "hccl_info": _Kind(layouts.HCCL_INFO, enums.HCCL_FIELDS),
     "memory_application": _Kind(layouts.MEMORY_APPLICATION),
     "Multi_Thread": _Kind(layouts.MULTI_THREAD),
     "node_basic_info": _Kind(layouts.NODE_BASIC_INFO, {"task_type": enums.TASK_TYPES}),
@@ -87,7 +77,9 @@ def _plain_table(capture: Capture, kind: str) -> Frame:
     records = slices.columns(kind, layout, *fields)
     header = _header(records, capture)
     payload = {
-        name: _decoded(records, name, spec, capture) for name in fields if name not in header
+        name: decoded(records, name, spec.enumerations, capture)
+        for name in fields
+        if name not in header
     }
     table = header.assign(**payload)
     return (
@@ -97,12 +89,15 @@ def _plain_table(capture: Capture, kind: str) -> Frame:
     )
 
 
-def _decoded(records: Frame, name: str, kind: _Kind, capture: Capture) -> Values:
+def decoded(
+    records: Frame, name: str, enumerations: dict[str, enums.Names], capture: Capture
+) -> Values:
+    """A field as it is browsed."""
     values = records[name]
     if name in _HASHES:
         return capture.names.strings(values)
-    if name in kind.enumerations:
-        return named(values, kind.enumerations[name])
+    if name in enumerations:
+        return named(values, enumerations[name])
     if name == "originals":
         return originals_of(records, capture.names)
     if values.dtype.kind == "S":
@@ -181,7 +176,7 @@ def _captured_table(capture: Capture, _kind: str) -> Frame:
     operators, tensors = read_captured_operators(capture.host.slices)
     spec, fields = _KINDS["capture_op_info"], operators.without("static", "count", "tensor_list")
     return Frame(
-        {name: _decoded(operators, name, spec, capture) for name in fields},
+        {name: decoded(operators, name, spec.enumerations, capture) for name in fields},
         input_shapes=Text.coded(operators["tensor_list"], tensors["input_shapes"]),
     )
 

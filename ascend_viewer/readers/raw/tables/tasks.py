@@ -16,13 +16,20 @@ def tasks_of(
     executions: Frame,
     kernels: Frame,
     members: Frame,
+    expanded: Frame,
     device: Device,
     host: Host,
     *,
     for_export: bool,
 ) -> Frame:
-    """The model's columns and `launch`; for an export, those of `vendor_tasks`."""
+    """The model's columns and `launch`; for an export, those of `vendor_tasks`.
+
+    `members` and `expanded` are the tasks of collectives, from the host and from the AI CPU.
+    """
     rows = np.flatnonzero(executions["is_shown"] & ~_is_wrapper(executions))
+    members = members.select("execution", "name")
+    if expanded:
+        members = Frame.concat([members, expanded.select(*members)])
     kernel, member = (
         _rows_by_execution(frame, len(executions))[rows] for frame in (kernels, members)
     )
@@ -37,7 +44,7 @@ def tasks_of(
         name=_filled(_filled(name, kernel_name), kind),
         kind=kind,
         model=pick(launches["model"], launch, UNKNOWN),
-        unattributed=launch == NO_ROW,
+        unattributed=(launch == NO_ROW) & (member == NO_ROW),
     )
     if not (device.chip.logs_flips or device.capture.has_long_task_ids):
         tasks = tasks.assign(batch=pick(launches["batch"], launch, 0))

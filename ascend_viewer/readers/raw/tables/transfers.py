@@ -9,7 +9,7 @@ from ascend_viewer.readers.raw.format.dictionaries import named
 
 def transfers_of(tasks: Frame, infos: Frame, collectives: Frame) -> Frame:
     """`tasks` has `collective`, a row of `collectives`, and `info`, a row of `infos`."""
-    stated = _decoded(infos)
+    stated = decoded_transfers(infos)
     stated = Frame({name: take_or_unknown(stated[name], tasks["info"]) for name in stated})
     collective = take_or_unknown(collectives["name"], tasks["collective"])
     return tasks.select("start_ns", "duration_ns", "name", "stream", "recovered").assign(
@@ -19,7 +19,8 @@ def transfers_of(tasks: Frame, infos: Frame, collectives: Frame) -> Frame:
     )
 
 
-def _decoded(infos: Frame) -> Frame:
+def decoded_transfers(infos: Frame) -> Frame:
+    """The columns that the host's and the AI CPU's records of a task both state."""
     return Frame(
         plane=_number(infos["plane"]),
         source_rank=_number(infos["local_rank"]),

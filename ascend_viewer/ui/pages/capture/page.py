@@ -104,7 +104,10 @@ class CapturePage(Page):
         if (inventory := self.table.table) is None:
             return
         kind = inventory.data["kind"][data_row]
-        if not self.choose(f"{RECORDS_PREFIX}{kind}"):
+        names = (self.names.item(row).data(_NAME) or "" for row in range(self.names.count()))
+        # A kind that mixes types of record has a table for each, named `KIND.TYPE`.
+        typed = (name for name in names if name.startswith(f"{RECORDS_PREFIX}{kind}."))
+        if not (self.choose(f"{RECORDS_PREFIX}{kind}") or any(map(self.choose, typed))):
             self.state.message_posted.emit(_("{kind} has no table of records.").format(kind=kind))
 
 
