@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import math
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
@@ -107,6 +108,27 @@ class OpenProfile:
         from ascend_viewer.tables.sql.running import run_sql
 
         return data_frame(run_sql(scope_of(self, scope), query, all_ranks))
+
+    def what_if(
+        self,
+        faster: Mapping[str, float] | None = None,
+        *,
+        host: float = 1,
+        **scope: Unpack[ScopeOptions],
+    ) -> pd.DataFrame:
+        """Each step if these operator types, or the host, were so many times as fast.
+
+        It is the `what-if` command's estimate, and `attrs["notices"]` says what it assumes. Raises
+        `ProfileError` where the capture cannot tell.
+        """
+        from ascend_viewer.analysis.critical.choosing import speedup_of
+        from ascend_viewer.tables.definitions.critical import what_if_table
+
+        chosen = scope_of(self, scope)
+        table = what_if_table(chosen, speedup_of(chosen, faster or {}, host))
+        steps = data_frame(table)
+        steps.attrs["notices"] = [notice.message for notice in table.notices]
+        return steps
 
     def __repr__(self) -> str:
         return f"<profile {self._profile.name!r}: {', '.join(self._extent())}>"

@@ -29,6 +29,7 @@ COMMANDS = {
     "report": N_("write every table as CSV, and an HTML report"),
     "export": N_("write a raw capture's CSVs as the vendor's exporter does"),
     "compare": N_("compare two profiles"),
+    "what-if": N_("predict the step if some operators, or the host, were faster"),
     "graph": N_("print a graph's infer-shape order"),
     "gather": N_("estimate a Gather's buffer"),
     "screenshot": N_("save a picture of the window"),
@@ -82,7 +83,7 @@ def _dispatch(arguments: list[str]) -> int | None:
     else:
         _refuse_mistyped_command(arguments)
         name, parser = "window", _top_parser()
-    command = importlib.import_module(f"{__name__}.{name}")
+    command = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
     command.add_arguments(parser)
     options = parser.parse_intermixed_args(arguments)
     writes_files = isinstance(getattr(options, "output", None), os.PathLike)

@@ -14,6 +14,7 @@ _MODULES = (
     "steps",
     "findings",
     "gaps",
+    "critical",
     "efficiency",
     "kernel_bounds",
     "gather",

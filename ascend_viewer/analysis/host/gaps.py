@@ -67,7 +67,7 @@ def with_causes(rank: Rank, gaps: Frame) -> Frame:
         [is_late, is_held, is_launched], [Cause.HOST, Cause.DEVICE, Cause.LAUNCH], Cause.UNKNOWN
     )
     blames_host = is_long & np.isin(cause, (Cause.HOST, Cause.UNKNOWN))
-    calls = _calls_behind(rank, gaps.take(blames_host))
+    calls = calls_behind(rank, gaps.take(blames_host))
     rows = np.where(blames_host, np.cumsum(blames_host) - 1, -1)
     return gaps.assign(cause=cause, **{name: take_or_unknown(calls[name], rows) for name in calls})
 
@@ -84,7 +84,7 @@ def _held_by_a_task(rank: Rank, gaps: Frame) -> np.ndarray:
     return running.innermost(streams, gaps["start_ns"] + gaps["duration_ns"] // 2) >= 0
 
 
-def _calls_behind(rank: Rank, gaps: Frame) -> Frame:
+def calls_behind(rank: Rank, gaps: Frame) -> Frame:
     """The shortest call that lasts half of the gap or more; else the one longest in the gap."""
     idle = Intervals(gaps["start_ns"], end_ns(gaps))
     calls = Frame.concat([_meeting(rank, idle, *found) for found in _suspects(rank).items()])

@@ -23,7 +23,12 @@ def operator_launches(rank: Rank) -> Frame:
 @per_rank
 def launch_moments(rank: Rank) -> Frame:
     """Just `launch_ns` and `launch_thread` of `operator_launches`, which need no nesting."""
-    thread, time_ns = _flow_starts(rank, "launch", rank.operators)
+    return launch_moments_of(rank, rank.operators)
+
+
+def launch_moments_of(rank: Rank, work: Frame) -> Frame:
+    """`launch_ns` and `launch_thread` of each row of `work`, which has a start and a stream."""
+    thread, time_ns = _flow_starts(rank, "launch", work)
     return Frame(launch_ns=time_ns, launch_thread=thread)
 
 

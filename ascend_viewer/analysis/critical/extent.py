@@ -1,0 +1,64 @@
+"""Which steps are analysed, and which operators their graph needs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_viewer.analysis.scoping import operators_in, range_ns
+from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.model.scope import Scope
+
+MOST_OPERATORS = 100_000
+"""A replay visits the dependencies one by one, so a longer scope is analysed in part."""
+
+
+class Extent(NamedTuple):
+    steps: Frame
+    """`step`, `first_row` and `stop_row` of the operators, `start_ns` and `end_ns`."""
+    rows: range
+    """The operators of the graph: those of the steps, and of the ones around them."""
+    is_whole: bool
+    """The steps are all those of the scope, and none is cut short."""
+
+
+def steps_in(scope: Scope) -> Frame:
+    """`Extent.steps` for the whole scope. A range keeps the operators that start in it."""
+    steps, starts_ns = steps_of(scope.rank), scope.rank.operators["start_ns"]
+    spans = Frame(step=steps.numbers, start_ns=steps.start_ns, end_ns=steps.end_ns)
+    wanted = np.isin(steps.numbers, steps.of_operators[operators_in(scope)])
+    spans = spans.take(wanted & known(steps.start_ns))
+    first = np.searchsorted(starts_ns, spans["start_ns"])
+    stop = np.searchsorted(starts_ns, spans["end_ns"])
+    if span := range_ns(scope):
+        first, stop = (np.clip(rows, *np.searchsorted(starts_ns, span)) for rows in (first, stop))
+    return _between_rows(scope, spans.take(first < stop), first[first < stop], stop[first < stop])
+
+
+def extent_of(scope: Scope, steps: Frame, most: int | None = None) -> Extent:
+    """As many of these steps, from the first, as hold `most` operators; but at least one."""
+    if not steps:
+        return Extent(steps, range(0), True)
+    most = most or MOST_OPERATORS
+    first = int(steps["first_row"][0])
+    kept = steps.take(slice(max(1, np.searchsorted(steps["stop_row"], first + most, "right"))))
+    stops = np.minimum(kept["stop_row"], first + MOST_OPERATORS)
+    stop, count = int(stops[-1]), len(scope.rank.operators)
+    # How far the host is ahead at a step's start depends on the step before it.
+    margin = count if count <= most else min(int(stops[0]) - first, most // 2) + 1
+    return Extent(
+        _between_rows(scope, kept, kept["first_row"], stops),
+        range(max(first - margin, 0), min(stop + margin, count)),
+        stop == steps["stop_row"][-1],
+    )
+
+
+def _between_rows(scope: Scope, steps: Frame, first: np.ndarray, stop: np.ndarray) -> Frame:
+    starts_ns = scope.rank.operators["start_ns"]
+    next_ns = np.where(stop < len(starts_ns), starts_ns.take(stop, mode="clip"), steps["end_ns"])
+    return steps.assign(
+        first_row=first,
+        stop_row=stop,
+        start_ns=starts_ns[first],
+        end_ns=np.minimum(next_ns, steps["end_ns"]),
+    )
