@@ -28,6 +28,7 @@ _SYNONYMS = {
     "FP8E4M3": "FLOAT8_E4M3FN",
     "FP8E5M2": "FLOAT8_E5M2",
     "FP8E8M0": "FLOAT8_E8M0",
+    "42": "HIFLOAT4",  # the exporter has no name for it
     "FLOAT64": "DOUBLE",
     "FP64": "DOUBLE",
 }

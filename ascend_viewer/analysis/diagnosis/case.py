@@ -86,7 +86,7 @@ class Case:
 
     @cached_property
     def floors(self) -> Frame:
-        return floors(self.rank, self.chip)
+        return floors(self.rank, self.chip, self.kernels["row"])
 
     @cached_property
     def pipes(self) -> Frame:

@@ -9,6 +9,7 @@ from ascend_viewer.analysis.kernels.chips import Chip
 from ascend_viewer.analysis.kernels.distinct import AI_CPU_CORES, VECTOR_CORES, kernels_of
 from ascend_viewer.analysis.kernels.occupancy import LOW_OCCUPANCY, core_counts, occupancy
 from ascend_viewer.analysis.kernels.pipes import kernel_pipes
+from ascend_viewer.analysis.kernels.work import COMMUNICATES
 from ascend_viewer.analysis.operators.columns import cores_of
 from ascend_viewer.columns.frame import Frame, where_known
 from ascend_viewer.columns.text import Text
@@ -24,7 +25,6 @@ _FEW_CORES = 0.5
 _START_UP_NS = 10_000
 _SCHEDULED = "^PYPTO_"
 """Kernels whose cores poll for the tasks that the AI CPU hands out."""
-_EXCHANGES = r"(?i)allreduce|allgather|reducescatter|allto_?all|distribute(dispatch|combine)"
 
 
 class Remark(IntEnum):
@@ -74,7 +74,7 @@ def judged_kernels(rank: Rank, rows: np.ndarray, chip: Chip) -> Frame:
     total_ns = np.bincount(ids, duration_ns, len(kernels))
     mean_ns = total_ns / np.maximum(count, 1)
     pipes = kernel_pipes(rank, rows)
-    waits = distinct["type"].matches(_EXCHANGES)
+    waits = distinct["type"].matches(f"(?i){COMMUNICATES}")
     bound = np.where(waits, Bound.UNKNOWN, pipes["bound"])
     on_ai_cpu = distinct["core"].isin(*AI_CPU_CORES)
 

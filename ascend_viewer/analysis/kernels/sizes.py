@@ -15,37 +15,68 @@ _PICKS_FROM_FIRST_INPUT = re.compile(
     r"^(?!.*grad)(.*gather|(index|indexselect|embedding|asstrided|nllloss)$|.*slice(v\d|d)?$)", re.I
 )
 _ONLY_WRITES = re.compile(r"^(zeroslike|oneslike|fill|fills|filld|memset)$", re.I)
+_TAKES_LISTS = re.compile("foreach|list|multi|fusedadam", re.I)
+_CACHE_FACTOR = 8
+_FEWEST_INPUTS_WITH_CACHE = 3
+"""The data, the cache, and the indices into it."""
 
 
 def sizes_of(kernels: Frame) -> Frame:
-    """`output_bytes`, `all_bytes`, and the `moved_bytes` of a kernel that does no matrix work.
+    """`output_bytes`, `all_bytes`, and what a kernel that does no matrix work must move.
 
-    All are NaN if a tensor's size is unknown, or if nothing is written.
+    That is `moved_bytes`, and `most_moved_bytes` if every token has an entry of its own in a
+    cache. All are NaN if a tensor's size is unknown, or if nothing is written.
     """
-    read, first_input = _side_bytes(kernels["input_shapes"], kernels["input_types"])
-    written = _side_bytes(kernels["output_shapes"], kernels["output_types"])[0]
-    written = np.where((written > 0) & ~np.isnan(read), written, np.nan)
-    moved = np.select(
-        [kernels["type"].where(rule.search) for rule in (_ONLY_WRITES, _PICKS_FROM_FIRST_INPUT)],
-        [written, read - first_input + 2 * written],
-        read + written,
+    count, types = len(kernels), kernels["type"]
+    inputs = _tensors(kernels["input_shapes"], kernels["input_types"])
+    outputs = _tensors(kernels["output_shapes"], kernels["output_types"])
+
+    def total(tensors: Frame, values: np.ndarray) -> np.ndarray:
+        return np.bincount(tensors["row"], values, count).astype(float)
+
+    def first(tensors: Frame, name: str) -> np.ndarray:
+        return total(tensors, np.where(tensors["position"] == 0, tensors[name], 0))
+
+    read, written = total(inputs, inputs["bytes"]), total(outputs, outputs["bytes"])
+    is_reduction = (read > 0) & kernels["output_types"].known  # to a scalar
+    written = np.where(((written > 0) | is_reduction) & ~np.isnan(read), written, np.nan)
+    first_input, tokens = first(inputs, "bytes"), first(inputs, "length")
+    call_bytes = np.maximum(first_input, first(outputs, "bytes"))
+    has_few_inputs = total(inputs, inputs["bytes"] > 0) < _FEWEST_INPUTS_WITH_CACHE
+    call_bytes[types.where(_TAKES_LISTS.search) | has_few_inputs | (first_input == 0)] = np.inf
+    cached, touched = np.zeros(count), np.zeros(count)
+    for side in (inputs, outputs):
+        # A cache dwarfs both the first input and the result, and has more entries than they do.
+        row = side["row"]
+        is_cache = side["is_matrix"] & (side["bytes"] > _CACHE_FACTOR * call_bytes[row])
+        is_cache &= side["length"] > tokens[row]
+        if side is outputs:
+            is_cache &= cached[row] > 0
+        size = np.where(is_cache, side["bytes"], 0)
+        touched += total(side, size * tokens[row] / np.maximum(side["length"], 1))
+        cached += total(side, size)
+    special = [types.where(rule.search) for rule in (_ONLY_WRITES, _PICKS_FROM_FIRST_INPUT)]
+    moved = np.select(special, [written, read - first_input + 2 * written], read + written - cached)
+    return Frame(
+        output_bytes=written,
+        all_bytes=read + written,
+        moved_bytes=moved,
+        most_moved_bytes=moved + np.where(np.any(special, axis=0), 0, touched),
     )
-    return Frame(output_bytes=written, all_bytes=read + written, moved_bytes=moved)
 
 
-def _side_bytes(shapes: Text, types: Text) -> tuple[np.ndarray, np.ndarray]:
-    """Of each row's tensors together, and of its first one."""
+def _tensors(shapes: Text, types: Text) -> Frame:
+    """Each tensor's `row`, `position`, `bytes`, first dimension (`length`) and `is_matrix`."""
     (shape, counts), (data_type, type_counts) = _slots(shapes), _slots(types)
     row = np.repeat(np.arange(len(counts)), counts)
     position = np.arange(len(row)) - (np.cumsum(counts) - counts)[row]
     type_slot = (np.cumsum(type_counts) - type_counts)[row] + position
     data_type = take_or_unknown(data_type, np.where(position < type_counts[row], type_slot, -1))
     bits = data_type.spread(np.array([*map(element_bits, data_type.labels)], float), np.nan)
-    elements = shape.spread(np.array([*map(_elements, shape.labels)], float), np.nan)
+    measures = np.array([*map(_measures, shape.labels)], float).reshape(-1, 3)
+    elements, length, dimensions = (shape.spread(values, np.nan) for values in measures.T)
     size = np.where(elements == 0, 0, np.ceil(elements * bits / 8))
-    return np.bincount(row, size, len(counts)), np.bincount(
-        row, size * (position == 0), len(counts)
-    )
+    return Frame(row=row, position=position, bytes=size, length=length, is_matrix=dimensions > 1)
 
 
 def _slots(cells: Text) -> tuple[Text, np.ndarray]:
@@ -55,8 +86,11 @@ def _slots(cells: Text) -> tuple[Text, np.ndarray]:
     return Text.from_arrow(pc.list_flatten(lists)), counts
 
 
-def _elements(shape: str) -> int | None:
-    """Scalars and absent optional tensors weigh nothing."""
+def _measures(shape: str) -> tuple[int | None, int, int]:
+    """Elements, first dimension and dimensions. Scalars and absent tensors weigh nothing."""
     (tensor,) = parse_tensors(shape, None, None)
-    elements = 0 if tensor.shape == () else tensor.elements
-    return elements if elements is not None and elements < _MOST_ELEMENTS else None
+    if tensor.shape == ():
+        return 0, 0, 0
+    if not tensor.shape or tensor.elements is None or tensor.elements >= _MOST_ELEMENTS:
+        return None, 0, 0
+    return tensor.elements, min(tensor.shape[0], tensor.elements), len(tensor.shape)

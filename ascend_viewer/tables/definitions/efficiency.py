@@ -6,11 +6,17 @@ from functools import partial
 
 import numpy as np
 
-from ascend_viewer.analysis.kernels.ceilings import floors, rates
+from ascend_viewer.analysis.kernels.ceilings import (
+    CEILING_NOTES,
+    ceiling_notes,
+    floors,
+    floors_of_runs,
+    rates,
+)
 from ascend_viewer.analysis.kernels.chips import Chip, chip_of
 from ascend_viewer.analysis.kernels.distinct import kernels_of
 from ascend_viewer.analysis.kernels.limits import LIMIT_NAMES, pipe_limits
-from ascend_viewer.analysis.kernels.work import Family
+from ascend_viewer.analysis.kernels.work import BASIS_NAMES, Family
 from ascend_viewer.analysis.operators.statistics import percent_of, ratio_of, total_of
 from ascend_viewer.analysis.scoping import operators_in
 from ascend_viewer.columns.frame import Frame
@@ -33,7 +39,10 @@ _FLOPS = Column(
     "flops",
     N_("FLOPs"),
     Kind.COUNT,
-    help=N_("The floating-point operations of one execution, estimated from the tensors' shapes."),
+    help=N_(
+        "The floating-point operations of one execution, estimated from the tensors' shapes and "
+        "held to what the cube unit's busy time allows."
+    ),
 )
 _BYTES = Column(
     "bytes",
@@ -112,8 +121,8 @@ _ROOFLINE_COLUMNS = (
         Kind.PERCENT,
         decimals=2,
         help=N_(
-            "An upper bound, given where the shapes do not reveal the attention mask or how many "
-            "experts were read."
+            "An upper bound, given where the shapes do not reveal the attention mask, the "
+            "sequences' lengths, or how much of the experts or of a cache was read."
         ),
         hidden=True,
     ),
@@ -122,6 +131,24 @@ _ROOFLINE_COLUMNS = (
     Column("inputType", N_("Input Data Types"), hidden=True),
     Column("outputShape", N_("Output Shapes"), hidden=True, is_shape=True),
     Column("chip", N_("Chip"), hidden=True),
+    Column(
+        "estimate",
+        N_("Estimate"),
+        help=N_("What the FLOPs and bytes rest on, or why there are none."),
+        is_coded=True,
+    ),
+    Column(
+        "ceilingNote",
+        N_("Roofline Note"),
+        help=N_("Why a kernel with an estimate has no share of the roofline, or one above 100%."),
+        is_coded=True,
+    ),
+    Column(
+        "cubeType",
+        N_("Cube Data Type"),
+        help=N_("The data type that the cube unit multiplies in, which decides its peak."),
+        hidden=True,
+    ),
 )
 
 
@@ -146,27 +173,24 @@ def efficiency_columns(scope: Scope) -> tuple[Sequence[Column], Frame]:
 
 
 def roofline_table(scope: Scope, rows: np.ndarray | None = None) -> Roofline:
-    """One row per distinct kernel of known work, in scope or among `rows` of the operators."""
+    """One row per distinct kernel, in scope or among `rows` of the operators."""
     rank, chip = scope.rank, chip_of(scope)
     duration_ns, ids = rank.operators["duration_ns"], kernels_of(rank).ids
     if rows is None:
         rows = np.flatnonzero(operators_in(scope) & ~rank.operators["is_communication"])
-    whole_ns, work = total_of(duration_ns[rows]), floors(rank, chip)
-    rows = rows[(work["family"] != Family.UNKNOWN)[ids[rows]] & (duration_ns[rows] > 0)]
+    rows = rows[duration_ns[rows] > 0]
+    whole_ns, work = total_of(duration_ns[rows]), floors(rank, chip, rows)
     count = np.bincount(ids[rows], minlength=len(work))
     total_ns = np.bincount(ids[rows], duration_ns[rows], len(work))
     work = work.assign(count=count, total_ns=total_ns, limit=pipe_limits(rank, rows)["limit"])
-    data = _roofline_data(work.take(count > 0), whole_ns)
+    data = _roofline_data(work.take(count > 0), chip, whole_ns)
     return Roofline(
         _ROOFLINE_COLUMNS,
         data.assign(chip=Text.repeat(_chip_template(chip).format(chip=chip.name), len(data))),
         scope=scope,
         sort="totalTime",
         descending=True,
-        why_empty=_(
-            "No kernel in scope has shapes from which its work can be estimated. Capture with "
-            "msprof --task-time=l1, or in torch_npu with profiler_level=ProfilerLevel.Level1."
-        ),
+        why_empty=_("No computing operator in scope has a duration."),
         members=rows,
         chip=chip,
         member_rows=(np.cumsum(count > 0) - 1)[ids[rows]],
@@ -188,7 +212,7 @@ def _chip_template(chip: Chip) -> str:
 
 @partial(per_rank, keep=1)
 def _of_each_execution(rank: Rank, chip: Chip) -> Frame:
-    ids, work = kernels_of(rank).ids, floors(rank, chip)
+    work, ids = floors_of_runs(rank, chip)
     duration_ns = rank.operators["duration_ns"]
     per_ns = ratio_of(1, duration_ns)
     # Every rate is work over time. Single precision halves what millions of rows take.
@@ -201,10 +225,10 @@ def _of_each_execution(rank: Rank, chip: Chip) -> Frame:
     )
 
 
-def _roofline_data(work: Frame, whole_ns: int) -> Frame:
+def _roofline_data(work: Frame, chip: Chip, whole_ns: int) -> Frame:
     mean_ns = work["total_ns"] / work["count"]
     achieved = rates(work, mean_ns)
-    has_range = achieved["most_ceiling_share"] > achieved["ceiling_share"]
+    has_range = ~(achieved["most_ceiling_share"] <= achieved["ceiling_share"])
     return Frame(
         opType=work["type"],
         colourKey=work["type"],
@@ -226,6 +250,9 @@ def _roofline_data(work: Frame, whole_ns: int) -> Frame:
         mfu=achieved["peak_share"],
         ceilingShare=achieved["ceiling_share"],
         ceilingShareAtMost=np.where(has_range, achieved["most_ceiling_share"], np.nan),
+        estimate=Text.coded(work["basis"], list(BASIS_NAMES.values())),
+        ceilingNote=Text.coded(ceiling_notes(work, chip, mean_ns), CEILING_NOTES),
+        cubeType=work["cube_type"],
         peakFactor=work["peak_factor"],
     )
 

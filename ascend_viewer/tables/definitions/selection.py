@@ -27,7 +27,7 @@ def efficiency_figures(scope: Scope, rows: np.ndarray) -> dict[str, Any] | None:
     For operators of a single kernel, also the rest of its row, its `blocks` and the chip's `cores`.
     """
     table = roofline_table(scope, rows)
-    if not table or len(table.members) < len(rows):
+    if not table or len(table.members) < len(rows) or not table.data["family"].known.all():
         return None
     figures: dict[str, Any] = {}
     if len(table) == 1:

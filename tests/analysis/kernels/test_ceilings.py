@@ -6,6 +6,11 @@ from tests.support.build import rank_of, scope_of
 from tests.support.findings import B4
 
 HEADER = "name type core start_us duration_us input_shapes input_types output_shapes output_types"
+PRODUCT = 2 * 4096 * 1024 * 2048
+
+
+def only_row(rows, counters="", **narrowing):
+    return roofline_table(scope(rows, counters, **narrowing)).data.row(0)
 
 
 def scope(rows, counters="", **narrowing):
@@ -30,11 +35,23 @@ def test_measured_matmuls(inputs, output, time_us, tflops, mfu):
         assert (row["tflops"], row["ceilingShare"]) == pytest.approx((tflops, mfu), abs=0.05)
 
 
-def test_the_peak_depends_on_the_type_and_is_unknown_for_float():
-    shares = [
-        roofline_table(scope(matmul(kind=kind))).data.row(0)["mfu"] for kind in ("INT8", "FLOAT")
-    ]
-    assert shares == [pytest.approx(40.2, abs=0.05), None]
+@pytest.mark.parametrize(
+    ("chip", "kind", "factor"),
+    [
+        ("910B4", "INT8", 2),
+        ("910B4", "DT_INT4", 4),
+        ("910B4", "FLOAT", 0.25),
+        ("950PR_9589", "DT_FLOAT8_E4M3FN", 2),
+        ("950PR_9589", "HIFLOAT8", 2),
+        ("950PR_9589", "FLOAT4_E2M1", 4),
+        ("950PR_9589", "42", 4),
+        ("950PR_9589", "FLOAT", 0.5),
+    ],
+)
+def test_the_peak_depends_on_the_chip_and_the_type(chip, kind, factor):
+    peak = (20 if chip == "910B4" else 32) * 1650e6 * 8192 * factor
+    row = only_row(matmul(kind=kind, time_us=1000), chip=chip)
+    assert row["mfu"] == pytest.approx(100 * PRODUCT / 1e-3 / peak)
 
 
 def test_a_share_above_the_ceiling_is_not_clipped_and_follows_typed_figures():
@@ -56,9 +73,3 @@ def test_the_counters_tell_a_causal_mask_from_a_dense_one(mac_ratio, halves):
     data = roofline_table(scope(row, "aic_mac_ratio cube_utilization(%)")).data
     assert data["flops"][0] == halves * 16 * 4096 * 4096 * 256
     assert np.isnan(data["ceilingShareAtMost"][0])
-
-
-def test_without_shapes_the_table_names_the_capture_option():
-    level_0 = scope_of(rank_of(operators="name start_us duration_us\n k 0 5"))
-    assert not roofline_table(level_0) and "--task-time=l1" in roofline_table(level_0).why_empty
-    assert efficiency_columns(level_0)[0] == ()

@@ -95,7 +95,7 @@ def test_bytes_that_must_move(kind, inputs, output, elements):
         ("MatMulV2", "-1,32;32,16", "-1,16"),
         ("MatMulV2", "64,32", "64,16"),
         ("MatmulAllReduce", "64,32;32,16", "64,16"),
-        ("FusedInferAttentionScore", "4,8,512;161,1,32,128,16;161,1,32,128,16", "8,4,512"),
+        ("LightningAttention", "1,8,64,128;1,8,64,128;1,8,64,128", "1,8,64,128"),
         ("ScatterUpdate", "100000,8;5;5,8", "100000,8"),
         ("Add", "what;100", "100"),
         ("MatMul", ",".join(["999999999"] * 40) + ";8,8", "8,8"),
