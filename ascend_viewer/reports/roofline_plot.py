@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ascend_viewer.analysis.kernels.chips import Chip
 from ascend_viewer.i18n import _
-from ascend_viewer.reports.ticks import linear_ticks, log_ticks
-from ascend_viewer.tables.cells import DASH, duration_text
+from ascend_viewer.model.demangling import demangled
+from ascend_viewer.reports.ticks import log_ticks
+from ascend_viewer.tables.cells import DASH, duration_text, shape_text
 from ascend_viewer.tables.definitions.efficiency import Roofline
 
 Place = tuple[float, float]
@@ -17,6 +19,7 @@ _MOST_POINTS = 400
 _MOST_TICK_STEPS = 6
 _LEAST_PADDING = 0.15  # decades
 _PADDING_SHARE = 0.1
+_TYPE_NAMES = {"FLOAT16": "FP16", "FLOAT": "FP32", "FLOAT8_E4M3FN": "FP8", "FLOAT8_E5M2": "FP8"}
 
 
 @dataclass(frozen=True)
@@ -31,29 +34,10 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Axis:
-    title: str
-
-    def place(self, value: float) -> float:
-        raise NotImplementedError
-
-    def round_values(self, start: float, end: float) -> list[float]:
-        """Between two places."""
-        raise NotImplementedError
-
-    def ticks_between(self, start: float, end: float) -> list[tuple[float, str]]:
-        """The place and the label of each."""
-        return [(self.place(value), _short(value)) for value in self.round_values(start, end)]
-
-    @property
-    def ticks(self) -> list[tuple[float, str]]:
-        return self.ticks_between(0, 1)
-
-
-@dataclass(frozen=True)
-class LogAxis(Axis):
+class LogAxis:
     """Between two powers of ten that need not be whole."""
 
+    title: str
     low: float
     high: float
 
@@ -66,81 +50,103 @@ class LogAxis(Axis):
     def place(self, value: float) -> float:
         return (math.log10(value) - self.low) / (self.high - self.low)
 
-    def round_values(self, start: float, end: float) -> list[float]:
+    def ticks_between(self, start: float, end: float) -> list[tuple[float, str]]:
+        """The place and the label of each, between two places."""
         low, high = (10 ** (self.low + at * (self.high - self.low)) for at in (start, end))
-        return log_ticks(low, high, _MOST_TICK_STEPS)
+        return [(self.place(tick), _short(tick)) for tick in log_ticks(low, high, _MOST_TICK_STEPS)]
 
-
-@dataclass(frozen=True)
-class LinearAxis(Axis):
-    """From zero."""
-
-    high: float
-
-    def place(self, value: float) -> float:
-        return value / self.high
-
-    def round_values(self, start: float, end: float) -> list[float]:
-        return linear_ticks(start * self.high, end * self.high, _MOST_TICK_STEPS)
+    @property
+    def ticks(self) -> list[tuple[float, str]]:
+        return self.ticks_between(0, 1)
 
 
 @dataclass(frozen=True)
 class Plot:
     title: str
-    x: Axis
-    y: Axis
+    x: LogAxis
+    y: LogAxis
     points: list[Point]
     """The largest first, so that small ones are drawn on top."""
     ceilings: list[tuple[str, list[Place]]]
-    """Each is a label and a line."""
+    """Each is a label, which belongs at the end of its line, and the line."""
 
 
-def arithmetic_plot(table: Roofline) -> Plot | None:
-    """TFLOPS against FLOP per byte, for the kernels that use the cube unit."""
+def arithmetic_plot(table: Roofline, including: int | None = None) -> Plot | None:
+    """TFLOPS against FLOP per byte. `including` is a row to draw however small its time."""
     data, chip = table.data, table.chip
-    rows = _largest(table, data["tflops"] > 0)
+    rows = _largest(table, (data["tflops"] > 0) & (data["intensity"] > 0), including)
     if not len(rows):
         return None
-    factors = sorted({1, *data["peakFactor"][rows][data["peakFactor"][rows] > 0]})
-    peaks = [factor * chip.peak_tflops for factor in factors] if chip.peak_tflops else []
+    peaks = _peaks(chip, data["peakFactor"][rows])
     slope = (chip.memory_gbps or 0) / 1000
-    ridges = [peak / slope for peak in peaks if slope]
+    ridges = [peak / slope for peak in peaks.values() if slope]
     around_ridges = [factor * ridge for ridge in ridges for factor in (1 / 3, 3)]
     x = LogAxis.around(_("FLOP per byte"), [*data["intensity"][rows], *around_ridges])
-    y = LogAxis.around(_("TFLOPS"), [*data["tflops"][rows], *peaks])
-    y = replace(y, high=y.high + _PADDING_SHARE * (y.high - y.low))  # for the ceilings' label
-    ceilings = []
-    # One label serves both ceilings, which lie too close for two.
-    named = " · ".join(f"{name} {p:,.0f}" for name, p in zip(("FP16", "INT8"), peaks, strict=False))
-    for peak in peaks:
-        line = [(0.0, y.place(peak)), (1.0, y.place(peak))]
-        if slope:
-            foot = max(10**x.low, 10**y.low / slope)
-            line[:1] = [(x.place(at), y.place(at * slope)) for at in (foot, peak / slope)]
-        ceilings.append((f"{named} TFLOPS" if peak == peaks[-1] else "", line))
+    y = _with_room_for_a_label(
+        LogAxis.around(_("TFLOPS"), [*data["tflops"][rows], *peaks.values()])
+    )
+    if chip.vector_tflops and y.place(chip.vector_tflops) > 0:
+        peaks.setdefault(_("Vector FP16"), chip.vector_tflops)
+    ceilings = [
+        (f"{name} {peak:,.{0 if peak >= 20 else 1}f} TFLOPS", roof(x, y, slope, peak))
+        for name, peak in peaks.items()
+    ]
+    if chip.l2_gbps and peaks:
+        line = roof(x, y, chip.l2_gbps / 1000, max(peaks.values()))
+        ceilings += [(f"L2 {chip.l2_gbps:,.0f} GB/s", line[:2])] if len(line) > 2 else []
     points = _points(table, rows, (x, "intensity"), (y, "tflops"))
-    return Plot(_("MatMul, attention and convolution"), x, y, points, ceilings)
+    return Plot(_("Kernels that compute"), x, y, points, ceilings)
 
 
-def bandwidth_plot(table: Roofline) -> Plot | None:
+def bandwidth_plot(table: Roofline, including: int | None = None) -> Plot | None:
     """GB/s against bytes, for the kernels that only move data and so have no intensity."""
-    data, gbps = table.data, table.chip.memory_gbps
-    rows = _largest(table, np.isnan(data["tflops"]) & (data["gbps"] > 0))
+    data, chip = table.data, table.chip
+    rows = _largest(table, np.isnan(data["tflops"]) & (data["gbps"] > 0), including)
     if not len(rows):
         return None
+    named = {_("Memory"): chip.memory_gbps, "L2": chip.l2_gbps}
+    levels = {name: gbps for name, gbps in named.items() if gbps}
     x = LogAxis.around(_("Bytes per execution"), [*data["bytes"][rows]])
-    y = LinearAxis(_("GB/s"), (1 + 2 * _PADDING_SHARE) * max(*data["gbps"][rows], gbps or 0))
-    ceilings = [(f"{gbps:,.0f} GB/s", [(0.0, y.place(gbps)), (1.0, y.place(gbps))])] if gbps else []
+    y = _with_room_for_a_label(LogAxis.around(_("GB/s"), [*data["gbps"][rows], *levels.values()]))
+    ceilings = [(f"{name} {gbps:,.0f} GB/s", roof(x, y, 0, gbps)) for name, gbps in levels.items()]
     points = _points(table, rows, (x, "bytes"), (y, "gbps"))
     return Plot(_("Memory-bound kernels"), x, y, points, ceilings)
 
 
-def _largest(table: Roofline, chosen: np.ndarray) -> np.ndarray:
+def roof(x: LogAxis, y: LogAxis, slope: float, peak: float) -> list[Place]:
+    """A line that rises by `slope` until it reaches `peak`. Without a slope it is level."""
+    level = [(0.0, y.place(peak)), (1.0, y.place(peak))]
+    if not slope or x.place(peak / slope) <= 0:
+        return level
+    foot = max(10**x.low, 10**y.low / slope)
+    return [*((x.place(at), y.place(at * slope)) for at in (foot, peak / slope)), level[1]]
+
+
+def _peaks(chip: Chip, factors: np.ndarray) -> dict[str, float]:
+    """In TFLOPS, by name: that of 16-bit floats, and those that these kernels are held against."""
+    if not chip.peak_tflops:
+        return {}
+    named = [(_TYPE_NAMES.get(name, name), factor) for name, factor in chip.peak_factors]
+    if chip.vector_tflops:
+        factor = chip.vector_tflops / chip.peak_tflops
+        named += [(_("Vector FP16"), factor), (_("Vector FP32"), factor / 2)]
+    names = {factor: name for name, factor in reversed(named)}
+    used = (factor for factor in sorted(names) if factor == 1 or np.isclose(factors, factor).any())
+    return {names[factor]: factor * chip.peak_tflops for factor in used}
+
+
+def _with_room_for_a_label(axis: LogAxis) -> LogAxis:
+    return replace(axis, high=axis.high + _PADDING_SHARE * (axis.high - axis.low) / 2)
+
+
+def _largest(table: Roofline, chosen: np.ndarray, including: int | None) -> np.ndarray:
     rows = np.flatnonzero(chosen)
-    return rows[np.argsort(-table.data["totalTime"][rows], kind="stable")[:_MOST_POINTS]]
+    rows = rows[np.argsort(-table.data["totalTime"][rows], kind="stable")[:_MOST_POINTS]]
+    is_missing = including is not None and chosen[including] and including not in rows
+    return np.append(rows, [including]) if is_missing else rows
 
 
-def _points(table: Roofline, rows: np.ndarray, *axes: tuple[Axis, str]) -> list[Point]:
+def _points(table: Roofline, rows: np.ndarray, *axes: tuple[LogAxis, str]) -> list[Point]:
     points = []
     largest_ns = table.data["totalTime"][rows[0]]
     for index in rows.tolist():
@@ -157,7 +163,9 @@ def _describe(kernel: dict) -> str:
         share = _("{share:.0f}% of the roofline").format(share=kernel["ceilingShare"])
         rate = f"{rate} · {share}"
     time = f"{kernel['count']:,} × {duration_text(kernel['avgTime'])}"
-    return "\n".join((kernel["opType"], kernel["inputShape"] or DASH, rate, time))
+    return "\n".join(
+        (demangled(kernel["opType"]), shape_text(kernel["inputShape"] or DASH), rate, time)
+    )
 
 
 def _short(value: float) -> str:

@@ -17,6 +17,7 @@ NEEDS_PIPES = N_(
     "aic_metrics=AiCMetrics.PipeUtilization."
 )
 _NEAR_ROOFLINE = 0.8
+_UNUSED = 0.005
 _LOW_CORE_SHARE = 0.6
 _WELL_FED_CUBE = 0.7
 
@@ -87,6 +88,10 @@ _LIBRARY = N_(
     "{type} comes from a library, which picks its tiling from the inputs. Try larger or aligned "
     "shapes, another layout or data type, a fused operator, or a newer CANN."
 )
+_ATTENTION = N_(
+    "{type} comes from a library, which picks its tiling from the inputs. Check its mask mode, "
+    "layout and head size, or try a newer CANN."
+)
 _FEWER_WEIGHTS = N_(
     "To load less for each result, use a larger batch, or quantized or NZ-format weights."
 )
@@ -146,12 +151,16 @@ def _advice(kernel: Kernel, ceiling_share: float) -> Sentence | None:
 def pipe_advice(kernel: Kernel) -> Sentence:
     """For any known bound but the cube unit."""
     own = _OVERLAP if kernel["takes_turns"] else _OWN_ADVICE[kernel["bound"]]
-    return Sentence(own if kernel["is_own"] else _LIBRARY, type=kernel["type"])
+    return Sentence(own if kernel["is_own"] else _library_advice(kernel), type=kernel["type"])
 
 
 def tiling_advice(kernel: Kernel) -> Sentence:
     """For blocks that leave cores unused."""
-    return Sentence(_RETILE if kernel["is_own"] else _LIBRARY, type=kernel["type"])
+    return Sentence(_RETILE if kernel["is_own"] else _library_advice(kernel), type=kernel["type"])
+
+
+def _library_advice(kernel: Kernel) -> str:
+    return _ATTENTION if family_of(kernel["type"] or "") == Family.ATTENTION else _LIBRARY
 
 
 def percent(share: float) -> float:
@@ -175,12 +184,13 @@ def _arithmetic(kernel: Kernel) -> list[Sentence]:
     """How little, or how much, a kernel that something else limits gets done."""
     if kernel["bound"] in (Bound.UNKNOWN, Bound.CUBE, Bound.VECTOR):
         return []
-    if kernel["cube"]:
+    if (kernel["cube"] or 0) >= _UNUSED:
         return [Sentence(N_("The cube unit works for {share:.0%}."), share=kernel["cube"])]
     if kernel["bound"] != Bound.SCALAR:
         return []
-    template = N_("The vector unit works for {share:.0%}, and the cube unit is not used.")
-    return [Sentence(template, share=kernel["vector"] or 0)]
+    if (kernel["vector"] or 0) < _UNUSED:
+        return [Sentence(N_("The vector and cube units are idle."))]
+    return [Sentence(N_("The vector unit works for {share:.0%}."), share=kernel["vector"])]
 
 
 def _cores(kernel: Kernel) -> list[Sentence]:

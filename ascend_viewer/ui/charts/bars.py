@@ -36,9 +36,14 @@ class BarChart(Chart):
         self.clicked.connect(self._choose)
         self.set_bars(())
 
-    def set_bars(self, bars: Sequence[Bar], full: float | None = None) -> None:
-        """`full` is the value of a whole bar, by default the largest."""
-        self.bars, self._full = bars, full
+    def set_bars(
+        self, bars: Sequence[Bar], full: float | None = None, aligned_with: Sequence[Bar] = ()
+    ) -> None:
+        """`full` is the value of a whole bar, by default the largest.
+
+        `aligned_with` are the bars of charts above or below, whose names and texts need room too.
+        """
+        self.bars, self._full, self._measured = bars, full, [*bars, *aligned_with]
         takes_keys = any(map(self.is_clickable, self.items()))
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus if takes_keys else Qt.FocusPolicy.NoFocus)
         self.updateGeometry()
@@ -66,8 +71,8 @@ class BarChart(Chart):
 
     def paint(self, painter: QPainter) -> None:
         colours, metrics = theme.current(), self.fontMetrics()
-        text_px = max(metrics.horizontalAdvance(bar.text) for bar in self.bars) + _GAP_PX
-        name_px = max(metrics.horizontalAdvance(bar.name) for bar in self.bars) + 2 * _GAP_PX
+        text_px = max(metrics.horizontalAdvance(bar.text) for bar in self._measured) + _GAP_PX
+        name_px = max(metrics.horizontalAdvance(bar.name) for bar in self._measured) + 2 * _GAP_PX
         name_px = min(name_px, (self.width() - text_px) * 3 // 5)
         track_px = self.width() - name_px - text_px
         full = self._full or max(bar.value for bar in self.bars) or 1

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPoint, QPointF, Qt, Signal
+from PySide6.QtCore import QPoint, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 
+from ascend_viewer.model.demangling import demangled
 from ascend_viewer.reports.roofline_plot import Place, Plot, Point
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts import painting
@@ -15,12 +16,13 @@ from ascend_viewer.ui.widgets.basics import tooltip
 
 _SMALLEST_PX, _LARGEST_PX = 7, 22
 _NARROWEST_VIEW = 1e-3
-_LOWEST = -0.03  # leaves room for points that lie on zero
+_LABEL_PX = 220
+_MOST_TRIED = 80
 _ZOOM_KEYS: dict[int, float] = {Qt.Key.Key_Plus: 0.7, Qt.Key.Key_Equal: 0.7, Qt.Key.Key_Minus: 1.4}
 
 
 class RooflinePlot(pg.PlotWidget):
-    """Its coordinates are `Place`s. A point is named by its row in the roofline table."""
+    """Its coordinates are `Place`s. Signals name a point by its `row`."""
 
     clicked = Signal(int)
     double_clicked = Signal(int)
@@ -37,9 +39,10 @@ class RooflinePlot(pg.PlotWidget):
         self._rings.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self.setMinimumHeight(150)
         self.hideButtons()
-        self.setLimits(xMin=0, xMax=1, yMin=_LOWEST, yMax=1)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)  # for the labels
+        self.setLimits(xMin=0, xMax=1, yMin=0, yMax=1)
         self.setLimits(minXRange=_NARROWEST_VIEW, minYRange=_NARROWEST_VIEW)
-        self.getPlotItem().layout.setContentsMargins(0, self.fontMetrics().height() + 6, 6, 0)
+        self.getPlotItem().layout.setContentsMargins(0, 2, 2, 0)
         self._dots.sigClicked.connect(self._on_click)
         self._dots.sigHovered.connect(self._on_hover)
         self.getViewBox().sigRangeChanged.connect(self._label_view)
@@ -53,10 +56,11 @@ class RooflinePlot(pg.PlotWidget):
         self.show_all()
 
     def show_all(self) -> None:
-        self.setRange(xRange=(0, 1), yRange=(_LOWEST, 1), padding=0)
+        self.setRange(xRange=(0, 1), yRange=(0, 1), padding=0)
 
     def mark(self, row: int | None) -> None:
         self.marked = row
+        self.viewport().update()
         self._draw_rings()
 
     def position(self, place: Place) -> QPoint:
@@ -96,10 +100,31 @@ class RooflinePlot(pg.PlotWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        types = dict.fromkeys(point.type for point in self._points.values())  # most time first
         with QPainter(self.viewport()) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painting.draw_legend(painter, ((name, theme.type_colour(name)) for name in types))
+            for text, area in self.point_labels():
+                painting.draw_text(painter, area, painting.LEFT, text, theme.current().text)
+
+    def point_labels(self) -> list[tuple[str, QRectF]]:
+        """One for each type in view where there is room: the marked point's, then by time."""
+        metrics, view = self.fontMetrics(), self.getViewBox().sceneBoundingRect()
+        points = sorted(self._points.values(), key=lambda point: point.row != self.marked)
+        dots = {point.row: _dot(QPointF(self.position(point.place)), point) for point in points}
+        points = [point for point in points if view.contains(dots[point.row].center())]
+        taken = [label.sceneBoundingRect() for label, _line in self._ceiling_labels]
+        covered = [dots[point.row] for point in points[:_MOST_TRIED]]
+        labels: dict[str, tuple[str, QRectF]] = {}
+        for point in points[:_MOST_TRIED]:
+            if point.type in labels:
+                continue
+            text = metrics.elidedText(demangled(point.type), Qt.TextElideMode.ElideRight, _LABEL_PX)
+            size = QSizeF(metrics.horizontalAdvance(text) + 2, metrics.height())
+            areas = [area for area in _around(dots[point.row], size) if view.contains(area)]
+            areas = [area for area in areas if not any(map(area.intersects, taken))]
+            free = [area for area in areas if not any(map(area.intersects, covered))]
+            if choices := free or (areas if point.row == self.marked else []):
+                labels[point.type] = text, choices[0]
+                taken.append(choices[0])
+        return list(labels.values())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, current = event.key(), self.marked if self.pointed is None else self.pointed
@@ -123,11 +148,13 @@ class RooflinePlot(pg.PlotWidget):
         self.getAxis("bottom").setTicks([self.shown.x.ticks_between(left, right)])
         self.getAxis("left").setTicks([self.shown.y.ticks_between(*up)])
         for label, line in self._ceiling_labels:
-            is_flat = len(line) == 2  # large copies crowd the right of a flat ceiling
-            room_px = (up[1] - line[-1][1]) / (up[1] - up[0]) * self.getViewBox().height()
+            end, height = line[-1]
+            # Large copies crowd the right of a level ceiling.
+            is_left = line[0][1] == height and all(len(one) == 2 for _t, one in self.shown.ceilings)
+            room_px = (up[1] - height) / (up[1] - up[0]) * self.getViewBox().height()
             is_above = room_px >= label.boundingRect().height()
-            label.setAnchor((0 if is_flat else 1, 0.9 if is_above else 0.1))
-            label.setPos(left if is_flat else right, line[-1][1])
+            label.setAnchor((0 if is_left else 1, 0.9 if is_above else 0.1))
+            label.setPos(left if is_left else min(right, end), height)
 
     def _draw_rings(self) -> None:
         rows = self._points.keys() & {self.marked, self.pointed}
@@ -147,6 +174,26 @@ class RooflinePlot(pg.PlotWidget):
         (self.double_clicked if event.double() else self.clicked).emit(spots[0].data())
 
 
+def _size_px(point: Point) -> int:
+    return round(_SMALLEST_PX + (_LARGEST_PX - _SMALLEST_PX) * point.weight)
+
+
 def _spot(point: Point) -> dict[str, Any]:
-    size_px = round(_SMALLEST_PX + (_LARGEST_PX - _SMALLEST_PX) * point.weight)
-    return {"pos": point.place, "size": size_px, "data": point.row}
+    return {"pos": point.place, "size": _size_px(point), "data": point.row}
+
+
+def _dot(centre: QPointF, point: Point) -> QRectF:
+    size_px = _size_px(point)
+    return QRectF(centre.x() - size_px / 2, centre.y() - size_px / 2, size_px, size_px)
+
+
+def _around(dot: QRectF, size: QSizeF) -> list[QRectF]:
+    """Where its label may go: right, left, below or above."""
+    across, up = dot.center().x() - size.width() / 2, dot.center().y() - size.height() / 2
+    corners = (
+        (dot.right() + 4, up),
+        (dot.left() - 4 - size.width(), up),
+        (across, dot.bottom() + 1),
+        (across, dot.top() - 1 - size.height()),
+    )
+    return [QRectF(QPointF(*corner), size) for corner in corners]

@@ -11,6 +11,7 @@ from ascend_viewer.analysis.operators.columns import types_or_names
 from ascend_viewer.analysis.operators.exposure import exposed_alone_ns
 from ascend_viewer.columns.frame import cell
 from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.demangling import demangled
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.schema import Role
 from ascend_viewer.model.scope import Scope
@@ -51,9 +52,13 @@ class Headline(Section):
         if rank is not None and selection.operator is not None:
             name = rank.operators["name"][selection.operator] or ""
             kind = types_or_names(rank)[selection.operator] or DASH
-            return kind, name, _operator_facts(rank, selection.operator)
+            return demangled(kind), name, _operator_facts(rank, selection.operator)
         if rank is not None and selection.group is not None and len(selection.group):
-            return selection.title, selection.subtitle, _group_facts(rank, selection.group)
+            return (
+                demangled(selection.title),
+                selection.subtitle,
+                _group_facts(rank, selection.group),
+            )
         return (selection.title, "", ()) if selection.title else None
 
     def present(self, description: tuple[str, str, Facts]) -> None:

@@ -82,8 +82,7 @@ PAGES = {
     ),
     "kernels": PageEntry(
         N_("Kernels"), ("operators",), why_empty.NO_OPERATORS,
-        has_inspector=True, key="Ctrl+5",
-        needs=N_("needs kernels with known input shapes (level 1)"),
+        key="Ctrl+5", needs=_NEEDS_OPERATORS,
     ),
     "compare": PageEntry(
         N_("Compare"), _STATISTICS, why_empty.NO_OPERATORS,

@@ -33,7 +33,7 @@ def suited_page(profile: Profile) -> str:
     is_model = len(largest_types(rank)) > _MOST_TYPES_OF_A_BENCHMARK
     if is_model or rank.operators["is_communication"].any():
         return "overview"
-    return "kernels" if _has_rows(rank, "kernels") else "operators"
+    return "kernels" if (rank.operators["duration_ns"] > 0).any() else "operators"
 
 
 def empty_pages(rank: Rank) -> set[str]:
@@ -44,8 +44,6 @@ def empty_pages(rank: Rank) -> set[str]:
 
 def _has_rows(rank: Rank, page: str) -> bool:
     """A large file is taken to hold whatever its format can, rather than read for this."""
-    if page == "kernels":
-        return _has_known_work(rank)
     for table in filter(rank.provides, PAGES[page].tables):
         if table != "operators" and _size_bytes(rank, table) > _MOST_CHECKED_BYTES:
             return True
@@ -53,13 +51,6 @@ def _has_rows(rank: Rank, page: str) -> bool:
         if rows["kind"].isin("memory").any() if (page, table) == ("memory", "samples") else rows:
             return True
     return False
-
-
-def _has_known_work(rank: Rank) -> bool:
-    from ascend_viewer.analysis.kernels.distinct import kernels_of
-    from ascend_viewer.analysis.kernels.work import Family
-
-    return bool(rank.operators and (kernels_of(rank).distinct["family"] != Family.UNKNOWN).any())
 
 
 def _size_bytes(rank: Rank, table: str) -> int:

@@ -38,7 +38,7 @@ def profile_of(**tables):
     ("tables", "expected"),
     [
         ({"operators": MODEL}, "overview"),
-        ({"operators": ONE_KERNEL}, "operators"),
+        ({"operators": ONE_KERNEL}, "kernels"),
         ({"operators": WITH_SHAPES}, "kernels"),
         ({"samples": SAMPLES.format("memory")}, "memory"),
         ({"calls": CALLS, "samples": SAMPLES.format("frequency")}, "timeline"),
@@ -58,10 +58,10 @@ def test_every_page_has_an_icon_a_key_and_says_what_it_needs():
 def test_pages_without_data_are_under_more_with_what_would_fill_them(window):
     show(window, profile_of(operators=MODEL, samples=SAMPLES.format("frequency")))
     pages = window.page_list
-    assert set(PAGES) - set(pages.listed) == {"kernels", "compare", "ranks", "memory", "graph"}
+    assert set(PAGES) - set(pages.listed) == {"compare", "ranks", "memory", "graph"}
     more = pages.visualItemRect(pages.item(pages.count() - 1))
     QTest.mouseClick(pages.viewport(), LEFT, pos=more.center())
-    memory = pages.more.actions()[3]
+    memory = next(one for one in pages.more.actions() if one.text().startswith("Memory"))
     assert memory.text() == "Memory\tneeds profile_memory=True or --task-memory=on"
     pages.more.close()
     memory.trigger()

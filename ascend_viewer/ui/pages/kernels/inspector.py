@@ -1,14 +1,17 @@
-"""What the inspector says of a kernel's efficiency."""
+"""What the inspector says of a kernel's memory traffic and efficiency."""
 
 from dataclasses import dataclass
 from typing import Any
 
+from ascend_viewer.analysis.kernels.pipes import counter_means
+from ascend_viewer.analysis.kernels.traffic import measured_traffic
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import bytes_text
 from ascend_viewer.tables.definitions.selection import efficiency_figures
 from ascend_viewer.ui.charts.bars import Bar, BarChart
 from ascend_viewer.ui.inspector.section import Section
+from ascend_viewer.ui.pages.kernels.traffic import hit_rate_bars, traffic_bars
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import label
 from ascend_viewer.ui.widgets.facts import FactList
@@ -70,4 +73,31 @@ def _kernel_facts(kernel: dict[str, Any]) -> list[tuple[str, object]]:
     ]
 
 
-SECTIONS = (Efficiency,)
+class MeasuredTraffic(Section):
+    title = N_("Measured memory traffic")
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.facts = FactList()
+        self.body.addWidget(self.facts)
+        self.setToolTip(_("Each bandwidth is that of one core while it runs."))
+
+    def describe(self, scope: Scope | None, selection: Selection) -> list[tuple[str, str]] | None:
+        rows = selection.operator_rows
+        if selection.rank is None or rows is None:
+            return None
+        if not (traffic := measured_traffic(counter_means(selection.rank.operators, rows))):
+            return None
+        sides = {side: bars for side, bars in traffic_bars(traffic).items() if bars}
+        facts = [
+            (f"{side[:3].upper()} {bar.name}" if len(sides) > 1 else bar.name, bar.text)
+            for side, bars in sides.items()
+            for bar in bars
+        ]
+        return facts + [(bar.name, bar.text) for bar in hit_rate_bars(traffic)]
+
+    def present(self, description: list[tuple[str, str]]) -> None:
+        self.facts.set_facts(description)
+
+
+SECTIONS = (MeasuredTraffic, Efficiency)

@@ -1,129 +1,199 @@
-"""The Kernels page: every distinct kernel against the chip's ceilings."""
+"""The Kernels page: a verdict on the selected kernel, its evidence, and every distinct kernel."""
 
+import importlib
 from functools import partial
+from typing import Any
 
-import numpy as np
+import msgspec
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
 
+from ascend_viewer.analysis.kernels.pipes import counter_means
+from ascend_viewer.analysis.kernels.typed_work import TypedWork
 from ascend_viewer.i18n import _
-from ascend_viewer.model.scope import Scope
-from ascend_viewer.reports.roofline_plot import Plot, arithmetic_plot, bandwidth_plot
-from ascend_viewer.tables.definitions.efficiency import Roofline, roofline_table
-from ascend_viewer.ui.charts.roofline import RooflinePlot
+from ascend_viewer.tables.definitions.efficiency import Roofline
+from ascend_viewer.tables.definitions.kernel_bounds import KernelBounds
+from ascend_viewer.tables.definitions.kernel_estimates import kernels_with_estimates, work_key
 from ascend_viewer.ui.page import Page
-from ascend_viewer.ui.pages.kernels.chip_bar import ChipBar
+from ascend_viewer.ui.pages.kernels.detail import MODULES, DetailTab, Kernel
+from ascend_viewer.ui.pages.kernels.headline import Headline, Wording, wording_of
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, column, row, splitter
+from ascend_viewer.ui.widgets.basics import Card, splitter
 from ascend_viewer.ui.widgets.data_table import DataTable
+from ascend_viewer.ui.widgets.tabs import Tabs
 
-_Content = tuple[Roofline, list[Plot | None]]
+_TABS = [tab for name in MODULES for tab in importlib.import_module(f"{__package__}.{name}").TABS]
+_FEW_ROWS = 4
+_LINES_AROUND_ROWS = 4
+_UNLIMITED_PX = 2**24 - 1
+
+_Tables = tuple[KernelBounds, Roofline]
+_Details = tuple[Kernel, Wording, list[Any]]
+
+
+class _Choices(msgspec.Struct):
+    tab: str = ""
+    """The title of the tab that the user chose, in English."""
+    work: dict[str, TypedWork] = {}
+    """By `work_key`."""
 
 
 class KernelsPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self._selecting = state.channel(self)
-        self.chip = ChipBar(state)
-        self.plots = [RooflinePlot(), RooflinePlot()]
-        self._cards = [Card(" ", plot, padding=8) for plot in self.plots]
-        self._plot_row = QWidget()
-        hint = ElidedLabel(_("Scroll to zoom, drag to pan."), "muted")
-        self.show_all = button(_("Show all"), self._show_all, "link")
-        plots = column(row(*self._cards), row(None, hint, self.show_all), spacing=0)
-        plots.setStretch(0, 1)
-        self._plot_row.setLayout(plots)
-        self.table = DataTable(state, "roofline", title=_("Kernels"))
-        self.to_executions = button(_("Show executions"), self._open_selected, "link")
-        self.table.bar.insertWidget(self.table.bar.count() - 1, self.to_executions)
-        self.over = ElidedLabel(_("Over 100%: the data probably came from the L2 cache."), "muted")
-        self.body.addWidget(self.chip)
-        panes = (self._plot_row, 1), (self.table, 1)
+        self._choices = _Choices()
+        self._tables: _Tables | None = None
+        self._identity: tuple[str, int | None] | None = None
+        """The selected kernel's `work_key` and blocks, by which another scope finds it again."""
+        self.kernel: Kernel | None = None
+        self.headline, self.tabs = Headline(), Tabs()
+        self.details: list[DetailTab] = [tab(state) for tab in _TABS]
+        card = Card("", self.headline, self.tabs, self.tabs.stack)
+        card.body.setStretchFactor(self.tabs.stack, 1)
+        self.table = DataTable(state, "kernel-bounds", title=_("Kernels"))
+        panes = (card, 8), (self.table, 5)
         self.body.addWidget(splitter(state.settings, "kernels", *panes, vertical=True), 1)
-        self.body.addWidget(self.over)
-        for plot in self.plots:
-            state.theme_changed.connect(plot.redraw)
-            plot.clicked.connect(self._select_point)
-            plot.double_clicked.connect(partial(self._select, opens_executions=True))
+        for tab in self.details:
+            self.tabs.stack.addWidget(tab)
+            tab.kernel_picked.connect(self._pick)
+            tab.kernel_opened.connect(partial(self._select, opens_executions=True))
+            tab.work_typed.connect(self._keep_work)
+        self._is_presenting = False
+        self.tabs.currentChanged.connect(self._keep_tab)
+        self.headline.opened.connect(self._open_executions)
         self.table.row_selected.connect(self._select)
         self.table.row_activated.connect(partial(self._select, opens_executions=True))
-        self.chip.unchanged.connect(self.invalidate)
+
+    def restore(self) -> None:
+        self._choices = self.recall(_Choices)
+        self.invalidate()
 
     def refresh(self) -> None:
         assert self.state.scope is not None
-        self.to_executions.setEnabled(False)
-        self.query(partial(_load, self.state.scope), self._show)
+        work = dict(self._choices.work)
+        self.query(partial(kernels_with_estimates, self.state.scope, work), self._show)
+
+    def release(self) -> None:
+        self._tables = self.kernel = None
+        for tab in self.details:
+            tab.release()
+
+    def reveal(self, selection: Selection) -> None:
+        self._follow_selection()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self._follow_selection()
+        if not self.is_loading:
+            self._follow_selection()
 
-    def _show(self, content: _Content) -> None:
-        table, plots = content
-        self.chip.show_chip(table.chip)
+    def _show(self, tables: _Tables) -> None:
+        table = tables[0]
+        if not table:
+            self.release()
+            self.show_message(table.why_empty)
+            return
+        self._tables = tables
         self.table.set_table(table)
-        for card, widget, plot in zip(self._cards, self.plots, plots, strict=True):
-            widget.set_plot(plot)
-            card.heading.setText(plot.title if plot else "")
-            card.setVisible(plot is not None)
-        self._plot_row.setVisible(any(plots))
-        self.over.setVisible(bool(table) and bool((table.data["ceilingShare"] > 100).any()))
+        self._fit_table(len(table))
         self._follow_selection()
 
-    def _show_all(self) -> None:
-        for plot in self.plots:
-            plot.show_all()
+    def _fit_table(self, row_count: int) -> None:
+        """A short list leaves its room to the details."""
+        lines = row_count + _LINES_AROUND_ROWS + (row_count > 1)  # and one of totals
+        needed_px = lines * self.table.grid.verticalHeader().defaultSectionSize()
+        self.table.setMaximumHeight(needed_px if row_count <= _FEW_ROWS else _UNLIMITED_PX)
 
     def _follow_selection(self) -> None:
-        """Mark the kernel whose executions were selected on another page, or no kernel."""
-        table, scope, selection = self.table.table, self.table.scope, self.state.selection
-        if not isinstance(table, Roofline) or scope is None:
+        """Show the kernel selected on another page, else the one shown before, else the largest."""
+        if self._tables is None:
             return
+        table, selection, identity = self._tables[0], self.state.selection, self._identity
+        assert table.scope is not None
+        rows = selection.operator_rows if selection and selection.rank is table.scope.rank else None
 
-        def show(kernel: int | None) -> None:
-            self.table.select_row(kernel)
-            self._mark(kernel)
+        def find() -> int:
+            row = None if rows is None else table.row_of(rows)
+            return _row_like(table, identity) if row is None else row
 
-        rows = selection.operator_rows if selection and selection.rank is scope.rank else None
-        self._selecting.run(partial(_kernel_of, table, rows), show)
+        def show(row: int) -> None:
+            self.table.select_row(row)
+            self._describe(row)
 
-    def _mark(self, kernel: int | None) -> None:
-        for plot in self.plots:
-            plot.mark(kernel)
-        self.to_executions.setEnabled(kernel is not None)
+        self._selecting.run(find, show)
 
-    def _select_point(self, kernel: int) -> None:
+    def _describe(self, row: int) -> None:
+        assert self._tables is not None
+        (table, roofline), work, tabs = self._tables, dict(self._choices.work), self.details
+
+        def gather() -> _Details:
+            assert table.scope is not None
+            cells, operators = table.data.row(row), table.operators_of(row)
+            counters = counter_means(table.scope.rank.operators, operators)
+            judged, typed = table.judged.row(row), work.get(work_key(cells))
+            kernel = Kernel(
+                table.scope, table, roofline, row, cells, judged, operators, counters, typed
+            )
+            return kernel, wording_of(kernel), [tab.describe(kernel) for tab in tabs]
+
+        self.query(gather, self._present, channel="details")
+
+    def _present(self, details: _Details) -> None:
+        self.kernel, wording, descriptions = details
+        self._identity = work_key(self.kernel.cells), self.kernel.cells["blockNum"]
+        self.headline.present(wording)
+        shown = []
+        for tab, description in zip(self.details, descriptions, strict=True):
+            if description is not None:
+                tab.present(description)
+                shown.append(tab)
+        chosen = next((tab for tab in shown if tab.title == self._choices.tab), shown[0])
+        self._is_presenting = True
+        self.tabs.set_panes([(_(tab.title), tab) for tab in shown], chosen)
+        self._is_presenting = False
+
+    def _keep_tab(self) -> None:
+        tab = self.tabs.stack.currentWidget()
+        if not self._is_presenting and isinstance(tab, DetailTab):
+            self._choices.tab = tab.title
+            self.remember(self._choices)
+
+    def _keep_work(self, typed: TypedWork | None) -> None:
+        if self.kernel is None:
+            return
+        key = work_key(self.kernel.cells)
+        self._choices.work.pop(key, None)
+        self._choices.work |= {key: typed} if typed else {}
+        self.remember(self._choices)
+        self.invalidate()
+
+    def _pick(self, row: int) -> None:
         self.table.change_query(filters=(), search="", grouped_by=None)
-        self.table.select_row(kernel)
-        self._select(kernel)
+        self.table.select_row(row)
+        self._select(row)
 
-    def _open_selected(self) -> None:
-        if len(kernels := self.table.selected_rows):
-            self._select(int(kernels[0]), opens_executions=True)
+    def _open_executions(self) -> None:
+        if self.kernel is not None:
+            self._select(self.kernel.row, opens_executions=True)
 
-    def _select(self, kernel: int, opens_executions: bool = False) -> None:
-        table, scope = self.table.table, self.table.scope
-        if not isinstance(table, Roofline) or scope is None:
+    def _select(self, row: int, opens_executions: bool = False) -> None:
+        if self._tables is None or (scope := (table := self._tables[0]).scope) is None:
             return
-        self._mark(kernel)
-        title = table.data["opType"][kernel]
+        self._describe(row)
+        title = table.data["opType"][row] or ""
         self._selecting.run(
-            lambda: Selection(scope.rank, group=table.operators_of(kernel), title=title),
+            lambda: Selection(scope.rank, group=table.operators_of(row), title=title),
             partial(self.state.reveal, "operators") if opens_executions else self.state.select,
         )
 
 
-def _kernel_of(table: Roofline, rows: np.ndarray | None) -> int | None:
-    """The kernel that these operators are executions of, if there is just one."""
-    if rows is None:
-        return None
-    kernels = np.unique(table.member_rows[np.isin(table.members, rows)])
-    return int(kernels[0]) if len(kernels) == 1 else None
-
-
-def _load(scope: Scope) -> _Content:
-    table = roofline_table(scope)
-    return table, [arithmetic_plot(table), bandwidth_plot(table)]
+def _row_like(table: KernelBounds, identity: tuple[str, int | None] | None) -> int:
+    data = table.data
+    if identity is not None:
+        of_type = data["opType"].where(lambda kind: identity[0].startswith(f"{kind}|"))
+        for row in of_type.nonzero()[0][:1000].tolist():
+            if (work_key(cells := data.row(row)), cells["blockNum"]) == identity:
+                return row
+    return int(data["totalTime"].argmax())
 
 
 PAGE = KernelsPage

@@ -3,13 +3,13 @@
 import re
 from functools import partial
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit
 
 from ascend_viewer.analysis.kernels.chips import Chip, chip_named, chip_names
 from ascend_viewer.i18n import N_, _
+from ascend_viewer.ui.pages.kernels.detail import DetailTab, Kernel
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button
+from ascend_viewer.ui.widgets.basics import button, label, row
 
 _FIGURES = {
     "cube_cores": N_("Cube cores"),
@@ -19,41 +19,50 @@ _FIGURES = {
     "memory_gbps": N_("Memory GB/s"),
 }
 _LARGEST = 1e7
+_FIELD_PX = 180
 
 
-class ChipBar(Card):
-    unchanged = Signal()
-    """An edit left the scope as it was, so the fields need filling again."""
+class ChipTab(DetailTab):
+    title = N_("Chip")
 
     def __init__(self, state: AppState) -> None:
-        super().__init__(padding=8)
-        self._state = state
+        super().__init__(state)
+        self._chip: Chip | None = None
         self.names = QComboBox(maxVisibleItems=16)
         self.names.addItem("", None)
         for name in chip_names():
             self.names.addItem(name, name)
         self.fields = {figure: QLineEdit(placeholderText=_("unknown")) for figure in _FIGURES}
-        self.origins = {key: ElidedLabel() for key in ("name", *_FIGURES)}
+        self.origins = {key: label() for key in ("name", *_FIGURES)}
         self.reset = button(_("Reset"), lambda: self._choose(0), "link")
         grid = QGridLayout()
-        grid.setHorizontalSpacing(8)
-        grid.setVerticalSpacing(2)
+        grid.setHorizontalSpacing(12)
+        grid.setVerticalSpacing(4)
         inputs, titles = {"name": self.names} | self.fields, {"name": N_("Chip")} | _FIGURES
-        for place, (key, widget) in enumerate(inputs.items()):
-            for line, part in enumerate(
-                (ElidedLabel(_(titles[key]), "muted"), widget, self.origins[key])
+        for line, (key, widget) in enumerate(inputs.items()):
+            for place, part in enumerate(
+                (label(_(titles[key]), "muted"), widget, self.origins[key])
             ):
                 grid.addWidget(part, line, place)
             widget.setAccessibleName(_(titles[key]))
-            grid.setColumnStretch(place, 1)
-        grid.addWidget(self.reset, 1, len(inputs))
+            widget.setFixedWidth(_FIELD_PX)
+        grid.setColumnStretch(2, 1)
+        hint = label(
+            _("Every ceiling follows from these figures. Type over any that is wrong."), "muted"
+        )
+        self.body.addLayout(row(hint, self.reset, None))
         self.body.addLayout(grid)
+        self.body.addStretch(1)
         self.names.activated.connect(self._choose)
         for figure, field in self.fields.items():
             field.editingFinished.connect(partial(self._override, figure))
 
-    def show_chip(self, chip: Chip) -> None:
-        scope = self._state.scope
+    def describe(self, kernel: Kernel) -> Chip:
+        return kernel.roofline.chip
+
+    def present(self, description: Chip) -> None:
+        self._chip = chip = description
+        scope = self.state.scope
         assert scope is not None
         self.names.setItemText(0, _("Automatic") if scope.chip else chip.name)
         chosen = self.names.findData(chip_named(scope.chip).name) if scope.chip else 0
@@ -74,11 +83,11 @@ class ChipBar(Card):
         note.style().polish(note)
 
     def _choose(self, index: int) -> None:
-        self._state.change_scope(chip=self.names.itemData(index), chip_overrides={})
+        self.state.change_scope(chip=self.names.itemData(index), chip_overrides={})
 
     def _override(self, figure: str) -> None:
         """An empty field returns to the figure that was there before any typing."""
-        field, scope = self.fields[figure], self._state.scope
+        field, scope = self.fields[figure], self.state.scope
         if scope is None or not field.isModified():
             return
         field.setModified(False)
@@ -88,9 +97,9 @@ class ChipBar(Card):
                 self._show_origin(figure, (_("not a valid number"), "error"))
                 return
             overrides[figure] = value
-        if overrides == scope.chip_overrides:
-            self.unchanged.emit()
-        self._state.change_scope(chip_overrides=overrides)
+        if overrides == scope.chip_overrides and self._chip:
+            self.present(self._chip)
+        self.state.change_scope(chip_overrides=overrides)
 
 
 def _origin(is_typed: bool, is_assumed: bool, is_derived: bool = False) -> tuple[str, str]:
@@ -111,3 +120,6 @@ def _number(text: str, is_count: bool) -> float | None:
     if not 0 < value < _LARGEST or (is_count and not value.is_integer()):
         return None
     return int(value) if is_count else value
+
+
+TABS = (ChipTab,)

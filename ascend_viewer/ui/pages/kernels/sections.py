@@ -1,0 +1,25 @@
+"""Titled groups of widgets, side by side in a tab."""
+
+from PySide6.QtWidgets import QScrollArea, QWidget
+
+from ascend_viewer.ui.widgets.basics import ElidedLabel, column, row
+
+
+class Group(QWidget):
+    def __init__(self, title: str, *content: QWidget) -> None:
+        super().__init__()
+        self.heading = ElidedLabel(title, "heading")
+        self.setLayout(column(self.heading, *content, None, spacing=5))
+
+
+def side_by_side(*groups: QWidget) -> QScrollArea:
+    """In equal widths. A low window scrolls them."""
+    layout = row(*groups, spacing=28)
+    for place in range(len(groups)):
+        layout.setStretch(place, 1)
+    content = QWidget()
+    content.setProperty("role", "panel")
+    content.setLayout(layout)
+    scroller = QScrollArea(widgetResizable=True)
+    scroller.setWidget(content)
+    return scroller
