@@ -93,6 +93,12 @@ class Intervals:
         return totals[last] - np.maximum(self.end_ns[last] - time_ns, 0)
 
 
+def without_overlaps(start_ns: np.ndarray, stop_ns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Trim spans in order of start, so that a moment belongs to the first one that holds it."""
+    reach_ns = np.maximum.accumulate(stop_ns)
+    return np.maximum(start_ns, np.concatenate([start_ns[:1], reach_ns[:-1]])), reach_ns
+
+
 class Nesting:
     """Which call lies in which, thread by thread. Results are rows of the input, or -1."""
 

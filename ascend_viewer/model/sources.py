@@ -33,6 +33,8 @@ class Facts:
     """The global ranks of each communication group, by the group's key in `operators.group`."""
     group_roles: dict[str, str] | None = field(default=None, hash=False)
     """What each group is for (dp, tp, pp, ...), under the same keys."""
+    parallel_sizes: dict[str, int] | None = field(default=None, hash=False)
+    """The job's degree of each kind of parallelism (pp, dp, tp, cp, ep), as it was launched."""
     synthetic: bool | None = None
     omits_types: bool | None = None
     """The operators come from a file that has no place for types, whatever the level."""

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
 
-from ascend_viewer.analysis.communication import Summary, summary_of
+from ascend_viewer.analysis.communication import Job, Summary, summary_of
 from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.model.memo import Memo
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile, Rank
 from ascend_viewer.model.progress import Progress, no_progress
@@ -21,6 +22,7 @@ FEW_RANKS = 8
 """Up to this many are loaded in this process, where they stay for the other tables."""
 
 _NARROWINGS_KEPT = 4
+_JOBS_KEPT = 2
 _HEARTBEAT_S = 0.2
 
 
@@ -66,6 +68,14 @@ def summaries_of(scope: Scope, progress: Progress = no_progress) -> list[Summary
         return [remembered[rank].in_steps_of(scope) for rank in ranks]
 
 
+def job_of(scope: Scope) -> Job:
+    """The scope's ranks side by side, in the order of `scope.ranks`. This reads them all."""
+    summaries = summaries_of(scope)
+    chooses_steps = None if scope.step is None else scope.rank
+    key = (scope.ranks, chooses_steps, scope.cluster, *scope.filters.items())
+    return _store_of(scope.profile).jobs.get(key, lambda: Job(summaries))
+
+
 def are_summaries_ready(scope: Scope) -> bool:
     """Whether `summaries_of` would return at once."""
     if _Store not in scope.profile.memo:
@@ -78,6 +88,7 @@ def are_summaries_ready(scope: Scope) -> bool:
 class _Store:
     lock: threading.Lock = field(default_factory=threading.Lock)
     summaries: dict[_Narrowing, dict[Rank, Summary]] = field(default_factory=dict)
+    jobs: Memo = field(default_factory=lambda: Memo(_JOBS_KEPT))
 
 
 def _store_of(profile: Profile) -> _Store:

@@ -18,7 +18,7 @@ from tests.support.build import rank_of, scope_of
 from tests.support.corpus import SAMPLE_S, corpus
 from tests.support.findings import B4, finding, lines, said, verdict
 
-RULES = "H1 H2 H3 H4 H6 H7 H8 K1 K2 K3 K4 K6 K7 K8 K9 K10 C1 C2 C4 C5 V1"
+RULES = "H1 H2 H3 H4 H6 H7 H8 K1 K2 K3 K4 K6 K7 K8 K9 K10 C1 C2 C4 C5 C8 C9 C10 V1"
 
 
 def opened(path):
@@ -94,13 +94,11 @@ def test_no_bound_exceeds_the_time_in_scope(runs, narrowing):
 def test_a_real_training_step():
     scope = opened(corpus(SAMPLE_S))
     first, second = all_findings(scope)[:2]
-    assert (first.rule.id, verdict(first), round(first.share, 1)) == (
-        "C1",
-        ("found", 420_174.3),
-        51.9,
-    )
-    sends = first.evidence["saving_ns"][first.evidence["name"].contains("batchSendRecv")]
-    assert round(sends.sum() / 1000) == 313_878
+    assert first.rule.id == "C1" and "takes 420.2 ms" in said(first)
+    # Sends and receives take 313,878 µs and move data for 803. Half of their wait can be saved.
+    sends_ns = first.evidence["saving_ns"][first.evidence["name"].contains("batchSendRecv")].sum()
+    assert abs(sends_ns / 1000 - (803 + 313_075 / 2)) < 1
+    assert abs(first.saving_ns - sends_ns - (420_174_300 - 313_878_000)) < 1000
     assert (second.rule.id, verdict(second)) == ("H1", ("found", 158_558.0))
     assert "515 gaps of 0.1–1 ms add up to 106.2 ms" in said(second)
     layout = finding("K3", scope)

@@ -1,5 +1,6 @@
 import pytest
 
+from ascend_viewer.analysis.diagnosis import RULES_ACROSS_RANKS, RULES_OF_ONE_RANK
 from ascend_viewer.model.sources import Facts
 from tests.support.build import rank_of, scope_of
 from tests.support.window import cells, page, settle, show
@@ -24,7 +25,7 @@ def choose(window, findings, rule):
 
 
 def test_all_rules_are_listed_and_the_largest_is_open(findings):
-    assert findings.rules.count() == 20
+    assert findings.rules.count() == len(RULES_OF_ONE_RANK + RULES_ACROSS_RANKS)
     assert findings.detail.title.text() == "The device is idle"
     assert cells(findings.detail.evidence, "detail") == ["aclrtMalloc"]
 

@@ -1,7 +1,8 @@
-"""Work across the ranks of a job: `summary` reduces each one, and the rest compare summaries."""
+"""Work across the ranks of a job: `summary` reduces each one, and `job` compares the summaries."""
 
-from ascend_viewer.analysis.communication.late import LateRanks, late_ranks
+from ascend_viewer.analysis.communication.job import Job
+from ascend_viewer.analysis.communication.late import LateRanks
 from ascend_viewer.analysis.communication.links import link_totals
 from ascend_viewer.analysis.communication.summary import Summary, summary_of
 
-__all__ = ["LateRanks", "Summary", "late_ranks", "link_totals", "summary_of"]
+__all__ = ["Job", "LateRanks", "Summary", "link_totals", "summary_of"]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ascend_viewer.analysis.communication.matching import match_collectives
+from ascend_viewer.analysis.communication.matching import MatchedGroup, match_collectives
 from ascend_viewer.analysis.communication.summary import Summary, timing_summary
-from ascend_viewer.columns.frame import UNKNOWN
+from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.model.profile import Rank
@@ -18,8 +18,12 @@ def clock_offsets_ns(summaries: Sequence[Summary]) -> np.ndarray:
     A rank that shares no group with that one is placed through one that does, and is unknown if
     there is no such chain.
     """
-    offsets_ns = np.full(len(summaries), UNKNOWN)
-    collectives, groups = match_collectives(summaries)
+    return offsets_from(*match_collectives(summaries), len(summaries))
+
+
+def offsets_from(collectives: Frame, groups: Sequence[MatchedGroup], count: int) -> np.ndarray:
+    """`clock_offsets_ns` of `count` ranks, from the result of `match_collectives`."""
+    offsets_ns = np.full(count, UNKNOWN)
     if not any(group.rows.size for group in groups):
         return offsets_ns
     by_collective = [group.rows.T for group in groups]

@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from ascend_viewer.analysis.communication.transfers import wait_and_transit
-from ascend_viewer.analysis.operators.columns import end_ns, since_origin_ns
+from ascend_viewer.analysis.communication.fused import fused_kernels
+from ascend_viewer.analysis.communication.transfers import sizes_of, wait_and_transit
+from ascend_viewer.analysis.operators.columns import end_ns, since_origin_ns, types_or_names
 from ascend_viewer.analysis.scoping import operators_in, time_in_range_ns
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
+from ascend_viewer.columns.grouping import cumulative_count, group_rows
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.profile import Rank, per_rank
-from ascend_viewer.model.schema import GROUP_COLUMNS, Role
+from ascend_viewer.model.schema import GROUP_COLUMNS, POINT_TO_POINT, Role
 from ascend_viewer.model.scope import Scope
 
 LEAD_UP = ("computing_before_ns", "communication_before_ns", "free_before_ns")
@@ -35,7 +37,13 @@ def listed_collectives(rank: Rank) -> Frame:
         stated = rank.table("collective_times").select(*_COLUMNS, "step")
         stated = stated.take(known(end_ns(stated)))
         found = stated.take(stable_order(stated["start_ns"])).assign(row=np.full(len(stated), -1))
-    return found.assign(kind=kinds_of(found["name"]))
+    kinds = kinds_of(found["name"])
+    if len(rows):  # a graph may name a send or a receive after its layer
+        types = operators["type"][rows].compact()
+        kinds = types.only(types.matches(POINT_TO_POINT) & ~kinds.matches(POINT_TO_POINT)).fill(
+            kinds
+        )
+    return found.assign(kind=kinds)
 
 
 def kinds_of(names: Text) -> Text:
@@ -43,40 +51,86 @@ def kinds_of(names: Text) -> Text:
     return names.compact().without(_COUNTERS)
 
 
+def meetings_of(rank: Rank) -> Frame:
+    """Where the rank meets others: `listed_collectives` and, with `is_fused`, `fused_kernels`."""
+    collectives, kernels = listed_collectives(rank), fused_kernels(rank)
+    collectives = collectives.assign(
+        is_fused=np.zeros(len(collectives), bool), usual_ns=np.full(len(collectives), UNKNOWN)
+    )
+    if not kernels:
+        return collectives
+    found = Frame.concat([collectives, kernels.assign(is_fused=np.ones(len(kernels), bool))])
+    return found.take(stable_order(found["start_ns"]))
+
+
+def group_keys_of(rank: Rank, collectives: Frame) -> Text:
+    """Each group's key in the rank's facts: its whole hash if they know that."""
+    listed, hashes = rank.facts.groups or {}, collectives["group_hash"].compact()
+    return hashes.only(hashes.where(listed.__contains__)).fill(collectives["group"]).compact()
+
+
 def collectives_of(scope: Scope) -> Frame:
-    """`listed_collectives`, and:
+    """`meetings_of`, and:
 
     step, in_scope
+    role                 what its group is for
+    bytes                from `sizes_of`
+    occasion             equal for the runs at one place of the step, after the same kernel
     offset_ns            the start on the `startTime` scale
     inside_ns            the duration up to the end of the scope's range
     wait_ns, transit_ns  from `wait_and_transit`, and no more than `inside_ns` together
     *_before_ns          `LEAD_UP`: the rank's time since the group's previous collective ended
     is_first             of its group, so that time counts from the rank's first operator
     kernel, kernel_row   the longest compute kernel that started in that time
+    longest_before       how many rows back the longest collective in that time is; 0 for none
     """
     rank = scope.rank
-    found = listed_collectives(rank)
+    found = meetings_of(rank)
     rows, count = found["row"], len(found)
     inside_ns = time_in_range_ns(scope, found["start_ns"], found["duration_ns"])
-    wait_ns, transit_ns = wait_and_transit(rank, found)
+    wait_ns, transit_ns, size = np.full((3, count), UNKNOWN)
+    listed, is_listed = listed_collectives(rank), ~found["is_fused"]
+    wait_ns[is_listed], transit_ns[is_listed] = wait_and_transit(rank, listed)
+    size[is_listed] = sizes_of(rank, listed)
     if scope.range_ns is not None:  # a collective waits first
         wait_ns = np.minimum(wait_ns, inside_ns)
         transit_ns = np.minimum(transit_ns, inside_ns - np.maximum(wait_ns, 0))
-    found = found.assign(inside_ns=inside_ns, wait_ns=wait_ns, transit_ns=transit_ns)
+    roles = group_keys_of(rank, found).map((rank.facts.group_roles or {}).get)
+    found = found.assign(
+        inside_ns=inside_ns,
+        wait_ns=wait_ns,
+        transit_ns=transit_ns,
+        bytes=size,
+        role=roles.fill(found["group"].only(found["is_fused"])),
+    )
     if (rows < 0).all():
         return found.assign(
             **dict.fromkeys(("offset_ns", *LEAD_UP), np.full(count, UNKNOWN)),
             kernel_row=rows,
+            occasion=np.arange(count),
+            longest_before=np.zeros(count, np.int64),
             in_scope=np.full(count, not scope.filters),
             is_first=np.zeros(count, bool),
             kernel=Text.repeat(None, count),
         )
+    found = found.assign(step=take_or_unknown(steps_of(rank).of_operators, rows))
     return found.assign(
-        step=steps_of(rank).of_operators[rows],
-        in_scope=operators_in(scope)[rows],
+        in_scope=operators_in(scope)[rows] & (rows >= 0),
         offset_ns=since_origin_ns(rank, found["start_ns"]),
+        occasion=_occasions(rank, found),
         **_lead_ups(scope, found).columns,
     )
+
+
+def _occasions(rank: Rank, found: Frame) -> np.ndarray:
+    """A stand-in for unknown sizes. The kernel's shapes tell a prefill's runs from a decode's."""
+    operators = rank.operators
+    shaped = np.flatnonzero(operators["input_shapes"].known & ~operators["is_communication"])
+    if not len(shaped):
+        return np.arange(len(found))
+    before = shaped[(np.searchsorted(shaped, found["row"]) - 1).clip(0)]
+    place = cumulative_count(group_rows(found["step"], found["group"], found["kind"]).ids)
+    return group_rows(place, types_or_names(rank)[before], operators["input_shapes"][before]).ids
 
 
 def _lead_ups(scope: Scope, found: Frame) -> Frame:
@@ -90,25 +144,29 @@ def _lead_ups(scope: Scope, found: Frame) -> Frame:
     spans = np.minimum(since_ns, found["start_ns"]), found["start_ns"]
     overlap = overlap_in(scope.keeping())
     parts = overlap.computing, overlap.not_overlapped, overlap.free
-    kernel_row = np.empty(len(found), np.int64)
-    kernel_row[order] = _longest_kernels(rank, spans[0][order], spans[1][order])
+    operators = rank.operators
+    kernel_ns = np.where(operators["is_communication"], -1, operators["duration_ns"].clip(0))
+    kernel_ns[fused_kernels(rank)["row"]] = -1
+    kernel_row, longest = np.empty((2, len(found)), np.int64)
+    in_order = spans[0][order], spans[1][order]
+    kernel_row[order] = _longest(operators["start_ns"], kernel_ns, *in_order)
+    longest[order] = _longest(found["start_ns"], found["duration_ns"].clip(0), *in_order)
     return Frame(
         {name: part.covered_ns(*spans) for name, part in zip(LEAD_UP, parts, strict=True)},
         is_first=since_ns == rank.origin_ns,
         kernel_row=kernel_row,
+        longest_before=np.where(longest < 0, 0, np.arange(len(found)) - longest),
         kernel=take_or_unknown(rank.operators["name"], kernel_row),
     )
 
 
-def _longest_kernels(rank: Rank, since_ns: np.ndarray, until_ns: np.ndarray) -> np.ndarray:
-    """The row of the longest compute kernel that starts in each span, or -1."""
-    operators = rank.operators
-    row_bits = len(operators).bit_length()
-    duration_ns = np.clip(operators["duration_ns"], 0, 2 ** (62 - row_bits))
-    packed = np.where(
-        operators["is_communication"], -1, duration_ns << row_bits | np.arange(len(operators))
-    )
-    edges = np.searchsorted(operators["start_ns"], np.column_stack([since_ns, until_ns]))
+def _longest(
+    start_ns: np.ndarray, duration_ns: np.ndarray, since_ns: np.ndarray, until_ns: np.ndarray
+) -> np.ndarray:
+    """The longest row that starts in each span, or -1. A negative duration leaves a row out."""
+    row_bits = len(start_ns).bit_length()
+    packed = np.minimum(duration_ns, 2 ** (62 - row_bits)) << row_bits | np.arange(len(start_ns))
+    edges = np.searchsorted(start_ns, np.column_stack([since_ns, until_ns]))
     longest = np.maximum.reduceat(packed, edges.ravel())[::2]
     is_found = (edges[:, 1] > edges[:, 0]) & (longest >= 0)
     return np.where(is_found, longest & ((1 << row_bits) - 1), -1)

@@ -5,8 +5,9 @@ from itertools import groupby
 
 import numpy as np
 
-from ascend_viewer.analysis.communication.collectives import listed_collectives
+from ascend_viewer.analysis.communication.collectives import group_keys_of, listed_collectives
 from ascend_viewer.analysis.communication.transfers import (
+    called_bytes,
     stated_for,
     traffic_by_collective,
     wait_and_transit,
@@ -21,8 +22,6 @@ from ascend_viewer.model.schema import POINT_TO_POINT
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.tensors import element_bits
 
-_MOST_ELEMENTS = 2**48
-
 
 def details_of(rank: Rank, rows: np.ndarray) -> Frame:
     """For these operator rows; all is unknown for one that is no collective.
@@ -33,6 +32,7 @@ def details_of(rank: Rank, rows: np.ndarray) -> Frame:
     data_type, algorithm
     peers                 the other ranks; `#` marks one that is numbered within its group
     wait_ns, transit_ns   from `wait_and_transit`
+    unreported_ns         the rest of the duration; unknown where those two cover it
     gb_per_s              `bytes` over the transit time
     """
     details = _details(rank)
@@ -44,33 +44,27 @@ def details_of(rank: Rank, rows: np.ndarray) -> Frame:
 def _details(rank: Rank) -> Frame:
     collectives = listed_collectives(rank)
     calls = stated_for(collectives, rank.table("collective_calls"))
-    types = calls["data_type"]
-    bits = types.spread(np.array([element_bits(name) or 0 for name in types.labels], np.int64), 0)
-    has_size = (bits > 0) & (calls["elements"] > 0) & (calls["elements"] < _MOST_ELEMENTS)
+    types, size = calls["data_type"], called_bytes(calls)
     whole = Scope.of_rank(rank)
     traffic = traffic_by_collective(whole, collectives["name"])
     moved_bytes = np.rint(traffic["sdma_bytes"] + traffic["rdma_bytes"]).astype(np.int64)
     moved_bytes = where_known(moved_bytes, moved_bytes > 0)
-    size = np.where(has_size, calls["elements"] * bits // 8, moved_bytes)
+    size = np.where(known(size), size, moved_bytes)
     wait_ns, transit_ns = wait_and_transit(rank, collectives)
-    keys, roles = _group_keys(rank, collectives), rank.facts.group_roles or {}
+    rest_ns = collectives["duration_ns"] - wait_ns.clip(0) - transit_ns.clip(0)
+    keys, roles = group_keys_of(rank, collectives), rank.facts.group_roles or {}
     return calls.select("algorithm").assign(
         row=collectives["row"],
         role=keys.map(roles.get),
         bytes=size,
         moved_bytes=moved_bytes,
-        data_type=types.only(bits > 0),
+        data_type=types.only(types.where(element_bits)),
         peers=_peers(rank, collectives, keys),
         wait_ns=wait_ns,
         transit_ns=transit_ns,
+        unreported_ns=where_known(rest_ns, known(wait_ns) & (rest_ns > 0)),
         gb_per_s=ratio_of(np.where(known(size), size, np.nan), transit_ns),
     )
-
-
-def _group_keys(rank: Rank, collectives: Frame) -> Text:
-    """Each group's key in the rank's facts: its whole hash if they know that."""
-    listed, hashes = rank.facts.groups or {}, collectives["group_hash"].compact()
-    return hashes.only(hashes.where(listed.__contains__)).fill(collectives["group"]).compact()
 
 
 def _peers(rank: Rank, collectives: Frame, keys: Text) -> Text:
@@ -114,6 +108,11 @@ def _partners(tasks: Frame, members: list[int], rank_id: int | None) -> Text:
         return str(members[number]) if number < len(members) else f"#{number}"
 
     return Text.coded(codes, [*map(label, numbers.tolist())]).compact()
+
+
+def listed_numbers(ranks: Iterable[int]) -> str:
+    """Ascending ranks for a sentence: `0, 2, 4..7`."""
+    return _listed(map(str, ranks)).replace(" ", ", ")
 
 
 def _number(label: str) -> int:

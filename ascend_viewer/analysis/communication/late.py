@@ -4,15 +4,14 @@ A collective ends on all its ranks at once, so the rank on which it is shortest 
 needs no common clock.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ascend_viewer.analysis.communication.collectives import LEAD_UP
-from ascend_viewer.analysis.communication.matching import match_collectives
-from ascend_viewer.analysis.communication.summary import Summary
-from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.text import Text
 
 CAUSES = ("computing", "communicating", "idle", "started later")
@@ -32,6 +31,8 @@ class LateRanks:
     delay_ns                how long the median other rank waited for it; 0 if none was last
     median_ns, longest_ns   of the durations on all ranks; `duration_ns` is the shortest
     cause, cause_ns         one of `CAUSES`, and how much of the delay it explains
+    origin                  the rank that the delay goes back to: if the late rank was waiting in
+                            another group, the one that it waited for there, and so on
     """
     arrivals: Frame
     """One row per rank of each: `collective`, `rank`, its operator `row` or -1, `name`,
@@ -41,27 +42,47 @@ class LateRanks:
     """Runs in scope that have no counterpart, although their group has other ranks."""
 
 
-def late_ranks(summaries: Sequence[Summary], seen_from: int | None = None) -> LateRanks:
-    """A collective is in scope if it is so on rank `seen_from` or, without that rank, on any."""
-    runs, groups = match_collectives(summaries)
-    collectives, arrivals, unmatched, count = [], [], 0, 0
-    for members, matched in groups:
-        in_scope = runs["in_scope"][matched] & (matched >= 0)
-        unmatched += sum(runs["in_scope"][m.rows].sum() for m in members) - in_scope.sum()
-        judges = [index for index, member in enumerate(members) if member.rank == seen_from]
-        matched = matched[:, in_scope[judges or slice(None)].any(axis=0)]
+def late_ranks(
+    runs: Frame, matches: Sequence[np.ndarray], seen_from: int | None, unmatched: int
+) -> LateRanks:
+    """Each of `matches` holds rows of `runs`, or -1, by member and collective."""
+    by_size = defaultdict(list)
+    for matched in matches:
         if matched.size:
-            collectives.append(_judge(runs, matched))
-            arrivals.append(_arrivals(runs, matched, collectives[-1]["late"], count))
-            count += matched.shape[1]
-    if not collectives:
-        return LateRanks(Frame(), Frame(), int(unmatched))
-    verdicts = Frame.concat(collectives)
-    figures = {name: verdicts[name] for name in verdicts if name != "late"}
-    figures["cause"] = Text.coded(verdicts["cause"], CAUSES)
-    return LateRanks(
-        runs.take(verdicts["late"]).assign(**figures), Frame.concat(arrivals), int(unmatched)
+            by_size[len(matched)].append(matched)
+    if not (matches := [np.hstack(alike) for alike in by_size.values()]):
+        return LateRanks(Frame(), Frame(), unmatched)
+    verdicts = Frame.concat([_judge(runs, matched) for matched in matches])
+    rows = np.concatenate([matched.T[matched.T >= 0] for matched in matches])
+    collective = np.repeat(np.arange(len(verdicts)), verdicts["ranks"])
+    verdicts = verdicts.assign(
+        origin=runs["rank"][verdicts["late"][_origins(runs, verdicts, rows, collective)]],
+        cause=Text.coded(verdicts["cause"], CAUSES),
     )
+    is_own = runs["rank"][rows] == seen_from
+    decides = is_own | ~np.isin(collective, collective[is_own])
+    in_scope = np.bincount(collective, decides & runs["in_scope"][rows]) > 0
+    if not in_scope.any():
+        return LateRanks(Frame(), Frame(), unmatched)
+    verdicts, rows = verdicts.take(in_scope), rows[in_scope[collective]]
+    collectives = runs.take(verdicts["late"]).assign(**verdicts.without("late").columns)
+    return LateRanks(collectives, _arrivals(runs, rows, collectives), unmatched)
+
+
+def _origins(runs: Frame, verdicts: Frame, rows: np.ndarray, collective: np.ndarray) -> np.ndarray:
+    """For each collective, the one at which its delay began."""
+    of_run = np.full(len(runs), -1)
+    of_run[rows] = collective
+    late, own = verdicts["late"], np.arange(len(verdicts))
+    before = late - runs["longest_before"][late]
+    earlier = of_run[before]
+    has_waited = (earlier >= 0) & (verdicts["late"][earlier] != before)
+    origins = np.where(
+        has_waited & (verdicts["cause"] == CAUSES.index("communicating")), earlier, own
+    )
+    for _doubling in range(len(origins).bit_length()):
+        origins = origins[origins]
+    return origins
 
 
 def _judge(runs: Frame, matched: np.ndarray) -> Frame:
@@ -89,8 +110,7 @@ def _causes(
     runs: Frame, peers: np.ndarray, late: np.ndarray, delay_ns: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The part of its lead-up in which the late rank exceeds its peers most; -1 if unknown."""
-    has_lead_up = runs[LEAD_UP[0]] != UNKNOWN
-    usable = (peers >= 0) & has_lead_up[peers]
+    usable = (peers >= 0) & known(runs[LEAD_UP[0]][peers])
     excess_ns = np.array(
         [
             runs[part][late] - _medians(np.where(usable, runs[part][peers], np.nan))
@@ -100,7 +120,7 @@ def _causes(
     head_start_ns = np.where(runs["is_first"][late], delay_ns - excess_ns.sum(axis=0), 0)
     excess_ns = np.nan_to_num(np.vstack([excess_ns, head_start_ns]))
     cause_ns = np.minimum(excess_ns.max(axis=0), delay_ns).astype(np.int64)
-    is_known = has_lead_up[late] & (cause_ns > 0)
+    is_known = known(runs[LEAD_UP[0]][late]) & (cause_ns > 0)
     return np.where(is_known, excess_ns.argmax(axis=0), -1), np.where(is_known, cause_ns, UNKNOWN)
 
 
@@ -112,15 +132,14 @@ def _medians(values: np.ndarray) -> np.ndarray:
     return (ordered[(count - 1) // 2, columns] + ordered[count // 2, columns]) / 2
 
 
-def _arrivals(runs: Frame, matched: np.ndarray, late: np.ndarray, first: int) -> Frame:
-    collective, member = np.nonzero(matched.T >= 0)
-    rows = matched[member, collective]
-    wait_ns = runs["duration_ns"][rows] - runs["duration_ns"][late[collective]]
+def _arrivals(runs: Frame, rows: np.ndarray, collectives: Frame) -> Frame:
+    collective = np.repeat(np.arange(len(collectives)), collectives["ranks"])
+    wait_ns = runs["duration_ns"][rows] - collectives["duration_ns"][collective]
     return (
         runs.select("rank", "row", "name", "start_ns", "duration_ns")
         .take(rows)
         .assign(
-            collective=collective + first,
+            collective=collective,
             wait_ns=wait_ns,
             waited_ns=np.minimum(wait_ns, runs["inside_ns"][rows]),
         )

@@ -14,15 +14,17 @@ from ascend_viewer.analysis.communication.summary import Summary
 from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.grouping import group_rows
-from ascend_viewer.model.schema import POINT_TO_POINT
+from ascend_viewer.model.schema import GROUP_COLUMNS, POINT_TO_POINT
 
-_UNEVEN_KINDS = f"{POINT_TO_POINT}|alltoallv"
-"""Their ranks need not end together."""
+UNEQUAL_PARTS = "(?i)alltoallv"
+"""A pattern for the collectives whose ranks move different amounts, and so end apart."""
+
 _SHIFTS_TRIED = 64
 _COMPARED = 256
 _FEWEST_TO_DOUBT = 5
 _ENDS_TOGETHER_NS = 10_000
 _FAR_BETTER = 10
+_KERNELS_END_TOGETHER_NS = 50_000
 
 
 class Member(NamedTuple):
@@ -42,16 +44,21 @@ class MatchedGroup(NamedTuple):
 def match_collectives(summaries: Sequence[Summary]) -> tuple[Frame, list[MatchedGroup]]:
     """All ranks' collectives, `stacked` and with `end_ns`, and each group of several ranks."""
     collectives = stacked([summary.collectives for summary in summaries])
-    if collectives:
-        collectives = collectives.take(~collectives["kind"].matches(_UNEVEN_KINDS))
     if not collectives:
         return Frame(), []
     collectives = collectives.assign(end_ns=end_ns(collectives))
+    is_even = collectives["is_fused"] | ~collectives["kind"].matches(
+        f"{POINT_TO_POINT}|{UNEQUAL_PARTS}"
+    )
+    even = np.flatnonzero(is_even)
     groups = []
-    for members in groups_in(collectives, summaries):
-        if len(members) > 1:
-            rows = _matched_rows(collectives, members)
-            groups.append(MatchedGroup(members, rows[:, (rows >= 0).sum(axis=0) > 1]))
+    for members in groups_in(collectives.select("rank", *GROUP_COLUMNS).take(even), summaries):
+        members = [member._replace(rows=even[member.rows]) for member in members]
+        is_guessed = collectives["is_fused"][members[0].rows[0]]
+        for team in _teams(collectives, members) if is_guessed else [members]:
+            if len(team) > 1:
+                rows = _matched_rows(collectives, team)
+                groups.append(MatchedGroup(team, rows[:, (rows >= 0).sum(axis=0) > 1]))
     return collectives, groups
 
 
@@ -95,6 +102,35 @@ def _marks(members: list[Member], summaries: Sequence[Summary]) -> Sequence[Hash
     if all(map(len, lists)):
         return [hash(ranks.tobytes()) for ranks in lists]
     return [None] * len(members)
+
+
+def _teams(runs: Frame, members: list[Member]) -> Iterator[list[Member]]:
+    """Split ranks by whose fused kernels end together, since no record names their groups.
+
+    On a peer, a kernel that begins earlier lasts longer. On any other rank it ends earlier too.
+    """
+    rows = _matched_rows(runs, members)[:, :_COMPARED]
+    ends_ns = runs["end_ns"][rows] - runs["end_ns"][[[member.rows[0]] for member in members]]
+    ends_ns, starts_ns = (
+        np.where(rows >= 0, times_ns, np.nan)
+        for times_ns in (ends_ns, ends_ns - runs["duration_ns"][rows])
+    )
+    left = np.argsort((rows < 0).sum(axis=1), kind="stable")
+    while len(left):
+        end_scatter_ns, start_scatter_ns = (
+            _scatter(times_ns[left] - times_ns[left[0]]) for times_ns in (ends_ns, starts_ns)
+        )
+        fits = end_scatter_ns <= np.maximum(start_scatter_ns / 4, _KERNELS_END_TOGETHER_NS)
+        fits[0] = True
+        yield [members[index] for index in np.sort(left[fits])]
+        left = left[~fits]
+
+
+def _scatter(values: np.ndarray) -> np.ndarray:
+    """Of each line, the mean distance from its mean, without its NaNs."""
+    counts = (~np.isnan(values)).sum(axis=1, keepdims=True).clip(1)
+    means = np.nansum(values, axis=1, keepdims=True) / counts
+    return np.nansum(np.abs(values - means) / counts, axis=1)
 
 
 def _matched_rows(runs: Frame, members: list[Member]) -> np.ndarray:

@@ -6,17 +6,25 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ascend_viewer.analysis.communication.collectives import collectives_of, listed_collectives
+from ascend_viewer.analysis.communication.collectives import (
+    collectives_of,
+    group_keys_of,
+    meetings_of,
+)
+from ascend_viewer.analysis.communication.placement import Placement, groups_by_role, placement_of
 from ascend_viewer.analysis.communication.transfers import traffic_of
 from ascend_viewer.analysis.scoping import in_steps
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.analysis.steps.overlap import STEP_PARTS, overlap_in, step_times
-from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
+from ascend_viewer.columns.intervals import Intervals
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.schema import GROUP_COLUMNS
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.sources import Facts
 
 
 @dataclass(frozen=True)
@@ -49,12 +57,15 @@ class Summary:
     steps: Frame = field(default_factory=Frame)
     """`step`, and the four parts of a `Breakdown`."""
     collectives: Frame = field(default_factory=Frame)
-    """See `collectives_of`."""
+    """See `collectives_of`. `group_size` is how many ranks the group has, where that is known."""
     traffic: Frame = field(default_factory=Frame)
     """See `traffic_of`."""
     groups: dict[str, np.ndarray] = field(default_factory=dict)
     """The global ranks of each communication group, where the profile lists them."""
     notices: tuple[Notice, ...] = ()
+    placement: Placement = field(default_factory=Placement)
+    exposed: Frame = field(default_factory=Frame)
+    """`start_ns`, `end_ns` and `step` of the stretches of exposed communication, in order."""
 
     def in_steps_of(self, scope: Scope) -> Summary:
         """Narrow a summary of all steps, so that choosing steps reads no file again.
@@ -74,6 +85,7 @@ class Summary:
             times=Breakdown.sum_of(steps) if steps else Breakdown(),
             steps=steps,
             collectives=collectives,
+            exposed=self.exposed and self.exposed.take(in_steps(scope, self.exposed["step"])),
             traffic=traffic and traffic.take(in_steps(scope, traffic["step"])),
         )
 
@@ -93,6 +105,8 @@ def summary_of(scope: Scope, transfers: Frame) -> Summary:
         times = Breakdown(*(part.total_ns for part in overlap_in(whole).parts.values()))
     collectives, traffic = map(_detached, (collectives_of(whole), traffic_of(whole, transfers)))
     facts = rank.facts
+    groups = _groups_in_use(facts, collectives, traffic)
+    collectives = collectives.assign(group_size=_group_sizes(rank, collectives, traffic, groups))
     summary = Summary(
         facts.rank,
         facts.device,
@@ -101,17 +115,53 @@ def summary_of(scope: Scope, transfers: Frame) -> Summary:
         steps.select("step", *STEP_PARTS),
         collectives,
         traffic,
-        _groups_in_use(facts.groups or {}, collectives, traffic),
+        groups,
         tuple(notice for notice in rank.notices if notice.severity != "info"),
+        placement_of(facts),
+        _by_step(rank, overlap_in(whole).not_overlapped),
     )
     return summary.in_steps_of(scope)
 
 
 def timing_summary(rank: Rank) -> Summary:
     """Only what it takes to match the rank's collectives with those of others."""
-    collectives = listed_collectives(rank)
-    groups = _groups_in_use(rank.facts.groups or {}, collectives)
-    return Summary(rank.rank_id, rank.device, collectives=collectives, groups=groups)
+    collectives, facts = meetings_of(rank), rank.facts
+    return Summary(
+        rank.rank_id,
+        rank.device,
+        collectives=collectives,
+        groups=_groups_in_use(facts, collectives),
+        placement=placement_of(facts),
+    )
+
+
+def _by_step(rank: Rank, time: Intervals) -> Frame:
+    """Cut at the edges of the steps."""
+    steps = steps_of(rank)
+    is_timed = known(steps.start_ns) & (steps.end_ns > steps.start_ns)
+    spans = Intervals(steps.start_ns[is_timed], steps.end_ns[is_timed])
+    inside, outside = time & spans, time - Intervals.union_of(spans.start_ns, spans.end_ns)
+    places = np.searchsorted(spans.start_ns, inside.start_ns, "right") - 1
+    pieces = Frame(
+        start_ns=np.append(inside.start_ns, outside.start_ns),
+        end_ns=np.append(inside.end_ns, outside.end_ns),
+        step=take_or_unknown(steps.numbers[is_timed], np.append(places, np.full(len(outside), -1))),
+    )
+    return pieces.take(stable_order(pieces["start_ns"]))
+
+
+def _group_sizes(
+    rank: Rank, collectives: Frame, traffic: Frame, groups: dict[str, np.ndarray]
+) -> np.ndarray:
+    """As the profile lists them. Failing that, a group has at least the ranks of its transfers."""
+    keys, sizes = group_keys_of(rank, collectives), np.full(len(collectives), UNKNOWN)
+    for key in traffic["group"].labels:
+        links = traffic.take(traffic["group"].isin(key))
+        if (count := len(np.union1d(links["source_rank"], links["target_rank"]))) > 1:
+            sizes[collectives["group"].isin(key)] = count
+    for key in groups.keys() & keys.labels:
+        sizes[keys.isin(key)] = len(groups[key])
+    return sizes
 
 
 def _detached(frame: Frame) -> Frame:
@@ -124,8 +174,9 @@ def _detached(frame: Frame) -> Frame:
     )
 
 
-def _groups_in_use(groups: dict[str, list[int]], *frames: Frame) -> dict[str, np.ndarray]:
+def _groups_in_use(facts: Facts, *frames: Frame) -> dict[str, np.ndarray]:
     """As arrays: thousands of ranks that each list thousands of ranks would add up."""
+    groups = groups_by_role(facts) | (facts.groups or {})
     used = {key for frame in frames for name in GROUP_COLUMNS for key in frame[name].labels}
     return {key: np.array(groups[key]) for key in used & groups.keys()}
 

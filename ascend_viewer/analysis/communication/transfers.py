@@ -6,10 +6,8 @@ A collective is in transit while one of its tasks moves data, and waits for the 
 import numpy as np
 
 from ascend_viewer.analysis.operators.columns import end_ns
-from ascend_viewer.analysis.operators.statistics import total_of
 from ascend_viewer.analysis.scoping import starting_in
 from ascend_viewer.analysis.steps.boundaries import steps_of
-from ascend_viewer.analysis.steps.overlap import Overlap
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown, where_known
 from ascend_viewer.columns.grouping import group_by
 from ascend_viewer.columns.intervals import Intervals
@@ -19,10 +17,13 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.schema import GROUP_COLUMNS
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.tensors import element_bits
 
 TRANSPORTS = ("sdma", "rdma")
 LARGE_PACKET_BYTES = 1_000_000
 """Below this, latency rather than the link sets the bandwidth."""
+
+_MOST_ELEMENTS = 2**48
 
 
 def traffic_of(scope: Scope, transfers: Frame) -> Frame:
@@ -86,6 +87,25 @@ def wait_and_transit(rank: Rank, collectives: Frame) -> tuple[np.ndarray, np.nda
     return where_known(collectives["duration_ns"] - transit_ns, known(transit_ns)), transit_ns
 
 
+def sizes_of(rank: Rank, collectives: Frame) -> np.ndarray:
+    """Bytes to compare collectives by: those that the export says they moved, or else asked for."""
+    if stated := rank.table("collective_times"):
+        stated = stated_for(collectives, stated)
+        moved = stated["sdma_bytes"].clip(0) + stated["rdma_bytes"].clip(0)
+        return where_known(moved, moved > 0)
+    if not collectives:
+        return np.zeros(0, np.int64)
+    return called_bytes(stated_for(collectives, rank.table("collective_calls")))
+
+
+def called_bytes(calls: Frame) -> np.ndarray:
+    """For rows of `collective_calls`, the elements times their size."""
+    types, elements = calls["data_type"], calls["elements"]
+    bits = types.spread(np.array([element_bits(name) or 0 for name in types.labels], np.int64), 0)
+    has_size = (bits > 0) & (elements > 0) & (elements < _MOST_ELEMENTS)
+    return where_known(elements * bits // 8, has_size)
+
+
 def stated_for(collectives: Frame, stated: Frame) -> Frame:
     """For each of a rank's collectives in time order, its row of another table, or unknowns."""
     # A name can recur in later steps.
@@ -108,17 +128,6 @@ def _stated_times_ns(stated: Frame) -> tuple[np.ndarray, np.ndarray]:
         np.where(is_unsplit & (stated["wait_ns"] == 0), rest_ns, stated["wait_ns"]),
         np.where(is_unsplit, where_known(links_ns, fits), stated["transit_ns"]),
     )
-
-
-def exposed_transit_ns(scope: Scope, overlap: Overlap) -> int | None:
-    """The part of the exposed communication in which data moved; the rest is waiting."""
-    exposed = overlap.not_overlapped
-    if moving := in_transit(moving_tasks(scope.rank)):
-        return (exposed & moving).total_ns
-    # Exports that could not split the time state a transit of zero.
-    if stated_ns := total_of(_stated_in(scope)["transit_ns"]):
-        return round(exposed.total_ns * min(stated_ns / overlap.communication.total_ns, 1))
-    return None
 
 
 def traffic_by_collective(scope: Scope, names: Text) -> Frame:

@@ -14,20 +14,22 @@ from ascend_viewer.analysis.diagnosis import (
     outliers,
     pipes,
     ranks,
+    waits,
 )
-from ascend_viewer.analysis.diagnosis.case import Case, Summaries
+from ascend_viewer.analysis.diagnosis.case import Case, WholeJob
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence
 from ascend_viewer.analysis.diagnosis.rule import Finding, Rule, State
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.scope import Scope
 
-_MODULES = (communication, idle, host, cores, layout, pipes, efficiency, fusion, outliers)
+_MODULES = (idle, host, cores, layout, pipes, efficiency, fusion, outliers)
 RULES_OF_ONE_RANK = tuple(rule for module in _MODULES for rule in module.RULES)
-RULES_ACROSS_RANKS = (*ranks.RULES, *links.RULES)
+RULES_ACROSS_RANKS = (*communication.RULES, *ranks.RULES, *links.RULES, *waits.RULES)
+"""They say more, or can only be checked, once all ranks have been read."""
 
 
-def check(scope: Scope, rules: Sequence[Rule], summaries: Summaries) -> list[Finding]:
-    case = Case(scope, summaries)
+def check(scope: Scope, rules: Sequence[Rule], whole_job: WholeJob) -> list[Finding]:
+    case = Case(scope, whole_job)
     return [_finding(case, rule) for rule in rules]
 
 

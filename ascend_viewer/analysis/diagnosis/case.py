@@ -1,12 +1,14 @@
 """A scope as the rules see it. What several rules need is worked out once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ascend_viewer.analysis.communication import Summary
+from ascend_viewer.analysis.communication import Job, summary_of
+from ascend_viewer.analysis.communication.fused import is_fused
+from ascend_viewer.analysis.communication.summary import Breakdown
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence, evidence_of
 from ascend_viewer.analysis.host.gaps import gaps_between, idle_in, with_causes
 from ascend_viewer.analysis.kernels.ceilings import floors
@@ -16,16 +18,16 @@ from ascend_viewer.analysis.kernels.judging import judged_kernels
 from ascend_viewer.analysis.operators.columns import end_ns, types_or_names
 from ascend_viewer.analysis.operators.exposure import Exposure
 from ascend_viewer.analysis.scoping import operators_in
-from ascend_viewer.analysis.steps.overlap import overlap_in
+from ascend_viewer.analysis.steps.overlap import overlap_in, step_times
 from ascend_viewer.columns.frame import Frame, known, take_or_unknown
 from ascend_viewer.columns.intervals import Intervals
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
-from ascend_viewer.model.schema import COMMUNICATION_CORE
+from ascend_viewer.model.schema import COMMUNICATION_CORE, empty_table
 from ascend_viewer.model.scope import Scope
 
-Summaries = Callable[[], Sequence[Summary]]
-"""Gives one for each rank of the profile, in order, or raises `MissingData`."""
+WholeJob = Callable[[], Job]
+"""Gives all ranks of the profile, in order, or raises `MissingData` if they are not read yet."""
 
 NEEDS_LEVEL_1 = N_(
     "Needs operator types, cores and shapes. Capture with msprof --task-time=l1, or in torch_npu "
@@ -41,19 +43,26 @@ NEEDS_HOST_CALLS = N_(
 
 
 class Case:
-    """`kernels` are the timed compute operators in scope; most masks here are over them."""
+    """`kernels` are the timed compute operators in scope; most masks here are over them.
 
-    def __init__(self, scope: Scope, summaries: Summaries) -> None:
+    Kernels that wait for other ranks are not among them, so that no rule blames their code.
+    """
+
+    def __init__(self, scope: Scope, whole_job: WholeJob) -> None:
         self.scope = scope
         self.rank = scope.rank
         self.operators = scope.rank.operators
-        self.summaries = summaries
+        self.whole_job = whole_job
         self.overlap = overlap_in(scope)
         self.total_ns = self.overlap.window.total_ns
+        if not self.total_ns:
+            self.total_ns = Breakdown.sum_of(step_times(scope).rows).total_ns or 0
         timed = known(self.operators["start_ns"]) & (self.operators["duration_ns"] > 0)
         inside = operators_in(scope) & timed
         self._intruders = self._reaching_in(timed & ~inside)
-        self.kernels = self._runs(inside & ~self.operators["is_communication"])
+        fused = is_fused(self.rank)
+        self._fused = self._runs(inside & fused)
+        self.kernels = self._runs(inside & ~self.operators["is_communication"] & ~fused)
         if not scope.picks_rows:
             inside[self._intruders["row"]] = True  # a span of time counts all that runs in it
         self.collectives = self._runs(inside & self.operators["core"].isin(COMMUNICATION_CORE))
@@ -64,7 +73,7 @@ class Case:
 
     def has(self, table: str) -> bool:
         """Whether a table of the model has rows; for the operators, timed ones in scope."""
-        return bool(self.total_ns if table == "operators" else self.rank.table(table))
+        return bool(self.overlap.window if table == "operators" else self.rank.table(table))
 
     def require(self, *names: str) -> None:
         """Raise `MissingData` unless the capture fills these columns for compute operators."""
@@ -73,7 +82,20 @@ class Case:
             raise MissingData(NEEDS_LEVEL_1)
 
     def share(self, time_ns: float) -> float:
-        return time_ns / self.total_ns
+        return time_ns / max(self.total_ns, 1)
+
+    @cached_property
+    def job(self) -> Job:
+        """All ranks of the profile or, until they have been read, this rank alone."""
+        try:
+            return self.whole_job()
+        except MissingData:
+            return Job([summary_of(self.scope, empty_table("transfers"))])
+
+    @property
+    def place(self) -> int:
+        """This rank's position in `job`."""
+        return self.scope.profile.ranks.index(self.rank) if len(self.job.summaries) > 1 else 0
 
     @cached_property
     def chip(self) -> Chip:
@@ -141,16 +163,11 @@ class Case:
 
     @cached_property
     def _other_work(self) -> Intervals:
-        """Communication, and operators of other steps, models or times."""
-        intruding = Intervals.union_of(self._intruders["start_ns"], self._intruders["end_ns"])
+        """Communication, fused kernels, and operators of other steps, models or times."""
+        others = Frame.concat([self._intruders, self._fused])
+        intruding = Intervals.union_of(others["start_ns"], others["end_ns"])
         return self.overlap.communication | intruding
 
     @cached_property
     def _exposure(self) -> Exposure:
         return Exposure(self.kernels["start_ns"], self.kernels["end_ns"], self._other_work)
-
-
-def without_overlaps(start_ns: np.ndarray, stop_ns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Trim spans in order of start, so that a moment belongs to the first one that holds it."""
-    reach_ns = np.maximum.accumulate(stop_ns)
-    return np.maximum(start_ns, np.concatenate([start_ns[:1], reach_ns[:-1]])), reach_ns

@@ -17,6 +17,13 @@ class Sentence:
         """`template` is marked with `N_`; a pair from `plural` follows the field `count`."""
         self.template = template
         self.fields = fields
+        self.following: tuple[Sentence, ...] = ()
+
+    def then(self, *others: "Sentence") -> "Sentence":
+        """This sentence, with others to be said after it."""
+        joined = Sentence(self.template, **self.fields)
+        joined.following = (*self.following, *others)
+        return joined
 
 
 class MissingData(Exception):

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from ascend_viewer.analysis.diagnosis.case import Case, without_overlaps
+from ascend_viewer.analysis.diagnosis.case import Case
 from ascend_viewer.analysis.diagnosis.evidence import Problem, Sentence, evidence_of, weights_of
 from ascend_viewer.analysis.diagnosis.idle import LONG_GAP_NS
 from ascend_viewer.analysis.diagnosis.rule import Rule
@@ -13,6 +13,7 @@ from ascend_viewer.analysis.kernels.work import Family
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.intervals import without_overlaps
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.messages import plural

@@ -5,14 +5,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ascend_viewer.analysis.diagnosis.case import NEEDS_HOST_CALLS, Case, without_overlaps
+from ascend_viewer.analysis.diagnosis.case import NEEDS_HOST_CALLS, Case
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Problem, Sentence, evidence_of
 from ascend_viewer.analysis.diagnosis.idle import gap_evidence
 from ascend_viewer.analysis.diagnosis.rule import HOST_CALLS, OPERATORS, Rule
 from ascend_viewer.analysis.host.launches import launch_moments
 from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.columns.frame import Frame, known
-from ascend_viewer.columns.intervals import Intervals
+from ascend_viewer.columns.intervals import Intervals, without_overlaps
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_

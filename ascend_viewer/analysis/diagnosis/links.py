@@ -24,7 +24,7 @@ def _slow_link(case: Case) -> Problem | None:
     if not case.collectives:
         return None
     has_transfers = any(rank.provides("transfers") for rank in case.scope.profile.ranks)
-    if not has_transfers or not (links := link_totals(case.summaries())):
+    if not has_transfers or not (links := link_totals(case.whole_job().summaries)):
         raise MissingData(NEEDS_TRANSFERS)
     links = links.take(links["large_gb_per_s"] < SLOW_PERCENT / 100 * links["typical_gb_per_s"])
     if not links:

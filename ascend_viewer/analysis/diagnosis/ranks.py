@@ -1,131 +1,139 @@
-"""One rank that holds the others up."""
+"""A pipeline stage, or single ranks, that hold the others up."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from ascend_viewer.analysis.communication import LateRanks, late_ranks
+from ascend_viewer.analysis.communication import Job
+from ascend_viewer.analysis.communication.details import listed_numbers
+from ascend_viewer.analysis.communication.limits import Limit
+from ascend_viewer.analysis.diagnosis import switches
 from ascend_viewer.analysis.diagnosis.case import Case
-from ascend_viewer.analysis.diagnosis.communication import exposed_collectives_ns
-from ascend_viewer.analysis.diagnosis.evidence import (
-    MissingData,
-    Problem,
-    Sentence,
-    evidence_of,
-    heaviest,
-    weights_of,
-)
+from ascend_viewer.analysis.diagnosis.evidence import MissingData, Problem, Sentence, evidence_of
 from ascend_viewer.analysis.diagnosis.rule import Rule
-from ascend_viewer.columns.frame import UNKNOWN, Frame, take_or_unknown
-from ascend_viewer.columns.grouping import Groups
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.joins import find
-from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.messages import plural
 
-_DELAY_SHARE = 0.01
-_STANDS_OUT = 2
-_UNEVEN_SHARE = 0.05
 _NEEDS_RANKS = N_(
-    "Needs the collectives of two or more ranks of one group. Open the folder that holds them all."
+    "Needs two or more ranks that work together. Open the folder that holds them all."
 )
-_BUSY_INSTEAD = {
-    "computing": N_("It arrives late because it computes for longer than the other ranks."),
-    "communicating": N_("It arrives late because it is still communicating in another group."),
-    "idle": N_(
-        "It arrives late because its device is idle for longer than those of the other ranks."
-    ),
-    "started later": N_("It arrives late because it started later than the other ranks."),
-}
+_NEEDS_STAGES = N_(
+    "Needs ranks of two or more pipeline stages. Open the folder that holds them all."
+)
+_SMALLEST_EVIDENCE = 0.01
+_LONGEST_LIST = 40
 
 
-def _slow_rank(case: Case) -> Problem | None:
-    ranks = case.scope.profile.ranks
-    if len(ranks) < 2:
+def limit_in_words(job: Job, limit: Limit, numbers: Sequence[int | None]) -> list[Sentence]:
+    """Who limits the job, and why. `numbers` are what users call its ranks."""
+    ranks = listed_numbers(sorted(n for at in limit.ranks if (n := numbers[at]) is not None))
+    if len(ranks) > _LONGEST_LIST:
+        ranks = ranks[:_LONGEST_LIST].rpartition(" ")[0] + " …"
+    worst, is_idle = numbers[limit.ranks[0]], limit.cause == "idle"
+    if limit.stage is not None:
+        who = plural(
+            "Stage {stage} (rank {ranks}) limits the job: a typical other stage waits {waited_ns} "
+            "longer.",
+            "Stage {stage} (ranks {ranks}) limits the job: a typical other stage waits {waited_ns} "
+            "longer.",
+        )
+        why = N_("It computes for {time_ns} longer than stage {peer}.")
+        if is_idle:
+            why = N_("It is not overloaded: it stands idle for {time_ns} longer than stage {peer}.")
+        peer: int | None = int(job.layout.stages[limit.peer])
+    else:
+        who = plural(
+            "The other ranks wait for rank {ranks}, typically {waited_ns} each.",
+            "The other ranks wait for ranks {ranks}, typically {waited_ns} each.",
+        )
+        why = N_("Rank {rank} computes for {time_ns} longer than rank {peer}.")
+        if is_idle:
+            why = N_(
+                "Rank {rank} is not overloaded: it stands idle for {time_ns} longer than rank "
+                "{peer}."
+            )
+        peer = numbers[limit.peer]
+    fields = {"stage": limit.stage, "ranks": ranks, "waited_ns": limit.waited_ns}
+    sentences = [
+        Sentence(who, count=len(limit.ranks), **fields),
+        Sentence(why, rank=worst, peer=peer, time_ns=max(limit.idle_ns, limit.computing_ns)),
+    ]
+    in_kernels_ns = job.waits_in_kernels_ns.clip(0)
+    if 2 * (in_kernels_ns[limit.peer] - in_kernels_ns[limit.ranks].min()) > limit.waited_ns:
+        waits = job.kernel_waits(limit.peer)
+        template = N_("They wait inside kernels such as {type}, which count as computing.")
+        sentences.append(Sentence(template, type=waits["kind"][int(waits["wait_ns"].argmax())]))
+    return sentences
+
+
+def _late_rank(case: Case) -> Problem | None:
+    job = case.whole_job()
+    if not job.has_peers:
         raise MissingData(_NEEDS_RANKS)
-    own_rank = ranks.index(case.rank)
-    late = late_ranks(case.summaries(), own_rank)
-    if not late.collectives:
-        raise MissingData(_NEEDS_RANKS)
-    delays = _delays(case, late, own_rank)
-    # This rank's own collectives first, since the timeline can show them.
-    for chosen in (delays["operator"] >= 0, delays["operator"] < 0):
-        delayed = _of_the_culprit(case, late, delays.take(chosen & (delays["delay_ns"] > 0)))
-        if delayed:
-            return _problem(delayed, ranks[delayed["rank"][0]].label)
+    if (limit := next((one for one in job.limits if one.stage is None), None)) is None:
+        return None
+    numbers = case.scope.profile.rank_numbers
+    late = numbers[limit.ranks[0]]
+    if limit.cause == "idle":
+        return _problem(case, limit, switches.for_starved_device(case.rank, late))
+    return _problem(
+        case, limit, switches.for_overloaded_device(case.rank, late, numbers[limit.peer])
+    )
+
+
+def _unequal_stages(case: Case) -> Problem | None:
+    job = case.whole_job()
+    if not job.layout.has_stages and job.layout.sizes.get("pp", 1) > 1:
+        raise MissingData(_NEEDS_STAGES)
+    if not job.has_peers and "pp" not in job.layout.sizes:
+        raise MissingData(_NEEDS_STAGES)
+    for limit in job.limits:
+        if limit.stage is not None:
+            advice = switches.for_unequal_stages(case.rank, limit.stage)
+            if limit.cause == "idle":
+                late = case.scope.profile.rank_numbers[limit.ranks[0]]
+                advice = switches.for_starved_device(case.rank, late)
+            return _problem(case, limit, advice)
     return None
 
 
-def _delays(case: Case, late: LateRanks, own_rank: int) -> Frame:
-    """The matched collectives, each with the `saving_ns` of its late rank's delay.
+def _problem(case: Case, limit: Limit, advice: Sentence) -> Problem:
+    observed = limit_in_words(case.job, limit, case.scope.profile.rank_numbers)
+    return Problem(observed, advice, _evidence(case, limit))
 
-    Where this rank takes part, `operator`, `name`, `start_ns` and `duration_ns` are its own.
-    """
-    collectives, count = late.collectives, len(late.collectives)
-    own = late.arrivals.take(late.arrivals["rank"] == own_rank)
-    position, waited_ns = np.full(count, -1), np.zeros(count, np.int64)
-    position[own["collective"]] = find(case.collectives["row"], own["row"])
-    waited_ns[own["collective"]] = own["wait_ns"]
-    # A rank that waits loses what it cannot hide. The late one loses its delay, but when several
-    # collectives queue behind one delay, only the time that it gained on the previous one counts.
-    waited_ns = np.minimum(waited_ns, take_or_unknown(exposed_collectives_ns(case), position))
-    excess_ns = np.clip(collectives["cause_ns"], 0, collectives["delay_ns"])
-    late_ns = np.where(collectives["cause_ns"] == UNKNOWN, collectives["delay_ns"], excess_ns)
-    rows = np.append(case.collectives["row"], -1)[position]
-    own_durations_ns = take_or_unknown(case.operators["duration_ns"], rows)
-    return collectives.select("rank", "delay_ns", "cause").assign(
-        collective=np.arange(count),
-        saving_ns=np.where((rows < 0) | (collectives["rank"] == own_rank), late_ns, waited_ns),
-        operator=rows,
-        name=take_or_unknown(case.operators["name"], rows).fill(collectives["name"]),
-        start_ns=take_or_unknown(case.operators["start_ns"], rows),
-        duration_ns=np.where(rows < 0, collectives["duration_ns"], own_durations_ns),
+
+def _evidence(case: Case, limit: Limit) -> Frame:
+    """The collectives whose delays go back to these ranks. They share the saving by delay."""
+    late = case.job.late(case.place)
+    collectives, ranks = late.collectives, case.scope.profile.ranks
+    delay_ns = (
+        collectives["delay_ns"] * np.isin(collectives["origin"], limit.ranks)
+        if collectives
+        else np.zeros(0)
     )
-
-
-def _of_the_culprit(case: Case, late: LateRanks, delays: Frame) -> Frame | None:
-    """The delays of the rank that costs most, if it stands out or its peers' times are uneven."""
-    if not delays:
-        return None
-    ranks = Groups.numbered(delays["rank"], len(case.summaries()))
-    lost_ns = ranks.sum(delays["saving_ns"])
-    culprit = stable_order(lost_ns, ranks.sum(delays["delay_ns"]))[-1]
-    delayed = delays.take(delays["rank"] == culprit)
-    takes_part = np.isin(late.arrivals["collective"], delayed["collective"])
-    members = np.unique(late.arrivals["rank"][takes_part])
-    others_ns = lost_ns[members[members != culprit]].mean()
-    stands_out = lost_ns[culprit] > max(_DELAY_SHARE * case.total_ns, _STANDS_OUT * others_ns)
-    return delayed if stands_out or _are_uneven(case, members) else None
-
-
-def _are_uneven(case: Case, ranks: np.ndarray) -> bool:
-    breakdowns = [case.summaries()[rank].times for rank in ranks]
-    timed = [times for times in breakdowns if times.total_ns and times.communication_ns is not None]
-    if len(timed) < 2:
-        return False
-    parts_ns = np.array([(one.computing_ns, one.communication_ns, one.free_ns) for one in timed])
-    mean_total_ns = np.array([one.total_ns for one in timed]).mean()
-    return bool(np.ptp(parts_ns, axis=0).max() > _UNEVEN_SHARE * mean_total_ns)
-
-
-def _problem(delayed: Frame, label: str) -> Problem:
-    template = plural(
-        "The other ranks wait for {rank} in {count:,} collective.",
-        "The other ranks wait for {rank} in {count:,} collectives.",
+    if not delay_ns.any():
+        spans = Frame(start_ns=np.array([UNKNOWN]), duration_ns=np.array([limit.waited_ns]))
+        return evidence_of(
+            spans, np.array([limit.saving_ns]), Text.of([ranks[limit.ranks[0]].label])
+        )
+    own = late.arrivals.take(late.arrivals["rank"] == case.place)
+    places = find(own["collective"], np.arange(len(collectives)))
+    if delay_ns[places >= 0].any():  # this rank's own, since the timeline can show them
+        delay_ns = delay_ns * (places >= 0)
+    chosen = np.flatnonzero(delay_ns > _SMALLEST_EVIDENCE * delay_ns.max())
+    found, places = collectives.take(chosen), places[chosen]
+    own = Frame({name: take_or_unknown(own[name], places) for name in own})
+    shares_ns = np.rint(limit.saving_ns * (np.cumsum(delay_ns[chosen]) / delay_ns[chosen].sum()))
+    return evidence_of(
+        own.assign(duration_ns=np.where(places < 0, found["longest_ns"], own["duration_ns"])),
+        np.diff(shares_ns, prepend=0),
+        own["name"].fill(found["name"]),
+        operator=np.where(known(own["row"]), own["row"], -1),
+        detail=Text.coded(found["origin"], [rank.label for rank in ranks]),
     )
-    observed = [Sentence(template, rank=label, count=len(delayed))]
-    if cause := heaviest(delayed["cause"], weights_of(delayed))[0]:
-        observed.append(Sentence(_BUSY_INSTEAD[cause]))
-    advice = N_(
-        "Compare the kernels, idle time and clock frequency of {rank} with those of another rank."
-    )
-    evidence = evidence_of(
-        delayed,
-        delayed["saving_ns"],
-        delayed["name"],
-        operator=delayed["operator"],
-        detail=Text.repeat(label, len(delayed)),
-    )
-    return Problem(observed, Sentence(advice, rank=label), evidence)
 
 
 RULES = (
@@ -133,10 +141,20 @@ RULES = (
         "C4",
         N_("One rank is late"),
         N_(
-            "The ranks' computing, communication or idle times differ by over 5% of the total "
-            "time, or one rank delays collectives by over 1% of it and by over twice as much as "
-            "the other ranks."
+            "A rank computes or stands idle for longer than those of its stage, and they wait that "
+            "much longer: by over 5% of the time, or by over 1% if they wait twice as long as it."
         ),
-        _slow_rank,
+        _late_rank,
+        needs=(),
+    ),
+    Rule(
+        "C8",
+        N_("Unequal pipeline stages"),
+        N_(
+            "A stage computes or stands idle for longer than a typical other stage, which waits "
+            "that much longer: by over 5% of the time."
+        ),
+        _unequal_stages,
+        needs=(),
     ),
 )

@@ -31,6 +31,13 @@ _METRICS = {
     "ACL_AICORE_L2_CACHE": "L2Cache",
     "ACL_AICORE_MEMORY_ACCESS": "MemoryAccess",
 }
+_SIZES = {
+    "pp": "pipeline_model_parallel_size",
+    "dp": "data_parallel_size",
+    "tp": "tensor_model_parallel_size",
+    "cp": "context_parallel_size",
+    "ep": "expert_model_parallel_size",
+}
 _NEARBY_ENTRIES = 2000
 
 
@@ -75,11 +82,13 @@ def parallel_facts_in(document: dict[str, Any]) -> Facts:
     endings = Counter(group_key(key) for key in groups)
     for key in [key for key in groups if endings[group_key(key)] == 1]:
         groups[group_key(key)], roles[group_key(key)] = groups[key], roles[key]
+    sizes = {role: _count(_at(document, "distributed_args", key)) for role, key in _SIZES.items()}
     return Facts(
         rank=_count(_at(document, "distributed_args", "rank")),
         world_size=_count(_at(document, "distributed_args", "world_size")),
         groups=groups or None,
         group_roles=roles or None,
+        parallel_sizes={role: size for role, size in sizes.items() if size} or None,
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import NoReturn
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ascend_viewer.analysis.diagnosis import (
     check,
     largest_first,
 )
-from ascend_viewer.analysis.diagnosis.evidence import Sentence
+from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence
 from ascend_viewer.analysis.diagnosis.rule import Finding, Rule, State
 from ascend_viewer.analysis.operators.columns import since_origin_ns
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
@@ -20,7 +21,7 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _, ngettext, paragraph
 from ascend_viewer.model.demangling import demangled
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.store.rank_summaries import are_summaries_ready, summaries_of
+from ascend_viewer.store.rank_summaries import are_summaries_ready, job_of
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.tables.definitions.operator_columns import DURATION, START
 from ascend_viewer.tables.definitions.operators import colour_keys
@@ -72,14 +73,11 @@ def all_findings(scope: Scope) -> list[Finding]:
 
 
 def quick_findings(scope: Scope) -> list[Finding]:
-    """Like `all_findings`, but rules that would have to read other ranks are not checked."""
+    """Like `all_findings`, but rules that need the other ranks are not checked until read."""
     if not needs_other_ranks(scope):
         return all_findings(scope)
-    advice = Sentence(
-        N_("This check needs the other ranks. Open the Ranks page, which reads them all.")
-    )
-    waiting = [Finding(rule, State.NOT_CHECKED, advice) for rule in RULES_ACROSS_RANKS]
-    return largest_first([*_checked(scope, RULES_OF_ONE_RANK), *waiting])
+    alone = check(scope, RULES_ACROSS_RANKS, _not_read_yet)
+    return largest_first([*_checked(scope, RULES_OF_ONE_RANK), *alone])
 
 
 def needs_other_ranks(scope: Scope) -> bool:
@@ -155,7 +153,13 @@ def _checked(scope: Scope, rules: tuple[Rule, ...]) -> list[Finding]:
 
 
 def _check(scope: Scope, rules: tuple[Rule, ...]) -> list[Finding]:
-    return check(scope, rules, cache(lambda: summaries_of(scope)))
+    return check(scope, rules, cache(lambda: job_of(scope)))
+
+
+def _not_read_yet() -> NoReturn:
+    raise MissingData(
+        N_("This check needs the other ranks. Open the Ranks page, which reads them all.")
+    )
 
 
 def _worded(sentence: Sentence) -> str:
@@ -163,7 +167,7 @@ def _worded(sentence: Sentence) -> str:
     text = _(template) if isinstance(template, str) else ngettext(*template, int(fields["count"]))
     durations = {name: duration_text(fields[name]) for name in fields if name.endswith("_ns")}
     names = {"type": demangled(fields["type"])} if isinstance(fields.get("type"), str) else {}
-    return text.format(**fields | durations | names)
+    return paragraph(text.format(**fields | durations | names), *map(_worded, sentence.following))
 
 
 TABLES = (TableSpec("findings", N_("Findings"), lambda scope: findings_table(all_findings(scope))),)

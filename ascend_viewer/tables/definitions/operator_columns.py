@@ -148,8 +148,8 @@ WAIT = Column(
     N_("Wait for Peers"),
     Kind.MICROSECONDS,
     help=N_(
-        "The time that a collective spent waiting for other ranks, as the profiler reports it. If "
-        "it is not reported, this is all the time in which no data moved."
+        "The wait that the profiler reports, which older exports take from one plane only. If it "
+        "is not reported, this is all the time in which no data moved."
     ),
     adds_up=True,
 )
@@ -197,6 +197,13 @@ COLLECTIVE = {
         Kind.BYTES,
         help=N_("The bytes that crossed this rank's links to its peers."),
         hidden=True,
+        adds_up=True,
+    ),
+    "unreported_ns": Column(
+        "unreported",
+        N_("Unreported"),
+        Kind.MICROSECONDS,
+        help=N_("The rest of the duration, which the profiler counts as neither wait nor transit."),
         adds_up=True,
     ),
 }

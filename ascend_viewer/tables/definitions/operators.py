@@ -44,6 +44,7 @@ _SHOWN_AFTER = {
     "exposedTime": ("totalTime", "duration"),
     "share": ("totalTime",),
     "role": ("name",),
+    "unreported": ("transit",),
 }
 _STATISTIC_NAMES = {
     "count": "count",

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ascend_viewer.analysis.communication import LateRanks, Summary, late_ranks, link_totals
-from ascend_viewer.analysis.communication.clocks import clock_offsets_ns
+from ascend_viewer.analysis.communication import Job, LateRanks, Summary, link_totals
+from ascend_viewer.analysis.communication.split import PARTS
 from ascend_viewer.analysis.operators.statistics import percent_of
-from ascend_viewer.columns.frame import UNKNOWN, Frame, integers_of, where_known
+from ascend_viewer.columns.frame import UNKNOWN, Frame, integers_of, known, where_known
 from ascend_viewer.columns.grouping import Groups
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice, unique
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.store.rank_summaries import summaries_of
+from ascend_viewer.store.rank_summaries import job_of, summaries_of
 from ascend_viewer.tables.definitions.operator_columns import DURATION, GROUP, START, TRANSIT, WAIT
 from ascend_viewer.tables.definitions.steps import (
     COMMUNICATION,
@@ -43,9 +43,49 @@ _WAITED = Column(
         "How much longer this rank's collectives lasted than those of the rank that arrived last."
     ),
 )
+_SPLIT = (
+    Column(
+        "transfer",
+        N_("Transfer"),
+        Kind.MICROSECONDS,
+        help=N_("The part of the exposed communication in which data moved."),
+    ),
+    Column(
+        "lateWait",
+        N_("Late-Rank Wait"),
+        Kind.MICROSECONDS,
+        help=N_(
+            "The part of the exposed communication spent in collectives that an open rank had not "
+            "reached yet."
+        ),
+    ),
+    Column(
+        "pipelineWait",
+        N_("Pipeline Wait"),
+        Kind.MICROSECONDS,
+        help=N_(
+            "The part of the exposed communication spent in sends and receives, waiting for a "
+            "neighbouring stage."
+        ),
+    ),
+    Column(
+        "unexplained",
+        N_("Unexplained"),
+        Kind.MICROSECONDS,
+        help=N_(
+            "The rest of the exposed communication: handshakes, stalls, and waits for ranks that "
+            "are not open."
+        ),
+    ),
+)
+"""In the order of `PARTS`."""
+_WINDOW_ORDER = (
+    *("rank", "stage", "limiting", "device", "total", "computing", "waitInKernels", "free"),
+    *("notOverlapped", *(column.key for column in _SPLIT)),
+)
 _RANK_COLUMNS = (
     _RANK,
-    _DEVICE,
+    replace(_DEVICE, hidden=True),
     COMPUTING,
     NOT_OVERLAPPED,
     FREE,
@@ -56,6 +96,7 @@ _RANK_COLUMNS = (
         Kind.MICROSECONDS,
         help=N_("How long the other ranks waited, in the collectives that this one reached last."),
         adds_up=True,
+        hidden=True,
     ),
     Column(
         "timesLast",
@@ -63,10 +104,11 @@ _RANK_COLUMNS = (
         Kind.COUNT,
         help=N_("The number of collectives that this rank reached last."),
         adds_up=True,
+        hidden=True,
     ),
     replace(_WAITED, hidden=True),
-    WAIT,
-    TRANSIT,
+    replace(WAIT, hidden=True),
+    replace(TRANSIT, hidden=True),
     replace(COMMUNICATION, hidden=True),
     Column("steps", N_("Step Count"), Kind.COUNT, hidden=True),
     Column(
@@ -85,6 +127,36 @@ _RANK_COLUMNS = (
         Kind.FLAG,
         help=N_(
             "The times come from the profiler's own summary, because the rank has no operator list."
+        ),
+        hidden=True,
+    ),
+    Column("stage", N_("Stage"), Kind.ID, help=N_("Its pipeline stage, from 0.")),
+    _SPLIT[2],
+    Column(
+        "waitInKernels",
+        N_("Wait in Kernels"),
+        Kind.MICROSECONDS,
+        help=N_(
+            "An estimate of the part of computing in which MoE dispatch and combine or MC2 kernels "
+            "waited for other ranks."
+        ),
+    ),
+    Column(
+        "limiting",
+        N_("Limiting"),
+        Kind.FLAG,
+        help=N_(
+            "The other ranks wait for this one, because it computes or stands idle for longer."
+        ),
+    ),
+    *(column for column in _SPLIT if column.key != "pipelineWait"),
+    Column(
+        "estimated",
+        N_("Split Estimated"),
+        Kind.FLAG,
+        help=N_(
+            "The parts of the exposed communication are estimates, because the rank has no transit "
+            "times or no operator list."
         ),
         hidden=True,
     ),
@@ -129,6 +201,15 @@ _LATE_COLUMNS = (
         help=N_("Its duration on the rank that arrived first."),
     ),
     replace(START, hidden=True),
+    Column(
+        "causedBy",
+        N_("Caused By"),
+        Kind.ID,
+        help=N_(
+            "The rank that the delay goes back to. It differs from the late rank if that one was "
+            "itself waiting in another group."
+        ),
+    ),
 )
 _LINK_COLUMNS = (
     Column("source", N_("Source Rank"), Kind.ID),
@@ -204,7 +285,8 @@ class LateCollectives(Table):
 
 
 def ranks_table(scope: Scope) -> Table:
-    summaries = summaries_of(scope)
+    job = job_of(scope)
+    summaries = job.summaries
     times = [summary.times for summary in summaries]
     data = _identities(scope, summaries).assign(
         computing=integers_of(part.computing_ns for part in times),
@@ -216,8 +298,12 @@ def ranks_table(scope: Scope) -> Table:
         transit=integers_of(summary.collectives_ns("transit_ns") for summary in summaries),
         steps=integers_of(len(summary.steps) or None for summary in summaries),
         reported=np.array([summary.is_reported for summary in summaries]),
-        clockOffset=clock_offsets_ns(summaries),
-        **_lateness(_late_in(scope, summaries), len(summaries)),
+        clockOffset=job.clock_offsets_ns,
+        stage=job.layout.stages,
+        waitInKernels=job.waits_in_kernels_ns,
+        limiting=job.is_limiting,
+        **_lateness(_late_in(scope, job), len(summaries)),
+        **_splits(job),
     )
     notices = _notices(summaries)
     if reported := data["reported"].sum():
@@ -225,10 +311,20 @@ def ranks_table(scope: Scope) -> Table:
     return Table(_RANK_COLUMNS, data, notices=notices, scope=scope)
 
 
+def in_window_order(ranks: Table) -> Table:
+    """Each total before its parts, and without the parts that no rank has."""
+    places = {key: place for place, key in enumerate(_WINDOW_ORDER)}
+    optional = {"waitInKernels", *(column.key for column in _SPLIT)}
+    empty = {key for key in optional if not (ranks.data[key] > 0).any()}
+    empty |= set() if known(ranks.data["stage"]).any() else {"stage"}
+    columns = sorted(ranks.columns, key=lambda column: places.get(column.key, len(places)))
+    return replace(ranks, columns=[replace(c, hidden=c.hidden or c.key in empty) for c in columns])
+
+
 def late_collectives_table(scope: Scope) -> LateCollectives:
-    summaries = summaries_of(scope)
-    late, ranks = _late_in(scope, summaries), _identities(scope, summaries)
-    notices = _notices(summaries)
+    job = job_of(scope)
+    late, ranks = _late_in(scope, job), _identities(scope, job.summaries)
+    notices = _notices(job.summaries)
     if late.unmatched:
         notices.append(Notice.of("collectives-unmatched", count=late.unmatched))
     data = _no_rows(_LATE_COLUMNS)
@@ -236,6 +332,7 @@ def late_collectives_table(scope: Scope) -> LateCollectives:
         data = found.select("name", "kernel", "step", "ranks", "row").assign(
             group=found["group"],
             lateRank=np.where(found["delay_ns"] > 0, ranks["rank"][found["rank"]], UNKNOWN),
+            causedBy=np.where(found["delay_ns"] > 0, ranks["rank"][found["origin"]], UNKNOWN),
             delay=found["delay_ns"],
             cause=found["cause"].map(CAUSE_NAMES.get),
             shortest=found["duration_ns"],
@@ -282,9 +379,24 @@ def links_table(scope: Scope) -> Table:
     return Table(_LINK_COLUMNS, data, notices=notices, why_empty=why_empty)
 
 
-def _late_in(scope: Scope, summaries: Sequence[Summary]) -> LateRanks:
+def _late_in(scope: Scope, job: Job) -> LateRanks:
     ranks = scope.ranks
-    return late_ranks(summaries, ranks.index(scope.rank) if scope.rank in ranks else None)
+    return job.late(ranks.index(scope.rank) if scope.rank in ranks else None)
+
+
+def _splits(job: Job) -> dict[str, np.ndarray]:
+    """Unknown for a rank with exposed time of which nothing more is recorded."""
+    splits = [job.split(place) for place in range(len(job.summaries))]
+    is_known = np.array(
+        [
+            summary.times.not_overlapped_ns == 0 or bool(split.runs)
+            for summary, split in zip(job.summaries, splits, strict=True)
+        ]
+    )
+    return {
+        column.key: where_known(integers_of(getattr(split, part) for split in splits), is_known)
+        for column, part in zip(_SPLIT, PARTS, strict=True)
+    } | {"estimated": np.array([split.is_estimated for split in splits])}
 
 
 def _identities(scope: Scope, summaries: Sequence[Summary]) -> Frame:

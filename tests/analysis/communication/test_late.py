@@ -97,14 +97,20 @@ def test_groups_that_share_three_digits_stay_apart():
     assert (late["lateRank"].tolist(), late["ranks"].tolist()) == ([1, 2], [2, 2])
 
 
-def test_sends_and_receives_are_not_judged():
-    ranks = [
-        rank_with(rank, [(1, "hcom_batchSendRecv__111_0_1", "x", "HCCL", 0, 5 + 90 * rank)])
-        for rank in range(2)
-    ]
-    table = late_collectives_table(scope_of(*ranks))
-    assert len(table) == 0
-    assert "two of the open ranks" in table.why_empty
+def test_a_receive_waits_for_its_send():
+    def ranks(kind):
+        return [
+            rank_with(
+                rank, [(1, f"hcom_{kind}__111_0_1", "x", "HCCL", 90 - 90 * rank, 5 + 90 * rank)]
+            )
+            for rank in range(2)
+        ]
+
+    late = late_collectives_table(scope_of(*ranks("batchSendRecv"))).data.row(0)
+    assert (late["lateRank"], late["delay"]) == (0, 90_000)
+    assert (
+        "two of the open ranks" in late_collectives_table(scope_of(*ranks("alltoallv"))).why_empty
+    )
 
 
 def test_a_rank_with_only_reported_figures_takes_part():

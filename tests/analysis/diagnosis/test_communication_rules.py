@@ -59,7 +59,7 @@ def test_the_delayed_rank_is_named_from_any_rank(seen_from):
     scope = scope_of(*ranks)
     found = finding("C4", Scope(scope.profile, ranks[seen_from], only_ranks=(ranks[seen_from],)))
     assert verdict(found) == ("found", 400)
-    assert "wait for rank 2" in said(found) and "computes for longer" in said(found)
+    assert "wait for rank 2" in said(found) and "computes for 400.0 µs longer" in said(found)
 
 
 def test_even_ranks_are_clean_and_a_lone_rank_is_not_checked():

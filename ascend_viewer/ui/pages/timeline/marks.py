@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ascend_viewer.analysis.communication.peers import direction_of
+from ascend_viewer.analysis.communication.exchanges import direction_of
 from ascend_viewer.analysis.timeline.arrows import Arrow
 from ascend_viewer.analysis.timeline.lanes import Track
 from ascend_viewer.ui.charts.time_range import Span

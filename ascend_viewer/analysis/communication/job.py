@@ -1,0 +1,163 @@
+"""The open ranks of a job, side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ascend_viewer.analysis.communication.clocks import offsets_from
+from ascend_viewer.analysis.communication.exchanges import match_exchanges
+from ascend_viewer.analysis.communication.late import LateRanks, late_ranks
+from ascend_viewer.analysis.communication.layout import Layout, layout_of
+from ascend_viewer.analysis.communication.limits import Limit, limits_of
+from ascend_viewer.analysis.communication.matching import groups_in, match_collectives
+from ascend_viewer.analysis.communication.split import Split, split_of
+from ascend_viewer.analysis.communication.summary import Summary, known_sum
+from ascend_viewer.analysis.communication.waits import with_waits
+from ascend_viewer.columns.frame import UNKNOWN, Frame, integers_of, known
+from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.text import Text
+
+
+class Job:
+    """Ranks are positions among the summaries. One rank alone is a job too, with less to tell."""
+
+    def __init__(self, summaries: Sequence[Summary]) -> None:
+        self.summaries = summaries
+        self._runs, self._groups = match_collectives(summaries)
+        self.clock_offsets_ns = offsets_from(self._runs, self._groups, len(summaries))
+        self._pairs = match_exchanges(self._runs, summaries, self.clock_offsets_ns)
+        self._matched = [*(group.rows for group in self._groups), self._pairs]
+        self._splits: dict[int, Split] = {}
+
+    @cached_property
+    def layout(self) -> Layout:
+        return layout_of(self.summaries, self._runs, self._pairs)
+
+    @cached_property
+    def limits(self) -> list[Limit]:
+        """The stage and the single ranks that the others wait for, and why; often neither."""
+        return limits_of(self._times, self.layout)
+
+    @property
+    def has_peers(self) -> bool:
+        """Whether any two ranks with known times work together, so that they can be compared."""
+        return len(np.unique(self._times["cohort"])) < len(self._times)
+
+    @property
+    def is_limiting(self) -> np.ndarray:
+        """A mask over the ranks."""
+        mask = np.zeros(len(self.summaries), bool)
+        for limit in self.limits:
+            mask[limit.ranks] = True
+        return mask
+
+    @cached_property
+    def runs(self) -> Frame:
+        """Every rank's `Summary.collectives`, in scope or not, with the parts of `with_waits` and:
+
+        rank, end_ns
+        collective       equal for the runs that belong together
+        crosses_stages   ranks of several pipeline stages take part
+        """
+        if not (runs := self._runs):
+            return runs
+        collective = np.arange(len(runs))
+        for matched in self._matched:
+            present = matched >= 0
+            collective[matched[present]] = (present * matched.max(axis=0))[present]
+        same, stages = group_rows(collective), self.layout.stages[runs["rank"]]
+        crosses_stages = (same.min(stages) != same.max(stages))[same.ids]
+        runs = runs.assign(collective=collective, crosses_stages=crosses_stages)
+        return with_waits(runs, self.layout)
+
+    def runs_of(self, rank: int) -> Frame:
+        if not self.runs:
+            return self.runs
+        return self.runs.take(slice(*np.searchsorted(self.runs["rank"], [rank, rank + 1])))
+
+    def late(self, seen_from: int | None = None) -> LateRanks:
+        """A collective is in scope if it is so on rank `seen_from` or, without it, on any."""
+        alone = sum(
+            self._runs["in_scope"][member.rows].sum()
+            for group in self._groups
+            for member in group.members
+        ) - sum(self._runs["in_scope"][g.rows[g.rows >= 0]].sum() for g in self._groups)
+        return late_ranks(self._runs, self._matched, seen_from, int(alone))
+
+    def split(self, rank: int) -> Split:
+        """The rank's exposed communication in scope, by what the time went on."""
+        if rank not in self._splits:
+            self._splits[rank] = split_of(self.summaries[rank], self.runs_of(rank))
+        return self._splits[rank]
+
+    def kernel_waits(self, rank: int) -> Frame:
+        """The rank's fused kernels in scope, each with an estimated `wait_ns`.
+
+        They have their operator `row`, `kind`, `start_ns` and `duration_ns`. With `from_peers`, the
+        kernel was found on other ranks too. Without peers or like runs, its wait is unknown.
+        """
+        if not (runs := self.runs_of(rank)):
+            none = np.zeros(0, np.int64)
+            times = dict.fromkeys(("row", "start_ns", "duration_ns", "wait_ns"), none)
+            return Frame(times, kind=Text.of([]), from_peers=none > 0)
+        waits = runs.select("row", "kind", "start_ns", "duration_ns").assign(
+            wait_ns=np.minimum(runs["kernel_wait_ns"], runs["inside_ns"]),
+            from_peers=runs["ranks"] > 1,
+        )
+        return waits.take(runs["is_fused"] & runs["in_scope"])
+
+    @cached_property
+    def waits_in_kernels_ns(self) -> np.ndarray:
+        """For each rank, the sum of its `kernel_waits`; unknown without operators."""
+        return integers_of(map(self._wait_in_kernels_ns, range(len(self.summaries))))
+
+    def _wait_in_kernels_ns(self, rank: int) -> int | None:
+        summary = self.summaries[rank]
+        if summary.is_reported or summary.times.computing_ns is None:
+            return None
+        if not (waits := self.kernel_waits(rank)):
+            return 0
+        wait_ns = known_sum(waits["wait_ns"])
+        return wait_ns and min(wait_ns, summary.times.computing_ns)
+
+    @cached_property
+    def _times(self) -> Frame:
+        times = [summary.times for summary in self.summaries]
+        in_kernels_ns = self.waits_in_kernels_ns.clip(0)
+        exposed_ns = integers_of(one.not_overlapped_ns for one in times).clip(0)
+        rows = Frame(
+            rank=np.arange(len(times)),
+            computing_ns=integers_of(one.computing_ns for one in times).clip(0) - in_kernels_ns,
+            idle_ns=integers_of(one.free_ns for one in times),
+            waiting_ns=exposed_ns + in_kernels_ns - self._waits_for_others_ns(),
+            total_ns=integers_of(one.total_ns or None for one in times),
+            cohort=self._cohorts(),
+        )
+        return rows.take(known(rows["total_ns"]))
+
+    def _waits_for_others_ns(self) -> np.ndarray:
+        """Each rank's exposed time in collectives that ranks which are not open may hold up."""
+        waits_ns = np.zeros(len(self.summaries), np.int64)
+        if self.runs:
+            is_held = self.runs["is_slow"] & ~self.runs["is_whole"]
+            for rank in np.unique(self.runs["rank"][is_held]).tolist():
+                if runs := self.split(rank).runs:
+                    waits_ns[rank] = runs["unexplained_ns"][
+                        runs["is_slow"] & ~runs["is_whole"]
+                    ].sum()
+        return waits_ns
+
+    def _cohorts(self) -> np.ndarray:
+        """Equal for ranks that a chain of groups joins, and for all that have only their totals."""
+        cohorts = np.arange(len(self.summaries))
+        teams = [[member.rank for member in group.members] for group in self._groups]
+        if self._runs:
+            others = self._runs.select("rank", "group", "group_hash").take(~self._runs["is_fused"])
+            teams += [[one.rank for one in group] for group in groups_in(others, self.summaries)]
+        for team in teams:
+            cohorts[np.isin(cohorts, cohorts[team])] = cohorts[team[0]]
+        is_bare = [one.is_reported and not one.collectives for one in self.summaries]
+        return np.where(is_bare, UNKNOWN, cohorts)

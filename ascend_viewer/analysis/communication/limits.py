@@ -1,0 +1,127 @@
+"""The ranks that the others wait for.
+
+Who reaches one collective last is no guide, since that rank may itself have waited elsewhere. Ranks
+that keep in step take the same time, so those that limit the job wait least, and spend the
+difference on their own: computing, or standing idle.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ascend_viewer.analysis.communication.layout import Layout
+from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.columns.grouping import group_rows
+
+_NOTABLE_SHARE = 0.01
+_LARGE_SHARE = 0.05
+_STANDS_OUT = 2
+_TIMES = ("computing_ns", "idle_ns", "waiting_ns", "total_ns")
+
+
+@dataclass(frozen=True, eq=False)
+class Limit:
+    """Some ranks that hold up others. Ranks are positions among the summaries."""
+
+    ranks: np.ndarray
+    """Of late ranks, the worst comes first."""
+    peer: int
+    """A typical one of those that wait."""
+    stage: int | None
+    """Set if a whole stage holds up the other stages; then `ranks` are all of its open ranks."""
+    computing_ns: int
+    """How much longer than `peer` they compute, apart from waits inside kernels."""
+    idle_ns: int
+    """Likewise. Either figure can be negative."""
+    waited_ns: int
+    """How much longer `peer` waits."""
+    saving_ns: int
+    """The most to gain by bringing them level with the next slowest, or by spreading their work."""
+
+    @property
+    def cause(self) -> str:
+        """`computing` for an overloaded or slow device, `idle` for one that its host starves."""
+        return "computing" if self.computing_ns >= self.idle_ns else "idle"
+
+
+def limits_of(times: Frame, layout: Layout) -> list[Limit]:
+    """At most one for stages and one for single ranks, the larger saving first.
+
+    `times` has a row for each rank whose times are known: its position `rank`, `computing_ns`,
+    `idle_ns`, `waiting_ns`, `total_ns`, and a `cohort` that it shares with all that it keeps in
+    step with.
+    """
+    if len(times) < 2:
+        return []
+    times = times.assign(stage=layout.stages[times["rank"]])
+    stage = (
+        _limiting_stage(times.take(known(times["stage"])), layout) if layout.has_stages else None
+    )
+    most_waiting_ns = np.inf
+    if stage is not None:  # a late rank of another stage may still have time to spare
+        most_waiting_ns = _typical(times.take(times["stage"] == stage.stage))["waiting_ns"]
+    cohorts = group_rows(times["cohort"], times["stage"]).rows()
+    late = [_late_ranks(times.take(rows), most_waiting_ns) for rows in cohorts if len(rows) > 1]
+    worst = max(filter(None, late), key=lambda limit: limit.saving_ns, default=None)
+    return sorted(filter(None, (stage, worst)), key=lambda limit: -limit.saving_ns)
+
+
+def _late_ranks(times: Frame, most_waiting_ns: float) -> Limit | None:
+    peer = _typical(times)
+    lead_ns = _leads_ns(times, peer)
+    is_late = lead_ns > _LARGE_SHARE * peer["total_ns"]
+    is_late |= (lead_ns > _NOTABLE_SHARE * peer["total_ns"]) & (
+        peer["waiting_ns"] > _STANDS_OUT * times["waiting_ns"]
+    )
+    is_late &= (2 * lead_ns >= lead_ns.max()) & (times["waiting_ns"] <= most_waiting_ns)
+    if not is_late.any():
+        return None
+    late = np.flatnonzero(is_late)[np.argsort(-lead_ns[is_late], kind="stable")]
+    worst = times.row(int(late[0]))
+    return _limit(times["rank"][late], worst, peer, None, int(lead_ns[late[0]]))
+
+
+def _limiting_stage(times: Frame, layout: Layout) -> Limit | None:
+    typical = [_typical(times.take(rows)) for rows in group_rows(times["stage"]).rows()]
+    if len(typical) < 2:
+        return None
+    stages = Frame({name: np.array([row[name] for row in typical]) for name in typical[0]})
+    mean = {name: int(stages[name].mean()) for name in _TIMES}
+    spread_ns = _leads_ns(stages, mean)
+    place = int(spread_ns.argmax())
+    worst, others = stages.row(place), stages.take(np.arange(len(stages)) != place)
+    peer = _typical(others)
+    if _leads_ns(stages, peer)[place] <= _LARGE_SHARE * mean["total_ns"]:
+        return None
+    saving_ns = max(spread_ns[place], -_leads_ns(others, worst).clip(max=0).max())
+    ranks = np.flatnonzero(layout.stages == worst["stage"])
+    return _limit(ranks, worst, peer, worst["stage"], int(saving_ns))
+
+
+def _typical(times: Frame) -> dict[str, int]:
+    """The rank in the middle by waiting time; of two, the one that waits longer."""
+    return times.row(int(np.argsort(times["waiting_ns"], kind="stable")[len(times) // 2]))
+
+
+def _leads_ns(times: Frame, peer: dict[str, int]) -> np.ndarray:
+    """How much of the peer's extra waiting each row explains by its own extra time."""
+    own_ns = times["computing_ns"] + times["idle_ns"] - peer["computing_ns"] - peer["idle_ns"]
+    return np.minimum(own_ns, peer["waiting_ns"] - times["waiting_ns"])
+
+
+def _limit(
+    ranks: np.ndarray,
+    worst: dict[str, int],
+    peer: dict[str, int],
+    stage: int | None,
+    saving_ns: int,
+) -> Limit:
+    return Limit(
+        ranks,
+        peer["rank"],
+        stage,
+        worst["computing_ns"] - peer["computing_ns"],
+        worst["idle_ns"] - peer["idle_ns"],
+        peer["waiting_ns"] - worst["waiting_ns"],
+        saving_ns,
+    )

@@ -1,0 +1,139 @@
+"""What to change about communication, in the words of the framework that runs the job."""
+
+import re
+from enum import Enum, auto
+
+from ascend_viewer.analysis.diagnosis.evidence import Sentence
+from ascend_viewer.analysis.structure.landmarks import Landmark, landmarks_of
+from ascend_viewer.i18n import N_
+from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.schema import POINT_TO_POINT
+
+
+class Work(Enum):
+    MEGATRON = auto()
+    """Training, with the layout that Megatron and MindSpeed record."""
+    TRAINING = auto()
+    SERVING = auto()
+    UNKNOWN = auto()
+
+
+_OVERLAP = N_(
+    "Overlap communication with computing: start collectives earlier on a stream of their own, or "
+    "send less data in larger messages."
+)
+_MEGATRON_OVERLAPS = {
+    "dp": N_(
+        "Overlap the gradients' reduction with the backward pass with --overlap-grad-reduce and, "
+        "with the distributed optimizer, the weights' all-gather with --overlap-param-gather."
+    ),
+    "tp": N_(
+        "Overlap tensor-parallel communication with the matrix products: --use-ascend-mc2 with "
+        "--sequence-parallel, for dense models on A2. Or lower the tensor-parallel size."
+    ),
+    "ep": N_(
+        "Overlap the experts' all-to-all with --moe-alltoall-overlap-comm or --moe-fb-overlap."
+    ),
+    "cp": N_("Overlap ring attention's exchanges with --use-cp-send-recv-overlap."),
+}
+_SHORTEN_SMALL = N_(
+    "Short collectives are bound by latency. HCCL_OP_EXPANSION_MODE=AIV runs them on the vector "
+    "cores, on A2 and A3."
+)
+
+
+def work_of(rank: Rank) -> Work:
+    marks, facts = landmarks_of(rank), rank.facts
+    trains = marks.is_gradient.any() or marks.are(Landmark.OPTIMIZER).any()
+    if not trains and not facts.parallel_sizes:
+        return Work.SERVING if marks.are(Landmark.ATTENTION).any() else Work.UNKNOWN
+    is_mindspore = (facts.framework or "").startswith("MindSpore")
+    return Work.MEGATRON if facts.parallel_sizes and not is_mindspore else Work.TRAINING
+
+
+def for_transfers(rank: Rank, role: str | None, kind: str | None, are_short: bool) -> Sentence:
+    """`role` and `kind` are those of the collectives that cost most."""
+    work, role = work_of(rank), (role or "").removesuffix("_cp")
+    if re.search("(?i)alltoall", kind or "") and role != "cp":
+        role = "ep"
+    if work is Work.SERVING and are_short and not re.search(POINT_TO_POINT, kind or ""):
+        return Sentence(_SHORTEN_SMALL)
+    return Sentence(_MEGATRON_OVERLAPS.get(role, _OVERLAP) if work is Work.MEGATRON else _OVERLAP)
+
+
+def for_small_packets(rank: Rank) -> Sentence:
+    work = work_of(rank)
+    if work is Work.SERVING:
+        return Sentence(_SHORTEN_SMALL)
+    advice = Sentence(
+        N_("Send more data at a time: use larger buckets or batches, or accumulate gradients.")
+    )
+    if work is Work.MEGATRON:
+        return advice.then(
+            Sentence(N_("--ddp-bucket-size sets the size of the gradients' buckets."))
+        )
+    return advice
+
+
+def for_bubble(rank: Rank) -> Sentence:
+    advice = Sentence(
+        N_(
+            "Stages wait while the pipeline fills and drains. Twice as many micro-batches halve "
+            "that share."
+        )
+    )
+    if work_of(rank) is Work.MEGATRON:
+        return advice.then(
+            Sentence(N_("So does interleaving, with --num-layers-per-virtual-pipeline-stage."))
+        )
+    return advice
+
+
+def for_unequal_stages(rank: Rank, stage: int) -> Sentence:
+    advice = Sentence(
+        N_("Speed up what only stage {stage} runs, or move layers from it to other stages."),
+        stage=stage,
+    )
+    switch = {
+        Work.MEGATRON: N_(
+            "Set the layers of each stage with --num-layer-list in MindSpeed-LLM, or with "
+            "--pipeline-model-parallel-layout."
+        ),
+        Work.SERVING: N_("In vLLM, VLLM_PP_LAYER_PARTITION sets the layers of each stage."),
+    }.get(work_of(rank))
+    return advice.then(Sentence(switch)) if switch else advice
+
+
+def for_starved_device(rank: Rank, late: int | None) -> Sentence:
+    advice = Sentence(
+        N_(
+            "Look at what the host of rank {rank} does in its idle gaps: loading data, collecting "
+            "garbage, or sharing its CPU cores."
+        ),
+        rank=late,
+    )
+    switch = N_("CPU_AFFINITY_CONF=1 gives each process its own cores.")
+    if work_of(rank) is Work.SERVING:
+        switch = N_(
+            "In vLLM, keep enable_cpu_binding on, and try --async-scheduling to prepare the next "
+            "step meanwhile."
+        )
+    return advice.then(Sentence(switch))
+
+
+def for_overloaded_device(rank: Rank, late: int | None, peer: int | None) -> Sentence:
+    advice = Sentence(
+        N_(
+            "Compare rank {rank} with rank {peer}. Larger shapes mean that it gets more work; "
+            "equal shapes that take longer point to its clock or its chip."
+        ),
+        rank=late,
+        peer=peer,
+    )
+    if work_of(rank) is Work.SERVING and landmarks_of(rank).are(Landmark.MOE).any():
+        switch = N_(
+            "If the experts' times differ, balance their load: in vLLM, with dynamic_eplb or "
+            "--enable-eplb."
+        )
+        return advice.then(Sentence(switch))
+    return advice
