@@ -113,10 +113,11 @@ class OpenProfile:
         self,
         faster: Mapping[str, float] | None = None,
         *,
+        blocks: Mapping[str, float] | None = None,
         host: float = 1,
         **scope: Unpack[ScopeOptions],
     ) -> pd.DataFrame:
-        """Each step if these operator types, or the host, were so many times as fast.
+        """Each step if these operator types, these blocks or the host were so many times as fast.
 
         It is the `what-if` command's estimate, and `attrs["notices"]` says what it assumes. Raises
         `ProfileError` where the capture cannot tell.
@@ -125,7 +126,7 @@ class OpenProfile:
         from ascend_viewer.tables.definitions.critical import what_if_table
 
         chosen = scope_of(self, scope)
-        table = what_if_table(chosen, speedup_of(chosen, faster or {}, host))
+        table = what_if_table(chosen, speedup_of(chosen, faster or {}, host, blocks))
         steps = data_frame(table)
         steps.attrs["notices"] = [notice.message for notice in table.notices]
         return steps

@@ -25,6 +25,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             "operators of this type run K times as fast; K may be inf, TYPE may hold *; repeatable"
         ),
     )
+    add(
+        "--faster-block",
+        type=valid_text,
+        action="append",
+        default=[],
+        metavar="BLOCK=K",
+        help=_("likewise for a block of the model, such as attention, mlp or moe"),
+    )
     add("--host", default="1", metavar="K", help=_("the host works K times as fast"))
     add_row_options(parser)
     add_output_options(parser)
@@ -33,8 +41,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     output, types, host = Output(options), _factors(options.faster), factor_of(options.host)
+    blocks = _factors(options.faster_block)
     scope = scope_from(options, options.path)
-    print_rows(what_if_table(scope, speedup_of(scope, types, host)), scope, options, output)
+    table = what_if_table(scope, speedup_of(scope, types, host, blocks))
+    print_rows(table, scope, options, output)
 
 
 def _factors(settings: list[str]) -> dict[str, float]:

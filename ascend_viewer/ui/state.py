@@ -76,6 +76,7 @@ class AppState(QObject):
     """The profile, rank, step, model, range, baseline or chip."""
     selection_changed = Signal()
     markers_changed = Signal()
+    path_highlight_changed = Signal()
     theme_changed = Signal()
     page_changed = Signal()
     revealed = Signal()
@@ -105,6 +106,8 @@ class AppState(QObject):
         self.selection: Selection | None = None
         self.selected_on = ""
         """The page that made the selection, or was last asked to reveal it."""
+        self.highlights_path = False
+        """Whether the timeline highlights the critical path."""
         self.page = "overview"
         self.queries: dict[str, Query] = {}
         """Each table's sort and filters, by the name of its widget."""
@@ -216,6 +219,11 @@ class AppState(QObject):
         if page != self.page:
             self.page = page
             self.page_changed.emit()
+
+    def highlight_path(self, is_on: bool) -> None:
+        if is_on != self.highlights_path:
+            self.highlights_path = is_on
+            self.path_highlight_changed.emit()
 
     def reveal(self, page: str, selection: Selection | None = None) -> None:
         """Jump to a page, and to the selection in it. Back returns to where the jump began."""

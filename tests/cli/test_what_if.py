@@ -65,3 +65,15 @@ def test_a_raw_capture_can_tell_what_a_faster_host_gains(capfd, demo):
     (times,) = run(capfd, "table", demo, "steps", "--step", "3").rows
     assert (step["basis"], step["measured"]) == ("host and device", times["total"])
     assert float(times["free"]) / 2 < float(step["saving"]) < float(times["total"])
+
+
+def test_a_block_is_made_faster_in_every_layer(capfd, tmp_path):
+    blocks = [("RmsNorm", "MatMul", core, "MatMul", "Add") for core in ("FlashAttention", "SwiGlu")]
+    types = [name for block in blocks * 4 for name in block]
+    rows = [f"1,{name},{name},AI_CORE,{1000 + 101 * row},100" for row, name in enumerate(types)]
+    model = write_kernels(tmp_path, "\n".join([KERNELS.splitlines()[0], *rows]))
+    assert run(capfd, "what-if", model, "--faster-block", "MLP=2").column("saving") == ["1000.000"]
+    both = run(capfd, "what-if", model, "--faster-block", "mlp=2", "--faster", "SwiGlu=inf")
+    assert both.column("saving") == ["1200.000"]
+    refused = run(capfd, "what-if", model, "--faster-block", "moe=2")
+    assert refused.status == 2 and "attention" in refused.err

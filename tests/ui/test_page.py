@@ -36,6 +36,7 @@ def test_a_page_without_its_tables_says_what_would_fill_it(window):
     show(window, scope_of(host_only).profile)
     remedies = {
         "operators": "kernel_details.csv",
+        "path": "kernel_details.csv",
         "findings": "kernel_details.csv",
         "kernels": "kernel_details.csv",
         "compare": "kernel_details.csv",

@@ -10,9 +10,11 @@ import numpy as np
 from ascend_viewer.analysis.critical.what_if import Speedup
 from ascend_viewer.analysis.operators.columns import types_or_names
 from ascend_viewer.analysis.scoping import operators_in
+from ascend_viewer.analysis.structure.inference import structure_of
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
+from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import ROW_FILTERS, Scope
 
 Factors = Mapping[str, float | str]
@@ -36,17 +38,31 @@ def factor_of(given: float | str) -> float:
     return factor
 
 
-def speedup_of(scope: Scope, types: Factors, host: float | str = 1) -> Speedup:
-    """A type may hold `*` and `?`. Where several match an operator, the last one counts.
+def speedup_of(
+    scope: Scope, types: Factors, host: float | str = 1, blocks: Factors | None = None
+) -> Speedup:
+    """A type may hold `*` and `?`. An operator takes the last type that matches, else its block.
 
     A scope that picks operators, by phase for example, speeds up only those.
     """
     factors = np.ones(len(scope.rank.operators))
+    for name, factor in (blocks or {}).items():
+        factors[_of_block(scope.rank, name)] = factor_of(factor)
     for name, factor in types.items():
         factors[_of_type(types_or_names(scope.rank), name)] = factor_of(factor)
     if scope.picks_rows:
         factors[~operators_in(scope.keeping(*ROW_FILTERS))] = 1
     return Speedup(factors, factor_of(host))
+
+
+def _of_block(rank: Rank, wanted: str) -> np.ndarray:
+    blocks = structure_of(rank).operators["block"].compact()
+    if wanted.lower() in blocks.labels:
+        return blocks.isin(wanted.lower())
+    message = _("There is no block {name}. The blocks of this rank are: {names}")
+    if not blocks.labels:
+        message = _("There is no block {name}, because no layers were found on this rank.")
+    raise UsageError(message.format(name=wanted, names=", ".join(blocks.labels)))
 
 
 def _of_type(types: Text, wanted: str) -> np.ndarray:

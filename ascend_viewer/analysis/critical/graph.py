@@ -56,6 +56,8 @@ class Graph:
     tasks: Frame
     time_ns: np.ndarray
     """Of each point."""
+    threads: np.ndarray
+    """Of each moment of the host."""
     edges: Frame
     """Sorted so that all edges into a point come before any out of it.
 
@@ -98,7 +100,15 @@ def graph_of(rank: Rank, rows: range) -> Graph:
     order = waits.unrecorded_order(tasks, ready_ns[: len(tasks)])
     edges = Frame.concat([edges, _after_tasks(tasks, order, Link.OTHER_STREAM, 0)])
     edges, is_pinned = _with_lags(_in_order(edges, time_ns), time_ns, tasks)
-    return Graph(tasks, time_ns, edges, is_pinned, knows_launches(tasks), knows_synchronization)
+    return Graph(
+        tasks,
+        time_ns,
+        moments["thread"],
+        edges,
+        is_pinned,
+        knows_launches(tasks),
+        knows_synchronization,
+    )
 
 
 def _edges(

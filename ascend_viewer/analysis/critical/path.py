@@ -42,7 +42,8 @@ def critical_path(scope: Scope, extent: Extent) -> Frame:
     """A row per stretch, in time order. Those of a step add up to it. The extent must have steps.
 
     step, start_ns, duration_ns, stream
-    kind       a `Stretch`
+    stretch    its kind, a `Stretch`
+    thread     the host's
     operator   the row of the operator that runs, or -1
     name       of the task that runs or is waited for, or of the host's call
     """
@@ -91,15 +92,16 @@ def _stretches(graph: Graph) -> Frame:
     path = Frame(
         start_ns=graph.time_ns[edges["source"]],
         end_ns=graph.time_ns[target],
-        kind=np.select(list(kinds.values()), list(kinds), Stretch.DISPATCH),
+        stretch=np.select(list(kinds.values()), list(kinds), Stretch.DISPATCH),
         task=task,
+        thread=take_or_unknown(graph.threads, target - 2 * count),
         operator=np.where(runs & (operator >= 0), operator, -1),
         leads_to=operator[running[np.searchsorted(running, np.arange(len(edges)))]],
     )
     unreached = path.take(slice(1)).assign(
         start_ns=np.minimum(graph.time_ns.min(), path["start_ns"][:1]),
         end_ns=path["start_ns"][:1],
-        kind=np.array([Stretch.UNKNOWN]),
+        stretch=np.array([Stretch.UNKNOWN]),
         operator=np.array([-1]),
     )
     path = Frame.concat([unreached, path])
@@ -117,7 +119,7 @@ def _in_steps(path: Frame, steps: Frame) -> Frame:
 
 
 def _with_host_calls(rank: Rank, path: Frame) -> Frame:
-    on_host = path["kind"] == Stretch.HOST
+    on_host = path["stretch"] == Stretch.HOST
     if not on_host.any():
         return path
     calls: Text = calls_behind(rank, path.take(on_host))["call"]
@@ -127,8 +129,12 @@ def _with_host_calls(rank: Rank, path: Frame) -> Frame:
 
 def _joined(path: Frame) -> Frame:
     """Neighbouring stretches that differ in nothing become one."""
-    is_first = changes(path["step"], path["kind"], path["task"], path["name"].codes)
+    is_first = changes(
+        path["step"], path["stretch"], path["task"], path["thread"], path["name"].codes
+    )
     is_first[1:] |= path["start_ns"][1:] != (path["start_ns"] + path["duration_ns"])[:-1]
     firsts = np.flatnonzero(is_first)
-    joined = path.select("step", "start_ns", "kind", "operator", "name", "stream").take(firsts)
+    joined = path.select(
+        "step", "start_ns", "stretch", "operator", "name", "stream", "thread"
+    ).take(firsts)
     return joined.assign(duration_ns=np.add.reduceat(path["duration_ns"], firsts))

@@ -64,7 +64,6 @@ _TYPE_COLUMNS = (
         N_("Total Time"),
         Kind.MICROSECONDS,
         help=N_("The time of all operators of this type, on the path or not."),
-        adds_up=True,
     ),
     Column(
         "share", N_("Share"), Kind.PERCENT, help=N_("Its part of the path's time."), adds_up=True
@@ -97,29 +96,28 @@ def path_table(scope: Scope) -> Table:
     data = path.assign(
         startTime=since_origin_ns(scope.rank, path["start_ns"]),
         duration=path["duration_ns"],
-        kind=Text.coded(path["kind"], STRETCH_NAMES),
+        kind=Text.coded(path["stretch"], STRETCH_NAMES),
         opType=take_or_unknown(types_or_names(scope.rank), path["operator"]),
     )
     columns = hiding_unknown(_PATH_COLUMNS, data)
-    return Table(columns, data, notices=_notices(scope, extent), scope=scope)
+    notices = _notices(scope, extent)
+    return Table(columns, data, notices=notices, why_empty=_(_WHY_EMPTY), scope=scope)
 
 
 def types_table(scope: Scope) -> Table:
+    return summary_of(path_table(scope))
+
+
+def summary_of(path: Table) -> Table:
     """Types that are not on the path have a row too: making them faster gains nothing."""
-    extent = extent_of(scope, steps_in(scope))
-    if not extent.steps:
+    if not path or (scope := path.scope) is None:
         return _empty(_TYPE_COLUMNS)
-    path, operators, types = (
-        critical_path(scope, extent),
-        scope.rank.operators,
-        types_or_names(scope.rank),
-    )
-    rows = np.arange(extent.steps["first_row"][0], extent.steps["stop_row"][-1])
+    operators, types = scope.rank.operators, types_or_names(scope.rank)
+    steps = extent_of(scope, steps_in(scope)).steps
+    rows = np.arange(steps["first_row"][0], steps["stop_row"][-1])
     rows = rows[operators_in(scope)[rows]]
-    on_path = Frame(
-        kind=path["kind"],
-        opType=take_or_unknown(types, path["operator"]),
-        pathTime=path["duration_ns"],
+    on_path = path.data.select("opType").assign(
+        kind=path.data["stretch"], pathTime=path.data["duration"]
     )
     in_all = Frame(
         kind=np.where(operators["is_communication"][rows], Stretch.COMMUNICATION, Stretch.COMPUTE),
@@ -135,10 +133,14 @@ def types_table(scope: Scope) -> Table:
         kind=Text.coded(sums["kind"], STRETCH_NAMES),
         share=100 * sums["pathTime"] / max(sums["pathTime"].sum(), 1),
     )
-    notices = _notices(scope, extent)
     return Table(
-        _TYPE_COLUMNS, data, sort="pathTime", descending=True, notices=notices, scope=scope
+        _TYPE_COLUMNS, data, sort="pathTime", descending=True, notices=path.notices, scope=scope
     )
+
+
+def basis_in(scope: Scope) -> Basis:
+    """Of a scope that has a path."""
+    return basis_of(graph_of(scope.rank, extent_of(scope, steps_in(scope)).rows))
 
 
 def what_if_table(scope: Scope, speedup: Speedup) -> Table:

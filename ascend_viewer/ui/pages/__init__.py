@@ -76,6 +76,10 @@ PAGES = {
         N_("Host"), _HOST, why_empty.NO_HOST,
         key="Ctrl+Shift+H", needs=N_("needs a trace or api_statistic.csv"),
     ),
+    "path": PageEntry(
+        N_("Critical Path"), ("operators",), why_empty.NO_OPERATORS,
+        key="Ctrl+Shift+P", needs=N_("needs a trace, or operators with start times"),
+    ),
     "findings": PageEntry(
         N_("Findings"), ("operators",), why_empty.NO_OPERATORS,
         key="Ctrl+4", needs=_NEEDS_OPERATORS,

@@ -21,6 +21,7 @@ from ascend_viewer.ui.pages.timeline.drawing import LanePainter
 from ascend_viewer.ui.pages.timeline.labels import Labels
 from ascend_viewer.ui.pages.timeline.layout import LaneLayout
 from ascend_viewer.ui.pages.timeline.marks import Marks
+from ascend_viewer.ui.pages.timeline.path_paint import ShownPath
 from ascend_viewer.ui.pages.timeline.rows import LANE_PX
 from ascend_viewer.ui.pages.timeline.shown import Spot
 from ascend_viewer.ui.pages.timeline.wording import curve_value_text, lane_title, slice_title
@@ -39,6 +40,8 @@ class Canvas(TimePlot):
         super().__init__(time_range)
         self.lanes = lanes
         self.marks = Marks()
+        self.path: ShownPath | None = None
+        """The critical path, while it is highlighted. Call `redraw` after changing it."""
         self.flags: list[QRectF] = []
         """Where each marker's flag was last drawn."""
         self._labels = Labels(self.font())
@@ -65,6 +68,7 @@ class Canvas(TimePlot):
         self._painter = LanePainter(self._labels)
         self.marks.selected, self.marks.named, self.marks.arrows = None, None, ()
         self.marks.peers, self.marks.counted = (), frozenset()
+        self.path = None
 
     def spot_at(self, point: QPointF) -> Spot | None:
         placed = self.lanes.row_at(point.y())
@@ -88,6 +92,8 @@ class Canvas(TimePlot):
         return area
 
     def hover_text(self, point: QPointF) -> tuple[str, str] | None:
+        if self.path and point.y() < AXIS_HEIGHT_PX:
+            return self.path.describe(self.time_at(point.x()))
         if spot := self.spot_at(point):
             detail = f"{duration_text(spot.slice.duration_ns)}  ·  {_place_of(spot)}"
             return slice_title(spot.slice), detail
@@ -141,6 +147,8 @@ class Canvas(TimePlot):
 
     def _paint(self, painter: QPainter) -> None:
         self._paint_lanes_or_their_copy(painter)
+        if self.path:
+            self.path.paint_ribbon(painter, self.time_range.span, self.viewport().width())
         painter.setFont(self._labels.font)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self._paint_ranges(painter)
@@ -179,6 +187,8 @@ class Canvas(TimePlot):
         for pane in self.lanes.panes():
             if pane.rows:
                 self._painter.paint(painter, pane, self.time_range.span, width_px)
+                if self.path:
+                    self.path.paint_veil(painter, pane, self.time_range.span, width_px)
         if self.lanes.pinned:
             painter.setClipping(False)
             painter.fillRect(0, self.lanes.pinned_bottom_px - 1, width_px, 2, QColor(colours.faint))

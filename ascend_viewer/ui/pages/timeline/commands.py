@@ -16,6 +16,7 @@ from ascend_viewer.ui.pages.timeline.drawer import Drawer
 from ascend_viewer.ui.pages.timeline.finder import Finder
 from ascend_viewer.ui.pages.timeline.help import KeyHelp
 from ascend_viewer.ui.pages.timeline.markers import Markers
+from ascend_viewer.ui.pages.timeline.path_switch import PathSwitch
 from ascend_viewer.ui.pages.timeline.peers import PeerOpener, is_collective
 from ascend_viewer.ui.pages.timeline.range_panel import RangePanel
 from ascend_viewer.ui.pages.timeline.rank_choice import RankChoice
@@ -38,6 +39,7 @@ class Commands:
     help: KeyHelp
     choice: RankChoice
     peers: PeerOpener
+    path: PathSwitch
 
     def __post_init__(self) -> None:
         selector, lanes = self.selector, self.view.lanes
@@ -53,6 +55,7 @@ class Commands:
             Key.Key_Q: self.toggle_range_panel,
             Key.Key_T: self.show_in_table,
             Key.Key_C: self.show_on_all_ranks,
+            Key.Key_P: self.path.toggle,
             Key.Key_L: partial(selector.align_to_base_slice, 0),
             Key.Key_R: partial(selector.align_to_base_slice, 1),
             Key.Key_Comma: partial(selector.step_along_lane, -1),

@@ -33,6 +33,7 @@ _COLUMNS = (
         ("/, {Ctrl}F", N_("Search")),
         ("Enter, {Shift}Enter", N_("Next, previous hit")),
         ("K", N_("Add a marker")),
+        ("P", N_("Highlight the critical path")),
         ("Esc", N_("Clear the selection")),
     ),
 )

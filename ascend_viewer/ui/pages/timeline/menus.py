@@ -34,6 +34,7 @@ def toolbar_buttons(commands: Commands) -> dict[str, QAbstractButton]:
         "ranks": with_menu(_("Ranks"), _("Show several ranks together"), fill_ranks_menu),
         "lanes": with_menu(_("Lanes"), _("Merge, expand or collapse lanes"), fill_lanes_menu),
         "markers": with_menu(_("Markers"), _("Add a marker, or go to one"), fill_markers_menu),
+        "path": commands.path.button,
         "whole": icon_button(
             "zoom-to-fit", _("Show the whole run"), commands.view.time_range.reset
         ),

@@ -23,6 +23,7 @@ from ascend_viewer.ui.pages.timeline.hit_table import HitTable
 from ascend_viewer.ui.pages.timeline.lane_sets import lane_sets
 from ascend_viewer.ui.pages.timeline.markers import Markers
 from ascend_viewer.ui.pages.timeline.menus import attach_context_menus, toolbar_buttons
+from ascend_viewer.ui.pages.timeline.path_switch import PathSwitch
 from ascend_viewer.ui.pages.timeline.peers import PeerOpener, is_collective
 from ascend_viewer.ui.pages.timeline.range_panel import RangePanel
 from ascend_viewer.ui.pages.timeline.rank_choice import RankChoice
@@ -67,6 +68,7 @@ class TimelinePage(Page):
         self.hit_table = HitTable(state)
         self.drawer = Drawer((_("Search hits"), self.hit_table), (_("Range"), self.range_panel))
         self.peers = PeerOpener(state, self.view, self.choice)
+        self.path = PathSwitch(state, self.view)
         self.note = label(role="warning", wrap=True)
         self.help = KeyHelp(self)
         self.commands = Commands(
@@ -80,6 +82,7 @@ class TimelinePage(Page):
             self.help,
             self.choice,
             self.peers,
+            self.path,
         )
         self.buttons = toolbar_buttons(self.commands)
         self._lay_out()
@@ -98,6 +101,8 @@ class TimelinePage(Page):
 
     def restore(self) -> None:
         self._from_workspace, self._profile = self.recall(SavedTimeline), None
+        if self._from_workspace.run:
+            self.state.highlight_path(self._from_workspace.highlights_path)
         self._reload()
 
     def release(self) -> None:
@@ -150,6 +155,8 @@ class TimelinePage(Page):
         self.choice.loading_changed.connect(self._reload)
         self.state.selection_changed.connect(self._follow_selection)
         self.state.theme_changed.connect(self._reload)
+        self.state.path_highlight_changed.connect(self.path.follow)
+        self.state.path_highlight_changed.connect(self._remember)
         self.finder.stepped.connect(self._step_to)
         self.finder.found.connect(self._list_hits)
         self.hit_table.hit_selected.connect(self._step_to)
@@ -197,6 +204,7 @@ class TimelinePage(Page):
             match_case=query.match_case,
             whole_name=query.whole_name,
             counted_lanes=self.range_panel.lanes_key,
+            highlights_path=self.state.highlights_path,
         )
         self.remember(saved)
 
@@ -291,6 +299,7 @@ class TimelinePage(Page):
             return
         self.show_content()
         self.selector.follow_range()
+        self.path.follow()
         if self._loaded and scope.step != self._framed_step:
             self._framed_step = scope.step
             span = window_ns(Scope(scope.profile, scope.rank, step=scope.step))

@@ -28,6 +28,7 @@ class SavedTimeline(msgspec.Struct):
     whole_name: bool = False
     counted_lanes: str = ""
     """The key of a `LaneSet`."""
+    highlights_path: bool = False
 
     def is_about(self, profile: Profile) -> bool:
         return self.run == profile.identity[:1] or match([self.run], [profile.identity]) == [0]

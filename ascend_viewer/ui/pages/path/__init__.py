@@ -1,0 +1,1 @@
+"""The Critical Path page."""

@@ -1,0 +1,110 @@
+"""The path's summary, with a box for a factor beside each row that can be made faster."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QLineEdit
+
+from ascend_viewer.analysis.critical.choosing import factor_of
+from ascend_viewer.columns.text import Text
+from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.errors import UsageError
+from ascend_viewer.tables.table import Column, Table
+from ascend_viewer.ui.state import AppState
+from ascend_viewer.ui.widgets.basics import tooltip
+from ascend_viewer.ui.widgets.data_table import DataTable
+
+HOST = ""
+"""Stands for the host among the operator types."""
+
+_FACTOR = Column(
+    "factor",
+    N_("Times as Fast"),
+    help=N_("Type 2 for twice as fast, or inf for no time at all."),
+)
+_SPARE_ROWS = 40
+
+
+class FactorTable(DataTable):
+    edited = Signal()
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state, "critical-types")
+        self.typed: dict[str, str] = {}
+        """What is in the boxes, by operator type or `HOST`."""
+        self._why_no_host = ""
+        self.view_changed.connect(self._add_boxes)
+        self.grid.verticalScrollBar().valueChanged.connect(self._add_boxes)
+        self.grid.verticalScrollBar().rangeChanged.connect(self._add_boxes)
+
+    def show_summary(self, summary: Table, why_no_host: str) -> None:
+        self._why_no_host = why_no_host
+        blank = Text.coded(np.zeros(len(summary.data), np.int32), [""])
+        data = summary.data.assign(factor=blank, opType=summary.data["opType"].fill(blank))
+        columns = [*summary.columns[:2], _FACTOR, *summary.columns[2:]]
+        self.set_table(replace(summary, columns=columns, data=data, notices=()))
+
+    @property
+    def factors(self) -> dict[str, str]:
+        """Those typed for rows of this table."""
+        data = self.table.data if self.table else None
+        names = set(data["opType"].tolist()) - {HOST} if data else set()
+        if data and data["kind"].isin("host").any() and not self._why_no_host:
+            names.add(HOST)
+        return {name: text for name, text in self.typed.items() if name in names}
+
+    def box_of(self, name: str) -> QLineEdit | None:
+        boxes = self.grid.viewport().findChildren(_FactorBox)
+        return next((box for box in reversed(boxes) if box.name == name), None)
+
+    def set_typed(self, typed: dict[str, str]) -> None:
+        self.typed = dict(typed)
+        for box in self.grid.viewport().findChildren(_FactorBox):
+            box.setText(self.typed.get(box.name, "") if box.isEnabled() else "")
+
+    def _add_boxes(self) -> None:
+        """Only to the rows in view, since names that stand in for types may be thousands."""
+        grid, model = self.grid, self.grid.table_model
+        if self.groups is not None or _FACTOR not in grid.columns:
+            return
+        if filter_box := grid.header.boxes.get(_FACTOR.key):  # it would pass for a factor's
+            filter_box.setEnabled(False)
+            filter_box.setPlaceholderText("")
+        first = max(grid.rowAt(0), 0)
+        stop = first + grid.height() // grid.verticalHeader().defaultSectionSize() + _SPARE_ROWS
+        for row in range(first, min(stop, model.rowCount())):
+            index = model.index(row, grid.columns.index(_FACTOR))
+            name, is_host = model.value(row, "opType"), model.value(row, "kind") == "host"
+            if (name or is_host) and grid.indexWidget(index) is None:
+                box = _FactorBox(name, self._why_no_host if is_host else "")
+                box.setText(self.typed.get(name, "") if box.isEnabled() else "")
+                box.textEdited.connect(partial(self._on_edit, name))
+                grid.setIndexWidget(index, box)
+
+    def _on_edit(self, name: str, text: str) -> None:
+        self.typed.pop(name, None)
+        if text.strip():
+            self.typed[name] = text
+        self.edited.emit()
+
+
+class _FactorBox(QLineEdit):
+    def __init__(self, name: str, refusal: str) -> None:
+        super().__init__(placeholderText=_("cannot tell") if refusal else "1×")
+        self.name = name
+        self.setProperty("role", "factor")
+        self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.setAccessibleName(_("Factor for {name}").format(name=name or _("host")))
+        self.setEnabled(not refusal)
+        self.setToolTip(tooltip(refusal or _(_FACTOR.help or "")))
+        self.textChanged.connect(self._mark)
+
+    def _mark(self, text: str) -> None:
+        try:
+            is_invalid = not factor_of(text.strip() or 1)
+        except UsageError:
+            is_invalid = True
+        self.setProperty("invalid", is_invalid)
+        self.style().polish(self)
