@@ -4,6 +4,8 @@ import numpy as np
 
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.analysis.steps.choice import are_chosen, chosen_steps
+from ascend_viewer.analysis.structure.inference import structure_of
+from ascend_viewer.analysis.structure.stretches import time_held_by
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.intervals import Intervals
@@ -17,6 +19,8 @@ def operators_in(scope: Scope) -> np.ndarray:
     inside = of_model(scope, operators)
     if scope.step is not None:
         inside &= in_steps(scope, steps_of(scope.rank).of_operators)
+    if scope.parts:
+        inside &= _of_parts(scope.rank, *scope.parts.items())
     if span := range_ns(scope):
         inside &= (operators["start_ns"] >= span[0]) & (operators["start_ns"] < span[1])
     return inside
@@ -50,8 +54,11 @@ def of_model(scope: Scope, table: Frame) -> np.ndarray:
 
 
 def window_of(scope: Scope) -> Intervals | None:
-    """The wall-clock time of the scope's steps and range, or None for the whole run."""
+    """The wall-clock time of the scope's steps, parts and range, or None for the whole run."""
     window = Intervals.between(*span) if (span := range_ns(scope)) else None
+    if scope.parts:
+        held = _held_by_parts(scope.rank, *scope.parts.items())
+        window = held if window is None else held & window
     if scope.step is None:
         return window
     steps = steps_of(scope.rank)
@@ -71,6 +78,29 @@ def time_in_range_ns(scope: Scope, start_ns: np.ndarray, duration_ns: np.ndarray
     if (span := range_ns(scope)) is None:
         return duration_ns
     return np.minimum(duration_ns, np.maximum(span[1] - start_ns, 0))
+
+
+def _of_parts(rank: Rank, *parts: tuple[str, str | int]) -> np.ndarray:
+    labels, inside = structure_of(rank).operators, np.ones(len(rank.operators), bool)
+    for name, value in parts:
+        inside &= labels[name].isin(value) if isinstance(value, str) else labels[name] == value
+    return inside
+
+
+@per_rank
+def _held_by_parts(rank: Rank, *parts: tuple[str, str | int]) -> Intervals:
+    return time_held_by(rank, _of_parts(rank, *parts))
+
+
+@per_rank
+def parts_of(rank: Rank) -> dict[str, list]:
+    """The values that each of `PART_FILTERS` can take on this rank."""
+    labels = structure_of(rank).operators
+    return {
+        "phase": labels["phase"].compact().labels,
+        "layer": np.unique(structure_of(rank).layers["layer"]).tolist(),
+        "block": labels["block"].compact().labels,
+    }
 
 
 @per_rank

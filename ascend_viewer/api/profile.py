@@ -41,6 +41,9 @@ class ScopeOptions(TypedDict, total=False):
     step: int | str | tuple[int | None, int | None] | None
     """A number, a span such as (2, 5) or "2:5", "steady", or a kind such as "decode"."""
     model: int | str | None
+    phase: str | None
+    layer: int | None
+    block: str | None
     range: tuple[float | None, float | None] | None
     """In ms. An end that is None is open."""
     chip: str | None
@@ -166,6 +169,9 @@ def scope_of(profile: OpenProfile, options: ScopeOptions) -> Scope:
         device=options.get("device"),
         step=options.get("step"),
         model=options.get("model"),
+        phase=options.get("phase"),
+        layer=options.get("layer"),
+        block=options.get("block"),
         range_ms=_range_ms(options.get("range")),
         chip=options.get("chip"),
     )

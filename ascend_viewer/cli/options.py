@@ -39,6 +39,9 @@ def add_profile_options(parser: argparse.ArgumentParser) -> None:
         metavar="ID",
         help=_("only this graph-mode model, by id or name"),
     )
+    add("--phase", metavar="NAME", help=_("only this phase, such as backward or decode"))
+    add("--layer", type=int, metavar="N", help=_("only this layer, from 0"))
+    add("--block", metavar="NAME", help=_("only this block, such as attention or head"))
     add("--range", type=_range_ms, metavar="START:END", help=_("only this time range, in ms"))
     add("--chip", metavar="NAME", help=_("the chip to assume, such as 910B3"))
     add("--cluster", metavar="ADDRESS", help=_("a Dask scheduler for work across ranks"))
@@ -99,6 +102,9 @@ def scope_in(options: argparse.Namespace, profile: Profile) -> Scope:
         device=options.device,
         step=options.step,
         model=options.model,
+        phase=options.phase,
+        layer=options.layer,
+        block=options.block,
         range_ms=options.range,
         chip=options.chip,
         cluster=options.cluster,

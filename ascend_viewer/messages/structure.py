@@ -7,6 +7,18 @@ WORDINGS = {
     "roles-unreadable": Wording(
         "warning", N_("Your kernel roles in {file} are not used, because of this: {cause}")
     ),
+    "layers-inferred": Wording(
+        "info",
+        N_("Phases, layers and blocks are inferred from the order and types of the kernels."),
+    ),
+    "repeats-inferred": Wording(
+        "info",
+        N_(
+            "No known attention kernels mark the layers, so these are repeats: stretches of "
+            "kernels that resemble each other."
+        ),
+        N_("To get layers and blocks, list your kernels in kernel_roles.toml."),
+    ),
     "layers-incomplete": Wording(
         "info",
         plural(

@@ -14,7 +14,9 @@ STEP_KINDS = ("train", "decode", "prefill", "mixed", "forward")
 
 TIME_FILTERS = ("step", "range_ns")
 """The fields of a scope that choose a span of time."""
-ROW_FILTERS = ("model",)
+PART_FILTERS = ("phase", "layer", "block")
+"""The fields that choose a part of the model: its operators, and the time that they hold."""
+ROW_FILTERS = ("model", *PART_FILTERS)
 """The fields that choose operators by what they are. `analysis.scoping` applies both kinds."""
 
 
@@ -42,6 +44,9 @@ class Scope:
     """Single figures of the chip that the user typed."""
     cluster: str | None = None
     """The address of a Dask scheduler for work across ranks."""
+    phase: str | None = None
+    layer: int | None = None
+    block: str | None = None
 
     @classmethod
     def of_rank(cls, rank: Rank, **filters: Any) -> Scope:
@@ -62,6 +67,11 @@ class Scope:
     def picks_rows(self) -> bool:
         """Whether it leaves out operators for any reason but their time."""
         return not self.filters.keys().isdisjoint(ROW_FILTERS)
+
+    @property
+    def parts(self) -> dict[str, Any]:
+        """Those of `PART_FILTERS` that are set."""
+        return {name: value for name, value in self.filters.items() if name in PART_FILTERS}
 
     def keeping(self, *names: str) -> Scope:
         """The same scope with no filters but these."""

@@ -135,6 +135,12 @@ def _narrowing(scope: Scope) -> list[str]:
         parts.append(_("only {steps}").format(steps=steps_text(scope.step)))
     if scope.model is not None:
         parts.append(_("only model {model}").format(model=scope.model))
+    if scope.phase is not None:
+        parts.append(_("only the phase {phase}").format(phase=_(scope.phase)))
+    if scope.layer is not None:
+        parts.append(_("only layer {layer}").format(layer=scope.layer))
+    if scope.block is not None:
+        parts.append(_("only the block {block}").format(block=_(scope.block)))
     if scope.range_ns is not None:
         start, end = (time_ns / 1e6 for time_ns in scope.range_ns)
         parts.append(_("only {start:,.3f}–{end:,.3f} ms").format(start=start, end=end))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ascend_viewer.analysis.scoping import models_of
+from ascend_viewer.analysis.scoping import models_of, parts_of
 from ascend_viewer.analysis.steps.boundaries import step_numbers
 from ascend_viewer.analysis.steps.choice import chosen_steps
 from ascend_viewer.analysis.steps.kinds import kinds_of
@@ -57,6 +57,9 @@ def choose_scope(
     device: int | None = None,
     step: GivenStep | None = None,
     model: int | str | None = None,
+    phase: str | None = None,
+    layer: int | None = None,
+    block: str | None = None,
     range_ms: tuple[float, float] | None = None,
     chip: str | None = None,
     cluster: str | None = None,
@@ -79,7 +82,24 @@ def choose_scope(
         model=None if model is None else _checked_model(scope.rank, model),
         range_ns=None if range_ms is None else _checked_range_ns(*range_ms),
         chip=chip,
+        **_checked_parts(scope.rank, phase=phase, layer=layer, block=block),
     )
+
+
+def _checked_parts(rank: Rank, **parts: str | int | None) -> dict[str, Any]:
+    messages = {
+        "phase": _("There is no phase {value}. The phases are: {valid}"),
+        "layer": _("There is no layer {value}. The layers are: {valid}"),
+        "block": _("There is no block {value}. The blocks are: {valid}"),
+    }
+    checked = {}
+    for name, value in parts.items():
+        if value is not None:
+            valid = {str(one): one for one in parts_of(rank)[name]}
+            if (key := str(value).strip().lower()) not in valid:
+                raise _unknown(messages[name], value, valid)
+            checked[name] = valid[key]
+    return checked
 
 
 def _checked_range_ns(start_ms: float, end_ms: float) -> tuple[int, int]:

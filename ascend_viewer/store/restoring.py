@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ascend_viewer.i18n import _, ngettext
@@ -138,7 +138,8 @@ def _scope_of(saved: SavedScope | None, restored: Restored) -> Scope | None:
     range_ns = saved.range_ns if saved.range_ns and saved.range_ns[0] < saved.range_ns[1] else None
     overrides = {figure: value for figure, value in saved.chip_overrides.items() if value}
     step = saved.step_span or saved.step_kind or saved.step
-    return Scope(profile, rank, step, saved.model, range_ns, chip=chip, chip_overrides=overrides)
+    scope = Scope(profile, rank, step, saved.model, range_ns, chip=chip, chip_overrides=overrides)
+    return replace(scope, phase=saved.phase, layer=saved.layer, block=saved.block)
 
 
 def _rank_of(saved: SavedScope, profile: Profile) -> Rank | None:

@@ -60,6 +60,9 @@ class SavedScope(msgspec.Struct):
     step_span: tuple[_Integer, _Integer] | None = None
     step_kind: str | None = None
     """A kind of step, or `steady`."""
+    phase: str | None = None
+    layer: Annotated[int, msgspec.Meta(ge=0, lt=2**31)] | None = None
+    block: str | None = None
 
 
 class SavedFilter(msgspec.Struct):

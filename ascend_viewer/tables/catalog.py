@@ -12,6 +12,7 @@ from ascend_viewer.tables.table import Table, TableSpec
 _MODULES = (
     "operators",
     "steps",
+    "structure",
     "findings",
     "gaps",
     "critical",

@@ -271,7 +271,7 @@ class AppState(QObject):
             return False
         if scope.rank is not before.rank:
             return selection.rank is not scope.rank
-        is_regrouped = (scope.step, scope.model) != (before.step, before.model)
+        is_regrouped = scope.without("range_ns").filters != before.without("range_ns").filters
         return is_regrouped and selection.group is not None
 
     def _place(self) -> _Place:

@@ -41,14 +41,14 @@ class Overlap:
 
 
 def overlap_in(scope: Scope) -> Overlap:
-    """From the scope's first operator to its last, cut at the edges of its step and range."""
-    if scope.picks_rows:
+    """From the scope's first operator to its last, cut at the edges of its time and parts."""
+    if scope.model is not None:
         overlap = _overlap_of(scope.rank, operators_in(scope.without("range_ns")))
         # The operators of one step may outlast it, but the time between chosen steps is not theirs.
         if (chosen := window_of(scope.keeping("step"))) and len(chosen) > 1:
             window = overlap.window & (chosen | overlap.computing | overlap.communication)
             overlap = Overlap(overlap.computing, overlap.communication, window)
-        limit = window_of(scope.keeping("range_ns"))
+        limit = window_of(scope.without("step"))
     else:
         overlap, limit = _whole_overlap(scope.rank), window_of(scope)
     if limit is None:

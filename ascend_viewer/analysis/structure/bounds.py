@@ -36,8 +36,14 @@ def with_bounds(spine: Spine, layers: Frame) -> Frame:
     start = np.clip(start, np.maximum(np.append(0, last[:-1] + 1), lane_start), first)
     end = np.clip(end, last + 1, np.minimum(np.append(start[1:], len(spine)), lane_end))
     at_edge = (start == lane_start) | (end == lane_end)
-    is_short = end - start < _usual(spine, layers, ~at_edge)(end - start)
-    return layers.assign(start=start, end=end, is_cut=at_edge & (is_short | ~layers["is_whole"]))
+    length = _usual(spine, layers, ~at_edge & layers["is_whole"])(end - start)
+    # A layer that the capture cut short may lack the anchors that show how far it reaches.
+    lacks_start = (end - lane_start < length) & ((start == lane_start) | ~layers["is_whole"])
+    lacks_end = (lane_end - start < length) & ((end == lane_end) | ~layers["is_whole"])
+    lacks_start &= changes(spine.lane[first])
+    lacks_end &= np.append(changes(spine.lane[first])[1:], True)
+    start, end = np.where(lacks_start, lane_start, start), np.where(lacks_end, lane_end, end)
+    return layers.assign(start=start, end=end, is_cut=lacks_start | lacks_end)
 
 
 def _copied_starts(

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.analysis.steps.boundaries import host_marks, steps_of
 from ascend_viewer.analysis.structure.blocks import BLOCKS, Block
 from ascend_viewer.analysis.structure.bounds import with_bounds
 from ascend_viewer.analysis.structure.kinds import kinds_of
@@ -29,6 +29,7 @@ from ascend_viewer.analysis.structure.spine import Spine, spine_of
 from ascend_viewer.analysis.structure.training import TrainingSigns, training_signs
 from ascend_viewer.columns.frame import UNKNOWN_32, Frame, take_or_unknown
 from ascend_viewer.columns.grouping import changes
+from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.lists import ranges_of
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
@@ -140,13 +141,17 @@ def _described_passes(
     passes = with_tokens(rank, spine, passes)
     is_training = passes["is_backward"] | (passes["update_end"] > passes["tail"])
     is_training = np.isin(passes["step"], passes["step"][is_training])
+    marks = host_marks(rank)
+    stated = take_or_unknown(marks["kind"], find(marks["step"], passes["step"]))
     phase = np.select(
-        [passes["is_backward"], is_training],
-        [Phase.BACKWARD, Phase.FORWARD],
-        passes["phase_by_shapes"],
+        [passes["is_backward"], is_training, stated.isin("prefill"), stated.isin("decode")],
+        [Phase.BACKWARD, Phase.FORWARD, Phase.PREFILL, Phase.DECODE],
+        np.where(stated.known, Phase.FORWARD, passes["phase_by_shapes"]),
     )
     bases = np.select(
-        [passes["is_draft"], phase >= Phase.PREFILL], [Basis.DRAFT_MODEL, Basis.SHAPES], basis
+        [passes["is_draft"], stated.known, phase >= Phase.PREFILL],
+        [Basis.DRAFT_MODEL, Basis.ANNOTATIONS, Basis.SHAPES],
+        basis,
     )
     return passes.assign(phase=phase, basis=bases)
 

@@ -49,7 +49,9 @@ def judge_seams(spine: Spine, befores: np.ndarray, afters: np.ndarray) -> Seams:
     differs = (count(is_stranger) >= _LEAST_STRANGERS) | (count(is_marker) > 0)
     has_peers = peers.counts[peers.ids] > 1
     ends_pass = has_peers & differs | (count((landmark == Landmark.SEND_OR_RECEIVE) & is_odd) > 0)
-    return Seams(ends_pass | _samples_a_token(spine, befores, afters), count(is_odd) > 0)
+    return Seams(
+        ends_pass | _samples_a_token(spine, befores, afters), has_peers & (count(is_odd) > 0)
+    )
 
 
 def _rows_of_differing_seams(

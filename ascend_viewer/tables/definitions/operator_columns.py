@@ -28,6 +28,21 @@ DURATION = Column(
     adds_up=True,
 )
 STEP = Column("step", N_("Step"), Kind.ID)
+PHASE = Column(
+    "phase",
+    N_("Phase"),
+    help=N_("Inferred: forward, backward, recompute, optimizer, prefill or decode."),
+    is_coded=True,
+)
+LAYER = Column(
+    "layer", N_("Layer"), Kind.ID, help=N_("Inferred: the model's layer on this rank, from 0.")
+)
+BLOCK = Column(
+    "block",
+    N_("Block"),
+    help=N_("Inferred: attention, mlp, moe, input, head or communication."),
+    is_coded=True,
+)
 MODULE = Column(
     "module",
     N_("Module"),

@@ -22,6 +22,7 @@ from ascend_viewer.analysis.operators.statistics import (
 )
 from ascend_viewer.analysis.scoping import of_model, operators_in, range_ns, time_in_range_ns
 from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.analysis.structure.inference import structure_of
 from ascend_viewer.analysis.structure.modules import module_paths
 from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.grouping import group_by, group_rows
@@ -31,7 +32,7 @@ from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.schema import SUMMARY_COLUMNS, counter_names
-from ascend_viewer.model.scope import ROW_FILTERS, Scope
+from ascend_viewer.model.scope import PART_FILTERS, ROW_FILTERS, Scope
 from ascend_viewer.tables.colour_keys import COMMUNICATION
 from ascend_viewer.tables.definitions import operator_columns as columns
 from ascend_viewer.tables.fields import hiding_unknown
@@ -152,13 +153,16 @@ def executions(scope: Scope, rows: np.ndarray | None = None) -> Table:
     rank = scope.rank
     counters = map(columns.counter_column, counter_names(rank.operators))
     efficiency, figures = efficiency_columns(scope)
+    parts = structure_of(rank).operators.select(*PART_FILTERS)
     shown = (
         *(*columns.EXECUTION, *columns.KERNEL, *counters, *efficiency, *columns.KERNEL_IDS),
-        *(columns.STEP, columns.MODULE, columns.EXPOSED),
+        columns.STEP,
+        *(replace(part, hidden=True) for part in (columns.PHASE, columns.LAYER, columns.BLOCK)),
+        *(columns.MODULE, columns.EXPOSED),
     )
     return Table(
         shown,
-        _details(rank).assign(module=module_paths(rank), **figures.columns),
+        _details(rank).assign(module=module_paths(rank), **parts.columns, **figures.columns),
         rows_in(scope, False) if rows is None else rows,
         sort="startTime",
         why_empty=_why_empty(scope, False),

@@ -214,4 +214,5 @@ def _saved_scope(state: AppState, scope: Scope | None) -> SavedScope | None:
         saved_rank(scope.profile, scope.rank),
         step_span=scope.step if isinstance(scope.step, tuple) else None,
         step_kind=scope.step if isinstance(scope.step, str) else None,
+        **scope.parts,
     )
