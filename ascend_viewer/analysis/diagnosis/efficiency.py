@@ -1,46 +1,87 @@
 """Matrix kernels that stay far below the chip's ceiling, and the shapes that explain it."""
 
+import re
+
 import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import NEEDS_CHIP, Case
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Problem, Sentence, weights_of
 from ascend_viewer.analysis.diagnosis.rule import Rule
-from ascend_viewer.analysis.kernels.work import Family
+from ascend_viewer.analysis.kernels.bounds import Bound
+from ascend_viewer.analysis.kernels.distinct import kernels_of
+from ascend_viewer.analysis.kernels.judging import SHORTEST_WORTHWHILE_NS
+from ascend_viewer.analysis.kernels.work import Basis, Family
+from ascend_viewer.analysis.kernels.work.tiles import padded
+from ascend_viewer.analysis.structure.landmarks import landmarks_of
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import N_
 
 _LOW_EFFICIENCY = 0.5
 _NOTABLE_SHARE = 0.01
 _NOTABLE_BYTES = 100e6
-_ALIGNMENT_ADVICE = {
+_SMALLEST_VOCABULARY = 30_000
+_PAD_VOCABULARY = N_(
+    "Pad the dimension of {size:.0f} to {padded}. If it is the vocabulary, Megatron does so with "
+    "--make-vocab-size-divisible-by {multiple}."
+)
+_PAD = {
     Family.MATMUL: N_(
-        "Pad the dimension of {size:.0f} to a multiple of 512 bytes, which is 256 elements at 16 "
-        "bits, or store the weights in the NZ format."
+        "Pad the dimension of {size:.0f} to {padded}, a multiple of 512 bytes, or store that "
+        "matrix in the NZ format."
     ),
-    Family.ATTENTION: N_(
-        "Pad the head size or sequence length of {size:.0f} to a multiple of 128."
-    ),
-    Family.CONVOLUTION: N_("Pad the {size:.0f} channels to a multiple of 16."),
+    Family.ATTENTION: N_("Pad the head size or sequence length of {size:.0f} to {padded}."),
+    Family.CONVOLUTION: N_("Pad the {size:.0f} channels to {padded}."),
 }
+_RETILE = N_("Give {type} larger tiles, so that it reuses more of what it loads.")
+_MORE_SEQUENCES = N_("Give each call of {type} more heads or sequences, or try a newer CANN.")
+_CHECK_MASK = N_(
+    "If the mask of {type} is causal, say so with sparse_mode, so that it skips the masked half."
+)
+_QUANTISE = N_("{type} mostly loads weights. Batch more tokens, or quantise the weights.")
+_ENLARGE = N_("Give {type} larger matrices, with a larger batch or less tensor parallelism.")
+_CHANGE_LAYOUT = N_(
+    "Give {type} its operands in another layout, transposed or NZ, or try a newer CANN."
+)
+
+
+def explained_by_alignment(case: Case) -> np.ndarray:
+    """The distinct kernels whose loss K7 claims. Rules with vaguer advice leave them to it."""
+    kernels = _with_efficiency(case)
+    return _is_unaligned(kernels) & (kernels["efficiency"] < _LOW_EFFICIENCY)
 
 
 def _matrix_kernels(case: Case) -> Frame:
-    """`Case.floors` with `count`, `total_ns`, `efficiency` and the `target` that it could reach."""
+    """`_with_efficiency`, for a rule that cannot do without the shapes and the chip."""
     case.require("type", "input_shapes")
-    floors, ids = case.floors, case.kernel_ids
-    count = np.bincount(ids, minlength=len(floors))
-    on_cube = (floors["flop"] > 0) & (count > 0)
+    kernels = _with_efficiency(case)
+    on_cube = (kernels["most_flop"] > 0) & (kernels["count"] > 0)
     if on_cube.any() and not (case.chip.peak_tflops and case.chip.memory_gbps):
         raise MissingData(NEEDS_CHIP)
+    return kernels
+
+
+def _with_efficiency(case: Case) -> Frame:
+    """`Case.floors` with `count`, `total_ns`, `efficiency` and the `target` that it could reach."""
+    floors, ids = case.floors, case.kernel_ids
+    count = np.bincount(ids, minlength=len(floors))
     total_ns = np.bincount(ids, case.kernels["duration_ns"], len(floors))
     # Where the shapes leave a range of work, the kernel has the benefit of the doubt.
-    efficiency = np.where(on_cube, floors["most_floor_ns"] * count, np.nan) / np.maximum(
-        total_ns, 1
-    )
+    efficiency = floors["most_floor_ns"] * count / np.maximum(total_ns, 1)
+    efficiency[~(floors["most_flop"] > 0) | (count == 0)] = np.nan
+    # But only a kernel of known work shows what its type can reach.
+    is_exact = floors["most_floor_ns"] <= floors["floor_ns"]
     types = floors["type"].codes
     best = np.full(len(floors["type"].values) + 1, _LOW_EFFICIENCY)
-    np.fmax.at(best, types, np.minimum(efficiency, 1))
-    return floors.assign(count=count, total_ns=total_ns, efficiency=efficiency, target=best[types])
+    np.fmax.at(best, types[is_exact], np.minimum(efficiency[is_exact], 1))
+    return floors.assign(
+        count=count, total_ns=total_ns, efficiency=efficiency, target=best[types], is_exact=is_exact
+    )
+
+
+def _is_unaligned(kernels: Frame) -> np.ndarray:
+    moves_much = kernels["bytes"] * kernels["count"] >= _NOTABLE_BYTES
+    is_odd = (kernels["odd_size"] > 0) & (kernels["count"] > 0)
+    return is_odd & (moves_much | (kernels["family"] != Family.MATMUL))
 
 
 def _below_target(case: Case, kernels: Frame, flagged: np.ndarray) -> tuple[Frame, dict]:
@@ -53,39 +94,73 @@ def _below_target(case: Case, kernels: Frame, flagged: np.ndarray) -> tuple[Fram
 
 
 def _describe(kernel: dict) -> Sentence:
+    exact = N_(
+        "{type} with the shapes {shapes} reaches {percent:g}% of its roofline. The saving "
+        "assumes that it could reach {target:.0%}."
+    )
+    bounded = N_(
+        "{type} with the shapes {shapes} reaches at most {percent:g}% of its roofline. The "
+        "saving assumes that it could reach {target:.0%}."
+    )
+    percent = 100 * kernel["efficiency"]
     return Sentence(
-        N_(
-            "{type} with the shapes {shapes} reaches {efficiency:.0%} of its roofline. The saving "
-            "assumes that it could reach {target:.0%}."
-        ),
+        exact if kernel["is_exact"] else bounded,
         type=kernel["type"],
         shapes=";".join(kernel["input_shapes"].split(";")[:2]),
-        efficiency=kernel["efficiency"],
+        percent=round(percent, 0 if percent >= 1 else 2),
         target=kernel["target"],
     )
 
 
 def _low_efficiency(case: Case) -> Problem | None:
-    kernels = _matrix_kernels(case)
-    flagged = np.isin(kernels["family"], (Family.MATMUL, Family.ATTENTION))
-    flagged &= kernels["efficiency"] < _LOW_EFFICIENCY
+    kernels, shapes = _matrix_kernels(case), kernels_of(case.rank).distinct
+    is_attention = kernels["family"] == Family.ATTENTION
+    ignores_mask = (shapes["basis"] == Basis.MASK) & (kernels["most_flop"] > shapes["flop"])
+    # The roofline leaves out attention's softmax and its traffic. So unless it can skip more of
+    # the mask, attention gets no faster than its busiest pipe, and a bound one is left alone.
+    is_held = is_attention & ~ignores_mask
+    reachable = np.where(is_held, kernels["efficiency"] / case.pipes["busy"], np.nan)
+    kernels = kernels.assign(
+        target=np.fmin(kernels["target"], reachable), ignores_mask=ignores_mask
+    )
+    flagged = is_attention | (kernels["family"] == Family.MATMUL)
+    flagged &= ~is_held | np.isin(case.pipes["bound"], (Bound.UNKNOWN, Bound.LATENCY))
+    flagged &= (kernels["efficiency"] < _LOW_EFFICIENCY) & ~_is_unaligned(kernels)
     flagged &= kernels["total_ns"] >= _NOTABLE_SHARE * case.total_ns
     if not flagged.any():
         return None
     evidence, worst = _below_target(case, kernels, flagged)
-    advice = N_("Pad or batch these shapes, change their layout, or quantise the weights.")
-    return Problem([_describe(worst), *case.chip_caveat], Sentence(advice), evidence)
+    advice = Sentence(_efficiency_advice(case, worst), type=worst["type"])
+    return Problem([_describe(worst), *case.chip_caveat], advice, evidence)
+
+
+def _efficiency_advice(case: Case, kernel: dict) -> str:
+    if kernel["is_own"] and not kernel["type"][0].isupper():
+        return _RETILE
+    if kernel["family"] == Family.ATTENTION:
+        return _CHECK_MASK if kernel["ignores_mask"] else _MORE_SEQUENCES
+    arithmetic_ns, kind = kernel["arithmetic_ns"] or 0, kernel["type"].lower()
+    if arithmetic_ns >= (kernel["memory_ns"] or 0):
+        return _CHANGE_LAYOUT if arithmetic_ns > SHORTEST_WORTHWHILE_NS else _ENLARGE
+    has_wide_weights = kernel["peak_factor"] <= 1 and not re.search("quant|batchmatmul", kind)
+    is_training = landmarks_of(case.rank).is_gradient.any()
+    return _QUANTISE if has_wide_weights and not is_training else _ENLARGE
 
 
 def _unaligned_shapes(case: Case) -> Problem | None:
     kernels = _matrix_kernels(case)
-    moves_much = kernels["bytes"] * kernels["count"] >= _NOTABLE_BYTES
-    flagged = (kernels["odd_size"] > 0) & (kernels["count"] > 0)
-    flagged &= moves_much | (kernels["family"] != Family.MATMUL)
+    flagged = _is_unaligned(kernels)
     if not flagged.any():
         return None
     evidence, worst = _below_target(case, kernels, flagged)
-    advice = Sentence(_ALIGNMENT_ADVICE[worst["family"]], size=worst["odd_size"])
+    size, multiple = int(worst["odd_size"]), int(worst["odd_multiple"])
+    is_vocabulary = worst["family"] == Family.MATMUL and size >= _SMALLEST_VOCABULARY
+    advice = Sentence(
+        _PAD_VOCABULARY if is_vocabulary else _PAD[worst["family"]],
+        size=size,
+        padded=padded(size, multiple),
+        multiple=multiple,
+    )
     has_ceiling = worst["efficiency"] is not None
     return Problem([_describe(worst), *case.chip_caveat] if has_ceiling else [], advice, evidence)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import Case
+from ascend_viewer.analysis.diagnosis.efficiency import explained_by_alignment
 from ascend_viewer.analysis.diagnosis.evidence import (
     MissingData,
     Problem,
@@ -31,7 +32,7 @@ _IDLE_REMARKS = (N_("no pipe is fully used"), N_("pipes do not overlap"))
 
 
 def _idle_pipes(case: Case) -> Problem | None:
-    chosen = _worthwhile_runs(case, Bound.LATENCY)
+    chosen = _worthwhile_runs(case, Bound.LATENCY) & ~explained_by_alignment(case)[case.kernel_ids]
     ids = case.kernel_ids[chosen]
     pipes = case.pipes.select("busy", "takes_turns", "mean_ns").take(ids)
     # Pipes that wait for a saturated memory gain nothing from overlapping.

@@ -22,13 +22,23 @@ from ascend_viewer.model.tensors import parse_tensors
 
 AI_CPU_CORES = ("AI_CPU", "AICPU")
 
-_FIGURES = ("flop", "bytes", "most_flop", "most_bytes", "odd_size", "row_bytes", "pool_bits")
+_FIGURES = (
+    "flop",
+    "bytes",
+    "most_flop",
+    "most_bytes",
+    "odd_size",
+    "odd_multiple",
+    "row_bytes",
+    "pool_bits",
+)
 
 
 def estimates_of(rank: Rank, distinct: Frame, ids: np.ndarray) -> Frame:
     """`family`, `basis`, `cube_type`, `output_bytes` and the figures of `Work`, NaN if unknown.
 
-    The family is unknown for every kernel that has no estimate, and `basis` then says why.
+    `odd_size` and `odd_multiple` are `Work.unaligned`. The family is unknown for every kernel that
+    has no estimate, and `basis` then says why.
     """
     sizes, types = sizes_of(distinct), distinct["type"]
     family = types.spread(np.array([*map(family_of, types.labels)], np.int8), Family.UNKNOWN)
@@ -65,7 +75,7 @@ def estimates_of(rank: Rank, distinct: Frame, ids: np.ndarray) -> Frame:
             basis[row] = work
             continue
         most = work.most_flop or work.flop, work.most_bytes or work.bytes
-        rest = work.odd_size or np.nan, work.row_bytes, work.pool_bits
+        rest = *(work.unaligned or (np.nan, np.nan)), work.row_bytes, work.pool_bits
         figures[:, row] = work.flop, work.bytes, *most, *rest
         basis[row], cube_types[row] = work.basis, cube_type(kind, inputs)
     works = Frame(dict(zip(_FIGURES, figures, strict=True)))

@@ -63,3 +63,82 @@ def test_the_users_chip_and_figures_win():
     assert chip_of(scope_of(rank_of(B4), chip="310P")).cube_cores == 8
     chip = chip_of(scope_of(rank_of(B4), chip_overrides={"core_mhz": 1000, "memory_gbps": 1200}))
     assert (chip.peak_tflops, chip.memory_gbps, chip.assumed) == (163.84, 1200, frozenset())
+
+
+@pytest.mark.parametrize(
+    ("name", "cores", "mhz", "gbps"),
+    [
+        ("310P1", 10, 1060, 204),
+        ("310P5", 8, 800, 204),
+        ("310B4", 1, 500, 25.6),
+        ("910ProA", 32, 1100, None),
+        ("910ProB", 30, 1150, None),
+        ("910PremiumA", 32, 1220, None),
+        ("910_9363", 20, 1500, 1800),
+        ("Ascend950PR_957b", 28, 1650, 1390),
+        ("950DT_9582", 32, 1650, 4130),
+        ("350_354f", 14, 1650, None),
+    ],
+)
+def test_the_catalog_follows_the_platform_files(name, cores, mhz, gbps):
+    chip = chip_named(name)
+    assert (chip.cube_cores, chip.core_mhz, chip.memory_gbps) == (cores, mhz, gbps)
+
+
+def test_the_vector_and_l2_roofs():
+    chip = chip_named("910B2")
+    assert (chip.vector_tflops, chip.l2_gbps) == (pytest.approx(48 * 1.8e9 * 128 / 1e12), 7780)
+    assert chip_named("910A").vector_tflops == pytest.approx(32 * 1e9 * 128 / 1e12)
+
+
+@pytest.mark.parametrize(
+    ("family", "cores", "mhz", "name", "gbps"),
+    [
+        ("910B", 20, 1500, "910_93", 1800),  # only an A3 has these, and there are two
+        ("950", 28, 1650, "950", 1600),  # a 950PR or a 950DT
+        ("950", 14, 1650, "350_354f", None),
+        ("310B", 1, 1250, "310B", 51.2),
+        ("310B", 1, 500, "310B4", 25.6),
+    ],
+)
+def test_the_name_claims_no_more_than_the_capture_shows(family, cores, mhz, name, gbps):
+    chip = chip_of(scope_of(rank_of(Facts(chip=family, cube_cores=cores, core_mhz=mhz))))
+    assert (chip.name, chip.core_mhz, chip.memory_gbps) == (name, mhz, gbps)
+
+
+def implied(header, *rows, **narrowing):
+    lines = (f"k{place} {100 * place} 100 {row}" for place, row in enumerate(rows))
+    operators = "\n".join([f"name start_us duration_us type core blocks {header}", *lines])
+    chip = chip_of(scope_of(rank_of(operators=operators), **narrowing))
+    return chip.name, chip.cube_cores, chip.core_mhz
+
+
+def test_headers_and_cycles_tell_the_small_chips():
+    cycles = "total_cycles aicore_time(us)"
+    on_310b = implied(f"{cycles} vec_exe_ratio", f"Add AI_VECTOR_CORE 1 {1250 * 90} 90 0.5")
+    assert on_310b == ("310B", 1, 1250)
+    assert implied(cycles, f"Add AI_CORE 8 {8 * 1150 * 90} 90") == ("310P", 8, 1150)
+    assert implied(cycles, f"Add AI_CORE 32 {32 * 1000 * 90} 90") == ("910A", 32, 1000)
+
+
+def test_a_950_is_told_by_its_cube_utilization_its_types_or_its_blocks():
+    busy = f"MatMul AI_CORE 1024 {28 * 1650 * 95} 99.7 95"
+    assert implied("aic_total_cycles aicore_time(us) cube_utilization(%)", busy) == (
+        "950",
+        28,
+        1650,
+    )
+    assert implied("input_types", "QuantMatmul AI_CORE 32 DT_FLOAT8_E4M3FN") == ("950", 32, 1650)
+    assert implied("", *["Add AI_VECTOR_CORE 56"] * 3) == ("950", 28, 1650)
+
+
+def test_a_few_odd_block_counts_do_not_make_another_chip():
+    assert implied("", "Add AI_VECTOR_CORE 64", "Mul AI_VECTOR_CORE 64")[0] == "910B"
+    assert implied("", *["Add AI_VECTOR_CORE 64"] * 3, *["Mul AI_VECTOR_CORE 48"] * 2)[0] == "910B"
+    assert implied("", *["MatMul AI_CORE 16"] * 5, *["Add AI_VECTOR_CORE 32"] * 5)[0] == "910B"
+
+
+def test_block_counts_choose_among_the_variants_that_fit_the_counters():
+    row = f"Add AI_VECTOR_CORE 40 {40 * 1800 * 90} 90"
+    assert implied("aiv_total_cycles aiv_time(us)", row) == ("910B3", 20, 1800)
+    assert implied("aiv_total_cycles aiv_time(us)", row, chip="A3") == ("910_9372", 20, 1800)

@@ -1,10 +1,13 @@
+from random import Random
 from types import SimpleNamespace
 
 import pytest
 
 from ascend_viewer.analysis.kernels.distinct import kernels_of
+from ascend_viewer.analysis.kernels.work import Basis, Family, matrix_work
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.text import Text
+from ascend_viewer.model.tensors import Tensor
 from tests.support.build import rank_of
 
 DENSE = 2 * 2 * 4 * 1024 * 1024 * (128 + 128)
@@ -103,3 +106,167 @@ def test_bytes_that_must_move(kind, inputs, output, elements):
 )
 def test_no_figure_where_the_shapes_do_not_tell(kind, inputs, output):
     assert work(kind, inputs, output) is None
+
+
+def typed(kind, inputs, input_types, outputs, output_types, core="MIX_AIC", formats=""):
+    cells = {
+        "name": kind,
+        "type": kind,
+        "core": core,
+        "input_shapes": inputs,
+        "input_types": input_types,
+        "input_formats": formats,
+        "output_shapes": outputs,
+        "output_types": output_types,
+    }
+    rank = rank_of(operators=Frame({name: Text.of([cell]) for name, cell in cells.items()}))
+    return SimpleNamespace(**kernels_of(rank).distinct.row(0))
+
+
+@pytest.mark.parametrize(
+    ("kind", "inputs", "types", "output", "products", "cube_type"),
+    [
+        ("GroupedMatmul", "512,7168;16,7168,512", "INT8;INT32", "512,4096", 512 * 7168, "INT8"),
+        ("GroupedMatmul", "512,7168;16,7168,4096", "INT8;INT32", "512,4096", 512 * 7168, "INT8"),
+        ("GroupedMatmul", "512,896;16,7168,512", "INT32;INT32", "512,4096", 512 * 7168, "INT4"),
+        ("QuantBatchMatmulV3", "64,128;1024,512", "INT32;INT32", "64,4096", 64 * 1024, "INT4"),
+        (
+            "WeightQuantBatchMatmulV2",
+            "16,2048;2048,512",
+            "BF16;INT32",
+            "16,4096",
+            16 * 2048,
+            "BF16",
+        ),
+    ],
+)
+def test_an_int32_operand_holds_eight_values(kind, inputs, types, output, products, cube_type):
+    kernel = typed(kind, inputs, types, output, "BF16")
+    assert (kernel.flop, kernel.cube_type) == (2 * products * 4096, cube_type)
+
+
+def test_experts_given_as_lists():
+    shared_rows = work("GroupedMatmul", "64,32;32,16;32,16;32,16;3", "64,16")
+    assert shared_rows.flop == 2 * 64 * 32 * 16
+    assert shared_rows.most_bytes - shared_rows.bytes == 2 * 2 * 32 * 16
+    own_rows = work("GroupedMatmul", "10,32;20,32;32,16;32,16", "10,16;20,16")
+    assert own_rows.flop == 2 * 30 * 32 * 16
+
+
+def test_the_mla_prolog_is_four_projections_and_leaves_its_caches_out():
+    weights, caches = "3072,1536;1536,1536;8,128,512;3072,576", "161,128,1,512;161,128,1,64"
+    kernel = work("MlaPrologV3", f"4,3072;{weights};1536;{caches}", f"4,8,512;{caches}")
+    elements = 3072 * 1536 + 1536 * 1536 + 8 * 128 * 512 + 3072 * 576
+    assert kernel.flop == 2 * 4 * elements
+    assert kernel.bytes == 2 * (elements + 4 * 3072 + 1536 + 4 * 8 * 512)
+
+
+def test_fused_layers_that_are_only_products():
+    assert work("FFN", "8,64;64,256;256,64", "8,64").flop == 2 * 8 * 2 * 64 * 256
+    assert work("DynamicRNN", "10,4,32;96,256;256", "10,4,64").flop == 2 * 40 * 96 * 256
+
+
+@pytest.mark.parametrize("kind", ["PromptFlashAttention", "FusedInferAttentionScore"])
+@pytest.mark.parametrize(
+    ("query", "key"),
+    [
+        ("2,4,1024,128", "2,4,1024,128"),
+        ("2,1024,4,128", "2,1024,1,128"),
+        ("2,1024,512", "2,1024,128"),
+    ],
+)
+def test_inference_attention_without_statistics(kind, query, key):
+    kernel = work(kind, f"{query};{key};{key}", query)
+    assert (kernel.flop, kernel.most_flop) == (DENSE, DENSE)
+
+
+def test_heads_that_could_be_the_sequence_give_a_range():
+    kernel = work("PromptFlashAttention", ";".join(["1,8,64,128"] * 3), "1,8,64,128")
+    assert (kernel.flop, kernel.most_flop) == (2 * 64 * 8 * 8 * 256, 2 * 8 * 64 * 64 * 256)
+
+
+@pytest.mark.parametrize(("lengths", "least"), [("1", 1), ("4", 1 / 4), ("", None)])
+def test_packed_sequences_lie_between_equal_ones_and_a_single_one(lengths, least):
+    tokens, single = "4096,4,128", 2 * 4 * 4096 * 4096 * 256
+    inputs, outputs = f"{tokens};{tokens};{tokens};{lengths}", f"4096,4,8;{tokens}"
+    kernel = typed("FlashAttentionScore", inputs, "BF16;BF16;BF16;INT64", outputs, "FLOAT;BF16")
+    assert (kernel.flop, kernel.most_flop) == (least and least * single, single)
+
+
+def test_paged_attention_is_bounded_by_its_block_table():
+    pool = "8000,128,8,128"
+    inputs, types = f"32,32,128;{pool};{pool};32,64", "BF16;BF16;BF16;INT32"
+    kernel = typed("PagedAttentionMaskNdKernel", inputs, types, "32,32,128", "BF16")
+    keys = 64 * 128
+    assert (kernel.flop, kernel.most_flop) == (None, 2 * 32 * 32 * keys * 256)
+    assert kernel.most_bytes - kernel.bytes == pytest.approx(32 * keys * 2 * 8 * 128 * 2)
+
+
+@pytest.mark.parametrize(
+    ("kind", "inputs", "outputs", "least", "touched"),
+    [
+        ("AnyStateUpdate", "16,64;4,64;4000,3,64", "16,64", 36 * 64, 16 * 3 * 64),
+        ("AnyRecurrence", "16,64;16,64;900,64,64", "16,64;900,64,64", 48 * 64, 2 * 16 * 64 * 64),
+        ("RopeWithSinCosCache", "16;16,64;9000,8", "16,64", 16 + 32 * 64, 16 * 8),
+        ("Addcmul", "1,64;4000,64;4000,64", "4000,64", 12001 * 64, 0),
+        ("ForeachNorm", "16,64;4000,64;4000,64", "1;1;1", 8016 * 64 + 3, 0),
+        ("SquaredDifference", "1,64;4000,64", "1,64", 4002 * 64, 0),
+    ],
+)
+def test_a_cache_is_told_by_its_size_and_not_counted(kind, inputs, outputs, least, touched):
+    kernel = work(kind, inputs, outputs)
+    assert (kernel.bytes, kernel.most_bytes) == pytest.approx((2 * least, 2 * (least + touched)))
+
+
+def test_a_reduction_to_a_scalar_reads_its_input():
+    assert typed("LpNormV2", "100,8", "FLOAT", "", "FLOAT", "AI_VECTOR_CORE").bytes == 3200
+
+
+@pytest.mark.parametrize(
+    ("kind", "core", "inputs", "types", "outputs", "reason"),
+    [
+        ("NewFusedLayer", "AI_CORE", "8,8;8,8", "BF16;BF16", "8,8", Basis.NO_FORMULA),
+        ("NewFusedLayer", "MIX_AIC", "8,8;8,8", "BF16;BF16", "8,8", Basis.NO_FORMULA),
+        ("Cumsum", "AI_CPU", "8", "BF16", "8", Basis.AI_CPU),
+        ("MoeDistributeDispatchV2", "MIX_AIV", "8,8", "BF16", "8,8", Basis.COMMUNICATES),
+        ("ReshapeAndCache", "MIX_AIV", "8,8;900,8,8", "BF16;BF16", "900,8,8", Basis.PARTIAL),
+        ("Eye", "AI_VECTOR_CORE", "8,8", "BF16", None, Basis.NO_OUTPUT),
+        ("div_kernel", "AI_VECTOR_CORE", None, None, None, Basis.NO_SHAPES),
+        ("Add", "AI_VECTOR_CORE", ";", "BF16;BF16", "", Basis.SCALARS),
+        ("Add", "AI_VECTOR_CORE", "8;8", "65535;BF16", "8", Basis.UNREADABLE),
+        ("MatMulV2", "AI_CORE", "64,32;33,17", "BF16;BF16", "64,16", Basis.MISFIT),
+    ],
+)
+def test_a_kernel_without_an_estimate_has_its_reason(kind, core, inputs, types, outputs, reason):
+    kernel = typed(kind, inputs, types, outputs, None if outputs is None else "BF16", core)
+    assert (kernel.basis, kernel.family, kernel.bytes) == (reason, Family.UNKNOWN, None)
+
+
+def test_any_shapes_give_an_ordered_range_or_a_reason():
+    random = Random(16)
+    kinds = [
+        *("MatMul", "QuantBatchMatmulV3", "GroupedMatmul", "MlaProlog", "FFN", "DynamicRNN"),
+        *("FlashAttentionScore", "FlashAttentionScoreGrad", "FusedInferAttentionScore", "Conv2D"),
+    ]
+
+    def tensors(most):
+        rank = random.randrange(1, 6)
+        return [
+            Tensor(
+                tuple(random.choices([1, 8, 8, 2048], k=random.choice([rank, rank, rank, 1, 2]))),
+                random.choice(["BF16", "INT8", "INT32"]),
+                random.choice(["ND", "FRACTAL_NZ", "NCHW"]),
+            )
+            for _ in range(random.randrange(most))
+        ]
+
+    estimates = 0
+    for _ in range(5000):
+        inputs, outputs = tensors(8), tensors(4)
+        size = sum(tensor.bytes for tensor in inputs + outputs)
+        found = matrix_work(random.choice(kinds), inputs, outputs, size)
+        if not isinstance(found, Basis):
+            estimates += 1
+            assert not found.flop > (found.most_flop or found.flop)
+            assert 0 <= found.bytes <= (found.most_bytes or found.bytes) * (1 + 1e-9)
+    assert estimates > 300

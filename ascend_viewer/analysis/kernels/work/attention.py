@@ -114,8 +114,8 @@ def _unpaged(layout: _Layout, inputs: Tensors, all_bytes: float, is_training: bo
         return Work(math.nan, all_bytes, most, basis=Basis.LENGTHS)
     head_size = query // ((batch or 1) * queries * heads) if heads else 0
     sizes = (head_size, queries, keys) if is_training and batch else (head_size,)
-    odd_size = next((size for size in sizes if is_worth_padding(size, ATTENTION_TILE)), None)
-    return Work(least, all_bytes, most, basis=basis, odd_size=odd_size)
+    odd = ((size, ATTENTION_TILE) for size in sizes if is_worth_padding(size, ATTENTION_TILE))
+    return Work(least, all_bytes, most, basis=basis, unaligned=next(odd, None))
 
 
 def _paged(inputs: Tensors, result: Tensor, table: Shape | None, all_bytes: float) -> Work | None:

@@ -35,8 +35,8 @@ def convolution(
     if not channels:
         return None
     flop = 2 * (image.elements or 0) // channels * (weights.elements or 0)
-    odd_size = channels if channels % CHANNEL_TILE and "C0" not in (image.format or "") else None
-    return Work(flop, all_bytes, odd_size=odd_size)
+    is_odd = channels % CHANNEL_TILE and "C0" not in (image.format or "")
+    return Work(flop, all_bytes, unaligned=(channels, CHANNEL_TILE) if is_odd else None)
 
 
 def _channels(image: Tensor) -> int | None:

@@ -77,8 +77,8 @@ class Work:
     most_flop: float | None = None
     most_bytes: float | None = None
     basis: Basis = Basis.SHAPES
-    odd_size: int | None = None
-    """A dimension that does not suit the cube unit's tiles, and that little padding would."""
+    unaligned: tuple[int, int] | None = None
+    """A dimension that does not suit the cube unit's tiles, and the multiple that would."""
     row_bytes: float = 0
     """The part of `bytes` that shrinks with the arithmetic if rows are only padding."""
     pool_bits: float = math.nan

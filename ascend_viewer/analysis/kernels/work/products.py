@@ -29,7 +29,7 @@ def matmul(kind: str, inputs: Tensors, outputs: Tensors, all_bytes: float) -> Wo
     if not (depth := depth or _depth(left, right, outputs[0])):
         return None
     flop = 2 * math.prod(_as_matrices(outputs[0])) * depth
-    return Work(flop, all_bytes, odd_size=_odd_line(left, right))
+    return Work(flop, all_bytes, unaligned=_odd_line(left, right))
 
 
 def grouped_matmul(inputs: Tensors, outputs: Tensors, all_bytes: float) -> Work | None:
@@ -133,9 +133,10 @@ def _other_side(matrices: Shape, side: int, slack: int) -> int | None:
     return other if abs(near - side) <= slack else None
 
 
-def _odd_line(*operands: Tensor) -> int | None:
+def _odd_line(*operands: Tensor) -> tuple[int, int] | None:
     for tensor in map(_unpacked, operands):
         size, bits = (tensor.shape or (0,))[-1], element_bits(tensor.data_type)
-        if bits and is_worth_padding(size * bits, 8 * LINE_BYTES) and not _is_fractal(tensor):
-            return size
+        line = 8 * LINE_BYTES // (bits or 1)
+        if bits and is_worth_padding(size, line) and not _is_fractal(tensor):
+            return size, line
     return None
