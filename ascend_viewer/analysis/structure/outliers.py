@@ -53,7 +53,7 @@ def layer_outliers(rank: Rank) -> Frame:
     # Communication and idle time are often near 0, where any change is many times the median.
     excess_ns[1:] *= excess_ns[1:] > _LEAST_EXCESS * usual_ns
     excess_ns *= ~layers["is_cut"]
-    is_outlier = excess_ns.any(axis=0)
+    is_outlier = excess_ns.max(axis=0) > 0
     measure = np.where(is_outlier, excess_ns.argmax(axis=0), -1)
     return Frame(
         measure=Text.coded(measure, MEASURES),

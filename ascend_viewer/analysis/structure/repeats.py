@@ -50,7 +50,7 @@ class _Kernels(NamedTuple):
 class _Cut(NamedTuple):
     type: int
     stride: int
-    period: float
+    period: int
     covered: np.ndarray
 
 
@@ -62,7 +62,7 @@ def find_repeats(rank: Rank, spine: Spine, steps: np.ndarray) -> Frame:
         taken = np.zeros(len(spine) + 1, bool)
         middle = max(len(spine) - _SAMPLE_ROWS, 0) // 2
         for cut in _best_cuts(kernels.head(middle)):
-            repeats = _cut_at(kernels, cut.type, cut.stride)
+            repeats = _cut_at(kernels, cut.type, cut.stride, cut.period)
             repeats = repeats.take(Places(taken).count(repeats["start"], repeats["end"]) == 0)
             taken[ranges_of(repeats["start"], repeats["end"] - repeats["start"])] = True
             found = Frame.concat([found, repeats])
@@ -111,20 +111,22 @@ def _candidates(sample: _Kernels) -> Iterator[_Cut]:
             distances = np.diff(places[::stride])
             is_even = (distances[1:] == distances[:-1]) & (distances[1:] >= _FEWEST_ROWS)
             if 2 * is_even.sum() >= len(is_even) > 0:
-                scored.append((stride, -distances[1:][is_even].sum(), int(code)))
+                period = int(np.bincount(distances[1:][is_even]).argmax())
+                scored.append((stride, -period * np.sum(distances == period), int(code), period))
                 break
-    for stride, _covered, code in sorted(scored)[:_MOST_TYPES]:
-        if repeats := _cut_at(sample, code, stride):
-            lengths, covered = repeats["end"] - repeats["start"], np.zeros(len(sample.types), bool)
-            covered[ranges_of(repeats["start"], lengths)] = True
-            yield _Cut(code, stride, float(np.median(lengths)), covered)
+    for stride, _covered, code, period in sorted(scored)[:_MOST_TYPES]:
+        if repeats := _cut_at(sample, code, stride, period):
+            covered = np.zeros(len(sample.types), bool)
+            covered[ranges_of(repeats["start"], repeats["end"] - repeats["start"])] = True
+            yield _Cut(code, stride, period, covered)
 
 
-def _cut_at(kernels: _Kernels, type_code: int, stride: int) -> Frame:
+def _cut_at(kernels: _Kernels, type_code: int, stride: int, period: int) -> Frame:
     """Runs of like stretches from one such kernel to the next, slid back to their start."""
     anchors = np.flatnonzero(kernels.types == type_code)[::stride]
     starts, ends = anchors[:-1], anchors[1:]
-    is_fit = (ends - starts >= _FEWEST_ROWS) & (kernels.stretch[starts] == kernels.stretch[ends])
+    is_fit = np.abs(ends - starts - period) <= (1 - _LEAST_LIKENESS) * period
+    is_fit &= kernels.stretch[starts] == kernels.stretch[ends]
     is_fit &= Places(kernels.is_product).count(starts, ends) >= _FEWEST_PRODUCTS
     is_linked = is_fit[:-1] & is_fit[1:] & _alike(kernels.keys, anchors)
     # A run of k links has k + 2 anchors. The stretch after the last is as long as the one before.
