@@ -46,6 +46,7 @@ class ScopeOptions(TypedDict, total=False):
     block: str | None
     range: tuple[float | None, float | None] | None
     """In ms. An end that is None is open."""
+    launch: int | None
     chip: str | None
 
 
@@ -173,6 +174,7 @@ def scope_of(profile: OpenProfile, options: ScopeOptions) -> Scope:
         layer=options.get("layer"),
         block=options.get("block"),
         range_ms=_range_ms(options.get("range")),
+        launch=options.get("launch"),
         chip=options.get("chip"),
     )
 

@@ -43,6 +43,7 @@ def add_profile_options(parser: argparse.ArgumentParser) -> None:
     add("--layer", type=int, metavar="N", help=_("only this layer, from 0"))
     add("--block", metavar="NAME", help=_("only this block, such as attention or head"))
     add("--range", type=_range_ms, metavar="START:END", help=_("only this time range, in ms"))
+    add("--launch", type=int, metavar="N", help=_("one launch of an msprof op capture, from 0"))
     add("--chip", metavar="NAME", help=_("the chip to assume, such as 910B3"))
     add("--cluster", metavar="ADDRESS", help=_("a Dask scheduler for work across ranks"))
 
@@ -106,6 +107,7 @@ def scope_in(options: argparse.Namespace, profile: Profile) -> Scope:
         layer=options.layer,
         block=options.block,
         range_ms=options.range,
+        launch=options.launch,
         chip=options.chip,
         cluster=options.cluster,
     )

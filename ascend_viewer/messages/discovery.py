@@ -81,9 +81,6 @@ WORDINGS = {
         N_("{file} is the profiler's {table} table, which is not read by this program."),
         _WHAT_OPENS,
     ),
-    "counters-unread": Wording(
-        "info", N_("The counters of each block in {file} are not read: {names}.")
-    ),
     "own-output": Wording(
         "info", N_("Files in {file} that Ascend Viewer wrote itself were skipped: {names}.")
     ),

@@ -1,6 +1,7 @@
 """File names that are not UTF-8, which Python holds with surrogates."""
 
 import re
+from pathlib import Path
 
 _WORD = re.compile(r"[^/\s]+")
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
@@ -18,3 +19,8 @@ def _decoded(word: str) -> str:
     if _ESCAPED_BYTE.search(word):
         return word.encode("utf-8", "surrogateescape").decode("gb18030", "replace")
     return word.encode("utf-8", "replace").decode()
+
+
+def natural_order(path: Path) -> list[str]:
+    """A sort key that puts `rank_2` before `rank_10`."""
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in path.parts]

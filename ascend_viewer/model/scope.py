@@ -35,6 +35,8 @@ class Scope:
 
     Totals of time count only what lies inside it.
     """
+    launch: int | None = None
+    """One of the launches of a kernel capture. Tables of one launch take the first without it."""
     only_ranks: tuple[Rank, ...] | None = None
     """Narrows the tables that go across ranks."""
     baseline: Scope | None = None

@@ -61,6 +61,7 @@ def choose_scope(
     layer: int | None = None,
     block: str | None = None,
     range_ms: tuple[float, float] | None = None,
+    launch: int | None = None,
     chip: str | None = None,
     cluster: str | None = None,
 ) -> Scope:
@@ -81,6 +82,7 @@ def choose_scope(
         step=None if step is None else _checked_step(scope.rank, step),
         model=None if model is None else _checked_model(scope.rank, model),
         range_ns=None if range_ms is None else _checked_range_ns(*range_ms),
+        launch=None if launch is None else _checked_launch(scope.rank, launch),
         chip=chip,
         **_checked_parts(scope.rank, phase=phase, layer=layer, block=block),
     )
@@ -149,6 +151,14 @@ def _step_number(given: Any) -> int:
     if not isinstance(given, str) and int(given) != given:
         raise ValueError(given)
     return min(max(int(given), -_LARGEST_STEP), _LARGEST_STEP)
+
+
+def _checked_launch(rank: Rank, launch: int) -> int:
+    names = rank.table("kernel_launches")["name"].tolist()
+    if launch not in range(len(names)):
+        valid = (f"{number} ({name})" if name else number for number, name in enumerate(names))
+        raise _unknown(_("There is no launch {value}. The launches are: {valid}"), launch, valid)
+    return launch
 
 
 def _checked_model(rank: Rank, model: int | str) -> int | str:

@@ -18,6 +18,8 @@ _MODULES = (
     "critical",
     "efficiency",
     "kernel_bounds",
+    "kernel_launches",
+    "kernel_code",
     "gather",
     "ranks",
     "memory",

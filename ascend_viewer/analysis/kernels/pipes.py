@@ -52,11 +52,11 @@ def kernel_pipes(rank: Rank, rows: np.ndarray) -> Frame:
                 figures[side + pipe] = sum(mean(operators[header][rows]) for header in headers)
     core_share = np.fmax(figures["aic_core_share"], figures["aiv_core_share"])
     figures["core_share"] = np.where(core_share > 0, core_share, np.nan)
-    shares = _shares_of_both_sides(figures)
+    shares = shares_of_both_sides(figures)
     return Frame(figures | shares | bounds_of(shares).columns)
 
 
-def _shares_of_both_sides(figures: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def shares_of_both_sides(figures: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     core_share = figures["core_share"]
     shares = dict.fromkeys(PIPES, np.full(len(core_share), np.nan))
     for side in SIDES:

@@ -135,7 +135,7 @@ def _lost_columns(sheet: Sheet) -> list[Notice]:
     """Columns missing from a group that the profiler always writes whole, so were deleted."""
     titles = {c.key: c.titles[0] for c in sheet.layout.columns if c.key not in sheet.fields}
     tensors = [titles[key] for key in TENSOR_COLUMNS if key in titles]
-    is_timed = "start_ns" in sheet.fields  # `msprof op` lists kernels without starts and cores
+    is_timed = "start_ns" in sheet.fields
     lost = {
         "core-column-missing": [titles["core"]] if "core" in titles and is_timed else [],
         "tensor-columns-missing": tensors if len(tensors) <= 2 else [],

@@ -20,11 +20,8 @@ _HEADERS = {
     "dvpp": "Dvpp Id,Engine Type",
 }
 """What tells a table under any file name."""
-_KERNEL_COUNTERS = (
-    "PipeUtilization|ArithmeticUtilization|Memory(L0|UB)?|L2Cache|ResourceConflictRatio"
-)
 _NAME = re.compile(
-    rf"({'|'.join(_HEADERS)}|{_KERNEL_COUNTERS}|ddr|qos|llc_[a-z]+|data_preprocess|ccu_[a-z]+|ub"
+    rf"({'|'.join(_HEADERS)}|ddr|qos|llc_[a-z]+|data_preprocess|ccu_[a-z]+|ub"
     r"|hccs|pcie|roce|netdev_stats|host_[a-z]+_usage|(process_)?cpu_usage|(sys|process)_mem"
     r"|[a-z]+_cpu_(pmu_events|top_function)|ai_(vector_)?core_utilization)(_slice_\d+|_\d+)*\.csv"
 )
@@ -38,8 +35,3 @@ def unread_table(file: Path, head: bytes) -> str | None:
     if name := _NAME.fullmatch(file.name):
         return name[1]
     return next((name for name, sign in _HEADERS.items() if re.search(sign, header)), None)
-
-
-def has_kernel_counters(file: Path, head: bytes) -> bool:
-    """These tables are most of what `msprof op` records, so their absence needs a notice."""
-    return head.startswith(b"block_id,") and bool(re.match(_KERNEL_COUNTERS, file.name))

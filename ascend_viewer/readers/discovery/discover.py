@@ -1,7 +1,6 @@
 """What is in these paths, and which files belong to which process and run."""
 
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ascend_viewer.model.errors import ProfileError
-from ascend_viewer.model.file_names import readable
+from ascend_viewer.model.file_names import natural_order, readable
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.sources import Process, Run
@@ -18,6 +17,7 @@ from ascend_viewer.readers.discovery.bundles import Bundle, bundles_of
 from ascend_viewer.readers.discovery.copies import with_copies_merged
 from ascend_viewer.readers.discovery.explain import nothing_found
 from ascend_viewer.readers.discovery.jobs import jobs_of
+from ascend_viewer.readers.discovery.kernel_runs import kernel_runs_in
 from ascend_viewer.readers.discovery.moved import merged_nearby
 from ascend_viewer.readers.discovery.own_outputs import without_own_outputs
 from ascend_viewer.readers.discovery.places import Found, is_rank_folder, nearest_on_disk
@@ -37,6 +37,7 @@ def discover(paths: Sequence[Path], scratch: Path, progress: Progress = no_progr
     search = Search(scratch, progress)
     search.run(_existing(dropped, search.notices))
     found = without_own_outputs(search.found, search.own_tables, search.notices)
+    kernel_runs, found = kernel_runs_in(found)
     bundles = merged_nearby(with_copies_merged(bundles_of(found), dropped))
     search.notices += _emptied_ranks(bundles)
     bundles = [bundle for bundle in bundles if bundle.data]
@@ -46,7 +47,7 @@ def discover(paths: Sequence[Path], scratch: Path, progress: Progress = no_progr
     runs = [_run_of(job, homes) for job in jobs_of(bundles)]
     if len(runs) == 1 and len(runs[0].processes) == 1:
         runs = [replace(runs[0], processes=(with_devices_left_open(runs[0].processes[0]),))]
-    runs += _summary_runs(search.summaries, bundles, search.notices)
+    runs += kernel_runs + _summary_runs(search.summaries, bundles, search.notices)
     if not runs and not search.graphs:
         raise nothing_found(dropped, search.causes(), search.walk.is_cut_short)
     runs = _with_graphs(runs, search.graphs)
@@ -80,7 +81,7 @@ def _emptied_ranks(bundles: list[Bundle]) -> list[Notice]:
 def _run_of(job: list[Bundle], homes: Counter[Path]) -> Run:
     processes: list[Process] = []
     notices: list[Notice] = []
-    for bundle in sorted(job, key=lambda bundle: _natural(bundle.members[0].place)):
+    for bundle in sorted(job, key=lambda bundle: natural_order(bundle.members[0].place)):
         its_processes, its_notices = processes_of(bundle, is_alone=homes[bundle.home] == 1)
         processes += its_processes
         notices += its_notices
@@ -115,8 +116,8 @@ def _with_graphs(runs: list[Run], graphs: dict[Path, Path]) -> list[Run]:
     """A dump joins the runs nearest to it; with no profile at all, dumps make a run."""
     if not runs:
         path = _common(folder / file.name for file, folder in graphs.items())
-        return [Run(path.name, path, graph_files=tuple(sorted(graphs, key=_natural)))]
-    shares = _shared_out(runs, [(graphs[file], file) for file in sorted(graphs, key=_natural)])
+        return [Run(path.name, path, graph_files=tuple(sorted(graphs, key=natural_order)))]
+    shares = _shared_out(runs, [(graphs[file], file) for file in sorted(graphs, key=natural_order)])
     return [replace(run, graph_files=files) for run, files in zip(runs, shares, strict=True)]
 
 
@@ -180,8 +181,3 @@ def _path_order(run: Run) -> tuple[object, ...]:
 
 def _first_name(run: Run) -> str:
     return run.processes[0].path.name if run.processes else ""
-
-
-def _natural(path: Path) -> list[str]:
-    """`rank_2` before `rank_10`."""
-    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in path.parts]

@@ -11,6 +11,7 @@ from ascend_viewer.readers.csv.sheets.encoding import text_of
 from ascend_viewer.readers.csv.sheets.sheet import is_binary
 from ascend_viewer.readers.csv.sheets.workbook import is_workbook, worksheets
 from ascend_viewer.readers.csv.unread import unread_table
+from ascend_viewer.readers.kernel.files import is_capture_table
 from ascend_viewer.readers.reader import HEAD_BYTES, LFS_POINTER
 from ascend_viewer.readers.sidecars import metadata
 
@@ -33,6 +34,8 @@ def is_missed(file: Path, head: bytes) -> bool:
     is_hollow = not head or head.startswith(LFS_POINTER)
     if _SMALL_FILE.fullmatch(file.name):
         return is_hollow or metadata.is_description(head)
+    if is_capture_table(file) or file.name == "visualize_data.bin":
+        return True
     return bool(_DATA_FILE.fullmatch(file.name)) or (is_hollow and ".slice_" in file.name)
 
 

@@ -12,7 +12,6 @@ from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Source
 from ascend_viewer.readers.csv import cluster
 from ascend_viewer.readers.csv.reading import own_tables_in
-from ascend_viewer.readers.csv.unread import has_kernel_counters
 from ascend_viewer.readers.discovery import archives
 from ascend_viewer.readers.discovery.allowance import Allowance
 from ascend_viewer.readers.discovery.explain import is_missed, why_unusable
@@ -123,9 +122,6 @@ class Search:
         if not folder.files and is_raw_part(folder.path) and is_inside_capture:
             return True
         is_fruitful = self._recognise(folder)
-        if names := [f.name for f in folder.files if has_kernel_counters(f, folder.head(f))]:
-            place = self._place_of(folder.path)
-            self.notices.append(Notice.of("counters-unread", file=place, names=", ".join(names)))
         for file in folder.files:
             head = folder.head(file)
             if archives.is_archive(file, head):

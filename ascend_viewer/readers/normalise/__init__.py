@@ -7,6 +7,7 @@ A reader states what its files say. Everything after this stage may rely on the 
 from ascend_viewer.model.schema import in_time_order
 from ascend_viewer.model.sources import Reading, Source
 from ascend_viewer.readers.normalise.groups import with_group_keys
+from ascend_viewer.readers.normalise.launches import with_launches_as_operators
 from ascend_viewer.readers.normalise.memory import with_plausible_memory
 from ascend_viewer.readers.normalise.operators import with_reported_roles, with_settled_operators
 from ascend_viewer.readers.normalise.plausibility import (
@@ -20,6 +21,7 @@ from ascend_viewer.readers.normalise.workspaces import without_workspace_reserva
 
 
 def normalise(reading: Reading, source: Source) -> Reading:
+    reading = with_launches_as_operators(reading, source.path)
     reading = without_stray_times(reading, source.path)
     reading = without_absurd_values(reading, source.path)
     tables = with_step_marks(reading.tables)

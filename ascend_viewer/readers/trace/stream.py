@@ -69,7 +69,7 @@ class EventStream:
         self._damage_offsets: list[int] = []
 
     def __iter__(self) -> Iterator[list[Event]]:
-        with _as_utf8(self.file) as source:
+        with self.open() as source:
             self._enter_array(_opening(source))
             while not self._is_finished:
                 more = source.read(max(CHUNK_BYTES, len(self._text)))
@@ -79,6 +79,9 @@ class EventStream:
                 if not more:
                     yield self._one_by_one(is_last=True)
                     break
+
+    def open(self) -> contextlib.AbstractContextManager[Any]:
+        return _as_utf8(self.file)
 
     def decode(self, array: bytes) -> list[Event]:
         return _decode_batch(_valid_utf8(array))

@@ -1,0 +1,26 @@
+"""Each capture of `msprof op` is a run of its own, however many folders it has."""
+
+import os
+from collections import defaultdict
+from pathlib import Path
+
+from ascend_viewer.model.sources import Process, Run, Source
+from ascend_viewer.readers.discovery.places import Found
+from ascend_viewer.readers.kernel.files import KIND, capture_folder
+
+
+def kernel_runs_in(found: list[Found]) -> tuple[list[Run], list[Found]]:
+    """The runs, and the sources that belong to none of them."""
+    captures = defaultdict(list)
+    for part in found:
+        if part.source.kind == KIND:
+            captures[capture_folder(part.folder, part.source.files)].append(part)
+    runs = [_run_of(place, [part.source for part in parts]) for place, parts in captures.items()]
+    return runs, [other for other in found if other.source.kind != KIND]
+
+
+def _run_of(place: Path, parts: list[Source]) -> Run:
+    files = tuple(sorted(file for part in parts for file in part.files))
+    provides = {table: priority for part in parts for table, priority in part.provides.items()}
+    source = Source(KIND, Path(os.path.commonpath(files)), files, provides)
+    return Run(place.name, place, (Process(place, (source,)),))
