@@ -15,6 +15,7 @@ from ascend_viewer.analysis.kernels.ceilings import floors
 from ascend_viewer.analysis.kernels.chips import Chip, likeliest_chip
 from ascend_viewer.analysis.kernels.distinct import kernels_of
 from ascend_viewer.analysis.kernels.judging import judged_kernels
+from ascend_viewer.analysis.kernels.launch import launches_in
 from ascend_viewer.analysis.operators.columns import end_ns, types_or_names
 from ascend_viewer.analysis.operators.exposure import Exposure
 from ascend_viewer.analysis.scoping import operators_in
@@ -54,7 +55,9 @@ class Case:
         self.operators = scope.rank.operators
         self.whole_job = whole_job
         self.overlap = overlap_in(scope)
-        self.total_ns = self.overlap.window.total_ns
+        self.total_ns = self.overlap.window.total_ns or sum(
+            launch.duration_ns or launch.cores.slowest_ns or 0 for launch in launches_in(scope)
+        )
         if not self.total_ns:
             self.total_ns = Breakdown.sum_of(step_times(scope).rows).total_ns or 0
         timed = known(self.operators["start_ns"]) & (self.operators["duration_ns"] > 0)

@@ -21,7 +21,7 @@ _UNUSED = 0.005
 _LOW_CORE_SHARE = 0.6
 _WELL_FED_CUBE = 0.7
 
-_BOUNDS = {
+BOUND_SENTENCES = {
     Bound.CUBE: N_("Compute-bound: the cube unit is busy for {busy:g}% of the cores' time."),
     Bound.VECTOR: N_("Vector-bound: the vector unit is busy for {busy:g}% of the cores' time."),
     Bound.SCALAR: N_("Scalar-bound: the scalar unit is busy for {busy:g}% of the cores' time."),
@@ -169,7 +169,7 @@ def percent(share: float) -> float:
 
 
 def _answer(kernel: Kernel) -> Sentence:
-    template = _REMARKS.get(kernel["remark"]) or _BOUNDS.get(kernel["bound"], _NO_COUNTERS)
+    template = _REMARKS.get(kernel["remark"]) or BOUND_SENTENCES.get(kernel["bound"], _NO_COUNTERS)
     return Sentence(
         template,
         busy=percent(kernel["busy"] or 0),

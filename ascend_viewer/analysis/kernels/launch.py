@@ -175,3 +175,9 @@ def launches_of(rank: Rank) -> list[Launch]:
 def launch_in(scope: Scope) -> Launch | None:
     """The one that the scope names, or else the first."""
     return next(iter(launches_of(scope.rank)[scope.launch or 0 :]), None)
+
+
+def launches_in(scope: Scope) -> list[Launch]:
+    """The one that the scope names, or else all."""
+    launches = launches_of(scope.rank)
+    return launches if scope.launch is None else launches[scope.launch : scope.launch + 1]

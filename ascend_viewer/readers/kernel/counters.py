@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -93,7 +94,8 @@ class _Counters:
 
     def __getitem__(self, name: str) -> np.ndarray:
         keys = (f"aic_{name}", f"aiv_{name}", name)
-        aic, aiv, plain = (self._rows[key] if key in self._rows else self._unknown for key in keys)
+        columns: dict[str, Any] = self._rows.columns
+        aic, aiv, plain = (columns.get(key, self._unknown) for key in keys)
         return _filled(np.where(self._is_vector, aiv, aic), plain)
 
     def total(self, pattern: str) -> np.ndarray:

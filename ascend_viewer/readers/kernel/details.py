@@ -155,7 +155,6 @@ def details_of(file: BlockFile) -> tuple[dict[str, Any], Frame]:
         "name": text_of(basics.name),
         "type": kind,
         "chip": text_of(basics.soc),
-        "duration_ns": number_of(basics.duration) * 1000 or None,
         "exact_us": number_of(basics.duration) or None,
         "blocks": number_of(basics.block_dim),
         "mix_blocks": number_of(basics.mix_block_dim),

@@ -9,7 +9,7 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import no_progress
 from ascend_viewer.readers.csv.sheets.cells import UNREADABLE
-from ascend_viewer.readers.csv.sheets.layout import Column, Kind, Layout, Title
+from ascend_viewer.readers.csv.sheets.layout import Column, Kind, Layout, Title, parse_title
 from ascend_viewer.readers.csv.sheets.reading import read_cells
 from ascend_viewer.readers.csv.sheets.sheet import Sheet, find_sheet
 from ascend_viewer.readers.reader import head_of
@@ -29,7 +29,7 @@ BASICS = Layout(
     [
         Column("name", Kind.TEXT, "Op Name", required=True),
         Column("type", Kind.TEXT, "Op Type", required=True),
-        Column("duration_ns", Kind.DURATION, "Task Duration(us)", required=True),
+        Column("exact_us", Kind.REAL, "Task Duration(us)", required=True),
         Column("blocks", Kind.INTEGER, "Block Dim", "Block Num"),
         Column("mix_blocks", Kind.INTEGER, "Mix Block Dim", "Mix Block Num"),
         Column("device", Kind.INTEGER, "Device Id"),
@@ -38,7 +38,6 @@ BASICS = Layout(
     ],
     one_of=["Pid", "Current Freq", "Rated Freq"],
     never=["Task Start Time", "Task Type", "Stream ID"],
-    extra_key={Title(("task", "duration"), "us"): "exact_us"}.get,
 )
 COUNTERS = Layout(
     [
@@ -93,6 +92,9 @@ def rows_of(path: Path, notices: list[Notice]) -> Frame:
         return Frame()
     faults["cells-unreadable"] = int((rows[UNREADABLE] > 0).sum())
     notices += [Notice.of(code, file=path, count=count) for code, count in faults.items() if count]
+    if duration := sheet.fields.get("exact_us"):  # whole ns would be too coarse for a bandwidth
+        scale = {"ns": 1e-3, "ms": 1e3}.get(parse_title(duration.title).unit, 1)
+        rows = rows.assign(exact_us=rows["exact_us"] * scale)
     texts = {key: rows[key].map(text_of) for key, f in sheet.fields.items() if f.kind is Kind.TEXT}
     return rows.without(UNREADABLE).assign(**texts)
 

@@ -131,6 +131,8 @@ class _LaunchFiles:
                 )
             if rows:
                 facts |= {key: value for key, value in rows.row(0).items() if value is not None}
+        if 0 < facts.get("exact_us", 0) < np.inf:
+            facts["duration_ns"] = round(facts["exact_us"] * 1000)
         return facts
 
     @cached_property

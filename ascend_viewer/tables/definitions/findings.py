@@ -12,9 +12,11 @@ from ascend_viewer.analysis.diagnosis import (
     RULES_OF_ONE_RANK,
     check,
     largest_first,
+    launches,
 )
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence
 from ascend_viewer.analysis.diagnosis.rule import Finding, Rule, State
+from ascend_viewer.analysis.kernels.launch import is_kernel_capture
 from ascend_viewer.analysis.operators.columns import since_origin_ns
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.text import Text
@@ -67,6 +69,8 @@ _EVIDENCE_COLUMNS = (
 
 def all_findings(scope: Scope) -> list[Finding]:
     """Largest first. This reads every rank of the profile."""
+    if is_kernel_capture(scope.rank):
+        return largest_first(_checked(scope, launches.RULES))
     return largest_first(
         [*_checked(scope, RULES_OF_ONE_RANK), *_checked(scope, RULES_ACROSS_RANKS)]
     )
