@@ -31,8 +31,9 @@ def compare(
     The scope holds for both sides, unless the baseline has one of its own.
     """
     from ascend_viewer.tables.definitions.compare import comparison, grouping_named
+    from ascend_viewer.tables.definitions.kernel_launches import BY_COUNTER, counter_comparison
 
-    by = grouping_named(by)
+    by = by if by == BY_COUNTER else grouping_named(by)
     before, after = (
         scope_of(side if isinstance(side, OpenProfile) else open_profile(side), options)
         for side, options in (
@@ -40,6 +41,8 @@ def compare(
             (candidate, scope),
         )
     )
+    if by == BY_COUNTER:
+        return data_frame(counter_comparison(before, after))
     table = comparison(before, after, by)
     for side in (table.baseline, table.candidate):
         if not side.statistics and not side.scope.rank.operators:

@@ -21,12 +21,13 @@ from ascend_viewer.tables.definitions.compare import (
     comparison,
     grouping_named,
 )
+from ascend_viewer.tables.definitions.kernel_launches import BY_COUNTER, counter_comparison
 from ascend_viewer.tables.definitions.operators import GROUPINGS
 from ascend_viewer.tables.query import view_of
 
 REGRESSION = 3
 
-_OWN_OPTIONS = ("run", "rank", "device", "step", "model")
+_OWN_OPTIONS = ("run", "rank", "device", "step", "model", "launch")
 _ROUNDING_DECIMALS = 9  # a change of exactly the limit must pass
 
 
@@ -38,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--by",
         default=DEFAULT_GROUPING,
         metavar="NAME",
-        help=_("the statistics table: {names}").format(names=", ".join(GROUPINGS)),
+        help=_("the statistics table: {names}").format(names=", ".join([*GROUPINGS, BY_COUNTER])),
     )
     add(
         "--fail-above",
@@ -61,7 +62,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int | None:
-    by, output = grouping_named(options.by), Output(options)
+    by_counter = options.by == BY_COUNTER
+    by, output = grouping_named(DEFAULT_GROUPING if by_counter else options.by), Output(options)
     baseline = _side(_baseline_options(options), options.baseline)
     candidate = _side(options, options.candidate)
     table = comparison(baseline, candidate, by)
@@ -71,7 +73,8 @@ def run(options: argparse.Namespace) -> int | None:
     _require_operators(table, options, by)
     if options.fail_above is not None:
         _require_durations(table, options)
-    output.write(view_of(table), Inputs([baseline.profile, candidate.profile]))
+    shown = counter_comparison(baseline, candidate) if by_counter else table
+    output.write(view_of(shown), Inputs([baseline.profile, candidate.profile]))
     say(table.headline if table else table.why_empty)
     limit = options.fail_above
     if limit is None or _passes(table.percent, limit):

@@ -48,6 +48,7 @@ _L2_COUNTS = {
 }
 _BYTES_PER_GBPS_US = 2**30 / 1e6
 _REQUEST_BYTES = 128
+_PIPE_SIGNS = {"aic_scalar_time", "aiv_scalar_time"}
 _SAME_TIME = 0.25
 """Each file repeats the cores' times. Replays differ a little, other launches by more."""
 
@@ -137,7 +138,7 @@ def _joined(paths: Sequence[Path], notices: list[Notice]) -> Frame:
     joined = stacked.take(cores.first_rows)
     ids = np.split(cores.ids, np.cumsum([len(rows) for rows in parts.values()])[:-1])
     # The pipes matter most, so their file is the one that the others must agree with.
-    order = sorted(zip(parts, ids, strict=True), key=lambda p: "aic_scalar_time" not in parts[p[0]])
+    order = sorted(zip(parts, ids, strict=True), key=lambda p: _PIPE_SIGNS.isdisjoint(parts[p[0]]))
     for path, its_ids in order:
         places = np.full(cores.size, -1)
         places[its_ids] = np.arange(len(its_ids))

@@ -15,7 +15,7 @@ from ascend_viewer.model.kernel_schema import KERNEL_SCHEMAS, Activity
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.schema import conform
-from ascend_viewer.model.sources import Reading, Source, Wanted
+from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
 from ascend_viewer.readers.conventions import whole_numbers
 from ascend_viewer.readers.csv.sheets.encoding import text_of
 from ascend_viewer.readers.kernel import details, listing, trace
@@ -30,7 +30,8 @@ from ascend_viewer.readers.kernel.instructions import (
 from ascend_viewer.readers.kernel.layouts import rows_of
 from ascend_viewer.readers.reader import LARGE_SOURCE_BYTES, everything, head_of, size_bytes
 
-_CHIP_NOTE = re.compile(r"^Run Soc Version=(\w.*?)\s*$", re.MULTILINE)
+_NOTE = re.compile(r"^([\w ]+)=(\w[^\r\n]*)", re.MULTILINE)
+_NOTES = {"Run Soc Version": "chip", "Op Name": "name", "Synthetic": "synthetic"}
 
 
 def widen(source: Source, wanted: Wanted) -> Wanted:
@@ -57,7 +58,9 @@ def read_capture(source: Source, wanted: Wanted, progress: Progress) -> list[Rea
     tables = {name: Frame.concat(frames) for name, frames in parts.items()}
     if facts:
         tables["kernel_launches"] = _launch_rows(facts)
-    return [Reading(tables, notices=notices)]
+    is_synthetic = any("synthetic" in launch for launch in facts)
+    notices += [Notice.of("synthetic")] * is_synthetic
+    return [Reading(tables, Facts(synthetic=is_synthetic or None), notices)]
 
 
 class _LaunchFiles:
@@ -71,8 +74,8 @@ class _LaunchFiles:
         """Its row of `kernel_launches`."""
         facts = self._board_facts.copy()
         for path in self._launch.paths(Content.NOTES):
-            if chip := _CHIP_NOTE.search(text_of(head_of(path))):
-                facts.setdefault("chip", chip[1])
+            notes = dict(_NOTE.findall(text_of(head_of(path))))
+            facts = {key: notes[title] for title, key in _NOTES.items() if title in notes} | facts
         if self._is_simulated:
             facts |= self._simulated_facts()
         has_rows = self._cores or self._runs or self._listed

@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 
 from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
-from ascend_viewer.columns.grouping import group_rows
-from ascend_viewer.columns.joins import find, find_in_order
+from ascend_viewer.columns.grouping import cumulative_count, group_rows
+from ascend_viewer.columns.joins import find_in_order
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.kernel_schema import Activity
 from ascend_viewer.model.notice import Notice
@@ -34,6 +35,7 @@ from ascend_viewer.readers.trace.stream import Event, EventStream
 
 _LABELS = ("ph", "name", "pid", "tid")
 _ADDRESS = r'"pc_addr"\s*:\s*"(?P<address>\w+)"'
+_FLAG = r"(?i)(?P<flag>PIPE:\w+,\s*TRIGGER ?PIPE:\w+,\s*FLAG ?ID:\w+)"
 _NO_INSTRUCTIONS = ("cache_time", "ccu_time")
 _LONGEST_NS = 10**15
 
@@ -82,7 +84,8 @@ def runs_in(
         **{key: runs[key].compact() for key in ("name", "pipe", "core")},
         address=addresses_of(Text.from_arrow(found))[runs["arguments"].codes],
     )
-    return runs.assign(activity=activities_of(runs["name"], runs["pipe"]))
+    runs = runs.assign(activity=activities_of(runs["name"], runs["pipe"]))
+    return runs if known(runs["flag"]).any() else runs.assign(flag=_flags_in_order(runs))
 
 
 def stacks_of(runs: Frame) -> dict[int, list[str]]:
@@ -128,24 +131,20 @@ def _slices(events: Frame) -> Frame:
     flags[begins] = group_rows(events["pid"][begins], events["id"][begins]).ids
     flags[events["id"].isin("null\n")] = UNKNOWN
     slices = events.assign(duration_ns=duration_ns, flag=flags)
-    return _with_flags_of_arrows(slices).take(phase.isin("X", "B"))
+    return slices.take(phase.isin("X", "B"))
 
 
-def _with_flags_of_arrows(events: Frame) -> Frame:
-    """A core's own trace has no ids on its flags, but arrows that meet them where they end."""
-    arrows = np.flatnonzero(events["ph"].isin("s", "t"))
-    if not len(arrows) or known(events["flag"]).any():
-        return events
-    flags = np.flatnonzero(events["ph"].isin("X") & events["name"].matches("(?i)_(flag|event)$"))
-    rows = np.concatenate([arrows, flags])
-    is_set = (events["ph"].isin("s") | events["name"].matches("(?i)^set"))[rows]
-    lanes = group_rows(events["pid"][rows], is_set).ids.astype(np.int64) * _LONGEST_NS // 10**3
-    keys = lanes + events["start_ns"][rows] + np.maximum(events["duration_ns"][rows], 0)
-    flag = events["flag"].copy()
-    for slack_ns in (1, -1, 0):  # the start and the length were each rounded
-        found = find(keys[: len(arrows)], keys[len(arrows) :] + slack_ns)
-        flag[flags[found >= 0]] = events["id"].codes[arrows[found[found >= 0]]]
-    return events.assign(flag=flag)
+def _flags_in_order(runs: Frame) -> np.ndarray:
+    """Where events have no ids: the k-th wait for a flag is ended by the k-th set of it."""
+    rows = np.flatnonzero(runs["activity"].isin(Activity.SET, Activity.WAIT))
+    rows = rows[stable_order(runs["start_ns"][rows])]
+    texts = runs["arguments"].values.take(arrow.to_arrow(runs["arguments"].codes[rows]))
+    operands = Text.from_arrow(pc.struct_field(pc.extract_regex(texts, _FLAG), "flag"))
+    keys = group_rows(runs["core"][rows], operands).ids
+    turns = cumulative_count(2 * keys + runs["activity"].isin(Activity.SET)[rows])
+    flags = np.full(len(runs), UNKNOWN)
+    flags[rows[operands.known]] = group_rows(keys, turns).ids[operands.known]
+    return flags
 
 
 def _with_places(slices: Frame, events: Frame, core: str | None) -> Frame:

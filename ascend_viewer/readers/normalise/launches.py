@@ -45,7 +45,10 @@ def with_launches_as_operators(reading: Reading, file: Path) -> Reading:
     if operators := _operators(launches, cores).take(~launches["has_failed"]):
         tables["operators"] = operators
     return replace(
-        reading, tables=tables, facts=_facts(launches, cores), notices=reading.notices + notices
+        reading,
+        tables=tables,
+        facts=reading.facts.filled_from(_facts(launches, cores)),
+        notices=reading.notices + notices,
     )
 
 

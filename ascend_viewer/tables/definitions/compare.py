@@ -259,6 +259,8 @@ def _comparable_keys(
         and keys[0][key].known.any() != keys[1][key].known.any()
     ]
     notices += [Notice.of(_ONE_SIDED_NOTICES[key]) for key in one_sided]
+    if "accCore" in keys[0] and all(scope.rank.provides("kernel_launches") for scope in scopes):
+        one_sided.append("accCore")  # a kernel stays the same when tuning moves it to other cores
     return Frame.concat(keys), one_sided, notices
 
 

@@ -10,6 +10,7 @@ from ascend_viewer.analysis.kernels.launch_counters import counters_of, percent
 from ascend_viewer.columns.frame import Frame, integers_of
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.kernel_schema import PATHS, PIPES
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
@@ -33,6 +34,7 @@ PIPE_HELP = {
     "mte3": N_("The time of stores to global memory."),
     "fixpipe": N_("The time of transfers out of L0C."),
 }
+BY_COUNTER = "kernel-counters"
 NO_CAPTURE = N_("This table needs a capture of one kernel, made with msprof op.")
 
 _DURATION = Column(
@@ -136,6 +138,13 @@ def counters_table(scope: Scope) -> Table:
     return replace(table, notices=which_launch(scope), why_empty=why_empty(scope, NO_CAPTURE))
 
 
+def counter_comparison(baseline: Scope, candidate: Scope) -> Table:
+    for scope in (baseline, candidate):
+        if launch_in(scope) is None:
+            raise UsageError(f"{scope.profile.path}: {_(NO_CAPTURE)}")
+    return counters_table(replace(candidate, baseline=baseline))
+
+
 def compared_counters(launch: Launch | None, baseline: Launch | None) -> Table:
     """A counter that either has gets a row. Its data also holds `is_cost`."""
     mine, theirs = (
@@ -209,6 +218,6 @@ TABLES = (
     TableSpec("kernels", N_("Launches"), launches_table),
     TableSpec("kernel-cores", N_("Cores"), cores_table),
     TableSpec("kernel-memory", N_("Memory paths"), memory_table),
-    TableSpec("kernel-counters", N_("Counters"), counters_table),
+    TableSpec(BY_COUNTER, N_("Counters"), counters_table),
     TableSpec("kernel-history", N_("Tuning rounds"), history_table),
 )

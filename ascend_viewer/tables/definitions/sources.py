@@ -27,6 +27,10 @@ _TITLES = {
     "collective_calls": N_("Sizes of collectives"),
     "allocations": N_("Allocations"),
     "fusions": N_("Fused operators"),
+    "kernel_cores": N_("Cores"),
+    "instructions": N_("Instructions"),
+    "source_lines": N_("Source lines"),
+    "instruction_runs": N_("Instruction trace"),
     "reported_operators": N_("Reported operator statistics"),
     "reported_calls": N_("Reported API statistics"),
     "reported_framework": N_("Reported framework operators"),
@@ -77,6 +81,8 @@ def sources_table(scope: Scope) -> Table:
 
 
 def _missing(rank: Rank) -> list[str]:
+    if rank.provides("kernel_launches"):  # a capture of one kernel never has these
+        return []
     return [name for name in _REMEDIES if not rank.source_of(name)]
 
 

@@ -56,6 +56,9 @@ def summarise(scope: Scope) -> RankSummary:
     if scope.chip or (chip is None and rank.operators and not rank.process.raw_source):
         chip, is_assumed = chip_of(scope).name, not scope.chip
     is_level_0 = lacks_types(rank) and not facts.omits_types
+    if rank.provides("kernel_launches"):  # which has neither levels nor steps
+        count = len(rank.operators)
+        return RankSummary(None, facts.device, chip, is_assumed, None, count, None, False)
     return RankSummary(
         facts.rank,
         facts.device,

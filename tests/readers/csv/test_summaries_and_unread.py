@@ -82,9 +82,7 @@ def test_an_unread_table_is_named(tmp_path, capfd, name, header, table, opens_fo
     assert f"is the profiler's {table} table, which is not read" in outcome.err
 
 
-def test_only_the_counters_of_a_kernel_get_a_notice_beside_other_data(tmp_path):
+def test_an_unread_table_gets_no_notice_beside_other_data(tmp_path):
     write_rank(tmp_path, 0)
     write(tmp_path / "l2_cache.csv", "Stream Id,Task Id,Hit Rate,Victim Rate,Op Name\n")
     assert codes_of(only_profile(tmp_path)) == {}
-    write(tmp_path / "PipeUtilization.csv", "block_id,sub_block_id,aiv_vec_ratio\n0,vector0,0.1\n")
-    assert codes_of(only_profile(tmp_path)) == {"counters-unread": None}

@@ -1,0 +1,70 @@
+"""The demo's kernel as the simulator's files."""
+
+import struct
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ascend_viewer.demo.kernel_program import ADDRESSES, FILE, MHZ, SOURCE, Instruction, Run
+
+_COST = "call_count,cycles,running_time(us)"
+
+
+def write_simulation(folder: Path, core_count: int, runs: list[Run]) -> None:
+    """Every core does the same."""
+    cores = [f"core{number}.veccore0" for number in range(core_count)]
+    by_address: dict[Instruction, list[Run]] = defaultdict(list)
+    by_line: dict[str, list[Run]] = defaultdict(list)
+    for run in runs:
+        by_address[run.instruction].append(run)
+        for frame in run.instruction.frames:
+            by_line[frame].append(run)
+    listed = [f"{i.name},{ADDRESSES[i]},{i.pipe},{_cost(its)}," for i, its in by_address.items()]
+    lines = [f"{frame},{_cost(its)}" for frame, its in by_line.items()]
+    for core in cores:
+        write_lines(
+            folder / core / f"{core}_instr_exe.csv", f"instr,addr,pipe,{_COST},detail", *listed
+        )
+        write_lines(folder / core / f"{core}_code_exe.csv", f"code,{_COST}", *lines)
+    events = [event for core in cores for event in _events(core, runs)]
+    trace = {"displayTimeUnit": "ns", "profilingType": "op", "traceEvents": events}
+    (folder / "trace.json").write_bytes(text := msgspec.json.encode(trace))
+    source = block(1, SOURCE.encode(), FILE.encode().ljust(4096, b"\0"))
+    (folder / "visualize_data.bin").write_bytes(source + block(2, text))
+
+
+def write_lines(file: Path, *lines: str) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes("".join(f"{line}\n" for line in lines).encode())
+
+
+def block(kind: int, payload: bytes, path: bytes = b"") -> bytes:
+    """One block of `visualize_data.bin`."""
+    padding = -len(payload) % 4
+    header = struct.pack("<QBBBB", len(payload) + padding, kind, padding, 0x5A, 0x5A)
+    return header + path + payload + bytes(padding)
+
+
+def _cost(runs: list[Run]) -> str:
+    covered = reach = 0
+    for run in sorted(runs, key=lambda run: run.start):
+        covered += max(run.end - max(run.start, reach), 0)
+        reach = max(reach, run.end)
+    return f"{len(runs)},{sum(run.end - run.start for run in runs)},{covered / MHZ:.2f}"
+
+
+def _events(core: str, runs: list[Run]) -> Iterator[dict[str, Any]]:
+    for run in runs:
+        one, start_us, end_us = run.instruction, round(run.start / MHZ, 3), round(run.end / MHZ, 3)
+        arguments = {"code": "\n".join(one.frames), "detail": "", "pc_addr": hex(ADDRESSES[one])}
+        event = {"name": one.name, "pid": core, "tid": one.pipe}
+        if one.flag:
+            event["id"] = f"{core}_{run.flag}"
+            yield {"args": arguments, **event, "ph": "B", "ts": start_us}
+            yield {"args": {}, **event, "ph": "E", "ts": end_us}
+        else:
+            duration_us = round(end_us - start_us, 3)
+            yield {"args": arguments, "dur": duration_us, **event, "ph": "X", "ts": start_us}
