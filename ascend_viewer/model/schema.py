@@ -49,6 +49,9 @@ TASK_CORES = {
 POINT_TO_POINT = "(?i)send|recv|receive"
 """A pattern for the names and types of the collectives that only two ranks take part in."""
 
+SIGNAL = "(?i)notify|^Inter_(Rank_Record|Processor_Sync)$"
+"""A pattern for the names of the communication tasks that only send or await a signal."""
+
 
 class Role(StrEnum):
     COMPUTE = "compute"

@@ -1,4 +1,5 @@
 from tests.support.commands import write_kernels
+from tests.support.expansion import two_all_reduces
 from tests.support.window import cells, click_row, drop, page, settle
 
 
@@ -17,6 +18,13 @@ def test_a_slice_kind_leads_to_its_records(window, demo):
     first_ns = int(capture.table.table.data["start_ns"][0])
     click_row(window, capture.table, 0, double=True)
     assert (window.state.page, window.state.selection.span_ns[0]) == ("timeline", first_ns)
+
+
+def test_a_kind_of_mixed_records_leads_to_its_first_table(window, tmp_path):
+    drop(window, two_all_reduces().write(tmp_path))
+    capture = page(window, "capture")
+    click_row(window, capture.table, cells(capture.table, "kind").index("aicpu"), double=True)
+    assert (capture.table.name, capture.table.count.text()) == ("records:aicpu.tasks", "8 rows")
 
 
 def test_every_table_of_a_lone_csv_has_rows_or_says_why_not(window, tmp_path):

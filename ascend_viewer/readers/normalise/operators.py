@@ -25,7 +25,7 @@ _CONTROL_CORES = ("WRITE_BACK", "INVALID", "HCCL_AI_CPU")
 _ON_AI_CPU = r"AicpuKernel$|^hcomAicpuInit$"
 """The kernels that expand a collective into tasks, and the one that prepares a group for them."""
 _ON_VECTOR_CORES = r"AivKernel$"
-_COLLECTIVE_TYPE = r"^(hcom_[A-Za-z]+_|\w+AicpuKernel)_.*|^(?:.*/)?([A-Za-z]+).*"
+_COLLECTIVE_TYPE = r"^(hcom_[A-Za-z]+_)_.*|^(\w+)AicpuKernel_.*|^(?:.*/)?([A-Za-z]+).*"
 
 
 def with_settled_operators(reading: Reading, file: Path) -> Reading:
@@ -118,7 +118,7 @@ def with_collectives_described(operators: Frame) -> Frame:
     names = operators["name"].only(is_collective).compact()
     types = operators["type"]
     if not types.known[is_collective].all():
-        types = types.fill(names.rewritten(_COLLECTIVE_TYPE, r"\1\2"))
+        types = types.fill(names.rewritten(_COLLECTIVE_TYPE, r"\1\2\3"))
     return operators.assign(type=types, **group_keys(names, operators["group"]))
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.grouping import changes, group_rows
 from ascend_viewer.columns.sorting import stable_order
-from ascend_viewer.model.schema import POINT_TO_POINT, conform
+from ascend_viewer.model.schema import POINT_TO_POINT, SIGNAL, conform
 from ascend_viewer.readers.conventions import ids, texts, whole_numbers
 from ascend_viewer.readers.normalise.groups import with_group_keys
 
@@ -30,7 +30,7 @@ def settled_transfers(stated: Frame) -> Frame:
         target_rank=np.where(link.isin("LOCAL") & ~known(target), source, target),
     )
     is_rdma = transfers["transport"].isin("RDMA")
-    moves_data = (transfers["bytes"] > 0) & ~transfers["name"].contains("notify")
+    moves_data = (transfers["bytes"] > 0) & ~transfers["name"].matches(SIGNAL)
     if "rdma_type" in transfers:
         moves_data &= ~(is_rdma & transfers["rdma_type"].isin("RDMA_SEND_NOTIFY"))
     transfers = transfers.assign(moves_data=moves_data)

@@ -122,6 +122,7 @@ def test_an_rdma_payload_lasts_until_the_fourth_task_after_it_ends(tmp_path):
 def test_a_fused_collective_spans_the_tasks_of_its_main_stream(tmp_path, streams):
     rank = fused_matmul(streams=streams).open(tmp_path)
     assert collectives(rank) == [(FUSED, 1100, 800)]
+    assert rank.operators["type"].tolist()[-1] == "MatmulAllReduceMc2"
     assert totals_ns(rank) == [1000, 800, 0, 20]
     assert queued(rank, "collective", "plane", "link", "bytes") == [
         (FUSED, 1, None, 0),
@@ -129,6 +130,12 @@ def test_a_fused_collective_spans_the_tasks_of_its_main_stream(tmp_path, streams
         (FUSED, 0, None, 0),
         (FUSED, 1, "SIO", 25_000),
     ]
+
+
+def test_a_signal_to_a_peer_moves_no_data_though_it_has_a_size(tmp_path):
+    capture = fused_matmul()
+    capture.queue(1050, "Inter_Rank_Record", (1920, 1930, 2, SIDE), 8, size=4, peer=1, link=4)
+    assert queued(capture.open(tmp_path), "moves_data")[-2:] == [(True,), (False,)]
 
 
 def test_the_phases_of_a_turn_are_tasks_on_its_stream(tmp_path):

@@ -46,7 +46,7 @@ def test_tasks_that_the_ai_cpu_queued_are_timed_by_their_handshake(read):
         (second, None),
     ]
     assert rows_of(rank, "operators", "type", "group_hash")[0] == (
-        *("MatmulAllReduceMc2AicpuKernel", "5862276114690318097"),
+        *("MatmulAllReduceMc2", "5862276114690318097"),
     )
     assert not rank.table("collective_calls")
 

@@ -61,7 +61,7 @@ class Expanded:
         on_kernel_stream &= host.launches["type"].isin("KERNEL_AICPU")[kernels["launch"]]
         expands = on_kernel_stream | kernels["name"].matches(f"{AICPU_KERNEL}$")
         rows = np.flatnonzero(expands & ~kernels["name"].isin(_GROUP_SET_UP))
-        described = kernels.select("execution", "start_ns", "name", "type", "model").take(rows)
+        described = kernels.select("execution", "start_ns", "name", "model").take(rows)
         expansion = Expansion.join(
             executions, described["execution"], records, streams, device.flips
         )
@@ -141,6 +141,7 @@ def _fused_collectives(
         start_ns=start_ns,
         duration_ns=owners.max(main["start_ns"] + main["duration_ns"])[rows] - start_ns,
         name=collective_names(fused["name"], fused["group"], index, fused["occurrence"]),
+        type=Text.repeat(None, len(fused)),  # the kernel's own would add the two up in statistics
         core=Text.repeat(COMMUNICATION_CORE, len(fused)),
         group=device.capture.names.strings(fused["group"]),
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ascend_viewer.analysis.timeline.lanes import Origin, Timeline
-from ascend_viewer.model.schema import POINT_TO_POINT
+from ascend_viewer.model.schema import POINT_TO_POINT, SIGNAL
 from ascend_viewer.ui import theme
 
 _CHANNELS = (16, 8, 0)
@@ -55,7 +55,7 @@ def style_colours(timeline: Timeline) -> np.ndarray:
             (styles["is_communication"] & keys.matches(kind), colour)
             for kind, colour in _COLLECTIVE_COLOURS.items()
         ),
-        (is_transfer & keys.contains("notify"), current.overlapped),
+        (is_transfer & keys.matches(SIGNAL), current.overlapped),
         (is_overlap & keys.isin("computing"), current.computing),
         (is_overlap & keys.isin("communication"), current.overlapped),
         (is_overlap & keys.isin("not_overlapped"), current.communication),
