@@ -85,12 +85,12 @@ _OWN_ADVICE = {
 _OVERLAP = N_("In {type}, use double buffering to overlap loading, arithmetic and storing.")
 _RETILE = N_("Tile {type} so that its block count is a multiple of the core count.")
 _LIBRARY = N_(
-    "{type} comes from a library, which picks its tiling from the inputs. Try larger or aligned "
-    "shapes, another layout or data type, a fused operator, or a newer CANN."
+    "By its name, {type} comes from a library, whose tiling you cannot change. Try larger or "
+    "aligned shapes, another layout or data type, a fused operator, or a newer CANN."
 )
 _ATTENTION = N_(
-    "{type} comes from a library, which picks its tiling from the inputs. Check its mask mode, "
-    "layout and head size, or try a newer CANN."
+    "By its name, {type} comes from a library, whose tiling you cannot change. Check its mask "
+    "mode, layout and head size, or try a newer CANN."
 )
 _FEWER_WEIGHTS = N_(
     "To load less for each result, use a larger batch, or quantized or NZ-format weights."

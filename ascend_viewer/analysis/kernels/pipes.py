@@ -49,7 +49,7 @@ def kernel_pipes(rank: Rank, rows: np.ndarray) -> Frame:
     for side in SIDES:
         for pipe in PIPES:
             if headers := _ratio_headers(operators, side, pipe):
-                figures[side + pipe] = sum(mean(operators[header][rows]) for header in headers)
+                figures[side + pipe] = np.sum([mean(operators[name][rows]) for name in headers], 0)
     core_share = np.fmax(figures["aic_core_share"], figures["aiv_core_share"])
     figures["core_share"] = np.where(core_share > 0, core_share, np.nan)
     shares = shares_of_both_sides(figures)

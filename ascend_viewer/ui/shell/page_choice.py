@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 _MOST_CHECKED_BYTES = 16 * 2**20
 _MOST_TYPES_OF_A_BENCHMARK = 2
 """The kernel, and one that prepares its input."""
+_SHARE_OF_A_BENCHMARK = 0.9
 
 
 def suited_page(profile: Profile) -> str:
@@ -30,10 +31,22 @@ def suited_page(profile: Profile) -> str:
             "host",
         )
         return next((page for page in order if page and _has_rows(rank, page)), "capture")
-    is_model = len(largest_types(rank)) > _MOST_TYPES_OF_A_BENCHMARK
+    is_model = len(largest_types(rank)) > _MOST_TYPES_OF_A_BENCHMARK and not _tests_own_kernel(rank)
     if is_model or rank.operators["is_communication"].any():
         return "overview"
     return "kernels" if (rank.operators["duration_ns"] > 0).any() else "operators"
+
+
+def _tests_own_kernel(rank: Rank) -> bool:
+    """Whether one kernel of the user's has nearly all the time, whatever prepares its input."""
+    from ascend_viewer.analysis.kernels.authorship import is_own_kernel
+    from ascend_viewer.analysis.operators.columns import largest_types, types_or_names
+
+    duration_ns = rank.operators["duration_ns"].clip(0)
+    is_largest = types_or_names(rank).isin(*largest_types(rank, 1))
+    if duration_ns[is_largest].sum() < _SHARE_OF_A_BENCHMARK * duration_ns.sum():
+        return False
+    return bool(is_own_kernel(rank)[is_largest].all())
 
 
 def empty_pages(rank: Rank) -> set[str]:

@@ -39,6 +39,8 @@ def profile_of(**tables):
     [
         ({"operators": MODEL}, "overview"),
         ({"operators": ONE_KERNEL}, "kernels"),
+        ({"operators": "name start_us duration_us\nA 0 1\nB 1 1\nmy_kernel 2 50"}, "kernels"),
+        ({"operators": "name start_us duration_us\nA 0 1\nB 1 1\nMatMul 2 50"}, "overview"),
         ({"operators": WITH_SHAPES}, "kernels"),
         ({"samples": SAMPLES.format("memory")}, "memory"),
         ({"calls": CALLS, "samples": SAMPLES.format("frequency")}, "timeline"),

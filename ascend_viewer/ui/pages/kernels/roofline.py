@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
 from PySide6.QtWidgets import QComboBox, QScrollArea, QWidget
 
 from ascend_viewer.i18n import N_, _
@@ -33,7 +32,8 @@ class RooflineTab(DetailTab):
         super().__init__(state)
         self.plot, self.no_plot = RooflinePlot(), Message()
         self.no_plot.set(_("To place this kernel on the roofline, enter its work."))
-        self.kinds = QComboBox(accessibleName=_("Kind"))
+        self.kinds = QComboBox()
+        self.kinds.setAccessibleName(_("Kind"))
         self.kinds.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.left_out = ElidedLabel(role="muted")
         self.show_all = button(_("Show all"), self.plot.show_all, "link")
@@ -61,11 +61,10 @@ class RooflineTab(DetailTab):
         table, row = kernel.roofline, kernel.row
         plots = [arithmetic_plot(table, row), bandwidth_plot(table, row)]
         time_ns = table.data["totalTime"]
-        is_plotted = table.data["gbps"] > 0
-        left_out = _("Not shown: {share:.0%} of kernel time, in kernels of unknown work.").format(
-            share=time_ns[~is_plotted].sum() / time_ns.sum()
-        )
-        return _Description(kernel, [*filter(None, plots)], "" if np.all(is_plotted) else left_out)
+        share = time_ns[~(table.data["gbps"] > 0)].sum() / time_ns.sum()
+        text = _("Not shown: {share:.0%} of kernel time, in kernels of unknown work.")
+        left_out = text.format(share=share) if round(share, 2) else ""
+        return _Description(kernel, [*filter(None, plots)], left_out)
 
     def present(self, description: _Description) -> None:
         self._shown, kernel, plots = description, description.kernel, description.plots

@@ -28,8 +28,9 @@ class WorkForm(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.fields = {name: QLineEdit(accessibleName=_(t)) for name, (t, _e) in _FIELDS.items()}
-        self.data_type = QComboBox(accessibleName=_("Data Type"))
+        self.fields = {name: QLineEdit() for name in _FIELDS}
+        self.data_type = QComboBox()
+        self.data_type.setAccessibleName(_("Data Type"))
         self.data_type.addItems(_DATA_TYPES)
         self.data_type.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
@@ -41,6 +42,7 @@ class WorkForm(QWidget):
         form = QFormLayout(verticalSpacing=4, horizontalSpacing=8)
         for name, field in self.fields.items():
             form.addRow(label(_(_FIELDS[name][0]), "muted"), field)
+            field.setAccessibleName(_(_FIELDS[name][0]))
             field.editingFinished.connect(self._submit)
         form.addRow(label(_("Data Type"), "muted"), row(self.data_type, self.is_product))
         heading = row(label(_("Work of one execution"), "heading"), None, self.forget)
