@@ -107,7 +107,9 @@ def test_a_kernel_that_waits_for_other_ranks_gets_no_tiling_advice():
     operators = f"{KERNELS} {VECTOR}\n d MoeDistributeDispatchV2 MIX_AIV 8 0 9000 0.1 0.2 0.3 0"
     table = table_of(operators)
     assert (table.data["bound"][0], table.data["remark"][0]) == (None, "waits for other ranks")
-    assert "rank that arrives last" in told(table)
+    assert "Compare the ranks" in told(table)
+    operators += "\n d MoeDistributeDispatchV2 MIX_AIV 8 9000 1000 0.1 0.2 0.3 0"
+    assert "80% of its time" in told(table_of(operators))
     assert {ask(rule, operators).state for rule in ("K2", "K4", "K10")} == {"clean"}
 
 

@@ -73,7 +73,7 @@ def test_a_profile_of_one_kernel_opens_on_its_verdict(window, own_kernel):
         "MTE2: loads": "20.0% · 18.00 µs",
     }
     facts = summary.cores.facts
-    assert (facts["Blocks"], facts["Instruction cache misses"]) == ("8 on 40 cores", "3.0%")
+    assert (facts["Block Num"], facts["Instruction cache misses"]) == ("8 on 40 cores", "3.0%")
 
 
 def test_typed_work_places_a_kernel_and_stays_in_the_workspace(window, own_kernel):

@@ -17,6 +17,7 @@ NEEDS_PIPES = N_(
     "aic_metrics=AiCMetrics.PipeUtilization."
 )
 _NEAR_ROOFLINE = 0.8
+_NOTABLE_WAIT = 0.2
 _UNUSED = 0.005
 _LOW_CORE_SHARE = 0.6
 _WELL_FED_CUBE = 0.7
@@ -52,10 +53,16 @@ _REMARKS = {
     ),
 }
 _SERVES_CORE = N_("This is the AI CPU's part of a kernel of the same name: it prepares its work.")
+_MOSTLY_WAITS = N_(
+    "It waits for other ranks for an estimated {share:g}% of its time, judged by its shorter "
+    "executions."
+)
+_FIND_LATE_RANK = N_("Find the rank that arrives last. Tuning this kernel will not help.")
+_ONLY_IF_EXPOSED = N_("It runs beside other kernels, so only its exposed time delays the model.")
 _NO_COUNTERS = N_("The capture has no pipe counters for it, so what limits it is not known.")
 
 _OFF_THE_PIPES = {
-    Remark.WAITS: N_("Find the rank that arrives last. Tuning this kernel will not help."),
+    Remark.WAITS: N_("Compare the ranks: where it is shortest, it waited least."),
     Remark.AI_CPU: N_("Try another data type, or operators that run on the AI Core."),
     Remark.OTHER_ENGINE: None,
     Remark.POLLS: N_("Give each task more work, with larger tiles, or fuse more into one kernel."),
@@ -107,7 +114,10 @@ def verdict_on(kernel: Kernel, ceiling_share: float | None = None) -> Verdict:
     """`ceiling_share` is the share of its roofline that it reaches, from 0 to 1."""
     remark = kernel["remark"]
     if kernel["serves_core"]:
-        return Verdict(Sentence(_SERVES_CORE), [], None)
+        return Verdict(Sentence(_SERVES_CORE), [Sentence(_ONLY_IF_EXPOSED)], None)
+    if remark == Remark.WAITS and kernel["wait_share"] >= _NOTABLE_WAIT:
+        wait = Sentence(_MOSTLY_WAITS, share=percent(kernel["wait_share"]))
+        return Verdict(wait, [], Sentence(_FIND_LATE_RANK))
     if remark in _OFF_THE_PIPES:
         advice = _OFF_THE_PIPES[remark]
         return Verdict(_answer(kernel), [], Sentence(advice) if advice else None)
@@ -137,8 +147,6 @@ def _advice(kernel: Kernel, ceiling_share: float) -> Sentence | None:
     is_at_ceiling = ceiling_share >= _NEAR_ROOFLINE
     if is_own and not is_at_ceiling:
         return pipe_advice(kernel)
-    if bound == Bound.VECTOR:
-        return Sentence(_LESS_WORK)
     if not kernel["cube"]:
         moves_data = is_at_ceiling or bound in (Bound.MTE2, Bound.MTE3)
         return Sentence(_LESS_DATA) if moves_data else pipe_advice(kernel)

@@ -4,14 +4,14 @@ from enum import IntEnum
 
 import numpy as np
 
+from ascend_viewer.analysis.communication.fused import fused_kernels, is_fused
 from ascend_viewer.analysis.kernels.bounds import Bound
 from ascend_viewer.analysis.kernels.chips import Chip
 from ascend_viewer.analysis.kernels.distinct import AI_CPU_CORES, VECTOR_CORES, kernels_of
 from ascend_viewer.analysis.kernels.occupancy import LOW_OCCUPANCY, core_counts, occupancy
 from ascend_viewer.analysis.kernels.pipes import kernel_pipes
-from ascend_viewer.analysis.kernels.work import COMMUNICATES
 from ascend_viewer.analysis.operators.columns import cores_of
-from ascend_viewer.columns.frame import Frame, where_known
+from ascend_viewer.columns.frame import Frame, known, where_known
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.profile import Rank, per_rank
@@ -59,7 +59,7 @@ def judged_kernels(rank: Rank, rows: np.ndarray, chip: Chip) -> Frame:
     """`Kernels.distinct` and `kernel_pipes` over these timed rows, with:
 
     count, total_ns, mean_ns
-    waits         its time includes waiting for other ranks, so it has no bound
+    wait_share    the estimated share of its time in which it waits for other ranks
     serves_core   it is the AI CPU's part of a kernel that runs on the AI Core
     blocks        of its longest execution
     cores         how many the chip has of its kind
@@ -74,7 +74,7 @@ def judged_kernels(rank: Rank, rows: np.ndarray, chip: Chip) -> Frame:
     total_ns = np.bincount(ids, duration_ns, len(kernels))
     mean_ns = total_ns / np.maximum(count, 1)
     pipes = kernel_pipes(rank, rows)
-    waits = distinct["type"].matches(f"(?i){COMMUNICATES}")
+    waits = np.bincount(ids, is_fused(rank)[rows], len(kernels)) > 0
     bound = np.where(waits, Bound.UNKNOWN, pipes["bound"])
     on_ai_cpu = distinct["core"].isin(*AI_CPU_CORES)
 
@@ -111,7 +111,7 @@ def judged_kernels(rank: Rank, rows: np.ndarray, chip: Chip) -> Frame:
         mean_ns=mean_ns,
         bound=bound,
         busy=np.where(waits, np.nan, pipes["busy"]),
-        waits=waits,
+        wait_share=_wait_ns(rank, rows) / np.maximum(total_ns, 1),
         serves_core=np.bincount(ids, _serves_core(rank)[rows], len(kernels)) > count / 2,
         blocks=where_known(blocks, blocks > 0),
         cores=cores,
@@ -119,6 +119,13 @@ def judged_kernels(rank: Rank, rows: np.ndarray, chip: Chip) -> Frame:
         active_cores=active_cores,
         remark=np.select(list(conditions.values()), list(conditions), Remark.NONE),
     )
+
+
+def _wait_ns(rank: Rank, rows: np.ndarray) -> np.ndarray:
+    kernels, runs = kernels_of(rank), fused_kernels(rank)
+    runs = runs.take(known(runs["usual_ns"]) & np.isin(runs["row"], rows))
+    excess_ns = runs["duration_ns"] - runs["usual_ns"]
+    return np.bincount(kernels.ids[runs["row"]], excess_ns, len(kernels))
 
 
 @per_rank

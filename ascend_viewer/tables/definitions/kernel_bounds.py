@@ -41,12 +41,7 @@ _COLUMNS = (
         Kind.PERCENT,
         help=N_("The busy share of the limiting pipe or, if none limits, of the busiest."),
     ),
-    Column(
-        "blockNum",
-        N_("Blocks"),
-        Kind.COUNT,
-        help=N_("The number of blocks that it was launched with. Each runs on one core."),
-    ),
+    operator_columns.KERNEL[0],
     Column("cores", N_("Cores"), Kind.COUNT, help=N_("How many cores of its kind the chip has.")),
     Column(
         "remark",

@@ -19,7 +19,6 @@ from ascend_viewer.tables.fields import hiding_unknown
 
 ENTERED = N_("entered by you")
 _KEY_COLUMNS = ("opType", "accCore", "inputShape", "inputType")
-_SHOWN = ("ceilingShare",)
 _LEFT_OUT = ("limit",)
 
 
@@ -36,13 +35,15 @@ def kernels_with_estimates(
     roofline = roofline_table(scope, bounds.members)
     roofline = replace(roofline, data=_with_typed_work(roofline, bounds, typed))
     added = [
-        replace(column, hidden=column.key not in _SHOWN)
+        replace(column, hidden=column.key != "ceilingShare")
         for column in roofline.columns
         if column.key not in bounds.data and column.key not in _LEFT_OUT
     ]
     data = roofline.data.assign(**bounds.data.columns)
     columns, remark = list(bounds.columns), bounds.columns.index(bounds.column("remark"))
     columns[remark:remark] = hiding_unknown(added, data)
+    if (data["ceilingShare"] > 100).any():  # such a share needs its reason beside it
+        columns = [c for c in columns if c.key != "ceilingNote"] + [roofline.column("ceilingNote")]
     return replace(bounds, columns=columns, data=data), roofline
 
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QSizePolicy
 
+from ascend_viewer.model.demangling import demangled
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.chart import Chart
 from ascend_viewer.ui.charts.painting import LEFT, RIGHT, draw_text, fill_rounded
@@ -24,6 +25,10 @@ class Bar:
     """None is the theme's accent."""
     key: Any = None
     """What `chosen` passes on; a bar without one cannot be clicked."""
+
+    @property
+    def label(self) -> str:
+        return demangled(self.name)
 
 
 class BarChart(Chart):
@@ -72,7 +77,7 @@ class BarChart(Chart):
     def paint(self, painter: QPainter) -> None:
         colours, metrics = theme.current(), self.fontMetrics()
         text_px = max(metrics.horizontalAdvance(bar.text) for bar in self._measured) + _GAP_PX
-        name_px = max(metrics.horizontalAdvance(bar.name) for bar in self._measured) + 2 * _GAP_PX
+        name_px = max(metrics.horizontalAdvance(bar.label) for bar in self._measured) + 2 * _GAP_PX
         name_px = min(name_px, (self.width() - text_px) * 3 // 5)
         track_px = self.width() - name_px - text_px
         full = self._full or max(bar.value for bar in self.bars) or 1
@@ -86,7 +91,7 @@ class BarChart(Chart):
                 fill_rounded(painter, track, colours.hover)
             track.setWidth(max(track_px * min(bar.value / full, 1), 2 if bar.value > 0 else 0))
             fill_rounded(painter, track, bar.colour or colours.accent)
-            name = metrics.elidedText(bar.name, Qt.TextElideMode.ElideMiddle, name_px - _GAP_PX)
+            name = metrics.elidedText(bar.label, Qt.TextElideMode.ElideMiddle, name_px - _GAP_PX)
             draw_text(painter, line, LEFT, name, colours.text)
             draw_text(painter, line, RIGHT, bar.text)
 

@@ -102,6 +102,7 @@ class RooflinePlot(pg.PlotWidget):
         super().paintEvent(event)
         with QPainter(self.viewport()) as painter:
             for text, area in self.point_labels():
+                painter.fillRect(area, painting.tinted(theme.current().panel, 200))
                 painting.draw_text(painter, area, painting.LEFT, text, theme.current().text)
 
     def point_labels(self) -> list[tuple[str, QRectF]]:

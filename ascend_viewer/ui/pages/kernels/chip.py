@@ -73,6 +73,8 @@ class ChipTab(DetailTab):
             field.setText("" if value is None else f"{round(value, 1):g}")
             is_derived = bool(scope.chip) or figure == "peak_tflops"
             origin = _origin(is_typed, figure in chip.assumed, is_derived)
+            if chip.is_assumed:  # the warning beside its name stands for all
+                origin = origin[0], "muted"
             self._show_origin(figure, ("", "") if value is None else origin)
         self.reset.setEnabled(bool(scope.chip or scope.chip_overrides))
 

@@ -133,9 +133,9 @@ def _core_facts(kernel: Kernel) -> Facts:
     facts: Facts = [(_("Accelerator Core"), judged["core"])]
     if blocks and cores:
         used = _("{blocks:,} on {cores:.0f} cores").format(blocks=blocks, cores=cores)
-        facts += [(_("Blocks"), used), (_("Cores filled"), f"{judged['occupancy']:.0%}")]
+        facts += [(_("Block Num"), used), (_("Cores filled"), f"{judged['occupancy']:.0%}")]
     elif blocks:
-        facts.append((_("Blocks"), f"{blocks:,}"))
+        facts.append((_("Block Num"), f"{blocks:,}"))
     if active and cores:
         used = _("about {active:.1f} of {cores:.0f}").format(active=min(active, cores), cores=cores)
         facts.append((_("Cores at work, by cycles"), used))

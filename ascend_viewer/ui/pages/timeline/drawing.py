@@ -11,6 +11,7 @@ from PySide6.QtGui import QBrush, QColor, QImage, QPainter
 from ascend_viewer.analysis.timeline.lanes import Origin, Timeline, Track, TrackKind
 from ascend_viewer.analysis.timeline.pixels import NO_SLICE, Columns, sample_curve, sample_lanes
 from ascend_viewer.i18n import ngettext
+from ascend_viewer.model.demangling import demangled
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.time_axis import tick_step_ns, ticks_ns
@@ -149,6 +150,7 @@ def _titles(timeline: Timeline, style: int) -> list[str]:
         kind := timeline.styles["colour_key"][style]
     ):
         titles.append(kind)
+    titles = [demangled(title) for title in titles]
     return [*dict.fromkeys(part for t in titles for part in (t, t.rpartition("/")[2]) if part)]
 
 
