@@ -113,6 +113,11 @@ def test_a_kernel_that_waits_for_other_ranks_gets_no_tiling_advice():
     assert {ask(rule, operators).state for rule in ("K2", "K4", "K10")} == {"clean"}
 
 
+def test_it_needs_no_start_times_to_be_known_as_one_that_waits():
+    table = table_of(f"name duration_us {VECTOR}\n MoeDistributeCombineV2 900 0.1 0.2 0.3 0")
+    assert table.data["remark"][0] == "waits for other ranks"
+
+
 def test_a_scalar_bound_kernel_could_shrink_to_its_next_busiest_pipe():
     found = ask(
         "K10",

@@ -43,8 +43,7 @@ def fused_kernels(rank: Rank) -> Frame:
     """
     operators, types = rank.operators, types_or_names(rank)
     of_experts = types.matches(f"{_ROUTES_TOKENS}|{_OF_EXPERTS}")
-    is_fused = (of_experts | types.matches(_OF_TENSORS)) & ~operators["is_communication"]
-    rows = np.flatnonzero(is_fused)
+    rows = np.flatnonzero(is_fused(rank))
     runs = operators.select("name", "start_ns", "duration_ns", "input_shapes").take(rows)
     runs = runs.assign(
         row=rows, kind=types[rows], group=Text.coded(1 - of_experts[rows], FUSED_GROUPS)
@@ -54,11 +53,11 @@ def fused_kernels(rank: Rank) -> Frame:
     return runs.without("input_shapes").assign(usual_ns=_usual_ns(runs))
 
 
+@per_rank
 def is_fused(rank: Rank) -> np.ndarray:
     """A mask over the rank's operators. Their times say nothing about how well they compute."""
-    mask = np.zeros(len(rank.operators), bool)
-    mask[fused_kernels(rank)["row"]] = True
-    return mask
+    names_one = types_or_names(rank).matches(f"{_ROUTES_TOKENS}|{_OF_EXPERTS}|{_OF_TENSORS}")
+    return names_one & ~rank.operators["is_communication"]
 
 
 def _usual_ns(runs: Frame) -> np.ndarray:
