@@ -143,6 +143,11 @@ def _cut_at(kernels: _Kernels, type_code: int, stride: int, period: int) -> Fram
     end[lasts] = np.minimum(
         2 * start[lasts] - start[lasts - 1], np.minimum(next_start, stretch_end)
     )
+    # The last anchor may lie in what follows the layers.
+    lengths = np.maximum(end[lasts] - start[lasts], 0)
+    own, before = (kernels.types[ranges_of(start[at], lengths)] for at in (lasts, lasts - 1))
+    shared = np.bincount(np.repeat(np.arange(len(lasts)), lengths), own == before, len(lasts))
+    end[lasts[shared < _LEAST_LIKENESS * lengths]] = 0
     starts_pass = np.zeros(len(start), bool)
     starts_pass[offsets_of(counts)[:-1]] = True
     return Frame(start=start, end=end, starts_pass=starts_pass).take(end > start)
