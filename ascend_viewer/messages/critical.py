@@ -35,8 +35,8 @@ WORDINGS = {
     "prediction-of-collectives": Wording(
         "info",
         N_(
-            "A collective's time includes waiting for other ranks, which a faster link does not "
-            "shorten."
+            "A collective's time includes waiting for other ranks, so the estimate is best on the "
+            "rank that the others wait for."
         ),
     ),
 }

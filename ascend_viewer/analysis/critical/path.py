@@ -87,7 +87,6 @@ def _stretches(graph: Graph) -> Frame:
         Stretch.LAUNCH: link == Link.LAUNCH,
     }
     operator = take_or_unknown(graph.tasks["operator"], task)
-    # The last stretch is an operator's, so each has one that it leads to.
     running = np.flatnonzero(runs & (operator >= 0))
     path = Frame(
         start_ns=graph.time_ns[edges["source"]],
@@ -96,7 +95,9 @@ def _stretches(graph: Graph) -> Frame:
         task=task,
         thread=take_or_unknown(graph.threads, target - 2 * count),
         operator=np.where(runs & (operator >= 0), operator, -1),
-        leads_to=operator[running[np.searchsorted(running, np.arange(len(edges)))]],
+        leads_to=operator[
+            running.take(np.searchsorted(running, np.arange(len(edges))), mode="clip")
+        ],
     )
     unreached = path.take(slice(1)).assign(
         start_ns=np.minimum(graph.time_ns.min(), path["start_ns"][:1]),

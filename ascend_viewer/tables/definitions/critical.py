@@ -159,8 +159,7 @@ def what_if_table(scope: Scope, speedup: Speedup) -> Table:
         basis=Text.repeat(str(basis_of(graph_of(scope.rank, extent.rows))), len(steps)),
     )
     notices = [*_notices(scope, extent), Notice.of("prediction-assumes")]
-    communicates = scope.rank.operators["is_communication"]
-    if speedup.operators is not None and (speedup.operators[communicates] > 1).any():
+    if scope.rank.operators["is_communication"].any():
         notices.append(Notice.of("prediction-of-collectives"))
     return Table(_WHAT_IF_COLUMNS, data, notices=notices, scope=scope)
 

@@ -1,5 +1,6 @@
 """Predictions against `tests.support.simulator`, whose truth comes from running it again."""
 
+from dataclasses import replace
 from math import inf
 
 import numpy as np
@@ -8,6 +9,8 @@ import pytest
 from ascend_viewer.analysis.critical import extent, what_if
 from ascend_viewer.analysis.critical.choosing import speedup_of
 from ascend_viewer.analysis.critical.what_if import Basis, CannotTell, saving_if_faster
+from ascend_viewer.demo.schedule import LATE_RANK, simulate
+from ascend_viewer.demo.training import training_step
 from ascend_viewer.tables.definitions.critical import what_if_table
 from tests.support.build import rank_of, scope_of
 from tests.support.corpus import corpus
@@ -198,6 +201,23 @@ def test_a_long_scope_is_analysed_in_part_and_says_so(monkeypatch, most, steps, 
     assert table.data["step"].tolist() == steps
     assert table.data["saving"].sum() == saving_us * 1000
     assert "path-in-part" in [notice.code for notice in table.notices]
+
+
+@pytest.mark.parametrize("name", ["MatMulV3", "FlashAttentionScore", "hcom_reduceScatter_"])
+def test_the_demo_is_predicted_on_the_rank_that_the_others_wait_for(demo, name):
+    """Its own simulator runs four ranks together, and the capture records no events."""
+
+    def total_us(step):
+        (ranks,) = simulate(step, len(rank.operators))
+        runs = ranks[LATE_RANK].runs
+        return (runs["end_ns"].max() - runs["start_ns"].min()) / 1000
+
+    rank, step = ranks_in(demo)[LATE_RANK], training_step()
+    faster = [replace(o, duration_us=o.duration_us / 2) if o.type == name else o for o in step]
+    truth_us = total_us(step) - total_us(faster)
+    low_us, high_us = savings_us(rank, {name: 2})
+    assert low_us >= 0.75 * truth_us
+    assert high_us == pytest.approx(truth_us, rel=0.02)
 
 
 def test_the_reference_values_of_a_real_profile():

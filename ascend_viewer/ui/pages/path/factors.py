@@ -19,11 +19,8 @@ from ascend_viewer.ui.widgets.data_table import DataTable
 HOST = ""
 """Stands for the host among the operator types."""
 
-_FACTOR = Column(
-    "factor",
-    N_("Times as Fast"),
-    help=N_("Type 2 for twice as fast, or inf for no time at all."),
-)
+_HINT = N_("Type 2 for twice as fast, or inf for no time at all.")
+_FACTOR = Column("factor", N_("Times as Fast"), help=_HINT)
 _SPARE_ROWS = 40
 
 
@@ -98,7 +95,7 @@ class _FactorBox(QLineEdit):
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.setAccessibleName(_("Factor for {name}").format(name=name or _("host")))
         self.setEnabled(not refusal)
-        self.setToolTip(tooltip(refusal or _(_FACTOR.help or "")))
+        self.setToolTip(tooltip(refusal or _(_HINT)))
         self.textChanged.connect(self._mark)
 
     def _mark(self, text: str) -> None:
