@@ -7,6 +7,7 @@ from pathlib import Path
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 import numpy as np
+from PySide6.QtTest import QTest
 
 from ascend_viewer.cli import main
 from ascend_viewer.i18n import set_language
@@ -43,6 +44,8 @@ def take(window: MainWindow, page: str, name: str) -> None:
         state.reveal(page, Selection(scope.rank, int(kernels[len(kernels) // 2])))
     elif page == "compare":
         state.change_scope(rank=scope.ranks[2], baseline=scope)
+    elif page == "path":
+        QTest.keyClicks(window.pages.current.summary.box_of("MatMulV3"), "2")
     elif page == "query":
         window.pages.current.examples.actions()[4].trigger()
     wait_until_quiet(lambda: window.is_idle, 1)

@@ -75,5 +75,9 @@ def test_a_block_is_made_faster_in_every_layer(capfd, tmp_path):
     assert run(capfd, "what-if", model, "--faster-block", "MLP=2").column("saving") == ["1000.000"]
     both = run(capfd, "what-if", model, "--faster-block", "mlp=2", "--faster", "SwiGlu=inf")
     assert both.column("saving") == ["1200.000"]
+    one = run(capfd, "what-if", model, "--faster", "MatMul=2", "--block", "mlp", "--layer", "1")
+    assert (one.column("measured"), one.column("saving")) == (["4039.000"], ["100.000"])
+    path = run(capfd, "table", model, "critical-path", "--block", "mlp", "--layer", "1")
+    assert path.column("kind") == ["dispatch", "compute"] * 5
     refused = run(capfd, "what-if", model, "--faster-block", "moe=2")
     assert refused.status == 2 and "attention" in refused.err

@@ -40,6 +40,16 @@ def test_a_typed_factor_gives_the_predicted_step(window):
     assert shown.summary.box_of("Long").text() == ""
 
 
+def test_a_stretch_leads_to_its_place_on_the_highlighted_timeline(window):
+    shown = open_page(window)
+    shown.tabs.setCurrentIndex(1)
+    shown.stretches.to_timeline.click()
+    settle(window)
+    canvas = window.pages.current.view.canvas
+    assert canvas.marks.selected.slice.name == "Long"
+    assert canvas.path is not None
+
+
 def test_a_bad_factor_is_marked_and_explained(window):
     shown = open_page(window)
     assert "not a factor" in type_factor(window, "Long", "0.5").change.text()

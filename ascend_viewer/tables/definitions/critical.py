@@ -158,10 +158,16 @@ def what_if_table(scope: Scope, speedup: Speedup) -> Table:
         saving=steps["low_ns"],
         basis=Text.repeat(str(basis_of(graph_of(scope.rank, extent.rows))), len(steps)),
     )
-    notices = [*_notices(scope, extent), Notice.of("prediction-assumes")]
+    notices = [*_notices(scope, extent), *assumptions(scope)]
+    return Table(_WHAT_IF_COLUMNS, data, notices=notices, scope=scope)
+
+
+def assumptions(scope: Scope) -> list[Notice]:
+    """Those of every prediction for this rank."""
+    notices = [Notice.of("prediction-assumes")]
     if scope.rank.operators["is_communication"].any():
         notices.append(Notice.of("prediction-of-collectives"))
-    return Table(_WHAT_IF_COLUMNS, data, notices=notices, scope=scope)
+    return notices
 
 
 def _notices(scope: Scope, extent: Extent) -> list[Notice]:

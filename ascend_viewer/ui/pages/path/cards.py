@@ -56,10 +56,10 @@ class PredictionCard(Card):
         self.assumptions = paragraph(role="muted")
         super().__init__(_("Predicted step"), self.figure, self.change, self.assumptions)
         self.body.addStretch()
-        # The boxes below must not move when the first prediction arrives.
-        self.assumptions.setMinimumHeight(3 * self.fontMetrics().lineSpacing() + 2)
 
-    def set_step_count(self, count: int) -> None:
+    def set_terms(self, count: int, assumptions: list[Notice]) -> None:
+        """The number of steps, and what every prediction of them assumes."""
+        self.assumptions.setText(sentences(*(notice.message for notice in assumptions)))
         title = _("Predicted step, as the mean of {count:,}") if count > 1 else _("Predicted step")
         self.heading.setText(title.format(count=count))
 
@@ -67,7 +67,6 @@ class PredictionCard(Card):
         """In place of a prediction."""
         self.figure.setText("–")
         self.change.setText(text)
-        self.assumptions.setText(Notice.of("prediction-assumes").message)
 
     def show_prediction(self, steps: Table) -> None:
         measured_ns, high_ns, low_ns = (
@@ -82,8 +81,6 @@ class PredictionCard(Card):
         self.change.setText(
             change.format(share=_span_text(*shares), time=duration_text(measured_ns))
         )
-        said = (notice for notice in steps.notices if notice.code.startswith("prediction"))
-        self.assumptions.setText(sentences(*(notice.message for notice in said)))
 
 
 def _span_text(low: str, high: str) -> str:

@@ -11,8 +11,10 @@ from ascend_viewer.analysis.critical.choosing import speedup_of
 from ascend_viewer.analysis.critical.what_if import why_no_faster_host
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.definitions.critical import (
+    assumptions,
     basis_in,
     path_table,
     summary_of,
@@ -38,6 +40,7 @@ class _Found(NamedTuple):
     path: Table
     summary: Table
     why_no_host: str
+    assumptions: list[Notice]
 
 
 class PathPage(Page):
@@ -75,7 +78,7 @@ class PathPage(Page):
             return
         step_count = len(np.unique(found.path.data["step"]))
         self.path.show_summary(found.summary, step_count)
-        self.prediction.set_step_count(step_count)
+        self.prediction.set_terms(step_count, found.assumptions)
         self.summary.show_summary(found.summary, found.why_no_host)
         self.stretches.set_table(replace(found.path, notices=()))
         self._predict()
@@ -110,7 +113,8 @@ class PathPage(Page):
 
 def _find(scope: Scope) -> _Found:
     path = path_table(scope)
-    return _Found(path, summary_of(path), why_no_faster_host(basis_in(scope)) if path else "")
+    why_no_host = why_no_faster_host(basis_in(scope)) if path else ""
+    return _Found(path, summary_of(path), why_no_host, assumptions(scope))
 
 
 def _prediction(scope: Scope, factors: dict[str, str]) -> Table | str:
