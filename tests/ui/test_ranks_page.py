@@ -12,6 +12,7 @@ from ascend_viewer.ui.charts.stacks import Series, StackChart
 from ascend_viewer.ui.pages.ranks import page as ranks_page
 from ascend_viewer.ui.pages.ranks.matrix import link_grid
 from tests.support.build import scope_of
+from tests.support.parallel import expert_job, pipeline_job
 from tests.support.ranks import rank_with, training_rows
 from tests.support.window import cells, click_row, page, settle, show
 
@@ -39,10 +40,9 @@ def click(widget, area):
 
 def test_the_late_rank_is_named_and_leads_to_the_timeline(window):
     ranks, shown = open_job(window)
-    assert (
-        shown.headline.text()
-        == "Rank 2 kept the other ranks waiting longest: 80.00 µs in 2 collectives."
-    )
+    assert shown.headline.text() == "The other ranks wait for rank 2, typically 80.00 µs each."
+    assert "MatMul takes 80.00 µs more there" in shown.reason.text()
+    assert shown.tabs.count() == 4
     assert shown.breakdown.table.selected_rows.tolist() == [2]
     shown.tabs.setCurrentIndex(1)
     click_row(window, shown.late.table, 1)
@@ -67,6 +67,30 @@ def test_a_column_selects_its_row_and_can_be_compared_with_a_peer(window):
     settle(window)
     assert (window.state.scope.rank, window.state.scope.baseline.rank) == (ranks[2], ranks[0])
     assert cells(window.pages.current.table, "difference") == ["+40.000"]
+
+
+def test_a_pipeline_shows_its_layout_stages_and_groups(window):
+    window.state.show_page("ranks")
+    show(window, scope_of(*pipeline_job()).profile)
+    shown = page(window, "ranks")
+    assert shown.headline.text().startswith("Stage 1 (ranks 2, 3) limits the job")
+    assert shown.layout_line.text() == "PP 2 · DP 2 · 4 ranks"
+    for tab, table, key, expected in (
+        (3, shown.groups, "group", ["pp", "embd", "dp"]),
+        (4, shown.stages, "ranks", ["0, 1", "2, 3"]),
+    ):
+        shown.tabs.setCurrentIndex(tab)
+        settle(window)
+        assert cells(table, key) == expected
+
+
+def test_a_waiting_dispatch_kernel_opens_on_all_its_ranks(window):
+    window.state.show_page("ranks")
+    show(window, scope_of(*expert_job(late=1, ranks=2)).profile)
+    page(window, "ranks").late.timeline_button.click()
+    settle(window)
+    peers = page(window, "timeline").view.canvas.marks.peers
+    assert sorted(spot.slice.duration_ns for spot in peers) == [40_000, 540_000]
 
 
 def test_a_cell_of_the_matrix_selects_its_link(window):

@@ -4,6 +4,8 @@ They cannot finish before their peers have arrived, so their durations hold wait
 counts all of that as computing.
 """
 
+import re
+
 import numpy as np
 
 from ascend_viewer.analysis.operators.columns import end_ns, types_or_names
@@ -58,6 +60,10 @@ def is_fused(rank: Rank) -> np.ndarray:
     """A mask over the rank's operators. Their times say nothing about how well they compute."""
     names_one = types_or_names(rank).matches(f"{_ROUTES_TOKENS}|{_OF_EXPERTS}|{_OF_TENSORS}")
     return names_one & ~rank.operators["is_communication"]
+
+
+def names_fused_kernel(name: str) -> bool:
+    return any(re.search(pattern, name) for pattern in (_ROUTES_TOKENS, _OF_EXPERTS, _OF_TENSORS))
 
 
 def _usual_ns(runs: Frame) -> np.ndarray:

@@ -42,6 +42,11 @@ class Job:
         return limits_of(self._times, self.layout)
 
     @property
+    def largest_group(self) -> int:
+        """How many ranks the largest group is known to have, open or not."""
+        return int(self._runs["group_size"].max(initial=0)) if self._runs else 0
+
+    @property
     def has_peers(self) -> bool:
         """Whether any two ranks with known times work together, so that they can be compared."""
         return len(np.unique(self._times["cohort"])) < len(self._times)
@@ -85,7 +90,7 @@ class Job:
             for group in self._groups
             for member in group.members
         ) - sum(self._runs["in_scope"][g.rows[g.rows >= 0]].sum() for g in self._groups)
-        return late_ranks(self._runs, self._matched, seen_from, int(alone))
+        return late_ranks(self.runs, self._matched, seen_from, int(alone))
 
     def split(self, rank: int) -> Split:
         """The rank's exposed communication in scope, by what the time went on."""
@@ -142,12 +147,9 @@ class Job:
         """Each rank's exposed time in collectives that ranks which are not open may hold up."""
         waits_ns = np.zeros(len(self.summaries), np.int64)
         if self.runs:
-            is_held = self.runs["is_slow"] & ~self.runs["is_whole"]
-            for rank in np.unique(self.runs["rank"][is_held]).tolist():
+            for rank in np.unique(self.runs["rank"][self.runs["is_held"]]).tolist():
                 if runs := self.split(rank).runs:
-                    waits_ns[rank] = runs["unexplained_ns"][
-                        runs["is_slow"] & ~runs["is_whole"]
-                    ].sum()
+                    waits_ns[rank] = runs["unexplained_ns"][runs["is_held"]].sum()
         return waits_ns
 
     def _cohorts(self) -> np.ndarray:

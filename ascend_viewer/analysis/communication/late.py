@@ -24,7 +24,7 @@ class LateRanks:
     """Ranks are positions among the summaries. Both frames are empty if nothing matched."""
 
     collectives: Frame
-    """One row per matched collective in scope: the late rank's row of `Summary.collectives`, and
+    """One row per matched collective in scope: the late rank's row of `Job.runs`, and
 
     rank                    the late rank
     ranks                   how many took part

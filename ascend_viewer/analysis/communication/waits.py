@@ -30,6 +30,7 @@ def with_waits(runs: Frame, layout: Layout) -> Frame:
     like_ns              the least that it needs, going by others of its group and kind
     usual_ns, is_slow    what it should take; whether it takes far longer on every open rank
     is_whole             all ranks of its group are known to be open
+    is_held              it is slow, and a rank that is not open may be the cause
     """
     same = group_rows(runs["collective"])
     duration_ns = runs["duration_ns"]
@@ -57,7 +58,8 @@ def with_waits(runs: Frame, layout: Layout) -> Frame:
     transfer_ns = np.where(is_estimated, like_ns, transit_ns).clip(0, duration_ns.clip(0))
     rest_ns = duration_ns - transfer_ns
     # If a rank that is not open may have come later still, the open one held nobody up.
-    counts_late = ~is_fused & ~is_pipeline & (is_whole | ~is_slow)
+    is_held = is_slow & ~is_whole
+    counts_late = ~is_fused & ~is_pipeline & ~is_held
     least_ns = np.where(is_whole | ~known(runs["usual_ns"]), shortest_ns, runs["usual_ns"])
     kernel_wait_ns = duration_ns - np.minimum(shortest_ns, least_ns)
     return runs.assign(
@@ -74,6 +76,7 @@ def with_waits(runs: Frame, layout: Layout) -> Frame:
         usual_ns=usual_ns,
         is_slow=is_slow,
         is_whole=is_whole,
+        is_held=is_held,
         group_size=group_size,
     )
 

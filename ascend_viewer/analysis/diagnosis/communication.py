@@ -74,7 +74,7 @@ def _exposed_communication(case: Case) -> Problem | None:
     groups = (
         runs["group"].compact().map(lambda key: f"{key} ({roles[key]})" if key in roles else key)
     )
-    evidence = case.run_evidence(runs, sum(savings_ns.values()), detail=groups)
+    evidence = case.run_evidence(runs, np.sum([*savings_ns.values()], axis=0), detail=groups)
     return Problem(observed, _advice(case, split, kinds, savings_ns), evidence)
 
 

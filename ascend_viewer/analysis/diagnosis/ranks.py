@@ -10,6 +10,7 @@ from ascend_viewer.analysis.communication.limits import Limit
 from ascend_viewer.analysis.diagnosis import switches
 from ascend_viewer.analysis.diagnosis.case import Case
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Problem, Sentence, evidence_of
+from ascend_viewer.analysis.diagnosis.extra_work import extra_work_in_words
 from ascend_viewer.analysis.diagnosis.rule import Rule
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.joins import find
@@ -102,6 +103,8 @@ def _unequal_stages(case: Case) -> Problem | None:
 
 def _problem(case: Case, limit: Limit, advice: Sentence) -> Problem:
     observed = limit_in_words(case.job, limit, case.scope.profile.rank_numbers)
+    if limit.cause == "computing":
+        observed += extra_work_in_words(case.scope, case.job, limit)
     return Problem(observed, advice, _evidence(case, limit))
 
 

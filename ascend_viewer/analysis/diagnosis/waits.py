@@ -51,11 +51,11 @@ def slow_in_words(slow: Frame) -> Sequence[Sentence]:
         template = N_("Going by others of its group, it needs at most {time_ns}.")
         sentences.append(Sentence(template, time_ns=run["like_ns"]))
     if not run["is_whole"] and run["group_size"]:
-        template = plural(
+        open_ranks = plural(
             "Only {count:,} of the group's {size:,} ranks is open.",
             "Only {count:,} of the group's {size:,} ranks are open.",
         )
-        sentences.append(Sentence(template, count=run["ranks"], size=run["group_size"]))
+        sentences.append(Sentence(open_ranks, count=run["ranks"], size=run["group_size"]))
     return sentences
 
 

@@ -272,8 +272,13 @@ class Timeline:
         )
 
     def collective_at(self, start_ns: int, name: str | None) -> Slice | None:
-        tracks = (track for track in self.tracks if track.kind is TrackKind.COLLECTIVES)
-        return next((s for s in self.starting_near(tracks, start_ns, 0) if s.name == name), None)
+        """On a group's track or, for a kernel that communicates, on its stream."""
+        for kind in (TrackKind.COLLECTIVES, TrackKind.STREAM):
+            tracks = (track for track in self.tracks if track.kind is kind)
+            for found in self.starting_near(tracks, start_ns, 0):
+                if found.name == name:
+                    return found
+        return None
 
     def depths_in(self, tracks: Sequence[Track], start_ns: int, end_ns: int) -> list[int]:
         """For each track, how many of its lanes it takes to show all that touches a span."""

@@ -1,41 +1,32 @@
-"""Tables across the ranks of a job."""
+"""The ranks of a job, one row each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
-from ascend_viewer.analysis.communication import Job, LateRanks, Summary, link_totals
+from ascend_viewer.analysis.communication import Job, LateRanks, Summary
 from ascend_viewer.analysis.communication.split import PARTS
-from ascend_viewer.analysis.operators.statistics import percent_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, integers_of, known, where_known
 from ascend_viewer.columns.grouping import Groups
 from ascend_viewer.columns.text import Text
-from ascend_viewer.i18n import N_, _
+from ascend_viewer.i18n import N_
 from ascend_viewer.model.notice import Notice, unique
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.store.rank_summaries import job_of, summaries_of
-from ascend_viewer.tables.definitions.operator_columns import DURATION, GROUP, START, TRANSIT, WAIT
+from ascend_viewer.store.rank_summaries import job_of
+from ascend_viewer.tables.definitions.operator_columns import TRANSIT, WAIT
 from ascend_viewer.tables.definitions.steps import (
     COMMUNICATION,
     COMPUTING,
     FREE,
     NOT_OVERLAPPED,
-    STEP,
     TOTAL,
 )
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
-CAUSE_NAMES = {
-    "computing": N_("computing"),
-    "communicating": N_("communicating in another group"),
-    "idle": N_("idle"),
-    "started later": N_("started later"),
-}
-
-_RANK = Column("rank", N_("Rank"), Kind.ID, is_name=True)
-_DEVICE = Column("device", N_("Device"), Kind.ID)
-_WAITED = Column(
+RANK = Column("rank", N_("Rank"), Kind.ID, is_name=True)
+DEVICE = Column("device", N_("Device"), Kind.ID)
+WAITED = Column(
     "waited",
     N_("Arrived Early By"),
     Kind.MICROSECONDS,
@@ -43,7 +34,14 @@ _WAITED = Column(
         "How much longer this rank's collectives lasted than those of the rank that arrived last."
     ),
 )
-_SPLIT = (
+STAGE = Column("stage", N_("Stage"), Kind.ID, help=N_("Its pipeline stage, from 0."))
+LIMITING = Column(
+    "limiting",
+    N_("Limiting"),
+    Kind.FLAG,
+    help=N_("The other ranks wait for this one, because it computes or stands idle for longer."),
+)
+SPLIT = (
     Column(
         "transfer",
         N_("Transfer"),
@@ -81,11 +79,11 @@ _SPLIT = (
 """In the order of `PARTS`."""
 _WINDOW_ORDER = (
     *("rank", "stage", "limiting", "device", "total", "computing", "waitInKernels", "free"),
-    *("notOverlapped", *(column.key for column in _SPLIT)),
+    *("notOverlapped", *(column.key for column in SPLIT)),
 )
 _RANK_COLUMNS = (
-    _RANK,
-    replace(_DEVICE, hidden=True),
+    RANK,
+    replace(DEVICE, hidden=True),
     COMPUTING,
     NOT_OVERLAPPED,
     FREE,
@@ -106,7 +104,7 @@ _RANK_COLUMNS = (
         adds_up=True,
         hidden=True,
     ),
-    replace(_WAITED, hidden=True),
+    replace(WAITED, hidden=True),
     replace(WAIT, hidden=True),
     replace(TRANSIT, hidden=True),
     replace(COMMUNICATION, hidden=True),
@@ -130,8 +128,8 @@ _RANK_COLUMNS = (
         ),
         hidden=True,
     ),
-    Column("stage", N_("Stage"), Kind.ID, help=N_("Its pipeline stage, from 0.")),
-    _SPLIT[2],
+    STAGE,
+    replace(SPLIT[2], adds_up=True),
     Column(
         "waitInKernels",
         N_("Wait in Kernels"),
@@ -140,16 +138,10 @@ _RANK_COLUMNS = (
             "An estimate of the part of computing in which MoE dispatch and combine or MC2 kernels "
             "waited for other ranks."
         ),
+        adds_up=True,
     ),
-    Column(
-        "limiting",
-        N_("Limiting"),
-        Kind.FLAG,
-        help=N_(
-            "The other ranks wait for this one, because it computes or stands idle for longer."
-        ),
-    ),
-    *(column for column in _SPLIT if column.key != "pipelineWait"),
+    LIMITING,
+    *(replace(column, adds_up=True) for column in SPLIT if column.key != "pipelineWait"),
     Column(
         "estimated",
         N_("Split Estimated"),
@@ -161,134 +153,13 @@ _RANK_COLUMNS = (
         hidden=True,
     ),
 )
-_LATE_COLUMNS = (
-    Column("name", N_("Collective")),
-    Column("lateRank", N_("Late Rank"), Kind.ID),
-    Column(
-        "delay",
-        N_("Delay"),
-        Kind.MICROSECONDS,
-        help=N_("The median time that the other ranks waited for the late rank."),
-        adds_up=True,
-    ),
-    Column(
-        "cause",
-        N_("Cause"),
-        help=N_(
-            "What the late rank did for longer than the other ranks since the group's previous "
-            "collective."
-        ),
-        is_coded=True,
-    ),
-    Column(
-        "kernel",
-        N_("Longest Kernel"),
-        help=N_("The longest kernel on the late rank since the group's previous collective."),
-    ),
-    STEP,
-    GROUP,
-    Column("ranks", N_("Rank Count"), Kind.COUNT, hidden=True),
-    Column(
-        "shortest",
-        N_("Shortest"),
-        Kind.MICROSECONDS,
-        help=N_("Its duration on the rank that arrived last."),
-    ),
-    Column(
-        "longest",
-        N_("Longest"),
-        Kind.MICROSECONDS,
-        help=N_("Its duration on the rank that arrived first."),
-    ),
-    replace(START, hidden=True),
-    Column(
-        "causedBy",
-        N_("Caused By"),
-        Kind.ID,
-        help=N_(
-            "The rank that the delay goes back to. It differs from the late rank if that one was "
-            "itself waiting in another group."
-        ),
-    ),
-)
-_LINK_COLUMNS = (
-    Column("source", N_("Source Rank"), Kind.ID),
-    Column("target", N_("Target Rank"), Kind.ID),
-    Column("link", N_("Link")),
-    Column("bytes", N_("Size"), Kind.BYTES, adds_up=True),
-    Column(
-        "transit",
-        N_("Transit"),
-        Kind.MICROSECONDS,
-        help=N_("Time in which data moved on this link."),
-        adds_up=True,
-    ),
-    Column(
-        "bandwidth",
-        N_("Bandwidth"),
-        Kind.NUMBER,
-        unit="GB/s",
-        help=N_("The size divided by the transit time."),
-    ),
-    Column(
-        "largeBandwidth",
-        N_("Large-Packet Bandwidth"),
-        Kind.NUMBER,
-        unit="GB/s",
-        help=N_("The bandwidth of transfers of 1 MB or more, which are not limited by latency."),
-    ),
-    Column(
-        "ofTypical",
-        N_("% of Median Link"),
-        Kind.NUMBER,
-        decimals=1,
-        unit="%",
-        help=N_("The large-packet bandwidth, as a share of the median of all links of this kind."),
-    ),
-    Column(
-        "inGroup",
-        N_("Numbered in Group"),
-        Kind.FLAG,
-        help=N_(
-            "The source or target rank is numbered within its group, because its global rank is "
-            "not known."
-        ),
-        hidden=True,
-    ),
-)
-
-
-@dataclass(frozen=True, eq=False)
-class LateCollectives(Table):
-    """Its data also holds `place`, the late rank among `scope.ranks`, and its operator `row`."""
-
-    late: LateRanks = field(kw_only=True)
-    ranks: Frame = field(kw_only=True)
-
-    def arrivals(self, collective: int) -> Table:
-        """Every rank's part in one row of this table, with its own `place` and `row`."""
-        arrivals = self.late.arrivals
-        arrivals = arrivals.take(arrivals["collective"] == collective)
-        data = self.ranks.take(arrivals["rank"]).assign(
-            waited=arrivals["wait_ns"],
-            duration=arrivals["wait_ns"] + self.data["shortest"][collective],
-            share=percent_of(arrivals["wait_ns"], self.data["longest"][collective]),
-            row=arrivals["row"],
-        )
-        share = Column(
-            "share",
-            N_("Waiting Share"),
-            Kind.PERCENT,
-            help=N_("The wait, as a share of the collective's longest duration on any rank."),
-        )
-        return Table((_RANK, _DEVICE, DURATION, _WAITED, share), data, sort="waited")
 
 
 def ranks_table(scope: Scope) -> Table:
     job = job_of(scope)
     summaries = job.summaries
     times = [summary.times for summary in summaries]
-    data = _identities(scope, summaries).assign(
+    data = identities(scope, summaries).assign(
         computing=integers_of(part.computing_ns for part in times),
         notOverlapped=integers_of(part.not_overlapped_ns for part in times),
         free=integers_of(part.free_ns for part in times),
@@ -302,10 +173,10 @@ def ranks_table(scope: Scope) -> Table:
         stage=job.layout.stages,
         waitInKernels=job.waits_in_kernels_ns,
         limiting=job.is_limiting,
-        **_lateness(_late_in(scope, job), len(summaries)),
+        **_lateness(late_in(scope, job), len(summaries)),
         **_splits(job),
     )
-    notices = _notices(summaries)
+    notices = notices_of(summaries)
     if reported := data["reported"].sum():
         notices.append(Notice.of("ranks-reported", count=reported))
     return Table(_RANK_COLUMNS, data, notices=notices, scope=scope)
@@ -314,72 +185,14 @@ def ranks_table(scope: Scope) -> Table:
 def in_window_order(ranks: Table) -> Table:
     """Each total before its parts, and without the parts that no rank has."""
     places = {key: place for place, key in enumerate(_WINDOW_ORDER)}
-    optional = {"waitInKernels", *(column.key for column in _SPLIT)}
+    optional = {"waitInKernels", *(column.key for column in SPLIT)}
     empty = {key for key in optional if not (ranks.data[key] > 0).any()}
     empty |= set() if known(ranks.data["stage"]).any() else {"stage"}
     columns = sorted(ranks.columns, key=lambda column: places.get(column.key, len(places)))
     return replace(ranks, columns=[replace(c, hidden=c.hidden or c.key in empty) for c in columns])
 
 
-def late_collectives_table(scope: Scope) -> LateCollectives:
-    job = job_of(scope)
-    late, ranks = _late_in(scope, job), _identities(scope, job.summaries)
-    notices = _notices(job.summaries)
-    if late.unmatched:
-        notices.append(Notice.of("collectives-unmatched", count=late.unmatched))
-    data = _no_rows(_LATE_COLUMNS)
-    if found := late.collectives:
-        data = found.select("name", "kernel", "step", "ranks", "row").assign(
-            group=found["group"],
-            lateRank=np.where(found["delay_ns"] > 0, ranks["rank"][found["rank"]], UNKNOWN),
-            causedBy=np.where(found["delay_ns"] > 0, ranks["rank"][found["origin"]], UNKNOWN),
-            delay=found["delay_ns"],
-            cause=found["cause"].map(CAUSE_NAMES.get),
-            shortest=found["duration_ns"],
-            longest=found["longest_ns"],
-            startTime=found["offset_ns"],
-            place=found["rank"],
-        )
-    why_empty = _(
-        "No collective in scope ran on two of the open ranks. Open the folder that holds all "
-        "ranks of the job."
-    )
-    return LateCollectives(
-        _LATE_COLUMNS,
-        data,
-        sort="delay",
-        descending=True,
-        notices=notices,
-        why_empty=why_empty,
-        scope=scope,
-        late=late,
-        ranks=ranks,
-    )
-
-
-def links_table(scope: Scope) -> Table:
-    summaries = summaries_of(scope)
-    notices, data = _notices(summaries), _no_rows(_LINK_COLUMNS)
-    if totals := link_totals(summaries):
-        data = totals.select("link", "bytes").assign(
-            source=totals["source_rank"],
-            target=totals["target_rank"],
-            transit=np.where(totals["transit_ns"] > 0, totals["transit_ns"], UNKNOWN),
-            bandwidth=totals["gb_per_s"],
-            largeBandwidth=totals["large_gb_per_s"],
-            ofTypical=100 * totals["large_gb_per_s"] / totals["typical_gb_per_s"],
-            inGroup=totals["in_group"],
-        )
-        if totals["in_group"].any():
-            notices.append(Notice.of("links-in-group"))
-    why_empty = _(
-        "No transfer between ranks is in scope. They come from communication_matrix.json, "
-        "analysis.db, or a capture at level 1 or above."
-    )
-    return Table(_LINK_COLUMNS, data, notices=notices, why_empty=why_empty)
-
-
-def _late_in(scope: Scope, job: Job) -> LateRanks:
+def late_in(scope: Scope, job: Job) -> LateRanks:
     ranks = scope.ranks
     return job.late(ranks.index(scope.rank) if scope.rank in ranks else None)
 
@@ -395,14 +208,19 @@ def _splits(job: Job) -> dict[str, np.ndarray]:
     )
     return {
         column.key: where_known(integers_of(getattr(split, part) for split in splits), is_known)
-        for column, part in zip(_SPLIT, PARTS, strict=True)
+        for column, part in zip(SPLIT, PARTS, strict=True)
     } | {"estimated": np.array([split.is_estimated for split in splits])}
 
 
-def _identities(scope: Scope, summaries: Sequence[Summary]) -> Frame:
+def numbers_of(scope: Scope) -> list[int | None]:
+    """What users call each of `scope.ranks`."""
     numbers = dict(zip(scope.profile.ranks, scope.profile.rank_numbers, strict=True))
+    return [numbers[rank] for rank in scope.ranks]
+
+
+def identities(scope: Scope, summaries: Sequence[Summary]) -> Frame:
     return Frame(
-        rank=integers_of(numbers[rank] for rank in scope.ranks),
+        rank=integers_of(numbers_of(scope)),
         device=integers_of(summary.device for summary in summaries),
         place=np.arange(len(summaries)),
     )
@@ -421,18 +239,14 @@ def _lateness(late: LateRanks, count: int) -> dict[str, np.ndarray]:
     return {key: where_known(values, all_ranks.counts > 0) for key, values in figures.items()}
 
 
-def _notices(summaries: Sequence[Summary]) -> list[Notice]:
+def notices_of(summaries: Sequence[Summary]) -> list[Notice]:
     return unique(notice for summary in summaries for notice in summary.notices)
 
 
-def _no_rows(columns: Sequence[Column]) -> Frame:
+def no_rows(columns: Sequence[Column]) -> Frame:
     return Frame(
         {c.key: Text.of([]) if c.kind is Kind.TEXT else np.zeros(0, np.int64) for c in columns}
     )
 
 
-TABLES = (
-    TableSpec("ranks", N_("Ranks"), ranks_table, across_ranks=True),
-    TableSpec("late-collectives", N_("Late Ranks"), late_collectives_table, across_ranks=True),
-    TableSpec("links", N_("Links"), links_table, across_ranks=True),
-)
+TABLES = (TableSpec("ranks", N_("Ranks"), ranks_table, across_ranks=True),)

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from ascend_viewer.columns.frame import UNKNOWN, Frame, cell, known
+from ascend_viewer.columns.frame import UNKNOWN, Frame, cell, known, where_known
 from ascend_viewer.i18n import _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import DASH
+from ascend_viewer.tables.definitions.ranks import in_window_order
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.charts.stacks import Series, StackChart
 from ascend_viewer.ui.state import AppState
@@ -23,7 +24,9 @@ class BreakdownTab(QWidget):
         self._place = 0
         self.measure = QComboBox()
         self.measure.setAccessibleName(_("What the chart shows"))
-        self.measure.addItems([_("Where the time went"), _("Wait and transit"), _("Delay caused")])
+        self.measure.addItems(
+            [_("Where the time went"), _("Exposed communication"), _("Delay caused")]
+        )
         self.chart = StackChart(_("Ranks"))
         self.table = DataTable(state, "ranks")
         self.open_button = button(_("Open this rank"), lambda: self._open(self._place), "link")
@@ -44,11 +47,11 @@ class BreakdownTab(QWidget):
         self.table.row_activated.connect(self._open)
 
     def show_ranks(self, scope: Scope, table: Table, late_place: int | None) -> None:
-        """The late rank is chosen at first, and then any that the user switches to."""
+        """The limiting rank is chosen at first, and then any that the user switches to."""
         before = self.table.scope
         has_switched = before and before.profile is scope.profile and before.rank is not scope.rank
         own_place = scope.ranks.index(scope.rank) if scope.rank in scope.ranks else 0
-        self.table.set_table(table)
+        self.table.set_table(in_window_order(table))
         self.compare_button.setVisible(len(scope.ranks) > 1)
         self._choose(own_place if has_switched or late_place is None else late_place)
         self.table.select_row(self._place)
@@ -81,36 +84,45 @@ class BreakdownTab(QWidget):
             ranks = self.table.table.data
             ids = (cell(ranks["rank"], place) for place in range(len(ranks)))
             numbers = [DASH if rank_id is None else str(rank_id) for rank_id in ids]
-            names = [rank.label for rank in self.table.scope.ranks]
+            names = [
+                rank.label
+                if stage == UNKNOWN
+                else _("stage {0}").format(stage) + " · " + rank.label
+                for rank, stage in zip(self.table.scope.ranks, ranks["stage"].tolist(), strict=True)
+            ]
             self.chart.set_stacks(names, numbers, _series(ranks)[self.measure.currentIndex()])
 
 
 def _peer_of(ranks: Frame, place: int) -> int:
-    """The rank with operators that computes most alike: in a pipeline, one of the same stage."""
-    computing_ns = ranks["computing"].clip(0)
+    """The rank with operators that computes most alike: one of the same stage, if there is one."""
+    computing_ns = ranks["computing"].clip(0) - ranks["waitInKernels"].clip(0)
     unlikeness = np.abs(computing_ns - computing_ns[place])
     is_usable = known(ranks["computing"]) & ~ranks["reported"]
-    order = np.lexsort((unlikeness, ~is_usable))
+    order = np.lexsort((unlikeness, ranks["stage"] != ranks["stage"][place], ~is_usable))
     return int(order[order != place][0])
 
 
 def _series(ranks: Frame) -> list[list[Series]]:
-    stated_ns = ranks["wait"].clip(0) + ranks["transit"].clip(0)
-    rest_ns = (ranks["communication"].clip(0) - stated_ns).clip(0)
-    return [
+    """For each choice of the chart. A part that no rank has is left out."""
+    in_kernels_ns = ranks["waitInKernels"]
+    computing_ns = where_known(
+        ranks["computing"] - in_kernels_ns.clip(0), known(ranks["computing"])
+    )
+    computing = _("Computing without waits") if (in_kernels_ns > 0).any() else _("Computing")
+    rest_ns = np.where(known(ranks["unexplained"]), ranks["unexplained"], ranks["notOverlapped"])
+    choices = [
         [
-            Series(_("Computing"), "computing", ranks["computing"]),
+            Series(computing, "computing", computing_ns),
+            Series(_("Wait in kernels (estimate)"), "overlapped", in_kernels_ns),
             Series(_("Exposed communication"), "communication", ranks["notOverlapped"]),
             Series(_("Idle"), "idle", ranks["free"]),
         ],
         [
-            Series(_("Transit"), "communication", ranks["transit"]),
-            Series(_("Wait for Peers"), "overlapped", ranks["wait"]),
-            Series(
-                _("Communication not split into wait and transit"),
-                "idle",
-                np.where(known(ranks["communication"]), rest_ns, UNKNOWN),
-            ),
+            Series(_("Transfer"), "communication", ranks["transfer"]),
+            Series(_("Late-Rank Wait"), "worse", ranks["lateWait"]),
+            Series(_("Pipeline Wait"), "overlapped", ranks["pipelineWait"]),
+            Series(_("Unexplained"), "idle", rest_ns),
         ],
         [Series(_("Delay Caused"), "worse", ranks["delayCaused"])],
     ]
+    return [[one for one in parts if (one.values_ns > 0).any()] or parts for parts in choices]

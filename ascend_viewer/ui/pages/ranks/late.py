@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.cells import DASH, duration_text
-from ascend_viewer.tables.definitions.ranks import LateCollectives
+from ascend_viewer.tables.definitions.late_collectives import LateCollectives
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import Card, button, column, row, splitter
 from ascend_viewer.ui.widgets.data_table import DataTable
@@ -35,12 +35,12 @@ class LateTab(QWidget):
         self.table.row_activated.connect(lambda index: self._reveal(self.table, index))
         self.arrivals.row_activated.connect(lambda index: self._reveal(self.arrivals, index))
 
-    def show_collectives(self, table: LateCollectives, late_place: int | None) -> None:
-        """The longest delay is selected: the late rank's, if there is one."""
+    def show_collectives(self, table: LateCollectives, is_limiting: np.ndarray) -> None:
+        """The longest delay is selected: that of a limiting rank, if there is one."""
         self.table.set_table(table)
         self._details.setVisible(bool(table))
         if table:
-            order = np.lexsort((-table.data["delay"], table.data["place"] != late_place))
+            order = np.lexsort((-table.data["delay"], ~is_limiting[table.data["place"]]))
             worst = int(order[0])
             self.table.select_row(worst)
             self._describe(worst)
@@ -73,6 +73,15 @@ class LateTab(QWidget):
 def _story(facts: dict[str, Any], verdict: dict[str, Any]) -> str:
     if not facts["delay"]:
         return _("No single rank arrived last.")
+    if verdict["is_held"]:
+        return _(
+            "Rank {rank} arrived {delay} after the others, but it too then waited {time}. A rank "
+            "that is not open probably came later still."
+        ).format(
+            rank=DASH if facts["lateRank"] is None else facts["lateRank"],
+            delay=duration_text(facts["delay"]),
+            time=duration_text(facts["shortest"] - verdict["usual_ns"]),
+        )
     causes = {
         "computing": _(
             "It computed for longer than the other ranks, which explains {time} of that."
@@ -89,6 +98,8 @@ def _story(facts: dict[str, Any], verdict: dict[str, Any]) -> str:
         sentences.append(causes[verdict["cause"]])
     elif facts["row"] < 0:
         sentences.append(_("The cause is unknown, because that rank has no operator list."))
+    if facts["causedBy"] != facts["lateRank"]:
+        sentences.append(_("There, the delay goes back to rank {origin}."))
     if facts["kernel"]:
         sentences.append(_("Its longest kernel since the previous collective was {kernel}."))
     return " ".join(sentences).format(
@@ -96,4 +107,5 @@ def _story(facts: dict[str, Any], verdict: dict[str, Any]) -> str:
         delay=duration_text(facts["delay"]),
         time=duration_text(verdict["cause_ns"]),
         kernel=facts["kernel"],
+        origin=DASH if facts["causedBy"] is None else facts["causedBy"],
     )

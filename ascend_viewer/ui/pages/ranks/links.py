@@ -17,8 +17,8 @@ class LinksTab(QWidget):
         self.matrix = LinkMatrix()
         self.table = DataTable(state, "links")
         key = _(
-            "Stronger blue is faster. Red links move large transfers at under {percent} % of the "
-            "median of their kind. The diagonal holds each rank's copies to itself."
+            "Between two ranks, stronger blue is faster, and red is under {percent} % of the "
+            "median for large transfers. The grey diagonal holds copies within a rank."
         )
         self._card = Card(_("Bandwidth (GB/s)"))
         self._card.body.addWidget(self.matrix, 1)

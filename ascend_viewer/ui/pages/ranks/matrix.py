@@ -113,20 +113,22 @@ class LinkMatrix(Chart):
             draw_text(painter, QRectF(0, centre.y() - 10, _MARGIN_PX, 20), CENTRE, name)
 
     def _paint_figures(self, painter: QPainter, grid: LinkGrid) -> None:
+        colours = theme.current()
         for (source, target), index in np.ndenumerate(grid.rows):
             area = self.cell_area(grid, source, target)
-            painter.setPen(QPen(QColor(theme.current().panel), 2))
+            painter.setPen(QPen(QColor(colours.panel), 2))
             painter.drawRect(area)
             if index >= 0:
                 link = grid.links.row(int(index))
                 text = _figure(link["bandwidth"])
+                is_local = link["source"] == link["target"]
                 if grid.links["ofTypical"][index] < SLOW_PERCENT:
                     text = f"▼ {text}"
                 if area.width() >= 1.4 * _TEXT_CELL_PX:
                     text += f"\n{link['link'] or ''}"
                 if area.width() >= 1.8 * _TEXT_CELL_PX:
                     text += f"\n{bytes_text(link['bytes'])}"
-                draw_text(painter, area, CENTRE, text, theme.current().text)
+                draw_text(painter, area, CENTRE, text, colours.muted if is_local else colours.text)
 
 
 def _figure(gb_per_s: float | None) -> str:
@@ -141,7 +143,8 @@ def _colours(links: Frame) -> np.ndarray:
         for colour in (colours.stripe, colours.border, colours.computing, colours.worse)
     )
     speed = np.nan_to_num(np.where(links["source"] == links["target"], 0, links["bandwidth"]))
-    strength = 0.6 * speed / (speed.max() or 1)
+    strength = 0.1 + 0.5 * speed / (speed.max() or 1)
     mixed = plain + np.outer(strength, fast - plain)
+    mixed[links["source"] == links["target"]] = plain
     mixed[links["ofTypical"] < SLOW_PERCENT] = plain + 0.7 * (slow - plain)
     return np.vstack([mixed, empty]).astype(np.uint8)

@@ -1,22 +1,21 @@
-"""The page: it summarises every rank in the background, and fills three tabs."""
+"""The page: it summarises every rank in the background, and fills its tabs."""
 
 from dataclasses import dataclass
 from functools import partial
 
 import msgspec
-import numpy as np
 
-from ascend_viewer.columns.frame import cell
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import are_summaries_ready, summaries_of
-from ascend_viewer.tables.cells import DASH, duration_text
-from ascend_viewer.tables.definitions.ranks import (
+from ascend_viewer.tables.definitions.late_collectives import (
     LateCollectives,
     late_collectives_table,
-    links_table,
-    ranks_table,
 )
+from ascend_viewer.tables.definitions.links import links_table
+from ascend_viewer.tables.definitions.parallelism import groups_table, stages_table
+from ascend_viewer.tables.definitions.ranks import ranks_table
+from ascend_viewer.tables.definitions.ranks_verdict import Verdict, verdict_on_ranks
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.ranks.breakdown import BreakdownTab
@@ -24,15 +23,18 @@ from ascend_viewer.ui.pages.ranks.late import LateTab
 from ascend_viewer.ui.pages.ranks.links import LinksTab
 from ascend_viewer.ui.pages.ranks.matrix import LinkGrid, link_grid
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.basics import ElidedLabel, row
+from ascend_viewer.ui.widgets.basics import column, label, row
+from ascend_viewer.ui.widgets.data_table import DataTable
+from ascend_viewer.ui.widgets.paragraph import paragraph
 from ascend_viewer.ui.widgets.tabs import Tabs
-
-_NOTABLE_SHARE = 0.01  # of the longest rank's time
 
 
 @dataclass(frozen=True, eq=False)
 class _Content:
+    verdict: Verdict
     ranks: Table
+    groups: Table
+    stages: Table
     late: LateCollectives
     links: Table
     grid: LinkGrid | None
@@ -46,12 +48,23 @@ class _Choices(msgspec.Struct):
 class RanksPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self.headline = ElidedLabel(role="heading")
-        self.breakdown, self.late, self.links = BreakdownTab(state), LateTab(state), LinksTab(state)
-        self.tabs = Tabs(
-            (_("Breakdown"), self.breakdown), (_("Late ranks"), self.late), (_("Links"), self.links)
+        self.headline, self.reason = paragraph(role="title"), paragraph()
+        self.layout_line = label(role="muted")
+        self.groups, self.stages = (
+            DataTable(state, "communication-groups"),
+            DataTable(state, "stages"),
         )
-        self.body.addLayout(row(self.tabs, None, self.headline))
+        self.breakdown, self.late, self.links = BreakdownTab(state), LateTab(state), LinksTab(state)
+        self._panes = (
+            (_("Breakdown"), self.breakdown),
+            (_("Late ranks"), self.late),
+            (_("Links"), self.links),
+            (_("Groups"), self.groups),
+            (_("Stages"), self.stages),
+        )
+        self.tabs = Tabs(*self._panes)
+        self.body.addLayout(column(self.headline, self.reason, spacing=2))
+        self.body.addLayout(row(self.tabs, None, self.layout_line))
         self.body.addWidget(self.tabs.stack, 1)
         self.tabs.currentChanged.connect(self._remember)
         self.breakdown.measure.currentIndexChanged.connect(self._remember)
@@ -73,7 +86,15 @@ class RanksPage(Page):
         if not are_summaries_ready(scope):
             self._summarise(scope)
         links = links_table(scope)
-        return _Content(ranks_table(scope), late_collectives_table(scope), links, link_grid(links))
+        return _Content(
+            verdict_on_ranks(scope),
+            ranks_table(scope),
+            groups_table(scope),
+            stages_table(scope),
+            late_collectives_table(scope),
+            links,
+            link_grid(links),
+        )
 
     def _summarise(self, scope: Scope) -> None:
         """Summarise every rank, with progress and Cancel in the status bar."""
@@ -83,41 +104,18 @@ class RanksPage(Page):
             summaries_of(scope, progress)
 
     def _show(self, scope: Scope, content: _Content) -> None:
-        self.headline.setText(_headline(content))
-        late_place = _late_place(content)
-        self.breakdown.show_ranks(scope, content.ranks, late_place)
-        self.late.show_collectives(content.late, late_place)
+        verdict = content.verdict
+        self.headline.setText(verdict.headline)
+        self.reason.setText(verdict.reason)
+        self.reason.setVisible(bool(verdict.reason))
+        self.layout_line.setText(verdict.layout)
+        self.breakdown.show_ranks(scope, content.ranks, verdict.place)
+        self.late.show_collectives(content.late, content.ranks.data["limiting"])
         self.links.show_links(content.links, content.grid)
-
-
-def _late_place(content: _Content) -> int | None:
-    """The index of the rank that kept the others waiting longest, if the delay is notable."""
-    if not content.late:
-        return None
-    ranks = content.ranks.data
-    place = int(np.argmax(ranks["delayCaused"]))
-    longest_ns = cell(ranks["total"], int(np.argmax(ranks["total"]))) or 0
-    return place if ranks["delayCaused"][place] > _NOTABLE_SHARE * longest_ns else None
-
-
-def _headline(content: _Content) -> str:
-    ranks = content.ranks.data
-    if len(ranks) == 1:
-        return _("Only one rank is open. Open the folder that holds all ranks to compare them.")
-    if not content.late:
-        return _("These ranks share no collective in scope, so none can be called late.")
-    if (place := _late_place(content)) is None:
-        return _("No rank keeps the others waiting for long.")
-    worst = ranks.row(place)
-    return ngettext(
-        "Rank {rank} kept the other ranks waiting longest: {delay} in {count:,} collective.",
-        "Rank {rank} kept the other ranks waiting longest: {delay} in {count:,} collectives.",
-        worst["timesLast"],
-    ).format(
-        rank=DASH if worst["rank"] is None else worst["rank"],
-        delay=duration_text(worst["delayCaused"]),
-        count=worst["timesLast"],
-    )
+        self.groups.set_table(content.groups)
+        self.stages.set_table(content.stages)
+        panes, current = self._panes[: None if content.stages else -1], self.tabs.currentIndex()
+        self.tabs.set_panes(panes, panes[current if current < len(panes) else 0][1])
 
 
 PAGE = RanksPage

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import QObject
 
+from ascend_viewer.analysis.communication.fused import names_fused_kernel
 from ascend_viewer.analysis.communication.peers import peers_of
 from ascend_viewer.analysis.communication.summary import timing_summary
 from ascend_viewer.analysis.timeline.lanes import TrackKind
@@ -31,6 +32,9 @@ class _Run(NamedTuple):
 
 
 def is_collective(spot: Spot | None) -> bool:
+    """Or a kernel that meets the other ranks as one does."""
+    if spot is not None and spot.slice.track.kind is TrackKind.STREAM:
+        return names_fused_kernel(spot.slice.name)
     return spot is not None and spot.slice.track.kind is TrackKind.COLLECTIVES
 
 
