@@ -81,9 +81,9 @@ def main() -> None:
     job = made_once(f"ranks-{RANKS}", write_job)
     wall_s, peak_mb, output = _run_watching_memory("table", job, "ranks")
     rows = list(csv.DictReader(output.splitlines()))
-    latest = max(rows, key=lambda row: float(row["delayCaused"]))
-    if (len(rows), latest["rank"]) != (RANKS, str(LATE_RANK)):
-        raise SystemExit(f"wrong result: {len(rows)} rows, rank {latest['rank']} late")
+    limiting = [row["rank"] for row in rows if row["limiting"] == "true"]
+    if (len(rows), limiting) != (RANKS, [str(LATE_RANK)]):
+        raise SystemExit(f"wrong result: {len(rows)} rows, ranks {limiting} limiting")
     what = f"{RANKS:,} ranks of {OPERATORS:,} operators"
     report(f"{what}: table ranks, cold", wall_s, "s", at_most=30)
     report(f"{what}: peak memory, all processes", peak_mb, "MB", at_most=1000)

@@ -70,9 +70,9 @@ def _late_ranks(times: Frame, most_waiting_ns: float) -> Limit | None:
     peer = _typical(times)
     lead_ns = _leads_ns(times, peer)
     is_late = lead_ns > _LARGE_SHARE * peer["total_ns"]
-    is_late |= (lead_ns > _NOTABLE_SHARE * peer["total_ns"]) & (
-        peer["waiting_ns"] > _STANDS_OUT * times["waiting_ns"]
-    )
+    stands_out = peer["waiting_ns"] > _STANDS_OUT * times["waiting_ns"]
+    stands_out |= times["computing_ns"] > (1 + _LARGE_SHARE) * peer["computing_ns"]
+    is_late |= stands_out & (lead_ns > _NOTABLE_SHARE * peer["total_ns"])
     is_late &= (2 * lead_ns >= lead_ns.max()) & (times["waiting_ns"] <= most_waiting_ns)
     if not is_late.any():
         return None

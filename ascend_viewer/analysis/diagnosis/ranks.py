@@ -145,7 +145,8 @@ RULES = (
         N_("One rank is late"),
         N_(
             "A rank computes or stands idle for longer than those of its stage, and they wait that "
-            "much longer: by over 5% of the time, or by over 1% if they wait twice as long as it."
+            "much longer: by over 5% of the time, or by over 1% if they wait twice as long as it "
+            "or it computes 5% longer."
         ),
         _late_rank,
         needs=(),
