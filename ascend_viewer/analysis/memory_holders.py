@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ascend_viewer.analysis.host.launches import has_origins, next_asked, operator_launches
 from ascend_viewer.analysis.memory import Curve, alive_at, curves_of
+from ascend_viewer.analysis.structure.inference import structure_of
+from ascend_viewer.analysis.structure.model_tree import NO_PHASE
 from ascend_viewer.analysis.structure.modules import NO_MODULE, class_of, modules_of
-from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.columns.frame import Frame, known, take_or_unknown
 from ascend_viewer.columns.grouping import group_by
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
@@ -31,7 +34,7 @@ class Layer(NamedTuple):
 
 @per_rank
 def holders_of(rank: Rank, split: str) -> Text:
-    """Each block's `operator`, `module`, module `class` or `lifetime`."""
+    """Each block's `operator`, `module`, module `class`, `phase` or `lifetime`."""
     blocks = rank.table("allocations")
     allocated_ns, released_ns = blocks["allocated_ns"], blocks["released_ns"]
     is_older = ~known(allocated_ns)
@@ -41,7 +44,9 @@ def holders_of(rank: Rank, split: str) -> Text:
             np.select([is_older, ~known(released_ns), is_short], range(3), 3), LIFETIMES
         )
     names = blocks["name"]
-    if split != "operator":
+    if split == "phase":
+        names = _phases_at(rank, allocated_ns)
+    elif split != "operator":
         names = _modules_at(rank, allocated_ns, by_class=split == "class")
     return names.replaced(is_older, OLDER)
 
@@ -138,6 +143,17 @@ def _summed(blocks: Frame, first_ns: int, base: float) -> Curve:
     order = stable_order(time_ns := np.maximum(time_ns, first_ns))
     changes = np.concatenate([[base], blocks["bytes"], -released["bytes"]])
     return Curve("", "allocated", time_ns[order], changes[order].cumsum())
+
+
+def _phases_at(rank: Rank, time_ns: np.ndarray) -> Text:
+    """A block is allocated before its kernel is asked for, so it goes with the next operator.
+
+    Where nothing says when operators were asked for, their starts on the device stand in.
+    """
+    asked_ns = operator_launches(rank)["origin_ns"]
+    rows = next_asked(asked_ns if has_origins(rank) else rank.operators["start_ns"], time_ns)
+    phases = take_or_unknown(structure_of(rank).operators["phase"], rows)
+    return phases.replaced(~phases.known, NO_PHASE)
 
 
 def _modules_at(rank: Rank, time_ns: np.ndarray, *, by_class: bool) -> Text:

@@ -4,6 +4,11 @@ from ascend_viewer.i18n import N_
 from ascend_viewer.messages import Wording, plural
 
 WORDINGS = {
+    "phases-by-device-time": Wording(
+        "info",
+        N_("Phases are estimated from what the device ran at each allocation."),
+        N_("The host runs ahead, so some blocks count for an earlier phase; a trace is exact."),
+    ),
     "roles-unreadable": Wording(
         "warning", N_("Your kernel roles in {file} are not used, because of this: {cause}")
     ),

@@ -12,6 +12,7 @@ from ascend_viewer.columns.frame import Frame, cell, known
 from ascend_viewer.i18n import _, language, ngettext
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.reports.model_pictures import model_picture
 from ascend_viewer.reports.roofline_plot import arithmetic_plot, bandwidth_plot
 from ascend_viewer.reports.time_pictures import Note, memory_picture, timeline_picture
 from ascend_viewer.tables.cells import display, duration_text, for_screen
@@ -106,6 +107,7 @@ def render_page(
         notes=[(note.text, _moment(scope, note)) for note in notes],
         timeline=timeline_picture(scope, list(coloured), notes),
         memory=memory_picture(scope, notes),
+        model=model_picture(scope),
         findings=_findings(scope),
         comparison=_comparison(charted.get("compare")),
         roofline=_roofline(charted.get("roofline")),
@@ -208,6 +210,11 @@ def _words() -> dict[str, str]:
         "shades": _("The paler a block, the smaller the share of its time that is busy."),
         "other_types": _("Others"),
         "memory": _("Memory"),
+        "model": _("Model"),
+        "total_time": _("Total Time"),
+        "more": _("{count:,} more"),
+        "typical": _("Typical layer"),
+        "spread": _("Spread, from the 10th to the 90th percentile"),
         "compare": _("Compare"),
         "baseline": _("Baseline"),
         "findings": _("What to fix first"),

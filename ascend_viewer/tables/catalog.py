@@ -27,6 +27,7 @@ _MODULES = (
     "parallelism",
     "memory",
     "framework",
+    "model_tree",
     "modules",
     "activity",
     "capture",

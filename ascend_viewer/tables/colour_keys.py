@@ -5,3 +5,22 @@ COLOUR_KEY = "colourKey"
 
 COMMUNICATION = "<communication>"
 """The value for operators whose role is communication, whatever their type."""
+
+STRUCTURE_COLOURS = {
+    "forward": "#8fd3c0",
+    "recompute": "#c2e3b0",
+    "backward": "#c3abe8",
+    "optimizer": "#dcd08f",
+    "prefill": "#e8b4d0",
+    "decode": "#9bd2e6",
+    "input": "#c9b8a3",
+    "layers": "#a9bdeb",
+    "attention": "#8fb0ee",
+    "mlp": "#a5d6a0",
+    "moe": "#d6a5dd",
+    "head": "#f09a8c",
+    "communication": "#f2bd70",
+    "eager": "#e3c9a8",
+    "graph replay": "#a8d5cf",
+}
+"""Of phases, blocks and the other parts of a step. Dark text reads on each."""

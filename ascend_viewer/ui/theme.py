@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-from ascend_viewer.tables.colour_keys import COMMUNICATION
+from ascend_viewer.tables.colour_keys import COMMUNICATION, STRUCTURE_COLOURS
 
 
 @dataclass(frozen=True)
@@ -101,6 +101,11 @@ def type_colour(name: str | None) -> str:
     if name == COMMUNICATION:
         return _current.communication
     return _TYPE_COLOURS[_type_slots.get(name, zlib.crc32(name.encode()) % len(_TYPE_COLOURS))]
+
+
+def structure_colour(name: str | None) -> str:
+    """Of a phase, a block or a launch mode. Anything else is a layer."""
+    return STRUCTURE_COLOURS.get(name or "input", STRUCTURE_COLOURS["layers"])
 
 
 def series_colour(place: int) -> str:

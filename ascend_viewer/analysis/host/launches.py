@@ -6,6 +6,7 @@ from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.intervals import Nesting
 from ascend_viewer.columns.joins import find
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.schema import USER_LEVEL
 
@@ -30,6 +31,20 @@ def launch_moments_of(rank: Rank, work: Frame) -> Frame:
     """`launch_ns` and `launch_thread` of each row of `work`, which has a start and a stream."""
     thread, time_ns = _flow_starts(rank, "launch", work)
     return Frame(launch_ns=time_ns, launch_thread=thread)
+
+
+def has_origins(rank: Rank) -> bool:
+    """Whether anything says when the framework asked for the operators."""
+    return bool(known(operator_launches(rank)["origin_ns"]).any())
+
+
+def next_asked(asked_ns: np.ndarray, time_ns: np.ndarray) -> np.ndarray:
+    """The row of `asked_ns` that comes first at or after each moment; else the last, or -1."""
+    rows = np.flatnonzero(known(asked_ns))
+    if len(rows) == 0:
+        return np.full(len(time_ns), -1)
+    rows = rows[stable_order(asked_ns[rows])]
+    return rows.take(np.searchsorted(asked_ns[rows], time_ns), mode="clip")
 
 
 def launches_of(rank: Rank, work: Frame) -> Frame:

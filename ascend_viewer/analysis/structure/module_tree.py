@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ascend_viewer.analysis.host.launches import operator_launches
+from ascend_viewer.analysis.host.launches import next_asked, operator_launches
 from ascend_viewer.analysis.operators.columns import types_or_names
 from ascend_viewer.analysis.structure.modules import (
     PLACEHOLDERS,
@@ -15,17 +15,11 @@ from ascend_viewer.analysis.structure.modules import (
     operator_modules,
 )
 from ascend_viewer.analysis.structure.times import operator_times
-from ascend_viewer.analysis.structure.tree import Label, Path, Tree, tree_of
-from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.analysis.structure.tree import Label, Level, Path, Tree, tree_of
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.grouping import group_rows
-from ascend_viewer.columns.sorting import stable_order
-from ascend_viewer.i18n import N_
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import Scope
-
-MODULE, OPERATOR, KERNEL = N_("module"), N_("framework operator"), N_("kernel")
-REST = N_("no module")
-"""The level of the nodes that stand for a module where there is none."""
 
 _KEYS = ("module", "framework_operator", "type")
 
@@ -61,13 +55,15 @@ def module_tree(
     if not bottom_up:
         leaves = Frame.concat([leaves, _host_leaves(rank, modules, rows, leaves)])
     chains = [
-        tuple(Label(REST if place < len(PLACEHOLDERS) else MODULE, name) for name in path)
+        tuple(
+            Label(Level.REST if place < len(PLACEHOLDERS) else Level.MODULE, name) for name in path
+        )
         for place, path in enumerate(folded_paths(modules.paths) if folded else modules.paths)
     ]
     paths: list[Path] = []
     for module, operator, kernel in zip(*(leaves[key].tolist() for key in _KEYS), strict=True):
-        below = (Label(OPERATOR, operator), Label(KERNEL, kernel)) if with_kernels else ()
-        path = (*chains[module], *(label for label in below if label.name))
+        below = Label(Level.OPERATOR, operator), Label(Level.KERNEL, kernel)
+        path = (*chains[module], *(label for label in below if label.name and with_kernels))
         paths.append(path[::-1] if bottom_up else path)
     figures = Frame({name: leaves[name].clip(0) for name in leaves.without(*_KEYS)})
     return tree_of(paths, figures, rows, of_operators)
@@ -113,8 +109,6 @@ def _host_leaves(rank: Rank, modules: Modules, rows: np.ndarray, leaves: Frame) 
 def _asked_in_scope(rank: Rank, start_ns: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The host is ahead of the device, so a call goes with the next operator that is asked for."""
     origin_ns = operator_launches(rank)["origin_ns"]
-    asked = np.flatnonzero(known(origin_ns))
-    asked = asked[stable_order(origin_ns[asked])]
     in_scope = np.zeros(len(origin_ns), bool)
     in_scope[rows] = True
-    return in_scope[asked.take(np.searchsorted(origin_ns[asked], start_ns), mode="clip")]
+    return in_scope[next_asked(origin_ns, start_ns)]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ascend_viewer.analysis.host.launches import operator_launches
+from ascend_viewer.analysis.host.launches import has_origins, operator_launches
 from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.columns.frame import Frame, known, take_or_unknown
 from ascend_viewer.columns.grouping import Groups, group_rows
@@ -98,11 +98,9 @@ def operator_modules(rank: Rank) -> Frame | None:
 
     None without modules, or if nothing links the operators to the host.
     """
-    if (modules := modules_of(rank)) is None:
+    if (modules := modules_of(rank)) is None or not has_origins(rank):
         return None
     origins, calls = operator_launches(rank), modules.calls
-    if not known(origins["origin_ns"]).any():
-        return None
     rows = _nesting_of(calls).innermost(origins["origin_thread"], origins["origin_ns"])
     return Frame(
         module=pick(calls["module"], rows, _OUTSIDE),

@@ -13,11 +13,12 @@ from ascend_viewer.model.scope import ROW_FILTERS, Scope
 PARTS = ("computing_ns", "not_overlapped_ns", "free_ns")
 
 
-def operator_times(scope: Scope) -> tuple[np.ndarray, Frame]:
+def operator_times(scope: Scope, phases: np.ndarray | None = None) -> tuple[np.ndarray, Frame]:
     """The operator rows in scope, and for each its `PARTS` and `kernel_ns`.
 
     A moment belongs to the kernel that started first, else to one on the AI CPU, else to a
-    collective. Idle time belongs to the operator that ends it. `kernel_ns` is a compute operator's
+    collective. Idle time belongs to the operator that ends it, but given a code of each operator's
+    phase, it stays with the phase before, as in `stretches`. `kernel_ns` is a compute operator's
     whole duration, whatever ran beside it.
     """
     operators, unpicked = scope.rank.operators, scope.without(*ROW_FILTERS)
@@ -36,7 +37,11 @@ def operator_times(scope: Scope) -> tuple[np.ndarray, Frame]:
     if len(workers):
         idle = overlap.free
         after = np.searchsorted(starts_ns[workers], idle.end_ns).clip(max=len(workers) - 1)
-        np.add.at(free_ns, workers[after], idle.end_ns - idle.start_ns)
+        owners, before = workers[after], workers[(after - 1).clip(0)]
+        if phases is not None:
+            is_between = (phases[owners] != phases[before]) & (starts_ns[owners] >= idle.end_ns)
+            owners = np.where(is_between, before, owners)
+        np.add.at(free_ns, owners, idle.end_ns - idle.start_ns)
     rows = np.flatnonzero(operators_in(scope))
     return rows, Frame(
         computing_ns=np.where(is_timed, own_ns * computes, kernel_ns),

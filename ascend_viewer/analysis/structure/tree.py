@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,12 +11,28 @@ import numpy as np
 from ascend_viewer.analysis.structure.times import PARTS
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.grouping import Groups
+from ascend_viewer.i18n import N_
+
+
+class Level(StrEnum):
+    """What a node is."""
+
+    PHASE = N_("phase")
+    MODE = N_("launch mode")
+    KIND = N_("kind of layer")
+    BLOCK = N_("block")
+    MODULE = N_("module")
+    OPERATOR = N_("framework operator")
+    KERNEL = N_("kernel")
+    REST = N_("remainder")
+    """What belongs to no phase, or to no module."""
 
 
 class Label(NamedTuple):
-    level: str
-    """What the node is, such as a phase, a module or a kernel."""
+    level: Level
     name: str
+    layer_count: int = 0
+    """For a kind of layer, how many layers are of it."""
 
 
 Path = tuple[Label, ...]
@@ -45,6 +62,14 @@ class Tree:
             children[parent].append(node)
         return children
 
+    @cached_property
+    def totals_ns(self) -> np.ndarray:
+        return np.sum([self.figures[part] for part in PARTS], axis=0)
+
+    @cached_property
+    def longest_ns(self) -> int:
+        return int(self.totals_ns.max(initial=0))
+
     def operators_of(self, node: int) -> np.ndarray:
         last = node
         while self.children[last]:
@@ -57,7 +82,7 @@ def tree_of(
     figures: Frame,
     operators: np.ndarray,
     of_operators: np.ndarray,
-    ordered_levels: Sequence[str] = (),
+    ordered_levels: Sequence[Level] = (),
 ) -> Tree:
     """`figures` has a row for each path, and `of_operators` gives each operator's path.
 

@@ -150,7 +150,7 @@ class _Builder:
         return numbers
 
     def _extent(self, slices: Frame, styles: Frame, points: Frame) -> Frame:
-        # Steps and overlap only repeat the operators' times, strays included.
+        # Steps, structure and overlap only repeat the operators' times, strays included.
         is_recorded = (styles["origin"] < Origin.STEP)[slices["style"]]
         spans = slices.select("start_ns", "end_ns").take(is_recorded)
         spans = spans or Frame(start_ns=points["time_ns"], end_ns=points["time_ns"])

@@ -19,22 +19,28 @@ class TrackKind(IntEnum):
     """In the order in which tracks are shown."""
 
     STEPS = 0
-    STREAM = 1
-    COLLECTIVES = 2
-    OVERLAP = 3
-    PLANE = 4
-    USER = 5
-    CANN = 6
-    FRAMEWORK = 7
-    PYTHON = 8
-    EVENTS = 9
-    CURVE = 10  # frequency and memory
-    OTHER_CURVE = 11
-    SPARE_CURVE = 12  # never changes, or repeats another
+    STRUCTURE = 1
+    STREAM = 2
+    COLLECTIVES = 3
+    OVERLAP = 4
+    PLANE = 5
+    USER = 6
+    CANN = 7
+    FRAMEWORK = 8
+    PYTHON = 9
+    EVENTS = 10
+    CURVE = 11  # frequency and memory
+    OTHER_CURVE = 12
+    SPARE_CURVE = 13  # never changes, or repeats another
 
     @property
     def is_curve(self) -> bool:
         return self >= TrackKind.CURVE
+
+    @property
+    def is_outline(self) -> bool:
+        """Whether its slices only divide the work of other tracks."""
+        return self <= TrackKind.STRUCTURE
 
     @property
     def is_on_host(self) -> bool:
@@ -70,6 +76,7 @@ class Origin(IntEnum):
     COLLECTIVE = 7  # known only from the vendor's figures on it
     STEP = 8
     OVERLAP = 9
+    STRUCTURE = 10  # a phase, a layer or a block
 
 
 TABLES = {
@@ -82,7 +89,7 @@ TABLES = {
     Origin.EVENT: "events",
     Origin.COLLECTIVE: "collective_times",
 }
-"""The model table of which a slice's `row` is a row. Steps and overlap are derived."""
+"""The model table of which a slice's `row` is a row. The others are derived."""
 
 
 @dataclass(frozen=True, eq=False)

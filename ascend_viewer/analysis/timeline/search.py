@@ -120,7 +120,9 @@ def search(timeline: Timeline, query: Query) -> Hits:
     by_type = query.matches(styles["colour_key"]) & np.isin(
         styles["origin"], (Origin.OPERATOR, Origin.COLLECTIVE)
     )
-    wanted = (query.matches(styles["name"]) | by_type) & (styles["origin"] != Origin.STEP)
+    wanted = (query.matches(styles["name"]) | by_type) & ~np.isin(
+        styles["origin"], (Origin.STEP, Origin.STRUCTURE)
+    )
     style, flags = timeline.slices["style"], bytearray(len(timeline))
     for first in range(0, len(style) if wanted.any() else 0, _CHUNK):
         chunk = slice(first, first + _CHUNK)

@@ -11,6 +11,7 @@ from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.analysis.timeline.kernels import tasks_of_operators
 from ascend_viewer.analysis.timeline.lanes import Origin, TrackKind, TrackRole
+from ascend_viewer.analysis.timeline.structure import TRACK_NAMES, structure_slices
 from ascend_viewer.analysis.timeline.threads import thread_roles
 from ascend_viewer.columns.frame import UNKNOWN, Frame, Values, known, take_or_unknown
 from ascend_viewer.columns.grouping import group_rows
@@ -62,6 +63,7 @@ def operator_tracks(rank: Rank, merged: bool) -> Iterator[TrackSlices]:
 def all_tracks(rank: Rank, merged: bool) -> Iterator[TrackSlices]:
     """In the order of `TrackKind`. With `merged`, the kernels of all streams share one track."""
     yield _steps(rank)
+    yield _structure(rank)
     yield _streams(rank, rank.table("tasks"), merged)
     yield _stated_collectives(rank) if has_only_stated_collectives(rank) else _collectives(rank)
     yield from _overlap_tracks(rank)
@@ -169,6 +171,13 @@ def _steps(rank: Rank) -> TrackSlices:
     shown = (steps.start_ns != UNKNOWN) & (steps.is_marked or steps.is_inferred)
     how = Text.repeat("inferred" if steps.is_inferred else None, len(steps))
     return _tracks(TrackKind.STEPS, table, Origin.STEP, shown, name=how)
+
+
+def _structure(rank: Rank) -> TrackSlices:
+    slices = structure_slices(rank)
+    keys = {"order": slices["track"], "name": Text.coded(slices["track"], TRACK_NAMES)}
+    everything = np.ones(len(slices), bool)
+    return _tracks(TrackKind.STRUCTURE, slices, Origin.STRUCTURE, everything, **keys)
 
 
 def _tracks(

@@ -5,11 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from ascend_viewer.analysis.host.launches import has_origins
 from ascend_viewer.analysis.memory import LEVELS, Curve, Peak, alive_at, curves_of, peak_in
 from ascend_viewer.analysis.memory_holders import held_bytes, holdings_at
 from ascend_viewer.analysis.operators.columns import since_origin_ns
 from ascend_viewer.analysis.operators.statistics import percent_of
 from ascend_viewer.analysis.scoping import starting_in, window_ns, window_of
+from ascend_viewer.analysis.structure.inference import structure_of
 from ascend_viewer.analysis.structure.modules import modules_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, integers_of, known
 from ascend_viewer.columns.text import Text
@@ -27,6 +29,7 @@ SPLITS = {
     "operator": N_("Allocated By"),
     "module": N_("Module"),
     "class": N_("Module Class"),
+    "phase": N_("Phase"),
     "lifetime": N_("Lifetime"),
 }
 MOST_RANKS = 64
@@ -197,13 +200,19 @@ def holders_table(scope: Scope, time_ns: int | None = None, *, split: str) -> Ta
     holdings = holdings_at(rank, split, time_ns or 0)
     if is_recorded and split in ("module", "class") and not modules_of(rank):
         is_recorded, why_empty = False, _(NO_MODULES)
+    notices = []
+    if is_recorded and split == "phase":
+        if not structure_of(rank).has_phases:
+            is_recorded, why_empty = False, _("No phases were found among this rank's operators.")
+        elif not has_origins(rank):
+            notices.append(Notice.of("phases-by-device-time"))
     size = np.where(holdings["bytes"] < 2**62, holdings["bytes"], UNKNOWN).astype(np.int64)
     data = holdings.assign(
         size=size,
         share=percent_of(size, held_bytes(rank, time_ns or 0)),
     )
     data = data if is_recorded else data.take(slice(0))
-    return Table(columns, data, sort="size", descending=True, why_empty=why_empty)
+    return Table(columns, data, sort="size", descending=True, notices=notices, why_empty=why_empty)
 
 
 def levels_table(scope: Scope, time_ns: int) -> Table:
@@ -289,5 +298,6 @@ TABLES = (
     TableSpec(
         "memory-by-module", N_("Peak Memory by Module"), partial(holders_table, split="module")
     ),
+    TableSpec("memory-by-phase", N_("Peak Memory by Phase"), partial(holders_table, split="phase")),
     TableSpec("memory-blocks", N_("Memory Blocks"), blocks_table),
 )

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ascend_viewer.analysis.structure.module_tree import MODULE, module_tree
+from ascend_viewer.analysis.structure.module_tree import module_tree
 from ascend_viewer.analysis.structure.modules import modules_of
-from ascend_viewer.analysis.structure.tree import Tree
+from ascend_viewer.analysis.structure.tree import Level, Tree
 from ascend_viewer.columns.frame import UNKNOWN, Frame, where_known
 from ascend_viewer.columns.grouping import Groups
 from ascend_viewer.columns.text import Text
@@ -61,7 +61,7 @@ def modules_table(scope: Scope) -> Table:
     def own(name: str) -> np.ndarray:
         return figures[name] - submodules.sum(figures[name])[1:]
 
-    is_module = np.array([path[-1].level == MODULE for path in tree.paths])
+    is_module = np.array([path[-1].level == Level.MODULE for path in tree.paths])
     data = Frame(
         path=Text.of("/".join(label.name for label in path) for path in tree.paths),
         calls=where_known(own("calls"), is_module),
@@ -92,7 +92,9 @@ def _if_linked(scope: Scope, tree: Tree, name: str) -> np.ndarray:
     """A module's backward figure is unknown where the profile links no gradient to any module."""
     if (modules := modules_of(scope.rank)) and modules.has_links:
         return tree.figures[name]
-    in_module = np.array([any(label.level == MODULE for label in path) for path in tree.paths])
+    in_module = np.array(
+        [any(label.level == Level.MODULE for label in path) for path in tree.paths]
+    )
     return where_known(tree.figures[name], ~in_module)
 
 

@@ -1,18 +1,24 @@
 """What the tables of a tree have in common: a row per node, each before the nodes under it."""
 
+import heapq
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ascend_viewer.analysis.operators.statistics import percent_of
-from ascend_viewer.analysis.structure.times import PARTS
-from ascend_viewer.analysis.structure.tree import Tree
+from ascend_viewer.analysis.structure.inference import REPEAT
+from ascend_viewer.analysis.structure.tree import Level, Tree
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.text import Text
-from ascend_viewer.i18n import N_
+from ascend_viewer.i18n import N_, _, ngettext
+from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.table import Column, Kind, Table
+
+_MINOR = 0.05
+"""A node that took less than this share of the longest is not opened at first."""
 
 EXPOSED = Column(
     "notOverlapped",
@@ -67,7 +73,11 @@ class TreeTable(Table):
 
 
 def tree_table(
-    scope: Scope, tree: Tree | None, why_empty: str, more: Sequence[tuple[Column, np.ndarray]] = ()
+    scope: Scope,
+    tree: Tree | None,
+    why_empty: str,
+    more: Sequence[tuple[Column, np.ndarray]] = (),
+    notices: Sequence[Notice] = (),
 ) -> TreeTable:
     columns = (*COLUMNS, *(column for column, _values in more))
     if tree is None:
@@ -79,17 +89,74 @@ def tree_table(
         {column.key: values for column, values in more},
         node=nodes,
         parent=take_or_unknown(nodes, tree.parents),
-        level=Text.of(path[-1].level for path in tree.paths),
+        level=Text.of(path[-1].level.value for path in tree.paths),
         name=Text.of(path[-1].name for path in tree.paths),
         count=figures["count"],
         computing=computing_ns,
         share=percent_of(computing_ns, computing_ns[tree.parents < 0].sum()),
         notOverlapped=if_timed(scope, figures["not_overlapped_ns"]),
         free=if_timed(scope, figures["free_ns"]),
-        total=if_timed(scope, np.sum([figures[part] for part in PARTS], axis=0)),
+        total=if_timed(scope, tree.totals_ns),
         kernelTime=figures["kernel_ns"],
     )
-    return TreeTable(columns, data, why_empty=why_empty, scope=scope, tree=tree)
+    return TreeTable(columns, data, notices=notices, scope=scope, tree=tree)
+
+
+def label_text(tree: Tree, node: int) -> str:
+    """A node's name for the screen."""
+    level, name, count = tree.paths[node][-1]
+    if level is Level.KIND:
+        text = ngettext("{count:,} layer: {kind}", "{count:,} layers: {kind}", count)
+        if name == REPEAT:
+            text = ngettext("{count:,} repeat", "{count:,} repeats", count)
+        return text.format(count=count, kind=kind_text(name))
+    if level is Level.BLOCK:
+        return block_text(name, is_training(tree))
+    return _(name) if level in (Level.PHASE, Level.MODE, Level.REST) else name
+
+
+def kind_text(kind: str) -> str:
+    """A kind of layer with its blocks translated. A kernel's type may follow in brackets."""
+    return re.sub(r"(?<![(\w])[a-z]+", lambda word: _(word[0]), kind)
+
+
+def block_text(name: str, in_training: bool) -> str:
+    return _("head and loss") if name == "head" and in_training else _(name)
+
+
+def is_training(tree: Tree) -> bool:
+    return any(tree.paths[root][0].name == "backward" for root in tree.children[-1])
+
+
+def unfolded_nodes(tree: Tree, most_rows: int) -> list[int]:
+    """The nodes to open at first, parents first: those that took longest, as far as rows allow.
+
+    Kernels stay folded while there is any other level left to open.
+    """
+
+    def entries(nodes: list[int]) -> list[tuple[bool, int, int]]:
+        return [
+            (_holds_only_kernels(tree, node), -int(tree.totals_ns[node]), node)
+            for node in nodes
+            if tree.children[node]
+        ]
+
+    waiting, opened, rows = sorted(entries(tree.children[-1])), [], len(tree.children[-1])
+    while waiting:
+        has_only_kernels, _time_ns, node = heapq.heappop(waiting)
+        children = tree.children[node]
+        fits = rows + len(children) <= most_rows or (2 * rows < most_rows and not has_only_kernels)
+        if fits and tree.totals_ns[node] >= _MINOR * tree.longest_ns:
+            opened.append(node)
+            rows += len(children)
+            for entry in entries(children):
+                heapq.heappush(waiting, entry)
+    return opened
+
+
+def _holds_only_kernels(tree: Tree, node: int) -> bool:
+    levels = (Level.OPERATOR, Level.KERNEL)
+    return all(tree.paths[child][-1].level in levels for child in tree.children[node])
 
 
 def if_timed(scope: Scope, time_ns: np.ndarray) -> np.ndarray:

@@ -64,6 +64,10 @@ _NEEDS_OPERATORS = N_("needs op_summary.csv or kernel_details.csv")
 
 PAGES = {
     "overview": PageEntry(N_("Overview"), key="Ctrl+1"),
+    "model": PageEntry(
+        N_("Model"), ("operators",), why_empty.NO_OPERATORS,
+        key="Ctrl+Shift+M", needs=N_("needs a transformer, a training step or modules"),
+    ),
     "operators": PageEntry(
         N_("Operators"), _STATISTICS, why_empty.NO_OPERATORS,
         has_inspector=True, key="Ctrl+2", needs=_NEEDS_OPERATORS,

@@ -57,6 +57,8 @@ def empty_pages(rank: Rank) -> set[str]:
 
 def _has_rows(rank: Rank, page: str) -> bool:
     """A large file is taken to hold whatever its format can, rather than read for this."""
+    if page == "model":
+        return _has_structure(rank)
     for table in filter(rank.provides, PAGES[page].tables):
         if table != "operators" and _size_bytes(rank, table) > _MOST_CHECKED_BYTES:
             return True
@@ -64,6 +66,16 @@ def _has_rows(rank: Rank, page: str) -> bool:
         if rows["kind"].isin("memory").any() if (page, table) == ("memory", "samples") else rows:
             return True
     return False
+
+
+def _has_structure(rank: Rank) -> bool:
+    from ascend_viewer.analysis.structure.inference import structure_of
+    from ascend_viewer.analysis.structure.modules import operator_modules
+
+    if not rank.operators:
+        return False
+    is_large = _size_bytes(rank, "framework_calls") > _MOST_CHECKED_BYTES
+    return is_large or structure_of(rank).has_phases or operator_modules(rank) is not None
 
 
 def _size_bytes(rank: Rank, table: str) -> int:

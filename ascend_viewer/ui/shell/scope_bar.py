@@ -12,11 +12,15 @@ from ascend_viewer.i18n import _
 from ascend_viewer.tables.names import profile_names
 from ascend_viewer.ui.shell.step_chooser import StepChoices, StepChooser, step_choices
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.basics import icon_button, row
+from ascend_viewer.ui.widgets.basics import IconButton, icon_button, literal, row
 from ascend_viewer.ui.widgets.chooser import Choices, Chooser
 
 if TYPE_CHECKING:
     from ascend_viewer.model.profile import Profile, Rank
+    from ascend_viewer.model.scope import Scope
+
+_Listed = tuple[StepChoices, Choices, list[str]]
+"""A rank's steps and models, and those of the scope's parts that it does not have."""
 
 
 class ScopeBar(QWidget):
@@ -31,26 +35,35 @@ class ScopeBar(QWidget):
         self.baseline = Chooser(_("Compare with"), 8)
         for chooser in (self.rank, self.baseline):
             chooser.box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.range = icon_button(
-            "close",
-            _("Every page is limited to this time range. Click to clear it."),
-            lambda: state.change_scope(range_ns=None),
-        )
-        self.range.setProperty("role", "chip")
-        self.range.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        hint = _("Every page is limited to this time range. Click to clear it.")
+        self.range = self._chip("range_ns", hint)
+        hint = _("Every page is limited to this part of the model. Click to clear it.")
+        self.parts = {name: self._chip(name, hint) for name in ("phase", "layer", "block")}
         self.rank.box.activated.connect(lambda: state.show_rank(self.rank.value))
         self.step.chosen.connect(lambda step: state.change_scope(step=step, range_ns=None))
         self.model.box.activated.connect(lambda: state.change_scope(model=self.model.value))
         self.baseline.box.activated.connect(lambda: compare_with(state, self.baseline.value))
+        chips = *self.parts.values(), self.range
         self.setLayout(
-            row(self.rank, self.step, self.model, self.range, None, self.baseline, spacing=6)
+            row(self.rank, self.step, self.model, *chips, None, self.baseline, spacing=6)
         )
         state.scope_changed.connect(self._update)
         state.profiles_changed.connect(self._update)
         self._update()
 
+    def _chip(self, field: str, hint: str) -> IconButton:
+        chip = icon_button("close", hint, lambda: self._state.change_scope(**{field: None}))
+        chip.setProperty("role", "chip")
+        chip.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        return chip
+
     def _update(self) -> None:
         scope = self._state.scope
+        for name, chip in self.parts.items():
+            part = scope.parts.get(name) if scope else None
+            chip.setVisible(part is not None)
+            if part is not None:
+                chip.setText(f"{_('layer')} {part}" if name == "layer" else literal(_(part)))
         for chooser in (self.rank, self.step, self.baseline):
             chooser.setVisible(scope is not None)
         self.range.setVisible(scope is not None and scope.range_ns is not None)
@@ -70,7 +83,7 @@ class ScopeBar(QWidget):
             start_ms, end_ms = (f"{time_ns / 1e6:,.3f}" for time_ns in scope.range_ns)
             self.range.setText(f"{start_ms} – {end_ms} ms")
         # A failed import is reported by the page that needs it.
-        self._listing.run(lambda: _steps_and_models(scope.rank), self._list, lambda _error: None)
+        self._listing.run(lambda: _listed(scope), self._list, lambda _error: None)
 
     def _baselines(self, shown: Profile) -> Choices:
         others = [
@@ -83,16 +96,17 @@ class ScopeBar(QWidget):
             (_("another rank or step"), shown),
         ]
 
-    def _list(self, choices: tuple[StepChoices, Choices]) -> None:
+    def _list(self, choices: _Listed) -> None:
         if (scope := self._state.scope) is None:
             return
-        steps, models = choices
+        steps, models, lacking = choices
         self._listed_rank = scope.rank
         self.step.set_steps(steps, scope.step)
         self.model.set_choices([(_("all"), None), *models], scope.model)
         self.model.setVisible(len(models) > 1 or scope.model is not None)
         if scope.step is not None and not steps.has(scope.step):
-            self._state.change_scope(step=None)
+            lacking = [*lacking, "step"]
+        self._state.change_scope(**dict.fromkeys(lacking))
 
 
 def compare_with(state: AppState, profile: Profile | None) -> None:
@@ -115,7 +129,10 @@ def like_numbered(rank: Rank, ranks: Sequence[Rank]) -> Rank:
     )
 
 
-def _steps_and_models(rank: Rank) -> tuple[StepChoices, Choices]:
-    from ascend_viewer.analysis.scoping import models_of
+def _listed(scope: Scope) -> _Listed:
+    from ascend_viewer.analysis.scoping import models_of, parts_of
 
-    return step_choices(rank), [(name or str(key), key) for key, name in models_of(rank).items()]
+    rank = scope.rank
+    models = [(name or str(key), key) for key, name in models_of(rank).items()]
+    lacking = [name for name, part in scope.parts.items() if part not in parts_of(rank)[name]]
+    return step_choices(rank), models, lacking

@@ -45,6 +45,7 @@ _LISTINGS = {
     "operator": N_("At this moment, by operator"),
     "module": N_("At this moment, by module"),
     "class": N_("At this moment, by module class"),
+    "phase": N_("At this moment, by phase"),
     "lifetime": N_("At this moment, by lifetime"),
     "component": N_("At this moment, by component"),
     "alive": N_("Blocks alive at this moment"),

@@ -45,6 +45,8 @@ def style_colours(timeline: Timeline) -> np.ndarray:
     on_host = np.isin(origins, (Origin.CALL, Origin.FRAMEWORK_CALL, Origin.EVENT))
     fade_to, share = ("#8a93a3", 0.45) if current.is_dark else (current.panel, _HOST_FADE)
     colours[on_host] = mixed(colours[on_host], fade_to, share)
+    by_part = np.array([packed(theme.structure_colour(key)) for key in keys.labels], np.uint32)
+    colours = np.where(origins == Origin.STRUCTURE, keys.spread(by_part, 0), colours)
     is_overlap, is_transfer = origins == Origin.OVERLAP, origins == Origin.TRANSFER
     for chosen, colour in (
         (origins == Origin.TASK, current.faint),

@@ -34,7 +34,7 @@ def lane_sets(ranks: Sequence[ShownRank], dragged: frozenset[str] | None) -> lis
     `dragged` holds the keys of the rows that the range was dragged over.
     """
     sections = [tracks for shown in ranks for tracks in shown.sections if tracks[0].lanes]
-    sections.sort(key=lambda tracks: (tracks[0].kind is TrackKind.STEPS, tracks[0].kind))
+    sections.sort(key=lambda tracks: (tracks[0].kind.is_outline, tracks[0].kind))
     sets = list(_dragged_sets(ranks, dragged)) if dragged else []
     for key, title, is_on_side in (
         ("device", _("Kernels and collectives"), _is_device),

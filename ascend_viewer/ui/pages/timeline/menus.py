@@ -8,6 +8,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QAbstractButton, QMenu, QPushButton, QWidget
 
 from ascend_viewer.analysis.timeline.lanes import Origin, TrackKind
+from ascend_viewer.analysis.timeline.structure import part_named
 from ascend_viewer.i18n import _
 from ascend_viewer.ui.pages.timeline.commands import Commands
 from ascend_viewer.ui.pages.timeline.peers import is_collective
@@ -135,7 +136,13 @@ def _add_slice_actions(commands: Commands, menu: QMenu, spot: Spot) -> None:
         _add(menu, _("Show in table"), commands.show_in_table, "T")
     if is_collective(spot) and (profile := commands.state.profile) and len(profile.ranks) > 1:
         _add(menu, _("Show on all participating ranks"), commands.show_on_all_ranks, "C")
-    if name and spot.slice.origin is not Origin.STEP:
+    if spot.slice.origin is Origin.STRUCTURE:
+        _add(
+            menu,
+            _("Limit every page to it"),
+            partial(commands.state.change_scope, **part_named(name)),
+        )
+    if name and not spot.slice.track.kind.is_outline:
         _add(menu, _("Find others of this name"), partial(commands.finder.find_name, name))
         _add(menu, _("Copy name"), partial(QGuiApplication.clipboard().setText, name))
     if len(commands.view.lanes.ranks) > 1:

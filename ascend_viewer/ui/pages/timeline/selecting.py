@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QPointF, Signal
 
 from ascend_viewer.analysis.timeline.arrows import Arrow, arrows_of
-from ascend_viewer.analysis.timeline.lanes import TrackKind, lanes_of
+from ascend_viewer.analysis.timeline.lanes import lanes_of
 from ascend_viewer.columns.frame import known
 from ascend_viewer.columns.lists import ranges_of
 from ascend_viewer.i18n import _
@@ -181,8 +181,8 @@ class Selector(QObject):
             span = [round(ns) + shown.zero_ns for ns in self._view.time_range.span]
             for strip in placed.row.strips:
                 lane = shown.timeline.lanes[strip.lane]
-                is_step = shown.timeline.track_of_lane[strip.lane].kind is TrackKind.STEPS
-                if not is_step and (seen := lane.touching(*span)).stop > seen.start:
+                is_outline = shown.timeline.track_of_lane[strip.lane].kind.is_outline
+                if not is_outline and (seen := lane.touching(*span)).stop > seen.start:
                     return Spot(shown, shown.timeline.numbered(lane.first + seen.start))
         return None
 

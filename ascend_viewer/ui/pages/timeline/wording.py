@@ -10,6 +10,7 @@ from ascend_viewer.tables.cells import bytes_text, duration_text
 
 _SECTIONS = {
     TrackKind.STEPS: N_("Steps"),
+    TrackKind.STRUCTURE: N_("Model (inferred)"),
     TrackKind.STREAM: N_("Device streams"),
     TrackKind.COLLECTIVES: N_("Communication"),
     TrackKind.OVERLAP: N_("Device activity"),
@@ -24,6 +25,7 @@ _SECTIONS = {
     TrackKind.SPARE_CURVE: N_("Constant or duplicate"),
 }
 _SECTION_HINTS = {
+    TrackKind.STRUCTURE: N_("Phases, layers and blocks, inferred from the kernels."),
     TrackKind.STREAM: N_("Kernels in the colour of their type, and control tasks in grey."),
     TrackKind.COLLECTIVES: N_("Collectives by communication group, in the colour of their kind."),
     TrackKind.OVERLAP: N_(
@@ -43,6 +45,7 @@ _THREADS: dict[str | None, str] = {
     TrackRole.RELEASE: N_("Release · {0}"),
     TrackRole.GARBAGE: N_("Garbage collection · {0}"),
 }
+_WORDED = (Origin.STEP, Origin.OVERLAP, Origin.STRUCTURE, Origin.UNATTRIBUTED)
 _BYTES_IN = {"B": 1, "bytes": 1, "KB": 1024}
 
 
@@ -78,7 +81,8 @@ def track_title(track: Track) -> str:
     if kind.is_on_host:
         title = _(_THREADS.get(track.role, N_("Thread {0}")))
         return _("Unknown thread") if number is None else title.format(number)
-    return _(track.name) if kind is TrackKind.OVERLAP and track.name else track.name or _("Unnamed")
+    is_coded = kind in (TrackKind.OVERLAP, TrackKind.STRUCTURE)
+    return _(track.name) if is_coded and track.name else track.name or _("Unnamed")
 
 
 def style_title(origin: int, name: str | None) -> str:
@@ -88,13 +92,16 @@ def style_title(origin: int, name: str | None) -> str:
         return _("{name} (unattributed)").format(name=name or _("Task"))
     if not name:
         return _("Unnamed")
+    if origin == Origin.STRUCTURE:
+        word, space, number = name.partition(" ")
+        return _(word) + space + number
     return _(name) if origin == Origin.OVERLAP else name
 
 
 def style_titles(styles: Frame) -> Text:
     """`style_title` of each origin and name. Only the few that need translating cost a call."""
     names, origins = styles["name"], styles["origin"]
-    is_worded = np.isin(origins, (Origin.STEP, Origin.OVERLAP, Origin.UNATTRIBUTED)) | ~names.known
+    is_worded = np.isin(origins, _WORDED) | ~names.known
     titles = [style_title(origins[row], names[row]) for row in np.flatnonzero(is_worded).tolist()]
     return Text.coded(np.where(is_worded, np.cumsum(is_worded) - 1, -1), titles).fill(names)
 

@@ -1,0 +1,1 @@
+"""The Model page: the profile as phases, layers, blocks and modules."""
