@@ -45,7 +45,7 @@ def test_two_steps_of_one_rank_and_the_way_to_a_group_that_is_gone(window):
     shown.message.button.click()
     settle(window)
     assert "Both sides are the same" in shown.sides.text()
-    choose(window, shown.step, 1)
+    choose(window, shown.step, shown.step.box.findText("1"))
     window.state.change_scope(step=2)
     settle(window)
     assert cells(shown.table, "change") == ["gone", "slower"]

@@ -1,42 +1,67 @@
 """Steps and kernel runs that take far longer than their like."""
 
+from typing import Any
+
 import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import Case
 from ascend_viewer.analysis.diagnosis.evidence import Problem, Sentence, evidence_of, heaviest
 from ascend_viewer.analysis.diagnosis.rule import Rule
-from ascend_viewer.analysis.operators.columns import end_ns
+from ascend_viewer.analysis.operators.columns import end_ns, types_or_names
 from ascend_viewer.analysis.operators.statistics import duration_statistics
 from ascend_viewer.analysis.steps.boundaries import steps_of
-from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.analysis.steps.slow import like_steps, slow_steps
+from ascend_viewer.columns.frame import Frame, take_or_unknown
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.intervals import Intervals
+from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.messages import plural
-from ascend_viewer.model.profile import Rank
 
-_SLOW_STEP = 1.2
 _SLOW_RUN = 3
 _FEWEST_RUNS = 10
 _RARE_SHARE = 0.1
 _WARM_UP = N_("first of its kind, probably warm-up")
 _STEP_REMARKS = (N_("first step, probably warm-up"), N_("slow step"))
+_CAUSES = {
+    "operator": N_("One execution of {type}, which lasts {time_ns}, explains most of that."),
+    "pause": N_("One pause of {time_ns} before {type} explains most of that."),
+    "computing": N_("No single kernel explains it: computing takes {time_ns} longer in all."),
+    "communication": N_(
+        "No single collective explains it: exposed communication takes {time_ns} longer in all."
+    ),
+    "idle": N_("No single pause explains it: the device is idle for {time_ns} longer in all."),
+}
+_FOR_WARM_UP = N_(
+    "A warm-up is paid only once. Choose the steady steps (--step steady) to judge the run without "
+    "it, and skip it in the profiler's schedule."
+)
+_FOR_WAITING = N_(
+    "A collective that is slow only now and then was probably waiting for another rank. Look at "
+    "what the other ranks did at that moment."
+)
+_FOR_PAUSES = N_(
+    "Look on the timeline at what the host did while the device was idle. The usual causes are "
+    "loading data, garbage collection, logging and compilation."
+)
+_FOR_KERNELS = N_(
+    "Look at the outliers on the timeline. The usual causes are a first execution, contention "
+    "with another stream and a drop in clock frequency."
+)
 
 
 def _outliers(case: Case) -> Problem | None:
-    steps = _slow_steps(case)
-    runs = _slow_runs(case, Intervals(steps["start_ns"], steps["start_ns"] + steps["duration_ns"]))
-    observed = []
-    if steps:
-        template = plural(
-            "{count:,} step is slow: step {step} takes {time_ns} more than the median.",
-            "{count:,} steps are slow. The slowest, step {step}, takes {time_ns} more than the "
-            "median.",
-        )
-        step, excess_ns = heaviest(steps["name"], steps["saving_ns"])
-        number = step and step.removeprefix("#")
-        observed.append(Sentence(template, count=len(steps), step=number, time_ns=excess_ns))
+    slow = _slow_steps_in(case)
+    steps = _step_evidence(case, slow) if slow else Frame()
+    spans = (slow["start_ns"], end_ns(slow)) if slow else np.zeros((2, 0), np.int64)
+    runs = _slow_runs(case, Intervals(*spans))
+    observed, advice = [], _FOR_KERNELS
+    if slow:
+        worst = slow.row(int(slow["saving_ns"].argmax()))
+        observed += _about_steps(case, len(slow), worst)
+        if slow["saving_ns"].sum() >= runs["saving_ns"].sum():
+            advice = _advice_for(case, worst)
     if runs:
         template = plural(
             "{count:,} execution of {type} takes over three times its median.",
@@ -54,43 +79,67 @@ def _outliers(case: Case) -> Problem | None:
                     )
                 )
             )
-    advice = N_(
-        "Look at the outliers on the timeline. The usual causes are warm-up, compilation, garbage "
-        "collection and a drop in clock frequency."
-    )
-    return Problem(observed, Sentence(advice), Frame.concat([steps, runs]))
+    return Problem(observed, Sentence(advice), Frame.concat([steps, runs]) if slow else runs)
 
 
-def _slow_steps(case: Case) -> Frame:
-    """The steps in scope that take far longer than the median of all steps."""
-    spans = _step_spans(case.rank)
-    duration_ns = spans["end_ns"] - spans["start_ns"]
-    median_ns = np.median(duration_ns) if spans else np.inf
-    inside_ns = case.overlap.window.covered_ns(spans["start_ns"], spans["end_ns"])
-    slow = np.flatnonzero(inside_ns > _SLOW_STEP * median_ns)
+def _slow_steps_in(case: Case) -> Frame:
+    """Each saves its excess, less what of it the scope leaves out."""
+    if not (slow := slow_steps(case.rank)):
+        return slow
+    inside_ns = case.overlap.window.covered_ns(slow["start_ns"], end_ns(slow))
+    saving_ns = np.minimum(slow["excess_ns"] - (slow["duration_ns"] - inside_ns), inside_ns)
+    return slow.assign(saving_ns=saving_ns).take(saving_ns > 0)
+
+
+def _step_evidence(case: Case, slow: Frame) -> Frame:
+    is_operator = slow["cause"].isin("operator")
     return evidence_of(
-        spans.assign(duration_ns=duration_ns).take(slow),
-        inside_ns[slow] - median_ns,
-        Text.of(f"#{number}" for number in spans["number"][slow]),
-        remark=Text.coded(np.sign(slow), _STEP_REMARKS),
+        slow,
+        slow["saving_ns"],
+        Text.of(f"#{number}" for number in slow["step"]),
+        detail=take_or_unknown(case.operators["name"], np.where(is_operator, slow["operator"], -1)),
+        remark=Text.coded((~slow["is_first"]).astype(np.int32), _STEP_REMARKS),
     )
 
 
-def _step_spans(rank: Rank) -> Frame:
-    steps = steps_of(rank)
-    spans = Frame(number=steps.numbers, start_ns=steps.start_ns, end_ns=steps.end_ns)
-    spans = spans.take(known(steps.start_ns))
-    if len(spans) != 2:
-        return spans
-    # The last step has no gap after it, which alone would make the other of two look slow.
-    work_end_ns = end_ns(rank.operators)[steps.of_operators == spans["number"][0]].max()
-    return spans.assign(end_ns=np.minimum(spans["end_ns"], [work_end_ns, spans["end_ns"][1]]))
+def _about_steps(case: Case, count: int, worst: dict[str, Any]) -> list[Sentence]:
+    template = plural(
+        "{count:,} step is slow: step {step} takes {time_ns} more than the median of its kind.",
+        "{count:,} steps are slow. The slowest, step {step}, takes {time_ns} more than the median "
+        "of its kind.",
+    )
+    name = types_or_names(case.rank)[worst["operator"]] if worst["operator"] >= 0 else None
+    sentences = [
+        Sentence(template, count=count, step=worst["step"], time_ns=round(worst["excess_ns"])),
+        Sentence(_CAUSES[worst["cause"]], type=name, time_ns=round(worst["cause_ns"])),
+    ]
+    if worst["is_first"]:
+        sentences.append(Sentence(N_("It is the first of its kind, so probably a warm-up.")))
+    return sentences
 
 
-def _slow_runs(case: Case, slow_steps: Intervals) -> Frame:
+def _advice_for(case: Case, worst: dict[str, Any]) -> str:
+    if worst["is_first"]:
+        return _FOR_WARM_UP
+    if worst["cause"] in ("pause", "idle"):
+        return _FOR_PAUSES
+    is_collective = worst["operator"] >= 0 and case.operators["is_communication"][worst["operator"]]
+    return _FOR_WAITING if is_collective or worst["cause"] == "communication" else _FOR_KERNELS
+
+
+def _like_steps_of(case: Case) -> np.ndarray:
+    """For each kernel, the group of its step. Without shapes, only that tells sizes apart."""
+    steps = steps_of(case.rank)
+    if len(steps) < 2 or steps.are_launches:
+        return np.zeros(len(case.kernels), np.int64)
+    places = find(steps.numbers, steps.of_operators[case.kernels["row"]])
+    return np.append(like_steps(case.rank).ids, -1)[places]
+
+
+def _slow_runs(case: Case, slow: Intervals) -> Frame:
     """Slow executions outside the slow steps, whose excess is counted already."""
     kernels, duration_ns = case.kernels, case.kernels["duration_ns"]
-    groups = group_rows(case.kernel_ids, case.column("name"))
+    groups = group_rows(case.kernel_ids, case.column("name"), _like_steps_of(case))
     figures = duration_statistics(groups, duration_ns)
     limit_ns = np.where(figures["count"] >= _FEWEST_RUNS, _SLOW_RUN * figures["p50_ns"], np.inf)
     chosen = duration_ns > limit_ns[groups.ids]
@@ -101,7 +150,7 @@ def _slow_runs(case: Case, slow_steps: Intervals) -> Frame:
     is_rare = (slow_counts < _FEWEST_RUNS) | (slow_counts <= _RARE_SHARE * figures["count"])
     chosen &= (has_shapes | is_rare)[groups.ids]
     starts_ns = kernels["start_ns"][chosen]
-    chosen[chosen] = slow_steps.covered_ns(starts_ns, starts_ns + 1) == 0
+    chosen[chosen] = slow.covered_ns(starts_ns, starts_ns + 1) == 0
     ids = groups.ids[chosen]
     is_first = groups.first_rows[ids] == np.flatnonzero(chosen)
     wasted = 1 - figures["p50_ns"][ids] / duration_ns[chosen]
@@ -113,8 +162,8 @@ RULES = (
         "V1",
         N_("Outliers"),
         N_(
-            "A step takes over 1.2 times the median step, or an execution takes over 3 times the "
-            "median of a kernel that ran at least 10 times."
+            "A step takes over 1.2 times the median of the steps with its kind and tokens, or an "
+            "execution takes over 3 times the median of a kernel that ran at least 10 times."
         ),
         _outliers,
     ),

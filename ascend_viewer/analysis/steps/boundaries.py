@@ -6,10 +6,13 @@ import numpy as np
 
 from ascend_viewer.analysis.host.launches import operator_launches
 from ascend_viewer.analysis.operators.columns import end_ns, types_or_names
+from ascend_viewer.analysis.steps.passes import count_generating_passes, held_to_passes
 from ascend_viewer.analysis.steps.repetition import find_repeats
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
-from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.grouping import changes, group_rows
 from ascend_viewer.model.profile import Rank, per_rank
+
+_MOST_LAUNCH_OPERATORS = 16
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,17 @@ class Steps:
     def is_inferred(self) -> bool:
         return not self.is_marked and len(self) > 1
 
+    @property
+    def are_launches(self) -> bool:
+        """Whether they are the calls of a kernel benchmark, too small to be a model's steps."""
+        return self.is_inferred and bool(np.median(self.operator_counts) <= _MOST_LAUNCH_OPERATORS)
+
 
 @per_rank
 def steps_of(rank: Rank) -> Steps:
     operators = rank.operators
     numbers = operators["step"]
-    if len(operators) and not known(numbers).any() and (marks := rank.table("steps")):
+    if len(operators) and _needs_marks(rank) and (marks := rank.table("steps")):
         numbers = _from_marks(rank, marks)
     is_marked = bool(known(numbers).any())
     if len(operators) and not is_marked:
@@ -57,6 +65,16 @@ def host_marks(rank: Rank) -> Frame:
     """The rows of `steps` that the framework or the serving engine marked."""
     marks = rank.table("steps")
     return marks.take(marks["on_host"])
+
+
+def _needs_marks(rank: Rank) -> bool:
+    """Whether the operators state no steps, or steps that each hold several of an engine's."""
+    numbers = rank.operators["step"]
+    if not (stated := np.count_nonzero(changes(numbers[known(numbers)]))):
+        return True
+    if not rank.provides("steps") or count_generating_passes(rank) <= stated:
+        return False
+    return np.count_nonzero(rank.table("steps")["kind"].known) > stated
 
 
 def _from_marks(rank: Rank, marks: Frame) -> np.ndarray:
@@ -86,7 +104,7 @@ def _from_repetition(rank: Rank) -> np.ndarray:
         names = operators["name"]
         kinds = types_or_names(rank).codes + len(names.values) + 1
         codes = np.where(operators["is_communication"], kinds, names.codes + 1)
-        first_rows = find_repeats(codes, operators["start_ns"])
+        first_rows = held_to_passes(rank, find_repeats(codes, operators["start_ns"]))
     numbers = np.arange(1, len(first_rows) + 1, dtype=np.int32)
     return take_or_unknown(
         numbers, np.searchsorted(first_rows, np.arange(len(operators)), "right") - 1

@@ -2,16 +2,81 @@
 
 import numpy as np
 
-from ascend_viewer.analysis.steps.boundaries import host_marks, step_numbers
-from ascend_viewer.columns.frame import Frame, take_or_unknown
+from ascend_viewer.analysis.steps.boundaries import host_marks, step_numbers, steps_of
+from ascend_viewer.analysis.structure.inference import structure_of
+from ascend_viewer.analysis.structure.landmarks import Landmark, landmarks_of
+from ascend_viewer.analysis.structure.serving import from_tensors, rows_of_first
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown, where_known
+from ascend_viewer.columns.grouping import Groups
 from ascend_viewer.columns.joins import find
+from ascend_viewer.columns.text import Text
 from ascend_viewer.model.profile import Rank, per_rank
+from ascend_viewer.model.scope import STEP_KINDS
+
+_TRAIN, _DECODE, _PREFILL, _MIXED, _FORWARD = range(len(STEP_KINDS))
+_NO_KIND = -1
 
 
 @per_rank
 def kinds_of(rank: Rank) -> Frame:
-    """For each of `step_numbers`: `step`, `kind` (one of `STEP_KINDS`, or unknown) and `tokens`."""
-    numbers, marks = step_numbers(rank), host_marks(rank)
-    rows = find(marks["step"], numbers) if marks else np.full(len(numbers), -1)
-    stated = {name: take_or_unknown(marks[name], rows) for name in ("kind", "tokens")}
-    return Frame(stated, step=numbers)
+    """For each of `step_numbers`: `step`, `kind` (one of `STEP_KINDS`, or unknown), `tokens`, and
+    `is_stated`, where the serving engine's own annotation gives them."""
+    numbers = step_numbers(rank)
+    codes, tokens = np.full(len(numbers), _NO_KIND), np.full(len(numbers), UNKNOWN)
+    if rank.operators:
+        codes, tokens = _from_passes(rank) if structure_of(rank).passes else _without_layers(rank)
+        codes[_trains(rank)] = _TRAIN
+    kinds = Frame(step=numbers, kind=Text.coded(codes, STEP_KINDS), tokens=tokens)
+    # The annotations lie in the largest file, which a training run need not wait for.
+    if not steps_of(rank).is_marked or (codes == _TRAIN).any():
+        return kinds.assign(is_stated=np.zeros(len(numbers), bool))
+    marks = host_marks(rank)
+    rows = find(marks["step"], numbers)
+    kind, stated_tokens = (take_or_unknown(marks[name], rows) for name in ("kind", "tokens"))
+    is_stated = kind.known | known(stated_tokens)
+    return kinds.assign(
+        kind=kind.fill(kinds["kind"].only(~is_stated)),
+        tokens=np.where(known(stated_tokens), stated_tokens, tokens),
+        is_stated=is_stated,
+    )
+
+
+def _by_step(rank: Rank, numbers: np.ndarray) -> tuple[np.ndarray, Groups]:
+    """Which of these rows lie in a step, and those rows in a group for each of the rank's steps."""
+    places = find(steps_of(rank).numbers, numbers)
+    return places >= 0, Groups.numbered(places[places >= 0], len(steps_of(rank)))
+
+
+def _trains(rank: Rank) -> np.ndarray:
+    steps, phases = steps_of(rank), structure_of(rank).operators["phase"]
+    return np.isin(steps.numbers, steps.of_operators[phases.isin("backward", "optimizer")])
+
+
+def _from_passes(rank: Rank) -> tuple[np.ndarray, np.ndarray]:
+    passes = structure_of(rank).passes
+    passes = passes.take(~passes["is_draft"] & ~passes["phase"].isin("backward"))
+    in_a_step, steps = _by_step(rank, passes["step"])
+    phases, tokens = passes["phase"][in_a_step], passes["tokens"][in_a_step]
+    decodes, prefills = (steps.sum(phases.isin(phase)) for phase in ("decode", "prefill"))
+    count = steps.counts
+    codes = np.select(
+        [count == 0, decodes == count, prefills == count, (decodes > 0) & (prefills > 0)],
+        [_NO_KIND, _DECODE, _PREFILL, _MIXED],
+        _FORWARD,
+    )
+    return codes, where_known(steps.sum(tokens), (count > 0) & (steps.sum(~known(tokens)) == 0))
+
+
+def _without_layers(rank: Rank) -> tuple[np.ndarray, np.ndarray]:
+    """Attention, products and norms make a forward step. Its first norm has the tokens."""
+    marks, steps = landmarks_of(rank), steps_of(rank)
+    is_model = np.ones(len(steps), bool)
+    for landmark in (Landmark.ATTENTION, Landmark.PRODUCT, Landmark.NORM):
+        is_model &= np.isin(steps.numbers, steps.of_operators[marks.are(landmark)])
+    norms = np.flatnonzero(marks.are(Landmark.NORM))
+    in_a_step, by_step = _by_step(rank, steps.of_operators[norms])
+    tokens = np.full(len(steps), UNKNOWN)
+    if is_model.any():
+        rows = norms[in_a_step][by_step.first_rows[is_model]]
+        tokens[is_model] = from_tensors(rank, rows, lambda inputs, _: rows_of_first(inputs))
+    return np.where(is_model, _FORWARD, _NO_KIND), tokens

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, unknown_like
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.joins import find
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.schema import COMMUNICATION_CORE, TASK_CORES, Role, conform, counter_names
@@ -40,6 +42,7 @@ def with_settled_operators(reading: Reading, file: Path) -> Reading:
     operators = operators.take(~is_control)
     if not known(operators["wait_ns"]).any():
         operators = operators.assign(wait_ns=waits_ns(operators))
+    operators = _with_graph_models(operators)
     operators, repeat_count = _without_repeats(operators)
     counts = {"placeholders-dropped": is_control.sum(), "collectives-repeated": repeat_count}
     notices = [Notice.of(code, file=file, count=count) for code, count in counts.items() if count]
@@ -120,6 +123,42 @@ def with_collectives_described(operators: Frame) -> Frame:
     if not types.known[is_collective].all():
         types = types.fill(names.rewritten(_COLLECTIVE_TYPE, r"\1\2\3"))
     return operators.assign(type=types, **group_keys(names, operators["group"]))
+
+
+def _with_graph_models(operators: Frame) -> Frame:
+    """A kernel launched past the operator library, such as Triton's, has no model id in a graph.
+
+    It belongs to the graph if the tasks before and after it on its stream do, in one replay.
+    """
+    if not all(name in operators for name in ("model", "stream", "task")):
+        return operators
+    models, streams, tasks = operators["model"], operators["stream"], operators["task"]
+    has_model = known(models)
+    if has_model.all() or not has_model.any():
+        return operators
+    rows = np.flatnonzero(np.isin(streams, streams[has_model]) & known(streams) & known(tasks))
+    rows = rows[stable_order(streams[rows])]
+    places, lacking = np.flatnonzero(has_model[rows]), np.flatnonzero(~has_model[rows])
+    following = np.searchsorted(places, lacking)
+    is_between = (following > 0) & (following < len(places))
+    own, following = rows[lacking[is_between]], following[is_between]
+    before, after = rows[places[following - 1]], rows[places[following]]
+    is_inside = (models[before] == models[after]) & (streams[before] == streams[after])
+    is_inside &= (tasks[before] < tasks[own]) & (tasks[own] < tasks[after])
+    is_inside &= _runs_only_graphs(operators, rows, has_model)[own]
+    sources = np.arange(len(operators))
+    sources[own[is_inside]] = before[is_inside]
+    names = (name for name in ("model", "model_name") if name in operators)
+    return operators.assign(**{name: operators[name][sources] for name in names})
+
+
+def _runs_only_graphs(operators: Frame, rows: np.ndarray, has_model: np.ndarray) -> np.ndarray:
+    """For each operator, whether its stream is a graph's own: it begins and mostly runs in one."""
+    streams = group_rows(operators["stream"][rows])
+    is_own = streams.first(has_model[rows]) & (2 * streams.sum(has_model[rows]) > streams.counts)
+    found = np.zeros(len(operators), bool)
+    found[rows] = is_own[streams.ids]
+    return found
 
 
 def _without_repeats(operators: Frame) -> tuple[Frame, int]:
