@@ -1,5 +1,7 @@
 """Which rows a scope takes in."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ascend_viewer.analysis.steps.boundaries import steps_of
@@ -42,6 +44,14 @@ def in_steps(scope: Scope, numbers: np.ndarray) -> np.ndarray:
     if scope.step is None:
         return np.ones(len(numbers), bool)
     return are_chosen(scope.rank, scope.step, numbers)
+
+
+def within_steps(scope: Scope) -> Scope:
+    """The same scope without what lies in no step, such as a benchmark's set-up."""
+    steps = steps_of(scope.rank)
+    if scope.step is not None or not len(steps) or known(steps.of_operators).all():
+        return scope
+    return replace(scope, step=(int(steps.numbers.min()), int(steps.numbers.max())))
 
 
 def of_model(scope: Scope, table: Frame) -> np.ndarray:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ascend_viewer.cli.options import whole_number
 from ascend_viewer.demo import write_demo
+from ascend_viewer.demo.serving_export import write_serving_demo
 from ascend_viewer.files.atomic import unwritable
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
@@ -15,6 +16,8 @@ MAX_OPERATORS = 100_000_000
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", "--output", type=Path, required=True, metavar="DIR", help=_("the folder to write in"))
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--serving", action="store_true", help=_("write a serving run instead of the training job"))
     add(
         "--operators",
         type=whole_number,
@@ -27,6 +30,9 @@ def run(options: argparse.Namespace) -> None:
     if options.operators is not None and not 1 <= options.operators <= MAX_OPERATORS:
         raise UsageError(_("--operators must be from 1 to {limit:,}.").format(limit=MAX_OPERATORS))
     try:
-        write_demo(options.output, options.operators)
+        if options.serving:
+            write_serving_demo(options.output)
+        else:
+            write_demo(options.output, options.operators)
     except OSError as error:
         raise unwritable(options.output, error) from error

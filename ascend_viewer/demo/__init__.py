@@ -2,6 +2,8 @@
 
 `training` describes one step and `schedule` times it on every rank. `host` and `device` turn the
 times into msprof's records, and `framework` into torch_npu's. The bytes are the same every time.
+
+A second run serves a model: `serving` describes its batches, and `serving_export` writes them.
 """
 
 from pathlib import Path

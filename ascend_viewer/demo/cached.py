@@ -1,24 +1,32 @@
-"""The demo that the window opens, kept in the cache."""
+"""The demos that the window opens, kept in the cache."""
 
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from ascend_viewer.demo import write_demo
+from ascend_viewer.demo.serving_export import write_serving_demo
 from ascend_viewer.files import entries
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.store import cache
 
-_NAME = "synthetic-demo"
-
 
 def cached_demo(progress: Progress = no_progress) -> Path:
-    entry = cache.scratch_folder() / f"demo-{cache.key_of([], 'demo')}"
+    return _cached("synthetic-demo", write_demo)
+
+
+def cached_serving_demo(progress: Progress = no_progress) -> Path:
+    return _cached("synthetic-serving-demo", write_serving_demo)
+
+
+def _cached(name: str, write: Callable[[Path], None]) -> Path:
+    entry = cache.scratch_folder() / f"demo-{cache.key_of([], name)}"
     try:
         if not entries.is_intact(entry):
             with entries.filling(entry) as draft:
-                write_demo(draft / _NAME)
+                write(draft / name)
     except OSError:  # a cache that cannot be written must not keep the demo from opening
         entry = Path(tempfile.mkdtemp(prefix="ascend-viewer-"))
-        write_demo(entry / _NAME)
+        write(entry / name)
     entries.mark_used(entry)
-    return entry / _NAME
+    return entry / name

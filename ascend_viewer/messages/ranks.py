@@ -44,6 +44,9 @@ WORDINGS = {
             "matched by name and take their types from the other."
         ),
     ),
+    "compared-within-steps": Wording(
+        "info", N_("Operators that ran before the first step, such as a set-up, are left out.")
+    ),
     "compared-without-shapes": Wording(
         "info",
         N_(

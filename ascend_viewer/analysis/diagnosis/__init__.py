@@ -19,6 +19,8 @@ from ascend_viewer.analysis.diagnosis import (
 from ascend_viewer.analysis.diagnosis.case import Case, WholeJob
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence
 from ascend_viewer.analysis.diagnosis.rule import Finding, Rule, State
+from ascend_viewer.analysis.scoping import within_steps
+from ascend_viewer.analysis.steps.overlap import outside_steps_ns, overlap_in
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.scope import Scope
 
@@ -29,8 +31,14 @@ RULES_ACROSS_RANKS = (*communication.RULES, *ranks.RULES, *links.RULES, *waits.R
 
 
 def check(scope: Scope, rules: Sequence[Rule], whole_job: WholeJob) -> list[Finding]:
-    case = Case(scope, whole_job)
+    case = Case(_without_long_set_up(scope), whole_job)
     return [_finding(case, rule) for rule in rules]
+
+
+def _without_long_set_up(scope: Scope) -> Scope:
+    """A set-up that outlasts all steps together would be the only finding, and is paid once."""
+    is_long = 2 * outside_steps_ns(scope) > overlap_in(scope).window.total_ns
+    return within_steps(scope) if is_long and scope.range_ns is None else scope
 
 
 def largest_first(findings: Sequence[Finding]) -> list[Finding]:

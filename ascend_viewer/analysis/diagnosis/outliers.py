@@ -12,7 +12,7 @@ from ascend_viewer.analysis.operators.statistics import duration_statistics
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.analysis.steps.slow import like_steps, slow_steps
 from ascend_viewer.columns.frame import Frame, take_or_unknown
-from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.grouping import cumulative_count, group_rows
 from ascend_viewer.columns.intervals import Intervals
 from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.text import Text
@@ -136,6 +136,14 @@ def _like_steps_of(case: Case) -> np.ndarray:
     return np.append(like_steps(case.rank).ids, -1)[places]
 
 
+def _slow_in_most_steps(case: Case, is_slow: np.ndarray) -> np.ndarray:
+    """The same run of a name, such as the last product, that is slow in most steps is larger."""
+    names, step = case.column("name"), steps_of(case.rank).of_operators[case.kernels["row"]]
+    places = group_rows(names, cumulative_count(group_rows(names, step).ids))
+    slow_counts = places.sum(is_slow)
+    return ((slow_counts > 1) & (2 * slow_counts >= places.counts))[places.ids]
+
+
 def _slow_runs(case: Case, slow: Intervals) -> Frame:
     """Slow executions outside the slow steps, whose excess is counted already."""
     kernels, duration_ns = case.kernels, case.kernels["duration_ns"]
@@ -149,6 +157,8 @@ def _slow_runs(case: Case, slow: Intervals) -> Frame:
     has_shapes = case.column("input_shapes").known[groups.first_rows]
     is_rare = (slow_counts < _FEWEST_RUNS) | (slow_counts <= _RARE_SHARE * figures["count"])
     chosen &= (has_shapes | is_rare)[groups.ids]
+    if (chosen & ~has_shapes[groups.ids]).any():
+        chosen &= has_shapes[groups.ids] | ~_slow_in_most_steps(case, chosen)
     starts_ns = kernels["start_ns"][chosen]
     chosen[chosen] = slow.covered_ns(starts_ns, starts_ns + 1) == 0
     ids = groups.ids[chosen]

@@ -1,11 +1,13 @@
 """What each step does, and to how many tokens."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ascend_viewer.analysis.steps.boundaries import host_marks, step_numbers, steps_of
 from ascend_viewer.analysis.structure.inference import structure_of
 from ascend_viewer.analysis.structure.landmarks import Landmark, landmarks_of
-from ascend_viewer.analysis.structure.serving import from_tensors, rows_of_first
+from ascend_viewer.analysis.structure.serving import Tensors, from_tensors, rows_of_first
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown, where_known
 from ascend_viewer.columns.grouping import Groups
 from ascend_viewer.columns.joins import find
@@ -68,15 +70,26 @@ def _from_passes(rank: Rank) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _without_layers(rank: Rank) -> tuple[np.ndarray, np.ndarray]:
-    """Attention, products and norms make a forward step. Its first norm has the tokens."""
+    """The start of a forward pass: an embedding, a norm and a product, all of the same rows."""
     marks, steps = landmarks_of(rank), steps_of(rank)
-    is_model = np.ones(len(steps), bool)
-    for landmark in (Landmark.ATTENTION, Landmark.PRODUCT, Landmark.NORM):
-        is_model &= np.isin(steps.numbers, steps.of_operators[marks.are(landmark)])
-    norms = np.flatnonzero(marks.are(Landmark.NORM))
-    in_a_step, by_step = _by_step(rank, steps.of_operators[norms])
-    tokens = np.full(len(steps), UNKNOWN)
-    if is_model.any():
-        rows = norms[in_a_step][by_step.first_rows[is_model]]
-        tokens[is_model] = from_tensors(rank, rows, lambda inputs, _: rows_of_first(inputs))
-    return np.where(is_model, _FORWARD, _NO_KIND), tokens
+
+    def rows_of(landmark: Landmark, of: Callable[..., int | None]) -> tuple[np.ndarray, Groups]:
+        rows = np.flatnonzero(marks.are(landmark))
+        in_a_step, by_step = _by_step(rank, steps.of_operators[rows])
+        return from_tensors(rank, rows[in_a_step], of), by_step
+
+    counts, by_step = rows_of(Landmark.NORM, _input_rows)
+    tokens = take_or_unknown(counts, by_step.first_rows)
+    agree = known(tokens)
+    for landmark, of in ((Landmark.PRODUCT, _input_rows), (Landmark.EMBEDDING, _output_rows)):
+        counts, by_step = rows_of(landmark, of)
+        agree &= by_step.sum(counts == tokens[by_step.ids]) > 0
+    return np.where(agree, _FORWARD, _NO_KIND), where_known(tokens, agree)
+
+
+def _input_rows(inputs: Tensors, _outputs: Tensors) -> int | None:
+    return rows_of_first(inputs)
+
+
+def _output_rows(_inputs: Tensors, outputs: Tensors) -> int | None:
+    return rows_of_first(outputs)

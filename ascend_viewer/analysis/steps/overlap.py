@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascend_viewer.analysis.operators.columns import end_ns
-from ascend_viewer.analysis.scoping import in_steps, operators_in, window_of
+from ascend_viewer.analysis.scoping import in_steps, operators_in, window_of, within_steps
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.intervals import Intervals
@@ -55,6 +55,13 @@ def overlap_in(scope: Scope) -> Overlap:
         return overlap
     window = overlap.window & limit
     return Overlap(overlap.computing & window, overlap.communication & window, window)
+
+
+def outside_steps_ns(scope: Scope) -> int:
+    """The scope's time before its first step."""
+    if (inside := within_steps(scope)) is scope:
+        return 0
+    return overlap_in(scope).window.total_ns - overlap_in(inside).window.total_ns
 
 
 class StepTimes(NamedTuple):

@@ -87,4 +87,5 @@ def _ends_with_tail(rank: Rank, rows: np.ndarray, is_alike: bool) -> bool:
     times_ns, counts = durations_of(rank)["end_to_end_ns"][rows], steps_of(rank).operator_counts
     if len(counts) and abs(counts[-1] / np.median(counts[rows[:-1]]) - 1) > _OTHER_WORK:
         return True
-    return is_alike and bool(times_ns[-1] < _CUT_SHORT * np.median(times_ns[:-1]))
+    settled_ns = np.median(times_ns[(len(rows) - 1) // 2 : -1])  # past any warm-up
+    return is_alike and bool(times_ns[-1] < _CUT_SHORT * settled_ns)

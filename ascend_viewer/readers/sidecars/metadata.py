@@ -153,6 +153,7 @@ def _framework_facts(document: dict[str, Any]) -> Facts:
         framework=frameworks[0] if frameworks else None,
         capture_start_ns=start_ns,
         capture_end_ns=end_ns,
+        synthetic=document.get("synthetic") is True or None,
     )
 
 

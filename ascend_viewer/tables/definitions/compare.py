@@ -10,10 +10,12 @@ from ascend_viewer.analysis.operators.compare import (
     are_alike,
     breakdown_per_step_ns,
     noise_ns,
+    step_count,
     step_counts,
     variance_per_step,
 )
 from ascend_viewer.analysis.operators.statistics import ratio_of
+from ascend_viewer.analysis.scoping import within_steps
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.grouping import group_rows
@@ -141,7 +143,7 @@ class Side:
     @cached_property
     def breakdown_ns(self) -> tuple[float, float, float] | None:
         """Computing, exposed communication and idle time per step, if the operators tell."""
-        return breakdown_per_step_ns(self.scope, self.steps)
+        return breakdown_per_step_ns(self.statistics.scope or self.scope, self.steps)
 
     @property
     def lacks_durations(self) -> bool:
@@ -213,12 +215,16 @@ def grouping_named(name: str) -> str:
 
 def comparison(baseline: Scope, candidate: Scope, by: str = DEFAULT_GROUPING) -> Comparison:
     grouping, scopes = GROUPINGS[by], (baseline, candidate)
-    tables = [statistics(scope, grouping) for scope in scopes]
+    counts = step_counts(*scopes)
+    # Where one side borrows the other's number of steps, nothing tells its set-up apart.
+    has_own_steps = counts == tuple(map(step_count, scopes))
+    counted = [within_steps(s) if has_own_steps and s.range_ns is None else s for s in scopes]
+    tables = [statistics(scope, grouping) for scope in counted]
     keys = [table.data.select(*(key.key for key in grouping.keys)) for table in tables]
     both, one_sided, notices = _comparable_keys(keys, scopes, grouping)
     groups = group_rows(*(both[key] for key in both if key not in one_sided))
     own_groups = np.split(groups.ids, [len(tables[0])])
-    before, after = map(Side, scopes, tables, own_groups, step_counts(*scopes))
+    before, after = map(Side, scopes, tables, own_groups, counts)
     is_by_type = "opType" in both and not grouping.of_communication
     colours = both["opType"] if is_by_type else _stacked(tables, "colourKey")
     data = both.assign(colourKey=colours).take(groups.first_rows)
@@ -226,6 +232,8 @@ def comparison(baseline: Scope, candidate: Scope, by: str = DEFAULT_GROUPING) ->
     data = data.assign(**_differences(_figures(before, groups.size), _figures(after, groups.size)))
     if not any(notice.code == "compared-through-names" for notice in notices):
         notices += [notice for table in tables for notice in table.notices]
+    if any(narrowed is not scope for narrowed, scope in zip(counted, scopes, strict=True)):
+        notices.append(Notice.of("compared-within-steps"))
     return Comparison(
         (*grouping.keys, *_FIGURES),
         data,

@@ -84,6 +84,7 @@ def rank_notices(rank: Rank) -> list[Notice]:
     return in_order_of_severity(
         [
             *rank.notices,
+            *([Notice.of("synthetic")] if rank.facts.synthetic else []),
             *type_notices(rank),
             *disagreements(rank),
             *([Notice.of("reported-figures", table=_("Operators"))] if is_only_reported else []),

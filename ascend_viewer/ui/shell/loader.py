@@ -67,11 +67,12 @@ class Loader(QObject):
 
         self.load(lambda: self._open(paths), show)
 
-    def open_demo(self) -> None:
+    def open_demo(self, *, serving: bool = False) -> None:
         def read() -> _Opened:
-            from ascend_viewer.demo.cached import cached_demo
+            from ascend_viewer.demo.cached import cached_demo, cached_serving_demo
 
-            return self._open([self._state.workers(_("demo"), cached_demo)])
+            write = cached_serving_demo if serving else cached_demo
+            return self._open([self._state.workers(_("demo"), write)])
 
         self.load(read, self._show)
 

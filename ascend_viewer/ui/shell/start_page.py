@@ -45,7 +45,9 @@ class StartPage(QWidget):
         calculator = button(
             _("Gather buffer calculator"), partial(state.show_page, "gather"), "link"
         )
-        inside = column(icon, title, kinds, buttons, row(None, calculator, None), spacing=14)
+        serving = button(_("Open the serving demo"), actions.serving_demo.trigger, "link")
+        links = row(None, serving, calculator, None, spacing=20)
+        inside = column(icon, title, kinds, buttons, links, spacing=14)
         inside.setContentsMargins(40, 36, 40, 24)
         drop_area = QFrame()
         drop_area.setProperty("role", "drop")
