@@ -7,7 +7,6 @@ from typing import Any
 
 from ascend_viewer import __version__
 from ascend_viewer.analysis.diagnosis.rule import State
-from ascend_viewer.analysis.scoping import in_steps
 from ascend_viewer.columns.frame import Frame, cell, known
 from ascend_viewer.i18n import _, language, ngettext
 from ascend_viewer.model.notice import Notice
@@ -19,6 +18,7 @@ from ascend_viewer.tables.cells import display, duration_text, for_screen
 from ascend_viewer.tables.definitions import findings as findings_tables
 from ascend_viewer.tables.definitions.compare import Comparison
 from ascend_viewer.tables.definitions.efficiency import Roofline, chip_label
+from ascend_viewer.tables.definitions.headline import headline
 from ascend_viewer.tables.definitions.overview import PARTS, slowest, time_split, top_operators
 from ascend_viewer.tables.definitions.summary import started_text, summarise
 from ascend_viewer.tables.names import steps_text
@@ -89,7 +89,7 @@ def render_page(
     environment.filters["duration"] = duration_text
     environment.globals["parts"] = {part: _(title) for part, title in PARTS.items()}
     split = time_split(scope)
-    steps = split.steps.take(in_steps(scope, split.steps["step"]))
+    steps = split.steps.take(split.steps["is_chosen"])
     operators = top_operators(scope, "operator-types", _TOP_OPERATORS)[1]
     coloured = dict.fromkeys(one.type for one in operators[:_TYPE_COLOURS] if one.type)
     return environment.get_template("report.html").render(
@@ -98,6 +98,7 @@ def render_page(
         title=scope.profile.name,
         facts=" · ".join([scope.rank.label, summarise(scope).line, *_narrowing(scope)]),
         notices=notices,
+        headline=headline(scope),
         split=split,
         most_bars=_MOST_BARS,
         steps=_stacked_bars(steps, "step"),
@@ -195,7 +196,9 @@ def _roofline(table: Table | None) -> dict[str, Any] | None:
 def _words() -> dict[str, str]:
     """The template's own texts, which stand here so that they are translated with the rest."""
     return {
-        "total": _("End to end"),
+        "preparing": _("Preparing"),
+        "outside": _("Outside steps"),
+        "a_step": _("a step"),
         "steps": _("Time per step"),
         "step": _("Step"),
         "ranks": _("Time per rank"),

@@ -1,11 +1,14 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog
 
-from ascend_viewer.ui.pages.overview.clickable import FindingCard
+from ascend_viewer.ui.pages.overview.clickable import FindingCard, PartFigure
+from ascend_viewer.ui.shell.step_chooser import SpanDialog, StepChooser
 from tests.support.build import rank_of, scope_of
 from tests.support.findings import lines
-from tests.support.window import page, settle, show
+from tests.support.serving import DECODE, PREFILL, annotated
+from tests.support.window import drop, page, settle, show
 
 OPERATORS = """
     name type            core    step start_us duration_us
@@ -28,7 +31,8 @@ def click(window, widget, at=None):
 
 
 def figures(overview):
-    return [tile.figure.text() for tile in overview.tiles.values()]
+    shown = [*overview.tiles.values(), *overview.steps.parts.values()]
+    return {one.title.text(): one.figure.text() for one in shown if one.isVisible()}
 
 
 def cards(overview):
@@ -36,7 +40,14 @@ def cards(overview):
 
 
 def test_the_split_the_top_operators_and_the_three_largest_findings(overview):
-    assert figures(overview) == ["1.25 ms", "750.0 µs", "300.0 µs", "200.0 µs"]
+    assert figures(overview) == {
+        "Step time": "350.0 µs",
+        "Computing a step": "350.0 µs",
+        "Computing": "750.0 µs",
+        "Exposed communication": "300.0 µs",
+        "Idle": "200.0 µs",
+    }
+    assert overview.tiles["time"].note.text() == "step 2 · warm-up: step 1, 900.0 µs"
     assert [bar.name for bar in overview.operators.chart.bars] == ["MatMul", "Unique"]
     assert [card.finding.rule.id for card in cards(overview)] == ["C1", "K1", "H1"]
 
@@ -44,7 +55,7 @@ def test_the_split_the_top_operators_and_the_three_largest_findings(overview):
 def test_a_click_on_a_step_narrows_the_scope_and_another_widens_it(window, overview):
     at = overview.steps.chart.slot(1).center().toPoint()
     click(window, overview.steps.chart, at)
-    assert window.state.scope.step == 2 and figures(overview)[0] == "350.0 µs"
+    assert window.state.scope.step == 2 and figures(overview)["Computing"] == "350.0 µs"
     click(window, overview.steps.chart, overview.steps.chart.slot(1).center().toPoint())
     assert window.state.scope.step is None
 
@@ -55,7 +66,7 @@ def test_a_finding_opens_with_its_evidence(window, overview):
 
 
 def test_the_idle_figure_opens_the_gaps(window, overview):
-    click(window, overview.tiles["free"])
+    click(window, overview.steps.parts["free"])
     assert window.state.page == "host" and window.pages.current.gaps.isVisible()
 
 
@@ -82,5 +93,67 @@ def test_a_step_is_picked_by_keyboard(window, overview):
 def test_a_rank_without_operators_says_why(window):
     show(window, scope_of(rank_of(calls="name level start_us duration_us\n f acl 0 5")).profile)
     overview = page(window, "overview")
-    assert figures(overview) == ["–"] * 4
+    assert figures(overview) == {"End to end": "–"}
     assert overview.steps.why_empty.isVisible() and overview.operators.why_empty.isVisible()
+
+
+def test_each_kind_of_step_has_its_figures_and_can_be_chosen(window):
+    batches = [(PREFILL, 990), (DECODE, 90), (DECODE, 90), (PREFILL, 990), (DECODE, 90)]
+    show(window, scope_of(annotated(batches)).profile)
+    overview = page(window, "overview")
+    shown = figures(overview)
+    assert (shown["Decode step"], shown["Tokens a second"]) == ("100.0 µs", "40,000")
+    assert shown["Preparing"] == "10.00 µs"
+    kinds = {one.title.text(): one for one in overview.findChildren(PartFigure) if one.isVisible()}
+    assert kinds["2 prefill steps"].note.text() == "512 tokens"
+    click(window, kinds["2 prefill steps"])
+    assert window.state.scope.step == "prefill" and figures(overview)["Prefill step"] == "1.00 ms"
+    assert window.findChild(StepChooser).box.currentText() == "prefill (2)"
+
+
+def test_a_span_is_chosen_in_the_scope_bar_and_kept_in_a_workspace(window, tmp_path, monkeypatch):
+    rows = (f"k,{i},{100 * i},50" for i in range(1, 7))
+    listing = tmp_path / "kernel_details.csv"
+    listing.write_text(lines("Name,Step Id,Start Time(us),Duration(us)", rows) + "\n")
+    drop(window, listing)
+    box = window.findChild(StepChooser).box
+    box.setCurrentIndex(box.findText("from … to …"))
+    box.activated.emit(box.currentIndex())
+    dialog = window.findChild(SpanDialog)
+    dialog.first.setValue(2)
+    dialog.last.setValue(4)
+    dialog.accept()
+    settle(window)
+    assert figures(page(window, "overview"))["Computing"] == "150.0 µs"
+    saved = tmp_path / "steps.ascend-workspace"
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(saved), ""))
+    for choice in ((2, 4), "steady"):
+        window.state.change_scope(step=choice)
+        window.commands.save_workspace.trigger()
+        settle(window)
+        window.state.change_scope(step=None)
+        drop(window, saved)
+        assert window.state.scope.step == choice
+
+
+def test_a_set_up_is_shown_apart_from_the_steps(window):
+    rows = ["init 0 5", *(f"k {90_000 + 100 * i} 10" for i in range(5))]
+    show(window, scope_of(rank_of(operators=lines("name start_us duration_us", rows))).profile)
+    shown = figures(page(window, "overview"))
+    assert (shown["Step time"], shown["Computing a step"]) == ("100.0 µs", "10.00 µs")
+    assert (shown["Idle"], shown["Outside steps"]) == ("360.0 µs", "90.00 ms")
+
+
+def test_a_job_of_one_step_shows_its_ranks(window):
+    header = "name step start_us duration_us"
+    ranks = [rank_of(operators=f"{header}\n k 1 0 {time}\n k 1 500 5") for time in (100, 300)]
+    show(window, scope_of(*ranks).profile)
+    steps = page(window, "overview").steps
+    assert steps.chart.names == ["Rank 0", "Rank 1"]
+    click(window, steps.chart, steps.chart.slot(1).center().toPoint())
+    assert window.state.scope.rank is ranks[1]
+
+
+def test_a_lone_kernel_has_no_split(window):
+    show(window, scope_of(rank_of(operators="name start_us duration_us\n k 0 5")).profile)
+    assert figures(page(window, "overview")) == {"End to end": "5.00 µs"}

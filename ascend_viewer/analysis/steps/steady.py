@@ -87,5 +87,6 @@ def _ends_with_tail(rank: Rank, rows: np.ndarray, is_alike: bool) -> bool:
     times_ns, counts = durations_of(rank)["end_to_end_ns"][rows], steps_of(rank).operator_counts
     if len(counts) and abs(counts[-1] / np.median(counts[rows[:-1]]) - 1) > _OTHER_WORK:
         return True
-    settled_ns = np.median(times_ns[(len(rows) - 1) // 2 : -1])  # past any warm-up
+    # A long warm-up raises the median of all, and an outlier that of the later half.
+    settled_ns = min(np.median(times_ns[first:-1]) for first in (0, (len(rows) - 1) // 2))
     return is_alike and bool(times_ns[-1] < _CUT_SHORT * settled_ns)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ascend_viewer.analysis.operators.statistics import total_of
-from ascend_viewer.analysis.scoping import in_steps
-from ascend_viewer.analysis.steps.overlap import overlap_in
+from ascend_viewer.analysis.scoping import in_steps, within_steps
+from ascend_viewer.analysis.steps.overlap import outside_steps_ns, overlap_in
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.notice import Notice
@@ -34,14 +34,17 @@ class TopOperator:
     total_ns: int
     share: float
     colour_key: str | None
+    exposed_ns: int | None
 
 
 @dataclass(frozen=True, eq=False)
 class TimeSplit:
     steps: Frame
-    """Of the `steps` table: all that have a total, whichever one the scope has chosen."""
+    """Of the `steps` table: all that have a total, and `is_chosen` for those of the scope."""
     parts_ns: dict[str, int]
-    """The scope's time under the keys of `PARTS`; empty if the profile does not tell."""
+    """The time of the scope's steps under the keys of `PARTS`; empty if that is unknown."""
+    outside_ns: int
+    """The scope's time in no step."""
     step_count: int
     """In scope."""
     why_empty: str
@@ -62,8 +65,11 @@ def slowest(times: Frame, at_most: int) -> Frame:
 def time_split(scope: Scope) -> TimeSplit:
     table = steps_table(replace(scope, step=None))
     steps = table.data.take(known(table.data["total"]))
-    chosen = steps.take(in_steps(scope, steps["step"]))
-    overlap = overlap_in(scope)
+    steps = steps.assign(is_chosen=in_steps(scope, steps["step"]))
+    chosen = steps.take(steps["is_chosen"])
+    # A range that the user drew is taken whole.
+    outside_ns = outside_steps_ns(scope) if scope.range_ns is None else 0
+    overlap = overlap_in(within_steps(scope) if outside_ns else scope)
     if overlap.window:
         spans = overlap.computing, overlap.not_overlapped, overlap.free
         parts_ns = {key: span.total_ns for key, span in zip(PARTS, spans, strict=True)}
@@ -72,6 +78,7 @@ def time_split(scope: Scope) -> TimeSplit:
     return TimeSplit(
         steps,
         parts_ns if any(parts_ns.values()) else {},
+        outside_ns,
         len(chosen),
         table.why_empty,
         table.notices,
@@ -99,6 +106,7 @@ def top_operators(
             row["totalTime"],
             row["share"] or 0,
             row["colourKey"],
+            row["exposedTime"],
         )
         for index, row in rows
         if row["totalTime"] is not None

@@ -14,6 +14,7 @@ from ascend_viewer.ui.charts.chart import Chart
 from ascend_viewer.ui.charts.painting import LEFT, RIGHT, draw_text, fill_rounded
 
 _GAP_PX = 8
+_PALE = 0.3
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class Bar:
     """None is the theme's accent."""
     key: Any = None
     """What `chosen` passes on; a bar without one cannot be clicked."""
+    solid: float | None = None
+    """The part of the value that is drawn in full colour. The rest is pale."""
+    remark: str = ""
+    """For the tooltip."""
 
     @property
     def label(self) -> str:
@@ -69,7 +74,8 @@ class BarChart(Chart):
         return index if index in self.items() else None
 
     def describe(self, item: int) -> str:
-        return f"{self.bars[item].name}\n{self.bars[item].text}"
+        bar = self.bars[item]
+        return "\n".join(filter(None, (bar.name, bar.text, bar.remark)))
 
     def is_clickable(self, item: int) -> bool:
         return self.bars[item].key is not None
@@ -90,6 +96,11 @@ class BarChart(Chart):
             if self._full:
                 fill_rounded(painter, track, colours.hover)
             track.setWidth(max(track_px * min(bar.value / full, 1), 2 if bar.value > 0 else 0))
+            if bar.solid is not None and bar.solid < bar.value:
+                painter.setOpacity(_PALE)
+                fill_rounded(painter, track, bar.colour or colours.accent)
+                painter.setOpacity(1)
+                track.setWidth(track.width() * bar.solid / bar.value)
             fill_rounded(painter, track, bar.colour or colours.accent)
             name = metrics.elidedText(bar.label, Qt.TextElideMode.ElideMiddle, name_px - _GAP_PX)
             draw_text(painter, line, LEFT, name, colours.text)

@@ -1,6 +1,7 @@
 """Times split into parts, one stack each for steps or ranks: as lines if few, else as columns."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ _TALLEST_LINE_PX = 56
 _COLUMNS_PX = 124
 _AXIS_PX = 72
 _GAP_PX = 10
+_PALE = 0.3
 _DARK_INK, _LIGHT_INK = "#10151d", "#ffffff"
 
 
@@ -39,8 +41,9 @@ class Series(NamedTuple):
 class StackChart(Chart):
     """Its items are the places of the stacks, of which there may be four or four thousand."""
 
-    def __init__(self, accessible_name: str) -> None:
+    def __init__(self, accessible_name: str, *, has_legend: bool = True) -> None:
         super().__init__(accessible_name)
+        self._has_legend = has_legend
         self.set_stacks((), (), ())
 
     def set_stacks(
@@ -50,9 +53,15 @@ class StackChart(Chart):
         self.names, self._numbers, self.series = names, numbers, series
         self._times_ns = np.array([part.values_ns.clip(0) for part in series], ndmin=2)
         self._totals_ns = self._times_ns.sum(axis=0)
+        self._is_stressed = np.ones(len(names), bool)
         body_px = _LINE_PX * len(names) if self._has_lines else _COLUMNS_PX
         self.setMinimumHeight(self._legend_px + body_px)
         self.items_changed()
+
+    def stress(self, is_stressed: np.ndarray) -> None:
+        """The other stacks are drawn pale, until the next `set_stacks`."""
+        self._is_stressed = is_stressed
+        self.update()
 
     @property
     def tallest_px(self) -> int:
@@ -96,7 +105,8 @@ class StackChart(Chart):
         else:
             self._paint_axes(painter)
             self._paint_columns(painter)
-        painting.draw_legend(painter, ((part.title, part.colour) for part in self.series))
+        if self._has_legend:
+            painting.draw_legend(painter, ((part.title, part.colour) for part in self.series))
 
     @property
     def _has_lines(self) -> bool:
@@ -104,7 +114,7 @@ class StackChart(Chart):
 
     @property
     def _legend_px(self) -> int:
-        return self.fontMetrics().height() + 6
+        return self.fontMetrics().height() + 6 if self._has_legend else 0
 
     def _widest(self, texts: Sequence[str]) -> int:
         return max(map(self.fontMetrics().horizontalAdvance, texts))
@@ -129,12 +139,14 @@ class StackChart(Chart):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for place, (name, total) in enumerate(zip(self.names, totals, strict=True)):
             line = self.slot(place)
+            painter.setOpacity(1 if self._is_stressed[place] else _PALE)
             line.adjust(4, line.height() / 8, -4, -line.height() / 8)
             painting.draw_text(painter, line, painting.LEFT, name)
             painting.draw_text(painter, line, painting.RIGHT, total, theme.current().text)
             for part, lefts, widths in zip(self.series, lefts_px, widths_px, strict=True):
                 area = QRectF(lefts[place], line.top(), widths[place], line.height())
                 self._paint_piece(painter, area, part, place)
+        painter.setOpacity(1)
 
     def _paint_piece(self, painter: QPainter, area: QRectF, part: Series, place: int) -> None:
         gap_px = min(1, area.width() / 2)
@@ -160,8 +172,21 @@ class StackChart(Chart):
             y_px = plot.bottom() - plot.height() * value_ns / top_ns
             painting.draw_level(painter, plot, y_px, duration_text(value_ns) if value_ns else "0")
         label_px = self._widest([max(self._numbers, key=len)]) + 2 * _GAP_PX
-        for place in painting.labelled_places(len(self.names), plot.width(), label_px):
-            painting.draw_below(painter, plot, self.slot(place).center().x(), self._numbers[place])
+        for place, text in self._labels(plot.width(), label_px):
+            x_px = plot.left() + (place + 0.5) * plot.width() / len(self.names)
+            painting.draw_below(painter, plot, x_px, text)
+
+    def _labels(self, width_px: float, label_px: float) -> list[tuple[float, str]]:
+        """Places and their texts. Numbers that rise are labelled at round values."""
+        places = painting.labelled_places(len(self.names), width_px, label_px)
+        if places.step > 1 and all(number.isdecimal() for number in self._numbers):
+            numbers = np.array(self._numbers, np.int64)
+            if (np.diff(numbers) > 0).all():
+                ticks = linear_ticks(numbers[0], numbers[-1], width_px / label_px / 2)
+                ticks = [tick for tick in ticks if tick % 1 == 0]
+                at = np.interp(ticks, numbers, np.arange(len(numbers)))
+                return [(x, f"{tick:.0f}") for x, tick in zip(at, ticks, strict=True)]
+        return [(place, self._numbers[place]) for place in places]
 
     def _paint_columns(self, painter: QPainter) -> None:
         plot, places = self._plot_area(), self._drawn_places()
@@ -170,8 +195,12 @@ class StackChart(Chart):
         lefts_px = (plot.left() + gap_px + slot_px * np.arange(len(places))).tolist()
         heights_px = self._times_ns[:, places] * (plot.height() / self._totals_ns.max())
         tops_px = plot.bottom() - heights_px.cumsum(axis=0)
+        is_stressed = self._is_stressed[places]
         painter.setPen(Qt.PenStyle.NoPen)
         for part, tops, heights in zip(self.series, tops_px, heights_px, strict=True):
             painter.setBrush(QColor(part.colour))
-            boxes = zip(lefts_px, tops.tolist(), heights.tolist(), strict=True)
-            painter.drawRects([QRectF(x, y, slot_px - 2 * gap_px, tall) for x, y, tall in boxes])
+            sides = zip(lefts_px, tops.tolist(), heights.tolist(), strict=True)
+            boxes = [QRectF(x, y, slot_px - 2 * gap_px, tall) for x, y, tall in sides]
+            for opacity, chosen in ((_PALE, ~is_stressed), (1, is_stressed)):
+                painter.setOpacity(opacity)
+                painter.drawRects(list(compress(boxes, chosen)))

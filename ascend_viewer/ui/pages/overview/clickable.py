@@ -1,4 +1,4 @@
-"""Cards that lead somewhere: a headline figure, and a finding."""
+"""Cards that lead somewhere: a headline figure, a part of the time, and a finding."""
 
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
@@ -8,9 +8,10 @@ from ascend_viewer.analysis.diagnosis.rule import Finding
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.cells import DASH, duration_text
 from ascend_viewer.tables.definitions.findings import words
+from ascend_viewer.tables.definitions.headline import Figure
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.chart import CLICKING_KEYS
-from ascend_viewer.ui.charts.painting import RIGHT, fill_rounded
+from ascend_viewer.ui.charts.painting import fill_rounded
 from ascend_viewer.ui.pages.findings.colours import priority_colour
 from ascend_viewer.ui.widgets.basics import ElidedLabel, column, label, row, tooltip
 
@@ -21,6 +22,7 @@ class Clickable(QWidget):
     """Drawn as a card. Enter and Space click it too."""
 
     clicked = Signal()
+    has_frame = True
 
     def __init__(self) -> None:
         super().__init__()
@@ -32,7 +34,8 @@ class Clickable(QWidget):
         colours = theme.current()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(QColor(colours.accent if self.hasFocus() else colours.border), 1))
+            frame = colours.border if self.has_frame else colours.panel
+            painter.setPen(QPen(QColor(colours.accent if self.hasFocus() else frame), 1))
             painter.setBrush(QColor(colours.hover if self.underMouse() else colours.panel))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
             self.decorate(painter)
@@ -52,36 +55,74 @@ class Clickable(QWidget):
 
 
 class Tile(Clickable):
-    """A figure over a bar of shares."""
+    """One of the figures that the page leads with."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.title, self.note = ElidedLabel(role="muted"), ElidedLabel(role="muted")
+        self.figure = label(DASH, "figure")
+        layout = column(self.title, self.figure, self.note, spacing=0)
+        layout.setContentsMargins(12, 8, 12, 9)
+        self.setLayout(layout)
+
+    def set(self, figure: Figure) -> None:
+        self.title.setText(figure.title)
+        self.figure.setText(figure.value)
+        self.note.setText(figure.note)
+        self.title.setToolTip(tooltip(figure.basis))
+        self.setToolTip(tooltip(figure.basis))
+        self.setAccessibleName(f"{figure.title} {figure.value}")
+
+
+class PartFigure(Clickable):
+    """A part of the time. With a colour, it is also the legend of the chart below."""
+
+    has_frame = False
 
     def __init__(self, hint: str) -> None:
         super().__init__()
         self.setToolTip(tooltip(hint))
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.title, self.note = ElidedLabel(role="muted"), ElidedLabel(role="muted")
-        self.figure = label(DASH, "figure")
-        self.note.setAlignment(RIGHT)
-        self._shares: dict[str, float] = {}
-        layout = column(self.title, row(self.figure, self.note), spacing=0)
-        layout.setContentsMargins(12, 9, 12, 20)
+        self.figure = label(DASH, "heading")
+        self._colour_name: str | None = None
+        layout = column(self.title, row(self.figure, self.note, None, spacing=6), spacing=0)
+        layout.setContentsMargins(_STRIPE_PX + 11, 3, 12, 3)
         self.setLayout(layout)
 
-    def set(self, title: str, time_ns: float | None, note: str, shares: dict[str, float]) -> None:
-        """`shares` are keyed by the names of the theme's colours."""
+    def set(self, title: str, value: str, note: str, colour_name: str | None = None) -> None:
         self.title.setText(title)
-        self.figure.setText(duration_text(time_ns))
+        self.figure.setText(value)
         self.note.setText(note)
-        self.setAccessibleName(f"{title} {self.figure.text()}")
-        self._shares = shares
+        self.setAccessibleName(f"{title} {value}")
+        self._colour_name = colour_name
         self.update()
 
     def decorate(self, painter: QPainter) -> None:
-        track = QRectF(12, self.height() - 16, self.width() - 24, 5)
-        fill_rounded(painter, track, theme.current().window)
-        piece = QRectF(track.left(), track.top(), 0, track.height())
-        for colour_name, share in self._shares.items():
-            piece.setRect(piece.right(), piece.top(), track.width() * share, piece.height())
-            fill_rounded(painter, piece, getattr(theme.current(), colour_name))
+        width_px = _STRIPE_PX + 1 if self._colour_name else 1
+        colour = getattr(theme.current(), self._colour_name or "border")
+        fill_rounded(painter, QRectF(3, 6, width_px, self.height() - 12), colour)
+
+
+class ShareBar(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFixedHeight(14)
+        self._shares: dict[str, float] = {}
+
+    def set_shares(self, shares: dict[str, float]) -> None:
+        """They are keyed by the names of the theme's colours."""
+        self._shares = shares
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            piece = QRectF(3, 2, 0, self.height() - 2)
+            for colour_name, share in self._shares.items():
+                piece.setRect(piece.right(), 2, (self.width() - 6) * share, piece.height())
+                fill_rounded(painter, piece, getattr(theme.current(), colour_name))
 
 
 class FindingCard(Clickable):

@@ -1,24 +1,29 @@
 """The Overview page: where the time went, and what to fix first."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
+import msgspec
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from ascend_viewer.analysis.diagnosis.rule import Finding, State
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.tables.cells import duration_text
+from ascend_viewer.store.rank_summaries import FEW_RANKS, are_summaries_ready
 from ascend_viewer.tables.definitions.findings import words
-from ascend_viewer.tables.definitions.overview import PARTS, TimeSplit, time_split
+from ascend_viewer.tables.definitions.headline import Headline, headline
+from ascend_viewer.tables.definitions.overview import TimeSplit, time_split
+from ascend_viewer.tables.definitions.ranks import ranks_table
 from ascend_viewer.tables.definitions.summary import scope_notices, summarise
 from ascend_viewer.ui.page import Page
+from ascend_viewer.ui.pages import PAGES
 from ascend_viewer.ui.pages.findings.loading import load_findings, selection_of
 from ascend_viewer.ui.pages.host import GAPS
 from ascend_viewer.ui.pages.overview.clickable import FindingCard, Tile
-from ascend_viewer.ui.pages.overview.steps import PART_COLOURS, StepsCard
+from ascend_viewer.ui.pages.overview.steps import StepsCard
 from ascend_viewer.ui.pages.overview.top_operators import Top, TopOperators
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, clear, column, label, row
@@ -27,11 +32,24 @@ _FINDINGS_SHOWN = 3
 _OPERATORS_SHOWN = 40
 _COLLECTIVES_SHOWN = 4
 _GAP_PX = 10
+_TILE_PAGES = {
+    "time": "timeline",
+    "computing": "operators",
+    "tokens": "model",
+    "use": "model",
+    "memory": "memory",
+}
+_PART_PAGES = {"computing": "operators", "preparing": "timeline", "outside": "timeline"}
 _NOTES_WORTH_SHOWING = ("no-operator-types", "reported-figures")
+
+
+class _Choices(msgspec.Struct):
+    by_rank: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class _Content:
+    scope: Scope
     facts: str
     notice: str
     split: TimeSplit
@@ -44,20 +62,11 @@ class OverviewPage(Page):
         super().__init__(state)
         self.title, self.facts = ElidedLabel(role="title"), ElidedLabel(role="muted")
         self.notice = label(role="warning", wrap=True)
-        self.tiles = {
-            "total": Tile(
-                _("The time from the first operator to the last. Click for the timeline.")
-            ),
-            "computing": Tile(
-                _("The time in which a compute kernel ran. Click for the operators.")
-            ),
-            "notOverlapped": Tile(
-                _("The communication time that no computing overlaps. Click for details.")
-            ),
-            "free": Tile(
-                _("The time with neither computing nor communication. Click for the gaps.")
-            ),
-        }
+        self.verdict = label(wrap=True)
+        """Two sentences on what limits the run, above the figures. Hidden while it is empty."""
+        self.tiles = {key: Tile() for key in _TILE_PAGES}
+        self._shown: _Content | None = None
+        self._ranks = Frame()
         self.steps = StepsCard(state)
         self.operators = TopOperators(state, _("Top operators"), "operator-types", _OPERATORS_SHOWN)
         self.collectives = TopOperators(
@@ -66,10 +75,14 @@ class OverviewPage(Page):
         self.all_findings = button("", lambda: state.reveal("findings"), "link")
         self._cards = column(spacing=8)
         self._lay_out()
-        self.tiles["total"].clicked.connect(lambda: state.reveal("timeline"))
-        self.tiles["computing"].clicked.connect(lambda: state.reveal("operators"))
-        self.tiles["notOverlapped"].clicked.connect(lambda: self._open_findings("C1"))
-        self.tiles["free"].clicked.connect(self._open_gaps)
+        for key, name in _TILE_PAGES.items():
+            self.tiles[key].clicked.connect(partial(self._open, name))
+        parts = self.steps.parts
+        for key, name in _PART_PAGES.items():
+            parts[key].clicked.connect(partial(self._open, name))
+        parts["notOverlapped"].clicked.connect(lambda: self._open_findings("C1"))
+        parts["free"].clicked.connect(self._open_gaps)
+        self.steps.view_chosen.connect(self._choose_view)
 
     def refresh(self) -> None:
         scope = self.state.scope
@@ -79,6 +92,7 @@ class OverviewPage(Page):
         self.query(partial(self._load, scope), partial(self._show, scope))
 
     def release(self) -> None:
+        self._shown, self._ranks = None, Frame()
         self.operators.set_top(None)
         self.collectives.set_top(None)
         clear(self._cards)
@@ -88,15 +102,17 @@ class OverviewPage(Page):
         findings_title.setContentsMargins(2, 2, 0, 0)
         left = column(self.steps, findings_title, self._cards, None)
         left.setStretch(0, 1000)  # the chart grows first, as far as it can
-        right = column(self.operators, self.collectives, spacing=_GAP_PX)
-        right.setStretch(0, 1)
+        right = column(self.operators, self.collectives, None, spacing=_GAP_PX)
+        right.setStretch(0, 1000)
         halves = row(left, right, spacing=_GAP_PX)
         halves.setStretch(0, 3)
         halves.setStretch(1, 2)
         heading = row(self.title, None, self.facts, spacing=16)
         heading.setContentsMargins(2, 0, 2, 0)
         tiles = row(*self.tiles.values(), spacing=_GAP_PX)
-        layout = column(heading, self.notice, tiles, halves, spacing=_GAP_PX)
+        for place, stretch in enumerate((3, 3, 2, 2, 2)):
+            tiles.setStretch(place, stretch)
+        layout = column(heading, self.verdict, self.notice, tiles, halves, spacing=_GAP_PX)
         layout.setContentsMargins(12, 10, 12, 12)
         sheet, scroll = QWidget(), QScrollArea(widgetResizable=True)
         sheet.setLayout(layout)
@@ -104,7 +120,7 @@ class OverviewPage(Page):
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # it follows the focus among the cards
         self.body.setContentsMargins(0, 0, 0, 0)
         self.body.addWidget(scroll)
-        for at_first in (self.notice, self.collectives):
+        for at_first in (self.verdict, self.notice, self.collectives, *[*self.tiles.values()][1:]):
             at_first.hide()
 
     def _load(self, scope: Scope) -> _Content:
@@ -118,6 +134,7 @@ class OverviewPage(Page):
         notices = [*scope_notices(scope), *split.notices]
         important = (n for n in notices if n.severity != "info" or n.code in _NOTES_WORTH_SHOWING)
         return _Content(
+            scope,
             facts,
             next((notice.message for notice in important), ""),
             split,
@@ -129,25 +146,44 @@ class OverviewPage(Page):
         self.facts.setText(content.facts)
         self.notice.setText(content.notice)
         self.notice.setVisible(bool(content.notice))
-        self._show_tiles(content.split)
-        self.steps.set_split(content.split, scope.step)
+        if not self._shown or self._shown.scope.profile is not scope.profile:
+            self._ranks = Frame()
+        self._shown = content
+        self._show_split()
         self.operators.set_top(content.operators)
         self.collectives.set_top(content.collectives)
         self.collectives.setVisible(bool(content.collectives[1]))
+        # These may have to read the trace or the other ranks, so the page does not wait for them.
+        self.query(partial(headline, scope), self._show_headline, "headline")
         load_findings(self, scope, self._show_findings, channel="findings")
+        if len(scope.profile.ranks) > 1:
+            self.query(partial(_rank_times, scope), self._show_ranks, "ranks")
 
-    def _show_tiles(self, split: TimeSplit) -> None:
-        shares = {part: time_ns / split.total_ns for part, time_ns in split.parts_ns.items()}
-        per_step = ""
-        if split.step_count > 1 and shares:
-            mean = duration_text(split.total_ns / split.step_count)
-            per_step = _("{time} per step").format(time=mean)
-        bar = {PART_COLOURS[part]: share for part, share in shares.items()}
-        self.tiles["total"].set(_("End to end"), split.total_ns or None, per_step, bar)
-        for part, title in PARTS.items():
-            note = f"{shares[part]:.1%}" if shares else ""
-            bar = {PART_COLOURS[part]: shares.get(part, 0)}
-            self.tiles[part].set(_(title), split.parts_ns.get(part), note, bar)
+    def _show_headline(self, found: Headline) -> None:
+        for key, tile in self.tiles.items():
+            tile.setVisible(key in found.figures)
+            if key in found.figures:
+                tile.set(found.figures[key])
+        self.steps.set_headline(found, self._shown.split.step_count if self._shown else 0)
+
+    def _show_ranks(self, ranks: Frame) -> None:
+        self._ranks = ranks
+        self._show_split()
+
+    def _show_split(self) -> None:
+        if content := self._shown:
+            by_rank = self.recall(_Choices).by_rank
+            self.steps.set_split(content.scope, content.split, self._ranks, by_rank)
+            # A lone kernel has nothing to split.
+            is_whole = content.split.parts_ns.get("computing") == content.split.total_ns
+            self.steps.setVisible(not is_whole or len(content.split.steps) > 1 or bool(self._ranks))
+
+    def _choose_view(self, by_rank: bool) -> None:
+        self.remember(_Choices(by_rank))
+        self._show_split()
+
+    def _open(self, page: str) -> None:
+        self.state.reveal(page if page in PAGES else "operators")
 
     def _show_findings(self, findings: Sequence[Finding]) -> None:
         found = [finding for finding in findings if finding.state is State.FOUND]
@@ -160,7 +196,7 @@ class OverviewPage(Page):
         clear(self._cards)
         title = ngettext("Show {count} finding", "Show {count} findings", len(found))
         self.all_findings.setText(title.format(count=len(found)))
-        for finding in found[:_FINDINGS_SHOWN]:
+        for finding in found[: _FINDINGS_SHOWN + self.steps.chart.isHidden()]:
             card = FindingCard(finding)
             card.clicked.connect(partial(self._open_findings, finding.rule.id))
             self._cards.addWidget(card)
@@ -177,6 +213,14 @@ class OverviewPage(Page):
     def _open_findings(self, topic: str) -> None:
         if self.state.scope:
             self.state.reveal("findings", selection_of(self.state.scope.rank, topic))
+
+
+def _rank_times(scope: Scope) -> Frame:
+    """Empty for a large job until its ranks have been read for another page."""
+    scope = replace(scope, only_ranks=None)
+    if len(scope.ranks) > FEW_RANKS and not are_summaries_ready(scope):
+        return Frame()
+    return ranks_table(scope).data
 
 
 PAGE = OverviewPage

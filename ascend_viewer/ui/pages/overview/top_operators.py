@@ -4,8 +4,9 @@ from functools import partial
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QSizePolicy
+from PySide6.QtWidgets import QLayout, QSizePolicy
 
+from ascend_viewer.i18n import _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.tables.definitions.operators import Statistics
@@ -13,7 +14,7 @@ from ascend_viewer.tables.definitions.overview import TopOperator, top_operators
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.bars import Bar, BarChart
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import Card, label
+from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, label, row
 
 Top = tuple[Statistics, list[TopOperator]]
 
@@ -34,6 +35,7 @@ class _FittingBars(BarChart):
 
     def set_all_bars(self, bars: list[Bar]) -> None:
         self._all_bars = bars
+        self.setMaximumHeight(self.line_px * len(bars))
         self._fit()
 
     def sizeHint(self) -> QSize:
@@ -46,14 +48,24 @@ class _FittingBars(BarChart):
         self.set_bars(self._all_bars[: max(self.height() // self.line_px, _FEWEST_BARS)])
 
 
+def _is_partly_hidden(operator: TopOperator) -> bool:
+    return operator.exposed_ns is not None and operator.exposed_ns < 0.9 * operator.total_ns
+
+
 class TopOperators(Card):
     def __init__(self, state: AppState, title: str, table_name: str, count: int) -> None:
         super().__init__(title, padding=12)
         self.chart, self.why_empty = _FittingBars(), label(role="muted", wrap=True)
+        self.legend = ElidedLabel(_("pale: hidden behind other work"), "muted")
+        self.legend.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.body.removeWidget(self.heading)
+        self.body.addLayout(row(self.heading, None, self.legend))
         self.body.addWidget(self.why_empty)
         self.body.addWidget(self.chart, 1)
         self._state, self._table_name, self._count = state, table_name, count
         self._top: Top | None = None
+        self.legend.hide()
+        self.body.setSizeConstraint(QLayout.SizeConstraint.SetMaximumSize)
         self._opening = state.channel(self)
         self.chart.chosen.connect(self._open)
         state.theme_changed.connect(self._draw)
@@ -66,6 +78,7 @@ class TopOperators(Card):
         self._top = top
         self.why_empty.setText(top[0].why_empty if top else "")
         self.why_empty.setVisible(top is not None and not top[1])
+        self.legend.setVisible(top is not None and any(map(_is_partly_hidden, top[1])))
         self._draw()
 
     def _draw(self) -> None:
@@ -73,9 +86,11 @@ class TopOperators(Card):
 
     def _bar(self, operator: TopOperator) -> Bar:
         text = f"{duration_text(operator.total_ns)} · {operator.share:.1f}%"
-        return Bar(
-            operator.name, operator.total_ns, text, theme.type_colour(operator.colour_key), operator
-        )
+        remark, colour = "", theme.type_colour(operator.colour_key)
+        if operator.exposed_ns is not None:
+            remark = _("{time} exposed").format(time=duration_text(operator.exposed_ns))
+        solid_ns = operator.exposed_ns
+        return Bar(operator.name, operator.total_ns, text, colour, operator, solid_ns, remark)
 
     def _open(self, operator: TopOperator) -> None:
         if self._top is None or (scope := self._top[0].scope) is None:
