@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name in _OWN_OPTIONS:
         own.add_argument(
             f"--baseline-{name}",
-            type=str if name == "model" else int,
+            type=str if name in ("model", "step") else int,
             metavar="ID" if name == "model" else "N",
             help=_("replaces --{option} for the baseline").format(option=name),
         )

@@ -74,7 +74,7 @@ def _needs_marks(rank: Rank) -> bool:
         return True
     if not rank.provides("steps") or count_generating_passes(rank) <= stated:
         return False
-    return np.count_nonzero(rank.table("steps")["kind"].known) > stated
+    return bool(rank.table("steps")["kind"].known.sum() > stated)
 
 
 def _from_marks(rank: Rank, marks: Frame) -> np.ndarray:

@@ -58,7 +58,7 @@ def _reported(rank: Rank) -> Frame:
     parts = np.array([reported[name] for name in ("computing_ns", "not_overlapped_ns", "free_ns")])
     # Among several steps, each one's idle time holds the next one's preparing already.
     lead_ns = np.maximum(reported["preparing_ns"], 0) * (len(reported) == 1)
-    total_ns = where_known(parts.sum(axis=0) + lead_ns, known(parts).all(axis=0))
+    total_ns = where_known(parts.sum(axis=0) + lead_ns, np.logical_and.reduce(known(parts)))
     return Frame(
         preparing_ns=reported["preparing_ns"],
         lead_ns=lead_ns,

@@ -19,7 +19,6 @@ from ascend_viewer.tables.definitions.overview import TimeSplit, time_split
 from ascend_viewer.tables.definitions.ranks import ranks_table
 from ascend_viewer.tables.definitions.summary import scope_notices, summarise
 from ascend_viewer.ui.page import Page
-from ascend_viewer.ui.pages import PAGES
 from ascend_viewer.ui.pages.findings.loading import load_findings, selection_of
 from ascend_viewer.ui.pages.host import GAPS
 from ascend_viewer.ui.pages.overview.clickable import FindingCard, Tile
@@ -76,10 +75,10 @@ class OverviewPage(Page):
         self._cards = column(spacing=8)
         self._lay_out()
         for key, name in _TILE_PAGES.items():
-            self.tiles[key].clicked.connect(partial(self._open, name))
+            self.tiles[key].clicked.connect(partial(state.reveal, name))
         parts = self.steps.parts
         for key, name in _PART_PAGES.items():
-            parts[key].clicked.connect(partial(self._open, name))
+            parts[key].clicked.connect(partial(state.reveal, name))
         parts["notOverlapped"].clicked.connect(lambda: self._open_findings("C1"))
         parts["free"].clicked.connect(self._open_gaps)
         self.steps.view_chosen.connect(self._choose_view)
@@ -181,9 +180,6 @@ class OverviewPage(Page):
     def _choose_view(self, by_rank: bool) -> None:
         self.remember(_Choices(by_rank))
         self._show_split()
-
-    def _open(self, page: str) -> None:
-        self.state.reveal(page if page in PAGES else "operators")
 
     def _show_findings(self, findings: Sequence[Finding]) -> None:
         found = [finding for finding in findings if finding.state is State.FOUND]

@@ -12,7 +12,7 @@ from ascend_viewer.analysis.timeline.ranges import Chosen
 from ascend_viewer.analysis.timeline.search import Query
 from ascend_viewer.i18n import _
 from ascend_viewer.model.profile import Profile, Rank
-from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.scope import Scope, StepChoice
 from ascend_viewer.store.timeline import timeline_of
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.timeline.commands import Commands
@@ -52,7 +52,7 @@ class TimelinePage(Page):
         super().__init__(state)
         self._loaded: Ranks | None = None
         self._previewed: Rank | None = None
-        self._framed_step: int | None = None
+        self._framed_step: StepChoice | None = None
         self._is_stepping = False
         self._profile: Profile | None = None
         self._from_workspace: SavedTimeline | None = None
