@@ -127,7 +127,7 @@ def test_a_scalar_bound_kernel_could_shrink_to_its_next_busiest_pipe():
         c fed_kernel   AI_VECTOR_CORE 40 2000 1000 990 0.9  0.99 0.1 0.1""",
     )
     assert verdict(found) == ("found", 0.75 * 800)
-    assert "In slow_kernel, replace loops" in said(found)
+    assert "In slow_kernel, use larger tiles" in said(found)
 
 
 def test_pypto_cores_that_poll_for_tasks_are_not_told_to_vectorize():

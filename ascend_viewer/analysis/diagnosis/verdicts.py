@@ -17,6 +17,7 @@ NEEDS_PIPES = N_(
     "aic_metrics=AiCMetrics.PipeUtilization."
 )
 _NEAR_ROOFLINE = 0.8
+_VECTORIZED = 0.2
 _NOTABLE_WAIT = 0.2
 _UNUSED = 0.005
 _LOW_CORE_SHARE = 0.6
@@ -89,6 +90,10 @@ _OWN_ADVICE = {
     Bound.FIXPIPE: N_("In {type}, accumulate in L0C for longer, and write larger aligned tiles."),
     Bound.LATENCY: N_("In {type}, try larger tiles and fewer barriers."),
 }
+_SHORT_INSTRUCTIONS = N_(
+    "In {type}, use larger tiles, so that each instruction does more, and move index arithmetic "
+    "out of the inner loop."
+)
 _OVERLAP = N_("In {type}, use double buffering to overlap loading, arithmetic and storing.")
 _RETILE = N_("Tile {type} so that its block count is a multiple of the core count.")
 _LIBRARY = N_(
@@ -159,6 +164,9 @@ def _advice(kernel: Kernel, ceiling_share: float) -> Sentence | None:
 def pipe_advice(kernel: Kernel) -> Sentence:
     """For any known bound but the cube unit."""
     own = _OVERLAP if kernel["takes_turns"] else _OWN_ADVICE[kernel["bound"]]
+    arithmetic = max(kernel["vector"] or 0, kernel["cube"] or 0)
+    if kernel["bound"] == Bound.SCALAR and arithmetic > _VECTORIZED:
+        own = _SHORT_INSTRUCTIONS
     return Sentence(own if kernel["is_own"] else _library_advice(kernel), type=kernel["type"])
 
 

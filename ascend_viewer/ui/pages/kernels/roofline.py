@@ -31,7 +31,7 @@ class RooflineTab(DetailTab):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self.plot, self.no_plot = RooflinePlot(), Message()
-        self.no_plot.set(_("To place this kernel on the roofline, enter its work."))
+        self.no_plot.set(_("To place this kernel on the roofline, enter its bytes or its shapes."))
         self.kinds = QComboBox()
         self.kinds.setAccessibleName(_("Kind"))
         self.kinds.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
