@@ -76,8 +76,8 @@ def test_a_pipeline_shows_its_layout_stages_and_groups(window):
     assert shown.headline.text().startswith("Stage 1 (ranks 2, 3) limits the job")
     assert shown.layout_line.text() == "PP 2 · DP 2 · 4 ranks"
     for tab, table, key, expected in (
-        (3, shown.groups, "group", ["pp", "embd", "dp"]),
-        (4, shown.stages, "ranks", ["0, 1", "2, 3"]),
+        (3, shown.groups.table, "group", ["pp", "embd", "dp"]),
+        (4, shown.stages.table, "ranks", ["0, 1", "2, 3"]),
     ):
         shown.tabs.setCurrentIndex(tab)
         settle(window)

@@ -78,7 +78,7 @@ def collectives_of(scope: Scope) -> Frame:
     occasion             equal for the runs at one place of the step, after the same kernel
     offset_ns            the start on the `startTime` scale
     inside_ns            the duration up to the end of the scope's range
-    wait_ns, transit_ns  from `wait_and_transit`, and no more than `inside_ns` together
+    wait_ns, transit_ns  from `wait_and_transit`
     *_before_ns          `LEAD_UP`: the rank's time since the group's previous collective ended
     is_first             of its group, so that time counts from the rank's first operator
     kernel, kernel_row   the longest compute kernel that started in that time
@@ -92,9 +92,6 @@ def collectives_of(scope: Scope) -> Frame:
     listed, is_listed = listed_collectives(rank), ~found["is_fused"]
     wait_ns[is_listed], transit_ns[is_listed] = wait_and_transit(rank, listed)
     size[is_listed] = sizes_of(rank, listed)
-    if scope.range_ns is not None:  # a collective waits first
-        wait_ns = np.minimum(wait_ns, inside_ns)
-        transit_ns = np.minimum(transit_ns, inside_ns - np.maximum(wait_ns, 0))
     roles = group_keys_of(rank, found).map((rank.facts.group_roles or {}).get)
     found = found.assign(
         inside_ns=inside_ns,

@@ -90,10 +90,15 @@ class Summary:
         )
 
     def collectives_ns(self, column: str) -> int | None:
-        """The sum of `wait_ns` or `transit_ns` over the collectives in scope."""
-        if not self.collectives:
+        """The sum of `wait_ns` or `transit_ns` over the collectives in scope, up to its end."""
+        if not (runs := self.collectives):
             return None
-        return known_sum(self.collectives[column][self.collectives["in_scope"]])
+        room_ns = runs["inside_ns"]
+        if column == "transit_ns":  # a collective waits first
+            room_ns = (room_ns - runs["wait_ns"].clip(0)).clip(0)
+        is_cut = runs["inside_ns"] < runs["duration_ns"]
+        times_ns = np.where(is_cut, np.minimum(runs[column], room_ns), runs[column])
+        return known_sum(times_ns[runs["in_scope"]])
 
 
 def summary_of(scope: Scope, transfers: Frame) -> Summary:

@@ -93,9 +93,9 @@ def sizes_of(rank: Rank, collectives: Frame) -> np.ndarray:
         stated = stated_for(collectives, stated)
         moved = stated["sdma_bytes"].clip(0) + stated["rdma_bytes"].clip(0)
         return where_known(moved, moved > 0)
-    if not collectives:
-        return np.zeros(0, np.int64)
-    return called_bytes(stated_for(collectives, rank.table("collective_calls")))
+    if collectives and (calls := rank.table("collective_calls")):
+        return called_bytes(stated_for(collectives, calls))
+    return np.full(len(collectives), UNKNOWN)
 
 
 def called_bytes(calls: Frame) -> np.ndarray:

@@ -27,6 +27,7 @@ def with_waits(runs: Frame, layout: Layout) -> Frame:
     pipeline_ns          spent in a send or receive, waiting for the neighbouring stage
     transfer_ns          its transit time or, with `is_estimated`, what the best run like it took
     kernel_wait_ns       in a fused kernel, which has none of the above: its estimated wait
+    moved_ns             the longest transit time on any open rank
     like_ns              the least that it needs, going by others of its group and kind
     usual_ns, is_slow    what it should take; whether it takes far longer on every open rank
     is_whole             all ranks of its group are known to be open
@@ -72,6 +73,7 @@ def with_waits(runs: Frame, layout: Layout) -> Frame:
         kernel_wait_ns=where_known(
             kernel_wait_ns, is_fused & (known(runs["usual_ns"]) | (ranks > 1))
         ),
+        moved_ns=moved_ns,
         like_ns=like_ns,
         usual_ns=usual_ns,
         is_slow=is_slow,

@@ -15,6 +15,7 @@ from ascend_viewer.i18n import N_
 from ascend_viewer.messages import plural
 
 _SLOW_SHARE = 0.01
+_SAME_SHARE = 0.99
 _IN_KERNELS_SHARE = 0.02
 _RETRANSMISSION_NS = 4 * 10**9
 _ESTIMATE = N_("estimate")
@@ -35,7 +36,9 @@ def slow_in_words(slow: Frame) -> Sequence[Sentence]:
     """About the worst of `slow_collectives`."""
     run = slow.row(int(slow["lost_ns"].argmax()))
     what = N_("{name} takes {duration_ns}.")
-    if run["ranks"] > 1:
+    if run["ranks"] > 1 and run["shortest_ns"] > _SAME_SHARE * run["duration_ns"]:
+        what = N_("{name} is slow on every open rank: it takes {duration_ns}.")
+    elif run["ranks"] > 1:
         what = N_(
             "{name} is slow on every open rank: it takes {duration_ns}, and {shortest_ns} even on "
             "the last to arrive."
@@ -45,8 +48,8 @@ def slow_in_words(slow: Frame) -> Sequence[Sentence]:
             what, name=run["name"], duration_ns=run["duration_ns"], shortest_ns=run["shortest_ns"]
         )
     ]
-    if run["transit_ns"] and run["transit_ns"] <= run["usual_ns"]:
-        sentences.append(Sentence(N_("Its data moves in {time_ns}."), time_ns=run["transit_ns"]))
+    if run["moved_ns"] and run["moved_ns"] <= run["usual_ns"]:
+        sentences.append(Sentence(N_("Its data moves in {time_ns}."), time_ns=run["moved_ns"]))
     elif run["like_ns"] < run["shortest_ns"]:
         template = N_("Going by others of its group, it needs at most {time_ns}.")
         sentences.append(Sentence(template, time_ns=run["like_ns"]))
@@ -76,7 +79,7 @@ def _slow_collectives(case: Case) -> Problem | None:
 
 
 def _advice(case: Case, run: dict) -> Sentence:
-    if (run["transit_ns"] or 0) > _RETRANSMISSION_NS:
+    if (run["moved_ns"] or 0) > _RETRANSMISSION_NS:
         return Sentence(
             N_(
                 "A transfer of over 4 s points to RDMA retransmission. Check that HCCL_RDMA_TC and "

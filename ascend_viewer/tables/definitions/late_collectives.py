@@ -6,7 +6,7 @@ import numpy as np
 
 from ascend_viewer.analysis.communication import LateRanks
 from ascend_viewer.analysis.operators.statistics import percent_of
-from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.frame import UNKNOWN, Frame, where_known
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
@@ -122,7 +122,9 @@ def late_collectives_table(scope: Scope) -> LateCollectives:
         data = found.select("name", "kernel", "step", "ranks", "row").assign(
             group=found["group"],
             lateRank=np.where(found["delay_ns"] > 0, ranks["rank"][found["rank"]], UNKNOWN),
-            causedBy=np.where(found["delay_ns"] > 0, ranks["rank"][found["origin"]], UNKNOWN),
+            causedBy=where_known(
+                ranks["rank"][found["origin"]], (found["delay_ns"] > 0) & (found["row"] >= 0)
+            ),
             delay=found["delay_ns"],
             cause=found["cause"].map(CAUSE_NAMES.get),
             shortest=found["duration_ns"],

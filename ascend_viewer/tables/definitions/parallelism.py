@@ -8,6 +8,7 @@ from ascend_viewer.analysis.communication.details import listed_numbers
 from ascend_viewer.analysis.communication.split import PARTS
 from ascend_viewer.columns.frame import Frame, known, where_known
 from ascend_viewer.columns.grouping import Groups, group_rows
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.scope import Scope
@@ -117,6 +118,7 @@ def groups_table(scope: Scope) -> Table:
             ranks=counts,
             notOverlapped=np.sum([*means.values()], axis=0),
         )
+        data = data.take(stable_order(-data["notOverlapped"]))
     return Table(
         _GROUP_COLUMNS,
         data,

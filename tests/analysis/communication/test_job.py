@@ -52,6 +52,15 @@ def test_stages_and_groups_sum_the_same_figures():
     assert exposed == {"pp": 2520, "dp": 100, "embd": 550}
 
 
+def test_a_range_that_ends_inside_a_transfer_counts_its_part():
+    run = Simulation(2)
+    run.compute(0, 100)
+    run.compute(1, 300)
+    run.meet({0: "allReduce", 1: "allReduce"}, 111, 1000)
+    split = job_of(scope_of(*run.ranks(), range_ns=(0, 700_000))).split(0)
+    assert [getattr(split, part) // 1000 for part in PARTS] == [400, 200, 0, 0]
+
+
 def test_one_rank_alone_leaves_a_wait_for_others_unexplained():
     split = job_of(scope_of(pipeline_job()[2])).split(0)
     assert [getattr(split, part) // 1000 for part in PARTS] == [170, 0, 1000, 1000]

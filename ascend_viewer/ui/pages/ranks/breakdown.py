@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from ascend_viewer.columns.frame import UNKNOWN, Frame, cell, known, where_known
+from ascend_viewer.columns.frame import UNKNOWN, Frame, cell, known
 from ascend_viewer.i18n import _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import DASH
 from ascend_viewer.tables.definitions.ranks import in_window_order
 from ascend_viewer.tables.table import Table
-from ascend_viewer.ui.charts.stacks import Series, StackChart
+from ascend_viewer.ui.charts.stacks import StackChart
+from ascend_viewer.ui.pages.ranks.series import delay_parts, exposed_parts, time_parts
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, column, row, splitter
 from ascend_viewer.ui.widgets.data_table import DataTable
@@ -90,7 +91,8 @@ class BreakdownTab(QWidget):
                 else _("stage {0}").format(stage) + " · " + rank.label
                 for rank, stage in zip(self.table.scope.ranks, ranks["stage"].tolist(), strict=True)
             ]
-            self.chart.set_stacks(names, numbers, _series(ranks)[self.measure.currentIndex()])
+            parts = (time_parts, exposed_parts, delay_parts)[self.measure.currentIndex()]
+            self.chart.set_stacks(names, numbers, parts(ranks))
 
 
 def _peer_of(ranks: Frame, place: int) -> int:
@@ -100,29 +102,3 @@ def _peer_of(ranks: Frame, place: int) -> int:
     is_usable = known(ranks["computing"]) & ~ranks["reported"]
     order = np.lexsort((unlikeness, ranks["stage"] != ranks["stage"][place], ~is_usable))
     return int(order[order != place][0])
-
-
-def _series(ranks: Frame) -> list[list[Series]]:
-    """For each choice of the chart. A part that no rank has is left out."""
-    in_kernels_ns = ranks["waitInKernels"]
-    computing_ns = where_known(
-        ranks["computing"] - in_kernels_ns.clip(0), known(ranks["computing"])
-    )
-    computing = _("Computing without waits") if (in_kernels_ns > 0).any() else _("Computing")
-    rest_ns = np.where(known(ranks["unexplained"]), ranks["unexplained"], ranks["notOverlapped"])
-    choices = [
-        [
-            Series(computing, "computing", computing_ns),
-            Series(_("Wait in kernels (estimate)"), "overlapped", in_kernels_ns),
-            Series(_("Exposed communication"), "communication", ranks["notOverlapped"]),
-            Series(_("Idle"), "idle", ranks["free"]),
-        ],
-        [
-            Series(_("Transfer"), "communication", ranks["transfer"]),
-            Series(_("Late-Rank Wait"), "worse", ranks["lateWait"]),
-            Series(_("Pipeline Wait"), "overlapped", ranks["pipelineWait"]),
-            Series(_("Unexplained"), "idle", rest_ns),
-        ],
-        [Series(_("Delay Caused"), "worse", ranks["delayCaused"])],
-    ]
-    return [[one for one in parts if (one.values_ns > 0).any()] or parts for parts in choices]

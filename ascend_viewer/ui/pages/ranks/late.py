@@ -1,5 +1,6 @@
 """The collectives by delay, and each rank's part in the selected one."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import Card, button, column, row, splitter
 from ascend_viewer.ui.widgets.data_table import DataTable
 from ascend_viewer.ui.widgets.paragraph import paragraph
+
+_LEADING = ("name", "lateRank", "delay", "cause", "causedBy")
 
 
 class LateTab(QWidget):
@@ -36,12 +39,15 @@ class LateTab(QWidget):
         self.arrivals.row_activated.connect(lambda index: self._reveal(self.arrivals, index))
 
     def show_collectives(self, table: LateCollectives, is_limiting: np.ndarray) -> None:
-        """The longest delay is selected: that of a limiting rank, if there is one."""
-        self.table.set_table(table)
+        """The longest delay is selected: if possible, of a limiting rank with operators."""
+        columns = sorted(table.columns, key=lambda one: one.key not in _LEADING)
+        self.table.set_table(replace(table, columns=columns))
         self._details.setVisible(bool(table))
         if table:
-            order = np.lexsort((-table.data["delay"], ~is_limiting[table.data["place"]]))
-            worst = int(order[0])
+            rows = table.data
+            worst = int(
+                np.lexsort((-rows["delay"], rows["row"] < 0, ~is_limiting[rows["place"]]))[0]
+            )
             self.table.select_row(worst)
             self._describe(worst)
 
@@ -98,7 +104,7 @@ def _story(facts: dict[str, Any], verdict: dict[str, Any]) -> str:
         sentences.append(causes[verdict["cause"]])
     elif facts["row"] < 0:
         sentences.append(_("The cause is unknown, because that rank has no operator list."))
-    if facts["causedBy"] != facts["lateRank"]:
+    if facts["causedBy"] not in (None, facts["lateRank"]):
         sentences.append(_("There, the delay goes back to rank {origin}."))
     if facts["kernel"]:
         sentences.append(_("Its longest kernel since the previous collective was {kernel}."))
@@ -107,5 +113,5 @@ def _story(facts: dict[str, Any], verdict: dict[str, Any]) -> str:
         delay=duration_text(facts["delay"]),
         time=duration_text(verdict["cause_ns"]),
         kernel=facts["kernel"],
-        origin=DASH if facts["causedBy"] is None else facts["causedBy"],
+        origin=facts["causedBy"],
     )

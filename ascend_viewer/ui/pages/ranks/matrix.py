@@ -17,6 +17,7 @@ from ascend_viewer.ui.charts.painting import CENTRE, draw_text, labelled_places
 
 _MOST_CELLS = 256
 _MARGIN_PX = 40
+_LEFT_PX = 68
 _LARGEST_CELL_PX = 96
 _TEXT_CELL_PX = 40
 _LABEL_PX = 36
@@ -62,9 +63,9 @@ class LinkMatrix(Chart):
         return range(len(self.grid.links) if self.grid else 0)
 
     def cell_area(self, grid: LinkGrid, source: int, target: int) -> QRectF:
-        room_px = min(self.width(), self.height()) - _MARGIN_PX - 2
+        room_px = min(self.width() - _LEFT_PX, self.height() - _MARGIN_PX) - 2
         side_px = min(room_px / len(grid.ranks), _LARGEST_CELL_PX)
-        corner = QPointF(_MARGIN_PX + target * side_px, _MARGIN_PX + source * side_px)
+        corner = QPointF(_LEFT_PX + target * side_px, _MARGIN_PX + source * side_px)
         return QRectF(corner.x(), corner.y(), side_px, side_px)
 
     def item_at(self, point: QPointF) -> int | None:
@@ -106,11 +107,11 @@ class LinkMatrix(Chart):
 
     def _paint_axes(self, painter: QPainter, grid: LinkGrid, area: QRectF) -> None:
         draw_text(painter, QRectF(area.left(), 0, area.width(), 20), CENTRE, _("to rank"))
-        draw_text(painter, QRectF(0, 20, _MARGIN_PX, 20), CENTRE, _("from rank"))
+        draw_text(painter, QRectF(0, 20, _LEFT_PX, 20), CENTRE, _("from rank"))
         for place in labelled_places(len(grid.ranks), area.width(), _LABEL_PX):
             centre, name = self.cell_area(grid, place, place).center(), str(grid.ranks[place])
             draw_text(painter, QRectF(centre.x() - 20, 20, 40, 20), CENTRE, name)
-            draw_text(painter, QRectF(0, centre.y() - 10, _MARGIN_PX, 20), CENTRE, name)
+            draw_text(painter, QRectF(0, centre.y() - 10, _LEFT_PX, 20), CENTRE, name)
 
     def _paint_figures(self, painter: QPainter, grid: LinkGrid) -> None:
         colours = theme.current()

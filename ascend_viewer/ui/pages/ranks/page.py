@@ -8,6 +8,7 @@ import msgspec
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import are_summaries_ready, summaries_of
+from ascend_viewer.tables.cells import DASH
 from ascend_viewer.tables.definitions.late_collectives import (
     LateCollectives,
     late_collectives_table,
@@ -22,9 +23,10 @@ from ascend_viewer.ui.pages.ranks.breakdown import BreakdownTab
 from ascend_viewer.ui.pages.ranks.late import LateTab
 from ascend_viewer.ui.pages.ranks.links import LinksTab
 from ascend_viewer.ui.pages.ranks.matrix import LinkGrid, link_grid
+from ascend_viewer.ui.pages.ranks.series import exposed_parts, stage_parts
+from ascend_viewer.ui.pages.ranks.sums import SumsTab
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import column, label, row
-from ascend_viewer.ui.widgets.data_table import DataTable
 from ascend_viewer.ui.widgets.paragraph import paragraph
 from ascend_viewer.ui.widgets.tabs import Tabs
 
@@ -50,10 +52,8 @@ class RanksPage(Page):
         super().__init__(state)
         self.headline, self.reason = paragraph(role="title"), paragraph()
         self.layout_line = label(role="muted")
-        self.groups, self.stages = (
-            DataTable(state, "communication-groups"),
-            DataTable(state, "stages"),
-        )
+        self.groups = SumsTab(state, "communication-groups", _("Groups"))
+        self.stages = SumsTab(state, "stages", _("Stages"))
         self.breakdown, self.late, self.links = BreakdownTab(state), LateTab(state), LinksTab(state)
         self._panes = (
             (_("Breakdown"), self.breakdown),
@@ -112,8 +112,11 @@ class RanksPage(Page):
         self.breakdown.show_ranks(scope, content.ranks, verdict.place)
         self.late.show_collectives(content.late, content.ranks.data["limiting"])
         self.links.show_links(content.links, content.grid)
-        self.groups.set_table(content.groups)
-        self.stages.set_table(content.stages)
+        groups, stages = content.groups.data, content.stages.data
+        names = [name or DASH for name in groups["group"].tolist()]
+        self.groups.show_sums(content.groups, names, exposed_parts(groups))
+        names = [_("stage {0}").format(stage) for stage in stages["stage"].tolist()]
+        self.stages.show_sums(content.stages, names, stage_parts(stages))
         panes, current = self._panes[: None if content.stages else -1], self.tabs.currentIndex()
         self.tabs.set_panes(panes, panes[current if current < len(panes) else 0][1])
 
