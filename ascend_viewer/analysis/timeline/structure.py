@@ -12,8 +12,8 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.profile import Rank
 
-TRACK_NAMES = (N_("Phase"), N_("Layer"), N_("Block"))
 LAYER = N_("layer")
+TRACK_NAMES = (N_("phase"), LAYER, N_("block"))
 
 
 def structure_slices(rank: Rank) -> Frame:

@@ -45,8 +45,7 @@ class Strip:
 
     @property
     def summary(self) -> str:
-        return _("{count:,} operators · {time} + {idle} idle").format(
-            count=len(self.kernels),
+        return _("{time} + {idle} idle").format(
             time=duration_text(np.nansum(self.kernels["medianTime"])),
             idle=duration_text(np.nansum(self.idle_ns) if self.has_gaps else None),
         )

@@ -3,9 +3,12 @@
 from collections import Counter
 from typing import NamedTuple
 
+import numpy as np
+
+from ascend_viewer.analysis.communication.fused import is_fused
 from ascend_viewer.analysis.steps.overlap import step_times
 from ascend_viewer.analysis.structure.facts import Fact, model_facts
-from ascend_viewer.analysis.structure.inference import structure_of
+from ascend_viewer.analysis.structure.inference import REPEAT, structure_of
 from ascend_viewer.analysis.structure.replay import EAGER
 from ascend_viewer.analysis.structure.stretches import phase_stretches
 from ascend_viewer.analysis.structure.tree import Level, Tree
@@ -32,6 +35,7 @@ _WAITS = {
     "not_overlapped_ns": N_("Exposed communication takes {share:.0%} of the time"),
     "free_ns": N_("The device is idle for {share:.0%} of the time"),
 }
+_MUCH_FUSED = 0.25
 _WORTH_SAYING = 0.1
 _FACTS = {
     "layers": N_("{0} layers on this rank"),
@@ -106,12 +110,14 @@ def _value_text(fact: Fact) -> str:
 def _largest_part(tree: Tree) -> str:
     """Which block computes most or, where no blocks are named, which phase. May be empty."""
     computing_ns, times_ns = tree.figures["computing_ns"].tolist(), Counter[str]()
+    has_blocks = any(
+        path[-1].level is Level.KIND and path[-1].name != REPEAT for path in tree.paths
+    )
     for node, path in enumerate(tree.paths):
         if path[-1].level == Level.KERNEL:
-            parts = [label.name for label in path if label.level in (Level.PHASE, Level.BLOCK)]
-            times_ns[parts[-1] if parts and parts[0] != "optimizer" else path[0].name] += (
-                computing_ns[node]
-            )
+            part = {label.level: label.name for label in path}.get(Level.BLOCK, "")
+            is_phase = path[0].name == "optimizer" or not has_blocks
+            times_ns[path[0].name if is_phase else part] += computing_ns[node]
     name, time_ns = times_ns.most_common(1)[0]
     if name not in _LARGEST or not time_ns or len(times_ns) == 1:
         return ""
@@ -135,10 +141,22 @@ def _verdict(scope: Scope, tree: Tree) -> tuple[str, list[str]]:
         sentences = [size, *([_("{statement}.").format(statement=largest)] if largest else [])]
         largest = _("The eager part leaves the device idle for {share:.0%} of the time")
         largest = largest.format(share=eager_ns / whole_ns)
+    if (share := _fused_share(scope, tree)) > _MUCH_FUSED:
+        text = _(
+            "Kernels that also communicate, such as MoE dispatch and combine, are {share:.0%} of "
+            "computing and include waiting for other ranks."
+        )
+        sentences.append(text.format(share=share))
     for part in sorted(waits, key=waits.__getitem__, reverse=True):
         statement = _(_WAITS[part]).format(share=waits[part] / whole_ns)
         sentences.append(_with_its_place(scope, tree, part, statement))
     return largest, sentences
+
+
+def _fused_share(scope: Scope, tree: Tree) -> float:
+    computing_ns = tree.figures["computing_ns"]
+    nodes = np.unique(tree.holders[is_fused(scope.rank)[tree.operators]])
+    return computing_ns[nodes].sum() / max(computing_ns[tree.children[-1]].sum(), 1)
 
 
 def _with_its_place(scope: Scope, tree: Tree, part: str, statement: str) -> str:

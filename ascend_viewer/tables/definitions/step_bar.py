@@ -1,6 +1,6 @@
 """One step laid out along a time axis: its phases, their parts, and what the device did."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,11 +38,17 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class StepBar:
+    scope: Scope
     title: str
     span_ns: tuple[int, int]
     lanes: list[list[Box]]
     activity: np.ndarray
     """For equal columns of time, the shares of computing and of exposed communication."""
+
+    def operators_of(self, box: Box) -> np.ndarray:
+        start_ns, (first_ns, until_ns) = self.scope.rank.operators["start_ns"], box.span_ns
+        is_inside = (start_ns >= first_ns) & (start_ns < until_ns)
+        return np.flatnonzero(is_inside & operators_in(replace(self.scope, **box.parts)))
 
     def place(self, time_ns: int) -> float:
         """From 0 to 1."""
@@ -70,7 +76,9 @@ def step_bar(scope: Scope) -> StepBar | None:
     time = duration_text(span_ns[1] - span_ns[0])
     title = title.format(step=steps.numbers[place], time=time, count=len(places))
     lanes = _lanes(scope, span_ns)
-    return StepBar(title, span_ns, [lane for lane in lanes if lane], _activity(scope, span_ns))
+    return StepBar(
+        scope, title, span_ns, [lane for lane in lanes if lane], _activity(scope, span_ns)
+    )
 
 
 def _lanes(scope: Scope, span_ns: tuple[int, int]) -> list[list[Box]]:

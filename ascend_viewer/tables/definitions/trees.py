@@ -131,32 +131,30 @@ def is_training(tree: Tree) -> bool:
 def unfolded_nodes(tree: Tree, most_rows: int) -> list[int]:
     """The nodes to open at first, parents first: those that took longest, as far as rows allow.
 
-    Kernels stay folded while there is any other level left to open.
+    Operators and kernels stay folded while there is any other level left to open. The outer modules
+    open however many submodules they have.
     """
+
+    def levels_under(node: int) -> set[Level]:
+        return {tree.paths[child][-1].level for child in tree.children[node]}
 
     def entries(nodes: list[int]) -> list[tuple[bool, int, int]]:
         return [
-            (_holds_only_kernels(tree, node), -int(tree.totals_ns[node]), node)
+            (Level.KERNEL in levels or levels == {Level.OPERATOR}, -int(tree.totals_ns[node]), node)
             for node in nodes
-            if tree.children[node]
+            if (levels := levels_under(node)) and tree.totals_ns[node] >= _MINOR * tree.longest_ns
         ]
 
     waiting, opened, rows = sorted(entries(tree.children[-1])), [], len(tree.children[-1])
     while waiting:
-        has_only_kernels, _time_ns, node = heapq.heappop(waiting)
-        children = tree.children[node]
-        fits = rows + len(children) <= most_rows or (2 * rows < most_rows and not has_only_kernels)
-        if fits and tree.totals_ns[node] >= _MINOR * tree.longest_ns:
+        children = tree.children[node := heapq.heappop(waiting)[-1]]
+        is_outer_module = 2 * rows < most_rows and Level.MODULE in levels_under(node)
+        if is_outer_module or rows + len(children) <= most_rows:
             opened.append(node)
             rows += len(children)
             for entry in entries(children):
                 heapq.heappush(waiting, entry)
     return opened
-
-
-def _holds_only_kernels(tree: Tree, node: int) -> bool:
-    levels = (Level.OPERATOR, Level.KERNEL)
-    return all(tree.paths[child][-1].level in levels for child in tree.children[node])
 
 
 def if_timed(scope: Scope, time_ns: np.ndarray) -> np.ndarray:

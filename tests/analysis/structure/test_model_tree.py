@@ -94,7 +94,7 @@ def test_without_structure_nothing_is_invented():
 def test_the_timeline_has_lanes_of_phases_layers_and_blocks(training):
     timeline = build_timeline(training.rank)
     tracks = [track for track in timeline.tracks if track.kind is TrackKind.STRUCTURE]
-    assert [track.name for track in tracks] == ["Phase", "Layer", "Block"]
+    assert [track.name for track in tracks] == ["phase", "layer", "block"]
     operators = training.rank.operators
     gates_ns = operators["start_ns"][operators["type"].isin("SwiGluGrad")]
     names = [timeline.slice_near(track.lanes[0], int(gates_ns[1]) + 1).name for track in tracks]
@@ -134,6 +134,11 @@ def test_the_last_stage_is_led_by_its_head():
     assert (
         model_summary(scope, table.tree).headline == "The head and the loss take 45% of computing"
     )
+
+
+def test_a_dispatch_that_waits_for_other_ranks_is_not_passed_off_as_arithmetic():
+    scope = real("vllm-moe-decode-graph")
+    assert "dispatch and combine" in model_summary(scope, model_tree_table(scope).tree).waits
 
 
 def test_longcats_idle_time_lies_before_its_245_eager_kernels():

@@ -43,7 +43,7 @@ class Pick(NamedTuple):
     title: str
     parts: dict[str, Any] | None
     """The phase, layer and block that it narrows the scope to; None leaves the scope alone."""
-    operators: Callable[[], np.ndarray] | None = None
+    operators: Callable[[], np.ndarray]
     """Called in the background."""
     span_ns: tuple[int, int] | None = None
 
@@ -75,8 +75,9 @@ class StepCard(PickingCard):
         self.setVisible(bar is not None)
 
     def pick_of(self, item: int) -> Pick:
-        box = self.chart.boxes[item]
-        return Pick(box.title, box.parts, span_ns=box.span_ns)
+        bar, box = self.chart.bar, self.chart.boxes[item]
+        assert bar is not None
+        return Pick(box.title, box.parts, partial(bar.operators_of, box), box.span_ns)
 
 
 class TreeCard(PickingCard):

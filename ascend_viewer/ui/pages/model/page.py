@@ -94,6 +94,7 @@ class ModelPage(Page):
     def release(self) -> None:
         self._content_shown = self._selection = None
         self.tree.set_table(None)
+        self.step.set_bar(None)
         self.strip.set_strips([])
         self.heat.set_map(None)
 
@@ -203,8 +204,7 @@ class ModelPage(Page):
             self.state.change_scope(**pick.parts)
 
         def selection() -> Selection:
-            rows = pick.operators() if pick.operators else None
-            return Selection(rank, group=rows, title=pick.title, span_ns=pick.span_ns)
+            return Selection(rank, group=pick.operators(), title=pick.title, span_ns=pick.span_ns)
 
         def select(selected: Selection) -> None:
             self._selection = selected
@@ -222,8 +222,7 @@ class ModelPage(Page):
 
     def _reveal(self, page: str) -> None:
         if self._selection is not None:
-            has_group = self._selection.group is not None
-            self.state.reveal(page, self._selection if has_group or page == "timeline" else None)
+            self.state.reveal(page, self._selection)
 
     def _export(self) -> None:
         if (table := self.tree.tree.table) is not None:

@@ -55,7 +55,7 @@ class StepChart(Chart):
 
     def paint(self, painter: QPainter) -> None:
         for item, box in enumerate(self.boxes):
-            texts = f"{box.title} · {box.time}", box.title, box.title.split()[0]
+            texts = f"{box.title} · {box.time}", box.title, _(box.name)
             draw_box(painter, self.area(item), theme.structure_colour(box.name), texts)
         self._paint_activity(painter)
         for item in self._in_scope:

@@ -59,8 +59,11 @@ class StripChart(Chart):
                 self._draw_upright(painter, area, name, time)
         top_px = _BLOCKS_PX + 1 + self._kernels_px
         spread = _("Spread, from the 10th to the 90th percentile"), self.strip.spread_ns
-        idle = _("Idle before each kernel"), kernels["gapBefore"].clip(0)
-        for place, (lane, colour) in enumerate(((spread, colours.computing), (idle, colours.idle))):
+        idle = _("Idle before each of its {count:,} operators").format(count=len(kernels))
+        lanes = [(spread, colours.computing)]
+        if self.strip.has_gaps:
+            lanes.append(((idle, self.strip.idle_ns), colours.idle))
+        for place, (lane, colour) in enumerate(lanes):
             self._draw_lane(painter, top_px + place * _LANE_PX, *lane, colour)
         for chosen, is_marked in ((self.pointed, False), (self.marked, True)):
             if chosen is not None:

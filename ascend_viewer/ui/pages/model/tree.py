@@ -24,7 +24,8 @@ from ascend_viewer.ui.widgets.basics import tooltip
 
 _NODE = Qt.ItemDataRole.UserRole
 _BAR = 1
-_BAR_PX = 92
+_BAR_PX, _WIDE_BAR_PX = 84, 200
+_MOST_BESIDE_CHARTS = 5
 _SWATCH_PX = 9
 _OPEN_ROWS = 19
 
@@ -104,15 +105,17 @@ class TimeTree(QTreeWidget):
         titles = [_("Exposed Comm.") if c.key == "notOverlapped" else c.heading for c in columns]
         self.setColumnCount(1 + len(columns))
         self.setHeaderLabels(["", *titles])
+        bar_px = _BAR_PX if len(columns) <= _MOST_BESIDE_CHARTS else _WIDE_BAR_PX
         metrics, header = self.fontMetrics(), self.header()
         for place, (column, title) in enumerate(zip(columns, titles, strict=True), _BAR):
             self.headerItem().setToolTip(place, tooltip(_(column.help or column.title)))
             if place != _BAR:
                 self.headerItem().setTextAlignment(place, RIGHT)
             widest = "100.0 %" if column.is_percentage else "888.8 ms"
-            width_px = max(map(metrics.horizontalAdvance, (title, widest))) + 12
+            largest = display(column, cell(values := table.data[column.key], int(values.argmax())))
+            width_px = max(map(metrics.horizontalAdvance, (title, widest, largest))) + 15
             header.setSectionResizeMode(place, QHeaderView.ResizeMode.Fixed)
-            header.resizeSection(place, _BAR_PX if place == _BAR else width_px)
+            header.resizeSection(place, bar_px if place == _BAR else width_px)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
 
     def _fill(self, item: QTreeWidgetItem) -> None:

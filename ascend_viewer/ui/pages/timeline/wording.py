@@ -82,7 +82,7 @@ def track_title(track: Track) -> str:
         title = _(_THREADS.get(track.role, N_("Thread {0}")))
         return _("Unknown thread") if number is None else title.format(number)
     is_coded = kind in (TrackKind.OVERLAP, TrackKind.STRUCTURE)
-    return _(track.name) if is_coded and track.name else track.name or _("Unnamed")
+    return _(track.name).capitalize() if is_coded and track.name else track.name or _("Unnamed")
 
 
 def style_title(origin: int, name: str | None) -> str:
