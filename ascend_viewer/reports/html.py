@@ -216,6 +216,7 @@ def _words() -> dict[str, str]:
         "model": _("Model"),
         "total_time": _("Total Time"),
         "more": _("{count:,} more"),
+        "by_pass": _("Layers by pass"),
         "typical": _("Typical layer"),
         "spread": _("Spread, from the 10th to the 90th percentile"),
         "compare": _("Compare"),

@@ -87,7 +87,7 @@ def _strip(strip: Strip) -> dict[str, Any]:
             {
                 "type": kernels["opType"][place],
                 "communicates": kernels["colourKey"][place] == COMMUNICATION,
-                "time": duration_text(cell(kernels["medianTime"], place)),
+                "time": strip.time_text(place),
                 "width": widths[place],
                 "spread": spreads[place],
                 "details": strip.describe(place),

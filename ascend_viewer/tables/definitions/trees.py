@@ -148,8 +148,8 @@ def unfolded_nodes(tree: Tree, most_rows: int) -> list[int]:
     waiting, opened, rows = sorted(entries(tree.children[-1])), [], len(tree.children[-1])
     while waiting:
         children = tree.children[node := heapq.heappop(waiting)[-1]]
-        is_outer_module = 2 * rows < most_rows and Level.MODULE in levels_under(node)
-        if is_outer_module or rows + len(children) <= most_rows:
+        is_outer = 2 * rows < most_rows or 2 * tree.totals_ns[node] > tree.longest_ns
+        if (is_outer and Level.MODULE in levels_under(node)) or rows + len(children) <= most_rows:
             opened.append(node)
             rows += len(children)
             for entry in entries(children):

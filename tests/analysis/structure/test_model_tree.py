@@ -7,6 +7,7 @@ from ascend_viewer.analysis.structure.replay import launch_modes
 from ascend_viewer.analysis.timeline.building import build_timeline
 from ascend_viewer.analysis.timeline.lanes import TrackKind
 from ascend_viewer.analysis.timeline.structure import part_named
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.reports.html import render_page
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.tables.catalog import find_table
@@ -15,7 +16,7 @@ from ascend_viewer.tables.definitions.layer_strip import layer_strips
 from ascend_viewer.tables.definitions.model_summary import model_summary
 from ascend_viewer.tables.definitions.model_tree import model_tree_table
 from ascend_viewer.tables.definitions.step_bar import step_bar
-from tests.support.build import rank_of, scope_of
+from tests.support.build import frame_of, rank_of, scope_of
 from tests.support.corpus import corpus
 from tests.support.decoder import LAYER, decoder
 
@@ -73,6 +74,19 @@ def test_the_strip_is_the_layer_with_widths_by_time():
     ]
     assert np.diff(strip.edges) == pytest.approx([time / 100 for _name, time in LAYER])
     assert len(strip.operators_at(2)) == 6
+
+
+def test_a_collective_is_drawn_only_for_the_time_that_no_kernel_hides():
+    operators = decoder(steps=2, layers=3).operators
+    # Each starts 1 µs into a layer's attention, and outlasts all kernels of that block.
+    starts_us = operators["start_ns"][operators["type"].isin("FusedInferAttentionScore")] // 1000
+    lines = (f"hcom_allGather__1_{n}_1 COMMUNICATION {us + 1} 50" for n, us in enumerate(starts_us))
+    hidden = frame_of("operators", "\n".join(["name core start_us duration_us", *lines]))
+    hidden = hidden.assign(step=np.repeat([1, 2], 3).astype(np.int32))
+    kernels = operators.select("name", "type", "core", "step", "start_ns", "duration_ns")
+    (strip,) = layer_strips(scope_of(rank_of(operators=Frame.concat([kernels, hidden]))))
+    assert (len(strip.kernels), strip.summary) == (len(LAYER) + 1, "100.0 µs + 0 idle")
+    assert strip.time_text(3) == "0 exposed"
 
 
 def test_among_many_passes_the_map_keeps_the_outlier_and_names_its_cause():

@@ -53,7 +53,7 @@ class StripChart(Chart):
             draw_box(painter, area, theme.structure_colour(block.name), texts)
         for item in self.items():
             kernel, area = kernels.row(item), self.box(item)
-            name, time = kernel["opType"] or "", duration_text(kernel["medianTime"])
+            name, time = kernel["opType"] or "", self.strip.time_text(item)
             colour = theme.type_colour(kernel["colourKey"])
             if not draw_box(painter, area, colour, [f"{name}\n{time}"]):
                 self._draw_upright(painter, area, name, time)
