@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPixmap
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import (
     QHeaderView,
     QStyledItemDelegate,
@@ -26,6 +26,7 @@ _NODE = Qt.ItemDataRole.UserRole
 _BAR = 1
 _BAR_PX, _WIDE_BAR_PX = 84, 200
 _MOST_BESIDE_CHARTS = 5
+_LEAST_NAME_PX = 190
 _SWATCH_PX = 9
 _OPEN_ROWS = 19
 
@@ -49,6 +50,7 @@ class TimeTree(QTreeWidget):
         self.header().setSectionsMovable(False)
         self.table: TreeTable | None = None
         self._keys: Sequence[str] = ()
+        self._widths_px: dict[str, int] = {}
         self._items: dict[int, QTreeWidgetItem] = {}
         self.itemExpanded.connect(self._fill)
         self.itemClicked.connect(lambda item: self.chosen.emit(item.data(0, _NODE)))
@@ -91,6 +93,18 @@ class TimeTree(QTreeWidget):
         else:
             super().keyPressEvent(event)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._make_room_for_names()
+
+    def _make_room_for_names(self) -> None:
+        """In a narrow window the bars give way, and then the shares: the times say as much."""
+        room_px = self.viewport().width() - sum(self._widths_px.values())
+        for place, key in enumerate(self._widths_px, _BAR):
+            is_dropped = key in ("total", "share") and room_px < _LEAST_NAME_PX
+            self.setColumnHidden(place, is_dropped)
+            room_px += self._widths_px[key] * is_dropped
+
     def _open_paths(self) -> set[Path]:
         paths = self.tree.paths if self.tree else []
         return {paths[node] for node, item in self._items.items() if item.isExpanded()}
@@ -103,6 +117,7 @@ class TimeTree(QTreeWidget):
     def _set_headers(self, table: TreeTable) -> None:
         columns = [table.column(key) for key in ("total", *self._keys)]
         titles = [_("Exposed Comm.") if c.key == "notOverlapped" else c.heading for c in columns]
+        self._widths_px = {}
         self.setColumnCount(1 + len(columns))
         self.setHeaderLabels(["", *titles])
         bar_px = _BAR_PX if len(columns) <= _MOST_BESIDE_CHARTS else _WIDE_BAR_PX
@@ -115,8 +130,11 @@ class TimeTree(QTreeWidget):
             largest = display(column, cell(values := table.data[column.key], int(values.argmax())))
             width_px = max(map(metrics.horizontalAdvance, (title, widest, largest))) + 15
             header.setSectionResizeMode(place, QHeaderView.ResizeMode.Fixed)
-            header.resizeSection(place, bar_px if place == _BAR else width_px)
+            self._widths_px[column.key] = bar_px if place == _BAR else width_px
+            header.showSection(place)
+            header.resizeSection(place, self._widths_px[column.key])
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self._make_room_for_names()
 
     def _fill(self, item: QTreeWidgetItem) -> None:
         if self.table is not None and self.tree and not item.childCount():
