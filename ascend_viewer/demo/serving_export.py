@@ -72,7 +72,7 @@ def _simulate() -> tuple[list[_Run], list[dict[str, Any]]]:
                 host_ns += round(_ISSUE_NS * random.uniform(0.8, 1.2))
             elif task == 0:
                 host_ns += _REPLAY_NS
-                events.append(_call("AscendCL@aclmdlRIExecuteAsync", issue_ns, host_ns))
+                events += _replay(next(eager_tasks), issue_ns, host_ns)
             start_ns = max(host_ns + _LATENCY_NS, free_ns + _STREAM_GAP_NS)
             free_ns = start_ns + round(operator.duration_us * 1000 * random.lognormal(0, 0.02))
             runs.append(_Run(operator, task, start_ns, free_ns))
@@ -113,6 +113,22 @@ def _launch(run: _Run, start_ns: int, end_ns: int) -> Iterator[dict[str, Any]]:
         yield arrow | {"ph": "s", "pid": pid, "tid": _PID, "ts": _microseconds(time_ns)}
         end = {"pid": _DEVICE_PID, "tid": run.stream, "ts": _microseconds(run.start_ns)}
         yield arrow | {"ph": "f"} | end
+
+
+def _replay(task: int, start_ns: int, end_ns: int) -> Iterator[dict[str, Any]]:
+    """The one call that runs a graph, and the task with which the eager stream starts it."""
+    call = _call("AscendCL@aclmdlRIExecuteAsync", start_ns, end_ns)
+    call["args"]["connection_id"] = task
+    yield call
+    arguments = {
+        "Model Id": _GRAPH_MODEL,
+        "Task Type": "MODEL_EXECUTE",
+        "Physic Stream Id": _EAGER_STREAM,
+        "Task Id": task,
+        "connection_id": task,
+    }
+    span_ns = end_ns + _LATENCY_NS - 3_000, end_ns + _LATENCY_NS - 1_000
+    yield _slice("MODEL_EXECUTE", _DEVICE_PID, *span_ns, tid=_EAGER_STREAM, args=arguments)
 
 
 def _device_event(run: _Run) -> dict[str, Any]:

@@ -88,3 +88,13 @@ def test_the_command_refuses_what_it_cannot_do(tmp_path, capsys):
     (tmp_path / "file").touch()
     assert main(["demo", "-o", str(tmp_path / "file")]) == 1
     assert "file could not be written" in capsys.readouterr().err
+
+
+def test_the_command_writes_the_serving_run(tmp_path, capsys):
+    main(["demo", "--serving", "-o", str(tmp_path)])
+    main(["table", str(tmp_path), "steps", "--step", "prefill", "--columns", "step,kind,tokens"])
+    assert capsys.readouterr().out.split() == [
+        "step,kind,tokens",
+        "1,prefill,2048",
+        "24,prefill,2048",
+    ]

@@ -77,6 +77,10 @@ def _serving_starts(rank: Rank, passes: Frame) -> tuple[np.ndarray, bool]:
     samples = np.append(0, np.cumsum(sampling.count(passes["last"][:-1], passes["first"][1:])))
     held = np.bincount(passes["layers"], passes["layers"])
     is_long = 2 * passes["layers"] > held.argmax()
+    # A last pass that is longer than any draft, and never samples, was cut by the capture's end.
+    is_unfinished = not sampling.count(passes["last"][-1:], np.array([len(rank.operators)]))[0]
+    drafts = passes["layers"][1:-1][~is_long[1:-1]]
+    is_long[-1] |= is_unfinished and passes["layers"][-1] > drafts.max(initial=1)
     long = np.union1d(0, np.flatnonzero(is_long))
     is_sampled = bool(samples[-1])
     return long[1:][np.diff(samples[long]) > 0] if is_sampled else long[1:], is_sampled

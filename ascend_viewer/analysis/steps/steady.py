@@ -28,7 +28,6 @@ class Steady:
     numbers: np.ndarray
     """Empty only if the rank has no steps."""
     warm_up: np.ndarray
-    tail: np.ndarray
     median_ns: int | None
     """The median end-to-end time of the steady steps."""
 
@@ -45,16 +44,18 @@ def steady_of_kind(rank: Rank, kind: str | None) -> Steady:
     rows = np.flatnonzero(kinds["kind"].isin(kind) if kind else ~kinds["kind"].known)
     timed = rows[known(times["end_to_end_ns"][rows])]
     if not len(timed):
-        return Steady(kind, kinds["step"][rows], timed, timed, None)
-    is_alike = _take_alike_work(kind, kinds["tokens"][timed])
-    has_tail = timed[-1] == len(kinds) - 1 and _ends_with_tail(rank, timed, is_alike)
-    # Only where nothing else is left does the last step have to show that the first is slow.
-    judged = timed[:-1] if has_tail and len(timed) > 2 else timed
-    warm = _warm_up_count(times["comparable_ns"][judged]) if is_alike else 0
-    end = len(timed) - (has_tail and warm < len(timed) - 1)
-    numbers = kinds["step"][timed]
-    median_ns = round(float(np.median(times["end_to_end_ns"][timed[warm:end]])))
-    return Steady(kind, numbers[warm:end], numbers[:warm], numbers[end:], median_ns)
+        return Steady(kind, kinds["step"][rows], timed, None)
+    whole = _without_partial_ends(rank, timed)
+    is_alike = _take_alike_work(kind, kinds["tokens"][whole])
+    warm = _warm_up_count(times["comparable_ns"][whole]) if is_alike else 0
+    steady = whole[warm:]
+    is_last = is_alike and len(steady) > 1 and steady[-1] == len(kinds) - 1
+    times_ns = times["end_to_end_ns"][steady]
+    # The capture ends with the last step's work, before the pause that the others have.
+    if is_last and times_ns[-1] < _CUT_SHORT * np.median(times_ns[:-1]):
+        steady, times_ns = steady[:-1], times_ns[:-1]
+    numbers, median_ns = kinds["step"], round(float(np.median(times_ns)))
+    return Steady(kind, numbers[steady], numbers[whole[:warm]], median_ns)
 
 
 def _commonest(kinds: Text) -> str | None:
@@ -80,13 +81,16 @@ def _warm_up_count(times_ns: np.ndarray) -> int:
     return most
 
 
-def _ends_with_tail(rank: Rank, rows: np.ndarray, is_alike: bool) -> bool:
-    """Whether the end of the capture cut the last step short, or added other work to it."""
-    if len(rows) < 2:
-        return False
-    times_ns, counts = durations_of(rank)["end_to_end_ns"][rows], steps_of(rank).operator_counts
-    if len(counts) and abs(counts[-1] / np.median(counts[rows[:-1]]) - 1) > _OTHER_WORK:
-        return True
-    # A long warm-up raises the median of all, and an outlier that of the later half.
-    settled_ns = min(np.median(times_ns[first:-1]) for first in (0, (len(rows) - 1) // 2))
-    return is_alike and bool(times_ns[-1] < _CUT_SHORT * settled_ns)
+def _without_partial_ends(rank: Rank, rows: np.ndarray) -> np.ndarray:
+    """Without a first or last step that the capture cut into, or added other work to."""
+    steps = steps_of(rank)
+    counts = steps.operator_counts
+    if len(rows) > 1 and rows[-1] == len(counts) - 1:
+        size = counts[-1] / np.median(counts[rows[:-1]])
+        # Of two steps that differ, the first may be the one that was cut.
+        if size < 1 - _OTHER_WORK or (size > 1 + _OTHER_WORK and len(rows) > 2):
+            rows = rows[:-1]
+    if len(rows) > 1 and rows[0] == 0 and steps.is_inferred:
+        is_cut = counts[0] < (1 - _OTHER_WORK) * np.median(counts[rows[1:]])
+        rows = rows[1:] if is_cut else rows
+    return rows

@@ -120,7 +120,7 @@ def _throughput(scope: Scope, numbers: np.ndarray, forward: Frame) -> Iterator[F
     basis = N_("a step's tokens over its time from end to end")
     yield Fact("tokensPerSecond", _median(1e9 * tokens / time_ns), basis, "tokens/s")
     chip = likeliest_chip(scope)
-    if kinds["kind"].isin("decode").all():
+    if kinds["kind"].isin("decode").mean() > 0.5:
         yield from _bandwidth(rank, chip, numbers, time_ns)
     else:
         work = model_work(rank, chip, numbers)

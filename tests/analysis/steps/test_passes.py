@@ -6,6 +6,7 @@ import pytest
 from ascend_viewer.analysis.scoping import operators_in
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.analysis.steps.kinds import kinds_of
+from ascend_viewer.analysis.steps.steady import steady_of
 from ascend_viewer.demo.serving import BATCHES
 from ascend_viewer.demo.serving_export import write_serving_demo
 from ascend_viewer.store.profiles import open_profiles
@@ -67,6 +68,14 @@ def test_the_rest_of_a_pass_that_began_before_the_capture_is_no_step():
     rest = whole[2 + 5 * len(layer()) :]
     steps = steps_of(rank_from(rest, whole, whole, whole))
     assert steps.operator_counts.tolist() == [len(whole)] * 3
+
+
+def test_steps_that_the_capture_cut_into_are_not_steady():
+    whole = model(8)
+    rank = rank_from(whole, whole[: 2 + 3 * len(layer())])
+    assert (len(steps_of(rank)), steady_of(rank).numbers.tolist()) == (2, [1])
+    step = [*START, *layer("FlashAttentionScore") * 4, "OnesLike", *backward(4), "ApplyAdamW"]
+    assert steady_of(rank_from(step[30:], step, step, step[:-20])).numbers.tolist() == [2, 3]
 
 
 def test_micro_batches_end_with_their_optimizer_however_small():

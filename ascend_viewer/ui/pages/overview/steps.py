@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLayout, QSizePolicy
+from PySide6.QtWidgets import QLayout, QWidget
 
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.i18n import _
@@ -42,7 +42,8 @@ class StepsCard(Card):
             "preparing": PartFigure(
                 _(
                     "The time from the framework's step mark to the step's first kernel, such as "
-                    "loading data. Click for the timeline."
+                    "loading data. If the device waits in it between steps, that is idle time "
+                    "too. Click for the timeline."
                 )
             ),
             "outside": PartFigure(
@@ -61,9 +62,17 @@ class StepsCard(Card):
         self.body.addLayout(row(*self.parts.values(), None, spacing=4))
         for widget in (self.bar, self.chart, self.why_empty):
             self.body.addWidget(widget)
-        self.body.addLayout(self._kinds)
+        self._kinds_row = QWidget()  # hidden when empty, since an empty layout would stretch
+        self._kinds_row.setLayout(self._kinds)
+        self.body.addWidget(self._kinds_row)
         self.body.setSizeConstraint(QLayout.SizeConstraint.SetMaximumSize)
-        for at_first in (*self.parts.values(), self.bar, self.why_empty, self.switch):
+        for at_first in (
+            *self.parts.values(),
+            self.bar,
+            self.why_empty,
+            self.switch,
+            self._kinds_row,
+        ):
             at_first.hide()
         self._state = state
         self.shows_ranks = False
@@ -79,8 +88,6 @@ class StepsCard(Card):
         self.switch.setText(_("Show the steps") if self.shows_ranks else _("Show the ranks"))
         self.switch.setVisible(has_steps and has_ranks)
         self.chart.setVisible(has_steps or has_ranks)
-        height = QSizePolicy.Policy.Fixed if self.chart.isHidden() else QSizePolicy.Policy.Preferred
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, height)
         self.bar.setVisible(bool(split.parts_ns) and not has_steps and not has_ranks)
         self.why_empty.setText(split.why_empty)
         self.why_empty.setVisible(not split.parts_ns)
@@ -114,8 +121,8 @@ class StepsCard(Card):
             part.set(figure.title, figure.value, figure.note)
             part.clicked.connect(partial(self._toggle, kind))
             self._kinds.addWidget(part)
-        if kinds:
-            self._kinds.addStretch(1)
+        self._kinds.addStretch(1)
+        self._kinds_row.setVisible(bool(kinds))
 
     def _draw_steps(self, scope: Scope, all_steps: Frame) -> None:
         steps = slowest(all_steps, _MOST_STEPS)
