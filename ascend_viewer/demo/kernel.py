@@ -76,7 +76,7 @@ def _counters(
         "mte2": cycles["MTE2"] + delay,
         "mte3": cycles["MTE3"],
     }
-    files = {
+    files: dict[str, dict[str, float]] = {
         "PipeUtilization": {
             **{f"aiv_{pipe}_time(us)": count / MHZ for pipe, count in busy.items()},
             **{f"aiv_{pipe}_ratio": count / total for pipe, count in busy.items()},

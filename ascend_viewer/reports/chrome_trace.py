@@ -70,6 +70,7 @@ _ARGUMENTS = {
         "Output Shapes": "output_shapes",
     },
     "tasks": {"Task Type": "kind", **_TASK_ARGUMENTS},
+    "instruction_runs": {"activity": "activity"},
     "transfers": {
         "task type": "name",
         "stream id": "stream",
@@ -162,7 +163,7 @@ class _RankWriter:
     def _write_track(self, track: Track) -> None:
         pid = self._pid(_PROCESSES.get(track.kind) or track.group or "Events")
         tid = track.number
-        if tid is None or track.kind is TrackKind.PLANE:
+        if tid is None or track.kind in (TrackKind.PLANE, TrackKind.PIPE):
             tid = next(self._made_up_threads)
         self._output.metadata("thread_name", pid, tid, name=_thread_name(track))
         for slices in _chunks(self._timeline.slices.take(self._timeline.span_of(track))):
@@ -267,6 +268,8 @@ def _thread_name(track: Track) -> str:
         return f"Group {track.group} Communication" if track.group else "Communication"
     if track.kind is TrackKind.OVERLAP and track.name:
         return _VENDOR_NAMES.get(track.name, track.name)
+    if track.kind is TrackKind.PIPE:
+        return f"{track.name} waits" if track.number else track.name or "Pipe"
     if track.number is None:
         return track.name or _PROCESSES.get(track.kind, "Events")
     word = {TrackKind.STREAM: "Stream", TrackKind.PLANE: "Plane"}.get(track.kind, "Thread")

@@ -1,6 +1,7 @@
 """Where the points and ceilings of the roofline plots lie. The window and the report draw them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -69,6 +70,8 @@ class Plot:
     """The largest first, so that small ones are drawn on top."""
     ceilings: list[tuple[str, list[Place]]]
     """Each is a label, which belongs at the end of its line, and the line."""
+    gaps: Sequence[tuple[Place, Place]] = ()
+    """From points up to their own ceilings, where those differ from point to point."""
 
 
 def arithmetic_plot(table: Roofline, including: int | None = None) -> Plot | None:

@@ -82,3 +82,12 @@ def test_a_kernel_that_moved_to_other_cores_is_one_row_of_a_comparison(capfd, tm
     before = write_launch(tmp_path / "a", [BUSY], 100)
     after = write_launch(tmp_path / "b", [BUSY], 95, "add_mix_aic", "mix")
     assert run(capfd, "compare", before, after).column("difference") == ["-5.000"]
+
+
+def test_a_roofline_is_estimated_from_counters(capfd, tmp_path):
+    counters = {"aiv_total_cycles": 162000, "aiv_vec_fops": 2**20, "GM_to_UB_datas(KB)": 1024}
+    write_launch(tmp_path, [BUSY | counters | {"aiv_r0_read_cache_miss_allocate": 2048}])
+    roofline = run(capfd, "table", tmp_path, "kernel-roofline", "--chip", "910B3")
+    assert roofline.column("intensity") == ["1.000", "4.000"]
+    assert roofline.column("achieved") == ["0.010"] * 2
+    assert not run(capfd, "table", tmp_path, "kernel-roofline", "--chip", "310P").rows

@@ -17,10 +17,11 @@ from ascend_viewer.analysis.diagnosis.evidence import MissingData, Problem, Sent
 from ascend_viewer.analysis.diagnosis.launch_checks import Fault
 from ascend_viewer.analysis.diagnosis.rule import Need, Rule
 from ascend_viewer.analysis.diagnosis.verdicts import BOUND_SENTENCES, percent
-from ascend_viewer.analysis.kernels.bounds import PIPES, Bound
+from ascend_viewer.analysis.kernels.bounds import BUSY_SHARE, PIPES, Bound
 from ascend_viewer.analysis.kernels.chips import Chip
 from ascend_viewer.analysis.kernels.judging import SHORTEST_WORTHWHILE_NS
-from ascend_viewer.analysis.kernels.launch import Launch, launches_in
+from ascend_viewer.analysis.kernels.launch import Launch, launches_in, rows_of_launch
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import N_
 
 SHORTEST_TUNED_NS = 5_000
@@ -74,7 +75,18 @@ def launch_answer(launch: Launch) -> Sentence:
     """What limits it."""
     bound, slowest_ns = launch.bound, launch.cores.slowest_ns
     if launch.facts["has_failed"]:
-        return Sentence(N_("This capture failed: it holds no kernel name, duration or counters."))
+        return Sentence(
+            N_(
+                "This capture failed: it holds no kernel name, duration or counters. Check that "
+                "the program runs without the profiler, and that --kernel-name matches a kernel."
+            )
+        )
+    if not launch.cores and (code := rows_of_launch(launch.rank, "instructions", launch.number)):
+        template = N_(
+            "The most cycles go to {name} on {pipe}. To tell what limits the kernel, open its "
+            "trace.json too."
+        )
+        return Sentence(template, **code.select("name", "pipe").row(int(code["cycles"].argmax())))
     if launch.cores and not launch.is_sound:
         return Sentence(_BAD_COUNTERS)
     if slowest_ns is None or bound["bound"] == Bound.UNKNOWN:
@@ -89,6 +101,25 @@ def launch_answer(launch: Launch) -> Sentence:
         return Sentence(template, mean_ns=launch.duration_ns or slowest_ns)
     busy, pipe = percent(bound["busy"]), PIPES[bound["busiest"]]
     return Sentence(BOUND_SENTENCES[bound["bound"]], busy=busy, pipe=pipe)
+
+
+def roofline_answer(launch: Launch, lines: Frame) -> Sentence:
+    """For the rows of `launch_rooflines`."""
+    nearest = lines.row(int(lines["share"].argmax()))
+    if nearest["share"] > 1:
+        template = N_("It exceeds the roof of {line}, so that roof or the counted work is wrong.")
+    elif nearest["share"] > BUSY_SHARE and nearest["is_flat"]:
+        template = N_("Compute-bound: it reaches {share:.0%} of the peak.")
+    elif nearest["share"] > BUSY_SHARE:
+        template = N_("Memory-bound: it reaches {share:.0%} of the roof of {line}.")
+    elif launch.bound["bound"] == Bound.LATENCY:
+        template = N_(
+            "Latency-bound by its pipeline: it reaches {share:.0%} of the nearest roof ({line}), "
+            "and no pipe is fully used."
+        )
+    else:
+        template = N_("Latency-bound: it reaches {share:.0%} of the nearest roof ({line}).")
+    return Sentence(template, share=nearest["share"], line=nearest["line"])
 
 
 def _problem(check: _Check, case: Case) -> Problem | None:

@@ -1,12 +1,14 @@
 """A launch's instructions and source lines, and which belong to which."""
 
+from pathlib import Path
+
 import numpy as np
 
 from ascend_viewer.analysis.kernels.launch import rows_of_launch
 from ascend_viewer.columns.frame import Frame, take_or_unknown
-from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.intervals import Intervals
 from ascend_viewer.columns.text import Text
+from ascend_viewer.model.file_names import natural_order
 from ascend_viewer.model.scope import Scope
 
 _LIBRARY = (
@@ -29,11 +31,26 @@ def is_of_line(scope: Scope, addresses: np.ndarray, file: str, line: int | None)
     return covered.covered_ns(addresses, addresses + 1) > 0
 
 
-def lines_at(scope: Scope, address: int) -> Frame:
-    """The `file` and `line` of each frame around an instruction."""
-    ranges = rows_of_launch(scope.rank, "line_addresses", scope.launch)
-    ranges = ranges.take((ranges["first"] <= address) & (address <= ranges["last"]))
-    return ranges.select("file", "line").take(group_rows(ranges["file"], ranges["line"]).first_rows)
+def cores_with_code(scope: Scope, table: str) -> list[str | None]:
+    """Those in `instructions` or `source_lines`. None stands for a file that names no core."""
+    cores = rows_of_launch(scope.rank, table, scope.launch)["core"]
+    named = sorted(cores.compact().labels, key=lambda core: natural_order(Path(core)))
+    return [*named, *([] if cores.known.all() else [None])]
+
+
+def rows_of_core(scope: Scope, table: str, core: str | None) -> Frame:
+    rows = rows_of_launch(scope.rank, table, scope.launch)
+    return rows.take(~rows["core"].known if core is None else rows["core"].isin(core))
+
+
+def with_unexecuted_lines(lines: Frame, sources: dict[str, str]) -> Frame:
+    """Also the lines of those files that cost nothing, so that they read as source."""
+    parts = [lines]
+    for file in sources.keys() & lines["file"].compact().labels:
+        numbers = np.arange(sources[file].rstrip().count("\n") + 1, dtype=np.int32) + 1
+        numbers = np.setdiff1d(numbers, lines["line"][lines["file"].isin(file)])
+        parts.append(Frame(file=Text.repeat(file, len(numbers)), line=numbers))
+    return Frame.concat(parts)
 
 
 def texts_of_lines(lines: Frame, sources: dict[str, str]) -> Text:

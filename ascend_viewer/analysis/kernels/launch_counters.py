@@ -52,8 +52,6 @@ class Counter(NamedTuple):
     unit: str
     """`ns`, `B`, `%`, `MHz`, or nothing for a count or a factor."""
     value: float | None
-    is_cost: bool = True
-    """Whether less of it is better."""
 
 
 def counters_of(launch: Launch) -> list[Counter]:
@@ -77,15 +75,15 @@ def _of_launch(launch: Launch) -> Iterator[Counter]:
     cores = launch.cores
     yield Counter(None, N_("Duration"), "ns", launch.duration_ns)
     yield Counter(None, N_("Slowest core"), "ns", cores.slowest_ns)
-    yield Counter(None, N_("Blocks"), "", launch.facts["blocks"], is_cost=False)
+    yield Counter(None, N_("Blocks"), "", launch.facts["blocks"])
     yield Counter(None, N_("Idle blocks"), "", len(launch.idle_blocks) if len(cores) > 1 else None)
-    yield Counter(None, N_("Clock"), "MHz", launch.facts["mhz"], is_cost=False)
+    yield Counter(None, N_("Clock"), "MHz", launch.facts["mhz"])
     for name, ways in (
         (N_("L2 hit rate"), ()),
         (N_("L2 read hit rate"), ("read",)),
         (N_("L2 write hit rate"), ("write",)),
     ):
-        yield Counter(None, name, "%", percent(cores.l2_hit_share(*ways)), is_cost=False)
+        yield Counter(None, name, "%", percent(cores.l2_hit_share(*ways)))
     yield Counter(None, N_("L2 misses"), "", cores.total("l2_read_misses", "l2_write_misses"))
     yield from (Counter(None, path, "B", launch.bytes_on(path)) for path in (*PATHS, *INNER_PATHS))
 
@@ -97,7 +95,7 @@ def _of_cores(kind: str, cores: Cores) -> Iterator[Counter]:
     for pipe, title in zip(TRANSFER_PIPES, _INSTRUCTION_TITLES, strict=True):
         yield Counter(kind, title, "", cores.total(f"{pipe}_instructions"))
     for pipe, title in (("mte2", N_("Bytes per load")), ("mte3", N_("Bytes per store"))):
-        yield Counter(kind, title, "B", transfer_bytes(cores, pipe), is_cost=False)
+        yield Counter(kind, title, "B", transfer_bytes(cores, pipe))
     yield Counter(kind, N_("Vector operations"), "", cores.total("vector_operations"))
     yield Counter(
         kind, N_("Instruction cache misses"), "%", percent(cores.mean("icache_miss_ratio"))

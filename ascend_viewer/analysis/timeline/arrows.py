@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascend_viewer.analysis.host.launches import SAME_START_NS, launches_of, operator_launches
-from ascend_viewer.analysis.timeline.lanes import TABLES, Slice, Timeline, Track, TrackKind
+from ascend_viewer.analysis.timeline.lanes import TABLES, Origin, Slice, Timeline, Track, TrackKind
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.model.profile import Rank, per_rank
 
@@ -24,6 +24,13 @@ class Arrow(NamedTuple):
     source_ns: int
     target: Slice
 
+    @property
+    def target_ns(self) -> int:
+        """A flag ends the wait that it leads to; anything else starts its target."""
+        return (
+            self.target.end_ns if self.target.origin is Origin.INSTRUCTION else self.target.start_ns
+        )
+
 
 @per_rank
 def launches_in(rank: Rank, table: str) -> Frame:
@@ -35,6 +42,11 @@ def launches_in(rank: Rank, table: str) -> Frame:
 
 def arrows_of(rank: Rank, timeline: Timeline, found: Slice) -> list[Arrow]:
     """The first `MOST_ARROWS` arrows that begin or end at a slice."""
+    if found.origin is Origin.INSTRUCTION:
+        flags = timeline.flags
+        return flag_arrows(
+            timeline, flags.take((flags["set"] == found.number) | (flags["wait"] == found.number))
+        )
     if TABLES.get(found.origin) in _DEVICE_TABLES:
         arrows = list(_callers(rank, timeline, found))
     elif found.track.kind.is_on_host:
@@ -59,6 +71,12 @@ def call_stack(rank: Rank, timeline: Timeline, found: Slice) -> list[str]:
         if frame.end_ns >= found.end_ns and (track is not found.track or frame.lane < found.lane)
     ]
     return frames[::-1] if found.track.kind.is_on_host else []
+
+
+def flag_arrows(timeline: Timeline, links: Frame) -> list[Arrow]:
+    """For some rows of `timeline.flags`."""
+    sets, waits = (map(timeline.numbered, links[key].tolist()) for key in ("set", "wait"))
+    return [Arrow("flag", one, one.end_ns, wait) for one, wait in zip(sets, waits, strict=True)]
 
 
 def _callers(rank: Rank, timeline: Timeline, work: Slice) -> Iterator[Arrow]:

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 
 from ascend_viewer.analysis.operators.statistics import total_of
+from ascend_viewer.analysis.timeline.instructions import flag_links
 from ascend_viewer.analysis.timeline.lanes import Level, Origin, Timeline, TrackKind
 from ascend_viewer.analysis.timeline.pyramid import pyramid
 from ascend_viewer.analysis.timeline.stacking import MAX_DEPTH, stack_tracks
@@ -36,7 +37,10 @@ def build_timeline(rank: Rank, progress: Progress = no_progress, merged: bool = 
     notices = _unattributed(rank)
     if has_only_stated_collectives(rank) and not rank.operators:
         notices.append(Notice.of("timeline-only-collectives"))
-    return _build(all_tracks(rank, merged), rank.table("samples"), notices, progress)
+    timeline = _build(all_tracks(rank, merged), rank.table("samples"), notices, progress)
+    if runs := rank.table("instruction_runs"):  # then they are all that it shows
+        timeline.flags = timeline.frames["flags"] = flag_links(runs, timeline.slices["row"])
+    return timeline
 
 
 def build_operator_timeline(rank: Rank, merged: bool | None = None) -> Timeline:

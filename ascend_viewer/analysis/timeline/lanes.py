@@ -29,9 +29,10 @@ class TrackKind(IntEnum):
     FRAMEWORK = 8
     PYTHON = 9
     EVENTS = 10
-    CURVE = 11  # frequency and memory
-    OTHER_CURVE = 12
-    SPARE_CURVE = 13  # never changes, or repeats another
+    PIPE = 11  # of a simulated core; number 1 holds its flags and barriers
+    CURVE = 12  # frequency and memory
+    OTHER_CURVE = 13
+    SPARE_CURVE = 14  # never changes, or repeats another
 
     @property
     def is_curve(self) -> bool:
@@ -74,9 +75,10 @@ class Origin(IntEnum):
     FRAMEWORK_CALL = 5
     EVENT = 6
     COLLECTIVE = 7  # known only from the vendor's figures on it
-    STEP = 8
-    OVERLAP = 9
-    STRUCTURE = 10  # a phase, a layer or a block
+    INSTRUCTION = 8
+    STEP = 9
+    OVERLAP = 10
+    STRUCTURE = 11  # a phase, a layer or a block
 
 
 TABLES = {
@@ -88,6 +90,7 @@ TABLES = {
     Origin.FRAMEWORK_CALL: "framework_calls",
     Origin.EVENT: "events",
     Origin.COLLECTIVE: "collective_times",
+    Origin.INSTRUCTION: "instruction_runs",
 }
 """The model table of which a slice's `row` is a row. The others are derived."""
 
@@ -96,7 +99,7 @@ TABLES = {
 class Track:
     kind: TrackKind
     group: str | None
-    """A communication group, a trace's process or a curve's unit."""
+    """A communication group, a trace's process, a core or a curve's unit."""
     name: str | None
     number: int | None
     """A stream, thread or plane."""
@@ -118,7 +121,7 @@ class Track:
     @property
     def section(self) -> tuple[TrackKind, str | None]:
         """Tracks that agree in this are listed under one heading."""
-        return self.kind, self.group if self.kind is TrackKind.EVENTS else None
+        return self.kind, self.group if self.kind in (TrackKind.EVENTS, TrackKind.PIPE) else None
 
 
 class Level(NamedTuple):
@@ -180,6 +183,7 @@ class Timeline:
     levels     lane, bucket_ns, first, last: rows of `summaries`
     summaries  the columns of `Level`
     points     time_ns, value; curve after curve
+    flags      set, wait, time_ns: two slices of a simulated core, and when the wait ends
     extent     start_ns, end_ns of the run without stray timestamps; no row if nothing has a time
     """
 
@@ -187,6 +191,7 @@ class Timeline:
         self.frames = frames
         self.notices = list(notices)
         self.slices, self.styles, self.points = frames["slices"], frames["styles"], frames["points"]
+        self.flags = frames.get("flags", Frame())
         self.tracks = _tracks(frames["tracks"])
         self.lanes = _lanes(frames)
         self.track_of_lane = [track for track in self.tracks for _lane in track.lanes]

@@ -9,6 +9,7 @@ from ascend_viewer.analysis.communication.collectives import kinds_of, listed_co
 from ascend_viewer.analysis.operators.columns import types_or_names
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.analysis.steps.overlap import overlap_in
+from ascend_viewer.analysis.timeline.instructions import colour_keys, pipe_keys
 from ascend_viewer.analysis.timeline.kernels import tasks_of_operators
 from ascend_viewer.analysis.timeline.lanes import Origin, TrackKind, TrackRole
 from ascend_viewer.analysis.timeline.structure import TRACK_NAMES, structure_slices
@@ -62,6 +63,9 @@ def operator_tracks(rank: Rank, merged: bool) -> Iterator[TrackSlices]:
 
 def all_tracks(rank: Rank, merged: bool) -> Iterator[TrackSlices]:
     """In the order of `TrackKind`. With `merged`, the kernels of all streams share one track."""
+    if rank.table("instruction_runs"):
+        yield _pipes(rank.table("instruction_runs"))
+        return
     yield _steps(rank)
     yield _structure(rank)
     yield _streams(rank, rank.table("tasks"), merged)
@@ -96,6 +100,11 @@ def _host_tracks(framework: Frame, calls: Frame) -> Iterator[TrackSlices]:
         (TrackKind.PYTHON, framework, Origin.FRAMEWORK_CALL, is_python),
     ):
         yield _tracks(kind, table, origin, chosen, number=table["thread"])._replace(roles=roles)
+
+
+def _pipes(runs: Frame) -> TrackSlices:
+    runs, everything = runs.assign(colour_key=colour_keys(runs)), np.ones(len(runs), bool)
+    return _tracks(TrackKind.PIPE, runs, Origin.INSTRUCTION, everything, **pipe_keys(runs))
 
 
 def _collectives(rank: Rank) -> TrackSlices:

@@ -66,6 +66,7 @@ def cores_of_counters(
         name: _filled(counters[f"{theirs}_time"], counters[f"{theirs}_ratio"] * ratio_us)
         for name, theirs in _TIMES.items()
     } | {"time": counters["time"], "core_wait": counters.total(r"scalar_wait_id\d+_time")}
+    times_us["mte1_wait"][rows["core"].contains("vector")] = np.nan  # listed, but has no such pipe
     counts = {
         "cycles": counters["total_cycles"],
         "vector_operations": counters["vec_fops"],

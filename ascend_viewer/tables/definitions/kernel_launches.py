@@ -5,16 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from ascend_viewer.analysis.kernels.bounds import BOUND_NAMES
+from ascend_viewer.analysis.kernels.chips import likeliest_chip
 from ascend_viewer.analysis.kernels.launch import Launch, launch_in, rows_of_launch
 from ascend_viewer.analysis.kernels.launch_counters import counters_of, percent
+from ascend_viewer.analysis.kernels.launch_roofline import launch_rooflines
 from ascend_viewer.columns.frame import Frame, integers_of
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.kernel_schema import PATHS, PIPES
 from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.schema import empty_table
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rounds import previous_round, rounds_of
+from ascend_viewer.tables.cells import BINARY_UNITS
 from ascend_viewer.tables.fields import hiding_unknown, table_of
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
@@ -67,6 +71,10 @@ _MEMORY_COLUMNS = (
         help=N_("The bytes over the launch's duration, in 10⁹ bytes a second."),
     ),
 )  # fmt: skip
+_UNITS: dict[str | None, dict[str, float]] = {
+    "µs": {"ns": 1e-3, "µs": 1, "ms": 1e3},
+    "B": {**BINARY_UNITS},
+}
 _CHANGE = Column("change", N_("Change"), Kind.NUMBER, decimals=2, unit="%")
 _COUNTER_COLUMNS = (
     Column(
@@ -98,6 +106,16 @@ _HISTORY_COLUMNS = (
     Column("bytes", N_("GM traffic"), Kind.BYTES, help=_MEMORY_COLUMNS[1].help),
     Column("l2HitRate", N_("L2 hit rate"), Kind.PERCENT),
 )  # fmt: skip
+_ROOFLINE_FIELDS = {
+    "chart": Column("chart", N_("Kind")),
+    "line": Column("line", N_("Path"), is_name=True),
+    "bandwidth_tbps": Column("bandwidth", N_("Bandwidth"), Kind.NUMBER, unit="TB/s"),
+    "peak_tops": Column("peak", N_("Peak"), Kind.NUMBER, unit="TOP/s"),
+    "intensity": Column("intensity", N_("Operations per byte"), Kind.NUMBER),
+    "tops": Column("achieved", N_("Achieved"), Kind.NUMBER, unit="TOP/s"),
+    "share": Column("share", N_("% of roofline"), Kind.PERCENT),
+}
+_NO_ROOFLINES = empty_table("kernel_rooflines").assign(share=np.zeros(0))
 CORE_KINDS = (N_("cube"), N_("vector"), N_("mix"), N_("core"))
 """Listed so that they are translated."""
 
@@ -146,7 +164,7 @@ def counter_comparison(baseline: Scope, candidate: Scope) -> Table:
 
 
 def compared_counters(launch: Launch | None, baseline: Launch | None) -> Table:
-    """A counter that either has gets a row. Its data also holds `is_cost`."""
+    """A counter that either has gets a row."""
     mine, theirs = (
         {counter[:2]: counter for counter in (counters_of(one) if one else ())}
         for one in (launch, baseline)
@@ -160,14 +178,44 @@ def compared_counters(launch: Launch | None, baseline: Launch | None) -> Table:
     )
     data = Frame(
         counter=Text.of(counter.name for counter in counters),
-        cores=Text.of(counter.cores for counter in counters),
+        cores=Text.of(counter.cores or N_("all") for counter in counters),
         unit=Text.of(counter.unit.replace("ns", "µs") or None for counter in counters),
         value=value,
         baseline=before,
         change=_change(value, before),
-        is_cost=np.array([counter.is_cost for counter in counters], bool),
     )
     return Table(hiding_unknown(_COUNTER_COLUMNS, data), data)
+
+
+def readable_counters(launch: Launch, baseline: Launch | None) -> Table:
+    """For the window: each row in a unit that suits it, and none that is 0 throughout."""
+    data = compared_counters(launch, baseline).data
+    data = data.take(np.fmax(data["value"], data["baseline"]) > 0)
+    units, scales = data["unit"].tolist(), np.ones(len(data))
+    for row, largest in enumerate(np.fmax(data["value"], data["baseline"]).tolist()):
+        for name, scale in _UNITS.get(units[row], {}).items():
+            if largest >= 10 * scale:
+                units[row], scales[row] = name, scale
+    data = data.assign(
+        unit=Text.of(unit or "" for unit in units),
+        **{key: data[key] / scales for key in ("value", "baseline")},
+    )
+    counter, cores, unit, value, before, change = _COUNTER_COLUMNS
+    columns = [counter, cores, *(replace(one, decimals=2) for one in (before, value)), unit, change]
+    return Table(hiding_unknown(columns, data), data)
+
+
+def roofline_table(scope: Scope) -> Table:
+    launch = launch_in(scope)
+    why = N_(
+        "A roofline needs msprof op --aic-metrics=Roofline or, on a 910B or A3, "
+        "ArithmeticUtilization.csv with Memory.csv."
+    )
+    lines = launch_rooflines(launch, likeliest_chip(scope)) if launch else _NO_ROOFLINES
+    lines = lines.assign(share=100 * lines["share"])
+    return table_of(
+        scope, _ROOFLINE_FIELDS, lines, why_empty(scope, why), notices=which_launch(scope)
+    )
 
 
 def history_table(scope: Scope) -> Table:
@@ -219,5 +267,6 @@ TABLES = (
     TableSpec("kernel-cores", N_("Cores"), cores_table),
     TableSpec("kernel-memory", N_("Memory paths"), memory_table),
     TableSpec(BY_COUNTER, N_("Counters"), counters_table),
+    TableSpec("kernel-roofline", N_("Roofline"), roofline_table),
     TableSpec("kernel-history", N_("Tuning rounds"), history_table),
 )

@@ -88,6 +88,9 @@ class RooflinePlot(pg.PlotWidget):
             self.addItem(pg.PlotCurveItem(across, up, pen=pen, antialias=True))
             self._ceiling_labels.append((label := pg.TextItem(text, colours.muted), line))
             self.addItem(label)
+        dotted = pg.mkPen(colours.muted, style=Qt.PenStyle.DotLine)
+        for gap in self.shown.gaps:
+            self.addItem(pg.PlotCurveItem(*map(list, zip(*gap, strict=True)), pen=dotted))
         fills = {p.type: painting.tinted(theme.type_colour(p.type), 204) for p in self.shown.points}
         self._dots.setData(
             [_spot(point) | {"brush": fills[point.type]} for point in self.shown.points],
@@ -151,7 +154,9 @@ class RooflinePlot(pg.PlotWidget):
         for label, line in self._ceiling_labels:
             end, height = line[-1]
             # Large copies crowd the right of a level ceiling.
-            is_left = line[0][1] == height and all(len(one) == 2 for _t, one in self.shown.ceilings)
+            is_left = line[0] == (0, height) and all(
+                len(one) == 2 for _t, one in self.shown.ceilings
+            )
             room_px = (up[1] - height) / (up[1] - up[0]) * self.getViewBox().height()
             is_above = room_px >= label.boundingRect().height()
             label.setAnchor((0 if is_left else 1, 0.9 if is_above else 0.1))

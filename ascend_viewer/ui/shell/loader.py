@@ -115,7 +115,7 @@ class Loader(QObject):
         state, (profiles, page) = self._state, opened
         stale = already_open(state, profiles)
         is_like = page in _OF_OPERATORS and state.scope and state.page != "graph"
-        if not is_like:
+        if not is_like or (page == "kernels" and profiles[0].ranks[0].provides("kernel_launches")):
             state.show_page(page)
         if state.profile and state.profile not in stale:
             state.end_filters()

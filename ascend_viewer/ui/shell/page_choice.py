@@ -10,6 +10,7 @@ from ascend_viewer.ui.pages import PAGES, Input
 if TYPE_CHECKING:
     from ascend_viewer.model.profile import Profile, Rank
 
+_OF_LAUNCHES = ("kernels", "operators", "findings", "compare")
 _MOST_CHECKED_BYTES = 16 * 2**20
 _MOST_TYPES_OF_A_BENCHMARK = 2
 """The kernel, and one that prepares its input."""
@@ -22,6 +23,8 @@ def suited_page(profile: Profile) -> str:
     rank = next(iter(profile.ranks), None)
     if rank is None or (profile.graph_files and not rank.operators):
         return "graph"
+    if rank.provides("kernel_launches"):
+        return "kernels"
     if not rank.operators:
         order = (
             "operators",
@@ -57,6 +60,8 @@ def empty_pages(rank: Rank) -> set[str]:
 
 def _has_rows(rank: Rank, page: str) -> bool:
     """A large file is taken to hold whatever its format can, rather than read for this."""
+    if rank.provides("kernel_launches"):
+        return rank.provides("instruction_runs") if page == "timeline" else page in _OF_LAUNCHES
     if page == "model":
         return _has_structure(rank)
     for table in filter(rank.provides, PAGES[page].tables):

@@ -155,3 +155,10 @@ def test_a_launch_is_an_operator_whose_ratios_are_not_means_of_ratios(capfd):
     (row,) = run(capfd, "table", corpus("exported/msprof-op-swiglu"), "operators").rows
     assert (row["type"], row["accCore"]) == ("clamped_swiglu_kernel", "AI_VECTOR_CORE")
     assert 0.128 < float(row["aiv_vec_ratio"]) < 0.131
+
+
+def test_the_profilers_roofline(capfd):
+    rows = run(capfd, "table", corpus("kernels/bin-flash-attention"), "kernel-roofline").rows
+    shares = {row["line"]: round(float(row["share"]), 2) for row in rows}
+    assert (shares["HBM Read + Write"], max(shares.values())) == (12.12, 20.04)
+    assert shares["L2 Read + Write"] == 20.04

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from PySide6.QtGui import QShowEvent
 
+from ascend_viewer.analysis.kernels.launch import is_kernel_capture
 from ascend_viewer.analysis.kernels.pipes import counter_means
 from ascend_viewer.analysis.kernels.typed_work import TypedWork
 from ascend_viewer.i18n import _
@@ -16,6 +17,7 @@ from ascend_viewer.tables.definitions.kernel_estimates import kernels_with_estim
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.kernels.detail import MODULES, DetailTab, Kernel
 from ascend_viewer.ui.pages.kernels.headline import Headline, Wording, wording_of
+from ascend_viewer.ui.pages.kernels.launch.pane import Description, LaunchPane
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import Card, splitter
 from ascend_viewer.ui.widgets.data_table import DataTable
@@ -35,6 +37,8 @@ class _Choices(msgspec.Struct):
     """The title of the tab that the user chose, in English."""
     work: dict[str, TypedWork] = {}
     """By `work_key`."""
+    launch: int = 0
+    """Of a kernel capture."""
 
 
 class KernelsPage(Page):
@@ -52,7 +56,14 @@ class KernelsPage(Page):
         card.body.setStretchFactor(self.tabs.stack, 1)
         self.table = DataTable(state, "kernel-bounds", title=_("Kernels"))
         panes = (card, 8), (self.table, 5)
-        self.body.addWidget(splitter(state.settings, "kernels", *panes, vertical=True), 1)
+        self._of_model, self.launch = (
+            splitter(state.settings, "kernels", *panes, vertical=True),
+            LaunchPane(state),
+        )
+        self.body.addWidget(self._of_model, 1)
+        self.body.addWidget(self.launch, 1)
+        self.launch.launch_chosen.connect(self._choose_launch)
+        self.launch.tab_chosen.connect(self._keep_title)
         for tab in self.details:
             self.tabs.stack.addWidget(tab)
             tab.kernel_picked.connect(self._pick)
@@ -70,6 +81,15 @@ class KernelsPage(Page):
 
     def refresh(self) -> None:
         assert self.state.scope is not None
+        scope = self.state.scope
+        is_capture = is_kernel_capture(scope.rank)
+        self._of_model.setVisible(not is_capture)
+        self.launch.setVisible(is_capture)
+        if is_capture:
+            self._tables = self.kernel = None
+            number = self._choices.launch if scope.launch is None else scope.launch
+            self.query(partial(self.launch.describe, scope, number), self._show_launch)
+            return
         work = dict(self._choices.work)
         self.query(partial(kernels_with_estimates, self.state.scope, work), self._show)
 
@@ -77,6 +97,7 @@ class KernelsPage(Page):
         self._tables = self.kernel = None
         for tab in self.details:
             tab.release()
+        self.launch.release()
 
     def reveal(self, selection: Selection) -> None:
         self._follow_selection()
@@ -85,6 +106,17 @@ class KernelsPage(Page):
         super().showEvent(event)
         if not self.is_loading:
             self._follow_selection()
+
+    def _show_launch(self, description: Description | None) -> None:
+        if description is None:
+            self.show_message(_("The capture could not be read. The notices say why."))
+        else:
+            self.launch.present(description, self._choices.tab)
+
+    def _choose_launch(self, number: int) -> None:
+        self._choices.launch = number
+        self.remember(self._choices)
+        self.invalidate()
 
     def _show(self, tables: _Tables) -> None:
         table = tables[0]
@@ -154,8 +186,11 @@ class KernelsPage(Page):
     def _keep_tab(self) -> None:
         tab = self.tabs.stack.currentWidget()
         if not self._is_presenting and isinstance(tab, DetailTab):
-            self._choices.tab = tab.title
-            self.remember(self._choices)
+            self._keep_title(tab.title)
+
+    def _keep_title(self, title: str) -> None:
+        self._choices.tab = title
+        self.remember(self._choices)
 
     def _keep_work(self, typed: TypedWork | None) -> None:
         if self.kernel is None:

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import pyqtgraph as pg
 from PySide6.QtCore import QMargins, QPointF, QRectF, QSize, Qt, Signal
@@ -20,9 +20,9 @@ from ascend_viewer.ui.pages.timeline import overlays
 from ascend_viewer.ui.pages.timeline.drawing import LanePainter
 from ascend_viewer.ui.pages.timeline.labels import Labels
 from ascend_viewer.ui.pages.timeline.layout import LaneLayout
-from ascend_viewer.ui.pages.timeline.marks import Marks
+from ascend_viewer.ui.pages.timeline.marks import ArrowEnds, Marks, flag_ends
 from ascend_viewer.ui.pages.timeline.path_paint import ShownPath
-from ascend_viewer.ui.pages.timeline.rows import LANE_PX
+from ascend_viewer.ui.pages.timeline.rows import LANE_PX, RowKind
 from ascend_viewer.ui.pages.timeline.shown import Spot
 from ascend_viewer.ui.pages.timeline.wording import curve_value_text, lane_title, slice_title
 
@@ -151,6 +151,7 @@ class Canvas(TimePlot):
             self.path.paint_ribbon(painter, self.time_range.span, self.viewport().width())
         painter.setFont(self._labels.font)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self._paint_flags(painter)
         self._paint_ranges(painter)
         markers = [(self._near_x(time_ns), name) for name, time_ns in self.marks.markers]
         self.flags = [overlays.flag_area(painter, *marker) for marker in markers]
@@ -217,8 +218,23 @@ class Canvas(TimePlot):
             return
         self._paint_waits(painter)
         self._outline(painter, selected, theme.current().text, 2)
+        self._paint_arrows(painter, self.marks.arrow_ends())
+
+    def _paint_flags(self, painter: QPainter) -> None:
+        """Faintly, so that the selection's own arrow stands out."""
+        for shown in (shown for shown in self.lanes.ranks if shown.timeline.flags):
+            rows = (placed.row for placed in self.lanes.rows_between(0, self.height()))
+            is_open = (row for row in rows if row.shown is shown and row.kind is RowKind.TRACK)
+            lanes = [lane for row in is_open for lane in row.tracks[0].lanes]
+            painter.setOpacity(0.4)
+            self._paint_arrows(
+                painter, flag_ends(shown, lanes, self.time_range.span, self.pixel_ns)
+            )
+            painter.setOpacity(1)
+
+    def _paint_arrows(self, painter: QPainter, arrows: Iterable[ArrowEnds]) -> None:
         painter.setClipRect(0, AXIS_HEIGHT_PX, self.width(), self.height())
-        for source, source_ns, target, target_ns in self.marks.arrow_ends():
+        for source, source_ns, target, target_ns in arrows:
             start, end = self.area_of(source), self.area_of(target)
             if start is not None and end is not None:
                 y_px = end.bottom() if start.top() > end.top() else end.top()

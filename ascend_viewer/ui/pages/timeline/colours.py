@@ -3,6 +3,7 @@
 import numpy as np
 
 from ascend_viewer.analysis.timeline.lanes import Origin, Timeline
+from ascend_viewer.model.kernel_schema import Activity
 from ascend_viewer.model.schema import POINT_TO_POINT, SIGNAL
 from ascend_viewer.ui import theme
 
@@ -15,6 +16,7 @@ _COLLECTIVE_COLOURS = {
     POINT_TO_POINT: "#bf916b",
 }
 """Warm, like the theme's colour of communication, which all-reduce and any other kind keep."""
+_PIPES = ("VECTOR", "MTE2", "CUBE", "MTE3", "MTE1", "FIXP", "FLOWCTRL", "SCALAR")
 _HOST_FADE = 0.3  # host calls are paler, so that the device's work stands out
 
 
@@ -48,9 +50,16 @@ def style_colours(timeline: Timeline) -> np.ndarray:
     by_part = np.array([packed(theme.structure_colour(key)) for key in keys.labels], np.uint32)
     colours = np.where(origins == Origin.STRUCTURE, keys.spread(by_part, 0), colours)
     is_overlap, is_transfer = origins == Origin.OVERLAP, origins == Origin.TRANSFER
+    is_instruction = origins == Origin.INSTRUCTION
     for chosen, colour in (
         (origins == Origin.TASK, current.faint),
         (origins == Origin.UNATTRIBUTED, current.muted),
+        *(
+            (is_instruction & keys.isin(pipe), theme.series_colour(place))
+            for place, pipe in enumerate(_PIPES)
+        ),
+        (is_instruction & keys.isin(*Activity), current.faint),
+        (is_instruction & keys.isin(Activity.SET), current.muted),
         (origins == Origin.STEP, current.selection),
         (is_transfer | styles["is_communication"], current.communication),
         *(

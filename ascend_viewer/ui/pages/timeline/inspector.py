@@ -50,12 +50,21 @@ _COLUMNS = {
     "target_rank": N_("Target Rank"),
     "link": N_("Link"),
 }
-_SHOWN_ELSEWHERE = ("Call stack", "Input Dims", "Input type", "Task Type", "Task Id", "item_id")
+_SHOWN_ELSEWHERE = (
+    "Call stack",
+    "Input Dims",
+    "Input type",
+    "Task Type",
+    "Task Id",
+    "item_id",
+    "code",
+)
 _ARROW_KINDS = {
     "launch": N_("CANN"),
     "origin": N_("Framework"),
     "queue": N_("Task queue"),
     "backward": N_("Forward pass"),
+    "flag": N_("Flag"),
 }
 
 
@@ -68,6 +77,13 @@ class _Subject(NamedTuple):
     def record(self) -> dict[str, Any]:
         table = TABLES.get(self.slice.origin)
         return self.rank.table(table).row(self.slice.row) if table else {}
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        try:
+            return msgspec.json.decode(self.record.get("arguments") or "{}", type=dict)
+        except (msgspec.DecodeError, RecursionError):
+            return {}
 
 
 class _SliceSection(Section):
@@ -123,10 +139,7 @@ class Arguments(SliceFacts):
     title = N_("Arguments")
 
     def describe_slice(self, subject: _Subject) -> Facts:
-        try:
-            stated = msgspec.json.decode(subject.record.get("arguments") or "{}", type=dict)
-        except (msgspec.DecodeError, RecursionError):
-            return []
+        stated = subject.arguments
         shown = [(key, value) for key, value in stated.items() if key not in _SHOWN_ELSEWHERE]
         return [
             (key[:_LONGEST_KEY], str(value)[:_LONGEST_VALUE]) for key, value in shown[:_MOST_LINES]
@@ -191,6 +204,8 @@ class CallStack(_SliceSection):
     def describe_slice(self, subject: _Subject) -> list[str]:
         """Device work has the stack of the operator that asked for it."""
         rank, timeline, found = subject
+        if found.origin is Origin.INSTRUCTION:
+            return str(subject.arguments.get("code") or "").splitlines()
         if found.track.kind.is_on_host:
             return call_stack(*subject)
         callers = (arrow.source for arrow in arrows_of(*subject) if arrow.target == found)

@@ -4,11 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from ascend_viewer.analysis.communication.exchanges import direction_of
-from ascend_viewer.analysis.timeline.arrows import Arrow
+from ascend_viewer.analysis.timeline.arrows import Arrow, flag_arrows
 from ascend_viewer.analysis.timeline.lanes import Track
 from ascend_viewer.ui.charts.time_range import Span
-from ascend_viewer.ui.pages.timeline.shown import Spot
+from ascend_viewer.ui.pages.timeline.shown import ShownRank, Spot
+
+_MOST_FLAGS = 120
+_NARROWEST_WAIT_PX = 8
 
 
 class ArrowEnds(NamedTuple):
@@ -50,8 +55,7 @@ class Marks:
             return
         shown = self.selected.shown
         for arrow in self.arrows:
-            source, target = Spot(shown, arrow.source), Spot(shown, arrow.target)
-            yield ArrowEnds(source, arrow.source_ns - shown.zero_ns, target, target.span_ns[0])
+            yield _ends_of(shown, arrow)
         if not self.peers:
             return
         # From a send to the end of its receive, or from the last to arrive to where the waits end.
@@ -63,3 +67,24 @@ class Marks:
                 yield ArrowEnds(
                     source, source.span_ns[0], target, target.span_ns[1] - before_end_ns
                 )
+
+
+def flag_ends(
+    shown: ShownRank, lanes: Sequence[int], span: Span, pixel_ns: float
+) -> list[ArrowEnds]:
+    """The arrows to the visible waits that end in these lanes and this span, if they are few."""
+    timeline, flags = shown.timeline, shown.timeline.flags
+    first, last = flags["time_ns"].searchsorted([int(ns) + shown.zero_ns for ns in span])
+    if last - first > _MOST_FLAGS * len(timeline.tracks):
+        return []
+    flags = flags.take(slice(first, last))
+    wait_ns = flags["time_ns"] - timeline.slices["start_ns"][flags["wait"]]
+    is_in_lanes = np.isin(timeline.lanes_of_slices(flags["wait"]), lanes)
+    flags = flags.take(is_in_lanes & (wait_ns >= _NARROWEST_WAIT_PX * pixel_ns))
+    arrows = flag_arrows(timeline, flags) if len(flags) <= _MOST_FLAGS else []
+    return [_ends_of(shown, arrow) for arrow in arrows]
+
+
+def _ends_of(shown: ShownRank, arrow: Arrow) -> ArrowEnds:
+    source_ns, target_ns = shown.on_axis(arrow.source_ns, arrow.target_ns)
+    return ArrowEnds(Spot(shown, arrow.source), source_ns, Spot(shown, arrow.target), target_ns)

@@ -20,11 +20,16 @@ _SECTIONS = {
     TrackKind.PYTHON: N_("Python stacks"),
     TrackKind.CANN: N_("CANN calls"),
     TrackKind.EVENTS: N_("Other events"),
+    TrackKind.PIPE: N_("Core"),
     TrackKind.CURVE: N_("Counters"),
     TrackKind.OTHER_CURVE: N_("Other counters"),
     TrackKind.SPARE_CURVE: N_("Constant or duplicate"),
 }
 _SECTION_HINTS = {
+    TrackKind.PIPE: N_(
+        "Instructions by pipe. Beneath each pipe's work, in grey, are its waits, flags and "
+        "barriers. Zoom in to see an arrow from each flag to the wait that it ends."
+    ),
     TrackKind.STRUCTURE: N_("Phases, layers and blocks, inferred from the kernels."),
     TrackKind.STREAM: N_("Kernels in the colour of their type, and control tasks in grey."),
     TrackKind.COLLECTIVES: N_("Collectives by communication group, in the colour of their kind."),
@@ -50,7 +55,7 @@ _BYTES_IN = {"B": 1, "bytes": 1, "KB": 1024}
 
 
 def section_title(track: Track) -> str:
-    return (track.kind is TrackKind.EVENTS and track.group) or _(_SECTIONS[track.kind])
+    return track.section[1] or _(_SECTIONS[track.kind])
 
 
 def section_hint(track: Track) -> str:
@@ -59,7 +64,11 @@ def section_hint(track: Track) -> str:
 
 def lane_title(track: Track) -> str:
     """With its section, where the track's title alone would not say what it holds."""
-    needs_section = track.kind.nests or (track.kind is TrackKind.COLLECTIVES and track.role)
+    needs_section = (
+        track.kind.nests
+        or track.kind is TrackKind.PIPE
+        or (track.kind is TrackKind.COLLECTIVES and track.role)
+    )
     return f"{section_title(track)} › {track_title(track)}" if needs_section else track_title(track)
 
 
@@ -78,6 +87,8 @@ def track_title(track: Track) -> str:
     if kind is TrackKind.PLANE:
         plane = _("Transfers") if number is None else _("Plane {0}").format(number)
         return f"{plane} · {track.group}" if track.group else plane
+    if kind is TrackKind.PIPE and number:
+        return _("{pipe} waits").format(pipe=track.name)
     if kind.is_on_host:
         title = _(_THREADS.get(track.role, N_("Thread {0}")))
         return _("Unknown thread") if number is None else title.format(number)

@@ -1,0 +1,51 @@
+"""The text of a kernel's source files.
+
+A capture names paths on the machine that built the kernel. They are never followed: a file is read
+only if it lies inside a folder that the user opened, or if the user pointed at it.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from ascend_viewer.analysis.kernels.code import is_library
+from ascend_viewer.analysis.kernels.launch import rows_of_launch
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.readers.csv.sheets.encoding import text_of
+
+MAX_SOURCE_BYTES = 4 * 2**20
+_MOST_FILES, _MOST_FOLDERS = 200, 8
+
+
+def source_texts(scope: Scope, pointed_at: Mapping[str, Path]) -> dict[str, str]:
+    """By the path that the capture names. `pointed_at` has the user's choice for some of those."""
+    held = rows_of_launch(scope.rank, "source_files", scope.launch)
+    texts = {row["file"]: row["text"] for row in map(held.row, range(len(held)))}
+    files = rows_of_launch(scope.rank, "source_lines", scope.launch)["file"]
+    for name in files[~is_library(files)].compact().labels[:_MOST_FILES]:
+        if name not in texts and (
+            text := next(filter(None, map(_read, _inside(scope, name))), None)
+        ):
+            texts[name] = text
+    return texts | {name: text for name, path in pointed_at.items() if (text := _read(path))}
+
+
+def _inside(scope: Scope, name: str) -> Iterator[Path]:
+    """Where an opened folder may have the file: under the last parts of its path, most first."""
+    parts = PurePosixPath(name).parts[-_MOST_FOLDERS:]
+    for folder in filter(Path.is_dir, scope.profile.opened_from):
+        for first in range(len(parts)):
+            if not {"/", "//", ".."} & {*parts[first:]} and not {"\\", ":"} & {
+                *"".join(parts[first:])
+            }:
+                with suppress(OSError, ValueError, RuntimeError):
+                    path = folder.joinpath(*parts[first:]).resolve()
+                    if path.is_relative_to(folder.resolve()):
+                        yield path
+
+
+def _read(path: Path) -> str | None:
+    with suppress(OSError):
+        if path.is_file() and path.stat().st_size <= MAX_SOURCE_BYTES:
+            return text_of(path.read_bytes())
+    return None
