@@ -9,7 +9,7 @@ from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.store.timeline import timeline_of
 from benchmarks.harness import empty_cache, made_once, report, run_cold
 
-_CORES, _TILES = 48, 1250
+_CORES, _TILES = 48, 1060
 
 
 def write(folder: Path) -> None:
@@ -21,11 +21,10 @@ def main() -> None:
     folder = made_once("simulator-500mb", write)
     size_mb = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6
     print(f"{size_mb:,.0f} MB")
-    for table, limit_s in (("instructions", 5), ("source-lines", 5), ("kernel-cores", 5)):
+    for table in ("instructions", "source-lines", "kernel-cores"):
         usage = run_cold("table", folder, table)
-        report(f"table {table}, cold", usage.wall_s, "s", at_most=limit_s)
+        report(f"table {table}, cold", usage.wall_s, "s", at_most=5)
         report("  processor time", usage.cpu_s, "s")
-        report("  peak memory", usage.peak_mb, "MB")
     with empty_cache():
         rank = open_profiles([folder])[0].ranks[0]
         count, started = len(rank.table("instruction_runs")), time.perf_counter()

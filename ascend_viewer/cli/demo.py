@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ascend_viewer.cli.options import whole_number
 from ascend_viewer.demo import write_demo
+from ascend_viewer.demo.kernel import write_kernel
 from ascend_viewer.demo.serving_export import write_serving_demo
 from ascend_viewer.files.atomic import unwritable
 from ascend_viewer.i18n import _
@@ -18,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, required=True, metavar="DIR", help=_("the folder to write in"))
     add = parser.add_mutually_exclusive_group().add_argument
     add("--serving", action="store_true", help=_("write a serving run instead of the training job"))
+    add("--kernel", action="store_true", help=_("write a kernel's tuning rounds instead"))
     add(
         "--operators",
         type=whole_number,
@@ -32,6 +34,8 @@ def run(options: argparse.Namespace) -> None:
     try:
         if options.serving:
             write_serving_demo(options.output)
+        elif options.kernel:
+            write_kernel(options.output)
         else:
             write_demo(options.output, options.operators)
     except OSError as error:

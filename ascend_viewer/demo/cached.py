@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ascend_viewer.demo import write_demo
+from ascend_viewer.demo.kernel import write_kernel
 from ascend_viewer.demo.serving_export import write_serving_demo
 from ascend_viewer.files import entries
 from ascend_viewer.model.progress import Progress, no_progress
@@ -17,6 +18,10 @@ def cached_demo(progress: Progress = no_progress) -> Path:
 
 def cached_serving_demo(progress: Progress = no_progress) -> Path:
     return _cached("synthetic-serving-demo", write_serving_demo)
+
+
+def cached_kernel_demo(progress: Progress = no_progress) -> Path:
+    return _cached("synthetic-kernel-demo", write_kernel)
 
 
 def _cached(name: str, write: Callable[[Path], None]) -> Path:

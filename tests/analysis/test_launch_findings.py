@@ -91,3 +91,10 @@ def test_a_roofline_is_estimated_from_counters(capfd, tmp_path):
     assert roofline.column("intensity") == ["1.000", "4.000"]
     assert roofline.column("achieved") == ["0.010"] * 2
     assert not run(capfd, "table", tmp_path, "kernel-roofline", "--chip", "310P").rows
+
+
+def test_the_demos_second_round_mends_the_faults_of_the_first(capfd, tmp_path):
+    assert run(capfd, "demo", "--kernel", "-o", tmp_path).status == 0
+    assert found(capfd, tmp_path / "round_1").keys() == {"K11", "K12", "K13", "K14"}
+    assert found(capfd, tmp_path / "round_2") == {}
+    assert "synthetic" in run(capfd, "table", tmp_path / "round_2", "kernels").err

@@ -130,7 +130,7 @@ class Launch:
 
     @cached_property
     def bound(self) -> dict[str, Any]:
-        """A row of `bounds_of`, for the working cores."""
+        """A row of `bounds_of` with the share of each pipe, for the working cores."""
         figures: dict[str, float | None] = {"core_share": self.cores.slowest_ns}
         for side, kind in (("aic_", "cube"), ("aiv_", "vector"), ("", "core")):
             cores = self.working.get(kind) if self.is_sound else None
@@ -138,7 +138,8 @@ class Launch:
             figures |= {side + pipe: cores.share(f"{pipe}_ns") for pipe in PIPES if cores}
         columns = {key: np.array([value], float) for key, value in figures.items()}
         columns["core_share"] = np.fmax(columns["aic_core_share"], columns["aiv_core_share"])
-        return bounds_of(shares_of_both_sides(columns)).row(0)
+        shares = shares_of_both_sides(columns)
+        return bounds_of(shares).assign(**shares).row(0)
 
     def bytes_on(self, path: str) -> float | None:
         return self.cores.total(f"{path}_bytes")

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -60,17 +61,22 @@ def runs_in(
     stream = _BlockStream(file, block) if block else EventStream(file)
     size = max(block.size if block else file.stat().st_size, 1)
     numbers, batches = numbering(), []
-    for batch in filter(None, stream):
-        batches.append(_columns_of(batch, numbers))
-        progress(min(stream.offset / size, 1))
+    addresses = []
+    with ThreadPoolExecutor(1) as pool:  # Arrow searches one batch while Python decodes the next
+        for batch in filter(None, stream):
+            batches.append(_columns_of(batch, numbers))
+            addresses.append(pool.submit(_addresses_in, batches[-1][1]))
+            progress(min(stream.offset / size, 1))
     notices += stream.notices
     if not batches:
         return Frame()
     labels = Text.of(None if label is None else str(label) for label in numbers)
     events = Frame.concat([frame for frame, _arguments in batches])
     arguments = pa.concat_arrays([arguments for _frame, arguments in batches])
+    batches.clear()
     events = events.assign(
         **{key: Text.coded(events[key], labels) for key in _LABELS},
+        address=addresses_of(Text.concat([future.result() for future in addresses])),
         arguments=Text(np.arange(len(events)), arguments),
     )
     runs = _with_places(_slices(events), events, core)
@@ -79,11 +85,7 @@ def runs_in(
     if count := int(np.sum(~is_timed)):
         notices.append(Notice.of("kernel-instructions-untimed", file=file, count=count))
     runs = runs.take(is_timed & ~runs["name"].isin(*_NO_INSTRUCTIONS))
-    found = pc.struct_field(pc.extract_regex(arguments, _ADDRESS), "address")
-    runs = runs.assign(
-        **{key: runs[key].compact() for key in ("name", "pipe", "core")},
-        address=addresses_of(Text.from_arrow(found))[runs["arguments"].codes],
-    )
+    runs = runs.assign(**{key: runs[key].compact() for key in ("name", "pipe", "core")})
     runs = runs.assign(activity=activities_of(runs["name"], runs["pipe"]))
     return runs if known(runs["flag"]).any() else runs.assign(flag=_flags_in_order(runs))
 
@@ -115,6 +117,10 @@ def _columns_of(events: list[Event], numbers: dict[Any, int]) -> tuple[Frame, pa
         id=Text.from_arrow(string_array(ids, np.append(0, id_ends))),
     )
     return frame, string_array(arguments, np.append(0, ends))
+
+
+def _addresses_in(arguments: pa.Array) -> Text:
+    return Text.from_arrow(pc.struct_field(pc.extract_regex(arguments, _ADDRESS), "address"))
 
 
 def _slices(events: Frame) -> Frame:

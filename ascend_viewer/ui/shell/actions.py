@@ -33,7 +33,10 @@ class Actions(QObject):
         self.open_folder = add(_("Open folder…"), self._ask_for_folder, "Ctrl+O")
         self.open_files = add(_("Open files or a workspace…"), self._ask_for_files, "Ctrl+Shift+O")
         self.demo = add(_("Open the demo"), loader.open_demo)
-        self.serving_demo = add(_("Open the serving demo"), lambda: loader.open_demo(serving=True))
+        self.serving_demo = add(
+            _("Open the serving demo"), lambda: loader.open_demo(kind="serving")
+        )
+        self.kernel_demo = add(_("Open the kernel demo"), lambda: loader.open_demo(kind="kernel"))
         self.save_workspace = add(_("Save workspace…"), self._save_workspace, "Ctrl+S")
         self.reload = add(_("Reload"), lambda: self.restore(workspace_of(state)), "F5")
         self.watch = self._switch(_("Reload when files change"), "reload_on_change")

@@ -67,11 +67,12 @@ class Loader(QObject):
 
         self.load(lambda: self._open(paths), show)
 
-    def open_demo(self, *, serving: bool = False) -> None:
+    def open_demo(self, *, kind: str = "training") -> None:
         def read() -> _Opened:
-            from ascend_viewer.demo.cached import cached_demo, cached_serving_demo
+            from ascend_viewer.demo import cached
 
-            write = cached_serving_demo if serving else cached_demo
+            others = {"serving": cached.cached_serving_demo, "kernel": cached.cached_kernel_demo}
+            write = others.get(kind, cached.cached_demo)
             return self._open([self._state.workers(_("demo"), write)])
 
         self.load(read, self._show)

@@ -61,7 +61,7 @@ def _fill_open_menu(menu: QMenu, actions: Actions) -> None:
     menu.addActions([actions.open_folder, actions.open_files])
     recent = menu.addMenu(_("Open recent"))
     recent.aboutToShow.connect(partial(_list_recent, recent, actions))
-    menu.addActions([actions.demo, actions.serving_demo])
+    menu.addActions([actions.demo, actions.serving_demo, actions.kernel_demo])
 
 
 def _list_recent(menu: QMenu, actions: Actions) -> None:

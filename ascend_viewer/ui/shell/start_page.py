@@ -46,7 +46,8 @@ class StartPage(QWidget):
             _("Gather buffer calculator"), partial(state.show_page, "gather"), "link"
         )
         serving = button(_("Open the serving demo"), actions.serving_demo.trigger, "link")
-        links = row(None, serving, calculator, None, spacing=20)
+        kernel = button(_("Open the kernel demo"), actions.kernel_demo.trigger, "link")
+        links = row(None, serving, kernel, calculator, None, spacing=20)
         inside = column(icon, title, kinds, buttons, links, spacing=14)
         inside.setContentsMargins(40, 36, 40, 24)
         drop_area = QFrame()
