@@ -16,7 +16,6 @@ from ascend_viewer.columns.grouping import group_rows
 _NOTABLE_SHARE = 0.01
 _LARGE_SHARE = 0.05
 _STANDS_OUT = 2
-_TIMES = ("computing_ns", "idle_ns", "waiting_ns", "total_ns")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +35,7 @@ class Limit:
     waited_ns: int
     """How much longer `peer` waits."""
     saving_ns: int
-    """The most to gain by bringing them level with the next slowest, or by spreading their work."""
+    """The most to gain by bringing late ranks level with `peer`, or by evening out the stages."""
 
     @property
     def cause(self) -> str:
@@ -69,10 +68,7 @@ def limits_of(times: Frame, layout: Layout) -> list[Limit]:
 def _late_ranks(times: Frame, most_waiting_ns: float) -> Limit | None:
     peer = _typical(times)
     lead_ns = _leads_ns(times, peer)
-    is_late = lead_ns > _LARGE_SHARE * peer["total_ns"]
-    stands_out = peer["waiting_ns"] > _STANDS_OUT * times["waiting_ns"]
-    stands_out |= times["computing_ns"] > (1 + _LARGE_SHARE) * peer["computing_ns"]
-    is_late |= stands_out & (lead_ns > _NOTABLE_SHARE * peer["total_ns"])
+    is_late = _hold_up(times, peer)
     is_late &= (2 * lead_ns >= lead_ns.max()) & (times["waiting_ns"] <= most_waiting_ns)
     if not is_late.any():
         return None
@@ -86,16 +82,23 @@ def _limiting_stage(times: Frame, layout: Layout) -> Limit | None:
     if len(typical) < 2:
         return None
     stages = Frame({name: np.array([row[name] for row in typical]) for name in typical[0]})
-    mean = {name: int(stages[name].mean()) for name in _TIMES}
-    spread_ns = _leads_ns(stages, mean)
-    place = int(spread_ns.argmax())
+    place = int(_leads_ns(stages, stages.row(int(stages["waiting_ns"].argmax()))).argmax())
     worst, others = stages.row(place), stages.take(np.arange(len(stages)) != place)
     peer = _typical(others)
-    if _leads_ns(stages, peer)[place] <= _LARGE_SHARE * mean["total_ns"]:
+    if not _hold_up(stages, peer)[place]:
         return None
-    saving_ns = max(spread_ns[place], -_leads_ns(others, worst).clip(max=0).max())
+    own_ns = stages["computing_ns"] + stages["idle_ns"]
+    saving_ns = min(own_ns[place] - own_ns.mean(), _leads_ns(stages, peer)[place])
     ranks = np.flatnonzero(layout.stages == worst["stage"])
     return _limit(ranks, worst, peer, worst["stage"], int(saving_ns))
+
+
+def _hold_up(times: Frame, peer: dict[str, int]) -> np.ndarray:
+    """The rows with a large lead over the peer, or a notable one and times that stand out."""
+    stands_out = peer["waiting_ns"] > _STANDS_OUT * times["waiting_ns"]
+    stands_out |= times["computing_ns"] > (1 + _LARGE_SHARE) * peer["computing_ns"]
+    least_share = np.where(stands_out, _NOTABLE_SHARE, _LARGE_SHARE)
+    return _leads_ns(times, peer) > least_share * peer["total_ns"]
 
 
 def _typical(times: Frame) -> dict[str, int]:

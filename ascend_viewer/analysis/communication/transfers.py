@@ -23,6 +23,7 @@ TRANSPORTS = ("sdma", "rdma")
 LARGE_PACKET_BYTES = 1_000_000
 """Below this, latency rather than the link sets the bandwidth."""
 
+_SLACK = 1.01
 _MOST_ELEMENTS = 2**48
 
 
@@ -121,7 +122,9 @@ def _stated_times_ns(stated: Frame) -> tuple[np.ndarray, np.ndarray]:
     Their times are summed over links, so they are of no use where they exceed the collective's.
     """
     links_ns = stated["sdma_ns"].clip(0) + stated["rdma_ns"].clip(0)
-    fits = links_ns <= stated["duration_ns"].clip(0) - stated["wait_ns"].clip(0)
+    room_ns = stated["duration_ns"].clip(0) - stated["wait_ns"].clip(0)
+    fits = links_ns <= _SLACK * room_ns
+    links_ns = np.minimum(links_ns, room_ns)
     is_unsplit = stated["transit_ns"] == 0
     rest_ns = where_known(stated["duration_ns"] - links_ns, fits & (links_ns > 0))
     return (

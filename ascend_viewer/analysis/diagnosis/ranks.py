@@ -156,7 +156,8 @@ RULES = (
         N_("Unequal pipeline stages"),
         N_(
             "A stage computes or stands idle for longer than a typical other stage, which waits "
-            "that much longer: by over 5% of the time."
+            "that much longer: by over 5% of the time, or by over 1% if that stage waits twice as "
+            "long or this one computes 5% longer."
         ),
         _unequal_stages,
         needs=(),

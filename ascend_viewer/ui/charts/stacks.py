@@ -105,6 +105,10 @@ class StackChart(Chart):
         else:
             self._paint_axes(painter)
             self._paint_columns(painter)
+            if self.marked is not None and (slot := self.slot(self.marked)).width() < 5:
+                # Columns without gaps cover the highlight behind them.
+                line = QRectF(slot.center().x() - 0.5, slot.top() - 6, 1, slot.height() + 6)
+                painter.fillRect(line, QColor(colours.text))
         if self._has_legend:
             painting.draw_legend(painter, ((part.title, part.colour) for part in self.series))
 

@@ -20,7 +20,7 @@ def opened(name):
 def test_unequal_stages_blame_the_stage_and_no_single_rank():
     scope = scope_of(*pipeline_job())
     found = finding("C8", scope)
-    assert verdict(found) == ("found", 2000)
+    assert verdict(found) == ("found", 1000)  # 2,000 and 4,000 µs even out at 3,000
     assert "Stage 1 (ranks 2, 3)" in said(found) and "--num-layer-list" in said(found)
     assert finding("C4", scope).state == "clean"
     assert finding("C8", scope_of(*pipeline_job((1000, 1000)))).state == "clean"
