@@ -83,6 +83,7 @@ class Node(msgspec.Struct, gc=False):
     feeds: tuple[tuple[int, int] | None, ...] = ()
     """GE: the node and output that feed each input."""
     attributes: dict[str, Any] = {}
+    """All that the dump records: numbers, flags, text, and lists and dicts of them."""
     operands: list[Any] = []
     """PyPTO: the offsets and shapes of a view, an assembly or a copy, as one flat array."""
     calls: tuple[str, ...] = ()
@@ -93,6 +94,12 @@ class Node(msgspec.Struct, gc=False):
     @property
     def label(self) -> str:
         return self.name or f"{self.type} {self.id}"
+
+    def integer(self, attribute: str) -> int | None:
+        """The attribute's value, if that is one integer, alone or in a list."""
+        value = self.attributes.get(attribute)
+        value = value[0] if type(value) is list and len(value) == 1 else value
+        return value if type(value) is int else None
 
 
 @dataclass(eq=False)

@@ -45,16 +45,16 @@ def gather_of_node(dump: Dump, graph: Graph, node: Node) -> Gather:
     operands = [*(*node.inputs, Tensor(), Tensor())[:2], next(iter(node.outputs), Tensor())]
     if graph.compiler == "PyPTO":
         operands = [Tensor(tensor.dtype, tensor.storage_shape) for tensor in operands]
-    axis = node.attributes.get("axis", node.attributes.get("dim"))
+    axis = node.integer("axis" if "axis" in node.attributes else "dim")
     source = _source_of(dump, graph, node, _AXIS_INPUT) if node.type in _AXIS_AS_INPUT else None
     is_constant = source is not None and source.type in _CONSTANTS
     if source is not None and is_constant:
-        axis = source.attributes.get("value")
+        axis = source.integer("value")
     return replace(
-        _gather(node.type, operands, axis if type(axis) is int else None),
+        _gather(node.type, operands, axis),
         input_count=len(node.inputs),
-        batch_dims=node.attributes.get("batch_dims", 0),
-        is_high_performance=node.attributes.get("_op_impl_mode_enum") == _HIGH_PERFORMANCE,
+        batch_dims=node.integer("batch_dims") or 0,
+        is_high_performance=node.integer("_op_impl_mode_enum") == _HIGH_PERFORMANCE,
         has_variable_axis=source is not None and not is_constant,
     )
 
@@ -131,9 +131,9 @@ def _source_of(dump: Dump, graph: Graph, node: Node, index: int) -> Node | None:
         if feed is None:
             return None
         source = graph.nodes[feed[0]]
-        if "_parent_node_index" in source.attributes and source.type == "Data":
+        if (outer := source.integer("_parent_node_index")) is not None and source.type == "Data":
             callers = ((g, n) for g in dump.graphs for n in g.nodes if graph.name in n.calls)
-            door, index = next(callers, None), source.attributes["_parent_node_index"]
+            door, index = next(callers, None), outer
         elif source.type == "PartitionedCall":
             inner = (g for g in dump.graphs if g.name in source.calls)
             exits = ((g, n) for g in inner for n in g.nodes if n.type == "NetOutput")

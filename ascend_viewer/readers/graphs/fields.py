@@ -39,19 +39,19 @@ def integers(message: Message, field: str) -> tuple[int, ...]:
 
 def text(message: Message, field: str) -> str:
     value = _last(message, field)
-    return value if type(value) is str else _as_text(value)
+    return value if type(value) is str else as_text(value)
 
 
 def texts(message: Message, field: str) -> tuple[str, ...]:
-    return tuple(map(_as_text, every(message, field, (str, bytes))))
+    return tuple(map(as_text, every(message, field, (str, bytes))))
 
 
 def binary(message: Message, field: str) -> bytes:
     value = _last(message, field)
-    return value if type(value) is bytes else _as_text(value).encode(errors="replace")
+    return value if type(value) is bytes else as_text(value).encode(errors="replace")
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     if type(value) is str:
         return value
     return value.decode(errors="replace") if type(value) is bytes else ""

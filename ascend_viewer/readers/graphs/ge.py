@@ -2,13 +2,13 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ascend_viewer.model.graph import Dump, Graph, Node, Tensor
+from ascend_viewer.readers.graphs.attributes import attribute_messages, dtype_of, plain_attributes
 from ascend_viewer.readers.graphs.damage import Damage
 from ascend_viewer.readers.graphs.fields import (
     Message,
-    binary,
     child,
     every,
     integer,
@@ -17,29 +17,7 @@ from ascend_viewer.readers.graphs.fields import (
     texts,
 )
 
-INTEGER_ATTRIBUTES = (
-    "axis",
-    "dim",
-    "batch_dims",
-    "groups",
-    "_op_impl_mode_enum",
-    "_parent_node_index",
-)
 _CONTROL_OUTPUT = "-1"
-_DTYPE_NUMBERS = dict(
-    enumerate(
-        (
-            *("FLOAT", "FLOAT16", "INT8", "UINT8", "INT16", "UINT16", "INT32", "INT64", "UINT32"),
-            *("UINT64", "BOOL", "DOUBLE", "STRING", "DUAL_SUB_INT8", "DUAL_SUB_UINT8", "COMPLEX64"),
-            *("COMPLEX128", "QINT8", "QINT16", "QINT32", "QUINT8", "QUINT16", "RESOURCE"),
-            *("STRING_REF", "DUAL", "VARIANT", "BF16", "INT4", "UINT1", "INT2", "UINT2"),
-            *("COMPLEX32", "HIFLOAT8", "FLOAT8_E5M2", "FLOAT8_E4M3FN", "FLOAT8_E8M0"),
-            *("FLOAT6_E3M2", "FLOAT6_E2M3", "FLOAT4_E2M1", "FLOAT4_E1M2", "HIFLOAT4"),
-        ),
-        start=1,
-    )
-)
-_CONSTANT_BYTES = {"INT32": 4, "INT64": 8}
 
 
 class Operation(NamedTuple):
@@ -59,26 +37,18 @@ def dump_of(path: Path, model: Message, damage: Damage) -> Dump:
         operations = [entry for entry in converted if isinstance(entry, Operation)]
         damage.skipped += len(entries) - len(operations)
         graphs.append(linked(text(message, "name") or path.stem, operations, damage))
-    chip = text(_attributes(model).get("soc_version", {}), "s")
+    chip = text(attribute_messages(model).get("soc_version", {}), "s")
     return Dump(path, graphs, chip=chip or None)
 
 
 def operation_of(message: Message) -> Operation:
-    attributes = _attributes(message)
-    kept: dict[str, Any] = {
-        name: value
-        for name in INTEGER_ATTRIBUTES
-        if name in attributes and (value := _integer_value(attributes[name])) is not None
-    }
-    if (constant := _scalar_constant(child(attributes.get("value", {}), "t"))) is not None:
-        kept["value"] = constant
     node = Node(
         id=0,
         type=text(message, "type"),
         name=text(message, "name"),
         inputs=tuple(map(_tensor, every(message, "input_desc"))),
         outputs=tuple(map(_tensor, every(message, "output_desc"))),
-        attributes=kept,
+        attributes=plain_attributes(message),
         calls=tuple(filter(None, texts(message, "subgraph_name"))),
     )
     return Operation(node, texts(message, "input"))
@@ -107,10 +77,6 @@ def linked(name: str, operations: list[Operation], damage: Damage) -> Graph:
     return Graph(name, "GE", nodes)
 
 
-def dtype_name(written: str) -> str | None:
-    return None if written in ("", "DT_UNDEFINED") else written.removeprefix("DT_")
-
-
 @lru_cache(maxsize=4096)
 def shared(tensor: Tensor) -> Tensor:
     """One object for equal descriptors, which keeps a large graph quick to send to the window."""
@@ -124,34 +90,13 @@ def _split(reference: str) -> tuple[str, int]:
     return reference, 0
 
 
-def _attributes(message: Message) -> dict[str, Message]:
-    return {text(entry, "key"): child(entry, "value") for entry in every(message, "attr")}
-
-
-def _integer_value(value: Message) -> int | None:
-    values = integers(value, "i") or integers(child(value, "list"), "i")
-    return values[0] if len(values) == 1 else None
-
-
-def _dtype(descriptor: Message) -> str | None:
-    return dtype_name(text(descriptor, "dtype")) or _DTYPE_NUMBERS.get(integer(descriptor, "dtype"))
-
-
-def _scalar_constant(tensor: Message) -> int | None:
-    """The value of a constant that is one integer, such as an axis."""
-    data = binary(tensor, "data")
-    if data and len(data) == _CONSTANT_BYTES.get(_dtype(child(tensor, "desc")) or ""):
-        return int.from_bytes(data, "little", signed=True)
-    return None
-
-
 def _tensor(descriptor: Message) -> Tensor:
-    attribute = _attributes(descriptor).get
+    attribute = attribute_messages(descriptor).get
     storage = integers(child(descriptor, "shape"), "dim")
     origin = integers(child(attribute("origin_shape", {}), "list"), "i")
     ranges = _ranges(attribute("origin_shape_range")) or _ranges(attribute("shape_range"))
     tensor = Tensor(
-        dtype=_dtype(descriptor),
+        dtype=dtype_of(descriptor),
         origin_shape=origin if origin or not storage else None,
         origin_format=text(attribute("origin_format", {}), "s") or None,
         storage_shape=storage,

@@ -3,8 +3,10 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from ascend_viewer.model.graph import Dump, Graph, Node, Tensor
+from ascend_viewer.readers.graphs.attributes import dtype_name, real_number
 from ascend_viewer.readers.graphs.damage import Damage
 from ascend_viewer.readers.graphs.fields import (
     Message,
@@ -16,12 +18,17 @@ from ascend_viewer.readers.graphs.fields import (
     texts,
 )
 from ascend_viewer.readers.graphs.ge import (
-    INTEGER_ATTRIBUTES,
     Operation,
-    dtype_name,
     linked,
     shared,
 )
+
+_DESCRIPTORS = ("input_desc_", "output_desc_")
+_OPERATION_FIELDS = {
+    *("id", "stream_id", "input_name", "src_name", "src_index", "dst_name", "dst_index"),
+    *("input_i", "output_i", "workspace", "workspace_bytes"),
+}
+"""Written as attributes here, though the other formats have them as fields of the operation."""
 
 
 def dump_of(path: Path, model: Message, damage: Damage) -> Dump:
@@ -41,12 +48,26 @@ def entry_of(message: Message) -> Operation | Message:
         inputs=_tensors(attributes, "input_desc"),
         outputs=_tensors(attributes, "output_desc"),
         attributes={
-            name: next(iter(integers(attributes[name], "ints")), integer(attributes[name], "i"))
-            for name in INTEGER_ATTRIBUTES
-            if name in attributes
+            name: _plain(attribute)
+            for name, attribute in attributes.items()
+            if not name.startswith(_DESCRIPTORS) and name not in _OPERATION_FIELDS
         },
     )
     return Operation(node, texts(message, "input"))
+
+
+def _plain(attribute: Message) -> Any:
+    """A zero or an empty value is left out, and only the type tells which it was."""
+    kind = text(attribute, "type")
+    if "ints" in attribute or kind == "INTS":
+        return list(integers(attribute, "ints"))
+    if "strings" in attribute or kind == "STRINGS":
+        return list(texts(attribute, "strings"))
+    if "floats" in attribute or kind == "FLOATS":
+        return list(map(real_number, every(attribute, "floats", object)))
+    if "f" in attribute or kind == "FLOAT":
+        return real_number(next(iter(every(attribute, "f", object)), 0))
+    return text(attribute, "s") if "s" in attribute or kind == "STRING" else integer(attribute, "i")
 
 
 def _graphs(message: Message, default_name: str, damage: Damage) -> Iterator[Graph]:

@@ -36,8 +36,31 @@ _SCHEMA = {
     "Descriptor": {2: "dtype int64", 3: "shape Shape", 4: "layout bytes", 5: "attr Attribute"},
     "Shape": {1: "dim int64"},
     "Attribute": {1: "key bytes", 2: "value Value"},
-    "Value": {1: "list List", 2: "s bytes", 3: "i int64", 12: "t Tensor", 14: "list_list_int Rows"},
-    "List": {3: "i int64"},
+    "Value": {
+        1: "list List",
+        2: "s bytes",
+        3: "i int64",
+        4: "f float",
+        5: "b bool",
+        7: "bt bytes",
+        10: "func Group",
+        11: "td Descriptor",
+        12: "t Tensor",
+        14: "list_list_int Rows",
+        15: "dt int64",
+    },
+    "List": {
+        2: "s bytes",
+        3: "i int64",
+        4: "f float",
+        5: "b bool",
+        7: "bt bytes",
+        8: "td Descriptor",
+        9: "t Tensor",
+        11: "na Group",
+        12: "dt int64",
+    },
+    "Group": {2: "attr Attribute"},
     "Tensor": {1: "desc Descriptor", 2: "data bytes"},
     "Rows": {1: "list_list_i Row"},
     "Row": {1: "list_i int64"},
@@ -91,7 +114,12 @@ def _model_class() -> Any:
     from google.protobuf import descriptor_pb2, message_factory
 
     field_class = descriptor_pb2.FieldDescriptorProto
-    scalars = {"bytes": field_class.TYPE_BYTES, "int64": field_class.TYPE_INT64}
+    scalars = {
+        "bytes": field_class.TYPE_BYTES,
+        "int64": field_class.TYPE_INT64,
+        "float": field_class.TYPE_FLOAT,
+        "bool": field_class.TYPE_BOOL,
+    }
     file = descriptor_pb2.FileDescriptorProto(name="om.proto", syntax="proto3")
     for message_name, fields in _SCHEMA.items():
         message = file.message_type.add(name=message_name)

@@ -15,6 +15,7 @@ VISUAL_JSON = re.compile(r'\A\{\s*"format"\s*:\s*"ge_visual_json"')
 
 _FIRST_ENTRY = re.compile(rb"PK\x03\x04.{26}(?:[^/]{1,255}/)?data/model_\d+/runtime/", re.DOTALL)
 _GRAPH_ENTRY = re.compile(r"(?:[^/]+/)?data/model_\d+/debug/ge_visual_[^/]*\.json")
+_FIELDS = {"int": "i", "float": "f", "bool": "b", "string": "s"}
 
 
 def is_package(file: Path, head: bytes) -> bool:
@@ -50,14 +51,19 @@ def with_plain_attributes(message: Message) -> Message:
 
 
 def _value(visual: Any) -> Message:
-    """Only the kinds of value that `ge` reads. Constants are written without their data."""
+    """Constants are written without their data."""
     match visual:
         case str():
             return {"s": visual}
+        case bool():
+            return {"b": visual}
+        case float():
+            return {"f": visual}
         case int():
             return {"i": visual}
         case list():
             return {"list_list_int": {"list_list_i": [{"list_i": row} for row in visual]}}
-        case {"type": "list_int", "value": values}:
-            return {"list": {"i": values}}
+        case {"type": str(kind), "value": value} if kind.removeprefix("list_") in _FIELDS:
+            plain = {_FIELDS[kind.removeprefix("list_")]: value}
+            return {"list": plain} if kind.startswith("list_") else plain
     return {}

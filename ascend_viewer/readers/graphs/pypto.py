@@ -137,7 +137,6 @@ def _nodes(function: _Function, names: dict[str, str], damage: Damage) -> list[N
             attributes={
                 name.removeprefix("op_attr_"): value
                 for name, value in (operation.op_attr or {}).items()
-                if name.startswith("op_attr_")
             },
             operands=operation.attr or [],
             calls=(names[callee],) if (callee := str(operation.calleehash)) in names else (),

@@ -42,7 +42,7 @@ def test_the_graph_of_a_package(tmp_path):
     dump = read_dump(write_package(tmp_path / "net.om2"))
     ((x, y),) = (graph.nodes for graph in dump.graphs)
     assert (dump.chip, dump.notices) == ("Ascend910B3", [])
-    assert (y.producers, y.attributes) == ((0,), {"axis": 1})
+    assert (y.producers, y.attributes) == ((0,), {"axis": 1, "groups": True})
     (tensor,) = x.outputs
     assert (tensor.dtype, tensor.origin_format) == ("FLOAT16", "NCHW")
     assert (tensor.origin_shape, tensor.ranges) == ((-1, 8), ((1, 4), (8, 8)))

@@ -89,6 +89,15 @@ class Drawing(QFrame):
             self.canvas.show_artist(None, _("Laying out…"))
             self._collapse(frozenset())
 
+    def redraw(self, graph: Graph) -> None:
+        """Keep the marks, for a graph that has the same nodes and perhaps more after them."""
+        if graph is not self._graph and graph.nodes:
+            self._graph, self.scene = graph, None
+            if (self.marks.selected or 0) >= len(graph.nodes):
+                self.mark(selected=None)
+            self._retrace()
+            self._collapse(self._collapsed)
+
     def mark(self, **changes: Any) -> None:
         """Replace fields of `Marks`."""
         self.marks = replace(self.marks, **changes)

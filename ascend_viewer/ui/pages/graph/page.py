@@ -3,19 +3,23 @@
 from pathlib import Path
 
 import msgspec
+from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.analysis.graphs.dims import symbol_names
 from ascend_viewer.analysis.graphs.inference import Inference, infer
 from ascend_viewer.analysis.graphs.measured import Measured, measured_times
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
-from ascend_viewer.model.graph import NodeAddress
+from ascend_viewer.model.graph import Graph, NodeAddress
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.readers.graphs.dump_names import most_useful_first
 from ascend_viewer.ui.page import Page
+from ascend_viewer.ui.pages.graph.drawer import Drawer
 from ascend_viewer.ui.pages.graph.drawing import Drawing
 from ascend_viewer.ui.pages.graph.order_bar import OrderBar
 from ascend_viewer.ui.pages.graph.order_list import OrderList
+from ascend_viewer.ui.pages.graph.overlay import Overlay
+from ascend_viewer.ui.pages.graph.panel import Panel, panel_classes
 from ascend_viewer.ui.pages.graph.picker import Picker
 from ascend_viewer.ui.pages.graph.session import (
     Listing,
@@ -28,7 +32,7 @@ from ascend_viewer.ui.pages.graph.session import (
 from ascend_viewer.ui.pages.graph.stepper import Stepper
 from ascend_viewer.ui.pages.graph.symbols import MOST_SHOWN, SymbolBar
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import label, row, splitter
+from ascend_viewer.ui.widgets.basics import column, label, row, splitter
 from ascend_viewer.ui.widgets.paragraph import paragraph
 
 
@@ -60,6 +64,7 @@ class GraphPage(Page):
         self.notes = paragraph(role="warning")
         self.agreement = label(role="muted", wrap=True)
         self.table = OrderList(state)
+        self.drawer = Drawer(self.table, [kind(state, self) for kind in panel_classes()])
         self._lay_out()
         self._connect()
 
@@ -74,7 +79,7 @@ class GraphPage(Page):
             file = next((file for file in files if file.as_posix().endswith(ending)), None)
             self._choice = (file, saved.function) if file else self._choice
             self._restored = saved if file else None
-        self._open(*self._choice)
+        self.open_dump(*self._choice)
 
     def restore(self) -> None:
         if (saved := self.recall(_Choices)).dump:
@@ -90,28 +95,42 @@ class GraphPage(Page):
         subject = selection.subject
         address = subject.address if isinstance(subject, SelectedNode) else subject
         if isinstance(address, NodeAddress):
-            self._open(address.file, address.graph, address.position)
+            self.open_dump(address.file, address.graph, address.position)
+
+    def set_overlay(self, panel: Panel, overlay: Overlay | None) -> None:
+        self.drawer.set_overlay(panel, overlay)
+
+    def show_panel(self, panel: Panel) -> None:
+        self.drawer.show_panel(panel)
+
+    def draw_instead(self, graph: Graph | None) -> None:
+        if self._opened:
+            self.drawing.redraw(graph or self._opened.graph)
 
     def _lay_out(self) -> None:
         for widget in (self.picker, self.order_bar, self.symbols, self.notes):
             self.body.addWidget(widget)
-        panes = splitter(self.state.settings, "graph", (self.table, 1), (self.drawing, 1))
-        self.body.addWidget(panes, 1)
-        self.body.addLayout(footer := row(self.stepper, self.agreement, spacing=16))
+        lower = QWidget()
+        footer = row(self.stepper, self.agreement, spacing=16)
+        lower.setLayout(column(self.drawer, self.drawer.stack, spacing=2))
+        panes = (self.drawing, 2), (lower, 1)
+        self.body.addWidget(splitter(self.state.settings, "graph-drawer", *panes, vertical=True), 1)
+        self.body.addLayout(footer)
         footer.setStretch(0, 1)
         footer.setStretch(1, 1)
         self._clear("")
 
     def _connect(self) -> None:
-        self.picker.chosen.connect(self._open)
+        self.picker.chosen.connect(self.open_dump)
         self.order_bar.changed.connect(self._infer)
         self.order_bar.selected_rows_wanted.connect(self._target_selected_rows)
+        self.drawer.overlay_changed.connect(lambda overlay: self.drawing.mark(overlay=overlay))
         self.stepper.stepped.connect(self._on_step)
         self.symbols.edited.connect(self._list)
         self.table.matches_changed.connect(lambda found: self.drawing.mark(found=found))
         self.table.node_chosen.connect(self._select)
         self.state.selection_changed.connect(self._follow_selection)
-        self.drawing.node_clicked.connect(self._select_in_both)
+        self.drawing.node_clicked.connect(self.select_node)
         self.drawing.target_toggled.connect(self._toggle_target)
         self.drawing.call_opened.connect(self._open_callee)
 
@@ -120,10 +139,11 @@ class GraphPage(Page):
         self.table.show_message(why)
         self.drawing.show_graph(None, why)
         self.stepper.reset(0)
+        self.drawer.show_graph(None)
         for widget in (self.symbols, self.notes, self.agreement):
             widget.hide()
 
-    def _open(self, file: Path, name: str | None, position: int | None = None) -> None:
+    def open_dump(self, file: Path, name: str | None, position: int | None = None) -> None:
         """If the dump cannot be read, the picker stays, so that another can be chosen."""
         self._choice = file, name
         profiles = (*self.state.graph_profiles, *self.state.profiles)
@@ -159,11 +179,13 @@ class GraphPage(Page):
             selection = self.state.selection
             if selection and isinstance(selection.subject, SelectedNode) and position is None:
                 self.state.select(None)
+        self.drawer.show_graph(opened)
         if self._inference is None:
             self._infer()
         if position is not None and position < len(graph.nodes):
             self._selected, self._must_publish_selection = position, True
             self.drawing.select(position)
+            self.drawer.show_node(position)
             self._list()
         self._measure(opened)
 
@@ -255,15 +277,17 @@ class GraphPage(Page):
         if self.listing:
             self.table.set_table(self.listing.until(step))
             self.drawing.mark(step=step)
-            self._select_in_both(self.listing.inference.order.visited[step - 1] if step else None)
+            self.select_node(self.listing.inference.order.visited[step - 1] if step else None)
 
     def _select(self, position: int | None) -> None:
-        self._selected = position
+        count = len(self._opened.graph.nodes) if self._opened else 0
+        self._selected = position if position is not None and position < count else None
         self.drawing.select(position)
         self._show_symbols()
         self._publish_selection()
+        self.drawer.show_node(position)
 
-    def _select_in_both(self, position: int | None) -> None:
+    def select_node(self, position: int | None) -> None:
         self._select(position)
         self.table.select_node(self.listing, self._selected)
 
@@ -296,12 +320,12 @@ class GraphPage(Page):
             self.state.message_posted.emit(_("Select rows first; Ctrl or Shift selects several."))
 
     def _toggle_target(self, position: int) -> None:
-        if self._opened:
+        if self._opened and position < len(self._opened.graph.nodes):
             self.order_bar.toggle_target(self._opened.graph.nodes[position].id)
 
     def _open_callee(self, name: str) -> None:
         if self._opened and self._opened.dump.graph_named(name):
-            self._open(self._opened.dump.path, name)
+            self.open_dump(self._opened.dump.path, name)
         else:
             self.state.message_posted.emit(_("{name} is not in this dump.").format(name=name))
 

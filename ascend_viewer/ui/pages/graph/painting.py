@@ -30,12 +30,16 @@ class Artist:
         def holding(nodes: np.ndarray | list[int] | None) -> np.ndarray:
             return boxes.holding(nothing if nodes is None or not len(nodes) else np.asarray(nodes))
 
+        self._rows = np.full(len(boxes.of_node), -1)
+        if listing:
+            self._rows[: len(listing.rows)] = listing.rows
         selected = holding(None if marks.selected is None else [marks.selected])
         self._blocked = holding(listing.inference.order.blocked if listing else None)
         self._differing = holding(list(listing.inference.differing) if listing else None)
         self._lit = np.ones(len(boxes), bool)
         if listing:
-            self._lit = holding((listing.rows >= 0) & (listing.rows < marks.step)) | self._blocked
+            self._lit = holding((self._rows >= 0) & (self._rows < marks.step)) | self._blocked
+            self._lit |= boxes.first_nodes >= len(listing.rows)
         ends = scene.line_boxes
         self._lit_lines = selected[ends].any(axis=1)
         if marks.traced is not None:
@@ -81,7 +85,7 @@ class Artist:
             return f"▸ {scope}", "", size.format(count=count)
         position = int(scene.boxes.first_nodes[box])
         kind = scene.graph.nodes[position].type
-        row = int(listing.rows[position]) if listing else -1
+        row = int(self._rows[position])
         if listing is None or row < 0:
             return kind, "", ""
         if self._blocked[box]:
@@ -130,6 +134,10 @@ class Artist:
 
         for box in boxes:
             rectangle, colour = self.scene.rectangle(box), QColor(self.scene.colour_of(box))
+            position, overlay = int(self.scene.boxes.first_nodes[box]), self._marks.overlay
+            if overlay:
+                name = overlay.colours.get(position, "idle")
+                colour = QColor(getattr(colours, name, name))
             painter.fillRect(rectangle, QColor(colours.panel))
             painter.setOpacity(1 if self._lit[box] else _FADED_OPACITY)
             painter.setPen(_pen(colour.name(), 1))
@@ -137,6 +145,7 @@ class Artist:
             painter.setBrush(colour)
             painter.drawRect(rectangle)
             title, aside, detail = self.describe(box)
+            aside = overlay.badges.get(position, aside) if overlay else aside
             upper = rectangle.adjusted(6, 2, -5, -rectangle.height() / 2)
             write(upper.adjusted(0, 0, -metrics.horizontalAdvance(aside), 0), title, colours.text)
             write(upper.translated(0, upper.height()), detail, colours.muted)

@@ -9,6 +9,7 @@ from ascend_viewer.analysis.graphs.boxes import Boxes
 from ascend_viewer.analysis.graphs.layout import Layout
 from ascend_viewer.model.graph import Graph
 from ascend_viewer.ui import theme
+from ascend_viewer.ui.pages.graph.overlay import Overlay
 from ascend_viewer.ui.pages.graph.session import Listing
 
 BOX_PX = np.array([156.0, 38.0])
@@ -76,6 +77,7 @@ class Marks:
     traced: np.ndarray | None = None
     found: np.ndarray | None = None
     targets: np.ndarray | None = None
+    overlay: Overlay | None = None
 
 
 def _line_ends(

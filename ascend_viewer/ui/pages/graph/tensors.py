@@ -65,7 +65,7 @@ def _lines(
     if (ratio := padding(tensor)) and ratio != 1:
         remarks.append(_("Padding: {ratio:.3g} × the elements").format(ratio=ratio))
     if chosen.graph.compiler == "GE":
-        remarks += _format_rule(tensor, chosen.node.attributes.get("groups", 1))
+        remarks += _format_rule(tensor, chosen.node.integer("groups") or 1)
         remarks += _other_end(chosen, slot) if is_input else []
     return TensorLines(
         " · ".join(filter(None, (title, tensor.dtype, tensor.memory, tensor.name))),

@@ -1,0 +1,58 @@
+"""The panes under the drawing: the list, and each panel that applies to the open graph."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from ascend_viewer.i18n import _
+from ascend_viewer.ui.pages.graph.overlay import Overlay
+from ascend_viewer.ui.pages.graph.panel import Panel
+from ascend_viewer.ui.pages.graph.session import Opened
+from ascend_viewer.ui.widgets.tabs import Tabs
+
+
+class Drawer(Tabs):
+    overlay_changed = Signal(object)
+
+    def __init__(self, order_list: QWidget, panels: Sequence[Panel]) -> None:
+        super().__init__((_("Order"), order_list))
+        self.panels = panels
+        self._order_list = order_list
+        self._applying: list[Panel] = []
+        self._overlays: dict[QWidget | None, Overlay] = {}
+        for panel in panels:
+            self.stack.addWidget(panel)
+        self.currentChanged.connect(self._announce_overlay)
+
+    def show_graph(self, opened: Opened | None) -> None:
+        """Between two graphs the tabs stay as they are."""
+        if opened is None:
+            self._overlays.clear()
+        else:
+            self._applying = [panel for panel in self.panels if panel.applies(opened)]
+            current = self.stack.currentWidget()
+            self.set_panes(
+                [(_("Order"), self._order_list), *((_(p.title), p) for p in self._applying)],
+                current if current in self._applying else self._order_list,
+            )
+        for panel in self.panels:
+            panel.show_graph(opened if panel in self._applying else None)
+
+    def show_node(self, position: int | None) -> None:
+        for panel in self._applying:
+            panel.show_node(position)
+
+    def show_panel(self, panel: Panel) -> None:
+        if panel in self._applying:
+            self.setCurrentIndex(1 + self._applying.index(panel))
+
+    def set_overlay(self, panel: Panel, overlay: Overlay | None) -> None:
+        self._overlays.pop(panel, None)
+        if overlay is not None:
+            self._overlays[panel] = overlay
+        self._announce_overlay()
+
+    def _announce_overlay(self) -> None:
+        latest = next(reversed(self._overlays.values()), None)
+        self.overlay_changed.emit(self._overlays.get(self.stack.currentWidget(), latest))

@@ -1,0 +1,58 @@
+"""The tabs under the drawing, and what they may ask of the page."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol
+
+from PySide6.QtWidgets import QWidget
+
+from ascend_viewer.model.graph import Graph
+from ascend_viewer.ui.pages.graph.overlay import Overlay
+from ascend_viewer.ui.pages.graph.session import Opened
+from ascend_viewer.ui.state import AppState
+
+PANELS: tuple[str, ...] = (
+    # Modules of this package that define `PANEL`, in the order of their tabs.
+)
+
+
+class Host(Protocol):
+    def open_dump(self, file: Path, name: str | None, position: int | None = None) -> None:
+        """Show the graph of that name, or the file's main one, and select a node in it."""
+
+    def select_node(self, position: int | None) -> None:
+        """Select it in the drawing, the list and the inspector."""
+
+    def set_overlay(self, panel: "Panel", overlay: Overlay | None) -> None:
+        """The current tab's overlay is drawn or, if it has none, the one that was set last."""
+
+    def draw_instead(self, graph: Graph | None) -> None:
+        """Draw a graph that has the open one's nodes at their positions, and more after them."""
+
+    def show_panel(self, panel: "Panel") -> None:
+        """Bring its tab to the front."""
+
+
+class Panel(QWidget):
+    """Overlays are dropped whenever another graph is shown."""
+
+    title = ""
+    """Marked with `N_`."""
+
+    def __init__(self, state: AppState, host: Host) -> None:
+        super().__init__()
+        self.state, self.host = state, host
+
+    def applies(self, opened: Opened) -> bool:
+        """Whether it gets a tab. This runs on the UI thread."""
+        return True
+
+    def show_graph(self, opened: Opened | None) -> None:
+        """Another graph is open, or the scope has changed. None: let go of everything."""
+
+    def show_node(self, position: int | None) -> None:
+        """The selection has changed. Past the open graph's nodes, it is one of `draw_instead`."""
+
+
+def panel_classes() -> list[type[Panel]]:
+    return [import_module(f"{__package__}.{name}").PANEL for name in PANELS]
