@@ -31,7 +31,7 @@ def with_step_marks(tables: dict[str, Frame]) -> dict[str, Frame]:
     parts = [tables["steps"]] if tables.get("steps") else []
     batches = Frame()
     for name in ("framework_calls", "events", "calls"):
-        if not (calls := tables.get(name)):
+        if not (calls := tables.get(name)) or "name" not in calls:
             continue
         numbers = _step_numbers(calls["name"])
         is_mark = known(numbers) & (name != "calls")
