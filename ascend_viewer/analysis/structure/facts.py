@@ -45,13 +45,14 @@ def model_facts(scope: Scope) -> dict[str, Fact]:
     forward = passes.take(is_main & ~passes["phase"].isin("backward"))
     facts = [*_architecture(rank, forward or passes.take(is_main) or passes)]
     whole = np.setdiff1d(numbers, passes["step"][passes["is_cut"]])
-    if len(whole) and (forward or structure_of(rank).has_phases or _have_tokens(rank, whole)):
+    if len(whole) and (forward or structure_of(rank).has_phases or _are_stated(rank, whole)):
         facts += _throughput(scope, whole, forward.take(np.isin(forward["step"], whole)))
     return {fact.name: fact for fact in facts if np.isfinite(fact.value)}
 
 
-def _have_tokens(rank: Rank, numbers: np.ndarray) -> bool:
-    return bool(known(kinds_of(rank)["tokens"][find(step_numbers(rank), numbers)]).any())
+def _are_stated(rank: Rank, numbers: np.ndarray) -> bool:
+    """Without passes, only the engine's annotation shows that a list holds a whole step."""
+    return bool(kinds_of(rank)["is_stated"][find(step_numbers(rank), numbers)].any())
 
 
 def _architecture(rank: Rank, passes: Frame) -> Iterator[Fact]:
