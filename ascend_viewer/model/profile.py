@@ -12,6 +12,7 @@ import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.i18n import _
+from ascend_viewer.model.fused import with_fused_collectives
 from ascend_viewer.model.identity import RunId
 from ascend_viewer.model.memo import Memo
 from ascend_viewer.model.notice import Notice, unique
@@ -159,8 +160,13 @@ class Rank:
     def _best_table(self, name: str) -> Frame:
         if name == "samples":
             return self._best_samples()
-        source = self.source_of(name)
-        return empty_table(name) if source is None else self.table_from(source, name)
+        if (source := self.source_of(name)) is None:
+            return empty_table(name)
+        table = self.table_from(source, name)
+        if name == "operators":
+            others = (self.table_from(s, name) for s in self._providing(name) if s != source)
+            return with_fused_collectives(table, others)
+        return table
 
     def _best_samples(self) -> Frame:
         """Each kind of curve from its own best source: one file rarely holds them all."""

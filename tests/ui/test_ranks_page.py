@@ -131,6 +131,14 @@ def test_a_single_rank_is_told_how_to_get_more(window):
     assert "Only one rank is open" in page(window, "ranks").headline.text()
 
 
+def test_a_single_rank_has_the_page_listed_only_for_its_links(window):
+    header = "group step source_rank target_rank link bytes transit_us is_total"
+    linked = rank_with(0, training_rows(), transfers=f"{header}\n 111 1 0 1 HCCS 8 1 1")
+    for rank, is_listed in ((rank_with(0, training_rows()), False), (linked, True)):
+        show(window, scope_of(rank).profile)
+        assert ("ranks" in window.page_list.listed) == is_listed
+
+
 def test_an_odd_rank_among_thousands_keeps_its_pixel(qtbot):
     values_ns = np.full(4096, 100)
     values_ns[3001] = 150

@@ -21,7 +21,7 @@ def link_totals(summaries: Sequence[Summary]) -> Frame:
 
     source_rank, target_rank   global rank ids, but see `in_group`
     link                       HCCS, RDMA, ...; a rank's copies to itself have equal ends
-    in_group                   an end is numbered within its group: its global id is not known
+    in_group, group            both ends are numbered within this group: a global id is not known
     bytes, transit_ns, gb_per_s
     large_bytes, large_ns, large_gb_per_s   of large packets only, which show the link's speed
     typical_gb_per_s           the median of the last over all links of this kind between two ranks
@@ -36,10 +36,16 @@ def link_totals(summaries: Sequence[Summary]) -> Frame:
         ids = _global_ids(ends, members, summaries)
         numbers, places = np.unique(ends[:, rows], return_inverse=True)
         found = np.array([ids.get(number, -1) for number in numbers.tolist()])[places]
-        in_group[rows] = (found < 0).any(axis=0)
-        ends[:, rows] = np.where(found < 0, ends[:, rows], found)
+        is_unknown = (found < 0).any(axis=0)
+        # A group keeps one numbering, or a link to its rank 1 could pass for a copy within rank 1.
+        if is_unknown.any() and ((found >= 0) & (found != ends[:, rows])).any():
+            in_group[rows] = True
+        else:
+            in_group[rows] = is_unknown
+            ends[:, rows] = np.where(found < 0, ends[:, rows], found)
+    keys = Frame(source_rank=ends[0], target_rank=ends[1], link=traffic["link"], in_group=in_group)
     totals = sums_by(
-        Frame(source_rank=ends[0], target_rank=ends[1], link=traffic["link"], in_group=in_group),
+        keys.assign(group=traffic["group"].only(in_group)),
         traffic.select("bytes", "timed_bytes", "transit_ns", "large_bytes", "large_ns"),
     )
     large_gb_per_s = ratio_of(totals["large_bytes"], totals["large_ns"])

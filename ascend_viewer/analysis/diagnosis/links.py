@@ -46,9 +46,12 @@ def _slow_link(case: Case) -> Problem | None:
         "{typical_gb_per_s:.1f} GB/s."
     )
     advice = N_("Check the port, the cable and the switch of this link.")
-    return Problem(
-        [Sentence(observed, **rows[weights_of(evidence).argmax()])], Sentence(advice), evidence
-    )
+    worst = rows[weights_of(evidence).argmax()]
+    sentences = [Sentence(observed, **worst)]
+    if worst["group"]:
+        numbering = N_("These ranks are numbered within group {group}.")
+        sentences.append(Sentence(numbering, group=worst["group"]))
+    return Problem(sentences, Sentence(advice), evidence)
 
 
 def _texts(template: str, rows: Sequence[dict]) -> Text:

@@ -9,6 +9,7 @@ from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import summaries_of
 from ascend_viewer.tables.definitions.ranks import no_rows, notices_of
+from ascend_viewer.tables.fields import hiding_unknown
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
 _LINK_COLUMNS = (
@@ -50,10 +51,15 @@ _LINK_COLUMNS = (
         N_("Numbered in Group"),
         Kind.FLAG,
         help=N_(
-            "The source or target rank is numbered within its group, because its global rank is "
-            "not known."
+            "The source and target ranks are numbered within their group, because a global rank "
+            "is not known."
         ),
         hidden=True,
+    ),
+    Column(
+        "group",
+        N_("Within Group"),
+        help=N_("The group that numbers these two ranks. Empty where the numbers are global."),
     ),
 )
 
@@ -62,7 +68,7 @@ def links_table(scope: Scope) -> Table:
     summaries = summaries_of(scope)
     notices, data = notices_of(summaries), no_rows(_LINK_COLUMNS)
     if totals := link_totals(summaries):
-        data = totals.select("link", "bytes").assign(
+        data = totals.select("link", "bytes", "group").assign(
             source=totals["source_rank"],
             target=totals["target_rank"],
             transit=np.where(totals["transit_ns"] > 0, totals["transit_ns"], UNKNOWN),
@@ -77,7 +83,7 @@ def links_table(scope: Scope) -> Table:
         "No transfer between ranks is in scope. They come from communication_matrix.json, "
         "analysis.db, or a capture at level 1 or above."
     )
-    return Table(_LINK_COLUMNS, data, notices=notices, why_empty=why_empty)
+    return Table(hiding_unknown(_LINK_COLUMNS, data), data, notices=notices, why_empty=why_empty)
 
 
 TABLES = (TableSpec("links", N_("Links"), links_table, across_ranks=True),)

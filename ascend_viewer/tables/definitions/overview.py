@@ -12,7 +12,7 @@ from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.tables.definitions.operators import GROUPINGS, Statistics, statistics
+from ascend_viewer.tables.definitions.operators import GROUPINGS, Statistics, rows_in, statistics
 from ascend_viewer.tables.definitions.steps import steps_table
 from ascend_viewer.tables.query import Query, view_of
 
@@ -88,9 +88,17 @@ def time_split(scope: Scope) -> TimeSplit:
 def top_operators(
     scope: Scope, table_name: str, count: int
 ) -> tuple[Statistics, list[TopOperator]]:
-    """The largest groups of `operator-types` or `communication-types`."""
-    table = statistics(scope, GROUPINGS[table_name])
+    """The largest groups of `operator-types` or `communication-types`.
+
+    The AI CPU kernel that queues a collective is left out, since the collective has its own row.
+    """
+    grouping, members = GROUPINGS[table_name], None
+    if grouping.of_communication and scope.rank.operators:
+        members = rows_in(scope, True)
+        members = members[~scope.rank.operators["core"][members].isin("AI_CPU")]
+    table = statistics(scope, grouping, members)
     rows = [(int(i), table.data.row(i)) for i in view_of(table, Query(top=count)).rows]
+    whole_ns = max(total_of(table.data["totalTime"]), 1) if table.data else 1
     names = [row["opType"] for _index, row in rows]
 
     def name(row: dict) -> str:
@@ -104,7 +112,7 @@ def top_operators(
             name(row),
             row["count"],
             row["totalTime"],
-            row["share"] or 0,
+            (row["share"] or 0) if members is None else 100 * row["totalTime"] / whole_ns,
             row["colourKey"],
             row["exposedTime"],
         )

@@ -39,7 +39,8 @@ class PageEntry(NamedTuple):
         if self.compares_ranks and state.scope and not state.scope.baseline:
             profiles = [state.scope.profile] if self.input is Input.ALL_RANKS else state.profiles
             if sum(len(profile.ranks) for profile in profiles) < 2:
-                return False
+                # A lone rank may still have links to the others.
+                return self.input is Input.ALL_RANKS and state.scope.rank.provides("transfers")
         return self.can_be_filled(state)
 
     def can_be_filled(self, state: AppState) -> bool:

@@ -52,10 +52,17 @@ def _tests_own_kernel(rank: Rank) -> bool:
     return bool(is_own_kernel(rank)[is_largest].all())
 
 
-def empty_pages(rank: Rank) -> set[str]:
+def empty_pages(profile: Profile, rank: Rank) -> set[str]:
     """Those for which the rank's files turn out to hold nothing."""
     of_one_rank = (name for name, entry in PAGES.items() if entry.input is Input.RANK)
-    return {name for name in of_one_rank if PAGES[name].tables and not _has_rows(rank, name)}
+    empty = {name for name in of_one_rank if PAGES[name].tables and not _has_rows(rank, name)}
+    return empty | {"ranks"} if len(profile.ranks) == 1 and not _has_links(rank) else empty
+
+
+def _has_links(rank: Rank) -> bool:
+    if rank.operators and not rank.operators["is_communication"].any():
+        return False
+    return _size_bytes(rank, "transfers") > _MOST_CHECKED_BYTES or bool(rank.table("transfers"))
 
 
 def _has_rows(rank: Rank, page: str) -> bool:

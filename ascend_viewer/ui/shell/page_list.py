@@ -81,7 +81,8 @@ class PageList(QListWidget):
     def _check(self) -> None:
         if scope := self._state.scope:
             # A failed import is reported by the page that needs it.
-            self._checking.run(partial(empty_pages, scope.rank), self._hide, lambda _error: None)
+            check = partial(empty_pages, scope.profile, scope.rank)
+            self._checking.run(check, self._hide, lambda _error: None)
         self._hide(self._empty if scope else set())
 
     def _hide(self, empty: set[str]) -> None:

@@ -31,7 +31,17 @@ def test_global_numbers_stay():
 def test_without_a_list_the_ranks_identify_themselves():
     first, second = rank_sending(4, "111 1 0 1 HCCS 8 1 1"), rank_sending(6, "111 1 1 0 HCCS 8 1 1")
     assert list(links(first, second)) == [(4, 6), (6, 4)]
-    assert links(first)[4, 1]["inGroup"]
+
+
+def test_a_group_with_an_unknown_rank_keeps_its_own_numbers():
+    lines = "111 1 0 1 RDMA 8 1 1", "111 1 0 0 LOCAL 9 1 1", "222 1 1 2 HCCS 7 1 1"
+    found = links(rank_sending(1, *lines, "222 1 1 1 LOCAL 6 1 1"))
+    assert {ends: (row["bytes"], row["group"], row["inGroup"]) for ends, row in found.items()} == {
+        (0, 1): (8, "111", True),
+        (0, 0): (9, "111", True),
+        (1, 2): (7, "222", True),
+        (1, 1): (6, None, False),
+    }
 
 
 def test_a_slow_link_falls_below_its_kind_but_a_small_transfer_does_not():

@@ -11,6 +11,7 @@ from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.batches import stored_batches_of
+from ascend_viewer.tables.definitions.overview import top_operators
 from tests.support.build import scope_of
 from tests.support.corpus import corpus
 from tests.support.expansion import (
@@ -299,3 +300,29 @@ def test_each_collectives_links_are_those_of_the_vendors_matrix(name, source):
 )
 def test_the_overlap_is_the_vendors(name, expected_ns):
     assert totals_ns(raw_and_keys(name)[0]) == expected_ns
+
+
+def test_an_operator_list_beside_the_slices_gains_the_fused_collectives(tmp_path):
+    folder = fused_matmul().write(tmp_path / "PROF_1")
+    alone = rank_in(folder)
+    lines = ["Device_id,Op Name,OP Type,Task Type,Task Start Time(us),Task Duration(us)"]
+    kernels = alone.operators.take(~alone.operators["role"].isin("collective"))
+    for name, core, start_ns, ns in rows(kernels, "name", "core", "start_ns", "duration_ns"):
+        lines.append(f"0,{name},{name},{core},{Decimal(START_NS + start_ns) / 1000},{ns / 1000}")
+    (folder / "mindstudio_profiler_output").mkdir()
+    (folder / "mindstudio_profiler_output" / "op_summary_1.csv").write_text("\n".join(lines))
+    both = rank_in(folder)
+    assert both.source_of("operators").kind == "op_summary"
+    assert collectives(both) == collectives(alone) == [(FUSED, 1100, 800)]
+    assert totals_ns(both) == totals_ns(alone)
+
+
+def test_the_vendors_list_beside_its_trace_gives_the_vendors_overlap():
+    rank = rank_in(corpus("constructed/a3-mc2") / "expected")
+    assert rank.source_of("operators").kind == "op_summary"
+    assert totals_ns(rank) == [1_272_720, 1_147_620, 0, 121_160]
+
+
+def test_the_top_collectives_leave_out_the_kernels_that_queue_them(tmp_path):
+    top = top_operators(scope_of(two_all_reduces().open(tmp_path)), "communication-types", 4)[1]
+    assert [(one.name, one.count, one.share) for one in top] == [("hcom_allReduce_", 2, 100)]

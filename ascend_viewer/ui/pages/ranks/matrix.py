@@ -17,7 +17,6 @@ from ascend_viewer.ui.charts.painting import CENTRE, draw_text, labelled_places
 
 _MOST_CELLS = 256
 _MARGIN_PX = 40
-_LEFT_PX = 68
 _LARGEST_CELL_PX = 96
 _TEXT_CELL_PX = 40
 _LABEL_PX = 36
@@ -62,10 +61,14 @@ class LinkMatrix(Chart):
     def items(self) -> range:
         return range(len(self.grid.links) if self.grid else 0)
 
+    @property
+    def _left_px(self) -> int:
+        return self.fontMetrics().horizontalAdvance(_("from rank")) + 16
+
     def cell_area(self, grid: LinkGrid, source: int, target: int) -> QRectF:
-        room_px = min(self.width() - _LEFT_PX, self.height() - _MARGIN_PX) - 2
+        room_px = min(self.width() - self._left_px, self.height() - _MARGIN_PX) - 2
         side_px = min(room_px / len(grid.ranks), _LARGEST_CELL_PX)
-        corner = QPointF(_LEFT_PX + target * side_px, _MARGIN_PX + source * side_px)
+        corner = QPointF(self._left_px + target * side_px, _MARGIN_PX + source * side_px)
         return QRectF(corner.x(), corner.y(), side_px, side_px)
 
     def item_at(self, point: QPointF) -> int | None:
@@ -80,13 +83,15 @@ class LinkMatrix(Chart):
     def describe(self, item: int) -> str:
         assert self.grid is not None
         link = self.grid.links.row(item)
-        return _("Rank {source} to rank {target} over {link}: {size} at {speed} GB/s").format(
+        text = _("Rank {source} to rank {target} over {link}: {size} at {speed} GB/s").format(
             source=link["source"],
             target=link["target"],
             link=link["link"] or DASH,
             size=bytes_text(link["bytes"]),
             speed=_figure(link["bandwidth"]),
         )
+        numbering = _("These ranks are numbered within group {group}.").format(group=link["group"])
+        return f"{text}\n{numbering}" if link["group"] else text
 
     def paint(self, painter: QPainter) -> None:
         grid = self.grid
@@ -107,11 +112,11 @@ class LinkMatrix(Chart):
 
     def _paint_axes(self, painter: QPainter, grid: LinkGrid, area: QRectF) -> None:
         draw_text(painter, QRectF(area.left(), 0, area.width(), 20), CENTRE, _("to rank"))
-        draw_text(painter, QRectF(0, 20, _LEFT_PX, 20), CENTRE, _("from rank"))
+        draw_text(painter, QRectF(0, 20, area.left(), 20), CENTRE, _("from rank"))
         for place in labelled_places(len(grid.ranks), area.width(), _LABEL_PX):
             centre, name = self.cell_area(grid, place, place).center(), str(grid.ranks[place])
             draw_text(painter, QRectF(centre.x() - 20, 20, 40, 20), CENTRE, name)
-            draw_text(painter, QRectF(0, centre.y() - 10, _LEFT_PX, 20), CENTRE, name)
+            draw_text(painter, QRectF(0, centre.y() - 10, area.left(), 20), CENTRE, name)
 
     def _paint_figures(self, painter: QPainter, grid: LinkGrid) -> None:
         colours = theme.current()
