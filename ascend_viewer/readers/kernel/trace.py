@@ -60,25 +60,26 @@ def runs_in(
     """The columns of `instruction_runs`. With `core`, the file is that core's own trace."""
     stream = _BlockStream(file, block) if block else EventStream(file)
     size = max(block.size if block else file.stat().st_size, 1)
-    numbers, batches = numbering(), []
-    addresses = []
+    numbers, batches, described = numbering(), [], []
     with ThreadPoolExecutor(1) as pool:  # Arrow searches one batch while Python decodes the next
         for batch in filter(None, stream):
-            batches.append(_columns_of(batch, numbers))
-            addresses.append(pool.submit(_addresses_in, batches[-1][1]))
+            columns, arguments = _columns_of(batch, numbers)
+            batches.append(columns)
+            described.append(pool.submit(_with_addresses, arguments))
             progress(min(stream.offset / size, 1))
     notices += stream.notices
     if not batches:
         return Frame()
-    labels = Text.of(None if label is None else str(label) for label in numbers)
-    events = Frame.concat([frame for frame, _arguments in batches])
-    arguments = pa.concat_arrays([arguments for _frame, arguments in batches])
-    batches.clear()
-    events = events.assign(
-        **{key: Text.coded(events[key], labels) for key in _LABELS},
-        address=addresses_of(Text.concat([future.result() for future in addresses])),
-        arguments=Text(np.arange(len(events)), arguments),
+    events = Frame.concat(batches)
+    labels = {
+        key: Text.of(None if label is None else str(label) for label in its_labels)
+        for key, its_labels in zip(_LABELS, zip(*numbers, strict=True), strict=True)
+    }
+    events = events.without("labels").assign(
+        **{key: Text.coded(events["labels"], labels[key]) for key in _LABELS},
+        **Frame.concat([future.result() for future in described]).columns,
     )
+    events = events.assign(address=addresses_of(events["address"]))
     runs = _with_places(_slices(events), events, core)
     is_timed = (runs["start_ns"] >= 0) & (runs["duration_ns"] >= 0)
     is_timed &= np.maximum(runs["start_ns"], runs["duration_ns"]) < _LONGEST_NS
@@ -101,17 +102,16 @@ def stacks_of(runs: Frame) -> dict[int, list[str]]:
 
 
 def _columns_of(events: list[Event], numbers: dict[Any, int]) -> tuple[Frame, pa.Array]:
+    """`labels` is the number of an event's `_LABELS`, taken together."""
+
     def values(field: str) -> Iterator[Any]:
         return map(attrgetter(field), events)
 
-    codes = {
-        key: np.fromiter(map(numbers.__getitem__, values(key)), np.int32, len(events))
-        for key in _LABELS
-    }
+    labels = map(numbers.__getitem__, map(attrgetter(*_LABELS), events))
     ids, id_ends = lines_of(list(values("id")))
     arguments, ends = lines_of(list(values("args")))
     frame = Frame(
-        codes,
+        labels=np.fromiter(labels, np.int32, len(events)),
         start_ns=nanoseconds_of(list(values("ts"))),
         duration_ns=whole_numbers(np.array(list(values("dur")), float), 1000),
         id=Text.from_arrow(string_array(ids, np.append(0, id_ends))),
@@ -119,8 +119,11 @@ def _columns_of(events: list[Event], numbers: dict[Any, int]) -> tuple[Frame, pa
     return frame, string_array(arguments, np.append(0, ends))
 
 
-def _addresses_in(arguments: pa.Array) -> Text:
-    return Text.from_arrow(pc.struct_field(pc.extract_regex(arguments, _ADDRESS), "address"))
+def _with_addresses(texts: pa.Array) -> Frame:
+    """A loop repeats its instructions' arguments, so each is kept and searched once."""
+    arguments = Text.from_arrow(texts)
+    found = pc.struct_field(pc.extract_regex(arguments.values, _ADDRESS), "address")
+    return Frame(arguments=arguments, address=Text.from_arrow(found)[arguments.codes])
 
 
 def _slices(events: Frame) -> Frame:
