@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ascend_viewer.analysis.communication.fused import is_fused
 from ascend_viewer.analysis.kernels.authorship import is_own_kernel
 from ascend_viewer.analysis.kernels.estimates import AI_CPU_CORES, estimates_of
 from ascend_viewer.analysis.operators.columns import cores_of, types_or_names
@@ -31,9 +32,8 @@ class Kernels:
 @per_rank
 def kernels_of(rank: Rank) -> Kernels:
     keys = rank.operators.select("hf32", *TENSOR_COLUMNS).assign(core=cores_of(rank))
-    keys = keys.assign(
-        type=types_or_names(rank), communicates=rank.operators["is_communication"].view(np.uint8)
-    )
+    communicates = rank.operators["is_communication"] | is_fused(rank)
+    keys = keys.assign(type=types_or_names(rank), communicates=communicates.view(np.uint8))
     is_own = is_own_kernel(rank)
     # A library picks the block count from the shapes. An author tries several.
     blocks = np.where(is_own | ~keys["input_shapes"].known, rank.operators["blocks"], 0)

@@ -6,7 +6,6 @@ from ascend_viewer.analysis.kernels.chip_signs import element_wise_cores, has_wh
 from ascend_viewer.analysis.kernels.cube_cycles import cube_cycles
 from ascend_viewer.analysis.kernels.sizes import sizes_of
 from ascend_viewer.analysis.kernels.work import (
-    COMMUNICATES,
     TOUCHES_A_PART,
     Basis,
     Family,
@@ -50,7 +49,7 @@ def estimates_of(rank: Rank, distinct: Frame, ids: np.ndarray) -> Frame:
     is_level_0 = not rank.facts.level and not _has_descriptions(rank.operators)
     reasons = {
         Basis.AI_CPU: distinct["core"].isin(*AI_CPU_CORES),
-        Basis.COMMUNICATES: (distinct["communicates"] > 0) | types.matches(f"(?i){COMMUNICATES}"),
+        Basis.COMMUNICATES: distinct["communicates"] > 0,
         Basis.SCALARS: ~has_shapes & distinct["input_shapes"].known & distinct["input_types"].known,
         Basis.LEVEL_0 if is_level_0 else Basis.NO_SHAPES: ~has_shapes,
         Basis.PARTIAL: types.matches(f"(?i){TOUCHES_A_PART}")

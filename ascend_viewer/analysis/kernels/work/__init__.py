@@ -14,14 +14,11 @@ __all__ = ["BASIS_NAMES", "Basis", "Family", "Work", "cube_type", "family_of", "
 
 Tensors = Sequence[Tensor]
 
-COMMUNICATES = (
-    "allreduce|allgather|reducescatter|allto_?all|distribute(dispatch|combine|barrier)|dispatchffn"
-)
 TOUCHES_A_PART = r"scatter|indexput|indexadd|indexcopy|viewcopy|^embedding\w*grad|^data$"
-"""Like `COMMUNICATES`, a pattern for the lower-case types of kernels that have no estimate."""
+"""A pattern for the lower-case types of kernels that have no estimate."""
 
 _FAMILIES = {
-    Family.UNKNOWN: f"{COMMUNICATES}|{TOUCHES_A_PART}",
+    Family.UNKNOWN: TOUCHES_A_PART,
     Family.MATMUL: r"matmul|gemm|^mlaprolog|^ffn$|^dynamicrnn(v\d)?$",
     Family.ATTENTION: r"attention(?!update)",
     Family.CONVOLUTION: r"conv[23]d|^deconvolution",
