@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ascend_viewer.model.profile import Profile, Rank
+from ascend_viewer.model.typed_work import TypedWorks
 
 StepChoice = int | tuple[int, int] | str
 """A step's number, the first and last number of a span, `STEADY`, or one of `STEP_KINDS`."""
@@ -49,6 +50,8 @@ class Scope:
     phase: str | None = None
     layer: int | None = None
     block: str | None = None
+    typed_work: TypedWorks = ()
+    """The FLOPs and bytes that the user typed for kernels."""
 
     @classmethod
     def of_rank(cls, rank: Rank, **filters: Any) -> Scope:

@@ -14,6 +14,7 @@ from ascend_viewer.files.atomic import atomic_file, unwritable
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.identity import ProcessId, RunId
+from ascend_viewer.model.typed_work import TypedWork
 
 SUFFIX = ".ascend-workspace"
 FORMAT_VERSION = 1
@@ -100,6 +101,8 @@ class Workspace(msgspec.Struct):
     """Runs in the same paths that the user has closed. Any other run there is new."""
     pages: dict[str, dict[str, Any]] = {}
     """What each page remembers, by its name. The page checks it; see `Page.recall`."""
+    typed_work: dict[str, TypedWork] = {}
+    """By `work_key`."""
 
 
 class _Versioned(msgspec.Struct):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # the first window must not wait for NumPy and Arrow
 
     from ascend_viewer.model.profile import Profile, Rank
     from ascend_viewer.model.scope import Scope
+    from ascend_viewer.model.typed_work import TypedWork, TypedWorks
     from ascend_viewer.tables.query import Query
 
 _HISTORY_LENGTH = 100
@@ -111,6 +112,8 @@ class AppState(QObject):
         self.page = "overview"
         self.queries: dict[str, Query] = {}
         """Each table's sort and filters, by the name of its widget."""
+        self.typed_work: TypedWorks = ()
+        """Every scope gets it, so that it carries over to the next tuning round."""
         self.page_states: dict[str, dict[str, Any]] = {}
         """What each page remembers for a workspace, by its name."""
         self.saves: list[threading.Event] = []
@@ -200,7 +203,13 @@ class AppState(QObject):
         if self.scope and (scope := replace(self.scope, **changes)) != self.scope:
             self.set_scope(scope)
 
+    def set_typed_work(self, by_key: dict[str, TypedWork]) -> None:
+        self.typed_work = tuple(by_key.items())
+        self.change_scope(typed_work=self.typed_work)
+
     def set_scope(self, scope: Scope | None, profile: Profile | None = None) -> None:
+        if scope and scope.typed_work != self.typed_work:
+            scope = replace(scope, typed_work=self.typed_work)
         self.background.leave_scope()
         before, outdates_selection = self.profile, self._outdates_selection(scope)
         self.scope, self.profile = scope, scope.profile if scope else profile

@@ -1,11 +1,15 @@
 import math
+from dataclasses import replace
 
 import pytest
 
+from ascend_viewer.analysis.diagnosis.case import Case
 from ascend_viewer.analysis.kernels.traffic import measured_traffic
-from ascend_viewer.analysis.kernels.typed_work import TypedWork, stated_work
+from ascend_viewer.analysis.kernels.typed_work import stated_work
 from ascend_viewer.model.errors import UsageError
+from ascend_viewer.model.typed_work import TypedWork
 from ascend_viewer.reports.roofline_plot import arithmetic_plot, bandwidth_plot
+from ascend_viewer.tables.catalog import find_table
 from ascend_viewer.tables.definitions.kernel_estimates import kernels_with_estimates
 from tests.support.build import rank_of, scope_of
 from tests.support.findings import B4
@@ -15,8 +19,10 @@ CUBE_TFLOPS, VECTOR_TFLOPS = 20 * 1650 * 8192 / 1e6, 40 * 1650 * 128 / 1e6
 
 def with_work(**typed):
     operators = "name type core start_us duration_us\n k k AI_VECTOR_CORE 0 1000"
-    work = {"k|AI_VECTOR_CORE||": TypedWork(**typed)}
-    return kernels_with_estimates(scope_of(rank_of(B4, operators=operators)), work)
+    work = (("k|AI_VECTOR_CORE||", TypedWork(**typed)),)
+    return kernels_with_estimates(
+        replace(scope_of(rank_of(B4, operators=operators)), typed_work=work)
+    )
 
 
 @pytest.mark.parametrize(
@@ -66,6 +72,18 @@ def test_the_memory_plot_has_logarithmic_axes_and_an_l2_roof():
     heights = {text: line[0][1] for text, line in plot.ceilings}
     memory, cache = heights["Memory 800 GB/s"], heights["L2 4,000 GB/s"]
     assert (memory - plot.points[0].place[1]) / (cache - memory) == pytest.approx(math.log(100, 5))
+
+
+def test_typed_work_reaches_the_other_tables_and_the_rules():
+    scope = with_work(bytes="400M")[0].scope  # half of 800 GB/s
+    row = find_table("roofline").build(scope).data.row(0)
+    assert (row["ceilingShare"], row["estimate"]) == (50, "entered by you")
+    assert find_table("operators").build(scope).data["gbps"].tolist() == [400]
+    assert Case(scope, None).floors["floor_ns"].tolist() == [500_000]
+
+
+def test_typed_work_above_the_ceiling_says_so():
+    assert "above the memory's bandwidth" in with_work(bytes="9G")[0].data["ceilingNote"][0]
 
 
 def test_spoiled_work_in_a_workspace_is_passed_over():

@@ -111,7 +111,7 @@ class Case:
 
     @cached_property
     def floors(self) -> Frame:
-        return floors(self.rank, self.chip, self.kernels["row"])
+        return floors(self.rank, self.chip, self.kernels["row"], self.scope.typed_work)
 
     @cached_property
     def pipes(self) -> Frame:

@@ -88,6 +88,12 @@ def launch_answer(launch: Launch) -> Sentence:
         )
         return Sentence(template, **code.select("name", "pipe").row(int(code["cycles"].argmax())))
     if launch.cores and not launch.is_sound:
+        if launch.duration_ns and slowest_ns and slowest_ns > launch.duration_ns:
+            template = N_(
+                "Its counters give no verdict: a core is said to run for {slowest_ns} in a launch "
+                "of {duration_ns}. Capture it again."
+            )
+            return Sentence(template, slowest_ns=slowest_ns, duration_ns=launch.duration_ns)
         return Sentence(_BAD_COUNTERS)
     if slowest_ns is None or bound["bound"] == Bound.UNKNOWN:
         return Sentence(

@@ -7,11 +7,13 @@ import numpy as np
 from ascend_viewer.analysis.kernels.catalog import FLOP_PER_CUBE_CYCLE, Chip
 from ascend_viewer.analysis.kernels.cube_cycles import cube_cycles
 from ascend_viewer.analysis.kernels.distinct import kernels_of
+from ascend_viewer.analysis.kernels.typed_work import with_typed_work
 from ascend_viewer.analysis.kernels.work import Basis, Family
 from ascend_viewer.analysis.kernels.work.tiles import TILE_ROWS
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.typed_work import TypedWorks
 
 _NOTABLY_LESS = 0.98
 """Counters that allow less than this share of the shapes' work contradict them."""
@@ -39,10 +41,11 @@ CEILING_NOTES = (
 )
 
 
-def floors(rank: Rank, chip: Chip, rows: np.ndarray | None = None) -> Frame:
+def floors(rank: Rank, chip: Chip, rows: np.ndarray | None = None, typed: TypedWorks = ()) -> Frame:
     """`Kernels.distinct`, with the time below which one run cannot go on this chip.
 
     The work is held to what the counters of these rows of the operators allow, by default of all.
+    Typed work takes the place of an estimate.
 
     peak_factor                the cube unit's speed on the kernel's type, against FLOAT16
     arithmetic_ns, memory_ns   at the peak, and at the memory's bandwidth
@@ -75,15 +78,19 @@ def floors(rank: Rank, chip: Chip, rows: np.ndarray | None = None) -> Frame:
     is_hf32 &= distinct["basis"] == Basis.SHAPES
     factor = np.where(is_hf32, chip.peak_factor("HF32"), factor)
     work = distinct.assign(peak_factor=factor, cube_type=types.replaced(is_hf32, "HF32"))
-    return _with_floors(_within_counters(work, cycles), chip, duration_ns)
+    work = _with_floors(_within_counters(work, cycles), chip, duration_ns)
+    if not typed:
+        return work
+    is_busy = cube_cycles(operators, slice(None)) > 0
+    return with_typed_work(work, typed, chip, np.bincount(kernels.ids, is_busy, len(kernels)) > 0)
 
 
-def floors_of_runs(rank: Rank, chip: Chip) -> tuple[Frame, np.ndarray]:
+def floors_of_runs(rank: Rank, chip: Chip, typed: TypedWorks = ()) -> tuple[Frame, np.ndarray]:
     """Rows like those of `floors`, and each operator's row of them.
 
     A run has a row of its own if its work varies with its data, as its counters show.
     """
-    kernels, shared = kernels_of(rank), floors(rank, chip)
+    kernels, shared = kernels_of(rank), floors(rank, chip, typed=typed)
     varies = np.isin(shared["basis"], (Basis.GROUPS, Basis.COUNTERS, Basis.TOO_FAST))
     rows = np.flatnonzero(varies[kernels.ids])
     ids = kernels.ids[rows]
@@ -122,7 +129,7 @@ def ceiling_notes(work: Frame, chip: Chip, duration_ns: np.ndarray) -> np.ndarra
     )
     is_too_fast = work["memory_ns"] > duration_ns
     conditions = {
-        CeilingNote.NONE: work["family"] == Family.UNKNOWN,
+        CeilingNote.NONE: (work["family"] == Family.UNKNOWN) & (work["basis"] != Basis.TYPED),
         CeilingNote.ABOVE_PEAK: work["arithmetic_ns"] > duration_ns,
         CeilingNote.IN_L2: is_too_fast & (cached_ns <= duration_ns),
         CeilingNote.ABOVE_BANDWIDTH: is_too_fast,

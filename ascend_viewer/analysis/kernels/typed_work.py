@@ -1,32 +1,25 @@
-"""The work that a user states for a kernel whose capture does not tell it."""
+"""The FLOPs and bytes that a user typed, in place of the estimates."""
 
 import math
 import re
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-import msgspec
+import numpy as np
 
+from ascend_viewer.analysis.kernels.catalog import Chip
+from ascend_viewer.analysis.kernels.work import Basis
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.tensors import element_bits
+from ascend_viewer.model.typed_work import TypedWork, TypedWorks, work_key
 
 _LARGEST = 1e24
 _LONGEST_TEXT = 500
 _TIMES = r"[*x×]"
 _AMOUNT = re.compile(r"(\d+\.?\d*(?:e[+-]?\d{1,2})?)\s*(?:([kmgt])(i)?)?(?:b|flops?)?")
 _THOUSANDS = re.compile(r",(?=\d{3}(\D|$))")
-
-
-class TypedWork(msgspec.Struct, frozen=True, omit_defaults=True):
-    """As typed, for one execution. These fields are part of the workspace format."""
-
-    flops: str = ""
-    bytes: str = ""
-    inputs: str = ""
-    outputs: str = ""
-    data_type: str = "FLOAT16"
-    is_product: bool = False
-    """The first two inputs are multiplied as matrices, into the first output."""
 
 
 class StatedWork(NamedTuple):
@@ -47,6 +40,51 @@ def stated_work(typed: TypedWork) -> StatedWork:
     return StatedWork(
         _amount(typed.flops) if typed.flops else flop, _amount(typed.bytes) if typed.bytes else size
     )
+
+
+def with_typed_work(floors: Frame, typed: TypedWorks, chip: Chip, uses_cube: np.ndarray) -> Frame:
+    """For the rows of `ceilings.floors`. What was not typed keeps its estimate."""
+    works, changes = dict(typed), {}
+    is_named = floors["type"].where(lambda kind: any(key.startswith(f"{kind}|") for key in works))
+    for row in np.flatnonzero(is_named).tolist():
+        kernel = floors.row(row)
+        key = work_key(*(kernel[name] for name in ("type", "core", "input_shapes", "input_types")))
+        with suppress(UsageError):  # the form says what is wrong with it
+            if key in works and not np.isnan(stated_work(works[key])).all():
+                changes[row] = _figures(kernel, works[key], chip, uses_cube[row])
+    if not changes:
+        return floors
+    columns = {name: floors[name].copy() for name in next(iter(changes.values()))}
+    for row, figures in changes.items():
+        for name, figure in figures.items():
+            columns[name][row] = figure
+    return floors.assign(
+        **columns, cube_type=floors["cube_type"].only(columns["basis"] != Basis.TYPED)
+    )
+
+
+def _figures(
+    kernel: dict[str, Any], typed: TypedWork, chip: Chip, uses_cube: bool
+) -> dict[str, float]:
+    """A matrix product is held against the cube units, even if the kernel does not use them."""
+    stated, estimated = np.array(stated_work(typed)), [kernel["flop"], kernel["bytes"]]
+    flop, size = np.where(np.isnan(stated), np.array(estimated, float), stated)
+    on_cube = typed.is_product or uses_cube or kernel["flop"] or kernel["core"] == "MIX_AIC"
+    peak_tflops = (chip.vector_tflops or np.nan) / (2 if typed.data_type == "FLOAT" else 1)
+    if on_cube:
+        peak_tflops = (chip.peak_tflops or np.nan) * chip.peak_factor(typed.data_type)
+    arithmetic_ns, memory_ns = flop / peak_tflops / 1000, size / (chip.memory_gbps or np.nan)
+    return {
+        "basis": Basis.TYPED,
+        "flop": flop,
+        "most_flop": flop if on_cube else np.nan,
+        "bytes": size,
+        "most_bytes": size,
+        "peak_factor": peak_tflops / (chip.peak_tflops or np.nan),
+        "arithmetic_ns": arithmetic_ns,
+        "memory_ns": memory_ns,
+        **dict.fromkeys(("floor_ns", "most_floor_ns"), np.fmax(arithmetic_ns, memory_ns)),
+    }
 
 
 def _amount(text: str) -> float:

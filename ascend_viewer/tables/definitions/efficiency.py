@@ -24,6 +24,7 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.typed_work import TypedWorks
 from ascend_viewer.tables.definitions import operator_columns
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
@@ -167,9 +168,9 @@ class Roofline(Table):
 def efficiency_columns(scope: Scope) -> tuple[Sequence[Column], Frame]:
     """The rate columns, with a value for every operator; none if the capture has no shapes."""
     rank = scope.rank
-    if not rank.operators["output_shapes"].known.any():
+    if not (rank.operators["output_shapes"].known.any() or scope.typed_work):
         return (), Frame()
-    return _EXECUTION_COLUMNS, _of_each_execution(rank, chip_of(scope))
+    return _EXECUTION_COLUMNS, _of_each_execution(rank, chip_of(scope), scope.typed_work)
 
 
 def roofline_table(scope: Scope, rows: np.ndarray | None = None) -> Roofline:
@@ -179,7 +180,7 @@ def roofline_table(scope: Scope, rows: np.ndarray | None = None) -> Roofline:
     if rows is None:
         rows = np.flatnonzero(operators_in(scope) & ~rank.operators["is_communication"])
     rows = rows[duration_ns[rows] > 0]
-    whole_ns, work = total_of(duration_ns[rows]), floors(rank, chip, rows)
+    whole_ns, work = total_of(duration_ns[rows]), floors(rank, chip, rows, scope.typed_work)
     count = np.bincount(ids[rows], minlength=len(work))
     total_ns = np.bincount(ids[rows], duration_ns[rows], len(work))
     work = work.assign(count=count, total_ns=total_ns, limit=pipe_limits(rank, rows)["limit"])
@@ -211,8 +212,8 @@ def _chip_template(chip: Chip) -> str:
 
 
 @partial(per_rank, keep=1)
-def _of_each_execution(rank: Rank, chip: Chip) -> Frame:
-    work, ids = floors_of_runs(rank, chip)
+def _of_each_execution(rank: Rank, chip: Chip, typed: TypedWorks) -> Frame:
+    work, ids = floors_of_runs(rank, chip, typed)
     duration_ns = rank.operators["duration_ns"]
     per_ns = ratio_of(1, duration_ns)
     # Every rate is work over time. Single precision halves what millions of rows take.

@@ -60,7 +60,17 @@ def workspace_of(state: AppState) -> Workspace:
         scope = SavedScope(state.profiles.index(state.profile))
     baseline = _saved_scope(state, state.scope and state.scope.baseline)
     closed, pages = _closed(state), dict(state.page_states)
-    return Workspace(FORMAT_VERSION, profiles, scope, baseline, state.page, queries, closed, pages)
+    return Workspace(
+        FORMAT_VERSION,
+        profiles,
+        scope,
+        baseline,
+        state.page,
+        queries,
+        closed,
+        pages,
+        dict(state.typed_work),
+    )
 
 
 def _closed(state: AppState) -> list[SavedProfile]:
@@ -180,6 +190,7 @@ def _apply(
     }
     page = page_named(workspace.page)
     state.show_page(page if page in PAGES else "overview")
+    state.set_typed_work(workspace.typed_work)
     state.add_profiles(opened)
     for profile, saved in zip(restored.profiles, workspace.profiles, strict=True):
         if profile:

@@ -37,6 +37,7 @@ class Basis(IntEnum):
     NO_FORMULA = 16
     MISFIT = 17
     SCALARS = 18
+    TYPED = 19
 
 
 BASIS_NAMES = {
@@ -61,6 +62,7 @@ BASIS_NAMES = {
     Basis.NO_FORMULA: N_("none: no formula is known for this cube kernel"),
     Basis.MISFIT: N_("none: the shapes do not fit this kind of kernel"),
     Basis.SCALARS: N_("none: its tensors are scalars"),
+    Basis.TYPED: N_("entered by you"),
 }
 """One for each, in order."""
 

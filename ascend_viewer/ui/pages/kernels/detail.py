@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from ascend_viewer.analysis.kernels.typed_work import TypedWork
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.model.typed_work import TypedWork
 from ascend_viewer.tables.definitions.efficiency import Roofline
 from ascend_viewer.tables.definitions.kernel_bounds import KernelBounds
 from ascend_viewer.ui.state import AppState

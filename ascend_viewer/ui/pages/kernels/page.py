@@ -9,11 +9,11 @@ from PySide6.QtGui import QShowEvent
 
 from ascend_viewer.analysis.kernels.launch import is_kernel_capture
 from ascend_viewer.analysis.kernels.pipes import counter_means
-from ascend_viewer.analysis.kernels.typed_work import TypedWork
 from ascend_viewer.i18n import _
+from ascend_viewer.model.typed_work import TypedWork
 from ascend_viewer.tables.definitions.efficiency import Roofline
 from ascend_viewer.tables.definitions.kernel_bounds import KernelBounds
-from ascend_viewer.tables.definitions.kernel_estimates import kernels_with_estimates, work_key
+from ascend_viewer.tables.definitions.kernel_estimates import kernels_with_estimates, key_of_row
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.kernels.detail import MODULES, DetailTab, Kernel
 from ascend_viewer.ui.pages.kernels.headline import Headline, Wording, wording_of
@@ -35,8 +35,6 @@ _Details = tuple[Kernel, Wording, list[Any]]
 class _Choices(msgspec.Struct):
     tab: str = ""
     """The title of the tab that the user chose, in English."""
-    work: dict[str, TypedWork] = {}
-    """By `work_key`."""
     launch: int = 0
     """Of a kernel capture."""
 
@@ -90,8 +88,7 @@ class KernelsPage(Page):
             number = self._choices.launch if scope.launch is None else scope.launch
             self.query(partial(self.launch.describe, scope, number), self._show_launch)
             return
-        work = dict(self._choices.work)
-        self.query(partial(kernels_with_estimates, self.state.scope, work), self._show)
+        self.query(partial(kernels_with_estimates, scope), self._show)
 
     def release(self) -> None:
         self._tables = self.kernel = None
@@ -155,13 +152,16 @@ class KernelsPage(Page):
 
     def _describe(self, row: int) -> None:
         assert self._tables is not None
-        (table, roofline), work, tabs = self._tables, dict(self._choices.work), self.details
+        (table, roofline), tabs = self._tables, self.details
 
         def gather() -> _Details:
             assert table.scope is not None
             cells, operators = table.data.row(row), table.operators_of(row)
             counters = counter_means(table.scope.rank.operators, operators)
-            judged, typed = table.judged.row(row), work.get(work_key(cells))
+            judged, typed = (
+                table.judged.row(row),
+                dict(table.scope.typed_work).get(key_of_row(cells)),
+            )
             kernel = Kernel(
                 table.scope, table, roofline, row, cells, judged, operators, counters, typed
             )
@@ -171,7 +171,7 @@ class KernelsPage(Page):
 
     def _present(self, details: _Details) -> None:
         self.kernel, wording, descriptions = details
-        self._identity = work_key(self.kernel.cells), self.kernel.cells["blockNum"]
+        self._identity = key_of_row(self.kernel.cells), self.kernel.cells["blockNum"]
         self.headline.present(wording)
         shown = []
         for tab, description in zip(self.details, descriptions, strict=True):
@@ -193,13 +193,10 @@ class KernelsPage(Page):
         self.remember(self._choices)
 
     def _keep_work(self, typed: TypedWork | None) -> None:
-        if self.kernel is None:
-            return
-        key = work_key(self.kernel.cells)
-        self._choices.work.pop(key, None)
-        self._choices.work |= {key: typed} if typed else {}
-        self.remember(self._choices)
-        self.invalidate()
+        if self.kernel is not None:
+            key = key_of_row(self.kernel.cells)
+            others = {other: work for other, work in self.state.typed_work if other != key}
+            self.state.set_typed_work(others | ({key: typed} if typed else {}))
 
     def _pick(self, row: int) -> None:
         self.table.change_query(filters=(), search="", grouped_by=None)
@@ -226,7 +223,7 @@ def _row_like(table: KernelBounds, identity: tuple[str, int | None] | None) -> i
     if identity is not None:
         of_type = data["opType"].where(lambda kind: identity[0].startswith(f"{kind}|"))
         for row in of_type.nonzero()[0][:1000].tolist():
-            if (work_key(cells := data.row(row)), cells["blockNum"]) == identity:
+            if (key_of_row(cells := data.row(row)), cells["blockNum"]) == identity:
                 return row
     return int(data["totalTime"].argmax())
 

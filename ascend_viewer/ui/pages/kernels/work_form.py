@@ -5,10 +5,11 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
-from ascend_viewer.analysis.kernels.typed_work import TypedWork, stated_work
+from ascend_viewer.analysis.kernels.typed_work import stated_work
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.tensors import plain_type
+from ascend_viewer.model.typed_work import TypedWork
 from ascend_viewer.tables.cells import bytes_text
 from ascend_viewer.ui.widgets.basics import button, column, label, row
 from ascend_viewer.ui.widgets.paragraph import paragraph
