@@ -20,16 +20,17 @@ from ascend_viewer.ui.window import MainWindow
 
 HERE = Path(__file__).parent
 DEMO = Path(tempfile.gettempdir(), "synthetic-demo")
+KERNEL_DEMO = DEMO.with_name("synthetic-kernel-demo")
 SIZE = 1366, 768
 
 
-def opened(language: str) -> MainWindow:
+def opened(language: str, path: Path = DEMO) -> MainWindow:
     set_language(language)
     prepare_application("light")
     window = MainWindow(Settings(theme="light"), remembers=False)
     window.setFixedSize(*SIZE)
     window.show()
-    window.open_paths([DEMO])
+    window.open_paths([path])
     wait_until_quiet(lambda: window.is_idle)
     return window
 
@@ -63,3 +64,5 @@ if __name__ == "__main__":
         for page, name in names.items():
             take(window, page, name)
         window.close()
+    main(["demo", "--kernel", "-o", str(KERNEL_DEMO)])
+    take(opened("en", KERNEL_DEMO), "kernels", "kernel-capture")
