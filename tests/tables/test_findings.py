@@ -19,6 +19,7 @@ from tests.support.corpus import SAMPLE_S, corpus
 from tests.support.findings import B4, finding, lines, said, verdict
 
 RULES = "H1 H2 H3 H4 H6 H7 H8 K1 K2 K3 K4 K6 K7 K8 K9 K10 C1 C2 C4 C5 C8 C9 C10 V1"
+RULES += " F1 F2 F3 F4 F5 F6 F7"
 
 
 def opened(path):
@@ -102,7 +103,10 @@ def test_a_real_training_step():
     assert (second.rule.id, verdict(second)) == ("H1", ("found", 158_558.0))
     assert "515 gaps of 0.1–1 ms add up to 106.2 ms" in said(second)
     layout = finding("K3", scope)
-    assert round(layout.saving_ns / 1000) == 13_707 and "5.9% of the computing time" in said(layout)
+    # 628 µs of these casts belong to the rotary table, which is F7.
+    assert round(layout.saving_ns / 1000) == 13_707 - 628 and "5.7% of the computing time" in said(
+        layout
+    )
     assert finding("K1", scope).state == "clean"
     assert finding("C2", scope).share < 0.5 and finding("K2", scope).share < 0.5
 

@@ -14,6 +14,7 @@ from ascend_viewer.analysis.diagnosis import (
     outliers,
     pipes,
     ranks,
+    unfused,
     waits,
 )
 from ascend_viewer.analysis.diagnosis.case import Case, WholeJob
@@ -24,7 +25,7 @@ from ascend_viewer.analysis.steps.overlap import outside_steps_ns, overlap_in
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.scope import Scope
 
-_MODULES = (idle, host, cores, layout, pipes, efficiency, fusion, outliers)
+_MODULES = (idle, host, cores, layout, pipes, efficiency, unfused, fusion, outliers)
 RULES_OF_ONE_RANK = tuple(rule for module in _MODULES for rule in module.RULES)
 RULES_ACROSS_RANKS = (*communication.RULES, *ranks.RULES, *links.RULES, *waits.RULES)
 """They say more, or can only be checked, once all ranks have been read."""

@@ -10,6 +10,7 @@ from ascend_viewer.analysis.communication import Job, summary_of
 from ascend_viewer.analysis.communication.fused import is_fused
 from ascend_viewer.analysis.communication.summary import Breakdown
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence, evidence_of
+from ascend_viewer.analysis.diagnosis.patterns import patterns_of
 from ascend_viewer.analysis.host.gaps import gaps_between, idle_in, with_causes
 from ascend_viewer.analysis.kernels.ceilings import floors
 from ascend_viewer.analysis.kernels.chips import Chip, likeliest_chip
@@ -108,6 +109,13 @@ class Case:
     def kernel_ids(self) -> np.ndarray:
         """Each kernel's row of `floors` and `pipes`."""
         return kernels_of(self.rank).ids[self.kernels["row"]].astype(np.intp)
+
+    @cached_property
+    def pattern(self) -> np.ndarray:
+        """Each kernel's `Pattern`, or -1. Rules with vaguer advice leave such kernels out."""
+        members, patterns = patterns_of(self.rank), np.full(len(self.operators), -1, np.int8)
+        patterns[members["row"]] = members["pattern"]
+        return patterns[self.kernels["row"]]
 
     @cached_property
     def floors(self) -> Frame:

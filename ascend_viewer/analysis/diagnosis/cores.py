@@ -74,7 +74,7 @@ def _block_count(case: Case) -> Problem | None:
         raise MissingData(NEEDS_CHIP)
     blocks, cores = case.column("blocks"), core_counts(case.column("core"), case.chip)
     used, duration_ns = occupancy(blocks, cores), case.kernels["duration_ns"]
-    chosen = (used < LOW_OCCUPANCY) & (duration_ns > SHORTEST_WORTHWHILE_NS)
+    chosen = (used < LOW_OCCUPANCY) & (duration_ns > SHORTEST_WORTHWHILE_NS) & (case.pattern < 0)
     if not chosen.any():
         return None
     counts, codes = np.unique(blocks[chosen], return_inverse=True)

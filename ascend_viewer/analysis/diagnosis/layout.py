@@ -23,7 +23,7 @@ _CONVERSIONS = {"Cast": "types", "TransData": "formats"}
 def _layout_changes(case: Case) -> Problem | None:
     case.require("type")
     types = case.column("type")
-    chosen = types.isin(*_TYPES)
+    chosen = types.isin(*_TYPES) & (case.pattern < 0)
     time_ns = case.kernels["duration_ns"][chosen].sum()
     computing_ns = case.overlap.computing.total_ns
     changes_formats = types.isin("TransData").sum() > _FEW_FORMAT_CHANGES

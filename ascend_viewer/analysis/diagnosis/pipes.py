@@ -94,7 +94,7 @@ def _worthwhile_runs(case: Case, bound: Bound) -> np.ndarray:
     is_long = case.kernels["duration_ns"] > SHORTEST_WORTHWHILE_NS
     # One slow execution does not make a short kernel worth tuning.
     is_worthwhile = (pipes["bound"] == bound) & (pipes["mean_ns"] > SHORTEST_WORTHWHILE_NS)
-    return is_worthwhile[case.kernel_ids] & is_long
+    return is_worthwhile[case.kernel_ids] & is_long & (case.pattern < 0)
 
 
 def _worst(case: Case, chosen: np.ndarray, evidence: Frame) -> Kernel:

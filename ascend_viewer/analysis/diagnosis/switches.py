@@ -1,22 +1,13 @@
 """What to change about communication, in the words of the framework that runs the job."""
 
 import re
-from enum import Enum, auto
 
 from ascend_viewer.analysis.diagnosis.evidence import Sentence
+from ascend_viewer.analysis.diagnosis.workload import Work, work_of
 from ascend_viewer.analysis.structure.landmarks import Landmark, landmarks_of
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.schema import POINT_TO_POINT
-
-
-class Work(Enum):
-    MEGATRON = auto()
-    """Training, with the layout that Megatron and MindSpeed record."""
-    TRAINING = auto()
-    SERVING = auto()
-    UNKNOWN = auto()
-
 
 _OVERLAP = N_(
     "Overlap communication with computing: start collectives earlier on a stream of their own, or "
@@ -40,15 +31,6 @@ _SHORTEN_SMALL = N_(
     "Short collectives are bound by latency. HCCL_OP_EXPANSION_MODE=AIV runs them on the vector "
     "cores, on A2 and A3."
 )
-
-
-def work_of(rank: Rank) -> Work:
-    marks, facts = landmarks_of(rank), rank.facts
-    trains = marks.is_gradient.any() or marks.are(Landmark.OPTIMIZER).any()
-    if not trains and not facts.parallel_sizes:
-        return Work.SERVING if marks.are(Landmark.ATTENTION).any() else Work.UNKNOWN
-    is_mindspore = (facts.framework or "").startswith("MindSpore")
-    return Work.MEGATRON if facts.parallel_sizes and not is_mindspore else Work.TRAINING
 
 
 def for_transfers(rank: Rank, role: str | None, kind: str | None, are_short: bool) -> Sentence:

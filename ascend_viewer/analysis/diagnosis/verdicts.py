@@ -164,7 +164,7 @@ def _advice(kernel: Kernel, ceiling_share: float) -> Sentence | None:
 def pipe_advice(kernel: Kernel) -> Sentence:
     """For any known bound but the cube unit."""
     own = _OVERLAP if kernel["takes_turns"] else _OWN_ADVICE[kernel["bound"]]
-    arithmetic = max(kernel["vector"] or 0, kernel["cube"] or 0)
+    arithmetic = max(kernel.get("vector") or 0, kernel.get("cube") or 0)
     if kernel["bound"] == Bound.SCALAR and arithmetic > _VECTORIZED:
         own = _SHORT_INSTRUCTIONS
     return Sentence(own if kernel["is_own"] else _library_advice(kernel), type=kernel["type"])

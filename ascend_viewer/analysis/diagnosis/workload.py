@@ -1,12 +1,36 @@
 """What kind of work a rank does. The same symptom calls for other advice in each."""
 
+from enum import Enum, auto
+
 import numpy as np
 
 from ascend_viewer.analysis.operators.columns import types_or_names
 from ascend_viewer.analysis.structure.inference import structure_of
+from ascend_viewer.analysis.structure.landmarks import Landmark, landmarks_of
 from ascend_viewer.model.profile import Rank, per_rank
 
 _MOST_BENCHMARK_TYPES = 12
+
+
+class Work(Enum):
+    MEGATRON = auto()
+    """Training, with the layout that Megatron and MindSpeed record."""
+    TRAINING = auto()
+    SERVING = auto()
+    UNKNOWN = auto()
+
+
+@per_rank
+def work_of(rank: Rank) -> Work:
+    marks, facts = landmarks_of(rank), rank.facts
+    trains = marks.is_gradient.any() or marks.are(Landmark.OPTIMIZER).any()
+    if not trains and not facts.parallel_sizes:
+        return Work.SERVING if marks.are(Landmark.ATTENTION).any() else Work.UNKNOWN
+    return Work.MEGATRON if facts.parallel_sizes and not is_mindspore(rank) else Work.TRAINING
+
+
+def is_mindspore(rank: Rank) -> bool:
+    return (rank.facts.framework or "").startswith("MindSpore")
 
 
 @per_rank

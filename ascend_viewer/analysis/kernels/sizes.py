@@ -28,8 +28,8 @@ def sizes_of(kernels: Frame) -> Frame:
     cache. All are NaN if a tensor's size is unknown, or if nothing is written.
     """
     count, types = len(kernels), kernels["type"]
-    inputs = _tensors(kernels["input_shapes"], kernels["input_types"])
-    outputs = _tensors(kernels["output_shapes"], kernels["output_types"])
+    inputs = tensors_of(kernels["input_shapes"], kernels["input_types"])
+    outputs = tensors_of(kernels["output_shapes"], kernels["output_types"])
 
     def total(tensors: Frame, values: np.ndarray) -> np.ndarray:
         return np.bincount(tensors["row"], values, count).astype(float)
@@ -65,8 +65,8 @@ def sizes_of(kernels: Frame) -> Frame:
     )
 
 
-def _tensors(shapes: Text, types: Text) -> Frame:
-    """Each tensor's `row`, `position`, `bytes`, first dimension (`length`) and `is_matrix`."""
+def tensors_of(shapes: Text, types: Text) -> Frame:
+    """Each tensor's `row`, `position`, `elements`, `bytes`, first `length` and `is_matrix`."""
     (shape, counts), (data_type, type_counts) = _slots(shapes), _slots(types)
     row = np.repeat(np.arange(len(counts)), counts)
     position = np.arange(len(row)) - (np.cumsum(counts) - counts)[row]
@@ -76,7 +76,14 @@ def _tensors(shapes: Text, types: Text) -> Frame:
     measures = np.array([*map(_measures, shape.labels)], float).reshape(-1, 3)
     elements, length, dimensions = (shape.spread(values, np.nan) for values in measures.T)
     size = np.where(elements == 0, 0, np.ceil(elements * bits / 8))
-    return Frame(row=row, position=position, bytes=size, length=length, is_matrix=dimensions > 1)
+    return Frame(
+        row=row,
+        position=position,
+        elements=elements,
+        bytes=size,
+        length=length,
+        is_matrix=dimensions > 1,
+    )
 
 
 def _slots(cells: Text) -> tuple[Text, np.ndarray]:
