@@ -32,11 +32,17 @@ def cost() -> None:
         assert all([saving_if_faster(scope, mask, 2) for mask in masks])  # noqa: C419, time them all
         report("  each further one", (time.process_time() - started) * 1000 / len(masks), "ms")
         started = time.process_time()
-        assert path_table(scope)
+        assert path_table(scope, first_part=True)
         report("  the path of 100,000 of them", time.process_time() - started, "s")
         started = time.process_time()
-        assert what_if_table(scope, speedup_of(scope, {names[0]: 2}))
+        assert what_if_table(scope, speedup_of(scope, {names[0]: 2}), first_part=True)
         report("  then a prediction of their steps", time.process_time() - started, "s")
+        started = time.process_time()
+        assert path_table(scope)
+        report("  the path of all", time.process_time() - started, "s")
+        started = time.process_time()
+        assert what_if_table(scope, speedup_of(scope, {names[0]: 2}))
+        report("  a prediction of all", time.process_time() - started, "s")
 
 
 def accuracy() -> None:

@@ -79,5 +79,10 @@ def test_a_block_is_made_faster_in_every_layer(capfd, tmp_path):
     assert (one.column("measured"), one.column("saving")) == (["4039.000"], ["100.000"])
     path = run(capfd, "table", model, "critical-path", "--block", "mlp", "--layer", "1")
     assert path.column("kind") == ["dispatch", "compute"] * 5
+    by_block = run(capfd, "table", model, "critical-blocks")
+    assert dict(zip(by_block.column("block"), by_block.column("pathTime"), strict=True)) == {
+        "attention": "2000.000",
+        "mlp": "2000.000",
+    }
     refused = run(capfd, "what-if", model, "--faster-block", "moe=2")
     assert refused.status == 2 and "attention" in refused.err

@@ -40,6 +40,24 @@ def test_a_typed_factor_gives_the_predicted_step(window):
     assert shown.summary.box_of("Long").text() == ""
 
 
+def test_a_block_takes_a_factor_too(window):
+    blocks = [("RmsNorm", "MatMul", core, "MatMul", "Add") for core in ("FlashAttention", "SwiGlu")]
+    types = [name for block in blocks * 4 for name in block]
+    rows = [f"{name} {name} {100 * row} 100 1" for row, name in enumerate(types)]
+    rank = rank_of(operators="\n".join(["name type start_us duration_us stream", *rows]))
+    show(window, scope_of(rank).profile)
+    shown = page(window, "path")
+    shown.tabs.setCurrentIndex(1)
+    settle(window)
+    QTest.keyClicks(shown.blocks.box_of("mlp"), "2")
+    settle(window)
+    assert shown.prediction.figure.text() == "3.00 ms"
+    assert window.state.page_states["path"]["block_factors"] == {"mlp": "2"}
+    shown.clear.click()
+    settle(window)
+    assert shown.blocks.box_of("mlp").text() == ""
+
+
 def test_a_stretch_leads_to_its_place_on_the_highlighted_timeline(window):
     shown = open_page(window)
     shown.tabs.setCurrentIndex(1)

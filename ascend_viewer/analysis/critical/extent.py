@@ -9,8 +9,10 @@ from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.model.scope import Scope
 
-MOST_OPERATORS = 100_000
-"""A replay visits the dependencies one by one, so a longer scope is analysed in part."""
+PART_OPERATORS = 100_000
+"""A long scope is analysed in parts of this size, which bounds the memory and a page's wait."""
+MOST_OPERATORS = 1_000_000
+"""A step is never divided, so one that is longer than this is cut short."""
 
 
 class Extent(NamedTuple):
@@ -39,7 +41,7 @@ def extent_of(scope: Scope, steps: Frame, most: int | None = None) -> Extent:
     """As many of these steps, from the first, as hold `most` operators; but at least one."""
     if not steps:
         return Extent(steps, range(0), True)
-    most = most or MOST_OPERATORS
+    most = most or PART_OPERATORS
     first = int(steps["first_row"][0])
     kept = steps.take(slice(max(1, np.searchsorted(steps["stop_row"], first + most, "right"))))
     stops = np.minimum(kept["stop_row"], first + MOST_OPERATORS)
@@ -51,6 +53,17 @@ def extent_of(scope: Scope, steps: Frame, most: int | None = None) -> Extent:
         range(max(first - margin, 0), min(stop + margin, count)),
         stop == steps["stop_row"][-1],
     )
+
+
+def extents_of(scope: Scope, *, first_only: bool = False) -> list[Extent]:
+    """The scope's steps in parts. The last is whole unless steps are left out or cut short."""
+    steps, extents = steps_in(scope), []
+    while steps:
+        extents.append(extent := extent_of(scope, steps))
+        if first_only or extent.steps["stop_row"][-1] < steps["stop_row"][len(extent.steps) - 1]:
+            break
+        steps = steps.take(slice(len(extent.steps), None))
+    return extents
 
 
 def _between_rows(scope: Scope, steps: Frame, first: np.ndarray, stop: np.ndarray) -> Frame:

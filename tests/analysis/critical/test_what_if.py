@@ -11,7 +11,7 @@ from ascend_viewer.analysis.critical.choosing import speedup_of
 from ascend_viewer.analysis.critical.what_if import Basis, CannotTell, saving_if_faster
 from ascend_viewer.demo.schedule import LATE_RANK, simulate
 from ascend_viewer.demo.training import training_step
-from ascend_viewer.tables.definitions.critical import what_if_table
+from ascend_viewer.tables.definitions.critical import types_table, what_if_table
 from tests.support.build import rank_of, scope_of
 from tests.support.corpus import corpus
 from tests.support.simulator import (
@@ -193,11 +193,30 @@ def test_each_operator_may_have_its_own_factor():
     assert saving.low_ns == saving.high_ns == 350_000
 
 
-@pytest.mark.parametrize(("most", "steps", "saving_us"), [(7, [1, 2], 6000), (1, [1], 1500)])
-def test_a_long_scope_is_analysed_in_part_and_says_so(monkeypatch, most, steps, saving_us):
-    monkeypatch.setattr(extent, "MOST_OPERATORS", most)
+@pytest.mark.parametrize("part", [4, 7])
+def test_a_long_scope_gives_the_same_in_parts(monkeypatch, part):
+    def analysed():
+        scope = scope_of(Run(SYNCED_STEP * 5).rank())
+        steps, types = what_if_table(scope, speedup_of(scope, {"Long": 2})), types_table(scope)
+        assert "path-in-part" not in [one.code for one in (*steps.notices, *types.notices)]
+        return steps.data["saving"].tolist(), types.data["pathTime"].tolist()
+
+    at_once = analysed()
+    monkeypatch.setattr(extent, "PART_OPERATORS", part)
+    assert analysed() == at_once
+    assert at_once[0] == [3_000_000] * 5
+
+
+@pytest.mark.parametrize(
+    ("limit", "most", "steps", "saving_us"),
+    [("PART_OPERATORS", 7, [1, 2], 6000), ("MOST_OPERATORS", 1, [1], 1500)],
+)
+def test_a_part_of_the_scope_says_so(monkeypatch, limit, most, steps, saving_us):
+    monkeypatch.setattr(extent, "PART_OPERATORS", most)
+    monkeypatch.setattr(extent, limit, most)
     scope = scope_of(Run(SYNCED_STEP * 5).rank())
-    table = what_if_table(scope, speedup_of(scope, {"Long": 2}))
+    speedup = speedup_of(scope, {"Long": 2})
+    table = what_if_table(scope, speedup, first_part=limit == "PART_OPERATORS")
     assert table.data["step"].tolist() == steps
     assert table.data["saving"].sum() == saving_us * 1000
     assert "path-in-part" in [notice.code for notice in table.notices]

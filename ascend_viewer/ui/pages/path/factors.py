@@ -25,30 +25,34 @@ _SPARE_ROWS = 40
 
 
 class FactorTable(DataTable):
+    """`key` is the column that names what a factor is for."""
+
     edited = Signal()
 
-    def __init__(self, state: AppState) -> None:
-        super().__init__(state, "critical-types")
+    def __init__(self, state: AppState, table_name: str, key: str) -> None:
+        super().__init__(state, table_name)
         self.typed: dict[str, str] = {}
-        """What is in the boxes, by operator type or `HOST`."""
+        """What is in the boxes, by that name or `HOST`."""
+        self._key = key
         self._why_no_host = ""
         self.view_changed.connect(self._add_boxes)
         self.grid.verticalScrollBar().valueChanged.connect(self._add_boxes)
         self.grid.verticalScrollBar().rangeChanged.connect(self._add_boxes)
 
-    def show_summary(self, summary: Table, why_no_host: str) -> None:
+    def show_summary(self, summary: Table, why_no_host: str = "") -> None:
         self._why_no_host = why_no_host
         blank = Text.coded(np.zeros(len(summary.data), np.int32), [""])
-        data = summary.data.assign(factor=blank, opType=summary.data["opType"].fill(blank))
-        columns = [*summary.columns[:2], _FACTOR, *summary.columns[2:]]
+        data = summary.data.assign(factor=blank, **{self._key: summary.data[self._key].fill(blank)})
+        place = [column.key for column in summary.columns].index(self._key) + 1
+        columns = [*summary.columns[:place], _FACTOR, *summary.columns[place:]]
         self.set_table(replace(summary, columns=columns, data=data, notices=()))
 
     @property
     def factors(self) -> dict[str, str]:
         """Those typed for rows of this table."""
         data = self.table.data if self.table else None
-        names = set(data["opType"].tolist()) - {HOST} if data else set()
-        if data and data["kind"].isin("host").any() and not self._why_no_host:
+        names = set(data[self._key].tolist()) - {HOST} if data else set()
+        if data and "kind" in data and data["kind"].isin("host").any() and not self._why_no_host:
             names.add(HOST)
         return {name: text for name, text in self.typed.items() if name in names}
 
@@ -73,7 +77,8 @@ class FactorTable(DataTable):
         stop = first + grid.height() // grid.verticalHeader().defaultSectionSize() + _SPARE_ROWS
         for row in range(first, min(stop, model.rowCount())):
             index = model.index(row, grid.columns.index(_FACTOR))
-            name, is_host = model.value(row, "opType"), model.value(row, "kind") == "host"
+            name = model.value(row, self._key)
+            is_host = not name and model.value(row, "kind") == "host"
             if (name or is_host) and grid.indexWidget(index) is None:
                 box = _FactorBox(name, self._why_no_host if is_host else "")
                 box.setText(self.typed.get(name, "") if box.isEnabled() else "")

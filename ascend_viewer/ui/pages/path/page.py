@@ -16,8 +16,9 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.definitions.critical import (
     assumptions,
     basis_in,
+    blocks_table,
     path_table,
-    summary_of,
+    types_table,
     what_if_table,
 )
 from ascend_viewer.tables.table import Table
@@ -34,11 +35,14 @@ class _Choices(msgspec.Struct):
     factors: dict[str, str] = {}
     """As typed, by operator type; the host's is under the empty name."""
     shows_stretches: bool = False
+    block_factors: dict[str, str] = {}
+    shows_blocks: bool = False
 
 
 class _Found(NamedTuple):
     path: Table
     summary: Table
+    blocks: Table
     why_no_host: str
     assumptions: list[Notice]
 
@@ -47,8 +51,15 @@ class PathPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self.path, self.prediction = PathCard(), PredictionCard()
-        self.summary, self.stretches = FactorTable(state), SpanTable(state, "critical-path")
-        self.tabs = Tabs((_("By type"), self.summary), (_("In time order"), self.stretches))
+        self.summary = FactorTable(state, "critical-types", "opType")
+        self.blocks = FactorTable(state, "critical-blocks", "block")
+        self.stretches = SpanTable(state, "critical-path")
+        self._panes = (
+            (_("By type"), self.summary),
+            (_("By block"), self.blocks),
+            (_("In time order"), self.stretches),
+        )
+        self.tabs = Tabs(*self._panes)
         self.clear = button(_("Clear factors"), self._clear_factors, "link")
         self.to_timeline = button(_("Highlight on timeline"), self._highlight, "link")
         cards = row(self.path, self.prediction)
@@ -58,6 +69,7 @@ class PathPage(Page):
         self.body.addLayout(row(self.tabs, None, self.clear, self.to_timeline))
         self.body.addWidget(self.tabs.stack, 1)
         self.summary.edited.connect(self._on_edit)
+        self.blocks.edited.connect(self._on_edit)
         self.tabs.currentChanged.connect(self._remember)
         self.stretches.row_activated.connect(lambda _row: state.highlight_path(True))
         self.stretches.to_timeline.clicked.connect(lambda: state.highlight_path(True))
@@ -69,7 +81,9 @@ class PathPage(Page):
     def restore(self) -> None:
         choices = self.recall(_Choices)
         self.summary.set_typed(choices.factors)
-        self.tabs.setCurrentIndex(int(choices.shows_stretches))
+        self.blocks.set_typed(choices.block_factors)
+        pane = self.blocks if choices.shows_blocks else self.summary
+        self.tabs.set_panes(self._panes, self.stretches if choices.shows_stretches else pane)
         self.invalidate()
 
     def _show(self, found: _Found) -> None:
@@ -80,13 +94,18 @@ class PathPage(Page):
         self.path.show_summary(found.summary, step_count)
         self.prediction.set_terms(step_count, found.assumptions)
         self.summary.show_summary(found.summary, found.why_no_host)
+        self.blocks.show_summary(found.blocks)
         self.stretches.set_table(replace(found.path, notices=()))
+        panes = [pane for pane in self._panes if found.blocks or pane[1] is not self.blocks]
+        current = self.tabs.stack.currentWidget()
+        is_gone = current is self.blocks and not found.blocks
+        self.tabs.set_panes(panes, self.summary if is_gone else current)
         self._predict()
 
     def _predict(self) -> None:
-        self.clear.setVisible(bool(self.summary.typed))
+        self.clear.setVisible(bool(self.summary.typed or self.blocks.typed))
         if scope := self.summary.scope:
-            work = partial(_prediction, scope, self.summary.factors)
+            work = partial(_prediction, scope, self.summary.factors, self.blocks.factors)
             self.query(work, self._show_prediction, "prediction")
 
     def _show_prediction(self, steps: Table | str) -> None:
@@ -100,10 +119,16 @@ class PathPage(Page):
         self._predict()
 
     def _remember(self) -> None:
-        self.remember(_Choices(self.summary.typed, bool(self.tabs.currentIndex())))
+        pane = self.tabs.stack.currentWidget()
+        self.remember(
+            _Choices(
+                self.summary.typed, pane is self.stretches, self.blocks.typed, pane is self.blocks
+            )
+        )
 
     def _clear_factors(self) -> None:
         self.summary.set_typed({})
+        self.blocks.set_typed({})
         self._on_edit()
 
     def _highlight(self) -> None:
@@ -112,18 +137,20 @@ class PathPage(Page):
 
 
 def _find(scope: Scope) -> _Found:
-    path = path_table(scope)
+    path = path_table(scope, first_part=True)
     why_no_host = why_no_faster_host(basis_in(scope)) if path else ""
-    return _Found(path, summary_of(path), why_no_host, assumptions(scope))
+    types, blocks = types_table(scope, first_part=True), blocks_table(scope, first_part=True)
+    return _Found(path, types, blocks, why_no_host, assumptions(scope))
 
 
-def _prediction(scope: Scope, factors: dict[str, str]) -> Table | str:
+def _prediction(scope: Scope, factors: dict[str, str], blocks: dict[str, str]) -> Table | str:
     """Or the reason that there is none."""
-    if not factors:
+    if not factors and not blocks:
         return _("Type a factor beside a row below, such as 2 for twice as fast.")
     types = {name: factor for name, factor in factors.items() if name != HOST}
     try:
-        return what_if_table(scope, speedup_of(scope, types, factors.get(HOST, 1)))
+        speedup = speedup_of(scope, types, factors.get(HOST, 1), blocks)
+        return what_if_table(scope, speedup, first_part=True)
     except ProfileError as error:
         return str(error)
 

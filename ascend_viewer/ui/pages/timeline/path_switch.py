@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject
 from ascend_viewer.analysis.timeline.critical import path_on_lanes
 from ascend_viewer.i18n import _
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.tables.catalog import find_table
 from ascend_viewer.ui.pages.timeline.path_paint import ShownPath
 from ascend_viewer.ui.pages.timeline.shown import ShownRank
 from ascend_viewer.ui.pages.timeline.view import TimelineView
@@ -44,7 +43,9 @@ class PathSwitch(QObject):
 
 
 def _find(scope: Scope, base: ShownRank) -> tuple[ShownPath | None, str]:
-    table = find_table("critical-path").build(scope)
+    from ascend_viewer.tables.definitions.critical import path_table
+
+    table = path_table(scope, first_part=True)
     if not table:
         return None, table.why_empty
     path = ShownPath(base, table.data, path_on_lanes(base.timeline, table.data))
