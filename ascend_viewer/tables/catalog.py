@@ -14,6 +14,7 @@ _MODULES = (
     "steps",
     "structure",
     "findings",
+    "diagnosis",
     "gaps",
     "critical",
     "efficiency",

@@ -1,6 +1,6 @@
 """What to fix first. Adding a rule is a `Rule` in the `RULES` of a module listed here."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 from ascend_viewer.analysis.diagnosis import (
     communication,
@@ -9,6 +9,7 @@ from ascend_viewer.analysis.diagnosis import (
     fusion,
     host,
     idle,
+    launches,
     layout,
     links,
     outliers,
@@ -18,33 +19,55 @@ from ascend_viewer.analysis.diagnosis import (
     waits,
 )
 from ascend_viewer.analysis.diagnosis.case import Case, WholeJob
+from ascend_viewer.analysis.diagnosis.claims import cause_of_limit, settle
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence
+from ascend_viewer.analysis.diagnosis.ledger import Ledger
 from ascend_viewer.analysis.diagnosis.rule import Finding, Rule, State
+from ascend_viewer.analysis.diagnosis.tree import Node, tree_of
+from ascend_viewer.analysis.kernels.launch import is_kernel_capture
 from ascend_viewer.analysis.scoping import within_steps
 from ascend_viewer.analysis.steps.overlap import outside_steps_ns, overlap_in
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.scope import Scope
 
+_SCOPES_KEPT = 4
 _MODULES = (idle, host, cores, layout, pipes, efficiency, unfused, fusion, outliers)
 RULES_OF_ONE_RANK = tuple(rule for module in _MODULES for rule in module.RULES)
 RULES_ACROSS_RANKS = (*communication.RULES, *ranks.RULES, *links.RULES, *waits.RULES)
 """They say more, or can only be checked, once all ranks have been read."""
 
 
-def check(scope: Scope, rules: Sequence[Rule], whole_job: WholeJob) -> list[Finding]:
-    case = Case(_without_long_set_up(scope), whole_job)
-    return [_finding(case, rule) for rule in rules]
-
-
-def _without_long_set_up(scope: Scope) -> Scope:
-    """A set-up that outlasts all steps together would be the only finding, and is paid once."""
-    is_long = 2 * outside_steps_ns(scope) > overlap_in(scope).window.total_ns
-    return within_steps(scope) if is_long and scope.range_ns is None else scope
-
-
-def largest_first(findings: Sequence[Finding]) -> list[Finding]:
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    findings: list[Finding]
     """Found problems by their saving, then the clean rules, then those that were not checked."""
-    return sorted(findings, key=lambda one: (list(State).index(one.state), -(one.saving_ns or 0)))
+    tree: list[Node]
+    cause: Finding | None
+    """Why other ranks wait for this one, if they do. It comes first, whatever its saving."""
+
+
+def diagnose(scope: Scope, whole_job: WholeJob) -> Diagnosis:
+    # A set-up that outlasts all steps together would be the only finding, and is paid once.
+    set_up_ns = outside_steps_ns(scope) if scope.range_ns is None else 0
+    set_up_ns *= 2 * set_up_ns > overlap_in(scope).window.total_ns
+    case = Case(within_steps(scope) if set_up_ns else scope, whole_job)
+    if is_kernel_capture(scope.rank):
+        findings = [_finding(case, rule) for rule in launches.RULES]
+    else:
+        # These stay the same when the diagnosis is made again with all ranks read.
+        own = scope.rank.memo(diagnose, _SCOPES_KEPT).get(
+            scope, lambda: [_finding(case, rule) for rule in RULES_OF_ONE_RANK]
+        )
+        findings = [*own, *(_finding(case, rule) for rule in RULES_ACROSS_RANKS)]
+    ledger = Ledger(case)
+    findings, claims = settle(case, ledger, findings)
+    cause = cause_of_limit(case, findings)
+    findings.sort(key=lambda finding: (finding is not cause, *_order(finding)))
+    return Diagnosis(findings, tree_of(case, ledger, claims, set_up_ns), cause)
+
+
+def _order(finding: Finding) -> tuple[int, int, bool]:
+    return list(State).index(finding.state), -(finding.saving_ns or 0), finding.parent is not None
 
 
 def _finding(case: Case, rule: Rule) -> Finding:

@@ -11,7 +11,10 @@ from ascend_viewer.columns.text import Text
 
 
 class Sentence:
-    """Words that are translated when shown. Fields whose names end in `_ns` are durations."""
+    """Words that are translated when shown.
+
+    A field whose name ends in `_ns` is a duration, and a field may be a `Sentence` itself.
+    """
 
     def __init__(self, template: str | tuple[str, str], **fields: Any) -> None:
         """`template` is marked with `N_`; a pair from `plural` follows the field `count`."""
@@ -24,6 +27,9 @@ class Sentence:
         joined = Sentence(self.template, **self.fields)
         joined.following = (*self.following, *others)
         return joined
+
+    def alone(self) -> "Sentence":
+        return Sentence(self.template, **self.fields)
 
 
 class MissingData(Exception):

@@ -24,6 +24,7 @@ _FEWEST_RUNS = 10
 _RARE_SHARE = 0.1
 _WARM_UP = N_("first of its kind, probably warm-up")
 _STEP_REMARKS = (N_("first step, probably warm-up"), N_("slow step"))
+WARM_UP_REMARKS = (_WARM_UP, _STEP_REMARKS[0])
 _CAUSES = {
     "operator": N_("One execution of {type}, which lasts {time_ns}, explains most of that."),
     "pause": N_("One pause of {time_ns} before {type} explains most of that."),
@@ -92,14 +93,17 @@ def _slow_steps_in(case: Case) -> Frame:
 
 
 def _step_evidence(case: Case, slow: Frame) -> Frame:
+    """Where no one operator is the cause, `part` says which part of the step's time grew."""
     is_operator = slow["cause"].isin("operator")
+    part = slow["cause"].only(~is_operator).map(lambda cause: cause.replace("pause", "idle"))
     return evidence_of(
         slow,
         slow["saving_ns"],
         Text.of(f"#{number}" for number in slow["step"]),
+        operator=np.where(is_operator, slow["operator"], -1),
         detail=take_or_unknown(case.operators["name"], np.where(is_operator, slow["operator"], -1)),
         remark=Text.coded((~slow["is_first"]).astype(np.int32), _STEP_REMARKS),
-    )
+    ).assign(part=part)
 
 
 def _about_steps(case: Case, count: int, worst: dict[str, Any]) -> list[Sentence]:

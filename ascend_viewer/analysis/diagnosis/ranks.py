@@ -28,11 +28,14 @@ _SMALLEST_EVIDENCE = 0.01
 _LONGEST_LIST = 40
 
 
+def listed_ranks(limit: Limit, numbers: Sequence[int | None]) -> str:
+    ranks = listed_numbers(sorted(n for at in limit.ranks if (n := numbers[at]) is not None))
+    return ranks if len(ranks) <= _LONGEST_LIST else ranks[:_LONGEST_LIST].rpartition(" ")[0] + " …"
+
+
 def limit_in_words(job: Job, limit: Limit, numbers: Sequence[int | None]) -> list[Sentence]:
     """Who limits the job, and why. `numbers` are what users call its ranks."""
-    ranks = listed_numbers(sorted(n for at in limit.ranks if (n := numbers[at]) is not None))
-    if len(ranks) > _LONGEST_LIST:
-        ranks = ranks[:_LONGEST_LIST].rpartition(" ")[0] + " …"
+    ranks = listed_ranks(limit, numbers)
     worst, is_idle = numbers[limit.ranks[0]], limit.cause == "idle"
     if limit.stage is not None:
         who = plural(

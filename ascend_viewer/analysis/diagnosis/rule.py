@@ -38,6 +38,7 @@ HOST_CALLS = Need("calls", NEEDS_HOST_CALLS)
 @dataclass(frozen=True)
 class Rule:
     id: str
+    """Its letter says what time it is about: H idle, C communication, K and F kernels, V any."""
     title: str
     threshold: str
     """When it fires. Marked with `N_`, like the title."""
@@ -57,3 +58,5 @@ class Finding:
     """Of the scope's end-to-end time, in percent."""
     observed: Sequence[Sentence] = ()
     evidence: Frame = field(default_factory=Frame)
+    parent: str | None = None
+    """The rule whose time this one explains. Only findings without one add up."""

@@ -7,25 +7,19 @@ from typing import NoReturn
 
 import numpy as np
 
-from ascend_viewer.analysis.diagnosis import (
-    RULES_ACROSS_RANKS,
-    RULES_OF_ONE_RANK,
-    check,
-    largest_first,
-    launches,
-)
-from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence
-from ascend_viewer.analysis.diagnosis.rule import Finding, Rule, State
-from ascend_viewer.analysis.kernels.launch import is_kernel_capture
-from ascend_viewer.analysis.operators.columns import since_origin_ns
+from ascend_viewer.analysis.diagnosis import Diagnosis, diagnose
+from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence, weights_of
+from ascend_viewer.analysis.diagnosis.rule import Finding, State
+from ascend_viewer.analysis.operators.columns import since_origin_ns, types_or_names
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
+from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _, ngettext, paragraph
 from ascend_viewer.model.demangling import demangled
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import are_summaries_ready, job_of
 from ascend_viewer.tables.cells import duration_text
-from ascend_viewer.tables.definitions.operator_columns import DURATION, START
+from ascend_viewer.tables.definitions.operator_columns import START
 from ascend_viewer.tables.definitions.operators import colour_keys
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
@@ -42,7 +36,7 @@ _SAVING = Column(
     "saving",
     N_("Max Saving"),
     Kind.MICROSECONDS,
-    help=N_("An estimated upper bound. Findings can share time, so do not add them up."),
+    help=N_("An estimated upper bound. It is part of the parent's, if the finding has one."),
 )
 _FINDING_COLUMNS = (
     Column("rule", N_("Rule")),
@@ -54,34 +48,42 @@ _FINDING_COLUMNS = (
     Column("priority", N_("Priority"), is_coded=True),
     Column("observed", N_("Observed")),
     Column("threshold", N_("Threshold")),
-    Column("evidence", N_("Evidence"), Kind.COUNT),
+    Column(
+        "evidence", N_("Evidence"), Kind.COUNT, help=N_("The executions, gaps or calls behind it.")
+    ),
+    Column("parent", N_("Parent"), help=N_("The rule whose time this one explains.")),
 )
 _EVIDENCE_COLUMNS = (
-    Column("name", N_("Name"), help=N_("For a gap, the operator that ends it.")),
+    Column(
+        "name", N_("Name"), help=N_("An operator's type. For a gap, the operator that ends it.")
+    ),
     replace(_SAVING, adds_up=True, help=N_("An estimated upper bound.")),
+    Column("count", N_("Count"), Kind.COUNT, help=N_("How often it occurs."), adds_up=True),
+    Column(
+        "totalTime", N_("Total Time"), Kind.MICROSECONDS, help=N_("Of all those."), adds_up=True
+    ),
     Column("detail", N_("Detail"), help=N_("For a gap, the host call that caused it.")),
     Column("remark", N_("Remark"), is_coded=True),
-    START,
-    DURATION,
     Column("inputShape", N_("Input Shapes"), is_shape=True),
+    replace(START, title=N_("Worst At"), help=N_("When the worst of them starts.")),
 )
+
+
+def diagnosis_of(scope: Scope, *, reads_ranks: bool = True) -> Diagnosis:
+    """Without `reads_ranks`, rules that need the other ranks are not checked until those are read.
+
+    The rank keeps the result until its profile is closed.
+    """
+    scope = replace(scope, baseline=None, only_ranks=None)
+    is_whole = reads_ranks or not needs_other_ranks(scope)
+    whole_job = cache(lambda: job_of(scope)) if is_whole else _not_read_yet
+    memo = scope.rank.memo(diagnosis_of, _SCOPES_KEPT)
+    return memo.get((scope, is_whole), lambda: diagnose(scope, whole_job))
 
 
 def all_findings(scope: Scope) -> list[Finding]:
     """Largest first. This reads every rank of the profile."""
-    if is_kernel_capture(scope.rank):
-        return largest_first(_checked(scope, launches.RULES))
-    return largest_first(
-        [*_checked(scope, RULES_OF_ONE_RANK), *_checked(scope, RULES_ACROSS_RANKS)]
-    )
-
-
-def quick_findings(scope: Scope) -> list[Finding]:
-    """Like `all_findings`, but rules that need the other ranks are not checked until read."""
-    if not needs_other_ranks(scope):
-        return all_findings(scope)
-    alone = check(scope, RULES_ACROSS_RANKS, _not_read_yet)
-    return largest_first([*_checked(scope, RULES_OF_ONE_RANK), *alone])
+    return diagnosis_of(scope).findings
 
 
 def needs_other_ranks(scope: Scope) -> bool:
@@ -130,34 +132,34 @@ def findings_table(findings: Sequence[Finding]) -> Table:
         observed=texts(lambda one: words(*one.observed)),
         threshold=texts(lambda one: _(one.rule.threshold)),
         evidence=np.array([len(one.evidence) for one in findings]),
+        parent=texts(lambda one: one.parent),
     )
-    return Table(_FINDING_COLUMNS, data, sort="saving", descending=True)
+    return Table(_FINDING_COLUMNS, data)
 
 
 def evidence_table(scope: Scope, finding: Finding) -> Table:
-    """The evidence of a rule that fired. Its data also holds the columns of `evidence_of`."""
-    evidence = finding.evidence
-    data = evidence.assign(
-        startTime=since_origin_ns(scope.rank, evidence["start_ns"]),
-        duration=evidence["duration_ns"],
-        saving=evidence["saving_ns"],
-        inputShape=take_or_unknown(scope.rank.operators["input_shapes"], evidence["operator"]),
-        colourKey=take_or_unknown(colour_keys(scope.rank), evidence["operator"]),
+    """One row for each pattern. Its data also has the `evidence_of` columns of the worst case."""
+    evidence, rows = finding.evidence, finding.evidence["operator"]
+    is_gap = finding.rule.id.startswith("H")
+    types = take_or_unknown(types_or_names(scope.rank), rows)
+    # A rule may have given a name of its own, such as that of a chain of kernels.
+    both = Text.concat([evidence["name"], take_or_unknown(scope.rank.operators["name"], rows)])
+    names = types.only(np.equal(*np.split(both.codes, 2))).fill(evidence["name"])
+    shapes = take_or_unknown(
+        scope.rank.operators["input_shapes"], np.full_like(rows, -1) if is_gap else rows
+    )
+    patterns = group_rows(names, shapes, evidence["detail"], evidence["remark"])
+    worst = patterns.argmax(np.maximum(weights_of(evidence), 0))
+    data = evidence.assign(name=names, inputShape=shapes).take(worst)
+    data = data.assign(
+        startTime=since_origin_ns(scope.rank, data["start_ns"]),
+        count=patterns.counts,
+        totalTime=patterns.sum(evidence["duration_ns"]),
+        saving=patterns.sum(evidence["saving_ns"]),
+        colourKey=take_or_unknown(colour_keys(scope.rank), data["operator"]),
     )
     columns = [column for column in _EVIDENCE_COLUMNS if known(data[column.key]).any()]
     return Table(columns, data, sort="saving", descending=True, scope=scope)
-
-
-def _checked(scope: Scope, rules: tuple[Rule, ...]) -> list[Finding]:
-    """These rules' findings. The rank keeps them until its profile is closed."""
-    scope = replace(scope, baseline=None, only_ranks=None)
-    return scope.rank.memo(_check, 2 * _SCOPES_KEPT).get(
-        (scope, rules), lambda: _check(scope, rules)
-    )
-
-
-def _check(scope: Scope, rules: tuple[Rule, ...]) -> list[Finding]:
-    return check(scope, rules, cache(lambda: job_of(scope)))
 
 
 def _not_read_yet() -> NoReturn:
@@ -171,6 +173,7 @@ def _worded(sentence: Sentence) -> str:
     text = _(template) if isinstance(template, str) else ngettext(*template, int(fields["count"]))
     durations = {name: duration_text(fields[name]) for name in fields if name.endswith("_ns")}
     names = {"type": demangled(fields["type"])} if isinstance(fields.get("type"), str) else {}
+    names |= {name: _worded(part) for name, part in fields.items() if isinstance(part, Sentence)}
     return paragraph(text.format(**fields | durations | names), *map(_worded, sentence.following))
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from ascend_viewer.model.scope import Scope
@@ -79,8 +81,10 @@ def test_a_link_slower_than_its_like(last_us, expected):
 
 
 def test_a_late_rank_is_named_from_outside_its_group():
-    found = finding("C4", scope_of(*job(1400, 1400), *job(1000, 1400, group=2, first_rank=2)))
-    assert verdict(found) == ("found", 400) and "wait for rank 3" in said(found)
+    scope = scope_of(*job(1400, 1400), *job(1000, 1400, group=2, first_rank=2))
+    found = finding("C4", scope)
+    assert verdict(found) == ("found", 0) and "wait for rank 3" in said(found)
+    assert verdict(finding("C4", replace(scope, rank=scope.ranks[2]))) == ("found", 400)
 
 
 @pytest.mark.parametrize(("second_us", "state"), [(1160, "found"), (1250, "clean")])

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from ascend_viewer.store.profiles import open_profiles
-from ascend_viewer.tables.definitions.findings import all_findings, quick_findings
+from ascend_viewer.tables.definitions.findings import all_findings, diagnosis_of
 from ascend_viewer.tables.definitions.ranks import ranks_table
 from tests.support.build import scope_of
 from tests.support.corpus import corpus
@@ -35,7 +35,10 @@ def test_exposed_communication_claims_only_what_can_be_reached():
 
 
 def test_one_rank_is_judged_before_the_others_are_read():
-    by_rule = {one.rule.id: one for one in quick_findings(scope_of(*pipeline_job()))}
+    by_rule = {
+        one.rule.id: one
+        for one in diagnosis_of(scope_of(*pipeline_job()), reads_ranks=False).findings
+    }
     assert verdict(by_rule["C1"]) == ("found", 170 + 2000)
     assert by_rule["C8"].state == "not checked"
 

@@ -1,20 +1,19 @@
-"""What the Overview and Findings pages share: getting findings, and pointing at one."""
+"""What the Overview and Findings pages share: getting a diagnosis, and pointing at a finding."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Protocol, TypeVar
 
-from ascend_viewer.analysis.diagnosis.rule import Finding
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import FEW_RANKS
-from ascend_viewer.tables.definitions.findings import (
-    all_findings,
-    needs_other_ranks,
-    quick_findings,
-)
+from ascend_viewer.tables.definitions.findings import needs_other_ranks
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.state import Selection
+
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 
 @dataclass(frozen=True)
@@ -25,19 +24,23 @@ class Topic:
     """A rule's id."""
 
 
+class Diagnoser(Protocol[T_co]):
+    def __call__(self, scope: Scope, *, reads_ranks: bool) -> T_co: ...
+
+
 def selection_of(rank: Rank, topic: str) -> Selection:
     return Selection(rank, subject=Topic(topic))
 
 
-def load_findings(
-    page: Page, scope: Scope, show: Callable[[Sequence[Finding]], None], channel: str = ""
+def load_diagnosis(
+    page: Page, scope: Scope, diagnose: Diagnoser[T], show: Callable[[T], None], channel: str = ""
 ) -> None:
-    """Show this rank's findings at once and, in a small job, again with the other ranks read."""
+    """Show this rank's result at once and, in a small job, again with the other ranks read."""
     reads_others = needs_other_ranks(scope) and len(scope.profile.ranks) <= FEW_RANKS
 
-    def deliver(findings: Sequence[Finding], is_last: bool = True) -> None:
-        show(findings)
-        if not is_last:
-            page.query(partial(all_findings, scope), deliver, channel="other ranks")
+    def deliver(result: T) -> None:
+        show(result)
+        if reads_others:
+            page.query(partial(diagnose, scope, reads_ranks=True), show, f"{channel}, all ranks")
 
-    page.query(partial(quick_findings, scope), partial(deliver, is_last=not reads_others), channel)
+    page.query(partial(diagnose, scope, reads_ranks=False), deliver, channel)

@@ -1,18 +1,21 @@
 """The Findings page: every rule with its evidence."""
 
-from collections.abc import Sequence
-
 import msgspec
 from PySide6.QtGui import QShowEvent
 
+from ascend_viewer.analysis.diagnosis import Diagnosis
 from ascend_viewer.analysis.diagnosis.rule import Finding
 from ascend_viewer.i18n import _
-from ascend_viewer.tables.definitions.findings import findings_table, needs_other_ranks
+from ascend_viewer.tables.definitions.findings import (
+    diagnosis_of,
+    findings_table,
+    needs_other_ranks,
+)
 from ascend_viewer.tables.query import view_of
 from ascend_viewer.ui.exporting import export_view
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.findings.detail import FindingDetail
-from ascend_viewer.ui.pages.findings.loading import Topic, load_findings
+from ascend_viewer.ui.pages.findings.loading import Topic, load_diagnosis
 from ascend_viewer.ui.pages.findings.rule_list import RuleList
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import Card, button, label, row, splitter
@@ -43,7 +46,7 @@ class FindingsPage(Page):
         scope = self.state.scope
         assert scope is not None
         self.release()
-        load_findings(self, scope, self._show)
+        load_diagnosis(self, scope, diagnosis_of, self._show)
 
     def restore(self) -> None:
         self.rules.choose(self.recall(_Choices).rule)
@@ -62,10 +65,10 @@ class FindingsPage(Page):
         if scope and self._lacks_other_ranks and not needs_other_ranks(scope):
             self.invalidate()  # the Ranks page has read them meanwhile
 
-    def _show(self, findings: Sequence[Finding]) -> None:
+    def _show(self, diagnosis: Diagnosis) -> None:
         assert self.state.scope is not None
         self._lacks_other_ranks = needs_other_ranks(self.state.scope)
-        self.rules.set_findings(findings)
+        self.rules.set_findings(diagnosis.findings)
         self.rules.choose(self.recall(_Choices).rule)
 
     def _show_finding(self, finding: Finding) -> None:

@@ -1,6 +1,5 @@
 """The Overview page: where the time went, and what to fix first."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,18 +7,19 @@ import msgspec
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from ascend_viewer.analysis.diagnosis.rule import Finding, State
+from ascend_viewer.analysis.diagnosis import Diagnosis
+from ascend_viewer.analysis.diagnosis.rule import State
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import FEW_RANKS, are_summaries_ready
-from ascend_viewer.tables.definitions.findings import words
+from ascend_viewer.tables.definitions.findings import diagnosis_of, words
 from ascend_viewer.tables.definitions.headline import Headline, headline
 from ascend_viewer.tables.definitions.overview import TimeSplit, time_split
 from ascend_viewer.tables.definitions.ranks import ranks_table
 from ascend_viewer.tables.definitions.summary import scope_notices, summarise
 from ascend_viewer.ui.page import Page
-from ascend_viewer.ui.pages.findings.loading import load_findings, selection_of
+from ascend_viewer.ui.pages.findings.loading import load_diagnosis, selection_of
 from ascend_viewer.ui.pages.host import GAPS
 from ascend_viewer.ui.pages.overview.clickable import FindingCard, Tile
 from ascend_viewer.ui.pages.overview.steps import StepsCard
@@ -154,7 +154,7 @@ class OverviewPage(Page):
         self.collectives.setVisible(bool(content.collectives[1]))
         # These may have to read the trace or the other ranks, so the page does not wait for them.
         self.query(partial(headline, scope), self._show_headline, "headline")
-        load_findings(self, scope, self._show_findings, channel="findings")
+        load_diagnosis(self, scope, diagnosis_of, self._show_findings, "findings")
         if len(scope.profile.ranks) > 1:
             self.query(partial(_rank_times, scope), self._show_ranks, "ranks")
 
@@ -181,7 +181,8 @@ class OverviewPage(Page):
         self.remember(_Choices(by_rank))
         self._show_split()
 
-    def _show_findings(self, findings: Sequence[Finding]) -> None:
+    def _show_findings(self, diagnosis: Diagnosis) -> None:
+        findings = diagnosis.findings
         found = [finding for finding in findings if finding.state is State.FOUND]
         if not found:
             checked = sum(finding.state is State.CLEAN for finding in findings)
@@ -192,7 +193,7 @@ class OverviewPage(Page):
         clear(self._cards)
         title = ngettext("Show {count} finding", "Show {count} findings", len(found))
         self.all_findings.setText(title.format(count=len(found)))
-        for finding in found[: _FINDINGS_SHOWN + self.steps.chart.isHidden()]:
+        for finding in [one for one in found if not one.parent][:_FINDINGS_SHOWN]:
             card = FindingCard(finding)
             card.clicked.connect(partial(self._open_findings, finding.rule.id))
             self._cards.addWidget(card)

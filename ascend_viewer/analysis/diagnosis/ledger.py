@@ -1,0 +1,182 @@
+"""The scope's time in pieces that do not overlap. Findings claim them, and each only once."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_viewer.analysis.diagnosis.case import Case
+from ascend_viewer.analysis.kernels.launch import launches_in
+from ascend_viewer.analysis.operators.columns import end_ns
+from ascend_viewer.analysis.scoping import operators_in
+from ascend_viewer.analysis.steps.overlap import step_times
+from ascend_viewer.analysis.structure.times import operator_times
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
+from ascend_viewer.columns.intervals import Intervals
+
+
+class Use(Enum):
+    """What the device's time went on."""
+
+    KERNELS = auto()
+    WAIT_IN_KERNELS = auto()
+    TRANSFER = auto()
+    LATE_RANK = auto()
+    PIPELINE = auto()
+    UNEXPLAINED = auto()
+    IDLE = auto()
+
+
+COMPUTING = (Use.KERNELS, Use.WAIT_IN_KERNELS)
+COMMUNICATION = (Use.TRANSFER, Use.UNEXPLAINED, Use.PIPELINE, Use.LATE_RANK)
+_SPLIT_COLUMNS = ("transfer_ns", "unexplained_ns", "pipeline_ns", "late_ns")
+
+
+class Claim(NamedTuple):
+    use: Use
+    pieces: np.ndarray
+    time_ns: np.ndarray
+    saving_ns: np.ndarray
+    """No more than the time."""
+
+
+class Ledger:
+    """`pieces[use]` has a `time_ns` for each `operator`, which is -1 for the time of none.
+
+    A piece of idle time is a gap, with the columns of `Case.gaps`; its operator ends it.
+    """
+
+    def __init__(self, case: Case) -> None:
+        self._operators = case.operators
+        self.pieces = _timed_pieces(case) if case.overlap.window else _reported_pieces(case)
+        self.left_ns = {use: pieces["time_ns"].copy() for use, pieces in self.pieces.items()}
+
+    def take_operators(
+        self, uses: Sequence[Use], rows: np.ndarray, saving_ns: np.ndarray, *, whole: bool
+    ) -> list[Claim]:
+        """Each operator's saving from its pieces in turn. `whole` takes all their time."""
+        wanted_ns = np.bincount(rows, saving_ns, len(self._operators) + 1).astype(np.int64)
+        claims = []
+        for use in uses:
+            operators, left_ns = self.pieces[use]["operator"], self.left_ns[use]
+            pieces = np.flatnonzero((wanted_ns[operators] > 0) & (left_ns > 0))
+            got_ns = np.minimum(wanted_ns[operators[pieces]], left_ns[pieces])
+            wanted_ns[operators[pieces]] -= got_ns
+            claims.append(self._taken(use, pieces, left_ns[pieces] if whole else got_ns, got_ns))
+        return claims
+
+    def take_evenly(
+        self,
+        uses: Sequence[Use],
+        saving_ns: int,
+        within: Intervals | None = None,
+        among: np.ndarray | None = None,
+    ) -> list[Claim]:
+        """The same share of all pieces in these spans, or of the operators in this mask."""
+        room = {use: self._room_ns(use, within, among) for use in uses}
+        whole_ns = sum(int(room_ns.sum()) for room_ns in room.values())
+        claims = []
+        for use, room_ns in room.items():
+            pieces = np.flatnonzero(room_ns)
+            own_ns = int(room_ns.sum())
+            part_ns = min(own_ns, saving_ns * own_ns // max(whole_ns, 1))
+            got_ns = scaled_to(room_ns[pieces], part_ns)
+            claims.append(self._taken(use, pieces, got_ns, got_ns))
+            saving_ns, whole_ns = saving_ns - part_ns, whole_ns - own_ns
+        return claims
+
+    def give_back(self, claims: Sequence[Claim]) -> None:
+        for claim in claims:
+            self.left_ns[claim.use][claim.pieces] += claim.time_ns
+
+    def _room_ns(self, use: Use, within: Intervals | None, among: np.ndarray | None) -> np.ndarray:
+        pieces, room_ns = self.pieces[use], self.left_ns[use]
+        if among is not None:
+            room_ns = room_ns * np.append(among, False)[pieces["operator"]]
+        if within is None:
+            return room_ns
+        if use is Use.IDLE:
+            return np.minimum(room_ns, within.covered_ns(pieces["start_ns"], end_ns(pieces)))
+        return room_ns * within.holds(
+            take_or_unknown(self._operators["start_ns"], pieces["operator"])
+        )
+
+    def _taken(
+        self, use: Use, pieces: np.ndarray, time_ns: np.ndarray, saving_ns: np.ndarray
+    ) -> Claim:
+        self.left_ns[use][pieces] -= time_ns
+        return Claim(use, pieces, time_ns, saving_ns)
+
+
+def scaled_to(times_ns: np.ndarray, total_ns: int) -> np.ndarray:
+    """Whole numbers in the same proportions that add up to the total, and are no larger."""
+    sum_ns = int(times_ns.sum())
+    if total_ns >= sum_ns:
+        return times_ns.copy()
+    scaled_ns = np.diff(np.rint(np.cumsum(times_ns) * (total_ns / sum_ns)), prepend=0)
+    return np.minimum(scaled_ns.astype(np.int64), times_ns)
+
+
+def _pieces(operators: np.ndarray, time_ns: np.ndarray, total_ns: int) -> Frame:
+    """Fitted to the total. Work that began before the scope is the time of no operator."""
+    time_ns = scaled_to(time_ns, total_ns)
+    return Frame(
+        operator=np.append(operators, -1), time_ns=np.append(time_ns, total_ns - time_ns.sum())
+    )
+
+
+def _timed_pieces(case: Case) -> dict[Use, Frame]:
+    rows, times = operator_times(case.scope)
+    kernels = _pieces(rows, times["computing_ns"], case.overlap.computing.total_ns)
+    waits = case.job.kernel_waits(case.place)
+    waits = waits.take(known(waits["wait_ns"]) & np.isin(waits["row"], rows))
+    places = np.searchsorted(rows, waits["row"])
+    wait_ns = np.minimum(waits["wait_ns"], kernels["time_ns"][places])
+    kernels["time_ns"][places] -= wait_ns
+    return {
+        Use.KERNELS: kernels,
+        Use.WAIT_IN_KERNELS: Frame(operator=waits["row"], time_ns=wait_ns),
+        **_communication_pieces(case, case.overlap.not_overlapped.total_ns),
+        Use.IDLE: case.gaps.assign(operator=case.gaps["after"], time_ns=case.gaps["duration_ns"]),
+    }
+
+
+def _communication_pieces(case: Case, total_ns: int) -> dict[Use, Frame]:
+    runs, none = case.job.split(case.place).runs, np.zeros(0, np.int64)
+    rows = np.where(known(runs["row"]), runs["row"], -1) if runs else none
+    all_ns = np.concatenate([runs[name] for name in _SPLIT_COLUMNS]) if runs else none
+    times_ns = np.split(scaled_to(all_ns, total_ns), len(COMMUNICATION))
+    pieces = {
+        use: Frame(operator=rows, time_ns=time_ns)
+        for use, time_ns in zip(COMMUNICATION, times_ns, strict=True)
+    }
+    rest_ns = total_ns - sum(int(time_ns.sum()) for time_ns in times_ns)
+    unexplained_ns = pieces[Use.UNEXPLAINED]["time_ns"]
+    pieces[Use.UNEXPLAINED] = _pieces(rows, unexplained_ns, int(unexplained_ns.sum()) + rest_ns)
+    return pieces
+
+
+def _untimed_kernels(case: Case) -> tuple[np.ndarray, np.ndarray]:
+    """Their rows and durations. A simulated launch lasts as long as its slowest core."""
+    durations_ns = case.operators["duration_ns"].clip(0)
+    for launch in launches_in(case.scope):
+        durations_ns[launch.operator] = launch.duration_ns or launch.cores.slowest_ns or 0
+    rows = np.flatnonzero(operators_in(case.scope) & ~case.operators["is_communication"])
+    return rows, durations_ns[rows]
+
+
+def _reported_pieces(case: Case) -> dict[Use, Frame]:
+    """Without start times, there are only durations and the export's totals for the steps."""
+    steps, none = step_times(case.scope).rows, np.zeros(0, np.int64)
+    computing_ns, exposed_ns, idle_ns = (
+        int(np.maximum(steps[name], 0).sum())
+        for name in ("computing_ns", "not_overlapped_ns", "free_ns")
+    )
+    idle = _pieces(none, none, idle_ns)
+    return {
+        Use.KERNELS: _pieces(*_untimed_kernels(case), computing_ns if steps else case.total_ns),
+        Use.WAIT_IN_KERNELS: Frame(operator=none, time_ns=none),
+        **_communication_pieces(case, exposed_ns),
+        Use.IDLE: idle.assign(start_ns=np.array([UNKNOWN]), duration_ns=idle["time_ns"]),
+    }
