@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pickle
 from dataclasses import dataclass, field
+from enum import IntEnum
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -27,6 +28,17 @@ def code_of(written: Any) -> Code:
     """An expression from the JSON; empty, and so unreadable, if it is anything else."""
     is_flat = type(written) is list and set(map(type, written)) <= {int, str}
     return tuple(written) if is_flat else ()
+
+
+class Level(IntEnum):
+    """How far a PyPTO function has been lowered, by the dump's number for it."""
+
+    TENSOR = 0
+    TILE = 1
+    ROOT = 2
+    """Holds a call for each subgraph of a tile graph."""
+    LEAF = 3
+    """The code of one or more equal subgraphs."""
 
 
 class Tensor(msgspec.Struct, frozen=True, gc=False):
@@ -90,6 +102,10 @@ class Node(msgspec.Struct, gc=False):
     """The names of the subgraphs or functions it runs."""
     location: str = ""
     """The line of the user's source that made it."""
+    subgraph: int | None = None
+    """PyPTO: the part of the tile graph that it belongs to or, for a call, that it runs."""
+    callee: str = ""
+    """PyPTO: the hash of the function that it calls."""
 
     @property
     def label(self) -> str:
@@ -112,6 +128,10 @@ class Graph:
     hash: str = ""
     awaits_inference: bool = False
     """Whether it stands just before the pass whose shape rules are known."""
+    level: Level | None = None
+    magic: int = -1
+    root_magic: int | None = None
+    """PyPTO: for a tile graph, the `magic` of the root that was made from it."""
 
     def __repr__(self) -> str:
         return f"Graph({self.name}: {len(self.nodes)} operations)"

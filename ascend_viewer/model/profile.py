@@ -38,6 +38,7 @@ An unreadable source gives a reading with only a notice.
 
 _ORIGINS = {
     **dict.fromkeys(("operators", "tasks", "calls", "framework_calls", "events"), "start_ns"),
+    "pypto_tasks": "start_ns",
     "samples": "time_ns",
     "allocations": "allocated_ns",
     "collective_times": "start_ns",

@@ -15,6 +15,7 @@ from ascend_viewer.columns.frame import Frame, Values, known, unknown_like, unkn
 from ascend_viewer.columns.sorting import is_sorted, stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.kernel_schema import KERNEL_SCHEMAS
+from ascend_viewer.model.pypto_schema import PYPTO_SCHEMAS
 
 TENSOR_COLUMNS = (
     "input_shapes",
@@ -80,6 +81,7 @@ _CALL = {**_SPAN, "process": np.int64, "thread": np.int64, "level": Text, "name"
 
 SCHEMAS: dict[str, dict[str, Any]] = {
     **KERNEL_SCHEMAS,  # first, since a listing shows that there is data sooner than a trace does
+    **PYPTO_SCHEMAS,
     # A kernel run or a collective. Any further column is a hardware counter: float64, in the
     # vendor's unit, under the vendor's header. `N/A` is unknown, never a string.
     "operators": {

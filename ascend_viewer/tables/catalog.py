@@ -21,6 +21,8 @@ _MODULES = (
     "kernel_bounds",
     "kernel_launches",
     "kernel_code",
+    "pypto_verdict",
+    "pypto",
     "gather",
     "ranks",
     "late_collectives",

@@ -30,3 +30,7 @@ NO_GRAPHS = N_(
     "No graph dump is open. Drop a PyPTO output folder (compile_debug_mode=1), a "
     "ge_proto or ge_onnx file (DUMP_GE_GRAPH=2), an .om model or its JSON."
 )
+NO_PYPTO_TASKS = N_(
+    "This is not a PyPTO run. Run a PyPTO kernel with runtime_debug_mode=1, and open its output "
+    "folder or its merged_swimlane.json."
+)

@@ -1,4 +1,4 @@
-"""Each capture of `msprof op` is a run of its own, however many folders it has."""
+"""Each capture of `msprof op`, however many folders it has, and each PyPTO run stands alone."""
 
 import os
 from collections import defaultdict
@@ -7,6 +7,7 @@ from pathlib import Path
 from ascend_viewer.model.sources import Process, Run, Source
 from ascend_viewer.readers.discovery.places import Found
 from ascend_viewer.readers.kernel.files import KIND, capture_folder
+from ascend_viewer.readers.pypto import files as pypto
 
 
 def kernel_runs_in(found: list[Found]) -> tuple[list[Run], list[Found]]:
@@ -16,7 +17,13 @@ def kernel_runs_in(found: list[Found]) -> tuple[list[Run], list[Found]]:
         if part.source.kind == KIND:
             captures[capture_folder(part.folder, part.source.files)].append(part)
     runs = [_run_of(place, [part.source for part in parts]) for place, parts in captures.items()]
-    return runs, [other for other in found if other.source.kind != KIND]
+    runs += [_pypto_run(part) for part in found if part.source.kind == pypto.KIND]
+    return runs, [other for other in found if other.source.kind not in (KIND, pypto.KIND)]
+
+
+def _pypto_run(found: Found) -> Run:
+    place = pypto.run_folder(found.folder)
+    return Run(place.name, place, (Process(found.place, (found.source,)),))
 
 
 def _run_of(place: Path, parts: list[Source]) -> Run:

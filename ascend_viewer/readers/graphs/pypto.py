@@ -8,7 +8,7 @@ import msgspec
 
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
-from ascend_viewer.model.graph import Dump, Graph, Node, Tensor, code_of
+from ascend_viewer.model.graph import Dump, Graph, Level, Node, Tensor, code_of
 from ascend_viewer.readers.graphs.damage import Damage
 from ascend_viewer.readers.graphs.dump_names import may_precede_inference
 from ascend_viewer.readers.graphs.fields import Message, integer, texts
@@ -37,8 +37,7 @@ _MEMORIES = dict(
         )
     )
 )
-_TILE_GRAPH = 1
-"""The only type of graph whose shapes the compiler infers."""
+_LEVELS: dict[int | None, Level] = {level.value: level for level in Level}
 _PROGRAM_ENTRY = "PROGRAM_ENTRY"
 
 _Int64 = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
@@ -80,6 +79,8 @@ class _Function(msgspec.Struct):
     func_magicname: str = ""
     hash: int | str = ""
     graphtype: int | None = None
+    funcmagic: int = -1
+    root_func_magic: int | None = None
     operations: list[Any] | None = None
     tensors: list[Any] | None = None
     rawtensors: list[Any] | None = None
@@ -97,7 +98,10 @@ def dump_of(path: Path, document: Message, damage: Damage) -> Dump:
             compiler="PyPTO",
             nodes=_nodes(function, names, damage),
             hash=str(function.hash),
-            awaits_inference=before_inference and function.graphtype in (None, _TILE_GRAPH),
+            awaits_inference=before_inference and function.graphtype in (None, Level.TILE),
+            level=_LEVELS.get(function.graphtype),
+            magic=function.funcmagic,
+            root_magic=function.root_func_magic,
         )
         for index, function in enumerate(functions)
     ]
@@ -143,6 +147,8 @@ def _nodes(function: _Function, names: dict[str, str], damage: Damage) -> list[N
             location=f"{operation.file}:{operation.line}"
             if operation.file and operation.line
             else "",
+            subgraph=None if (operation.subgraphid or 0) < 0 else operation.subgraphid,
+            callee=str(operation.calleehash or ""),
         )
         for position, (operation, producers) in enumerate(
             zip(operations, _producers(operations), strict=True)

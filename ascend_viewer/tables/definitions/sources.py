@@ -31,6 +31,8 @@ _TITLES = {
     "instructions": N_("Instructions"),
     "source_lines": N_("Source lines"),
     "instruction_runs": N_("Instruction trace"),
+    "pypto_tasks": N_("PyPTO tasks"),
+    "pypto_edges": N_("Dependencies"),
     "reported_operators": N_("Reported operator statistics"),
     "reported_calls": N_("Reported API statistics"),
     "reported_framework": N_("Reported framework operators"),
@@ -81,8 +83,8 @@ def sources_table(scope: Scope) -> Table:
 
 
 def _missing(rank: Rank) -> list[str]:
-    if rank.provides("kernel_launches"):  # a capture of one kernel never has these
-        return []
+    if rank.provides("kernel_launches") or rank.provides("pypto_tasks"):
+        return []  # a capture of one kernel never has these
     return [name for name in _REMEDIES if not rank.source_of(name)]
 
 

@@ -25,6 +25,8 @@ class RankSummary:
     operators: int
     steps: int | None
     steps_inferred: bool
+    tasks: str = ""
+    """For a PyPTO run, which has no operators: what it has instead."""
 
     @property
     def chip_text(self) -> str | None:
@@ -33,7 +35,7 @@ class RankSummary:
     @property
     def line(self) -> str:
         operators = ngettext("{count:,} operator", "{count:,} operators", self.operators)
-        parts = [operators.format(count=self.operators)]
+        parts = [self.tasks or operators.format(count=self.operators)]
         if self.steps and self.steps_inferred:
             steps = ngettext("{count:,} inferred step", "{count:,} inferred steps", self.steps)
             parts.append(steps.format(count=self.steps))
@@ -59,6 +61,10 @@ def summarise(scope: Scope) -> RankSummary:
     if rank.provides("kernel_launches"):  # which has neither levels nor steps
         count = len(rank.operators)
         return RankSummary(None, facts.device, chip, is_assumed, None, count, None, False)
+    if rank.table("pypto_tasks"):
+        from ascend_viewer.tables.definitions.pypto_verdict import run_line
+
+        return RankSummary(None, None, chip, is_assumed, None, 0, None, False, run_line(rank))
     return RankSummary(
         facts.rank,
         facts.device,
