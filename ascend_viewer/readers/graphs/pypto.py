@@ -68,7 +68,7 @@ class _Operation(msgspec.Struct):
     opmagic: _Int64 | None = None
     op_attr: dict[str, Any] | None = None
     attr: list[Any] | None = None
-    subgraphid: int | None = None
+    subgraphid: _Int64 | None = None
     file: str | None = None
     line: int | None = None
     calleehash: int | str | None = None
