@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from ascend_viewer.api.frames import data_frame
 from ascend_viewer.api.profile import OpenProfile, ScopeOptions, open_profile, scope_of
-from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import UsageError
 from ascend_viewer.store.importing import run_here
 
 if TYPE_CHECKING:
@@ -24,16 +25,23 @@ def compare(
     by: str = "operator-types",
     *,
     baseline_scope: ScopeOptions | None = None,
+    pair: Mapping[str, str] | Literal["auto"] | None = None,
+    iterations: int | tuple[int, int] | None = None,
     **scope: Unpack[ScopeOptions],
 ) -> pd.DataFrame:
-    """The `compare` command's table. `attrs["percent"]` is the change in total time per step.
+    """The `compare` command's table. Its `attrs` hold the verdict and the gated figures.
 
     The scope holds for both sides, unless the baseline has one of its own.
     """
-    from ascend_viewer.tables.definitions.compare import comparison, grouping_named
-    from ascend_viewer.tables.definitions.kernel_launches import BY_COUNTER, counter_comparison
+    from ascend_viewer.tables.definitions.compare import Comparison
+    from ascend_viewer.tables.definitions.compare.catalog import checked_name, table_by
+    from ascend_viewer.tables.definitions.compare.change import Change
+    from ascend_viewer.tables.definitions.compare.wording import statement
 
-    by = by if by == BY_COUNTER else grouping_named(by)
+    by = checked_name(by)
+    counts = iterations if isinstance(iterations, tuple) else (iterations, iterations)
+    if any(count is not None and count < 1 for count in counts):
+        raise UsageError(_("give a number of iterations, such as 100"))
     before, after = (
         scope_of(side if isinstance(side, OpenProfile) else open_profile(side), options)
         for side, options in (
@@ -41,16 +49,18 @@ def compare(
             (candidate, scope),
         )
     )
-    if by == BY_COUNTER:
-        return data_frame(counter_comparison(before, after))
-    table = comparison(before, after, by)
-    for side in (table.baseline, table.candidate):
-        if not side.statistics and not side.scope.rank.operators:
-            raise ProfileError(f"{side.scope.profile.path}: {side.statistics.why_empty}")
+    change = Change(
+        before, after, pair if isinstance(pair, Mapping) else {}, pair == "auto", counts
+    )
+    change.check()
+    table, said = table_by(change, by), statement(change)
+    summed = table if isinstance(table, Comparison) else change.types
+    is_timed = not (summed.baseline.lacks_durations or summed.candidate.lacks_durations)
     frame = data_frame(table)
-    is_timed = not (table.baseline.lacks_durations or table.candidate.lacks_durations)
-    frame.attrs["percent"] = float(table.percent) if is_timed else None
-    frame.attrs["notices"] = [notice.message for notice in table.notices]
+    frame.attrs["percent"] = float(summed.percent) if is_timed else None
+    frame.attrs["step_percent"] = change.step and float(change.step.percent)
+    frame.attrs["verdict"] = said.outcome and said.outcome.value
+    frame.attrs["notices"] = [*said.caveats, *(notice.message for notice in summed.notices)]
     return frame
 
 

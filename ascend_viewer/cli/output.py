@@ -33,12 +33,14 @@ class Output:
         if self._format == "parquet" and not self._file and sys.stdout.isatty():
             raise UsageError(_("Parquet is not text. Give -o FILE, or redirect the output."))
 
-    def write(self, view: View, inputs: Inputs) -> None:
+    def write(self, view: View, inputs: Inputs, markdown_lead: str = "") -> None:
         """Standard output is flushed, so that the table comes before any message that follows."""
+        lead = markdown_lead.encode(errors="replace") if self._format == "markdown" else b""
         view = with_units_in_keys(view) if self._has_units else view
         if self._file:
             inputs.protect(self._file)
-            save_view(view, self._file, self._format)
+            save_view(view, self._file, self._format, lead)
         else:
+            sys.stdout.buffer.write(lead)
             WRITERS[self._format](view, sys.stdout.buffer)
             sys.stdout.buffer.flush()

@@ -16,7 +16,13 @@ def add_row_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--sort", metavar="KEY", help=_("sort by this column"))
     add("--desc", action="store_true", help=_("largest first"))
-    add(
+    add_filter_option(parser)
+    add("--top", type=whole_number, metavar="N", help=_("only the first N rows"))
+    add("--columns", metavar="KEY,…", help=_("only these columns"))
+
+
+def add_filter_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "--filter",
         type=valid_text,
         action="append",
@@ -27,8 +33,6 @@ def add_row_options(parser: argparse.ArgumentParser) -> None:
             "KEY!~REGEX, KEY>N and KEY<N; repeatable"
         ),
     )
-    add("--top", type=whole_number, metavar="N", help=_("only the first N rows"))
-    add("--columns", metavar="KEY,…", help=_("only these columns"))
 
 
 def print_rows(table: Table, scope: Scope, options: argparse.Namespace, output: Output) -> None:

@@ -45,7 +45,7 @@ WORDINGS = {
         ),
     ),
     "compared-within-steps": Wording(
-        "info", N_("Operators that ran before the first step, such as a set-up, are left out.")
+        "info", N_("Operators that ran before the first step, such as a set-up, are counted apart.")
     ),
     "compared-without-shapes": Wording(
         "info",

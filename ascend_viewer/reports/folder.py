@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from ascend_viewer.reports.output_folder import PAGE, Output, reporting_to
 from ascend_viewer.reports.time_pictures import Note
 from ascend_viewer.store.inputs import Inputs
 from ascend_viewer.tables.catalog import table_specs, tables_with_data
-from ascend_viewer.tables.definitions.compare import comparison
+from ascend_viewer.tables.definitions.compare.change import Change
 from ascend_viewer.tables.definitions.summary import in_order_of_severity, scope_notices
 from ascend_viewer.tables.query import view_of
 from ascend_viewer.tables.table import Table, TableSpec
@@ -58,7 +57,7 @@ def _write_files(scope: Scope, output: Output, notes: Sequence[Note]) -> list[No
 def _comparison_of(scope: Scope) -> Iterator[tuple[TableSpec, Table]]:
     """With the scope's baseline, if it has one."""
     if baseline := scope.baseline:
-        spec = TableSpec("compare", N_("Compare"), partial(comparison, baseline))
+        spec = TableSpec("compare", N_("Compare"), lambda _scope: Change(baseline, scope).types)
         if table := spec.build(scope):
             yield spec, table
 

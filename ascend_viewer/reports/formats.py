@@ -48,11 +48,12 @@ def format_of(file: Path) -> str:
     return _SUFFIXES.get(file.suffix.lower(), "csv")
 
 
-def save_view(view: View, file: Path, file_format: str | None = None) -> None:
+def save_view(view: View, file: Path, file_format: str | None = None, lead: bytes = b"") -> None:
     file_format = file_format or format_of(file)
     with atomic_file(file) as stream:
         if file_format in ("csv", "tsv"):  # without it, Excel garbles Chinese
             stream.write(codecs.BOM_UTF8)
+        stream.write(lead)
         WRITERS[file_format](view, stream)
 
 
@@ -79,7 +80,7 @@ def _write_json(view: View, stream: BinaryIO) -> None:
 
 def _write_markdown(view: View, stream: BinaryIO) -> None:
     """Padded, so that it reads as a table in a terminal too."""
-    keys = [arrow.strings([_as_plain_text(column.key)]) for column in view.columns]
+    keys = [arrow.strings([as_plain_text(column.key)]) for column in view.columns]
     widths = [max(_width(key), 3) for key in keys]
     for chunk in view.chunks():
         widths = list(map(max, widths, map(_width, _markdown_cells(chunk))))
@@ -108,12 +109,12 @@ def _markdown_cells(view: View) -> list[pa.Array]:
     cells = []
     for column in view.columns:
         if isinstance(values := view.values(column.key), Text):
-            values = values.compact().map(_as_plain_text)
+            values = values.compact().map(as_plain_text)
         cells.append(_filled(plain_strings(column, values), ""))
     return cells
 
 
-def _as_plain_text(text: str) -> str:
+def as_plain_text(text: str) -> str:
     escaped = _MARKUP.sub(lambda found: "".join(f"\\{mark}" for mark in found[0]), text)
     return " ".join(escaped.splitlines())
 

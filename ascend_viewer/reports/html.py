@@ -2,61 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import resources
 from typing import Any
 
 from ascend_viewer import __version__
 from ascend_viewer.analysis.diagnosis.rule import State
 from ascend_viewer.columns.frame import Frame, cell, known
-from ascend_viewer.i18n import _, language, ngettext
+from ascend_viewer.i18n import _, language
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.reports.comparison import comparison_section
 from ascend_viewer.reports.model_pictures import model_picture
 from ascend_viewer.reports.roofline_plot import arithmetic_plot, bandwidth_plot
+from ascend_viewer.reports.templates import Excerpt, templates
 from ascend_viewer.reports.time_pictures import Note, memory_picture, timeline_picture
-from ascend_viewer.tables.cells import display, duration_text, for_screen
 from ascend_viewer.tables.definitions import findings as findings_tables
-from ascend_viewer.tables.definitions.compare import Comparison
+from ascend_viewer.tables.definitions.compare.change import Change
 from ascend_viewer.tables.definitions.efficiency import Roofline, chip_label
 from ascend_viewer.tables.definitions.headline import headline
 from ascend_viewer.tables.definitions.overview import PARTS, slowest, time_split, top_operators
 from ascend_viewer.tables.definitions.summary import started_text, summarise
 from ascend_viewer.tables.names import steps_text
-from ascend_viewer.tables.query import View, view_of
-from ascend_viewer.tables.table import Column, Table
+from ascend_viewer.tables.query import view_of
+from ascend_viewer.tables.table import Table
 
-CHARTED_TABLES = ("compare", "ranks", "roofline")
+CHARTED_TABLES = ("ranks", "roofline")
 
-_EXCERPT_ROWS = 20
 _EVIDENCE_ROWS = 5
 _MOST_BARS = 32
 _TOP_OPERATORS = 15
 _TYPE_COLOURS = 10
-_LONGEST_CELL = 300
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    """The first rows of a table, as text."""
-
-    columns: Sequence[Column]
-    rows: list[list[str]]
-    row_count: int
-
-    @classmethod
-    def of(cls, view: View, at_most: int = _EXCERPT_ROWS) -> "Excerpt":
-        data = view.table.data
-        columns = [for_screen(column, data) for column in view.columns if not column.hidden]
-        rows = [
-            [display(column, cell(data[column.key], row))[:_LONGEST_CELL] for column in columns]
-            for row in view.rows[:at_most].tolist()
-        ]
-        return cls(columns, rows, len(view))
-
-    @property
-    def extent(self) -> str:
-        text = ngettext("{count:,} of {total:,} row", "{count:,} of {total:,} rows", self.row_count)
-        return text.format(count=len(self.rows), total=self.row_count)
 
 
 @dataclass(frozen=True)
@@ -76,17 +50,7 @@ def render_page(
     notes: Sequence[Note],
 ) -> str:
     """`charted` holds those of `CHARTED_TABLES` that have data."""
-    import jinja2
-
-    folder = resources.files("ascend_viewer.resources") / "report"
-    environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(lambda name: (folder / name).read_text("utf-8")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["duration"] = duration_text
+    environment = templates()
     environment.globals["parts"] = {part: _(title) for part, title in PARTS.items()}
     split = time_split(scope)
     steps = split.steps.take(split.steps["is_chosen"])
@@ -110,7 +74,7 @@ def render_page(
         memory=memory_picture(scope, notes),
         model=model_picture(scope),
         findings=_findings(scope),
-        comparison=_comparison(charted.get("compare")),
+        comparison=scope.baseline and comparison_section(Change(scope.baseline, scope)),
         roofline=_roofline(charted.get("roofline")),
         attachments=attachments,
     )
@@ -175,17 +139,6 @@ def _findings(scope: Scope) -> list[dict[str, Any]]:
     return described
 
 
-def _comparison(table: Table | None) -> dict[str, Any] | None:
-    if not isinstance(table, Comparison):
-        return None
-    baseline = table.baseline.scope
-    return {
-        "baseline": f"{baseline.profile.name} · {baseline.rank.label}",
-        "headline": table.headline,
-        "changes": Excerpt.of(view_of(table), _TOP_OPERATORS),
-    }
-
-
 def _roofline(table: Table | None) -> dict[str, Any] | None:
     if not isinstance(table, Roofline):
         return None
@@ -220,7 +173,6 @@ def _words() -> dict[str, str]:
         "typical": _("Typical layer"),
         "spread": _("Spread, from the 10th to the 90th percentile"),
         "compare": _("Compare"),
-        "baseline": _("Baseline"),
         "findings": _("What to fix first"),
         "caveat": _("Savings are estimated upper bounds. They can overlap, so do not add them up."),
         "nothing_found": _("The checks found no significant problem."),

@@ -3,6 +3,9 @@
 COLOUR_KEY = "colourKey"
 """A table with this hidden entry gets a swatch in each row. The value is usually a type."""
 
+IS_NOISE = "isNoise"
+"""In a table with this hidden entry, the differences of the rows that have it set get no colour."""
+
 COMMUNICATION = "<communication>"
 """The value for operators whose role is communication, whatever their type."""
 

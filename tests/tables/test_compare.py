@@ -45,8 +45,8 @@ def test_noise_comes_from_the_spread_between_steps():
     before = run_of(*[[("Add", us), ("Mul", 50)] for us in (90, 100, 110)])
     after = run_of(*[[("Add", us), ("Mul", 55)] for us in (95, 105, 115)])
     found = rows(comparison(before, after))
-    # Each side's standard deviation is 10 µs, over three steps.
-    assert found["Add"]["noise"] == pytest.approx(2 * (2 * 10_000**2 / 3) ** 0.5)
+    # Each side's standard deviation is 10 µs, over three steps. Student's t for 4 is 2.776.
+    assert found["Add"]["noise"] == pytest.approx(2.776 * (2 * 10_000**2 / 3) ** 0.5)
     assert (found["Add"]["change"], found["Mul"]["change"]) == ("within noise", "slower")
 
 
@@ -54,8 +54,8 @@ def test_in_one_step_noise_comes_from_like_runs_or_is_unknown():
     before = run_of([("Add", 9), ("Add", 11), ("Mul", 5)])
     after = run_of([("Add", 10), ("Add", 12), ("Mul", 6)])
     found = rows(comparison(before, after))
-    # Two runs with a variance of 2 µs² each, on both sides.
-    assert found["Add"]["noise"] == pytest.approx(2000 * 8**0.5)
+    # Two runs with a variance of 2 µs² each, on both sides. Student's t for 2 is 4.303.
+    assert found["Add"]["noise"] == pytest.approx(4303 * 8**0.5)
     assert found["Mul"]["noise"] is None
 
 

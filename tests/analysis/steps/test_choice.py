@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from ascend_viewer.analysis.compare.counts import step_count
 from ascend_viewer.analysis.memory import peak_in
-from ascend_viewer.analysis.operators.compare import step_count
 from ascend_viewer.analysis.scoping import operators_in, starting_in, steps_in
 from ascend_viewer.analysis.steps.durations import durations_of
 from ascend_viewer.analysis.steps.kinds import kinds_of
@@ -157,7 +157,7 @@ def test_a_comparison_leaves_the_set_up_out_of_the_time_per_step():
     rows = ["init 0 5000", *(f"k {9000 + 100 * i} 10" for i in range(5))]
     scope = scope_of(rank_of(operators=lines("name start_us duration_us", rows)))
     side = comparison(scope, scope).candidate
-    assert (side.total_ns, side.breakdown_ns) == (10_000, (10_000, 0, 72_000))
+    assert side.total_ns == 10_000
 
 
 def real(folder):

@@ -11,7 +11,12 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.catalog import find_table
-from ascend_viewer.tables.definitions.compare import DEFAULT_GROUPING, Comparison, Side, comparison
+from ascend_viewer.tables.definitions.compare.operators import (
+    DEFAULT_GROUPING,
+    Comparison,
+    Side,
+    comparison,
+)
 from ascend_viewer.tables.definitions.operators import GROUPINGS
 from ascend_viewer.tables.definitions.overview import PARTS
 from ascend_viewer.tables.names import profile_names
@@ -156,7 +161,7 @@ def _compare(baseline: Scope, candidate: Scope, by: str) -> _Content:
     if baseline.step is not None and not len(steps_in(baseline)):
         baseline = replace(baseline, step=None)  # it was chosen on another rank
     table = comparison(baseline, candidate, by)
-    return _Content(table, steps, table.baseline.breakdown_ns, table.candidate.breakdown_ns)
+    return _Content(table, steps, None, None)
 
 
 def _sides_text(table: Comparison) -> str:

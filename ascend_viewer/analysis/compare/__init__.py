@@ -1,0 +1,1 @@
+"""Two runs side by side: their times, the noise in them, and which kernels correspond."""
