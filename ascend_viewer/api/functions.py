@@ -16,6 +16,8 @@ from ascend_viewer.store.importing import run_here
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ascend_viewer.tables.definitions.graph_diff import GraphDiff
+
 Sizes = str | int | Iterable[int | str]
 
 
@@ -72,11 +74,20 @@ def graph(
     symbols: Mapping[str, int] | None = None,
     file_order: bool = False,
     ignore_self_edges: bool = False,
+    diff: str | PathLike[str] | None = None,
 ) -> pd.DataFrame:
-    """The `graph` command's table: a dump's operations in infer-shape order."""
+    """The `graph` command's table: a dump's operations in infer-shape order.
+
+    With `diff`, a later dump, it lists the nodes that were added, removed and changed instead.
+    """
     from ascend_viewer.analysis.graphs.order import OrderOptions, parse_targets
+    from ascend_viewer.tables.definitions.graph_diff import diff_of_paths
     from ascend_viewer.tables.definitions.graph_files import order_in
 
+    if diff is not None:
+        if targets or symbols or file_order or ignore_self_edges:
+            raise UsageError(_("--diff compares whole graphs, so it takes no option of the order."))
+        return _diff_frame(diff_of_paths(Path(path), Path(diff), function, run_here))
     options = OrderOptions(
         targets=None if targets is None else parse_targets(_as_typed(targets)),
         file_order=file_order,
@@ -113,6 +124,12 @@ def gather(
         None if tile_length is None else str(tile_length),
         chip or DEFAULT_FAMILY,
     ).document
+
+
+def _diff_frame(found: GraphDiff) -> pd.DataFrame:
+    frame = data_frame(found.table)
+    frame.attrs["notices"] = [*found.remarks, *(notice.message for notice in found.notices)]
+    return frame
 
 
 def _as_typed(items: Sizes) -> str:

@@ -1,4 +1,4 @@
-"""`graph`: print a graph's infer-shape order."""
+"""`graph`: print a graph's infer-shape order, or how it differs from a later one."""
 
 import argparse
 import re
@@ -8,6 +8,8 @@ from ascend_viewer.analysis.graphs.order import OrderOptions, parse_targets
 from ascend_viewer.cli.options import print_notices, run_with_progress, say
 from ascend_viewer.cli.output import Output, add_output_options
 from ascend_viewer.i18n import _
+from ascend_viewer.model.errors import UsageError
+from ascend_viewer.tables.definitions.graph_diff import GraphDiff, diff_of_paths
 from ascend_viewer.tables.definitions.graph_files import order_in
 from ascend_viewer.tables.query import view_of
 
@@ -16,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help=_("a graph dump, or a folder of them"))
     add("--function", metavar="NAME", help=_("by default the first that has operations"))
+    add("--diff", type=Path, metavar="LATER", help=_("list what changed from FILE to this dump"))
     add("--targets", metavar="ID,…", help=_("only these operations, in this order"))
     add(
         "--set",
@@ -40,6 +43,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     output = Output(options)
+    if options.diff is not None:
+        if options.targets or options.set or options.file_order or options.ignore_self_edges:
+            raise UsageError(_("--diff compares whole graphs, so it takes no option of the order."))
+        found = diff_of_paths(options.file, options.diff, options.function, run_with_progress)
+        print_diff(found, output)
+        return
     order_options = OrderOptions(
         targets=None if options.targets is None else parse_targets(options.targets),
         file_order=options.file_order,
@@ -53,6 +62,13 @@ def run(options: argparse.Namespace) -> None:
     if not order.table:
         say(order.table.why_empty)
     output.write(view_of(order.table), order.inputs)
+
+
+def print_diff(found: GraphDiff, output: Output) -> None:
+    print_notices(found.notices)
+    output.write(view_of(found.table), found.inputs)
+    for remark in found.remarks:
+        say(remark)
 
 
 def _assignment(text: str) -> tuple[str, int]:

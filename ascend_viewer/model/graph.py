@@ -68,6 +68,12 @@ class Tensor(msgspec.Struct, frozen=True, gc=False):
     valid_shape: tuple[Code, ...] | None = None
     """PyPTO: what shape inference computes."""
     memory: str | None = None
+    raw_shape: StaticShape | None = None
+    """PyPTO: the shape of the buffer that it is a part of, at `offset` or `dynamic_offset`."""
+    offset: StaticShape | None = None
+    dynamic_offset: tuple[Code, ...] | None = None
+    memory_range: StaticShape | None = None
+    """PyPTO: its first and last address, once the scheduler has placed it."""
 
     @property
     def model_shape(self) -> StaticShape | None:
@@ -132,6 +138,8 @@ class Graph:
     magic: int = -1
     root_magic: int | None = None
     """PyPTO: for a tile graph, the `magic` of the root that was made from it."""
+    is_abridged: bool = False
+    """It is from GE's ONNX flavour, which leaves out or retypes attributes."""
 
     def __repr__(self) -> str:
         return f"Graph({self.name}: {len(self.nodes)} operations)"

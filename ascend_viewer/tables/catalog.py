@@ -24,6 +24,7 @@ _MODULES = (
     "pypto_verdict",
     "pypto",
     "gather",
+    "passes",
     "ranks",
     "late_collectives",
     "links",

@@ -1,7 +1,8 @@
 """What the name of a graph dump says about the moment of compilation that it shows."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,9 @@ INFERENCE_PASS = "InferDynShape"
 
 _PASS_DUMP = re.compile(r"(Before|After)_(\d{1,9})_([^_]+)_(.+)", re.IGNORECASE)
 _STAGE_DUMP = re.compile(r"(Begin|End)_\w+Graph", re.IGNORECASE)
+_PART = re.compile(r"_(ROOT$|LEAF_.*)")
+"""Ends the names of the functions that SubgraphToFunction cuts out of one."""
+_GE_DUMP = re.compile(r"ge_(proto|onnx)_(\d{1,12})_(?:graph_\d+_)?(.+)", re.IGNORECASE)
 
 
 class PassDump(NamedTuple):
@@ -22,6 +26,19 @@ class PassDump(NamedTuple):
     @property
     def precedes_inference(self) -> bool:
         return self.name.casefold() == INFERENCE_PASS.casefold() and not self.is_after
+
+
+class Pass(NamedTuple):
+    """The dumps of one function around one of PyPTO's passes."""
+
+    folder: Path
+    number: int
+    name: str
+    function: str
+    before: Path | None
+    after: Path | None
+    cut_from: Path | None
+    """For a function that the pass made, the dump of the one that it was a part of."""
 
 
 def pass_dump(file: Path) -> PassDump | None:
@@ -46,8 +63,64 @@ def after_dump_of(file: Path) -> Path | None:
 
 
 def in_compilation_order(files: Iterable[Path]) -> list[Path]:
-    """Pass dumps by pass, Before ahead of After; then the other files, by path."""
-    return sorted(files, key=lambda file: (not (named := pass_dump(file)), named or (), file))
+    """Pass dumps by pass, Before ahead of After; then the other files, by path.
+
+    The numbers start again for the passes that run last. Those have a low number, and yet
+    receive functions that are already cut into parts.
+    """
+    dumps = {file: pass_dump(file) for file in files}
+    inputs = [named for named in dumps.values() if named and not named.is_after]
+    on_parts = {named[:2] for named in inputs if _PART.search(named.function)}
+    cutting = max((named.number for named in inputs if named[:2] not in on_parts), default=0)
+
+    def place(file: Path) -> tuple:
+        if named := dumps[file]:
+            return False, named[:2] in on_parts and named.number < cutting, named, file
+        return True, False, (), file
+
+    return sorted(dumps, key=place)
+
+
+def pypto_passes(files: Iterable[Path]) -> list[Pass]:
+    """In the order of compilation. A dump that is missing is taken from the adjoining pass."""
+    folders: dict[Path, list[Path]] = defaultdict(list)
+    for file in filter(pass_dump, files):
+        is_in_own_folder = file.parent.name.casefold().startswith("pass_")
+        folders[file.parent.parent if is_in_own_folder else file.parent].append(file)
+    return [one for folder in sorted(folders) for one in _passes_in(folder, folders[folder])]
+
+
+def _passes_in(folder: Path, files: list[Path]) -> Iterator[Pass]:
+    sides: dict[tuple[int, str, str], dict[bool, Path]] = defaultdict(dict)
+    adjoining: dict[tuple[int, str, bool], Path] = {}
+    for file in in_compilation_order(files):
+        if named := pass_dump(file):
+            sides[named.number, named.name, named.function][named.is_after] = file
+            adjoining.setdefault((named.number, named.function, named.is_after), file)
+    seen = set()
+    for (number, name, function), found in sides.items():
+        whole = sides.get((number, name, _PART.sub("", function)), {})
+        is_new = function not in seen and False not in found
+        seen.add(function)
+        before = found.get(False) or adjoining.get((number - 1, function, True))
+        after = found.get(True) or adjoining.get((number + 1, function, False))
+        yield Pass(
+            folder, number, name, function, before, after, whole.get(False) if is_new else None
+        )
+
+
+def ge_series(files: Iterable[Path]) -> list[list[tuple[int, str, Path]]]:
+    """For each folder with several of GE's dumps, their numbers, stages and files, in order.
+
+    GE writes each stage in two formats. The one with more files is taken, or else `ge_proto`.
+    """
+    folders: dict[Path, dict[str, list]] = defaultdict(lambda: {"proto": [], "onnx": []})
+    for file in files:
+        if match := _GE_DUMP.fullmatch(file.stem):
+            flavour, number, stage = match.groups()
+            folders[file.parent][flavour.lower()].append((int(number), stage, file))
+    longest = (max(folders[folder].values(), key=len) for folder in sorted(folders))
+    return [sorted(series) for series in longest if len(series) > 1]
 
 
 def most_useful_first(files: Iterable[Path]) -> list[Path]:

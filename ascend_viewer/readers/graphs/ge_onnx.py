@@ -71,7 +71,9 @@ def _plain(attribute: Message) -> Any:
 
 
 def _graphs(message: Message, default_name: str, damage: Damage) -> Iterator[Graph]:
-    yield linked(text(message, "name") or default_name, every(message, "node", Operation), damage)
+    graph = linked(text(message, "name") or default_name, every(message, "node", Operation), damage)
+    graph.is_abridged = True
+    yield graph
     for subgraph in every(message, "node"):
         yield from _graphs(subgraph, default_name, damage)
 

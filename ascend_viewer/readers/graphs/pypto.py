@@ -48,6 +48,7 @@ class _RawTensor(msgspec.Struct):
     datatype: int = -1
     format: int = -1
     symbol: str | None = None
+    rawshape: tuple[int, ...] | None = None
 
 
 class _Tensor(msgspec.Struct):
@@ -57,6 +58,9 @@ class _Tensor(msgspec.Struct):
     validshape: tuple[_Int64, ...] | None = None
     ori_shape: tuple[_Int64, ...] | None = None
     dynvalidshape: list[Any] | None = None
+    offset: tuple[int, ...] | None = None
+    dynoffset: list[Any] | None = None
+    mem_range: tuple[int, ...] | None = None
     mem_type: dict[str, Any] | None = None
     legacy_mem_type: dict[str, Any] | None = msgspec.field(default=None, name="mem.type")
 
@@ -197,4 +201,8 @@ def _tensor(tensor: _Tensor, raws: dict[int, _RawTensor]) -> Tensor:
         name=raw.symbol or "",
         valid_shape=tuple(map(code_of, tensor.dynvalidshape)) if tensor.dynvalidshape else None,
         memory=_MEMORIES.get(integer(memory, "asis")) if "asis" in memory else None,
+        raw_shape=raw.rawshape,
+        offset=tensor.offset,
+        dynamic_offset=tuple(map(code_of, tensor.dynoffset)) if tensor.dynoffset else None,
+        memory_range=tensor.mem_range if any(tensor.mem_range or ()) else None,
     )

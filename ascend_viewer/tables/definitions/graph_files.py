@@ -32,7 +32,7 @@ class GraphOrder(NamedTuple):
 def order_in(
     path: Path, function: str | None, options: OrderOptions, symbols: Mapping[str, int], run: Runner
 ) -> GraphOrder:
-    files, profiles = _dump_files(path.expanduser(), run)
+    files, profiles = dump_files(path.expanduser(), run)
     load = partial(read_with, run)
     dump, graph = choose_graph(files, function, load)
     notices = list(dump.notices)
@@ -50,7 +50,7 @@ def order_in(
     return GraphOrder(table, choices, [*notices, *table.notices], inputs)
 
 
-def _dump_files(path: Path, run: Runner) -> tuple[list[Path], list[Profile]]:
+def dump_files(path: Path, run: Runner) -> tuple[list[Path], list[Profile]]:
     """Anything but a dump is searched as a profile would be: a folder, or an archive."""
     if graph_files_in(Folder(path.parent, [path])):
         return [path], []

@@ -1,0 +1,1 @@
+"""What a compiler's pass, or any other step between two dumps, did to a graph."""
