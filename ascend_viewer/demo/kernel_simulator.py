@@ -59,7 +59,12 @@ def _cost(runs: list[Run]) -> str:
 def _events(core: str, runs: list[Run]) -> Iterator[dict[str, Any]]:
     for run in runs:
         one, start_us, end_us = run.instruction, round(run.start / MHZ, 3), round(run.end / MHZ, 3)
-        arguments = {"code": "\n".join(one.frames), "detail": "", "pc_addr": hex(ADDRESSES[one])}
+        moves_on = not one.flag and one.pipe != "VECTOR"  # its registers differ from tile to tile
+        arguments = {
+            "code": "\n".join(one.frames),
+            "detail": f"XN:X1={run.tile:#x}," if moves_on else "",
+            "pc_addr": hex(ADDRESSES[one]),
+        }
         event = {"name": one.name, "pid": core, "tid": one.pipe}
         if one.flag:
             event["id"] = f"{core}_{run.flag}"

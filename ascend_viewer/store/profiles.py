@@ -64,6 +64,15 @@ def default_profile(profiles: Sequence[Profile]) -> Profile:
     return next(fitting, None) or next((p for p in profiles if p.graph_files), profiles[0])
 
 
+def has_early_listing(rank: Rank) -> bool:
+    """Whether it is a large simulator capture, and has given its instructions without its trace."""
+    if not rank.provides("instruction_runs"):
+        return False
+    from ascend_viewer.readers.kernel.reading import lists_first
+
+    return any(map(lists_first, rank.sources)) and bool(rank.table("instructions"))
+
+
 def readable_first(profiles: list[Profile]) -> list[Profile]:
     """The same profiles, led by the default one. Raises `ProfileError` if none holds anything."""
     first = default_profile(profiles)

@@ -1,9 +1,14 @@
 """The Kernels page and the timeline on captures of `msprof op`."""
 
+import threading
+
 from PySide6.QtCore import QPointF
 
 from ascend_viewer.demo.kernel import write_kernel
+from ascend_viewer.model.progress import run_here
+from ascend_viewer.readers.kernel import reading, trace
 from ascend_viewer.store.profiles import open_profiles
+from ascend_viewer.ui.pages.kernels.launch.code import InstructionsTab
 from ascend_viewer.ui.pages.timeline.marks import flag_ends
 from ascend_viewer.ui.shell.page_choice import suited_page
 from tests.support.kernel_captures import BASICS, write_launch
@@ -67,6 +72,28 @@ def test_source_leads_to_instructions_and_those_to_the_timeline(window, tmp_path
     assert (wait.slice.track.name, wait.slice.track.number, to_ns) == ("VECTOR", 1, wait.span_ns[1])
     lanes = list(wait.slice.track.lanes)
     assert [len(flag_ends(wait.shown, lanes, (0, 10**4), px)) for px in (1, 1000)] == [12, 0]
+
+
+def test_a_large_simulation_lists_instructions_while_its_trace_is_read(
+    window, qtbot, tmp_path, monkeypatch
+):
+    write_kernel(tmp_path)
+    may_read, runs_in = threading.Event(), trace.runs_in
+    monkeypatch.setattr(reading, "LARGE_SOURCE_BYTES", 0)
+    monkeypatch.setattr(trace, "runs_in", lambda *given: may_read.wait(60) and runs_in(*given))
+    monkeypatch.setattr(type(window.state.workers), "__call__", staticmethod(run_here))
+    window.open_paths([tmp_path / "round_1_simulated"])
+    try:
+        qtbot.waitUntil(lambda: "kernels" in window.pages.pages, timeout=30_000)
+        pane = window.pages.pages["kernels"].launch
+        listed = pane.findChild(InstructionsTab).instructions
+        qtbot.waitUntil(lambda: listed.isVisible() and bool(listed.table), timeout=30_000)
+        assert pane.verdict.text().startswith("Reading the trace")
+    finally:
+        may_read.set()
+    settle(window)
+    assert pane.verdict.text().startswith("No pipe is fully used")
+    assert listed.isVisible()
 
 
 def test_choosing_among_launches_one_of_which_failed(window, tmp_path):

@@ -75,7 +75,7 @@ def _of_launch(launch: Launch) -> Iterator[Counter]:
     cores = launch.cores
     yield Counter(None, N_("Duration"), "ns", launch.duration_ns)
     yield Counter(None, N_("Slowest core"), "ns", cores.slowest_ns)
-    yield Counter(None, N_("Blocks"), "", launch.facts["blocks"])
+    yield Counter(None, N_("Block Num"), "", launch.facts["blocks"])
     yield Counter(None, N_("Idle blocks"), "", len(launch.idle_blocks) if len(cores) > 1 else None)
     yield Counter(None, N_("Clock"), "MHz", launch.facts["mhz"])
     for name, ways in (

@@ -36,9 +36,15 @@ _NOTES = {"Run Soc Version": "chip", "Op Name": "name", "Synthetic": "synthetic"
 
 def widen(source: Source, wanted: Wanted) -> Wanted:
     """A large capture gives its listing first, which spares reading the trace."""
-    if wanted.tables <= LISTING_TABLES and size_bytes(source.files) >= LARGE_SOURCE_BYTES:
-        return Wanted(LISTING_TABLES)
-    return everything(source)
+    is_early = wanted.tables <= LISTING_TABLES and lists_first(source)
+    return Wanted(LISTING_TABLES) if is_early else everything(source)
+
+
+def lists_first(source: Source) -> bool:
+    """Whether it has a large trace, and other files that list its instructions sooner."""
+    has_listing = any(file.suffix.lower() != ".json" for file in source.files)
+    is_traced = "instruction_runs" in source.provides
+    return is_traced and has_listing and size_bytes(source.files) >= LARGE_SOURCE_BYTES
 
 
 def read_capture(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:

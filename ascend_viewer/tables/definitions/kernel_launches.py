@@ -49,7 +49,7 @@ _LAUNCH_FIELDS = {
     "name": Column("name", N_("Name")),
     "type": Column("type", N_("Core Type"), is_coded=True),
     "duration_ns": _DURATION,
-    "blocks": Column("blockDim", N_("Blocks"), Kind.COUNT),
+    "blocks": Column("blockDim", N_("Block Num"), Kind.COUNT),
     "mix_blocks": Column("mixBlockDim", N_("Mix Block Num"), Kind.COUNT),
     "device": Column("device", N_("Device"), Kind.ID),
     "chip": Column("chip", N_("Chip")),
@@ -198,10 +198,16 @@ def readable_counters(launch: Launch, baseline: Launch | None) -> Table:
                 units[row], scales[row] = name, scale
     data = data.assign(
         unit=Text.of(unit or "" for unit in units),
-        **{key: data[key] / scales for key in ("value", "baseline")},
+        **{key: np.round(data[key] / scales, 2) for key in ("value", "baseline")},
     )
     counter, cores, unit, value, before, change = _COUNTER_COLUMNS
-    columns = [counter, cores, *(replace(one, decimals=2) for one in (before, value)), unit, change]
+    columns = [
+        counter,
+        cores,
+        *(replace(one, decimals=None) for one in (before, value)),
+        unit,
+        change,
+    ]
     return Table(hiding_unknown(columns, data), data)
 
 

@@ -176,7 +176,8 @@ def ranks_table(scope: Scope) -> Table:
         **_lateness(late_in(scope, job), len(summaries)),
         **_splits(job),
     )
-    notices = notices_of(summaries)
+    # A kernel capture never has a timeline, so that is nothing to warn of.
+    notices = [] if scope.rank.provides("kernel_launches") else notices_of(summaries)
     if reported := data["reported"].sum():
         notices.append(Notice.of("ranks-reported", count=reported))
     return Table(_RANK_COLUMNS, data, notices=notices, scope=scope)

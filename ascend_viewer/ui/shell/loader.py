@@ -100,9 +100,12 @@ class Loader(QObject):
     def read(self, paths: Sequence[Path]) -> list[Profile]:
         """In a background thread: the profiles in `paths`, the first with its operators ready."""
         from ascend_viewer.analysis.operators.columns import largest_types
-        from ascend_viewer.store.profiles import open_profiles, readable_first
+        from ascend_viewer.store.profiles import has_early_listing, open_profiles, readable_first
 
-        profiles = readable_first(open_profiles(paths, self._state.workers))
+        profiles = open_profiles(paths, self._state.workers)
+        if any(map(has_early_listing, profiles[0].ranks[:1])):
+            return profiles  # its operator needs the whole trace
+        profiles = readable_first(profiles)
         if profiles[0].ranks:
             theme.reserve_type_colours(largest_types(profiles[0].ranks[0]))
         return profiles

@@ -10,6 +10,7 @@ from PySide6.QtGui import QShowEvent
 from ascend_viewer.analysis.kernels.launch import is_kernel_capture
 from ascend_viewer.analysis.kernels.pipes import counter_means
 from ascend_viewer.i18n import _
+from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.typed_work import TypedWork
 from ascend_viewer.tables.definitions.efficiency import Roofline
 from ascend_viewer.tables.definitions.kernel_bounds import KernelBounds
@@ -47,6 +48,8 @@ class KernelsPage(Page):
         self._tables: _Tables | None = None
         self._identity: tuple[str, int | None] | None = None
         """The selected kernel's `work_key` and blocks, by which another scope finds it again."""
+        self._described: Rank | None = None
+        """The kernel capture that was last shown whole."""
         self.kernel: Kernel | None = None
         self.headline, self.tabs = Headline(), Tabs()
         self.details: list[DetailTab] = [tab(state) for tab in _TABS]
@@ -87,11 +90,13 @@ class KernelsPage(Page):
             self._tables = self.kernel = None
             number = self._choices.launch if scope.launch is None else scope.launch
             self.query(partial(self.launch.describe, scope, number), self._show_launch)
+            if scope.rank is not self._described:
+                self.query(partial(self.launch.preview, scope, number), self._preview, "preview")
             return
         self.query(partial(kernels_with_estimates, scope), self._show)
 
     def release(self) -> None:
-        self._tables = self.kernel = None
+        self._tables = self.kernel = self._described = None
         for tab in self.details:
             tab.release()
         self.launch.release()
@@ -104,7 +109,13 @@ class KernelsPage(Page):
         if not self.is_loading:
             self._follow_selection()
 
+    def _preview(self, description: Description | None) -> None:
+        if description is not None and self.is_loading:
+            self.show_content()
+            self.launch.present(description, self._choices.tab)
+
     def _show_launch(self, description: Description | None) -> None:
+        self._described = self.state.scope.rank if self.state.scope else None
         if description is None:
             self.show_message(_("The capture could not be read. The notices say why."))
         else:

@@ -92,6 +92,9 @@ class InstructionsTab(_CodeTab):
         self.only_work.toggled.connect(lambda _is_on: self.list_rows())
 
     def describe(self, scope: Scope, launch: Launch) -> _Description | None:
+        return self.listing(scope)
+
+    def listing(self, scope: Scope) -> _Description | None:
         cores = cores_with_code(scope, "instructions")
         return _Description(scope, cores) if cores else None
 

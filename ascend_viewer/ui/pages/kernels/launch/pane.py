@@ -13,6 +13,7 @@ from ascend_viewer.i18n import N_, _, ngettext
 from ascend_viewer.i18n import paragraph as joined
 from ascend_viewer.model.demangling import demangled
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.store.profiles import has_early_listing
 from ascend_viewer.store.rounds import rounds_of
 from ascend_viewer.tables.cells import DASH, duration_text
 from ascend_viewer.tables.definitions.findings import words
@@ -103,6 +104,8 @@ class LaunchPane(Card):
         for tab in self.details:
             self.tabs.stack.addWidget(tab)
         self._is_presenting = False
+        self._previewed = ""
+        """The title of a preview's tab, which stays in front when the others arrive."""
         self.launches.activated.connect(self.launch_chosen)
         self.tabs.currentChanged.connect(self._on_tab)
 
@@ -139,6 +142,17 @@ class LaunchPane(Card):
             [tab.describe(scope, launch) for tab in self.details],
         )
 
+    def preview(self, scope: Scope, number: int) -> Description | None:
+        """In a background thread: the instructions of a capture whose trace is still being read."""
+        if not has_early_listing(scope.rank):
+            return None
+        scope = replace(scope, launch=number)
+        of_tabs = [
+            tab.listing(scope) if isinstance(tab, InstructionsTab) else None for tab in self.details
+        ]
+        waiting = _("Reading the trace. The verdict and the other tabs will follow.")
+        return Description([], number, scope.profile.name, "", waiting, [], of_tabs)
+
     def present(self, description: Description, wanted_tab: str) -> None:
         self.shown = description._replace(of_tabs=[])
         self.name.setText(description.name)
@@ -162,7 +176,9 @@ class LaunchPane(Card):
             else:
                 tab.present(of_tab)
                 shown.append(tab)
+        wanted_tab = wanted_tab or self._previewed
         chosen = next((tab for tab in shown if tab.title == wanted_tab), next(iter(shown), None))
+        self._previewed = chosen.title if chosen and not description.launches else ""
         self._is_presenting = True
         self.tabs.set_panes([(_(tab.title), tab) for tab in shown], chosen)
         self._is_presenting = False
