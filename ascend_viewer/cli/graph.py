@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("file", type=Path, metavar="FILE", help=_("a graph dump, or a folder of them"))
     add("--function", metavar="NAME", help=_("by default the first that has operations"))
     add("--diff", type=Path, metavar="LATER", help=_("list what changed from FILE to this dump"))
-    add("--targets", metavar="ID,…", help=_("only these operations, in this order"))
+    add("--targets", metavar="ID,…", help=_("only these operations, by id or name, in this order"))
     add(
         "--set",
         action="append",

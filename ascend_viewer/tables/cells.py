@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ _SAMPLED_ROWS = 1000
 # A unit, its nanoseconds, and the least time shown in it. `1.0 s` would hide too much of a step.
 _TIME_STEPS = (("s", 1e9, 9_999_950_000), ("ms", 1e6, 999_950), ("µs", 1e3, 999.5))
 _SHAPE_REWRITES = ((r"^[; ]+|[; ]+$", ""), (r";[; ]*", "; "), (r", *", "×"))
+_SYMBOLIC = r"[(*\[]| [-+] "
 
 
 def in_shown_unit(column: Column, values: np.ndarray) -> np.ndarray:
@@ -113,7 +115,9 @@ def for_screen(column: Column, data: Frame) -> Column:
 
 
 def shape_text(shapes: str) -> str:
-    """`4,656;;32` as `4×656; 32`."""
+    """`4,656;;32` as `4×656; 32`, and `n + 1,min(n, 8)` as `(n + 1) × min(n, 8)`."""
+    if re.search(_SYMBOLIC, shapes):
+        return "; ".join(map(_symbolic_shape_text, filter(None, shapes.split(";"))))
     for pattern, replacement in _SHAPE_REWRITES:
         shapes = re.sub(pattern, replacement, shapes)
     return shapes
@@ -121,6 +125,8 @@ def shape_text(shapes: str) -> str:
 
 def shown_text(column: Column, values: Text) -> Text:
     """`display` for a whole column of text."""
+    if column.is_shape and values.matches(_SYMBOLIC).any():
+        return values.map(shape_text)
     if column.is_shape:
         for pattern, replacement in _SHAPE_REWRITES:
             values = values.rewritten(pattern, replacement)
@@ -147,6 +153,17 @@ def bytes_text(size: float | None) -> str:
         if abs(size) >= scale:
             return f"{size / scale:,.1f} {unit}"
     return f"{size:.0f} B"
+
+
+def _symbolic_shape_text(shape: str) -> str:
+    """Within an expression, a space follows every comma."""
+
+    def is_sum(dim: str) -> bool:
+        depths = accumulate((character == "(") - (character == ")") for character in dim)
+        return (" ", 0) in zip(dim, depths, strict=True)
+
+    dims = re.split(r",(?! )", shape)
+    return " × ".join(f"({dim})" if len(dims) > 1 and is_sum(dim) else dim for dim in dims)
 
 
 def _scaled(column: Column, value: float) -> tuple[float, int, str]:

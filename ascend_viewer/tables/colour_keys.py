@@ -27,3 +27,28 @@ STRUCTURE_COLOURS = {
     "graph replay": "#a8d5cf",
 }
 """Of phases, blocks and the other parts of a step. Dark text reads on each."""
+
+
+def family_key(family: str) -> str:
+    """The value for a graph's nodes, which are coloured by `Family`."""
+    return f"<{family}>"
+
+
+FAMILY_COLOURS = {
+    family_key(family): colour
+    for family, colour in (
+        ("input or output", "#86a9b8"),
+        ("constant", "#c9b8a3"),
+        ("convolution or matmul", "#4f8be6"),
+        ("activation", "#ee8d7e"),
+        ("elementwise", "#7fbf5f"),
+        ("pooling, norm or reduction", "#b48be0"),
+        ("indexing", "#e58fbe"),
+        ("view or reshape", "#62bcd9"),
+        ("conversion", "#d9bd55"),
+        ("copy", "#5fbfa4"),
+        ("call or control", "#b0876a"),
+        ("other", "#a3aab6"),
+    )
+}
+"""Communication has the theme's colour."""

@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-from ascend_viewer.tables.colour_keys import COMMUNICATION, STRUCTURE_COLOURS
+from ascend_viewer.tables.colour_keys import COMMUNICATION, FAMILY_COLOURS, STRUCTURE_COLOURS
 
 
 @dataclass(frozen=True)
@@ -100,6 +100,8 @@ def type_colour(name: str | None) -> str:
         return _current.idle
     if name == COMMUNICATION:
         return _current.communication
+    if name in FAMILY_COLOURS:
+        return FAMILY_COLOURS[name]
     return _TYPE_COLOURS[_type_slots.get(name, zlib.crc32(name.encode()) % len(_TYPE_COLOURS))]
 
 

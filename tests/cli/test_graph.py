@@ -22,7 +22,8 @@ def graph(capsys):
 def test_a_folder_shows_the_dump_before_inference_with_values_filled_in(graph, tmp_path):
     write_graph(tmp_path)
     rows, errors = graph(tmp_path, "--set", "ids.shape[0]=50", "--set", "i = 1")
-    assert rows[:5] == [
+    assert rows[0][6:] == ["originFormat", "storageShape", "storageFormat"]
+    assert [row[:6] for row in rows[:5]] == [
         ["order", "id", "type", "name", "outputShape", "shapeSource"],
         ["1", "10000", "COPY_IN", "", "16", "recorded"],
         ["2", "10008", "COPY_IN", "", "2", "recorded"],
@@ -61,7 +62,14 @@ def test_ge_ids_are_positions(graph, tmp_path):
     (tmp_path / "dump.txt").write_text(ge_lookup())
     rows, _ = graph(tmp_path / "dump.txt", "--set", "net/pick.shape[1]=4")
     assert [row[1] for row in rows[1:]] == ["1", "2", "3", "0", "4"]
-    assert rows[4] == ["4", "0", "GatherV2", "net/pick", "6,4", "recorded"]
+    assert rows[4] == ["4", "0", "GatherV2", "net/pick", "6,4", "recorded", "", "6,-1", "ND"]
+
+
+def test_targets_are_ids_or_names(graph, tmp_path):
+    (tmp_path / "dump.txt").write_text(ge_lookup())
+    rows, errors = graph(tmp_path / "dump.txt", "--targets", "net/pick,IDS,0,nowhere")
+    assert [row[3] for row in rows[1:]] == ["ids", "net/pick"]
+    assert "dropped: nowhere" in errors and "repeated target was dropped: 0" in errors
 
 
 @pytest.mark.parametrize("name", ["missing.json", "cut.json", "."])

@@ -30,6 +30,10 @@ def _view(size: int, offset: int, length: int) -> int:
     return max(0, min(size - offset, length))
 
 
+def _clamp(size: int, least: int, greatest: int) -> int:
+    return max(least, min(size, greatest))
+
+
 def _quotient(dividend: int, divisor: int) -> int:
     magnitude = abs(dividend) // abs(divisor)
     return magnitude if (dividend < 0) == (divisor < 0) else -magnitude
@@ -57,6 +61,7 @@ _FUNCTIONS: dict[str, Callable[..., int]] = {
     "min": lambda *sizes: min(sizes),
     "max": lambda *sizes: max(sizes),
     "view": _view,
+    "clamp": _clamp,
 }
 _OPERATIONS = _ARITHMETIC | _INFIX | _FUNCTIONS
 
@@ -109,7 +114,7 @@ class Substitution:
         if dim.is_Symbol:
             return self._values.get(dim.name, dim)
         if dim not in self._results:
-            self._results[dim] = apply(_operation_of(dim), *map(self._evaluate, dim.args))
+            self._results[dim] = apply(operation_of(dim), *map(self._evaluate, dim.args))
         return self._results[dim]
 
 
@@ -151,7 +156,7 @@ def _flattened(operation: str, operands: Iterable[Dim]) -> tuple[Dim, ...]:
     symbolic: dict[Dim, None] = {}
     numbers = []
     for operand in operands:
-        is_nested = _operation_of(operand) == operation
+        is_nested = operation_of(operand) == operation
         for part in operand.args if is_nested else (operand,):
             if type(part) is int or part.is_Integer:
                 numbers.append(int(part))
@@ -164,14 +169,14 @@ def _grouped(operation: str, operands: tuple[Dim, ...]) -> tuple[Dim, ...]:
     """Nest the start of a long operand list, so that assembling n tiles is not quadratic."""
     import sympy
 
-    loose = [part for part in operands if _operation_of(part) != operation]
+    loose = [part for part in operands if operation_of(part) != operation]
     if len(loose) <= _GROUP_SIZE:
         return operands
-    groups = [part for part in operands if _operation_of(part) == operation]
+    groups = [part for part in operands if operation_of(part) == operation]
     return (*groups, sympy.Function(operation)(*loose[:_GROUP_SIZE]), *loose[_GROUP_SIZE:])
 
 
-def _operation_of(expression: Dim) -> str:
+def operation_of(expression: Dim) -> str:
     name = type(expression).__name__
     return {"Add": "+", "Mul": "*", "Pow": "^"}.get(name, name)
 
@@ -199,7 +204,7 @@ def _symbol_names(expression: Dim) -> frozenset[str]:
 def _text(expression: Dim) -> str:
     if expression.is_Atom:
         return expression.name if expression.is_Symbol else str(int(expression))
-    operation = _operation_of(expression)
+    operation = operation_of(expression)
     if operation == "+":
         # Symbols first, and what is subtracted last: `n - 32*i`.
         terms = sorted(expression.args, key=lambda term: (_text(term)[:1] == "-", term.is_Integer))

@@ -7,6 +7,7 @@ and straightens chains. Positions are in columns and layers; the view gives them
 The layout libraries are too slow here: fast-sugiyama needs over 8 s for some 10,000-node graphs.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ _SPARE_BENDS = 5000
 _SWEPT_VERTICES = 60_000
 _MOST_ROUNDS = 8
 _TRUNK_DEPTH = 4
+_LONERS_PER_ROW = 4
 
 
 class Layout(NamedTuple):
@@ -30,15 +32,20 @@ class Layout(NamedTuple):
     """The edge that each segment is part of."""
 
 
-def lay_out(box_count: int, edges: np.ndarray, progress: Progress = no_progress) -> Layout:
-    """`edges` are distinct pairs of different boxes. Cycles are fine."""
+def lay_out(
+    box_count: int, edges: np.ndarray, ports: np.ndarray, progress: Progress = no_progress
+) -> Layout:
+    """`edges` are pairs of different boxes; cycles are fine. `ports` say how many columns from its
+    boxes' middles each edge leaves and arrives, which puts producers in the order of the inputs.
+    """
     pairs = edges.tolist()
     order = _forward_order(box_count, pairs)
     layers, depths = _layers(order, pairs)
+    _shelve_loners(layers, edges)
     # Constants and other side inputs must not pull the model's main path sideways.
     weights = [4.0 ** min(depth, _TRUNK_DEPTH) for depth in depths]
     segments = _bend(pairs, layers, weights)
-    sweeper = _Sweeper(box_count, order, layers, weights, segments)
+    sweeper = _Sweeper(box_count, order, layers, weights, segments, ports.tolist())
     rounds = min(max(_SWEPT_VERTICES // (2 * len(layers) + 1), 1), _MOST_ROUNDS)
     for done in range(rounds):
         progress(done / rounds)
@@ -68,13 +75,25 @@ def _layers(order: list[int], edges: list[list[int]]) -> tuple[list[int], list[i
         before[second].append(first)
         after[first].append(second)
     depths = [0] * len(order)
+    is_side_chain = [False] * len(order)
     for box in order:
         depths[box] = 1 + max((depths[other] for other in before[box]), default=-1)
+        is_side_chain[box] = all(is_side_chain[at] and len(after[at]) == 1 for at in before[box])
     layers = depths.copy()
     for box in reversed(order):
-        if after[box] and len(after[box]) >= len(before[box]):
+        # What only prepares an input moves down to where it is used.
+        if after[box] and (is_side_chain[box] or len(after[box]) > len(before[box])):
             layers[box] = min(layers[other] for other in after[box]) - 1
     return layers, depths
+
+
+def _shelve_loners(layers: list[int], edges: np.ndarray) -> None:
+    """Boxes without any edge go in rows below the rest, instead of widening the first layer."""
+    loners = np.flatnonzero(np.bincount(edges.ravel(), minlength=len(layers)) == 0).tolist()
+    below = max(layers, default=0) + 1 if len(edges) else 0
+    per_row = max(math.isqrt(len(loners) // 2), _LONERS_PER_ROW)
+    for count, box in enumerate(loners):
+        layers[box] = below + count // per_row
 
 
 def _bend(edges: list[list[int]], layers: list[int], weights: list[float]) -> list[tuple[int, ...]]:
@@ -105,17 +124,23 @@ class _Sweeper:
         layers: list[int],
         weights: list[float],
         segments: list[tuple[int, ...]],
+        ports: list[list[float]],
     ) -> None:
         self.columns = [0.0] * len(layers)
         self._weights = weights
         self._widths = [1.0] * box_count + [_BEND_WIDTH] * (len(layers) - box_count)
-        self._above: list[list[int]] = [[] for _vertex in layers]
-        self._below: list[list[int]] = [[] for _vertex in layers]
-        for source, target, _edge in segments:
-            upper, lower = (source, target) if layers[source] < layers[target] else (target, source)
-            if layers[lower] - layers[upper] == 1:
-                self._above[lower].append(upper)
-                self._below[upper].append(lower)
+        # Neighbours, each with how far from it the vertex would stand for a vertical edge.
+        self._above: list[list[tuple[int, float]]] = [[] for _vertex in layers]
+        self._below: list[list[tuple[int, float]]] = [[] for _vertex in layers]
+        for source, target, edge in segments:
+            leaves, arrives = ports[edge]
+            shift = leaves * (source < box_count) - arrives * (target < box_count)
+            if layers[target] - layers[source] == 1:
+                self._above[target].append((source, shift))
+                self._below[source].append((target, -shift))
+            elif layers[source] - layers[target] == 1:
+                self._above[source].append((target, -shift))
+                self._below[target].append((source, shift))
         self._rows: list[list[int]] = [[] for _layer in range(max(layers, default=-1) + 1)]
         for vertex in (*order, *range(box_count, len(layers))):
             self._rows[layers[vertex]].append(vertex)
@@ -129,12 +154,12 @@ class _Sweeper:
             row.sort(key=wishes.__getitem__)
             self._pack(row, wishes)
 
-    def _mean_column(self, neighbours: list[int], vertex: int) -> float:
-        if len(neighbours) < 2:
-            return self.columns[neighbours[0] if neighbours else vertex]
+    def _mean_column(self, neighbours: list[tuple[int, float]], vertex: int) -> float:
+        if not neighbours:
+            return self.columns[vertex]
         moment = weight = 0.0
-        for other in neighbours:
-            moment += self.columns[other] * self._weights[other]
+        for other, shift in neighbours:
+            moment += (self.columns[other] + shift) * self._weights[other]
             weight += self._weights[other]
         return moment / weight
 

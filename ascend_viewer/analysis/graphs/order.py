@@ -15,7 +15,7 @@ _CYCLES_NAMED_AT_MOST = 3
 @dataclass(frozen=True)
 class OrderOptions:
     targets: tuple[int | str, ...] | None = None
-    """Ids, in the order given. None is every operation; empty is none at all."""
+    """Ids or names, in the order given. None is every operation; empty is none at all."""
     file_order: bool = False
     """Newer compilers have no queue: they go down the list."""
     ignore_self_edges: bool = False
@@ -53,7 +53,7 @@ def infer_order(graph: Graph, options: OrderOptions | None = None) -> Order:
 
 
 def parse_targets(text: str) -> tuple[int | str, ...]:
-    """Ids as a user typed them. What is no number is kept, to be reported as unknown."""
+    """Ids and names as a user typed them."""
     words = re.findall(r"[^\s,;，；]+", text)
     return tuple(int(word) if re.fullmatch(r"-?\d{1,19}", word) else word for word in words)
 
@@ -76,20 +76,24 @@ def _operation_list(
     bearers: dict[int | str, list[int]] = {}
     for position, node in enumerate(graph.nodes):
         bearers.setdefault(node.id, []).append(position)
-    kept: dict[int | str, list[int]] = {}
+        if node.name:
+            bearers.setdefault(node.name, []).append(position)
+    folded = {key.casefold(): found for key, found in bearers.items() if isinstance(key, str)}
+    kept: dict[int, None] = {}
     unknown, repeated = [], []
     for target in targets:
-        if target not in bearers:
+        positions = bearers.get(target) or folded.get(str(target).casefold())
+        if positions is None:
             unknown.append(target)
-        elif target in kept:
+        elif all(position in kept for position in positions):
             repeated.append(target)
         else:
-            kept[target] = bearers[target]
+            kept |= dict.fromkeys(positions)
     dropped = {"graph-targets-unknown": unknown, "graph-targets-repeated": repeated}
     notices = [
         Notice.of(code, count=len(ids), ids=some_of(ids)) for code, ids in dropped.items() if ids
     ]
-    return [position for positions in kept.values() for position in positions], notices
+    return list(kept), notices
 
 
 def _edges(

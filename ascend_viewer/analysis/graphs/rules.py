@@ -7,6 +7,7 @@ its operands raises `ValueError` or `LookupError`.
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 from typing import NamedTuple
 
 from ascend_viewer.analysis.graphs.dims import Dim, Shape, apply
@@ -79,6 +80,11 @@ def rule_for(opcode: str) -> Rule | None:
     return _elementwise if opcode.startswith(("BITWISE", "S_", "WHERE_")) else None
 
 
+def rule_text(opcode: str) -> str | None:
+    """The opcode's rule in a sentence, marked with `N_`."""
+    return _WORDS.get(rule_for(opcode))
+
+
 def _static(tensor: Tensor) -> Shape:
     if tensor.storage_shape is None:
         raise ValueError("no static shape")
@@ -140,6 +146,7 @@ def _reduce(visit: Visit) -> Result:
     return Result(_with_dim(visit.inputs[0], visit.axis("AXIS"), 1))
 
 
+@cache
 def _like_input(index: int) -> Rule:
     return lambda visit: Result(visit.inputs[index])
 
@@ -294,3 +301,26 @@ _OPCODES: dict[str, Rule] = {
     "ONEHOT": _one_hot,
 }
 _RULES = {opcode: rule for opcodes, rule in _OPCODES.items() for opcode in opcodes.split()}
+_WORDS: dict[Rule | None, str] = {
+    _elementwise: N_("Each axis takes the size of an input that is not broadcast along it."),
+    _broadcast: N_("The first input's shape, with the second's size where the first has 1."),
+    _reduce: N_("The input's shape, with the reduced axis set to 1."),
+    _like_input(0): N_("The shape of input 0."),
+    _like_input(1): N_("The shape of input 1."),
+    _like_input(2): N_("The shape of input 2."),
+    _matmul: N_("The rows of the input in L0A, by the columns of the input in L0B."),
+    _accumulate: N_("The shape of the accumulator in L0C."),
+    _load_l0: N_("The input's shape, reversed if the load transposes."),
+    _gather: N_("The table's shape, with the gathered axis replaced by the shape of the indices."),
+    _transpose: N_("The input's shape, with two axes swapped."),
+    _take_view: N_("The part of the window that lies inside the input."),
+    _assemble: N_("As far as any tile reaches from its offset. An empty tile adds nothing."),
+    _copy_in: N_("The part of the tile that lies inside the input."),
+    _copy_out: N_("As far as any copied tile reaches from its offset."),
+    _reshape: N_("The input's shape, with the output's static size on each expanded axis."),
+    _sort: N_("The input's shape, with the sorted axis doubled for indices, or capped by k."),
+    _extract: N_("The input's shape, with the last axis set to k."),
+    _fill_block: N_("The input's shape, with the last axis set to one block of 32 bytes."),
+    _view_type: N_("The input's shape, with the last axis scaled to keep its bytes."),
+    _one_hot: N_("The input's shape, with an axis for the classes."),
+}

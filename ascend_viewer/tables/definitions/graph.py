@@ -1,22 +1,37 @@
 """A graph's operations in infer-shape order."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ascend_viewer.analysis.graphs.dims import UNREADABLE, Shape, Substitution, shape_text
+from ascend_viewer.analysis.graphs.families import family_of
 from ascend_viewer.analysis.graphs.inference import Inference
-from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.analysis.graphs.simplify import simplified
+from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.graph import Node, StaticShape
+from ascend_viewer.tables.colour_keys import family_key
 from ascend_viewer.tables.table import Column, Kind, Table
 
+STORAGE_COLUMNS = (
+    Column("originFormat", N_("Origin Format"), help=N_("The layout that the model asks for.")),
+    Column(
+        "storageShape",
+        N_("Storage Shape"),
+        is_shape=True,
+        help=N_("The outputs as they lie in device memory; for PyPTO, the allocated tiles."),
+    ),
+    Column("storageFormat", N_("Storage Format")),
+)
 COLUMNS = (
     Column("order", N_("Order"), Kind.ID, help=N_("Empty for a blocked operation.")),
     Column("id", N_("ID"), Kind.ID, help=N_("PyPTO's opmagic; for GE, the position in the file.")),
     Column("type", N_("Type")),
     Column("name", N_("Name")),
-    Column("outputShape", N_("Output Shape")),
+    Column("outputShape", N_("Output Shape"), is_shape=True),
     Column(
         "shapeSource",
         N_("Shape Source"),
@@ -24,8 +39,30 @@ COLUMNS = (
             "Whether the shape was computed by the compiler's rule, recorded in the dump or, "
             "failing both, assumed to be the static shape."
         ),
+        is_coded=True,
+    ),
+    *STORAGE_COLUMNS,
+)
+_FULL_SHAPE = Column(
+    "fullShape",
+    N_("Full Shape"),
+    is_shape=True,
+    hidden=True,
+    help=N_("The output shape as the rules wrote it, before it was simplified."),
+)
+_COMPILERS = Column(
+    "compilerShape",
+    N_("Compiler's Shape"),
+    is_shape=True,
+    help=N_(
+        "The shape in the compiler's After dump, shown where it differs from the inferred one."
     ),
 )
+_TIME = Column(
+    "avgTime", N_("Measured"), Kind.MICROSECONDS, help=N_("The mean duration of its executions.")
+)
+_LABEL = Column("label", N_("Label"), hidden=True)
+"""Lets a search find an id."""
 
 
 def order_table(inference: Inference, values: Mapping[str, int]) -> Table:
@@ -45,13 +82,69 @@ def order_table(inference: Inference, values: Mapping[str, int]) -> Table:
         outputShape=Text.of(texts[shapes.outputs[position]] for position in positions),
         shapeSource=Text.of(shapes.sources[position].value for position in positions),
         position=np.array(positions, np.int64),
-    )
+    ).assign(**storage_cells(nodes))
     why_empty = (
         _("None of the targets is in this graph, so nothing is visited.")
         if inference.graph.nodes
         else _("This graph has no operations.")
     )
     return Table(COLUMNS, data, notices=inference.notices, why_empty=why_empty)
+
+
+def window_table(
+    inference: Inference, values: Mapping[str, int], mean_ns: np.ndarray | None = None
+) -> Table:
+    """`order_table` for the Graph page: with simplified shapes, colours and measured times."""
+    table, graph = order_table(inference, values), inference.graph
+    positions, substitution = table.data["position"].tolist(), Substitution(values)
+    nodes, outputs = [graph.nodes[position] for position in positions], inference.shapes.outputs
+    texts = {shapes: shapes_text(_simple(shapes), substitution) for shapes in set(outputs)}
+    data = table.data.assign(
+        outputShape=Text.of(texts[outputs[position]] for position in positions),
+        fullShape=table.data["outputShape"],
+        label=Text.of(f"{node.type} #{node.id}" for node in nodes),
+        colourKey=Text.of(map(family_of, nodes)).map(family_key),
+    )
+    unused = {key for key in ("name", "originFormat") if not data[key].known.any()}
+    if graph.compiler == "GE":
+        unused.add("shapeSource")
+    columns = [replace(column, hidden=column.key in unused) for column in COLUMNS]
+    if inference.differing:
+        theirs = {
+            at: shapes_text(_simple(s), substitution) for at, s in inference.differing.items()
+        }
+        data = data.assign(compilerShape=Text.of(map(theirs.get, positions)))
+        columns.append(_COMPILERS)
+    if mean_ns is not None and known(mean_ns).any():
+        data = data.assign(avgTime=mean_ns[positions])
+        columns.append(_TIME)
+    return replace(table, columns=[*columns, _FULL_SHAPE, _LABEL], data=data, notices=())
+
+
+def storage_cells(nodes: Sequence[Node]) -> dict[str, Text]:
+    """The values of `STORAGE_COLUMNS`."""
+    origins, shapes, formats = (
+        [tuple([getattr(tensor, field) for tensor in node.outputs]) for node in nodes]
+        for field in ("origin_format", "storage_shape", "storage_format")
+    )
+    shape_texts = {row: stored_text(row) for row in set(shapes)}
+    names = {
+        row: ";".join(name or UNREADABLE for name in row) if any(row) else None
+        for row in {*origins, *formats}
+    }
+    return {
+        "originFormat": Text.of(map(names.get, origins)),
+        "storageShape": Text.of(map(shape_texts.get, shapes)),
+        "storageFormat": Text.of(map(names.get, formats)),
+    }
+
+
+def stored_text(shapes: Iterable[StaticShape | None]) -> str:
+    return shapes_text(list(shapes), Substitution({}))
+
+
+def _simple(shapes: Sequence[Shape | None]) -> list[Shape | None]:
+    return [shape and simplified(shape) for shape in shapes]
 
 
 def shapes_text(shapes: Sequence[Shape | None], substitution: Substitution) -> str:

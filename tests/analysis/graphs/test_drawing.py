@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ascend_viewer.analysis.graphs.boxes import boxes_of, reachable, scopes_by_depth
+from ascend_viewer.analysis.graphs.boxes import Folding, boxes_of, reachable, scopes_by_depth
 from ascend_viewer.analysis.graphs.layout import lay_out
 from ascend_viewer.analysis.graphs.measured import measured_times
 from ascend_viewer.columns.frame import UNKNOWN, Frame
@@ -24,7 +24,7 @@ pairs = st.sets(st.tuples(st.integers(0, 11), st.integers(0, 11)).filter(lambda 
 @given(pairs)
 def test_boxes_never_overlap_and_every_edge_arrives(edges):
     edges = np.array(sorted(edges), int).reshape(-1, 2)
-    layout = lay_out(12, edges)
+    layout = lay_out(12, edges, edges * 0)
     columns, layers = layout.centres[:12].T
     for layer in set(layers):
         assert (np.diff(np.sort(columns[layers == layer])) > 0.999).all()
@@ -37,18 +37,18 @@ def test_boxes_never_overlap_and_every_edge_arrives(edges):
 @given(pairs)
 def test_without_cycles_every_edge_points_down(edges):
     edges = np.array(sorted({tuple(sorted(edge)) for edge in edges}), int).reshape(-1, 2)
-    layers = lay_out(12, edges).centres[:, 1]
+    layers = lay_out(12, edges, edges * 0).centres[:, 1]
     assert (layers[edges[:, 0]] < layers[edges[:, 1]]).all()
 
 
 def test_long_edges_do_not_take_quadratic_space():
     chain = [(box, box + 1) for box in range(999)] + [(box, 999 - box) for box in range(499)]
-    assert len(lay_out(1000, np.array(chain)).centres) <= 7000
+    assert len(lay_out(1000, np.array(chain), np.zeros((len(chain), 2))).centres) <= 7000
 
 
 def test_the_outermost_collapsed_scope_is_one_box():
     assert scopes_by_depth(CHAIN) == [{"a", "ab"}, {"a/b", "a/c"}]
-    boxes = boxes_of(CHAIN, {"a", "a/b"})
+    boxes = boxes_of(CHAIN, Folding(frozenset({"a", "a/b"})))
     assert (boxes.scopes, boxes.of_node.tolist()) == ([None, "a", None], [0, 1, 1, 1, 2])
     assert boxes.edges.tolist() == [[0, 1], [1, 2]]
 

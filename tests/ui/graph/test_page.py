@@ -56,7 +56,7 @@ def test_list_drawing_and_inspector_share_one_selection(window, demo_page):
     assert not section(window, GatherBuffer).isVisible()
 
     tensors = section(window, NodeTensors)
-    assert [lines.storage for lines in tensors.lines] == ["[-1]\nND", "[16]\nND"]
+    assert [lines.storage for lines in tensors.lines] == ["-1\nND", "16\nND"]
     QTest.keyClicks(tensors.index, "-1")
     settle(window)
     assert tensors.lines == [] and "No input or output" in tensors.note.text()
@@ -86,11 +86,11 @@ def test_targets_search_tracing_and_scopes(window, demo_page):
     QTest.keyClicks(demo_page.table.search, "gather")
     settle(window)
     assert drawing.marks.found.tolist() == [1, 9]
-    drawing.trace.setCurrentIndex(1)
+    drawing.bar.trace.setCurrentIndex(1)
     QTest.keyClick(demo_page.table.search, Qt.Key.Key_Return)
     settle(window)
     assert sorted(drawing.marks.traced) == [0, 1]
-    choose(window, drawing.scope_depth, 1)
+    choose(window, drawing.bar.scope_depth, 1)
     assert drawing.scene.boxes.scopes == ["tile0", "tile1"]
     click_node(window, demo_page, 0, double=True)
     assert drawing.scene.boxes.scopes == ["tile0/lookup", "tile0/softmax", None, "tile1"]

@@ -1,5 +1,6 @@
 """The drawing's surface: panning, zooming and pointing at boxes."""
 
+import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
@@ -18,14 +19,18 @@ from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 from ascend_viewer.i18n import _
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.painting import draw_message
-from ascend_viewer.ui.pages.graph.painting import Artist
+from ascend_viewer.ui.pages.graph.minimap import Minimap
+from ascend_viewer.ui.pages.graph.painting import CAPTION_ZOOM, Artist
+from ascend_viewer.ui.pages.graph.signs import LEGEND_LINE_PX, Signs
 from ascend_viewer.ui.widgets.basics import tooltip
 
 ZOOM_STEP = 1.25
 _READING_ZOOM = 0.9
-_SMALLEST_OPENING_ZOOM = 0.5
+_SMALLEST_OPENING_ZOOM = 0.7
 _LARGEST_ZOOM = 3.0
 _KEY_PAN_PX = 80
+_KEPT_CLEAR_PX = 36
+"""Below a box that is brought into view, for its edge's label and the legend."""
 _PANS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Left: (1, 0),
     Qt.Key.Key_Right: (-1, 0),
@@ -35,10 +40,10 @@ _PANS: dict[int, tuple[int, int]] = {
 
 
 class Canvas(QWidget):
-    clicked = Signal(int, bool)
-    """A box, and whether Ctrl was held."""
+    clicked = Signal(object, bool)
+    """A box or None, and whether Ctrl was held."""
     double_clicked = Signal(int)
-    menu_requested = Signal(int, QPoint)
+    menu_requested = Signal(object, QPoint)
 
     def __init__(self) -> None:
         super().__init__(minimumWidth=200, minimumHeight=120)
@@ -52,34 +57,45 @@ class Canvas(QWidget):
         self._pressed_at: QPointF | None = None
         self._is_dragging = False
         self._opening_view: tuple[float, QPointF] | None = None
+        self._signs = Signs()
+        self.minimap = Minimap(self)
+        self.minimap.pointed_at.connect(self.centre_on)
 
     def show_artist(self, artist: Artist | None, message: str = "") -> None:
         self.artist, self.message = artist, message
-        self.update()
+        self._show_view()
 
     def show_start(self) -> None:
-        """All of a graph that stays legible, else its top."""
+        """All of a graph that stays legible or has collapsed scopes, else its top."""
         self.fit()
-        if self.artist and self.zoom < _SMALLEST_OPENING_ZOOM:
-            scene = self.artist.scene
+        scene = self.artist.scene if self.artist else None
+        if scene and self.zoom < _SMALLEST_OPENING_ZOOM and not any(scene.boxes.scopes):
             self.zoom = _READING_ZOOM
             x, y = scene.centres[scene.centres[:, 1].argmin()]
-            if scene.bounds.width() * self.zoom <= self.width():
-                x = scene.bounds.center().x()
-            self.centre = QPointF(x, y + (self.height() / 2 - 40) / self.zoom)
+            spare = (scene.bounds.width() - self.width() / self.zoom) / 2
+            middle = scene.bounds.center().x()
+            x = min(max(x, middle - spare), middle + spare) if spare > 0 else middle
+            self.centre_on(QPointF(x, y + (self.height() / 2 - 24) / self.zoom))
         self._opening_view = self.zoom, self.centre
 
     def fit(self) -> None:
         if self.artist:
-            self.zoom, self.centre = self._fitting_zoom(), self.artist.scene.bounds.center()
-            self.update()
+            self.zoom = self._fitting_zoom()
+            below = QPointF(0, LEGEND_LINE_PX / 2 / self.zoom)
+            self.centre_on(self.artist.scene.bounds.center() + below)
 
     def bring_into_view(self, box: int) -> None:
         if self.artist:
             rectangle = self.artist.scene.rectangle(box)
-            if not self._visible_area().contains(rectangle):
-                self.centre = rectangle.center()
-                self.update()
+            if not self._visible_area().adjusted(0, 0, 0, -_KEPT_CLEAR_PX).contains(rectangle):
+                self.centre_on(rectangle.center())
+            self._opening_view = None
+
+    def middle_box(self) -> int | None:
+        if self.artist is None:
+            return None
+        offsets = self.artist.scene.centres - (self.centre.x(), self.centre.y())
+        return int(np.hypot(*offsets.T).argmin())
 
     def zoom_by(self, factor: float, around: QPointF | None = None) -> None:
         if self.artist is None:
@@ -88,17 +104,20 @@ class Canvas(QWidget):
         zoom = min(max(self.zoom * factor, self._fitting_zoom() / 2), _LARGEST_ZOOM)
         self.centre = fixed + (self.centre - fixed) * (self.zoom / zoom)
         self.zoom = zoom
-        self.update()
+        self._show_view()
 
     def pan_by(self, shift_px: QPointF) -> None:
+        self.centre_on(self.centre - shift_px / self.zoom)
+
+    def centre_on(self, centre: QPointF) -> None:
         """The graph cannot be pushed out of sight."""
         if self.artist:
-            bounds, centre = self.artist.scene.bounds, self.centre - shift_px / self.zoom
+            bounds = self.artist.scene.bounds
             self.centre = QPointF(
                 min(max(centre.x(), bounds.left()), bounds.right()),
                 min(max(centre.y(), bounds.top()), bounds.bottom()),
             )
-            self.update()
+            self._show_view()
 
     def transform(self) -> QTransform:
         """From the scene to the widget."""
@@ -110,13 +129,25 @@ class Canvas(QWidget):
             painter.fillRect(self.rect(), QColor(theme.current().panel))
             if self.artist is None:
                 draw_message(painter, self.message)
-            else:
-                painter.setTransform(self.transform())
-                self.artist.paint(painter, self._visible_area(), self.zoom)
+                return
+            painter.setTransform(self.transform())
+            self.artist.paint(painter, self._visible_area(), self.zoom)
+            painter.resetTransform()
+            if self.zoom < CAPTION_ZOOM:
+                area = self._visible_area()
+                self._signs.paint_scope_tags(painter, self.artist, area, self.transform())
+            self._signs.paint_legend(painter, self.artist.colouring, QRectF(self.rect()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """The inspector opens at a click, and must not move the node from under the pointer."""
         if self._opening_view == (self.zoom, self.centre):
             self.show_start()
+        elif self.artist and event.oldSize().isValid():
+            grown = event.size() - event.oldSize()
+            self.centre += QPointF(grown.width(), grown.height()) / (2 * self.zoom)
+            if (box := self._selected_box) is not None:
+                self.bring_into_view(box)
+        self._show_view()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom_by(ZOOM_STEP ** (event.angleDelta().y() / 120), event.position())
@@ -136,7 +167,8 @@ class Canvas(QWidget):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         is_click = self._pressed_at is not None and not self._is_dragging
         self._pressed_at = None
-        if is_click and (box := self._box_at(event.position())) is not None:
+        if is_click:
+            box = self._box_at(event.position())
             self.clicked.emit(box, bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -144,8 +176,9 @@ class Canvas(QWidget):
             self.double_clicked.emit(box)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        if (box := self._box_at(QPointF(event.pos()))) is not None:
-            self.menu_requested.emit(box, event.globalPos())
+        is_keyed = event.reason() == QContextMenuEvent.Reason.Keyboard
+        box = self._selected_box if is_keyed else self._box_at(QPointF(event.pos()))
+        self.menu_requested.emit(box, event.globalPos())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in _PANS:
@@ -162,16 +195,27 @@ class Canvas(QWidget):
             return super().event(event)
         box, lines = self._box_at(QPointF(event.pos())), []
         if box is not None:
-            scene = self.artist.scene
-            node = scene.graph.nodes[scene.boxes.first_nodes[box]]
-            lines = ["" if scene.boxes.scopes[box] else node.label, *self.artist.describe(box)]
+            caption, labels = self.artist.caption(box), self.artist.labels(box)
+            lines = [f"{caption.title} {caption.number} {caption.detail}", caption.name]
+            lines.append(self.artist.colouring.badges.get(box, caption.badge))
+            lines += [" · ".join(filter(None, label[1:])) for label in labels]
         QToolTip.showText(event.globalPos(), tooltip("\n".join(filter(None, lines))), self)
         return True
+
+    @property
+    def _selected_box(self) -> int | None:
+        return self.artist.scene.box_of(self.artist.marks.selected) if self.artist else None
+
+    def _show_view(self) -> None:
+        self.minimap.follow(self.artist, self._visible_area(), self.size())
+        self.update()
 
     def _fitting_zoom(self) -> float:
         assert self.artist is not None
         bounds = self.artist.scene.bounds
-        return min(self.width() / bounds.width(), self.height() / bounds.height(), 1.0)
+        return min(
+            self.width() / bounds.width(), (self.height() - LEGEND_LINE_PX) / bounds.height(), 1.0
+        )
 
     def _to_scene(self, point: QPointF) -> QPointF:
         return self.centre + (point - QRectF(self.rect()).center()) / self.zoom

@@ -9,11 +9,15 @@ from ascend_viewer.i18n import _
 from ascend_viewer.ui.pages.graph.overlay import Overlay
 from ascend_viewer.ui.pages.graph.panel import Panel
 from ascend_viewer.ui.pages.graph.session import Opened
+from ascend_viewer.ui.widgets.basics import button
 from ascend_viewer.ui.widgets.tabs import Tabs
 
 
 class Drawer(Tabs):
+    """A click on the current tab shuts the panes, or opens them."""
+
     overlay_changed = Signal(object)
+    toggled = Signal()
 
     def __init__(self, order_list: QWidget, panels: Sequence[Panel]) -> None:
         super().__init__((_("Order"), order_list))
@@ -23,13 +27,27 @@ class Drawer(Tabs):
         self._overlays: dict[QWidget | None, Overlay] = {}
         for panel in panels:
             self.stack.addWidget(panel)
+        self.wish: bool | None = None
+        """Whether the user wants it open. Until they say, it opens where shapes are inferred."""
+        self.toggle = button("", lambda: self._choose(not self.is_open), "link")
         self.currentChanged.connect(self._announce_overlay)
+        self.tabBarClicked.connect(self._on_click)
+        self.set_open(False)
+
+    @property
+    def is_open(self) -> bool:
+        return not self.stack.isHidden()
+
+    def set_open(self, is_open: bool) -> None:
+        self.stack.setHidden(not is_open)
+        self.toggle.setText(_("Hide") if is_open else _("Show"))
 
     def show_graph(self, opened: Opened | None) -> None:
         """Between two graphs the tabs stay as they are."""
         if opened is None:
             self._overlays.clear()
         else:
+            self.set_open(opened.graph.awaits_inference if self.wish is None else self.wish)
             self._applying = [panel for panel in self.panels if panel.applies(opened)]
             current = self.stack.currentWidget()
             self.set_panes(
@@ -46,12 +64,22 @@ class Drawer(Tabs):
     def show_panel(self, panel: Panel) -> None:
         if panel in self._applying:
             self.setCurrentIndex(1 + self._applying.index(panel))
+            self._choose(True)
 
     def set_overlay(self, panel: Panel, overlay: Overlay | None) -> None:
         self._overlays.pop(panel, None)
         if overlay is not None:
             self._overlays[panel] = overlay
         self._announce_overlay()
+
+    def _on_click(self, index: int) -> None:
+        if index >= 0:
+            self._choose(index != self.currentIndex() or not self.is_open)
+
+    def _choose(self, is_open: bool) -> None:
+        self.wish = is_open
+        self.set_open(is_open)
+        self.toggled.emit()
 
     def _announce_overlay(self) -> None:
         latest = next(reversed(self._overlays.values()), None)

@@ -1,12 +1,10 @@
 """What the inspector says of a graph's node, and the way to it from an operator."""
 
-import re
 from functools import partial
-
-from PySide6.QtWidgets import QGridLayout, QLineEdit
 
 from ascend_viewer.analysis.graphs.dims import Substitution
 from ascend_viewer.analysis.graphs.order import cycle_text
+from ascend_viewer.analysis.graphs.simplify import simplified
 from ascend_viewer.columns.frame import cell
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.graph import NodeAddress
@@ -14,15 +12,15 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.graphs import find_node
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.ui.inspector.section import Section
+from ascend_viewer.ui.pages.graph.attributes import CompilerAttributes, NodeAttributes
+from ascend_viewer.ui.pages.graph.explanations import rule_sentence, waiting_sentence
 from ascend_viewer.ui.pages.graph.session import SelectedNode
+from ascend_viewer.ui.pages.graph.tensor_section import NodeTensors
 from ascend_viewer.ui.pages.graph.tensors import (
-    MOST_PER_SIDE,
-    TensorLines,
     shape_words,
-    tensor_lines,
 )
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import ElidedLabel, button, clear, column, label, row
+from ascend_viewer.ui.widgets.basics import button, clear, column, row
 from ascend_viewer.ui.widgets.facts import FactList
 from ascend_viewer.ui.widgets.paragraph import paragraph
 
@@ -37,6 +35,8 @@ class NodeFacts(Section):
         self.facts, self.remark = FactList(), paragraph(role="warning")
         self.links = column(spacing=0)
         self.body.addWidget(self.facts)
+        self.explanation = paragraph(role="muted")
+        self.body.addWidget(self.explanation)
         self.body.addWidget(self.remark)
         self.body.addLayout(self.links)
 
@@ -49,82 +49,14 @@ class NodeFacts(Section):
     def present(self, description: tuple) -> None:
         chosen, facts, remark = description
         self.facts.set_facts(facts)
+        self.explanation.setText(_explanation(chosen))
+        self.explanation.setVisible(bool(self.explanation.text()))
         self.remark.setText(remark)
         self.remark.setVisible(bool(remark))
         clear(self.links)
         for title, page, selection in _jumps(chosen, self.state):
             link = button(title, partial(self.state.reveal, page, selection), "link")
             self.links.addLayout(row(link, None))
-
-
-class NodeTensors(Section):
-    def __init__(self, state: AppState) -> None:
-        super().__init__(state)
-        self._chosen: SelectedNode | None = None
-        self._looking_up = state.channel(self, outlives_scope=True)
-        self.lines: list[TensorLines] = []
-        self.index = QLineEdit(placeholderText=_("Index"), maxLength=12)
-        self.index.setMaximumWidth(64)
-        self.index.setAccessibleName(_("Show only the input and output with this index"))
-        self.index.setToolTip(self.index.accessibleName())
-        self.note = label(role="muted", wrap=True)
-        self._grid = QGridLayout()
-        self._grid.setVerticalSpacing(2)
-        self._grid.setColumnStretch(0, 1)
-        self._grid.setColumnStretch(1, 1)
-        self.body.addLayout(row(label(_("Origin and storage"), "heading"), None, self.index))
-        self.body.addLayout(self._grid)
-        self.body.addWidget(self.note)
-        self.index.textEdited.connect(self._look_up)
-
-    def describe(self, scope: Scope | None, selection: Selection) -> tuple | None:
-        chosen = selection.subject
-        return (chosen, tensor_lines(chosen)) if isinstance(chosen, SelectedNode) else None
-
-    def present(self, description: tuple) -> None:
-        self._chosen, lines = description
-        self._looking_up.drop()
-        self.index.clear()
-        self._show(lines)
-
-    def _look_up(self, text: str) -> None:
-        if self._chosen is not None:
-            number = int(text) if re.fullmatch(r"\s*-?[0-9]+\s*", text) else -1
-            index = number if text.strip() else None
-            self._looking_up.run(partial(tensor_lines, self._chosen, index), self._show)
-
-    def _show(self, lines: list[TensorLines]) -> None:
-        assert self._chosen is not None
-        self.lines, grid = lines, self._grid
-        clear(grid)
-        is_pypto = self._chosen.graph.compiler == "PyPTO"
-        titles = (
-            (_("Unpadded tile"), _("Allocated tile")) if is_pypto else (_("Origin"), _("Storage"))
-        )
-        for place, title in enumerate(titles if lines else ()):
-            grid.addWidget(label(title, "muted"), 0, place)
-        line = 1
-        for tensor in lines:
-            heading = ElidedLabel(tensor.title, "heading")
-            heading.setContentsMargins(0, 5, 0, 0)
-            grid.addWidget(heading, line, 0, 1, 2)
-            grid.addWidget(paragraph(tensor.origin), line + 1, 0)
-            grid.addWidget(paragraph(tensor.storage), line + 1, 1)
-            if tensor.remarks:
-                grid.addWidget(paragraph("\n".join(tensor.remarks), "muted"), line + 2, 0, 1, 2)
-            line += 3
-        self.note.setText(self._note())
-        self.note.setVisible(bool(self.note.text()))
-
-    def _note(self) -> str:
-        assert self._chosen is not None
-        node = self._chosen.node
-        if self.index.text().strip():
-            return "" if self.lines else _("No input or output has this index.")
-        if max(len(node.inputs), len(node.outputs)) > MOST_PER_SIDE:
-            message = _("Type an index to see more (inputs: {inputs:,}, outputs: {outputs:,}).")
-            return message.format(inputs=len(node.inputs), outputs=len(node.outputs))
-        return "" if self.lines else _("The dump records no tensors for it.")
 
 
 class NodeOfOperator(Section):
@@ -169,11 +101,21 @@ def _facts(chosen: SelectedNode) -> list[tuple[str, object]]:
     ]
 
 
+def _explanation(chosen: SelectedNode) -> str:
+    listing, position = chosen.listing, chosen.position
+    if chosen.step is not None and (waiting := waiting_sentence(listing, position, chosen.step)):
+        return waiting
+    is_visited = 0 <= listing.rows[position] < len(listing.steps.visited)
+    return rule_sentence(listing.inference, position) if is_visited else ""
+
+
 def _remark(chosen: SelectedNode) -> str:
     inference = chosen.listing.inference
     if theirs := inference.differing.get(chosen.position):
         values = Substitution(chosen.listing.values)
-        shapes = "; ".join(shape_words(shape and values.shape(shape)) for shape in theirs)
+        shapes = "; ".join(
+            shape_words(shape and values.shape(simplified(shape))) for shape in theirs
+        )
         return _("Differs from the compiler, which has {shapes}.").format(shapes=shapes)
     if chosen.position not in inference.order.blocked:
         return ""
@@ -198,4 +140,10 @@ def _jumps(chosen: SelectedNode, state: AppState) -> list[tuple[str, str, Select
     return jumps
 
 
-SECTIONS: tuple[type[Section], ...] = (NodeOfOperator, NodeFacts, NodeTensors)
+SECTIONS: tuple[type[Section], ...] = (
+    NodeOfOperator,
+    NodeFacts,
+    NodeAttributes,
+    NodeTensors,
+    CompilerAttributes,
+)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from ascend_viewer.analysis.graphs.order import OrderOptions, parse_targets
 from ascend_viewer.i18n import _
+from ascend_viewer.model.graph import Node
 from ascend_viewer.ui.widgets.basics import button, row
 
 _LONGEST_TARGET_TEXT = 1 << 21
@@ -27,7 +28,9 @@ class OrderBar(QWidget):
         self.targets.setMaxLength(_LONGEST_TARGET_TEXT)
         self.targets.setPlaceholderText(_("Targets: all"))
         self.targets.setAccessibleName(_("Targets"))
-        self.targets.setToolTip(_("Type ids, select rows, or Ctrl+click nodes in the drawing."))
+        self.targets.setToolTip(
+            _("Type ids or names, select rows, or Ctrl+click nodes in the drawing.")
+        )
         self.use_rows = button(_("Target selected rows"), self.selected_rows_wanted.emit, "link")
         self.ignore_self_edges = QCheckBox(_("Ignore self-edges"))
         self.ignore_self_edges.hide()
@@ -69,7 +72,7 @@ class OrderBar(QWidget):
     def set_targets(self, ids: Iterable[int | str]) -> None:
         self.targets.setText(", ".join(map(str, ids)))
 
-    def toggle_target(self, id_: int) -> None:
+    def toggle_target(self, node: Node) -> None:
         targets = self.options.targets or ()
-        others = [target for target in targets if target != id_]
-        self.set_targets(others if id_ in targets else [*others, id_])
+        others = [target for target in targets if target not in (node.id, node.name)]
+        self.set_targets(others if len(others) < len(targets) else [*others, node.id])

@@ -1,14 +1,13 @@
-"""The numbered list of operations, with its search box."""
+"""The numbered list of operations. Its search box stands above the drawing."""
 
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit
 
-from ascend_viewer.i18n import _
 from ascend_viewer.ui.pages.graph.session import Listing
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.basics import search_box
 from ascend_viewer.ui.widgets.data_table import DataTable
 
 
@@ -19,11 +18,9 @@ class OrderList(DataTable):
     matches_changed = Signal(object)
     """The nodes that the search finds, or None without a search."""
 
-    def __init__(self, state: AppState) -> None:
+    def __init__(self, state: AppState, search: QLineEdit) -> None:
         super().__init__(state, "infer-shape-order", filters=False)
-        self.search = search_box(_("Search"))
-        self.search.setToolTip(_("Finds ids, types, names and shapes. Enter goes to the next."))
-        self.bar.insertWidget(0, self.search, 100)
+        self.search = search
         self.search.textChanged.connect(lambda text: self.change_query(search=text.strip()))
         self.search.returnPressed.connect(self._choose_next)
         self.row_selected.connect(self._report_choice)

@@ -1,10 +1,11 @@
-"""The Graph page: a numbered list beside a drawing, with one selection between them."""
+"""The Graph page: a drawing above a numbered list, with one selection between them."""
 
 from pathlib import Path
 
-import msgspec
+import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from ascend_viewer.analysis.graphs.boxes import Folding
 from ascend_viewer.analysis.graphs.dims import symbol_names
 from ascend_viewer.analysis.graphs.inference import Inference, infer
 from ascend_viewer.analysis.graphs.measured import Measured, measured_times
@@ -14,8 +15,10 @@ from ascend_viewer.model.graph import Graph, NodeAddress
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.readers.graphs.dump_names import most_useful_first
 from ascend_viewer.ui.page import Page
+from ascend_viewer.ui.pages.graph.choices import Choices, saved_path
 from ascend_viewer.ui.pages.graph.drawer import Drawer
 from ascend_viewer.ui.pages.graph.drawing import Drawing
+from ascend_viewer.ui.pages.graph.explanations import provenance, step_sentence
 from ascend_viewer.ui.pages.graph.order_bar import OrderBar
 from ascend_viewer.ui.pages.graph.order_list import OrderList
 from ascend_viewer.ui.pages.graph.overlay import Overlay
@@ -30,20 +33,11 @@ from ascend_viewer.ui.pages.graph.session import (
     timed_scope,
 )
 from ascend_viewer.ui.pages.graph.stepper import Stepper
+from ascend_viewer.ui.pages.graph.storage_panel import PaddingPanel, RoundTripPanel
 from ascend_viewer.ui.pages.graph.symbols import MOST_SHOWN, SymbolBar
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import column, label, row, splitter
+from ascend_viewer.ui.widgets.basics import ElidedLabel, column, row, splitter
 from ascend_viewer.ui.widgets.paragraph import paragraph
-
-
-class _Choices(msgspec.Struct):
-    dump: str | None = None
-    """The end of its path, so that it is found in a folder that has moved."""
-    function: str | None = None
-    symbols: dict[str, int] = {}
-    targets: str = ""
-    file_order: bool = False
-    ignore_self_edges: bool = False
 
 
 class GraphPage(Page):
@@ -56,15 +50,19 @@ class GraphPage(Page):
         self._timing: tuple[Scope | None, Measured | None] = (None, None)
         self._selected: int | None = None
         self._must_publish_selection = False
-        self._restored: _Choices | None = None
+        self._restored: Choices | None = None
         """Choices from a workspace, until their graph is shown."""
         self.listing: Listing | None = None
         self.picker, self.order_bar, self.stepper = Picker(), OrderBar(), Stepper()
         self.symbols, self.drawing = SymbolBar(), Drawing(state)
         self.notes = paragraph(role="warning")
-        self.agreement = label(role="muted", wrap=True)
-        self.table = OrderList(state)
-        self.drawer = Drawer(self.table, [kind(state, self) for kind in panel_classes()])
+        self.agreement, self.step_note = ElidedLabel(role="muted"), paragraph()
+        self.table = OrderList(state, self.drawing.bar.search)
+        self.table.bar.insertWidget(0, self.order_bar, 100)
+        order_pane = QWidget()
+        order_pane.setLayout(column(self.table, self.agreement, spacing=2))
+        kinds: tuple[type[Panel], ...] = (PaddingPanel, RoundTripPanel, *panel_classes())
+        self.drawer = Drawer(order_pane, [kind(state, self) for kind in kinds])
         self._lay_out()
         self._connect()
 
@@ -75,14 +73,13 @@ class GraphPage(Page):
             self.picker.set_files(files)
             self.symbols.set_values({})
         if saved := self._restored:
-            ending = f"/{saved.dump}"
-            file = next((file for file in files if file.as_posix().endswith(ending)), None)
+            file = saved.file_among(files)
             self._choice = (file, saved.function) if file else self._choice
             self._restored = saved if file else None
         self.open_dump(*self._choice)
 
     def restore(self) -> None:
-        if (saved := self.recall(_Choices)).dump:
+        if (saved := self.recall(Choices)).dump:
             self._restored = saved
             self._clear("")
             self.invalidate()
@@ -94,8 +91,13 @@ class GraphPage(Page):
     def reveal(self, selection: Selection) -> None:
         subject = selection.subject
         address = subject.address if isinstance(subject, SelectedNode) else subject
-        if isinstance(address, NodeAddress):
-            self.open_dump(address.file, address.graph, address.position)
+        if not isinstance(address, NodeAddress):
+            return
+        shown = self.listing and (self.listing.dump.path, self.listing.inference.graph.name)
+        if shown == address[:2] == self._choice:
+            self.select_node(address.position)
+        else:
+            self.open_dump(*address)
 
     def set_overlay(self, panel: Panel, overlay: Overlay | None) -> None:
         self.drawer.set_overlay(panel, overlay)
@@ -108,16 +110,16 @@ class GraphPage(Page):
             self.drawing.redraw(graph or self._opened.graph)
 
     def _lay_out(self) -> None:
-        for widget in (self.picker, self.order_bar, self.symbols, self.notes):
+        self.body.setContentsMargins(10, 6, 10, 4)
+        self.body.setSpacing(4)
+        for widget in (self.picker, self.symbols, self.notes):
             self.body.addWidget(widget)
-        lower = QWidget()
-        footer = row(self.stepper, self.agreement, spacing=16)
-        lower.setLayout(column(self.drawer, self.drawer.stack, spacing=2))
-        panes = (self.drawing, 2), (lower, 1)
+        panes = (self.drawing, 2), (self.drawer.stack, 1)
         self.body.addWidget(splitter(self.state.settings, "graph-drawer", *panes, vertical=True), 1)
-        self.body.addLayout(footer)
-        footer.setStretch(0, 1)
-        footer.setStretch(1, 1)
+        self.body.addWidget(self.step_note)
+        self.step_note.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.body.addLayout(footer := row(self.drawer, self.drawer.toggle, None, self.stepper))
+        footer.setStretch(3, 4)
         self._clear("")
 
     def _connect(self) -> None:
@@ -127,7 +129,9 @@ class GraphPage(Page):
         self.drawer.overlay_changed.connect(lambda overlay: self.drawing.mark(overlay=overlay))
         self.stepper.stepped.connect(self._on_step)
         self.symbols.edited.connect(self._list)
-        self.table.matches_changed.connect(lambda found: self.drawing.mark(found=found))
+        self.table.matches_changed.connect(self._show_matches)
+        self.drawing.folding_changed.connect(self._remember)
+        self.drawer.toggled.connect(self._remember)
         self.table.node_chosen.connect(self._select)
         self.state.selection_changed.connect(self._follow_selection)
         self.drawing.node_clicked.connect(self.select_node)
@@ -137,10 +141,11 @@ class GraphPage(Page):
     def _clear(self, why: str) -> None:
         self._opened = self._inference = self.listing = self._selected = None
         self.table.show_message(why)
+        self.drawing.bar.found.clear()
         self.drawing.show_graph(None, why)
         self.stepper.reset(0)
         self.drawer.show_graph(None)
-        for widget in (self.symbols, self.notes, self.agreement):
+        for widget in (self.symbols, self.notes, self.agreement, self.step_note):
             widget.hide()
 
     def open_dump(self, file: Path, name: str | None, position: int | None = None) -> None:
@@ -166,16 +171,19 @@ class GraphPage(Page):
 
     def _show_graph(self, opened: Opened, position: int | None) -> None:
         graph = opened.graph
+        self._choice = opened.dump.path, graph.name
         self.picker.show_choice(opened.dump.path, opened.dump, graph)
         if self._opened is None or self._opened.graph is not graph:
             self._clear(_("Loading…"))
             self._opened, self._timing = opened, (None, None)
             self.order_bar.start_over(graph.compiler, opened.has_self_edges)
+            folding = None
             if saved := self._restored:
-                self._restored = None
+                self._restored, self.drawer.wish = None, saved.drawer_open
+                folding = Folding(frozenset(saved.collapsed), saved.fold_weights)
                 self.symbols.set_values(saved.symbols)
                 self.order_bar.set_choices(saved.targets, saved.file_order, saved.ignore_self_edges)
-            self.drawing.show_graph(graph, _("This graph has no operations."))
+            self.drawing.show_graph(graph, _("This graph has no operations."), folding)
             selection = self.state.selection
             if selection and isinstance(selection.subject, SelectedNode) and position is None:
                 self.state.select(None)
@@ -229,9 +237,10 @@ class GraphPage(Page):
         elif self.listing.values != listing.values:
             self.table.show_message("")  # so that the columns are fitted to the new shapes
         self.listing = listing
-        self._remember(listing)
+        self._remember()
+        self._explain_step()
         targets = None if self.order_bar.options.targets is None else listing.table.data["position"]
-        self.drawing.mark(listing=listing, step=self.stepper.step, targets=targets)
+        self.drawing.mark(listing=listing, step=self.stepper.part_way, targets=targets)
         self.table.set_table(listing.until(self.stepper.step))
         self.table.select_node(self.listing, self._selected)
         self._show_symbols()
@@ -242,16 +251,21 @@ class GraphPage(Page):
             self._publish_selection()
         self._follow_selection()
 
-    def _remember(self, listing: Listing) -> None:
-        options = self.order_bar.options
+    def _remember(self) -> None:
+        if (listing := self.listing) is None:
+            return
+        options, folding = self.order_bar.options, self.drawing.folding
         self.remember(
-            _Choices(
-                _saved_path(listing.dump.path, self._files),
+            Choices(
+                saved_path(listing.dump.path, self._files),
                 listing.inference.graph.name,
                 dict(listing.values),
                 self.order_bar.targets.text(),
                 options.file_order,
                 options.ignore_self_edges,
+                folding.weights,
+                sorted(folding.scopes),
+                self.drawer.wish,
             )
         )
 
@@ -260,7 +274,7 @@ class GraphPage(Page):
         notices = [*self._opened.notices, *inference.notices]
         self.notes.setText("\n".join(notice.message for notice in notices))
         self.notes.setVisible(bool(notices))
-        self.agreement.setText(_provenance(inference))
+        self.agreement.setText(provenance(inference))
         self.agreement.show()
 
     def _show_symbols(self) -> None:
@@ -273,10 +287,22 @@ class GraphPage(Page):
             names = sorted(symbol_names(dim for shape in own for dim in shape or ()))
         self.symbols.show_symbols(names, len(shapes.symbols), shapes.ranges)
 
+    def _show_matches(self, found: np.ndarray | None) -> None:
+        count = "" if found is None else _("{count:,} found").format(count=len(found))
+        self.drawing.bar.found.setText(count)
+        self.drawing.mark(found=found)
+
+    def _explain_step(self) -> None:
+        step = self.stepper.part_way
+        self.step_note.setVisible(step is not None)
+        if self.listing and step is not None:
+            self.step_note.setText(step_sentence(self.listing, step))
+
     def _on_step(self, step: int) -> None:
         if self.listing:
             self.table.set_table(self.listing.until(step))
-            self.drawing.mark(step=step)
+            self.drawing.mark(step=self.stepper.part_way)
+            self._explain_step()
             self.select_node(self.listing.inference.order.visited[step - 1] if step else None)
 
     def _select(self, position: int | None) -> None:
@@ -307,7 +333,8 @@ class GraphPage(Page):
         if self.listing is None or self._selected is None:
             self.state.select(None)
             return
-        chosen, scope = SelectedNode(self.listing, self._selected), self.state.scope
+        chosen = SelectedNode(self.listing, self._selected, self.stepper.part_way)
+        scope = self.state.scope
         if scope and scope == self.listing.scope and chosen.operator_row is not None:
             self.state.select(Selection(scope.rank, chosen.operator_row, subject=chosen))
         else:
@@ -321,36 +348,13 @@ class GraphPage(Page):
 
     def _toggle_target(self, position: int) -> None:
         if self._opened and position < len(self._opened.graph.nodes):
-            self.order_bar.toggle_target(self._opened.graph.nodes[position].id)
+            self.order_bar.toggle_target(self._opened.graph.nodes[position])
 
     def _open_callee(self, name: str) -> None:
         if self._opened and self._opened.dump.graph_named(name):
             self.open_dump(self._opened.dump.path, name)
         else:
             self.state.message_posted.emit(_("{name} is not in this dump.").format(name=name))
-
-
-def _saved_path(file: Path, files: tuple[Path, ...]) -> str:
-    """As many of its last parts as it takes to tell it from the other dumps."""
-    count, alike = 1, [other for other in files if other.name == file.name and other != file]
-    while any(other.parts[-count:] == file.parts[-count:] for other in alike):
-        count += 1
-    return "/".join(file.parts[-count:])
-
-
-def _provenance(inference: Inference) -> str:
-    if inference.graph.compiler == "GE":
-        return _(
-            "These are the origin shapes that the dump records. Each dynamic size is a symbol."
-        )
-    if not inference.graph.awaits_inference:
-        return _(
-            "Shapes are shown as recorded. To have them inferred, choose the dump before "
-            "InferDynShape."
-        )
-    if inference.compared_with and not inference.differing:
-        return _("Shapes are inferred by the compiler's rules, and all agree with its After dump.")
-    return _("Shapes are inferred by the compiler's rules.")
 
 
 PAGE = GraphPage

@@ -5,16 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
-from ascend_viewer.analysis.graphs.boxes import Boxes
+from ascend_viewer.analysis.graphs.boxes import HIDDEN, Boxes
+from ascend_viewer.analysis.graphs.families import Family, family_of
 from ascend_viewer.analysis.graphs.layout import Layout
+from ascend_viewer.analysis.graphs.links import NO_PORT
 from ascend_viewer.model.graph import Graph
-from ascend_viewer.ui import theme
 from ascend_viewer.ui.pages.graph.overlay import Overlay
 from ascend_viewer.ui.pages.graph.session import Listing
 
-BOX_PX = np.array([156.0, 38.0])
-_PITCH_PX = np.array([172.0, 66.0])
-_MARGIN_PX = BOX_PX / 2 + 12
+BOX_PX = np.array([216.0, 34.0])
+PITCH_PX = np.array([256.0, 66.0])
+FAMILIES = list(Family)
+NO_FAMILY = len(FAMILIES)
+_REACH_PX = np.array([PITCH_PX[0] / 2 + 20, PITCH_PX[1] / 2 + 8])
+"""From a box's middle to the end of its labels."""
 
 
 class Scene:
@@ -22,49 +26,75 @@ class Scene:
 
     def __init__(self, graph: Graph, boxes: Boxes, layout: Layout) -> None:
         self.graph, self.boxes = graph, boxes
-        points = layout.centres * _PITCH_PX
+        points = layout.centres * PITCH_PX
         self.centres = points[: len(boxes)]
-        self.node_counts = np.bincount(boxes.of_node, minlength=len(boxes))
+        self.node_counts = np.bincount(boxes.of_node - HIDDEN, minlength=len(boxes) + 1)[1:]
         self.rectangles = np.hstack([self.centres - BOX_PX / 2, np.tile(BOX_PX, (len(boxes), 1))])
-        start, end, segments = _line_ends(points, layout.segments, len(boxes))
-        self.lines = np.hstack([start, end])
-        self.line_boxes = boxes.edges[layout.segment_edges[segments]]
-        """The two boxes that each line's edge joins."""
-        self.ends_at_box = layout.segments[segments, 1] < len(boxes)
-        self._line_low, self._line_high = np.minimum(start, end), np.maximum(start, end)
-        kinds = [
-            None if scope else graph.nodes[position].type
-            for scope, position in zip(boxes.scopes, boxes.first_nodes.tolist(), strict=True)
-        ]
-        numbers = {kind: number for number, kind in enumerate(dict.fromkeys(kinds))}
-        self._kinds = list(numbers)
-        self._kind_of_box = np.array([numbers[kind] for kind in kinds], np.int64)
-        low, high = points.min(0) - _MARGIN_PX, points.max(0) + _MARGIN_PX
+        self.ports_px = boxes.port_offsets() * BOX_PX[0]
+        """By link: how far from their boxes' middles it leaves and arrives."""
+        self.lines, self.line_links, self.line_at_box = self._lines(points, layout)
+        """Each line's ends, its link, and whether it starts and whether it ends at a box."""
+        self.line_boxes = boxes.edges[self.line_links]
+        self.is_control = (boxes.links[self.line_links, 1] == NO_PORT) & (graph.compiler == "GE")
+        start, end = self.lines[:, :2], self.lines[:, 2:]
+        self._line_bounds = np.hstack([np.minimum(start, end), np.maximum(start, end)]).T.copy()
+        numbers = {family: number for number, family in enumerate(FAMILIES)}
+        mains = zip(boxes.scopes, boxes.main_nodes.tolist(), strict=True)
+        self.families = np.array(
+            [NO_FAMILY if scope else numbers[family_of(graph.nodes[at])] for scope, at in mains]
+        )
+        low, high = points.min(0) - _REACH_PX, points.max(0) + _REACH_PX
         self.bounds = QRectF(QPointF(*low), QPointF(*high))
 
     def rectangle(self, box: int) -> QRectF:
         return QRectF(*self.rectangles[box].tolist())
 
-    def boxes_in(self, area: QRectF) -> np.ndarray:
-        low, high = _corners(area)
-        inside = (self.centres >= low - BOX_PX / 2) & (self.centres <= high + BOX_PX / 2)
-        return inside[:, 0] & inside[:, 1]
+    def box_of(self, position: int | None) -> int | None:
+        of_node = self.boxes.of_node
+        box = HIDDEN if position is None or position >= len(of_node) else int(of_node[position])
+        return None if box == HIDDEN else box
+
+    def boxes_in(self, area: QRectF, reach_px: np.ndarray = _REACH_PX) -> np.ndarray:
+        (x, y), (across, down) = self.centres.T, reach_px
+        is_level = (y >= area.top() - down) & (y <= area.bottom() + down)
+        return is_level & (x >= area.left() - across) & (x <= area.right() + across)
 
     def lines_in(self, area: QRectF) -> np.ndarray:
-        low, high = _corners(area)
-        inside = (self._line_high >= low) & (self._line_low <= high)
-        return inside[:, 0] & inside[:, 1]
+        left, top, right, bottom = self._line_bounds
+        is_level = (bottom >= area.top()) & (top <= area.bottom())
+        return is_level & (right >= area.left()) & (left <= area.right())
 
     def box_at(self, point: QPointF) -> int | None:
-        hits = np.flatnonzero(self.boxes_in(QRectF(point, point)))
+        hits = np.flatnonzero(self.boxes_in(QRectF(point, point), BOX_PX / 2))
         return int(hits[0]) if len(hits) else None
 
-    def colour_of(self, box: int) -> str:
-        return theme.type_colour(self._kinds[self._kind_of_box[box]])
+    def outputs_of(self, box: int) -> list[tuple[int, float]]:
+        """The outputs that leave the box, or else its first: the index, and the port's offset."""
+        links = self.boxes.links
+        own = slice(*np.searchsorted(links[:, 0], (box, box + 1)))
+        ports = dict(zip(links[own, 1].tolist(), self.ports_px[own, 0].tolist(), strict=True))
+        ports.pop(NO_PORT, None)
+        return list(ports.items()) or [(0, 0.0)]
 
-    def boxes_by_colour(self) -> dict[str, np.ndarray]:
-        colours = np.array([theme.type_colour(kind) for kind in self._kinds])
-        return {colour: (colours == colour)[self._kind_of_box] for colour in set(colours.tolist())}
+    def _lines(self, points: np.ndarray, layout: Layout) -> tuple[np.ndarray, ...]:
+        """A segment spans the gap between two layers. Where it ends at a bend, one more line goes
+        straight through that layer, clear of its boxes."""
+        links, at_box = layout.segment_edges, layout.segments < len(self.boxes)
+        ends = points[layout.segments]
+        ends[:, :, 0] += self.ports_px[links] * at_box
+        start, end = ends[:, 0], ends[:, 1]
+        inset = np.sign(end - start) * (0, BOX_PX[1] / 2)
+        bent = ~at_box[:, 1]
+        return (
+            np.vstack(
+                [
+                    np.hstack([start + inset, end - inset]),
+                    np.hstack([end - inset, end + inset])[bent],
+                ]
+            ),
+            np.concatenate([links, links[bent]]),
+            np.vstack([at_box, np.zeros_like(at_box[bent])]),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,28 +102,10 @@ class Marks:
     """Arrays hold positions of nodes."""
 
     listing: Listing | None = None
-    step: int = 0
+    step: int | None = None
+    """How many operations have been visited, while the user steps through the order."""
     selected: int | None = None
     traced: np.ndarray | None = None
     found: np.ndarray | None = None
     targets: np.ndarray | None = None
     overlay: Overlay | None = None
-
-
-def _line_ends(
-    points: np.ndarray, segments: np.ndarray, box_count: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each line's start, end and segment. A segment spans the gap between two layers; where it
-    ends at a bend, one more line goes straight through that layer, clear of its boxes."""
-    start, end = points[segments[:, 0]], points[segments[:, 1]]
-    inset = np.sign(end - start) * (0, BOX_PX[1] / 2)
-    bent = np.flatnonzero(segments[:, 1] >= box_count)
-    return (
-        np.concatenate([start + inset, (end - inset)[bent]]),
-        np.concatenate([end - inset, (end + inset)[bent]]),
-        np.concatenate([np.arange(len(segments)), bent]),
-    )
-
-
-def _corners(area: QRectF) -> tuple[np.ndarray, np.ndarray]:
-    return np.array([area.left(), area.top()]), np.array([area.right(), area.bottom()])

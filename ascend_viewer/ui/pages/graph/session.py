@@ -7,33 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascend_viewer.analysis.graphs.dims import Substitution
 from ascend_viewer.analysis.graphs.inference import Inference
 from ascend_viewer.analysis.graphs.measured import Measured
+from ascend_viewer.analysis.graphs.stepping import Steps, steps_of
 from ascend_viewer.columns.frame import UNKNOWN, known
 from ascend_viewer.columns.text import NO_TEXT, Text
-from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.graph import Dump, Graph, Node, NodeAddress
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.graphs import after_inference, dump_loader
-from ascend_viewer.tables.definitions.graph import order_table, shapes_text
-from ascend_viewer.tables.table import Column, Kind, Table
+from ascend_viewer.tables.definitions.graph import window_table
+from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.state import AppState
-
-_TIME = Column(
-    "avgTime", N_("Measured"), Kind.MICROSECONDS, help=N_("The mean duration of its executions.")
-)
-_COMPILERS = Column(
-    "compilerShape",
-    N_("Compiler's Shape"),
-    help=N_(
-        "The shape in the compiler's After dump, shown where it differs from the inferred one."
-    ),
-)
-_LABEL = Column("label", N_("Label"), hidden=True)
-"""Lets a search find an id."""
 
 
 class Opened(NamedTuple):
@@ -52,10 +38,14 @@ class Listing:
     inference: Inference
     values: Mapping[str, int]
     table: Table
-    rows: np.ndarray
-    """Each node's row in the table; -1 for one that is no target."""
+    steps: Steps
     scope: Scope | None
     measured: Measured | None
+
+    @property
+    def rows(self) -> np.ndarray:
+        """Each node's row in the table; -1 for one that is no target."""
+        return self.steps.rows
 
     def position_of(self, operator_row: int) -> int | None:
         """The node that this operator of the scope's rank is an execution of."""
@@ -71,7 +61,7 @@ class Listing:
         is_later = known(data["order"]) & (data["order"] > step)
         hidden = {
             key: Text(np.where(is_later, NO_TEXT, data[key].codes), data[key].values)
-            for key in ("outputShape", "shapeSource")
+            for key in ("outputShape", "fullShape", "shapeSource")
         }
         return replace(self.table, data=data.assign(**hidden)) if is_later.any() else self.table
 
@@ -82,6 +72,8 @@ class SelectedNode:
 
     listing: Listing
     position: int
+    step: int | None = None
+    """How many operations have been visited, while the user steps through the order."""
 
     @property
     def graph(self) -> Graph:
@@ -125,25 +117,6 @@ def listing_of(
     scope: Scope | None = None,
     measured: Measured | None = None,
 ) -> Listing:
-    """The command's table, with the columns that only the window has."""
-    table, nodes = order_table(inference, values), inference.graph.nodes
-    data, positions = table.data, table.data["position"]
-    has_names = bool(data["name"].known.any())
-    columns = [replace(c, hidden=not has_names) if c.key == "name" else c for c in table.columns]
-    data = data.assign(
-        shapeSource=data["shapeSource"].map(_),
-        label=Text.of(f"{nodes[at].type} {nodes[at].id}" for at in positions.tolist()),
-        colourKey=data["type"],
-    )
-    if inference.differing:
-        substitution = Substitution(values)
-        theirs = {at: shapes_text(s, substitution) for at, s in inference.differing.items()}
-        data = data.assign(compilerShape=Text.of(map(theirs.get, positions.tolist())))
-        columns.append(_COMPILERS)
-    if measured is not None and known(measured.mean_ns).any():
-        data = data.assign(avgTime=measured.mean_ns[positions])
-        columns.append(_TIME)
-    rows = np.full(len(nodes), -1)
-    rows[positions] = np.arange(len(positions))
-    shown = replace(table, columns=[*columns, _LABEL], data=data, notices=())
-    return Listing(dump, inference, values, shown, rows, scope, measured)
+    table = window_table(inference, values, measured.mean_ns if measured else None)
+    steps = steps_of(inference.graph, inference.order)
+    return Listing(dump, inference, values, table, steps, scope, measured)

@@ -36,6 +36,11 @@ class Stepper(QWidget):
     def step(self) -> int:
         return self.slider.value()
 
+    @property
+    def part_way(self) -> int | None:
+        """The step, or None at the end."""
+        return self.step if self.step < self.slider.maximum() else None
+
     def reset(self, count: int) -> None:
         """Go to the last of `count` operations, where every shape is shown."""
         self.slider.blockSignals(True)

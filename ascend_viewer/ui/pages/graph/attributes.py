@@ -1,0 +1,102 @@
+"""A node's attributes in the inspector: the operator's own, and the compiler's bookkeeping."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout
+
+from ascend_viewer.i18n import N_
+from ascend_viewer.model.graph import Node
+from ascend_viewer.model.scope import Scope
+from ascend_viewer.ui.inspector.section import Section
+from ascend_viewer.ui.pages.graph.session import SelectedNode
+from ascend_viewer.ui.state import AppState, Selection
+from ascend_viewer.ui.widgets.basics import WrappedName, clear, tooltip
+
+_BOOKKEEPING = re.compile(
+    r"^(_|tvm_|tbe_|ub_|continuous_|is_(input_const|first_node|last_node)|INPUT_IS|OUTPUT_IS|Owner)"
+    r"|^(fusion_scope|imply_type|isCheckSupported|framework_type)$|_pattern$|_kernelname$"
+)
+_SHORT = 22
+_MOST_LINES = 300
+
+
+class _AttributeList(Section):
+    is_bookkeeping = False
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.values: dict[str, str] = {}
+        self._grid = QGridLayout()
+        self._grid.setVerticalSpacing(3)
+        self._grid.setColumnStretch(0, 1)
+        self._grid.setColumnStretch(1, 1)
+        self.body.addLayout(self._grid)
+
+    def describe(self, scope: Scope | None, selection: Selection) -> dict[str, str] | None:
+        chosen = selection.subject
+        if not isinstance(chosen, SelectedNode):
+            return None
+        return attribute_texts(chosen.node, self.is_bookkeeping) or None
+
+    def present(self, description: dict[str, str]) -> None:
+        """A long name or value gets a line of its own."""
+        self.values, line = description, 0
+        clear(self._grid)
+        for name, value in description.items():
+            span = 1 if max(len(name), len(value)) <= _SHORT else 2
+            self._grid.addWidget(_text(name, "muted"), line, 0, 1, span)
+            shown = _text(value, "")
+            shown.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop)
+            self._grid.addWidget(shown, line + span - 1, 2 - span, 1, span)
+            line += span
+
+
+class NodeAttributes(_AttributeList):
+    title = N_("Attributes")
+
+
+class CompilerAttributes(_AttributeList):
+    title = N_("Compiler's attributes")
+    is_bookkeeping = True
+
+
+def attribute_texts(node: Node, is_bookkeeping: bool) -> dict[str, str]:
+    """By name. Each member of a group has a line, as `group.member`."""
+    chosen = {
+        name: value
+        for name, value in sorted(node.attributes.items())
+        if bool(_BOOKKEEPING.search(name)) == is_bookkeeping
+    }
+    lines = list(_lines(chosen, ""))
+    rest = [(f"… {len(lines) - _MOST_LINES:,}", _value_text(dict(lines[_MOST_LINES:])))]
+    return dict(lines[:_MOST_LINES] + rest if len(lines) > _MOST_LINES else lines)
+
+
+def _lines(group: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
+    for name, value in group.items():
+        if isinstance(value, dict) and value and not prefix:
+            yield from _lines(value, f"{name}.")
+        else:
+            yield prefix + name, _value_text(value)
+
+
+def _value_text(value: Any, depth: int = 0) -> str:
+    if isinstance(value, list | dict) and depth > 8:
+        return "…"
+    if isinstance(value, list):
+        return f"[{', '.join(_value_text(item, depth + 1) for item in value)}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{k}: {_value_text(v, depth + 1)}' for k, v in value.items())}}}"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "–" if value is None else str(value) or '""'
+
+
+def _text(text: str, role: str) -> WrappedName:
+    widget = WrappedName(role)
+    widget.setText(text)
+    widget.setToolTip(tooltip(text))
+    return widget

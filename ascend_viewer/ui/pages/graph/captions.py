@@ -1,0 +1,145 @@
+"""The words in a box and on the edges that leave it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_viewer.analysis.graphs.dims import Shape, Substitution, dim_text
+from ascend_viewer.analysis.graphs.simplify import ceiling_of, simplified
+from ascend_viewer.i18n import _, ngettext
+from ascend_viewer.model.graph import UNKNOWN_RANK, Node, Tensor
+from ascend_viewer.tables.cells import duration_text, shape_text
+from ascend_viewer.ui.pages.graph.scene import Marks, Scene
+from ascend_viewer.ui.pages.graph.session import Listing
+
+_MOST_WEIGHTS_NAMED = 4
+_LONGEST_DIM = 18
+
+
+class Caption(NamedTuple):
+    """Two lines, each with something at its right end."""
+
+    title: str
+    detail: str = ""
+    """Follows the title."""
+    number: str = ""
+    name: str = ""
+    badge: str = ""
+
+
+class EdgeLabel(NamedTuple):
+    """The origin shape stands left of the edge, and the storage right of it where it differs."""
+
+    offset_px: float
+    origin: str
+    storage: str
+
+
+def caption_of(scene: Scene, marks: Marks, box: int) -> Caption:
+    listing, position = marks.listing, int(scene.boxes.main_nodes[box])
+    if scope := scene.boxes.scopes[box]:
+        count = int(scene.node_counts[box])
+        size = ngettext("{count:,} operation", "{count:,} operations", count)
+        return Caption(f"▸ {scope}", name=size.format(count=count))
+    node = scene.graph.nodes[position]
+    is_listed = listing is not None and position < len(listing.rows)
+    return Caption(
+        title=node.type,
+        detail=_weights(scene, node) or _conversion(node),
+        number=f"#{node.id}",
+        name=node.name or _whereabouts(node),
+        badge=_badge(listing, marks.step, position) if listing and is_listed else "",
+    )
+
+
+def edge_labels(scene: Scene, marks: Marks, box: int) -> list[EdgeLabel]:
+    """There are none until the node is visited."""
+    listing, position = marks.listing, int(scene.boxes.main_nodes[box])
+    if scene.boxes.scopes[box] or listing is None or position >= len(listing.rows):
+        return []
+    visited = len(listing.steps.visited) if marks.step is None else marks.step
+    if not 0 <= listing.rows[position] < visited:
+        return []
+    tensors, shapes = (
+        scene.graph.nodes[position].outputs,
+        listing.inference.shapes.outputs[position],
+    )
+    mark = "≠ " if position in listing.inference.differing else ""
+    labels = []
+    for index, offset_px in scene.outputs_of(box):
+        if index < len(tensors):
+            shape = shapes[index]
+            shape = shape and Substitution(listing.values).shape(simplified(shape))
+            labels.append(
+                EdgeLabel(offset_px, mark + _brief(shape), _storage(tensors[index], shape))
+            )
+    return labels
+
+
+def _brief(shape: Shape | None) -> str:
+    """A size too long for an edge is written as its ceiling, such as `≤16`."""
+    if shape is None:
+        return "?"
+    if shape in ((), UNKNOWN_RANK):
+        return _("unknown rank") if shape else _("scalar")
+    dims = []
+    for dim in shape:
+        text, ceiling = dim_text(dim), ceiling_of(dim)
+        if len(text) > _LONGEST_DIM:
+            text = f"…{text[-_LONGEST_DIM:]}" if ceiling is None else f"≤{ceiling}"
+        dims.append(text)
+    return shape_text(",".join(dims))
+
+
+def _storage(tensor: Tensor, shape: Shape | None) -> str:
+    stored = tensor.storage_shape
+    if tensor.magic is not None:
+        is_dynamic = min(stored or (-1,)) < 0
+        return (
+            "" if is_dynamic or stored == shape else _("tile {shape}").format(shape=_brief(stored))
+        )
+    if stored is not None and stored != tensor.model_shape:
+        return f"{tensor.storage_format or ''} {_brief(stored)}".strip()
+    return "" if tensor.storage_format in (None, "ND") else tensor.storage_format or ""
+
+
+def _weights(scene: Scene, node: Node) -> str:
+    is_folded = scene.boxes.is_folded
+    folded = [
+        tensor
+        for tensor, feed in zip(node.inputs, node.feeds, strict=False)
+        if feed and feed[0] in node.producers and is_folded[feed[0]]
+    ]
+    return ", ".join(f"⟨{_brief(tensor.model_shape)}⟩" for tensor in folded[:_MOST_WEIGHTS_NAMED])
+
+
+def _conversion(node: Node) -> str:
+    if len(node.inputs) != 1 or not node.outputs:
+        return ""
+    before, after = node.inputs[0], node.outputs[0]
+    pairs = (before.storage_format, after.storage_format), (before.dtype, after.dtype)
+    changed = [new for old, new in pairs if old and new and old != new]
+    return f"→ {' '.join(changed)}" if changed else ""
+
+
+def _whereabouts(node: Node) -> str:
+    """PyPTO's operations have no names: what they call, or their tensors' memories and names."""
+    if node.calls:
+        return node.calls[0]
+    sides = (
+        ", ".join(dict.fromkeys(filter(None, (t.name or t.memory for t in tensors))))
+        for tensors in (node.inputs, node.outputs[:1])
+    )
+    return " → ".join(dict.fromkeys(filter(None, sides)))
+
+
+def _badge(listing: Listing, step: int | None, position: int) -> str:
+    """The measured time or, where the order matters, the node's place in it."""
+    row = int(listing.rows[position])
+    if row >= len(listing.steps.visited):
+        return _("blocked")
+    mean_ns = listing.measured.mean_ns[position] if listing.measured else np.nan
+    if step is None and not np.isnan(mean_ns):
+        return duration_text(mean_ns)
+    is_wanted = step is not None or listing.inference.graph.awaits_inference
+    return _("order {number}").format(number=row + 1) if is_wanted and row >= 0 else ""
