@@ -47,7 +47,7 @@ def _convert(rows: Frame, sheet: Sheet) -> Reading:
 OPERATORS = TableFormat(
     "own_operators",
     N_("Operator table of this program"),
-    Layout(_COLUMNS, extra_key=counter_header),
+    Layout(_COLUMNS, never=("kind",), extra_key=counter_header),
     ("operators",),
     _convert,
 )

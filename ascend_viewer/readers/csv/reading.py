@@ -53,7 +53,9 @@ def own_tables_in(folder: Folder) -> Iterator[Source]:
 def _sheet_in(file: Path, head: bytes) -> Sheet | None:
     sheet = find_sheet(file, head, _LAYOUTS)
     if sheet and own_tables.is_own(sheet):
-        return find_sheet(file, head, (own_tables.OPERATORS.layout,)) or sheet
+        operators = find_sheet(file, head, (own_tables.OPERATORS.layout,))
+        # Other tables of named spans, such as the critical path, are no operator lists.
+        return operators if "operators" in FORMATS[sheet.layout].tables else operators or sheet
     return sheet
 
 
