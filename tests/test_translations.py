@@ -141,7 +141,7 @@ def test_no_page_shows_an_english_message(chinese_window, catalog, demo):
 @pytest.mark.parametrize(
     ("english", "term"),
     [
-        (r"\bpipes?\b(?! or a device)", "流水单元"),
+        (r"(?<![{.])\bpipes?\b(?! or a device)", "流水单元"),
         (r"pipeline stage", "流水线阶段"),
         (r"exposed communication", "未掩盖通信"),
         (r"\bidle\b", "空闲"),

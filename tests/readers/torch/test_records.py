@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ascend_viewer.columns.frame import known
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.progress import no_progress
 from ascend_viewer.readers.normalise import normalise
@@ -126,7 +127,7 @@ def test_ticks_become_wall_time_without_a_capture(tmp_path):
     }
     (reading,) = read(tmp_path, info, op_range=operator(110, 115, tlv(2, "ProfilerStep#4")))
     step = {"start_ns": 1_000_207, "duration_ns": 100, "step": 4, "model": None, "on_host": True}
-    assert reading.tables["steps"].row(0) == step
+    assert reading.tables["steps"].row(0) == step | {"kind": None, "tokens": None}
 
 
 def test_times_are_not_guessed_without_any_clock(tmp_path):
@@ -149,7 +150,7 @@ def test_damage_to_one_file_spares_the_others(demo, tmp_path_factory, which, at,
     contents[name] = (contents[name][:at] + junk + contents[name][at + len(junk) :])[:length]
     reading = read(tmp_path_factory.mktemp("damaged"), **contents)[0]
     table = reading.tables["framework_calls"]
-    assert (table["duration_ns"] >= 0).all()
+    assert (table["duration_ns"][known(table["duration_ns"])] >= 0).all()  # a return may be lost
     assert table["level"].isin("python" if name == "op_range" else "operator").any()
     assert all(notice.message for notice in reading.notices)
 
