@@ -6,8 +6,8 @@ from ascend_viewer.messages import Wording, plural
 WORDINGS = {
     "phases-by-device-time": Wording(
         "info",
-        N_("Phases are estimated from what the device ran at each allocation."),
-        N_("The host runs ahead, so some blocks count for an earlier phase; a trace is exact."),
+        N_("Phases are estimated from the device's timing."),
+        N_("A trace would make them exact."),
     ),
     "roles-unreadable": Wording(
         "warning", N_("Your kernel roles in {file} are not used, because of this: {cause}")

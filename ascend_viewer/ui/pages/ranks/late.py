@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.i18n import _
+from ascend_viewer.i18n import paragraph as joined
 from ascend_viewer.tables.cells import DASH, duration_text
 from ascend_viewer.tables.definitions.late_collectives import LateCollectives
 from ascend_viewer.ui.state import AppState, Selection
@@ -108,7 +109,7 @@ def _story(facts: dict[str, Any], verdict: dict[str, Any]) -> str:
         sentences.append(_("There, the delay goes back to rank {origin}."))
     if facts["kernel"]:
         sentences.append(_("Its longest kernel since the previous collective was {kernel}."))
-    return " ".join(sentences).format(
+    return joined(*sentences).format(
         rank=DASH if facts["lateRank"] is None else facts["lateRank"],
         delay=duration_text(facts["delay"]),
         time=duration_text(verdict["cause_ns"]),
