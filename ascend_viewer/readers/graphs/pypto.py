@@ -1,6 +1,7 @@
 """PyPTO's JSON: functions whose operations meet through the ids of their tensors."""
 
 from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -60,7 +61,8 @@ class _Tensor(msgspec.Struct):
     dynvalidshape: list[Any] | None = None
     offset: tuple[int, ...] | None = None
     dynoffset: list[Any] | None = None
-    mem_range: tuple[int, ...] | None = None
+    mem_range: tuple[int, ...] | dict[str, tuple[int, ...]] | None = None
+    """Older releases have one for each subgraph."""
     mem_type: dict[str, Any] | None = None
     legacy_mem_type: dict[str, Any] | None = msgspec.field(default=None, name="mem.type")
 
@@ -191,6 +193,8 @@ def _scope(operation: _Operation) -> str:
 def _tensor(tensor: _Tensor, raws: dict[int, _RawTensor]) -> Tensor:
     raw = raws.get(tensor.rawtensor) if isinstance(tensor.rawtensor, int) else tensor.rawtensor
     raw = raw or _RawTensor(-1)
+    written = tensor.mem_range or ()
+    addresses = tuple(chain(*written.values())) if isinstance(written, dict) else written
     memory = tensor.mem_type or tensor.legacy_mem_type or {}
     return Tensor(
         dtype=_DTYPES.get(raw.datatype),
@@ -204,5 +208,5 @@ def _tensor(tensor: _Tensor, raws: dict[int, _RawTensor]) -> Tensor:
         raw_shape=raw.rawshape,
         offset=tensor.offset,
         dynamic_offset=tuple(map(code_of, tensor.dynoffset)) if tensor.dynoffset else None,
-        memory_range=tensor.mem_range if any(tensor.mem_range or ()) else None,
+        memory_range=addresses if any(addresses) else None,
     )
