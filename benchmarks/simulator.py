@@ -17,7 +17,7 @@ from ascend_viewer.ui.widgets.data_table import DataTable
 from ascend_viewer.ui.window import MainWindow
 from benchmarks.harness import empty_cache, made_once, report, run_cold
 
-_CORES, _TILES = 48, 1040
+_CORES, _TILES = 48, 1050
 
 
 def write(folder: Path) -> None:

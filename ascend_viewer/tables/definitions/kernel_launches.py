@@ -198,13 +198,13 @@ def readable_counters(launch: Launch, baseline: Launch | None) -> Table:
                 units[row], scales[row] = name, scale
     data = data.assign(
         unit=Text.of(unit or "" for unit in units),
-        **{key: np.round(data[key] / scales, 2) for key in ("value", "baseline")},
+        **{key: data[key] / scales for key in ("value", "baseline")},
     )
     counter, cores, unit, value, before, change = _COUNTER_COLUMNS
     columns = [
         counter,
         cores,
-        *(replace(one, decimals=None) for one in (before, value)),
+        *(replace(one, decimals=2) for one in (before, value)),
         unit,
         change,
     ]
