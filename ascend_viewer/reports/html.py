@@ -6,6 +6,7 @@ from typing import Any
 
 from ascend_viewer import __version__
 from ascend_viewer.analysis.diagnosis.rule import State
+from ascend_viewer.analysis.diagnosis.tree import COMMUNICATION, COMPUTING
 from ascend_viewer.columns.frame import Frame, cell, known
 from ascend_viewer.i18n import _, language
 from ascend_viewer.model.notice import Notice
@@ -17,6 +18,7 @@ from ascend_viewer.reports.templates import Excerpt, templates
 from ascend_viewer.reports.time_pictures import Note, memory_picture, timeline_picture
 from ascend_viewer.tables.definitions import findings as findings_tables
 from ascend_viewer.tables.definitions.compare.change import Change
+from ascend_viewer.tables.definitions.diagnosis import job_verdict, tree_table
 from ascend_viewer.tables.definitions.efficiency import Roofline, chip_label
 from ascend_viewer.tables.definitions.headline import headline
 from ascend_viewer.tables.definitions.overview import PARTS, slowest, time_split, top_operators
@@ -31,6 +33,7 @@ _EVIDENCE_ROWS = 5
 _MOST_BARS = 32
 _TOP_OPERATORS = 15
 _TYPE_COLOURS = 10
+_PART_CLASSES = {COMPUTING: "computing", COMMUNICATION: "notOverlapped"}
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,8 @@ def render_page(
         timeline=timeline_picture(scope, list(coloured), notes),
         memory=memory_picture(scope, notes),
         model=model_picture(scope),
+        verdict=job_verdict(scope),
+        causes=_causes(scope),
         findings=_findings(scope),
         comparison=scope.baseline and comparison_section(Change(scope.baseline, scope)),
         roofline=_roofline(charted.get("roofline")),
@@ -119,15 +124,26 @@ def _stacked_bars(times: Frame, key: str) -> list[dict[str, Any]]:
     return [shown.row(index) | {"name": cell(shown[key], index)} for index in range(len(shown))]
 
 
+def _causes(scope: Scope) -> list[dict[str, Any]]:
+    """The roots of the tree of causes, each with its `children`."""
+    data = tree_table(findings_tables.diagnosis_of(scope)).data
+    nodes: dict[str | None, dict[str, Any]] = {None: {"children": []}}
+    for node in map(data.row, range(len(data))):
+        nodes[node["node"]] = node | {"children": [], "colour": _PART_CLASSES.get(node["part"])}
+        nodes[node["parent"]]["children"].append(nodes[node["node"]])
+    return nodes[None]["children"]
+
+
 def _findings(scope: Scope) -> list[dict[str, Any]]:
     described = []
-    for finding in findings_tables.all_findings(scope):
+    for finding in findings_tables.diagnosis_of(scope).nested:
         is_found = finding.state is State.FOUND
         evidence = is_found and view_of(findings_tables.evidence_table(scope, finding))
         described.append(
             {
                 "id": finding.rule.id,
                 "title": _(finding.rule.title),
+                "is_child": finding.parent is not None,
                 "verdict": findings_tables.verdict_of(finding),
                 "priority": findings_tables.priority_of(finding),
                 "observed": findings_tables.words(*finding.observed),
@@ -174,7 +190,11 @@ def _words() -> dict[str, str]:
         "spread": _("Spread, from the 10th to the 90th percentile"),
         "compare": _("Compare"),
         "findings": _("What to fix first"),
-        "caveat": _("Savings are estimated upper bounds. They can overlap, so do not add them up."),
+        "caveat": _(findings_tables.CAVEAT),
+        "causes": _("Where the time goes"),
+        "time": _("Time"),
+        "share": _("Share"),
+        "saving": _("Max Saving"),
         "nothing_found": _("The checks found no significant problem."),
         "other_rules": _("Minor findings and other rules"),
         "evidence": _("Evidence"),

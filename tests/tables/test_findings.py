@@ -37,7 +37,8 @@ def test_the_demos_deliberate_faults_are_found_and_sorted(demo):
     rows = rows_of(scope)
     assert sorted(row["rule"] for row in rows) == sorted(RULES.split())
     savings = [row["saving"] for row in rows]
-    assert savings == sorted(savings, reverse=True)
+    # The late rank comes first, whatever its saving.
+    assert savings[1:] == sorted(savings[1:], reverse=True)
     found = {row["rule"] for row in rows if row["state"] == "found"}
     assert found >= {"C1", "C4", "H1", "H2", "H7", "H8", "K1", "K3", "K6", "K7", "K8"}
     assert "rank 2" in said(finding("C4", scope)) and "32003" in said(finding("K7", scope))

@@ -3,6 +3,7 @@ import pytest
 from ascend_viewer.analysis.diagnosis import RULES_ACROSS_RANKS, RULES_OF_ONE_RANK
 from ascend_viewer.model.sources import Facts
 from tests.support.build import rank_of, scope_of
+from tests.support.parallel import pipeline_job
 from tests.support.window import cells, page, settle, show
 
 OPERATORS = """
@@ -63,3 +64,29 @@ def test_a_large_job_is_compared_only_once_its_ranks_have_been_read(window):
     assert "Ranks page" in findings.detail.advice.text()
     page(window, "ranks")
     assert "rank 3" in page(window, "findings").detail.observed.text()
+
+
+def test_the_verdict_leads_to_its_evidence_on_the_limiting_rank(window):
+    profile = scope_of(*pipeline_job()).profile
+    show(window, profile)
+    card = page(window, "overview").verdict
+    assert card.text.text().startswith("Stage 1 (ranks 2, 3) limits the step")
+    card.to_evidence.click()
+    settle(window)
+    assert window.state.page == "findings" and window.state.scope.rank is profile.ranks[2]
+    assert page(window, "findings").detail.finding.rule.id == "C8"
+    window.state.go_back()
+    assert window.state.page == "overview" and window.state.scope.rank is profile.ranks[0]
+
+
+def test_a_cause_shows_the_finding_on_it(window):
+    show(window, scope_of(*pipeline_job()).profile)
+    findings = page(window, "findings")
+    findings.tabs.setCurrentIndex(1)
+    root = findings.causes.topLevelItem(0)
+    parts = {root.child(n).text(0): root.child(n) for n in range(root.childCount())}
+    assert parts["communication"].text(1).startswith("4.17 ms")
+    findings.causes.setCurrentItem(parts["communication"])
+    assert findings.detail.finding.rule.id == "C1"
+    findings.causes.setCurrentItem(parts["computing"])
+    assert findings.detail.finding is None and "No rule" in findings.detail.observed.text()

@@ -1,6 +1,7 @@
 """What to fix first. Adding a rule is a `Rule` in the `RULES` of a module listed here."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from ascend_viewer.analysis.diagnosis import (
     communication,
@@ -19,10 +20,10 @@ from ascend_viewer.analysis.diagnosis import (
     waits,
 )
 from ascend_viewer.analysis.diagnosis.case import Case, WholeJob
-from ascend_viewer.analysis.diagnosis.claims import cause_of_limit, settle
+from ascend_viewer.analysis.diagnosis.claims import LIMITS, cause_of_limit, settle
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence
 from ascend_viewer.analysis.diagnosis.ledger import Ledger
-from ascend_viewer.analysis.diagnosis.rule import Finding, Rule, State
+from ascend_viewer.analysis.diagnosis.rule import HIGH_SHARE, Finding, Rule, State
 from ascend_viewer.analysis.diagnosis.tree import Node, tree_of
 from ascend_viewer.analysis.kernels.launch import is_kernel_capture
 from ascend_viewer.analysis.scoping import within_steps
@@ -43,7 +44,19 @@ class Diagnosis:
     """Found problems by their saving, then the clean rules, then those that were not checked."""
     tree: list[Node]
     cause: Finding | None
-    """Why other ranks wait for this one, if they do. It comes first, whatever its saving."""
+    """Why other ranks wait for this one, if they do."""
+
+    @property
+    def nested(self) -> list[Finding]:
+        """The same findings, each followed by those that explain it."""
+
+        def under(parent: str | None) -> Iterator[Finding]:
+            for finding in self.findings:
+                if finding.parent == parent:
+                    yield finding
+                    yield from under(finding.rule.id)
+
+        return list(under(None))
 
 
 def diagnose(scope: Scope, whole_job: WholeJob) -> Diagnosis:
@@ -62,12 +75,20 @@ def diagnose(scope: Scope, whole_job: WholeJob) -> Diagnosis:
     ledger = Ledger(case)
     findings, claims = settle(case, ledger, findings)
     cause = cause_of_limit(case, findings)
-    findings.sort(key=lambda finding: (finding is not cause, *_order(finding)))
+    first = cause or next(filter(_holds_up_the_job, findings), None)
+    findings = [replace(one, holds_up_others=True) if one is first else one for one in findings]
+    findings.sort(key=_order)
     return Diagnosis(findings, tree_of(case, ledger, claims, set_up_ns), cause)
 
 
-def _order(finding: Finding) -> tuple[int, int, bool]:
-    return list(State).index(finding.state), -(finding.saving_ns or 0), finding.parent is not None
+def _holds_up_the_job(finding: Finding) -> bool:
+    """Then nothing else on this rank is worth fixing before it."""
+    return finding.rule.id in LIMITS and not finding.parent and (finding.share or 0) >= HIGH_SHARE
+
+
+def _order(finding: Finding) -> tuple[bool, int, int, bool]:
+    state, saving_ns = list(State).index(finding.state), finding.saving_ns or 0
+    return not finding.holds_up_others, state, -saving_ns, finding.parent is not None
 
 
 def _finding(case: Case, rule: Rule) -> Finding:

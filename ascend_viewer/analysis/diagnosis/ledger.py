@@ -30,7 +30,6 @@ class Use(Enum):
 
 COMPUTING = (Use.KERNELS, Use.WAIT_IN_KERNELS)
 COMMUNICATION = (Use.TRANSFER, Use.UNEXPLAINED, Use.PIPELINE, Use.LATE_RANK)
-_SPLIT_COLUMNS = ("transfer_ns", "unexplained_ns", "pipeline_ns", "late_ns")
 
 
 class Claim(NamedTuple):
@@ -142,10 +141,17 @@ def _timed_pieces(case: Case) -> dict[Use, Frame]:
     }
 
 
+def _communication_times_ns(runs: Frame) -> list[np.ndarray]:
+    """In the order of `COMMUNICATION`. A wait for another stage is pipeline wait."""
+    for_stage_ns = runs["late_ns"] * runs["crosses_stages"]
+    pipeline_ns, late_ns = runs["pipeline_ns"] + for_stage_ns, runs["late_ns"] - for_stage_ns
+    return [runs["transfer_ns"], runs["unexplained_ns"], pipeline_ns, late_ns]
+
+
 def _communication_pieces(case: Case, total_ns: int) -> dict[Use, Frame]:
     runs, none = case.job.split(case.place).runs, np.zeros(0, np.int64)
     rows = np.where(known(runs["row"]), runs["row"], -1) if runs else none
-    all_ns = np.concatenate([runs[name] for name in _SPLIT_COLUMNS]) if runs else none
+    all_ns = np.concatenate(_communication_times_ns(runs)) if runs else none
     times_ns = np.split(scaled_to(all_ns, total_ns), len(COMMUNICATION))
     pieces = {
         use: Frame(operator=rows, time_ns=time_ns)

@@ -12,6 +12,9 @@ from ascend_viewer.analysis.diagnosis.evidence import Problem, Sentence
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import N_
 
+HIGH_SHARE = 5.0
+"""In percent of the time: from here on, a saving has a high priority."""
+
 
 class State(StrEnum):
     FOUND = "found"
@@ -60,3 +63,5 @@ class Finding:
     evidence: Frame = field(default_factory=Frame)
     parent: str | None = None
     """The rule whose time this one explains. Only findings without one add up."""
+    holds_up_others: bool = False
+    """It is why ranks wait for each other, so it comes first, whatever its saving."""

@@ -156,7 +156,7 @@ def _levels(case: Case, use: Use, pieces: Frame) -> list[tuple[Text, bool]]:
         if parts.known.any():
             return [(parts, True)]
         return [(_largest(case.types_of(rows), time_ns), False)]
-    if use is Use.TRANSFER and (runs := case.job.split(case.place).runs):
+    if use in (Use.TRANSFER, Use.PIPELINE) and (runs := case.job.split(case.place).runs):
         return [(_largest(take_or_unknown(runs["role"], find(runs["row"], rows)), time_ns), False)]
     if use is not Use.IDLE or "cause" not in pieces:
         return []

@@ -1,5 +1,6 @@
 """The tree of causes, and the sentences on the whole job that open it."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -51,6 +52,8 @@ class Verdict:
     """That rank and step."""
     rule: str | None
     """The finding that it quotes."""
+    lacks_ranks: bool = False
+    """It speaks of one rank, because the others have not been read."""
 
 
 def job_verdict(scope: Scope, *, reads_ranks: bool = True) -> Verdict:
@@ -78,7 +81,7 @@ def job_verdict(scope: Scope, *, reads_ranks: bool = True) -> Verdict:
     basis = _basis(typical, scope)
     if is_alone:
         basis = paragraph(basis, _("The other ranks have not been read yet."))
-    return Verdict(words(*found.sentences), basis, typical, found.rule)
+    return Verdict(words(*found.sentences), basis, typical, found.rule, is_alone)
 
 
 def _on_one_of(scope: Scope, places: Iterable[int]) -> Scope:
@@ -111,7 +114,10 @@ def _basis(judged: Scope, asked: Scope) -> str:
 
 
 def tree_table(diagnosis: Diagnosis, verdict: str = "") -> Table:
-    """Its data also has each node's `depth`, and `saving_below_ns` with its descendants'."""
+    """Its data also has each node's `depth` and `part` of the time.
+
+    `saving_below_ns` includes its descendants', and `main_rule` is the rule with most of that.
+    """
     nodes, findings = diagnosis.tree, {one.rule.id: one for one in diagnosis.findings}
 
     def title(node: Node) -> str:
@@ -121,19 +127,12 @@ def tree_table(diagnosis: Diagnosis, verdict: str = "") -> Table:
         return _(key_of(())) if label is None else _(label.text) if label.is_coded else label.text
 
     def advice(node: Node) -> str | None:
-        return (
-            words(findings[node.rule].advice)
-            if node.rule
-            else None
-            if node.path
-            else verdict or None
-        )
+        if node.rule:
+            return words(findings[node.rule].advice)
+        return None if node.path else verdict or None
 
     times_ns = integers_of(node.time_ns for node in nodes)
-    below_ns = integers_of(
-        sum(one.saving_ns for one in nodes if one.path[: len(node.path)] == node.path)
-        for node in nodes
-    )
+    below = [_savings_below_ns(node, nodes) for node in nodes]
     data = Frame(
         node=Text.of(node.key for node in nodes),
         parent=Text.of(key_of(node.path[:-1]) if node.path else None for node in nodes),
@@ -144,10 +143,21 @@ def tree_table(diagnosis: Diagnosis, verdict: str = "") -> Table:
         advice=Text.of(map(advice, nodes)),
         title=Text.of(map(title, nodes)),
         depth=integers_of(len(node.path) for node in nodes),
-        saving_below_ns=below_ns,
+        part=Text.of(node.path[0].text if node.path else None for node in nodes),
+        saving_below_ns=integers_of(savings_ns.total() for savings_ns in below),
+        main_rule=Text.of(max(savings, key=savings.__getitem__, default=None) for savings in below),
     )
     why_empty = _("A diagnosis needs operators with start times, or the profiler's totals.")
     return Table(_COLUMNS, data, why_empty=why_empty)
+
+
+def _savings_below_ns(top: Node, nodes: Iterable[Node]) -> Counter[str]:
+    """By rule."""
+    savings_ns: Counter[str] = Counter()
+    for node in nodes:
+        if node.rule and node.path[: len(top.path)] == top.path:
+            savings_ns[node.rule] += node.saving_ns
+    return savings_ns
 
 
 def diagnosis_table(scope: Scope) -> Table:

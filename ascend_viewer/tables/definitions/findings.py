@@ -9,7 +9,7 @@ import numpy as np
 
 from ascend_viewer.analysis.diagnosis import Diagnosis, diagnose
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence, weights_of
-from ascend_viewer.analysis.diagnosis.rule import Finding, State
+from ascend_viewer.analysis.diagnosis.rule import HIGH_SHARE, Finding, State
 from ascend_viewer.analysis.operators.columns import since_origin_ns, types_or_names
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.grouping import group_rows
@@ -29,7 +29,11 @@ STATE_NAMES = {
     State.NOT_CHECKED: N_("not checked"),
 }
 MINOR = N_("minor")
-_PRIORITIES = ((5.0, N_("high")), (3.0, N_("medium")), (0.5, N_("low")), (0.0, MINOR))
+CAVEAT = N_(
+    "Savings are estimated upper bounds, and no time counts twice. An indented finding explains a "
+    "part of the one above it."
+)
+_PRIORITIES = ((HIGH_SHARE, N_("high")), (3.0, N_("medium")), (0.5, N_("low")), (0.0, MINOR))
 _SCOPES_KEPT = 4
 
 _SAVING = Column(

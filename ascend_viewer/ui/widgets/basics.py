@@ -33,7 +33,7 @@ _WORDS = re.compile(r"[A-Z]{0,6}[a-z0-9]{1,12}[\W_]?|[A-Z]{1,12}[\W_]?|.", re.DO
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
-    """Roles: muted, heading, title, figure, warning, error."""
+    """Roles: muted, heading, lead, title, figure, warning, error."""
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)
     return widget

@@ -53,9 +53,12 @@ class FindingDetail(QWidget):
         self.observed.setVisible(bool(finding.observed))
         self.advice.setText(words(finding.advice))
         threshold = _("Rule {id}: {threshold}")
-        self.threshold.setText(
-            threshold.format(id=finding.rule.id, threshold=_(finding.rule.threshold))
-        )
+        rule = threshold.format(id=finding.rule.id, threshold=_(finding.rule.threshold))
+        if finding.parent:
+            rule += " " + _("Its saving is a part of {id}'s.").format(id=finding.parent)
+        if finding.holds_up_others:
+            rule += " " + _("It comes first because it makes ranks wait for each other.")
+        self.threshold.setText(rule)
         is_found = finding.state is State.FOUND
         self.to_operators.setEnabled(is_found and bool((finding.evidence["operator"] >= 0).any()))
         is_about_communication = finding.rule.id.startswith("C")
@@ -65,6 +68,15 @@ class FindingDetail(QWidget):
             self._tabulating.run(partial(evidence_table, scope, finding), self.evidence.set_table)
         else:
             self.evidence.show_message(_("Only a rule that found something has evidence."))
+
+    def show_text(self, title: str, figure: str, text: str) -> None:
+        """For a cause without a finding."""
+        self.release()
+        self.title.setText(title)
+        self.bound.setText(figure)
+        self.observed.setText(text)
+        self.observed.show()
+        self.evidence.show_message(_("Only a rule that found something has evidence."))
 
     def release(self) -> None:
         self.finding = None

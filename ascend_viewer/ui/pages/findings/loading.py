@@ -20,15 +20,15 @@ T_co = TypeVar("T_co", covariant=True)
 class Topic:
     """A selection's subject on the Findings page."""
 
-    name: str
-    """A rule's id."""
+    name: str | None
+    """A rule's id, or None for the tree of causes."""
 
 
 class Diagnoser(Protocol[T_co]):
     def __call__(self, scope: Scope, *, reads_ranks: bool) -> T_co: ...
 
 
-def selection_of(rank: Rank, topic: str) -> Selection:
+def selection_of(rank: Rank, topic: str | None) -> Selection:
     return Selection(rank, subject=Topic(topic))
 
 

@@ -1,4 +1,4 @@
-"""Every rule in one list, the largest saving first."""
+"""Every rule in one list, the largest saving first. Those that explain another stand under it."""
 
 from collections.abc import Sequence
 
@@ -24,6 +24,7 @@ from ascend_viewer.ui.widgets.basics import tooltip
 Index = QModelIndex | QPersistentModelIndex
 
 _BAR_PX = 3
+_INDENT_PX = 16
 
 
 class RuleList(QListWidget):
@@ -51,6 +52,7 @@ class RuleList(QListWidget):
     def choose(self, rule_id: str | None) -> None:
         """Select that rule, or else the first."""
         ids = [finding.rule.id for finding in self.findings]
+        self.setCurrentRow(-1)
         self.setCurrentRow(ids.index(rule_id) if rule_id in ids else 0)
 
     def _announce(self, index: int) -> None:
@@ -78,11 +80,15 @@ class _RuleDelegate(QStyledItemDelegate):
             painter.fillRect(area, QColor(colours.selection))
         elif option.state & QStyle.StateFlag.State_MouseOver:
             painter.fillRect(area, QColor(colours.hover))
-        area.adjust(8, 0, -8, -2 * _BAR_PX if _matters(finding) else 0)
+        full_px = area.width() - 16 - self._rules.fontMetrics().horizontalAdvance("W00")
+        area.adjust(
+            8 + _INDENT_PX * bool(finding.parent), 0, -8, -2 * _BAR_PX if _matters(finding) else 0
+        )
         title_area = area.adjusted(self._rules.fontMetrics().horizontalAdvance("W00"), 0, 0, 0)
         if _matters(finding):
-            largest_ns = self._rules.findings[0].saving_ns or 1
-            width_px = max(title_area.width() * (finding.saving_ns or 0) / largest_ns, _BAR_PX)
+            largest_ns = max(one.saving_ns or 1 for one in self._rules.findings)
+            width_px = max(full_px * (finding.saving_ns or 0) / largest_ns, _BAR_PX)
+            width_px = min(width_px, title_area.width())
             bar = QRectF(title_area.left(), area.bottom() - 2, width_px, _BAR_PX)
             fill_rounded(painter, bar, priority_colour(finding))
         self._draw_texts(painter, finding, area, title_area)

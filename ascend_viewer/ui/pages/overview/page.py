@@ -5,6 +5,7 @@ from functools import partial
 
 import msgspec
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from ascend_viewer.analysis.diagnosis import Diagnosis
@@ -13,7 +14,8 @@ from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import FEW_RANKS, are_summaries_ready
-from ascend_viewer.tables.definitions.findings import diagnosis_of, words
+from ascend_viewer.tables.definitions.diagnosis import Verdict, job_verdict
+from ascend_viewer.tables.definitions.findings import diagnosis_of, needs_other_ranks, words
 from ascend_viewer.tables.definitions.headline import Headline, headline
 from ascend_viewer.tables.definitions.overview import TimeSplit, time_split
 from ascend_viewer.tables.definitions.ranks import ranks_table
@@ -24,6 +26,7 @@ from ascend_viewer.ui.pages.host import GAPS
 from ascend_viewer.ui.pages.overview.clickable import FindingCard, Tile
 from ascend_viewer.ui.pages.overview.steps import StepsCard
 from ascend_viewer.ui.pages.overview.top_operators import Top, TopOperators
+from ascend_viewer.ui.pages.overview.verdict import VerdictCard
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, clear, column, label, row
 
@@ -61,8 +64,8 @@ class OverviewPage(Page):
         super().__init__(state)
         self.title, self.facts = ElidedLabel(role="title"), ElidedLabel(role="muted")
         self.notice = label(role="warning", wrap=True)
-        self.verdict = label(wrap=True)
-        """Two sentences on what limits the run, above the figures. Hidden while it is empty."""
+        self.verdict = VerdictCard(state)
+        self._lacks_other_ranks = False
         self.tiles = {key: Tile() for key in _TILE_PAGES}
         self._shown: _Content | None = None
         self._ranks = Frame()
@@ -72,7 +75,7 @@ class OverviewPage(Page):
             state, _("Top communication"), "communication-types", _COLLECTIVES_SHOWN
         )
         self.all_findings = button("", lambda: state.reveal("findings"), "link")
-        self._cards = column(spacing=8)
+        self._cards_title, self._cards = ElidedLabel(role="heading"), column(spacing=8)
         self._lay_out()
         for key, name in _TILE_PAGES.items():
             self.tiles[key].clicked.connect(partial(state.reveal, name))
@@ -87,6 +90,11 @@ class OverviewPage(Page):
         scope = self.state.scope
         assert scope is not None
         self.title.setText(scope.profile.name)
+        title = _("What to fix first")
+        if len(scope.profile.ranks) > 1:
+            title = _("What to fix first on {rank}").format(rank=scope.rank.label)
+        self._cards_title.setText(title)
+        self.verdict.release()
         self._show_findings_message(_("Looking for findings…"))
         self.query(partial(self._load, scope), partial(self._show, scope))
 
@@ -94,10 +102,17 @@ class OverviewPage(Page):
         self._shown, self._ranks = None, Frame()
         self.operators.set_top(None)
         self.collectives.set_top(None)
+        self.verdict.release()
         clear(self._cards)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        scope = self.state.scope
+        if scope and self._lacks_other_ranks and not needs_other_ranks(scope):
+            self.invalidate()  # the Ranks page has read them meanwhile
+
     def _lay_out(self) -> None:
-        findings_title = row(label(_("What to fix first"), "heading"), None, self.all_findings)
+        findings_title = row(self._cards_title, None, self.all_findings)
         findings_title.setContentsMargins(2, 2, 0, 0)
         left = column(self.steps, findings_title, self._cards, None)
         left.setStretch(0, 1000)  # the chart grows first, as far as it can
@@ -119,7 +134,7 @@ class OverviewPage(Page):
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # it follows the focus among the cards
         self.body.setContentsMargins(0, 0, 0, 0)
         self.body.addWidget(scroll)
-        for at_first in (self.verdict, self.notice, self.collectives, *[*self.tiles.values()][1:]):
+        for at_first in (self.notice, self.collectives, *[*self.tiles.values()][1:]):
             at_first.hide()
 
     def _load(self, scope: Scope) -> _Content:
@@ -155,8 +170,14 @@ class OverviewPage(Page):
         # These may have to read the trace or the other ranks, so the page does not wait for them.
         self.query(partial(headline, scope), self._show_headline, "headline")
         load_diagnosis(self, scope, diagnosis_of, self._show_findings, "findings")
+        is_small = len(scope.profile.ranks) <= FEW_RANKS
+        self.query(partial(job_verdict, scope, reads_ranks=is_small), self._show_verdict, "verdict")
         if len(scope.profile.ranks) > 1:
             self.query(partial(_rank_times, scope), self._show_ranks, "ranks")
+
+    def _show_verdict(self, verdict: Verdict) -> None:
+        self._lacks_other_ranks = verdict.lacks_ranks
+        self.verdict.set_verdict(verdict)
 
     def _show_headline(self, found: Headline) -> None:
         for key, tile in self.tiles.items():
