@@ -1,4 +1,4 @@
-"""Findings: all rules on a million operators, and a whole run against the vendor's advisor.
+"""Findings: the diagnosis of a million operators, and a whole run against the vendor's advisor.
 
 The advisor needs an environment of its own: `pip install msprof-analyze` there, and pass the
 program's path as `--peer`.
@@ -14,7 +14,7 @@ from pathlib import Path
 
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.profiles import open_profiles
-from ascend_viewer.tables.definitions.findings import all_findings, findings_table
+from ascend_viewer.tables.definitions.diagnosis import diagnosis_table
 from benchmarks.harness import VIEWER, demo_capture, empty_cache, made_once, report, run, run_cold
 
 OPERATORS = 1_000_000
@@ -48,10 +48,15 @@ def after_the_import() -> None:
         rank = profile.ranks[0]
         rank.read_everything()
         started, started_cpu = time.perf_counter(), time.process_time()
-        table = findings_table(all_findings(Scope(profile, rank)))
+        table = diagnosis_table(Scope(profile, rank))
         elapsed_s, cpu_s = time.perf_counter() - started, time.process_time() - started_cpu
-    assert len(rank.operators) == OPERATORS and table.data["state"].isin("found").any()
-    report("all findings for 1 million operators, after the import", elapsed_s, "s", at_most=2)
+    assert len(rank.operators) == OPERATORS and table.data["rule"].known.any()
+    report(
+        "findings, tree and verdict of 1 million operators, after the import",
+        elapsed_s,
+        "s",
+        at_most=2,
+    )
     report("  processor time", cpu_s, "s")
 
 
