@@ -68,13 +68,13 @@ def about_a_rank(scope: Scope, diagnosis: Diagnosis) -> Opening:
     # Computing is usually the largest part, but a large finding elsewhere is what holds it up.
     if finding and (finding.share or 0) >= _LIMITING_SHARE:
         parts.sort(key=lambda part: -_saving_ns(diagnosis, part, finding))
-    part = Sentence(_PARTS[parts[0].path[0].text], share=parts[0].time_ns / total_ns)
+    part = Sentence(_PARTS[parts[0].path[0].text], share=_share(parts[0].time_ns, total_ns))
     first = Sentence(N_("{part}."), part=part)
     largest = _children(diagnosis, parts[0].path)[:1]
     if largest and (place := _place(scope, largest[0].path[-1])):
         template, within = (
             N_("{part}, {within:.0%} of it {place}."),
-            largest[0].time_ns / parts[0].time_ns,
+            _share(largest[0].time_ns, parts[0].time_ns),
         )
         first = Sentence(template, part=part, within=within, place=place)
     if finding is None:
@@ -82,6 +82,11 @@ def about_a_rank(scope: Scope, diagnosis: Diagnosis) -> Opening:
     # A finding on the whole of that part begins by saying how large it is.
     repeats = (finding.rule.id, parts[0].path[0].text) in (("H1", IDLE), ("C1", COMMUNICATION))
     return Opening([first, *_quoted(finding, skip=int(repeats))], finding.rule.id)
+
+
+def _share(part_ns: int, whole_ns: int) -> float:
+    """Only the whole reads as 100%."""
+    return 1 if part_ns == whole_ns else min(part_ns / whole_ns, 0.99)
 
 
 def _saving_ns(diagnosis: Diagnosis, part: Node, finding: Finding) -> int:
@@ -158,12 +163,12 @@ def _about_the_main_kernel(scope: Scope, says_more: bool) -> list[Sentence]:
     kernel = kernels.row(int(np.nanargmax(kernels["total_ns"])))
     share = kernel["total_ns"] / np.nansum(kernels["total_ns"])
     template = plural(
-        "{type} runs {count:,} time, for {mean_ns}.",
+        "{type} runs once, for {mean_ns}.",
         "{type} runs {count:,} times, for {mean_ns} on average.",
     )
     if share < 0.995:
         template = plural(
-            "{type} has {share:.0%} of the kernel time: it runs {count:,} time, for {mean_ns}.",
+            "{type} has {share:.0%} of the kernel time: it runs once, for {mean_ns}.",
             "{type} has {share:.0%} of the kernel time: it runs {count:,} times, for {mean_ns} on "
             "average.",
         )

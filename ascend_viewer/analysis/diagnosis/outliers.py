@@ -141,11 +141,16 @@ def _like_steps_of(case: Case) -> np.ndarray:
 
 
 def _slow_in_most_steps(case: Case, is_slow: np.ndarray) -> np.ndarray:
-    """The same run of a name, such as the last product, that is slow in most steps is larger."""
-    names, step = case.column("name"), steps_of(case.rank).of_operators[case.kernels["row"]]
+    """The same run of a name, such as the last product, that is slow in most steps is larger.
+
+    So may be one of which the scope holds a single step.
+    """
+    steps, names = steps_of(case.rank), case.column("name")
+    step = steps.of_operators[case.kernels["row"]]
     places = group_rows(names, cumulative_count(group_rows(names, step).ids))
     slow_counts = places.sum(is_slow)
-    return ((slow_counts > 1) & (2 * slow_counts >= places.counts))[places.ids]
+    is_usual = (slow_counts > 1) & (2 * slow_counts >= places.counts)
+    return (is_usual | ((places.counts == 1) & (len(steps) > 1)))[places.ids]
 
 
 def _slow_runs(case: Case, slow: Intervals) -> Frame:

@@ -159,3 +159,14 @@ def test_real_jobs_name_a_late_rank_only_if_there_is_one():
     assert job_verdict(opened("field/moe-dispatch-late-rank")).text.startswith("Rank 2 limits")
     stalled = job_verdict(opened("exported/cnn-2rank-l2"))
     assert stalled.rule == "C9" and "86.47 ms" in stalled.text and "limits" not in stalled.text
+
+
+def test_the_largest_product_of_the_typical_step_is_no_outlier():
+    """Without shapes, only the other steps show that the last product is always that long."""
+    rows = (
+        f"mm {step} {10_000 * step + 100 * n} {2000 if n == 19 else 100}"
+        for step in range(4)
+        for n in range(20)
+    )
+    scope = scope_of(rank_of(B4, operators=lines("name step start_us duration_us", rows)))
+    assert finding("V1", replace(scope, step=2)).state == "clean"
