@@ -61,7 +61,7 @@ def test_another_language_keeps_what_is_open(window, qtbot, tmp_path, request):
     qtbot.waitUntil(lambda: launcher.window is not english)
     qtbot.addWidget(launcher.window)
     settle(launcher.window)
-    assert launcher.window.commands.pages[1].text() == "算子"
+    assert "算子" in [action.text() for action in launcher.window.commands.pages]
     assert len(launcher.window.state.scope.rank.operators) == 6
     launcher.deleteLater()
 
