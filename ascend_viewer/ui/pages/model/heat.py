@@ -125,8 +125,12 @@ class HeatChart(Chart):
         if area.height() < metrics.height() + 2 or area.width() < metrics.horizontalAdvance("8.8"):
             return []
         values = (self.map.cells["time_ns"] / self._unit[1]).tolist()
-        texts = [f"{value:.{int(0 < value < 9.95)}f}" for value in values]
-        return texts if max(map(metrics.horizontalAdvance, texts)) + 3 <= area.width() else []
+        for most in (2, 1):  # decimals, of which a figure under 1 needs two to show a difference
+            places = [min(most, (0 < value < 9.95) + (0 < value < 0.995)) for value in values]
+            texts = [f"{value:.{count}f}" for value, count in zip(values, places, strict=True)]
+            if max(map(metrics.horizontalAdvance, texts)) + 3 <= area.width():
+                return texts
+        return []
 
     def _draw_dot(self, painter: QPainter, area: QRectF, *, in_corner: bool) -> None:
         centre = area.topRight() + QPointF(-4, 4) if in_corner else area.center()
