@@ -39,6 +39,7 @@ def compare(
     from ascend_viewer.tables.definitions.compare.catalog import checked_name, table_by
     from ascend_viewer.tables.definitions.compare.change import Change
     from ascend_viewer.tables.definitions.compare.wording import statement
+    from ascend_viewer.tables.definitions.graph_diff import diff_of_scopes
 
     by = checked_name(by)
     counts = iterations if isinstance(iterations, tuple) else (iterations, iterations)
@@ -51,6 +52,8 @@ def compare(
             (candidate, scope),
         )
     )
+    if before.has_only_graphs and after.has_only_graphs:
+        return _diff_frame(diff_of_scopes(before, after))
     change = Change(
         before, after, pair if isinstance(pair, Mapping) else {}, pair == "auto", counts
     )
@@ -109,8 +112,12 @@ def gather(
     output: Sizes | None = None,
     tile_length: int | str | None = None,
     chip: str | None = None,
+    symbols: Mapping[str, int | tuple[int, int | None]] | None = None,
 ) -> dict[str, Any]:
-    """An estimate of a Gather's buffer, under the keys of `gather --json`."""
+    """An estimate of a Gather's buffer, under the keys of `gather --json`.
+
+    `symbols` gives each a value, or its least and greatest.
+    """
     from ascend_viewer.analysis.gather.calculator import calculate
     from ascend_viewer.analysis.kernels.chips import DEFAULT_FAMILY
 
@@ -123,7 +130,13 @@ def gather(
         None if output is None else _as_typed(output),
         None if tile_length is None else str(tile_length),
         chip or DEFAULT_FAMILY,
+        [f"{name}={_as_range(value)}" for name, value in (symbols or {}).items()],
     ).document
+
+
+def _as_range(value: int | tuple[int, int | None]) -> str:
+    ends = value if isinstance(value, tuple | list) else [value]
+    return "..".join("" if end is None else str(end) for end in ends)
 
 
 def _diff_frame(found: GraphDiff) -> pd.DataFrame:

@@ -7,9 +7,10 @@ from ascend_viewer.cli.gate import add_gate_options, passes, require_figures
 from ascend_viewer.cli.options import add_profile_options, print_notices, say
 from ascend_viewer.cli.output import Output, add_output_options
 from ascend_viewer.cli.rows import add_filter_option
-from ascend_viewer.cli.sides import add_side_options, changes_from
+from ascend_viewer.cli.sides import add_side_options, changes_from, sides_from
 from ascend_viewer.i18n import _
-from ascend_viewer.model.errors import UsageError
+from ascend_viewer.model.errors import ProfileError, UsageError
+from ascend_viewer.model.scope import Scope
 from ascend_viewer.reports.comparison import verdict_markdown
 from ascend_viewer.store.inputs import Inputs
 from ascend_viewer.tables.definitions.compare.catalog import BY_RUN, NAMES, checked_name, table_by
@@ -45,7 +46,11 @@ def run(options: argparse.Namespace) -> int | None:
     if has_several and by != BY_RUN:
         raise UsageError(_("Several candidates can only be compared with --by runs."))
     output = Output(options)
-    changes = changes_from(options, options.baseline, options.candidates, finds_pairs=by == BY_RUN)
+    sides = sides_from(options, options.baseline)
+    if not has_several and all(side.has_only_graphs for side in sides):
+        _compare_graphs(*sides, options=options, output=output)
+        return None
+    changes = changes_from(options, sides, finds_pairs=by == BY_RUN)
     # Beside another table, the sum is that of the types, and filters choose that table's rows.
     grouping = by if by in GROUPINGS else DEFAULT_GROUPING
     sums = [change.operators(grouping) for change in changes]
@@ -71,6 +76,17 @@ def run(options: argparse.Namespace) -> int | None:
     for change in changes:
         change.require_durations()
     return None if all(outcomes) else REGRESSION
+
+
+def _compare_graphs(*sides: Scope, options: argparse.Namespace, output: Output) -> None:
+    """Two graph dumps are compared as `graph --diff` does."""
+    from ascend_viewer.cli.graph import print_diff
+    from ascend_viewer.tables.definitions.graph_diff import diff_of_scopes
+
+    if options.fail_above is not None or options.fail_step_above is not None:
+        raise ProfileError(_("Graph dumps have no durations, so the limit cannot be checked."))
+    found = diff_of_scopes(*sides)
+    print_diff(found, output, _filters(options, found.table))
 
 
 def _filters(options: argparse.Namespace, table: Table) -> list[Filter]:

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from ascend_viewer.analysis.graphs.order import OrderOptions, parse_targets
@@ -11,7 +12,8 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.tables.definitions.graph_diff import GraphDiff, diff_of_paths
 from ascend_viewer.tables.definitions.graph_files import order_in
-from ascend_viewer.tables.query import view_of
+from ascend_viewer.tables.filters import Filter
+from ascend_viewer.tables.query import Query, view_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,9 +66,9 @@ def run(options: argparse.Namespace) -> None:
     output.write(view_of(order.table), order.inputs)
 
 
-def print_diff(found: GraphDiff, output: Output) -> None:
+def print_diff(found: GraphDiff, output: Output, filters: Sequence[Filter] = ()) -> None:
     print_notices(found.notices)
-    output.write(view_of(found.table), found.inputs)
+    output.write(view_of(found.table, Query(filters=filters)), found.inputs)
     for remark in found.remarks:
         say(remark)
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ascend_viewer.cli.options import add_profile_options, print_notices, scope_from
-from ascend_viewer.cli.sides import add_side_options, changes_from, has_side_options
+from ascend_viewer.cli.sides import add_side_options, changes_from, has_side_options, sides_from
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.reports.comparison import FILE_NAMES, write_comparison
@@ -41,7 +41,7 @@ def run(options: argparse.Namespace) -> None:
 def _compare(options: argparse.Namespace) -> None:
     file, named = options.output, _FORMATS.get(options.output.suffix.lower())
     file_format = options.format or named or "html"
-    changes = changes_from(options, options.path, options.candidates, finds_pairs=True)
+    changes = changes_from(options, sides_from(options, options.path), finds_pairs=True)
     for change in changes:
         change.require_durations()
     if not named:

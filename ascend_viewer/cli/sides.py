@@ -53,17 +53,21 @@ def has_side_options(options: argparse.Namespace) -> bool:
     return bool(options.pair or options.iterations) or any(value is not None for value in own)
 
 
+def sides_from(options: argparse.Namespace, baseline: Path) -> list[Scope]:
+    """The baseline, and then the candidates."""
+    before = _side(_baseline_options(options), baseline)
+    return [before, *(_side(options, path) for path in options.candidates)]
+
+
 def changes_from(
-    options: argparse.Namespace, baseline: Path, candidates: Sequence[Path], finds_pairs: bool
+    options: argparse.Namespace, sides: Sequence[Scope], finds_pairs: bool
 ) -> list[Change]:
     """One for each candidate. Raises `ProfileError` for a side that recorded no operators."""
-    before = _side(_baseline_options(options), baseline)
+    before, *candidates = sides
     pairs = dict(pair for pair in options.pair if pair != FIND_PAIRS)
     finds_pairs |= FIND_PAIRS in options.pair
     iterations = options.baseline_iterations or options.iterations, options.iterations
-    changes = [
-        Change(before, _side(options, path), pairs, finds_pairs, iterations) for path in candidates
-    ]
+    changes = [Change(before, after, pairs, finds_pairs, iterations) for after in candidates]
     for change in changes:
         change.check()
     for scope in (before, *(change.candidate for change in changes)):

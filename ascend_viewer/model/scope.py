@@ -59,6 +59,10 @@ class Scope:
         return cls(Profile("", rank.process.path, [rank]), rank, **filters)
 
     @property
+    def has_only_graphs(self) -> bool:
+        return bool(self.profile.graph_files) and not self.rank.sources
+
+    @property
     def ranks(self) -> tuple[Rank, ...]:
         return self.only_ranks or tuple(self.profile.ranks)
 

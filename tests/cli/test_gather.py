@@ -25,6 +25,8 @@ def arguments(table="4000", indices="100,100", table_type="FLOAT", extra=""):
             ("V1", "4*s0 + 12*s2", "Min(136192, Max(81920, 4*s0 + 12*s2))", None, True),
         ),
         ({"table": "30000", "extra": "--chip Ascend950PR"}, ("V2", 141056, 141056, None, True)),
+        ({"table": "2*s0", "extra": "--set s0=15000"}, ("V1", 121200, 121200, None, True)),
+        ({"table": "s0", "extra": "--set s0=1..64"}, ("V1", "4*s0 + 1200", 81920, "floor", True)),
         ({"extra": "--chip 310P"}, (None, None, None, None, False)),
     ],
 )
@@ -35,11 +37,12 @@ def test_json(capsys, given, expected):
     assert document["reason"]
 
 
-def test_text_leads_with_the_verdict(capsys):
+def test_text_leads_with_the_range_of_sizes(capsys):
     assert main(arguments()) == 0
     output = capsys.readouterr().out
-    assert output.startswith("Would be fused") and "41.7 %" in output
-    assert "from 1 to 10,000 give 81,920 to 136,000 bytes" in output
+    assert output.startswith("80 to 132.8 KiB, 42 to 69 % of the Unified Buffer")
+    assert "81,920 to 136,000 bytes" in output and "from 1 to 10,000" in output
+    assert "floor up to 5,493, and at the ceiling from 10,016" in output
 
 
 @pytest.mark.parametrize(

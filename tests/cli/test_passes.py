@@ -24,6 +24,13 @@ def test_passes_and_diff(capfd, tmp_path):
     assert run(capfd, "graph", before, "--diff", after, "--targets", "1").status == 2
 
 
+def test_compare_takes_two_dumps_but_cannot_gate_them(capfd, tmp_path):
+    _idle, (before, after), _pad = write_passes(tmp_path)
+    assert run(capfd, "compare", before, after).column("change") == ["removed", "changed"]
+    assert ascend_viewer.compare(before, after)["id"].tolist() == [2, 3]
+    assert run(capfd, "compare", before, after, "--fail-above", "5").status == 1
+
+
 def test_other_functions_that_differ_are_named(capfd, tmp_path):
     same = pypto_function("1: x>a")
     before = write_pypto(tmp_path / "a.json", same, pypto_function("1: x>a; 2: a>b", "inner"))

@@ -24,8 +24,10 @@ start_us name type           input_shapes         input_types         output_sha
 """
 
 
-def gathers_in(files):
-    return graphs_gather_table(Profile("dumps", Path("dumps"), graph_files=tuple(files)))
+def gathers_in(files, values=None):
+    return graphs_gather_table(
+        Profile("dumps", Path("dumps"), graph_files=tuple(files)), None, values
+    )
 
 
 def rows(table, keys="count axis fused need size"):
@@ -66,7 +68,13 @@ def test_real_graphs():
     assert rows(static) == {"GatherV2": (1, 0, "false", 256, 81920)}
     dynamic = gathers_in(corpus("graphs/ge-unique-gather").iterdir())
     ((need, size, reason),) = rows(dynamic, "symbolicNeed size reason").values()
-    assert (need, size) == ("4*s0 + 8", 81920) and "high-performance" in reason
+    assert (need, size) == ("4*Unique.shape[0] + 8", 81920) and "high-performance" in reason
+
+
+def test_a_symbol_takes_the_value_that_the_graph_was_given():
+    table = gathers_in(corpus("graphs/ge-unique-gather").iterdir(), {"Unique.shape[0]": 30000})
+    ((size, reason),) = rows(table, "size reason").values()
+    assert size == 120008 and "outside the graph's range of 0…64" in reason
 
 
 def test_an_output_folder_counts_each_gather_once():
@@ -76,7 +84,7 @@ def test_an_output_folder_counts_each_gather_once():
 
 def test_the_axis_is_read_from_its_constant(tmp_path):
     keys = "axis fused symbolicNeed size"
-    assert graph_rows(tmp_path, ge_lookup(), keys) == [(1, "true", "4*s0 + 24", 81920)]
+    assert graph_rows(tmp_path, ge_lookup(), keys) == [(1, "true", "4*ids.shape[0] + 24", 81920)]
 
 
 def test_an_axis_from_outside_is_no_constant(tmp_path):

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-from ascend_viewer.analysis.gather.call import MAX_SIZE, Gather, Size, Sizes
+from ascend_viewer.analysis.gather.call import Gather
+from ascend_viewer.analysis.gather.sizes import (
+    MAX_SIZE,
+    Arithmetic,
+    Size,
+    Sizes,
+    Span,
+    expression_of,
+    span_of,
+    symbols_in,
+)
 from ascend_viewer.analysis.kernels.chips import Chip
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.errors import UsageError
@@ -85,42 +95,68 @@ def tile_length(gather: Gather) -> Size:
     return _known(gather.output)[-1]
 
 
-def longest_tile(gather: Gather) -> int | None:
-    """The greatest that L can be; None if a symbol leaves that open."""
-    sizes = gather.indices if gather.is_along_last_axis else gather.output and gather.output[-1:]
-    greatest = [_span(size, gather)[1] for size in sizes or ()]
-    return None if sizes is None or math.inf in greatest else max(1, int(math.prod(greatest)))
+def possible_tiles(gather: Gather) -> Span:
+    """What L can be: the user's choice, or else from 1 to all that one output row holds."""
+    default = span_of(tile_length(gather), gather.spans)
+    if gather.tile_length is not None:
+        return default
+    whole = gather.indices if gather.is_along_last_axis else None
+    count: Size = 1
+    for size in whole or ():
+        count = Arithmetic("*", count, size)
+    ends = span_of(count, gather.spans).greatest, default.greatest
+    return Span(1, None if None in ends else max(end or 1 for end in ends))
+
+
+def v1_need(gather: Gather) -> Size:
+    """The bytes of one row of the table and of one tile of indices."""
+    table, indices = _v1_terms(gather)
+    return Arithmetic("+", table, indices)
+
+
+def clamped(need_bytes: int) -> int:
+    return min(CEILING_BYTES, max(FLOOR_BYTES, need_bytes))
+
+
+def _v1_terms(gather: Gather) -> tuple[Size, Size]:
+    row, length = _table(gather)[-1], tile_length(gather)
+    for size in (row, length):
+        least, greatest = span_of(size, gather.spans)
+        if least > MAX_SIZE or (greatest or 0) < 0:
+            raise NoEstimate(_("A size is negative or above the limit of 2^48."))
+    per_index = _BYTES_PER_INDEX.get(_width(gather.index_type))
+    table = Arithmetic("*", row, _width(gather.table_type))
+    return table, Arithmetic("*", length, per_index) if per_index else 0
 
 
 def _v1(gather: Gather) -> Buffer:
-    row, length = _table(gather)[-1], tile_length(gather)
-    element, width = _width(gather.table_type), _width(gather.index_type)
-    per_index = _BYTES_PER_INDEX.get(width, 0)
-    terms = [(row, element), (length, per_index)] if per_index else [(row, element)]
-    least, greatest = (
-        sum(_span(size, gather)[end] * factor for size, factor in terms) for end in (0, 1)
-    )
-    need = _sum(terms)
+    (table, indices), need = _v1_terms(gather), v1_need(gather)
+    least, greatest = span_of(need, gather.spans)
     bound: Literal["floor", "ceiling"] | None = None
-    size = need
-    if greatest < FLOOR_BYTES:
+    size = need_bytes = _settled(need, gather)
+    if greatest is not None and greatest < FLOOR_BYTES:
         bound, size = "floor", FLOOR_BYTES
     elif least > CEILING_BYTES:
         bound, size = "ceiling", CEILING_BYTES
+    elif isinstance(size, str):
+        size = _clamped_formula(need, gather)
+    table_bytes, length = _settled(table, gather), span_of(tile_length(gather), gather.spans).value
     dropped = N_("The indices are neither 4 nor 8 bytes wide, so the formula leaves them out.")
     return Buffer(
         "V1",
-        need,
-        _clamped(terms) if isinstance(size, str) else size,
+        need_bytes,
+        size,
         bound,
-        table_term=_sum(terms[:1]),
-        index_term=_sum(terms[1:]),
-        path=_v1_path(gather, size, _sum(terms[:1]), length, width),
-        remark=None if per_index else dropped,
+        table_term=table_bytes,
+        index_term=_settled(indices, gather),
+        path=_v1_path(gather, size, table_bytes, length, _width(gather.index_type)),
+        remark=None if indices else dropped,
     )
 
 
-def _v1_path(gather: Gather, size: Bytes, table: Bytes, length: Size, width: int) -> str | None:
+def _v1_path(
+    gather: Gather, size: Bytes, table: Bytes, length: int | None, width: int
+) -> str | None:
     if gather.is_along_last_axis is False:
         return N_("Whole rows are copied directly; the buffer is reserved but not used.")
     if not (isinstance(size, int) and isinstance(table, int) and isinstance(length, int)):
@@ -138,13 +174,13 @@ def _v1_path(gather: Gather, size: Bytes, table: Bytes, length: Size, width: int
 def _v2(gather: Gather) -> Buffer:
     table, indices = _table(gather), _known(gather.indices)
     element, width = _width(gather.table_type), _width(gather.index_type)
-    numbers = [size for size in table + indices if isinstance(size, int)]
-    if len(numbers) < len(table + indices):
+    numbers = [span_of(size, {}).least for size in table + indices]
+    if symbols_in(table + indices):
         return _v2_buffer(NO_COPY_BYTES, N_("A size is symbolic, so no copy of the table is kept."))
     elements, index_count = math.prod(numbers[: len(table)]), math.prod(numbers[len(table) :])
     if len(table) == 1 and elements <= _LONGEST_VECTOR_TABLE:
         if width not in _FITS:
-            raise NoEstimate(_("V2 is defined only for indices that are 4 or 8 bytes wide."))
+            raise NoEstimate(_("This chip's rule needs indices that are 4 or 8 bytes wide."))
         return _v2_vector(elements * element, index_count, _FITS[width])
     if elements <= _LARGEST_ROW_TABLE and index_count >= _FEWEST_ROW_INDICES:
         if gather.is_along_last_axis is None:
@@ -203,33 +239,15 @@ def _width(type_name: str | None) -> int:
     return bits // 8
 
 
-def _span(size: Size, gather: Gather) -> tuple[float, float]:
-    if isinstance(size, int):
-        return size, size
-    least, greatest = gather.ranges.get(size, (0, None))
-    return least, math.inf if greatest is None else greatest
-
-
 def _aligned(size: int) -> int:
     return -(-size // _ALIGNMENT) * _ALIGNMENT
 
 
-def _sum(terms: list[tuple[Size, int]]) -> Bytes:
-    if all(isinstance(size, int) for size, _factor in terms):
-        return sum(int(size) * factor for size, factor in terms)
-    return str(_expression(terms))
+def _settled(size: Size, gather: Gather) -> Bytes:
+    value = span_of(size, gather.spans).value
+    return str(expression_of(size, gather.spans)) if value is None else value
 
 
-def _clamped(terms: list[tuple[Size, int]]) -> str:
-    import sympy
-
-    return str(sympy.Min(CEILING_BYTES, sympy.Max(FLOOR_BYTES, _expression(terms))))
-
-
-def _expression(terms: list[tuple[Size, int]]) -> object:
-    import sympy
-
-    def term(size: Size) -> object:
-        return sympy.Symbol(size, integer=True, nonnegative=True) if isinstance(size, str) else size
-
-    return sympy.Add(*(sympy.Mul(term(size), factor) for size, factor in terms))
+def _clamped_formula(need: Size, gather: Gather) -> str:
+    formula = expression_of(need, gather.spans)
+    return f"Min({CEILING_BYTES}, Max({FLOOR_BYTES}, {formula}))"

@@ -1,16 +1,13 @@
 """One Gather, described as users type it, for the `gather` command and the API."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ascend_viewer.analysis.gather.buffer import formula_for
-from ascend_viewer.analysis.gather.call import (
-    Gather,
-    checked_axis,
-    gathered,
-    parse_size,
-    parse_sizes,
-    parse_type,
-)
+from ascend_viewer.analysis.gather.call import Gather, checked_axis, gathered
+from ascend_viewer.analysis.gather.limits import growths
+from ascend_viewer.analysis.gather.parsing import parse_size, parse_sizes, parse_type, parse_values
 from ascend_viewer.analysis.gather.verdict import Estimate, estimate
 from ascend_viewer.analysis.kernels.chips import Chip, chip_named
 from ascend_viewer.i18n import _
@@ -37,6 +34,17 @@ class Calculation(NamedTuple):
             "indexTerm": buffer and buffer.index_term,
             "share": result.share and round(result.share, 3),
             "path": buffer and buffer.path and _(buffer.path),
+            "leastSize": result.extent and result.extent[0],
+            "greatestSize": result.extent and result.extent[1],
+            "limits": [
+                {
+                    "symbol": growth.symbol,
+                    "floorUpTo": None if growth.last_at_floor == -1 else growth.last_at_floor,
+                    "ceilingFrom": growth.first_at_ceiling,
+                    "assuming": dict(growth.assumed),
+                }
+                for growth in (growths(gather) if buffer and buffer.formula == "V1" else ())
+            ],
         }
 
 
@@ -49,6 +57,7 @@ def calculate(
     output: str | None,
     tile_length: str | None,
     chip_name: str,
+    values: Iterable[str] = (),
 ) -> Calculation:
     """Raises `UsageError` for what cannot be parsed or estimated."""
     table_sizes, index_sizes = parse_sizes(table), parse_sizes(indices)
@@ -62,6 +71,7 @@ def calculate(
         axes=(axis,),
         tile_length=None if tile_length is None else parse_size(tile_length),
     )
+    gather = replace(gather, values=parse_values(values, gather.symbols))
     chip = chip_named(chip_name)
     result = estimate(gather, chip)
     if result.buffer is None and formula_for(chip):

@@ -1,23 +1,10 @@
 """One Gather: its operands, and whatever else decides the size of its buffer."""
 
-import re
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
+from ascend_viewer.analysis.gather.sizes import Size, Sizes, Span, symbols_in
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
-from ascend_viewer.model.tensors import element_bits, plain_type
-
-Size: TypeAlias = int | str
-"""A number, or the name of a symbol."""
-Sizes: TypeAlias = tuple[Size, ...]
-
-MAX_SIZE = 2**48
-MAX_RANK = 32
-
-_SYMBOL = re.compile(r"[^\W\d][\w.]{0,63}(\[\d{1,3}\])?")
-_SEPARATOR = re.compile(r"\s*[,，;×]\s*|(?<=\d)\s*[xX*]\s*(?=\d)|\s+")
-_COMMON_TYPES = "FLOAT, FLOAT16, BF16, INT8, UINT8, INT16, UINT16, INT32, UINT32, INT64, DOUBLE"
 
 
 @dataclass(frozen=True)
@@ -38,8 +25,19 @@ class Gather:
     batch_dims: int = 0
     is_high_performance: bool = False
     has_variable_axis: bool = False
-    ranges: dict[str, tuple[int, int | None]] = field(default_factory=dict, hash=False)
-    """The least and greatest value of symbols."""
+    ranges: dict[str, Span] = field(default_factory=dict, hash=False)
+    """What a graph allows its symbols to be."""
+    values: dict[str, Span] = field(default_factory=dict, hash=False)
+    """What the user says that they are."""
+
+    @property
+    def spans(self) -> dict[str, Span]:
+        return self.ranges | self.values
+
+    @property
+    def symbols(self) -> list[str]:
+        shapes = self.table, self.indices, self.output, (self.tile_length or 0,)
+        return symbols_in(size for shape in shapes for size in shape or ())
 
     @property
     def axis(self) -> int | None:
@@ -75,44 +73,3 @@ def checked_axis(axis: int, table: Sizes) -> int:
         message = _("The table has no axis {axis}. Its axes are {first} to {last}.")
         raise UsageError(message.format(axis=axis, first=-len(table), last=len(table) - 1))
     return axis % len(table)
-
-
-def parse_sizes(text: str) -> Sizes:
-    """`100,100` or `s1,s2`, as users type or paste them: brackets, spaces and `x` are fine."""
-    bare = text.strip().strip("\"'")
-    if bare[:1] + bare[-1:] in ("[]", "()"):
-        bare = bare[1:-1]
-    bare = bare.strip().removesuffix(",")
-    words = _SEPARATOR.split(bare) if bare else []
-    if len(words) > MAX_RANK:
-        raise UsageError(_("A shape can have at most {count} dimensions.").format(count=MAX_RANK))
-    return tuple(map(parse_size, words))
-
-
-def parse_size(word: str) -> Size:
-    word = word.strip()
-    if _SYMBOL.fullmatch(word):
-        return word
-    if re.fullmatch(r"-\d+", word):
-        message = _("A size cannot be negative ({text}); write a dynamic one as a symbol, like n.")
-    elif not word.isdecimal():
-        message = _("“{text}” is neither a whole number nor a symbol such as s0.")
-    elif len(word) > 1 and word.startswith("0"):
-        message = _("“{text}” is not a size: commas separate dimensions, not thousands.")
-    elif len(word) > len(str(MAX_SIZE)) or int(word) > MAX_SIZE:
-        message = _("The size {text} is above the limit of 2^48.")
-    else:
-        return int(word)
-    raise UsageError(message.format(text=word[:80]))
-
-
-def parse_type(text: str) -> str:
-    name = plain_type(text.strip().removeprefix("torch."))
-    if element_bits(name) is None:
-        message = _("There is no data type {name}. The usual ones are: {names}")
-        raise UsageError(message.format(name=text, names=_COMMON_TYPES))
-    return name
-
-
-def sizes_text(sizes: Sizes | None) -> str:
-    return ",".join(map(str, sizes or ()))

@@ -1,9 +1,13 @@
 """The Gathers of a profile's operators and of a graph's nodes."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import count
 
-from ascend_viewer.analysis.gather.call import Gather, Sizes, fitting_axes, gathered
+from ascend_viewer.analysis.gather.call import Gather, fitting_axes, gathered
+from ascend_viewer.analysis.gather.sizes import Sizes, Span
+from ascend_viewer.analysis.graphs.dims import UNREADABLE, Dim, Shape, dim_text
+from ascend_viewer.analysis.graphs.shapes import Shapes, infer_shapes
 from ascend_viewer.model.graph import DYNAMIC, UNKNOWN_RANK, Dump, Graph, Node, StaticShape, Tensor
 from ascend_viewer.model.tensors import parse_tensors, plain_type
 
@@ -36,12 +40,26 @@ def gather_of_operator(
         Tensor(dtype=tensor.data_type, origin_shape=tensor.shape) if tensor else Tensor()
         for tensor in (*(*inputs, None, None)[:2], next(iter(outputs), None))
     ]
-    gather = _gather(op_type, operands, axis=None)
+    gather = _gather(op_type, operands, None, [None] * 3)
     return replace(gather, input_count=len(inputs)) if input_shapes else gather
 
 
-def gather_of_node(dump: Dump, graph: Graph, node: Node) -> Gather:
-    """GE's origin shapes count, or PyPTO's tiles."""
+def gathers_of_graph(dump: Dump, graph: Graph, values: Mapping[str, int]) -> dict[int, Gather]:
+    """By position."""
+    positions = [at for at, node in enumerate(graph.nodes) if node.type in GATHER_TYPES]
+    shapes = infer_shapes(graph) if positions else Shapes([], [], [])
+    return {at: gather_of_node(dump, graph, at, shapes, values) for at in positions}
+
+
+def gather_of_node(
+    dump: Dump, graph: Graph, position: int, shapes: Shapes, values: Mapping[str, int]
+) -> Gather:
+    """GE's origin shapes count, or PyPTO's tiles. Dynamic sizes keep the graph's names."""
+    node = graph.nodes[position]
+    named = [
+        *(*shapes.inputs[position], None, None)[:2],
+        next(iter(shapes.outputs[position]), None),
+    ]
     operands = [*(*node.inputs, Tensor(), Tensor())[:2], next(iter(node.outputs), Tensor())]
     if graph.compiler == "PyPTO":
         operands = [Tensor(tensor.dtype, tensor.storage_shape) for tensor in operands]
@@ -50,8 +68,12 @@ def gather_of_node(dump: Dump, graph: Graph, node: Node) -> Gather:
     is_constant = source is not None and source.type in _CONSTANTS
     if source is not None and is_constant:
         axis = source.integer("value")
+    gather = _gather(node.type, operands, axis, named)
     return replace(
-        _gather(node.type, operands, axis),
+        gather,
+        values={
+            name: Span(values[name], values[name]) for name in gather.symbols if name in values
+        },
         input_count=len(node.inputs),
         batch_dims=node.integer("batch_dims") or 0,
         is_high_performance=node.integer("_op_impl_mode_enum") == _HIGH_PERFORMANCE,
@@ -59,12 +81,14 @@ def gather_of_node(dump: Dump, graph: Graph, node: Node) -> Gather:
     )
 
 
-def _gather(op_type: str, operands: list[Tensor], axis: int | None) -> Gather:
-    """`operands` are the table, the indices and the output."""
+def _gather(
+    op_type: str, operands: list[Tensor], axis: int | None, named: list[Shape | None]
+) -> Gather:
+    """`operands` are the table, the indices and the output; `named`, their symbolic shapes."""
     shapes = [_ranked(tensor.model_shape) for tensor in operands]
     axes = _axes(op_type, shapes, axis)
     symbols = _Symbols()
-    table, indices = symbols.sizes(operands[0]), symbols.sizes(operands[1])
+    table, indices = map(symbols.sizes, operands[:2], named)
     output = None
     if table and indices is not None and len(axes) == 1 and DYNAMIC in (shapes[2] or ()):
         # A dynamic output is made of the inputs' symbols, so it needs none of its own.
@@ -76,7 +100,7 @@ def _gather(op_type: str, operands: list[Tensor], axis: int | None) -> Gather:
         table_type=table_type,
         indices=indices,
         index_type=index_type,
-        output=output or symbols.sizes(operands[2]),
+        output=output or symbols.sizes(operands[2], named[2]),
         axes=axes,
         type=op_type,
         ranges=symbols.ranges,
@@ -103,24 +127,28 @@ def _axes(op_type: str, shapes: list[StaticShape | None], axis: int | None) -> t
 
 
 class _Symbols:
-    """Names dynamic sizes s0, s1 and so on, and keeps their ranges."""
+    """Names dynamic sizes as their graph does, or else s0, s1 and so on, and keeps their ranges."""
 
     def __init__(self) -> None:
-        self.ranges: dict[str, tuple[int, int | None]] = {}
+        self.ranges: dict[str, Span] = {}
         self._names = (f"s{number}" for number in count())
 
-    def sizes(self, tensor: Tensor) -> Sizes | None:
+    def sizes(self, tensor: Tensor, named: Shape | None) -> Sizes | None:
         shape = _ranked(tensor.model_shape)
         if shape is None:
             return None
+        dims = named if named and len(named) == len(shape) else shape
         return tuple(
-            self._name(tensor, axis) if size == DYNAMIC else size for axis, size in enumerate(shape)
+            self._name(tensor, axis, dims[axis]) if size == DYNAMIC else size
+            for axis, size in enumerate(shape)
         )
 
-    def _name(self, tensor: Tensor, axis: int) -> str:
-        name = next(self._names)
+    def _name(self, tensor: Tensor, axis: int, dim: Dim) -> str:
+        name = dim_text(dim).replace("`", "'")
+        if type(dim) is int or name == UNREADABLE:
+            name = next(self._names)
         if limits := tensor.range_of(axis):
-            self.ranges[name] = limits
+            self.ranges[name] = Span(*limits)
         return name
 
 

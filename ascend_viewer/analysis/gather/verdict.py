@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 from ascend_viewer.analysis.gather.buffer import Buffer, NoEstimate, buffer_for, formula_for
 from ascend_viewer.analysis.gather.call import Gather
+from ascend_viewer.analysis.gather.limits import size_range
 from ascend_viewer.analysis.kernels.chips import Chip
 from ascend_viewer.i18n import N_, _
 
 VERDICTS = {
     True: N_("Would be fused"),
-    False: N_("Not fused: a what-if"),
-    None: N_("Cannot tell: a what-if"),
+    False: N_("Would not be fused"),
+    None: N_("Cannot tell"),
 }
 _FUSED_TYPES = ("Gather", "GatherV2")
 _V1_TABLE_TYPES = ("INT16", "UINT16", "INT32", "UINT32", "FLOAT16", "BF16", "FLOAT")
@@ -30,10 +31,8 @@ class Estimate:
     why_no_buffer: str = ""
     share: float | None = None
     """Of one core's Unified Buffer, in percent."""
-
-    @property
-    def verdict(self) -> str:
-        return _(VERDICTS[self.fused])
+    extent: tuple[int, int] | None = None
+    """The least and greatest size, whatever the tile length and the open symbols are."""
 
 
 def estimate(gather: Gather, chip: Chip) -> Estimate:
@@ -50,7 +49,8 @@ def estimate(gather: Gather, chip: Chip) -> Estimate:
         return Estimate(fused, reason, None, _("With fewer than two inputs there is no buffer."))
     size, whole = buffer.size, chip.ub_bytes
     share = 100 * size / whole if whole and isinstance(size, int) else None
-    return Estimate(fused, reason, buffer, share=share)
+    extent = size_range(gather) if formula == "V1" else (int(size), int(size))
+    return Estimate(fused, reason, buffer, share=share, extent=extent)
 
 
 def _verdict(gather: Gather, formula: str) -> tuple[bool | None, str]:

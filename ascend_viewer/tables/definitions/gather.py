@@ -1,21 +1,23 @@
 """Gather buffer estimates: one row for each distinct Gather of the profile and of its graphs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ascend_viewer.analysis.gather.call import Gather
-from ascend_viewer.analysis.gather.sites import GATHER_TYPES, gather_of_node, gather_of_operator
+from ascend_viewer.analysis.gather.sites import GATHER_TYPES, gather_of_operator, gathers_of_graph
+from ascend_viewer.analysis.gather.sizes import size_text
 from ascend_viewer.analysis.gather.verdict import VERDICTS, estimate
+from ascend_viewer.analysis.gather.wording import out_of_range
 from ascend_viewer.analysis.kernels.chips import DEFAULT_FAMILY, Chip, chip_named, chip_of
 from ascend_viewer.analysis.operators.columns import type_notices
 from ascend_viewer.analysis.scoping import operators_in
 from ascend_viewer.columns.frame import Frame, integers_of
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
-from ascend_viewer.i18n import N_, _
+from ascend_viewer.i18n import N_, _, paragraph
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.graph import Dump, Graph, NodeAddress
 from ascend_viewer.model.notice import Notice
@@ -25,6 +27,7 @@ from ascend_viewer.readers.graphs.dump_names import without_other_passes
 from ascend_viewer.store.graphs import dump_loader, readable_dumps
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
+_EXTENT_HELP = N_("Over every tile length that the compiler may pick, and every open symbol.")
 _COLUMNS = (
     Column("opName", N_("Name")),
     Column("opType", N_("Type")),
@@ -34,16 +37,17 @@ _COLUMNS = (
     Column("fused", N_("Fused"), hidden=True),
     Column(
         "need",
-        N_("Needed Size"),
+        N_("Table and Indices"),
         Kind.BYTES,
         help=N_("The estimated size before it is raised to the floor or cut to the ceiling."),
+        hidden=True,
     ),
     Column("size", N_("Size"), Kind.BYTES, help=N_("An estimate of what each core reserves.")),
     Column(
         "verdict",
         N_("Verdict"),
         help=N_(
-            "Only a fused Gather has this buffer. For a “what-if”, the sizes are those that it "
+            "Only a fused Gather has this buffer. For any other, the sizes are those that it "
             "would have if it were fused."
         ),
         is_coded=True,
@@ -56,13 +60,16 @@ _COLUMNS = (
         Kind.PERCENT,
         help=N_("The estimated size, divided by the size of the Unified Buffer."),
     ),
-    Column("symbolicNeed", N_("Needed Size Formula")),
+    Column("symbolicNeed", N_("Table and Indices Formula"), hidden=True),
     Column("symbolicSize", N_("Size Formula")),
     Column("reason", N_("Reason")),
     Column("graph", N_("Graph")),
+    Column("leastSize", N_("Least Size"), Kind.BYTES, help=_EXTENT_HELP),
+    Column("greatestSize", N_("Greatest Size"), Kind.BYTES, help=_EXTENT_HELP),
 )
-_SELDOM = ("symbolicNeed", "symbolicSize", "graph")
+_SELDOM = ("symbolicSize", "graph")
 """The window shows these columns only where they hold something."""
+_LEADING = ("opName", "size", "share", "leastSize", "greatestSize", "verdict")
 _DESCRIBING = ("name", "type", "input_shapes", "input_types", "output_shapes")
 
 
@@ -86,19 +93,41 @@ class GatherTable(Table):
     chip: Chip | None = None
 
 
-def gather_table(scope: Scope) -> GatherTable:
+def gather_table(scope: Scope, values: Mapping[str, int] | None = None) -> GatherTable:
+    """`values` are those of the graphs' symbols."""
     if not scope.rank.sources:
-        return graphs_gather_table(scope.profile, scope.chip)
+        return graphs_gather_table(scope.profile, scope.chip, values)
     notices = type_notices(scope.rank)
-    sites = _operator_sites(scope) + _graph_sites(_dumps_of(scope.profile, notices))[0]
+    sites = _operator_sites(scope) + _graph_sites(_dumps_of(scope.profile, notices), values)[0]
     return _table(sites, chip_of(scope), notices)
 
 
-def graphs_gather_table(profile: Profile, chip: str | None = None) -> GatherTable:
+def graphs_gather_table(
+    profile: Profile, chip: str | None = None, values: Mapping[str, int] | None = None
+) -> GatherTable:
     """For dumps that came without a profiled run. A compiled model names its own chip."""
     notices: list[Notice] = []
-    sites, built_for = _graph_sites(_dumps_of(profile, notices))
+    sites, built_for = _graph_sites(_dumps_of(profile, notices), values)
     return _table(sites, chip_named(chip) if chip else compiled_for(built_for), notices)
+
+
+def for_window(table: GatherTable) -> GatherTable:
+    """The sizes come first, and dynamic dimensions have the names that the calculator uses."""
+    data = table.data.assign(inputShape=Text.of(map(_named_shapes, table.sites)))
+    is_fixed = np.array_equal(data["leastSize"], data["greatestSize"])
+    first = [table.column(key) for key in _LEADING]
+    columns = [
+        replace(column, hidden=is_fixed) if column.key in ("leastSize", "greatestSize") else column
+        for column in (*first, *(column for column in table.columns if column not in first))
+    ]
+    return replace(table, columns=columns, data=data)
+
+
+def _named_shapes(site: Site) -> str | None:
+    gather = site.gather
+    if not gather.symbols or gather.table is None or gather.indices is None:
+        return site.input_shapes
+    return ";".join(",".join(map(size_text, sizes)) for sizes in (gather.table, gather.indices))
 
 
 def _dumps_of(profile: Profile, notices: list[Notice]) -> Iterable[Dump]:
@@ -134,7 +163,9 @@ def _operator_sites(scope: Scope) -> list[Site]:
     return sorted(sites, key=lambda site: (-site.count, site.operator_row))
 
 
-def _graph_sites(dumps: Iterable[Dump]) -> tuple[list[Site], str | None]:
+def _graph_sites(
+    dumps: Iterable[Dump], values: Mapping[str, int] | None
+) -> tuple[list[Site], str | None]:
     """A graph that several dumps hold counts once. Also gives the first chip that a dump names."""
     by_graph: dict[str, list[Site]] = {}
     built_for = None
@@ -142,23 +173,23 @@ def _graph_sites(dumps: Iterable[Dump]) -> tuple[list[Site], str | None]:
         built_for = built_for or dump.chip
         for graph in dump.graphs:
             if not by_graph.get(graph.name):
-                by_graph[graph.name] = _sites_in(dump, graph)
+                by_graph[graph.name] = _sites_in(dump, graph, values or {})
     return [site for sites in by_graph.values() for site in sites], built_for
 
 
-def _sites_in(dump: Dump, graph: Graph) -> list[Site]:
+def _sites_in(dump: Dump, graph: Graph, values: Mapping[str, int]) -> list[Site]:
     return [
         Site(
-            name=node.label,
+            name=graph.nodes[position].label,
             input_shapes=";".join(
-                ",".join(map(str, tensor.model_shape or ())) for tensor in node.inputs
+                ",".join(map(str, tensor.model_shape or ()))
+                for tensor in graph.nodes[position].inputs
             ),
             count=1,
-            gather=gather_of_node(dump, graph, node),
+            gather=gather,
             node=NodeAddress(dump.path, graph.name, position),
         )
-        for position, node in enumerate(graph.nodes)
-        if node.type in GATHER_TYPES
+        for position, gather in gathers_of_graph(dump, graph, values).items()
     ]
 
 
@@ -201,9 +232,13 @@ def _row(site: Site, chip: Chip) -> dict[str, Any]:
         "fused": None if result.fused is None else str(result.fused).lower(),
         "verdict": VERDICTS[result.fused],
         "share": result.share,
-        "reason": f"{result.reason} {result.why_no_buffer}".strip(),
+        "reason": paragraph(
+            *filter(None, (out_of_range(site.gather), result.reason, result.why_no_buffer))
+        ),
         "graph": site.node and site.node.graph,
     }
+    if result.extent:
+        row["leastSize"], row["greatestSize"] = result.extent
     if buffer := result.buffer:
         row["formula"], row["bound"] = buffer.formula, buffer.bound
         row["need" if isinstance(buffer.need, int) else "symbolicNeed"] = buffer.need

@@ -36,10 +36,7 @@ def diff_of_paths(earlier: Path, later: Path, function: str | None, run: Runner)
     return _diff_of_files(olds, news, function, partial(read_with, run), inputs)
 
 
-def diff_of_scopes(baseline: Scope, candidate: Scope) -> GraphDiff | None:
-    """None unless both hold graph dumps and nothing else."""
-    if any(side.rank.sources or not side.profile.graph_files for side in (baseline, candidate)):
-        return None
+def diff_of_scopes(baseline: Scope, candidate: Scope) -> GraphDiff:
     old, new = baseline.profile, candidate.profile
     load = partial(read_with, new.runner)
     return _diff_of_files(old.graph_files, new.graph_files, None, load, Inputs([old, new]))

@@ -1,22 +1,15 @@
-from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from ascend_viewer.analysis.gather.buffer import NoEstimate, buffer_for, longest_tile
-from ascend_viewer.analysis.gather.call import (
-    Gather,
-    fitting_axes,
-    gathered,
-    parse_sizes,
-    sizes_text,
-)
+from ascend_viewer.analysis.gather.buffer import NoEstimate, buffer_for, possible_tiles
+from ascend_viewer.analysis.gather.call import Gather, fitting_axes, gathered
+from ascend_viewer.analysis.gather.limits import growths, size_range
+from ascend_viewer.analysis.gather.parsing import parse_sizes
+from ascend_viewer.analysis.gather.sizes import Span
 from ascend_viewer.analysis.gather.verdict import estimate
 from ascend_viewer.analysis.kernels.chips import chip_named
-from ascend_viewer.model.errors import UsageError
 
 V1 = """
 FLOAT   INT64  4000   100  17200  81920 floor
@@ -74,7 +67,7 @@ def test_v1_stays_symbolic(index_type, k):
 
 
 def test_a_range_or_a_large_term_settles_a_symbolic_size():
-    assert buffer_for(call("n", "2", ranges={"n": (0, 64)}), "V1").size == 81920
+    assert buffer_for(call("n", "2", ranges={"n": Span(0, 64)}), "V1").size == 81920
     assert buffer_for(call("40000", "n"), "V1").bound == "ceiling"
 
 
@@ -120,8 +113,32 @@ def test_undefined_cases_are_refused(gather, formula):
 
 
 def test_the_tile_is_at_most_the_indices_or_a_row():
-    assert (longest_tile(call("9", "10,10")), longest_tile(call("9,7", "10,10"))) == (100, 7)
-    assert longest_tile(call("9", "n")) is None
+    assert possible_tiles(call("9", "10,10")) == (1, 100)
+    assert possible_tiles(call("9,7", "10,10")) == (1, 7)
+    assert possible_tiles(call("9", "n")) == (1, None)
+
+
+def test_a_value_settles_an_expression_and_a_range_bounds_it():
+    assert buffer_for(call("2*n + 1", "10"), "V1").need == "8*n + 124"
+    assert buffer_for(call("2*n + 1", "10", values={"n": Span(12000, 12000)}), "V1").size == 96124
+    assert size_range(call("n", "10", values={"n": Span(25000, 30000)})) == (100012, 120120)
+    assert size_range(call("4000", "100,100")) == (81920, 136000)
+    with pytest.raises(NoEstimate):
+        buffer_for(call("n - 9", values={"n": Span(3, 3)}), "V1")
+
+
+def test_v2_keeps_no_copy_whatever_value_a_symbol_has():
+    assert buffer_for(call("n", "100,100", values={"n": Span(9000, 9000)}), "V2").size == 32
+
+
+def test_where_the_floor_and_the_ceiling_are_reached():
+    # 4*20478 + 8 is 81,920, and 4*34046 + 8 is 136,192.
+    symbol, _tile = growths(call("n", "2", index_type="INT32"))
+    assert (symbol.symbol, symbol.last_at_floor, symbol.first_at_ceiling) == ("n", 20478, 34046)
+    # 16000 + 12*5493 is 81,916, and 16000 + 12*10016 is 136,192.
+    (tile,) = growths(call("4000", "100,100"))
+    assert (tile.symbol, tile.last_at_floor, tile.first_at_ceiling) == (None, 5493, 10016)
+    assert [growth.symbol for growth in growths(call("50000 - n"))] == [None]
 
 
 @pytest.mark.parametrize(
@@ -153,25 +170,3 @@ def test_axis_inference():
     assert fitting_axes((50, 8, 4), (1,), (50, 4)) == (1,)
     assert fitting_axes((4, 4), (4,), (4, 4)) == (0, 1)
     assert fitting_axes((2, 50), (2, 3), (2, 3)) == ()
-
-
-@pytest.mark.parametrize(
-    "text", ["8,64", " [8, 64] ", "(8,64,)", "8x64", "8 × 64", "8，64", '"8 64"']
-)
-def test_shapes_as_users_type_them(text):
-    assert parse_sizes(text) == (8, 64)
-
-
-@pytest.mark.parametrize(
-    "text", ["4,000", "-1", "1.5", "a+b", "exit()", "8,,9", "9" * 5000, "1," * 40]
-)
-def test_other_text_is_refused(text):
-    with pytest.raises(UsageError):
-        parse_sizes(text)
-
-
-@given(st.text("0123456789,-x[]() ns²٣\n", max_size=12))
-def test_what_parses_reads_back_the_same(text):
-    with suppress(UsageError):
-        sizes = parse_sizes(text)
-        assert parse_sizes(sizes_text(sizes)) == sizes

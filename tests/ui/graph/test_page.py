@@ -50,7 +50,7 @@ def test_list_drawing_and_inspector_share_one_selection(window, demo_page):
     click_row(window, demo_page.table, 3)
     assert demo_page.drawing.marks.selected == 9
     assert section(window, NodeFacts).facts.facts["Order"] == "4 of 16"
-    assert section(window, GatherBuffer).result.facts["Needed size"] == "512 bytes"
+    assert section(window, GatherBuffer).workings.facts["Together"] == "512 bytes"
     click_node(window, demo_page, 8)
     assert demo_page.table.selected_ids == [10008]
     assert not section(window, GatherBuffer).isVisible()

@@ -2,22 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import TypeVar
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
-from ascend_viewer.analysis.gather.call import (
-    Gather,
-    Sizes,
-    checked_axis,
-    fitting_axes,
-    gathered,
-    parse_size,
-    parse_sizes,
-    sizes_text,
-)
+from ascend_viewer.analysis.gather.call import Gather, checked_axis, fitting_axes, gathered
+from ascend_viewer.analysis.gather.parsing import parse_size, parse_sizes, parse_values, values_text
 from ascend_viewer.analysis.gather.sites import GATHER_TYPES
+from ascend_viewer.analysis.gather.sizes import Sizes, size_text, sizes_text
 from ascend_viewer.analysis.kernels.chips import DEFAULT_FAMILY, Chip, chip_named, chip_names
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
@@ -29,7 +23,7 @@ _TABLE_TYPES = "FLOAT FLOAT16 BF16 INT8 UINT8 INT16 UINT16 INT32 UINT32 INT64 UI
 _INDEX_TYPES = "INT64 INT32 UINT64 UINT32 INT16"
 _INPUTS = (
     *("kind", "chips", "table", "table_type", "indices", "index_type", "axis", "output"),
-    *("tile_length", "batch_dims", "high_performance", "variable_axis"),
+    *("tile_length", "batch_dims", "high_performance", "variable_axis", "symbols"),
 )
 """Attributes of the form. Workspaces keep them under these names."""
 EXAMPLE = Gather((4000,), "FLOAT", (100, 100), "INT64", (100, 100), (0,))
@@ -47,8 +41,9 @@ class GatherForm(QWidget):
         self.indices, self.index_type = self._box(_("a scalar")), self._choice(_INDEX_TYPES.split())
         self.axis = self._box(_("from the output, or the last"))
         self.output = self._box(_("from table, indices and axis"))
-        self.tile_length = self._box(_("the output's last dimension"))
+        self.tile_length = self._box(_("the compiler's choice"))
         self.batch_dims = self._box("0")
+        self.symbols = self._box(_("such as n=4000, m=1..64"))
         self.high_performance = QCheckBox(_("High-performance mode"))
         self.variable_axis = QCheckBox(_("The axis is not a constant"))
         form = QFormLayout(self)
@@ -58,9 +53,10 @@ class GatherForm(QWidget):
             (_("Type and chip"), self.kind, self.chips),
             (_("Table"), self.table, self.table_type),
             (_("Indices"), self.indices, self.index_type),
+            (_("Symbols"), self.symbols),
             (_("Axis"), self.axis),
             (_("Output"), self.output),
-            (_("Tile length L"), self.tile_length),
+            (_("Tile length"), self.tile_length),
             ("batch_dims", self.batch_dims),
         ):
             form.addRow(label(title, "muted"), row(*widgets, spacing=4))
@@ -84,6 +80,7 @@ class GatherForm(QWidget):
         return {name: widget.property(_shown_in(widget)) for name, widget in inputs.items()}
 
     def set_typed(self, typed: Mapping[str, str | bool]) -> None:
+        self.symbols.clear()  # a workspace may have been saved without it
         for name in typed.keys() & {*_INPUTS}:
             widget, value = getattr(self, name), typed[name]
             is_new = isinstance(widget, QComboBox) and widget.findText(str(value)) < 0
@@ -104,7 +101,8 @@ class GatherForm(QWidget):
             (self.indices, sizes_text(indices)),
             (self.axis, axis),
             (self.output, None if follows else sizes_text(gather.output)),
-            (self.tile_length, gather.tile_length),
+            (self.tile_length, gather.tile_length and size_text(gather.tile_length)),
+            (self.symbols, values_text(gather.values)),
             (self.batch_dims, gather.batch_dims or None),
         ):
             box.setText("" if value is None else str(value))
@@ -128,8 +126,7 @@ class GatherForm(QWidget):
         output = _read(self.output, parse_sizes)
         axis = _read(self.axis, lambda text: checked_axis(_integer(text), table))
         axes = _axes(table, indices, output) if axis is None else (axis,)
-        given = self.given
-        return Gather(
+        gather = Gather(
             table=table,
             table_type=self.table_type.currentText() or None,
             indices=indices,
@@ -141,8 +138,12 @@ class GatherForm(QWidget):
             batch_dims=_read(self.batch_dims, _integer) or 0,
             is_high_performance=self.high_performance.isChecked(),
             has_variable_axis=self.variable_axis.isChecked(),
-            # Once a shape is edited, its symbols may stand for something else.
-            ranges=given.ranges if (table, indices) == (given.table, given.indices) else {},
+        )
+        names = gather.symbols
+        return replace(
+            gather,
+            ranges={name: span for name, span in self.given.ranges.items() if name in names},
+            values=_read(self.symbols, lambda text: parse_values([text], names)) or {},
         )
 
     def _box(self, placeholder: str) -> QLineEdit:

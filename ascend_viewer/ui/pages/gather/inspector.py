@@ -2,14 +2,14 @@
 
 from ascend_viewer.analysis.gather.call import Gather
 from ascend_viewer.analysis.gather.sites import GATHER_TYPES, gather_of_node, gather_of_operator
+from ascend_viewer.analysis.gather.wording import Explanation, explain
 from ascend_viewer.analysis.kernels.chips import Chip, chip_of
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.definitions.gather import compiled_for
 from ascend_viewer.ui.inspector.section import Section
-from ascend_viewer.ui.pages.gather.plot import SizePlot
-from ascend_viewer.ui.pages.gather.result import Result, ResultView, result_of
+from ascend_viewer.ui.pages.gather.result import Answer, Workings
 from ascend_viewer.ui.pages.graph.session import SelectedNode
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import button, row
@@ -22,9 +22,10 @@ def selected_gather(scope: Scope | None, selection: Selection) -> tuple[Gather, 
     if isinstance(chosen := selection.subject, SelectedNode):
         if chosen.node.type not in GATHER_TYPES:
             return None
-        dump = chosen.listing.dump
+        listing = chosen.listing
+        dump, shapes = listing.dump, listing.inference.shapes
         chip = chip_of(scope) if scope else compiled_for(dump.chip)
-        return gather_of_node(dump, chosen.graph, chosen.node), chip
+        return gather_of_node(dump, chosen.graph, chosen.position, shapes, listing.values), chip
     rows = selection.operator_rows
     if scope is None or selection.rank is None or rows is None or not len(rows):
         return None
@@ -42,23 +43,21 @@ class GatherBuffer(Section):
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self.result, self.plot = ResultView(), SizePlot()
-        self.plot.setFixedHeight(150)
+        self.answer, self.workings = Answer("heading"), Workings()
         self.link = button(
             _("Open in the calculator"), lambda: state.reveal("gather", state.selection), "link"
         )
-        self.body.addWidget(self.result)
-        self.body.addWidget(self.plot)
+        self.body.addWidget(self.answer)
+        self.body.addWidget(self.workings)
         self.body.addLayout(row(self.link, None))
 
-    def describe(self, scope: Scope | None, selection: Selection) -> Result | None:
+    def describe(self, scope: Scope | None, selection: Selection) -> Explanation | None:
         found = selected_gather(scope, selection)
-        return result_of(*found) if found else None
+        return explain(*found) if found else None
 
-    def present(self, description: Result) -> None:
-        self.result.set_result(description)
-        self.plot.set_curve(description.curve)
-        self.plot.setVisible(description.curve is not None)
+    def present(self, description: Explanation) -> None:
+        self.answer.set_explanation(description)
+        self.workings.set_explanation(description)
 
 
 SECTIONS: tuple[type[Section], ...] = (GatherBuffer,)

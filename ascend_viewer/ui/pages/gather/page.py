@@ -1,16 +1,19 @@
-"""The Gather page: every Gather that is open, above a calculator that needs nothing open."""
+"""The Gather page: the size of one Gather's buffer, every Gather that is open, and a calculator."""
 
 from functools import partial
 
 import msgspec
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from ascend_viewer.analysis.gather.call import Gather
+from ascend_viewer.analysis.gather.wording import Explanation, explain
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.tables.definitions.gather import (
     GatherTable,
     Site,
+    for_window,
     gather_table,
     graphs_gather_table,
 )
@@ -18,9 +21,9 @@ from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.gather.form import EXAMPLE, GatherForm
 from ascend_viewer.ui.pages.gather.inspector import selected_gather
 from ascend_viewer.ui.pages.gather.plot import SizePlot
-from ascend_viewer.ui.pages.gather.result import Result, ResultView, result_of
+from ascend_viewer.ui.pages.gather.result import Answer, Workings
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import Card, column, row, splitter
+from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, column, row, splitter
 from ascend_viewer.ui.widgets.data_table import DataTable
 
 
@@ -29,26 +32,36 @@ class _Choices(msgspec.Struct):
     """Empty unless the calculator holds the user's own input."""
 
 
+class _GraphChoices(msgspec.Struct):
+    """Of what the Graph page keeps for workspaces, the part that counts here."""
+
+    symbols: dict[str, int] = {}
+
+
 class GatherPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self._estimating = state.channel(self, outlives_scope=True)
         self._is_users_own = False
         """The calculator holds the user's own input, which a new table must not replace."""
+        self._values: dict[str, int] = {}
+        """Those of the graphs' symbols, as the table has them."""
         self.table = DataTable(state, "gather", title=_("Gathers"))
-        self.form, self.result, self.plot = GatherForm(), ResultView(), SizePlot()
-        self.estimate = Card(_("Estimate"), _scrolling(self.result))
+        self.form, self.plot = GatherForm(), SizePlot()
+        self.answer, self.workings = Answer("figure"), Workings()
+        self.subject = ElidedLabel(role="muted")
         calculator = QWidget()
         cards = row(
+            Card(_("How it adds up"), _scrolling(self.workings)),
+            Card(_("From floor to ceiling"), self.plot),
             Card(_("Calculator"), _scrolling(self.form)),
-            self.estimate,
-            Card(_("Size against tile length"), self.plot),
         )
-        for index, share in enumerate((4, 4, 3)):
+        for index, share in enumerate((4, 3, 4)):
             cards.setStretch(index, share)
         calculator.setLayout(cards)
-        panes = ((self.table, 2), (calculator, 3))
-        self.body.addWidget(splitter(state.settings, "gather", *panes, vertical=True))
+        self.body.addWidget(Card("", self.subject, self.answer))
+        panes = ((calculator, 5), (self.table, 3))
+        self.body.addWidget(splitter(state.settings, "gather-panes", *panes, vertical=True), 1)
         self.form.edited.connect(self._on_edit)
         self.table.row_selected.connect(self._choose)
         self.table.row_activated.connect(self._jump)
@@ -67,8 +80,26 @@ class GatherPage(Page):
             self._show_example()
             return
         self.table.show_message(_("Loading…"))
-        work = partial(gather_table, scope) if scope else partial(graphs_gather_table, profile)
+        values = self._values = self._graph_values()
+
+        def work() -> GatherTable:
+            found = (
+                gather_table(scope, values) if scope else graphs_gather_table(profile, None, values)
+            )
+            return for_window(found)
+
         self.query(work, self._show, "table")
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self.state.profile and self._values != self._graph_values():
+            self.invalidate()
+
+    def _graph_values(self) -> dict[str, int]:
+        try:
+            return msgspec.convert(self.state.page_states.get("graph", {}), _GraphChoices).symbols
+        except msgspec.ValidationError:
+            return {}
 
     def restore(self) -> None:
         if typed := self.recall(_Choices).form:
@@ -112,7 +143,7 @@ class GatherPage(Page):
         self._is_users_own = False
         self.remember(_Choices())
         self.form.set_gather(site.gather, self._found.chip)
-        self._calculate(site.gather)
+        self._calculate(site.gather, site.name)
 
     def _choose(self, data_row: int) -> None:
         if self._found:
@@ -133,18 +164,20 @@ class GatherPage(Page):
         try:
             self._calculate(self.form.gather())
         except UsageError as error:
-            refusal = Result(_("No estimate"), str(error), [], None, _("There is no size to plot."))
             self._estimating.drop()
-            self._present(refusal)
+            why = _("There is no size to plot.")
+            self._present(Explanation(_("No estimate"), warning=str(error), why_no_curve=why))
 
-    def _calculate(self, gather: Gather) -> None:
-        title = _("Estimate for an example") if gather is EXAMPLE else _("Estimate")
-        self.estimate.heading.setText(title)
-        self._estimating.run(partial(result_of, gather, self.form.chip), self._present)
+    def _calculate(self, gather: Gather, name: str | None = None) -> None:
+        """`name` is that of the operator or node that it is."""
+        subject = _("Buffer of an example") if gather is EXAMPLE else _("Buffer of {name}")
+        self.subject.setText(subject.format(name=name or _("the Gather in the calculator")))
+        self._estimating.run(partial(explain, gather, self.form.chip), self._present)
 
-    def _present(self, result: Result) -> None:
-        self.result.set_result(result)
-        self.plot.set_curve(result.curve, result.why_no_curve)
+    def _present(self, said: Explanation) -> None:
+        self.answer.set_explanation(said)
+        self.workings.set_explanation(said)
+        self.plot.set_curve(said.curve, said.why_no_curve)
 
 
 def _scrolling(widget: QWidget) -> QScrollArea:

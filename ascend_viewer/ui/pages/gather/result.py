@@ -1,58 +1,49 @@
-"""An estimate on the screen: the verdict first, then the figures."""
-
-from typing import NamedTuple
+"""An estimate on the screen: the answer, and how it comes about."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from ascend_viewer.analysis.gather.call import Gather
-from ascend_viewer.analysis.gather.curve import Curve, size_curve
-from ascend_viewer.analysis.gather.verdict import estimate
-from ascend_viewer.analysis.gather.wording import estimate_lines
-from ascend_viewer.analysis.kernels.chips import Chip
-from ascend_viewer.i18n import _
-from ascend_viewer.ui.widgets.basics import clear, column, label
+from ascend_viewer.analysis.gather.wording import Explanation
+from ascend_viewer.ui.widgets.basics import ElidedLabel, clear, column
 from ascend_viewer.ui.widgets.paragraph import paragraph
 
-
-class Result(NamedTuple):
-    verdict: str
-    reason: str
-    lines: list[tuple[str, str]]
-    curve: Curve | None = None
-    why_no_curve: str = ""
+_WIDEST_TITLE_PX = 130
 
 
-def result_of(gather: Gather, chip: Chip) -> Result:
-    """Call it in a background thread, because a symbolic size imports sympy."""
-    found = estimate(gather, chip)
-    lines, buffer = estimate_lines(gather, found, chip), found.buffer
-    if buffer is None:
-        return Result(found.verdict, found.reason, lines, None, _("There is no size to plot."))
-    why_no_curve = (
-        _("V2 does not depend on the tile length.")
-        if buffer.formula == "V2"
-        else _("Give the table's last dimension a value to plot the size.")
-    )
-    return Result(found.verdict, found.reason, lines, size_curve(gather, buffer), why_no_curve)
+class Answer(QWidget):
+    def __init__(self, role: str) -> None:
+        """`role` is that of the headline."""
+        super().__init__()
+        self.headline, self.exact = paragraph(role=role), paragraph()
+        self.warning, self.fusion = paragraph(role="warning"), paragraph(role="muted")
+        self.setLayout(column(self.headline, self.exact, self.warning, self.fusion, spacing=3))
+
+    def set_explanation(self, said: Explanation) -> None:
+        for widget, text in (
+            (self.headline, said.headline),
+            (self.exact, said.size),
+            (self.warning, said.warning),
+            (self.fusion, said.fusion),
+        ):
+            widget.setText(text)
+            widget.setVisible(bool(text))
 
 
-class ResultView(QWidget):
+class Workings(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.verdict, self.reason = paragraph(role="heading"), paragraph(role="muted")
         self.facts: dict[str, str] = {}
-        self._grid = QGridLayout()
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setHorizontalSpacing(12)
-        self._grid.setVerticalSpacing(3)
+        self._grid.setVerticalSpacing(5)
         self._grid.setColumnStretch(1, 1)
-        self.setLayout(column(self.verdict, self.reason, self._grid, spacing=5))
 
-    def set_result(self, result: Result) -> None:
-        self.verdict.setText(result.verdict)
-        self.reason.setText(result.reason)
-        self.facts = dict(result.lines)
+    def set_explanation(self, said: Explanation) -> None:
+        self.facts = dict(said.lines)
         clear(self._grid)
-        for line, (title, value) in enumerate(result.lines):
-            self._grid.addWidget(label(title, "muted"), line, 0, Qt.AlignmentFlag.AlignTop)
+        for line, (title, value) in enumerate(said.lines):
+            heading = ElidedLabel(title, "muted")
+            heading.setFixedWidth(min(heading.sizeHint().width() + 2, _WIDEST_TITLE_PX))
+            self._grid.addWidget(heading, line, 0, Qt.AlignmentFlag.AlignTop)
             self._grid.addWidget(paragraph(value), line, 1)
