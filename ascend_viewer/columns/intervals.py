@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -52,6 +53,8 @@ class Intervals:
         )
 
     def __and__(self, other: Intervals) -> Intervals:
+        if len(other) < len(self):  # search the longer one
+            return other & self
         first = np.searchsorted(other.end_ns, self.start_ns, "right")
         counts = np.searchsorted(other.start_ns, self.end_ns, "left") - first
         mine = np.repeat(np.arange(len(self)), counts)
@@ -82,15 +85,18 @@ class Intervals:
 
     def covered_ns(self, start_ns: np.ndarray, end_ns: np.ndarray) -> np.ndarray:
         """How much of each given span lies in this set."""
+        if len(self) <= 1:
+            return np.clip(end_ns, *self.extent_ns) - np.clip(start_ns, *self.extent_ns)
         return self._total_before(end_ns) - self._total_before(start_ns)
 
+    @cached_property
+    def _running_totals_ns(self) -> np.ndarray:
+        return np.cumsum(self.end_ns - self.start_ns)
+
     def _total_before(self, time_ns: np.ndarray) -> np.ndarray:
-        if len(self) == 0:
-            return np.zeros(len(time_ns), np.int64)
-        totals = np.cumsum(self.end_ns - self.start_ns)
         time_ns = np.maximum(time_ns, self.start_ns[0])
         last = np.searchsorted(self.start_ns, time_ns, "right") - 1
-        return totals[last] - np.maximum(self.end_ns[last] - time_ns, 0)
+        return self._running_totals_ns[last] - np.maximum(self.end_ns[last] - time_ns, 0)
 
 
 def without_overlaps(start_ns: np.ndarray, stop_ns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -52,7 +52,7 @@ class Source:
     """The name of its reader."""
     path: Path
     """The file or folder that users know it by."""
-    files: tuple[Path, ...]
+    files: tuple[Path, ...] = field(hash=False)
     """Everything the reader opens; their sizes and times key the cache."""
     provides: dict[str, int] = field(hash=False)
     """The tables it may hold, each with its priority: the highest that has a table serves it."""

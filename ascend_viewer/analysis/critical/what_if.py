@@ -114,10 +114,13 @@ def saving_if_faster(
     if not extent.is_whole and (operators is None or host != 1):
         scale = whole_ns / _length_ns(extent.steps)
     elif not extent.is_whole:
-        durations_ns = np.maximum(scope.rank.operators["duration_ns"], 0)
-        removed_ns = np.append(0, np.cumsum(durations_ns * operators * (1 - 1 / factor)))
+        faster = np.flatnonzero(np.asarray(operators))
+        kept = 1 / np.broadcast_to(factor, len(scope.rank.operators))[faster]
+        durations_ns = np.maximum(scope.rank.operators["duration_ns"][faster], 0)
+        removed_ns = np.append(0, np.cumsum(durations_ns * (1 - kept)))
         in_all_ns, in_sample_ns = (
-            (removed_ns[part["stop_row"]] - removed_ns[part["first_row"]]).sum()
+            removed_ns[np.searchsorted(faster, part["stop_row"])].sum()
+            - removed_ns[np.searchsorted(faster, part["first_row"])].sum()
             for part in (steps, extent.steps)
         )
         if in_all_ns and not in_sample_ns:

@@ -228,8 +228,9 @@ def _on_the_critical_path(case: Case, finding: Finding) -> Finding:
     if not case.has("flows") or is_benchmark(case.rank):
         return finding
     saved_ns = np.bincount(evidence["operator"], evidence["saving_ns"], len(case.operators))
-    duration_ns = np.maximum(case.operators["duration_ns"], 1)
-    factors = duration_ns / np.maximum(duration_ns - saved_ns, 1)
+    rows, factors = evidence["operator"], np.ones(len(case.operators))
+    duration_ns = np.maximum(case.operators["duration_ns"][rows], 1)
+    factors[rows] = duration_ns / np.maximum(duration_ns - saved_ns[rows], 1)
     predicted = saving_if_faster(case.scope, saved_ns > 0, factors)
     if predicted is None or predicted.basis is Basis.DEVICE_ONLY or predicted.high_ns >= saving_ns:
         return finding

@@ -11,7 +11,7 @@ from ascend_viewer.analysis.kernels.launch import launches_in
 from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.analysis.scoping import operators_in
 from ascend_viewer.analysis.steps.overlap import step_times
-from ascend_viewer.analysis.structure.times import operator_times
+from ascend_viewer.analysis.structure.times import own_times_ns
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.intervals import Intervals
 
@@ -126,8 +126,8 @@ def _pieces(operators: np.ndarray, time_ns: np.ndarray, total_ns: int) -> Frame:
 
 
 def _timed_pieces(case: Case) -> dict[Use, Frame]:
-    rows, times = operator_times(case.scope)
-    kernels = _pieces(rows, times["computing_ns"], case.overlap.computing.total_ns)
+    rows = np.flatnonzero(operators_in(case.scope) & ~case.operators["is_communication"])
+    kernels = _pieces(rows, own_times_ns(case.scope)[rows], case.overlap.computing.total_ns)
     waits = case.job.kernel_waits(case.place)
     waits = waits.take(known(waits["wait_ns"]) & np.isin(waits["row"], rows))
     places = np.searchsorted(rows, waits["row"])

@@ -11,7 +11,7 @@ from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.intervals import Intervals, Nesting
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
-from ascend_viewer.model.profile import Rank
+from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.schema import USER_LEVEL
 from ascend_viewer.model.scope import Scope
 
@@ -110,6 +110,7 @@ def calls_behind(rank: Rank, gaps: Frame) -> Frame:
     )
 
 
+@per_rank
 def _suspects(rank: Rank) -> dict[str, np.ndarray]:
     """For each host table, the rows that users would recognise as holding the device up."""
     calls, framework = rank.table("calls"), rank.table("framework_calls")
@@ -128,7 +129,10 @@ def _suspects(rank: Rank) -> dict[str, np.ndarray]:
 def _meeting(rank: Rank, idle: Intervals, table: str, chosen: np.ndarray) -> Frame:
     """The chosen calls that overlap a gap, each with the first such gap and their number."""
     calls = rank.table(table).select("name", "start_ns", "duration_ns")
-    rows = np.flatnonzero(chosen & known(calls["start_ns"]) & (calls["duration_ns"] > 0))
+    from_ns, to_ns = idle.extent_ns
+    chosen = chosen & known(calls["start_ns"]) & (calls["duration_ns"] > 0)
+    chosen &= (calls["start_ns"] < to_ns) & (calls["start_ns"] + calls["duration_ns"] > from_ns)
+    rows = np.flatnonzero(chosen)
     start_ns = calls["start_ns"][rows]
     first_gap = np.searchsorted(idle.end_ns, start_ns, "right")
     next_gap_ns = np.append(idle.start_ns, np.iinfo(np.int64).max)[first_gap]

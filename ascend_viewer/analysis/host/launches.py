@@ -120,19 +120,23 @@ def _innermost(
 def _flow_starts(rank: Rank, kind: str, work: Frame) -> tuple[np.ndarray, np.ndarray]:
     """The thread and time at which the arrow of `kind` that ends on each row begins."""
     flows = rank.table("flows")
-    flows = flows.take(flows["kind"].isin(kind))
+    if not (is_kind := flows["kind"].isin(kind)).all():
+        flows = flows.take(is_kind)
     best = np.full(len(work), -1)
     if len(flows):
         start_ns, stream = np.maximum(work["start_ns"], 0), work["stream"]
         nearest = np.searchsorted(flows["to_ns"], start_ns)
         best_cost = np.full(len(work), 2 * SAME_START_NS + 2)
+        open_rows = np.arange(len(work))
         for offset in _NEIGHBOURS:
-            rows = np.clip(nearest + offset, 0, len(flows) - 1)
-            to_stream = flows["to_stream"][rows]
-            differs = to_stream != stream
-            cost = 2 * np.abs(flows["to_ns"][rows] - start_ns) + differs
-            better = (cost < best_cost) & ~(differs & known(to_stream) & known(stream))
-            best[better], best_cost[better] = rows[better], cost[better]
+            rows = np.clip(nearest[open_rows] + offset, 0, len(flows) - 1)
+            to_stream, from_work = flows["to_stream"][rows], stream[open_rows]
+            differs = to_stream != from_work
+            cost = 2 * np.abs(flows["to_ns"][rows] - start_ns[open_rows]) + differs
+            better = cost < best_cost[open_rows]
+            better &= ~(differs & known(to_stream) & known(from_work))
+            best[open_rows[better]], best_cost[open_rows[better]] = rows[better], cost[better]
+            open_rows = np.flatnonzero(best_cost)  # an exact match cannot be bettered
     return (
         np.array(take_or_unknown(flows["from_thread"], best)),
         np.array(take_or_unknown(flows["from_ns"], best)),

@@ -32,13 +32,16 @@ def kernel_pipes(rank: Rank, rows: np.ndarray) -> Frame:
     ids, count = kernels.ids[rows].astype(np.intp), len(kernels)
     duration_us = operators["duration_ns"][rows] / 1000
     weights = np.where(operators["has_bad_counters"][rows], 0, duration_us)
-    nothing = np.full(count, np.nan)
+    nothing, whole_weight = np.full(count, np.nan), np.bincount(ids, weights, count)
 
     def mean(values: np.ndarray) -> np.ndarray:
-        is_counted = ~np.isnan(values)
-        weight = np.bincount(ids, weights * is_counted, count)
-        total = np.bincount(ids, np.where(is_counted, values, 0) * weights, count)
-        return total / np.where(weight > 0, weight, np.nan)
+        weighted, weight = values * weights, whole_weight
+        if len(missing := np.flatnonzero(np.isnan(weighted))):
+            weighted[missing] = 0
+            counted = weights.copy()
+            counted[missing] = 0
+            weight = np.bincount(ids, counted, count)
+        return np.bincount(ids, weighted, count) / np.where(weight > 0, weight, np.nan)
 
     def per_us(*headers: str) -> np.ndarray:
         header = next(filter(operators.__contains__, headers), None)

@@ -18,6 +18,9 @@ from ascend_viewer.model.scope import Scope
 STEP_PARTS = ("computing_ns", "communication_ns", "not_overlapped_ns", "free_ns")
 
 
+_SCOPES_KEPT = 2
+
+
 @dataclass(frozen=True)
 class Overlap:
     """Unions over all streams. The window is computing + not overlapped + free."""
@@ -42,6 +45,13 @@ class Overlap:
 
 def overlap_in(scope: Scope) -> Overlap:
     """From the scope's first operator to its last, cut at the edges of its time and parts."""
+    if not scope.filters:
+        return _whole_overlap(scope.rank)
+    memo = scope.rank.memo(overlap_in, _SCOPES_KEPT)
+    return memo.get(tuple(scope.filters.items()), lambda: _filtered_overlap(scope))
+
+
+def _filtered_overlap(scope: Scope) -> Overlap:
     if scope.model is not None:
         overlap = _overlap_of(scope.rank, operators_in(scope.without("range_ns")))
         # The operators of one step may outlast it, but the time between chosen steps is not theirs.

@@ -27,8 +27,9 @@ def launch_modes(rank: Rank) -> Text:
     streams = group_rows(operators["stream"][rows])
     by_stream = (2 * streams.sum(has_model[rows]) > streams.counts)[streams.ids]
     replayed = np.where(known(operators["stream"][rows]), by_stream, has_model[rows])
-    before = (np.searchsorted(rows, np.arange(len(operators)), "right") - 1).clip(0)
+    if replayed.all() or not replayed.any():
+        return Text.repeat(None, len(operators))
+    before = (np.cumsum(np.bincount(rows, minlength=len(operators))) - 1).clip(0)
     is_replayed = replayed[before] | has_model
     is_replayed[rows] = replayed
-    has_both = np.full(len(operators), replayed.any() and not replayed.all())
-    return Text.coded(is_replayed.astype(np.int32), (EAGER, REPLAYED)).only(has_both)
+    return Text.coded(is_replayed.astype(np.int32), (EAGER, REPLAYED))

@@ -24,13 +24,9 @@ def operator_times(scope: Scope, phases: np.ndarray | None = None) -> tuple[np.n
     operators, unpicked = scope.rank.operators, scope.without(*ROW_FILTERS)
     starts_ns, ends_ns = operators["start_ns"], end_ns(operators)
     overlap, is_timed = overlap_in(unpicked), known(ends_ns)
-    computes, on_ai_cpu = ~operators["is_communication"], operators["core"].isin("AI_CPU")
+    computes = ~operators["is_communication"]
     communicates = operators["core"].isin(COMMUNICATION_CORE)
-    own_ns, left = np.zeros(len(operators), np.int64), overlap.window
-    for chosen in (computes & ~on_ai_cpu, computes & on_ai_cpu, communicates):
-        rows = np.flatnonzero(chosen & is_timed)
-        own_ns[rows] = _first_come_ns(starts_ns[rows], ends_ns[rows], left)
-        left -= Intervals.union_of(starts_ns[rows], ends_ns[rows])
+    own_ns = own_times_ns(scope)
     kernel_ns = np.where(computes, operators["duration_ns"].clip(0), 0)
     workers = np.flatnonzero((computes | communicates) & is_timed & operators_in(unpicked))
     free_ns = np.zeros(len(operators), np.int64)
@@ -49,6 +45,28 @@ def operator_times(scope: Scope, phases: np.ndarray | None = None) -> tuple[np.n
         free_ns=free_ns,
         kernel_ns=kernel_ns,
     ).take(rows)
+
+
+def own_times_ns(scope: Scope) -> np.ndarray:
+    """For each of the rank's operators, the moments of the scope's time that belong to it."""
+    operators, overlap = scope.rank.operators, overlap_in(scope.without(*ROW_FILTERS))
+    starts_ns, ends_ns = operators["start_ns"], end_ns(operators)
+    from_ns, to_ns = overlap.window.extent_ns
+    is_inside = (ends_ns > from_ns) & (starts_ns < to_ns)
+    computes, on_ai_cpu = ~operators["is_communication"], operators["core"].isin("AI_CPU")
+    own_ns = np.zeros(len(operators), np.int64)
+
+    def share_out(chosen: np.ndarray, time: Intervals) -> np.ndarray:
+        rows = np.flatnonzero(chosen & is_inside)
+        own_ns[rows] = _first_come_ns(starts_ns[rows], ends_ns[rows], time)
+        return rows
+
+    rows = share_out(computes & ~on_ai_cpu, overlap.window)
+    if (computes & on_ai_cpu).any():
+        on_cores = Intervals.union_of(starts_ns[rows], ends_ns[rows])
+        share_out(computes & on_ai_cpu, overlap.window - on_cores)
+    share_out(operators["core"].isin(COMMUNICATION_CORE), overlap.not_overlapped)
+    return own_ns
 
 
 def _first_come_ns(start_ns: np.ndarray, end_ns: np.ndarray, within: Intervals) -> np.ndarray:
