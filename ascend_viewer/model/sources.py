@@ -23,6 +23,8 @@ class Facts:
     core_mhz: float | None = None
     level: int | None = None
     metrics: str | None = None
+    host_options: str | None = None
+    """The framework profiler's options that were on and that work on the host, between spaces."""
     process: int | None = None
     cann_version: str | None = None
     framework: str | None = None

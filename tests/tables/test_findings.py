@@ -19,7 +19,7 @@ from tests.support.corpus import SAMPLE_S, corpus
 from tests.support.findings import B4, finding, lines, said, verdict
 
 RULES = "H1 H2 H3 H4 H6 H7 H8 K1 K2 K3 K4 K6 K7 K8 K9 K10 C1 C2 C4 C5 C8 C9 C10 V1"
-RULES += " F1 F2 F3 F4 F5 F6 F7"
+RULES += " F1 F2 F3 F4 F5 F6 F7 H11"
 
 
 def opened(path):
@@ -40,7 +40,7 @@ def test_the_demos_deliberate_faults_are_found_and_sorted(demo):
     # The late rank comes first, whatever its saving.
     assert savings[1:] == sorted(savings[1:], reverse=True)
     found = {row["rule"] for row in rows if row["state"] == "found"}
-    assert found >= {"C1", "C4", "H1", "H2", "H7", "H8", "K1", "K3", "K6", "K7", "K8"}
+    assert found >= {"C1", "C4", "H1", "H2", "H7", "H8", "K1", "K3", "K6", "K7", "F6"}
     assert "rank 2" in said(finding("C4", scope)) and "32003" in said(finding("K7", scope))
 
 
@@ -50,12 +50,10 @@ def test_findings_follow_the_step(demo):
     assert states == ["clean", "clean", "found", "clean", "clean"]
 
 
-def test_reported_figures_alone_check_nothing():
+def test_reported_figures_alone_check_only_the_parts_of_a_step():
     rank = rank_of(reported_steps="step computing_us not_overlapped_us free_us\n 1 5 5 5")
-    rows = rows_of(scope_of(rank))
-    assert {(row["state"], row["saving"], row["share"]) for row in rows} == {
-        ("not checked", None, None)
-    }
+    checked = [row for row in rows_of(scope_of(rank)) if row["state"] != "not checked"]
+    assert {row["rule"]: row["saving"] for row in checked} == {"H1": 5000, "C1": 5000}
 
 
 def test_level_0_checks_what_it_can_and_names_the_option_for_the_rest():

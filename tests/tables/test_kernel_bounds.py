@@ -196,6 +196,7 @@ def test_the_ai_cpu_part_of_a_kernel_is_not_one_to_move_to_the_core():
         Cast      Cast      AI_CPU  1 0   100
         Cast      Cast      AI_CORE 1 100 10
         Attention Attention AI_CPU  2 200 300
+        MatMul    MatMul    AI_CORE 1 200 300
         Attention Attention MIX_AIC 1 500 50"""
     assert verdict(ask("K1", rows)) == ("found", 100)
 

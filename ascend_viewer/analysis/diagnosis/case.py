@@ -61,6 +61,8 @@ class Case:
         )
         if not self.total_ns:
             self.total_ns = Breakdown.sum_of(step_times(scope).rows).total_ns or 0
+        if not self.total_ns:
+            self.total_ns = int(self.type_totals["total_ns"].sum())
         timed = known(self.operators["start_ns"]) & (self.operators["duration_ns"] > 0)
         inside = operators_in(scope) & timed
         self._intruders = self._reaching_in(timed & ~inside)
@@ -109,6 +111,13 @@ class Case:
     def kernel_ids(self) -> np.ndarray:
         """Each kernel's row of `floors` and `pipes`."""
         return kernels_of(self.rank).ids[self.kernels["row"]].astype(np.intp)
+
+    @cached_property
+    def type_totals(self) -> Frame:
+        """The export's statistics of kernels by type. They cannot be narrowed to a scope."""
+        totals = self.rank.table("reported_operators")
+        is_whole = not self.scope.filters
+        return totals.take(~totals["is_communication"] & (totals["total_ns"] > 0) & is_whole)
 
     @cached_property
     def pattern(self) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ascend_viewer.analysis.communication.limits import Limit
 from ascend_viewer.analysis.communication.split import PARTS, Split
 from ascend_viewer.analysis.communication.transfers import (
     TRANSPORTS,
@@ -11,6 +12,7 @@ from ascend_viewer.analysis.diagnosis import switches
 from ascend_viewer.analysis.diagnosis.case import Case
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Problem, Sentence, heaviest
 from ascend_viewer.analysis.diagnosis.rule import Rule
+from ascend_viewer.analysis.diagnosis.totals import reported_evidence, reported_ns
 from ascend_viewer.analysis.diagnosis.waits import slow_collectives
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.intervals import without_overlaps
@@ -29,6 +31,7 @@ _TYPICAL_GBPS = {"sdma": 18.0, "rdma": 12.5}
 _SHORT_NS = 200_000
 _SMALL_LOSS_SHARE = 0.005
 _WORTH_SAYING = 0.05
+_SEVERAL = 4
 _WORTH_ADVICE = 0.25
 _PART_WORDS = {
     "transfer_ns": N_("Data moves for {time_ns}."),
@@ -57,7 +60,35 @@ def exposed_collectives_ns(case: Case) -> np.ndarray:
     return case.overlap.not_overlapped.covered_ns(*spans)
 
 
+def _exposed_in_totals(case: Case) -> Problem | None:
+    if case.share(time_ns := reported_ns(case, "not_overlapped_ns")) <= _EXPOSED_SHARE:
+        return None
+    observed = [
+        Sentence(N_("Exposed communication takes {time_ns}."), time_ns=time_ns),
+        Sentence(N_("This rank has only totals, which do not tell a transfer from a wait.")),
+    ]
+    job, overlap = case.job, switches.for_transfers(case.rank, None, None, are_short=False)
+    # The rank with the least waits least. In a pipeline, half counts, as it does of known waits.
+    least_ns = min(one.times.not_overlapped_ns or time_ns for one in job.summaries)
+    evidence = reported_evidence(case, "not_overlapped_ns")
+    savings_ns = evidence["saving_ns"] * min(1, least_ns / time_ns) / (1 + job.layout.has_stages)
+    waits = (
+        _pointer_to(limit)
+        for limit in job.limits[:1]
+        if case.place not in limit.ranks and 3 * limit.waited_ns > time_ns
+    )
+    first, *others = [*waits, overlap]
+    evidence = evidence.assign(saving_ns=savings_ns.astype(np.int64))
+    return Problem(observed, first.then(*others), evidence)
+
+
+def _pointer_to(limit: Limit) -> Sentence:
+    return Sentence(_LATE) if limit.stage is None else Sentence(_UNEQUAL, stage=limit.stage)
+
+
 def _exposed_communication(case: Case) -> Problem | None:
+    if not case.has("operators"):
+        return _exposed_in_totals(case)
     if case.share(case.overlap.not_overlapped.total_ns) <= _EXPOSED_SHARE:
         return None
     split = case.job.split(case.place)
@@ -68,6 +99,10 @@ def _exposed_communication(case: Case) -> Problem | None:
     kind, kind_ns = heaviest(kinds, exposed_ns)
     template = N_("Exposed communication takes {time_ns}, of which {type} accounts for {type_ns}.")
     observed = [Sentence(template, time_ns=split.total_ns, type=kind, type_ns=kind_ns)]
+    if _has_one_long_wait(split):
+        longest = runs.row(int(runs["unexplained_ns"].argmax()))
+        template = N_("{name} alone takes {time_ns}, which suggests a wait for another rank.")
+        observed.append(Sentence(template, name=longest["name"], time_ns=longest["duration_ns"]))
     observed += _parts_in_words(split)
     savings_ns = _savings_ns(case, split)
     roles = case.rank.facts.group_roles or {}
@@ -76,6 +111,13 @@ def _exposed_communication(case: Case) -> Problem | None:
     )
     evidence = case.run_evidence(runs, np.sum([*savings_ns.values()], axis=0), detail=groups)
     return Problem(observed, _advice(case, split, kinds, savings_ns), evidence)
+
+
+def _has_one_long_wait(split: Split) -> bool:
+    """One of several collectives has most of the time, and not all its ranks are open."""
+    unexplained_ns = split.runs["unexplained_ns"]
+    is_most = 2 * unexplained_ns.max() > split.total_ns and len(unexplained_ns) >= _SEVERAL
+    return bool(is_most and not split.runs["is_whole"][unexplained_ns.argmax()])
 
 
 def _parts_in_words(split: Split) -> list[Sentence]:
@@ -136,7 +178,9 @@ def _advice(case: Case, split: Split, kinds: Text, savings_ns: dict[str, np.ndar
     parts = sorted(totals_ns, key=lambda part: -totals_ns[part])
     least_ns = _WORTH_ADVICE * sum(totals_ns.values())
     if not split.transfer_ns:  # nothing is known, and overlap helps whatever it is
-        parts.insert(0 if parts[0] == "unexplained" else len(parts), "transfer")
+        leads = parts[0] == "unexplained" and not _has_one_long_wait(split)
+        parts.remove("transfer")
+        parts.insert(0 if leads else len(parts), "transfer")
         totals_ns["transfer"] = totals_ns["unexplained"]
     advice = dict.fromkeys(remedies[part] for part in parts if totals_ns[part] >= least_ns)
     first, *others = [*_deal_with_first(case, split), *advice][:2]
@@ -150,7 +194,7 @@ def _deal_with_first(case: Case, split: Split) -> list[Sentence]:
         return [Sentence(_SLOW)]
     waits_ns = split.late_ns + split.pipeline_ns
     return [
-        Sentence(_LATE) if limit.stage is None else Sentence(_UNEQUAL, stage=limit.stage)
+        _pointer_to(limit)
         for limit in case.job.limits[:1]
         if case.place not in limit.ranks and 3 * limit.waited_ns > waits_ns > split.total_ns / 2
     ]
@@ -194,6 +238,7 @@ RULES = (
         N_("Exposed communication"),
         N_("Communication that no computing overlaps takes over 10% of the time."),
         _exposed_communication,
+        (),
     ),
     Rule(
         "C2",

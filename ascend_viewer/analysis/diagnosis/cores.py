@@ -1,5 +1,7 @@
 """Kernels on the wrong kind of core, or spread badly over the right kind."""
 
+import re
+
 import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import NEEDS_CHIP, NEEDS_LEVEL_1, Case
@@ -11,59 +13,113 @@ from ascend_viewer.analysis.diagnosis.evidence import (
     weights_of,
 )
 from ascend_viewer.analysis.diagnosis.rule import Rule
+from ascend_viewer.analysis.diagnosis.totals import FROM_TOTALS, totals_evidence, type_totals
 from ascend_viewer.analysis.diagnosis.verdicts import tiling_advice
 from ascend_viewer.analysis.kernels.distinct import AI_CPU_CORES
 from ascend_viewer.analysis.kernels.judging import SHORTEST_WORTHWHILE_NS
 from ascend_viewer.analysis.kernels.occupancy import LOW_OCCUPANCY, core_counts, occupancy
+from ascend_viewer.analysis.kernels.work import Family
+from ascend_viewer.analysis.structure.landmarks import landmarks_of
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.messages import plural
 from ascend_viewer.model.tensors import plain_type
 
 _AI_CPU_SHARE = 0.05
+_TWIN_SHARE = 0.02
+_PREPARES = N_(
+    "The AI Core waits while the AI CPU prepares {type}, so call it less often, with more work "
+    "each time."
+)
 _CAST = N_(
     "Cast the {wide} input of {type} to {narrow} where the values stay exact, so that it can run "
     "on the AI Core."
 )
+_BY_TYPE = {
+    "Cast": N_(
+        "See which data types {type} converts, and choose a pair that the AI Core supports."
+    ),
+    "ViewCopy": N_(
+        "Avoid assigning to strided slices, which runs {type}: build the tensor with cat or where."
+    ),
+    "Index|NonZero|MaskedS": N_(
+        "Replace {type} by operators that run on the AI Core, such as mask arithmetic instead of "
+        "indexing."
+    ),
+}
 _REWRITE = N_(
-    "Replace {type} by operators that run on the AI Core, such as mask arithmetic instead of "
-    "indexing, or try another data type."
+    "Try another data type for {type}, or replace it by operators that run on the AI Core."
 )
+_AS_FLOAT16 = N_("Run {type} in float16, since the cube unit of this chip has no float32.")
 
 
 def _ai_cpu(case: Case) -> Problem | None:
+    if not case.has("operators"):
+        return _ai_cpu_in_totals(case)
     case.require("core")
     duration_ns = case.kernels["duration_ns"]
     chosen = case.column("core").isin(*AI_CPU_CORES)
-    chosen &= ~case.pipes["serves_core"][case.kernel_ids]
+    is_twin = case.pipes["serves_core"][case.kernel_ids]
+    chosen &= ~is_twin
     if duration_ns[chosen].sum() <= _AI_CPU_SHARE * duration_ns.sum():
         chosen &= duration_ns > SHORTEST_WORTHWHILE_NS
+    # A library kernel's part there should run ahead, unseen. One's own kernel is scheduled there.
+    prepares = is_twin & ~case.pipes["is_own"][case.kernel_ids]
+    if prepares.any() and case.share(case.exposed_ns(prepares).sum()) > _TWIN_SHARE:
+        chosen |= prepares
     evidence = case.kernel_evidence(chosen, detail=case.column("input_types")[chosen])
-    types = case.types_of(evidence["operator"])
-    kind, kind_ns = heaviest(types, weights_of(evidence))
+    types = landmarks_of(case.rank).type[evidence["operator"]]
+    kind = heaviest(types, weights_of(evidence))[0]
     if kind is None:
         return None
-    observed = Sentence(
-        plural(
-            "{count:,} kernel ran on the AI CPU: {type}, which costs {time_ns}.",
-            "{count:,} kernels ran on the AI CPU. The costliest type is {type}, at {time_ns}.",
-        ),
-        count=len(evidence),
-        type=kind,
-        time_ns=kind_ns,
-    )
-    data_types = heaviest(evidence["detail"], weights_of(evidence) * types.isin(kind))[0]
+    is_kind = types.isin(kind)
+    observed = _on_the_ai_cpu(kind, is_kind.sum(), evidence["duration_ns"][is_kind].sum())
+    if prepares[chosen][is_kind].all():
+        return Problem([observed], Sentence(_PREPARES, type=kind), evidence)
+    data_types = heaviest(evidence["detail"], weights_of(evidence) * is_kind)[0]
     return Problem([observed], _ai_cpu_advice(kind, data_types or ""), evidence)
+
+
+def _ai_cpu_in_totals(case: Case) -> Problem | None:
+    totals = type_totals(case)
+    if not totals["core"].known.any():
+        raise MissingData(NEEDS_LEVEL_1)
+    chosen = totals["core"].isin(*AI_CPU_CORES)
+    chosen &= ~totals["type"].isin(*totals["type"][~chosen & _has_twin(totals)].compact().labels)
+    if totals["total_ns"][chosen].sum() <= _AI_CPU_SHARE * totals["total_ns"].sum():
+        mean_ns = totals["total_ns"] / totals["count"].clip(1)
+        chosen &= np.maximum(totals["max_ns"], mean_ns) > SHORTEST_WORTHWHILE_NS
+    if not (totals := totals.take(chosen)):
+        return None
+    worst = totals.row(int(totals["total_ns"].argmax()))
+    observed = _on_the_ai_cpu(worst["type"], worst["count"] or 1, worst["total_ns"])
+    advice = _ai_cpu_advice(worst["type"] or "", "")
+    return Problem([observed, FROM_TOTALS], advice, totals_evidence(totals))
+
+
+def _has_twin(totals: Frame) -> np.ndarray:
+    """Attention and PyPTO kernels can have a part on the AI CPU that prepares their work."""
+    return totals["type"].matches("(?i)attention|^PYPTO_")
+
+
+def _on_the_ai_cpu(kind: str, count: int, time_ns: int) -> Sentence:
+    template = plural(
+        "{type} runs on the AI CPU {count:,} time, for {time_ns}.",
+        "{type} runs on the AI CPU {count:,} times, for {time_ns} in all.",
+    )
+    return Sentence(template, type=kind, count=count, time_ns=time_ns)
 
 
 def _ai_cpu_advice(kind: str, data_types: str) -> Sentence:
     data_type = plain_type(data_types.partition(";")[0])
     sorts = any(word in kind.lower() for word in ("sort", "topk"))
-    if data_type == "DOUBLE" or (sorts and "INT" in data_type):
+    if kind != "Cast" and (data_type == "DOUBLE" or (sorts and "INT" in data_type)):
         return Sentence(_CAST, wide=data_type, type=kind, narrow="float32")
-    if data_type == "INT64":
+    if kind != "Cast" and data_type == "INT64":
         return Sentence(_CAST, wide=data_type, type=kind, narrow="int32")
-    return Sentence(_REWRITE, type=kind)
+    advice = (words for pattern, words in _BY_TYPE.items() if re.match(pattern, kind))
+    return Sentence(next(advice, _REWRITE), type=kind)
 
 
 def _block_count(case: Case) -> Problem | None:
@@ -83,18 +139,16 @@ def _block_count(case: Case) -> Problem | None:
     worst = np.flatnonzero(chosen)[weights_of(evidence).argmax()]
     kernel = case.pipes.row(int(case.kernel_ids[worst]))
     observed = Sentence(
-        plural(
-            "{count:,} kernel leaves cores unused: {type}, with a block count of {blocks} on "
-            "{cores:.0f} cores.",
-            "{count:,} kernels leave cores unused. The worst is {type}, with a block count of "
-            "{blocks} on {cores:.0f} cores.",
-        ),
-        count=len(evidence),
+        N_("{type} leaves cores unused, with a block count of {blocks} on {cores:.0f} cores."),
         type=kernel["type"],
         blocks=blocks[worst],
         cores=cores[worst],
     )
-    return Problem([observed, *case.chip_caveat], tiling_advice(kernel), evidence)
+    advice = tiling_advice(kernel)
+    is_float = plain_type((kernel["input_types"] or "").partition(";")[0]) == "FLOAT"
+    if is_float and kernel["family"] == Family.MATMUL and not case.chip.peak_factor("FLOAT") > 0:
+        advice = Sentence(_AS_FLOAT16, type=kernel["type"])
+    return Problem([observed, *case.chip_caveat], advice, evidence)
 
 
 RULES = (
@@ -106,6 +160,7 @@ RULES = (
             "kernel time."
         ),
         _ai_cpu,
+        (),
     ),
     Rule(
         "K2",

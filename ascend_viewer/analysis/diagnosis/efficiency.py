@@ -7,12 +7,13 @@ import numpy as np
 from ascend_viewer.analysis.diagnosis.case import NEEDS_CHIP, Case
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Problem, Sentence, weights_of
 from ascend_viewer.analysis.diagnosis.rule import Rule
+from ascend_viewer.analysis.diagnosis.workload import Work, is_mindspore, work_of
 from ascend_viewer.analysis.kernels.bounds import Bound
 from ascend_viewer.analysis.kernels.distinct import kernels_of
 from ascend_viewer.analysis.kernels.judging import SHORTEST_WORTHWHILE_NS
 from ascend_viewer.analysis.kernels.work import Basis, Family
 from ascend_viewer.analysis.kernels.work.tiles import padded
-from ascend_viewer.analysis.structure.landmarks import landmarks_of
+from ascend_viewer.analysis.structure.inference import structure_of
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import N_
 
@@ -20,9 +21,10 @@ _LOW_EFFICIENCY = 0.5
 _NOTABLE_SHARE = 0.01
 _NOTABLE_BYTES = 100e6
 _SMALLEST_VOCABULARY = 30_000
-_PAD_VOCABULARY = N_(
-    "Pad the dimension of {size:.0f} to {padded}. If it is the vocabulary, Megatron does so with "
-    "--make-vocab-size-divisible-by {multiple}."
+_PAD_VOCABULARY = N_("Pad the vocabulary from {size:.0f} to {padded}, a multiple of {multiple}.")
+_MEGATRON_VOCABULARY = N_(
+    "Megatron does so with --make-vocab-size-divisible-by {multiple}, unless --padded-vocab-size "
+    "is set."
 )
 _PAD = {
     Family.MATMUL: N_(
@@ -37,7 +39,8 @@ _MORE_SEQUENCES = N_("Give each call of {type} more heads or sequences, or try a
 _CHECK_MASK = N_(
     "If the mask of {type} is causal, say so with sparse_mode, so that it skips the masked half."
 )
-_QUANTISE = N_("{type} mostly loads weights. Batch more tokens, or quantise the weights.")
+_QUANTISE = N_("Batch more tokens or quantise the weights, since {type} mostly loads them.")
+_CHANGE_SHAPE = N_("Try {type} in other sizes, such as two halves of its output, or a newer CANN.")
 _ENLARGE = N_("Give {type} larger matrices, with a larger batch or less tensor parallelism.")
 _CHANGE_LAYOUT = N_(
     "Give {type} its operands in another layout, transposed or NZ, or try a newer CANN."
@@ -70,8 +73,9 @@ def _with_efficiency(case: Case) -> Frame:
     efficiency[~(floors["most_flop"] > 0) | (count == 0)] = np.nan
     # But only a kernel of known work shows what its type can reach.
     is_exact = floors["most_floor_ns"] <= floors["floor_ns"]
-    types = floors["type"].codes
-    best = np.full(len(floors["type"].values) + 1, _LOW_EFFICIENCY)
+    # And a share of the bandwidth says nothing about a share of the peak.
+    types = 2 * (floors["type"].codes + 1) + (floors["arithmetic_ns"] > floors["memory_ns"])
+    best = np.full(2 * len(floors["type"].values) + 2, _LOW_EFFICIENCY)
     np.fmax.at(best, types[is_exact], np.minimum(efficiency[is_exact], 1))
     return floors.assign(
         count=count, total_ns=total_ns, efficiency=efficiency, target=best[types], is_exact=is_exact
@@ -93,23 +97,20 @@ def _below_target(case: Case, kernels: Frame, flagged: np.ndarray) -> tuple[Fram
     return evidence, kernels.row(int(np.bincount(ids, weights_of(evidence)).argmax()))
 
 
-def _describe(kernel: dict) -> Sentence:
-    exact = N_(
-        "{type} with the shapes {shapes} reaches {percent:g}% of its roofline. The saving "
-        "assumes that it could reach {target:.0%}."
-    )
-    bounded = N_(
-        "{type} with the shapes {shapes} reaches at most {percent:g}% of its roofline. The "
-        "saving assumes that it could reach {target:.0%}."
-    )
+def _describe(kernel: dict) -> list[Sentence]:
+    exact = N_("{type} with the shapes {shapes} reaches {percent:g}% of its roofline.")
+    bounded = N_("{type} with the shapes {shapes} reaches at most {percent:g}% of its roofline.")
     percent = 100 * kernel["efficiency"]
-    return Sentence(
+    reached = Sentence(
         exact if kernel["is_exact"] else bounded,
         type=kernel["type"],
         shapes=";".join(kernel["input_shapes"].split(";")[:2]),
         percent=round(percent, 0 if percent >= 1 else 2),
-        target=kernel["target"],
     )
+    assumed = N_("The saving assumes that it could reach {target:.0%}.")
+    if kernel["target"] <= kernel["efficiency"]:
+        assumed = N_("No kernel of its type here does better, so the saving is not known.")
+    return [reached, Sentence(assumed, target=kernel["target"])]
 
 
 def _low_efficiency(case: Case) -> Problem | None:
@@ -131,7 +132,7 @@ def _low_efficiency(case: Case) -> Problem | None:
         return None
     evidence, worst = _below_target(case, kernels, flagged)
     advice = Sentence(_efficiency_advice(case, worst), type=worst["type"])
-    return Problem([_describe(worst), *case.chip_caveat], advice, evidence)
+    return Problem([*_describe(worst), *case.chip_caveat], advice, evidence)
 
 
 def _efficiency_advice(case: Case, kernel: dict) -> str:
@@ -141,9 +142,11 @@ def _efficiency_advice(case: Case, kernel: dict) -> str:
         return _CHECK_MASK if kernel["ignores_mask"] else _MORE_SEQUENCES
     arithmetic_ns, kind = kernel["arithmetic_ns"] or 0, kernel["type"].lower()
     if arithmetic_ns >= (kernel["memory_ns"] or 0):
-        return _CHANGE_LAYOUT if arithmetic_ns > SHORTEST_WORTHWHILE_NS else _ENLARGE
+        if arithmetic_ns <= SHORTEST_WORTHWHILE_NS:
+            return _ENLARGE
+        return _CHANGE_SHAPE if "NZ" in (kernel["input_formats"] or "") else _CHANGE_LAYOUT
     has_wide_weights = kernel["peak_factor"] <= 1 and not re.search("quant|batchmatmul", kind)
-    is_training = landmarks_of(case.rank).is_gradient.any()
+    is_training = work_of(case.rank) in (Work.MEGATRON, Work.TRAINING)
     return _QUANTISE if has_wide_weights and not is_training else _ENLARGE
 
 
@@ -155,14 +158,24 @@ def _unaligned_shapes(case: Case) -> Problem | None:
     evidence, worst = _below_target(case, kernels, flagged)
     size, multiple = int(worst["odd_size"]), int(worst["odd_multiple"])
     is_vocabulary = worst["family"] == Family.MATMUL and size >= _SMALLEST_VOCABULARY
-    advice = Sentence(
-        _PAD_VOCABULARY if is_vocabulary else _PAD[worst["family"]],
-        size=size,
-        padded=padded(size, multiple),
-        multiple=multiple,
-    )
-    has_ceiling = worst["efficiency"] is not None
-    return Problem([_describe(worst), *case.chip_caveat] if has_ceiling else [], advice, evidence)
+    is_vocabulary = is_vocabulary and _is_in_head(case, evidence)
+    fields = {"size": size, "padded": padded(size, multiple), "multiple": multiple}
+    advice = Sentence(_PAD[worst["family"]], **fields)
+    if is_vocabulary:
+        advice = Sentence(_PAD_VOCABULARY, **fields)
+        if work_of(case.rank) in (Work.MEGATRON, Work.TRAINING) and not is_mindspore(case.rank):
+            advice = advice.then(Sentence(_MEGATRON_VOCABULARY, multiple=multiple))
+    template = N_("{type} has a dimension of {size:.0f}, which is no multiple of {multiple}.")
+    observed = [Sentence(template, type=worst["type"], **fields)]
+    if worst["efficiency"] is not None:
+        observed += [*_describe(worst), *case.chip_caveat]
+    return Problem(observed, advice, evidence)
+
+
+def _is_in_head(case: Case, evidence: Frame) -> bool:
+    """Without known blocks, a dimension of this size is taken for a vocabulary anyway."""
+    row = int(evidence["operator"][weights_of(evidence).argmax()])
+    return structure_of(case.rank).operators["block"][row] in ("head", None)
 
 
 RULES = (

@@ -1,133 +1,129 @@
-"""Recurring chains of small kernels that one fused kernel could replace."""
-
-import re
+"""Chains of element-wise kernels that feed each other, so that one kernel could do their work."""
 
 import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import Case
-from ascend_viewer.analysis.diagnosis.evidence import Problem, Sentence, evidence_of, weights_of
-from ascend_viewer.analysis.diagnosis.idle import LONG_GAP_NS
+from ascend_viewer.analysis.diagnosis.dataflow import Dataflow, dataflow_of
+from ascend_viewer.analysis.diagnosis.evidence import Problem, Sentence, evidence_of
 from ascend_viewer.analysis.diagnosis.rule import Rule
-from ascend_viewer.analysis.kernels.distinct import AI_CPU_CORES, VECTOR_CORES
-from ascend_viewer.analysis.kernels.work import Family
+from ascend_viewer.analysis.diagnosis.workload import in_graph, is_mindspore
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import Frame
-from ascend_viewer.columns.grouping import group_rows
-from ascend_viewer.columns.intervals import without_overlaps
+from ascend_viewer.columns.grouping import changes, group_rows
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.messages import plural
 
 _LONGEST_CHAIN = 10
-_FEW_REPEATS = 5
-_SPARSE_FILL = 0.4
-_NOTABLE_SHARE = 0.01
-_TRANSFER_RATIO = 0.8
+_NOTABLE_SHARE = 0.005
+_PATTERN_SHARE = 0.0005
+_ONE_CHAIN_SHARE = 0.02
 _ARROW = " → "
 _HASH_FACTORS = np.random.default_rng(0).integers(1, 2**62, _LONGEST_CHAIN)
-_KNOWN_FUSIONS = {
-    r"(Square|Pow).*ReduceMean.*Rsqrt.*Mul": "torch_npu.npu_rms_norm",
-    r"Neg.*Concat.*Mul.*Add": "torch_npu.npu_rotary_mul",
-    r"(Slice|Split).*(Swish|Silu).*Mul": "torch_npu.npu_swiglu",
-    r"MatMul.*Softmax.*MatMul": "torch_npu.npu_fusion_attention",
-    r"Add → LayerNorm": "torch_npu.npu_add_layer_norm",
-    r"Lerp.*Addcmul|Addcmul.*Sqrt|Sqrt.*Addcdiv": "torch_npu.optim.NpuFusedAdamW",
-}
+_ELEMENT_WISE = (
+    "Cast|Adds?|Subs?|Muls?|Axpy|RealDiv|Divs?|Neg|Abs|Exp|Log|Sqrt|Rsqrt|Square|Pows?|Reciprocal|"
+    "Sin|Cos|Tanh|Sigmoid|Softplus|Erf|Swish|Silu|(Fast)?Gelu|(Leaky)?Relu|Maximum|Minimum|"
+    "ClipByValue|Select|MaskedFill|Addcmul|Addcdiv|Lerp|Less(Equal)?|Greater(Equal)?|(Not)?Equal|"
+    "Logical(And|Or|Not)|BroadcastTo|DropOutDoMask"
+)
+_LAST_ONLY = "Reduce(Sum|Mean|Max|Min)"
+_NORMS = {"RmsNorm": "torch_npu.npu_add_rms_norm", "LayerNorm": "torch_npu.npu_add_layer_norm"}
+"""A library kernel can be fused only where the library has done so: these, after an Add."""
 
 
 def _fusable_chains(case: Case) -> Problem | None:
     case.require("type", "input_shapes")
-    if not (members := case.kernels and _members(case)):
+    flow = dataflow_of(case.rank)
+    if not (members := _members(case, flow)):
         return None
-    chains = _chains(case, members)
-    is_sparse = chains["busy_ns"] < _SPARSE_FILL * chains["duration_ns"]
-    is_sparse &= case.share(chains["duration_ns"][is_sparse].sum()) > _NOTABLE_SHARE
-    chains = chains.take(is_sparse | (chains["transfer_ns"] > _TRANSFER_RATIO * chains["busy_ns"]))
-    if not chains:
+    chains = group_rows(np.cumsum(members["position"] == 0))
+    first = chains.first_rows
+    codes = flow.types_at(members["place"]).codes + 1
+    hashes = np.add.reduceat(codes * _HASH_FACTORS[members["position"]], first)
+    patterns = group_rows(hashes)
+    pattern = patterns.ids[chains.ids]
+    saving_ns = _wasted(flow, members, first)[chains.ids] * members["exposed_ns"]
+    savings_ns = np.bincount(pattern, saving_ns)
+    computing_ns = case.overlap.computing.total_ns
+    least_share = np.where(patterns.counts > 1, _PATTERN_SHARE, _ONE_CHAIN_SHARE)
+    is_notable = savings_ns > least_share * computing_ns
+    if savings_ns[is_notable].sum() <= _NOTABLE_SHARE * computing_ns:
         return None
-    patterns = group_rows(chains["pattern"])
-    types = case.types_of(members["row"])
-    examples = chains.select("first", "length").take(patterns.first_rows)
-    labels = [
-        _ARROW.join(types.labels[code] for code in types.codes[first : first + length].tolist())
-        for first, length in zip(examples["first"], examples["length"], strict=True)
+    labels: list[str | None] = [None] * patterns.size
+    for index in np.flatnonzero(is_notable).tolist():
+        chain = patterns.first_rows[index]
+        places = members["place"][first[chain] : first[chain] + chains.counts[chain]]
+        labels[index] = _ARROW.join(map(str, flow.types_at(places).tolist()))
+    chosen, worst = is_notable[pattern], int((savings_ns * is_notable).argmax())
+    runs = members.take(chosen)
+    names = Text.coded(pattern[chosen], labels)
+    remark = Text.repeat(N_("estimate"), len(runs))
+    evidence = evidence_of(runs, saving_ns[chosen], names, operator=runs["row"], remark=remark)
+    template = plural(
+        "The chain {pattern} runs {count:,} time and takes {time_ns}.",
+        "The chain {pattern} runs {count:,} times and takes {time_ns}.",
+    )
+    own = members.take(pattern == worst)
+    observed = [
+        Sentence(
+            template,
+            pattern=labels[worst],
+            count=patterns.counts[worst],
+            time_ns=own["duration_ns"].sum(),
+        ),
+        Sentence(
+            N_(
+                "By their sizes, each kernel feeds the next. The saving is an estimate: fused, "
+                "they would not write and read the results in between."
+            )
+        ),
     ]
-    evidence = evidence_of(
-        chains,
-        chains["saving_ns"],
-        Text.coded(patterns.ids, labels),
-        operator=members["row"][chains["first"]],
-    )
-    worst = labels[patterns.sum(weights_of(evidence)).argmax()]
-    observed = plural(
-        "{count:,} chain of kernels spends most of its time waiting or moving data: {pattern}.",
-        "{count:,} chains of kernels spend most of their time waiting or moving data. The "
-        "costliest is {pattern}.",
-    )
-    return Problem([Sentence(observed, count=len(chains), pattern=worst)], _advice(worst), evidence)
+    return Problem(observed, _advice(case, labels[worst] or "", own["row"]), evidence)
 
 
-def _members(case: Case) -> Frame:
-    """The kernels that are part of a chain, each with its `place` there. None is in two."""
-    kernels, ids = case.kernels, case.kernel_ids
-    is_fusable = _is_fusable(case)
-    follows = np.zeros(len(kernels), bool)
-    follows[1:] = is_fusable[1:] & is_fusable[:-1] & (np.diff(kernels["row"]) == 1)
-    follows[1:] &= kernels["start_ns"][1:] - kernels["end_ns"][:-1] < LONG_GAP_NS
+def _members(case: Case, flow: Dataflow) -> Frame:
+    """The kernels of all chains, each with its `place` in the flow and `position` in its chain."""
+    index = np.full(len(case.operators), -1)
+    index[case.kernels["row"]] = np.where(case.pattern < 0, np.arange(len(case.kernels)), -1)
+    index = index[flow.rows]
+    gives = flow.are(_ELEMENT_WISE) & (index >= 0)
+    takes = flow.are(f"{_ELEMENT_WISE}|{_LAST_ONLY}")
+    follows = flow.is_fed & np.roll(gives, 1) & (index >= 0)
+    collectives = np.cumsum(case.operators["is_communication"])[flow.rows]
+    follows &= ~changes(collectives)
     if (steps := steps_of(case.rank)).is_marked:
-        follows[1:] &= np.diff(steps.of_operators[kernels["row"]]) == 0
-    later = np.flatnonzero(follows)
-    pairs = group_rows(ids[later - 1], ids[later])
-    follows[later] = pairs.counts[pairs.ids] > _FEW_REPEATS
-    positions = np.arange(len(kernels))
-    place = (positions - np.maximum.accumulate(np.where(follows, 0, positions))) % _LONGEST_CHAIN
-    is_member = (place > 0) | (np.roll(place, -1) > 0)
-    members = kernels.assign(place=place, id=ids).take(is_member)
-    return members.assign(exposed_ns=case.exposed_ns(is_member))
+        follows &= ~changes(steps.of_operators[flow.rows])
+    joins_norm = follows & flow.are("|".join(_NORMS)) & np.roll(flow.are("Add"), 1)
+    follows = (follows & takes & ~np.roll(joins_norm, -1)) | joins_norm
+    places = np.arange(len(flow))
+    position = (places - np.maximum.accumulate(np.where(follows, 0, places))) % _LONGEST_CHAIN
+    places = np.flatnonzero((position > 0) | (np.roll(position, -1) > 0))
+    chosen, exposed_ns = np.zeros(len(case.kernels), bool), np.zeros(len(case.kernels))
+    chosen[index[places]] = True
+    exposed_ns[chosen] = case.exposed_ns(chosen)
+    members = case.kernels.assign(exposed_ns=exposed_ns).take(index[places])
+    return members.assign(place=places, position=position[places])
 
 
-def _is_fusable(case: Case) -> np.ndarray:
-    """Vector kernels, and others on the AI Core that are short against the gaps beside them."""
-    kinds, kernels, ids = case.floors, case.kernels, case.kernel_ids
-    is_vector = (kinds["family"] == Family.MEMORY) | kinds["core"].isin(*VECTOR_CORES)
-    gaps_ns = np.pad(kernels["start_ns"][1:] - kernels["end_ns"][:-1], 1)
-    span_ns = kernels["duration_ns"] + np.maximum(gaps_ns[1:], gaps_ns[:-1])
-    is_sparse = kernels["duration_ns"] < _SPARSE_FILL * span_ns
-    return (is_vector[ids] | is_sparse) & ~kinds["core"].isin(*AI_CPU_CORES)[ids]
+def _wasted(flow: Dataflow, members: Frame, first: np.ndarray) -> np.ndarray:
+    """For each chain, the share of its traffic that is handed over. Its slowest kernel stays."""
+    places, duration_ns = members["place"], members["duration_ns"]
+    handed = 2 * flow.of("output_bytes", places)
+    handed[np.append(first[1:], len(places)) - 1] = 0
+    # The sum before a norm is the residual, which is still written.
+    handed[np.roll(flow.kinds_of("|".join(_NORMS))[flow.ids[places]], -1)] /= 2
+    share = np.add.reduceat(handed, first) / np.add.reduceat(flow.of("bytes", places), first)
+    slowest = np.maximum.reduceat(duration_ns, first) / np.add.reduceat(duration_ns, first)
+    return np.nan_to_num(np.minimum(share, 1 - slowest))
 
 
-def _chains(case: Case, members: Frame) -> Frame:
-    first = np.flatnonzero(members["place"] == 0)
-    length = np.diff(first, append=len(members))
-    ids, last = members["id"], first + length - 1
-
-    def total(values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values, first)
-
-    # Fused, no result but the last is written to memory and read back.
-    handover_ns = np.nan_to_num(2 * case.floors["output_bytes"] / (case.chip.memory_gbps or np.nan))
-    handover_ns = handover_ns[ids]
-    handover_ns[last] = 0
-    start_ns, stop_ns = members["start_ns"][first], members["end_ns"][last]
-    idle_ns = case.idle.covered_ns(*without_overlaps(start_ns, stop_ns))
-    transfer_share = np.nan_to_num(np.fmax(case.pipes["mte2"], case.pipes["mte3"]))
-    return Frame(
-        first=first,
-        length=length,
-        start_ns=start_ns,
-        duration_ns=stop_ns - start_ns,
-        busy_ns=total(members["duration_ns"]),
-        transfer_ns=total(transfer_share[ids] * members["duration_ns"]),
-        saving_ns=idle_ns + total(np.minimum(handover_ns, members["exposed_ns"])),
-        pattern=total((case.floors["type"].codes[ids] + 1) * _HASH_FACTORS[members["place"]]),
-    )
-
-
-def _advice(pattern: str) -> Sentence:
-    for known, replacement in _KNOWN_FUSIONS.items():
-        if re.search(known, pattern):
-            return Sentence(N_("Replace the chain by {replacement}."), replacement=replacement)
-    return Sentence(N_("Fuse these chains with torch.compile, graph mode or a custom kernel."))
+def _advice(case: Case, pattern: str, rows: np.ndarray) -> Sentence:
+    fused = next((operator for norm, operator in _NORMS.items() if norm in pattern), None)
+    if fused and not is_mindspore(case.rank):
+        return Sentence(N_("Replace the chain by {replacement}."), replacement=fused)
+    if is_mindspore(case.rank) or in_graph(case.rank)[rows].all():
+        return Sentence(N_("Write the chain as one custom kernel, in Ascend C or Triton."))
+    return Sentence(N_("Fuse the chain with torch.compile, or write it as one Triton kernel."))
 
 
 RULES = (
@@ -135,8 +131,8 @@ RULES = (
         "K8",
         N_("Chains of kernels that could be fused"),
         N_(
-            "A sequence of kernels repeats more than 5 times, and either runs for under 40% of "
-            "the time from its start to its end, or spends over 80% of its time moving data."
+            "Element-wise kernels feed each other, and handing their results over takes an "
+            "estimated 0.5% of the computing time or more."
         ),
         _fusable_chains,
     ),

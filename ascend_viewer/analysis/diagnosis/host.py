@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import NEEDS_HOST_CALLS, Case
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Problem, Sentence, evidence_of
+from ascend_viewer.analysis.diagnosis.host_advice import FASTER_LOADER, PREBUILT_KERNELS
 from ascend_viewer.analysis.diagnosis.idle import gap_evidence
 from ascend_viewer.analysis.diagnosis.rule import HOST_CALLS, OPERATORS, Rule
+from ascend_viewer.analysis.diagnosis.workload import Work, is_benchmark, work_of
 from ascend_viewer.analysis.host.launches import launch_moments
 from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.columns.frame import Frame, known
@@ -23,6 +26,7 @@ _COMPILES = re.compile(r"aclopCompile|aclCompileOp|^opCompile").search
 _LOADS = re.compile(r"dataloader", re.IGNORECASE).search
 _SYNCHRONISED_SHARE = 0.5
 _MANY_COMPILES = 20
+_COMPILING_SHARE = 0.02
 _SLOW_LOAD_NS = 10_000_000
 _SLOW_COLLECTION_NS = 1_000_000
 _SILENT_GAP_NS = 200_000_000
@@ -84,6 +88,11 @@ def _forced_synchronisation(case: Case) -> Problem | None:
         "Unset ASCEND_LAUNCH_BLOCKING, and take .item(), printing of tensors and copies to the "
         "host out of the loop."
     )
+    if is_benchmark(case.rank):
+        advice = N_(
+            "To measure the rate of calls, synchronise once after the loop, with "
+            "ASCEND_LAUNCH_BLOCKING unset. A kernel's own duration does not depend on it."
+        )
     return Problem(
         [Sentence(observed, share=len(followed) / len(rows))],
         Sentence(advice),
@@ -93,18 +102,22 @@ def _forced_synchronisation(case: Case) -> Problem | None:
 
 def _online_compiling(case: Case) -> Problem | None:
     calls = _calls(case, "calls", "name", _COMPILES)
+    compiling = Intervals.union_of(calls["start_ns"], end_ns(calls))
     # One compilation shows as several nested calls.
-    if np.bincount(calls["name"].codes).max(initial=0) < _MANY_COMPILES:
+    count = np.bincount(calls["name"].codes).max(initial=0)
+    if count < _MANY_COMPILES and case.share(compiling.total_ns) <= _COMPILING_SHARE:
         return None
     observed = plural(
         "The device was idle for {time_ns} during {count:,} call that compiles an operator.",
         "The device was idle for {time_ns} during {count:,} calls that compile operators.",
     )
-    advice = N_(
-        "Use prebuilt kernels: torch_npu.npu.set_compile_mode(jit_compile=False) and "
-        "torch_npu.npu.config.allow_internal_format = False."
+    problem = _starving(case, calls, observed, PREBUILT_KERNELS)
+    template = plural(
+        "In all, the host spent {time_ns} in {count:,} such call.",
+        "In all, the host spent {time_ns} in {count:,} such calls.",
     )
-    return _starving(case, calls, observed, advice)
+    in_all = Sentence(template, count=count, time_ns=compiling.total_ns)
+    return replace(problem, observed=[*problem.observed, in_all])
 
 
 def _slow_loader(case: Case) -> Problem | None:
@@ -116,11 +129,12 @@ def _slow_loader(case: Case) -> Problem | None:
         "The device was idle for {time_ns} while the data loader fetched {count:,} batch.",
         "The device was idle for {time_ns} while the data loader fetched {count:,} batches.",
     )
-    advice = N_(
-        "Give the data loader more workers and pinned memory, and keep the data uncompressed on a "
-        "local disk."
-    )
-    return _starving(case, loads.take(stable_order(loads["start_ns"])), observed, advice)
+    return _starving(case, loads.take(stable_order(loads["start_ns"])), observed, FASTER_LOADER)
+
+
+def _collection_advice(case: Case) -> str:
+    manual = N_("Collect on all ranks at the same step, with --manual-gc and --manual-gc-interval.")
+    return manual if work_of(case.rank) is Work.MEGATRON else _COLLECTION_ADVICE
 
 
 def _garbage_collection(case: Case) -> Problem | None:
@@ -132,7 +146,7 @@ def _garbage_collection(case: Case) -> Problem | None:
         "The device was idle for {time_ns} during {count:,} garbage collections.",
     )
     slow = collections.take(collections["duration_ns"] > _SLOW_COLLECTION_NS)
-    return _starving(case, slow, observed, _COLLECTION_ADVICE)
+    return _starving(case, slow, observed, _collection_advice(case))
 
 
 def _suspected_collection(case: Case) -> Problem:
@@ -151,7 +165,7 @@ def _suspected_collection(case: Case) -> Problem:
             )
             return Problem(
                 [Sentence(observed, time_ns=silent["duration_ns"].sum())],
-                Sentence(_COLLECTION_ADVICE),
+                Sentence(_collection_advice(case)),
                 gap_evidence(case, silent),
             )
     raise MissingData(_NEEDS_COLLECTIONS)
@@ -168,7 +182,7 @@ RULES = (
     Rule(
         "H6",
         N_("Operators are compiled at run time"),
-        N_("The host makes 20 or more calls that compile an operator."),
+        N_("Calls that compile an operator number 20 or more, or take over 2% of the time."),
         _online_compiling,
         (OPERATORS, HOST_CALLS),
     ),

@@ -5,6 +5,7 @@ import numpy as np
 from ascend_viewer.analysis.diagnosis.case import Case
 from ascend_viewer.analysis.diagnosis.evidence import Problem, Sentence, heaviest
 from ascend_viewer.analysis.diagnosis.rule import Rule
+from ascend_viewer.analysis.diagnosis.totals import FROM_TOTALS, totals_evidence, type_totals
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
@@ -18,44 +19,72 @@ _TYPES = (
 _COMPUTING_SHARE = 0.05
 _FEW_FORMAT_CHANGES = 2
 _CONVERSIONS = {"Cast": "types", "TransData": "formats"}
+_ADVICE = {
+    "Cast": N_(
+        "Keep one data type from end to end, and convert weights once instead of each time."
+    ),
+    "TransData": N_(
+        "Keep one format from end to end: convert weights once, and avoid operators that need "
+        "another format between convolutions or matrix products."
+    ),
+}
+_FOR_COPIES = N_(
+    "Avoid the copies of {type}: lay tensors out so that what is sliced, joined or transposed is "
+    "already contiguous."
+)
 
 
 def _layout_changes(case: Case) -> Problem | None:
+    if not case.has("operators"):
+        return _layout_in_totals(case)
     case.require("type")
     types = case.column("type")
     chosen = types.isin(*_TYPES) & (case.pattern < 0)
-    time_ns = case.kernels["duration_ns"][chosen].sum()
-    computing_ns = case.overlap.computing.total_ns
-    changes_formats = types.isin("TransData").sum() > _FEW_FORMAT_CHANGES
-    if time_ns <= _COMPUTING_SHARE * computing_ns and not changes_formats:
+    times_ns, computing_ns = case.kernels["duration_ns"][chosen], case.overlap.computing.total_ns
+    if not _is_notable(times_ns.sum(), computing_ns, types.isin("TransData").sum()):
         return None
     undoes = _round_trips(case.operators, case.kernels["row"][chosen])
     remark = Text.coded(undoes - 1, [N_("undoes the previous conversion")])
-    evidence = case.kernel_evidence(chosen, remark=remark)
-    kind, kind_ns = heaviest(types[chosen], evidence["duration_ns"])
-    observed = [
-        Sentence(
-            N_(
-                "Casts, transposes, slices and copies take {time_ns}, which is {share:.1%} of the "
-                "computing time. The costliest type is {type}, at {type_ns}."
-            ),
-            time_ns=time_ns,
-            share=time_ns / computing_ns,
-            type=kind,
-            type_ns=kind_ns,
-        )
-    ]
+    observed, advice = _in_words(types[chosen], times_ns, computing_ns)
     if undoes.any():
         template = plural(
             "{count:,} conversion undoes the one before it.",
             "{count:,} conversions undo the one before them.",
         )
         observed.append(Sentence(template, count=undoes.sum()))
-    advice = N_(
-        "Keep one data type and format from end to end, convert weights once, and avoid views "
-        "that are not contiguous."
+    return Problem(observed, advice, case.kernel_evidence(chosen, remark=remark))
+
+
+def _layout_in_totals(case: Case) -> Problem | None:
+    totals = type_totals(case)
+    computing_ns = totals["total_ns"].sum()
+    totals = totals.take(totals["type"].isin(*_TYPES))
+    format_changes = totals["count"][totals["type"].isin("TransData")].clip(0).sum()
+    if not _is_notable(totals["total_ns"].sum(), computing_ns, format_changes):
+        return None
+    observed, advice = _in_words(totals["type"], totals["total_ns"], computing_ns)
+    return Problem([*observed, FROM_TOTALS], advice, totals_evidence(totals))
+
+
+def _is_notable(time_ns: int, computing_ns: int, format_changes: int) -> bool:
+    return time_ns > _COMPUTING_SHARE * computing_ns or format_changes > _FEW_FORMAT_CHANGES
+
+
+def _in_words(
+    types: Text, times_ns: np.ndarray, computing_ns: int
+) -> tuple[list[Sentence], Sentence]:
+    kind, kind_ns = heaviest(types, times_ns)
+    observed = Sentence(
+        N_(
+            "Casts, transposes, slices and copies take {time_ns}, {share:.1%} of the computing "
+            "time, led by {type} at {type_ns}."
+        ),
+        time_ns=times_ns.sum(),
+        share=times_ns.sum() / computing_ns,
+        type=kind,
+        type_ns=kind_ns,
     )
-    return Problem(observed, Sentence(advice), evidence)
+    return [observed], Sentence(_ADVICE.get(kind or "", _FOR_COPIES), type=kind)
 
 
 def _round_trips(operators: Frame, rows: np.ndarray) -> np.ndarray:
@@ -81,5 +110,6 @@ RULES = (
             "than twice."
         ),
         _layout_changes,
+        (),
     ),
 )

@@ -20,7 +20,6 @@ from ascend_viewer.analysis.kernels.work import Family
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
-from ascend_viewer.messages import plural
 
 _SLOW_CLOCK = 0.95
 _BAD_COUNTERS = N_("The pipe counters of this capture cannot be true. Capture it again.")
@@ -47,13 +46,7 @@ def _idle_pipes(case: Case) -> Problem | None:
         return None
     kernel = _worst(case, chosen, evidence)
     observed = Sentence(
-        plural(
-            "{count:,} kernel uses none of the core's pipes fully: in {type}, the busiest pipe "
-            "works for {ratio:.0%} of the time.",
-            "{count:,} kernels use none of the core's pipes fully. {type} loses the most time: "
-            "its busiest pipe works for {ratio:.0%} of the time.",
-        ),
-        count=len(evidence),
+        N_("{type} uses no pipe fully: the busiest works for {ratio:.0%} of the time."),
         type=kernel["type"],
         ratio=kernel["busy"],
     )
@@ -71,13 +64,10 @@ def _scalar_bound(case: Case) -> Problem | None:
         return None
     kernel = _worst(case, chosen, evidence)
     observed = Sentence(
-        plural(
-            "{count:,} kernel is scalar-bound: in {type}, the scalar unit works for {busy:g}% of "
-            "the cores' time, and no other pipe for more than {others:.1%}.",
-            "{count:,} kernels are scalar-bound. {type} loses the most time: its scalar unit works "
-            "for {busy:g}% of the cores' time, and no other pipe for more than {others:.1%}.",
+        N_(
+            "{type} is scalar-bound: its scalar unit works for {busy:g}% of the cores' time, and "
+            "no other pipe for more than {others:.1%}."
         ),
-        count=len(evidence),
         type=kernel["type"],
         busy=percent(kernel["busy"]),
         others=max(kernel[pipe] or 0 for pipe in PIPES if pipe != "scalar"),

@@ -7,6 +7,7 @@ import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import Case
 from ascend_viewer.analysis.diagnosis.evidence import Problem, Sentence, evidence_of
+from ascend_viewer.analysis.diagnosis.idle import LONG_GAP_NS
 from ascend_viewer.analysis.diagnosis.patterns import Pattern, patterns_of
 from ascend_viewer.analysis.diagnosis.rule import Rule
 from ascend_viewer.analysis.diagnosis.workload import Work, is_mindspore, work_of
@@ -21,7 +22,9 @@ _COMPUTING_SHARE = 0.005
 _TOTAL_SHARE = 0.0025
 _MOST_TYPES_NAMED = 10
 _OLDER_CHIPS = ("310", "910A")
-_THRESHOLD = N_("Its kernels take over 0.5% of the computing time and 0.25% of all time.")
+_THRESHOLD = N_(
+    "Its kernels and their launches take over 0.5% of the computing time and 0.25% of all time."
+)
 
 
 class _Words(NamedTuple):
@@ -88,6 +91,9 @@ _WORDS = {
     ),
 }
 _KERNELS = N_("That is {count:,} kernels in all, which run as {pattern}.")
+_LAUNCHES = N_(
+    "The device also waits {time_ns} for their launches, which counts as idle time and not here."
+)
 _FUSED_ESTIMATE = N_(
     "The saving is an estimate: the fused operator reads and writes each tensor once, at the speed "
     "of these kernels."
@@ -113,8 +119,11 @@ def _problem(pattern: Pattern, case: Case) -> Problem | None:
     chosen = case.pattern == pattern
     runs = case.kernels.take(chosen)
     time_ns = int((runs["end_ns"] - runs["start_ns"]).sum())
-    share = time_ns / max(case.overlap.computing.total_ns, 1)
-    if share <= _COMPUTING_SHARE or case.share(time_ns) <= _TOTAL_SHARE:
+    if not runs:
+        return None
+    gaps_ns = case.gaps["duration_ns"][np.isin(case.gaps["after"], runs["row"])]
+    waits_ns, computing_ns = gaps_ns[gaps_ns < LONG_GAP_NS].sum(), case.overlap.computing.total_ns
+    if time_ns + waits_ns <= max(_COMPUTING_SHARE * computing_ns, _TOTAL_SHARE * case.total_ns):
         return None
     own = members.take(find(members["row"], runs["row"]))
     matches = group_rows(own["anchor"])
@@ -128,10 +137,12 @@ def _problem(pattern: Pattern, case: Case) -> Problem | None:
         remark=Text.repeat(N_("estimate"), len(runs)),
     )
     observed = [
-        Sentence(_WORDS[pattern].observed, time_ns=time_ns, share=min(share, 1)),
+        Sentence(_WORDS[pattern].observed, time_ns=time_ns, share=min(time_ns / computing_ns, 1)),
         Sentence(_KERNELS, count=len(runs), pattern=label),
         Sentence(_ESTIMATES.get(pattern, _FUSED_ESTIMATE)),
     ]
+    if 2 * waits_ns > time_ns:
+        observed.append(Sentence(_LAUNCHES, time_ns=waits_ns))
     return Problem(observed, _advice(case, pattern), evidence)
 
 

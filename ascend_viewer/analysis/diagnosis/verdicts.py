@@ -97,15 +97,16 @@ _SHORT_INSTRUCTIONS = N_(
 _OVERLAP = N_("In {type}, use double buffering to overlap loading, arithmetic and storing.")
 _RETILE = N_("Tile {type} so that its block count is a multiple of the core count.")
 _LIBRARY = N_(
-    "By its name, {type} comes from a library, whose tiling you cannot change. Try larger or "
-    "aligned shapes, another layout or data type, a fused operator, or a newer CANN."
+    "By its name {type} comes from a library, so change its inputs: try larger or aligned shapes, "
+    "or another layout or data type."
 )
 _ATTENTION = N_(
-    "By its name, {type} comes from a library, whose tiling you cannot change. Check its mask "
-    "mode, layout and head size, or try a newer CANN."
+    "By its name {type} comes from a library, so change its call: check the mask mode, layout and "
+    "head size, or give it more sequences."
 )
 _FEWER_WEIGHTS = N_(
-    "To load less for each result, use a larger batch, or quantized or NZ-format weights."
+    "To load less for each result, use a larger batch or, in inference, quantized or NZ-format "
+    "weights."
 )
 
 
@@ -155,7 +156,9 @@ def _advice(kernel: Kernel, ceiling_share: float) -> Sentence | None:
     if not kernel["cube"]:
         moves_data = is_at_ceiling or bound in (Bound.MTE2, Bound.MTE3)
         return Sentence(_LESS_DATA) if moves_data else pipe_advice(kernel)
-    loads_weights = bound == Bound.MTE2 and family_of(kernel["type"] or "") == Family.MATMUL
+    kind = kernel["type"] or ""
+    has_weights = family_of(kind) == Family.MATMUL and not kind.startswith("BatchMatMul")
+    loads_weights = bound == Bound.MTE2 and has_weights
     if loads_weights or is_at_ceiling:
         return Sentence(_FEWER_WEIGHTS if loads_weights else _LESS_DATA)
     return pipe_advice(kernel)

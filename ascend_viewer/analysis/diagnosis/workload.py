@@ -7,6 +7,8 @@ import numpy as np
 from ascend_viewer.analysis.operators.columns import types_or_names
 from ascend_viewer.analysis.structure.inference import structure_of
 from ascend_viewer.analysis.structure.landmarks import Landmark, landmarks_of
+from ascend_viewer.analysis.structure.replay import REPLAYED, launch_modes
+from ascend_viewer.columns.frame import known
 from ascend_viewer.model.profile import Rank, per_rank
 
 _MOST_BENCHMARK_TYPES = 12
@@ -27,6 +29,26 @@ def work_of(rank: Rank) -> Work:
     if not trains and not facts.parallel_sizes:
         return Work.SERVING if marks.are(Landmark.ATTENTION).any() else Work.UNKNOWN
     return Work.MEGATRON if facts.parallel_sizes and not is_mindspore(rank) else Work.TRAINING
+
+
+@per_rank
+def in_graph(rank: Rank) -> np.ndarray:
+    """For each operator: whether it ran from a graph, so that the host did not launch it."""
+    modes, operators = launch_modes(rank), rank.operators
+    if modes.known.any():
+        return modes.isin(REPLAYED)
+    has_model = known(operators["model"]) | operators["model_name"].known
+    return np.full(len(operators), 2 * has_model.sum() > len(operators))
+
+
+@per_rank
+def costly_options(rank: Rank) -> list[str] | None:
+    """The profiler's options that were on and that slow the host. None if that is not known."""
+    options = rank.facts.host_options
+    if options is None:
+        has_frames = rank.table("framework_calls")["level"].isin("python").any()
+        return ["with_stack"] if has_frames else None
+    return [*options.split(), *(["Level2"] if rank.facts.level == 2 else [])]
 
 
 def is_mindspore(rank: Rank) -> bool:

@@ -18,6 +18,7 @@ from ascend_viewer.readers.reader import Folder, Reader, head_of, json_text
 
 MAX_METADATA_BYTES = 16 * 2**20
 _KIND = "metadata"
+_HOST_OPTIONS = ("with_stack", "with_modules", "record_shapes", "profile_memory")
 _PROFILER_INFO = re.compile(rb'"(common_config|experimental_config|MonotonicTimeEnd|ms_version)"')
 _PROFILER_METADATA = re.compile(rb'"(ENV_VARIABLES|distributed_args|parallel_group_info)"\s*:')
 _CAPTURE_INFO = re.compile(r"info\.json(?:\.(\d{1,4}))?")
@@ -145,8 +146,13 @@ def _framework_facts(document: dict[str, Any]) -> Facts:
     start_ns = None
     if end_ns and monotonic_end_ns and monotonic_start_ns:
         start_ns = end_ns - (monotonic_end_ns - monotonic_start_ns)
+    common = _at(document, "config", "common_config") or options
+    switches = {name: _at(common, name) for name in _HOST_OPTIONS}
+    is_stated = any(isinstance(value, bool) for value in switches.values())
+    turned_on = " ".join(name for name, value in switches.items() if value is True)
     return Facts(
         rank=_count(document.get("rank_id")),
+        host_options=turned_on if is_stated else None,
         level=int(level[0]) if level else None,
         metrics=_METRICS.get(str(_at(options, "_aic_metrics"))),
         cann_version=str(document.get("cann_version") or "") or None,

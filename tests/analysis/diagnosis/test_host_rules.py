@@ -66,10 +66,13 @@ def test_synchronising_after_most_launches(syncs, expected):
     assert verdict(found) == expected
 
 
-@pytest.mark.parametrize(("count", "expected"), [(20, ("found", 20 * 500)), (19, ("clean", 0))])
-def test_nested_compile_calls_count_once(count, expected):
-    outer = [f"aclopCompileAndExecute acl 7 {3000 + 1000 * i} 500" for i in range(count)]
-    inner = [f"opCompile acl 7 {3100 + 1000 * i} 300" for i in range(count)]
+@pytest.mark.parametrize(
+    ("count", "time_us", "expected"),
+    [(20, 20, ("found", 400)), (19, 20, ("clean", 0)), (2, 500, ("found", 1000))],
+)
+def test_compile_calls_count_by_number_or_time_and_nested_ones_once(count, time_us, expected):
+    outer = [f"aclopCompileAndExecute acl 7 {3000 + 1000 * i} {time_us}" for i in range(count)]
+    inner = [f"opCompile acl 7 {3005 + 1000 * i} 10" for i in range(count)]
     assert verdict(ask("H6", PAUSED, calls=lines(CALLS, outer + inner))) == expected
 
 
@@ -95,9 +98,9 @@ def test_a_long_silent_pause_suggests_an_unrecorded_collection():
     assert "gc_detect_threshold" in said(found)
 
 
-def test_of_a_long_gap_before_a_tiny_kernel_only_a_millisecond_counts():
-    operators = lines("name start_us duration_us", (f"k {5000 * i} 5" for i in range(4)))
-    assert verdict(ask("H3", operators)) == ("found", 3000)
+def test_a_long_gap_is_not_the_fault_of_the_tiny_kernel_after_it():
+    operators = lines("name start_us duration_us", (f"k {5000 * i} 5" for i in range(10)))
+    assert verdict(ask("H3", operators)) == ("clean", 0)
 
 
 def test_a_slow_fetch_that_the_device_does_not_notice_saves_nothing():

@@ -121,19 +121,29 @@ def test_an_unaligned_matmul_names_the_dimension():
     assert ask("K7", matmuls((4096, 0.8), (5120, 0.6))[0]).state == "clean"
 
 
-def rms_norms(repeats, pitch_us):
-    rows = []
-    for place, kind in enumerate(["Square", "ReduceMean", "Rsqrt", "Mul", "Sort"] * repeats):
-        core = "AI_CPU" if kind == "Sort" else "AI_VECTOR_CORE"
-        rows.append(f"k {kind} {core} {place * pitch_us} 10 200 FLOAT 200 FLOAT")
+def chains(*kernels):
+    """Six repeats of kernels of 10 µs, each given by its type and its shapes in and out."""
+    rows = (
+        f"k {kind} AI_VECTOR_CORE {100 * place} 10 {given} FLOAT {made} FLOAT"
+        for place, (kind, given, made) in enumerate([*kernels, ("Sort", 9, 9)] * 6)
+    )
     return lines(f"{KERNELS} {TENSORS}", rows)
 
 
-def test_a_sparse_run_that_recurs_names_its_fusion_and_counts_each_kernel_once():
-    found = ask("K8", rms_norms(6, 100))
-    assert verdict(found) == ("found", 6 * 3 * 90)
-    assert "Square → ReduceMean → Rsqrt → Mul" in said(found) and "npu_rms_norm" in said(found)
-    assert ask("K8", rms_norms(5, 100)).state == ask("K8", rms_norms(6, 11)).state == "clean"
+def test_a_chain_saves_what_it_hands_over_and_none_of_the_gaps():
+    found = ask("K8", chains(("Neg", 200, 200), ("Exp", 200, 200), ("Abs", 200, 200)))
+    assert verdict(found) == ("found", 6 * 20)
+    assert "Neg → Exp → Abs runs 6 times" in said(found)
+    assert set(found.evidence["name"].tolist()) == {"Neg → Exp → Abs"}
+
+
+@pytest.mark.parametrize("second", [("Exp", 300, 300), ("RmsNorm", 200, 200), ("Slice", 200, 100)])
+def test_neighbours_are_no_chain_unless_they_feed_each_other_and_can_be_fused(second):
+    assert ask("K8", chains(("Neg", 200, 200), second)).state == "clean"
+
+
+def test_an_add_before_a_norm_has_a_fused_operator():
+    assert "npu_add_rms_norm" in said(ask("K8", chains(("Add", 200, 200), ("RmsNorm", 200, 200))))
 
 
 @pytest.mark.parametrize(
@@ -187,11 +197,27 @@ def test_an_unaligned_matmul_is_found_although_it_is_the_best_of_its_type(data_t
     assert verdict(found) == ("found", 0) and "dimension of 5000" in said(found)
 
 
-def test_short_matrix_kernels_join_a_sparse_run_which_ends_with_its_step():
-    kinds = ("BatchMatMul AI_CORE", "SoftmaxV2 AI_VECTOR_CORE", "BatchMatMul AI_CORE")
-    rows = (f"k {kinds[i % 3]} {100 * i} 10 8,8 {i // 3}" for i in range(18))
-    found = ask("K8", lines(f"{KERNELS} input_shapes step", rows))
-    assert verdict(found) == ("found", 6 * 2 * 90) and "npu_fusion_attention" in said(found)
+@pytest.mark.parametrize(("start_us", "expected"), [(0, ("found", 100)), (150, ("clean", 0))])
+def test_the_ai_cpus_part_of_a_kernel_counts_only_if_the_core_waits_for_it(start_us, expected):
+    operators = f"""{KERNELS} stream
+        Attention Attention AI_CPU  {start_us} 100 1
+        Attention Attention MIX_AIC 100        900 2
+        mm        MatMul    AI_CORE 1000       100 2"""
+    found = ask("K1", operators)
+    assert verdict(found) == expected and ("prepares" in said(found)) == (found.state == "found")
+
+
+def test_totals_by_type_are_enough_for_casts_and_the_ai_cpu():
+    totals = """type core count total_us max_us
+        MatMul AI_CORE 10 9000 1000
+        Cast   AI_CORE 10 700  80
+        Unique AI_CPU  2  300  200"""
+    scope = scope_of(rank_of(B4, reported_operators=totals))
+    assert verdict(finding("K3", scope)) == ("found", 700)
+    assert finding("K3", scope).share == pytest.approx(7)
+    assert verdict(finding("K1", scope)) == ("found", 300)
+    assert "only totals" in said(finding("K1", scope))
+    assert finding("K4", scope).state == finding("H1", scope).state == "not checked"
 
 
 @pytest.mark.parametrize(
