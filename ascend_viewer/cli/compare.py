@@ -8,7 +8,7 @@ from ascend_viewer.cli.options import add_profile_options, print_notices, say
 from ascend_viewer.cli.output import Output, add_output_options
 from ascend_viewer.cli.rows import add_filter_option
 from ascend_viewer.cli.sides import add_side_options, changes_from, sides_from
-from ascend_viewer.i18n import _
+from ascend_viewer.i18n import _, paragraph
 from ascend_viewer.model.errors import ProfileError, UsageError
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.reports.comparison import verdict_markdown
@@ -96,7 +96,7 @@ def _filters(options: argparse.Namespace, table: Table) -> list[Filter]:
 def _say_verdict(change: Change, table: Comparison, is_named: bool) -> None:
     said = statement(change)
     lines = [f"{change.names[1]}: {said.title}" if is_named else said.title]
-    lines += [" ".join(said.sentences), *said.caveats, *map(time_sentence, change.other_kinds)]
+    lines += [paragraph(*said.sentences), *said.caveats, *map(time_sentence, change.other_kinds)]
     if change.step and change.verdict and change.step.percent != change.verdict.percent:
         lines.append(time_sentence(change.step))
     if table:

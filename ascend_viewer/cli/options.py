@@ -81,7 +81,10 @@ def scope_from(
 def profile_from(
     options: argparse.Namespace, path: Path, columns: frozenset[str] | None = None
 ) -> Profile:
-    profiles = profiles_in(path, columns)
+    return chosen_profile(options, profiles_in(path, columns))
+
+
+def chosen_profile(options: argparse.Namespace, profiles: list[Profile]) -> Profile:
     profile = choose_profile(profiles, options.run)
     ensure_readable(profile)
     if options.run is None and len(profiles) > 1:

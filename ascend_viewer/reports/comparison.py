@@ -10,7 +10,7 @@ from ascend_viewer import __version__
 from ascend_viewer.analysis.compare.alignment import SAME
 from ascend_viewer.analysis.compare.layers import WHOLE_STEP
 from ascend_viewer.files.atomic import atomic_file
-from ascend_viewer.i18n import _, language
+from ascend_viewer.i18n import _, language, paragraph
 from ascend_viewer.reports.formats import as_plain_text
 from ascend_viewer.reports.templates import Excerpt, templates
 from ascend_viewer.store.inputs import Inputs
@@ -26,10 +26,7 @@ FILE_NAMES = {"html": "report.html", "markdown": "report.md"}
 
 _ROWS = {"html": 25, "markdown": 10}
 _TYPE_COLOURS = 10
-_OPERATOR_KEYS = (
-    "opType", "pairedWith", "baselineTime", "candidateTime", "difference", "percent", "change",
-    "noise", "baselineCalls", "candidateCalls",
-)  # fmt: skip
+_LEFT_OUT = ("accCore", "perCallDifference")
 
 
 def write_comparison(
@@ -61,7 +58,8 @@ def write_comparison(
 
 def comparison_section(change: Change, rows: int = _ROWS["html"]) -> dict[str, Any]:
     """What the macro `section` of `comparison.html` shows."""
-    bands = layer_table(change)
+    operators, bands = change.shown_operators(), layer_table(change)
+    keys = [column.key for column in operators.columns if column.key not in _LEFT_OUT]
     if bands:
         bands = replace(bands, rows=(~bands.data["change"].isin(SAME)).nonzero()[0])
     layers = [
@@ -76,7 +74,7 @@ def comparison_section(change: Change, rows: int = _ROWS["html"]) -> dict[str, A
         "lines": also_compared(change),
         "layers": layers,
         "bands": Excerpt.of(view_of(bands), rows) if bands else None,
-        "operators": Excerpt.of(view_of(change.types, Query(columns=_OPERATOR_KEYS)), rows),
+        "operators": Excerpt.of(view_of(operators, Query(columns=keys)), rows),
         "sum": sum_sentence(change.types),
         "notices": [notice.message for notice in change.types.notices],
         "colour_of": lambda name: f"type-{zlib.crc32(name.encode()) % _TYPE_COLOURS}",
@@ -92,7 +90,7 @@ def verdict_markdown(change: Change) -> str:
     said = statement(change)
     paragraphs = [
         f"**{said.title}** ({' → '.join(map(as_plain_text, change.names))})",
-        as_plain_text(" ".join(said.sentences)),
+        as_plain_text(paragraph(*said.sentences)),
         *(f"> {as_plain_text(caveat)}" for caveat in said.caveats),
     ]
     return "".join(f"{paragraph}\n\n" for paragraph in paragraphs)

@@ -1,5 +1,6 @@
 """From paths to profiles."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -16,6 +17,8 @@ from ascend_viewer.readers.discovery.discover import discover
 from ascend_viewer.store import cache
 from ascend_viewer.store.identity import identify
 from ascend_viewer.store.importing import Importer
+
+_EARLIER_NAME = re.compile(r"(?i)(?<![a-z])(before|base|baseline|old|original)(?![a-z])")
 
 
 def open_profiles(
@@ -88,6 +91,37 @@ def oldest_first(profiles: Sequence[Profile]) -> list[Profile]:
     if not all(times_ns):
         times_ns = [_written_ns(profile) for profile in profiles]
     return [profiles[index] for index in sorted(range(len(profiles)), key=times_ns.__getitem__)]
+
+
+def sides_among(profiles: Sequence[Profile], shown: Profile) -> tuple[Profile, Profile]:
+    """The baseline and the candidate, of two or more profiles in the order of their opening.
+
+    The baseline is the first that was given or, of runs that were found together, the oldest.
+    The candidate is the shown one, unless that is the baseline: then it is the last.
+    """
+    by_path: dict[tuple[int, int], list[Profile]] = {}
+    openings = list(dict.fromkeys(profile.opened_from for profile in profiles))
+    for profile in profiles:
+        place = openings.index(profile.opened_from), _place_among_paths(profile)
+        by_path.setdefault(place, []).append(profile)
+    ordered = [profile for place in sorted(by_path) for profile in _earlier_first(by_path[place])]
+    return ordered[0], ordered[-1] if shown is ordered[0] else shown
+
+
+def _earlier_first(profiles: list[Profile]) -> list[Profile]:
+    """Without dates, a name such as `before` says more than when the files were copied."""
+    ordered = oldest_first(profiles)
+    if len(ordered) == 1 or all(map(captured_ns, ordered)):
+        return ordered
+    return sorted(ordered, key=lambda profile: not _EARLIER_NAME.search(profile.name))
+
+
+def _place_among_paths(profile: Profile) -> int:
+    """Of the path that it was found under, among those that were opened together."""
+    files = [profile.path, *(s.path for rank in profile.ranks[:1] for s in rank.process.sources)]
+    paths = [path.resolve() for path in profile.opened_from]
+    holds = (any(file.resolve().is_relative_to(path) for file in files) for path in paths)
+    return next((place for place, is_its in enumerate(holds) if is_its), len(paths))
 
 
 def captured_ns(profile: Profile) -> int | None:

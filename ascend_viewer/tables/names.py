@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -60,6 +61,14 @@ def profile_names(profiles: Sequence[Profile], most: int = 28) -> dict[Profile, 
         folders = [own[depth] for depth in sorted(depths, reverse=True) if depth < len(own)]
         names.append("/".join([*folders, profile.name]))
     return dict(zip(profiles, shortened(names, most), strict=True))
+
+
+def run_names(profiles: Sequence[Profile], most: int) -> dict[Profile, str]:
+    """As `profile_names`, but only the first folder of each where that tells them all apart."""
+    names = profile_names(profiles, sys.maxsize)
+    folders = [name.partition("/")[0] for name in names.values()]
+    chosen = folders if len(set(folders)) == len(folders) else list(names.values())
+    return dict(zip(names, shortened(chosen, most), strict=True))
 
 
 def _parting(first: Sequence[str], second: Sequence[str]) -> int:

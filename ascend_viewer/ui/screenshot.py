@@ -1,7 +1,7 @@
 """A picture of the real window, once a page has loaded."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QEventLoop, QTimer
@@ -22,7 +22,13 @@ _POLL_MS = 10
 
 
 def save_screenshot(
-    profile: Profile, scope: Scope | None, page: str, size: tuple[int, int], dark: bool, file: Path
+    profile: Profile,
+    scope: Scope | None,
+    page: str,
+    size: tuple[int, int],
+    dark: bool,
+    file: Path,
+    others: Sequence[Profile] = (),
 ) -> None:
     from ascend_viewer.analysis.operators.columns import largest_types
 
@@ -35,7 +41,7 @@ def save_screenshot(
         if scope:
             theme.reserve_type_colours(largest_types(scope.rank))
         window.state.show_page(page)
-        window.state.add_profiles([profile])
+        window.state.add_profiles([profile, *others])
         window.state.set_scope(scope, profile)
         wait_until_quiet(lambda: window.is_idle)
         if window.banner.isVisible():

@@ -78,6 +78,7 @@ class AppState(QObject):
     selection_changed = Signal()
     markers_changed = Signal()
     path_highlight_changed = Signal()
+    stacking_changed = Signal()
     theme_changed = Signal()
     page_changed = Signal()
     revealed = Signal()
@@ -109,6 +110,8 @@ class AppState(QObject):
         """The page that made the selection, or was last asked to reveal it."""
         self.highlights_path = False
         """Whether the timeline highlights the critical path."""
+        self.stacks_baseline = False
+        """Whether the timeline shows the baseline's step above the candidate's."""
         self.page = "overview"
         self.queries: dict[str, Query] = {}
         """Each table's sort and filters, by the name of its widget."""
@@ -233,6 +236,11 @@ class AppState(QObject):
         if is_on != self.highlights_path:
             self.highlights_path = is_on
             self.path_highlight_changed.emit()
+
+    def stack_baseline(self, is_on: bool) -> None:
+        if is_on != self.stacks_baseline:
+            self.stacks_baseline = is_on
+            self.stacking_changed.emit()
 
     def reveal(self, page: str, selection: Selection | None = None) -> None:
         """Jump to a page, and to the selection in it. Back returns to where the jump began."""

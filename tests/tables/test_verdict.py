@@ -149,7 +149,7 @@ def test_a_row_has_both_distributions_and_its_counters():
     table = Change(run(20, 0.2), run(10, 0.5)).types
     assert row_distributions(table, 0).medians_ns == [20_000, 10_000]
     (counter,) = rows(row_counters(table, 0))
-    assert (counter["counter"], counter["percent"]) == ("aiv_vec_ratio", pytest.approx(150))
+    assert (counter["counter"], counter["percent"]) == ("aiv_vec_ratio(%)", pytest.approx(150))
 
 
 def test_the_attention_mask_reads_as_its_author_measured():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascend_viewer.analysis.compare.noise import noise_between, stands_out
+from ascend_viewer.analysis.compare.noise import LEAST_NOISE_SHARE, noise_between, stands_out
 from ascend_viewer.analysis.compare.timing import Timing
 from ascend_viewer.analysis.compare.verdict import Verdict
 from ascend_viewer.analysis.structure.times import operator_times
@@ -90,7 +90,7 @@ class _Work(NamedTuple):
 def _bar(
     verdict: Verdict, part: Part, name: str | None, before: np.ndarray, after: np.ndarray
 ) -> Bar:
-    """It stands out only if all the samples agree with those in the middle."""
+    """It stands out only if all the samples agree with those in the middle, and it is not tiny."""
     old, new = verdict.before.estimate_of(before), verdict.after.estimate_of(after)
     before_ns = float(before[verdict.before.middle].mean())
     after_ns = float(after[verdict.after.middle].mean())
@@ -99,4 +99,5 @@ def _bar(
         before_ns, after_ns, noise_ns
     )
     agrees = (new.value - old.value) * (after_ns - before_ns) > 0
-    return Bar(part, name, before_ns, after_ns, noise_ns, bool(is_clear and agrees))
+    matters = abs(after_ns - before_ns) > LEAST_NOISE_SHARE * verdict.before_ns
+    return Bar(part, name, before_ns, after_ns, noise_ns, bool(is_clear and agrees and matters))

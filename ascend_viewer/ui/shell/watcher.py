@@ -6,6 +6,7 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer
 
@@ -16,16 +17,25 @@ _EVERY_MS = 2000
 _MOST_FILES = 50_000
 
 
+class _Seen(NamedTuple):
+    fingerprint: int
+    unfinished: Path | None
+    """The folder of the capture that began last, if msprof has not ended it."""
+
+
 class Watcher(QObject):
-    """Polls, because network shares send no events, and waits until the writing has paused."""
+    """Polls, because network shares send no events, and waits until the writing has paused.
+
+    A new capture must also have ended, since a program may compute for long without writing.
+    """
 
     def __init__(self, state: AppState, reload: Callable[[], object]) -> None:
         super().__init__(state)
         self._state, self._reload = state, reload
         self._polling = state.channel(self, outlives_scope=True)
-        self._loaded: dict[Path, int] = {}
+        self._loaded: dict[Path, _Seen] = {}
         """The fingerprint of each opened path when it was last read."""
-        self._last_seen: dict[Path, int] = {}
+        self._last_seen: dict[Path, _Seen] = {}
         timer = QTimer(self, interval=_EVERY_MS)
         timer.timeout.connect(self.poll)
         timer.start()
@@ -38,7 +48,7 @@ class Watcher(QObject):
     def poll(self) -> None:
         paths = self._paths()
         if paths and self._state.settings.reload_on_change and not self._polling.is_busy:
-            self._polling.run(lambda: {path: _fingerprint(path) for path in paths}, self._compare)
+            self._polling.run(lambda: {path: _look_at(path) for path in paths}, self._compare)
 
     def _paths(self) -> set[Path]:
         return {path for profile in self._state.profiles for path in profile.opened_from}
@@ -50,21 +60,30 @@ class Watcher(QObject):
         self._last_seen = {}
         self.poll()
 
-    def _compare(self, seen: dict[Path, int]) -> None:
+    def _compare(self, seen: dict[Path, _Seen]) -> None:
         has_settled, self._last_seen = seen == self._last_seen, seen
         self._loaded = seen | self._loaded
-        if seen != self._loaded and has_settled:
+        is_capturing = any(
+            now.unfinished not in (None, self._loaded[path].unfinished)
+            for path, now in seen.items()
+        )
+        if seen != self._loaded and has_settled and not is_capturing:
             self._loaded = seen
             self._reload()
 
 
-def _fingerprint(path: Path) -> int:
-    versions = set()
+def _look_at(path: Path) -> _Seen:
+    versions, begun_ns, ended = set(), {}, set()
     for name in itertools.islice(_names_below(path), _MOST_FILES):
         with contextlib.suppress(OSError):
             status = name.stat()
             versions.add((name, None if stat.S_ISDIR(status.st_mode) else version_in(status)))
-    return hash(frozenset(versions))
+            if name.name.startswith("start_info"):
+                begun_ns[name.parent.parent] = status.st_mtime_ns
+            elif name.name.startswith("end_info"):
+                ended.add(name.parent.parent)
+    last = max(begun_ns, key=begun_ns.__getitem__, default=None)
+    return _Seen(hash(frozenset(versions)), None if last in ended else last)
 
 
 def _names_below(path: Path) -> Iterator[Path]:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter
 
 from ascend_viewer.tables.cells import display_parts
-from ascend_viewer.tables.colour_keys import COLOUR_KEY
+from ascend_viewer.tables.colour_keys import COLOUR_KEY, IS_NOISE
 from ascend_viewer.tables.names import shortened
 from ascend_viewer.tables.table import Column, Kind
 from ascend_viewer.ui import theme
@@ -72,7 +72,7 @@ class CellPainter:
             _draw(painter, look, left_px, top_px)
 
     def paint_value(self, painter: QPainter, rect: QRect, index: int, value: Any) -> None:
-        texts = self._texts(painter, index, value, 0, rect.width(), rect.height())
+        texts = self._texts(painter, index, value, 0, rect.size(), self._model.marks_noise)
         _draw(painter, _Look([], texts), rect.left(), rect.top())
 
     def _forget(self) -> None:
@@ -92,17 +92,19 @@ class CellPainter:
             swatch = QRectF(PADDING_PX, (height_px - 1) // 2 - 3, 8, 8)
             fills.append((swatch, _colour(self._row_colour(row))))
             left_px = SWATCH_PX
-        return _Look(fills, self._texts(painter, index, value, left_px, width_px, height_px))
+        is_plain = self._model.marks_noise and self._model.value(row, IS_NOISE)
+        size = QSize(width_px, height_px)
+        return _Look(fills, self._texts(painter, index, value, left_px, size, is_plain))
 
     def _texts(
-        self, painter: QPainter, index: int, value: Any, left_px: int, width_px: int, height_px: int
+        self, painter: QPainter, index: int, value: Any, left_px: int, size: QSize, is_plain: bool
     ) -> list[tuple[QRect, QColor, int, str]]:
         """Units have a place of their own, so that the digits of a column line up."""
-        column = self._model.column(index)
+        column, width_px, height_px = self._model.column(index), size.width(), size.height()
         text, unit = display_parts(column, value)
         if (key := (text, index, width_px - left_px)) not in self._fitted:
             self._fitted[key] = self._fit(painter.fontMetrics(), *key)
-        (text, right_px), colour = self._fitted[key], _colour(_text_colour(column, value))
+        (text, right_px), colour = self._fitted[key], _colour(_text_colour(column, value, is_plain))
         if not column.is_numeric:
             left_px += PADDING_PX
             return [(QRect(left_px, 0, width_px - left_px, height_px), colour, _LEFT, text)]
@@ -159,10 +161,10 @@ def cut(text: str, others: list[str], metrics: QFontMetrics, width_px: int) -> s
     return metrics.elidedText(short, _IN_MIDDLE, width_px)
 
 
-def _text_colour(column: Column, value: Any) -> str:
+def _text_colour(column: Column, value: Any, is_plain: bool) -> str:
     colours = theme.current()
     if value is None:
         return colours.muted
-    if column.lower_is_better is None or not value:
+    if column.lower_is_better is None or not value or is_plain:
         return colours.text
     return colours.better if (value < 0) == column.lower_is_better else colours.worse

@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from ascend_viewer.columns.frame import cell
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.cells import display, exact_text
-from ascend_viewer.tables.colour_keys import COLOUR_KEY
+from ascend_viewer.tables.colour_keys import COLOUR_KEY, IS_NOISE
 from ascend_viewer.tables.query import View
 from ascend_viewer.tables.table import Column, Kind
 from ascend_viewer.ui.widgets.basics import tooltip
@@ -26,11 +26,13 @@ class TableModel(QAbstractTableModel):
     view: View | None = None
     columns: Sequence[ScreenColumn] = ()
     has_swatches = False
+    marks_noise = False
 
     def set_contents(self, contents: Contents | None) -> None:
         self.beginResetModel()
         self.view, self.columns = (contents.view, contents.columns) if contents else (None, ())
         self.has_swatches = contents is not None and COLOUR_KEY in contents.view.table.data
+        self.marks_noise = contents is not None and IS_NOISE in contents.view.table.data
         self.endResetModel()
 
     def column(self, index: int) -> Column:

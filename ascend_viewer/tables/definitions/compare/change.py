@@ -29,7 +29,7 @@ from ascend_viewer.tables.definitions.compare.operators import (
     Side,
     comparison,
 )
-from ascend_viewer.tables.names import profile_names
+from ascend_viewer.tables.names import run_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ class Change:
     @cached_property
     def names(self) -> list[str]:
         """Of the two sides, with the rank where that is not plain."""
-        names = profile_names([scope.profile for scope in self.scopes], 48)
+        names = run_names([scope.profile for scope in self.scopes], 48)
         return [
             names[scope.profile] + (f" · {scope.rank.label}" * (len(scope.profile.ranks) > 1))
             for scope in self.scopes
@@ -65,6 +65,11 @@ class Change:
 
     def operators(self, by: str) -> Comparison:
         return self.types if by == DEFAULT_GROUPING else self._compared(by)
+
+    def shown_operators(self, by: str = DEFAULT_GROUPING) -> Comparison:
+        """For a reader: by execution where totals would compare unequal work."""
+        table = self.operators(by)
+        return table.per_execution() if self.verdict and self.verdict.work_ratio else table
 
     @cached_property
     def types(self) -> Comparison:

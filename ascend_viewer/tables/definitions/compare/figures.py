@@ -9,9 +9,10 @@ import numpy as np
 from ascend_viewer.analysis.compare.timing import Timing
 from ascend_viewer.analysis.compare.verdict import Outcome, Verdict
 from ascend_viewer.analysis.memory import peak_in
-from ascend_viewer.analysis.scoping import starting_in, within_steps
+from ascend_viewer.analysis.scoping import within_steps
+from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.analysis.structure.facts import model_facts
-from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.intervals import Intervals
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
@@ -62,7 +63,10 @@ class Figure(NamedTuple):
 
     @property
     def texts(self) -> tuple[str, str]:
-        return self._text(self.before), self._text(self.after)
+        before, after = self._text(self.before), self._text(self.after)
+        if self.unit == "B" and before == after:
+            return f"{self.before / 2**20:,.0f} MiB", f"{self.after / 2**20:,.0f} MiB"
+        return before, after
 
     def _text(self, value: float) -> str:
         if self.unit == "µs":
@@ -201,8 +205,8 @@ def _host_calls(scope: Scope, steps: int) -> tuple[float, ...]:
     """The CANN calls in a step, and the µs in which any of them ran. Empty without calls."""
     calls = scope.rank.table("calls").select("start_ns", "duration_ns", "level")
     calls = calls.take(~calls["level"].isin(USER_LEVEL) & (calls["duration_ns"] >= 0))
-    calls = calls.take(known(calls["start_ns"]))
-    if not (calls := calls.take(starting_in(within_steps(scope), calls["start_ns"]))):
+    window = overlap_in(within_steps(scope)).window  # without the program's start and end
+    if not (calls := calls.take(window.holds(calls["start_ns"]))):
         return ()
     busy = Intervals.union_of(calls["start_ns"], calls["start_ns"] + calls["duration_ns"])
     return len(calls) / steps, busy.total_ns / steps / 1e3

@@ -21,7 +21,7 @@ _COUNTER_COLUMNS = (
     Column("counter", N_("Counter")),
     Column("baseline", N_("Baseline"), Kind.NUMBER),
     Column("candidate", N_("Candidate"), Kind.NUMBER),
-    Column("percent", N_("Relative Difference"), Kind.NUMBER, unit="%"),
+    Column("percent", N_("Change"), Kind.NUMBER, unit="%"),
 )
 
 
@@ -62,7 +62,9 @@ def row_counters(table: Comparison, row: int) -> Table:
     percent = 100 * (new - old) / np.where(old > 0, old, np.nan)
     is_share = np.array([name.endswith("_ratio") for name in names], bool)
     order = np.lexsort((-np.abs(np.where(is_share, new - old, percent)), ~is_share))
-    data = Frame(counter=Text.of(names), baseline=old, candidate=new, percent=percent)
+    titles = Text.of(f"{name}(%)" if name.endswith("_ratio") else name for name in names)
+    scale = np.where(is_share, 100, 1)
+    data = Frame(counter=titles, baseline=scale * old, candidate=scale * new, percent=percent)
     why = _("Neither side has counters for this row. They need profiling level 1.")
     return Table(_COUNTER_COLUMNS, data, order, why_empty=why)
 

@@ -33,6 +33,9 @@ _CHANGES = (
     N_("new"), N_("gone"), N_("unchanged"), N_("slower"), N_("faster"), N_("within noise"),
     N_("spread unknown"),
 )  # fmt: skip
+_PER_EXECUTION = (
+    "perCallPercent", "baselinePerCall", "candidatePerCall", "baselineCalls", "candidateCalls",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,6 +147,17 @@ class Comparison(Table):
         if before_ns == 0:
             return np.inf if after_ns else 0.0
         return 100 * (after_ns - before_ns) / before_ns
+
+    def per_execution(self) -> "Comparison":
+        """The same rows, showing their mean executions: for sides that did unequal work."""
+        columns = [replace(c, hidden=c.key not in _PER_EXECUTION) for c in FIGURES]
+        data = self.data
+        is_clear = stands_out(data["baselinePerCall"], data["candidatePerCall"], np.nan)
+        return replace(
+            self,
+            columns=[*self.columns[: -len(FIGURES)], *columns],
+            data=data.assign(**{IS_NOISE: ~is_clear}),
+        )
 
     def filtered(self, filters: Sequence[Filter]) -> "Comparison":
         """Only the rows that pass, in its totals too. A pair passes under either of its names."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from ascend_viewer.analysis.compare.alignment import SAME
 from ascend_viewer.analysis.compare.layers import AlignedLayer
+from ascend_viewer.analysis.compare.verdict import Outcome
 from ascend_viewer.analysis.compare.waterfall import Part
 from ascend_viewer.i18n import _
 from ascend_viewer.model.demangling import demangled
@@ -26,7 +27,7 @@ class Fall(NamedTuple):
     text: str
     detail: str
     tone: str
-    """`total`, `cut` for a total whose start is left out, `better`, `worse` or `noise`."""
+    """`total`, `cut` (a total without its start), `better`, `worse`, `noise`, or `unequal` work."""
     type: str | None = None
 
 
@@ -59,9 +60,8 @@ def falls_of(change: Change, by_block: bool) -> list[Fall]:
     bars = change.by_block if by_block else change.by_type
     levels_ns = verdict.before_ns + np.cumsum([0, *(bar.difference_ns for bar in bars)])
     low_ns, high_ns = levels_ns.min(), levels_ns.max()
-    is_cut = verdict.noise_ns < high_ns - low_ns < _CUT_BELOW * high_ns or (
-        np.isnan(verdict.noise_ns) and 0 < high_ns - low_ns < _CUT_BELOW * high_ns
-    )
+    # Noise is not magnified.
+    is_cut = np.nan_to_num(verdict.noise_ns) < high_ns - low_ns < _CUT_BELOW * high_ns
     zero_ns = max(2 * low_ns - high_ns, 0) if is_cut else min(low_ns, 0)
     places = ((levels_ns - zero_ns) / (high_ns - zero_ns)).tolist()
 
@@ -72,6 +72,7 @@ def falls_of(change: Change, by_block: bool) -> list[Fall]:
     has_names = any(bar.name for bar in bars)
     for bar, start, end in zip(bars, places, places[1:], strict=False):
         is_all = bar.part is Part.COMPUTING and not has_names
+        tone = "noise" if not bar.stands_out else "worse" if end > start else "better"
         falls.append(
             Fall(
                 _("Computing") if is_all else bar_title(bar, by_block),
@@ -79,7 +80,7 @@ def falls_of(change: Change, by_block: bool) -> list[Fall]:
                 end,
                 signed_duration(bar.difference_ns),
                 f"{duration_text(round(bar.before_ns))} → {duration_text(round(bar.after_ns))}",
-                "noise" if not bar.stands_out else "worse" if end > start else "better",
+                "unequal" if verdict.outcome is Outcome.UNEQUAL_WORK else tone,
                 None if by_block else bar.name,
             )
         )

@@ -21,7 +21,7 @@ from ascend_viewer.tables.definitions import operator_columns
 from ascend_viewer.tables.definitions.compare.change import Change
 from ascend_viewer.tables.definitions.compare.kernels import Distributions, distributions
 from ascend_viewer.tables.fields import hiding_unknown
-from ascend_viewer.tables.names import profile_names
+from ascend_viewer.tables.names import run_names
 from ascend_viewer.tables.table import Column, Kind, Table
 
 _BASELINE = N_("baseline")
@@ -73,7 +73,7 @@ def runs_table(changes: Sequence[Change]) -> Runs:
     first = next(filter(None, verdicts), None)
     timings = [first and first.before, *(one and one.after for one in verdicts)]
     outcomes = [_BASELINE, *(one.outcome.value if one else None for one in verdicts)]
-    names = profile_names([scope.profile for scope in scopes], 40)
+    names = run_names([scope.profile for scope in scopes], 40)
     rows = [_figures(timing) if timing else {} for timing in timings]
     speedup = np.array([first and 1, *(one and one.speedup for one in verdicts)], float)
     data = Frame(

@@ -24,7 +24,6 @@ _PART_TITLES = {
     Part.COMMUNICATION: N_("Exposed communication"),
     Part.IDLE: N_("Idle"),
 }
-_NOTABLE_SHARE = 0.005
 
 
 class Statement(NamedTuple):
@@ -43,7 +42,7 @@ def statement(change: Change) -> Statement:
         return Statement(_("No verdict on the step"), None, [why], [])
     sentences = [time_sentence(verdict)]
     if verdict.outcome is Outcome.UNEQUAL_WORK:
-        sentences += _per_execution(change.types) if verdict.work_ratio else []
+        sentences += [] if verdict.unequal_tokens else _per_execution(change.types)
     else:
         sentences += [_noise_sentence(verdict), *(_fusions(change) or _largest_change(change))]
     return Statement(title_of(verdict), verdict.outcome, sentences, _caveats(change, verdict))
@@ -129,9 +128,7 @@ def _noise_sentence(verdict: Verdict) -> str:
 
 
 def _largest_change(change: Change) -> list[str]:
-    assert change.verdict is not None
-    least_ns = _NOTABLE_SHARE * change.verdict.before_ns
-    bars = [bar for bar in change.by_type if bar.stands_out and abs(bar.difference_ns) > least_ns]
+    bars = [bar for bar in change.by_type if bar.stands_out]
     bars = [bar for bar in bars if bar.name or bar.part is not Part.COMPUTING]
     if not bars or len(change.by_type) == 1 or (change.is_benchmark and change.renamed):
         return []

@@ -1,178 +1,280 @@
-"""The page: the baseline's rank and step, the totals of both sides, and every group's change."""
+"""The page: the verdict, what made the difference, and then the operators, layers and runs."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
-import msgspec
-import numpy as np
 from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
 
+from ascend_viewer.analysis.compare.timing import Measure
 from ascend_viewer.analysis.scoping import steps_in
+from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.columns.frame import known
 from ascend_viewer.i18n import _
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.tables.catalog import find_table
-from ascend_viewer.tables.definitions.compare.operators import (
-    DEFAULT_GROUPING,
-    Comparison,
-    Side,
-    comparison,
-)
-from ascend_viewer.tables.definitions.operators import GROUPINGS
-from ascend_viewer.tables.definitions.overview import PARTS
-from ascend_viewer.tables.names import profile_names
+from ascend_viewer.store.profiles import sides_among
+from ascend_viewer.tables.definitions.compare.change import Change
+from ascend_viewer.tables.definitions.compare.figures import also_compared
+from ascend_viewer.tables.definitions.compare.operators import Comparison
+from ascend_viewer.tables.definitions.compare.pictures import Fall, falls_of
+from ascend_viewer.tables.definitions.compare.wording import Statement, statement
+from ascend_viewer.tables.names import run_names
+from ascend_viewer.ui.exporting import ask_for_file, save_in_background
 from ascend_viewer.ui.page import Page
-from ascend_viewer.ui.pages.compare.figures import ChangeFigure
-from ascend_viewer.ui.shell.scope_bar import compare_with
-from ascend_viewer.ui.shell.step_chooser import StepChoices, StepChooser, step_choices
-from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import ElidedLabel, button, row
-from ascend_viewer.ui.widgets.chooser import Chooser
-from ascend_viewer.ui.widgets.data_table import DataTable
-
-_NARROWEST_LIST_PX = 90
+from ascend_viewer.ui.pages.compare.layers import Layers, LayersPane, layers_of
+from ascend_viewer.ui.pages.compare.operators import Choices, OperatorsPane, for_window
+from ascend_viewer.ui.pages.compare.runs import History, OpenRuns, RunsPane, open_runs
+from ascend_viewer.ui.pages.compare.sides import SidesBar
+from ascend_viewer.ui.pages.compare.verdict import LineList, VerdictCard
+from ascend_viewer.ui.pages.compare.waterfall import Waterfall
+from ascend_viewer.ui.shell.scope_bar import compare_with, like_numbered
+from ascend_viewer.ui.shell.step_chooser import StepChoices, step_choices
+from ascend_viewer.ui.state import AppState
+from ascend_viewer.ui.widgets.basics import Card, button, row
+from ascend_viewer.ui.widgets.tabs import Tabs
 
 
 @dataclass(frozen=True, eq=False)
 class _Content:
+    change: Change
     table: Comparison
+    said: Statement
+    by_type: list[Fall]
+    by_block: list[Fall]
+    layers: Layers
     baseline_steps: StepChoices
-    before_ns: tuple[float, float, float] | None
-    after_ns: tuple[float, float, float] | None
-
-
-class _Choices(msgspec.Struct):
-    grouping: str = DEFAULT_GROUPING
+    asks_counts: bool
+    is_benchmark: bool
+    has_start_times: bool
 
 
 class ComparePage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self.rank = Chooser(_("Baseline rank"), 14)
-        self.step = StepChooser(_("Baseline step"), 6)
-        self.grouping = Chooser(_("Group by"), 32)
-        self.grouping.set_choices([(_(find_table(name).title), name) for name in GROUPINGS], None)
-        for chooser in (self.grouping, self.rank):
-            chooser.box.setMinimumWidth(_NARROWEST_LIST_PX)
-        self.swap_button = button(_("Swap sides"), self._swap)
-        self.sides = ElidedLabel(role="muted")
-        self.total = ChangeFigure(state, _("Listed operators, per step"))
-        self.parts = [ChangeFigure(state, _(title)) for title in PARTS.values()]
-        self.table = DataTable(state, "compare")
-        self.body.addLayout(row(self.grouping, None, self.rank, self.step, self.swap_button))
-        self.body.addWidget(self.sides)
-        self.body.addLayout(row(self.total, *self.parts))
-        self.body.addWidget(self.table, 1)
-        self.rank.box.activated.connect(lambda: self._rebase(rank=self.rank.value, model=None))
-        self.step.chosen.connect(lambda step: self._rebase(step=step))
-        self.grouping.box.activated.connect(self._regroup)
-        self.table.row_activated.connect(self._reveal_executions)
-        state.profiles_changed.connect(self.invalidate)
+        self._content_shown: _Content | None = None
+        self._may_start, self._by_block = True, True
+        self._chosen_pane: QWidget | None = None
+        self._counted: dict[Profile, int | None] = {}
+        self.sides, self.verdict = SidesBar(state), VerdictCard(state)
+        self.waterfall, self.lines, self.history = Waterfall(), LineList(), History()
+        self.operators, self.layers = OperatorsPane(state), LayersPane(state)
+        self.runs = RunsPane(state)
+        self.tabs = Tabs((_("Operators"), self.operators))
+        self.regroup = button("", self._regroup_waterfall, "link")
+        self.timeline_button = button(_("Both on the timeline"), self._stack_steps, "link")
+        self.report_button = button(_("Report…"), self._report, "link")
+        self._falls_card = Card(_("What made the difference"), padding=8)
+        self._history_card = Card(_("Runs, oldest first"), self.history, padding=8)
+        self._lay_out()
+        self.operators.choices_changed.connect(self._choose)
+        self.sides.iterations_changed.connect(self._count)
+        self.waterfall.clicked.connect(self._show_type)
+        self.history.clicked.connect(self._show_run)
+        self.runs.table.row_activated.connect(self._show_run)
+        self.tabs.tabBarClicked.connect(self._keep_pane)
+        self.tabs.stack.currentChanged.connect(self._show_controls)
+        state.profiles_changed.connect(self._start_over)
 
     def refresh(self) -> None:
-        scope = self.state.scope
+        scope, may_start, self._may_start = self.state.scope, self._may_start, False
         assert scope is not None
-        if (baseline := scope.baseline) is None:
+        if scope.baseline:
+            counts = self._counted.get(scope.baseline.profile), self._counted.get(scope.profile)
+            self.sides.set_iterations(counts)
+            work = partial(_compare, scope, self.operators.choices, self.sides.iterations)
+            self.query(work, self._show)
+        elif may_start and len(self._profiles) > 1:
+            self._may_start = True  # until it has: opening a profile changes the scope twice
+            self._start()
+        else:
             self._explain()
-            return
-        by = self.grouping.value
-        self.query(lambda: _compare(baseline, scope, by), self._show)
 
     def restore(self) -> None:
-        names, grouping = list(GROUPINGS), self.recall(_Choices).grouping
-        self.grouping.box.setCurrentIndex(names.index(grouping) if grouping in names else 0)
-        self.invalidate()
-
-    def _regroup(self) -> None:
-        self.remember(_Choices(self.grouping.value))
+        self.operators.set_choices(self.recall(Choices))
         self.invalidate()
 
     def release(self) -> None:
-        self.rank.set_choices([], None)
+        self._content_shown = None
+        self._counted = {p: n for p, n in self._counted.items() if p in self.state.profiles}
+        self.sides.rank.set_choices([], None)
+        self.history.set_runs(None)
+        self.layers.set_layers(None)
 
     def showEvent(self, event: QShowEvent) -> None:
-        """With exactly two profiles open, the other one becomes the baseline."""
-        scope, is_pair = self.state.scope, len(self._other_profiles()) == 1
-        if scope and scope.baseline is None and is_pair and not event.spontaneous():
-            self._start()
+        if self.state.scope and not self.state.scope.baseline and not event.spontaneous():
+            self._start_over()
         super().showEvent(event)
 
-    def _other_profiles(self) -> list[Profile]:
-        return [p for p in self.state.profiles if p.ranks and p is not self.state.profile]
+    @property
+    def _profiles(self) -> list[Profile]:
+        return [profile for profile in self.state.profiles if profile.ranks]
+
+    def _lay_out(self) -> None:
+        falls, also = self._falls_card, Card(_("Also compared"), self.lines, padding=8)
+        falls.body.insertLayout(0, row(falls.heading, None, self.regroup))
+        falls.body.addWidget(self.waterfall)
+        cards = row()
+        for card, share in ((falls, 5), (also, 5), (self._history_card, 3)):
+            card.body.setSpacing(3)
+            cards.addWidget(card, share)
+        for card in (falls, also):
+            card.body.addStretch(1)
+        self._history_card.hide()
+        self.body.setSpacing(6)
+        self.body.addLayout(row(self.sides, None, self.timeline_button, self.report_button))
+        self.body.addWidget(self.verdict)
+        self.body.addLayout(cards)
+        self.body.addLayout(row(self.tabs, None, self.operators.controls))
+        self.body.addWidget(self.tabs.stack, 1)
+
+    def _start_over(self) -> None:
+        self._may_start = True
+        self.invalidate()
 
     def _explain(self) -> None:
+        if len(self._profiles) > 1:
+            text = _("No baseline is chosen. Pick one under “Compare with” in the toolbar.")
+            self.show_message(text, (_("Compare the open profiles"), self._start))
+            return
         text = _(
-            "To see what changed, drop a second profile on the window and pick the older one under "
-            "“Compare with” in the toolbar. Two ranks or two steps of one profile can be compared "
-            "too."
+            "To see what changed, drop a second profile on the window. Two ranks or two steps of "
+            "one profile can be compared too."
         )
+        within = partial(compare_with, self.state)
         title = _("Compare ranks or steps of this profile")
-        if others := self._other_profiles():
-            name = profile_names(self.state.profiles, 56)[others[-1]]
-            title = _("Compare with {name}").format(name=name)
-        self.show_message(text, (title, self._start))
+        self.show_message(text, (title, lambda: within(self.state.profile)))
 
     def _start(self) -> None:
-        """Compare with the latest other profile, or else within this one."""
-        others = self._other_profiles()
-        compare_with(self.state, others[-1] if others else self.state.profile)
+        def start(sides: tuple[Profile, Profile]) -> None:
+            if scope := self.state.scope:
+                before, after = (Scope(p, like_numbered(scope.rank, p.ranks)) for p in sides)
+                after = scope if after.profile is scope.profile else after
+                self.state.set_scope(replace(after, baseline=before, cluster=scope.cluster))
+
+        assert self.state.profile is not None
+        self.query(partial(sides_among, self._profiles, self.state.profile), start)
+
+    def _choose(self) -> None:
+        self.remember(self.operators.choices)
+        self.invalidate()
+
+    def _count(self) -> None:
+        if (scope := self.state.scope) and scope.baseline:
+            before, after = self.sides.iterations
+            self._counted |= {scope.baseline.profile: before, scope.profile: after}
+            self.invalidate()
 
     def _show(self, content: _Content) -> None:
-        table, baseline = content.table, content.table.baseline.scope
-        self.rank.set_choices([(r.label, r) for r in baseline.profile.ranks], baseline.rank)
-        self.step.set_steps(content.baseline_steps, baseline.step)
-        self.sides.setText(_sides_text(table))
-        self.total.set_times(table.baseline.total_ns, table.candidate.total_ns)
-        for index, figure in enumerate(self.parts):
-            figure.set_times(*(ns and ns[index] for ns in (content.before_ns, content.after_ns)))
-        self.table.set_table(table)
+        self._content_shown, change, profiles = content, content.change, self._profiles
+        names = run_names(profiles, 36)
+        shown = [names.get(scope.profile, "") for scope in change.scopes]
+        self.sides.set_sides(change.baseline, shown, content.baseline_steps, content.asks_counts)
+        self.verdict.set_statement(content.said)
+        self.timeline_button.setVisible(content.has_start_times)
+        self._show_waterfall()
+        self.operators.set_table(content.table)
+        self.layers.set_layers(content.layers)
+        self.lines.set_lines(())
+        self.query(partial(also_compared, change), self.lines.set_lines, "also")
+        is_watched = self.state.settings.reload_on_change
+        has_runs = len(profiles) > (1 if is_watched else 2)
+        has_runs &= change.baseline.profile is not change.candidate.profile
+        self._history_card.setVisible(has_runs)
+        self._show_tabs(content, has_runs)
+        if has_runs:
+            self.query(partial(open_runs, change, profiles), self._show_runs, "runs")
 
-    def _rebase(self, **changes: object) -> None:
-        if (scope := self.state.scope) and scope.baseline:
-            baseline = replace(scope.baseline, range_ns=None, **changes)  # type: ignore[arg-type]
-            self.state.change_scope(baseline=baseline)
+    def _show_tabs(self, content: _Content, has_runs: bool) -> None:
+        """A benchmark opens on what tells its story, unless the user has chosen a tab."""
+        panes: dict[QWidget, str] = {self.operators: _("Operators")}
+        best: QWidget = self.operators
+        if content.layers.pictures:
+            panes[self.layers] = content.layers.title
+            best = self.layers if content.is_benchmark and content.layers.has_fusions else best
+        if has_runs:
+            panes[self.runs] = _("Runs side by side")
+            best = self.runs if content.is_benchmark else best
+        current = self._chosen_pane if self._chosen_pane in panes else best
+        self.tabs.set_panes([(title, pane) for pane, title in panes.items()], current)
+        for place, title in enumerate(panes.values()):
+            self.tabs.setTabText(place, title)
+        self._show_controls()
 
-    def _swap(self) -> None:
-        if (scope := self.state.scope) and scope.baseline:
-            turned = replace(scope, baseline=None)
-            self.state.set_scope(replace(scope.baseline, baseline=turned, cluster=scope.cluster))
+    def _keep_pane(self, place: int) -> None:
+        self.tabs.setCurrentIndex(place)
+        self._chosen_pane = self.tabs.stack.currentWidget()
 
-    def _reveal_executions(self, index: int) -> None:
-        """On the candidate's timeline or, for a group that is gone, the baseline's."""
-        if not isinstance(table := self.table.table, Comparison):
-            return
-        title = table.data[table.columns[0].key][index] or ""
+    def _show_controls(self) -> None:
+        self.operators.controls.setVisible(self.tabs.stack.currentWidget() is self.operators)
 
-        def find() -> Selection | None:
-            for side in (table.candidate, table.baseline):
-                if len(rows := side.operators_of(np.array([index]))):
-                    longest = rows[side.scope.rank.operators["duration_ns"][rows].argmax()]
-                    return Selection(side.scope.rank, int(longest), rows, title)
-            return None
+    def _show_waterfall(self) -> None:
+        if content := self._content_shown:
+            by_block = self._by_block and bool(content.by_block)
+            self.waterfall.set_falls(content.by_block if by_block else content.by_type)
+            self._falls_card.setVisible(bool(content.by_type))
+            self.regroup.setVisible(bool(content.by_block))
+            self.regroup.setText(_("Show by type") if by_block else _("Show by block"))
 
-        def reveal(found: Selection | None) -> None:
-            if found:
-                self.state.reveal("timeline", found)
+    def _regroup_waterfall(self) -> None:
+        self._by_block = not self._by_block
+        self._show_waterfall()
 
-        self.query(find, reveal, "executions")
+    def _show_type(self, item: int) -> None:
+        if name := self.waterfall.falls[item].type:
+            self.tabs.setCurrentIndex(0)
+            self.operators.select_type(name)
+
+    def _show_runs(self, runs: OpenRuns) -> None:
+        self.history.set_runs(runs)
+        self.runs.set_runs(runs.table)
+        by_calls = runs.table.measure is Measure.CALL
+        title = _("A call, oldest run first") if by_calls else _("A step, oldest run first")
+        self._history_card.heading.setText(title)
+
+    def _show_run(self, index: int) -> None:
+        """Make it the candidate."""
+        if (runs := self.history.runs) and (scope := self.state.scope) and index:
+            chosen = runs.scopes[index]
+            self.state.set_scope(replace(chosen, baseline=scope.baseline, cluster=scope.cluster))
+
+    def _stack_steps(self) -> None:
+        self.state.stack_baseline(True)
+        self.state.reveal("timeline")
+
+    def _report(self) -> None:
+        from ascend_viewer.reports.comparison import write_comparison
+
+        content, kinds = self._content_shown, "HTML (*.html);;Markdown (*.md)"
+        if content and (file := ask_for_file(self, _("Compare"), "comparison.html", kinds)):
+            file_format = "markdown" if file.suffix.lower() == ".md" else "html"
+            write = partial(write_comparison, [content.change], file, file_format)
+            save_in_background(self.state, file, write)
 
 
-def _compare(baseline: Scope, candidate: Scope, by: str) -> _Content:
-    steps = step_choices(baseline.rank)
+def _compare(scope: Scope, choices: Choices, iterations: tuple[int | None, int | None]) -> _Content:
+    baseline = scope.baseline
+    assert baseline is not None
     if baseline.step is not None and not len(steps_in(baseline)):
         baseline = replace(baseline, step=None)  # it was chosen on another rank
-    table = comparison(baseline, candidate, by)
-    return _Content(table, steps, None, None)
-
-
-def _sides_text(table: Comparison) -> str:
-    def name(side: Side) -> str:
-        return " · ".join((side.scope.profile.name, side.scope.rank.label, side.extent))
-
-    before, after = table.baseline.scope, table.candidate.scope
-    if (before.rank, before.step, before.range_ns) == (after.rank, after.step, after.range_ns):
-        return _("Both sides are the same. Pick another rank or step here or in the toolbar.")
-    text = _("Baseline: {baseline}   →   Candidate: {candidate}")
-    return text.format(baseline=name(table.baseline), candidate=name(table.candidate))
+    change = Change(baseline, scope, choices.pairs, choices.finds_pairs, iterations)
+    said = statement(change)
+    if (baseline.rank, baseline.filters) == (scope.rank, scope.filters):
+        same = _("Both sides are the same. Pick another rank or step here or in the toolbar.")
+        said = said._replace(caveats=[same])
+    is_unmarked = not any(steps_of(side.rank).is_marked for side in change.scopes)
+    return _Content(
+        change,
+        for_window(change.shown_operators(choices.grouping)),
+        said,
+        falls_of(change, by_block=False),
+        falls_of(change, by_block=True) if change.by_block else [],
+        layers_of(change),
+        step_choices(baseline.rank),
+        is_unmarked and baseline.profile is not scope.profile,
+        change.is_benchmark,
+        all(known(side.rank.operators["start_ns"]).any() for side in change.scopes),
+    )
 
 
 PAGE = ComparePage

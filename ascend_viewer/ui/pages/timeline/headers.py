@@ -99,8 +99,8 @@ class Headers(QWidget):
         if row not in self._lanes.pinned:
             return row.title
         # A pinned track has no headings above it, so its title names its rank and section.
-        rank, track = row.shown.rank, row.tracks[0]
-        owners = [rank.label.split(" · ")[0]] * (len(self._lanes.ranks) > 1)
+        track = row.tracks[0]
+        owners = [row.shown.title.split(" · ")[0]] * (len(self._lanes.ranks) > 1)
         return " · ".join([*owners, (lane_title if track.kind.nests else track_title)(track)])
 
     def _paint_row(self, painter: QPainter, pane: Pane, placed: Placed, is_hovered: bool) -> None:

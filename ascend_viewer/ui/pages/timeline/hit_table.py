@@ -107,7 +107,7 @@ def _rows(shown: ShownRank, numbers: np.ndarray) -> Frame:
     titles = Text.of(lane_title(timeline.track_of_lane[lane]) for lane in lanes[used.first_rows])
     return Frame(
         name=style_titles(timeline.styles)[slices["style"]],
-        rank=Text.repeat(shown.rank.label, len(numbers)),
+        rank=Text.repeat(shown.title, len(numbers)),
         lane=titles[used.ids],
         startTime=slices["start_ns"] - shown.zero_ns,
         duration=slices["end_ns"] - slices["start_ns"],

@@ -15,6 +15,7 @@ from ascend_viewer.model.profile import Profile, Rank
 from ascend_viewer.model.scope import Scope, StepChoice
 from ascend_viewer.store.timeline import timeline_of
 from ascend_viewer.ui.page import Page
+from ascend_viewer.ui.pages.timeline.baseline import with_baseline
 from ascend_viewer.ui.pages.timeline.commands import Commands
 from ascend_viewer.ui.pages.timeline.drawer import Drawer
 from ascend_viewer.ui.pages.timeline.finder import Finder
@@ -38,13 +39,13 @@ from ascend_viewer.ui.pages.timeline.shown import (
 )
 from ascend_viewer.ui.pages.timeline.view import TimelineView
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import label, row, splitter, tooltip
+from ascend_viewer.ui.widgets.basics import icon_button, label, row, splitter, tooltip
 
 _PREVIEW_AFTER_MS = 150
 _MOST_NOTICES = 3
 
-Ranks = tuple[Rank, tuple[Rank, ...]]
-"""The scope's rank, and all that are shown."""
+Ranks = tuple[Rank, tuple[Rank, ...], Scope | None]
+"""The scope's rank, all that are shown, and what places the baseline above them, if it is."""
 
 
 class TimelinePage(Page):
@@ -85,6 +86,8 @@ class TimelinePage(Page):
             self.path,
         )
         self.buttons = toolbar_buttons(self.commands)
+        hint = _("Show the baseline's step above the candidate's")
+        self.buttons["baseline"] = icon_button("compare", hint, self._stack_steps, checkable=True)
         self._lay_out()
         self._connect()
 
@@ -94,7 +97,9 @@ class TimelinePage(Page):
         self.buttons["ranks"].setVisible(len(scope.profile.ranks) > 1)
         if scope.profile is not self._profile:
             self._start_on(scope.profile)
-        if self._loaded != (scope.rank, self.choice.ranks):
+        self.buttons["baseline"].setVisible(scope.baseline is not None)
+        self.buttons["baseline"].setChecked(self.state.stacks_baseline)
+        if self._loaded != self._wanted(scope):
             self._load(scope)
         if self._loaded or self._previewed is scope.rank:
             self._follow_scope()
@@ -154,6 +159,7 @@ class TimelinePage(Page):
         self.choice.ranks_changed.connect(self.invalidate)
         self.choice.loading_changed.connect(self._reload)
         self.state.selection_changed.connect(self._follow_selection)
+        self.state.stacking_changed.connect(self.invalidate)
         self.state.theme_changed.connect(self._reload)
         self.state.path_highlight_changed.connect(self.path.follow)
         self.state.path_highlight_changed.connect(self._remember)
@@ -212,15 +218,25 @@ class TimelinePage(Page):
         self._loaded = None
         self.invalidate()
 
+    def _stack_steps(self) -> None:
+        self.state.stack_baseline(not self.state.stacks_baseline)
+
+    def _wanted(self, scope: Scope) -> Ranks:
+        is_stacked = self.state.stacks_baseline and scope.baseline is not None
+        return scope.rank, self.choice.ranks, scope.keeping("step", "model") if is_stacked else None
+
     def _load(self, scope: Scope) -> None:
-        wanted, self._loaded = (scope.rank, self.choice.ranks), None
+        wanted, self._loaded = self._wanted(scope), None
         whole = partial(timeline_of, run=self.state.workers, merged=self.choice.merges_streams)
         keys = rank_keys(scope.profile.ranks)
         ranks = {rank: keys[rank] for rank in wanted[1]}
-        self.query(
-            partial(load_ranks, ranks, scope.rank, whole, self.choice.aligns),
-            partial(self._show_loaded, wanted),
-        )
+        aligns, stacked = self.choice.aligns, wanted[2]
+
+        def load() -> list[ShownRank]:
+            shown = load_ranks(ranks, scope.rank, whole, aligns)
+            return with_baseline(shown, stacked, whole) if stacked else shown
+
+        self.query(load, partial(self._show_loaded, wanted))
         self._stop_previewing()
         if self.view.base and self.view.base.rank is scope.rank:
             self._previewed = scope.rank  # what is on the screen stays until more has arrived
@@ -249,13 +265,16 @@ class TimelinePage(Page):
     def _show_loaded(self, wanted: Ranks, ranks: list[ShownRank]) -> None:
         self._stop_previewing()
         self._loaded, self._previewed = wanted, None
-        self._show(ranks, next(shown for shown in ranks if shown.rank is wanted[0]))
+        self._show(ranks, next(s for s in ranks if s.rank is wanted[0] and not s.is_baseline))
         saved, self._to_show = self._to_show, None
         if saved and saved.span_ns:
             self.view.time_range.show(*sorted(saved.span_ns))
             self.view.fit_depths()
         if saved and saved.scroll_px:
             self.view.lanes.scroll_to(saved.scroll_px)
+        if span := ranks[0].step_span:
+            self.view.time_range.show(*span, share=0.96)
+            self.view.fit_depths()
         self.peers.arrange()
         self._remember()
 
@@ -277,7 +296,7 @@ class TimelinePage(Page):
 
     def _show_notices(self, ranks: list[ShownRank]) -> None:
         messages = [
-            f"{shown.rank.label}: {notice.message}" if len(ranks) > 1 else notice.message
+            f"{shown.title}: {notice.message}" if len(ranks) > 1 else notice.message
             for shown in ranks
             for notice in shown.notices
             if len(ranks) == 1 or notice.severity != "info"  # a rank's heading shows those

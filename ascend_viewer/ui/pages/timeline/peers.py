@@ -32,7 +32,9 @@ class _Run(NamedTuple):
 
 
 def is_collective(spot: Spot | None) -> bool:
-    """Or a kernel that meets the other ranks as one does."""
+    """Or a kernel that meets the other ranks as one does. A baseline's has no peers here."""
+    if spot is not None and spot.shown.is_baseline:
+        return False
     if spot is not None and spot.slice.track.kind is TrackKind.STREAM:
         return names_fused_kernel(spot.slice.name)
     return spot is not None and spot.slice.track.kind is TrackKind.COLLECTIVES
@@ -40,6 +42,7 @@ def is_collective(spot: Spot | None) -> bool:
 
 def shown_peers(ranks: Sequence[ShownRank], spot: Spot) -> list[Spot]:
     """A collective on each of these ranks that takes part, its own too. This waits for imports."""
+    ranks = [shown for shown in ranks if not shown.is_baseline]
     if len(ranks) < 2 or not is_collective(spot):
         return []
     summaries = [timing_summary(shown.rank) for shown in ranks]
@@ -100,7 +103,7 @@ class PeerOpener(QObject):
         if count > len(self._wanted):
             message = _("Showing {shown} of the {count:,} ranks of this collective.")
             self._state.message_posted.emit(message.format(shown=len(self._wanted), count=count))
-        if self._wanted.keys() == {shown.rank for shown in self._view.lanes.ranks}:
+        if self._wanted.keys() == set(self._choice.ranks):
             self.arrange()
         else:
             self._choice.choose(list(self._wanted))
@@ -115,5 +118,7 @@ def _spots(ranks: Sequence[ShownRank], runs: dict[Rank, _Run]) -> list[Spot]:
     return [
         Spot(shown, found)
         for shown in ranks
-        if shown.rank in runs and (found := shown.timeline.collective_at(*runs[shown.rank]))
+        if not shown.is_baseline
+        and shown.rank in runs
+        and (found := shown.timeline.collective_at(*runs[shown.rank]))
     ]

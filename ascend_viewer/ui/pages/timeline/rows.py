@@ -60,7 +60,7 @@ class Row:
     @cached_property
     def title(self) -> str:
         if self.kind is RowKind.RANK:
-            return self.shown.rank.label
+            return self.shown.title
         return (track_title if self.kind is RowKind.TRACK else section_title)(self.tracks[0])
 
     @cached_property

@@ -29,6 +29,7 @@ class Selector(QObject):
         self._state, self._view, self._marks = state, view, view.canvas.marks
         self._finding_arrows = state.channel(self, outlives_scope=True)
         self._dragged: tuple[tuple[int, int], frozenset[str] | None] | None = None
+        self._is_in_baseline = False
         self.has_host_lanes = False
         """False while only the operators are shown, when finding arrows would wait for imports."""
         self.base_slice: Spot | None = None
@@ -36,6 +37,7 @@ class Selector(QObject):
         view.canvas.dragged.connect(self._select_drag)
 
     def select(self, spot: Spot | None) -> None:
+        self._is_in_baseline = bool(spot and spot.shown.is_baseline)
         self._state.select(spot and selection_of(spot.shown.rank, spot.slice))
 
     def select_at(self, point: QPointF) -> None:
@@ -87,7 +89,9 @@ class Selector(QObject):
         return True
 
     def shown_of(self, selection: Selection) -> ShownRank | None:
-        return next((s for s in self._view.lanes.ranks if s.rank is selection.rank), None)
+        """A rank is shown twice where two of its steps are compared."""
+        own = (shown for shown in self._view.lanes.ranks if shown.rank is selection.rank)
+        return min(own, key=lambda shown: shown.is_baseline != self._is_in_baseline, default=None)
 
     def follow_range(self) -> None:
         range_ns = self._state.scope and self._state.scope.range_ns

@@ -40,6 +40,10 @@ class ShownRank:
     """Unless this is None, every slice that is no hit is dimmed."""
     depths: dict[Track, int] = field(default_factory=dict)
     """For each of `deep_tracks`, how many of its lanes the time in view needs."""
+    caption: str = ""
+    """Heads it in place of the rank's label."""
+    step_span: Span | None = None
+    """Only the baseline has one: the stretch of the axis that holds both sides' steps."""
     sections: list[list[Track]] = field(init=False)
     deep_tracks: list[Track] = field(init=False)
     """Those that may be taller than a line."""
@@ -61,6 +65,14 @@ class ShownRank:
         self.colours = style_colours(self.timeline)
         curves = (track for track in self.timeline.tracks if track.kind.is_curve)
         self.curve_ranges = {track: _value_range(self.curve(track)[1]) for track in curves}
+
+    @property
+    def title(self) -> str:
+        return self.caption or self.rank.label
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.step_span is not None
 
     @property
     def notices(self) -> list[Notice]:

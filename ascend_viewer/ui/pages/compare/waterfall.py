@@ -1,0 +1,82 @@
+"""The waterfall from the baseline's time to the candidate's."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtWidgets import QSizePolicy
+
+from ascend_viewer.i18n import _
+from ascend_viewer.tables.definitions.compare.pictures import Fall
+from ascend_viewer.ui import theme
+from ascend_viewer.ui.charts.chart import Chart
+from ascend_viewer.ui.charts.painting import LEFT, RIGHT, draw_text
+from ascend_viewer.ui.pages.compare.verdict import tone_colour
+
+_GAP_PX = 10
+
+
+class Waterfall(Chart):
+    """Its items are the falls. One that names a type can be clicked."""
+
+    def __init__(self) -> None:
+        super().__init__(_("What made the difference"))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.falls: Sequence[Fall] = ()
+
+    def set_falls(self, falls: Sequence[Fall]) -> None:
+        self.falls = falls
+        self.updateGeometry()
+        self.items_changed()
+
+    @property
+    def line_px(self) -> int:
+        return self.fontMetrics().height() + 2
+
+    def sizeHint(self) -> QSize:
+        return QSize(240, self.line_px * len(self.falls))
+
+    def items(self) -> range:
+        return range(len(self.falls))
+
+    def item_at(self, point: QPointF) -> int | None:
+        return item if (item := int(point.y()) // self.line_px) in self.items() else None
+
+    def describe(self, item: int) -> str:
+        fall = self.falls[item]
+        remarks = {
+            "noise": _("This does not stand out from the noise."),
+            "cut": _("The start of this bar is left out."),
+        }
+        return "\n".join(filter(None, (fall.title, fall.detail, fall.text, remarks.get(fall.tone))))
+
+    def is_clickable(self, item: int) -> bool:
+        return self.falls[item].type is not None
+
+    def paint(self, painter: QPainter) -> None:
+        colours, metrics = theme.current(), self.fontMetrics()
+        text_px = max(metrics.horizontalAdvance(fall.text) for fall in self.falls) + _GAP_PX
+        name_px = max(metrics.horizontalAdvance(fall.title) for fall in self.falls) + 2 * _GAP_PX
+        name_px = min(name_px, (self.width() - text_px) // 2)
+        track_px = self.width() - name_px - text_px
+        for item, fall in enumerate(self.falls):
+            line = QRectF(0, item * self.line_px, self.width(), self.line_px)
+            if item == self.pointed and self.is_clickable(item):
+                painter.fillRect(line, QColor(colours.hover))
+            start_px, end_px = (name_px + track_px * place for place in (fall.start, fall.end))
+            if item + 1 < len(self.falls):
+                link = QRectF(end_px, line.center().y(), 1, self.line_px)
+                painter.fillRect(link, QColor(colours.faint))
+            bar = line.adjusted(0, 3, 0, -3)
+            bar.setLeft(min(start_px, end_px))
+            bar.setWidth(max(abs(end_px - start_px), 2))
+            plain = colours.idle if fall.tone in ("noise", "unequal") else colours.computing
+            painter.fillRect(bar, QColor(tone_colour(fall.tone, plain)))
+            if fall.tone == "cut":
+                painter.setPen(QPen(QColor(colours.panel), 2))
+                for x_px in (bar.left() + 8, bar.left() + 13):
+                    painter.drawLine(QLineF(x_px, bar.bottom(), x_px + 4, bar.top() - 1))
+            name = metrics.elidedText(fall.title, Qt.TextElideMode.ElideMiddle, name_px - _GAP_PX)
+            draw_text(painter, line, LEFT, name, colours.text)
+            plain = colours.muted if fall.tone == "noise" else colours.text
+            draw_text(painter, line, RIGHT, fall.text, tone_colour(fall.tone, plain))
