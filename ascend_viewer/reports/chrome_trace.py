@@ -71,6 +71,7 @@ _ARGUMENTS = {
     },
     "tasks": {"Task Type": "kind", **_TASK_ARGUMENTS},
     "instruction_runs": {"activity": "activity"},
+    "pypto_tasks": {"root": "root", "call": "call", "leaf": "leaf"},
     "transfers": {
         "task type": "name",
         "stream id": "stream",

@@ -4,7 +4,7 @@ A capture names paths on the machine that built the kernel. They are never follo
 only if it lies inside a folder that the user opened, or if the user pointed at it.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -22,12 +22,20 @@ def source_texts(scope: Scope, pointed_at: Mapping[str, Path]) -> dict[str, str]
     held = rows_of_launch(scope.rank, "source_files", scope.launch)
     texts = {row["file"]: row["text"] for row in map(held.row, range(len(held)))}
     files = rows_of_launch(scope.rank, "source_lines", scope.launch)["file"]
-    for name in files[~is_library(files)].compact().labels[:_MOST_FILES]:
-        if name not in texts and (
-            text := next(filter(None, map(_read, _inside(scope, name))), None)
-        ):
-            texts[name] = text
-    return texts | {name: text for name, path in pointed_at.items() if (text := _read(path))}
+    names = [name for name in files[~is_library(files)].compact().labels if name not in texts]
+    return texts | file_texts(scope, names, pointed_at)
+
+
+def file_texts(
+    scope: Scope, names: Sequence[str], pointed_at: Mapping[str, Path]
+) -> dict[str, str]:
+    """Of those files that an opened folder has, or that the user pointed at."""
+    found = {
+        name: text
+        for name in names[:_MOST_FILES]
+        if (text := next(filter(None, map(_read, _inside(scope, name))), None))
+    }
+    return found | {name: text for name, path in pointed_at.items() if (text := _read(path))}
 
 
 def _inside(scope: Scope, name: str) -> Iterator[Path]:

@@ -1,12 +1,15 @@
 """A PyPTO run joined with the graphs that were opened with it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
 from ascend_viewer.analysis.pypto.program import Program, join
+from ascend_viewer.analysis.pypto.times import task_times
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile, Rank
+from ascend_viewer.model.scope import Scope
 from ascend_viewer.readers.graphs.dump_names import in_compilation_order, pass_dump
 from ascend_viewer.store.graphs import dump_loader, readable_dumps
 
@@ -28,6 +31,17 @@ def program_of(rank: Rank, profiles: Sequence[Profile]) -> Program:
 
     files = tuple(profile.graph_files for profile in profiles)
     return rank.memo(program_of, keep=2).get(files, joined)
+
+
+def costliest_graph(scope: Scope, profiles: Sequence[Profile]) -> tuple[Path, str] | None:
+    """The file and name of the graph whose tasks take the most time."""
+    program = program_of(scope.rank, profiles)
+    totals_ns: dict[tuple[Path, str], float] = defaultdict(float)
+    times_ns = task_times(scope, program.tasks)["total_ns"]
+    for subgraph, time_ns in zip(program.subgraphs, times_ns, strict=True):
+        if address := subgraph.address():
+            totals_ns[address.file, address.graph] += time_ns
+    return max(totals_ns, key=totals_ns.__getitem__, default=None)
 
 
 def _final_dumps(files: Iterable[Path], near: Path) -> list[Path]:

@@ -31,8 +31,12 @@ class Line(NamedTuple):
         file, _colon, number = node.location.rpartition(":")
         return cls(file, int(number)) if number.isdecimal() and len(number) < 10 else None
 
+    @property
+    def file_name(self) -> str:
+        return PureWindowsPath(self.file).name  # which splits at either slash
+
     def __str__(self) -> str:
-        return f"{PureWindowsPath(self.file).name}:{self.number}"  # it splits at either slash
+        return f"{self.file_name}:{self.number}"
 
 
 class Function(NamedTuple):
@@ -68,11 +72,13 @@ class Subgraph:
         """Copies that the compiler added have none."""
         return sorted(set(filter(None, map(Line.of, self.nodes))))
 
-    @property
-    def address(self) -> NodeAddress | None:
-        """Its first operation or, without the tile graph, its call."""
+    def address(self, line: Line | None = None) -> NodeAddress | None:
+        """Its first operation, of that line if one is given. Without the tile graph, its call."""
         if self.tile and self.operations:
-            return self.tile.address(self.operations[0])
+            place = next(
+                (n for n, node in enumerate(self.nodes) if line and Line.of(node) == line), 0
+            )
+            return self.tile.address(self.operations[place])
         return self.root.address(self.call) if self.root and self.call is not None else None
 
 

@@ -1,5 +1,7 @@
 """The time of a scope's tasks, added up by what they run."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ascend_viewer.analysis.pypto.schedule import path_steps
@@ -46,4 +48,18 @@ def operation_times(scope: Scope) -> Frame:
         total_ns=("exact_ns", "sum"),
         mean_ns=("exact_ns", "mean"),
         max_ns=("exact_ns", "max"),
+    )
+
+
+def pooled(times: Frame, members: Sequence[Sequence[int]]) -> Frame:
+    """From `task_times`: the same figures for lists of its rows, which may have rows in common."""
+    rows = np.array([row for listed in members for row in listed], np.int64)
+    owners = np.repeat(np.arange(len(members)), np.array([*map(len, members)], np.int64))
+    pools, times = Groups.numbered(owners, len(members)), times.take(rows)
+    sums = {key: pools.sum(times[key]) for key in ("count", "total_ns", "path_ns")}
+    return Frame(
+        sums,
+        mean_ns=sums["total_ns"] / np.where(sums["count"] > 0, sums["count"], np.nan),
+        max_ns=pools.max(times["max_ns"]),
+        longest=pick(times["longest"], pools.argmax(times["max_ns"]), -1),
     )

@@ -1,13 +1,15 @@
 """The arrows of a slice: the calls that launched it, and the work that it launched."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
 
 from ascend_viewer.analysis.host.launches import SAME_START_NS, launches_of, operator_launches
+from ascend_viewer.analysis.pypto.schedule import dependencies_of, schedule_of
 from ascend_viewer.analysis.timeline.lanes import TABLES, Origin, Slice, Timeline, Track, TrackKind
+from ascend_viewer.analysis.timeline.pypto import slices_of_tasks
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.model.profile import Rank, per_rank
 
@@ -47,6 +49,8 @@ def arrows_of(rank: Rank, timeline: Timeline, found: Slice) -> list[Arrow]:
         return flag_arrows(
             timeline, flags.take((flags["set"] == found.number) | (flags["wait"] == found.number))
         )
+    if found.track.kind is TrackKind.CORE:
+        return _dependencies(rank, timeline, found.row)
     if TABLES.get(found.origin) in _DEVICE_TABLES:
         arrows = list(_callers(rank, timeline, found))
     elif found.track.kind.is_on_host:
@@ -77,6 +81,18 @@ def flag_arrows(timeline: Timeline, links: Frame) -> list[Arrow]:
     """For some rows of `timeline.flags`."""
     sets, waits = (map(timeline.numbered, links[key].tolist()) for key in ("set", "wait"))
     return [Arrow("flag", one, one.end_ns, wait) for one, wait in zip(sets, waits, strict=True)]
+
+
+def _dependencies(rank: Rank, timeline: Timeline, row: int) -> list[Arrow]:
+    """From the predecessors of a PyPTO task that end last, and to its first successors."""
+    graph, end_ns = dependencies_of(rank), schedule_of(rank).end_ns
+    before = graph.predecessors(row)
+    itself, sources, targets = (
+        [*map(timeline.numbered, slices_of_tasks(timeline, rows[:MOST_ARROWS]))]
+        for rows in (np.array([row]), before[np.argsort(-end_ns[before])], graph.successors(row))
+    )
+    pairs = [*product(sources, itself), *product(itself, targets)]
+    return [Arrow("dependency", source, source.end_ns, target) for source, target in pairs]
 
 
 def _callers(rank: Rank, timeline: Timeline, work: Slice) -> Iterator[Arrow]:

@@ -9,6 +9,7 @@ import numpy as np
 from ascend_viewer.analysis.operators.statistics import total_of
 from ascend_viewer.analysis.timeline.instructions import flag_links
 from ascend_viewer.analysis.timeline.lanes import Level, Origin, Timeline, TrackKind
+from ascend_viewer.analysis.timeline.pypto import busy_cores, path_links
 from ascend_viewer.analysis.timeline.pyramid import pyramid
 from ascend_viewer.analysis.timeline.stacking import MAX_DEPTH, stack_tracks
 from ascend_viewer.analysis.timeline.tracks import (
@@ -37,7 +38,11 @@ def build_timeline(rank: Rank, progress: Progress = no_progress, merged: bool = 
     notices = _unattributed(rank)
     if has_only_stated_collectives(rank) and not rank.operators:
         notices.append(Notice.of("timeline-only-collectives"))
-    timeline = _build(all_tracks(rank, merged), rank.table("samples"), notices, progress)
+    samples, is_pypto = rank.table("samples"), bool(rank.table("pypto_tasks"))
+    samples = Frame.concat([busy_cores(rank), samples]) if is_pypto else samples
+    timeline = _build(all_tracks(rank, merged), samples, notices, progress)
+    if is_pypto:
+        timeline.flags = timeline.frames["flags"] = path_links(rank, timeline)
     if runs := rank.table("instruction_runs"):  # then they are all that it shows
         timeline.flags = timeline.frames["flags"] = flag_links(runs, timeline.slices["row"])
     return timeline
@@ -88,7 +93,7 @@ class _Builder:
 
     def add_curves(self, samples: Frame) -> Frame:
         samples = samples.take(known(samples["time_ns"]) & np.isfinite(samples["value"]))
-        is_main = samples["kind"].isin("frequency", "memory")
+        is_main = samples["kind"].isin("frequency", "memory", "cores")
         kinds = np.where(is_main, TrackKind.CURVE, TrackKind.OTHER_CURVE)
         keys = Frame(kind=kinds, name=samples["series"], group=samples["unit"])
         curves = group_rows(*keys.columns.values())

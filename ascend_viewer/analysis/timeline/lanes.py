@@ -30,9 +30,10 @@ class TrackKind(IntEnum):
     PYTHON = 9
     EVENTS = 10
     PIPE = 11  # of a simulated core; number 1 holds its flags and barriers
-    CURVE = 12  # frequency and memory
-    OTHER_CURVE = 13
-    SPARE_CURVE = 14  # never changes, or repeats another
+    CORE = 12  # of a PyPTO run
+    CURVE = 13  # frequency, memory and busy cores
+    OTHER_CURVE = 14
+    SPARE_CURVE = 15  # never changes, or repeats another
 
     @property
     def is_curve(self) -> bool:
@@ -54,7 +55,7 @@ class TrackKind(IntEnum):
 
 
 class TrackRole(StrEnum):
-    """What a stream or a thread does."""
+    """What a stream, a thread or a core does."""
 
     KERNELS = "kernels"
     MAIN = "main"
@@ -62,6 +63,7 @@ class TrackRole(StrEnum):
     QUEUE = "queue"
     RELEASE = "release"
     GARBAGE = "garbage"
+    SIMULATED = "simulated"
 
 
 class Origin(IntEnum):
@@ -76,9 +78,11 @@ class Origin(IntEnum):
     EVENT = 6
     COLLECTIVE = 7  # known only from the vendor's figures on it
     INSTRUCTION = 8
-    STEP = 9
-    OVERLAP = 10
-    STRUCTURE = 11  # a phase, a layer or a block
+    PYPTO_TASK = 9
+    STEP = 10
+    OVERLAP = 11
+    STRUCTURE = 12  # a phase, a layer or a block
+    PYPTO_WAIT = 13  # its row is that of the task that waits
 
 
 TABLES = {
@@ -91,6 +95,7 @@ TABLES = {
     Origin.EVENT: "events",
     Origin.COLLECTIVE: "collective_times",
     Origin.INSTRUCTION: "instruction_runs",
+    Origin.PYPTO_TASK: "pypto_tasks",
 }
 """The model table of which a slice's `row` is a row. The others are derived."""
 
@@ -121,7 +126,8 @@ class Track:
     @property
     def section(self) -> tuple[TrackKind, str | None]:
         """Tracks that agree in this are listed under one heading."""
-        return self.kind, self.group if self.kind in (TrackKind.EVENTS, TrackKind.PIPE) else None
+        is_grouped = self.kind in (TrackKind.EVENTS, TrackKind.PIPE, TrackKind.CORE)
+        return self.kind, self.group if is_grouped else None
 
 
 class Level(NamedTuple):
@@ -183,7 +189,7 @@ class Timeline:
     levels     lane, bucket_ns, first, last: rows of `summaries`
     summaries  the columns of `Level`
     points     time_ns, value; curve after curve
-    flags      set, wait, time_ns: two slices of a simulated core, and when the wait ends
+    flags      set, wait, time_ns: two slices that a faint arrow joins, and when the second ends
     extent     start_ns, end_ns of the run without stray timestamps; no row if nothing has a time
     """
 

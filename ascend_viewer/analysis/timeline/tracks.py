@@ -7,8 +7,10 @@ import numpy as np
 
 from ascend_viewer.analysis.communication.collectives import kinds_of, listed_collectives
 from ascend_viewer.analysis.operators.columns import types_or_names
+from ascend_viewer.analysis.pypto.schedule import is_simulated
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.analysis.steps.overlap import overlap_in
+from ascend_viewer.analysis.timeline import pypto
 from ascend_viewer.analysis.timeline.instructions import colour_keys, pipe_keys
 from ascend_viewer.analysis.timeline.kernels import tasks_of_operators
 from ascend_viewer.analysis.timeline.lanes import Origin, TrackKind, TrackRole
@@ -66,6 +68,9 @@ def all_tracks(rank: Rank, merged: bool) -> Iterator[TrackSlices]:
     if rank.table("instruction_runs"):
         yield _pipes(rank.table("instruction_runs"))
         return
+    if rank.table("pypto_tasks"):
+        yield _cores(rank)
+        return
     yield _steps(rank)
     yield _structure(rank)
     yield _streams(rank, rank.table("tasks"), merged)
@@ -105,6 +110,21 @@ def _host_tracks(framework: Frame, calls: Frame) -> Iterator[TrackSlices]:
 def _pipes(runs: Frame) -> TrackSlices:
     runs, everything = runs.assign(colour_key=colour_keys(runs)), np.ones(len(runs), bool)
     return _tracks(TrackKind.PIPE, runs, Origin.INSTRUCTION, everything, **pipe_keys(runs))
+
+
+def _cores(rank: Rank) -> TrackSlices:
+    tasks, waits, keys = pypto.task_slices(rank), pypto.wait_slices(rank), pypto.core_keys(rank)
+    batches = (
+        _tracks(TrackKind.CORE, tasks, Origin.PYPTO_TASK, np.ones(len(tasks), bool), **keys),
+        _tracks(TrackKind.CORE, waits, Origin.PYPTO_WAIT, waits["duration_ns"] > 0, **keys),
+    )
+    kinds = [*keys["group"].labels, None] if is_simulated(rank) else []
+    return TrackSlices(
+        TrackKind.CORE,
+        Frame.concat([batch.slices for batch in batches]),
+        Frame.concat([batch.keys for batch in batches]),
+        dict.fromkeys(kinds, TrackRole.SIMULATED),
+    )
 
 
 def _collectives(rank: Rank) -> TrackSlices:

@@ -7,7 +7,7 @@ import numpy as np
 from ascend_viewer.analysis.pypto.cores import core_times
 from ascend_viewer.analysis.pypto.program import Program, Subgraph
 from ascend_viewer.analysis.pypto.schedule import is_simulated, path_steps, schedule_of
-from ascend_viewer.analysis.pypto.times import operation_times, task_times, tasks_in
+from ascend_viewer.analysis.pypto.times import operation_times, pooled, task_times, tasks_in
 from ascend_viewer.columns.frame import Frame, integers_of
 from ascend_viewer.columns.grouping import Groups, group_rows
 from ascend_viewer.columns.sorting import stable_order
@@ -60,7 +60,7 @@ _PATH_COLUMNS = (
 _FUNCTION = Column("function", N_("Function"))
 _LINES = Column("lines", N_("Source Lines"))
 _SUBGRAPH_COLUMNS = (
-    replace(_CALL, is_name=True), Column("subgraph", N_("Subgraph"), Kind.ID), _LABEL, _LINES,
+    Column("subgraph", N_("Subgraph"), Kind.ID, is_name=True), _CALL, _LABEL, _LINES,
     *_FIGURES, _FUNCTION, _ROOT, replace(_LEAF, hidden=True),
 )  # fmt: skip
 _LEAF_COLUMNS = (
@@ -155,18 +155,16 @@ def lines_table(scope: Scope, program: Program | None = None) -> Table:
     program = program or program_of(scope.rank, [scope.profile])
     times, members = task_times(scope, program.tasks), list(program.lines.values())
     is_alone = np.array([len(subgraph.lines) == 1 for subgraph in program.subgraphs], bool)
-    count, total_ns, own_ns = (
-        np.array([values[indices].sum() for indices in members], values.dtype)
-        for values in (times["count"], times["total_ns"], times["total_ns"] * is_alone)
-    )
+    figures = pooled(times, members)
     data = Frame(
         file=Text.of(line.file for line in program.lines),
         line=integers_of(line.number for line in program.lines),
         subgraphs=integers_of(map(len, members)),
-        count=count,
-        totalTime=total_ns,
-        share=100 * total_ns / (times["total_ns"].sum() or np.nan),
-        ownTime=own_ns,
+        count=figures["count"],
+        totalTime=figures["total_ns"],
+        share=100 * figures["total_ns"] / (times["total_ns"].sum() or np.nan),
+        ownTime=pooled(times.assign(total_ns=times["total_ns"] * is_alone), members)["total_ns"],
+        row=figures["longest"],
     )
     return _table(scope, _LINE_COLUMNS, data, _NO_LINES, program.notices)
 

@@ -19,6 +19,7 @@ from ascend_viewer.ui.widgets.basics import clear, column, icon_button, label, r
 # Each has `SECTIONS`, shown in this order; but the current page's come right after the headline.
 _MODULES = (
     "inspector.operator",
+    "pages.tasks.inspector",
     "inspector.tensors",
     "pages.gather.inspector",
     "pages.kernels.inspector",

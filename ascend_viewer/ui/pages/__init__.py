@@ -56,7 +56,7 @@ class PageEntry(NamedTuple):
 _STATISTICS = ("operators", "reported_operators")
 _TIMED = (
     "operators", "tasks", "transfers", "calls", "framework_calls", "events", "steps", "samples",
-    "collective_times",
+    "collective_times", "pypto_tasks",
 )  # fmt: skip
 _HOST = ("operators", "calls", "framework_calls", "reported_calls", "reported_framework")
 _RANK_TIMES = ("operators", "reported_steps", "transfers", "collective_times")
@@ -76,6 +76,10 @@ PAGES = {
     "timeline": PageEntry(
         N_("Timeline"), _TIMED, why_empty.NO_START_TIMES,
         has_inspector=True, key="Ctrl+3", needs=N_("needs a trace, or operators with start times"),
+    ),
+    "tasks": PageEntry(
+        N_("Tasks"), ("pypto_tasks",), why_empty.NO_PYPTO_TASKS,
+        has_inspector=True, key="Ctrl+Shift+T", needs=N_("needs a PyPTO run"),
     ),
     "host": PageEntry(
         N_("Host"), _HOST, why_empty.NO_HOST,

@@ -21,6 +21,8 @@ def suited_page(profile: Profile) -> str:
     from ascend_viewer.analysis.operators.columns import largest_types
 
     rank = next(iter(profile.ranks), None)
+    if rank and rank.table("pypto_tasks"):
+        return "timeline"
     if rank is None or (profile.graph_files and not rank.operators):
         return "graph"
     if rank.provides("kernel_launches"):
@@ -56,6 +58,7 @@ def empty_pages(profile: Profile, rank: Rank) -> set[str]:
     """Those for which the rank's files turn out to hold nothing."""
     of_one_rank = (name for name, entry in PAGES.items() if entry.input is Input.RANK)
     empty = {name for name in of_one_rank if PAGES[name].tables and not _has_rows(rank, name)}
+    empty |= {"overview"} if rank.provides("pypto_tasks") else set()
     return empty | {"ranks"} if len(profile.ranks) == 1 and not _has_links(rank) else empty
 
 

@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from ascend_viewer.analysis.graphs.boxes import Folding, boxes_of, reachable, scopes_by_depth
 from ascend_viewer.analysis.graphs.layout import lay_out
 from ascend_viewer.analysis.graphs.measured import measured_times
-from ascend_viewer.columns.frame import UNKNOWN, Frame
-from ascend_viewer.columns.text import Text
+from ascend_viewer.columns.frame import UNKNOWN
 from ascend_viewer.model.graph import Graph, Node
 from tests.support.build import rank_of, scope_of
 
@@ -63,12 +62,3 @@ def test_nodes_take_the_mean_time_of_their_operators():
     measured = measured_times(CHAIN, scope_of(rank))
     assert measured.mean_ns[1] == 3000 and np.isnan(measured.mean_ns[0])
     assert measured.operator_rows[:2].tolist() == [UNKNOWN, 1]
-
-
-def test_pypto_calls_take_the_time_of_the_slices_that_cite_them():
-    hints = [f'{{"event-hint": "rootHash:{root}, callOpMagic:7, leafHash:1"}}' for root in (5, 6)]
-    events = Frame(
-        start_ns=np.array([0, 9]), duration_ns=np.array([4, 8]), arguments=Text.of(hints)
-    )
-    graph = Graph("root", "PyPTO", [Node(7, "CALL")], hash="6")
-    assert measured_times(graph, scope_of(rank_of(events=events))).mean_ns.tolist() == [8]

@@ -1,5 +1,6 @@
 """The Graph page: a drawing above a numbered list, with one selection between them."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.graph import Graph, NodeAddress
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.readers.graphs.dump_names import most_useful_first
+from ascend_viewer.store.pypto import costliest_graph
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.graph.choices import Choices, saved_path
 from ascend_viewer.ui.pages.graph.drawer import Drawer
@@ -67,8 +69,8 @@ class GraphPage(Page):
         self._connect()
 
     def refresh(self) -> None:
-        files = self.state.graph_files
-        if files != self._files or self._choice is None:
+        files, scope = self.state.graph_files, self.state.scope
+        if is_new := files != self._files or self._choice is None:
             self._files, self._choice = files, (most_useful_first(files)[0], None)
             self.picker.set_files(files)
             self.symbols.set_values({})
@@ -76,7 +78,13 @@ class GraphPage(Page):
             file = saved.file_among(files)
             self._choice = (file, saved.function) if file else self._choice
             self._restored = saved if file else None
-        self.open_dump(*self._choice)
+        choice = self._choice
+        assert choice is not None
+        if is_new and not self._restored and scope and scope.rank.provides("pypto_tasks"):
+            work = partial(costliest_graph, scope, self.state.graph_profiles)
+            self.query(work, lambda found: self.open_dump(*found or choice))
+        else:
+            self.open_dump(*choice)
 
     def restore(self) -> None:
         if (saved := self.recall(Choices)).dump:
@@ -329,7 +337,7 @@ class GraphPage(Page):
 
     def _publish_selection(self) -> None:
         """A node that ran in the current rank is selected as that operator too."""
-        self._must_publish_selection = False
+        self._must_publish_selection = self.listing is None and self._selected is not None
         if self.listing is None or self._selected is None:
             self.state.select(None)
             return

@@ -13,6 +13,7 @@ from ascend_viewer.ui.state import AppState
 
 PANELS: tuple[str, ...] = (
     # Modules of this package that define `PANEL`, in the order of their tabs.
+    "time_panel",
 )
 
 

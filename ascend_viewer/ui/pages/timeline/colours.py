@@ -49,10 +49,14 @@ def style_colours(timeline: Timeline) -> np.ndarray:
     colours[on_host] = mixed(colours[on_host], fade_to, share)
     by_part = np.array([packed(theme.structure_colour(key)) for key in keys.labels], np.uint32)
     colours = np.where(origins == Origin.STRUCTURE, keys.spread(by_part, 0), colours)
+    if (is_task := origins == Origin.PYPTO_TASK).any():
+        by_leaf = np.array([packed(theme.series_colour(n)) for n in range(len(by_key))], np.uint32)
+        colours = np.where(is_task, keys.spread(by_leaf, packed(current.idle)), colours)
     is_overlap, is_transfer = origins == Origin.OVERLAP, origins == Origin.TRANSFER
     is_instruction = origins == Origin.INSTRUCTION
     for chosen, colour in (
         (origins == Origin.TASK, current.faint),
+        (origins == Origin.PYPTO_WAIT, current.hover),
         (origins == Origin.UNATTRIBUTED, current.muted),
         *(
             (is_instruction & keys.isin(pipe), theme.series_colour(place))

@@ -93,6 +93,8 @@ class _SliceSection(Section):
         rank, is_operator = selection.rank, selection.operator is not None
         if rank is None or not (is_operator or isinstance(selection.subject, Slice)):
             return None
+        if rank.provides("pypto_tasks"):  # whose tasks have a section of their own
+            return None
         if is_operator and not (self.covers_operators and rank.provides("flows")):
             return None
         if self.state.page != "timeline" and not is_quick_to_get(rank):

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.analysis.timeline.lanes import TrackKind
 from ascend_viewer.analysis.timeline.pixels import NO_SLICE, Columns, sample_lanes
+from ascend_viewer.analysis.timeline.pypto import busy_share
 from ascend_viewer.analysis.timeline.tracks import OVERLAP_NAMES
 from ascend_viewer.i18n import _
 from ascend_viewer.ui import theme
@@ -126,6 +127,9 @@ class Overview(QWidget):
             below = [t.lanes[0] for t in tracks if t.kind is not TrackKind.COLLECTIVES]
             above = [t.lanes[0] for t in tracks if t.kind is TrackKind.COLLECTIVES]
         lower = busy(below)
+        if any(track.kind is TrackKind.CORE for track in timeline.tracks):  # whose lanes hold waits
+            edges_ns = np.linspace(*self._time_range.whole, self.width() + 1)
+            lower = busy_share(timeline, shown.zero_ns, edges_ns)
         upper = lower + busy(above) * (1 if overlap else len(above))
         heights = np.linspace(0.999, 0.001, _HEIGHT_PX - _MARGIN_PX - 1)[:, None]
         inks = [packed(colour) | 215 << 24 for colour in (colours.computing, colours.communication)]

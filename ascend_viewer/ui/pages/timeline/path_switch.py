@@ -5,8 +5,10 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from ascend_viewer.analysis.timeline.critical import path_on_lanes
+from ascend_viewer.analysis.timeline.pypto import path_on_cores, path_stretches
 from ascend_viewer.i18n import _
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.catalog import find_table
 from ascend_viewer.ui.pages.timeline.path_paint import ShownPath
 from ascend_viewer.ui.pages.timeline.shown import ShownRank
 from ascend_viewer.ui.pages.timeline.view import TimelineView
@@ -45,6 +47,11 @@ class PathSwitch(QObject):
 def _find(scope: Scope, base: ShownRank) -> tuple[ShownPath | None, str]:
     from ascend_viewer.tables.definitions.critical import path_table
 
+    if scope.rank.provides("pypto_tasks"):
+        if not (table := find_table("pypto-path").build(scope)):
+            return None, table.why_empty
+        on_lanes = path_on_cores(scope.rank, base.timeline)
+        return ShownPath(base, path_stretches(scope.rank), on_lanes), ""
     table = path_table(scope, first_part=True)
     if not table:
         return None, table.why_empty

@@ -17,13 +17,14 @@ from ascend_viewer.analysis.timeline.search import Hits
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.ui.charts.time_range import Span
+from ascend_viewer.ui.pages.tasks.selection import SelectedTask
 from ascend_viewer.ui.pages.timeline.colours import style_colours
 from ascend_viewer.ui.pages.timeline.wording import slice_title
 from ascend_viewer.ui.state import Selection
 
 MOST_TALL_LANES = 10
 _MOST_PREVIEWED_OPERATORS = 2_000_000
-_LEFT_OUT_NOTICES = ("stray-operators", "stray-times", "untimed-records")
+_LEFT_OUT_NOTICES = ("stray-operators", "stray-times", "untimed-records", "pypto-tasks-skipped")
 
 
 @dataclass(eq=False)
@@ -129,6 +130,8 @@ def locate(rank: Rank, timeline: Timeline, selection: Selection) -> Slice | None
     if selection.operator is not None:
         start_ns = int(rank.operators["start_ns"][selection.operator])
         return timeline.slice_of_row("operators", selection.operator, start_ns)
+    if isinstance(selection.subject, SelectedTask) and selection.span_ns:
+        return timeline.slice_of_row("pypto_tasks", selection.subject.row, selection.span_ns[0])
     if isinstance(selection.subject, Slice):
         return timeline.counterpart(selection.subject)
     return (

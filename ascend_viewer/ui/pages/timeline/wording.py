@@ -3,9 +3,11 @@
 import numpy as np
 
 from ascend_viewer.analysis.timeline.lanes import Origin, Slice, Track, TrackKind, TrackRole
+from ascend_viewer.analysis.timeline.pypto import BUSY_CORES
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
+from ascend_viewer.model.pypto_schema import CUBE_CORE, VECTOR_CORE
 from ascend_viewer.tables.cells import bytes_text, duration_text
 
 _SECTIONS = {
@@ -21,11 +23,17 @@ _SECTIONS = {
     TrackKind.CANN: N_("CANN calls"),
     TrackKind.EVENTS: N_("Other events"),
     TrackKind.PIPE: N_("Core"),
+    TrackKind.CORE: N_("Other cores"),
     TrackKind.CURVE: N_("Counters"),
     TrackKind.OTHER_CURVE: N_("Other counters"),
     TrackKind.SPARE_CURVE: N_("Constant or duplicate"),
 }
+_CORES: dict[str | None, str] = {CUBE_CORE: N_("Cube"), VECTOR_CORE: N_("Vector")}
 _SECTION_HINTS = {
+    TrackKind.CORE: N_(
+        "Tasks in the colour of their leaf function. In grey before a task is its wait for the "
+        "scheduler. The faint arrows follow the critical path."
+    ),
     TrackKind.PIPE: N_(
         "Instructions by pipe. Beneath each pipe's work, in grey, are its waits, flags and "
         "barriers. Zoom in to see an arrow from each flag to the wait that it ends."
@@ -50,11 +58,14 @@ _THREADS: dict[str | None, str] = {
     TrackRole.RELEASE: N_("Release · {0}"),
     TrackRole.GARBAGE: N_("Garbage collection · {0}"),
 }
-_WORDED = (Origin.STEP, Origin.OVERLAP, Origin.STRUCTURE, Origin.UNATTRIBUTED)
+_WORDED = (Origin.STEP, Origin.OVERLAP, Origin.STRUCTURE, Origin.UNATTRIBUTED, Origin.PYPTO_WAIT)
 _BYTES_IN = {"B": 1, "bytes": 1, "KB": 1024}
 
 
 def section_title(track: Track) -> str:
+    if track.kind is TrackKind.CORE:
+        title = _(_CORES.get(track.group, _SECTIONS[track.kind]))
+        return _("{title} (simulated)").format(title=title) if track.role else title
     return track.section[1] or _(_SECTIONS[track.kind])
 
 
@@ -92,7 +103,7 @@ def track_title(track: Track) -> str:
     if kind.is_on_host:
         title = _(_THREADS.get(track.role, N_("Thread {0}")))
         return _("Unknown thread") if number is None else title.format(number)
-    is_coded = kind in (TrackKind.OVERLAP, TrackKind.STRUCTURE)
+    is_coded = kind in (TrackKind.OVERLAP, TrackKind.STRUCTURE) or track.name in BUSY_CORES.values()
     return _(track.name).capitalize() if is_coded and track.name else track.name or _("Unnamed")
 
 
@@ -106,7 +117,7 @@ def style_title(origin: int, name: str | None) -> str:
     if origin == Origin.STRUCTURE:
         word, space, number = name.partition(" ")
         return _(word) + space + number
-    return _(name) if origin == Origin.OVERLAP else name
+    return _(name) if origin in (Origin.OVERLAP, Origin.PYPTO_WAIT) else name
 
 
 def style_titles(styles: Frame) -> Text:
