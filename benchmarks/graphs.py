@@ -47,6 +47,7 @@ def measure_window() -> None:
     from ascend_viewer.store.settings import Settings
     from ascend_viewer.ui.app import prepare_application
     from ascend_viewer.ui.launch import warm_up
+    from ascend_viewer.ui.pages.graph.painting import CAPTION_ZOOM, TITLE_ZOOM
     from ascend_viewer.ui.screenshot import wait_until_quiet
     from ascend_viewer.ui.window import MainWindow
 
@@ -70,15 +71,22 @@ def measure_window() -> None:
     wait_until_quiet(lambda: window.is_idle)
     canvas = page.drawing.canvas
     canvas.fit()
-    for zoom in (canvas.zoom, 0.05, 0.45, 1.0):
+    for zoom in (canvas.zoom, 0.05, TITLE_ZOOM, CAPTION_ZOOM, 1.0):
         canvas.zoom = zoom
-        frames_s = []
+        frames_s, cpu_started = [], time.thread_time()
         for frame in range(_FRAMES):
             started = time.perf_counter()
             canvas.pan_by(QPointF(3, 3 if frame < _FRAMES / 2 else -3))
             canvas.repaint()
             frames_s.append(time.perf_counter() - started)
         report(f"  panning at zoom {zoom:.3f}", 1 / statistics.mean(frames_s), "fps", at_least=30)
+        report("    by CPU time", _FRAMES / (time.thread_time() - cpu_started), "fps")
+    canvas.fit()
+    cpu_started = time.thread_time()
+    for frame in range(_FRAMES):
+        canvas.zoom_by(0.99 if frame % 2 else 1.01)
+        canvas.repaint()
+    report("  zooming all of it, by CPU time", _FRAMES / (time.thread_time() - cpu_started), "fps")
     window.close()
 
 

@@ -21,6 +21,8 @@ _SWEPT_VERTICES = 60_000
 _MOST_ROUNDS = 8
 _TRUNK_DEPTH = 4
 _LONERS_PER_ROW = 4
+_PORT_PULL = 1e-4
+"""Ports only break ties. Lining each edge up with its port would make the main path drift."""
 
 
 class Layout(NamedTuple):
@@ -35,7 +37,7 @@ class Layout(NamedTuple):
 def lay_out(
     box_count: int, edges: np.ndarray, ports: np.ndarray, progress: Progress = no_progress
 ) -> Layout:
-    """`edges` are pairs of different boxes; cycles are fine. `ports` say how many columns from its
+    """`edges` are pairs of different boxes; cycles are fine. `ports` say how far from its
     boxes' middles each edge leaves and arrives, which puts producers in the order of the inputs.
     """
     pairs = edges.tolist()
@@ -129,12 +131,12 @@ class _Sweeper:
         self.columns = [0.0] * len(layers)
         self._weights = weights
         self._widths = [1.0] * box_count + [_BEND_WIDTH] * (len(layers) - box_count)
-        # Neighbours, each with how far from it the vertex would stand for a vertical edge.
+        # Neighbours, each with the side of it that the edge's ports favour.
         self._above: list[list[tuple[int, float]]] = [[] for _vertex in layers]
         self._below: list[list[tuple[int, float]]] = [[] for _vertex in layers]
         for source, target, edge in segments:
             leaves, arrives = ports[edge]
-            shift = leaves * (source < box_count) - arrives * (target < box_count)
+            shift = _PORT_PULL * (leaves * (source < box_count) - arrives * (target < box_count))
             if layers[target] - layers[source] == 1:
                 self._above[target].append((source, shift))
                 self._below[source].append((target, -shift))

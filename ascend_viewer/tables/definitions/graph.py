@@ -1,7 +1,8 @@
 """A graph's operations in infer-shape order."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -123,19 +124,21 @@ def window_table(
 
 def storage_cells(nodes: Sequence[Node]) -> dict[str, Text]:
     """The values of `STORAGE_COLUMNS`."""
-    origins, shapes, formats = (
-        [tuple([getattr(tensor, field) for tensor in node.outputs]) for node in nodes]
-        for field in ("origin_format", "storage_shape", "storage_format")
-    )
-    shape_texts = {row: stored_text(row) for row in set(shapes)}
-    names = {
-        row: ";".join(name or UNREADABLE for name in row) if any(row) else None
-        for row in {*origins, *formats}
-    }
+    layout_of = attrgetter("origin_format", "storage_shape", "storage_format")
+    numbers: dict[tuple, int] = {}
+    codes = [numbers.setdefault(tuple(map(layout_of, n.outputs)), len(numbers)) for n in nodes]
+    rows = np.array(codes, np.int64)
+
+    def column(part: int, write: Callable[[list], str | None]) -> Text:
+        return Text.of(write([tensor[part] for tensor in outputs]) for outputs in numbers)[rows]
+
+    def names(formats: list[str | None]) -> str | None:
+        return ";".join(name or UNREADABLE for name in formats) if any(formats) else None
+
     return {
-        "originFormat": Text.of(map(names.get, origins)),
-        "storageShape": Text.of(map(shape_texts.get, shapes)),
-        "storageFormat": Text.of(map(names.get, formats)),
+        "originFormat": column(0, names),
+        "storageShape": column(1, stored_text),
+        "storageFormat": column(2, names),
     }
 
 

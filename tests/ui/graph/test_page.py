@@ -7,7 +7,8 @@ from PySide6.QtTest import QTest
 from ascend_viewer.demo.graph import write_graph
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.ui.pages.gather.inspector import GatherBuffer
-from ascend_viewer.ui.pages.graph.inspector import NodeFacts, NodeOfOperator, NodeTensors
+from ascend_viewer.ui.pages.graph.inspector import NodeFacts, NodeOfOperator
+from ascend_viewer.ui.pages.graph.tensor_section import NodeTensors
 from ascend_viewer.ui.state import Selection
 from tests.support.build import rank_of
 from tests.support.graphs import ge_lookup, pypto_function, write_pypto

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout
 
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.graph import Node
@@ -13,13 +12,14 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.ui.inspector.section import Section
 from ascend_viewer.ui.pages.graph.session import SelectedNode
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import WrappedName, clear, tooltip
+from ascend_viewer.ui.widgets.basics import ElidedLabel, WrappedName, clear, column, row, tooltip
 
 _BOOKKEEPING = re.compile(
     r"^(_|tvm_|tbe_|ub_|continuous_|is_(input_const|first_node|last_node)|INPUT_IS|OUTPUT_IS|Owner)"
-    r"|^(fusion_scope|imply_type|isCheckSupported|framework_type)$|_pattern$|_kernelname$"
+    r"|^(fusion_scope|imply_type|isCheckSupported|framework_type|op_para_size)$"
+    r"|^(LxFusionOptimized|core_type_value)$|_pattern$|_kernelname$"
 )
-_SHORT = 22
+_SHORT = 32
 _MOST_LINES = 300
 
 
@@ -29,11 +29,8 @@ class _AttributeList(Section):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self.values: dict[str, str] = {}
-        self._grid = QGridLayout()
-        self._grid.setVerticalSpacing(3)
-        self._grid.setColumnStretch(0, 1)
-        self._grid.setColumnStretch(1, 1)
-        self.body.addLayout(self._grid)
+        self._lines = column(spacing=3)
+        self.body.addLayout(self._lines)
 
     def describe(self, scope: Scope | None, selection: Selection) -> dict[str, str] | None:
         chosen = selection.subject
@@ -43,15 +40,15 @@ class _AttributeList(Section):
 
     def present(self, description: dict[str, str]) -> None:
         """A long name or value gets a line of its own."""
-        self.values, line = description, 0
-        clear(self._grid)
+        self.values = description
+        clear(self._lines)
         for name, value in description.items():
-            span = 1 if max(len(name), len(value)) <= _SHORT else 2
-            self._grid.addWidget(_text(name, "muted"), line, 0, 1, span)
-            shown = _text(value, "")
-            shown.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop)
-            self._grid.addWidget(shown, line + span - 1, 2 - span, 1, span)
-            line += span
+            if len(name) + len(value) <= _SHORT:
+                self._lines.addLayout(row(ElidedLabel(name, "muted"), None, ElidedLabel(value)))
+            else:
+                self._lines.addWidget(_text(name, "muted"))
+                self._lines.addWidget(shown := _text(value, ""))
+                shown.setAlignment(Qt.AlignmentFlag.AlignRight)
 
 
 class NodeAttributes(_AttributeList):

@@ -19,8 +19,9 @@ from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 from ascend_viewer.i18n import _
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.painting import draw_message
+from ascend_viewer.ui.pages.graph.far_view import FarView
 from ascend_viewer.ui.pages.graph.minimap import Minimap
-from ascend_viewer.ui.pages.graph.painting import CAPTION_ZOOM, Artist
+from ascend_viewer.ui.pages.graph.painting import CAPTION_ZOOM, TITLE_ZOOM, Artist
 from ascend_viewer.ui.pages.graph.signs import LEGEND_LINE_PX, Signs
 from ascend_viewer.ui.widgets.basics import tooltip
 
@@ -57,12 +58,12 @@ class Canvas(QWidget):
         self._pressed_at: QPointF | None = None
         self._is_dragging = False
         self._opening_view: tuple[float, QPointF] | None = None
-        self._signs = Signs()
+        self._signs, self._far_view = Signs(), FarView()
         self.minimap = Minimap(self)
         self.minimap.pointed_at.connect(self.centre_on)
 
     def show_artist(self, artist: Artist | None, message: str = "") -> None:
-        self.artist, self.message = artist, message
+        self.artist, self.message, self._far_view = artist, message, FarView()
         self._show_view()
 
     def show_start(self) -> None:
@@ -130,9 +131,14 @@ class Canvas(QWidget):
             if self.artist is None:
                 draw_message(painter, self.message)
                 return
-            painter.setTransform(self.transform())
-            self.artist.paint(painter, self._visible_area(), self.zoom)
-            painter.resetTransform()
+            if self.zoom < TITLE_ZOOM:
+                ratio = self.devicePixelRatioF()
+                frame = self._far_view.frame(self.artist, self.transform(), self.size(), ratio)
+                painter.drawPixmap(self.rect(), frame)
+            else:
+                painter.setTransform(self.transform())
+                self.artist.paint(painter, self._visible_area(), self.zoom)
+                painter.resetTransform()
             if self.zoom < CAPTION_ZOOM:
                 area = self._visible_area()
                 self._signs.paint_scope_tags(painter, self.artist, area, self.transform())
@@ -196,7 +202,7 @@ class Canvas(QWidget):
         box, lines = self._box_at(QPointF(event.pos())), []
         if box is not None:
             caption, labels = self.artist.caption(box), self.artist.labels(box)
-            lines = [f"{caption.title} {caption.number} {caption.detail}", caption.name]
+            lines = [" ".join((caption.title, caption.number, *caption.details)), caption.name]
             lines.append(self.artist.colouring.badges.get(box, caption.badge))
             lines += [" · ".join(filter(None, label[1:])) for label in labels]
         QToolTip.showText(event.globalPos(), tooltip("\n".join(filter(None, lines))), self)

@@ -20,8 +20,8 @@ class Caption(NamedTuple):
     """Two lines, each with something at its right end."""
 
     title: str
-    detail: str = ""
-    """Follows the title."""
+    details: tuple[str, ...] = ()
+    """As many as fit follow the title."""
     number: str = ""
     name: str = ""
     badge: str = ""
@@ -45,7 +45,7 @@ def caption_of(scene: Scene, marks: Marks, box: int) -> Caption:
     is_listed = listing is not None and position < len(listing.rows)
     return Caption(
         title=node.type,
-        detail=_weights(scene, node) or _conversion(node),
+        details=_weights(scene, node) or _conversion(node),
         number=f"#{node.id}",
         name=node.name or _whereabouts(node),
         badge=_badge(listing, marks.step, position) if listing and is_listed else "",
@@ -88,38 +88,42 @@ def _brief(shape: Shape | None) -> str:
         if len(text) > _LONGEST_DIM:
             text = f"…{text[-_LONGEST_DIM:]}" if ceiling is None else f"≤{ceiling}"
         dims.append(text)
-    return shape_text(",".join(dims))
+    text = shape_text(",".join(dims))
+    return text if " × " in text or "≤" not in text else text.replace("×", " × ")
 
 
 def _storage(tensor: Tensor, shape: Shape | None) -> str:
     stored = tensor.storage_shape
     if tensor.magic is not None:
         is_dynamic = min(stored or (-1,)) < 0
+        ceilings = shape and tuple(ceiling_of(dim) or dim for dim in shape)
         return (
-            "" if is_dynamic or stored == shape else _("tile {shape}").format(shape=_brief(stored))
+            ""
+            if is_dynamic or stored == ceilings
+            else _("tile {shape}").format(shape=_brief(stored))
         )
     if stored is not None and stored != tensor.model_shape:
         return f"{tensor.storage_format or ''} {_brief(stored)}".strip()
     return "" if tensor.storage_format in (None, "ND") else tensor.storage_format or ""
 
 
-def _weights(scene: Scene, node: Node) -> str:
+def _weights(scene: Scene, node: Node) -> tuple[str, ...]:
     is_folded = scene.boxes.is_folded
     folded = [
         tensor
         for tensor, feed in zip(node.inputs, node.feeds, strict=False)
         if feed and feed[0] in node.producers and is_folded[feed[0]]
     ]
-    return ", ".join(f"⟨{_brief(tensor.model_shape)}⟩" for tensor in folded[:_MOST_WEIGHTS_NAMED])
+    return tuple(f"⟨{_brief(tensor.model_shape)}⟩" for tensor in folded[:_MOST_WEIGHTS_NAMED])
 
 
-def _conversion(node: Node) -> str:
+def _conversion(node: Node) -> tuple[str, ...]:
     if len(node.inputs) != 1 or not node.outputs:
-        return ""
+        return ()
     before, after = node.inputs[0], node.outputs[0]
     pairs = (before.storage_format, after.storage_format), (before.dtype, after.dtype)
     changed = [new for old, new in pairs if old and new and old != new]
-    return f"→ {' '.join(changed)}" if changed else ""
+    return (f"→ {changed[0]}", *changed[1:]) if changed else ()
 
 
 def _whereabouts(node: Node) -> str:
@@ -127,10 +131,15 @@ def _whereabouts(node: Node) -> str:
     if node.calls:
         return node.calls[0]
     sides = (
-        ", ".join(dict.fromkeys(filter(None, (t.name or t.memory for t in tensors))))
+        ", ".join(dict.fromkeys(filter(None, map(_place, tensors))))
         for tensors in (node.inputs, node.outputs[:1])
     )
     return " → ".join(dict.fromkeys(filter(None, sides)))
+
+
+def _place(tensor: Tensor) -> str | None:
+    """Only tensors in device memory have names that the user gave."""
+    return tensor.name or tensor.memory if tensor.memory in (None, "DDR") else tensor.memory
 
 
 def _badge(listing: Listing, step: int | None, position: int) -> str:

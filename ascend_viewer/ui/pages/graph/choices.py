@@ -15,8 +15,7 @@ class Choices(msgspec.Struct):
     ignore_self_edges: bool = False
     fold_weights: bool = True
     collapsed: list[str] = []
-    drawer_open: bool | None = None
-    """None until the user has opened or shut it."""
+    drawer_open: bool = False
 
     def file_among(self, files: tuple[Path, ...]) -> Path | None:
         return next((file for file in files if file.as_posix().endswith(f"/{self.dump}")), None)

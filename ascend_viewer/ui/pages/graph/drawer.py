@@ -27,8 +27,6 @@ class Drawer(Tabs):
         self._overlays: dict[QWidget | None, Overlay] = {}
         for panel in panels:
             self.stack.addWidget(panel)
-        self.wish: bool | None = None
-        """Whether the user wants it open. Until they say, it opens where shapes are inferred."""
         self.toggle = button("", lambda: self._choose(not self.is_open), "link")
         self.currentChanged.connect(self._announce_overlay)
         self.tabBarClicked.connect(self._on_click)
@@ -47,7 +45,6 @@ class Drawer(Tabs):
         if opened is None:
             self._overlays.clear()
         else:
-            self.set_open(opened.graph.awaits_inference if self.wish is None else self.wish)
             self._applying = [panel for panel in self.panels if panel.applies(opened)]
             current = self.stack.currentWidget()
             self.set_panes(
@@ -77,7 +74,6 @@ class Drawer(Tabs):
             self._choose(index != self.currentIndex() or not self.is_open)
 
     def _choose(self, is_open: bool) -> None:
-        self.wish = is_open
         self.set_open(is_open)
         self.toggled.emit()
 

@@ -27,7 +27,7 @@ from ascend_viewer.ui.pages.graph.colouring import colouring_of
 from ascend_viewer.ui.pages.graph.drawing_bar import REACHES, DrawingBar
 from ascend_viewer.ui.pages.graph.painting import Artist
 from ascend_viewer.ui.pages.graph.picture import save_picture
-from ascend_viewer.ui.pages.graph.scene import BOX_PX, PITCH_PX, Marks, Scene
+from ascend_viewer.ui.pages.graph.scene import Marks, Scene
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import column, literal
 
@@ -158,8 +158,7 @@ class Drawing(QFrame):
 
         def build() -> tuple[Scene, list[set[str]]]:
             boxes = boxes_of(graph, folding)
-            ports = boxes.port_offsets() * BOX_PX[0] / PITCH_PX[0]
-            layout = workers(graph.name, lay_out, len(boxes), boxes.edges, ports)
+            layout = workers(graph.name, lay_out, len(boxes), boxes.edges, boxes.port_offsets())
             return Scene(graph, boxes, layout), scopes_by_depth(graph)
 
         self.bar.fold_weights.setChecked(folding.weights)

@@ -30,10 +30,13 @@ def paint_edges(
         painter.setPen(pen(colour, 1))
         draw_lines(painter, scene.lines[shown])
         return
+    is_upright = np.abs(scene.lines[:, 0] - scene.lines[:, 2]) < 1
     styles = (~scene.is_control, Qt.PenStyle.SolidLine), (scene.is_control, Qt.PenStyle.DotLine)
     for kind, style in styles:
         painter.setPen(pen(colour, 1, style))
-        draw_lines(painter, _curves(scene.lines[shown & kind], scene.line_at_box[shown & kind]))
+        draw_lines(painter, scene.lines[shown & kind & is_upright])
+        bent = shown & kind & ~is_upright
+        draw_lines(painter, _curves(scene.lines[bent], scene.line_at_box[bent]))
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(colour))
     for _x, start_y, x, y in scene.lines[shown & scene.line_at_box[:, 1]].tolist():

@@ -13,6 +13,9 @@ _MOST_NAMED = 5
 
 
 def provenance(inference: Inference) -> str:
+    """Empty for a static GE graph, whose shapes are all as recorded."""
+    if inference.graph.compiler == "GE" and not inference.shapes.symbols:
+        return ""
     if inference.graph.compiler == "GE":
         return _(
             "These are the origin shapes that the dump records. Each dynamic size is a symbol."

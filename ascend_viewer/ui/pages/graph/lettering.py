@@ -32,6 +32,9 @@ class Lettering:
             self._fitted[key] = cut, self._metrics.horizontalAdvance(cut)
         return self._fitted[key]
 
+    def fits(self, text: str, width_px: float) -> bool:
+        return self.fit(text, width_px)[0] == text
+
     def write(
         self,
         painter: QPainter,

@@ -4,7 +4,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.analysis.graphs.boxes import Folding
 from ascend_viewer.analysis.graphs.dims import symbol_names
@@ -38,7 +37,7 @@ from ascend_viewer.ui.pages.graph.stepper import Stepper
 from ascend_viewer.ui.pages.graph.storage_panel import PaddingPanel, RoundTripPanel
 from ascend_viewer.ui.pages.graph.symbols import MOST_SHOWN, SymbolBar
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import ElidedLabel, column, row, splitter
+from ascend_viewer.ui.widgets.basics import ElidedLabel, row, splitter
 from ascend_viewer.ui.widgets.paragraph import paragraph
 
 
@@ -61,10 +60,8 @@ class GraphPage(Page):
         self.agreement, self.step_note = ElidedLabel(role="muted"), paragraph()
         self.table = OrderList(state, self.drawing.bar.search)
         self.table.bar.insertWidget(0, self.order_bar, 100)
-        order_pane = QWidget()
-        order_pane.setLayout(column(self.table, self.agreement, spacing=2))
         kinds: tuple[type[Panel], ...] = (PaddingPanel, RoundTripPanel, *panel_classes())
-        self.drawer = Drawer(order_pane, [kind(state, self) for kind in kinds])
+        self.drawer = Drawer(self.table, [kind(state, self) for kind in kinds])
         self._lay_out()
         self._connect()
 
@@ -124,6 +121,7 @@ class GraphPage(Page):
             self.body.addWidget(widget)
         panes = (self.drawing, 2), (self.drawer.stack, 1)
         self.body.addWidget(splitter(self.state.settings, "graph-drawer", *panes, vertical=True), 1)
+        self.body.addWidget(self.agreement)
         self.body.addWidget(self.step_note)
         self.step_note.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.body.addLayout(footer := row(self.drawer, self.drawer.toggle, None, self.stepper))
@@ -187,7 +185,8 @@ class GraphPage(Page):
             self.order_bar.start_over(graph.compiler, opened.has_self_edges)
             folding = None
             if saved := self._restored:
-                self._restored, self.drawer.wish = None, saved.drawer_open
+                self._restored = None
+                self.drawer.set_open(saved.drawer_open)
                 folding = Folding(frozenset(saved.collapsed), saved.fold_weights)
                 self.symbols.set_values(saved.symbols)
                 self.order_bar.set_choices(saved.targets, saved.file_order, saved.ignore_self_edges)
@@ -273,7 +272,7 @@ class GraphPage(Page):
                 options.ignore_self_edges,
                 folding.weights,
                 sorted(folding.scopes),
-                self.drawer.wish,
+                self.drawer.is_open,
             )
         )
 
@@ -283,7 +282,6 @@ class GraphPage(Page):
         self.notes.setText("\n".join(notice.message for notice in notices))
         self.notes.setVisible(bool(notices))
         self.agreement.setText(provenance(inference))
-        self.agreement.show()
 
     def _show_symbols(self) -> None:
         if self.listing is None:
@@ -303,6 +301,7 @@ class GraphPage(Page):
     def _explain_step(self) -> None:
         step = self.stepper.part_way
         self.step_note.setVisible(step is not None)
+        self.agreement.setVisible(step is None and bool(self.agreement.text()))
         if self.listing and step is not None:
             self.step_note.setText(step_sentence(self.listing, step))
 

@@ -67,7 +67,9 @@ class Artist:
         """`painter` and `area` are in the scene's coordinates. A whole picture spares no detail."""
         scene, colours = self.scene, theme.current()
         boxes, lines = scene.boxes_in(area), scene.lines_in(area)
-        is_few = is_whole or bool(np.count_nonzero(lines) <= _MOST_CURVES)
+        # From afar, the look must not depend on the area: strips of one frame are painted apart.
+        line_count = int(np.count_nonzero(lines)) if zoom >= TITLE_ZOOM else len(lines)
+        is_few = is_whole or line_count <= _MOST_CURVES
         is_curved = is_few and zoom >= TITLE_ZOOM
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, is_few)
         plain = colours.muted if is_curved and colours.is_dark else colours.idle
@@ -128,12 +130,19 @@ class Artist:
         room = _INNER_PX - 5
         room -= self._small.write(painter, caption.number, colours.muted, (right, upper), 60, 1)
         used = self._title.write(painter, caption.title, colours.text, (left, upper), room) + 5
-        if room - used > _LEAST_LABEL_PX:
-            self._small.write(
-                painter, caption.detail, colours.text, (left + used, upper), room - used
+        details, at = caption.details, (left + used, upper)
+        choices = (" ".join(details[:count]) for count in range(len(details), 0, -1))
+        fitting = next((text for text in choices if self._small.fits(text, room - used)), "")
+        self._small.write(painter, fitting, colours.text, at, room - used)
+        if badge := self.colouring.badges.get(box, caption.badge):
+            used = self._plain.write(
+                painter, badge, colours.accent, (right, lower), _INNER_PX / 2, 1
             )
-        badge = self.colouring.badges.get(box, caption.badge)
-        used = self._plain.write(painter, badge, colours.accent, (right, lower), _INNER_PX / 2, 1)
+        else:
+            left_over = details[0] if details and not fitting else ""
+            used = self._small.write(
+                painter, left_over, colours.text, (right, lower), _INNER_PX / 2, 1
+            )
         self._plain.write(painter, caption.name, colours.muted, (left, lower), _INNER_PX - used - 4)
 
     def _write_labels(self, painter: QPainter, box: int, middle: float, baseline: float) -> None:
@@ -156,7 +165,8 @@ class Artist:
         arriving = np.flatnonzero(lines & scene.line_at_box[:, 1])
         links = scene.line_links[arriving]
         _sources, _outputs, targets, inputs = scene.boxes.links[links].T
-        is_numbered = boxes[targets] & (inputs >= 0) & (scene.ports_px[links, 1] != 0)
+        has_several = np.isin(targets, targets[(inputs >= 0) & (scene.ports_px[links, 1] != 0)])
+        is_numbered = boxes[targets] & (inputs >= 0) & has_several
         ends = scene.lines[arriving[is_numbered], 2:].tolist()
         taken = set()
         for (x, y), index in zip(ends, inputs[is_numbered].tolist(), strict=True):

@@ -1,6 +1,7 @@
 """The whole drawing as an SVG or PNG file."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QRectF, QSize
@@ -21,7 +22,10 @@ _SHARP_ZOOM = 2
 
 def save_picture(shown: Artist, file: Path) -> None:
     """Runs in any thread. The file's ending decides the format."""
-    artist, signs = Artist(shown.scene, shown.marks, shown.colouring), Signs()
+    artist, signs = (
+        Artist(shown.scene, replace(shown.marks, selected=None), shown.colouring),
+        Signs(),
+    )
     bounds = artist.scene.bounds
     width = bounds.width()
     height = bounds.height() + signs.legend_height(artist.colouring, width)

@@ -64,7 +64,8 @@ class Signs:
                 painter.setBrush(QColor(colours.panel))
                 if tag != own:
                     painter.drawLine(middle, tag.center())
-                painter.drawRect(tag)
+                if tag != own or not transform.mapRect(scene.rectangle(box)).contains(tag):
+                    painter.drawRect(tag)
                 at = tag.left() + 4, tag.bottom() - 3.5
                 self._lettering.write(painter, name, colours.text, at, _WIDEST_PX)
         painter.setBrush(Qt.BrushStyle.NoBrush)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QMenu, QPushButton, QSizeP
 
 from ascend_viewer.i18n import _
 from ascend_viewer.model.scope import Scope
+from ascend_viewer.tables.names import shortened
 from ascend_viewer.ui.inspector.section import Section
 from ascend_viewer.ui.pages.graph.session import SelectedNode
 from ascend_viewer.ui.pages.graph.tensors import (
@@ -30,6 +31,7 @@ from ascend_viewer.ui.widgets.paragraph import paragraph
 
 _MOST_NEIGHBOURS = 4
 _MOST_IN_MENU = 200
+_LONGEST_LINK = 28
 
 
 class NodeTensors(Section):
@@ -114,7 +116,8 @@ class NodeTensors(Section):
     def _link_to(self, position: int, is_producer: bool) -> QPushButton:
         assert self._chosen is not None
         name = self._chosen.graph.nodes[position].label
-        link = _link(f"{'←' if is_producer else '→'} {name}", partial(self._go_to, position))
+        (short,) = shortened([name], _LONGEST_LINK)
+        link = _link(f"{'←' if is_producer else '→'} {short}", partial(self._go_to, position))
         link.setToolTip(tooltip(name))
         return link
 

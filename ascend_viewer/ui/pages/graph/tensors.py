@@ -93,6 +93,7 @@ def _lines(
         remarks += _other_end(chosen, slot) if is_input else []
     title = (_("Input {index}") if is_input else _("Output {index}")).format(index=index)
     name = tensor.name or (_input_name(chosen.node, slot.file_index) if is_input else "")
+    name = "" if name.startswith("__input") else name
     return TensorLines(
         " · ".join(filter(None, (title, name, tensor.dtype, tensor.memory))),
         _laid_out(tensor.origin_shape, tensor.origin_format),
