@@ -71,6 +71,38 @@ def ge_graph(graph_name, *operations):
     return f'graph {{\nname: "{graph_name}"\n{"".join(operations)}}}\n'
 
 
+def ge_graph_of(folder, *operations):
+    (folder / "graph.txt").write_text(ge_graph("graph", *operations))
+    return read_dump(folder / "graph.txt").main_graph
+
+
+def ge_convolution():
+    """A strided Conv2D and a Relu, whose weight passes through a TransData to FRACTAL_Z."""
+    origin = (
+        'attr { key: "origin_shape" value { list { i: [16, 3, 1, 1] } } } '
+        'attr { key: "origin_format" value { s: "NCHW" } }'
+    )
+    attributes = (
+        'attr { key: "strides" value { list { i: [1, 1, 2, 2] } } } '
+        'attr { key: "_coretype" value { s: "AIcoreEngine" } }'
+    )
+
+    def packed(side):
+        return ge_descriptor(side, [1, 1, 16, 16], extra=origin).replace('"ND"', '"FRACTAL_Z"')
+
+    image, weight, result = [1, 3, 8, 8], [16, 3, 1, 1], ge_descriptor("output", [1, 16, 4, 4])
+    convolving = attributes + ge_descriptor("input", image) + packed("input") + result
+    return ge_graph(
+        "convolution",
+        ge_op("x", "Data", body=ge_descriptor("output", image)),
+        ge_op("w", "Const", body=ge_descriptor("output", weight)),
+        ge_op("pack", "TransData", ["w:0"], ge_descriptor("input", weight) + packed("output")),
+        ge_op("net/conv", "Conv2D", ["x:0", "pack:0"], convolving),
+        ge_op("net/relu", "Relu", ["net/conv:0"], result),
+        ge_op("out", "NetOutput", ["net/relu:0"]),
+    )
+
+
 def ge_lookup(axis_type="Const", attributes=""):
     """A GatherV2 of INT32 `[-1]`, at most 9 long, from a `[6,6]` table along axis 1."""
     value = r'attr { key: "value" value { t { desc { dtype: DT_INT32 } data: "\001\000\000\000" }}}'

@@ -24,7 +24,9 @@ def open_graphs(window, folder, *ranks):
 @pytest.fixture
 def demo_page(window, tmp_path):
     write_graph(tmp_path)
-    return open_graphs(window, tmp_path)
+    graph = open_graphs(window, tmp_path)
+    graph.drawer.toggle.click()
+    return graph
 
 
 def section(window, kind):
@@ -117,6 +119,7 @@ def test_nodes_and_operators_lead_to_each_other(window, tmp_path):
     (tmp_path / "ge_proto.txt").write_text(ge_lookup())
     rank = rank_of(operators="start_us duration_us name\n0 1 other\n5 2.5 net/pick")
     graph = open_graphs(window, tmp_path, rank)
+    graph.drawer.toggle.click()
     assert cells(graph.table, "avgTime") == ["–", "–", "–", "2.500", "–"]
     click_row(window, graph.table, 3)
     assert (window.state.selection.rank, window.state.selection.operator) == (rank, 1)
