@@ -16,6 +16,7 @@ from ascend_viewer.readers.graphs.fields import (
     text,
     texts,
 )
+from ascend_viewer.readers.graphs.shortened import restore_attributes
 
 _CONTROL_OUTPUT = "-1"
 
@@ -30,6 +31,7 @@ class Operation(NamedTuple):
 
 def dump_of(path: Path, model: Message, damage: Damage) -> Dump:
     """`model` may also be a bare graph, as torchair writes it."""
+    restore_attributes(model)
     graphs = []
     for message in [model] if "op" in model else every(model, "graph"):
         entries = every(message, "op", object)

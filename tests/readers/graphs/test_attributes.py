@@ -1,6 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from ascend_viewer.readers.graphs import read_dump
+from ascend_viewer.readers.graphs.damage import Damage
+from ascend_viewer.readers.graphs.ge import dump_of
 from tests.support.corpus import corpus
 from tests.support.graphs import ge_graph_of, ge_op
 
@@ -45,3 +49,26 @@ def test_a_real_om_has_flags_and_text():
     gemm = next(node for node in graph.nodes if node.type == "GEMM")
     assert gemm.attributes["transpose_a"] is False
     assert any(isinstance(value, str) and value for value in gemm.attributes.values())
+
+
+def test_shortened_names_and_texts_are_written_out():
+    def listed(key, **values):
+        return {"key": key, "value": {"list": values}}
+
+    names = [f"name{position}" for position in range(130)]
+    attributes = [
+        {"key": "\0\1", "value": {"i": 1}},
+        {"key": "\0\2", "value": {"i": 1}},
+        listed("\0\3\2", i=[1, 0]),  # 2 + 1 × 127
+        {"key": "\0\7\7", "value": {"i": 5}},
+    ]
+    model = {
+        "attr": [
+            listed("attr_name_enum", s=names),
+            listed("attr_value_enum", s=["NCHW", "ND"]),
+            listed("attrs_use_string_value", b=[False, *[True] * 129]),
+        ],
+        "graph": [{"op": [{"name": "a", "type": "Relu", "attr": attributes}]}],
+    }
+    node = dump_of(Path("a.om"), model, Damage()).graphs[0].nodes[0]
+    assert node.attributes == {"name0": 1, "name1": "ND", "name129": ["ND", "NCHW"], "\0\7\7": 5}

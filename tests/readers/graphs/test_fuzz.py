@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ascend_viewer.analysis.gather.sites import GATHER_TYPES, gather_of_node
+from ascend_viewer.analysis.gather.sites import gathers_of_graph
 from ascend_viewer.analysis.gather.verdict import estimate
-from ascend_viewer.analysis.graphs.boxes import boxes_of
+from ascend_viewer.analysis.graphs.boxes import Folding, boxes_of
 from ascend_viewer.analysis.graphs.inference import infer
 from ascend_viewer.analysis.graphs.layout import lay_out
 from ascend_viewer.analysis.graphs.storage import expected_storage, padding
@@ -48,13 +48,14 @@ def survive(file, content):
         table = order_table(infer(graph), {"i": 1, "ids.shape[0]": 50})
         assert sorted(table.data["position"]) == list(range(len(graph.nodes)))
         assert all(notice.message for notice in (*dump.notices, *table.notices))
-        boxes = boxes_of(graph)
-        assert len(lay_out(len(boxes), boxes.edges).centres) >= len(graph.nodes)
+        boxes = boxes_of(graph, Folding())
+        layout = lay_out(len(boxes), boxes.edges, boxes.port_offsets())
+        assert len(layout.centres) >= len(graph.nodes)
         for node in graph.nodes:
             for tensor in node.inputs + node.outputs:
                 expected_storage(tensor), padding(tensor)
-            if node.type in GATHER_TYPES:
-                assert estimate(gather_of_node(dump, graph, node), chip_named("910B")).reason
+        for gather in gathers_of_graph(dump, graph, {}).values():
+            assert estimate(gather, chip_named("910B")).reason
 
 
 @settings(max_examples=200)
