@@ -92,5 +92,5 @@ def test_runs_without_dates_go_by_their_files(capfd, tmp_path):
 
 
 def test_a_graph_dump_lists_only_tables_that_it_fills(capfd):
-    assert run(capfd, "table", corpus("graphs/pypto-softmax")).out.split() == []
+    assert run(capfd, "table", corpus("graphs/pypto-softmax")).out.split() == ["passes"]
     assert run(capfd, "table", corpus("graphs/ge-unique-gather")).out.split() == ["gather"]

@@ -72,7 +72,8 @@ def page(window, name):
 def click_row(window, table, position, double=False):
     """Click a row of a `DataTable`, counted from the top."""
     grid = table.grid
-    index = grid.model().index(position, 0)
+    column = next(at for at in range(grid.model().columnCount()) if not grid.isColumnHidden(at))
+    index = grid.model().index(position, column)
     grid.scrollTo(index)
     at = grid.visualRect(index).center()
     QTest.mouseClick(grid.viewport(), Qt.MouseButton.LeftButton, pos=at)

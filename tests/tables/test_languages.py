@@ -14,7 +14,7 @@ from ascend_viewer.tables.definitions.compare import comparison
 from ascend_viewer.tables.filters import Filter
 from ascend_viewer.tables.query import Query, view_of
 
-SENTENCES = {"title", "advice", "observed", "threshold", "remedy", "reason"}
+SENTENCES = {"title", "advice", "observed", "threshold", "remedy", "reason", "summary"}
 
 
 @pytest.fixture

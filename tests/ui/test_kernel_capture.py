@@ -1,6 +1,7 @@
 """The Kernels page and the timeline on captures of `msprof op`."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 from PySide6.QtCore import QPointF
 
@@ -17,7 +18,8 @@ from tests.support.window import cells, click_row, page, settle, show
 
 def pane_of(window, path):
     profiles = open_profiles([path])
-    assert suited_page(profiles[0]) == "kernels"
+    with ThreadPoolExecutor() as threads:
+        assert threads.submit(suited_page, profiles[0]).result() == "kernels"
     window.state.show_page("kernels")
     show(window, *profiles)
     return page(window, "kernels").launch

@@ -192,7 +192,8 @@ def test_copy_pastes_as_cells(window, operators):
 
 
 def test_the_step_selector_scopes_the_table(window, operators):
-    QTest.keyClick(window.scope_bar.step.box, Qt.Key.Key_Down)
+    for _choice in ("steady", "the first step"):
+        QTest.keyClick(window.scope_bar.step.box, Qt.Key.Key_Down)
     settle(window)
     assert cells(operators.table, "totalTime") == ["100.500", "10.000"]
 

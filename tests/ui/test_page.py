@@ -35,6 +35,8 @@ def test_a_page_without_its_tables_says_what_would_fill_it(window):
     host_only = rank_of(calls="name level thread start_us duration_us\nlaunch acl 1 0 5")
     show(window, scope_of(host_only).profile)
     remedies = {
+        "model": "kernel_details.csv",
+        "tasks": "PyPTO",
         "operators": "kernel_details.csv",
         "path": "kernel_details.csv",
         "findings": "kernel_details.csv",

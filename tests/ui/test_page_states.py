@@ -22,8 +22,8 @@ def test_every_page_comes_back_as_it_was_saved(window, demo, tmp_path, monkeypat
         ranks.tabs.setCurrentIndex(2 * place)
         memory.choose(("operator", "lifetime")[place])
         capture.choose(("health", "records:hccl_info")[place])
-        for box in (compare.grouping.box, graph.picker.stages):
-            box.setCurrentIndex(place if box is compare.grouping.box else 1 - place)
+        for box in (compare.operators.grouping.box, graph.picker.stages):
+            box.setCurrentIndex(place if box is compare.operators.grouping.box else 1 - place)
             box.activated.emit(box.currentIndex())
         settle(window)
         gather.form.table.selectAll()
@@ -45,7 +45,7 @@ def test_every_page_comes_back_as_it_was_saved(window, demo, tmp_path, monkeypat
             page(window, "ranks").tabs.currentIndex(),
             page(window, "memory").listing.currentData(),
             page(window, "capture").table.name,
-            compare.grouping.value,
+            compare.operators.grouping.value,
             page(window, "gather").form.table.text(),
         ]
 

@@ -66,7 +66,7 @@ def test_a_column_selects_its_row_and_can_be_compared_with_a_peer(window):
     tab.compare_button.click()
     settle(window)
     assert (window.state.scope.rank, window.state.scope.baseline.rank) == (ranks[2], ranks[0])
-    assert cells(window.pages.current.table, "difference") == ["+40.000"]
+    assert cells(window.pages.current.operators.table, "difference") == ["+40.000"]
 
 
 def test_a_pipeline_shows_its_layout_stages_and_groups(window):

@@ -106,7 +106,7 @@ def dataflow_of(rank: Rank) -> Dataflow:
     rows = rows[stable_order(operators["stream"][rows])]
     distinct, example = kernels.distinct, np.zeros(len(kernels), np.int64)
     example[kernels.ids] = np.arange(len(operators))
-    sizes = {}
+    sizes: dict[str, np.ndarray] = {}
     for side, slots in (("input", _INPUTS), ("output", 1)):
         tensors = tensors_of(distinct[f"{side}_shapes"], distinct[f"{side}_types"])
         for slot in range(slots):

@@ -56,7 +56,7 @@ class PageEntry(NamedTuple):
 _STATISTICS = ("operators", "reported_operators")
 _TIMED = (
     "operators", "tasks", "transfers", "calls", "framework_calls", "events", "steps", "samples",
-    "collective_times", "pypto_tasks",
+    "collective_times", "pypto_tasks", "instruction_runs",
 )  # fmt: skip
 _HOST = ("operators", "calls", "framework_calls", "reported_calls", "reported_framework")
 _RANK_TIMES = ("operators", "reported_steps", "transfers", "collective_times")

@@ -60,7 +60,8 @@ def test_every_page_has_an_icon_a_key_and_says_what_it_needs():
 def test_pages_without_data_are_under_more_with_what_would_fill_them(window):
     show(window, profile_of(operators=MODEL, samples=SAMPLES.format("frequency")))
     pages = window.page_list
-    assert set(PAGES) - set(pages.listed) == {"model", "compare", "ranks", "memory", "graph"}
+    unlisted = {"model", "tasks", "compare", "ranks", "memory", "graph"}
+    assert set(PAGES) - set(pages.listed) == unlisted
     more = pages.visualItemRect(pages.item(pages.count() - 1))
     QTest.mouseClick(pages.viewport(), LEFT, pos=more.center())
     memory = next(one for one in pages.more.actions() if one.text().startswith("Memory"))

@@ -100,6 +100,7 @@ class TimePanel(Panel):
         self.figure.activated.connect(self._choose_figure)
         self.groups.row_selected.connect(self._choose_group)
         self.source.row_selected.connect(self._choose_line)
+        self.source.row_clicked.connect(self._choose_line)  # a subgraph may have selected it
         for table in (self.groups, self.source):
             table.row_activated.connect(partial(self._show_on_timeline, table))
         state.page_changed.connect(self._hand_over)
@@ -122,8 +123,8 @@ class TimePanel(Panel):
 
     def show_node(self, position: int | None) -> None:
         is_own = position is not None and self._opened and position < len(self._opened.graph.nodes)
-        self._position = position if is_own else None
-        if self._found:
+        before, self._position = self._position, position if is_own else None
+        if self._found and (self._wanted or self._position != before):
             self._mark(self._wanted or self._focus_of_node())
 
     def point_at(self, file: str, path: Path) -> None:
