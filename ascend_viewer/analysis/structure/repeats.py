@@ -67,11 +67,20 @@ def find_repeats(rank: Rank, spine: Spine, steps: np.ndarray) -> Frame:
             taken[ranges_of(repeats["start"], repeats["end"] - repeats["start"])] = True
             found = Frame.concat([found, repeats])
         found = found.take(np.argsort(found["start"]))
+        found = found.take(~_are_iterations(spine, found))
     starts_pass = found["starts_pass"].copy()
     starts_pass[:1] = True
     starts_pass[1:] |= found["start"][1:] != found["end"][:-1]
     is_backward = spine.gradients.count(found["start"], found["end"]) > 0
     return found.assign(is_backward=is_backward, starts_pass=starts_pass | changes(is_backward))
+
+
+def _are_iterations(spine: Spine, repeats: Frame) -> np.ndarray:
+    """A stretch that both finds gradients and applies them is a training step, not a layer."""
+    spans = repeats["start"], repeats["end"]
+    return (spine.gradients.count(*spans) > 0) & (
+        spine.places(Landmark.OPTIMIZER).count(*spans) > 0
+    )
 
 
 def _kernels(rank: Rank, spine: Spine, steps: np.ndarray) -> _Kernels:

@@ -268,3 +268,8 @@ def test_any_piece_of_a_damaged_run_gets_consistent_labels(seed):
     assert (layers["end"][:-1] <= layers["start"][1:]).all()
     assert (layers["layer"] >= 0).all()
     assert found.operators["phase"].known[found.operators["layer_row"] >= 0].all()
+
+
+def test_unmarked_training_steps_are_not_layers():
+    step = renamed(m.micro_batch(1) + m.optimizer())
+    assert not structure(m.in_steps(step * 5)).layers
