@@ -44,7 +44,7 @@ def ngettext(singular: str, plural: str, count: int) -> str:
 
 def paragraph(*sentences: str) -> str:
     """Translated sentences in a row. Chinese puts no space between them."""
-    return ("" if _language == "zh_CN" else " ").join(sentences)
+    return ("" if _language == "zh_CN" else " ").join(filter(None, sentences))
 
 
 def N_(message: str) -> str:

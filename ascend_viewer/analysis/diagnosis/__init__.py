@@ -22,9 +22,11 @@ from ascend_viewer.analysis.diagnosis import (
 from ascend_viewer.analysis.diagnosis.case import Case, WholeJob
 from ascend_viewer.analysis.diagnosis.claims import LIMITS, cause_of_limit, settle
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence
+from ascend_viewer.analysis.diagnosis.false_idle import has_lost_rows, long_set_up
 from ascend_viewer.analysis.diagnosis.ledger import Ledger
 from ascend_viewer.analysis.diagnosis.rule import HIGH_SHARE, Finding, Rule, State
-from ascend_viewer.analysis.diagnosis.tree import Node, tree_of
+from ascend_viewer.analysis.diagnosis.tree import OUTSIDE, SET_UP, Node, tree_of
+from ascend_viewer.analysis.diagnosis.workload import is_benchmark_loop
 from ascend_viewer.analysis.kernels.launch import is_kernel_capture
 from ascend_viewer.analysis.scoping import within_steps
 from ascend_viewer.analysis.steps.overlap import outside_steps_ns, overlap_in
@@ -45,6 +47,10 @@ class Diagnosis:
     tree: list[Node]
     cause: Finding | None
     """Why other ranks wait for this one, if they do."""
+    set_up_ns: int
+    """Time that no rule judged, since it is paid only once."""
+    has_lost_rows: bool
+    """Its idle time is mostly that of rows which were left out of the list."""
 
     @property
     def nested(self) -> list[Finding]:
@@ -61,9 +67,12 @@ class Diagnosis:
 
 def diagnose(scope: Scope, whole_job: WholeJob) -> Diagnosis:
     # A set-up that outlasts all steps together would be the only finding, and is paid once.
-    set_up_ns = outside_steps_ns(scope) if scope.range_ns is None else 0
-    set_up_ns *= 2 * set_up_ns > overlap_in(scope).window.total_ns
-    case = Case(within_steps(scope) if set_up_ns else scope, whole_job)
+    outside_ns = outside_steps_ns(scope) if scope.range_ns is None else 0
+    outside_ns *= 2 * outside_ns > overlap_in(scope).window.total_ns
+    case = Case(within_steps(scope) if outside_ns else scope, whole_job)
+    if set_up := long_set_up(case):
+        case = Case(case.scope, whole_job, set_up)
+    left_out_ns = {OUTSIDE: outside_ns, SET_UP: set_up.total_ns if set_up else 0}
     if is_kernel_capture(scope.rank):
         findings = [_finding(case, rule) for rule in launches.RULES]
     else:
@@ -77,8 +86,17 @@ def diagnose(scope: Scope, whole_job: WholeJob) -> Diagnosis:
     cause = cause_of_limit(case, findings)
     first = cause or next(filter(_holds_up_the_job, findings), None)
     findings = [replace(one, holds_up_others=True) if one is first else one for one in findings]
+    if is_benchmark_loop(scope.rank):
+        findings = [replace(one, is_aside=_is_about_pauses(one)) for one in findings]
     findings.sort(key=_order)
-    return Diagnosis(findings, tree_of(case, ledger, claims, set_up_ns), cause)
+    tree = tree_of(case, ledger, claims, left_out_ns)
+    return Diagnosis(findings, tree, cause, sum(left_out_ns.values()), has_lost_rows(case))
+
+
+def _is_about_pauses(finding: Finding) -> bool:
+    evidence = finding.evidence
+    is_pause = "part" in evidence and evidence["part"].isin("idle").all()
+    return finding.state is State.FOUND and (finding.rule.id.startswith("H") or bool(is_pause))
 
 
 def _holds_up_the_job(finding: Finding) -> bool:
@@ -86,9 +104,9 @@ def _holds_up_the_job(finding: Finding) -> bool:
     return finding.rule.id in LIMITS and not finding.parent and (finding.share or 0) >= HIGH_SHARE
 
 
-def _order(finding: Finding) -> tuple[bool, int, int, bool]:
+def _order(finding: Finding) -> tuple[int, ...]:
     state, saving_ns = list(State).index(finding.state), finding.saving_ns or 0
-    return not finding.holds_up_others, state, -saving_ns, finding.parent is not None
+    return not finding.holds_up_others, state, finding.is_aside, -saving_ns, bool(finding.parent)
 
 
 def _finding(case: Case, rule: Rule) -> Finding:

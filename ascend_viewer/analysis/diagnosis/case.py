@@ -1,6 +1,7 @@
 """A scope as the rules see it. What several rules need is worked out once."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -50,12 +51,15 @@ class Case:
     Kernels that wait for other ranks are not among them, so that no rule blames their code.
     """
 
-    def __init__(self, scope: Scope, whole_job: WholeJob) -> None:
+    def __init__(self, scope: Scope, whole_job: WholeJob, set_up: Intervals | None = None) -> None:
+        """`set_up` is idle time that no rule is to judge."""
         self.scope = scope
         self.rank = scope.rank
         self.operators = scope.rank.operators
         self.whole_job = whole_job
-        self.overlap = overlap_in(scope)
+        self.overlap, self._set_up = overlap_in(scope), set_up
+        if set_up:
+            self.overlap = replace(self.overlap, window=self.overlap.window - set_up)
         self.total_ns = self.overlap.window.total_ns or sum(
             launch.duration_ns or launch.cores.slowest_ns or 0 for launch in launches_in(scope)
         )
@@ -137,7 +141,7 @@ class Case:
 
     @cached_property
     def idle(self) -> Intervals:
-        return idle_in(self.scope)
+        return idle_in(self.scope) - self._set_up if self._set_up else idle_in(self.scope)
 
     @cached_property
     def gaps(self) -> Frame:

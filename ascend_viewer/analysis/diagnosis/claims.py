@@ -33,7 +33,7 @@ IDLE, EXPOSED, OUTLIERS = "H1", "C1", "V1"
 LIMITS = ("C4", "C8")
 """The rules on the ranks that others wait for."""
 
-_IN_TURN = ("H8", "H7", "H6", "H4", "H10", "C9", "C10", "C5", "C2")
+_IN_TURN = ("H8", "H7", "H6", "H4", "C9", "C10", "C5", "C2")
 DESCRIBE_IDLE = ("H2", "H3", "H11")
 """They sort the idle time that H1 has, and claim none."""
 _UNDER_EXPOSED = ("C2", "C5")

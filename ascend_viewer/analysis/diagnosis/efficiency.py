@@ -10,7 +10,7 @@ from ascend_viewer.analysis.diagnosis.rule import Rule
 from ascend_viewer.analysis.diagnosis.workload import Work, is_mindspore, work_of
 from ascend_viewer.analysis.kernels.bounds import Bound
 from ascend_viewer.analysis.kernels.distinct import kernels_of
-from ascend_viewer.analysis.kernels.judging import SHORTEST_WORTHWHILE_NS
+from ascend_viewer.analysis.kernels.judging import SHORTEST_WORTHWHILE_NS, START_UP_NS
 from ascend_viewer.analysis.kernels.work import Basis, Family
 from ascend_viewer.analysis.kernels.work.tiles import padded
 from ascend_viewer.analysis.structure.inference import structure_of
@@ -127,6 +127,7 @@ def _low_efficiency(case: Case) -> Problem | None:
     flagged = is_attention | (kernels["family"] == Family.MATMUL)
     flagged &= ~is_held | np.isin(case.pipes["bound"], (Bound.UNKNOWN, Bound.LATENCY))
     flagged &= (kernels["efficiency"] < _LOW_EFFICIENCY) & ~_is_unaligned(kernels)
+    flagged &= kernels["total_ns"] > kernels["count"] * START_UP_NS
     flagged &= kernels["total_ns"] >= _NOTABLE_SHARE * case.total_ns
     if not flagged.any():
         return None

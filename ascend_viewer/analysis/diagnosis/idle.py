@@ -11,17 +11,16 @@ from ascend_viewer.analysis.diagnosis.evidence import (
     evidence_of,
     heaviest,
 )
+from ascend_viewer.analysis.diagnosis.false_idle import LONG_GAP_NS, are_set_up, has_lost_rows
 from ascend_viewer.analysis.diagnosis.rule import Rule
 from ascend_viewer.analysis.diagnosis.totals import reported_evidence, reported_ns
 from ascend_viewer.analysis.diagnosis.workload import costly_options, in_graph, is_benchmark
 from ascend_viewer.analysis.host.gaps import CAUSE_NAMES, Cause
 from ascend_viewer.analysis.host.launches import launch_moments
-from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.analysis.structure.inference import structure_of
 from ascend_viewer.analysis.structure.landmarks import landmarks_of
 from ascend_viewer.columns.frame import Frame, known, take_or_unknown
-from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.messages import plural
@@ -32,8 +31,6 @@ _CALL_SHARE = 0.25
 _TINY_NS = 10_000
 _TINY_SHARE = 0.30
 _FEWEST_TINY_GAPS = 5
-LONG_GAP_NS = 1_000_000
-"""A gap this long is more than the cost of launching a kernel."""
 
 _LOST_ROWS = N_(
     "Needs the whole operator list. Rows were left out of this one, so its gaps are not idle time."
@@ -97,12 +94,8 @@ def _is_often_idle(case: Case) -> bool:
 
 
 def _require_whole_list(case: Case) -> None:
-    if any(notice.code == "operator-list-filtered" for notice in case.rank.notices):
-        # The profiler's own Wait Time still counts from the row that is missing.
-        wait_ns = take_or_unknown(case.operators["wait_ns"], case.gaps["after"])
-        lost_ns = (case.gaps["duration_ns"] - wait_ns.clip(0))[known(wait_ns)].clip(0)
-        if _is_most(lost_ns.sum(), case):
-            raise MissingData(_LOST_ROWS)
+    if has_lost_rows(case):
+        raise MissingData(_LOST_ROWS)
 
 
 def _is_most(time_ns: float, case: Case) -> bool:
@@ -132,7 +125,7 @@ def _about_the_gaps(case: Case) -> tuple[list[Sentence], Sentence]:
     sizes = Sentence(
         _BINS[main], count=np.sum(bins == main), time_ns=duration_ns[bins == main].sum()
     )
-    if _is_most(time_ns := duration_ns[_are_set_up(case)].sum(), case):
+    if _is_most(time_ns := duration_ns[are_set_up(case)].sum(), case):
         template = N_("{time_ns} of the idle time is set-up, before a graph or HCCL first runs.")
         return [Sentence(template, time_ns=time_ns)], host_advice.for_set_up()
     if is_benchmark(rank):
@@ -151,30 +144,16 @@ def _about_the_gaps(case: Case) -> tuple[list[Sentence], Sentence]:
         about = [Sentence(template, time_ns=longest["duration_ns"], type=kind)] if kind else []
         if 2 * (longest["call_ns"] or 0) > longest["duration_ns"]:
             about.append(Sentence(_IN_CALL, time_ns=longest["call_ns"], call=longest["call"]))
-        return [sizes, *about], host_advice.for_pauses(case.has("calls"))
+        return [*about, sizes], host_advice.for_pauses(case.has("calls"))
     phase, time_ns = heaviest(_phases_after(case, gaps), duration_ns)
     about = [Sentence(_PHASES[phase], time_ns=time_ns)] if phase in _PHASES else []
     if 2 * replayed.sum() > len(replayed):
-        return [sizes, *about], host_advice.for_graph(rank)
-    return [sizes, *about], host_advice.for_launches(rank, phase)
+        return [*about, sizes], host_advice.for_graph(rank)
+    return [*about, sizes], host_advice.for_launches(rank, phase)
 
 
 def _phases_after(case: Case, gaps: Frame) -> Text:
     return take_or_unknown(structure_of(case.rank).operators["phase"], gaps["after"])
-
-
-def _are_set_up(case: Case) -> np.ndarray:
-    """Long gaps before the first kernel of a compiled model, or during HCCL's initialisation."""
-    gaps, operators = case.gaps, case.operators
-    is_long = gaps["duration_ns"] >= LONG_GAP_NS
-    is_first = np.zeros(len(operators) + 1, bool)
-    if is_long.any() and in_graph(case.rank).all():
-        is_first[group_rows(operators["model"], operators["model_name"]).first_rows] = True
-    earlier = take_or_unknown(case.operators["name"], gaps["before"]).matches(
-        "(?i)^hc(om|cl).*init"
-    )
-    earlier &= take_or_unknown(end_ns(operators), gaps["before"]) > gaps["start_ns"]
-    return is_long & (is_first[gaps["after"]] | earlier)
 
 
 def _are_between_steps(case: Case) -> np.ndarray:

@@ -64,13 +64,18 @@ def about_a_rank(scope: Scope, diagnosis: Diagnosis) -> Opening:
     parts = [node for node in _children(diagnosis, ()) if node.path[0].text in _PARTS]
     if not parts:
         return Opening([])
+    if diagnosis.has_lost_rows:
+        return _about_a_filtered_list(diagnosis)
     finding, total_ns = _leading(diagnosis.findings), sum(part.time_ns for part in parts)
     # Computing is usually the largest part, but a large finding elsewhere is what holds it up.
     if finding and (finding.share or 0) >= _LIMITING_SHARE:
         parts.sort(key=lambda part: -_saving_ns(diagnosis, part, finding))
     part = Sentence(_PARTS[parts[0].path[0].text], share=_share(parts[0].time_ns, total_ns))
     first = Sentence(N_("{part}."), part=part)
-    largest = _children(diagnosis, parts[0].path)[:1]
+    # A finding on the whole of that part says how large it is, and then where it lies.
+    whole = finding and (finding.rule.id, parts[0].path[0].text)
+    repeats = whole in (("H1", IDLE), ("C1", COMMUNICATION))
+    largest = [] if whole == ("H1", IDLE) else _children(diagnosis, parts[0].path)[:1]
     if largest and (place := _place(scope, largest[0].path[-1])):
         template, within = (
             N_("{part}, {within:.0%} of it {place}."),
@@ -79,9 +84,18 @@ def about_a_rank(scope: Scope, diagnosis: Diagnosis) -> Opening:
         first = Sentence(template, part=part, within=within, place=place)
     if finding is None:
         return Opening([first, _nothing_found(diagnosis)])
-    # A finding on the whole of that part begins by saying how large it is.
-    repeats = (finding.rule.id, parts[0].path[0].text) in (("H1", IDLE), ("C1", COMMUNICATION))
     return Opening([first, *_quoted(finding, skip=int(repeats))], finding.rule.id)
+
+
+def _about_a_filtered_list(diagnosis: Diagnosis) -> Opening:
+    first = Sentence(N_("Rows were left out of this list, so where the time goes is not known."))
+    if finding := _leading_kernel_finding(diagnosis):
+        return Opening([first, *_quoted(finding)], finding.rule.id)
+    return Opening([first])
+
+
+def _leading_kernel_finding(diagnosis: Diagnosis) -> Finding | None:
+    return _leading([f for f in diagnosis.findings if f.rule.id[0] in "KF"], least_share=0)
 
 
 def _share(part_ns: int, whole_ns: int) -> float:
@@ -134,7 +148,7 @@ def about_a_limit(
 
 def about_a_benchmark(scope: Scope, diagnosis: Diagnosis) -> Opening:
     """The pauses between its launches say nothing about its kernels."""
-    finding = _leading([f for f in diagnosis.findings if f.rule.id[0] in "KF"], least_share=0)
+    finding = _leading_kernel_finding(diagnosis)
     if is_kernel_capture(scope.rank):
         sentences = _about_launches(scope, says_more=finding is None)
     else:
@@ -160,6 +174,8 @@ def _about_the_main_kernel(scope: Scope, says_more: bool) -> list[Sentence]:
     if not is_timed.any():
         return []
     kernels = judged_kernels(scope.rank, np.flatnonzero(is_timed), likeliest_chip(scope))
+    if (kernels["total_ns"] * ~kernels["serves_core"]).any():
+        kernels = kernels.take(~kernels["serves_core"])  # such a part runs beside its kernel
     kernel = kernels.row(int(np.nanargmax(kernels["total_ns"])))
     share = kernel["total_ns"] / np.nansum(kernels["total_ns"])
     template = plural(

@@ -42,6 +42,8 @@ _ON_LOGITS = "Cast|LogSoftmax(Grad)?|NLLLossGrad"
 _SPELLED_OUT = "ArgMaxWithValue|ReduceMax|Sub|Exp|ReduceSum|RealDiv|Div|Muls?"
 _ON_SCORES = "Cast|Muls?|RealDiv|Div|Add|MaskedFill|Select|Maximum|Tanh|DropOutDoMask.*"
 _BESIDE_SCORES = f"{_COPY}|BroadcastTo|Cast|TransData|MemSet|Fill|.*GenMask"
+SAFE_SOFTMAX = "IsNegInf"
+"""It follows the softmax where PyTorch's scaled_dot_product_attention has no fused kernel."""
 _MOMENTS = "(Foreach)?(Muls?|Adds?|Axpy|Lerp)(Scalar|List)?"
 
 
@@ -77,7 +79,12 @@ _SEQUENCES = {
     Pattern.ATTENTION: (
         "(Scaled)?(Masked)?Softmax(Grad)?",
         (_any(_ON_SCORES, 6), *_AROUND_SCORES),
-        (_any(_ON_SCORES, 6), *_AROUND_SCORES),
+        (
+            _any(SAFE_SOFTMAX, 1),
+            _any("ReduceAll|Fill", 2, None),
+            _any(_ON_SCORES, 6),
+            *_AROUND_SCORES,
+        ),
     ),
     Pattern.ADAM: (
         "(Foreach)?Sqrt",

@@ -70,7 +70,7 @@ def _scalar_bound(case: Case) -> Problem | None:
         ),
         type=kernel["type"],
         busy=percent(kernel["busy"]),
-        others=max(kernel[pipe] or 0 for pipe in PIPES if pipe != "scalar"),
+        others=max(0.001, *(kernel[pipe] or 0 for pipe in PIPES if pipe != "scalar")),
     )
     return Problem([observed], pipe_advice(kernel), evidence)
 

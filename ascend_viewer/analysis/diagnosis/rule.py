@@ -65,3 +65,5 @@ class Finding:
     """The rule whose time this one explains. Only findings without one add up."""
     holds_up_others: bool = False
     """It is why ranks wait for each other, so it comes first, whatever its saving."""
+    is_aside: bool = False
+    """It is about a benchmark's pauses, which do not slow its kernels, so it comes last."""

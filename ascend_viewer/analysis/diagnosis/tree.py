@@ -21,7 +21,7 @@ from ascend_viewer.i18n import N_
 
 ROOT, REST = N_("total"), N_("the rest")
 COMPUTING, COMMUNICATION, IDLE = N_("computing"), N_("communication"), N_("idle")
-OUTSIDE = N_("outside steps")
+OUTSIDE, SET_UP = N_("outside steps"), N_("set-up")
 
 _OTHER, _OTHER_HOST_WORK = N_("other"), N_("other host work")
 _TRUNKS = {
@@ -68,14 +68,14 @@ def key_of(path: Path) -> str:
 
 
 def tree_of(
-    case: Case, ledger: Ledger, claims: dict[str, list[Claim]], set_up_ns: int
+    case: Case, ledger: Ledger, claims: dict[str, list[Claim]], left_out_ns: dict[str, int]
 ) -> list[Node]:
     """Each node before its children, and the larger of two siblings first.
 
-    `set_up_ns` is time outside the steps that the case leaves out.
+    `left_out_ns` has the time that the case leaves out, as `OUTSIDE` and `SET_UP`.
     """
-    set_up = Node((Label(OUTSIDE),), set_up_ns)
-    leaves: dict[Path, Node] = {set_up.path: set_up}
+    left_out = (Node((Label(name),), time_ns) for name, time_ns in left_out_ns.items())
+    leaves: dict[Path, Node] = {node.path: node for node in left_out}
     claimed: dict[Path, dict[str, Node]] = defaultdict(dict)
     by_rule = [(rule, claim) for rule, own in claims.items() for claim in own]
     for use, pieces in ledger.pieces.items():

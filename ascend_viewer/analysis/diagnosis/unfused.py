@@ -7,8 +7,8 @@ import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import Case
 from ascend_viewer.analysis.diagnosis.evidence import Problem, Sentence, evidence_of
-from ascend_viewer.analysis.diagnosis.idle import LONG_GAP_NS
-from ascend_viewer.analysis.diagnosis.patterns import Pattern, patterns_of
+from ascend_viewer.analysis.diagnosis.false_idle import LONG_GAP_NS
+from ascend_viewer.analysis.diagnosis.patterns import SAFE_SOFTMAX, Pattern, patterns_of
 from ascend_viewer.analysis.diagnosis.rule import Rule
 from ascend_viewer.analysis.diagnosis.workload import Work, is_mindspore, work_of
 from ascend_viewer.analysis.structure.landmarks import landmarks_of
@@ -107,6 +107,10 @@ _ESTIMATES = {
         "show the values."
     ),
 }
+_BOOLEAN_MASK = N_(
+    "Give scaled_dot_product_attention a boolean mask or is_causal=True, since it runs unfused "
+    "with a float mask; or call torch_npu.npu_fusion_attention."
+)
 _SPLIT_VOCABULARY = N_(
     "If tensor parallelism splits the vocabulary, use torch_npu.npu_fused_linear_online_max_sum "
     "and npu_fused_cross_entropy_loss_with_max_sum instead."
@@ -143,7 +147,9 @@ def _problem(pattern: Pattern, case: Case) -> Problem | None:
     ]
     if 2 * waits_ns > time_ns:
         observed.append(Sentence(_LAUNCHES, time_ns=waits_ns))
-    return Problem(observed, _advice(case, pattern), evidence)
+    is_fallback = evidence["name"].isin(SAFE_SOFTMAX).any()
+    advice = Sentence(_BOOLEAN_MASK) if is_fallback else _advice(case, pattern)
+    return Problem(observed, advice, evidence)
 
 
 def _label(case: Case, members: Frame, pattern: Pattern, anchor: int) -> str:

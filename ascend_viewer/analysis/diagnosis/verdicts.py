@@ -16,6 +16,10 @@ NEEDS_PIPES = N_(
     "Needs pipe ratios. Capture with msprof --aic-metrics=PipeUtilization, or in torch_npu with "
     "aic_metrics=AiCMetrics.PipeUtilization."
 )
+_CAPTURE_PIPES = N_(
+    "To find out, capture with msprof --aic-metrics=PipeUtilization, or in torch_npu with "
+    "aic_metrics=AiCMetrics.PipeUtilization."
+)
 _NEAR_ROOFLINE = 0.8
 _VECTORIZED = 0.2
 _NOTABLE_WAIT = 0.2
@@ -145,7 +149,7 @@ def _advice(kernel: Kernel, ceiling_share: float) -> Sentence | None:
     if remark == Remark.FEW_CORES and bound != Bound.SCALAR and (is_own or bound != Bound.MTE2):
         return tiling_advice(kernel)
     if bound == Bound.UNKNOWN:
-        return Sentence(NEEDS_PIPES) if remark == Remark.NO_COUNTERS else None
+        return Sentence(_CAPTURE_PIPES) if remark == Remark.NO_COUNTERS else None
     if bound == Bound.CUBE or (kernel["cube"] or 0) >= _WELL_FED_CUBE:
         return Sentence(_LESS_WORK)
     if remark == Remark.SHORT or (kernel["mean_ns"] <= SHORTEST_WORTHWHILE_NS and not is_own):

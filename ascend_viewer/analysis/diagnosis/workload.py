@@ -12,6 +12,7 @@ from ascend_viewer.columns.frame import known
 from ascend_viewer.model.profile import Rank, per_rank
 
 _MOST_BENCHMARK_TYPES = 12
+_FEWEST_ROUNDS = 3
 
 
 class Work(Enum):
@@ -61,5 +62,14 @@ def is_benchmark(rank: Rank) -> bool:
     operators = rank.operators
     if not operators or operators["is_communication"].any():
         return False
-    types = np.count_nonzero(np.bincount(types_or_names(rank).codes + 1))
-    return bool(types <= _MOST_BENCHMARK_TYPES) and not structure_of(rank).has_phases
+    return _type_count(rank) <= _MOST_BENCHMARK_TYPES and not structure_of(rank).has_phases
+
+
+def is_benchmark_loop(rank: Rank) -> bool:
+    """A benchmark that repeats its kernels. A short list may also be a piece of a model's run."""
+    return is_benchmark(rank) and len(rank.operators) >= _FEWEST_ROUNDS * _type_count(rank)
+
+
+@per_rank
+def _type_count(rank: Rank) -> int:
+    return int(np.count_nonzero(np.bincount(types_or_names(rank).codes + 1)))

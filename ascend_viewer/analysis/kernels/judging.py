@@ -17,12 +17,13 @@ from ascend_viewer.i18n import N_
 from ascend_viewer.model.profile import Rank, per_rank
 
 SHORTEST_WORTHWHILE_NS = 20_000
-"""Kernels below this are all start-up cost, which no tuning removes."""
+"""Tuning a kernel that is shorter than this gains too little to be worth a finding."""
+START_UP_NS = 10_000
+"""A kernel this short does little but start and end."""
 
 _AI_CORES = ("AI_CORE", "AI_VECTOR_CORE", "MIX_AIC", "MIX_AIV")
 _FEW_CORES = 0.5
 """Cycles also fall short of the duration when a kernel starts and ends, so this is cautious."""
-_START_UP_NS = 10_000
 _SCHEDULED = "^PYPTO_"
 """Kernels whose cores poll for the tasks that the AI CPU hands out."""
 
@@ -91,7 +92,7 @@ def judged_kernels(rank: Rank, rows: np.ndarray, chip: Chip) -> Frame:
     active_cores = cycles_per_us / (chip.core_mhz or np.nan)
 
     is_long = mean_ns > SHORTEST_WORTHWHILE_NS
-    only_starts = (mean_ns < _START_UP_NS) | (~is_long & (pipes["core_share"] < 0.5))
+    only_starts = (mean_ns < START_UP_NS) | (~is_long & (pipes["core_share"] < 0.5))
     has_few_cores = np.where(blocks > 0, filled < LOW_OCCUPANCY, active_cores < _FEW_CORES * cores)
     has_bad_counters = np.bincount(ids, operators["has_bad_counters"][rows], len(kernels)) > 0
     conditions = {

@@ -21,6 +21,7 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _, paragraph
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import job_of
+from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.tables.definitions.findings import diagnosis_of, needs_other_ranks, words
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
@@ -77,8 +78,11 @@ def job_verdict(scope: Scope, *, reads_ranks: bool = True) -> Verdict:
             limiting, peer = (_on_one_of(tried, places) for places in (limit.ranks, peers))
             found = opening.about_a_limit(limiting, diagnosis_of(limiting), job, limit, peer)
             return Verdict(words(*found.sentences), _basis(limiting, scope), limiting, found.rule)
-    found = opening.about_a_rank(typical, diagnosis_of(typical, reads_ranks=reads_ranks))
-    basis = _basis(typical, scope)
+    diagnosis = diagnosis_of(typical, reads_ranks=reads_ranks)
+    found, basis = opening.about_a_rank(typical, diagnosis), _basis(typical, scope)
+    if diagnosis.set_up_ns:
+        left_out = _("A set-up of {time} is left out, since it is paid only once.")
+        basis = paragraph(basis, left_out.format(time=duration_text(diagnosis.set_up_ns)))
     if is_alone:
         basis = paragraph(basis, _("The other ranks have not been read yet."))
     return Verdict(words(*found.sentences), basis, typical, found.rule, is_alone)
@@ -165,7 +169,7 @@ def diagnosis_table(scope: Scope) -> Table:
     if not diagnosis.tree:
         return tree_table(diagnosis)
     verdict = job_verdict(scope)
-    return tree_table(diagnosis, paragraph(*filter(None, (verdict.text, verdict.basis))))
+    return tree_table(diagnosis, paragraph(verdict.text, verdict.basis))
 
 
 TABLES = (TableSpec("diagnosis", N_("Diagnosis"), diagnosis_table),)

@@ -108,6 +108,8 @@ def priority_of(finding: Finding) -> str | None:
     """Marked with `N_`."""
     if finding.state is not State.FOUND:
         return None
+    if finding.is_aside:
+        return MINOR
     return next(name for lowest, name in _PRIORITIES if (finding.share or 0) >= lowest)
 
 

@@ -150,3 +150,10 @@ def test_a_table_is_needed_once_and_not_in_every_layer():
     applied = kernel("Mul", f"{X};{X}")
     assert verdict(ask("F7", profile(layer(*table, applied) * 6))) == ("found", 5 * (4 + 3))
     assert verdict(ask("F7", profile(table + layer(applied) * 6))) == ("clean", 0)
+
+
+def test_the_fallback_of_scaled_dot_product_attention_is_told_to_use_a_boolean_mask():
+    product = kernel("BatchMatMulV3", f"{X};{X}")
+    scores = [kernel("Add"), kernel("SoftmaxV2"), kernel("IsNegInf"), kernel("ReduceAll", X, ROW)]
+    found = ask("F5", profile([product, *scores, kernel("SelectV2"), product], has_shapes=False))
+    assert len(found.evidence) == 5 and "boolean mask" in said(found)

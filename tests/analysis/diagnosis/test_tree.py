@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.tables.definitions.diagnosis import diagnosis_table, job_verdict
-from ascend_viewer.tables.definitions.findings import all_findings
+from ascend_viewer.tables.definitions.findings import all_findings, priority_of
 from tests.support.build import rank_of, scope_of
 from tests.support.corpus import corpus
 from tests.support.findings import B4, finding, lines, verdict
@@ -170,3 +170,43 @@ def test_the_largest_product_of_the_typical_step_is_no_outlier():
     )
     scope = scope_of(rank_of(B4, operators=lines("name step start_us duration_us", rows)))
     assert finding("V1", replace(scope, step=2)).state == "clean"
+
+
+def test_a_long_set_up_does_not_hide_the_kernels():
+    """Each compiled model is loaded before its first kernel."""
+    kinds = ["Cast" if n % 2 else f"Kind{n}" for n in range(1, 40)]
+    rows = (f"k {kind} AI_CORE 1 2 {1_000_100 + 100 * n} 100" for n, kind in enumerate(kinds))
+    header = "name type core step model start_us duration_us\n k Init AI_CORE 1 1 0 100"
+    scope = scope_of(rank_of(B4, operators=lines(header, rows)))
+    assert (times_us(scope)["set-up"], times_us(scope)["computing"]) == (1_000_000, 4000)
+    assert finding("H1", scope).state == "clean" and finding("K3", scope).share == 50
+    found = job_verdict(scope)
+    assert found.rule == "K3" and "A set-up of 1.00 s is left out" in found.basis
+    assert_adds_up(scope)
+
+
+def test_a_benchmarks_pauses_come_after_its_kernels():
+    found = all_findings(opened("exported/triton-matmul-10steps"))
+    assert [(one.rule.id, one.parent) for one in found[:4]] == [
+        *(("K6", None), ("H1", None), ("H2", "H1"), ("H4", "H1"))
+    ]
+    assert priority_of(found[1]) == "minor"
+
+
+def test_the_pauses_of_a_small_benchmark_are_minor():
+    rows = (f"mm {1000 * n} 50" for n in range(20))
+    scope = scope_of(rank_of(B4, operators=lines("name start_us duration_us", rows)))
+    assert finding("H1", scope).share > 90 and priority_of(finding("H1", scope)) == "minor"
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("exported/gpt-2023-trimmed", "Rows were left out of this list"),
+        ("raw/910a-biggan-legacy-job", "BatchMatMul leaves cores unused"),
+        ("raw/910b-add-pypto-mix-aicpu-l0", "PYPTO_add_binary_kernel runs 300 times"),
+        ("exported/triton-matmul-msprof", "matmul_kernel runs 5 times, for 6.03 µs on average. At"),
+    ],
+)
+def test_real_verdicts_are_about_what_the_owner_can_change(name, words):
+    assert words in job_verdict(opened(name)).text

@@ -58,6 +58,8 @@ class FindingDetail(QWidget):
             rule += " " + _("Its saving is a part of {id}'s.").format(id=finding.parent)
         if finding.holds_up_others:
             rule += " " + _("It comes first because it makes ranks wait for each other.")
+        if finding.is_aside:
+            rule += " " + _("It comes last because a benchmark's pauses do not slow its kernels.")
         self.threshold.setText(rule)
         is_found = finding.state is State.FOUND
         self.to_operators.setEnabled(is_found and bool((finding.evidence["operator"] >= 0).any()))

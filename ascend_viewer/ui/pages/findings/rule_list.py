@@ -86,7 +86,7 @@ class _RuleDelegate(QStyledItemDelegate):
         )
         title_area = area.adjusted(self._rules.fontMetrics().horizontalAdvance("W00"), 0, 0, 0)
         if _matters(finding):
-            largest_ns = max(one.saving_ns or 1 for one in self._rules.findings)
+            largest_ns = max(one.saving_ns or 1 for one in self._rules.findings if _matters(one))
             width_px = max(full_px * (finding.saving_ns or 0) / largest_ns, _BAR_PX)
             width_px = min(width_px, title_area.width())
             bar = QRectF(title_area.left(), area.bottom() - 2, width_px, _BAR_PX)
