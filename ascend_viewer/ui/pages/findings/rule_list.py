@@ -80,11 +80,11 @@ class _RuleDelegate(QStyledItemDelegate):
             painter.fillRect(area, QColor(colours.selection))
         elif option.state & QStyle.StateFlag.State_MouseOver:
             painter.fillRect(area, QColor(colours.hover))
-        full_px = area.width() - 16 - self._rules.fontMetrics().horizontalAdvance("W00")
+        full_px = area.width() - 16 - self._rules.fontMetrics().horizontalAdvance("W00 ")
         area.adjust(
             8 + _INDENT_PX * bool(finding.parent), 0, -8, -2 * _BAR_PX if _matters(finding) else 0
         )
-        title_area = area.adjusted(self._rules.fontMetrics().horizontalAdvance("W00"), 0, 0, 0)
+        title_area = area.adjusted(self._rules.fontMetrics().horizontalAdvance("W00 "), 0, 0, 0)
         if _matters(finding):
             largest_ns = max(one.saving_ns or 1 for one in self._rules.findings if _matters(one))
             width_px = max(full_px * (finding.saving_ns or 0) / largest_ns, _BAR_PX)
