@@ -122,8 +122,9 @@ def say(message: str) -> None:
 
 
 def print_notices(*groups: Iterable[Notice]) -> None:
-    for notice in in_order_of_severity([notice for group in groups for notice in group]):
-        say(f"{notice.severity_name}: {notice.message}")
+    notices = in_order_of_severity([notice for group in groups for notice in group])
+    for line in dict.fromkeys(f"{notice.severity_name}: {notice.message}" for notice in notices):
+        say(line)
 
 
 @contextmanager

@@ -70,8 +70,7 @@ def changes_from(
     changes = [Change(before, after, pairs, finds_pairs, iterations) for after in candidates]
     for change in changes:
         change.check()
-    for scope in (before, *(change.candidate for change in changes)):
-        print_notices(scope.profile.notices, scope.rank.notices)
+    print_notices(*(part.notices for scope in sides for part in (scope.profile, scope.rank)))
     return changes
 
 

@@ -1,9 +1,6 @@
 import numpy as np
 import pytest
 
-from ascend_viewer.analysis.compare.timing import Measure, Timing
-from ascend_viewer.analysis.compare.verdict import Verdict
-from ascend_viewer.columns.frame import Frame
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.sources import Facts
 from ascend_viewer.store.profiles import open_profiles
@@ -31,14 +28,10 @@ def real(folder, before, after, **options):
 def test_chance_is_rarely_called_a_change_and_a_small_slowdown_is_found(growth, least, most):
     random = np.random.default_rng(15)
 
-    scope = run_of([[("Add", 1000)]] * 10)
-
     def outcome():
-        samples = (
-            Frame(time_ns=random.normal(mean, mean / 100, 10)) for mean in (1e6, 1e6 * growth)
-        )
-        sides = (Timing(scope, Measure.STEP, one, np.arange(1, 11), 10) for one in samples)
-        return Verdict(*sides).outcome
+        times_us = (random.normal(mean, mean / 100, 10).round() for mean in (1e4, 1e4 * growth))
+        sides = (run_of([[("Add", time_us)] for time_us in side]) for side in times_us)
+        return Change(*sides).step.outcome
 
     called = ("slower", "faster") if growth == 1 else ("slower",)
     assert least <= sum(outcome() in called for _ in range(200)) <= most
@@ -140,6 +133,18 @@ def test_only_settings_that_both_state_and_that_differ_are_listed():
     ]
 
 
+def test_the_profilers_options_are_compared():
+    steps = [[("Add", 10)]] * 3
+    sides = (run_of(steps, facts=Facts(host_options=on)) for on in ("", "with_stack record_shapes"))
+    assert rows(table_by(Change(*sides), "setup")) == [
+        {
+            "setting": "Profiler options",
+            "baseline": "none",
+            "candidate": "with_stack, record_shapes",
+        }
+    ]
+
+
 def test_a_row_has_both_distributions_and_its_counters():
     def run(us, ratio):
         lines = [f"k {100 * i} {us} {ratio}" for i in range(4)]
@@ -168,6 +173,7 @@ def test_mixed_precision_is_compared_per_execution():
     said = statement(real("exported/gan-2021-before-after", "before-optimize", "after-optimize"))
     assert said.title == "Unequal work"
     assert "BatchMatMul, 5.78 s → 598.3 µs" in said.sentences[1]
+    assert said.sentences[2] == "Its input went from FLOAT to FLOAT16."
 
 
 def test_two_runs_of_one_script_differ_in_few_kernels():

@@ -217,6 +217,7 @@ def _settings(scope: Scope) -> dict[str, str]:
     layout = " · ".join(
         f"{r.upper()} {n}" for r, n in (facts.parallel_sizes or {}).items() if n > 1
     )
+    options = facts.host_options and ", ".join(facts.host_options.split())
     values = {
         N_("Chip"): None if summary.chip_assumed else summary.chip,
         N_("Cube cores"): facts.cube_cores,
@@ -226,6 +227,7 @@ def _settings(scope: Scope) -> dict[str, str]:
         N_("Framework"): facts.framework,
         N_("Profiling level"): summary.level,
         N_("Metrics"): facts.metrics,
+        N_("Profiler options"): options if options is None else options or _("none"),
         N_("Ranks"): facts.world_size,
         N_("Parallelism"): layout or None,
     }

@@ -13,10 +13,11 @@ from ascend_viewer.analysis.compare.waterfall import Bar, Part
 from ascend_viewer.columns.frame import known
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.demangling import demangled
+from ascend_viewer.model.tensors import plain_type
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.tables.definitions.compare.breakdown import NO_STEP_TIME
 from ascend_viewer.tables.definitions.compare.change import Change
-from ascend_viewer.tables.definitions.compare.operators import Comparison
+from ascend_viewer.tables.definitions.compare.operators import Comparison, Side
 from ascend_viewer.tables.names import STEP_CHOICE_NAMES
 
 _PART_TITLES = {
@@ -134,7 +135,24 @@ def _largest_change(change: Change) -> list[str]:
         return []
     bar = max(bars, key=lambda bar: abs(bar.difference_ns))
     text = _("Largest change: {name}, {before} → {after}.")
-    return [text.format(name=bar_title(bar), **_times(bar))]
+    return [text.format(name=bar_title(bar), **_times(bar)), *_data_types(change.types, bar.name)]
+
+
+def _data_types(table: Comparison, kind: str | None) -> list[str]:
+    """Says so if this type's longest execution takes another data type in the candidate."""
+
+    def of(side: Side) -> str | None:
+        runs = side.executions
+        runs = runs.take(table.data["opType"].isin(kind or "")[runs["group"]] & (runs["row"] >= 0))
+        if not runs:
+            return None
+        longest = int(runs["row"][runs["duration_ns"].argmax()])
+        return (side.scope.rank.operators["input_types"][longest] or "").partition(";")[0]
+
+    before, after = of(table.baseline), of(table.candidate)
+    if not before or not after or plain_type(before) == plain_type(after):
+        return []
+    return [_("Its input went from {before} to {after}.").format(before=before, after=after)]
 
 
 def _fusions(change: Change) -> list[str]:
@@ -177,7 +195,8 @@ def _per_execution(table: Comparison) -> list[str]:
             name=demangled(row["opType"] or ""),
             before=duration_text(row["baselinePerCall"]),
             after=duration_text(row["candidatePerCall"]),
-        )
+        ),
+        *_data_types(table, row["opType"]),
     ]
 
 
