@@ -269,3 +269,10 @@ def test_a_real_pypto_kernel_splits_into_its_parts(capfd):
     rows = command_rows(capfd, "raw/910b-add-pypto-mix-aicpu-l0", "operator-types")
     assert {row["accCore"]: row["count"] for row in rows} == {"MIX_AIC": "300", "AI_CPU": "600"}
     assert float(rows[1]["avgTime"]) == pytest.approx(45.3, abs=0.05)
+
+
+def test_shares_by_data_type_add_up_to_no_more_than_the_whole():
+    operators = """name type core start_us duration_us aiv_vec_fp16_ratio aiv_vec_fp32_ratio
+        gelu FastGelu AI_VECTOR_CORE 0 80 0.7 0.35"""
+    table = find_table("kernel-bounds").build(scope_of(rank_of(operators=operators)))
+    assert table.data["busy"].tolist() == [100]

@@ -52,7 +52,9 @@ def kernel_pipes(rank: Rank, rows: np.ndarray) -> Frame:
     for side in SIDES:
         for pipe in PIPES:
             if headers := _ratio_headers(operators, side, pipe):
-                figures[side + pipe] = np.sum([mean(operators[name][rows]) for name in headers], 0)
+                share = np.sum([mean(operators[name][rows]) for name in headers], 0)
+                # The parts by data type can count one cycle twice.
+                figures[side + pipe] = np.minimum(share, 1) if len(headers) > 1 else share
     core_share = np.fmax(figures["aic_core_share"], figures["aiv_core_share"])
     figures["core_share"] = np.where(core_share > 0, core_share, np.nan)
     shares = shares_of_both_sides(figures)

@@ -57,6 +57,8 @@ def summarise(scope: Scope) -> RankSummary:
     chip, is_assumed = facts.chip, False
     if scope.chip or (chip is None and rank.operators and not rank.process.raw_source):
         chip, is_assumed = chip_of(scope).name, not scope.chip
+    elif chip and facts.cube_cores and not (found := chip_of(scope)).name.startswith(chip):
+        chip = found.name  # an A3 states that it is a 910B, but some have a clock of their own
     is_level_0 = lacks_types(rank) and not facts.omits_types
     if rank.provides("kernel_launches"):  # which has neither levels nor steps
         count = len(rank.operators)

@@ -3,6 +3,7 @@ import pytest
 from ascend_viewer.analysis.kernels.chips import chip_named, chip_names, chip_of
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.sources import Facts
+from ascend_viewer.tables.definitions.summary import summarise
 from tests.support.build import rank_of, scope_of
 from tests.support.findings import B4
 
@@ -142,3 +143,12 @@ def test_block_counts_choose_among_the_variants_that_fit_the_counters():
     row = f"Add AI_VECTOR_CORE 40 {40 * 1800 * 90} 90"
     assert implied("aiv_total_cycles aiv_time(us)", row) == ("910B3", 20, 1800)
     assert implied("aiv_total_cycles aiv_time(us)", row, chip="A3") == ("910_9372", 20, 1800)
+
+
+@pytest.mark.parametrize(
+    ("stated", "cores", "mhz", "shown"),
+    [("910B", 20, 1500, "910_93"), ("910B", 24, 1800, "910B"), ("950", 14, 1650, "350_354f")],
+)
+def test_the_summary_names_the_family_that_the_cores_and_clock_prove(stated, cores, mhz, shown):
+    facts = Facts(chip=stated, cube_cores=cores, vector_cores=2 * cores, core_mhz=mhz)
+    assert summarise(scope_of(rank_of(facts, operators="name\n k"))).chip == shown
