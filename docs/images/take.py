@@ -14,6 +14,7 @@ from ascend_viewer.i18n import set_language
 from ascend_viewer.store.settings import Settings
 from ascend_viewer.ui.app import prepare_application
 from ascend_viewer.ui.pages import PAGES
+from ascend_viewer.ui.pages.graph.passes_panel import PassesPanel
 from ascend_viewer.ui.screenshot import save_picture, wait_until_quiet
 from ascend_viewer.ui.state import Selection
 from ascend_viewer.ui.window import MainWindow
@@ -35,7 +36,7 @@ def opened(language: str, path: Path = DEMO) -> MainWindow:
     return window
 
 
-def take(window: MainWindow, page: str, name: str) -> None:
+def take(window: MainWindow, name: str, page: str) -> None:
     state = window.state
     scope = state.scope
     state.show_page(page)
@@ -47,6 +48,9 @@ def take(window: MainWindow, page: str, name: str) -> None:
         state.change_scope(rank=scope.ranks[2], baseline=scope)
     elif page == "path":
         QTest.keyClicks(window.pages.current.summary.box_of("MatMulV3"), "2")
+    elif name == "passes":
+        graph = window.pages.current
+        graph.show_panel(graph.findChild(PassesPanel))
     elif page == "query":
         window.pages.current.examples.actions()[4].trigger()
     wait_until_quiet(lambda: window.is_idle, 1)
@@ -59,10 +63,11 @@ if __name__ == "__main__":
     os.environ["ASCEND_VIEWER_CONFIG"] = tempfile.mkdtemp()
     if not DEMO.exists():
         main(["demo", "-o", str(DEMO)])
-    for language, names in (("en", {p: p for p in PAGES}), ("zh_CN", {"overview": "overview-zh"})):
+    english = {page: page for page in PAGES if page != "tasks"} | {"passes": "graph"}
+    for language, pages in (("en", english), ("zh_CN", {"overview-zh": "overview"})):
         window = opened(language)
-        for page, name in names.items():
-            take(window, page, name)
+        for name, page in pages.items():
+            take(window, name, page)
         window.close()
     main(["demo", "--kernel", "-o", str(KERNEL_DEMO)])
-    take(opened("en", KERNEL_DEMO), "kernels", "kernel-capture")
+    take(opened("en", KERNEL_DEMO), "kernel-capture", "kernels")

@@ -79,6 +79,13 @@ class Event(NamedTuple):
     def changes_layout(self) -> bool:
         return any(difference.is_of_layout for difference in self.change.differences)
 
+    @property
+    def address(self) -> NodeAddress | None:
+        """The node after the step or, if that removed it, before."""
+        if self.change.after is not None:
+            return self.step.after and self.step.after.address(self.change.after)
+        return self.step.before and self.step.before.address(self.change.before or 0)
+
 
 @dataclass(frozen=True, eq=False)
 class History:
@@ -91,6 +98,12 @@ class History:
     @cached_property
     def passes(self) -> list[Step]:
         return [step for step in self.steps if step.is_pass]
+
+    def pass_of(self, file: Path, graph: str) -> Step | None:
+        """The pass that made this dump or, failing that, the one that starts from it."""
+        made = (step for step in self.passes if step.after and step.after[:2] == (file, graph))
+        used = (step for step in self.passes if step.before and step.before[:2] == (file, graph))
+        return next(made, None) or next(used, None)
 
     def follow(self, node: NodeAddress) -> list[Event] | None:
         """All that happens to a node, to those it replaces and to those that replace it.

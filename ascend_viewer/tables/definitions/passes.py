@@ -1,7 +1,7 @@
 """The passes of a folder of dumps, the changes between two graphs, and one node's history."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -76,14 +76,42 @@ def passes_table(history: History) -> PassesTable:
     )
 
 
+def brief_passes(history: History, only_changing: bool) -> Table:
+    """For a narrow pane. `index` is each row's place in the history's passes."""
+    table = passes_table(history)
+    data = table.data.assign(index=np.arange(len(table.data)))
+    hidden = {"number", "summary", "file"}
+    hidden |= {"function"} if len(data["function"].labels) < 2 else set()
+    if only_changing:
+        data, hidden = data.take(data["effect"].isin(CHANGED)), {*hidden, "effect"}
+    columns = [replace(column, hidden=column.key in hidden) for column in table.columns]
+    columns.sort(key=lambda column: column.key == "function")  # its names are long
+    why_empty = _("No pass adds, removes or changes an operation.")
+    return Table(columns, data, notices=history.notices, why_empty=why_empty)
+
+
 def changes_table(diff: Diff) -> Table:
-    return Table(_CHANGE_COLUMNS, _changes(diff.changes), why_empty=diff.summary)
+    data = _changes(diff.changes)
+    return Table(_with_names_if_any(_CHANGE_COLUMNS, data), data, why_empty=diff.summary)
 
 
 def events_table(events: Sequence[Event]) -> Table:
     data = _changes([event.change for event in events])
     data = data.assign(**{"pass": Text.of(event.step.title for event in events)})
-    return Table((_PASS, *_CHANGE_COLUMNS), data, why_empty=_("No pass changes this node."))
+    columns = _with_names_if_any((_PASS, *_CHANGE_COLUMNS), data)
+    return Table(columns, data, why_empty=_("No pass changes this node."))
+
+
+def layout_sentence(events: Sequence[Event]) -> str:
+    if first := next((event for event in events if event.changes_layout), None):
+        return _("A shape or format first changes in {name}.").format(name=first.step.title)
+    return _("No pass changes its shapes or formats.")
+
+
+def _with_names_if_any(columns: Sequence[Column], data: Frame) -> list[Column]:
+    """PyPTO's operations have none."""
+    is_unnamed = not data["name"].known.any()
+    return [replace(one, hidden=is_unnamed) if one.key == "name" else one for one in columns]
 
 
 def _changes(changes: Sequence[Change]) -> Frame:

@@ -70,21 +70,23 @@ def edge_labels(scene: Scene, marks: Marks, box: int) -> list[EdgeLabel]:
         if index < len(tensors):
             shape = shapes[index]
             shape = shape and Substitution(listing.values).shape(simplified(shape))
-            labels.append(
-                EdgeLabel(offset_px, mark + _brief(shape), _storage(tensors[index], shape))
-            )
+            tensor = tensors[index]
+            origin = _brief(shape, tensor.storage_shape if tensor.magic is not None else None)
+            labels.append(EdgeLabel(offset_px, mark + origin, _storage(tensor, shape)))
     return labels
 
 
-def _brief(shape: Shape | None) -> str:
-    """A size too long for an edge is written as its ceiling, such as `≤16`."""
+def _brief(shape: Shape | None, tile: tuple[int, ...] | None = None) -> str:
+    """A size too long for an edge is written as its ceiling or its tile's, such as `≤16`."""
     if shape is None:
         return "?"
     if shape in ((), UNKNOWN_RANK):
         return _("unknown rank") if shape else _("scalar")
     dims = []
-    for dim in shape:
+    for axis, dim in enumerate(shape):
         text, ceiling = dim_text(dim), ceiling_of(dim)
+        if ceiling is None and tile and len(tile) == len(shape) and tile[axis] > 0:
+            ceiling = tile[axis]
         if len(text) > _LONGEST_DIM:
             text = f"…{text[-_LONGEST_DIM:]}" if ceiling is None else f"≤{ceiling}"
         dims.append(text)

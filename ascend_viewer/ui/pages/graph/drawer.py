@@ -28,6 +28,7 @@ class Drawer(Tabs):
         for panel in panels:
             self.stack.addWidget(panel)
         self.toggle = button("", lambda: self._choose(not self.is_open), "link")
+        self.currentChanged.connect(self._announce_front)
         self.currentChanged.connect(self._announce_overlay)
         self.tabBarClicked.connect(self._on_click)
         self.set_open(False)
@@ -39,6 +40,7 @@ class Drawer(Tabs):
     def set_open(self, is_open: bool) -> None:
         self.stack.setHidden(not is_open)
         self.toggle.setText(_("Hide") if is_open else _("Show"))
+        self._announce_front()
 
     def show_graph(self, opened: Opened | None) -> None:
         """Between two graphs the tabs stay as they are."""
@@ -63,6 +65,10 @@ class Drawer(Tabs):
             self.setCurrentIndex(1 + self._applying.index(panel))
             self._choose(True)
 
+    def show_suited_panel(self, opened: Opened) -> None:
+        if panel := next((panel for panel in self._applying if panel.suits(opened)), None):
+            self.show_panel(panel)
+
     def set_overlay(self, panel: Panel, overlay: Overlay | None) -> None:
         self._overlays.pop(panel, None)
         if overlay is not None:
@@ -76,6 +82,13 @@ class Drawer(Tabs):
     def _choose(self, is_open: bool) -> None:
         self.set_open(is_open)
         self.toggled.emit()
+
+    def _announce_front(self) -> None:
+        for panel in self.panels:
+            is_in_front = self.is_open and self.stack.currentWidget() is panel
+            if is_in_front != panel.is_in_front:
+                panel.is_in_front = is_in_front
+                panel.front_changed()
 
     def _announce_overlay(self) -> None:
         latest = next(reversed(self._overlays.values()), None)

@@ -31,6 +31,7 @@ from ascend_viewer.ui.pages.graph.session import (
     SelectedNode,
     listing_of,
     open_graph,
+    profile_with,
     timed_scope,
 )
 from ascend_viewer.ui.pages.graph.stepper import Stepper
@@ -50,7 +51,7 @@ class GraphPage(Page):
         self._inference: Inference | None = None
         self._timing: tuple[Scope | None, Measured | None] = (None, None)
         self._selected: int | None = None
-        self._must_publish_selection = False
+        self._must_publish_selection = self._has_new_files = False
         self._restored: Choices | None = None
         """Choices from a workspace, until their graph is shown."""
         self.listing: Listing | None = None
@@ -69,6 +70,7 @@ class GraphPage(Page):
         files, scope = self.state.graph_files, self.state.scope
         if is_new := files != self._files or self._choice is None:
             self._files, self._choice = files, (most_useful_first(files)[0], None)
+            self._has_new_files = not self._restored
             self.picker.set_files(files)
             self.symbols.set_values({})
         if saved := self._restored:
@@ -157,8 +159,7 @@ class GraphPage(Page):
     def open_dump(self, file: Path, name: str | None, position: int | None = None) -> None:
         """If the dump cannot be read, the picker stays, so that another can be chosen."""
         self._choice = file, name
-        profiles = (*self.state.graph_profiles, *self.state.profiles)
-        profile = next((one for one in profiles if file in one.graph_files), profiles[0])
+        profile = profile_with(self.state, file)
 
         def read() -> Opened | ProfileError:
             try:
@@ -195,6 +196,9 @@ class GraphPage(Page):
             if selection and isinstance(selection.subject, SelectedNode) and position is None:
                 self.state.select(None)
         self.drawer.show_graph(opened)
+        if self._has_new_files:
+            self._has_new_files = False
+            self.drawer.show_suited_panel(opened)
         if self._inference is None:
             self._infer()
         if position is not None and position < len(graph.nodes):

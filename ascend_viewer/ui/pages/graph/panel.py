@@ -14,6 +14,8 @@ from ascend_viewer.ui.state import AppState
 PANELS: tuple[str, ...] = (
     # Modules of this package that define `PANEL`, in the order of their tabs.
     "time_panel",
+    "passes_panel",
+    "history_panel",
 )
 
 
@@ -43,10 +45,19 @@ class Panel(QWidget):
     def __init__(self, state: AppState, host: Host) -> None:
         super().__init__()
         self.state, self.host = state, host
+        self.is_in_front = False
+        """Whether its tab is chosen and open, even while another page is shown."""
+
+    def front_changed(self) -> None:
+        """`is_in_front` has changed."""
 
     def applies(self, opened: Opened) -> bool:
         """Whether it gets a tab. This runs on the UI thread."""
         return True
+
+    def suits(self, opened: Opened) -> bool:
+        """Whether newly opened dumps should start with this tab open."""
+        return False
 
     def show_graph(self, opened: Opened | None) -> None:
         """Another graph is open, or the scope has changed. None: let go of everything."""

@@ -1,7 +1,6 @@
 """Choosing a dump, by pass where its name gives one, and a function or subgraph in it."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -9,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from ascend_viewer.i18n import _
 from ascend_viewer.model.graph import Dump, Graph
-from ascend_viewer.readers.graphs.dump_names import in_compilation_order, pass_dump
+from ascend_viewer.ui.pages.graph.stages import by_stage, function_of, same_function
 from ascend_viewer.ui.widgets.basics import label, row, tooltip
 
 
@@ -34,7 +33,7 @@ class Picker(QWidget):
         self.functions.activated.connect(lambda index: self.chosen.emit(*self._choices[index]))
 
     def set_files(self, files: Sequence[Path]) -> None:
-        self._files_by_stage = _by_stage(files)
+        self._files_by_stage = by_stage(files)
         self.stages.clear()
         self.stages.addItems(list(self._files_by_stage))
 
@@ -50,7 +49,7 @@ class Picker(QWidget):
             if dump is not None and other == file:
                 entries += [(f"{g.name} ({len(g.nodes):,})", file, g.name) for g in dump.graphs]
             else:
-                entries.append((_function_of(other), other, None))
+                entries.append((function_of(other), other, None))
         self._choices = [(path, name) for _title, path, name in entries]
         self.functions.clear()
         self.functions.addItems([title for title, _path, _name in entries])
@@ -60,9 +59,7 @@ class Picker(QWidget):
     def _choose_stage(self, index: int) -> None:
         """Stay with the same function where the other pass has it."""
         files = list(self._files_by_stage.values())[index]
-        wanted = self._file and _function_of(self._file)
-        same = (file for file in files if _function_of(file) in (wanted, self._graph_name))
-        self.chosen.emit(next(same, files[0]), self._graph_name)
+        self.chosen.emit(same_function(files, self._file, self._graph_name), self._graph_name)
 
 
 def _combo(name: str) -> QComboBox:
@@ -70,26 +67,3 @@ def _combo(name: str) -> QComboBox:
     combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     combo.setAccessibleName(name)
     return combo
-
-
-def _function_of(file: Path) -> str:
-    named = pass_dump(file)
-    return named.function if named else file.name
-
-
-def _by_stage(files: Sequence[Path]) -> dict[str, list[Path]]:
-    """Titles say which folder a dump is in only where the dumps are in several."""
-
-    def folder_of(file: Path) -> Path:
-        return file.parent.parent if pass_dump(file) else file.parent
-
-    levels = zip(*(folder.parts for folder in set(map(folder_of, files))), strict=False)
-    shared = len(list(takewhile(lambda parts: len(set(parts)) == 1, levels)))
-    stages: dict[str, list[Path]] = {}
-    for file in in_compilation_order(files):
-        title = file.name
-        if named := pass_dump(file):
-            side = _("{number} {name}, after") if named.is_after else _("{number} {name}, before")
-            title = side.format(number=named.number, name=named.name)
-        stages.setdefault("/".join([*folder_of(file).parts[shared:], title]), []).append(file)
-    return stages

@@ -100,6 +100,12 @@ def timed_scope(state: AppState) -> Scope | None:
     return state.scope or next(others, None)
 
 
+def profile_with(state: AppState, file: Path) -> Profile:
+    """The one that keeps this dump. A file from elsewhere goes with the shown graphs."""
+    profiles = (*state.graph_profiles, *state.profiles)
+    return next((one for one in profiles if file in one.graph_files), profiles[0])
+
+
 def open_graph(profile: Profile, file: Path, name: str | None) -> Opened:
     load = dump_loader(profile)
     dump = load(file)

@@ -1,7 +1,5 @@
 """The tabs on what storage formats cost: padding, and conversions that undo each other."""
 
-from PySide6.QtGui import QShowEvent
-
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.graph import Graph
 from ascend_viewer.tables.definitions.graph_storage import padding_table, round_trip_table
@@ -36,11 +34,11 @@ class _TablePanel(Panel):
         self._building.drop()
         self.table.show_message("")
         self.table.set_title("")
-        if self.isVisible():
+        if self.is_in_front:
             self._fill()
 
-    def showEvent(self, event: QShowEvent) -> None:
-        if self.table.table is None:
+    def front_changed(self) -> None:
+        if self.is_in_front and self.table.table is None:
             self._fill()
 
     def _fill(self) -> None:

@@ -1,5 +1,6 @@
 """A node's inputs and outputs by index, in words."""
 
+import re
 from typing import NamedTuple
 
 from ascend_viewer.analysis.graphs.dims import Shape, Substitution
@@ -78,7 +79,7 @@ def _lines(
     if valid is not None and valid != tensor.model_shape:
         values = Substitution(chosen.listing.values)
         simple, full = (shape_words(values.shape(shape)) for shape in (simplified(valid), valid))
-        remarks.append(_("Valid: {shape}").format(shape=simple))
+        remarks.append(_("Valid: {shape}").format(shape=_breakable(simple)))
         full_shape = "" if full == simple else full
     if (ratio := padding(tensor)) and ratio != 1:
         sizes = tensor_bytes(tensor)
@@ -141,3 +142,8 @@ def _other_end(chosen: SelectedNode, slot: Slot) -> list[str]:
         return []
     message = _("Its producer records {shape} {format}.")
     return [message.format(shape=shape_words(shape), format=format_name or "")]
+
+
+def _breakable(shape: str) -> str:
+    """A label wraps only between words, so a long one gets a space after its bracket."""
+    return re.sub(r"(\S{16}\()(?=\S{6})", r"\1 ", shape)
