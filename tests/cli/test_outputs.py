@@ -169,6 +169,15 @@ def test_a_report_and_an_export_share_a_folder_quietly_for_one_profile(capfd, tm
     assert "also holds" in run(capfd, "export", capture, "-o", out).err
 
 
+@pytest.fixture
+def interruptible():
+    """A shell starts its background jobs with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize(
     ("command", "module", "writer"),

@@ -13,6 +13,7 @@ from ascend_viewer.readers.graphs.fields import (
     integers,
     text,
 )
+from ascend_viewer.readers.raw.format.enums import DATA_TYPES
 
 _DTYPE_NUMBERS = dict(
     enumerate(
@@ -97,12 +98,17 @@ def _constant(tensor: Message) -> int | list[int] | str:
     return values[0] if len(values) == 1 else values
 
 
+def _attribute_dtype(written: str | int) -> str | None:
+    """Unlike a descriptor, an attribute numbers the types as GE's API and the profiler do."""
+    return dtype_name(written if isinstance(written, str) else DATA_TYPES.get(written, ""))
+
+
 _CONVERTERS: dict[str, tuple[Any, Callable[[Any], Any]]] = {
     "i": (int, lambda number: number if number.bit_length() <= 64 else None),
     "s": ((str, bytes), as_text),
     "b": (int, bool),
     "f": ((str, int, float), real_number),
-    "dt": ((str, int), lambda dtype: dtype_of({"dtype": dtype})),
+    "dt": ((str, int), _attribute_dtype),
     "bt": (object, lambda _bytes: _BINARY),
     "t": (dict, _constant),
     "td": (dict, _descriptor_text),

@@ -121,7 +121,8 @@ class Inspector(QFrame):
         own_package = f"ascend_viewer.ui.pages.{self._state.page}."
         sections = list(self.sections)
         sections[1:] = sorted(
-            sections[1:], key=lambda one: not one.__module__.startswith(own_package)
+            sections[1:],
+            key=lambda one: (not one.leads, not one.__module__.startswith(own_package)),
         )
         for section in sections:
             self._stack.removeWidget(section)

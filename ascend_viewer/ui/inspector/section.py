@@ -19,6 +19,8 @@ class Section(QWidget):
 
     title = ""
     """Marked with `N_`."""
+    leads = False
+    """It comes before the page's own sections, which may be long."""
 
     def __init__(self, state: AppState) -> None:
         super().__init__()

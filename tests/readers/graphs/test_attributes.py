@@ -20,6 +20,8 @@ INTEGERS = r'desc { dtype: DT_INT32 } data: "\002\000\000\000\377\377\377\377"'
         ("f: 9.99999974738e-06", 1e-05),
         ("b: false", False),
         ("dt: DT_FLOAT16", "FLOAT16"),
+        ("dt: 0", "FLOAT"),  # as a real GatherV2 of floats states its Tparams
+        ("dt: 3", "INT32"),
         ("list_list_int { list_list_i { list_i: 1 list_i: 2 } }", [[1, 2]]),
         ('func { attr { key: "mode" value { i: 1 } } }', {"mode": 1}),
         ("t { desc { dtype: DT_FLOAT shape { dim: 2 dim: 3 } } }", "<tensor FLOAT 2×3>"),

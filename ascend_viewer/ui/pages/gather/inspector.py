@@ -40,6 +40,7 @@ def selected_gather(scope: Scope | None, selection: Selection) -> tuple[Gather, 
 
 class GatherBuffer(Section):
     title = N_("Gather buffer")
+    leads = True
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)

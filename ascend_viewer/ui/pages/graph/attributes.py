@@ -18,6 +18,8 @@ _BOOKKEEPING = re.compile(
     r"^(_|tvm_|tbe_|ub_|continuous_|is_(input_const|first_node|last_node)|INPUT_IS|OUTPUT_IS|Owner)"
     r"|^(fusion_scope|imply_type|isCheckSupported|framework_type|op_para_size)$"
     r"|^(LxFusionOptimized|core_type_value)$|_pattern$|_kernelname$"
+    r"|^(compile_info|globalworkspace)_|^(input_para_type_list|is_preprocessed|optionalInputMode)$"
+    r"|^(negative_index_support|support_dynamicshape|wspMode)$"
 )
 _SHORT = 32
 _MOST_LINES = 300
