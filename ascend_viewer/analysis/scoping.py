@@ -77,6 +77,14 @@ def window_of(scope: Scope) -> Intervals | None:
     return spans if window is None else spans & window
 
 
+@per_rank
+def kept_time(rank: Rank) -> Intervals | None:
+    """The time that an extract was cut to, or None for a whole capture."""
+    spans = rank.table("kept_time")
+    spans = spans.take(known(spans["start_ns"]) & known(spans["end_ns"]))
+    return Intervals.union_of(spans["start_ns"], spans["end_ns"]) if spans else None
+
+
 def window_ns(scope: Scope) -> tuple[int, int] | None:
     """The extent of `window_of`, for framing a picture. Steps that are not chosen may lie in it."""
     window = window_of(scope)

@@ -28,6 +28,7 @@ COMMANDS = {
     "sql": N_("run a query over a profile's tables"),
     "report": N_("write every table as CSV, and an HTML report"),
     "export": N_("write a raw capture's CSVs as the vendor's exporter does"),
+    "extract": N_("write some steps and ranks as one small file that opens like the profile"),
     "compare": N_("compare two profiles"),
     "what-if": N_("predict the step if some operators, or the host, were faster"),
     "graph": N_("print a graph's infer-shape order"),

@@ -100,7 +100,7 @@ WORDINGS = {
     "copy-passed-over": Wording(
         "info",
         N_(
-            "{file} was skipped, because it is a copy, an extract or an older export of {original}."
+            "{file} was skipped, because it is a copy, an excerpt or an older export of {original}."
         ),
     ),
     "extract-passed-over": Wording(
@@ -111,7 +111,7 @@ WORDINGS = {
     "renamed-passed-over": Wording(
         "info",
         N_(
-            "{file} is not named as the profiler names its files and may be an extract, so "
+            "{file} is not named as the profiler names its files and may be an excerpt, so "
             "{original} is preferred."
         ),
         N_("Open it on its own to see it."),

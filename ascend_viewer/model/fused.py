@@ -23,7 +23,7 @@ def with_fused_collectives(listed: Frame, others: Iterable[Frame]) -> Frame:
     for other in others:
         fused = other.take(_rows(other, Role.COLLECTIVE, _COLLECTIVE))
         before = np.searchsorted(listed["start_ns"], fused["start_ns"], "right") - 1
-        # The list may be an extract, and the other source may number its steps otherwise.
+        # The list may be an excerpt, and the other source may number its steps otherwise.
         is_beside = fused["start_ns"] <= (listed["start_ns"] + listed["duration_ns"]).max()
         fused = fused.assign(step=listed["step"][before]).take(is_beside & (before >= 0))
         if fused:

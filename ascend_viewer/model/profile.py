@@ -181,6 +181,8 @@ class Rank:
         return in_time_order("samples", Frame.concat(parts)) if parts else empty_table("samples")
 
     def _first_start_ns(self) -> int:
+        if self.process.facts.origin_ns is not None:
+            return self.process.facts.origin_ns
         for name, column in _ORIGINS.items():
             start_ns = self.table(name)[column]
             if len(start_ns := start_ns[start_ns != UNKNOWN]):

@@ -63,6 +63,8 @@ class Role(StrEnum):
     """Does no work of the model's, so it is left out of `operators`."""
 
 
+STEP_DURATIONS = ("preparing_ns", "lead_ns", "end_to_end_ns", "comparable_ns")
+
 CANN_LEVELS = ("acl", "model", "node", "communication", "runtime")
 USER_LEVEL = "user"
 FRAMEWORK_LEVELS = ("operator", "python", "enqueue", "dequeue", "gc")
@@ -230,6 +232,15 @@ SCHEMAS: dict[str, dict[str, Any]] = {
             ("input_bytes", "output_bytes", "weight_bytes", "workspace_bytes", "total_bytes"),
             np.int64,
         ),
+    },
+    # The time that an extract was cut to. The device was not idle outside it, only left out.
+    "kept_time": {"start_ns": np.int64, "end_ns": np.int64},
+    # What an extract's steps lose with their neighbours. See `Steps` and `durations_of`.
+    "kept_steps": {
+        "step": np.int32,
+        "is_marked": bool,
+        "end_ns": np.int64,
+        **dict.fromkeys(STEP_DURATIONS, np.int64),
     },
     # What a raw capture holds: one row per slice kind and side.
     "inventory": {

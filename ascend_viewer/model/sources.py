@@ -30,6 +30,8 @@ class Facts:
     framework: str | None = None
     capture_start_ns: int | None = None
     capture_end_ns: int | None = None
+    origin_ns: int | None = None
+    """For an extract, the zero of the times in the profile that it was taken from."""
     world_size: int | None = None
     groups: dict[str, list[int]] | None = field(default=None, hash=False)
     """The global ranks of each communication group, by the group's key in `operators.group`."""

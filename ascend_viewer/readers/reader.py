@@ -90,3 +90,5 @@ class Reader:
     """Adds to a request for one table whatever is best read, and cached, along with it."""
     claims_first: bool = False
     """For a format with files that an earlier reader would take for its own."""
+    is_normalised: bool = False
+    """Its rows have the model's meanings already, so they are only checked."""

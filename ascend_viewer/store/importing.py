@@ -8,7 +8,7 @@ from ascend_viewer.model.memo import Memo
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress, Runner, no_progress, run_here
 from ascend_viewer.model.sources import Reading, Source, Wanted
-from ascend_viewer.readers.normalise import normalise
+from ascend_viewer.readers.normalise import checked, normalise
 from ascend_viewer.readers.reader import everything
 from ascend_viewer.readers.registry import READERS
 from ascend_viewer.store import cache
@@ -19,8 +19,9 @@ _log = logging.getLogger(__name__)
 def read_source(source: Source, wanted: Wanted, progress: Progress = no_progress) -> list[Reading]:
     """Read without the cache. Raises `ProfileError` if nothing can be read."""
     try:
-        readings = READERS[source.kind].read(source, wanted, progress)
-        return [normalise(reading, source) for reading in readings]
+        reader = READERS[source.kind]
+        settle = checked if reader.is_normalised else normalise
+        return [settle(reading, source) for reading in reader.read(source, wanted, progress)]
     except ProfileError:
         raise
     except OSError as error:

@@ -20,7 +20,7 @@ _PROFILER_FOLDER = re.compile(
 _PROFILER_FILE = re.compile(
     r"^(profiler_|kernel_details|op_summary|op_statistic|trace_view|msprof|ascend_)|_\d{14}\.|\.db$"
 )
-_NEVER_THE_PROFILERS = (".ascend-workspace", ".html", ".md", ".parquet", ".png")
+_NEVER_THE_PROFILERS = (".ascend-extract", ".ascend-workspace", ".html", ".md", ".parquet", ".png")
 _OWN_OUTPUT = re.compile(rb'\xef\xbb\xbf[a-z]|\| |PAR1|\{"displayTimeUnit":"ns",|\Z')
 """How this program's tables and traces begin; or an empty file, which has nothing to lose."""
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ascend_viewer.analysis.host.launches import launch_moments
 from ascend_viewer.analysis.operators.columns import end_ns
+from ascend_viewer.analysis.scoping import kept_time
 from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.intervals import Intervals, Nesting
@@ -42,11 +43,14 @@ def gaps_between(rank: Rank, idle: Intervals) -> Frame:
     """A row per gap, with the operator rows that started last `before` it and first `after` it."""
     starts_ns = rank.operators["start_ns"]
     after = np.searchsorted(starts_ns, idle.end_ns)
+    follows = after < len(starts_ns)
+    if (kept := kept_time(rank)) is not None:  # what followed the end of a span was left out
+        follows &= kept.holds(idle.end_ns)
     return Frame(
         start_ns=idle.start_ns,
         duration_ns=idle.end_ns - idle.start_ns,
         before=after - 1,
-        after=np.where(after < len(starts_ns), after, -1),
+        after=np.where(follows, after, -1),
     )
 
 

@@ -10,6 +10,7 @@ from ascend_viewer.analysis.steps.passes import count_generating_passes, held_to
 from ascend_viewer.analysis.steps.repetition import find_repeats
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.grouping import changes, group_rows
+from ascend_viewer.columns.joins import find
 from ascend_viewer.model.profile import Rank, per_rank
 
 _MOST_LAUNCH_OPERATORS = 16
@@ -28,13 +29,15 @@ class Steps:
     of_operators: np.ndarray
     """Each operator's step number; unknown outside every step."""
     is_marked: bool
+    is_part: bool = False
+    """They are an extract's, so even a single one was told from others."""
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     @property
     def is_inferred(self) -> bool:
-        return not self.is_marked and len(self) > 1
+        return not self.is_marked and (len(self) > 1 or self.is_part)
 
     @property
     def are_launches(self) -> bool:
@@ -46,6 +49,8 @@ class Steps:
 def steps_of(rank: Rank) -> Steps:
     operators = rank.operators
     numbers = operators["step"]
+    if kept := rank.table("kept_steps"):
+        return _of_extract(operators, kept)
     if len(operators) and _needs_marks(rank) and (marks := rank.table("steps")):
         numbers = _from_marks(rank, marks)
     is_marked = bool(known(numbers).any())
@@ -65,6 +70,15 @@ def host_marks(rank: Rank) -> Frame:
     """The rows of `steps` that the framework or the serving engine marked."""
     marks = rank.table("steps")
     return marks.take(marks["on_host"])
+
+
+def _of_extract(operators: Frame, kept: Frame) -> Steps:
+    """The steps that were left out are no part of those before them."""
+    numbers, start_ns, stop_ns, work_end_ns, counts = _spans(operators, operators["step"])
+    kept_end_ns = take_or_unknown(kept["end_ns"], find(kept["step"], numbers))
+    stop_ns = np.where(known(start_ns) & (kept_end_ns >= start_ns), kept_end_ns, stop_ns)
+    spans = numbers, start_ns, stop_ns, work_end_ns, counts
+    return Steps(*spans, operators["step"], bool(kept["is_marked"].any()), is_part=True)
 
 
 def _needs_marks(rank: Rank) -> bool:

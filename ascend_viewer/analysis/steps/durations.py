@@ -6,6 +6,7 @@ from ascend_viewer.analysis.steps.boundaries import host_marks, steps_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown, where_known
 from ascend_viewer.columns.joins import find
 from ascend_viewer.model.profile import Rank, per_rank
+from ascend_viewer.model.schema import STEP_DURATIONS
 
 
 @per_rank
@@ -18,6 +19,9 @@ def durations_of(rank: Rank) -> Frame:
     comparable_ns   the same, but the last step gains the usual pause, which the capture cut off
     """
     steps = steps_of(rank)
+    if kept := rank.table("kept_steps"):
+        rows = find(kept["step"], steps.numbers)
+        return Frame({name: take_or_unknown(kept[name], rows) for name in STEP_DURATIONS})
     if not known(steps.start_ns).any():
         return _reported(rank)
     preparing_ns = _preparing_ns(rank)

@@ -1,13 +1,19 @@
 """Where the device's time went: computing, communicating, both or neither."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ascend_viewer.analysis.operators.columns import end_ns
-from ascend_viewer.analysis.scoping import in_steps, operators_in, window_of, within_steps
+from ascend_viewer.analysis.scoping import (
+    in_steps,
+    kept_time,
+    operators_in,
+    window_of,
+    within_steps,
+)
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.intervals import Intervals
@@ -42,6 +48,10 @@ class Overlap:
         spans = self.computing, self.communication, self.not_overlapped, self.free
         return dict(zip(STEP_PARTS, spans, strict=True))
 
+    def within(self, limit: Intervals) -> "Overlap":
+        window = self.window & limit
+        return Overlap(self.computing & window, self.communication & window, window)
+
 
 def overlap_in(scope: Scope) -> Overlap:
     """From the scope's first operator to its last, cut at the edges of its time and parts."""
@@ -58,13 +68,12 @@ def _filtered_overlap(scope: Scope) -> Overlap:
         if (chosen := window_of(scope.keeping("step"))) and len(chosen) > 1:
             window = overlap.window & (chosen | overlap.computing | overlap.communication)
             overlap = Overlap(overlap.computing, overlap.communication, window)
+        if (kept := kept_time(scope.rank)) is not None:
+            overlap = overlap.within(kept)
         limit = window_of(scope.without("step"))
     else:
         overlap, limit = _whole_overlap(scope.rank), window_of(scope)
-    if limit is None:
-        return overlap
-    window = overlap.window & limit
-    return Overlap(overlap.computing & window, overlap.communication & window, window)
+    return overlap if limit is None else overlap.within(limit)
 
 
 def outside_steps_ns(scope: Scope) -> int:
@@ -107,7 +116,9 @@ def _reported_times(scope: Scope) -> StepTimes:
 
 @per_rank
 def _whole_overlap(rank: Rank) -> Overlap:
-    return _overlap_of(rank, np.ones(len(rank.operators), bool))
+    overlap = _overlap_of(rank, np.ones(len(rank.operators), bool))
+    kept = kept_time(rank)
+    return overlap if kept is None else replace(overlap, window=kept).within(kept)
 
 
 def _overlap_of(rank: Rank, chosen: np.ndarray) -> Overlap:

@@ -123,10 +123,10 @@ def _looks_copied(copy: Found, original: Found) -> bool:
     is_packed = nearest_on_disk(copy.folder).is_file() != nearest_on_disk(original.folder).is_file()
     if is_taken_out or is_backup or is_packed:
         return True
-    return len(mine) == len(its) == 1 and _may_be_extract(copy, original)
+    return len(mine) == len(its) == 1 and _may_be_excerpt(copy, original)
 
 
-def _may_be_extract(first: Found, second: Found) -> bool:
+def _may_be_excerpt(first: Found, second: Found) -> bool:
     """Whether one is much the smaller. Files of similar size are likely ranks, so are not read."""
     small, large = sorted(size_bytes(found.source.files) for found in (first, second))
     share = 0.8 if large < _QUICKLY_READ_BYTES else 0.25

@@ -16,6 +16,7 @@ from ascend_viewer.readers.csv import cluster
 from ascend_viewer.readers.discovery.bundles import Bundle, bundles_of
 from ascend_viewer.readers.discovery.copies import with_copies_merged
 from ascend_viewer.readers.discovery.explain import nothing_found
+from ascend_viewer.readers.discovery.extracts import beside_profiles, extracts_in
 from ascend_viewer.readers.discovery.jobs import jobs_of
 from ascend_viewer.readers.discovery.kernel_runs import kernel_runs_in
 from ascend_viewer.readers.discovery.moved import merged_nearby
@@ -37,6 +38,7 @@ def discover(paths: Sequence[Path], scratch: Path, progress: Progress = no_progr
     search = Search(scratch, progress)
     search.run(_existing(dropped, search.notices))
     found = without_own_outputs(search.found, search.own_tables, search.notices)
+    extracts, found = extracts_in(found)
     kernel_runs, found = kernel_runs_in(found)
     bundles = merged_nearby(with_copies_merged(bundles_of(found), dropped))
     search.notices += _emptied_ranks(bundles)
@@ -48,6 +50,7 @@ def discover(paths: Sequence[Path], scratch: Path, progress: Progress = no_progr
     if len(runs) == 1 and len(runs[0].processes) == 1:
         runs = [replace(runs[0], processes=(with_devices_left_open(runs[0].processes[0]),))]
     runs += kernel_runs + _summary_runs(search.summaries, bundles, search.notices)
+    runs += beside_profiles(extracts, dropped, search.notices) if runs else extracts
     if not runs and not search.graphs:
         raise nothing_found(dropped, search.causes(), search.walk.is_cut_short)
     runs = _with_graphs(runs, search.graphs)

@@ -22,12 +22,12 @@ _MAX_RIVALS = 20
 _MAX_FILES_NAMED = 3
 _SPARE_RECORDS = 2
 """A spreadsheet may add a title and a total."""
-_EXTRACT_SHARE = 0.75
-"""Formats count operators a little differently. A list with less than this share is an extract."""
+_EXCERPT_SHARE = 0.75
+"""Formats count operators a little differently. A list with less than this share is an excerpt."""
 
 
 def choose_sources(bundle: Bundle) -> None:
-    """Drop copies and put extracts last, with a notice for each."""
+    """Drop copies and put excerpts last, with a notice for each."""
     if len(bundle.data) > 1:
         _drop_copies(bundle)
         _demote_renamed(bundle)
@@ -46,7 +46,7 @@ def _drop_copies(bundle: Bundle) -> None:
     for rivals in (group for groups in by_kind.values() for group in groups if len(group) > 1):
         best = rivals[0]
         for other in rivals[1:_MAX_RIVALS]:
-            best = other if _is_extract_of(best, other) else best
+            best = other if _is_excerpt_of(best, other) else best
         winners |= {found: best for found in rivals if found is not best}
     bundle.members = [found for found in bundle.members if found not in winners]
     named_by_folder: set[Found] = set()
@@ -80,7 +80,7 @@ def _are_rivals(first: Found, other: Found) -> bool:
     return bool((tables[0] & tables[1]) - {None}) and not are_of_two_tools
 
 
-def _is_extract_of(first: Found, other: Found) -> bool:
+def _is_excerpt_of(first: Found, other: Found) -> bool:
     """Whether `first` was filtered or cut although its name is the better, and `other` is whole."""
     is_related = first.is_folder or not table_named(first.place) or table_named(other.place)
     if not (is_related or is_named_after(other.place.name, first.place.name)):
@@ -97,8 +97,8 @@ def _is_extract_of(first: Found, other: Found) -> bool:
 
 
 def _notices_for(loser: Found, best: Found) -> Iterator[Notice]:
-    is_extract = _best_first(loser) < _best_first(best)
-    code = "extract-passed-over" if is_extract else "copy-passed-over"
+    is_excerpt = _best_first(loser) < _best_first(best)
+    code = "extract-passed-over" if is_excerpt else "copy-passed-over"
     files = [file for file in loser.source.files if file not in best.source.files]
     for place in (
         [loser.place] if loser.is_folder else map(loser.place_of, files[:_MAX_FILES_NAMED])
@@ -141,13 +141,13 @@ def _is_far_shorter(found: Found, whole: Found) -> bool:
     if whole.identity.devices - found.identity.devices and found.identity.devices:
         return False
     if whole.source.kind == "database":
-        expected = rows_in_database(whole.source.path, "COMPUTE_TASK_INFO") * _EXTRACT_SHARE
+        expected = rows_in_database(whole.source.path, "COMPUTE_TASK_INFO") * _EXCERPT_SHARE
     else:
-        expected = _estimated_rows(whole) * _EXTRACT_SHARE
+        expected = _estimated_rows(whole) * _EXCERPT_SHARE
     if _estimated_rows(found) + _SPARE_RECORDS >= expected:
         return False
     if whole.source.kind in _LISTS:
-        expected = record_count(whole.source) * _EXTRACT_SHARE
+        expected = record_count(whole.source) * _EXCERPT_SHARE
     return record_count(found.source) + _SPARE_RECORDS < expected
 
 

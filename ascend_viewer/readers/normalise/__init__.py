@@ -39,3 +39,11 @@ def normalise(reading: Reading, source: Source) -> Reading:
     if tables.get("operators"):
         reading = with_settled_operators(reading, source.path)
     return without_contradictions(reading, source.path)
+
+
+def checked(reading: Reading, source: Source) -> Reading:
+    """For rows that were normalised before they were stored, and may have been changed since."""
+    reading = without_absurd_values(without_stray_times(reading, source.path), source.path)
+    reading = with_plausible_memory(reading, source.path)
+    tables = {name: in_time_order(name, frame) for name, frame in reading.tables.items()}
+    return Reading(tables, reading.facts, reading.notices)

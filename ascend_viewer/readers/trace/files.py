@@ -22,11 +22,11 @@ _PROVIDES = ranked(
     ),
 )
 _WHOLE = "msprof"
-_EXTRACTS = (
+_EXCERPTS = (
     "task_time|hccl|step_trace|msprof_tx|ai_stack_time|acl|ge|ge_op_execute|runtime_api"
     "|thread_group|npu_mem|hbm|llc_read_write|ddr"
 )
-_VENDOR_NAME = re.compile(rf"({_WHOLE}|{_EXTRACTS})(_\d+|_\d{{1,3}}(?:_\d+){{1,2}})\.(?i:json)")
+_VENDOR_NAME = re.compile(rf"({_WHOLE}|{_EXCERPTS})(_\d+|_\d{{1,3}}(?:_\d+){{1,2}})\.(?i:json)")
 _STAMP_DIGITS = 14
 _PHASE = re.compile(r'"ph"\s*:\s*"\w"')
 
@@ -98,7 +98,7 @@ def _is_trace(file: Path, head: bytes) -> bool:
 
 
 def _families(files: list[Path]) -> list[list[Path]]:
-    """The files of each export: its iterations, its slices and its extracts."""
+    """The files of each export: its iterations, its slices and its excerpts."""
     families: dict[object, list[Path]] = defaultdict(list)
     stamped = []
     for file in files:

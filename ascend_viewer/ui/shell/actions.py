@@ -51,6 +51,11 @@ class Actions(QObject):
             _("CSV files as msprof exports them…"), partial(exports.vendor_files, window, state)
         )
         self.export_trace = add(_("Chrome trace…"), partial(exports.trace, window, state))
+        extract = partial(exports.extract, window, state)
+        self.export_extract = add(_("Extract of this scope…"), lambda: extract(of_every_rank=True))
+        self.export_rank_extract = add(
+            _("Extract of this scope, on this rank only…"), lambda: extract(of_every_rank=False)
+        )
         self.back = add(_("Back"), state.go_back, "Alt+Left")
         self.forward = add(_("Forward"), state.go_forward, "Alt+Right")
         self.page_titles = self._switch(_("Show page names"), "show_page_titles", "Ctrl+B")
@@ -103,6 +108,8 @@ class Actions(QObject):
             action.setEnabled(state.profile is not None)
         for action in (self.export_report, self.export_trace):
             action.setEnabled(scope is not None)
+        self.export_extract.setEnabled(bool(scope and scope.rank.sources))
+        self.export_rank_extract.setEnabled(bool(scope and len(scope.profile.ranks) > 1))
         self.export_vendor.setEnabled(bool(scope and scope.rank.process.raw_source))
         self.back.setEnabled(state.can_go_back)
         self.forward.setEnabled(state.can_go_forward)

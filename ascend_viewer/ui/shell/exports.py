@@ -67,3 +67,16 @@ def trace(window: QWidget, state: AppState) -> None:
     name, kind = f"{scope.profile.name}.json", _("Chrome traces (*.json)")
     if file := ask_for_file(window, _("Export Chrome trace"), name, kind):
         save_in_background(state, file, partial(write_chrome_trace, [scope.rank], file))
+
+
+def extract(window: QWidget, state: AppState, *, of_every_rank: bool) -> None:
+    from ascend_viewer.readers.extract.layout import SUFFIX
+    from ascend_viewer.reports.extract import write_extract
+
+    if (scope := state.scope) is None:
+        return
+    scope = replace(scope, only_ranks=None if of_every_rank else (scope.rank,))
+    name = scope.profile.name.removesuffix(SUFFIX) + SUFFIX
+    kind = _("Extracts (*{suffix})").format(suffix=SUFFIX)
+    if file := ask_for_file(window, _("Export an extract"), name, kind):
+        save_in_background(state, file, partial(write_extract, scope, file))

@@ -76,6 +76,7 @@ def _fill_export_menu(menu: QMenu, actions: Actions) -> None:
     menu.addActions(
         [actions.export_table, actions.export_report, actions.export_vendor, actions.export_trace]
     )
+    _add_groups(menu, [actions.export_extract, actions.export_rank_extract])
 
 
 def _add_groups(menu: QMenu, *groups: list[QAction]) -> None:

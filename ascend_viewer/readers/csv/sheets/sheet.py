@@ -104,7 +104,7 @@ def is_binary(head: bytes) -> bool:
 
 
 def _best_worksheet(file: Path, layouts: tuple[Layout, ...]) -> Sheet | None:
-    """Of the best kind of table, the longest with start times: not an extract, copy or pivot."""
+    """Of the best kind of table, the longest with start times: not an excerpt, copy or pivot."""
     kinds = [[column.key for column in layout.columns] for layout in layouts]
     found, names = [], []
     for name, height, content in worksheets(file, _WORKBOOK_SNIFF_ROWS):
