@@ -5,14 +5,19 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 INPUTS = Path(os.environ.get("ASCEND_VIEWER_BENCH") or Path(tempfile.gettempdir(), "ascend-bench"))
 VIEWER = (sys.executable, "-m", "ascend_viewer")
+_WATCH_EVERY_S = 0.05
 
 # An installed program has its bytecode; without it every process would be timed compiling.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -67,6 +72,49 @@ def run(*command: object) -> Usage:
     if status:
         raise SystemExit(f"failed: {' '.join(map(str, command))}")
     return Usage(wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
+
+
+class Stage(NamedTuple):
+    """From one line of a process's output to the next."""
+
+    line: str
+    wall_s: float
+    resident_mb: float
+    """The peak over the process and all its children, mapped files included."""
+    private_mb: float
+    """The same without the pages of files, which the system can take back."""
+
+
+def run_in_stages(*command: object) -> list[Stage]:
+    """A stage for each line that it prints, and a last one until it has ended."""
+    stages: list[Stage] = []
+    peaks = [0, 0]
+
+    def watch() -> None:
+        while process.returncode is None:
+            with suppress(psutil.Error):
+                uses = [one.memory_info() for one in (process, *process.children(recursive=True))]
+                peaks[0] = max(peaks[0], sum(use.rss for use in uses))
+                peaks[1] = max(peaks[1], sum(use.rss - use.shared for use in uses))
+            time.sleep(_WATCH_EVERY_S)
+
+    started = time.perf_counter()
+    with psutil.Popen(
+        [str(part) for part in command], stdout=subprocess.PIPE, text=True
+    ) as process:
+        threading.Thread(target=watch, daemon=True).start()
+        for line in chain(process.stdout, [""]):
+            if not line and process.wait():
+                raise SystemExit(f"failed: {' '.join(map(str, command))}")
+            now = time.perf_counter()
+            stages.append(Stage(line.rstrip(), now - started, peaks[0] / 1e6, peaks[1] / 1e6))
+            started, peaks[:] = now, (0, 0)
+    return stages
+
+
+def in_all(stages: list[Stage]) -> Stage:
+    lines, walls_s, resident_mb, private_mb = zip(*stages, strict=True)
+    return Stage("\n".join(lines), sum(walls_s), max(resident_mb), max(private_mb))
 
 
 def run_cold(*arguments: object) -> Usage:

@@ -12,13 +12,14 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.progress import Progress, no_progress
-from ascend_viewer.model.scope import Scope
-from ascend_viewer.store.choosing import choose_profile, choose_scope
+from ascend_viewer.model.scope import ROW_FILTERS, Scope
+from ascend_viewer.store.choosing import choose_profile, choose_ranks, choose_scope
 from ascend_viewer.store.profiles import ensure_readable, open_profiles
 from ascend_viewer.tables.definitions.summary import in_order_of_severity
 
 T = TypeVar("T")
 
+_LATEST_MS = 1e12
 _CLEAR_LINE = "\r\x1b[K"
 
 
@@ -70,12 +71,32 @@ def scope_from(
     *,
     across_ranks: bool = False,
     columns: frozenset[str] | None = None,
+    needs_no_later_rows: bool = False,
 ) -> Scope:
     """Open `path` and narrow it, saying on standard error what was chosen by default."""
-    scope = scope_in(options, profile_from(options, path, columns))
+    profiles = profiles_in(path, columns)
+    if needs_no_later_rows and len(profiles) == 1:
+        profiles = [_as_far_as_needed(options, profiles[0], across_ranks)]
+    scope = scope_in(options, chosen_profile(options, profiles))
     if not across_ranks:
         say_default_rank(scope)
     return scope
+
+
+def _as_far_as_needed(options: argparse.Namespace, profile: Profile, across_ranks: bool) -> Profile:
+    last_step = (options.step or "").rpartition(":")[2]
+    step = int(last_step) if last_step.isdecimal() else None
+    end_ms = options.range[1] if options.range and options.step is None else math.inf
+    time_ns = round(end_ms * 1e6) if abs(end_ms) < _LATEST_MS else None
+    has_parts = any(getattr(options, name) is not None for name in ROW_FILTERS)
+    if (step, time_ns) == (None, None) or has_parts or options.device is not None:
+        return profile
+    from ascend_viewer.store.leading import as_far_as
+    from ascend_viewer.store.rank_summaries import FEW_RANKS
+
+    for rank in choose_ranks(profile, options.rank, None)[: FEW_RANKS if across_ranks else 1]:
+        profile = as_far_as(profile, rank, step, time_ns)
+    return profile
 
 
 def profile_from(

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from ascend_viewer.columns import arrow
+from ascend_viewer.columns import arrow, paging
 from ascend_viewer.columns.text import NO_TEXT, Text
 
 Values: TypeAlias = np.ndarray | Text
@@ -72,14 +72,23 @@ def cell(values: Values, row: int) -> Any:
     return None if is_unknown or value != value else value
 
 
+def _paged(values: Values) -> Values:
+    if not isinstance(values, Text):
+        return paging.paged(values)
+    codes = paging.paged(values.codes)
+    return values if codes is values.codes else Text(codes, values.values)
+
+
 class Frame:
-    """Columns are NumPy arrays or `Text`, often views of the cache: never write to one."""
+    """Columns are NumPy arrays or `Text`, often views of a file: never write to one."""
 
     def __init__(self, columns: Mapping[str, Values] | None = None, **named: Values) -> None:
         self.columns: dict[str, Values] = {**(columns or {}), **named}
         lengths = {name: len(values) for name, values in self.columns.items()}
         if len(set(lengths.values())) > 1:
             raise ValueError(f"columns differ in length: {lengths}")
+        if len(self) >= paging.LONG_ROWS:
+            self.columns = {name: _paged(values) for name, values in self.columns.items()}
 
     @classmethod
     def concat(cls, frames: Sequence[Frame]) -> Frame:
@@ -92,9 +101,8 @@ class Frame:
             parts: list[Any] = [
                 f[name] if name in f else unknown_like(sample, len(f)) for f in frames
             ]
-            stacked[name] = (
-                Text.concat(parts) if isinstance(sample, Text) else np.concatenate(parts)
-            )
+            whole = Text.concat(parts) if isinstance(sample, Text) else np.concatenate(parts)
+            stacked[name] = _paged(whole)
         return cls(stacked)
 
     def __len__(self) -> int:
@@ -116,7 +124,7 @@ class Frame:
         """The rows named by indices, a mask or a slice. Only a slice avoids a copy."""
         if isinstance(rows, np.ndarray) and rows.dtype == bool:
             rows = slice(None) if rows.all() else np.flatnonzero(rows)
-        return Frame({name: values[rows] for name, values in self.columns.items()})
+        return Frame({name: _paged(values[rows]) for name, values in self.columns.items()})
 
     def select(self, *names: str) -> Frame:
         return Frame({name: self.columns[name] for name in names})

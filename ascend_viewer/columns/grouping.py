@@ -15,6 +15,7 @@ from ascend_viewer.columns.frame import (
     unknown_value,
     where_known,
 )
+from ascend_viewer.columns.paging import paged
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 
@@ -38,7 +39,7 @@ class Groups(NamedTuple):
         first_rows = np.full(size, -1)
         # Backwards, so that the first row of a group is the last one written.
         first_rows[ids[::-1]] = np.arange(len(ids), dtype=np.min_scalar_type(len(ids)))[::-1]
-        return cls(ids, first_rows)
+        return cls(paged(ids), first_rows)
 
     @property
     def size(self) -> int:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.paging import paged
 from ascend_viewer.columns.sorting import is_sorted, stable_order
 
 _MANY_CALLS = 1000
@@ -20,6 +21,10 @@ class Intervals:
 
     start_ns: np.ndarray
     end_ns: np.ndarray
+
+    def __post_init__(self) -> None:
+        for name in ("start_ns", "end_ns"):
+            object.__setattr__(self, name, paged(getattr(self, name)))
 
     @classmethod
     def union_of(cls, start_ns: np.ndarray, end_ns: np.ndarray) -> Intervals:
@@ -91,7 +96,7 @@ class Intervals:
 
     @cached_property
     def _running_totals_ns(self) -> np.ndarray:
-        return np.cumsum(self.end_ns - self.start_ns)
+        return paged(np.cumsum(self.end_ns - self.start_ns))
 
     def _total_before(self, time_ns: np.ndarray) -> np.ndarray:
         time_ns = np.maximum(time_ns, self.start_ns[0])
@@ -111,8 +116,8 @@ class Nesting:
     def __init__(self, thread: np.ndarray, start_ns: np.ndarray, end_ns: np.ndarray) -> None:
         threads = group_rows(thread)
         self._threads = thread[threads.first_rows]
-        self._order = stable_order(threads.ids, start_ns, -end_ns)
-        self._start_ns, self._end_ns = start_ns[self._order], end_ns[self._order]
+        self._order = paged(stable_order(threads.ids, start_ns, -end_ns))
+        self._start_ns, self._end_ns = paged(start_ns[self._order]), paged(end_ns[self._order])
         self._bounds = np.append(0, np.cumsum(np.bincount(threads.ids, minlength=threads.size)))
         self._outer = np.arange(len(thread)) - 1
         self._outer[self._bounds[:-1]] = -1
@@ -122,6 +127,7 @@ class Nesting:
             self._outer[low:high] = np.where(guesses < 0, -1, low + guesses)
         # Every call starts as the child of an earlier one and climbs until it is contained.
         self._climb(self._outer, self._end_ns)
+        self._outer = paged(self._outer)
 
     @property
     def parents(self) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ascend_viewer.columns.grouping import changes, cumulative_count, group_rows
+from ascend_viewer.columns.paging import paged
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 
@@ -45,8 +46,8 @@ class AsOfIndex:
                 axis.use_ranks()
         words = self._key_words(keys) | self._times.at_or_before(times)
         order = np.argsort(words, kind="stable")  # a few sorted runs, which this merges
-        self._words = np.append(-1, words[order])
-        self._rows = np.append(NO_ROW, order)
+        self._words = paged(np.append(-1, words[order]))
+        self._rows = paged(np.append(NO_ROW, order))
 
     def latest(self, keys: np.ndarray, times: np.ndarray, *, strictly: bool = False) -> np.ndarray:
         """The last row with each key at that time or before; `strictly` before it."""

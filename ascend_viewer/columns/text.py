@@ -14,8 +14,19 @@ from ascend_viewer.columns import arrow
 
 NO_TEXT = -1
 """The code of an unknown string."""
+_BLOCK_ROWS = 2**15
 _FEW_VALUES = 64
 """Up to this many, Python looks through a column's values faster than a call into Arrow starts."""
+
+
+def _looked_up(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """`take` first widens all its codes to 64 bits, so it gets a block at a time."""
+    if len(codes) <= _BLOCK_ROWS:
+        return table.take(codes)
+    found = np.empty(len(codes), table.dtype)
+    for first in range(0, len(codes), _BLOCK_ROWS):
+        found[first : first + _BLOCK_ROWS] = table.take(codes[first : first + _BLOCK_ROWS])
+    return found
 
 
 class Text:
@@ -40,7 +51,7 @@ class Text:
     def coded(cls, codes: np.ndarray, labels: Sequence[str | None] | Text) -> Text:
         """Row i is `labels[codes[i]]`, or unknown for code -1. Labels may repeat."""
         distinct = labels if isinstance(labels, Text) else cls.of(labels)
-        return cls(np.append(distinct.codes, np.int32(NO_TEXT)).take(codes), distinct.values)
+        return cls(_looked_up(np.append(distinct.codes, np.int32(NO_TEXT)), codes), distinct.values)
 
     @classmethod
     def repeat(cls, value: str | None, count: int) -> Text:
@@ -90,7 +101,7 @@ class Text:
         if per_label.dtype == bool and not unknown and np.count_nonzero(per_label) <= 1:
             # Comparing is twenty times as fast as looking up.
             return self.codes == (int(per_label.argmax()) if per_label.any() else len(per_label))
-        return np.append(per_label, np.array(unknown, per_label.dtype)).take(self.codes)
+        return _looked_up(np.append(per_label, np.array(unknown, per_label.dtype)), self.codes)
 
     def where(self, test: Callable[[str], object]) -> np.ndarray:
         return self.spread(np.array([bool(test(label)) for label in self.labels], bool), False)

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 from ascend_viewer import i18n
 from ascend_viewer.i18n import _
+from ascend_viewer.jobs.processes import ProcessWithoutMain
 from ascend_viewer.model.errors import Cancelled, ProfileError
 from ascend_viewer.model.stopping import stop_if_cancelled, stop_if_superseded
 
@@ -113,9 +114,8 @@ class WorkerDied(Exception):
 
 class _Worker:
     def __init__(self, preload: tuple[str, ...]) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._pipe, far_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(far_end, preload), daemon=True)
+        self._pipe, far_end = multiprocessing.Pipe()
+        self._process = ProcessWithoutMain(target=_serve, args=(far_end, preload), daemon=True)
         self._process.start()
         self._is_killed = False
         far_end.close()
@@ -150,6 +150,7 @@ class _Worker:
 
 def _serve(pipe: Connection, preload: tuple[str, ...]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in the terminal is for the parent
+    multiprocessing.current_process().daemon = False  # so that it may start helpers
     for module in preload:
         importlib.import_module(module)
     try:

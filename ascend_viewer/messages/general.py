@@ -5,6 +5,14 @@ from ascend_viewer.messages import Wording, plural
 
 WORDINGS = {
     "source-unreadable": Wording("error", N_("{file} could not be read: {cause}")),
+    "preview": Wording(
+        "warning",
+        N_("These are only the first steps. The whole capture replaces them once it is read."),
+        N_("If you cancelled, use File > Reload."),
+    ),
+    "read-in-part": Wording(
+        "info", N_("Only the first {time} ms of {file} were read, since the scope ends before.")
+    ),
     "cache-unwritable": Wording(
         "warning",
         N_(

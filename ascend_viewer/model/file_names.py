@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+EXTRACT_SUFFIX = ".ascend-extract"
+
 _WORD = re.compile(r"[^/\s]+")
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 

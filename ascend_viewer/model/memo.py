@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
+from ascend_viewer.columns.nested import put_away
 from ascend_viewer.model.stopping import shared_work, stop_if_superseded
 
 T = TypeVar("T")
@@ -27,6 +28,12 @@ class Memo:
         future = self._futures.get(key)
         return future is not None and future.done()
 
+    def forget(self, is_unwanted: Callable[[Any], bool]) -> None:
+        """Drop the finished results with such keys."""
+        with self._lock:
+            futures = self._futures.items()
+            self._futures = {key: f for key, f in futures if not (f.done() and is_unwanted(key))}
+
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         stop_if_superseded()
         with self._lock:
@@ -37,7 +44,7 @@ class Memo:
         if is_first:
             try:
                 with shared_work():
-                    future.set_result(compute())
+                    future.set_result(put_away(compute()))
             except BaseException as error:
                 with self._lock:
                     self._futures.pop(key, None)

@@ -33,7 +33,7 @@ Arguments = ParamSpec("Arguments")
 Load = Callable[[Source, str], list[Reading]]
 """Gives readings of a source that hold the named table, if it has one, and perhaps others.
 
-An unreadable source gives a reading with only a notice.
+An unreadable source gives a reading with only a notice. It may have a method `release(sources)`.
 """
 
 _ORIGINS = {
@@ -55,6 +55,7 @@ class Rank:
         """A label, which may be missing or repeated."""
         self._load = load
         self._readings: dict[tuple[Source, str], Reading] = {}
+        self._notices: dict[tuple[Source, str], list[Notice]] = {}
         self._tables = Memo()
         self._memos: dict[Callable[..., object], Memo] = {}
 
@@ -116,9 +117,9 @@ class Rank:
     def notices(self) -> list[Notice]:
         """Those of the sources read so far."""
         order = {source: place for place, source in enumerate(self.sources)}
-        read = sorted(self._readings.copy().items(), key=lambda item: order[item[0][0]])
-        notices = [notice for _key, reading in read for notice in reading.notices]
-        if asked := {source for (source, table), _reading in read if table == "operators"}:
+        read = sorted(self._notices.copy().items(), key=lambda item: order[item[0][0]])
+        notices = [notice for _key, its_notices in read for notice in its_notices]
+        if asked := {source for (source, table), _notices in read if table == "operators"}:
             notices += [s.if_unread for s in order if s.if_unread and s not in asked]
         return unique(notices)
 
@@ -137,9 +138,14 @@ class Rank:
 
     def memo(self, function: Callable[..., object], keep: int = 1) -> Memo:
         """Where `function` keeps its latest results for this rank, for as long as it is open."""
-        if function not in self._memos:
-            self._memos.setdefault(function, Memo(keep))
-        return self._memos[function]
+        return self._memos.get(function) or self._memos.setdefault(function, Memo(keep))
+
+    def release(self) -> None:
+        """Let go of its tables and results. Asking for one reads or works it out again."""
+        self._readings, self._tables = {}, Memo()
+        self._memos = {Rank._first_start_ns: self.memo(Rank._first_start_ns)}
+        if release := getattr(self._load, "release", None):
+            release(self.sources)
 
     def _is_covered_by(self, source: Source) -> bool:
         return not source.devices or None in source.devices or self.device in source.devices
@@ -150,13 +156,13 @@ class Rank:
         return iter(sorted(candidates, key=lambda source: -source.provides[name]))
 
     def _read(self, source: Source, name: str) -> Reading:
-        if (source, name) not in self._readings:
-            readings = self._load(source, name)
-            self._readings[source, name] = reading_for(self.device, source, readings)
-        return self._readings[source, name]
+        if (reading := self._readings.get((source, name))) is None:
+            reading = reading_for(self.device, source, self._load(source, name))
+            self._readings[source, name], self._notices[source, name] = reading, reading.notices
+        return reading
 
     def _rows_from(self, source: Source, name: str) -> Frame:
-        return self._read(source, provided_as(name)).tables.get(name, Frame())
+        return self._read(source, name).tables.get(name, Frame())
 
     def _best_table(self, name: str) -> Frame:
         if name == "samples":

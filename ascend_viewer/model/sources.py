@@ -66,6 +66,8 @@ class Source:
     """What discovery saw, without reading the data."""
     if_unread: Notice | None = None
     """What users should know if another source serves the operators instead of this one."""
+    share: float = 1.0
+    """How much of a raw capture to read, from its start."""
 
     @property
     def is_raw(self) -> bool:

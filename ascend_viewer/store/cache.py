@@ -6,34 +6,39 @@ nothing that seems whole. Entries are disposable: any damage is a miss.
 
 import contextlib
 import hashlib
+import io
 import os
 import shutil
 import time
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import msgspec
+import numpy as np
 import platformdirs
 import pyarrow as pa
 
 from ascend_viewer import __version__
-from ascend_viewer.columns import arrow
+from ascend_viewer.columns import arrow, paging
 from ascend_viewer.columns.frame import Frame, Values
 from ascend_viewer.columns.text import Text
 from ascend_viewer.files import entries
 from ascend_viewer.files.versions import version_of
 from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.sources import Facts, Reading, Source
 
 SIZE_CAP_BYTES = 20 * 2**30
+_LARGE_BYTES = 128 * 2**20
 _MANIFEST = "manifest.json"
 _IN_USE_FOR_S = 3600
 """An entry that was used this recently may be open in another process, and is never trimmed."""
 _RECOUNT_AFTER_S = 24 * 3600
 _TRIMMED_SHARE = 0.9
 """Trimming stops below the cap, so that a full cache is not counted again after every import."""
-_PACKAGES_WITHOUT_CACHED_DATA = ("cli", "reports", "tables", "ui")
+_PACKAGES_WITHOUT_CACHED_DATA = ("cli", "reports", "ui")
 
 
 class _Key(str):
@@ -55,6 +60,9 @@ def cache_folder() -> Path:
     )
 
 
+paging.keep_files_in(cache_folder)
+
+
 def scratch_folder() -> Path:
     """Where archives and the demo are unpacked; each child is capped and cleared like an entry."""
     return cache_folder() / "unpacked"
@@ -67,7 +75,7 @@ def key_of(sources: Iterable[Source], purpose: str = "import") -> str:
     versions = _versions_of(files)
     # Readers use discovery's facts, which are an older file's if it was replaced in between.
     # They also report devices that discovery missed, unless it could not list the devices.
-    seen = [(s.kind, s.facts, sorted(s.provides), s.devices is None) for s in sources]
+    seen = [(s.kind, s.facts, sorted(s.provides), s.devices is None, s.share) for s in sources]
     description = f"{_program_version()} {purpose} {seen!a}".encode()
     key = _Key(hashlib.sha256(description + versions).hexdigest()[:32])
     key.files, key.versions = files, versions
@@ -94,13 +102,28 @@ def recall(key: str) -> list[Reading] | None:
     return readings
 
 
-def remember(key: str, readings: list[Reading]) -> None:
+def holds(key: str) -> bool:
+    return entries.is_intact(_imports_folder() / key)
+
+
+def free_bytes() -> int | None:
+    """On the cache's disk, if that can be told."""
+    folder = cache_folder().absolute()
+    with contextlib.suppress(OSError):
+        return shutil.disk_usage(next(f for f in (folder, *folder.parents) if f.exists())).free
+    return None
+
+
+def remember(key: str, readings: list[Reading], progress: Progress = no_progress) -> None:
     """Store an entry, unless its files have changed since `key_of`. May raise `OSError`."""
     if isinstance(key, _Key) and _versions_of(key.files) != key.versions:
         return
     with entries.filling(_imports_folder() / key) as draft:
+        cells = [len(f) * len(f.columns) for reading in readings for f in reading.tables.values()]
+        shares = iter(np.cumsum([0, *cells]) / max(sum(cells), 1))
         for i, reading in enumerate(readings):
             for j, frame in enumerate(reading.tables.values()):
+                progress(next(shares))
                 _write_frame(frame, draft / f"{i}-{j}.arrow")
         stored = [_StoredReading(list(r.tables), r.facts, r.notices) for r in readings]
         manifest = msgspec.json.encode(stored, enc_hook=lambda number: number.item())
@@ -218,14 +241,29 @@ def _write_frame(frame: Frame, file: Path) -> None:
         for values in frame.columns.values()
     ]
     batch = pa.RecordBatch.from_arrays(arrays, names=list(frame))
-    with pa.OSFile(os.fsencode(file), "wb") as sink, pa.ipc.new_file(sink, batch.schema) as writer:
+    with _PagingWriter(file.open("wb", 0)) as sink, pa.ipc.new_file(sink, batch.schema) as writer:
         writer.write_batch(batch)
 
 
+class _PagingWriter(io.BufferedWriter):
+    """Copies mapped columns block by block, so that they are never in memory whole."""
+
+    def write(self, content: Any) -> int:
+        view = memoryview(content).cast("B")
+        for first in range(0, len(view), _LARGE_BYTES):
+            super().write(view[first : first + _LARGE_BYTES])
+            paging.release_pages()
+        return len(view)
+
+
 def _map_frame(file: Path) -> Frame:
-    # The mapping outlives the handle, so an open profile holds no file descriptors.
-    with pa.memory_map(os.fsencode(file)) as mapped:
-        batch = pa.ipc.open_file(mapped.read_buffer()).get_batch(0)
+    if file.stat().st_size > _LARGE_BYTES:
+        content = pa.py_buffer(paging.mapped_file(file))
+    else:
+        # Arrow's mapping outlives the handle, so a small table holds no file descriptor.
+        with pa.memory_map(os.fsencode(file)) as mapped:
+            content = mapped.read_buffer()
+    batch = pa.ipc.open_file(content).get_batch(0)
     batch.validate()
     return Frame(dict(zip(batch.schema.names, map(_view, batch.columns), strict=True)))
 

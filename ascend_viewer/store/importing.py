@@ -1,17 +1,22 @@
 """Reading a source into the cache, in this process or wherever a runner puts it."""
 
 import logging
+from collections.abc import Iterable
 from functools import partial
 
+from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.memo import Memo
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress, Runner, no_progress, run_here
 from ascend_viewer.model.sources import Reading, Source, Wanted
 from ascend_viewer.readers.normalise import checked, normalise
-from ascend_viewer.readers.reader import everything
+from ascend_viewer.readers.reader import everything, size_bytes
 from ascend_viewer.readers.registry import READERS
 from ascend_viewer.store import cache
+
+CHECKED_FROM_BYTES = 2 * 10**9
+_READING_SHARE = 0.85
 
 _log = logging.getLogger(__name__)
 
@@ -39,9 +44,12 @@ def unreadable(source: Source, error: ProfileError) -> list[Reading]:
 
 def _import(source: Source, wanted: Wanted, key: str, progress: Progress) -> list[Reading] | None:
     """Returns the readings only if the cache could not take them."""
-    readings = read_source(source, wanted, progress)
+    _ensure_room_for(source)
+    readings = read_source(source, wanted, lambda share: progress(_READING_SHARE * share))
     try:
-        cache.remember(key, readings)
+        cache.remember(
+            key, readings, lambda share: progress(1 - (1 - _READING_SHARE) * (1 - share))
+        )
     except OSError as error:
         cause = error.strerror or str(error)
         notice = Notice.of("cache-unwritable", file=cache.cache_folder(), cause=cause)
@@ -49,6 +57,24 @@ def _import(source: Source, wanted: Wanted, key: str, progress: Progress) -> lis
             reading.notices.append(notice)
         return readings
     return None
+
+
+def _ensure_room_for(source: Source) -> None:
+    """A small source can do without the cache, but a large one would not fit in memory."""
+    needed_bytes = size_bytes(source.files) * source.share * READERS[source.kind].disk_share
+    free_bytes = cache.free_bytes() if needed_bytes > CHECKED_FROM_BYTES else None
+    if free_bytes is not None and free_bytes < needed_bytes:
+        message = _(
+            "importing it needs about {needed:,.1f} GB of disk in {folder}, where {free:,.1f} GB "
+            "are free. Free some space, or point ASCEND_VIEWER_CACHE at another folder."
+        )
+        sizes = {"needed": needed_bytes / 1e9, "free": free_bytes / 1e9}
+        raise ProfileError(message.format(folder=cache.cache_folder(), **sizes))
+
+
+def is_imported(source: Source, table: str) -> bool:
+    wanted = READERS[source.kind].widen(source, Wanted(frozenset([table])))
+    return cache.holds(_key_of(source, wanted))
 
 
 def _key_of(source: Source, wanted: Wanted) -> str:
@@ -81,6 +107,11 @@ class Importer:
         parts = list(dict.fromkeys([wanted, widen(Wanted(frozenset([table]))), everything(source)]))
         part = next((part for part in parts if (source, part) in self._parts), wanted)
         return self._parts.get((source, part), lambda: self._load(source, parts))
+
+    def release(self, sources: Iterable[Source]) -> None:
+        """They come from the cache again when they are next asked for."""
+        sources = set(sources)
+        self._parts.forget(lambda key: key[0] in sources)
 
     def _load(self, source: Source, parts: list[Wanted]) -> list[Reading]:
         """Any of these parts from the cache, or else the first from the files."""

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
+from ascend_viewer.model.file_names import EXTRACT_SUFFIX
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.readers.discovery.archives import is_archive
 
@@ -20,7 +21,7 @@ _PROFILER_FOLDER = re.compile(
 _PROFILER_FILE = re.compile(
     r"^(profiler_|kernel_details|op_summary|op_statistic|trace_view|msprof|ascend_)|_\d{14}\.|\.db$"
 )
-_NEVER_THE_PROFILERS = (".ascend-extract", ".ascend-workspace", ".html", ".md", ".parquet", ".png")
+_NEVER_THE_PROFILERS = (EXTRACT_SUFFIX, ".ascend-workspace", ".html", ".md", ".parquet", ".png")
 _OWN_OUTPUT = re.compile(rb'\xef\xbb\xbf[a-z]|\| |PAR1|\{"displayTimeUnit":"ns",|\Z')
 """How this program's tables and traces begin; or an empty file, which has nothing to lose."""
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from ascend_viewer.analysis.communication import Job, Summary, summary_of
@@ -16,11 +17,14 @@ from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.sources import Process
 from ascend_viewer.model.stopping import stop_if_cancelled, stop_if_superseded
+from ascend_viewer.readers.reader import size_bytes
 from ascend_viewer.store.importing import Importer
+from ascend_viewer.store.results import stored
 
 FEW_RANKS = 8
 """Up to this many are loaded in this process, where they stay for the other tables."""
 
+LARGE_RANK_BYTES = 400 * 2**20
 _NARROWINGS_KEPT = 4
 _JOBS_KEPT = 2
 _HEARTBEAT_S = 0.2
@@ -113,11 +117,16 @@ def _summarise(
     is_worth_workers = len(scope.ranks) > 1 if scope.cluster else len(ranks) > FEW_RANKS
     away = []
     for rank in ranks:
-        if is_worth_workers and any(source.files for source in rank.sources):
+        if is_worth_workers and _files_of(rank):
             away.append(rank)
         else:
             heartbeat()
-            yield rank, _summary_here(rank, narrowing)
+            # A large rank that is not in view is read through a copy, which goes again.
+            is_kept = rank is scope.rank or size_bytes(_files_of(rank)) < LARGE_RANK_BYTES
+            importer = Importer(scope.profile.runner)
+            own = rank if is_kept else Rank(rank.process, rank.device, importer)
+            whole = Scope.of_rank(own, **dict(narrowing.filters))
+            yield rank, stored("summary", whole, partial(_summary_here, own, narrowing))
     if not away:
         return
     from ascend_viewer.jobs.executors import run_batches
@@ -131,6 +140,10 @@ def _summarise(
             notice = Notice.of("rank-killed-worker", file=rank.process.path)
             summary = Summary(rank.rank_id, rank.device, notices=(notice,))
         yield rank, summary
+
+
+def _files_of(rank: Rank) -> list[Path]:
+    return [file for source in rank.sources for file in source.files]
 
 
 def _summary_here(rank: Rank, narrowing: _Narrowing) -> Summary:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:  # the first window must not wait for NumPy and Arrow
     from ascend_viewer.model.typed_work import TypedWork, TypedWorks
     from ascend_viewer.tables.query import Query
 
+_RANKS_KEPT = 3
 _HISTORY_LENGTH = 100
 _PRELOADED = ["ascend_viewer.store.profiles", "ascend_viewer.readers.raw.reading"]
 
@@ -122,6 +123,7 @@ class AppState(QObject):
         self.saves: list[threading.Event] = []
         """Each is set once its file has been written, or has failed."""
         self._markers: dict[Profile, tuple[Marker, ...]] = {}
+        self._viewed: list[Rank] = []
         self._back: list[_Place] = []
         self._forward: list[_Place] = []
         self.cancel_requested.connect(self.background.cancel)
@@ -166,6 +168,7 @@ class AppState(QObject):
         self.profiles = [other for other in self.profiles if other is not profile]
         self._markers.pop(profile, None)
         self._back, self._forward = [], []
+        self._viewed = [rank for rank in self._viewed if rank not in profile.ranks]
         if self.profile is profile:
             self.end_filters()
             self.show_profile(self.profiles[-1] if self.profiles else None)
@@ -221,6 +224,7 @@ class AppState(QObject):
         self.scope_changed.emit()
         if self.profile is not before:
             self.markers_changed.emit()
+        self._release_ranks_out_of_view()
 
     def select(self, selection: Selection | None, page: str = "") -> None:
         """Its rank need not be the scope's: the timeline shows several."""
@@ -280,6 +284,14 @@ class AppState(QObject):
         if profile := profile or self.profile:
             self._markers[profile] = markers
             self.markers_changed.emit()
+
+    def _release_ranks_out_of_view(self) -> None:
+        """The last few stay, since users go back and forth between them."""
+        scope = self.scope
+        shown = [s.rank for s in (scope and scope.baseline, scope) if s]
+        self._viewed = [*(rank for rank in self._viewed if rank not in shown), *shown]
+        while len(self._viewed) > _RANKS_KEPT:
+            self._viewed.pop(0).release()
 
     def _outdates_selection(self, scope: Scope | None) -> bool:
         """Whether the inspector's figures would be taken for the new scope's, and are not."""

@@ -38,6 +38,10 @@ _MODULES = (idle, host, cores, layout, pipes, efficiency, unfused, fusion, outli
 RULES_OF_ONE_RANK = tuple(rule for module in _MODULES for rule in module.RULES)
 RULES_ACROSS_RANKS = (*communication.RULES, *ranks.RULES, *links.RULES, *waits.RULES)
 """They say more, or can only be checked, once all ranks have been read."""
+RULES_BY_NAME = {
+    **{rule.id: rule for rule in (*RULES_OF_ONE_RANK, *RULES_ACROSS_RANKS)},
+    **{f"launch {rule.id}": rule for rule in launches.RULES},
+}
 
 
 @dataclass(frozen=True, eq=False)

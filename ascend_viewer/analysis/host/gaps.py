@@ -9,6 +9,7 @@ from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.analysis.scoping import kept_time
 from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
+from ascend_viewer.columns.growing import in_blocks
 from ascend_viewer.columns.intervals import Intervals, Nesting
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
@@ -135,13 +136,17 @@ def _meeting(rank: Rank, idle: Intervals, table: str, chosen: np.ndarray) -> Fra
     calls = rank.table(table).select("name", "start_ns", "duration_ns")
     from_ns, to_ns = idle.extent_ns
     chosen = chosen & known(calls["start_ns"]) & (calls["duration_ns"] > 0)
-    chosen &= (calls["start_ns"] < to_ns) & (calls["start_ns"] + calls["duration_ns"] > from_ns)
-    rows = np.flatnonzero(chosen)
-    start_ns = calls["start_ns"][rows]
-    first_gap = np.searchsorted(idle.end_ns, start_ns, "right")
-    next_gap_ns = np.append(idle.start_ns, np.iinfo(np.int64).max)[first_gap]
-    meeting = np.flatnonzero(next_gap_ns < start_ns + calls["duration_ns"][rows])
-    rows, first_gap = rows[meeting], first_gap[meeting]
+    gap_starts_ns = np.append(idle.start_ns, np.iinfo(np.int64).max)
+
+    def that_meet(some: Frame) -> Frame:
+        start_ns, duration_ns = (calls[name][some["row"]] for name in ("start_ns", "duration_ns"))
+        meets = (start_ns < to_ns) & (start_ns + duration_ns > from_ns)
+        some, start_ns, duration_ns = some.take(meets), start_ns[meets], duration_ns[meets]
+        first = np.searchsorted(idle.end_ns, start_ns, "right")
+        return some.assign(first_gap=first).take(gap_starts_ns[first] < start_ns + duration_ns)
+
+    meeting = in_blocks(that_meet, Frame(row=np.flatnonzero(chosen)))
+    rows, first_gap = meeting["row"], meeting["first_gap"]
     calls = calls.take(rows).assign(row=rows, table=Text.repeat(table, len(rows)))
     stop_gap = np.searchsorted(idle.start_ns, end_ns(calls))
     # A call that many gaps pass through merely wraps others, and pairing it with all is costly.

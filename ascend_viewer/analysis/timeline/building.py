@@ -21,7 +21,9 @@ from ascend_viewer.analysis.timeline.tracks import (
 )
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, where_known
 from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.growing import BLOCK_ROWS, GrowingFrame, in_blocks
 from ascend_viewer.columns.lists import offsets_of
+from ascend_viewer.columns.paging import paged
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.notice import Notice
@@ -72,7 +74,7 @@ class _Builder:
         self.faults: Counter[str] = Counter()
         self._tracks: list[Frame] = []
         self._lane_sizes = np.zeros(0, np.int64)
-        self._slices: list[Frame] = []
+        self._slices = GrowingFrame()
         self._styles: list[Frame] = []
 
     def add(self, batch: TrackSlices) -> None:
@@ -81,15 +83,16 @@ class _Builder:
         slices, keys = batch.slices.take(is_timed), batch.keys.take(is_timed)
         duration_ns = slices["duration_ns"]
         self.faults["timeline-no-duration"] += int((duration_ns < 0).sum())
-        start_ns = np.clip(slices["start_ns"], -_LATEST_NS, _LATEST_NS)
-        end_ns = np.minimum(start_ns + np.clip(duration_ns, 0, _LATEST_NS), _LATEST_NS)
+        spans = in_blocks(_spans, slices)
+        start_ns, end_ns = spans["start_ns"], spans["end_ns"]
 
         order = self._add_lanes(batch, keys, start_ns, end_ns) if slices else np.arange(0)
         self.faults["timeline-too-deep"] += len(slices) - len(order)
         placed = Frame(
             start_ns=start_ns, end_ns=end_ns, style=self._add_styles(slices), row=slices["row"]
         )
-        self._slices.append(placed.take(order))
+        for first in range(0, max(len(order), 1), BLOCK_ROWS):
+            self._slices.append(placed.take(order[first : first + BLOCK_ROWS]))
 
     def add_curves(self, samples: Frame) -> Frame:
         samples = samples.take(known(samples["time_ns"]) & np.isfinite(samples["value"]))
@@ -107,8 +110,7 @@ class _Builder:
         return points.take(stable_order(np.argsort(order)[curves.ids]))
 
     def frames(self, points: Frame) -> dict[str, Frame]:
-        slices, styles = Frame.concat(self._slices), Frame.concat(self._styles)
-        self._slices.clear()
+        slices, styles = self._slices.finished(), Frame.concat(self._styles)
         bounds = offsets_of(self._lane_sizes)
         lanes = Frame(first=bounds[:-1], last=bounds[1:])
         levels, summaries = _pyramids(slices, lanes)
@@ -160,18 +162,24 @@ class _Builder:
 
     def _extent(self, slices: Frame, styles: Frame, points: Frame) -> Frame:
         # Steps, structure and overlap only repeat the operators' times, strays included.
-        is_recorded = (styles["origin"] < Origin.STEP)[slices["style"]]
-        spans = slices.select("start_ns", "end_ns").take(is_recorded)
+        is_recorded = styles["origin"] < Origin.STEP
+        spans = in_blocks(lambda rows: rows.take(is_recorded[rows["style"]]).without("row"), slices)
         spans = spans or Frame(start_ns=points["time_ns"], end_ns=points["time_ns"])
         if not spans:
             return spans
         # Each table is free of strays by its own times, but the tables may disagree.
         start_ns, end_ns = spans["start_ns"], spans["end_ns"]
-        is_stray = find_strays(start_ns, end_ns - start_ns) | find_strays(end_ns)
+        is_stray = find_strays(start_ns, paged(end_ns - start_ns)) | find_strays(end_ns)
         if is_stray.any() and not is_stray.all():
             self.faults["timeline-strays"] += int(is_stray.sum())
             start_ns, end_ns = start_ns[~is_stray], end_ns[~is_stray]
         return Frame(start_ns=start_ns.min(keepdims=True), end_ns=end_ns.max(keepdims=True))
+
+
+def _spans(slices: Frame) -> Frame:
+    start_ns = np.clip(slices["start_ns"], -_LATEST_NS, _LATEST_NS)
+    end_ns = np.minimum(start_ns + np.clip(slices["duration_ns"], 0, _LATEST_NS), _LATEST_NS)
+    return Frame(start_ns=start_ns, end_ns=end_ns)
 
 
 def _spare_curves(keys: Frame, curves: Iterable[Frame]) -> tuple[np.ndarray, Text]:
@@ -188,15 +196,16 @@ def _spare_curves(keys: Frame, curves: Iterable[Frame]) -> tuple[np.ndarray, Tex
 
 def _pyramids(slices: Frame, lanes: Frame) -> tuple[Frame, Frame]:
     records: list[tuple[int, int]] = []
-    summaries: list[Frame] = []
+    summaries, sizes = GrowingFrame(), []
     for lane, (first, last) in enumerate(zip(lanes["first"], lanes["last"], strict=True)):
         for level in pyramid(first, slices["start_ns"][first:last], slices["end_ns"][first:last]):
             summaries.append(Frame({name: getattr(level, name) for name in Level._fields[1:]}))
             records.append((lane, level.bucket_ns))
+            sizes.append(len(level.start_ns))
     numbers, buckets_ns = np.array(records, np.int64).reshape(-1, 2).T.copy()
-    bounds = offsets_of(np.array(list(map(len, summaries)), np.int64))
+    bounds = offsets_of(np.array(sizes, np.int64))
     levels = Frame(lane=numbers, bucket_ns=buckets_ns, first=bounds[:-1], last=bounds[1:])
-    return levels, Frame.concat(summaries)
+    return levels, summaries.finished()
 
 
 def _unattributed(rank: Rank) -> list[Notice]:

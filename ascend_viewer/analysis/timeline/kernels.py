@@ -4,7 +4,8 @@ import numpy as np
 
 from ascend_viewer.analysis.host.launches import SAME_START_NS
 from ascend_viewer.columns.frame import Frame, known
-from ascend_viewer.columns.joins import AsOfIndex
+from ascend_viewer.columns.growing import in_blocks
+from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, pick
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.schema import Role
@@ -42,10 +43,15 @@ def _comparable(work: Frame, name_codes: np.ndarray) -> Frame:
 def _closest(kernels: Frame, tasks: Frame, candidates: np.ndarray, by_stream: bool) -> np.ndarray:
     """The candidates are in order of start. With `by_stream`, they are so stream after stream."""
     tasks = tasks.take(candidates)
-    if by_stream:
+    index = AsOfIndex(tasks["stream"], tasks["start_ns"]) if by_stream else None
+    best = in_blocks(lambda some: Frame(row=_best_rows(some, tasks, index)), kernels)["row"]
+    return pick(candidates, best, NO_ROW)
+
+
+def _best_rows(kernels: Frame, tasks: Frame, index: AsOfIndex | None) -> np.ndarray:
+    if index is not None:
         first = tasks["stream"].searchsorted(kernels["stream"])
         after = tasks["stream"].searchsorted(kernels["stream"], "right")
-        index = AsOfIndex(tasks["stream"], tasks["start_ns"])
         nearest = index.latest(kernels["stream"], kernels["start_ns"], strictly=True) + 1
     else:
         first, after = (np.broadcast_to(end, len(kernels)) for end in (0, len(tasks)))
@@ -59,7 +65,7 @@ def _closest(kernels: Frame, tasks: Frame, candidates: np.ndarray, by_stream: bo
         misfit_ns = _misfit_ns(kernels, tasks.take(rows))
         better = misfit_ns < least_ns
         best[unsure[better]], least_ns[better] = rows[better], misfit_ns[better]
-    return np.append(candidates, -1)[best]
+    return best
 
 
 def _misfit_ns(kernels: Frame, tasks: Frame) -> np.ndarray:

@@ -1,9 +1,13 @@
 """Spreading the slices of tracks over lanes in which none overlap."""
 
+from collections import defaultdict
+from functools import partial
+
 import numpy as np
 
-from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.grouping import changes, group_rows
 from ascend_viewer.columns.lists import offsets_of
+from ascend_viewer.columns.paging import Growing, paged, release_pages
 from ascend_viewer.columns.sorting import stable_order
 
 MAX_DEPTH = 256
@@ -19,10 +23,12 @@ def stack_tracks(
     """
     bounds = offsets_of(np.bincount(tracks))
     crossing = bounds.searchsorted(np.arange(CHUNK_SLICES, len(tracks), CHUNK_SLICES))
-    chunks = np.split(stable_order(tracks), np.union1d(bounds[crossing - 1], bounds[crossing]))
+    chunks = np.split(
+        paged(stable_order(tracks)), np.union1d(bounds[crossing - 1], bounds[crossing])
+    )
     stacked = [_stack_chunk(rows, tracks, start_ns, end_ns) for rows in chunks if len(rows)]
     rows, sizes = map(np.concatenate, zip(*stacked, strict=True))
-    return rows, sizes
+    return paged(rows), sizes
 
 
 def stack(start_ns: np.ndarray, end_ns: np.ndarray) -> list[np.ndarray]:
@@ -31,25 +37,33 @@ def stack(start_ns: np.ndarray, end_ns: np.ndarray) -> list[np.ndarray]:
     The slices are sorted by start, longest first. A slice lies below every slice that holds it,
     so properly nested calls get their depth; partly overlapping ones take the next free lane.
     """
-    lanes: list[np.ndarray] = []
-    positions = np.arange(len(start_ns))
-    while len(positions) and len(lanes) < MAX_DEPTH:
-        on_top = _top_lane(start_ns, end_ns)
-        lanes.append(positions[on_top])
-        below = np.flatnonzero(~on_top)
-        positions, start_ns, end_ns = positions[below], start_ns[below], end_ns[below]
-    return lanes
+    lanes: dict[int, Growing] = defaultdict(partial(Growing, np.int64))
+    # For each lane, the earlier slices that decide about the next: its last, and the last to end.
+    deciding: dict[int, np.ndarray] = {}
+    for first in range(0, len(start_ns), CHUNK_SLICES):
+        positions = np.arange(first, min(first + CHUNK_SLICES, len(start_ns)))
+        for depth in range(MAX_DEPTH):
+            both = np.append(deciding.get(depth, positions[:0]), positions)
+            on_top = _top_lane(start_ns[both], ends_ns := end_ns[both])
+            deciding[depth] = np.unique([both[on_top][-1], both[ends_ns.argmax()]])
+            on_top = on_top[-len(positions) :]
+            lanes[depth].append(positions[on_top])
+            if not len(positions := positions[~on_top]):
+                break
+        release_pages()
+    return [lane.finished() for lane in lanes.values()]
 
 
 def _stack_chunk(
     rows: np.ndarray, tracks: np.ndarray, start_ns: np.ndarray, end_ns: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    start_ns, end_ns = start_ns[rows], end_ns[rows]
+    start_ns, end_ns = paged(start_ns[rows]), paged(end_ns[rows])
     if has_several := tracks[rows[0]] != tracks[rows[-1]]:
         start_ns, end_ns = _end_to_end(tracks[rows], start_ns, end_ns)
-    order = _by_start_longest_first(start_ns, end_ns)
-    by_depth = [rows[order[positions]] for positions in stack(start_ns[order], end_ns[order])]
-    rows, sizes = np.concatenate(by_depth), np.array(list(map(len, by_depth)))
+    order = paged(_by_start_longest_first(start_ns, end_ns))
+    start_ns, end_ns, rows = (paged(values[order]) for values in (start_ns, end_ns, rows))
+    by_depth = stack(start_ns, end_ns)
+    rows, sizes = paged(rows[np.concatenate(by_depth)]), np.array(list(map(len, by_depth)))
     if not has_several:
         return rows, sizes
     lanes = group_rows(tracks[rows], np.repeat(np.arange(len(sizes)), sizes))
@@ -71,7 +85,7 @@ def _end_to_end(
 
 def _by_start_longest_first(start_ns: np.ndarray, end_ns: np.ndarray) -> np.ndarray:
     order = stable_order(start_ns)
-    same_start = np.diff(start_ns[order]) == 0
+    same_start = ~changes(start_ns[order])[1:]
     tied = np.flatnonzero(np.append(same_start, False) | np.append(False, same_start))
     rows = order[tied]
     order[tied] = rows[stable_order(start_ns[rows], -end_ns[rows])]

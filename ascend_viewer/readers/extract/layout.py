@@ -15,7 +15,6 @@ from ascend_viewer.model.schema import SCHEMAS, VENDOR_TABLES
 from ascend_viewer.model.sources import Facts
 
 KIND = "extract"
-SUFFIX = ".ascend-extract"
 FORMAT = "ascend-viewer extract"
 VERSION = 1
 MANIFEST = "ascend-extract.json"

@@ -93,10 +93,6 @@ class Capture:
         """The capture's start. It is 0 if unknown, so that nothing is dropped as earlier."""
         return self.host.metadata.start_ns or 0
 
-    @property
-    def slice_bytes(self) -> int:
-        return sum(series.size for folder in self.folders for series in folder.slices.series)
-
     @cached_property
     def names(self) -> Dictionaries:
         return Dictionaries(self.host.slices)

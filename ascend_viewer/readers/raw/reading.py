@@ -1,6 +1,7 @@
 """Reading a capture in four independent parts, so that a command reads only what it needs."""
 
 import threading
+from collections.abc import Collection
 
 import numpy as np
 
@@ -14,32 +15,43 @@ from ascend_viewer.model.sources import Reading, Source, Wanted
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.counters.tally import COUNTER_KINDS
 from ascend_viewer.readers.raw.device.records import Device
+from ascend_viewer.readers.raw.leading import leading_part, up_to
 from ascend_viewer.readers.raw.recognition import capture_at
 from ascend_viewer.readers.raw.tables import curves, memory, missing
 from ascend_viewer.readers.raw.tables.calls import read_call_table
-from ascend_viewer.readers.raw.tables.device_records import read_device_records
+from ascend_viewer.readers.raw.tables.device_records import DEVICE_KINDS, read_device_records
 from ascend_viewer.readers.raw.tables.fusions import read_fusions
 from ascend_viewer.readers.raw.tables.inventory import file_notices, inventory_of, unread_notices
 from ascend_viewer.readers.raw.tables.joined import join_capture
 from ascend_viewer.readers.raw.tables.mixed_records import read_mixed_records
-from ascend_viewer.readers.raw.tables.records import read_host_records
+from ascend_viewer.readers.raw.tables.records import HOST_KINDS, read_host_records
 from ascend_viewer.readers.raw.tables.traffic import traffic_curves
 from ascend_viewer.readers.raw.tables.user_ranges import device_ranges, read_user_ranges
-from ascend_viewer.readers.reader import LFS_POINTER, columns_if_large, head_of
+from ascend_viewer.readers.reader import (
+    LARGE_SOURCE_BYTES,
+    LFS_POINTER,
+    columns_if_large,
+    head_of,
+    size_bytes,
+)
 
-_READING_SHARE = 0.9
+_READING_SHARE = 0.5
 """The share of the progress bar that reading the slices fills."""
 _JOINED_TABLES = frozenset(
     {"operators", "tasks", "flows", "transfers", "collective_calls"}
     | {"steps", "fusions", "inventory", "health"}
 )
 _SAMPLED_TABLES = frozenset({"samples", "allocations", "events"})
+_PLAIN_RECORDS = frozenset(RECORDS_PREFIX + kind for kind in (*HOST_KINDS, *DEVICE_KINDS))
 TABLES = (*sorted(_JOINED_TABLES), "calls", *sorted(_SAMPLED_TABLES), RECORDS_PREFIX)
 
 
 def widen(source: Source, wanted: Wanted) -> Wanted:
     if wanted.tables == {"operators"} and (columns := columns_if_large(source, wanted)):
         return Wanted(wanted.tables, columns)
+    if any(name.startswith(RECORDS_PREFIX) for name in wanted.tables):
+        is_large = size_bytes(source.files) >= LARGE_SOURCE_BYTES
+        return Wanted(wanted.tables & _PLAIN_RECORDS if is_large else _PLAIN_RECORDS)
     together = (group for group in (_JOINED_TABLES, _SAMPLED_TABLES) if group & wanted.tables)
     return Wanted(next(together, wanted.tables))
 
@@ -47,23 +59,38 @@ def widen(source: Source, wanted: Wanted) -> Wanted:
 def read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     """`wanted` names tables of one part only, as `widen` ensures."""
     _raise_mmap_threshold()
-    capture = _open(source, progress)
+    capture, until_ns = capture_at(source.path, source.files), None
+    if capture is None:
+        raise ProfileError(_("{path}: its data slices are missing.").format(path=source.path))
+    if source.share < 1:
+        capture, until_ns = leading_part(capture, source.share)
+    readings = _read_part(capture, wanted, progress)
+    return readings if until_ns is None else [up_to(until_ns, reading) for reading in readings]
+
+
+def _read_part(capture: Capture, wanted: Wanted, progress: Progress) -> list[Reading]:
     if wanted.tables & _SAMPLED_TABLES:
         return _read_samples(capture)
     if "calls" in wanted.tables:
+        _report_reading(capture, progress, ["api_event"])
         return _read_calls(capture)
-    if RECORDS_PREFIX in wanted.tables:
-        return _read_records(capture)
-    return _read_joined(capture, wanted)
+    if wanted.tables <= _PLAIN_RECORDS:
+        _report_reading(capture, progress, [t.removeprefix(RECORDS_PREFIX) for t in wanted.tables])
+        return _read_records(capture, wanted)
+    return _read_joined(capture, wanted, progress)
 
 
-def _read_joined(capture: Capture, wanted: Wanted) -> list[Reading]:
+def _read_joined(capture: Capture, wanted: Wanted, progress: Progress) -> list[Reading]:
     """Everything that needs the join of host and device, and the notices on its health."""
     if (columns := wanted.operator_columns) is not None:
         unread = () if columns.intersection(TENSOR_COLUMNS) else ("tensor_info",)
         for folder in capture.folders:
             folder.slices.ignored_kinds = (*unread, *COUNTER_KINDS)
-    host, joined = join_capture(capture, wanted)
+    kinds = {series.kind for folder in capture.folders for series in folder.slices.series}
+    _report_reading(capture, progress, kinds.difference(capture.host.slices.ignored_kinds))
+    host, joined = join_capture(
+        capture, wanted, lambda share: progress(_READING_SHARE + (1 - _READING_SHARE) * share)
+    )
     _ensure_has_records(capture)
     fusions = read_fusions(capture, host)
     if not joined:
@@ -87,11 +114,12 @@ def _read_calls(capture: Capture) -> list[Reading]:
     return [Reading({"calls": calls}, notices=list(file_notices(capture.host)))]
 
 
-def _read_records(capture: Capture) -> list[Reading]:
-    of_host, readings = read_host_records(capture), []
+def _read_records(capture: Capture, wanted: Wanted) -> list[Reading]:
+    """The kinds that mix types of record are always read, since only that tells their tables."""
+    of_host, readings = read_host_records(capture, wanted.tables), []
     for folder in capture.devices or [capture.host]:
         device = Device(capture, folder)
-        tables = of_host | read_device_records(device) | read_mixed_records(device)
+        tables = of_host | read_device_records(device, wanted.tables) | read_mixed_records(device)
         notices = unique(file_notices(capture.host, folder))
         readings.append(Reading(tables, capture.facts_of(folder), notices))
     return readings
@@ -125,22 +153,20 @@ def _raise_mmap_threshold() -> None:
     np.empty(31 * 2**20, np.uint8)
 
 
-def _open(source: Source, progress: Progress) -> Capture:
-    capture = capture_at(source.path, source.files)
-    if capture is None:
-        raise ProfileError(_("{path}: its data slices are missing.").format(path=source.path))
-    total_bytes = capture.slice_bytes
+def _report_reading(capture: Capture, progress: Progress, kinds: Collection[str]) -> None:
+    """Move the progress bar as the slices of these kinds are read."""
+    total_bytes = sum(s.size for f in capture.folders for s in f.slices.series if s.kind in kinds)
     read_bytes, one_at_a_time = 0, threading.Lock()
 
     def on_read(byte_count: int) -> None:
         nonlocal read_bytes
         with one_at_a_time:
             read_bytes += byte_count
-            progress(_READING_SHARE * min(read_bytes / max(total_bytes, 1), 1))
+            if read_bytes <= total_bytes:
+                progress(_READING_SHARE * read_bytes / max(total_bytes, 1))
 
     for folder in capture.folders:
         folder.slices.on_read = on_read
-    return capture
 
 
 def _ensure_has_records(capture: Capture) -> None:

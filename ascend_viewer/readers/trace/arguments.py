@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import UNKNOWN, Frame, Values, take_or_unknown
+from ascend_viewer.columns.growing import GrowingFrame
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.trace.cells import UNDECODABLE, numbering
 
@@ -26,14 +27,14 @@ def decode_columns(arguments: Text, keys: Mapping[str, type]) -> Frame:
     present = arguments.known
     codes = arguments.codes[present]
     decoder = _decoder(tuple(keys))
-    blocks = []
+    blocks = GrowingFrame()
     for first in range(0, max(len(codes), 1), _BLOCK_ROWS):
         block = arguments.values.take(arrow.to_arrow(codes[first : first + _BLOCK_ROWS]))
         rows = _decode(block, decoder)
         columns = (list(map(attrgetter(f"field{i}"), rows)) for i in range(len(keys)))
         typed = map(_column, columns, keys.values())
         blocks.append(Frame(dict(zip(keys, typed, strict=True))))
-    decoded = Frame.concat(blocks)
+    decoded = blocks.finished()
     if present.all():
         return decoded
     positions = np.where(present, np.cumsum(present) - 1, -1)

@@ -18,6 +18,7 @@ UNDECODABLE = (msgspec.DecodeError, RecursionError)
 
 _NUMBER = r"^-?\d+(\.\d*)?([eE][+-]?\d+)?$"
 _EXACT_AS_FLOAT_US = 2**38
+_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 
@@ -39,6 +40,23 @@ def lines_of(values: Sequence[msgspec.Raw]) -> tuple[bytes, np.ndarray]:
     if len(ends) > len(values):  # an indented file
         return lines_of([msgspec.Raw(msgspec.json.format(value, indent=0)) for value in values])
     return text, ends
+
+
+def keys_of(text: bytes, ends: np.ndarray) -> np.ndarray:
+    """A 64-bit hash of each line, without its quotes. Ids may pass 2**64, or not be numbers."""
+    data = np.frombuffer(text, np.uint8)
+    starts = np.append(0, ends[:-1])
+    is_quoted = data[starts] == ord('"')
+    starts, sizes = starts + is_quoted, ends - starts - 1 - 2 * is_quoted
+    words = np.ndarray(len(text) + 1, "<u8", text + bytes(8), strides=(1,))
+    keys, rows = sizes.astype(np.uint64), np.arange(len(ends))
+    for done in range(0, int(sizes.max()), 8):
+        rows = rows[sizes[rows] > done]
+        unused_bits = 8 * np.maximum(done + 8 - sizes[rows], 0).astype(np.uint64)
+        mixed = (keys[rows] ^ (words[starts[rows] + done] << unused_bits)) * _ODD_MULTIPLIER
+        mixed = (mixed ^ (mixed >> np.uint64(32))) * _ODD_MULTIPLIER
+        keys[rows] = mixed ^ (mixed >> np.uint64(32))
+    return keys.view(np.int64)
 
 
 def nanoseconds_of(microseconds: Sequence[msgspec.Raw]) -> np.ndarray:

@@ -1,20 +1,17 @@
 """Batches of events as columns, split by process and by shape of event.
 
-Metadata may come last in a file, so slices are kept by process id and named afterwards. Each
-process's arguments grow in one buffer that ends up in its table without a copy: they make up
-most of a large trace.
+Metadata may come last in a file, so slices are kept by process id and named afterwards.
 """
 
 import contextlib
 import itertools
 from collections import defaultdict
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from ascend_viewer.columns.frame import Frame
-from ascend_viewer.columns.text import NO_TEXT, Text
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.readers.conventions import whole_numbers
@@ -49,50 +46,41 @@ class Track(NamedTuple):
     tid: Label
 
 
-class Bin:
-    """Growing columns, and one undecoded JSON value a row."""
+@dataclass
+class Metadata:
+    process_names: dict[Label, str] = field(default_factory=dict)
+    process_labels: dict[Label, str] = field(default_factory=dict)
+    thread_names: dict[tuple[Label, Label], str] = field(default_factory=dict)
+    process_order: dict[Label, int] = field(default_factory=dict)
+    thread_order: dict[tuple[Label, Label], int] = field(default_factory=dict)
 
-    def __init__(self) -> None:
-        self._columns: dict[str, bytearray] = defaultdict(bytearray)
-        self._types: dict[str, np.dtype] = {}
-        self._text = bytearray()
-        self._offsets = bytearray(np.zeros(1, np.int64).data)
 
-    def add(self, values: list[msgspec.Raw], **columns: np.ndarray) -> None:
-        text, ends = cells.lines_of(values)
-        self._offsets += (ends + len(self._text)).data
-        self._text += text
-        for name, column in columns.items():
-            self._columns[name] += column.data
-            self._types[name] = column.dtype
+class Collected(NamedTuple):
+    """The events of one part of a file."""
 
-    def frame(self, text_column: str) -> Frame:
-        """Equal texts are not merged: nearly all differ, and hashing them would cost a copy."""
-        offsets = np.frombuffer(self._offsets, np.int64)
-        codes = np.arange(len(offsets) - 1, dtype=np.int32)
-        if text_column == "arguments":
-            codes[np.diff(offsets) <= len("null\n")] = NO_TEXT
-        columns = {name: np.frombuffer(self._columns[name], t) for name, t in self._types.items()}
-        return Frame(columns | {text_column: Text(codes, cells.string_array(self._text, offsets))})
+    tracks: list[Track]
+    names: list[Label]
+    pairs: list[object]
+    """With the two lists above, what the columns `track`, `name` and `pair` are rows of."""
+    metadata: Metadata
+    unsupported_count: int
+    bins: dict[tuple[int, Label], dict[str, np.ndarray]]
+    """By shape and process id. `text` holds one undecoded JSON value a row, of `size` bytes."""
 
 
 class Collector:
-    def __init__(self) -> None:
-        self.tracks: list[Track] = []
-        self.process_names: dict[Label, str] = {}
-        self.process_labels: dict[Label, str] = {}
-        self.thread_names: dict[tuple[Label, Label], str] = {}
-        self.process_order: dict[Label, int] = {}
-        self.thread_order: dict[tuple[Label, Label], int] = {}
-        self.base_ns = 0
-        """What the times of the events that are added next count from."""
-        self.unsupported_count = 0
+    def __init__(self, base_ns: int) -> None:
+        """`base_ns` is what the events' times count from."""
+        self._base_ns = base_ns
+        self._tracks: list[Track] = []
+        self._metadata = Metadata()
+        self._unsupported_count = 0
         self._track_codes = cells.numbering()
         self._name_codes = cells.numbering()
         self._pair_codes = cells.numbering()
         self._process_codes = cells.numbering()
         self._bin_of_track = np.zeros(0, np.int32)
-        self._bins: dict[int, Bin] = defaultdict(Bin)
+        self._bins: dict[int, list[dict[str, np.ndarray]]] = defaultdict(list)
 
     def add(self, events: list[Event]) -> None:
         if not events:
@@ -106,46 +94,49 @@ class Collector:
         for rows in np.split(order, np.flatnonzero(np.diff(bins[order])) + 1):
             self._add_to_bin(int(bins[rows[0]]), objects[rows].tolist(), tracks[rows])
 
-    def take_frames(self) -> dict[tuple[int, Label], Frame]:
-        """The events of each shape and process id, with `track` as a row of `tracks`."""
-        names = Text.of(None if name is None else str(name) for name in self._name_codes)
+    def finished(self) -> Collected:
         pids = list(self._process_codes)
-        frames = {}
-        while self._bins:
-            code, events = self._bins.popitem()
-            process, shape = divmod(code, _SHAPE_COUNT)
-            frame = events.frame("id" if shape == FLOW else "arguments")
-            if shape != FLOW:
-                frame = frame.assign(name=Text.coded(frame["name"], names))
-            frames[shape, pids[process]] = frame
-        return dict(reversed(frames.items()))
+        bins = {
+            (code % _SHAPE_COUNT, pids[code // _SHAPE_COUNT]): {
+                name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]
+            }
+            for code, batches in self._bins.items()
+        }
+        names, pairs = list(self._name_codes), list(self._pair_codes)
+        return Collected(self._tracks, names, pairs, self._metadata, self._unsupported_count, bins)
 
     def _admit_new_tracks(self) -> None:
-        count = len(self._track_codes) - len(self.tracks)
+        count = len(self._track_codes) - len(self._tracks)
         if not count:
             return
         new = [Track(*key) for key in itertools.islice(reversed(self._track_codes), count)][::-1]
-        self.tracks += new
+        self._tracks += new
         bins = [
             self._process_codes[t.pid] * _SHAPE_COUNT + _SHAPES.get(t.phase, OTHER) for t in new
         ]
         self._bin_of_track = np.append(self._bin_of_track, bins)
-        if len(self._process_codes) > MAX_PROCESSES or len(self.tracks) > MAX_TRACKS:
-            message = _("The trace has more than {processes:,} processes or {tracks:,} tracks.")
-            raise ProfileError(message.format(processes=MAX_PROCESSES, tracks=MAX_TRACKS))
+        check_counts(len(self._process_codes), len(self._tracks))
 
     def _add_to_bin(self, code: int, events: list[Event], tracks: np.ndarray) -> None:
         shape = code % _SHAPE_COUNT
         if shape == METADATA:
             self._note_metadata(events)
         elif shape == OTHER:
-            self.unsupported_count += len(events)
-        elif self.process_names.get(events[0].pid) != OVERLAP_PROCESS:
+            self._unsupported_count += len(events)
+        elif self._metadata.process_names.get(events[0].pid) != OVERLAP_PROCESS:
             values = _flow_ids(events) if shape == FLOW else [e.args for e in events]
-            self._bins[code].add(values, track=tracks, **self._columns(shape, events))
+            text, ends = cells.lines_of(values)
+            columns = self._columns(shape, events) | {
+                "track": tracks,
+                "text": np.frombuffer(text, np.uint8),
+                "size": np.diff(ends, prepend=0).astype(np.int32),
+            }
+            if shape == FLOW:
+                columns["key"] = cells.keys_of(text, ends)
+            self._bins[code].append(columns)
 
     def _columns(self, shape: int, events: list[Event]) -> dict[str, np.ndarray]:
-        start_ns = cells.from_base(cells.nanoseconds_of([e.ts for e in events]), self.base_ns)
+        start_ns = cells.from_base(cells.nanoseconds_of([e.ts for e in events]), self._base_ns)
         columns, names = {"start_ns": start_ns}, self._name_codes
         if shape == COUNTER:
             columns["name"] = np.fromiter([names[_counter_name(e)] for e in events], np.int32)
@@ -162,15 +153,21 @@ class Collector:
             with contextlib.suppress(*cells.UNDECODABLE, KeyError, TypeError, ValueError):
                 arguments = msgspec.json.decode(event.args)
                 if event.name == "process_name":
-                    self.process_names[event.pid] = str(arguments["name"])
+                    self._metadata.process_names[event.pid] = str(arguments["name"])
                 elif event.name == "process_labels":
-                    self.process_labels[event.pid] = str(arguments["labels"])
+                    self._metadata.process_labels[event.pid] = str(arguments["labels"])
                 elif event.name == "thread_name":
-                    self.thread_names[event.pid, event.tid] = str(arguments["name"])
+                    self._metadata.thread_names[event.pid, event.tid] = str(arguments["name"])
                 elif event.name == "process_sort_index":
-                    self.process_order[event.pid] = _sort_index(arguments)
+                    self._metadata.process_order[event.pid] = _sort_index(arguments)
                 elif event.name == "thread_sort_index":
-                    self.thread_order[event.pid, event.tid] = _sort_index(arguments)
+                    self._metadata.thread_order[event.pid, event.tid] = _sort_index(arguments)
+
+
+def check_counts(processes: int, tracks: int) -> None:
+    if processes > MAX_PROCESSES or tracks > MAX_TRACKS:
+        message = _("The trace has more than {processes:,} processes or {tracks:,} tracks.")
+        raise ProfileError(message.format(processes=MAX_PROCESSES, tracks=MAX_TRACKS))
 
 
 def _sort_index(arguments: dict[str, Any]) -> int:

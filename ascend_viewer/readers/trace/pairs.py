@@ -1,12 +1,14 @@
 """Events that come in twos: the ends of a flow, and the halves of a slice."""
 
+from collections.abc import Iterator
+
 import msgspec
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
+from ascend_viewer.columns import paging
 from ascend_viewer.columns.frame import Frame, where_known
 from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.joins import NO_ROW, pick
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.trace.cells import UNDECODABLE
@@ -33,15 +35,16 @@ def flows_of(trace: Trace) -> tuple[list[tuple[TraceProcess, Frame]], int]:
     parts = trace.of_shape(FLOW)
     if not parts:
         return [], 0
-    tracks = np.concatenate([ends["track"] for _, ends in parts])
-    time_ns = np.concatenate([ends["start_ns"] for _, ends in parts])
-    categories = trace.categories[tracks]
+    every = Frame.concat([ends.select("track", "start_ns", "key") for _, ends in parts])
+    tracks, time_ns = every["track"], every["start_ns"]
     is_start = trace.phases.isin("s")[tracks]
-    keys = group_rows(categories, _id_codes([ends["id"] for _, ends in parts])).ids
-    starts = _starts_of(keys, is_start, time_ns)
+    starts = paging.zeros(len(every), np.int64)
+    for rows in _by_share_of_keys(every["key"]):
+        keys = group_rows(trace.categories[tracks[rows]], every["key"][rows]).ids
+        starts[rows] = pick(rows, _starts_of(keys, is_start[rows], time_ns[rows]), NO_ROW)
     # Kineto also writes an end on each runtime call that launched nothing.
     is_idle_end = trace.categories.isin(*KINETO_LAUNCHES) & ~trace.is_on_kineto_stream
-    is_wanted = ~categories.isin(_STEP_GAP) & (is_start | ~is_idle_end[tracks])
+    is_wanted = ~trace.categories.isin(_STEP_GAP)[tracks] & (is_start | ~is_idle_end[tracks])
     is_arrow = (starts >= 0) & is_wanted
     is_paired = is_arrow.copy()
     is_paired[starts[is_arrow]] = True
@@ -102,14 +105,13 @@ def _merged_object(beginning: str | None, end: str | None) -> str | None:
         return beginning
 
 
-def _id_codes(parts: list[Text]) -> np.ndarray:
-    """Ids are compared as text, since they may pass 2**64; a quoted one equals a bare one."""
-    bare = [pc.ascii_trim(part.values, '"\n') for part in parts]
-    distinct = Text.from_arrow(pa.chunked_array(bare)).codes
-    firsts = np.cumsum([0, *map(len, bare)])
-    return np.concatenate(
-        [distinct[f + part.codes] for f, part in zip(firsts, parts, strict=False)]
-    )
+def _by_share_of_keys(keys: np.ndarray) -> Iterator[np.ndarray]:
+    """The rows in sets that are short enough to sort in memory. Equal keys are in one set."""
+    count = min(len(keys) // paging.LONG_ROWS + 1, 255)
+    shares = (keys % count).astype(np.uint8)
+    for share in range(count):
+        yield np.flatnonzero(shares == share)
+        paging.release_pages()
 
 
 def _starts_of(keys: np.ndarray, is_start: np.ndarray, time_ns: np.ndarray) -> np.ndarray:

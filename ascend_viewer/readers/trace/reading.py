@@ -6,22 +6,21 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
+from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.paging import release_pages
 from ascend_viewer.columns.text import NO_TEXT, Text
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.schema import conform
 from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
-from ascend_viewer.readers.reader import everything, size_bytes
 from ascend_viewer.readers.series import missing_slice_notices
 from ascend_viewer.readers.trace import counters, device, host, kineto, pairs
-from ascend_viewer.readers.trace.collect import COUNTER, HALF, SLICE, Collector
+from ascend_viewer.readers.trace.collect import COUNTER, HALF, SLICE
 from ascend_viewer.readers.trace.files import are_iterations, files_to_read
-from ascend_viewer.readers.trace.skim import SkimmingStream
-from ascend_viewer.readers.trace.stream import EventStream, base_time_ns
+from ascend_viewer.readers.trace.merge import Lines, events_in
 from ascend_viewer.readers.trace.trace import (
     FRAMEWORK_LEVELS,
     ON_STREAMS,
@@ -31,8 +30,8 @@ from ascend_viewer.readers.trace.trace import (
     TraceProcess,
 )
 
-SKIMMED_FROM_BYTES = 800 * 10**6
-_STREAMING_SHARE = 0.8
+_STREAMING_SHARE = 0.65
+_COPIED_ROWS = 2**18
 _STEP_TRACE_CATEGORIES = ("Iteration Time", "FP_BP Time", "Iteration Refresh", "Reduce", "GetNext")
 
 
@@ -43,41 +42,18 @@ class Piece(NamedTuple):
     rows: Frame
 
 
-def widen(source: Source, wanted: Wanted) -> Wanted:
-    """A very large trace gives its operators first, which a quick pass can find."""
-    # Only the exports that pack the process into their ids have what that pass looks for.
-    can_skim = wanted.tables == {"operators"} and source.facts.process is not None
-    if can_skim and size_bytes(files_to_read(source.files)) >= SKIMMED_FROM_BYTES:
-        return Wanted(wanted.tables)
-    return everything(source)
-
-
 def read_trace(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
-    if wanted.tables == {"operators"}:
-        pieces, notices = _read(source, SkimmingStream, progress)
-        # A skim passes over most events, so only its notices of lost parts hold.
-        notices = [n for n in notices if n.code in ("trace-cut-short", "table-slices-missing")]
-        return _readings([piece for piece in pieces if piece.table == "operators"], notices)
-    pieces, notices = _read(source, EventStream, progress)
+    pieces, notices = _read(source, progress)
     if not pieces:
         notices.append(Notice.of("trace-empty", file=source.path))
     return _readings(pieces, notices)
 
 
-def _read(
-    source: Source, stream_type: type[EventStream], progress: Progress
-) -> tuple[list[Piece], list[Notice]]:
-    collector, notices = Collector(), []
+def _read(source: Source, progress: Progress) -> tuple[list[Piece], list[Notice]]:
     files = files_to_read(source.files)
-    sizes = [file.stat().st_size for file in files]
-    for index, file in enumerate(files):
-        stream, collector.base_ns = stream_type(file), base_time_ns(file)
-        for events in stream:
-            collector.add(events)
-            progress(_STREAMING_SHARE * (sum(sizes[:index]) + stream.offset) / max(sum(sizes), 1))
-        notices += stream.notices
-    trace = Trace(collector)
-    skipped = Counter({"trace-unsupported-events": collector.unsupported_count})
+    events, notices = events_in(files, lambda share: progress(_STREAMING_SHARE * share))
+    trace = Trace(events)
+    skipped = Counter({"trace-unsupported-events": events.unsupported_count})
     _drop_untimed(trace, skipped)
     pieces = _pieces(trace, skipped)
     if are_iterations(files):
@@ -214,9 +190,15 @@ def _stacked(frames: list[Frame]) -> Frame:
 
 def _stacked_arguments(parts: list[Text]) -> Text:
     """As `Text.concat`, but without hashing, and without a copy of a part that stands alone."""
-    parts = [part.compact() if 2 * len(part) < len(part.values) else part for part in parts]
-    if len(parts) == 1:
+    if len(parts) == 1 and 2 * len(parts[0]) >= len(parts[0].values):
         return parts[0]
-    firsts = np.cumsum([0, *(len(part.values) for part in parts)])
-    codes = [np.where(p.known, p.codes + f, NO_TEXT) for p, f in zip(parts, firsts, strict=False)]
-    return Text(np.concatenate(codes), pa.concat_arrays([part.values for part in parts]))
+    lines = Lines()
+    for part in parts:
+        for first in range(0, len(part), _COPIED_ROWS):
+            codes = part.codes[first : first + _COPIED_ROWS]
+            block = part.values.take(arrow.to_arrow(codes, codes != NO_TEXT))
+            _validity, offsets, text = (buffer or b"" for buffer in block.buffers())
+            offsets = np.frombuffer(offsets, np.int64, len(block) + 1)
+            lines.append(np.frombuffer(text, np.uint8, offsets[-1]), np.diff(offsets))
+            release_pages()
+    return lines.finished(shortest=1)

@@ -4,7 +4,8 @@ import codecs
 import contextlib
 import json
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -58,23 +59,33 @@ _lenient = json.JSONDecoder(strict=False, parse_float=Decimal)
 class EventStream:
     """msgspec decodes whole chunks. A chunk that it refuses is decoded event by event."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, start: int = 0, seams: Sequence[int] = ()) -> None:
+        """It starts at 0 or at one of the `seams`, and pauses at the next that ends an event."""
         self.file = file
-        self.offset = 0
+        self.offset = start
         """Where the unread text starts, in bytes."""
+        self.is_paused = False
+        self.damage_offsets: list[int] = []
+        self._seams = seams
         self._text = b""
         self._in_object = False
         self._closed = False
         self._in_damage = False
-        self._damage_offsets: list[int] = []
 
     def __iter__(self) -> Iterator[list[Event]]:
         with self.open() as source:
-            self._enter_array(_opening(source))
+            self._enter_array(source)
             while not self._is_finished:
-                more = source.read(max(CHUNK_BYTES, len(self._text)))
+                read_to = self.offset + len(self._text)
+                size = max(CHUNK_BYTES, len(self._text))
+                seams = self._seams[bisect_right(self._seams, read_to) :][:1]
+                more = source.read(min([size, *(seam - read_to for seam in seams)]))
                 self._text += more
-                events = self._whole_chunk()
+                if read_to + len(more) in seams and (last := self._whole_chunk(len(self._text))):
+                    self.is_paused = True
+                    yield last
+                    break
+                events = self._whole_chunk(_last_likely_end(self._text))
                 yield self._one_by_one(is_last=False) if events is None else events
                 if not more:
                     yield self._one_by_one(is_last=True)
@@ -83,48 +94,46 @@ class EventStream:
     def open(self) -> contextlib.AbstractContextManager[Any]:
         return _as_utf8(self.file)
 
-    def decode(self, array: bytes) -> list[Event]:
-        return _decode_batch(_valid_utf8(array))
-
     @property
     def notices(self) -> list[Notice]:
-        notices = []
-        if places := self._damage_offsets:
-            count, offset = len(places), places[0]
-            notices.append(Notice.of("trace-damaged", file=self.file, count=count, offset=offset))
-        if not self._closed:
-            code = "trace-abandoned" if self._is_finished else "trace-cut-short"
-            notices.append(Notice.of(code, file=self.file, offset=self.offset))
-        return notices
+        return [*damage_notices(self.file, self.damage_offsets), *self.end_notices]
+
+    @property
+    def end_notices(self) -> list[Notice]:
+        code = "trace-abandoned" if self._is_finished else "trace-cut-short"
+        is_sound = self._closed or self.is_paused
+        return [] if is_sound else [Notice.of(code, file=self.file, offset=self.offset)]
 
     @property
     def _is_finished(self) -> bool:
         """A bare array may go on after a `]`, as when two traces were joined by `cat`."""
         return (
             (self._closed and self._in_object)
-            or len(self._damage_offsets) >= MAX_DAMAGED_PLACES
+            or len(self.damage_offsets) >= MAX_DAMAGED_PLACES
             or len(self._text) > MAX_EVENT_BYTES
         )
 
-    def _enter_array(self, text: bytes) -> None:
-        self._text = text
-        if start := _array_start(text):
-            self._in_object = start.re is _EVENT_LIST
-            self._advance(start.end())
+    def _enter_array(self, source: Any) -> None:
+        start = _array_start(text := _opening(source))
+        self._in_object = start is not None and start.re is _EVENT_LIST
+        if self.offset:
+            source.seek(self.offset)
+        else:
+            self._text = text
+            self._advance(start.end() if start else 0)
 
     def _advance(self, count: int) -> None:
         self._text = self._text[count:]
         self.offset += count
 
-    def _whole_chunk(self) -> list[Event] | None:
-        """The events up to the last likely end of one, or None if that text does not decode."""
-        end = _last_likely_end(self._text)
+    def _whole_chunk(self, end: int) -> list[Event] | None:
+        """The events up to `end`, or None if that text does not decode."""
         start = _COMMA.match(self._text).end()  # type: ignore[union-attr]
         if end == 0:
             return None
         array = b"".join((b"[", memoryview(self._text)[start:end], b"]"))
         try:
-            events = self.decode(array)
+            events = _decode_batch(_valid_utf8(array))
         except (msgspec.DecodeError, *_NOT_JSON):
             return None
         self._advance(end)
@@ -153,7 +162,8 @@ class EventStream:
                 event, end = None, _next_object(text, max(failed_at - 3, start))
             else:
                 event = _repaired(self._text[start:end])
-            if event is None:
+            # After damage, an object without a phase is a piece of the damaged event.
+            if event is None or (self._in_damage and not event.ph):
                 self._note_damage(start)
             else:
                 events.append(event)
@@ -171,8 +181,26 @@ class EventStream:
 
     def _note_damage(self, position: int) -> None:
         if not self._in_damage:
-            self._damage_offsets.append(self.offset + position)
+            self.damage_offsets.append(self.offset + position)
         self._in_damage = True
+
+
+def damage_notices(file: Path, offsets: list[int]) -> list[Notice]:
+    count = len(offsets)
+    return [Notice.of("trace-damaged", file=file, count=count, offset=at) for at in offsets[:1]]
+
+
+def seams_of(file: Path, part_bytes: int) -> list[int]:
+    """Places about that far apart where an event seems to end. Only reading up to one can tell."""
+    seams = set()
+    with file.open("rb") as stream:
+        if json.detect_encoding(stream.read(4)) != "utf-8":
+            return []
+        for offset in range(part_bytes, file.stat().st_size - part_bytes // 2, part_bytes):
+            stream.seek(offset)
+            if found := _BETWEEN_EVENTS.search(stream.read(_TAIL_BYTES)):
+                seams.add(offset + found.end())
+    return sorted(seams)
 
 
 def lists_events(file: Path) -> bool:
@@ -246,7 +274,6 @@ def _valid_utf8(text: bytes) -> bytes:
 def _repaired(text: bytes) -> Event | None:
     """An event from text that Python takes for JSON, which allows NaN and raw tabs."""
     try:
-        event = _decode_event(_encode(_lenient.decode(text.decode("utf-8", "replace"))))
+        return _decode_event(_encode(_lenient.decode(text.decode("utf-8", "replace"))))
     except (msgspec.MsgspecError, *_NOT_JSON):
         return None
-    return event if event.ph else None

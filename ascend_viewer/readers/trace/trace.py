@@ -12,7 +12,8 @@ import numpy as np
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.conventions import ids, last_numbers
-from ascend_viewer.readers.trace.collect import OVERLAP_PROCESS, SLICE, Collector, Track
+from ascend_viewer.readers.trace.collect import OVERLAP_PROCESS, SLICE, Track
+from ascend_viewer.readers.trace.merge import Events
 from ascend_viewer.readers.trace.stream import Label
 
 
@@ -88,10 +89,10 @@ class TraceProcess:
 
 
 class Trace:
-    def __init__(self, collector: Collector) -> None:
-        self.tracks = collector.tracks
-        self.frames = collector.take_frames()
-        self._collector = collector
+    def __init__(self, events: Events) -> None:
+        self.tracks = events.tracks
+        self.frames = events.take_frames()
+        self._metadata = events.metadata
         self._owners = Counter(
             unpack_pid(pid)[0] for pid in {t.pid for t in self.tracks} if isinstance(pid, int)
         )
@@ -115,13 +116,13 @@ class Trace:
 
     @cached_property
     def thread_names(self) -> Text:
-        names = self._collector.thread_names
+        names = self._metadata.thread_names
         return self._per_track(lambda track: names.get((track.pid, track.tid), track.tid))
 
     @cached_property
     def lanes(self) -> Frame:
         """The columns of `events` that name and order each track's process and thread."""
-        collector, names = self._collector, self.thread_names.tolist()
+        metadata, names = self._metadata, self.thread_names.tolist()
         threads = defaultdict(set)
         for track, name in zip(self.tracks, names, strict=True):
             threads[track.pid, name].add(track.tid)
@@ -133,9 +134,9 @@ class Trace:
                 f"{name} {track.tid}" if len(threads[track.pid, name]) > 1 else name
                 for track, name in zip(self.tracks, names, strict=True)
             ),
-            process_order=np.array([collector.process_order.get(t.pid, 0) for t in self.tracks]),
+            process_order=np.array([metadata.process_order.get(t.pid, 0) for t in self.tracks]),
             thread_order=np.array(
-                [collector.thread_order.get((t.pid, t.tid), 0) for t in self.tracks]
+                [metadata.thread_order.get((t.pid, t.tid), 0) for t in self.tracks]
             ),
         )
 
@@ -170,26 +171,26 @@ class Trace:
         """Whether `unpack_pid` applies: several ids must then unpack to the same process."""
         if not isinstance(pid, int) or pid < 2**10:
             return False
-        name = self._collector.process_names.get(pid)
+        name = self._metadata.process_names.get(pid)
         return name != "Python" and self._owners[unpack_pid(pid)[0]] > 1 and self._packs_pids
 
     @cached_property
     def _packs_pids(self) -> bool:
         """Exports that pack ids have the argument `Physic Stream Id`, or labels like `NPU 0`."""
         firsts = (self._first_arguments(pid) for shape, pid in self.frames if shape == SLICE)
-        labels = self._collector.process_labels.values()
+        labels = self._metadata.process_labels.values()
         return any("Physic Stream Id" in text for text in firsts) or any(
             label.startswith("NPU ") for label in labels
         )
 
     def _process(self, pid: Label) -> TraceProcess:
-        name = self._collector.process_names.get(pid, pid if isinstance(pid, str) else None)
+        name = self._metadata.process_names.get(pid, pid if isinstance(pid, str) else None)
         kind = (
             self._kind_by_content(pid)
             if name is None
             else _KINDS_BY_NAME.get(name, ProcessKind.OTHER)
         )
-        label = self._collector.process_labels.get(pid, "")
+        label = self._metadata.process_labels.get(pid, "")
         categories = self._categories_by_pid[pid]
         if kind in (ProcessKind.OTHER, ProcessKind.FRAMEWORK) and self._is_kineto(pid, kind):
             is_host = not categories.isdisjoint((*RUNTIME_CALLS, *FRAMEWORK_LEVELS))
@@ -216,7 +217,7 @@ class Trace:
         self, processes: dict[Label, TraceProcess]
     ) -> dict[Label, TraceProcess]:
         """Processes that one rank would show under one name get their label or their id too."""
-        labels = self._collector.process_labels
+        labels = self._metadata.process_labels
         for suffix in (labels.get, str):
             counts = Counter((process.name, process.device) for process in processes.values())
             processes = {

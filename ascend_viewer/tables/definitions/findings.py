@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import NoReturn
 
 import numpy as np
 
-from ascend_viewer.analysis.diagnosis import Diagnosis, diagnose
+from ascend_viewer.analysis.diagnosis import RULES_BY_NAME, Diagnosis, diagnose
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence, weights_of
 from ascend_viewer.analysis.diagnosis.rule import HIGH_SHARE, Finding, State
 from ascend_viewer.analysis.operators.columns import since_origin_ns, types_or_names
@@ -18,6 +18,7 @@ from ascend_viewer.i18n import N_, _, ngettext, paragraph
 from ascend_viewer.model.demangling import demangled
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import are_summaries_ready, job_of
+from ascend_viewer.store.results import stored
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.tables.definitions.operator_columns import START
 from ascend_viewer.tables.definitions.operators import colour_keys
@@ -82,7 +83,9 @@ def diagnosis_of(scope: Scope, *, reads_ranks: bool = True) -> Diagnosis:
     is_whole = reads_ranks or not needs_other_ranks(scope)
     whole_job = cache(lambda: job_of(scope)) if is_whole else _not_read_yet
     memo = scope.rank.memo(diagnosis_of, _SCOPES_KEPT)
-    return memo.get((scope, is_whole), lambda: diagnose(scope, whole_job))
+    compute, others = partial(diagnose, scope, whole_job), scope.ranks if is_whole else ()
+    name = f"diagnosis, whole: {is_whole}"
+    return memo.get((scope, is_whole), lambda: stored(name, scope, compute, others, RULES_BY_NAME))
 
 
 def all_findings(scope: Scope) -> list[Finding]:

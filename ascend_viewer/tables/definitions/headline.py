@@ -19,6 +19,7 @@ from ascend_viewer.columns.frame import known
 from ascend_viewer.i18n import N_, _, ngettext
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import STEADY, STEP_KINDS, Scope, StepChoice
+from ascend_viewer.store.results import stored
 from ascend_viewer.tables.cells import bytes_text, duration_text
 from ascend_viewer.tables.names import STEP_CHOICE_NAMES, steps_text
 
@@ -51,6 +52,10 @@ class Headline:
 
 def headline(scope: Scope) -> Headline:
     """Of the scope's steps or, if it names none, of the steady ones."""
+    return stored("headline", scope, lambda: _headline(scope))
+
+
+def _headline(scope: Scope) -> Headline:
     rank = scope.rank
     figures, preparing_ns = {"time": _end_to_end(scope)}, None
     if not scope.without("step").filters and len(step_numbers(rank)):

@@ -70,13 +70,13 @@ def trace(window: QWidget, state: AppState) -> None:
 
 
 def extract(window: QWidget, state: AppState, *, of_every_rank: bool) -> None:
-    from ascend_viewer.readers.extract.layout import SUFFIX
+    from ascend_viewer.model.file_names import EXTRACT_SUFFIX
     from ascend_viewer.reports.extract import write_extract
 
     if (scope := state.scope) is None:
         return
     scope = replace(scope, only_ranks=None if of_every_rank else (scope.rank,))
-    name = scope.profile.name.removesuffix(SUFFIX) + SUFFIX
-    kind = _("Extracts (*{suffix})").format(suffix=SUFFIX)
+    name = scope.profile.name.removesuffix(EXTRACT_SUFFIX) + EXTRACT_SUFFIX
+    kind = _("Extracts (*{suffix})").format(suffix=EXTRACT_SUFFIX)
     if file := ask_for_file(window, _("Export an extract"), name, kind):
         save_in_background(state, file, partial(write_extract, scope, file))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 
 from ascend_viewer.i18n import _
 from ascend_viewer.jobs.workers import WorkerDied
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
     _Opened = tuple[list[Profile], str]
     """With the page that suits the first."""
+    _OnFound = Callable[[Profile], None]
 
 T = TypeVar("T")
 
@@ -42,15 +44,25 @@ def already_open(state: AppState, profiles: Sequence[Profile]) -> list[Profile]:
     return list(dict.fromkeys(earlier))
 
 
+def _reserve_colours(profile: Profile) -> None:
+    from ascend_viewer.analysis.operators.columns import largest_types
+
+    if profile.ranks:
+        theme.reserve_type_colours(largest_types(profile.ranks[0]))
+
+
 class Loader(QObject):
     busy_changed = Signal()
     started = Signal()
     refused = Signal(str)
+    _found = Signal(object, object)
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self._state = state
         self._loads: list[Channel] = []
+        self._previews: list[Channel] = []
+        self._found.connect(self._preview, Qt.ConnectionType.QueuedConnection)
         state.cancel_requested.connect(self._cancel)
 
     @property
@@ -65,7 +77,10 @@ class Loader(QObject):
                 self._state.settings.add_recent(path)
             self._show(opened)
 
-        self.load(lambda: self._open(paths), show)
+        previewing = self._state.channel(self, outlives_scope=True)
+        self._previews.append(previewing)
+        found = partial(self._found.emit, previewing)
+        self.load(lambda: self._open(paths, found), show, ended=partial(self._end, previewing))
 
     def open_demo(self, *, kind: str = "training") -> None:
         def read() -> _Opened:
@@ -77,15 +92,22 @@ class Loader(QObject):
 
         self.load(read, self._show)
 
-    def load(self, work: Callable[[], T], on_loaded: Callable[[T], None]) -> None:
+    def load(
+        self,
+        work: Callable[[], T],
+        on_loaded: Callable[[T], None],
+        ended: Callable[[], None] = lambda: None,
+    ) -> None:
         """Each load has a channel of its own, so a second drop does not discard the first."""
         channel = self._state.channel(self, outlives_scope=True)
 
         def succeed(result: T) -> None:
+            ended()
             self._finish(channel)
             on_loaded(result)
 
         def fail(error: Exception) -> None:
+            ended()
             self._finish(channel)
             if isinstance(error, ProfileError | WorkerDied):
                 self.refused.emit(str(error))
@@ -97,22 +119,43 @@ class Loader(QObject):
         self.busy_changed.emit()
         channel.run(work, succeed, fail)
 
-    def read(self, paths: Sequence[Path]) -> list[Profile]:
+    def read(self, paths: Sequence[Path], found: _OnFound | None = None) -> list[Profile]:
         """In a background thread: the profiles in `paths`, the first with its operators ready."""
-        from ascend_viewer.analysis.operators.columns import largest_types
         from ascend_viewer.store.profiles import has_early_listing, open_profiles, readable_first
 
         profiles = open_profiles(paths, self._state.workers)
+        if found and len(profiles) == 1:
+            found(profiles[0])
         if any(map(has_early_listing, profiles[0].ranks[:1])):
             return profiles  # its operator needs the whole trace
         profiles = readable_first(profiles)
-        if profiles[0].ranks:
-            theme.reserve_type_colours(largest_types(profiles[0].ranks[0]))
+        _reserve_colours(profiles[0])
         return profiles
 
-    def _open(self, paths: Sequence[Path]) -> _Opened:
-        profiles = self.read(paths)
+    def _open(self, paths: Sequence[Path], found: _OnFound | None = None) -> _Opened:
+        profiles = self.read(paths, found)
         return profiles, suited_page(profiles[0])
+
+    def _preview(self, channel: Channel, profile: Profile) -> None:
+        """Show the first steps of a large capture while the rest is read."""
+
+        def read() -> _Opened | None:
+            from ascend_viewer.store.leading import preview_of
+
+            preview = preview_of(profile)
+            if preview is None or not preview.ranks[0].operators:
+                return None
+            _reserve_colours(preview)
+            return [preview], suited_page(preview)
+
+        if channel in self._previews:
+            channel.run(
+                read, lambda opened: self._show(opened) if opened else None, lambda _error: None
+            )
+
+    def _end(self, preview: Channel) -> None:
+        preview.drop()
+        self._previews.remove(preview)
 
     def _show(self, opened: _Opened) -> None:
         """A profile with operators that joins others stays on the page in use, if it fills it."""
@@ -135,7 +178,7 @@ class Loader(QObject):
         self.busy_changed.emit()
 
     def _cancel(self) -> None:
-        for channel in self._loads:
+        for channel in (*self._loads, *self._previews):
             channel.drop()
-        self._loads = []
+        self._loads, self._previews = [], []
         self.busy_changed.emit()

@@ -10,6 +10,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 
 from ascend_viewer.i18n import _, ngettext
+from ascend_viewer.model.file_names import EXTRACT_SUFFIX
 from ascend_viewer.store.workspace import SUFFIX
 from ascend_viewer.ui.shell.loader import Loader
 from ascend_viewer.ui.state import AppState
@@ -70,7 +71,9 @@ class StatusBar(QStatusBar):
         self._message_timer.start(_OFFER_MS)
 
     def _open_saved(self) -> None:
-        if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._saved))):
+        if self._saved and self._saved.suffix == EXTRACT_SUFFIX:
+            self._loader.open([self._saved])
+        elif not QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._saved))):
             self._show_message(_("No program is set up to open {path}").format(path=self._saved))
 
     def _track(self, number: int, label: str, share: float | None) -> None:

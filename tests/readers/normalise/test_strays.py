@@ -3,7 +3,6 @@ import pytest
 
 from ascend_viewer.columns.frame import UNKNOWN
 from ascend_viewer.model.strays import find_strays
-from ascend_viewer.readers.trace import reading, stream
 from tests.support.traces import (
     CANN,
     EPOCH_NS,
@@ -75,12 +74,7 @@ def test_times_measured_from_a_stray_are_unknown(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("skimmed_from_bytes", [0, 10**9])
-def test_operators_are_judged_alike_alone_and_with_the_host(
-    tmp_path, monkeypatch, skimmed_from_bytes
-):
-    monkeypatch.setattr(reading, "SKIMMED_FROM_BYTES", skimmed_from_bytes)
-    monkeypatch.setattr(stream, "CHUNK_BYTES", 700)
+def test_operators_are_judged_by_their_own_times(tmp_path):
     calls = [event("X", "Node@launch", CANN, 2, 9 * DAY + n, dur=1) for n in range(30)]
     tasks = [task("Add", 0), task("Add", 2000), task("Late", 9 * DAY)]
     metadata = [*named(CANN, "CANN", "CPU"), *named(HARDWARE, "Ascend Hardware")]

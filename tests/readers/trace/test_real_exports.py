@@ -10,8 +10,10 @@ import numpy as np
 import pytest
 
 from ascend_viewer.analysis.steps.overlap import step_times
+from ascend_viewer.jobs import parts
 from ascend_viewer.model.schema import counter_names
-from ascend_viewer.readers.trace import reading, stream
+from ascend_viewer.readers.trace import parts as trace_parts
+from ascend_viewer.readers.trace import stream
 from tests.support.build import scope_of
 from tests.support.corpus import corpus
 from tests.support.traces import rank_in, ranks_in, rows_of
@@ -61,11 +63,12 @@ def read_operators(file):
     return sorted(row for rank in columns for row in zip(*rank, strict=True))
 
 
-@pytest.mark.parametrize("skimmed", [False, True])
+@pytest.mark.parametrize("in_parts", [False, True])
 @pytest.mark.parametrize("folder", TRACED)
-def test_a_trace_alone_gives_the_listed_operators(folder, skimmed, monkeypatch):
-    if skimmed:
-        monkeypatch.setattr(reading, "SKIMMED_FROM_BYTES", 0)
+def test_a_trace_alone_gives_the_listed_operators(folder, in_parts, monkeypatch):
+    if in_parts:
+        monkeypatch.setattr(trace_parts, "PART_BYTES", 2**16)
+        monkeypatch.setattr(parts, "FEWEST_SHARED", 10**6)
         monkeypatch.setattr(stream, "CHUNK_BYTES", 2**15)
     read = read_operators(only(folder, "msprof_*.json", "trace_view.json"))
     listed = listed_operators(folder)

@@ -3,7 +3,6 @@ from collections import Counter
 
 import pytest
 
-from ascend_viewer.readers.trace import reading, stream
 from ascend_viewer.reports.chrome_trace import write_chrome_trace
 from ascend_viewer.store.profiles import open_profiles
 from tests.support.traces import (
@@ -232,28 +231,6 @@ def test_a_trace_serves_a_rank_whose_device_came_from_a_csv(tmp_path):
     )
     rank = rank_in(tmp_path)
     assert (rank.device, len(rank.operators), len(rank.table("tasks"))) == (6, 1, 5)
-
-
-@pytest.mark.parametrize("name", ["Sub", "{lambda()#1}", '{"a": {'])
-def test_a_large_trace_gives_its_operators_before_it_is_imported(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(reading, "SKIMMED_FROM_BYTES", 0)
-    monkeypatch.setattr(stream, "CHUNK_BYTES", 700)
-    file = write_trace(tmp_path / "t.json", [*EVENTS[:7], task(name, 9000), *EVENTS[7:], *METADATA])
-    jobs = []
-
-    def run(label, job, *arguments):
-        jobs.append(
-            (getattr(arguments[-2], "tables", None) if arguments[1:] else None, shares := [])
-        )
-        return job(*arguments, shares.append)
-
-    (rank,) = open_profiles([file], run)[0].ranks
-    assert operators_of(rank) == [*OPERATORS, (name, None, "AI_CORE", 9000, 1000, 0)]
-    assert [tables for tables, _ in jobs[1:]] == [{"operators"}]
-    assert len(rank.table("tasks")) == 6
-    tables, shares = jobs[-1]
-    assert "tasks" in tables and shares == sorted(shares)
-    assert len(set(shares)) > 3
 
 
 def test_a_trace_without_events_says_so(tmp_path):

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.growing import GrowingFrame
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.readers.csv.sheets import numbers
 from ascend_viewer.readers.csv.sheets.blocks import RowTooLongError, blocks_of
-from ascend_viewer.readers.csv.sheets.cells import UNREADABLE, Block, BlockParser
-from ascend_viewer.readers.csv.sheets.growing import GrowingColumn
+from ascend_viewer.readers.csv.sheets.cells import Block, BlockParser
 from ascend_viewer.readers.csv.sheets.sheet import Sheet
 
 _THREADS = min(os.cpu_count() or 1, 8)
@@ -32,15 +32,12 @@ def read_cells(sheet: Sheet, progress: Progress) -> tuple[Frame, Counter[str]]:
 
 
 def _all_rows(sheet: Sheet, progress: Progress) -> tuple[Frame, Counter[str]]:
-    row_bytes = max(len(sheet.opening) // (sheet.opening.count("\n") + 1), sheet.width)
-    expected_rows = 3 * sheet.file.stat().st_size // (2 * row_bytes)
-    columns = {key: GrowingColumn(expected_rows) for key in (*sheet.fields, UNREADABLE)}
+    rows = GrowingFrame()
     faults: Counter[str] = Counter()
     for block in _parsed_blocks(sheet, progress):
         faults += block.faults
-        for key, values in block.columns.items():
-            columns[key].append(values)
-    return Frame({key: columns.pop(key).finished() for key in list(columns)}), faults
+        rows.append(Frame(block.columns))
+    return rows.finished(), faults
 
 
 def _parsed_blocks(sheet: Sheet, progress: Progress) -> Iterator[Block]:

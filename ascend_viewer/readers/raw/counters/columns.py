@@ -5,6 +5,7 @@ from functools import reduce
 
 import numpy as np
 
+from ascend_viewer.columns import paging
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.joins import CHUNK_ROWS
 from ascend_viewer.readers.raw.counters.metrics import Formula, Group, Metric, metrics_of
@@ -26,7 +27,7 @@ def counter_columns(device: Device, tally: Tally, operators: Frame) -> Columns:
     operators = operators.select("log_row", "blocks", "mix_blocks", "duration_ns").assign(
         mhz=_core_mhz(device, tally.end_ticks[log_rows])
     )
-    columns: Columns = defaultdict(lambda: np.empty(len(operators)))
+    columns: Columns = defaultdict(lambda: paging.zeros(len(operators)))
     for first in range(0, len(operators), CHUNK_ROWS):
         rows = slice(first, first + CHUNK_ROWS)
         chunk = operators.take(rows)
@@ -36,6 +37,7 @@ def counter_columns(device: Device, tally: Tally, operators: Frame) -> Columns:
         derived = _derived(measured, tally.sides[CUBE], device, chunk)
         for header, values in (measured | derived).items():
             columns[header][rows] = values
+        paging.release_pages()
     for header, values in columns.items():
         if header.startswith(device.chip.unmeasured):
             values[:] = np.nan

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ascend_viewer.columns import paging
 from ascend_viewer.columns.grouping import changes
 from ascend_viewer.columns.joins import NO_ROW
 from ascend_viewer.readers.raw.device.records import Device
@@ -60,17 +61,16 @@ class Tally:
         self.sides = sides_of(device)
         self.main_side = np.full(size, NO_SIDE, np.int8)
         self.is_mix = np.zeros(size, bool)
-        self.block_counts = np.zeros(size, np.int64)
-        self.end_ticks = np.zeros(size, np.int64)
-        self.busy_ticks = np.zeros((len(self.sides), size * device.capture.has_long_task_ids))
+        self.block_counts = paging.zeros(size, np.int64)
+        self.end_ticks = paging.zeros(size, np.int64)
+        self.busy_ticks = paging.zeros((len(self.sides), size * device.capture.has_long_task_ids))
         """Filled only on the 950, whose counter records state a start and an end."""
         self.record_count = self.unmatched_count = 0
 
         stored_bytes = sum(s.size for kind in COUNTER_KINDS for s in device.slices.of(kind))
         width = max((1 + len(side.events) for side in self.sides), default=0)
-        self._values = np.empty((width, 1 + stored_bytes // layouts.FFTS_PMU.itemsize))
-        self._values[:, _ALL_ZERO] = 0
-        self._slots = np.full((len(self.sides), size), _ALL_ZERO)
+        self._values = paging.zeros((width, 1 + stored_bytes // layouts.FFTS_PMU.itemsize))
+        self._slots = paging.zeros((len(self.sides), size), np.int64)
         self._slot_count = 1
 
     def values_of(self, side: int, log_rows: np.ndarray) -> list[np.ndarray]:

@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.growing import GrowingFrame
+from ascend_viewer.columns.paging import release_pages
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.series import FileSeries, Slice, series_in
 
@@ -52,11 +54,12 @@ class Slices:
 
     def decode(self, kind: str, layout: np.dtype, decode: Decode) -> Frame:
         """The rows that `decode` gives for every block. `static` marks those of unaging files."""
-        frames = [decode(np.zeros(0, layout)).assign(static=np.zeros(0, bool))]
+        rows = GrowingFrame()
+        rows.append(decode(np.zeros(0, layout)).assign(static=np.zeros(0, bool)))
         for series in self.of(kind):
             for frame in map(decode, self.blocks_of(series, layout)):
-                frames.append(frame.assign(static=np.full(len(frame), series.aging == "unaging")))
-        return Frame.concat(frames[1:] or frames)
+                rows.append(frame.assign(static=np.full(len(frame), series.aging == "unaging")))
+        return rows.finished()
 
     def blocks(self, kind: str, layout: np.dtype) -> Iterator[np.ndarray]:
         for series in self.of(kind):
@@ -128,6 +131,7 @@ class Slices:
                     block[:carried] = framer.unfinished
                     byte_count = file.readinto(block[carried:].data)
                     self.on_read(byte_count)
+                    release_pages()
                     records = framer.records_in(block[: carried + byte_count])
                     self.record_count += len(records)
                     yield records

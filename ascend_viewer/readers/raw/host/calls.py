@@ -10,6 +10,7 @@ from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.grouping import changes, cumulative_count, group_rows
 from ascend_viewer.columns.intervals import Nesting
 from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, pick
+from ascend_viewer.columns.paging import paged
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.readers.raw import frames
 from ascend_viewer.readers.raw.format import layouts
@@ -56,9 +57,10 @@ class Calls:
         self.frame = calls.select("type", "thread", "begin", "end", "item").take(is_own)
         thread, begin, end = (self.frame[name] for name in ("thread", "begin", "end"))
         is_inner = _begins_inside_another(thread, begin, end)
-        self._outer_rows, self._inner_rows = np.flatnonzero(~is_inner), np.flatnonzero(is_inner)
+        self._outer_rows = paged(np.flatnonzero(~is_inner))
+        self._inner_rows = np.flatnonzero(is_inner)
         self._outer = AsOfIndex(thread[self._outer_rows], begin[self._outer_rows])
-        self._outer_ends = np.append(end[self._outer_rows], 0)
+        self._outer_ends = paged(np.append(end[self._outer_rows], 0))
 
     def __len__(self) -> int:
         return len(self.frame)

@@ -1,25 +1,36 @@
 """The table of host calls."""
 
+from functools import partial
+
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
+from ascend_viewer.columns.growing import in_blocks
 from ascend_viewer.columns.joins import NO_ROW
 from ascend_viewer.columns.text import NO_TEXT, Text
 from ascend_viewer.readers.raw.capture import Capture
+from ascend_viewer.readers.raw.format.clocks import Clock
 from ascend_viewer.readers.raw.format.dictionaries import named, texts_of
 from ascend_viewer.readers.raw.format.enums import LEVELS, Level
 from ascend_viewer.readers.raw.host.calls import Calls, read_calls
 
 
 def read_call_table(capture: Capture) -> Frame:
-    clock, names = capture.host_clock, capture.names
-    if clock is None:
+    if (clock := capture.host_clock) is None:
         return Frame()
+
+    def typed(calls: Frame) -> Frame:
+        types = capture.names.types(calls["level"], calls["type"])
+        return Frame(type=types, end_ns=clock.wall_ns(calls["end"]))
+
     calls = read_calls(capture.host.slices)
-    types = names.types(calls["level"], calls["type"])
-    calls = calls.assign(type=types, end_ns=clock.wall_ns(calls["end"]))
+    calls = calls.assign(**in_blocks(typed, calls).columns)
     calls = calls.take(_is_of_interest(calls, capture.start_ns))
-    level, start_ns = calls["level"], clock.wall_ns(calls["begin"])
+    return in_blocks(partial(_table_rows, capture, clock), calls)
+
+
+def _table_rows(capture: Capture, clock: Clock, calls: Frame) -> Frame:
+    names, level, start_ns = capture.names, calls["level"], clock.wall_ns(calls["begin"])
     is_communication = level == Level.COMMUNICATION
     item = names.strings(calls["item"] * (is_communication | (level == Level.NODE)))
     # A communication call's type only says whether its stream is the master.

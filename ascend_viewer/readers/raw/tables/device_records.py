@@ -1,6 +1,6 @@
 """A device's records as tables to browse, in the order of its files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from enum import IntEnum
 
 import numpy as np
@@ -26,11 +26,13 @@ from ascend_viewer.readers.raw.format.ids import NO_CONTEXT
 from ascend_viewer.readers.raw.format.slices import fields_of, in_use
 
 
-def read_device_records(device: Device) -> dict[str, Frame]:
-    kinds = (
-        kind for kind in DEVICE_KINDS if kind in device.slices and kind not in device.chip.undecoded
-    )
-    return {RECORDS_PREFIX + kind: DEVICE_KINDS[kind](device, kind) for kind in kinds}
+def read_device_records(device: Device, wanted: Container[str]) -> dict[str, Frame]:
+    """As `read_host_records`."""
+    present = (k for k in DEVICE_KINDS if k in device.slices and k not in device.chip.undecoded)
+    return {
+        name: DEVICE_KINDS[kind](device, kind) if name in wanted else Frame()
+        for name, kind in ((RECORDS_PREFIX + kind, kind) for kind in present)
+    }
 
 
 def wall_ns(clock: Clock | None, ticks: np.ndarray) -> np.ndarray:

@@ -10,12 +10,18 @@ from ascend_viewer.columns.joins import NO_ROW, pick
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.readers.normalise.operators import is_communication_kernel
+from ascend_viewer.readers.raw.capture import Capture, CaptureFolder
 from ascend_viewer.readers.raw.counters.tally import NO_SIDE, Tally
 from ascend_viewer.readers.raw.device.executions import Executions
 from ascend_viewer.readers.raw.device.records import Device
+from ascend_viewer.readers.raw.format.series import FileSeries
 from ascend_viewer.readers.raw.host.records import Host
 from ascend_viewer.readers.raw.tables.inventory import layout_of
 
+CHECK_CODES = (
+    *("raw-host-tasks-unmatched", "raw-device-tasks-unmatched", "raw-kernels-undescribed"),
+    *("raw-shapes-missing", "raw-counters-missing", "raw-counter-records-unmatched"),
+)
 _JOINED_KINDS = (
     *("api_event", "task_track", "task_track_v2", "node_basic_info", "tensor_info"),
     *("stars_soc", "ffts_profile", "hwts"),
@@ -115,16 +121,21 @@ def _aging_check(device: Device, tasks: Frame) -> Check:
 
 
 def _first_times_ns(device: Device) -> Iterator[int]:
-    capture = device.capture
-    for folder, clock in ((capture.host, capture.host_clock), (device.folder, device.clock)):
-        for series in folder.slices.series:
-            layout = layout_of(series, capture)
-            if clock and layout and series.aged_count and series.kind in _JOINED_KINDS:
-                records = next(filter(len, folder.slices.blocks_of(series, layout)), None)
-                if records is not None:
-                    is_timed = "ticks" in (layout.names or ())
-                    field = "ticks" if is_timed else "begin" if series.family else "end"
-                    yield int(clock.wall_ns(records[field][:1])[0])
+    for folder in (device.capture.host, device.folder):
+        aged = (s for s in folder.slices.series if s.aged_count and s.kind in _JOINED_KINDS)
+        times_ns = (first_time_ns(device.capture, folder, series) for series in aged)
+        yield from (time_ns for time_ns in times_ns if time_ns is not None)
+
+
+def first_time_ns(capture: Capture, folder: CaptureFolder, series: FileSeries) -> int | None:
+    """Of the series' first whole record."""
+    clock = capture.host_clock if folder.device is None else folder.metadata.device_clock()
+    if not clock or not (layout := layout_of(series, capture)):
+        return None
+    if (records := next(filter(len, folder.slices.blocks_of(series, layout)), None)) is None:
+        return None
+    field = "ticks" if "ticks" in (layout.names or ()) else "begin" if series.family else "end"
+    return int(clock.wall_ns(records[field][:1])[0])
 
 
 def health_table(checks: list[Check]) -> Frame:

@@ -4,6 +4,7 @@ NumPy and Arrow release the GIL, so a second thread takes about half of the work
 """
 
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
 import numpy as np
@@ -12,6 +13,7 @@ from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.joins import NO_ROW, pick
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.schema import SCHEMAS, VENDOR_TABLES, in_time_order
 from ascend_viewer.model.sources import Wanted
 from ascend_viewer.readers.raw.capture import Capture
@@ -40,15 +42,22 @@ from ascend_viewer.readers.raw.tables.transfers import transfers_of
 
 Joined = tuple[dict[str, Frame], list[Notice]]
 
+_STAGES = 5
+"""The four of `_join_device`, and normalising."""
 
-def join_capture(capture: Capture, wanted: Wanted) -> tuple[Host, list[Joined]]:
+
+def join_capture(capture: Capture, wanted: Wanted, progress: Progress) -> tuple[Host, list[Joined]]:
     devices = [Device(capture, folder) for folder in capture.devices]
     with ThreadPoolExecutor(1) as pool:
         tensors = pool.submit(read_tensor_lists, capture.host.slices)
         ahead = deque(_read_ahead(device, pool) for device in devices)
         host = Host.read(capture, tensors.result)
+        shares = iter(np.linspace(0, 1, _STAGES * len(devices) + 1)[1:])
         return host, [
-            _join_device(device, *ahead.popleft(), host, pool, wanted) for device in devices
+            _join_device(
+                device, *ahead.popleft(), host, pool, wanted, lambda: progress(next(shares))
+            )
+            for device in devices
         ]
 
 
@@ -65,11 +74,13 @@ def _join_device(
     host: Host,
     pool: Executor,
     wanted: Wanted,
+    end_stage: Callable[[], None],
 ) -> Joined:
     capture, log = device.capture, pending_log.result()
     for_export, columns = bool(wanted.tables & VENDOR_TABLES), wanted.operator_columns
     joined = Executions.join(log.executions, device, host)
     executions = joined.frame
+    end_stage()
     kernels = kernels_of(executions, device, host)
     members = communication_tasks(executions, capture, host)
     collectives, collective_rows = collectives_of(members, capture, host)
@@ -102,6 +113,7 @@ def _join_device(
             "steps": steps_of(device),
         }
 
+    end_stage()
     pending = pool.submit(task_tables)
     operators = _with_log_rows(operators_of(kernels, collectives, host), executions, host)
     tally = (
@@ -112,8 +124,10 @@ def _join_device(
     if for_export:  # the vendor takes an operator's model from its description
         is_bare = pick(host.launches["is_bare"], operators["launch"], False)
         operators = operators.assign(model=np.where(is_bare, UNKNOWN, operators["model"]))
+    end_stage()
     counters = {} if tally is None else counter_columns(device, tally, operators)
     tables = pending.result()
+    end_stage()
     checks = health.checks_of(joined, tables["tasks"], operators, tally, device, host)
     listed = _in_schema("operators", operators).assign(**counters)
     if for_export:

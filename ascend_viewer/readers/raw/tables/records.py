@@ -1,6 +1,6 @@
 """The host's records as tables to browse, with hashes and enumerations as text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -65,9 +65,13 @@ _KINDS = {
 }
 
 
-def read_host_records(capture: Capture) -> dict[str, Frame]:
-    kinds = (kind for kind in HOST_KINDS if kind in capture.host.slices)
-    return {RECORDS_PREFIX + kind: HOST_KINDS[kind](capture, kind) for kind in kinds}
+def read_host_records(capture: Capture, wanted: Container[str]) -> dict[str, Frame]:
+    """A table for every kind that is there. Those that are not wanted stay empty."""
+    kinds = {RECORDS_PREFIX + kind: kind for kind in HOST_KINDS if kind in capture.host.slices}
+    return {
+        name: HOST_KINDS[kind](capture, kind) if name in wanted else Frame()
+        for name, kind in kinds.items()
+    }
 
 
 def _plain_table(capture: Capture, kind: str) -> Frame:

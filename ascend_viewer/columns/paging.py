@@ -1,0 +1,174 @@
+"""Long columns in mapped files, so that a capture may be larger than the computer's memory.
+
+A mapped column is an ordinary array. The system reads its pages when they are used, and takes them
+back when it needs room. Where no file can be written, columns simply stay in memory.
+"""
+
+import mmap
+import os
+import tempfile
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+LONG_ROWS = 2**21
+"""Shorter columns always stay in memory."""
+BUDGET_BYTES = 256 * 2**20
+"""Longer ones do until they take this much together."""
+GROWING_BYTES = 32 * 2**20
+"""A `Growing` column moves to a file at this size."""
+IN_USE_FROM_BYTES = 2**30
+_RELEASE_EVERY_S = 0.2
+_MOST_MAPPINGS = 400
+"""Each holds a file descriptor."""
+
+_folder: Callable[[], Path] | None = None
+_mappings: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
+_next_release_s = 0.0
+_lock = threading.Lock()
+_held_bytes: dict[int, int] = {}
+"""Of the long columns that are in memory, by the id of the array."""
+_moved: dict[int, weakref.ref[np.ndarray]] = {}
+"""The mapped copies of arrays that are still alive themselves."""
+
+
+def keep_files_in(folder: Callable[[], Path]) -> None:
+    """Not in the temporary folder, which is often in memory itself."""
+    global _folder
+    _folder = folder
+
+
+def is_in_use() -> bool:
+    """Whether the open captures are so large that their results should not stay in memory."""
+    with _lock:
+        return sum(map(len, _mappings)) > IN_USE_FROM_BYTES
+
+
+def paged(values: np.ndarray, budget_bytes: int | None = None) -> np.ndarray:
+    """The same values: in a mapped file, if they are long and the budget is used up."""
+    if not values.ndim or len(values) < LONG_ROWS:
+        return values
+    release_pages()
+    owner = values if values.base is None else values.base
+    is_in_memory = isinstance(owner, np.ndarray) and owner.base is None
+    is_all_of_it = is_in_memory and values.flags.c_contiguous and values.nbytes == owner.nbytes
+    key = id(owner)
+    if not is_all_of_it or values.dtype.hasobject or (key in _held_bytes and budget_bytes is None):
+        return values
+    room_bytes = BUDGET_BYTES if budget_bytes is None else budget_bytes
+    copy = _moved[key]() if key in _moved else None
+    if copy is None and sum(_held_bytes.copy().values()) + values.nbytes > room_bytes:
+        with suppress(OSError), _scratch_file() as file:
+            _write_all(file, values.reshape(-1).view(np.uint8))
+            copy = _mapped(file, mmap.ACCESS_WRITE)
+            _moved[key] = weakref.ref(copy)
+            weakref.finalize(owner, _moved.pop, key, None)
+    if copy is not None:
+        return copy.view(values.dtype).reshape(values.shape)
+    _held_bytes[key] = values.nbytes
+    weakref.finalize(owner, _held_bytes.pop, key, None)
+    return values
+
+
+def zeros(shape: int | tuple[int, ...], dtype: Any = np.float64) -> np.ndarray:
+    """To be filled bit by bit. It is mapped if its last axis is long."""
+    values = np.zeros(shape, dtype)  # takes no memory until it is written
+    if values.shape[-1] >= LONG_ROWS and values.size:
+        with suppress(OSError), _scratch_file() as file:
+            file.truncate(values.nbytes)
+            if hasattr(os, "posix_fallocate"):  # a full disk must fail now, not in a later write
+                os.posix_fallocate(file.fileno(), 0, values.nbytes)
+            return _mapped(file, mmap.ACCESS_WRITE).view(dtype).reshape(shape)
+    return values
+
+
+def mapped_file(file: Path) -> np.ndarray:
+    """Its bytes, read-only. The file must not be empty."""
+    with file.open("rb") as stream:
+        return _mapped(stream, mmap.ACCESS_READ)
+
+
+def release_pages() -> None:
+    """Hand the pages of mapped columns back to the system, which keeps them while it has room.
+
+    Call it as often as you like during long work: it acts a few times a second.
+    """
+    global _next_release_s
+    # Windows trims a process by itself.
+    if not hasattr(mmap, "MADV_DONTNEED") or time.monotonic() < _next_release_s:
+        return
+    with _lock:
+        mappings = list(_mappings)
+    for mapping in mappings if is_in_use() else ():
+        mapping.madvise(mmap.MADV_DONTNEED)
+    _next_release_s = time.monotonic() + _RELEASE_EVERY_S
+
+
+class Growing:
+    """A column that takes block after block, so that it is never in memory twice."""
+
+    def __init__(self, dtype: Any = np.uint8) -> None:
+        self._dtype = np.dtype(dtype)
+        self._bytes = bytearray()
+        self._file: IO[bytes] | None = None
+        self._written_bytes = 0
+        self._can_write = True
+
+    def __len__(self) -> int:
+        return (self._written_bytes + len(self._bytes)) // self._dtype.itemsize
+
+    def append(self, values: np.ndarray) -> None:
+        self._bytes += np.ascontiguousarray(values, self._dtype).reshape(-1).view(np.uint8).data
+        least = GROWING_BYTES if self._file is None else GROWING_BYTES // 16
+        if self._can_write and len(self._bytes) > least:
+            self._write()
+
+    def finished(self) -> np.ndarray:
+        if self._file is not None:
+            self._write()
+        if self._file is None:
+            return np.frombuffer(self._bytes, self._dtype)
+        with self._file as file:
+            return _mapped(file, mmap.ACCESS_WRITE).view(self._dtype)
+
+    def _write(self) -> None:
+        try:
+            self._file = self._file or _scratch_file()
+            _write_all(self._file, self._bytes)
+        except OSError:  # the disk is full: take back what it holds
+            if self._file is not None:
+                with self._file as file:
+                    file.seek(0)
+                    self._bytes[:0] = file.read()[: self._written_bytes]
+            self._file, self._written_bytes, self._can_write = None, 0, False
+        else:
+            self._written_bytes += len(self._bytes)
+            self._bytes.clear()
+
+
+def _scratch_file() -> IO[bytes]:
+    """It goes with its last mapping, even if the process is killed."""
+    if _folder is None or len(_mappings) >= _MOST_MAPPINGS:
+        raise OSError
+    _folder().mkdir(parents=True, exist_ok=True)
+    return tempfile.TemporaryFile(buffering=0, dir=_folder())
+
+
+def _write_all(file: IO[bytes], content: Any) -> None:
+    with memoryview(content) as view:
+        done = 0
+        while done < len(view):
+            done += file.write(view[done:])
+
+
+def _mapped(file: IO[bytes], access: int) -> np.ndarray:
+    mapping = mmap.mmap(file.fileno(), 0, access=access)
+    with _lock:
+        _mappings.add(mapping)
+    return np.frombuffer(mapping, np.uint8)

@@ -1,0 +1,72 @@
+"""The parts of one large source, read on every core and handed back in order."""
+
+import multiprocessing
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
+
+from ascend_viewer import i18n
+from ascend_viewer.jobs.processes import ProcessWithoutMain, become_helper, core_count
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+FEWEST_SHARED = 4
+"""Fewer parts are read here sooner than helpers could start."""
+_WHILE_STARTING = 2
+_MOST_CORES_WITH_OWN_SHARE = 3
+_NOTHING = object()
+
+
+def in_order(read: Callable[[T], R], parts: Sequence[T]) -> Generator[R, None, None]:
+    """The same as `map(read, parts)`. Close it to stop the helpers early.
+
+    A helper waits until its result is taken, so memory holds two parts for each core. The parts of a
+    helper that fails are read here, where the same error can reach the caller.
+    """
+    cores = min(core_count(), len(parts)) if len(parts) >= FEWEST_SHARED else 1
+    # With many cores, this process has enough to do with taking the results.
+    own = 1 if cores <= _MOST_CORES_WITH_OWN_SHARE else 0
+    helpers: dict[int, _Helper] = {}
+    try:
+        with suppress(OSError):
+            for turn in range(own, cores):
+                helpers[turn] = _Helper(read, parts[_WHILE_STARTING + turn :: cores])
+        yield from map(read, parts[:_WHILE_STARTING])
+        for place, part in enumerate(parts[_WHILE_STARTING:]):
+            try:
+                result = helpers[place % cores].pipe.recv()
+            except (KeyError, EOFError, OSError):
+                result = _NOTHING
+            yield read(part) if result is _NOTHING else result
+    finally:
+        for helper in helpers.values():
+            helper.stop()
+
+
+class _Helper:
+    def __init__(self, read: Callable[[T], Any], parts: Sequence[T]) -> None:
+        self.pipe, far_end = multiprocessing.Pipe(duplex=False)
+        with far_end:
+            self._process = ProcessWithoutMain(
+                target=_serve, args=(far_end, i18n.language(), read, parts), daemon=True
+            )
+            self._process.start()
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self.pipe.close()
+
+
+def _serve(pipe: Connection, language: str, read: Callable[[T], Any], parts: Sequence[T]) -> None:
+    become_helper()
+    i18n.set_language(language)
+    with suppress(Exception), ThreadPoolExecutor(1) as sender:
+        sending = None
+        for result in map(read, parts):
+            if sending:
+                sending.result()
+            sending = sender.submit(pipe.send, result)
