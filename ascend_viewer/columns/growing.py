@@ -54,7 +54,7 @@ class GrowingFrame:
 
 def in_blocks(convert: Callable[[Frame], Frame], rows: Frame) -> Frame:
     """`convert(rows)`, for a conversion of each row by itself. Its temporary arrays stay small."""
-    if len(rows) < paging.LONG_ROWS:
+    if len(rows) < 2 * BLOCK_ROWS:
         return convert(rows)
     converted = GrowingFrame()
     for first in range(0, len(rows), BLOCK_ROWS):

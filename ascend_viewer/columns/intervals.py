@@ -11,6 +11,7 @@ from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.paging import paged
 from ascend_viewer.columns.sorting import is_sorted, stable_order
 
+_BLOCK_ROWS = 2**15
 _MANY_CALLS = 1000
 _LEVELS_PEELED = 8
 
@@ -92,7 +93,11 @@ class Intervals:
         """How much of each given span lies in this set."""
         if len(self) <= 1:
             return np.clip(end_ns, *self.extent_ns) - np.clip(start_ns, *self.extent_ns)
-        return self._total_before(end_ns) - self._total_before(start_ns)
+        covered_ns = np.empty(len(start_ns), np.int64)
+        for first in range(0, len(start_ns), _BLOCK_ROWS):
+            rows = slice(first, first + _BLOCK_ROWS)
+            covered_ns[rows] = self._total_before(end_ns[rows]) - self._total_before(start_ns[rows])
+        return covered_ns
 
     @cached_property
     def _running_totals_ns(self) -> np.ndarray:

@@ -19,6 +19,15 @@ def find(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """For each wanted value, the last row of `keys` that equals it, or -1."""
     if len(keys) == 0:
         return np.full(len(wanted), -1)
+    if keys.dtype == wanted.dtype == np.int64 and len(wanted) > CHUNK_ROWS:
+        low, high = int(keys.min()), int(keys.max())
+        if high - low < len(keys) + len(wanted) and max(-low, high) < 2**_WORD_BITS:
+            # Ids that count up can index a table, with a place for those outside at each end.
+            table = np.full(high - low + 3, NO_ROW)
+            table[keys - (low - 1)] = np.arange(len(keys))
+            places = wanted.clip(low - 1, high + 1)
+            places -= low - 1
+            return table.take(places)
     order = stable_order(keys)
     rows = order[np.searchsorted(keys[order], wanted, "right") - 1]
     return np.where(keys[rows] == wanted, rows, -1)

@@ -12,7 +12,7 @@ from ascend_viewer.columns.text import Text
 T = TypeVar("T")
 
 _MOST_ITEMS = 100
-_DEEPEST = 5
+_DEEPEST = 7
 
 
 def put_away(result: T) -> T:

@@ -10,19 +10,21 @@ import tempfile
 import threading
 import time
 import weakref
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-LONG_ROWS = 2**21
+from ascend_viewer.columns.heap import release_free_memory
+
+LONG_ROWS = 2**20
 """Shorter columns always stay in memory."""
-BUDGET_BYTES = 256 * 2**20
-"""Longer ones do until they take this much together."""
+BUDGET_BYTES = 2**30
+"""Longer ones do until they take this much together; an eighth of it once paging `is_in_use`."""
 GROWING_BYTES = 32 * 2**20
-"""A `Growing` column moves to a file at this size."""
+"""A `Growing` column moves to a file at this size, if paging is in use."""
 IN_USE_FROM_BYTES = 2**30
 _RELEASE_EVERY_S = 0.2
 _MOST_MAPPINGS = 400
@@ -30,6 +32,7 @@ _MOST_MAPPINGS = 400
 
 _folder: Callable[[], Path] | None = None
 _mappings: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
+_users: list[None] = []
 _next_release_s = 0.0
 _lock = threading.Lock()
 _held_bytes: dict[int, int] = {}
@@ -47,7 +50,17 @@ def keep_files_in(folder: Callable[[], Path]) -> None:
 def is_in_use() -> bool:
     """Whether the open captures are so large that their results should not stay in memory."""
     with _lock:
-        return sum(map(len, _mappings)) > IN_USE_FROM_BYTES
+        return bool(_users) or sum(map(len, _mappings)) > IN_USE_FROM_BYTES
+
+
+@contextmanager
+def in_use() -> Iterator[None]:
+    """For work that is known to be large before it has mapped anything."""
+    _users.append(None)
+    try:
+        yield
+    finally:
+        _users.pop()
 
 
 def paged(values: np.ndarray, budget_bytes: int | None = None) -> np.ndarray:
@@ -61,9 +74,10 @@ def paged(values: np.ndarray, budget_bytes: int | None = None) -> np.ndarray:
     key = id(owner)
     if not is_all_of_it or values.dtype.hasobject or (key in _held_bytes and budget_bytes is None):
         return values
-    room_bytes = BUDGET_BYTES if budget_bytes is None else budget_bytes
+    if budget_bytes is None:
+        budget_bytes = BUDGET_BYTES // 8 if is_in_use() else BUDGET_BYTES
     copy = _moved[key]() if key in _moved else None
-    if copy is None and sum(_held_bytes.copy().values()) + values.nbytes > room_bytes:
+    if copy is None and sum(_held_bytes.copy().values()) + values.nbytes > budget_bytes:
         with suppress(OSError), _scratch_file() as file:
             _write_all(file, values.reshape(-1).view(np.uint8))
             copy = _mapped(file, mmap.ACCESS_WRITE)
@@ -77,9 +91,9 @@ def paged(values: np.ndarray, budget_bytes: int | None = None) -> np.ndarray:
 
 
 def zeros(shape: int | tuple[int, ...], dtype: Any = np.float64) -> np.ndarray:
-    """To be filled bit by bit. It is mapped if its last axis is long."""
+    """To be filled bit by bit. It is mapped if its last axis is long and paging is in use."""
     values = np.zeros(shape, dtype)  # takes no memory until it is written
-    if values.shape[-1] >= LONG_ROWS and values.size:
+    if values.shape[-1] >= LONG_ROWS and values.size and is_in_use():
         with suppress(OSError), _scratch_file() as file:
             file.truncate(values.nbytes)
             if hasattr(os, "posix_fallocate"):  # a full disk must fail now, not in a later write
@@ -94,19 +108,21 @@ def mapped_file(file: Path) -> np.ndarray:
         return _mapped(stream, mmap.ACCESS_READ)
 
 
-def release_pages() -> None:
+def release_pages(*, at_once: bool = False) -> None:
     """Hand the pages of mapped columns back to the system, which keeps them while it has room.
 
     Call it as often as you like during long work: it acts a few times a second.
     """
     global _next_release_s
     # Windows trims a process by itself.
-    if not hasattr(mmap, "MADV_DONTNEED") or time.monotonic() < _next_release_s:
+    if not hasattr(mmap, "MADV_DONTNEED") or (time.monotonic() < _next_release_s and not at_once):
         return
     with _lock:
         mappings = list(_mappings)
-    for mapping in mappings if is_in_use() else ():
-        mapping.madvise(mmap.MADV_DONTNEED)
+    if is_in_use():
+        for mapping in mappings:
+            mapping.madvise(mmap.MADV_DONTNEED)
+        release_free_memory()
     _next_release_s = time.monotonic() + _RELEASE_EVERY_S
 
 
@@ -126,7 +142,7 @@ class Growing:
     def append(self, values: np.ndarray) -> None:
         self._bytes += np.ascontiguousarray(values, self._dtype).reshape(-1).view(np.uint8).data
         least = GROWING_BYTES if self._file is None else GROWING_BYTES // 16
-        if self._can_write and len(self._bytes) > least:
+        if self._can_write and len(self._bytes) > least and (self._file or is_in_use()):
             self._write()
 
     def finished(self) -> np.ndarray:

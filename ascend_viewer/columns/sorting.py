@@ -2,7 +2,12 @@
 
 import numpy as np
 
+from ascend_viewer.columns.paging import paged
+
 _KEY_BITS = 63
+_SAMPLE_STRIDE = 251
+_RADIX_SORTED = 2**16
+"""NumPy sorts keys of up to 16 bits by counting."""
 
 
 def is_sorted(keys: np.ndarray) -> bool:
@@ -13,7 +18,8 @@ def stable_order(*keys: np.ndarray) -> np.ndarray:
     """The rows in ascending order of the first key, then the next; ties keep their order."""
     order = _order_by(keys[-1])
     for key in reversed(keys[:-1]):
-        order = order[_order_by(key[order])]
+        order = paged(order)
+        order = order[_order_by(paged(key[order]))]
     return order
 
 
@@ -30,7 +36,9 @@ def _sorted_along(keys: np.ndarray, rows: np.ndarray, row_bits: int) -> np.ndarr
     """The rows in the order of the keys, in the keys' own array."""
     keys <<= row_bits
     keys |= rows
-    keys.sort()
+    # Records are written nearly in order, or in a few runs, and a merge sort makes use of that.
+    sample = keys[::_SAMPLE_STRIDE]
+    keys.sort(kind="stable" if 8 * np.sum(sample[1:] < sample[:-1]) < len(sample) else None)
     keys &= (1 << row_bits) - 1
     return keys
 
@@ -43,7 +51,10 @@ def _order_by(keys: np.ndarray) -> np.ndarray:
         return np.argsort(keys, kind="stable")
     row_bits = len(keys).bit_length()
     integers = _ordered_bits(keys) if keys.dtype.kind == "f" else keys
-    dropped_bits = max(_span(integers).bit_length() + row_bits - _KEY_BITS, 0)
+    if (span := _span(integers)) < _RADIX_SORTED:
+        small = (integers - integers.min()).astype(np.min_scalar_type(span))
+        return np.argsort(small, kind="stable")
+    dropped_bits = max(span.bit_length() + row_bits - _KEY_BITS, 0)
     order = _from_zero(integers)
     if dropped_bits:
         order.view(np.uint64)[:] >>= np.uint64(dropped_bits)

@@ -1,8 +1,9 @@
 """The parts of one large source, read on every core and handed back in order."""
 
 import multiprocessing
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
@@ -44,6 +45,18 @@ def in_order(read: Callable[[T], R], parts: Sequence[T]) -> Generator[R, None, N
     finally:
         for helper in helpers.values():
             helper.stop()
+
+
+def in_threads(read: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:
+    """As `in_order`, for a `read` that spends its time in a library, without Python's lock."""
+    count = core_count()
+    with ThreadPoolExecutor(count) as pool:
+        running: deque[Future[R]] = deque()
+        for part in parts:
+            running.append(pool.submit(read, part))
+            if len(running) > count:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
 
 
 class _Helper:

@@ -25,7 +25,8 @@ class Memo:
 
     def __contains__(self, key: Hashable) -> bool:
         """Whether `get` would return at once."""
-        future = self._futures.get(key)
+        with self._lock:
+            future = self._futures.get(key)
         return future is not None and future.done()
 
     def forget(self, is_unwanted: Callable[[Any], bool]) -> None:

@@ -90,7 +90,7 @@ class Reader:
     """Adds to a request for one table whatever is best read, and cached, along with it."""
     claims_first: bool = False
     """For a format with files that an earlier reader would take for its own."""
-    disk_share: float = 1.0
-    """The disk space that importing a large source takes at most, over the size of its files."""
+    growth: float = 1.0
+    """The memory or disk that an import takes at its peak, over the size of the source's files."""
     is_normalised: bool = False
     """Its rows have the model's meanings already, so they are only checked."""

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable
 from functools import partial
 
+from ascend_viewer.columns import paging
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.memo import Memo
@@ -15,7 +16,7 @@ from ascend_viewer.readers.reader import everything, size_bytes
 from ascend_viewer.readers.registry import READERS
 from ascend_viewer.store import cache
 
-CHECKED_FROM_BYTES = 2 * 10**9
+PAGED_FROM_BYTES = 2 * 10**9
 _READING_SHARE = 0.85
 
 _log = logging.getLogger(__name__)
@@ -44,7 +45,17 @@ def unreadable(source: Source, error: ProfileError) -> list[Reading]:
 
 def _import(source: Source, wanted: Wanted, key: str, progress: Progress) -> list[Reading] | None:
     """Returns the readings only if the cache could not take them."""
-    _ensure_room_for(source)
+    needed_bytes = size_bytes(source.files) * source.share * READERS[source.kind].growth
+    if needed_bytes < PAGED_FROM_BYTES:
+        return _read_into_cache(source, wanted, key, progress)
+    _ensure_room(needed_bytes)
+    with paging.in_use():
+        return _read_into_cache(source, wanted, key, progress)
+
+
+def _read_into_cache(
+    source: Source, wanted: Wanted, key: str, progress: Progress
+) -> list[Reading] | None:
     readings = read_source(source, wanted, lambda share: progress(_READING_SHARE * share))
     try:
         cache.remember(
@@ -59,10 +70,9 @@ def _import(source: Source, wanted: Wanted, key: str, progress: Progress) -> lis
     return None
 
 
-def _ensure_room_for(source: Source) -> None:
+def _ensure_room(needed_bytes: float) -> None:
     """A small source can do without the cache, but a large one would not fit in memory."""
-    needed_bytes = size_bytes(source.files) * source.share * READERS[source.kind].disk_share
-    free_bytes = cache.free_bytes() if needed_bytes > CHECKED_FROM_BYTES else None
+    free_bytes = cache.free_bytes()
     if free_bytes is not None and free_bytes < needed_bytes:
         message = _(
             "importing it needs about {needed:,.1f} GB of disk in {folder}, where {free:,.1f} GB "

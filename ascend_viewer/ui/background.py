@@ -32,6 +32,15 @@ class _Request(StopFlags):
     used_worker: bool = False
 
 
+def _put_away(result: T) -> T:
+    """Its page keeps a result, so with a very large capture its long columns go to files."""
+    from ascend_viewer.columns import nested, paging
+
+    result = nested.put_away(result)
+    paging.release_pages(at_once=True)
+    return result
+
+
 class WindowWorkers(Workers):
     """Refuses the UI thread, where waiting for an import would freeze the window."""
 
@@ -93,6 +102,7 @@ class Background(QObject):
         try:
             load_core()
             request.result = request.work()
+            request.result = _put_away(request.result)
         except Exception as error:
             request.error = error
         if shiboken6.isValid(self):

@@ -109,6 +109,7 @@ class AppState(QObject):
         self.selection: Selection | None = None
         self.selected_on = ""
         """The page that made the selection, or was last asked to reveal it."""
+        self.ranks_on_timeline: list[Rank] = []
         self.highlights_path = False
         """Whether the timeline highlights the critical path."""
         self.stacks_baseline = False
@@ -290,8 +291,10 @@ class AppState(QObject):
         scope = self.scope
         shown = [s.rank for s in (scope and scope.baseline, scope) if s]
         self._viewed = [*(rank for rank in self._viewed if rank not in shown), *shown]
-        while len(self._viewed) > _RANKS_KEPT:
-            self._viewed.pop(0).release()
+        for rank in self._viewed[:-_RANKS_KEPT]:
+            if rank not in self.ranks_on_timeline:
+                self._viewed.remove(rank)
+                rank.release()
 
     def _outdates_selection(self, scope: Scope | None) -> bool:
         """Whether the inspector's figures would be taken for the new scope's, and are not."""

@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
 
+from ascend_viewer.columns.heap import release_free_memory
 from ascend_viewer.i18n import _
 from ascend_viewer.store.settings import Settings, save_settings
 from ascend_viewer.tables.names import profile_names
-from ascend_viewer.ui.heap import release_free_memory
 from ascend_viewer.ui.inspector.panel import Inspector
 from ascend_viewer.ui.pages import PAGES
 from ascend_viewer.ui.shell.actions import Actions

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.grouping import Groups, cumulative_count, group_by, group_rows
-from ascend_viewer.columns.joins import AsOfIndex, find_in_order
+from ascend_viewer.columns.joins import AsOfIndex, find, find_in_order
 from ascend_viewer.columns.text import Text
 
 small = st.integers(-3, 3)
@@ -96,3 +96,11 @@ def test_unknown_values_become_arrow_nulls():
         {"task": 4, "ratio": None, "name": "a", "flag": True},
         {"task": None, "ratio": 0.5, "name": None, "flag": False},
     ]
+
+
+def test_ids_that_count_up_are_found_like_any_others():
+    random = np.random.default_rng(0)
+    keys = random.integers(-50, 3000, 2000)
+    wanted = np.append(random.integers(-100, 3100, 40_000), [UNKNOWN, 2**62])
+    last_rows = {key: row for row, key in enumerate(keys.tolist())}
+    assert find(keys, wanted).tolist() == [last_rows.get(key, -1) for key in wanted.tolist()]

@@ -24,11 +24,13 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.readers.database import connection
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import Tag
+from ascend_viewer.readers.torch import folder as torch_folder
 from ascend_viewer.readers.trace import parts as trace_parts
 from ascend_viewer.readers.trace import stream
 from ascend_viewer.store import cache, importing, leading, packing, results
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.tables.definitions import findings, headline
+from benchmarks.inputs import write_database
 from tests.support.commands import run
 from tests.support.corpus import corpus
 
@@ -43,6 +45,7 @@ def lower_limits(monkeypatch, cores=1):
         (building, "BLOCK_ROWS", 700),
         (stacking, "CHUNK_SLICES", 500),
         (connection, "_BATCH_ROWS", 500),
+        (torch_folder, "BLOCK_BYTES", 5000),
         (trace_parts, "PART_BYTES", 2**15),
         (stream, "CHUNK_BYTES", 2**13),
         (parts, "core_count", lambda: cores),
@@ -125,6 +128,32 @@ def test_a_damaged_trace_in_parts_is_the_same_trace(trace, empty_cache, monkeypa
     assert everything_read(trace) == (tables, notices)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_damaged_records_in_blocks_are_the_same(demo, tmp_path, empty_cache, monkeypatch, seed):
+    generator = random.Random(seed)
+    rank = shutil.copytree(min(demo.glob("*_ascend_pt")), tmp_path / "a_ascend_pt")
+    for file in sorted([*rank.glob("FRAMEWORK/*"), *rank.rglob("*.slice_0")]):
+        content = bytearray(file.read_bytes())
+        place = generator.randrange(len(content) // 2, len(content))
+        content[place : place + 200] = generator.choice([bytes(200), generator.randbytes(200), b""])
+        file.write_bytes(content)
+    whole = everything_read(rank)
+    assert "framework-cut" in {notice.code for notice in whole[1]}
+    lower_limits(monkeypatch, cores=1 + seed % 2)
+    assert everything_read(rank) == whole
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+@pytest.mark.parametrize("kept_share", [1, 0.8])
+def test_a_database_in_ranges_is_the_same(tmp_path, empty_cache, monkeypatch, cores, kept_share):
+    write_database(file := tmp_path / "msprof_1.db", 5000)
+    file.write_bytes(file.read_bytes()[: int(kept_share * file.stat().st_size)])
+    tables, notices = everything_read(file)
+    assert (len(tables["tasks"]["name"]), bool(notices)) == (5000, kept_share < 1)
+    lower_limits(monkeypatch, cores)
+    assert everything_read(file) == (tables, notices)
+
+
 def test_a_seam_inside_an_event_is_no_seam(tmp_path, empty_cache, monkeypatch):
     nested = [{"ph": "X", "name": "inner", "ts": 1, "dur": 1, "pid": 9, "tid": 1}] * 2000
     events = [
@@ -165,7 +194,7 @@ def test_a_full_disk_leaves_columns_in_memory(empty_cache, monkeypatch):
 
 
 def test_a_large_import_says_how_much_disk_it_needs(demo, empty_cache, monkeypatch, capfd):
-    monkeypatch.setattr(importing, "CHECKED_FROM_BYTES", 0)
+    monkeypatch.setattr(importing, "PAGED_FROM_BYTES", 0)
     monkeypatch.setattr(cache, "free_bytes", lambda: 1000)
     outcome = run(capfd, "table", next(demo.glob("*/PROF_*")), "steps")
     assert outcome.status == 1

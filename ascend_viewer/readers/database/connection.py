@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -12,9 +13,11 @@ import numpy as np
 import pyarrow as pa
 
 from ascend_viewer.columns import arrow
-from ascend_viewer.columns.frame import UNKNOWN, Frame, Values, known, take_or_unknown
+from ascend_viewer.columns.frame import UNKNOWN, Frame, Values, known, take_or_unknown, unknown_like
+from ascend_viewer.columns.growing import GrowingFrame
 from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.text import Text
+from ascend_viewer.jobs.parts import in_threads
 
 _BATCH_ROWS = 262_144
 
@@ -83,17 +86,41 @@ class Database:
             return True
 
     def read(self, table: str, **columns: Column) -> Frame:
-        batches = list(self.batches(table, **columns))
-        return Frame.concat(batches or [Frame({k: _nothing(c) for k, c in columns.items()})])
+        rows = GrowingFrame()
+        rows.append(Frame({key: _nothing(column) for key, column in columns.items()}))
+        for batch in self.batches(table, **columns):
+            rows.append(batch)
+        return rows.finished()
 
     def batches(self, table: str, **columns: Column) -> Iterator[Frame]:
         if table not in self.tables:
             return
         stated = {_plain(row[1]): row[1] for row in self.rows(f"PRAGMA table_info({table})")}
-        selected = ", ".join(_selection(column, stated) for column in columns.values())
-        for batch in self._execute(f"SELECT {selected} FROM {table}"):
+        fields = {key: _field(column, stated) for key, column in columns.items()}
+        # Each cell costs the same, so a column that the table lacks is not asked for.
+        present = [key for key, field in fields.items() if field] or [next(iter(fields))]
+        selected = ", ".join(_SELECT[columns[k].kind].format(fields[k] or "NULL") for k in present)
+        query = f"SELECT {selected} FROM {table}"
+        if ranges := self._row_ranges(table):
+            parts = in_threads(lambda rows: list(self._execute(f"{query} WHERE {rows}")), ranges)
+        for batch in chain.from_iterable(parts) if ranges else self._execute(query):
             if batch.num_rows:
-                yield Frame(dict(zip(columns, map(_values, batch.columns), strict=True)))
+                absent = {k: unknown_like(_nothing(c), batch.num_rows) for k, c in columns.items()}
+                yield Frame(absent | dict(zip(present, map(_values, batch.columns), strict=True)))
+
+    def _row_ranges(self, table: str) -> list[str]:
+        """Conditions that divide a long table among the cores. None if it is short or damaged."""
+        try:
+            ends = [self.rows(f"SELECT {end}(rowid) FROM {table}")[0][0] for end in ("min", "max")]
+        except sqlite3.Error:
+            return []
+        if not all(isinstance(end, int) for end in ends):
+            return []
+        firsts = range(ends[0], ends[1] + 1, _BATCH_ROWS)
+        # Ids far apart would make many empty ranges.
+        if not 1 < (ends[1] - ends[0]) // _BATCH_ROWS <= self.file.stat().st_size // _BATCH_ROWS:
+            return []
+        return [f"rowid BETWEEN {first} AND {first + _BATCH_ROWS - 1}" for first in firsts]
 
     def strings(self, ids: np.ndarray) -> Text:
         """Every table stores its texts as ids into `STRING_IDS`."""
@@ -145,9 +172,9 @@ def _plain(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def _selection(column: Column, stated: dict[str, str]) -> str:
+def _field(column: Column, stated: dict[str, str]) -> str | None:
     names = (stated[_plain(name)] for name in column.names if _plain(name) in stated)
-    return _SELECT[column.kind].format(next((f'"{name}"' for name in names), "NULL"))
+    return next((f'"{name}"' for name in names), None)
 
 
 def _nothing(column: Column) -> Values:

@@ -11,11 +11,12 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Reading, Source, Wanted
 from ascend_viewer.readers.priorities import ranked
-from ascend_viewer.readers.reader import Folder, Reader
+from ascend_viewer.readers.reader import Folder, Reader, size_bytes
 from ascend_viewer.readers.torch import calls, layouts, memory
 from ascend_viewer.readers.torch.folder import Files, Surroundings
 
 _KIND = "framework"
+_READING_SHARE = 0.75
 _TABLES_OF_FILES = {
     layouts.OPERATOR_FILE: ("framework_calls", "steps"),
     layouts.QUEUE_FILE: ("framework_calls",),
@@ -35,15 +36,18 @@ def _recognise(folder: Folder) -> Iterator[Source]:
 
 
 def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
-    files = Files(source.path, Surroundings(source.path).clock())
-    operators = calls.operators(files)
-    progress(0.3)
-    queue = calls.queue_items(files)
-    progress(0.6)
+    total_bytes, read_bytes = max(size_bytes(source.files), 1), 0
+
+    def on_read(byte_count: int) -> None:
+        nonlocal read_bytes
+        read_bytes += byte_count
+        progress(_READING_SHARE * min(read_bytes / total_bytes, 1))
+
+    files = Files(source.path, Surroundings(source.path).clock(), on_read)
+    operators, queue = calls.operators(files), calls.queue_items(files)
     every_call = Frame.concat(
         [operators, queue, calls.python_frames(files), calls.collections(files)]
     )
-    progress(0.8)
     changes = memory.memory_changes(files)
     if not every_call and not changes:
         raise ProfileError(_("It holds no complete torch_npu record."))
@@ -66,4 +70,4 @@ def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     return [*by_device, reading(None, changes.take(slice(0)))]
 
 
-READERS = (Reader(_KIND, N_("torch_npu raw records"), _recognise, _read),)
+READERS = (Reader(_KIND, N_("torch_npu raw records"), _recognise, _read, growth=1.5),)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
@@ -12,21 +13,39 @@ from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.pairing import closers
 from ascend_viewer.readers.torch import layouts
-from ascend_viewer.readers.torch.folder import Files
+from ascend_viewer.readers.torch.envelopes import Records
+from ascend_viewer.readers.torch.folder import Decode, Files
 
 _MODULE_MARK = "######"
 
 
-def operators(files: Files) -> Frame:
+def _plan_operators(first: Records) -> Decode:
     layout, stack_tag = layouts.OPERATOR_WITHOUT_SCOPE, 6
-    records = files.records(layouts.OPERATOR_FILE, layouts.OPERATOR.itemsize)
-    if records.tag_at(layout.itemsize) != 3:
+    if first.tag_at(layout.itemsize) != 3:
         layout, stack_tag = layouts.OPERATOR, 8
     # In every release the name is the first text, and types and shapes take the next two tags.
-    name_tag = records.tag_at(layout.itemsize) or 2
-    tags = (name_tag, name_tag + 1, name_tag + 2, stack_tag)
-    name, types, shapes, stack = records.texts(layout.itemsize, *tags)
-    fixed = records.fixed(layout)
+    name_tag = first.tag_at(layout.itemsize) or 2
+    tags = {"name": name_tag, "types": name_tag + 1, "shapes": name_tag + 2, "stack": stack_tag}
+
+    def decode(records: Records) -> Frame:
+        texts = dict(zip(tags, records.texts(layout.itemsize, *tags.values()), strict=True))
+        return records.fields(layout).without("end_thread").assign(**texts)
+
+    return decode
+
+
+def _plan_named(layout: np.dtype, first: Records) -> Decode:
+    """For records whose only text is a name."""
+    size, tag = layout.itemsize, first.tag_at(layout.itemsize)
+    return lambda records: records.fields(layout).assign(name=records.texts(size, tag)[0])
+
+
+def _named(files: Files, file: str, layout: np.dtype) -> Frame:
+    return files.decoded(file, layout.itemsize, partial(_plan_named, layout))
+
+
+def operators(files: Files) -> Frame:
+    fixed = files.decoded(layouts.OPERATOR_FILE, layouts.OPERATOR.itemsize, _plan_operators)
     forward = _forward_operators(fixed)
     return _calls(
         files,
@@ -35,17 +54,17 @@ def operators(files: Files) -> Frame:
         fixed["end"],
         process=fixed["process"],
         thread=fixed["thread"],
-        level=Text.repeat("operator", len(records)),
-        name=name,
+        level=Text.repeat("operator", len(fixed)),
+        name=fixed["name"],
         forward_ns=take_or_unknown(files.clock.wall_ns(fixed["start"]), forward),
         forward_thread=take_or_unknown(fixed["thread"], forward),
-        input_types=types,
-        input_shapes=shapes,
-        stack=stack.map(lambda frames: frames.replace(";", "\n")),
+        input_types=fixed["types"],
+        input_shapes=fixed["shapes"],
+        stack=fixed["stack"].map(lambda frames: frames.replace(";", "\n")),
     )
 
 
-def _forward_operators(fixed: np.ndarray) -> np.ndarray:
+def _forward_operators(fixed: Frame) -> np.ndarray:
     """For each backward operator, the last forward one with its sequence number, or -1.
 
     Each thread counts for itself, and `forward_thread` is PyTorch's own number for a thread. So it
@@ -68,18 +87,16 @@ def _forward_operators(fixed: np.ndarray) -> np.ndarray:
 
 
 def queue_items(files: Files) -> Frame:
-    size = layouts.QUEUE_MARK.itemsize
-    records = files.records(layouts.QUEUE_FILE, size)
-    marks = records.fixed(layouts.QUEUE_MARK)
-    (names,) = records.texts(size, records.tag_at(size))
-    order = stable_order(marks["time"])
-    order = order[np.isin(marks["category"][order], range(layouts.DEQUEUE_END + 1))]
-    marks, names = marks[order], names[order]
+    marks = _named(files, layouts.QUEUE_FILE, layouts.QUEUE_MARK)
+    count, order = len(marks), stable_order(marks["time"])
+    is_mark = (marks["category"] >= 0) & (marks["category"] <= layouts.DEQUEUE_END)
+    marks = marks.take(order[is_mark[order]])
+    names = marks["name"]
     opens = np.isin(marks["category"], (layouts.ENQUEUE_START, layouts.DEQUEUE_START))
     is_dequeue = (marks["category"] >= layouts.DEQUEUE_START).astype(np.int32)
     ends = closers(opens, is_dequeue, marks["thread"], names)
     starts, ends = np.flatnonzero(opens)[ends >= 0], ends[ends >= 0]
-    files.note("framework-unpaired", layouts.QUEUE_FILE, len(records) - 2 * len(ends))
+    files.note("framework-unpaired", layouts.QUEUE_FILE, count - 2 * len(ends))
     titles = [f"{side}@{name}" for name in names.labels for side in ("Enqueue", "Dequeue")]
     title = np.where(names.known, 2 * names.codes + is_dequeue, -1)
     return _calls(
@@ -138,13 +155,11 @@ def _calls(files: Files, file: str, start: np.ndarray, end: np.ndarray, **column
 
 
 def _python_names(files: Files, keys: np.ndarray, times: np.ndarray) -> Text:
-    size = layouts.PYTHON_NAME.itemsize
-    records = files.records(layouts.PYTHON_NAMES_FILE, size)
-    (written,) = records.texts(size, records.tag_at(size))
-    rows = find(records.fixed(layouts.PYTHON_NAME)["key"], keys)
+    written = _named(files, layouts.PYTHON_NAMES_FILE, layouts.PYTHON_NAME)
+    rows = find(written["key"], keys)
     files.note("framework-unnamed", layouts.PYTHON_NAMES_FILE, (rows < 0).sum())
     distinct = group_rows(keys)
-    names = take_or_unknown(written, distinct.first(rows)).tolist()
+    names = take_or_unknown(written["name"], distinct.first(rows)).tolist()
     modules = _numbered_modules(names[key] for key in stable_order(distinct.min(times)))
     labels = [
         modules.get(name, name) if name else f"{key:#x}"

@@ -11,11 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ascend_viewer.columns import arrow
+from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.torch.layouts import ENVELOPE
 
 _HEAD = ENVELOPE.itemsize
 _MOST_FIELDS = 16
+_LENGTH = struct.Struct("<2xI")
+_PRUNING_ROUNDS = 8
 
 
 @dataclass(frozen=True)
@@ -29,9 +32,9 @@ class Records:
     @classmethod
     def split(cls, data: bytes, least_bytes: int) -> Records:
         """As far as the records are whole. With no magic to search for, the rest is lost."""
-        # Each length gives the next record's place, so this one step cannot be done on columns.
-        length_at = struct.Struct("<2xI").unpack_from
-        edges, edge, size = array("q", [0]), 0, len(data)
+        edges = array("q", _likely_edges(data, least_bytes).tobytes())
+        # Each length gives the next record's place, so what remains cannot be done on columns.
+        length_at, edge, size = _LENGTH.unpack_from, edges[-1], len(data)
         while edge + _HEAD <= size:
             (length,) = length_at(data, edge)
             edge += _HEAD + length
@@ -48,12 +51,22 @@ class Records:
     def unread_bytes(self) -> int:
         return len(self.data) - (int(self.ends[-1]) if len(self) else 0)
 
+    @property
+    def next_bytes(self) -> int | None:
+        """The size of the record that follows the whole ones, if its envelope is there."""
+        at = len(self.data) - self.unread_bytes
+        return _LENGTH.unpack_from(self.data, at)[0] if self.unread_bytes >= _HEAD else None
+
     def take(self, rows: np.ndarray) -> Records:
         return Records(self.data, self.starts[rows], self.ends[rows])
 
     def fixed(self, layout: np.dtype) -> np.ndarray:
         """The fixed parts; every record must be that long."""
         return self._read(self.starts, layout)
+
+    def fields(self, layout: np.dtype) -> Frame:
+        fixed = self.fixed(layout)
+        return Frame({name: fixed[name] for name in layout.names or ()})
 
     def tag_at(self, offset: int) -> int | None:
         """The tag that most records have at this offset, which tells the releases apart."""
@@ -67,6 +80,8 @@ class Records:
         rows, at = np.arange(len(self)), self.starts + offset
         for _field in range(_MOST_FIELDS):
             more = at + _HEAD <= self.ends[rows]
+            if not more.any():
+                break
             rows, at = rows[more], at[more]
             heads = self._read(at, ENVELOPE)
             start, at = at + _HEAD, at + _HEAD + heads["length"]
@@ -90,3 +105,26 @@ class Records:
         fields = pc.dictionary_encode(pa.Array.from_buffers(pa.large_binary(), spans.size, buffers))
         labels = [field.decode("utf-8", "replace") for field in fields.dictionary.to_pylist()]
         return Text.coded(arrow.to_numpy(fields.indices, null=-1)[::2], labels)
+
+
+def _likely_edges(data: bytes, least_bytes: int) -> np.ndarray:
+    """The edges of the first records: as many as can be told by searching for the first one's tag.
+
+    A match inside a record is hardly ever where another record ends, so such matches are dropped.
+    """
+    if len(data) <= _HEAD:
+        return np.zeros(1, np.int64)
+    heads = np.ndarray(len(data) - _HEAD + 1, ENVELOPE, data, strides=(1,))
+    starts = np.flatnonzero(np.frombuffer(data, np.uint8, len(heads)) == data[0])
+    starts = starts[heads["tag"][starts] == heads["tag"][0]]
+    ends = starts + _HEAD + heads["length"][starts]
+    is_likely = (ends - starts >= _HEAD + least_bytes) & (ends <= len(data))
+    for _round in range(_PRUNING_ROUNDS):
+        starts, ends = starts[is_likely], ends[is_likely]
+        is_edge = np.zeros(len(data) + 1, bool)
+        is_edge[ends] = is_edge[0] = True
+        if (is_likely := is_edge[starts]).all():
+            break
+    edges = np.append(0, ends)
+    follows = np.append(starts == edges[:-1], False)
+    return edges[: follows.argmin() + 1]

@@ -1,19 +1,29 @@
 """A FRAMEWORK folder: its files, and what the files around it say of the process and its clock."""
 
 import json
+import os
 import re
+from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.growing import GrowingFrame
 from ascend_viewer.i18n import _
+from ascend_viewer.jobs.parts import in_threads
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.sources import Facts
 from ascend_viewer.readers.raw.format.clocks import Clock
 from ascend_viewer.readers.raw.format.metadata import MAX_METADATA_BYTES, Metadata
 from ascend_viewer.readers.torch.envelopes import Records
+
+BLOCK_BYTES = 4 * 2**20
+
+Decode = Callable[[Records], Frame]
 
 _INFO_FILE = re.compile(r"profiler_info(_\d+)?\.json")
 
@@ -71,14 +81,39 @@ class Surroundings:
 class Files:
     """Reads the folder's files, and collects notices of what was skipped."""
 
-    def __init__(self, folder: Path, clock: Clock) -> None:
-        self.folder, self.clock = folder, clock
+    def __init__(self, folder: Path, clock: Clock, on_read: Callable[[int], None]) -> None:
+        """`on_read` is told the size of each block."""
+        self.folder, self.clock, self._on_read = folder, clock, on_read
         self.notices: list[Notice] = []
 
-    def records(self, name: str, least_bytes: int) -> Records:
-        records = Records.split(self._bytes(name), least_bytes)
-        self.note("framework-cut", name, records.unread_bytes)
-        return records
+    def decoded(self, name: str, least_bytes: int, plan: Callable[[Records], Decode]) -> Frame:
+        """A file's records, a block at a time. `plan` tells their layout from the first block."""
+        blocks, rows = self._blocks(name, least_bytes), GrowingFrame()
+        first = next(blocks, None) or Records.split(b"", least_bytes)
+        for frame in in_threads(plan(first), chain([first], blocks)):
+            rows.append(frame)
+        return rows.finished()
+
+    def _blocks(self, name: str, least_bytes: int) -> Iterator[Records]:
+        if not (file := self.folder / name).is_file():
+            return
+        try:
+            with file.open("rb") as stream:
+                unread_bytes, size = file.stat().st_size, BLOCK_BYTES
+                while True:
+                    records = Records.split(data := stream.read(size), least_bytes)
+                    stream.seek(-records.unread_bytes, os.SEEK_CUR)
+                    unread_bytes -= len(data) - records.unread_bytes
+                    self._on_read(len(data) - records.unread_bytes)
+                    if records:
+                        yield records
+                    length = least_bytes if records.next_bytes is None else records.next_bytes
+                    if len(data) < size or not least_bytes <= length < unread_bytes:
+                        break
+                    size = BLOCK_BYTES + length
+            self.note("framework-cut", name, max(unread_bytes, 0))
+        except OSError as error:
+            self.notices.append(Notice.of("source-unreadable", file=file, cause=error.strerror))
 
     def bare_records(self, name: str, layout: np.dtype) -> np.ndarray:
         data = self._bytes(name)

@@ -9,7 +9,8 @@ from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.pairing import closers
 from ascend_viewer.readers.torch import layouts
-from ascend_viewer.readers.torch.folder import Files
+from ascend_viewer.readers.torch.envelopes import Records
+from ascend_viewer.readers.torch.folder import Decode, Files
 
 _COMPONENTS = ("PTA", "WORKSPACE")
 _TOTALS = ("allocated", "reserved", "active")
@@ -18,15 +19,25 @@ _ALLOCATOR_CALLS = ("empty_tensor", "malloc_workspace")
 
 def memory_changes(files: Files) -> Frame:
     """The NPU's records in time order, with the same columns whatever the release."""
-    records = files.records(layouts.MEMORY_FILE, min(layouts.MEMORY_BY_SIZE))
-    sizes = records.ends - records.starts
-    size = max(layouts.MEMORY_BY_SIZE, key=lambda size: np.count_nonzero(sizes == size))
-    files.note("framework-skipped", layouts.MEMORY_FILE, (sizes != size).sum())
-    fixed = records.take(sizes == size).fixed(layouts.MEMORY_BY_SIZE[size])
+    skipped: list[int] = []
+
+    def plan(first: Records) -> Decode:
+        sizes = first.ends - first.starts
+        size = max(layouts.MEMORY_BY_SIZE, key=lambda size: np.count_nonzero(sizes == size))
+
+        def decode(records: Records) -> Frame:
+            fitting = records.take(records.ends - records.starts == size)
+            skipped.append(len(records) - len(fitting))
+            return fitting.fields(layouts.MEMORY_BY_SIZE[size]).without("stream", "process")
+
+        return decode
+
+    fixed = files.decoded(layouts.MEMORY_FILE, min(layouts.MEMORY_BY_SIZE), plan)
+    files.note("framework-skipped", layouts.MEMORY_FILE, sum(skipped))
     by_sign = np.where(fixed["bytes"] < 0, layouts.RELEASE, layouts.ALLOCATE)
     zeros = np.zeros(len(fixed), np.int8)
     changes = Frame(action=by_sign, pool=zeros, allocator=zeros).assign(
-        **{name: fixed[name] for name in fixed.dtype.names or ()},
+        **fixed.columns,
         time_ns=files.clock.wall_ns(fixed["time"]),
     )
     changes = changes.take(np.isin(changes["device_type"], (layouts.NPU, layouts.OLD_NPU)))
@@ -71,6 +82,8 @@ def samples(changes: Frame) -> Frame:
 
 def _owners(blocks: Frame, operators: Frame, queue: Frame) -> Text:
     """The operator that asked for each block, even if the queue's thread then allocated it."""
+    operators = operators.select("thread", "start_ns", "duration_ns", "name")
+    queue = queue.select("thread", "start_ns", "duration_ns", "level", "correlation")
     operators = operators.take(~operators["name"].isin(*_ALLOCATOR_CALLS))
     nesting = _nesting(operators)
     owner = nesting.innermost(blocks["thread"], blocks["time_ns"])

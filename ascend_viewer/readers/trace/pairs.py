@@ -107,7 +107,7 @@ def _merged_object(beginning: str | None, end: str | None) -> str | None:
 
 def _by_share_of_keys(keys: np.ndarray) -> Iterator[np.ndarray]:
     """The rows in sets that are short enough to sort in memory. Equal keys are in one set."""
-    count = min(len(keys) // paging.LONG_ROWS + 1, 255)
+    count = min(len(keys) // (2 * paging.LONG_ROWS) + 1, 255)
     shares = (keys % count).astype(np.uint8)
     for share in range(count):
         yield np.flatnonzero(shares == share)

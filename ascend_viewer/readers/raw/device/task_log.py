@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.grouping import changes
+from ascend_viewer.columns.paging import paged
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.raw import frames
@@ -41,13 +43,8 @@ class TaskLog:
 
 
 def _paired(entries: Frame, device: Device) -> Frame:
-    keys = task_key(entries["stream"], entries["task"], entries["context"])
-    order = stable_order(keys, entries["ticks"] * 2 + entries["is_end"])
-    keys, is_end = keys[order], entries["is_end"][order]
-    pairs = np.flatnonzero(~is_end[:-1] & is_end[1:] & (keys[:-1] == keys[1:]))
-    # Back in file order the starts are almost sorted, which makes every later gather cheap.
-    partner = np.full(len(entries), -1)
-    partner[order[pairs]] = order[pairs + 1]
+    partner = paged(_ends_of_starts(entries))
+    # In file order the starts are almost sorted, which makes every later gather cheap.
     starts = np.flatnonzero(partner >= 0)
     starts = starts[stable_order(entries["ticks"][starts])]
     executions = entries.select("stream", "task", "context", "ticks", "kind").take(starts)
@@ -56,6 +53,17 @@ def _paired(entries: Frame, device: Device) -> Frame:
         batch=batches_of(executions, device.flips),
         kind=kind_names(executions["kind"], device),
     )
+
+
+def _ends_of_starts(entries: Frame) -> np.ndarray:
+    """For each start, the row of its end. Any other entry gets -1."""
+    keys = paged(task_key(entries["stream"], entries["task"], entries["context"]))
+    order = paged(stable_order(keys, paged(entries["ticks"] * 2 + entries["is_end"])))
+    is_end = entries["is_end"][order]
+    pairs = np.flatnonzero(~is_end[:-1] & is_end[1:] & ~changes(keys[order])[1:])
+    partner = np.full(len(entries), -1)
+    partner[order[pairs]] = order[pairs + 1]
+    return partner
 
 
 def entries_in(device: Device, kind: str) -> Frame:

@@ -104,7 +104,7 @@ def _describe_kernels_of_nodes(
 
 
 def _details_of(records: Frame, rows: np.ndarray) -> dict[str, np.ndarray]:
-    return {
+    details = {
         "name": pick(records["name"], rows, 0),
         "op_type": pick(records["op_type"], rows, 0),
         "core": pick(records["task_type"].astype(np.int32), rows, NOT_STATED),
@@ -113,6 +113,7 @@ def _details_of(records: Frame, rows: np.ndarray) -> dict[str, np.ndarray]:
         "hf32": pick((records["hf32"] != 0).astype(np.int8), rows, NOT_STATED),
         "static_state": pick(records["static"].astype(np.int8), rows, NOT_STATED),
     }
+    return Frame(details).columns
 
 
 def _is_kernel_of_node(launches: Frame, capture: Capture, tree: CallTree) -> np.ndarray:

@@ -113,10 +113,10 @@ def file_notices(*folders: CaptureFolder) -> Iterator[Notice]:
         if copies := [file for series in slices.series for file in series.copies]:
             names = listed(file.name for file in copies)
             yield Notice.of("raw-copies-ignored", file=folder.path, count=len(copies), names=names)
-        for file, cause in slices.unreadable.items():
+        for file, cause in sorted(slices.unreadable.items()):
             yield Notice.of("source-unreadable", file=file, cause=cause)
-        for series, byte_count in slices.skipped_bytes.items():
-            if byte_count:
+        for series in slices.series:
+            if byte_count := slices.skipped_bytes.get(series):
                 yield Notice.of("raw-bytes-skipped", file=series.path, count=byte_count)
 
 

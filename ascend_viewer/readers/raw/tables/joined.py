@@ -5,10 +5,13 @@ NumPy and Arrow release the GIL, so a second thread takes about half of the work
 
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
+from ascend_viewer.columns import paging
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.joins import NO_ROW, pick
 from ascend_viewer.columns.sorting import stable_order
@@ -40,6 +43,7 @@ from ascend_viewer.readers.raw.tables.steps import iterations_of, step_points, s
 from ascend_viewer.readers.raw.tables.tasks import tasks_of
 from ascend_viewer.readers.raw.tables.transfers import transfers_of
 
+T = TypeVar("T")
 Joined = tuple[dict[str, Frame], list[Notice]]
 
 _STAGES = 5
@@ -49,7 +53,7 @@ _STAGES = 5
 def join_capture(capture: Capture, wanted: Wanted, progress: Progress) -> tuple[Host, list[Joined]]:
     devices = [Device(capture, folder) for folder in capture.devices]
     with ThreadPoolExecutor(1) as pool:
-        tensors = pool.submit(read_tensor_lists, capture.host.slices)
+        tensors = _started(pool, partial(read_tensor_lists, capture.host.slices))
         ahead = deque(_read_ahead(device, pool) for device in devices)
         host = Host.read(capture, tensors.result)
         shares = iter(np.linspace(0, 1, _STAGES * len(devices) + 1)[1:])
@@ -61,9 +65,17 @@ def join_capture(capture: Capture, wanted: Wanted, progress: Progress) -> tuple[
         ]
 
 
+def _started(pool: Executor, work: Callable[[], T]) -> Future[T]:
+    """For work that sorts whole columns. In a very large capture, two at once would not fit."""
+    future = pool.submit(work)
+    if paging.is_in_use():
+        wait([future])
+    return future
+
+
 def _read_ahead(device: Device, pool: Executor) -> tuple[Future[TaskLog], Future[Tally]]:
     """Start reading the task log and the counters, which need no host records."""
-    log = pool.submit(TaskLog.read, device)
+    log = _started(pool, partial(TaskLog.read, device))
     return log, pool.submit(lambda: tally_by_time(device, log.result().executions))
 
 
@@ -114,7 +126,7 @@ def _join_device(
         }
 
     end_stage()
-    pending = pool.submit(task_tables)
+    pending = _started(pool, task_tables)
     operators = _with_log_rows(operators_of(kernels, collectives, host), executions, host)
     tally = (
         None

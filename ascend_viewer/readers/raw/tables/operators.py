@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ascend_viewer.columns.frame import UNKNOWN_32, Frame, Values, unknown_like
+from ascend_viewer.columns.frame import UNKNOWN_32, Frame, unknown_like
 from ascend_viewer.columns.joins import NO_ROW, find, overwritten, pick
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
@@ -89,11 +89,11 @@ def _merged(kernels: Frame, listed: np.ndarray, collectives: Frame) -> Frame:
     collectives = collectives.take(stable_order(collectives["start_ns"]))
     before = np.searchsorted(kernels["start_ns"][listed], collectives["start_ns"], "right")
     rows, places = np.insert(listed, before, 0), before + np.arange(len(before))
-    merged: dict[str, Values] = {}
+    merged = Frame()
     for name in dict.fromkeys([*kernels, *collectives]):
         sample = (kernels if name in kernels else collectives)[name]
         has_values = name in kernels and len(kernels) > 0
         many = kernels[name] if has_values else unknown_like(sample, max(len(kernels), 1))
         few = collectives[name] if name in collectives else unknown_like(sample, len(places))
-        merged[name] = overwritten(many[rows], places, few)
-    return Frame(merged)
+        merged = merged.assign(**{name: overwritten(many[rows], places, few)})
+    return merged

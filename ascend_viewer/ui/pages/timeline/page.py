@@ -118,6 +118,7 @@ class TimelinePage(Page):
         self._stop_previewing()
         self.selector.forget_ranks()
         self.view.set_ranks([], None)
+        self.state.ranks_on_timeline = []
         self.view.lanes.reset()
         self.range_panel.forget()
         self.drawer.set_open(self.hit_table, False)
@@ -288,6 +289,7 @@ class TimelinePage(Page):
         self.selector.base_slice = None
         self.hit_table.forget()
         self.view.set_ranks(ranks, base, keep_view=is_same_run)
+        self.state.ranks_on_timeline = [shown.rank for shown in ranks]
         self._show_notices(ranks)
         self.markers.show()
         self._follow_selection()
