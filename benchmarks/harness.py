@@ -43,6 +43,15 @@ def made_once(name: str, write: Callable[[Path], object]) -> Path:
     return folder
 
 
+def warmed(path: Path) -> Path:
+    """Read it once, so that a run measures the program and not the disk."""
+    for file in filter(Path.is_file, [path, *path.rglob("*")]):
+        with file.open("rb") as stream:
+            while stream.read(2**24):
+                pass
+    return path
+
+
 def demo_capture(operators: int) -> Path:
     """A raw level 1 capture with shapes and counters."""
     return made_once(

@@ -17,12 +17,23 @@ class GrowingFrame:
     """Stacks frames that have the same columns. It needs at least one, which may have no rows."""
 
     def __init__(self) -> None:
+        self._only: Frame | None = None
+        """Most tables have one block, which needs no copy."""
         self._columns: dict[str, paging.Growing] = {}
         self._shapes: dict[str, tuple[int, ...]] = {}
         self._labels: dict[str, list[pa.Array]] = defaultdict(list)
         self._label_counts: dict[str, int] = defaultdict(int)
 
     def append(self, frame: Frame) -> None:
+        if self._only is None and not self._columns:
+            self._only = frame
+            return
+        if self._only is not None:
+            self._add(self._only)
+            self._only = None
+        self._add(frame)
+
+    def _add(self, frame: Frame) -> None:
         for name, values in frame.columns.items():
             cells = self._codes(name, values) if isinstance(values, Text) else values
             if name not in self._columns:
@@ -32,6 +43,8 @@ class GrowingFrame:
         paging.release_pages()
 
     def finished(self) -> Frame:
+        if self._only is not None:
+            return self._only
         return Frame({name: self._finished(name) for name in self._columns})
 
     def _codes(self, name: str, text: Text) -> np.ndarray:

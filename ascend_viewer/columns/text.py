@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
-from typing import Any, overload
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar, overload
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +15,46 @@ from ascend_viewer.columns import arrow
 NO_TEXT = -1
 """The code of an unknown string."""
 _BLOCK_ROWS = 2**15
+_REMEMBERED_BYTES = 2**15
+T = TypeVar("T")
 _FEW_VALUES = 64
 """Up to this many, Python looks through a column's values faster than a call into Arrow starts."""
+
+
+def remembered(work: Callable[..., T], values: pa.Array, *arguments: Hashable) -> T:
+    """`work(values, *arguments)`. The ranks of a job have the same few strings, and compiling a
+    pattern takes longer than matching those."""
+    if values.get_total_buffer_size() > _REMEMBERED_BYTES:
+        return work(values, *arguments)
+    return _remembered(work, _Strings(values), arguments)
+
+
+class _Strings:
+    """An array as a key."""
+
+    def __init__(self, values: pa.Array) -> None:
+        self.values = values
+
+    def __hash__(self) -> int:
+        return hash(bytes(self.values.buffers()[2] or b""))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Strings) and self.values.equals(other.values)
+
+
+@lru_cache(maxsize=512)
+def _remembered(work: Callable[..., T], strings: _Strings, arguments: tuple[Hashable, ...]) -> T:
+    # A copy, since a view of the cache would keep its file mapped.
+    strings.values = pa.concat_arrays([strings.values])
+    return work(strings.values, *arguments)
+
+
+def _matching(values: pa.Array, pattern: str) -> np.ndarray:
+    return arrow.to_numpy(pc.match_substring_regex(values, pattern))
+
+
+def _rewritten(values: pa.Array, pattern: str, replacement: str) -> Text:
+    return Text.from_arrow(pc.replace_substring_regex(values, pattern, replacement))
 
 
 def _looked_up(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -119,7 +157,7 @@ class Text:
 
     def matches(self, pattern: str) -> np.ndarray:
         """Rows in which a regular expression (RE2) finds a match."""
-        return self.spread(arrow.to_numpy(pc.match_substring_regex(self.values, pattern)), False)
+        return self.spread(remembered(_matching, self.values, pattern), False)
 
     def map(self, change: Callable[[str], str | None]) -> Text:
         return Text.coded(self.codes, [change(label) for label in self.labels])
@@ -129,8 +167,7 @@ class Text:
         return self.rewritten(pattern, "")
 
     def rewritten(self, pattern: str, replacement: str) -> Text:
-        changed = pc.replace_substring_regex(self.values, pattern, replacement)
-        return Text.coded(self.codes, Text.from_arrow(changed))
+        return Text.coded(self.codes, remembered(_rewritten, self.values, pattern, replacement))
 
     def replaced(self, rows: np.ndarray, value: str) -> Text:
         """`value` where the mask is true, and the same strings elsewhere."""

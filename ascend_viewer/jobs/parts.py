@@ -49,12 +49,14 @@ def in_order(read: Callable[[T], R], parts: Sequence[T]) -> Generator[R, None, N
 
 def in_threads(read: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:
     """As `in_order`, for a `read` that spends its time in a library, without Python's lock."""
-    count = core_count()
+    if (count := core_count()) == 1:
+        yield from map(read, parts)
+        return
     with ThreadPoolExecutor(count) as pool:
         running: deque[Future[R]] = deque()
         for part in parts:
             running.append(pool.submit(read, part))
-            if len(running) > count:
+            if len(running) > 2 * count:
                 yield running.popleft().result()
         yield from (future.result() for future in running)
 

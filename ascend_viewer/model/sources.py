@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ascend_viewer.columns.frame import Frame
@@ -44,8 +44,8 @@ class Facts:
     """The operators come from a file that has no place for types, whatever the level."""
 
     def filled_from(self, other: Facts) -> Facts:
-        missing = (f.name for f in fields(self) if getattr(self, f.name) is None)
-        return replace(self, **{name: getattr(other, name) for name in missing})
+        stated = {name: value for name, value in vars(self).items() if value is not None}
+        return Facts(**vars(other) | stated)
 
 
 @dataclass(frozen=True)

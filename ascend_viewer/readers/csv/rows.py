@@ -3,10 +3,11 @@
 import codecs
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
-from ascend_viewer.columns.text import NO_TEXT, Text
+from ascend_viewer.columns.text import NO_TEXT, Text, remembered
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.readers.conventions import EPOCH_TIMES_FROM_NS, SECOND_NS
@@ -74,11 +75,16 @@ def _doubtful_text(rows: Frame, sheet: Sheet) -> str | None:
 
 
 def _cleaned(text: Text) -> Text:
-    labels = pc.utf8_trim(text.values, " \t\r\n\0\xa0")
+    labels = remembered(_cleaned_labels, text.values)
+    if np.array_equal(labels.codes, np.arange(len(labels))):
+        return Text(text.codes, labels.values)
+    return Text.coded(text.codes, labels)
+
+
+def _cleaned_labels(values: pa.Array) -> Text:
+    labels = pc.utf8_trim(values, " \t\r\n\0\xa0")
     if not pc.all(pc.string_is_ascii(labels), min_count=0).as_py():
         labels = pc.utf8_normalize(labels, "NFC")
     distinct = Text.from_arrow(labels)
     codes = np.where(distinct.isin("", "N/A", "n/a", "#N/A"), NO_TEXT, distinct.codes)
-    if np.array_equal(codes, np.arange(len(codes))):
-        return Text(text.codes, distinct.values)
-    return Text.coded(text.codes, Text(codes, distinct.values))
+    return Text(codes, distinct.values)

@@ -26,8 +26,9 @@ def blocks_of(sheet: Sheet) -> Iterator[memoryview]:
     with _opened(sheet) as stream:
         lines = stream.read(4 * HEAD_BYTES).splitlines(keepends=True)
         pending = b"".join(lines[sheet.header_line + 1 :])
+        block_bytes = min(BLOCK_BYTES, sheet.file.stat().st_size + HEAD_BYTES)
         while len(pending) <= MAX_ROW_BYTES:
-            block = bytearray(len(pending) + BLOCK_BYTES)
+            block = bytearray(len(pending) + block_bytes)
             block[: len(pending)] = pending
             size = len(pending) + stream.readinto(memoryview(block)[len(pending) :])
             if size < len(block):

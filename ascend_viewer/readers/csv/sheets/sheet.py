@@ -24,6 +24,8 @@ _SAMPLE_ROWS = 8
 _TAIL_BYTES = 4096
 _WORKBOOK_SNIFF_ROWS = 200
 
+_TIMESTAMP_CELL = re.compile(r",[0-9]{16}\.[0-9]")
+"""Tells a row of data much sooner than looking for the words of a header does."""
 _HEADER_WORDS = re.compile("time|duration|computing|fusion|op_info", re.IGNORECASE)
 """Every header has one of these, and most other lines are spared the splitting."""
 _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
@@ -122,7 +124,9 @@ def _best_worksheet(file: Path, layouts: tuple[Layout, ...]) -> Sheet | None:
 def _sheet_in(file: Path, text: str, is_whole: bool, layouts: tuple[Layout, ...]) -> Sheet | None:
     lines = io.StringIO(text.removeprefix("\ufeff"), newline="")
     for number, line in enumerate(islice(lines, MAX_LINES_ABOVE_HEADER + 1)):
-        if len(line.rstrip(_PADDING)) > _MAX_HEADER_LENGTH or not _HEADER_WORDS.search(line):
+        if len(line.rstrip(_PADDING)) > _MAX_HEADER_LENGTH or _TIMESTAMP_CELL.search(line):
+            continue
+        if not _HEADER_WORDS.search(line):
             continue
         if header := _as_header(line, layouts):
             return _with_fitting_units(Sheet(file, *header, number, lines.read(), is_whole))
