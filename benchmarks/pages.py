@@ -1,8 +1,9 @@
 """Opens a profile in the real window and shows every page, printing a line as each comes to rest.
 
-    python -m benchmarks.pages PATH [PAGE...]
+    python -m benchmarks.pages PATH [verdict]
 
-Other benchmarks run this as a process, and watch its time and memory.
+With `verdict` it stays on the Overview. Other benchmarks run this as a process, and
+watch its time and memory.
 """
 
 import os
@@ -32,7 +33,23 @@ def ready_window() -> MainWindow:
     return window
 
 
-def main(path: str, *pages: str) -> None:
+def _announce_overview(window: MainWindow) -> None:
+    """Its first figures, which may be those of the first steps; then the whole run's verdict."""
+
+    def has_figures() -> bool:
+        page = window.pages.pages.get("overview")
+        return bool(page and page.facts.text())
+
+    def has_verdict() -> bool:
+        is_whole = not window.loader.is_busy and not window.pages.current.is_loading
+        return is_whole and window.pages.current.verdict.to_evidence.isEnabled()
+
+    for stage, is_reached in (("figures", has_figures), ("verdict", has_verdict)):
+        wait_until_quiet(is_reached, 0)
+        print(stage, flush=True)
+
+
+def main(path: str, only: str = "") -> None:
     window = ready_window()
 
     def announce(stage: str) -> None:
@@ -43,8 +60,10 @@ def main(path: str, *pages: str) -> None:
 
     announce("start")
     window.open_paths([Path(path)])
+    if only:
+        _announce_overview(window)
     announce("open")
-    for name in pages or PAGES:
+    for name in () if only else PAGES:
         if PAGES[name].is_of_use(window.state):
             window.state.show_page(name)
             announce(name)

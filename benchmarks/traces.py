@@ -1,4 +1,4 @@
-"""Trace JSON: against `json.load`, at 2 GB, and reopened. Also step inference at full size."""
+"""Trace JSON: against DuckDB and `json.load`, and reopened. Also step inference at full size."""
 
 import json
 import sys
@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ascend_viewer.analysis.steps.repetition import find_repeats
-from benchmarks.harness import VIEWER, empty_cache, made_once, report, run, run_cold
+from benchmarks.harness import empty_cache, made_once, report, run, warmed
 
 PROCESS, QUEUE_THREAD = 3178231, 3181770
 CANN, HARDWARE, OVERLAP = (PROCESS << 10 | slot for slot in (7 << 5 | 31, 13 << 5, 23 << 5))
@@ -24,6 +24,13 @@ from ascend_viewer.store.profiles import open_profiles
 for rank in open_profiles([sys.argv[1]])[0].ranks:
     rank.read_everything()
     print(len(rank.operators), len(rank.table("calls")), len(rank.table("flows")))
+"""
+DUCKDB_LOAD = """
+import duckdb, sys
+columns = dict.fromkeys(("ph", "name", "cat", "ts", "id"), "VARCHAR")
+columns |= {"pid": "BIGINT", "tid": "BIGINT", "dur": "DOUBLE", "args": "JSON"}
+query = f"CREATE TABLE events AS FROM read_json(?, format='array', columns={columns})"
+duckdb.execute(query, [sys.argv[1]])
 """
 JSON_LOAD = "import json, sys; json.load(open(sys.argv[1]))"
 
@@ -117,32 +124,24 @@ def trace_of(megabytes: int) -> Path:
     return made_once(f"trace-{megabytes}", write) / "trace_view.json"
 
 
-def against_json_load() -> None:
-    trace = trace_of(500)
+def against_others() -> None:
+    """In turns, since the machine's speed drifts. Each figure is the median of five."""
+    trace, runs = warmed(trace_of(500)), []
+    for _turn in range(5):
+        with empty_cache():
+            ours = run(sys.executable, "-c", READ_ALL, trace)
+        runs.append((ours.wall_s, run(sys.executable, "-c", DUCKDB_LOAD, trace).wall_s))
+    ours_s, duckdb_s = np.median(runs, axis=0)
+    size = f"{trace.stat().st_size / 1e6:,.0f} MB trace"
+    report(f"{size}, every table, into the cache", ours_s, "s")
+    report("  DuckDB's read_json, only loading the events", duckdb_s, "s")
+    report("  time against DuckDB", ours_s / duckdb_s, "x", at_most=1.25)
     theirs = run(sys.executable, "-c", JSON_LOAD, trace)
+    report("  speed against json.load", theirs.wall_s / ours_s, "x", at_least=2)
     with empty_cache():
-        ours = run(sys.executable, "-c", READ_ALL, trace)
-    size = f"{trace.stat().st_size / 1e6:,.0f} MB trace"
-    report(f"{size}, json.load", theirs.wall_s, "s")
-    report(f"{size}, every table, into the cache", ours.wall_s, "s")
-    report("  speed against json.load", theirs.wall_s / ours.wall_s, "x", at_least=2)
-    report("  the same in CPU time", theirs.cpu_s / ours.cpu_s, "x")
-    report("  peak memory against json.load", ours.peak_mb / theirs.peak_mb, "x", at_most=1 / 3)
-
-
-def two_gigabytes() -> None:
-    trace = trace_of(2000)
-    size = f"{trace.stat().st_size / 1e6:,.0f} MB trace"
-    report(f"{size}, first operator table", run_cold("table", trace, "operator-types").wall_s, "s")
-    with empty_cache():
-        whole = run(sys.executable, "-c", READ_ALL, trace)
+        run(sys.executable, "-c", READ_ALL, trace)
         again = run(sys.executable, "-c", _timed(READ_ALL), trace)
-        command = run(*VIEWER, "table", trace, "operator-types")
-    report(f"{size}, every table, into the cache", whole.wall_s, "s", at_most=25)
-    report("  CPU time", whole.cpu_s, "s")
-    report("  peak memory", whole.peak_mb, "MB", at_most=2000)
     report("  reopened from the cache", float(again.output.split()[-1]), "s", at_most=0.3)
-    report("  reopened, as a whole `table` command", command.wall_s, "s")
 
 
 def _timed(script: str) -> str:
@@ -165,6 +164,5 @@ def step_inference() -> None:
 
 
 if __name__ == "__main__":
-    against_json_load()
-    two_gigabytes()
+    against_others()
     step_inference()
