@@ -2,6 +2,7 @@
 
 import gettext
 import os
+import sys
 from importlib import resources
 
 DOMAIN = "ascend_viewer"
@@ -27,7 +28,17 @@ def language_for(locale_name: str) -> str:
 def system_language() -> str:
     """The language that the environment asks of command-line programs."""
     names = map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
-    return language_for(next(filter(None, names), ""))
+    return language_for(next(filter(None, names), None) or _windows_language())
+
+
+def _windows_language() -> str:
+    """Windows sets none of the usual variables."""
+    if sys.platform != "win32":
+        return ""
+    import ctypes
+    import locale
+
+    return locale.windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage(), "")
 
 
 def language() -> str:

@@ -59,10 +59,11 @@ def without_orphans(binaries):
     ]
 
 
-# `resources` lies outside the package, so it goes in as plain files under the package's name.
+# These lie outside the package, so they go in as plain files under the package's name.
 resources = [
     (str(file), str("ascend_viewer" / file.parent.relative_to(ROOT)))
-    for file in (ROOT / "resources").rglob("*")
+    for folder in ("resources", "docs")
+    for file in (ROOT / folder).rglob("*")
     if file.is_file() and "__pycache__" not in file.parts
 ]
 analysis = Analysis(

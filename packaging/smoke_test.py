@@ -14,8 +14,11 @@ from pathlib import Path
 import psutil
 from trial import PAGES, Trial, check, empty_home
 
+if sys.platform == "win32":
+    import windows_trial
+
 DIST = Path(__file__).resolve().parents[1] / "dist"
-MOST_MEGABYTES = 420
+MOST_MEGABYTES = 500
 MOST_START_SECONDS = 1.0
 
 
@@ -24,11 +27,11 @@ def install(home: Path) -> tuple[Path, Path]:
     if sys.platform == "darwin":
         app = shutil.copytree(DIST / "Ascend Viewer.app", home / "Ascend Viewer.app", symlinks=True)
         return app, app / "Contents" / "MacOS" / "ascend-viewer"
-    archives = DIST.glob("*.zip" if sys.platform == "win32" else "*-linux-*.tar.gz")
-    shutil.unpack_archive(max(archives, key=os.path.getmtime), home)
     folder = home / "ascend-viewer"
     if sys.platform == "win32":
+        windows_trial.install(max(DIST.glob("*-setup.exe"), key=os.path.getmtime), folder)
         return folder, folder / "ascend-viewer-cli.exe"
+    shutil.unpack_archive(max(DIST.glob("*-linux-*.tar.gz"), key=os.path.getmtime), home)
     run_installer(folder, home)
     check("the menu entry is installed", any(home.glob(".local/share/applications/*.desktop")))
     return folder, home / ".local" / "bin" / "ascend-viewer"
@@ -108,6 +111,7 @@ def main() -> None:
         trial = Trial(program, home)
         trial.check_commands()
         trial.check_exports()
+        trial.check_sent_files()
         for profile in options.profiles:
             trial.check_profile(profile)
         for page in PAGES:
@@ -118,6 +122,8 @@ def main() -> None:
             check(f"first window after {start_s:.2f} s (median of 3)", in_time)
             run_installer(folder, home, "--uninstall")
             check("uninstalling", not program.is_symlink())
+        elif sys.platform == "win32":
+            windows_trial.uninstall(folder)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
 import tempfile
@@ -11,7 +12,7 @@ from pathlib import Path
 
 PAGES = (
     *("overview", "operators", "timeline", "findings", "kernels", "compare"),
-    *("ranks", "memory", "graph", "gather", "capture", "host", "query"),
+    *("ranks", "memory", "graph", "gather", "capture", "host", "query", "model", "path"),
 )
 
 _KEPT_VARIABLES = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "TEMP", "TMP", "USERPROFILE")
@@ -90,6 +91,15 @@ class Trial:
         check("a database", "Relu" in self.run("table", database, "operators"))
         sheet.write_text(_ONE_KERNEL_CSV, "gb18030")
         check("a CSV in a Chinese encoding", "Relu" in self.run("table", sheet, "operators"))
+
+    def check_sent_files(self) -> None:
+        """A zipped profile under a Chinese path, as a colleague sends it; and an extract of it."""
+        (folder := self.home / "性能数据").mkdir()
+        archive = shutil.make_archive(str(folder / "训练"), "zip", self.demo)
+        self.run("table", archive, "operator-types", "-o", table := folder / "算子.csv")
+        check("a CSV from a zip in a Chinese folder", "MatMulV3" in table.read_text("utf-8"))
+        self.run("extract", archive, "--step", 3, "-o", extract := folder / "a.ascend-extract")
+        check("an extract", len(self.run("table", extract, "steps").splitlines()) == 2)
 
     def check_page(self, page: str) -> None:
         picture = self.home / f"{page}.png"

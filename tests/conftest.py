@@ -4,9 +4,9 @@ import sys
 import pytest
 from hypothesis import settings
 
-from ascend_viewer.ui.system import install_command
+from ascend_viewer.ui.system import draw_offscreen, install_command
 
-os.environ["QT_QPA_PLATFORM"] = "offscreen"
+draw_offscreen()
 os.environ["LANGUAGE"] = "en"
 
 if sys.platform == "linux" and (command := install_command(on_x11=False)):

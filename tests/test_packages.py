@@ -10,5 +10,6 @@ def test_the_wheel_lists_every_package():
     ]
     folders = (file.parent.relative_to(ROOT) for file in (ROOT / "ascend_viewer").rglob("*.py"))
     assert set(listed) == {".".join(folder.parts) for folder in folders} | {
-        "ascend_viewer.resources"
+        "ascend_viewer.docs",
+        "ascend_viewer.resources",
     }

@@ -31,6 +31,9 @@ jobs:
           libxcb-render-util0 libxcb-shape0 libxcb-sync1 libxcb-util1 libxcb-xfixes0 libxcb-xkb1
       - run: python -m pip install --editable ".[dev]"
       - run: python packaging/build.py
+      - name: Make the installer
+        if: runner.os == 'Windows'
+        run: choco install nsis --no-progress --yes && python packaging/installer.py
       - name: Try the bundle under Xvfb
         if: runner.os == 'Linux'
         run: xvfb-run -a python packaging/smoke_test.py --untimed
@@ -43,5 +46,6 @@ jobs:
           path: |
             dist/*.tar.gz
             dist/*.zip
+            dist/*-setup.exe
             dist/*.dmg
           if-no-files-found: error

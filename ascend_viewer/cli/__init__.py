@@ -50,10 +50,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except ProfileError as error:
         return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
-    except BrokenPipeError:  # the reader, such as `head`, has what it wanted
-        return 0
     except OSError as error:
-        return _fail(str(error))
+        return 0 if streams.is_closed_pipe(error) else _fail(str(error))
     except MemoryError:
         return _fail(_("Out of memory."))
     except KeyboardInterrupt:

@@ -1,7 +1,6 @@
 """`screenshot`: a picture of the real window, without a display."""
 
 import argparse
-import os
 import re
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from ascend_viewer.cli.options import (
 from ascend_viewer.i18n import _
 from ascend_viewer.store.inputs import Inputs
 from ascend_viewer.ui.pages import PAGES, page_named
-from ascend_viewer.ui.system import require_qt
+from ascend_viewer.ui.system import draw_offscreen, require_qt
 
 _SIDE_PX = range(200, 8193)
 
@@ -42,7 +41,7 @@ def run(options: argparse.Namespace) -> None:
     scope = scope_in(options, profile) if profile.ranks else None
     if scope and options.page != "ranks":
         say_default_rank(scope)
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    draw_offscreen()
     require_qt()
     from ascend_viewer.ui.screenshot import save_screenshot
 

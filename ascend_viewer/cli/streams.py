@@ -1,7 +1,9 @@
 """Standard output and error, which may be closed, full, or unable to show some characters."""
 
+import errno
 import io
 import os
+import stat
 import sys
 from typing import TextIO
 
@@ -12,7 +14,16 @@ def prepare() -> None:
     sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # Tables are UTF-8, and Windows would write redirected text in its own code page.
+            encoding = "utf-8" if sys.platform == "win32" else None
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Whether the reader of the output, such as `head`, has gone. Windows calls that EINVAL."""
+    if sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None:
+        return stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return isinstance(error, BrokenPipeError)
 
 
 def flush_or_discard(stream: TextIO) -> None:

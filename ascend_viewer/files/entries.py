@@ -2,10 +2,14 @@
 
 import hashlib
 import os
+import secrets
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from ascend_viewer.files.windows import patiently
 
 UNFINISHED = "unfinished-"
 """How the name of a folder begins while it is filled, or if the process was killed meanwhile."""
@@ -18,7 +22,9 @@ _SAMPLE_BYTES = 4096
 def filling(folder: Path) -> Iterator[Path]:
     """An empty draft, which takes the place of `folder` by one rename when the block ends well."""
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=folder.parent) as holder:
+    with tempfile.TemporaryDirectory(
+        prefix=UNFINISHED, dir=folder.parent, ignore_cleanup_errors=True
+    ) as holder:
         draft = Path(holder, "draft")
         draft.mkdir()
         yield draft
@@ -28,10 +34,18 @@ def filling(folder: Path) -> Iterator[Path]:
             with suppress(FileNotFoundError):
                 folder.rename(Path(holder, "damaged"))
         try:
-            draft.rename(folder)
+            patiently(draft.rename, folder)
         except OSError:
             if not is_intact(folder):  # otherwise another process was faster
                 raise
+
+
+def remove(folder: Path) -> None:
+    """Whole or not at all. Windows cannot delete a mapped file, and may refuse to move it too."""
+    with suppress(OSError):
+        if not folder.name.startswith(UNFINISHED):
+            folder = folder.rename(folder.with_name(UNFINISHED + secrets.token_hex(4)))
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def is_intact(folder: Path) -> bool:

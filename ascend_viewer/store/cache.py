@@ -26,6 +26,7 @@ from ascend_viewer.columns.frame import Frame, Values
 from ascend_viewer.columns.text import Text
 from ascend_viewer.files import entries
 from ascend_viewer.files.versions import version_of
+from ascend_viewer.files.windows import usual_name
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.sources import Facts, Reading, Source
@@ -136,9 +137,9 @@ def size_bytes() -> int:
 
 def clear(keep: Iterable[Path] = ()) -> None:
     """Remove every entry but those that hold one of `keep`."""
-    kept = {folder for path in keep for folder in (path, *path.parents)}
+    kept = {folder for path in map(usual_name, keep) for folder in (path, *path.parents)}
     for entry in set(_entries()) - kept:
-        shutil.rmtree(entry, ignore_errors=True)
+        entries.remove(entry)
     with contextlib.suppress(OSError):
         _next_count_file().unlink()
 
@@ -180,7 +181,7 @@ def _count_and_trim(cap_bytes: int) -> None:
     for age_s, entry, size in sorted(found, reverse=True):
         is_unwanted = total_bytes > goal_bytes or entry.name.startswith(entries.UNFINISHED)
         if is_unwanted and age_s > _IN_USE_FOR_S:
-            shutil.rmtree(entry, ignore_errors=True)
+            entries.remove(entry)
             total_bytes -= size
         else:
             kept_bytes[entry.parent] += size

@@ -5,6 +5,7 @@ import importlib
 import os
 import shutil
 import sys
+from pathlib import Path
 
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
@@ -43,6 +44,14 @@ def has_display() -> bool:
     if sys.platform != "linux" or not _uses_x11():
         return True
     return bool(os.environ.get("DISPLAY")) and _x_server_answers()
+
+
+def draw_offscreen() -> None:
+    """Call it before Qt starts. On Windows, that platform finds no fonts by itself."""
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    if sys.platform == "win32":
+        fonts = Path(os.environ.get("WINDIR") or os.environ["SYSTEMROOT"], "Fonts")
+        os.environ.setdefault("QT_QPA_FONTDIR", str(fonts))
 
 
 def require_qt() -> None:

@@ -57,9 +57,10 @@ class Database:
 
     def __init__(self, file: Path) -> None:
         self.file = file
-        path = quote(os.fsencode(file.absolute().as_posix()))
+        # With its separators quoted too, a Windows path reaches the system as it is.
+        path = quote(os.fsencode(file.absolute()), safe="")
         # Immutable: SQLite then takes no locks and makes no journal or shared-memory files.
-        self._uri = f"file://{'' if path.startswith('/') else '/'}{path}?mode=ro&immutable=1"
+        self._uri = f"file:{path}?mode=ro&immutable=1"
         self._connection = sqlite3.connect(self._uri, uri=True)
         self._connection.text_factory = lambda data: data.decode("utf-8", "replace")
 

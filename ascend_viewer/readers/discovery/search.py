@@ -6,6 +6,7 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
+from ascend_viewer.files.windows import without_length_limit
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
@@ -48,7 +49,7 @@ class Search:
         """Tables that this program wrote, which serve only where there is no profile."""
         self.notices: list[Notice] = []
         self.walk = Walk(avoided=scratch.absolute())
-        self._scratch = scratch
+        self._scratch = without_length_limit(scratch)
         self._progress = progress
         self._readers = sorted(READERS.values(), key=lambda reader: not reader.claims_first)
         self._claimed: set[Path] = set()

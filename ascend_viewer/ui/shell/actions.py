@@ -71,6 +71,8 @@ class Actions(QObject):
         self.previous_page = add(
             _("Previous page"), lambda: self.page_stepped.emit(-1), "Ctrl+PgUp"
         )
+        self.page_help = add(_("Help on this page"), self._show_page_help, "F1")
+        self.manual = add(_("Manual"), self._show_manual)
         self.about = add(_("About Ascend Viewer"), self._show_about)
         for signal in (state.scope_changed, state.page_changed, state.profiles_changed):
             signal.connect(self._enable)
@@ -154,6 +156,26 @@ class Actions(QObject):
         dialog = SettingsDialog(self._window, self.state)
         dialog.language_chosen.connect(self.language_changed)
         dialog.open()
+
+    def _show_page_help(self) -> None:
+        from ascend_viewer.ui.shell.manual import CONTENTS, topic_of
+
+        state, is_open = self.state, self.state.profile is not None
+        is_launch = (
+            state.page == "kernels" and state.scope and state.scope.rank.provides("kernel_launches")
+        )
+        topic = topic_of("kernel-captures" if is_launch else state.page)
+        self._show_topic(topic if is_open or state.page == "gather" else CONTENTS)
+
+    def _show_manual(self) -> None:
+        from ascend_viewer.ui.shell.manual import CONTENTS
+
+        self._show_topic(CONTENTS)
+
+    def _show_topic(self, topic: str) -> None:
+        from ascend_viewer.ui.shell.manual import Manual
+
+        (self._window.findChild(Manual) or Manual(self._window)).show_topic(topic)
 
     def _show_about(self) -> None:
         text = _(

@@ -27,7 +27,7 @@ def fill_menu_bar(bar: QMenuBar, actions: Actions) -> None:
         [actions.search],
         [actions.page_titles, actions.inspector_pane],
     )
-    bar.addMenu(_("&Help")).addAction(actions.about)
+    _add_groups(bar.addMenu(_("&Help")), [actions.page_help, actions.manual], [actions.about])
 
 
 def toolbar(actions: Actions, profile_chooser: QWidget, scope_bar: QWidget) -> QFrame:

@@ -1,0 +1,98 @@
+"""Help: the manual in a window of its own, which needs no network."""
+
+import re
+from importlib import resources
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QImage, QTextCursor, QTextDocument
+from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
+
+from ascend_viewer.i18n import _, language
+from ascend_viewer.ui.widgets.basics import button, column, row
+
+CONTENTS = "README.md"
+_OTHER_NAMES = {
+    "overview": "diagnosis",
+    "model": "model-page",
+    "tasks": "pypto-runs",
+    "path": "critical-path",
+    "graph": "graphs",
+    "query": "sql",
+}
+_SIZE_PX = 980, 720
+_PICTURE_PX = 900
+
+
+def manual_folder() -> Path:
+    return Path(str(resources.files("ascend_viewer.docs")))
+
+
+def topic_of(page: str) -> str:
+    """The manual's file about a page of the window."""
+    return f"pages/{_OTHER_NAMES.get(page, page)}.md"
+
+
+def anchor_of(heading: str) -> str:
+    """As links in Markdown name a heading."""
+    return re.sub(r"[^\w\- ]", "", heading.strip().lower()).replace(" ", "-")
+
+
+class Manual(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(_("Manual"))
+        self.resize(*_SIZE_PX)
+        self.browser = _Browser()
+        back = button(_("Back"), self.browser.backward, "link")
+        back.setEnabled(False)
+        self.browser.backwardAvailable.connect(back.setEnabled)
+        contents = button(_("Contents"), lambda: self.show_topic(CONTENTS), "link")
+        self.setLayout(column(row(back, contents, None), self.browser))
+        self.layout().setContentsMargins(8, 8, 8, 8)  # type: ignore[union-attr]
+
+    def show_topic(self, name: str) -> None:
+        """In Chinese, where there is such a page."""
+        file = manual_folder() / name
+        if language() == "zh_CN" and file.with_suffix(".zh.md").is_file():
+            file = file.with_suffix(".zh.md")
+        self.browser.follow(QUrl.fromLocalFile(str(file)))
+        self.show()
+        self.raise_()
+
+
+class _Browser(QTextBrowser):
+    def __init__(self) -> None:
+        super().__init__(openLinks=False)
+        self.document().setDocumentMargin(16)
+        self.anchorClicked.connect(self.follow)
+
+    def follow(self, link: QUrl) -> None:
+        url = self.source().resolved(link)
+        if not url.isLocalFile():
+            QDesktopServices.openUrl(url)
+            return
+        self.setSource(url, QTextDocument.ResourceType.MarkdownResource)
+        self._scroll_to(url.fragment())
+
+    def loadResource(self, kind: int, name: QUrl | str) -> object:
+        """Qt would draw a picture at its full width, or scale it coarsely."""
+        if kind != QTextDocument.ResourceType.ImageResource.value:
+            return super().loadResource(kind, name)
+        picture = QImage(self.source().resolved(QUrl(name)).toLocalFile())
+        ratio = self.devicePixelRatioF()
+        width_px = round(min(picture.width(), _PICTURE_PX) * ratio)
+        picture = picture.scaledToWidth(width_px, Qt.TransformationMode.SmoothTransformation)
+        picture.setDevicePixelRatio(ratio)
+        return picture
+
+    def _scroll_to(self, anchor: str) -> None:
+        """Qt gives the headings of Markdown no anchors."""
+        block = self.document().begin()
+        while anchor and block.isValid():
+            if block.blockFormat().headingLevel() and anchor_of(block.text()) == anchor:
+                self.setTextCursor(QTextCursor(block))
+                top_px = self.document().documentLayout().blockBoundingRect(block).top()
+                self.verticalScrollBar().setValue(round(top_px))
+                return
+            block = block.next()
