@@ -22,6 +22,7 @@ from ascend_viewer.ui.window import MainWindow
 HERE = Path(__file__).parent
 DEMO = Path(tempfile.gettempdir(), "synthetic-demo")
 KERNEL_DEMO = DEMO.with_name("synthetic-kernel-demo")
+SERVING_DEMO = DEMO.with_name("synthetic-serving-demo")
 SIZE = 1366, 768
 
 
@@ -69,5 +70,7 @@ if __name__ == "__main__":
         for name, page in pages.items():
             take(window, name, page)
         window.close()
+    main(["demo", "--serving", "-o", str(SERVING_DEMO)])
+    take(opened("en", SERVING_DEMO), "serving", "overview")
     main(["demo", "--kernel", "-o", str(KERNEL_DEMO)])
     take(opened("en", KERNEL_DEMO), "kernel-capture", "kernels")

@@ -1,27 +1,22 @@
 """Help: the manual in a window of its own, which needs no network."""
 
 import re
+from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QImage, QTextCursor, QTextDocument
+from PySide6.QtGui import QDesktopServices, QImage, QTextBlock, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from ascend_viewer.i18n import _, language
 from ascend_viewer.ui.widgets.basics import button, column, row
 
 CONTENTS = "README.md"
-_OTHER_NAMES = {
-    "overview": "diagnosis",
-    "model": "model-page",
-    "tasks": "pypto-runs",
-    "path": "critical-path",
-    "graph": "graphs",
-    "query": "sql",
-}
+_OTHER_NAMES = {"overview": "findings"}
 _SIZE_PX = 980, 720
 _PICTURE_PX = 900
+_ABOVE_HEADING_PX = 18
 
 
 def manual_folder() -> Path:
@@ -66,6 +61,7 @@ class _Browser(QTextBrowser):
         super().__init__(openLinks=False)
         self.document().setDocumentMargin(16)
         self.anchorClicked.connect(self.follow)
+        self.sourceChanged.connect(self._space_headings)
 
     def follow(self, link: QUrl) -> None:
         url = self.source().resolved(link)
@@ -73,26 +69,31 @@ class _Browser(QTextBrowser):
             QDesktopServices.openUrl(url)
             return
         self.setSource(url, QTextDocument.ResourceType.MarkdownResource)
-        self._scroll_to(url.fragment())
+        # Qt gives the headings of Markdown no anchors.
+        for block in self._headings():
+            if anchor_of(block.text()) == url.fragment():
+                self.setTextCursor(QTextCursor(block))
+                top_px = self.document().documentLayout().blockBoundingRect(block).top()
+                self.verticalScrollBar().setValue(round(top_px))
 
     def loadResource(self, kind: int, name: QUrl | str) -> object:
         """Qt would draw a picture at its full width, or scale it coarsely."""
         if kind != QTextDocument.ResourceType.ImageResource.value:
             return super().loadResource(kind, name)
-        picture = QImage(self.source().resolved(QUrl(name)).toLocalFile())
+        if (picture := QImage(self.source().resolved(QUrl(name)).toLocalFile())).isNull():
+            return None
         ratio = self.devicePixelRatioF()
         width_px = round(min(picture.width(), _PICTURE_PX) * ratio)
         picture = picture.scaledToWidth(width_px, Qt.TransformationMode.SmoothTransformation)
         picture.setDevicePixelRatio(ratio)
         return picture
 
-    def _scroll_to(self, anchor: str) -> None:
-        """Qt gives the headings of Markdown no anchors."""
-        block = self.document().begin()
-        while anchor and block.isValid():
-            if block.blockFormat().headingLevel() and anchor_of(block.text()) == anchor:
-                self.setTextCursor(QTextCursor(block))
-                top_px = self.document().documentLayout().blockBoundingRect(block).top()
-                self.verticalScrollBar().setValue(round(top_px))
-                return
-            block = block.next()
+    def _space_headings(self) -> None:
+        for block in self._headings():
+            spaced = block.blockFormat()
+            spaced.setTopMargin(_ABOVE_HEADING_PX)
+            QTextCursor(block).setBlockFormat(spaced)
+
+    def _headings(self) -> Iterator[QTextBlock]:
+        blocks = map(self.document().findBlockByNumber, range(self.document().blockCount()))
+        return (block for block in blocks if block.blockFormat().headingLevel())
