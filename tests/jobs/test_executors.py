@@ -1,3 +1,4 @@
+import ctypes
 import multiprocessing
 import socket
 import sys
@@ -12,13 +13,19 @@ from ascend_viewer.tables.definitions.ranks import ranks_table
 from tests.support.ranks import square_or_die, write_job
 
 
+def dask_distributed():
+    if sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version"):
+        pytest.skip("under Wine, Dask hangs while it calibrates its clock")
+    return pytest.importorskip("distributed")
+
+
 def results(items, cluster=None, heartbeat=lambda: None):
     found = dict(run_batches(square_or_die, items, cluster, heartbeat))
     return [found[place] for place in range(len(items))]
 
 
 def local_cluster(workers):
-    return pytest.importorskip("distributed").LocalCluster(
+    return dask_distributed().LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
         host="127.0.0.1",
@@ -71,7 +78,7 @@ def test_the_cluster_survives_a_worker_killed_mid_run(cluster, tmp_path):
 
 @pytest.mark.parametrize("accepts", [False, True])
 def test_an_address_where_nothing_answers(accepts, monkeypatch):
-    pytest.importorskip("distributed")
+    dask_distributed()
     monkeypatch.setattr("ascend_viewer.jobs.cluster.CLUSTER_TIMEOUT_S", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
@@ -83,7 +90,7 @@ def test_an_address_where_nothing_answers(accepts, monkeypatch):
 
 
 def test_a_malformed_address():
-    pytest.importorskip("distributed")
+    dask_distributed()
     with pytest.raises(ProfileError, match="Check the address"):
         results([1], "unknown-scheme://127.0.0.1:0")
 

@@ -5,13 +5,14 @@ import time
 import zipfile
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pytest
 
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.text import Text
-from ascend_viewer.files import entries, versions
+from ascend_viewer.files import entries, versions, windows
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.sources import Facts, Reading, Source
 from ascend_viewer.store import cache, importing
@@ -36,6 +37,31 @@ def test_a_reading_comes_back_whole(empty_cache):
     ]
     assert len(reading.tables["tasks"]) == len(reading.tables["calls"]) == 0
     assert (reading.facts, reading.notices) == (READING.facts, READING.notices)
+
+
+def test_clearing_the_cache_leaves_an_open_table_and_a_usable_key(empty_cache):
+    cache.remember("key", [READING])
+    (reading,) = cache.recall("key")
+    cache.clear()
+    assert reading.tables["operators"]["name"].tolist() == ["a", None]
+    cache.remember("key", [READING])
+    assert len(cache.recall("key")[0].tables["operators"]) == 2
+
+
+def test_a_refused_rename_is_tried_again(monkeypatch):
+    monkeypatch.setattr(windows, "sys", SimpleNamespace(platform="win32"))
+    rename = mock.Mock(side_effect=[PermissionError, PermissionError, None])
+    windows.patiently(rename, Path("target"))
+    assert rename.call_count == 3
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows limits the length of paths")
+def test_an_archive_is_unpacked_where_paths_may_be_long(tmp_path, empty_cache):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr(f"{'a' * 120}/{'b' * 120}/kernel_details.csv", KERNELS)
+    (source,) = only_rank(tmp_path / "a.zip").sources
+    assert str(source.path).startswith("\\\\?\\")
+    assert longest_us(tmp_path / "a.zip") == 100.5
 
 
 def test_a_damaged_entry_is_a_miss_and_is_replaced(empty_cache):
@@ -91,6 +117,8 @@ def test_a_replaced_file_of_equal_size_and_date_is_read_again(tmp_path, monkeypa
 @pytest.fixture
 def point_at(tmp_path):
     """Points `tmp_path / "latest"` at one of two profiles whose files have one size and date."""
+    if sys.platform == "win32":
+        pytest.skip("making a symbolic link needs a privilege on Windows")
     for name, text in (("a", KERNELS), ("b", SLOWER)):
         os.utime(write_kernels(tmp_path / name, text) / "kernel_details.csv", (1, 1))
 

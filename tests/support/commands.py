@@ -40,5 +40,5 @@ def run(capfd, *arguments):
 
 def write_kernels(folder, text=KERNELS):
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "kernel_details.csv").write_text(text, encoding="utf-8")
+    (folder / "kernel_details.csv").write_bytes(text.encode())
     return folder
