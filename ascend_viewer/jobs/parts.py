@@ -24,8 +24,8 @@ _NOTHING = object()
 def in_order(read: Callable[[T], R], parts: Sequence[T]) -> Generator[R, None, None]:
     """The same as `map(read, parts)`. Close it to stop the helpers early.
 
-    A helper waits until its result is taken, so memory holds two parts for each core. The parts of a
-    helper that fails are read here, where the same error can reach the caller.
+    A helper waits until its result is taken, so memory holds two parts for each core. The parts of
+    a helper that fails are read here, where the same error can reach the caller.
     """
     cores = min(core_count(), len(parts)) if len(parts) >= FEWEST_SHARED else 1
     # With many cores, this process has enough to do with taking the results.
