@@ -9,6 +9,7 @@ import numpy as np
 
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.joins import NO_ROW, latest_per_owner, pick
+from ascend_viewer.columns.paging import paged
 from ascend_viewer.readers.raw import frames
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import layouts
@@ -113,7 +114,7 @@ def _details_of(records: Frame, rows: np.ndarray) -> dict[str, np.ndarray]:
         "hf32": pick((records["hf32"] != 0).astype(np.int8), rows, NOT_STATED),
         "static_state": pick(records["static"].astype(np.int8), rows, NOT_STATED),
     }
-    return Frame(details).columns
+    return {name: paged(values) for name, values in details.items()}
 
 
 def _is_kernel_of_node(launches: Frame, capture: Capture, tree: CallTree) -> np.ndarray:
