@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
+from contextlib import suppress
 from typing import TypeVar
 
 from ascend_viewer.i18n import _
@@ -62,10 +63,14 @@ class Cluster:
         pass  # the scheduler moves work to the workers that are left
 
     def check(self) -> None:
-        if self._client.status != "running":
+        threads = None
+        with suppress(OSError):  # the client may not have noticed yet that the scheduler has gone
+            if self._client.status == "running":
+                threads = sum(self._client.nthreads().values())
+        if threads is None:
             message = _("The connection to the Dask scheduler at {address} was lost.")
             raise ProfileError(message.format(address=self._address))
-        if threads := sum(self._client.nthreads().values()):
+        if threads:
             self.slots, self._staffed_at = threads, time.monotonic()
         elif time.monotonic() - self._staffed_at > NO_WORKERS_TIMEOUT_S:
             message = _(

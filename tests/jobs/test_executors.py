@@ -106,6 +106,17 @@ def test_a_scheduler_that_stops_mid_run_is_one_message():
         results([1], empty.scheduler_address, heartbeat=empty.close)
 
 
+def test_a_scheduler_that_is_lost_before_the_client_knows_is_the_same_message(monkeypatch):
+    def refuse(_client):
+        raise OSError("Timed out trying to connect")
+
+    def lose():
+        monkeypatch.setattr(dask_distributed().Client, "nthreads", refuse)
+
+    with local_cluster(0) as empty, pytest.raises(ProfileError, match="was lost"):
+        results([1], empty.scheduler_address, heartbeat=lose)
+
+
 def test_without_dask_the_message_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(ProfileError, match=r"ascend-viewer\[cluster\]"):
