@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QSizePolicy
 
 from ascend_viewer.analysis.compare.verdict import Outcome
 from ascend_viewer.i18n import _, paragraph
 from ascend_viewer.tables.definitions.compare.figures import Line
 from ascend_viewer.tables.definitions.compare.wording import Statement
 from ascend_viewer.ui import theme
-from ascend_viewer.ui.charts.chart import Chart
+from ascend_viewer.ui.charts.line_items import LineItemChart
 from ascend_viewer.ui.charts.painting import LEFT, RIGHT, draw_text
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import Card, column, label, row
@@ -53,31 +52,19 @@ class VerdictCard(Card):
         self.title.setStyleSheet(f"color: {tone_colour(self.tone, theme.current().text)}")
 
 
-class LineList(Chart):
+class LineList(LineItemChart):
     """Its items are the lines."""
 
     def __init__(self) -> None:
         super().__init__(_("Also compared"))
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.lines: Sequence[Line] = ()
 
     def set_lines(self, lines: Sequence[Line]) -> None:
         self.lines = lines
-        self.updateGeometry()
         self.items_changed()
-
-    @property
-    def line_px(self) -> int:
-        return self.fontMetrics().height() + 2
-
-    def sizeHint(self) -> QSize:
-        return QSize(240, self.line_px * len(self.lines))
 
     def items(self) -> range:
         return range(len(self.lines))
-
-    def item_at(self, point: QPointF) -> int | None:
-        return item if (item := int(point.y()) // self.line_px) in self.items() else None
 
     def describe(self, item: int) -> str:
         line = self.lines[item]

@@ -2,45 +2,32 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
-from PySide6.QtWidgets import QSizePolicy
 
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.definitions.compare.pictures import Fall
 from ascend_viewer.ui import theme
-from ascend_viewer.ui.charts.chart import Chart
+from ascend_viewer.ui.charts.line_items import LineItemChart
 from ascend_viewer.ui.charts.painting import LEFT, RIGHT, draw_text
 from ascend_viewer.ui.pages.compare.verdict import tone_colour
 
 _GAP_PX = 10
 
 
-class Waterfall(Chart):
+class Waterfall(LineItemChart):
     """Its items are the falls. One that names a type can be clicked."""
 
     def __init__(self) -> None:
         super().__init__(_("What made the difference"))
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.falls: Sequence[Fall] = ()
 
     def set_falls(self, falls: Sequence[Fall]) -> None:
         self.falls = falls
-        self.updateGeometry()
         self.items_changed()
-
-    @property
-    def line_px(self) -> int:
-        return self.fontMetrics().height() + 2
-
-    def sizeHint(self) -> QSize:
-        return QSize(240, self.line_px * len(self.falls))
 
     def items(self) -> range:
         return range(len(self.falls))
-
-    def item_at(self, point: QPointF) -> int | None:
-        return item if (item := int(point.y()) // self.line_px) in self.items() else None
 
     def describe(self, item: int) -> str:
         fall = self.falls[item]
