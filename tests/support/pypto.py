@@ -151,7 +151,7 @@ def _on(core, phase):
 
 
 def _operation(magic, opcode, inputs, outputs, subgraph, **more):
-    file = {"file": "/home/someone/work/kernel.py"} if "line" in more else {}
+    file = {"file": "/project/kernel.py"} if "line" in more else {}
     operands = {"ioperands": inputs, "ooperands": outputs}
     return {"opmagic": magic, "opcode": opcode, **operands, "subgraphid": subgraph, **file, **more}
 
