@@ -16,7 +16,7 @@ from ascend_viewer.store.importing import run_here
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ascend_viewer.tables.definitions.graph_diff import GraphDiff
+    from ascend_viewer.tables.definitions.graphs.diff import GraphDiff
 
 Sizes = str | int | Iterable[int | str]
 
@@ -39,7 +39,7 @@ def compare(
     from ascend_viewer.tables.definitions.compare.catalog import checked_name, table_by
     from ascend_viewer.tables.definitions.compare.change import Change
     from ascend_viewer.tables.definitions.compare.wording import statement
-    from ascend_viewer.tables.definitions.graph_diff import diff_of_scopes
+    from ascend_viewer.tables.definitions.graphs.diff import diff_of_scopes
 
     by = checked_name(by)
     counts = iterations if isinstance(iterations, tuple) else (iterations, iterations)
@@ -84,8 +84,8 @@ def graph(
     With `diff`, a later dump, it lists the nodes that were added, removed and changed instead.
     """
     from ascend_viewer.analysis.graphs.order import OrderOptions, parse_targets
-    from ascend_viewer.tables.definitions.graph_diff import diff_of_paths
-    from ascend_viewer.tables.definitions.graph_files import order_in
+    from ascend_viewer.tables.definitions.graphs.diff import diff_of_paths
+    from ascend_viewer.tables.definitions.graphs.files import order_in
 
     if diff is not None:
         if targets or symbols or file_order or ignore_self_edges:

@@ -81,7 +81,7 @@ def run(options: argparse.Namespace) -> int | None:
 def _compare_graphs(*sides: Scope, options: argparse.Namespace, output: Output) -> None:
     """Two graph dumps are compared as `graph --diff` does."""
     from ascend_viewer.cli.graph import print_diff
-    from ascend_viewer.tables.definitions.graph_diff import diff_of_scopes
+    from ascend_viewer.tables.definitions.graphs.diff import diff_of_scopes
 
     if options.fail_above is not None or options.fail_step_above is not None:
         raise ProfileError(_("Graph dumps have no durations, so the limit cannot be checked."))

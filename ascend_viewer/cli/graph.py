@@ -10,8 +10,8 @@ from ascend_viewer.cli.options import print_notices, run_with_progress, say
 from ascend_viewer.cli.output import Output, add_output_options
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
-from ascend_viewer.tables.definitions.graph_diff import GraphDiff, diff_of_paths
-from ascend_viewer.tables.definitions.graph_files import order_in
+from ascend_viewer.tables.definitions.graphs.diff import GraphDiff, diff_of_paths
+from ascend_viewer.tables.definitions.graphs.files import order_in
 from ascend_viewer.tables.filters import Filter
 from ascend_viewer.tables.query import Query, view_of
 

@@ -19,8 +19,8 @@ from ascend_viewer.reports.time_pictures import Note, memory_picture, timeline_p
 from ascend_viewer.tables.definitions import findings as findings_tables
 from ascend_viewer.tables.definitions.compare.change import Change
 from ascend_viewer.tables.definitions.diagnosis import job_verdict, tree_table
-from ascend_viewer.tables.definitions.efficiency import Roofline, chip_label
 from ascend_viewer.tables.definitions.headline import headline
+from ascend_viewer.tables.definitions.kernels.efficiency import Roofline, chip_label
 from ascend_viewer.tables.definitions.overview import PARTS, slowest, time_split, top_operators
 from ascend_viewer.tables.definitions.summary import started_text, summarise
 from ascend_viewer.tables.names import steps_text

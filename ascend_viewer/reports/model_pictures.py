@@ -10,13 +10,13 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import display, duration_text
 from ascend_viewer.tables.colour_keys import COMMUNICATION, STRUCTURE_COLOURS
-from ascend_viewer.tables.definitions.layer_map import layer_map
-from ascend_viewer.tables.definitions.layer_strip import Strip, layer_strips
-from ascend_viewer.tables.definitions.model_summary import model_summary
-from ascend_viewer.tables.definitions.model_tree import model_tree_table
-from ascend_viewer.tables.definitions.modules import module_tree_table
 from ascend_viewer.tables.definitions.overview import PARTS
-from ascend_viewer.tables.definitions.trees import TreeTable, label_text, unfolded_nodes
+from ascend_viewer.tables.definitions.structure.layer_map import layer_map
+from ascend_viewer.tables.definitions.structure.layer_strip import Strip, layer_strips
+from ascend_viewer.tables.definitions.structure.model_tree import model_tree_table
+from ascend_viewer.tables.definitions.structure.modules import module_tree_table
+from ascend_viewer.tables.definitions.structure.summary import model_summary
+from ascend_viewer.tables.definitions.structure.trees import TreeTable, label_text, unfolded_nodes
 
 _KEYS = ("computing", "share", "notOverlapped", "free")
 _OPEN_ROWS = 16

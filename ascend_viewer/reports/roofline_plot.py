@@ -11,7 +11,7 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.demangling import demangled
 from ascend_viewer.reports.ticks import log_ticks
 from ascend_viewer.tables.cells import DASH, duration_text, shape_text
-from ascend_viewer.tables.definitions.efficiency import Roofline
+from ascend_viewer.tables.definitions.kernels.efficiency import Roofline
 
 Place = tuple[float, float]
 """Across and up the plot, each from 0 to 1."""

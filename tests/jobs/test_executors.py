@@ -9,7 +9,7 @@ from ascend_viewer.jobs.executors import run_batches
 from ascend_viewer.model.errors import Cancelled, ProfileError
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.profiles import open_profiles
-from ascend_viewer.tables.definitions.ranks import ranks_table
+from ascend_viewer.tables.definitions.ranks.breakdown import ranks_table
 from tests.support.ranks import square_or_die, write_job
 
 

@@ -9,9 +9,9 @@ from ascend_viewer.model.errors import Cancelled
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.store.rank_summaries import FEW_RANKS, are_summaries_ready, summaries_of
-from ascend_viewer.tables.definitions.late_collectives import late_collectives_table
-from ascend_viewer.tables.definitions.links import links_table
-from ascend_viewer.tables.definitions.ranks import ranks_table
+from ascend_viewer.tables.definitions.ranks.breakdown import ranks_table
+from ascend_viewer.tables.definitions.ranks.late_collectives import late_collectives_table
+from ascend_viewer.tables.definitions.ranks.links import links_table
 from tests.support.corpus import corpus
 from tests.support.ranks import write_job
 

@@ -11,8 +11,8 @@ from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.tables.catalog import find_table
-from ascend_viewer.tables.definitions.efficiency import roofline_table
 from ascend_viewer.tables.definitions.findings import all_findings
+from ascend_viewer.tables.definitions.kernels.efficiency import roofline_table
 from ascend_viewer.tables.query import view_of
 from tests.support.build import rank_of, scope_of
 from tests.support.corpus import SAMPLE_S, corpus

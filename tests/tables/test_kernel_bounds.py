@@ -4,14 +4,14 @@ import io
 import numpy as np
 import pytest
 
-from ascend_viewer.analysis.diagnosis.verdicts import verdict_on
+from ascend_viewer.analysis.diagnosis.advice.kernels import verdict_on
 from ascend_viewer.analysis.kernels.authorship import is_own_kernel
 from ascend_viewer.analysis.kernels.bounds import BOUND_NAMES, bounds_of
 from ascend_viewer.model.demangling import demangled
 from ascend_viewer.tables.catalog import find_table
 from ascend_viewer.tables.cells import display, exact_text
 from ascend_viewer.tables.definitions.findings import words
-from ascend_viewer.tables.definitions.kernel_bounds import kernel_bounds_table
+from ascend_viewer.tables.definitions.kernels.bounds import kernel_bounds_table
 from ascend_viewer.tables.definitions.operator_columns import OP_TYPE
 from tests.support.build import rank_of, scope_of
 from tests.support.commands import run

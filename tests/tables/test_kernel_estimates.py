@@ -10,7 +10,7 @@ from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.typed_work import TypedWork
 from ascend_viewer.reports.roofline_plot import arithmetic_plot, bandwidth_plot
 from ascend_viewer.tables.catalog import find_table
-from ascend_viewer.tables.definitions.kernel_estimates import kernels_with_estimates
+from ascend_viewer.tables.definitions.kernels.estimates import kernels_with_estimates
 from tests.support.build import rank_of, scope_of
 from tests.support.findings import B4
 

@@ -3,7 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ascend_viewer.analysis.diagnosis import (
+from ascend_viewer.analysis.diagnosis.case import Case, WholeJob
+from ascend_viewer.analysis.diagnosis.claims import LIMITS, cause_of_limit, settle
+from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence
+from ascend_viewer.analysis.diagnosis.false_idle import has_lost_rows, long_set_up
+from ascend_viewer.analysis.diagnosis.ledger import Ledger
+from ascend_viewer.analysis.diagnosis.rule import HIGH_SHARE, Finding, Rule, State
+from ascend_viewer.analysis.diagnosis.rules import (
     communication,
     cores,
     efficiency,
@@ -19,12 +25,6 @@ from ascend_viewer.analysis.diagnosis import (
     unfused,
     waits,
 )
-from ascend_viewer.analysis.diagnosis.case import Case, WholeJob
-from ascend_viewer.analysis.diagnosis.claims import LIMITS, cause_of_limit, settle
-from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence
-from ascend_viewer.analysis.diagnosis.false_idle import has_lost_rows, long_set_up
-from ascend_viewer.analysis.diagnosis.ledger import Ledger
-from ascend_viewer.analysis.diagnosis.rule import HIGH_SHARE, Finding, Rule, State
 from ascend_viewer.analysis.diagnosis.tree import OUTSIDE, SET_UP, Node, tree_of
 from ascend_viewer.analysis.diagnosis.workload import is_benchmark_loop
 from ascend_viewer.analysis.kernels.launch import is_kernel_capture

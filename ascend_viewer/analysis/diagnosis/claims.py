@@ -20,8 +20,8 @@ from ascend_viewer.analysis.diagnosis.ledger import (
     Use,
     scaled_to,
 )
-from ascend_viewer.analysis.diagnosis.outliers import WARM_UP_REMARKS
 from ascend_viewer.analysis.diagnosis.rule import Finding, State
+from ascend_viewer.analysis.diagnosis.rules.outliers import WARM_UP_REMARKS
 from ascend_viewer.analysis.diagnosis.workload import is_benchmark
 from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.analysis.structure.inference import structure_of

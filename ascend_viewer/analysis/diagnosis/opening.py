@@ -6,13 +6,14 @@ import numpy as np
 
 from ascend_viewer.analysis.communication import Job
 from ascend_viewer.analysis.communication.limits import Limit
-from ascend_viewer.analysis.diagnosis import Diagnosis, launches
+from ascend_viewer.analysis.diagnosis import Diagnosis
+from ascend_viewer.analysis.diagnosis.advice.kernels import verdict_on
 from ascend_viewer.analysis.diagnosis.claims import DESCRIBE_IDLE, LIMITS
 from ascend_viewer.analysis.diagnosis.evidence import Sentence
-from ascend_viewer.analysis.diagnosis.ranks import listed_ranks
 from ascend_viewer.analysis.diagnosis.rule import Finding, State
+from ascend_viewer.analysis.diagnosis.rules import launches
+from ascend_viewer.analysis.diagnosis.rules.ranks import listed_ranks
 from ascend_viewer.analysis.diagnosis.tree import COMMUNICATION, COMPUTING, IDLE, Label, Node
-from ascend_viewer.analysis.diagnosis.verdicts import verdict_on
 from ascend_viewer.analysis.kernels.chips import likeliest_chip
 from ascend_viewer.analysis.kernels.judging import judged_kernels
 from ascend_viewer.analysis.kernels.launch import is_kernel_capture, launches_in

@@ -148,7 +148,7 @@ def statistics(
 
 def executions(scope: Scope, rows: np.ndarray | None = None) -> Table:
     """One row per run of a kernel. The rows of `data` are the rows of the rank's operators."""
-    from ascend_viewer.tables.definitions.efficiency import efficiency_columns
+    from ascend_viewer.tables.definitions.kernels.efficiency import efficiency_columns
 
     rank = scope.rank
     counters = map(columns.counter_column, counter_names(rank.operators))

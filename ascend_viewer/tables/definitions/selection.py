@@ -10,7 +10,7 @@ from ascend_viewer.analysis.operators.statistics import duration_statistics
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.tables.definitions.efficiency import chip_label, roofline_table
+from ascend_viewer.tables.definitions.kernels.efficiency import chip_label, roofline_table
 
 
 def duration_figures(rank: Rank, rows: np.ndarray) -> dict[str, Any]:

@@ -64,7 +64,7 @@ def summarise(scope: Scope) -> RankSummary:
         count = len(rank.operators)
         return RankSummary(None, facts.device, chip, is_assumed, None, count, None, False)
     if rank.table("pypto_tasks"):
-        from ascend_viewer.tables.definitions.pypto_verdict import run_line
+        from ascend_viewer.tables.definitions.pypto.verdict import run_line
 
         return RankSummary(None, None, chip, is_assumed, None, 0, None, False, run_line(rank))
     return RankSummary(

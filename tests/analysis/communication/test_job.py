@@ -12,9 +12,9 @@ from ascend_viewer.analysis.steps.overlap import step_times
 from ascend_viewer.columns.frame import UNKNOWN
 from ascend_viewer.model.sources import Facts
 from ascend_viewer.store.rank_summaries import job_of
-from ascend_viewer.tables.definitions.late_collectives import late_collectives_table
-from ascend_viewer.tables.definitions.parallelism import groups_table, stages_table
-from ascend_viewer.tables.definitions.ranks import ranks_table
+from ascend_viewer.tables.definitions.ranks.breakdown import ranks_table
+from ascend_viewer.tables.definitions.ranks.late_collectives import late_collectives_table
+from ascend_viewer.tables.definitions.ranks.parallelism import groups_table, stages_table
 from tests.support.build import rank_of, scope_of
 from tests.support.findings import lines
 from tests.support.parallel import Simulation, expert_job, pipeline_job

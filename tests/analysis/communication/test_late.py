@@ -2,8 +2,8 @@ import pytest
 
 from ascend_viewer.columns.frame import UNKNOWN
 from ascend_viewer.model.sources import Facts
-from ascend_viewer.tables.definitions.late_collectives import late_collectives_table
-from ascend_viewer.tables.definitions.ranks import ranks_table
+from ascend_viewer.tables.definitions.ranks.breakdown import ranks_table
+from ascend_viewer.tables.definitions.ranks.late_collectives import late_collectives_table
 from tests.support.build import rank_of, scope_of
 from tests.support.ranks import rank_with, training_rows
 

@@ -1,7 +1,7 @@
 import pytest
 
-from ascend_viewer.tables.definitions.links import links_table
-from ascend_viewer.tables.definitions.ranks import ranks_table
+from ascend_viewer.tables.definitions.ranks.breakdown import ranks_table
+from ascend_viewer.tables.definitions.ranks.links import links_table
 from tests.support.build import scope_of
 from tests.support.ranks import rank_with, training_rows
 

@@ -6,7 +6,7 @@ import pytest
 
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.tables.definitions.findings import all_findings, diagnosis_of
-from ascend_viewer.tables.definitions.ranks import ranks_table
+from ascend_viewer.tables.definitions.ranks.breakdown import ranks_table
 from tests.support.build import scope_of
 from tests.support.corpus import corpus
 from tests.support.findings import finding, said, verdict

@@ -4,7 +4,7 @@ from ascend_viewer.analysis.graphs.conversions import round_trips
 from ascend_viewer.analysis.graphs.padding import padding_of, tensor_bytes
 from ascend_viewer.model.graph import Graph, Node, Tensor
 from ascend_viewer.readers.graphs import read_dump
-from ascend_viewer.tables.definitions.graph_storage import padding_table, round_trip_table
+from ascend_viewer.tables.definitions.graphs.storage import padding_table, round_trip_table
 from tests.support.corpus import corpus
 
 PLAIN = Tensor("FLOAT16", (1, 3, 4, 4), "NCHW", (1, 3, 4, 4), "NCHW")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ascend_viewer.tables.definitions.efficiency import efficiency_columns, roofline_table
+from ascend_viewer.tables.definitions.kernels.efficiency import efficiency_columns, roofline_table
 from tests.support.build import rank_of, scope_of
 from tests.support.findings import B4
 

@@ -7,8 +7,8 @@ from ascend_viewer.analysis.kernels.chips import chip_of, likeliest_chip
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.profiles import open_profiles
-from ascend_viewer.tables.definitions.efficiency import roofline_table
 from ascend_viewer.tables.definitions.findings import all_findings
+from ascend_viewer.tables.definitions.kernels.efficiency import roofline_table
 from tests.support.corpus import corpus
 from tests.support.findings import said
 

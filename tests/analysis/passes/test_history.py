@@ -3,7 +3,7 @@ import json
 from ascend_viewer.model.graph import NodeAddress
 from ascend_viewer.readers.graphs import read_dump
 from ascend_viewer.store.passes import read_history
-from ascend_viewer.tables.definitions.passes import passes_table
+from ascend_viewer.tables.definitions.graphs.passes import passes_table
 from tests.support.corpus import corpus
 from tests.support.graphs import ge_graph, ge_op, pypto_function
 from tests.support.passes import write_pass, write_passes

@@ -11,11 +11,11 @@ from ascend_viewer.columns.frame import Frame
 from ascend_viewer.reports.html import render_page
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.tables.catalog import find_table
-from ascend_viewer.tables.definitions.layer_map import MOST_LINES, layer_map
-from ascend_viewer.tables.definitions.layer_strip import layer_strips
-from ascend_viewer.tables.definitions.model_summary import model_summary
-from ascend_viewer.tables.definitions.model_tree import model_tree_table
-from ascend_viewer.tables.definitions.step_bar import step_bar
+from ascend_viewer.tables.definitions.structure.layer_map import MOST_LINES, layer_map
+from ascend_viewer.tables.definitions.structure.layer_strip import layer_strips
+from ascend_viewer.tables.definitions.structure.model_tree import model_tree_table
+from ascend_viewer.tables.definitions.structure.step_bar import step_bar
+from ascend_viewer.tables.definitions.structure.summary import model_summary
 from tests.support.build import frame_of, rank_of, scope_of
 from tests.support.corpus import corpus
 from tests.support.decoder import LAYER, decoder

@@ -8,7 +8,7 @@ from ascend_viewer.analysis.structure.modules import ACCUMULATION, NO_MODULE, UN
 from ascend_viewer.analysis.structure.times import operator_times
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.tables.catalog import find_table
-from ascend_viewer.tables.definitions.modules import module_tree_table, modules_table
+from ascend_viewer.tables.definitions.structure.modules import module_tree_table, modules_table
 from tests.support.build import frame_of, rank_of, scope_of
 from tests.support.corpus import corpus
 

@@ -16,7 +16,7 @@ from ascend_viewer.analysis.kernels.chips import chip_named
 from ascend_viewer.demo.graph import write_graph
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.readers.graphs import read_dump
-from ascend_viewer.tables.definitions.graph import order_table
+from ascend_viewer.tables.definitions.graphs.order import order_table
 from tests.support.graphs import ONNX, ge_lookup, om_model
 
 OPCODES = "VIEW ASSEMBLE COPY_IN COPY_OUT GATHER EXPAND BRCB MRGSORT TRANSPOSE_MOVEOUT ADD_BRC"

@@ -8,7 +8,7 @@ from ascend_viewer.tables.definitions.compare.breakdown import layer_table, wate
 from ascend_viewer.tables.definitions.compare.change import Change
 from ascend_viewer.tables.definitions.compare.figures import figures_table, setup_table
 from ascend_viewer.tables.definitions.compare.runs import runs_table
-from ascend_viewer.tables.definitions.kernel_launches import BY_COUNTER, counter_comparison
+from ascend_viewer.tables.definitions.kernels.launches import BY_COUNTER, counter_comparison
 from ascend_viewer.tables.definitions.operators import GROUPINGS
 from ascend_viewer.tables.table import Table
 

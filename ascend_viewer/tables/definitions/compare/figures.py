@@ -21,7 +21,7 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import job_of
 from ascend_viewer.tables.cells import bytes_text, duration_text
 from ascend_viewer.tables.definitions.compare.change import Change
-from ascend_viewer.tables.definitions.ranks import numbers_of
+from ascend_viewer.tables.definitions.ranks.breakdown import numbers_of
 from ascend_viewer.tables.definitions.summary import summarise
 from ascend_viewer.tables.table import Column, Kind, Table
 

@@ -7,7 +7,7 @@ from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.graph import NodeAddress
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.store.passes import has_passes, history_of
-from ascend_viewer.tables.definitions.passes import events_table, layout_sentence
+from ascend_viewer.tables.definitions.graphs.passes import events_table, layout_sentence
 from ascend_viewer.ui.pages.graph.panel import Host, Panel
 from ascend_viewer.ui.pages.graph.session import Opened, profile_with
 from ascend_viewer.ui.state import AppState

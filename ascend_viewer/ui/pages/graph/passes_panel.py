@@ -14,7 +14,7 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.store.graphs import dump_loader
 from ascend_viewer.store.passes import has_passes, history_of
-from ascend_viewer.tables.definitions.passes import brief_passes, changes_table
+from ascend_viewer.tables.definitions.graphs.passes import brief_passes, changes_table
 from ascend_viewer.ui.pages.graph.overlay import Overlay
 from ascend_viewer.ui.pages.graph.panel import Host, Panel
 from ascend_viewer.ui.pages.graph.session import Opened, profile_with

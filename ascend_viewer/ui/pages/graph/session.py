@@ -17,7 +17,7 @@ from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.graphs import after_inference, dump_loader
-from ascend_viewer.tables.definitions.graph import window_table
+from ascend_viewer.tables.definitions.graphs.order import window_table
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.state import AppState
 

@@ -2,7 +2,7 @@
 
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.graph import Graph
-from ascend_viewer.tables.definitions.graph_storage import padding_table, round_trip_table
+from ascend_viewer.tables.definitions.graphs.storage import padding_table, round_trip_table
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.pages.graph.panel import Host, Panel
 from ascend_viewer.ui.pages.graph.session import Opened

@@ -17,12 +17,12 @@ from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.kernel_sources import file_texts
 from ascend_viewer.store.pypto import program_of
-from ascend_viewer.tables.definitions.graph_times import (
+from ascend_viewer.tables.definitions.graphs.times import (
     brief_subgraphs,
     node_times_table,
     source_table,
 )
-from ascend_viewer.tables.definitions.pypto import lines_table
+from ascend_viewer.tables.definitions.pypto.tasks import lines_table
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.pages.graph.heat import heat_overlay
 from ascend_viewer.ui.pages.graph.panel import Host, Panel

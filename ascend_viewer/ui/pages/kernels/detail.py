@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.typed_work import TypedWork
-from ascend_viewer.tables.definitions.efficiency import Roofline
-from ascend_viewer.tables.definitions.kernel_bounds import KernelBounds
+from ascend_viewer.tables.definitions.kernels.bounds import KernelBounds
+from ascend_viewer.tables.definitions.kernels.efficiency import Roofline
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import column
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from ascend_viewer.analysis.diagnosis.verdicts import verdict_on
+from ascend_viewer.analysis.diagnosis.advice.kernels import verdict_on
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.demangling import demangled
 from ascend_viewer.tables.cells import DASH, duration_text, shape_text

@@ -12,9 +12,9 @@ from ascend_viewer.analysis.kernels.pipes import counter_means
 from ascend_viewer.i18n import _
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.typed_work import TypedWork
-from ascend_viewer.tables.definitions.efficiency import Roofline
-from ascend_viewer.tables.definitions.kernel_bounds import KernelBounds
-from ascend_viewer.tables.definitions.kernel_estimates import kernels_with_estimates, key_of_row
+from ascend_viewer.tables.definitions.kernels.bounds import KernelBounds
+from ascend_viewer.tables.definitions.kernels.efficiency import Roofline
+from ascend_viewer.tables.definitions.kernels.estimates import kernels_with_estimates, key_of_row
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.kernels.detail import MODULES, DetailTab, Kernel
 from ascend_viewer.ui.pages.kernels.headline import Headline, Wording, wording_of

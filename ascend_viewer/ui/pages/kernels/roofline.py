@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QComboBox, QScrollArea, QWidget
 
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.reports.roofline_plot import Plot, arithmetic_plot, bandwidth_plot
-from ascend_viewer.tables.definitions.efficiency import chip_label
+from ascend_viewer.tables.definitions.kernels.efficiency import chip_label
 from ascend_viewer.ui.charts.roofline import RooflinePlot
 from ascend_viewer.ui.pages.kernels.detail import DetailTab, Kernel
 from ascend_viewer.ui.pages.kernels.work_form import WorkForm

@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 from ascend_viewer.analysis.structure.tree import Level
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.scope import PART_FILTERS
-from ascend_viewer.tables.definitions.layer_map import MEASURES, LayerMap
-from ascend_viewer.tables.definitions.layer_strip import Strip
 from ascend_viewer.tables.definitions.overview import PARTS
-from ascend_viewer.tables.definitions.step_bar import StepBar
-from ascend_viewer.tables.definitions.trees import TreeTable, label_text
+from ascend_viewer.tables.definitions.structure.layer_map import MEASURES, LayerMap
+from ascend_viewer.tables.definitions.structure.layer_strip import Strip
+from ascend_viewer.tables.definitions.structure.step_bar import StepBar
+from ascend_viewer.tables.definitions.structure.trees import TreeTable, label_text
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.chart import Chart
 from ascend_viewer.ui.charts.painting import draw_legend

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QResizeEvent
 
 from ascend_viewer.i18n import _
-from ascend_viewer.tables.definitions.layer_map import LayerMap
+from ascend_viewer.tables.definitions.structure.layer_map import LayerMap
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.chart import Chart
 from ascend_viewer.ui.charts.painting import (

@@ -11,13 +11,13 @@ from ascend_viewer.analysis.scoping import steps_in
 from ascend_viewer.analysis.structure.modules import operator_modules
 from ascend_viewer.i18n import _
 from ascend_viewer.model.scope import PART_FILTERS, Scope
-from ascend_viewer.tables.definitions.layer_map import MEASURES, LayerMap, layer_map
-from ascend_viewer.tables.definitions.layer_strip import Strip, layer_strips
-from ascend_viewer.tables.definitions.model_summary import ModelSummary, model_summary
-from ascend_viewer.tables.definitions.model_tree import model_tree_table
-from ascend_viewer.tables.definitions.modules import module_tree_table
-from ascend_viewer.tables.definitions.step_bar import StepBar, step_bar
-from ascend_viewer.tables.definitions.trees import TreeTable
+from ascend_viewer.tables.definitions.structure.layer_map import MEASURES, LayerMap, layer_map
+from ascend_viewer.tables.definitions.structure.layer_strip import Strip, layer_strips
+from ascend_viewer.tables.definitions.structure.model_tree import model_tree_table
+from ascend_viewer.tables.definitions.structure.modules import module_tree_table
+from ascend_viewer.tables.definitions.structure.step_bar import StepBar, step_bar
+from ascend_viewer.tables.definitions.structure.summary import ModelSummary, model_summary
+from ascend_viewer.tables.definitions.structure.trees import TreeTable
 from ascend_viewer.tables.query import view_of
 from ascend_viewer.ui.exporting import export_view
 from ascend_viewer.ui.page import Page

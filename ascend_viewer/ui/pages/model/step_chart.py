@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from ascend_viewer.i18n import _
-from ascend_viewer.tables.definitions.step_bar import Box, StepBar
+from ascend_viewer.tables.definitions.structure.step_bar import Box, StepBar
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.chart import Chart
 from ascend_viewer.ui.pages.model.boxes import draw_box, draw_outline

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QPainter
 
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.cells import duration_text
-from ascend_viewer.tables.definitions.layer_strip import Strip
+from ascend_viewer.tables.definitions.structure.layer_strip import Strip
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.chart import Chart
 from ascend_viewer.ui.charts.painting import CENTRE, LEFT, RIGHT, draw_text

@@ -17,7 +17,7 @@ from ascend_viewer.analysis.structure.tree import Level, Path, Tree
 from ascend_viewer.columns.frame import cell
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.cells import display, exact_text
-from ascend_viewer.tables.definitions.trees import TreeTable, label_text, unfolded_nodes
+from ascend_viewer.tables.definitions.structure.trees import TreeTable, label_text, unfolded_nodes
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.painting import RIGHT
 from ascend_viewer.ui.widgets.basics import tooltip

@@ -18,7 +18,7 @@ from ascend_viewer.tables.definitions.diagnosis import Verdict, job_verdict
 from ascend_viewer.tables.definitions.findings import diagnosis_of, needs_other_ranks, words
 from ascend_viewer.tables.definitions.headline import Headline, headline
 from ascend_viewer.tables.definitions.overview import TimeSplit, time_split
-from ascend_viewer.tables.definitions.ranks import ranks_table
+from ascend_viewer.tables.definitions.ranks.breakdown import ranks_table
 from ascend_viewer.tables.definitions.summary import scope_notices, summarise
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.findings.loading import load_diagnosis, selection_of

@@ -9,7 +9,7 @@ from ascend_viewer.columns.frame import UNKNOWN, Frame, cell, known
 from ascend_viewer.i18n import _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import DASH
-from ascend_viewer.tables.definitions.ranks import in_window_order
+from ascend_viewer.tables.definitions.ranks.breakdown import in_window_order
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.charts.stacks import StackChart
 from ascend_viewer.ui.pages.ranks.series import delay_parts, exposed_parts, time_parts

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from ascend_viewer.i18n import _
 from ascend_viewer.i18n import paragraph as joined
 from ascend_viewer.tables.cells import DASH, duration_text
-from ascend_viewer.tables.definitions.late_collectives import LateCollectives
+from ascend_viewer.tables.definitions.ranks.late_collectives import LateCollectives
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import Card, button, column, row, splitter
 from ascend_viewer.ui.widgets.data_table import DataTable

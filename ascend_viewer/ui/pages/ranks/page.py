@@ -9,14 +9,14 @@ from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import are_summaries_ready, summaries_of
 from ascend_viewer.tables.cells import DASH
-from ascend_viewer.tables.definitions.late_collectives import (
+from ascend_viewer.tables.definitions.ranks.breakdown import ranks_table
+from ascend_viewer.tables.definitions.ranks.late_collectives import (
     LateCollectives,
     late_collectives_table,
 )
-from ascend_viewer.tables.definitions.links import links_table
-from ascend_viewer.tables.definitions.parallelism import groups_table, stages_table
-from ascend_viewer.tables.definitions.ranks import ranks_table
-from ascend_viewer.tables.definitions.ranks_verdict import Verdict, verdict_on_ranks
+from ascend_viewer.tables.definitions.ranks.links import links_table
+from ascend_viewer.tables.definitions.ranks.parallelism import groups_table, stages_table
+from ascend_viewer.tables.definitions.ranks.verdict import Verdict, verdict_on_ranks
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.ranks.breakdown import BreakdownTab

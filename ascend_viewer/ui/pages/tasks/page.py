@@ -14,7 +14,7 @@ from ascend_viewer.model.notice import unique
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.catalog import find_table
 from ascend_viewer.tables.cells import display
-from ascend_viewer.tables.definitions.pypto_verdict import verdict
+from ascend_viewer.tables.definitions.pypto.verdict import verdict
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.charts.stacks import Series, StackChart
 from ascend_viewer.ui.page import Page

@@ -14,7 +14,7 @@ from ascend_viewer.model.kernel_schema import Activity
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.kernel_sources import source_texts
 from ascend_viewer.store.timeline import timeline_of
-from ascend_viewer.tables.definitions import kernel_code
+from ascend_viewer.tables.definitions.kernels import code as kernel_code
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.pages.kernels.launch.tab import LaunchTab
 from ascend_viewer.ui.pages.timeline.shown import selection_of

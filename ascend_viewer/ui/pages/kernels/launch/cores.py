@@ -13,7 +13,7 @@ from ascend_viewer.columns.grouping import Groups
 from ascend_viewer.i18n import N_, _, paragraph
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import duration_text
-from ascend_viewer.tables.definitions.kernel_launches import PIPE_HELP, PIPE_TITLES
+from ascend_viewer.tables.definitions.kernels.launches import PIPE_HELP, PIPE_TITLES
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts import painting
 from ascend_viewer.ui.charts.chart import Chart

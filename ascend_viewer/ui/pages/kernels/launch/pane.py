@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout
 
-from ascend_viewer.analysis.diagnosis.launches import faults_of, launch_answer
+from ascend_viewer.analysis.diagnosis.rules.launches import faults_of, launch_answer
 from ascend_viewer.analysis.kernels.chips import Chip, likeliest_chip
 from ascend_viewer.analysis.kernels.launch import Launch, launches_of
 from ascend_viewer.i18n import N_, _, ngettext

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtWidgets import QComboBox
 
-from ascend_viewer.analysis.diagnosis.launches import roofline_answer
+from ascend_viewer.analysis.diagnosis.rules.launches import roofline_answer
 from ascend_viewer.analysis.kernels.chips import likeliest_chip
 from ascend_viewer.analysis.kernels.launch import Launch
 from ascend_viewer.analysis.kernels.launch_roofline import ESTIMATED, launch_rooflines

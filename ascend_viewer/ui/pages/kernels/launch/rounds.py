@@ -6,7 +6,7 @@ from ascend_viewer.analysis.kernels.launch import Launch, launch_in
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rounds import Round, rounds_of
-from ascend_viewer.tables.definitions.kernel_launches import history_table, readable_counters
+from ascend_viewer.tables.definitions.kernels.launches import history_table, readable_counters
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.pages.kernels.launch.tab import LaunchTab
 from ascend_viewer.ui.state import AppState

@@ -1,0 +1,1 @@
+"""The wording of advice that several rules and pages share."""

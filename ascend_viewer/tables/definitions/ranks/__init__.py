@@ -1,0 +1,1 @@
+"""The tables that compare the ranks of a job."""

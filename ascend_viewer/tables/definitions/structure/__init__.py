@@ -1,0 +1,1 @@
+"""The tables and pictures of the model's structure: phases, layers, blocks and modules."""
