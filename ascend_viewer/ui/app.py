@@ -21,7 +21,8 @@ def prepare_application(theme_choice: str) -> QApplication:
     """Make or find the application, and style it."""
     application = QApplication.instance() or QApplication(sys.argv[:1])
     assert isinstance(application, QApplication)
-    if application.applicationName() != "ascend-viewer":
+    if not application.property("is_prepared"):
+        application.setProperty("is_prepared", True)
         application.setApplicationName("ascend-viewer")
         application.setDesktopFileName("ascend-viewer")
         application.setStyle("Fusion")
