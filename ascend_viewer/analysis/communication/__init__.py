@@ -1,4 +1,4 @@
-"""Work across the ranks of a job: `summary` reduces each one, and `job` compares the summaries."""
+"""Compares the ranks of a job. `summary` reduces each rank, and `job` compares the summaries."""
 
 from ascend_viewer.analysis.communication.job import Job
 from ascend_viewer.analysis.communication.late import LateRanks

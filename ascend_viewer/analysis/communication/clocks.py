@@ -1,4 +1,7 @@
-"""Putting ranks on one clock. The members of a collective leave it together, so ends must agree."""
+"""Estimates the offsets between the ranks' clocks.
+
+A collective ends on all its ranks at once, so any difference between its ends is an offset.
+"""
 
 from collections.abc import Sequence
 
@@ -41,7 +44,7 @@ def offsets_from(collectives: Frame, groups: Sequence[MatchedGroup], count: int)
             return offsets_ns
         ahead_ns = ends_ns[reached] - true_end_ns[collective[reached]]
         ranks = group_rows(rank[reached])
-        # The middle value itself: a float cannot hold an offset of years to the nanosecond.
+        # Take the middle element rather than `np.median`, whose floats would lose nanoseconds.
         middles = stable_order(ranks.ids, ahead_ns)[
             np.cumsum(ranks.counts) - (ranks.counts + 1) // 2
         ]

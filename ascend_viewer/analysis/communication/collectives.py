@@ -1,8 +1,8 @@
-"""One rank's collectives, cut down for its summary."""
+"""One rank's collectives, with the columns that its summary needs."""
 
 import numpy as np
 
-from ascend_viewer.analysis.communication.fused import fused_kernels
+from ascend_viewer.analysis.communication.fused import NAME_COUNTERS, fused_kernels
 from ascend_viewer.analysis.communication.transfers import sizes_of, wait_and_transit
 from ascend_viewer.analysis.operators.columns import end_ns, since_origin_ns, types_or_names
 from ascend_viewer.analysis.scoping import operators_in, time_in_range_ns
@@ -17,8 +17,8 @@ from ascend_viewer.model.schema import GROUP_COLUMNS, POINT_TO_POINT, Role
 from ascend_viewer.model.scope import Scope
 
 LEAD_UP = ("computing_before_ns", "communication_before_ns", "free_before_ns")
+"""How a rank spent the time between a group's previous collective and this one."""
 
-_COUNTERS = r"(_+\d+)+$"
 _COLUMNS = ("name", *GROUP_COLUMNS, "start_ns", "duration_ns")
 
 
@@ -48,11 +48,14 @@ def listed_collectives(rank: Rank) -> Frame:
 
 def kinds_of(names: Text) -> Text:
     """The names of collectives without their counters."""
-    return names.compact().without(_COUNTERS)
+    return names.compact().without(NAME_COUNTERS)
 
 
-def meetings_of(rank: Rank) -> Frame:
-    """Where the rank meets others: `listed_collectives` and, with `is_fused`, `fused_kernels`."""
+def sync_points_of(rank: Rank) -> Frame:
+    """Returns everything at which the rank can wait for others, in time order.
+
+    That is `listed_collectives` and `fused_kernels`. The column `is_fused` tells them apart.
+    """
     collectives, kernels = listed_collectives(rank), fused_kernels(rank)
     collectives = collectives.assign(
         is_fused=np.zeros(len(collectives), bool), usual_ns=np.full(len(collectives), UNKNOWN)
@@ -64,18 +67,18 @@ def meetings_of(rank: Rank) -> Frame:
 
 
 def group_keys_of(rank: Rank, collectives: Frame) -> Text:
-    """Each group's key in the rank's facts: its whole hash if they know that."""
+    """Returns each collective's key into `Facts.groups`: its group's whole hash, if listed."""
     listed, hashes = rank.facts.groups or {}, collectives["group_hash"].compact()
     return hashes.only(hashes.where(listed.__contains__)).fill(collectives["group"]).compact()
 
 
 def collectives_of(scope: Scope) -> Frame:
-    """`meetings_of`, and:
+    """Returns the rows of `sync_points_of`, with these columns added.
 
     step, in_scope
     role                 what its group is for
     bytes                from `sizes_of`
-    occasion             equal for the runs at one place of the step, after the same kernel
+    occasion             equal for executions at the same place in a step, after the same kernel
     offset_ns            the start on the `startTime` scale
     inside_ns            the duration up to the end of the scope's range
     wait_ns, transit_ns  from `wait_and_transit`
@@ -85,7 +88,7 @@ def collectives_of(scope: Scope) -> Frame:
     longest_before       how many rows back the longest collective in that time is; 0 for none
     """
     rank = scope.rank
-    found = meetings_of(rank)
+    found = sync_points_of(rank)
     rows, count = found["row"], len(found)
     inside_ns = time_in_range_ns(scope, found["start_ns"], found["duration_ns"])
     wait_ns, transit_ns, size = np.full((3, count), UNKNOWN)
@@ -120,7 +123,10 @@ def collectives_of(scope: Scope) -> Frame:
 
 
 def _occasions(rank: Rank, found: Frame) -> np.ndarray:
-    """A stand-in for unknown sizes. The kernel's shapes tell a prefill's runs from a decode's."""
+    """Returns ids that are equal for executions which probably move the same amount of data.
+
+    They stand in for unknown sizes. The previous kernel's shapes tell prefill from decode.
+    """
     operators = rank.operators
     shaped = np.flatnonzero(operators["input_shapes"].known & ~operators["is_communication"])
     if not len(shaped):
@@ -131,7 +137,10 @@ def _occasions(rank: Rank, found: Frame) -> np.ndarray:
 
 
 def _lead_ups(scope: Scope, found: Frame) -> Frame:
-    """A group's members leave a collective together, so their times since then are comparable."""
+    """Returns what the rank did between its group's previous collective and each one.
+
+    All ranks of a group leave a collective together, so these times can be compared across ranks.
+    """
     rank = scope.rank
     since_ns = np.full(len(found), rank.origin_ns)
     groups = found["group"].codes

@@ -8,6 +8,7 @@ import numpy as np
 from ascend_viewer.analysis.communication.collectives import group_keys_of, listed_collectives
 from ascend_viewer.analysis.communication.transfers import (
     called_bytes,
+    own_end,
     stated_for,
     traffic_by_collective,
     wait_and_transit,
@@ -24,7 +25,7 @@ from ascend_viewer.model.tensors import element_bits
 
 
 def details_of(rank: Rank, rows: np.ndarray) -> Frame:
-    """For these operator rows; all is unknown for one that is no collective.
+    """Returns these columns for some operator rows. Only collectives have values.
 
     role                  what its group is for: tp, dp, pp, ...
     bytes                 its elements times their size or, failing that, `moved_bytes`
@@ -91,11 +92,11 @@ def _peers(rank: Rank, collectives: Frame, keys: Text) -> Text:
 
 
 def _partners(tasks: Frame, members: list[int], rank_id: int | None) -> Text:
-    """The other end of each of a group's tasks. The rank itself is an end of all of them."""
+    """Returns the rank at the other end of each of a group's transfers."""
     if not tasks:
         return Text.of([])
     sources, targets = tasks["source_rank"], tasks["target_rank"]
-    own = max(sources[0], targets[0], key=lambda n: ((sources == n) | (targets == n)).sum())
+    own = own_end(sources, targets)
     ends = np.where(sources == own, targets, sources).astype(np.int64)
     numbers, codes = np.unique(np.where(ends == own, UNKNOWN, ends), return_inverse=True)
     is_global = own == rank_id and {*numbers.tolist()} <= {*members, UNKNOWN}
@@ -111,7 +112,7 @@ def _partners(tasks: Frame, members: list[int], rank_id: int | None) -> Text:
 
 
 def listed_numbers(ranks: Iterable[int]) -> str:
-    """Ascending ranks for a sentence: `0, 2, 4..7`."""
+    """Formats ascending ranks for a sentence, such as `0, 2, 4..7`."""
     return _listed(map(str, ranks)).replace(" ", ", ")
 
 
@@ -120,7 +121,7 @@ def _number(label: str) -> int:
 
 
 def _listed(labels: Iterable[str]) -> str:
-    """`0 2 4..7`."""
+    """Formats ascending ranks for a cell, such as `0 2 4..7`."""
     parts = []
     for _offset, run in groupby(enumerate(labels), lambda item: _number(item[1]) - item[0]):
         names = [name for _place, name in run]

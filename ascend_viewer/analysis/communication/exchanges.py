@@ -1,4 +1,4 @@
-"""Pairing sends with receives. No record names the other rank, but the two end together."""
+"""Pairs sends with receives. No record names the other rank, but the two end together."""
 
 import re
 from collections.abc import Sequence
@@ -22,16 +22,22 @@ def direction_of(kind: str) -> int:
 
 
 def match_exchanges(
-    runs: Frame, summaries: Sequence[Summary], offsets_ns: np.ndarray
+    executions: Frame, summaries: Sequence[Summary], offsets_ns: np.ndarray
 ) -> np.ndarray:
-    """Two lines of rows of `runs`, with a column for each pair: those that end closest together.
+    """Pairs each send with the receive that ends nearest to it.
+
+    Returns rows of `executions` in an array of shape (2, pairs).
 
     A rank whose clock offset is unknown is taken to be on the common clock.
     """
-    rows = np.flatnonzero(runs["kind"].matches(POINT_TO_POINT)) if runs else np.zeros(0, np.int64)
+    rows = (
+        np.flatnonzero(executions["kind"].matches(POINT_TO_POINT))
+        if executions
+        else np.zeros(0, np.int64)
+    )
     if not len(rows):
         return np.zeros((2, 0), np.int64)
-    sends = runs.select("rank", "kind", "group", "group_hash", "end_ns").take(rows)
+    sends = executions.select("rank", "kind", "group", "group_hash", "end_ns").take(rows)
     groups = np.zeros(len(rows), np.int64)
     for number, members in enumerate(groups_in(sends, summaries)):
         groups[np.concatenate([member.rows for member in members])] = number

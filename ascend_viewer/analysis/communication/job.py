@@ -22,19 +22,22 @@ from ascend_viewer.columns.text import Text
 
 
 class Job:
-    """Ranks are positions among the summaries. One rank alone is a job too, with less to tell."""
+    """Compares the summaries of a job's open ranks. It also works, with less to say, for one.
+
+    Its methods identify a rank by its position in `summaries`.
+    """
 
     def __init__(self, summaries: Sequence[Summary]) -> None:
         self.summaries = summaries
-        self._runs, self._groups = match_collectives(summaries)
-        self.clock_offsets_ns = offsets_from(self._runs, self._groups, len(summaries))
-        self._pairs = match_exchanges(self._runs, summaries, self.clock_offsets_ns)
+        self._executions, self._groups = match_collectives(summaries)
+        self.clock_offsets_ns = offsets_from(self._executions, self._groups, len(summaries))
+        self._pairs = match_exchanges(self._executions, summaries, self.clock_offsets_ns)
         self._matched = [*(group.rows for group in self._groups), self._pairs]
         self._splits: dict[int, Split] = {}
 
     @cached_property
     def layout(self) -> Layout:
-        return layout_of(self.summaries, self._runs, self._pairs)
+        return layout_of(self.summaries, self._executions, self._pairs)
 
     @cached_property
     def limits(self) -> list[Limit]:
@@ -44,7 +47,7 @@ class Job:
     @property
     def largest_group(self) -> int:
         """How many ranks the largest group is known to have, open or not."""
-        return int(self._runs["group_size"].max(initial=0)) if self._runs else 0
+        return int(self._executions["group_size"].max(initial=0)) if self._executions else 0
 
     @property
     def has_peers(self) -> bool:
@@ -53,66 +56,73 @@ class Job:
 
     @property
     def is_limiting(self) -> np.ndarray:
-        """A mask over the ranks."""
+        """A mask of the ranks that the others wait for."""
         mask = np.zeros(len(self.summaries), bool)
         for limit in self.limits:
             mask[limit.ranks] = True
         return mask
 
     @cached_property
-    def runs(self) -> Frame:
-        """Every rank's `Summary.collectives`, in scope or not, with the parts of `with_waits` and:
+    def executions(self) -> Frame:
+        """Every rank's `Summary.collectives`, in scope or not.
+
+        They have the columns of `with_waits`, and also these.
 
         rank, end_ns
-        collective       equal for the runs that belong together
+        collective       equal for the executions that belong together
         crosses_stages   ranks of several pipeline stages take part
         """
-        if not (runs := self._runs):
-            return runs
-        collective = np.arange(len(runs))
+        if not (executions := self._executions):
+            return executions
+        collective = np.arange(len(executions))
         for matched in self._matched:
             present = matched >= 0
             collective[matched[present]] = (present * matched.max(axis=0))[present]
-        same, stages = group_rows(collective), self.layout.stages[runs["rank"]]
+        same, stages = group_rows(collective), self.layout.stages[executions["rank"]]
         crosses_stages = (same.min(stages) != same.max(stages))[same.ids]
-        runs = runs.assign(collective=collective, crosses_stages=crosses_stages)
-        return with_waits(runs, self.layout)
+        executions = executions.assign(collective=collective, crosses_stages=crosses_stages)
+        return with_waits(executions, self.layout)
 
-    def runs_of(self, rank: int) -> Frame:
-        if not self.runs:
-            return self.runs
-        return self.runs.take(slice(*np.searchsorted(self.runs["rank"], [rank, rank + 1])))
+    def executions_of(self, rank: int) -> Frame:
+        if not self.executions:
+            return self.executions
+        return self.executions.take(
+            slice(*np.searchsorted(self.executions["rank"], [rank, rank + 1]))
+        )
 
     def late(self, seen_from: int | None = None) -> LateRanks:
-        """A collective is in scope if it is so on rank `seen_from` or, without it, on any."""
+        """Returns the rank that each collective in scope waited for.
+
+        The scope is judged on the rank `seen_from` or, without one, on any rank.
+        """
         alone = sum(
-            self._runs["in_scope"][member.rows].sum()
+            self._executions["in_scope"][member.rows].sum()
             for group in self._groups
             for member in group.members
-        ) - sum(self._runs["in_scope"][g.rows[g.rows >= 0]].sum() for g in self._groups)
-        return late_ranks(self.runs, self._matched, seen_from, int(alone))
+        ) - sum(self._executions["in_scope"][g.rows[g.rows >= 0]].sum() for g in self._groups)
+        return late_ranks(self.executions, self._matched, seen_from, int(alone))
 
     def split(self, rank: int) -> Split:
         """The rank's exposed communication in scope, by what the time went on."""
         if rank not in self._splits:
-            self._splits[rank] = split_of(self.summaries[rank], self.runs_of(rank))
+            self._splits[rank] = split_of(self.summaries[rank], self.executions_of(rank))
         return self._splits[rank]
 
     def kernel_waits(self, rank: int) -> Frame:
         """The rank's fused kernels in scope, each with an estimated `wait_ns`.
 
         They have their operator `row`, `kind`, `start_ns` and `duration_ns`. With `from_peers`, the
-        kernel was found on other ranks too. Without peers or like runs, its wait is unknown.
+        kernel was found on other ranks too. Without peers or similar ones, no wait is known.
         """
-        if not (runs := self.runs_of(rank)):
+        if not (executions := self.executions_of(rank)):
             none = np.zeros(0, np.int64)
             times = dict.fromkeys(("row", "start_ns", "duration_ns", "wait_ns"), none)
             return Frame(times, kind=Text.of([]), from_peers=none > 0)
-        waits = runs.select("row", "kind", "start_ns", "duration_ns").assign(
-            wait_ns=np.minimum(runs["kernel_wait_ns"], runs["inside_ns"]),
-            from_peers=runs["ranks"] > 1,
+        waits = executions.select("row", "kind", "start_ns", "duration_ns").assign(
+            wait_ns=np.minimum(executions["kernel_wait_ns"], executions["inside_ns"]),
+            from_peers=executions["ranks"] > 1,
         )
-        return waits.take(runs["is_fused"] & runs["in_scope"])
+        return waits.take(executions["is_fused"] & executions["in_scope"])
 
     @cached_property
     def waits_in_kernels_ns(self) -> np.ndarray:
@@ -146,18 +156,23 @@ class Job:
     def _waits_for_others_ns(self) -> np.ndarray:
         """Each rank's exposed time in collectives that ranks which are not open may hold up."""
         waits_ns = np.zeros(len(self.summaries), np.int64)
-        if self.runs:
-            for rank in np.unique(self.runs["rank"][self.runs["is_held"]]).tolist():
-                if runs := self.split(rank).runs:
-                    waits_ns[rank] = runs["unexplained_ns"][runs["is_held"]].sum()
+        if self.executions:
+            for rank in np.unique(self.executions["rank"][self.executions["is_held"]]).tolist():
+                if executions := self.split(rank).executions:
+                    waits_ns[rank] = executions["unexplained_ns"][executions["is_held"]].sum()
         return waits_ns
 
     def _cohorts(self) -> np.ndarray:
-        """Equal for ranks that a chain of groups joins, and for all that have only their totals."""
+        """Returns ids that are equal for ranks which keep in step, through a chain of groups.
+
+        Ranks that have only totals are all taken to keep in step.
+        """
         cohorts = np.arange(len(self.summaries))
         teams = [[member.rank for member in group.members] for group in self._groups]
-        if self._runs:
-            others = self._runs.select("rank", "group", "group_hash").take(~self._runs["is_fused"])
+        if self._executions:
+            others = self._executions.select("rank", "group", "group_hash").take(
+                ~self._executions["is_fused"]
+            )
             teams += [[one.rank for one in group] for group in groups_in(others, self.summaries)]
         for team in teams:
             cohorts[np.isin(cohorts, cohorts[team])] = cohorts[team[0]]

@@ -15,16 +15,20 @@ from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.text import Text
 
 CAUSES = ("computing", "communicating", "idle", "started later")
-"""What a late rank did for longer than its peers: the parts of `LEAD_UP` or, before a group's
-first collective, nothing that the capture shows."""
+"""What a late rank did for longer than its peers. The first three are the parts of `LEAD_UP`. The
+last applies to a group's first collective, if the capture shows no other cause.
+"""
 
 
 @dataclass(frozen=True, eq=False)
 class LateRanks:
-    """Ranks are positions among the summaries. Both frames are empty if nothing matched."""
+    """Which rank came last to each collective. Both frames are empty if none was matched.
+
+    A rank is given by its position among the summaries.
+    """
 
     collectives: Frame
-    """One row per matched collective in scope: the late rank's row of `Job.runs`, and
+    """One row per matched collective in scope: the late rank's row of `Job.executions`, and
 
     rank                    the late rank
     ranks                   how many took part
@@ -43,38 +47,45 @@ class LateRanks:
 
 
 def late_ranks(
-    runs: Frame, matches: Sequence[np.ndarray], seen_from: int | None, unmatched: int
+    executions: Frame, matches: Sequence[np.ndarray], seen_from: int | None, unmatched: int
 ) -> LateRanks:
-    """Each of `matches` holds rows of `runs`, or -1, by member and collective."""
+    """Finds the late rank of each matched collective.
+
+    Each of `matches` has shape (members, collectives) and holds rows of `executions`, or -1.
+    """
     by_size = defaultdict(list)
     for matched in matches:
         if matched.size:
             by_size[len(matched)].append(matched)
     if not (matches := [np.hstack(alike) for alike in by_size.values()]):
         return LateRanks(Frame(), Frame(), unmatched)
-    verdicts = Frame.concat([_judge(runs, matched) for matched in matches])
+    verdicts = Frame.concat([_judge(executions, matched) for matched in matches])
     rows = np.concatenate([matched.T[matched.T >= 0] for matched in matches])
     collective = np.repeat(np.arange(len(verdicts)), verdicts["ranks"])
     verdicts = verdicts.assign(
-        origin=runs["rank"][verdicts["late"][_origins(runs, verdicts, rows, collective)]],
+        origin=executions["rank"][
+            verdicts["late"][_origins(executions, verdicts, rows, collective)]
+        ],
         cause=Text.coded(verdicts["cause"], CAUSES),
     )
-    is_own = runs["rank"][rows] == seen_from
+    is_own = executions["rank"][rows] == seen_from
     decides = is_own | ~np.isin(collective, collective[is_own])
-    in_scope = np.bincount(collective, decides & runs["in_scope"][rows]) > 0
+    in_scope = np.bincount(collective, decides & executions["in_scope"][rows]) > 0
     if not in_scope.any():
         return LateRanks(Frame(), Frame(), unmatched)
     verdicts, rows = verdicts.take(in_scope), rows[in_scope[collective]]
-    collectives = runs.take(verdicts["late"]).assign(**verdicts.without("late").columns)
-    return LateRanks(collectives, _arrivals(runs, rows, collectives), unmatched)
+    collectives = executions.take(verdicts["late"]).assign(**verdicts.without("late").columns)
+    return LateRanks(collectives, _arrivals(executions, rows, collectives), unmatched)
 
 
-def _origins(runs: Frame, verdicts: Frame, rows: np.ndarray, collective: np.ndarray) -> np.ndarray:
-    """For each collective, the one at which its delay began."""
-    of_run = np.full(len(runs), -1)
+def _origins(
+    executions: Frame, verdicts: Frame, rows: np.ndarray, collective: np.ndarray
+) -> np.ndarray:
+    """Returns, for each collective, the earlier one at which its delay began, or itself."""
+    of_run = np.full(len(executions), -1)
     of_run[rows] = collective
     late, own = verdicts["late"], np.arange(len(verdicts))
-    before = late - runs["longest_before"][late]
+    before = late - executions["longest_before"][late]
     earlier = of_run[before]
     has_waited = (earlier >= 0) & (verdicts["late"][earlier] != before)
     origins = np.where(
@@ -85,16 +96,16 @@ def _origins(runs: Frame, verdicts: Frame, rows: np.ndarray, collective: np.ndar
     return origins
 
 
-def _judge(runs: Frame, matched: np.ndarray) -> Frame:
+def _judge(executions: Frame, matched: np.ndarray) -> Frame:
     present = matched >= 0
-    duration_ns = np.where(present, runs["duration_ns"][matched], np.nan)
+    duration_ns = np.where(present, executions["duration_ns"][matched], np.nan)
     columns = np.arange(matched.shape[1])
     last = np.nanargmin(duration_ns, axis=0)
     late = matched[last, columns]
     peers = present.copy()
     peers[last, columns] = False
-    delay_ns = _medians(np.where(peers, duration_ns, np.nan)) - runs["duration_ns"][late]
-    cause, cause_ns = _causes(runs, np.where(peers, matched, -1), late, delay_ns)
+    delay_ns = _medians(np.where(peers, duration_ns, np.nan)) - executions["duration_ns"][late]
+    cause, cause_ns = _causes(executions, np.where(peers, matched, -1), late, delay_ns)
     return Frame(
         late=late,
         ranks=present.sum(axis=0),
@@ -107,40 +118,40 @@ def _judge(runs: Frame, matched: np.ndarray) -> Frame:
 
 
 def _causes(
-    runs: Frame, peers: np.ndarray, late: np.ndarray, delay_ns: np.ndarray
+    executions: Frame, peers: np.ndarray, late: np.ndarray, delay_ns: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The part of its lead-up in which the late rank exceeds its peers most; -1 if unknown."""
-    usable = (peers >= 0) & known(runs[LEAD_UP[0]][peers])
+    """Returns the index in `CAUSES` of each delay's cause, or -1, and the time that it explains."""
+    usable = (peers >= 0) & known(executions[LEAD_UP[0]][peers])
     excess_ns = np.array(
         [
-            runs[part][late] - _medians(np.where(usable, runs[part][peers], np.nan))
+            executions[part][late] - _medians(np.where(usable, executions[part][peers], np.nan))
             for part in LEAD_UP
         ]
     )
-    head_start_ns = np.where(runs["is_first"][late], delay_ns - excess_ns.sum(axis=0), 0)
+    head_start_ns = np.where(executions["is_first"][late], delay_ns - excess_ns.sum(axis=0), 0)
     excess_ns = np.nan_to_num(np.vstack([excess_ns, head_start_ns]))
     cause_ns = np.minimum(excess_ns.max(axis=0), delay_ns).astype(np.int64)
-    is_known = known(runs[LEAD_UP[0]][late]) & (cause_ns > 0)
+    is_known = known(executions[LEAD_UP[0]][late]) & (cause_ns > 0)
     return np.where(is_known, excess_ns.argmax(axis=0), -1), np.where(is_known, cause_ns, UNKNOWN)
 
 
 def _medians(values: np.ndarray) -> np.ndarray:
-    """Of each column, without its NaNs. Unlike `np.nanmedian`, this never loops in Python."""
+    """Returns each column's median without its NaNs. `np.nanmedian` would loop in Python."""
     ordered = np.sort(values, axis=0)
     count = (~np.isnan(values)).sum(axis=0)
     columns = np.arange(values.shape[1])
     return (ordered[(count - 1) // 2, columns] + ordered[count // 2, columns]) / 2
 
 
-def _arrivals(runs: Frame, rows: np.ndarray, collectives: Frame) -> Frame:
+def _arrivals(executions: Frame, rows: np.ndarray, collectives: Frame) -> Frame:
     collective = np.repeat(np.arange(len(collectives)), collectives["ranks"])
-    wait_ns = runs["duration_ns"][rows] - collectives["duration_ns"][collective]
+    wait_ns = executions["duration_ns"][rows] - collectives["duration_ns"][collective]
     return (
-        runs.select("rank", "row", "name", "start_ns", "duration_ns")
+        executions.select("rank", "row", "name", "start_ns", "duration_ns")
         .take(rows)
         .assign(
             collective=collective,
             wait_ns=wait_ns,
-            waited_ns=np.minimum(wait_ns, runs["inside_ns"][rows]),
+            waited_ns=np.minimum(wait_ns, executions["inside_ns"][rows]),
         )
     )

@@ -16,7 +16,7 @@ _HEAD_START = 4
 @dataclass(frozen=True, eq=False)
 class Layout:
     sizes: Mapping[str, int]
-    """Of those of pp, dp, tp, cp and ep that are known, in that order."""
+    """The degree of each kind of parallelism that is known, in the order pp, dp, tp, cp, ep."""
     world_size: int | None
     stages: np.ndarray
     """Each open rank's pipeline stage, from 0. Unknown in a job without a pipeline."""
@@ -29,35 +29,39 @@ class Layout:
         return len(np.unique(self.stages[known(self.stages)])) > 1
 
 
-def layout_of(summaries: Sequence[Summary], runs: Frame, pairs: np.ndarray) -> Layout:
-    """`pairs` are those of `match_exchanges` among these `runs`."""
+def layout_of(summaries: Sequence[Summary], executions: Frame, pairs: np.ndarray) -> Layout:
+    """`pairs` are those of `match_exchanges` among these `executions`."""
     placements = [summary.placement for summary in summaries]
     sizes = max((placement.sizes for placement in placements), key=len, default={})
     world_size = next((one.world_size for one in placements if one.world_size), None)
     stages = integers_of(placement.stage for placement in placements)
-    if "pp" not in sizes and (inferred := _stages_by_order(runs, pairs, len(stages))) is not None:
+    if (
+        "pp" not in sizes
+        and (inferred := _stages_by_order(executions, pairs, len(stages))) is not None
+    ):
         return Layout({"pp": int(inferred.max()) + 1, **sizes}, world_size, inferred, True)
     return Layout(sizes, world_size, stages)
 
 
-def _stages_by_order(runs: Frame, pairs: np.ndarray, count: int) -> np.ndarray | None:
-    """Follow the first micro-batch: each stage begins by waiting for the one before.
+def _stages_by_order(executions: Frame, pairs: np.ndarray, count: int) -> np.ndarray | None:
+    """Infers each rank's pipeline stage from the first micro-batch, or returns None.
 
-    So a rank's first exchange is with the previous stage. Stages 0 and 1 share theirs, which stage
-    0 reaches far later. Ranks that only swap data, as in ring attention, reach it together.
+    Each stage begins by waiting for the one before, so a rank's first exchange is with the previous
+    stage. Stages 0 and 1 share their first exchange, and stage 0 reaches it far later. Ranks that
+    only swap data, as in ring attention, reach it together.
     """
     if not pairs.size:
         return None
-    rows = np.flatnonzero(runs["kind"].matches(POINT_TO_POINT))
-    firsts = Groups.numbered(runs["rank"][rows], count).first_rows
-    partners = np.full(len(runs), -1)
+    rows = np.flatnonzero(executions["kind"].matches(POINT_TO_POINT))
+    firsts = Groups.numbered(executions["rank"][rows], count).first_rows
+    partners = np.full(len(executions), -1)
     partners[pairs] = pairs[::-1]
     if (firsts < 0).any() or (partners[rows[firsts]] < 0).any():
         return None
     own, other = rows[firsts], partners[rows[firsts]]
-    previous, durations_ns = runs["rank"][other], runs["duration_ns"]
+    previous, durations_ns = executions["rank"][other], executions["duration_ns"]
     is_first = (own[previous] == other) & (_HEAD_START * durations_ns[own] < durations_ns[other])
-    computed_ns = runs["computing_before_ns"]
+    computed_ns = executions["computing_before_ns"]
     if known(computed_ns[own]).all():
         is_first &= computed_ns[own] > _HEAD_START * computed_ns[other]
     stages = np.where(is_first, 0, UNKNOWN)

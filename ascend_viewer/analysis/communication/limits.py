@@ -1,8 +1,8 @@
 """The ranks that the others wait for.
 
-Who reaches one collective last is no guide, since that rank may itself have waited elsewhere. Ranks
-that keep in step take the same time, so those that limit the job wait least, and spend the
-difference on their own: computing, or standing idle.
+The rank that reaches a collective last may itself have waited elsewhere, so totals are compared
+instead. Ranks that keep in step take the same total time. Those that limit the job therefore wait
+least, and spend the difference computing or standing idle.
 """
 
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Limit:
     """Some ranks that hold up others. Ranks are positions among the summaries."""
 
     ranks: np.ndarray
-    """Of late ranks, the worst comes first."""
+    """The ranks that hold up the others. Unless they are a stage, the worst comes first."""
     peer: int
     """A typical one of those that wait."""
     stage: int | None
@@ -31,7 +31,7 @@ class Limit:
     computing_ns: int
     """How much longer than `peer` they compute, apart from waits inside kernels."""
     idle_ns: int
-    """Likewise. Either figure can be negative."""
+    """How much longer than `peer` they are idle. This and `computing_ns` can be negative."""
     waited_ns: int
     """How much longer `peer` waits."""
     saving_ns: int
@@ -44,7 +44,7 @@ class Limit:
 
 
 def limits_of(times: Frame, layout: Layout) -> list[Limit]:
-    """At most one for stages and one for single ranks, the larger saving first.
+    """Returns at most one limit for a stage and one for single ranks, the larger saving first.
 
     `times` has a row for each rank whose times are known: its position `rank`, `computing_ns`,
     `idle_ns`, `waiting_ns`, `total_ns`, and a `cohort` that it shares with all that it keeps in
@@ -94,7 +94,10 @@ def _limiting_stage(times: Frame, layout: Layout) -> Limit | None:
 
 
 def _hold_up(times: Frame, peer: dict[str, int]) -> np.ndarray:
-    """The rows with a large lead over the peer, or a notable one and times that stand out."""
+    """Returns a mask of the rows that hold the peer up.
+
+    They have a large lead over it, or a smaller lead together with times that stand out.
+    """
     stands_out = peer["waiting_ns"] > _STANDS_OUT * times["waiting_ns"]
     stands_out |= times["computing_ns"] > (1 + _LARGE_SHARE) * peer["computing_ns"]
     least_share = np.where(stands_out, _NOTABLE_SHARE, _LARGE_SHARE)

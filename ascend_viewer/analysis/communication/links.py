@@ -6,7 +6,7 @@ import numpy as np
 
 from ascend_viewer.analysis.communication.matching import Member, groups_in, listed_ranks, stacked
 from ascend_viewer.analysis.communication.summary import Summary
-from ascend_viewer.analysis.communication.transfers import sums_by
+from ascend_viewer.analysis.communication.transfers import own_end, sums_by
 from ascend_viewer.analysis.operators.statistics import ratio_of
 from ascend_viewer.columns.frame import Frame
 
@@ -37,7 +37,7 @@ def link_totals(summaries: Sequence[Summary]) -> Frame:
         numbers, places = np.unique(ends[:, rows], return_inverse=True)
         found = np.array([ids.get(number, -1) for number in numbers.tolist()])[places]
         is_unknown = (found < 0).any(axis=0)
-        # A group keeps one numbering, or a link to its rank 1 could pass for a copy within rank 1.
+        # Never mix the two numberings in a group: a link could then look like a rank's own copy.
         if is_unknown.any() and ((found >= 0) & (found != ends[:, rows])).any():
             in_group[rows] = True
         else:
@@ -59,18 +59,15 @@ def link_totals(summaries: Sequence[Summary]) -> Frame:
 def _global_ids(
     ends: np.ndarray, members: list[Member], summaries: Sequence[Summary]
 ) -> dict[int, int]:
-    """The rank id behind each number that the group's transfers use.
+    """Returns the global rank id for each number that the group's transfers use.
 
-    Most sources number ranks within the group. The group's list of ranks translates that, and
-    failing one, each rank gives itself away: it is an end of all its own transfers.
+    Most sources number ranks within the group. The group's list of ranks translates those numbers.
+    Without that list, only the open ranks' own numbers are known, from `own_end`.
     """
     ids = {}
     for member in members:
         if (rank_id := summaries[member.rank].rank_id) is not None:
-            sources, targets = ends[:, member.rows]
-            candidates = (sources[0], targets[0])
-            own = max(candidates, key=lambda n: ((sources == n) | (targets == n)).sum())
-            ids[int(own)] = rank_id
+            ids[own_end(*ends[:, member.rows])] = rank_id
     listed = listed_ranks(members[0], summaries).tolist()
     used = {*ends[:, np.concatenate([member.rows for member in members])].ravel().tolist()}
     if used <= {*listed} and all(number == rank_id for number, rank_id in ids.items()):

@@ -28,6 +28,8 @@ _KERNELS_END_TOGETHER_NS = 50_000
 
 
 class Member(NamedTuple):
+    """One rank's rows in one communication group."""
+
     rank: int
     """A position among the summaries."""
     key: str | None
@@ -38,11 +40,11 @@ class Member(NamedTuple):
 class MatchedGroup(NamedTuple):
     members: list[Member]
     rows: np.ndarray
-    """By member and collective, its row among all ranks' collectives, or -1."""
+    """Of shape (members, collectives): rows among all ranks' collectives, or -1 if missing."""
 
 
 def match_collectives(summaries: Sequence[Summary]) -> tuple[Frame, list[MatchedGroup]]:
-    """All ranks' collectives, `stacked` and with `end_ns`, and each group of several ranks."""
+    """Returns all ranks' collectives, `stacked` and with `end_ns`, and the matched groups."""
     collectives = stacked([summary.collectives for summary in summaries])
     if not collectives:
         return Frame(), []
@@ -55,7 +57,7 @@ def match_collectives(summaries: Sequence[Summary]) -> tuple[Frame, list[Matched
     for members in groups_in(collectives.select("rank", *GROUP_COLUMNS).take(even), summaries):
         members = [member._replace(rows=even[member.rows]) for member in members]
         is_guessed = collectives["is_fused"][members[0].rows[0]]
-        for team in _teams(collectives, members) if is_guessed else [members]:
+        for team in _fused_groups(collectives, members) if is_guessed else [members]:
             if len(team) > 1:
                 rows = _matched_rows(collectives, team)
                 groups.append(MatchedGroup(team, rows[:, (rows >= 0).sum(axis=0) > 1]))
@@ -83,8 +85,8 @@ def groups_in(rows: Frame, summaries: Sequence[Summary]) -> Iterator[list[Member
         alike[key].append(Member(int(rank), key, group_hash, part))
     for members in alike.values():
         apart: dict[Hashable, list[Member]] = defaultdict(list)
-        for member, mark in zip(members, _marks(members, summaries), strict=True):
-            apart[mark].append(member)
+        for member, identity in zip(members, _identities(members, summaries), strict=True):
+            apart[identity].append(member)
         yield from apart.values()
 
 
@@ -95,7 +97,8 @@ def listed_ranks(member: Member, summaries: Sequence[Summary]) -> np.ndarray:
     )
 
 
-def _marks(members: list[Member], summaries: Sequence[Summary]) -> Sequence[Hashable]:
+def _identities(members: list[Member], summaries: Sequence[Summary]) -> Sequence[Hashable]:
+    """Returns for each member a value that tells apart groups with the same short key."""
     if all(member.group_hash for member in members):
         return [member.group_hash for member in members]
     lists = [listed_ranks(member, summaries) for member in members]
@@ -104,16 +107,19 @@ def _marks(members: list[Member], summaries: Sequence[Summary]) -> Sequence[Hash
     return [None] * len(members)
 
 
-def _teams(runs: Frame, members: list[Member]) -> Iterator[list[Member]]:
-    """Split ranks by whose fused kernels end together, since no record names their groups.
+def _fused_groups(executions: Frame, members: list[Member]) -> Iterator[list[Member]]:
+    """Splits ranks into groups whose fused kernels end together, as no record names these groups.
 
-    On a peer, a kernel that begins earlier lasts longer. On any other rank it ends earlier too.
+    Within a group, a kernel that begins earlier only lasts longer. On a rank of another group, it
+    ends earlier too.
     """
-    rows = _matched_rows(runs, members)[:, :_COMPARED]
-    ends_ns = runs["end_ns"][rows] - runs["end_ns"][[[member.rows[0]] for member in members]]
+    rows = _matched_rows(executions, members)[:, :_COMPARED]
+    ends_ns = (
+        executions["end_ns"][rows] - executions["end_ns"][[[member.rows[0]] for member in members]]
+    )
     ends_ns, starts_ns = (
         np.where(rows >= 0, times_ns, np.nan)
-        for times_ns in (ends_ns, ends_ns - runs["duration_ns"][rows])
+        for times_ns in (ends_ns, ends_ns - executions["duration_ns"][rows])
     )
     left = np.argsort((rows < 0).sum(axis=1), kind="stable")
     while len(left):
@@ -127,31 +133,31 @@ def _teams(runs: Frame, members: list[Member]) -> Iterator[list[Member]]:
 
 
 def _scatter(values: np.ndarray) -> np.ndarray:
-    """Of each line, the mean distance from its mean, without its NaNs."""
+    """Returns each row's mean absolute deviation, without its NaNs."""
     counts = (~np.isnan(values)).sum(axis=1, keepdims=True).clip(1)
     means = np.nansum(values, axis=1, keepdims=True) / counts
     return np.nansum(np.abs(values - means) / counts, axis=1)
 
 
-def _matched_rows(runs: Frame, members: list[Member]) -> np.ndarray:
-    """By member and collective, the row of `runs`, or -1."""
-    kinds = runs["kind"].codes
+def _matched_rows(executions: Frame, members: list[Member]) -> np.ndarray:
+    """Aligns the members' collectives by their order. See `MatchedGroup.rows`."""
+    kinds = executions["kind"].codes
     longest = max((member.rows for member in members), key=len)
     matched = np.full((len(members), len(longest)), -1)
     for line, member in zip(matched, members, strict=True):
-        shift = _best_shift(runs, longest, member.rows)
+        shift = _best_shift(executions, longest, member.rows)
         rows = member.rows[max(-shift, 0) :][: len(longest) - max(shift, 0)]
         places = np.arange(len(rows)) + max(shift, 0)
         line[places] = np.where(kinds[rows] == kinds[longest[places]], rows, -1)
     return matched
 
 
-def _best_shift(runs: Frame, longest: np.ndarray, rows: np.ndarray) -> int:
+def _best_shift(executions: Frame, longest: np.ndarray, rows: np.ndarray) -> int:
     """Where `rows` begins within `longest`, for ranks whose captures began or ended apart.
 
     In the right place the kinds agree, and the ends differ by a constant: the clocks' offset.
     """
-    kinds, ends_ns = runs["kind"].codes, runs["end_ns"]
+    kinds, ends_ns = executions["kind"].codes, executions["end_ns"]
     spare = len(longest) - len(rows)
 
     def misfit(shift: int) -> tuple[float, float, int]:
@@ -165,7 +171,7 @@ def _best_shift(runs: Frame, longest: np.ndarray, rows: np.ndarray) -> int:
     # At least half of the shorter list must overlap, since a few ends fit anywhere.
     reach = min((len(rows) - 1) // 2, _SHIFTS_TRIED)
     if np.array_equal(kinds[longest], kinds[rows]):
-        # Lists that look alike are alike, unless a small shift fits the ends far better.
+        # Equal lists of kinds need no shift, unless a small one fits the ends far better.
         scatter_ns = misfit(0)[1]
         if len(rows) < _FEWEST_TO_DOUBT or scatter_ns < _ENDS_TOGETHER_NS:
             return 0

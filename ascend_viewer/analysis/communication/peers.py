@@ -22,24 +22,28 @@ def peers_of(summaries: Sequence[Summary], rank: int, start_ns: int, name: str) 
 
     There are no rows if it has no counterpart among these summaries.
     """
-    runs, groups = match_collectives(summaries)
-    if not runs:
+    executions, groups = match_collectives(summaries)
+    if not executions:
         return Frame()
-    is_then = (runs["rank"] == rank) & (runs["start_ns"] == start_ns)
-    if not len(found := np.flatnonzero(is_then & runs["name"].isin(name))):
+    is_then = (executions["rank"] == rank) & (executions["start_ns"] == start_ns)
+    if not len(found := np.flatnonzero(is_then & executions["name"].isin(name))):
         return Frame()
     own = int(found[0])
-    kind, candidates = runs["kind"][own] or "", [group.rows for group in groups]
+    kind, candidates = executions["kind"][own] or "", [group.rows for group in groups]
     if re.search(POINT_TO_POINT, kind):
-        candidates = [match_exchanges(runs, summaries, offsets_from(runs, groups, len(summaries)))]
-    elif re.search(UNEQUAL_PARTS, kind) and not runs["is_fused"][own]:
-        candidates = _by_order(runs, summaries, kind)
+        candidates = [
+            match_exchanges(executions, summaries, offsets_from(executions, groups, len(summaries)))
+        ]
+    elif re.search(UNEQUAL_PARTS, kind) and not executions["is_fused"][own]:
+        candidates = _by_order(executions, summaries, kind)
     columns = (matched[:, (matched == own).any(axis=0)] for matched in candidates)
-    return next((runs.take(rows[rows >= 0]) for rows in columns if rows.size), Frame())
+    return next((executions.take(rows[rows >= 0]) for rows in columns if rows.size), Frame())
 
 
-def _by_order(runs: Frame, summaries: Sequence[Summary], kind: str) -> list[np.ndarray]:
-    """Where ranks need not end together, only equally long lists can be paired."""
-    rows = np.flatnonzero(runs["kind"].isin(kind))
-    groups = ([rows[one.rows] for one in group] for group in groups_in(runs.take(rows), summaries))
+def _by_order(executions: Frame, summaries: Sequence[Summary], kind: str) -> list[np.ndarray]:
+    """Matches collectives by order alone, in the groups where every rank ran equally many."""
+    rows = np.flatnonzero(executions["kind"].isin(kind))
+    groups = (
+        [rows[one.rows] for one in group] for group in groups_in(executions.take(rows), summaries)
+    )
     return [np.array(lists) for lists in groups if len(lists) > 1 == len(set(map(len, lists)))]

@@ -13,10 +13,10 @@ _OTHER_NAMES = {"exp": "ep", "mc2": "ep"}
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """None is unknown."""
+    """A rank's place in the job. A field is None if it is unknown."""
 
     sizes: Mapping[str, int] = field(default_factory=dict)
-    """Of those `DIMENSIONS` that are known."""
+    """The degree of each of the `DIMENSIONS` that is known."""
     world_size: int | None = None
     stage: int | None = None
     pipeline: int | None = None

@@ -14,7 +14,7 @@ PARTS = ("transfer_ns", "late_ns", "pipeline_ns", "unexplained_ns")
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """The four `PARTS` add up to the rank's exposed communication, to the nanosecond."""
+    """A rank's exposed communication in four `PARTS`, which add up to it exactly."""
 
     transfer_ns: int = 0
     """Data was under way."""
@@ -24,10 +24,10 @@ class Split:
     """Waiting in a send or receive for the neighbouring stage."""
     unexplained_ns: int = 0
     """No data moved and no open rank was missing: handshakes, stalls, ranks that are not open."""
-    runs: Frame = field(default_factory=Frame)
-    """The rank's rows of `Job.runs` with exposed time. `PARTS` hold only that, each moment once."""
+    executions: Frame = field(default_factory=Frame)
+    """The rank's rows of `Job.executions` with exposed time, which their `PARTS` divide."""
     is_estimated: bool = False
-    """Transfers are judged by like runs, or the rank has no operators to show what was exposed."""
+    """Whether transfer times come from similar executions, or the rank has no operators."""
 
     @property
     def total_ns(self) -> int:
@@ -36,42 +36,51 @@ class Split:
     @property
     def between_stages_ns(self) -> int:
         """The part of `late_ns` in which the late rank was of another pipeline stage."""
-        return int(self.runs["late_ns"][self.runs["crosses_stages"]].sum()) if self.runs else 0
+        return (
+            int(self.executions["late_ns"][self.executions["crosses_stages"]].sum())
+            if self.executions
+            else 0
+        )
 
 
-def split_of(summary: Summary, runs: Frame) -> Split:
-    """`runs` are the rank's rows of `Job.runs`."""
+def split_of(summary: Summary, executions: Frame) -> Split:
+    """`executions` are the rank's rows of `Job.executions`."""
     total_ns = summary.times.not_overlapped_ns or 0
-    runs = runs and runs.take(~runs["is_fused"])
-    if not runs or not total_ns:
+    executions = executions and executions.take(~executions["is_fused"])
+    if not executions or not total_ns:
         return Split(unexplained_ns=total_ns)
     if summary.is_reported:
-        parts = _in_proportion(runs, total_ns)
+        parts = _in_proportion(executions, total_ns)
     else:
-        parts = _exposed(runs, Intervals(summary.exposed["start_ns"], summary.exposed["end_ns"]))
-    runs = runs.assign(**parts).take(np.any([*parts.values()], axis=0))
-    transfer_ns, late_ns, pipeline_ns = (int(runs[part].sum()) for part in PARTS[:3])
+        parts = _exposed(
+            executions, Intervals(summary.exposed["start_ns"], summary.exposed["end_ns"])
+        )
+    executions = executions.assign(**parts).take(np.any([*parts.values()], axis=0))
+    transfer_ns, late_ns, pipeline_ns = (int(executions[part].sum()) for part in PARTS[:3])
     return Split(
         transfer_ns,
         late_ns,
         pipeline_ns,
         total_ns - transfer_ns - late_ns - pipeline_ns,
-        runs,
+        executions,
         summary.is_reported
-        or bool(100 * runs["transfer_ns"][runs["is_estimated"]].sum() > transfer_ns),
+        or bool(100 * executions["transfer_ns"][executions["is_estimated"]].sum() > transfer_ns),
     )
 
 
-def _exposed(runs: Frame, exposed: Intervals) -> dict[str, np.ndarray]:
-    """Where collectives run side by side, a moment goes to the first of `PARTS` that has it."""
-    start_ns, end_ns = runs["start_ns"], runs["end_ns"]
+def _exposed(executions: Frame, exposed: Intervals) -> dict[str, np.ndarray]:
+    """Divides the exposed time among the executions and their `PARTS`.
+
+    Where collectives run side by side, a moment goes to the first of the parts that has it.
+    """
+    start_ns, end_ns = executions["start_ns"], executions["end_ns"]
     spans = {
-        "transfer_ns": (end_ns - runs["transfer_ns"], end_ns),
-        "late_ns": (start_ns, start_ns + runs["late_ns"]),
-        "pipeline_ns": (start_ns, start_ns + runs["pipeline_ns"]),
+        "transfer_ns": (end_ns - executions["transfer_ns"], end_ns),
+        "late_ns": (start_ns, start_ns + executions["late_ns"]),
+        "pipeline_ns": (start_ns, start_ns + executions["pipeline_ns"]),
         "unexplained_ns": (start_ns, end_ns),
     }
-    parts = {part: np.zeros(len(runs), np.int64) for part in PARTS}
+    parts = {part: np.zeros(len(executions), np.int64) for part in PARTS}
     for part, (from_ns, to_ns) in spans.items():
         if (to_ns > from_ns).any():
             order = stable_order(from_ns)
@@ -81,9 +90,9 @@ def _exposed(runs: Frame, exposed: Intervals) -> dict[str, np.ndarray]:
     return parts
 
 
-def _in_proportion(runs: Frame, total_ns: int) -> dict[str, np.ndarray]:
+def _in_proportion(executions: Frame, total_ns: int) -> dict[str, np.ndarray]:
     """Without operators, the same share of every collective counts as exposed."""
-    rest_ns = runs["duration_ns"] - sum(runs[part] for part in PARTS[:3])
-    runs, in_scope = runs.assign(unexplained_ns=rest_ns), runs["in_scope"]
-    share = min(1, total_ns / max(int(runs["duration_ns"][in_scope].sum()), 1))
-    return {part: (runs[part] * in_scope * share).astype(np.int64) for part in PARTS}
+    rest_ns = executions["duration_ns"] - sum(executions[part] for part in PARTS[:3])
+    executions, in_scope = executions.assign(unexplained_ns=rest_ns), executions["in_scope"]
+    share = min(1, total_ns / max(int(executions["duration_ns"][in_scope].sum()), 1))
+    return {part: (executions[part] * in_scope * share).astype(np.int64) for part in PARTS}

@@ -9,7 +9,7 @@ import numpy as np
 from ascend_viewer.analysis.communication.collectives import (
     collectives_of,
     group_keys_of,
-    meetings_of,
+    sync_points_of,
 )
 from ascend_viewer.analysis.communication.placement import Placement, groups_by_role, placement_of
 from ascend_viewer.analysis.communication.transfers import traffic_of
@@ -29,7 +29,7 @@ from ascend_viewer.model.sources import Facts
 
 @dataclass(frozen=True)
 class Breakdown:
-    """None is unknown."""
+    """A rank's time by what the device did. A field is None if it is unknown."""
 
     computing_ns: int | None = None
     communication_ns: int | None = None
@@ -68,7 +68,7 @@ class Summary:
     """`start_ns`, `end_ns` and `step` of the stretches of exposed communication, in order."""
 
     def in_steps_of(self, scope: Scope) -> Summary:
-        """Narrow a summary of all steps, so that choosing steps reads no file again.
+        """Narrows a summary of all steps to the scope's, so that no file is read again.
 
         Which steps are steady or of a kind is decided on the scope's rank, for all ranks alike.
         """
@@ -91,14 +91,14 @@ class Summary:
 
     def collectives_ns(self, column: str) -> int | None:
         """The sum of `wait_ns` or `transit_ns` over the collectives in scope, up to its end."""
-        if not (runs := self.collectives):
+        if not (executions := self.collectives):
             return None
-        room_ns = runs["inside_ns"]
+        room_ns = executions["inside_ns"]
         if column == "transit_ns":  # a collective waits first
-            room_ns = (room_ns - runs["wait_ns"].clip(0)).clip(0)
-        is_cut = runs["inside_ns"] < runs["duration_ns"]
-        times_ns = np.where(is_cut, np.minimum(runs[column], room_ns), runs[column])
-        return known_sum(times_ns[runs["in_scope"]])
+            room_ns = (room_ns - executions["wait_ns"].clip(0)).clip(0)
+        is_cut = executions["inside_ns"] < executions["duration_ns"]
+        times_ns = np.where(is_cut, np.minimum(executions[column], room_ns), executions[column])
+        return known_sum(times_ns[executions["in_scope"]])
 
 
 def summary_of(scope: Scope, transfers: Frame) -> Summary:
@@ -130,7 +130,7 @@ def summary_of(scope: Scope, transfers: Frame) -> Summary:
 
 def timing_summary(rank: Rank) -> Summary:
     """Only what it takes to match the rank's collectives with those of others."""
-    collectives, facts = meetings_of(rank), rank.facts
+    collectives, facts = sync_points_of(rank), rank.facts
     return Summary(
         rank.rank_id,
         rank.device,
@@ -141,7 +141,7 @@ def timing_summary(rank: Rank) -> Summary:
 
 
 def _by_step(rank: Rank, time: Intervals) -> Frame:
-    """Cut at the edges of the steps."""
+    """Cuts the intervals at the edges of the steps, and gives each piece its `step`."""
     steps = steps_of(rank)
     is_timed = known(steps.start_ns) & (steps.end_ns > steps.start_ns)
     spans = Intervals(steps.start_ns[is_timed], steps.end_ns[is_timed])
@@ -158,7 +158,7 @@ def _by_step(rank: Rank, time: Intervals) -> Frame:
 def _group_sizes(
     rank: Rank, collectives: Frame, traffic: Frame, groups: dict[str, np.ndarray]
 ) -> np.ndarray:
-    """As the profile lists them. Failing that, a group has at least the ranks of its transfers."""
+    """Returns the size of each collective's group: as listed, or else from its transfers."""
     keys, sizes = group_keys_of(rank, collectives), np.full(len(collectives), UNKNOWN)
     for key in traffic["group"].labels:
         links = traffic.take(traffic["group"].isin(key))
@@ -170,7 +170,7 @@ def _group_sizes(
 
 
 def _detached(frame: Frame) -> Frame:
-    """Without the strings of the rank's other rows, which would travel with it."""
+    """Drops the strings that no row uses, so that the summary stays small."""
     return Frame(
         {
             name: values.compact() if isinstance(values, Text) else values
@@ -180,7 +180,7 @@ def _detached(frame: Frame) -> Frame:
 
 
 def _groups_in_use(facts: Facts, *frames: Frame) -> dict[str, np.ndarray]:
-    """As arrays: thousands of ranks that each list thousands of ranks would add up."""
+    """Returns the members of the groups in these frames, as arrays to save memory."""
     groups = groups_by_role(facts) | (facts.groups or {})
     used = {key for frame in frames for name in GROUP_COLUMNS for key in frame[name].labels}
     return {key: np.array(groups[key]) for key in used & groups.keys()}

@@ -72,7 +72,7 @@ def in_transit(tasks: Frame) -> Intervals:
 
 
 def wait_and_transit(rank: Rank, collectives: Frame) -> tuple[np.ndarray, np.ndarray]:
-    """Of each collective: as the export states them, or else from the tasks of its group.
+    """Returns each collective's wait and transit time, from the export or else from its tasks.
 
     Both are unknown for a group without tasks, or with a task whose transit time is unknown.
     """
@@ -89,7 +89,7 @@ def wait_and_transit(rank: Rank, collectives: Frame) -> tuple[np.ndarray, np.nda
 
 
 def sizes_of(rank: Rank, collectives: Frame) -> np.ndarray:
-    """Bytes to compare collectives by: those that the export says they moved, or else asked for."""
+    """Returns each collective's bytes: as moved if the export says so, and otherwise as called."""
     if stated := rank.table("collective_times"):
         stated = stated_for(collectives, stated)
         moved = stated["sdma_bytes"].clip(0) + stated["rdma_bytes"].clip(0)
@@ -108,7 +108,7 @@ def called_bytes(calls: Frame) -> np.ndarray:
 
 
 def stated_for(collectives: Frame, stated: Frame) -> Frame:
-    """For each of a rank's collectives in time order, its row of another table, or unknowns."""
+    """Returns the row of `stated` for each collective, matched by name and order, or unknowns."""
     # A name can recur in later steps.
     stated = stated.take(stable_order(stated["start_ns"]))
     names = Text.concat([stated["name"], collectives["name"]]).codes
@@ -117,9 +117,10 @@ def stated_for(collectives: Frame, stated: Frame) -> Frame:
 
 
 def _stated_times_ns(stated: Frame) -> tuple[np.ndarray, np.ndarray]:
-    """An export that could not split a collective states zeros, but still times its links.
+    """Returns the wait and transit times that the export states.
 
-    Their times are summed over links, so they are of no use where they exceed the collective's.
+    Where it could not split a collective it states zeros, and the time of the links is used
+    instead. That time is summed over links, so it is dropped if it exceeds the collective's own.
     """
     links_ns = stated["sdma_ns"].clip(0) + stated["rdma_ns"].clip(0)
     room_ns = stated["duration_ns"].clip(0) - stated["wait_ns"].clip(0)
@@ -148,6 +149,14 @@ def traffic_by_collective(scope: Scope, names: Text) -> Frame:
     return Frame(
         {c: np.bincount(theirs, np.maximum(parts[c], 0), size)[own] / repeats for c in columns}
     )
+
+
+def own_end(sources: np.ndarray, targets: np.ndarray) -> int:
+    """Returns the number by which a rank's transfers in one group name the rank itself.
+
+    It is the one that is an end of all of them.
+    """
+    return int(max(sources[0], targets[0], key=lambda n: ((sources == n) | (targets == n)).sum()))
 
 
 def sums_by(keys: Frame, amounts: Frame) -> Frame:

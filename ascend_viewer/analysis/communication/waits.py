@@ -1,4 +1,4 @@
-"""What each run of a collective, a send or a fused kernel spent its time on."""
+"""What each execution of a collective, a send or a fused kernel spent its time on."""
 
 import numpy as np
 
@@ -19,13 +19,13 @@ _VALUE_BITS = 40
 _RATE_BITS = 16
 
 
-def with_waits(runs: Frame, layout: Layout) -> Frame:
-    """The runs of `Job.runs`, and their parts. The waits come first, and the transfer last.
+def with_waits(executions: Frame, layout: Layout) -> Frame:
+    """Adds these columns to `Job.executions`. An execution waits first, and transfers last.
 
     ranks, shortest_ns   how many open ranks ran it, and its duration on the last to arrive
     late_ns              spent waiting for that rank
     pipeline_ns          spent in a send or receive, waiting for the neighbouring stage
-    transfer_ns          its transit time or, with `is_estimated`, what the best run like it took
+    transfer_ns          its transit time or, with `is_estimated`, what the best similar one took
     kernel_wait_ns       in a fused kernel, which has none of the above: its estimated wait
     moved_ns             the longest transit time on any open rank
     like_ns              the least that it needs, going by others of its group and kind
@@ -33,22 +33,24 @@ def with_waits(runs: Frame, layout: Layout) -> Frame:
     is_whole             all ranks of its group are known to be open
     is_held              it is slow, and a rank that is not open may be the cause
     """
-    same = group_rows(runs["collective"])
-    duration_ns = runs["duration_ns"]
+    same = group_rows(executions["collective"])
+    duration_ns = executions["duration_ns"]
     # An export that has no tasks of a collective states neither wait nor transit.
-    transit_ns = where_known(runs["transit_ns"], (runs["transit_ns"] > 0) | (runs["wait_ns"] > 0))
+    transit_ns = where_known(
+        executions["transit_ns"], (executions["transit_ns"] > 0) | (executions["wait_ns"] > 0)
+    )
     ranks, shortest_ns = same.counts[same.ids], same.min(duration_ns)[same.ids]
-    group_size = same.max(runs["group_size"])[same.ids]
-    is_fused, is_exchange = runs["is_fused"], runs["kind"].matches(POINT_TO_POINT)
+    group_size = same.max(executions["group_size"])[same.ids]
+    is_fused, is_exchange = executions["is_fused"], executions["kind"].matches(POINT_TO_POINT)
     is_whole = known(group_size) & (ranks >= group_size) | is_exchange & (ranks > 1)
-    is_pipeline = is_exchange & (layout.sizes.get("pp") != 1) & ~runs["role"].matches("cp")
+    is_pipeline = is_exchange & (layout.sizes.get("pp") != 1) & ~executions["role"].matches("cp")
 
-    like_ns, has_like = _best_like_ns(runs.assign(shortest_ns=shortest_ns), is_exchange)
-    is_comparable = ~is_fused & ~is_pipeline & ~runs["kind"].matches(UNEQUAL_PARTS)
+    like_ns, has_like = _best_like_ns(executions.assign(shortest_ns=shortest_ns), is_exchange)
+    is_comparable = ~is_fused & ~is_pipeline & ~executions["kind"].matches(UNEQUAL_PARTS)
     moved_ns = same.max(transit_ns)[same.ids]
     # The transit time may be that of one plane, so the bytes get the time of a slow link too.
     allowed_ns = np.maximum(
-        2 * moved_ns.clip(0) + _HANDSHAKES_NS, runs["bytes"].clip(0) // _SLOW_LINK_GB_PER_S
+        2 * moved_ns.clip(0) + _HANDSHAKES_NS, executions["bytes"].clip(0) // _SLOW_LINK_GB_PER_S
     )
     usual_ns = np.where(moved_ns > 0, np.minimum(like_ns, allowed_ns), like_ns)
     usual_ns = same.max(usual_ns)[same.ids]
@@ -61,9 +63,11 @@ def with_waits(runs: Frame, layout: Layout) -> Frame:
     # If a rank that is not open may have come later still, the open one held nobody up.
     is_held = is_slow & ~is_whole
     counts_late = ~is_fused & ~is_pipeline & ~is_held
-    least_ns = np.where(is_whole | ~known(runs["usual_ns"]), shortest_ns, runs["usual_ns"])
+    least_ns = np.where(
+        is_whole | ~known(executions["usual_ns"]), shortest_ns, executions["usual_ns"]
+    )
     kernel_wait_ns = duration_ns - np.minimum(shortest_ns, least_ns)
-    return runs.assign(
+    return executions.assign(
         ranks=ranks,
         shortest_ns=shortest_ns,
         late_ns=np.minimum(duration_ns - shortest_ns, rest_ns) * counts_late,
@@ -71,7 +75,7 @@ def with_waits(runs: Frame, layout: Layout) -> Frame:
         transfer_ns=transfer_ns,
         is_estimated=is_estimated,
         kernel_wait_ns=where_known(
-            kernel_wait_ns, is_fused & (known(runs["usual_ns"]) | (ranks > 1))
+            kernel_wait_ns, is_fused & (known(executions["usual_ns"]) | (ranks > 1))
         ),
         moved_ns=moved_ns,
         like_ns=like_ns,
@@ -83,15 +87,16 @@ def with_waits(runs: Frame, layout: Layout) -> Frame:
     )
 
 
-def _best_like_ns(runs: Frame, is_exchange: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The least that each run needs, going by others of its rank, group and kind; if it has any.
+def _best_like_ns(executions: Frame, is_exchange: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the least time that each execution needs, and whether it has similar ones.
 
-    It needs no longer than a larger one took, and no longer per byte than a smaller one. Where
-    sizes are unknown, only runs with the same `occasion` compare.
+    Similar ones have its rank, group and kind. It needs no longer than a larger one took, and no
+    longer per byte than a smaller one. Without sizes, only those with the same `occasion` are
+    compared.
     """
-    size, time_ns = runs["bytes"].clip(0), runs["shortest_ns"]
-    occasion = np.where(size > 0, -1, np.where(is_exchange, 0, runs["occasion"]))
-    alike = group_rows(runs["rank"], runs["group"], runs["kind"], occasion)
+    size, time_ns = executions["bytes"].clip(0), executions["shortest_ns"]
+    occasion = np.where(size > 0, -1, np.where(is_exchange, 0, executions["occasion"]))
+    alike = group_rows(executions["rank"], executions["group"], executions["kind"], occasion)
     of_larger_ns = _running_min(alike, -size, time_ns)
     rate = np.ceil(time_ns * float(1 << _RATE_BITS) / size.clip(1)).clip(0, 2**_VALUE_BITS)
     least_rate = _running_min(alike, size, rate.astype(np.int64))

@@ -1,10 +1,13 @@
-"""What to fix first. Adding a rule is a `Rule` in the `RULES` of a module listed here."""
+"""Checks a scope against every rule, and orders the findings by what to fix first.
+
+To add a rule, put a `Rule` in the `RULES` of a module in `rules/` that is listed here.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ascend_viewer.analysis.diagnosis.case import Case, WholeJob
-from ascend_viewer.analysis.diagnosis.claims import LIMITS, cause_of_limit, settle
+from ascend_viewer.analysis.diagnosis.claims import LIMIT_RULES, allocate_savings, cause_of_limit
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence
 from ascend_viewer.analysis.diagnosis.false_idle import has_lost_rows, long_set_up
 from ascend_viewer.analysis.diagnosis.ledger import Ledger
@@ -37,7 +40,7 @@ _SCOPES_KEPT = 4
 _MODULES = (idle, host, cores, layout, pipes, efficiency, unfused, fusion, outliers)
 RULES_OF_ONE_RANK = tuple(rule for module in _MODULES for rule in module.RULES)
 RULES_ACROSS_RANKS = (*communication.RULES, *ranks.RULES, *links.RULES, *waits.RULES)
-"""They say more, or can only be checked, once all ranks have been read."""
+"""These rules need the other ranks, so they are checked again once all have been read."""
 RULES_BY_NAME = {
     **{rule.id: rule for rule in (*RULES_OF_ONE_RANK, *RULES_ACROSS_RANKS)},
     **{f"launch {rule.id}": rule for rule in launches.RULES},
@@ -46,15 +49,17 @@ RULES_BY_NAME = {
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
+    """The findings for one scope, and the tree of causes that they hang on."""
+
     findings: list[Finding]
-    """Found problems by their saving, then the clean rules, then those that were not checked."""
+    """Problems, the largest saving first; then the clean rules; then the unchecked ones."""
     tree: list[Node]
     cause: Finding | None
-    """Why other ranks wait for this one, if they do."""
+    """The finding that explains why other ranks wait for this one, if they do."""
     set_up_ns: int
     """Time that no rule judged, since it is paid only once."""
     has_lost_rows: bool
-    """Its idle time is mostly that of rows which were left out of the list."""
+    """Whether most of the idle time is due to rows that were filtered out of the list."""
 
     @property
     def nested(self) -> list[Finding]:
@@ -70,9 +75,11 @@ class Diagnosis:
 
 
 def diagnose(scope: Scope, whole_job: WholeJob) -> Diagnosis:
+    """Checks every rule, then divides the time among the findings so that none counts twice."""
     # A set-up that outlasts all steps together would be the only finding, and is paid once.
     outside_ns = outside_steps_ns(scope) if scope.range_ns is None else 0
-    outside_ns *= 2 * outside_ns > overlap_in(scope).window.total_ns
+    if 2 * outside_ns <= overlap_in(scope).window.total_ns:
+        outside_ns = 0
     case = Case(within_steps(scope) if outside_ns else scope, whole_job)
     if set_up := long_set_up(case):
         case = Case(case.scope, whole_job, set_up)
@@ -86,7 +93,7 @@ def diagnose(scope: Scope, whole_job: WholeJob) -> Diagnosis:
         )
         findings = [*own, *(_finding(case, rule) for rule in RULES_ACROSS_RANKS)]
     ledger = Ledger(case)
-    findings, claims = settle(case, ledger, findings)
+    findings, claims = allocate_savings(case, ledger, findings)
     cause = cause_of_limit(case, findings)
     first = cause or next(filter(_holds_up_the_job, findings), None)
     findings = [replace(one, holds_up_others=True) if one is first else one for one in findings]
@@ -98,14 +105,17 @@ def diagnose(scope: Scope, whole_job: WholeJob) -> Diagnosis:
 
 
 def _is_about_pauses(finding: Finding) -> bool:
+    """Whether the finding is a problem with idle time, which does not matter in a benchmark."""
     evidence = finding.evidence
     is_pause = "part" in evidence and evidence["part"].isin("idle").all()
     return finding.state is State.FOUND and (finding.rule.id.startswith("H") or bool(is_pause))
 
 
 def _holds_up_the_job(finding: Finding) -> bool:
-    """Then nothing else on this rank is worth fixing before it."""
-    return finding.rule.id in LIMITS and not finding.parent and (finding.share or 0) >= HIGH_SHARE
+    """Whether a late rank or stage costs so much that nothing else is worth fixing first."""
+    return (
+        finding.rule.id in LIMIT_RULES and not finding.parent and (finding.share or 0) >= HIGH_SHARE
+    )
 
 
 def _order(finding: Finding) -> tuple[int, ...]:
@@ -114,6 +124,7 @@ def _order(finding: Finding) -> tuple[int, ...]:
 
 
 def _finding(case: Case, rule: Rule) -> Finding:
+    """Checks one rule, and returns whether it found a problem, found none or lacked data."""
     try:
         for need in rule.needs:
             if not case.has(need.table):

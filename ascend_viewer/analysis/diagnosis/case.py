@@ -30,7 +30,7 @@ from ascend_viewer.model.schema import COMMUNICATION_CORE, empty_table
 from ascend_viewer.model.scope import Scope
 
 WholeJob = Callable[[], Job]
-"""Gives all ranks of the profile, in order, or raises `MissingData` if they are not read yet."""
+"""Returns the job of all the profile's ranks, or raises `MissingData` if they are not read yet."""
 
 NEEDS_LEVEL_1 = N_(
     "Needs operator types, cores and shapes. Capture with msprof --task-time=l1, or in torch_npu "
@@ -46,9 +46,12 @@ NEEDS_HOST_CALLS = N_(
 
 
 class Case:
-    """`kernels` are the timed compute operators in scope; most masks here are over them.
+    """The input of every rule: a scope, with its operators and its idle time.
 
-    Kernels that wait for other ranks are not among them, so that no rule blames their code.
+    `kernels` are the timed compute operators in scope, and most masks here are over them. Kernels
+    that wait for other ranks are left out, so that no rule blames their code. `collectives` are the
+    collectives in scope. Both have `row`, `start_ns`, `duration_ns` and `end_ns`. `total_ns` is the
+    time of which findings state their share.
     """
 
     def __init__(self, scope: Scope, whole_job: WholeJob, set_up: Intervals | None = None) -> None:
@@ -69,16 +72,18 @@ class Case:
             self.total_ns = int(self.type_totals["total_ns"].sum())
         timed = known(self.operators["start_ns"]) & (self.operators["duration_ns"] > 0)
         inside = operators_in(scope) & timed
-        self._intruders = self._reaching_in(timed & ~inside)
+        self._from_outside = self._overlapping_scope(timed & ~inside)
         fused = is_fused(self.rank)
-        self._fused = self._runs(inside & fused)
-        self.kernels = self._runs(inside & ~self.operators["is_communication"] & ~fused)
+        self._fused = self._executions(inside & fused)
+        self.kernels = self._executions(inside & ~self.operators["is_communication"] & ~fused)
         if not scope.picks_rows:
-            inside[self._intruders["row"]] = True  # a span of time counts all that runs in it
-        self.collectives = self._runs(inside & self.operators["core"].isin(COMMUNICATION_CORE))
+            inside[self._from_outside["row"]] = True  # a span of time counts all that runs in it
+        self.collectives = self._executions(
+            inside & self.operators["core"].isin(COMMUNICATION_CORE)
+        )
 
     def column(self, name: str) -> Any:
-        """A column of the operators, for the kernels."""
+        """Returns a column of the operators, with one value for each of `kernels`."""
         return self.operators[name][self.kernels["row"]]
 
     def has(self, table: str) -> bool:
@@ -92,6 +97,7 @@ class Case:
             raise MissingData(NEEDS_LEVEL_1)
 
     def share(self, time_ns: float) -> float:
+        """Returns this time as a fraction of the scope's total."""
         return time_ns / max(self.total_ns, 1)
 
     @cached_property
@@ -103,8 +109,8 @@ class Case:
             return Job([summary_of(self.scope, empty_table("transfers"))])
 
     @property
-    def place(self) -> int:
-        """This rank's position in `job`."""
+    def job_position(self) -> int:
+        """This rank's position among the ranks of `job`."""
         return self.scope.profile.ranks.index(self.rank) if len(self.job.summaries) > 1 else 0
 
     @cached_property
@@ -113,12 +119,12 @@ class Case:
 
     @cached_property
     def kernel_ids(self) -> np.ndarray:
-        """Each kernel's row of `floors` and `pipes`."""
+        """For each of `kernels`, the row of its distinct kernel in `floors` and `pipes`."""
         return kernels_of(self.rank).ids[self.kernels["row"]].astype(np.intp)
 
     @cached_property
     def type_totals(self) -> Frame:
-        """The export's statistics of kernels by type. They cannot be narrowed to a scope."""
+        """The export's own statistics of kernels by type. Empty if the scope has a filter."""
         totals = self.rank.table("reported_operators")
         is_whole = not self.scope.filters
         return totals.take(~totals["is_communication"] & (totals["total_ns"] > 0) & is_whole)
@@ -132,11 +138,12 @@ class Case:
 
     @cached_property
     def floors(self) -> Frame:
+        """For each distinct kernel, the least time that the chip's roofline allows."""
         return floors(self.rank, self.chip, self.kernels["row"], self.scope.typed_work)
 
     @cached_property
     def pipes(self) -> Frame:
-        """`judged_kernels` over the kernels."""
+        """For each distinct kernel, its pipe ratios and its bound. See `judged_kernels`."""
         return judged_kernels(self.rank, self.kernels["row"], self.chip)
 
     @cached_property
@@ -145,11 +152,12 @@ class Case:
 
     @cached_property
     def gaps(self) -> Frame:
+        """The idle intervals as rows, each with the operators around it and its cause."""
         return with_causes(self.rank, gaps_between(self.rank, self.idle))
 
     @property
     def chip_caveat(self) -> list[Sentence]:
-        """For findings that rest on the chip's figures."""
+        """A sentence that says that the chip was assumed, or none if it is known."""
         template = N_("The capture names no chip, so this assumes a {chip}.")
         return [Sentence(template, chip=self.chip.name)] if self.chip.is_assumed else []
 
@@ -157,40 +165,46 @@ class Case:
         return take_or_unknown(types_or_names(self.rank), rows)
 
     def exposed_ns(self, chosen: np.ndarray) -> np.ndarray:
-        """The time of each chosen kernel in which only chosen kernels ran, every moment once."""
+        """Returns each chosen kernel's time with no other work beside it, each moment once."""
         return self._exposure.in_sets_ns(chosen)[chosen]
 
     def kernel_evidence(
         self, chosen: np.ndarray, wasted: np.ndarray | None = None, **texts: Text
     ) -> Frame:
-        """The chosen kernels. Each saves its exposed time, but no more than its `wasted` share."""
-        runs, saving_ns = self.kernels.take(chosen), self.exposed_ns(chosen)
+        """Returns evidence for the kernels in the mask `chosen`.
+
+        Each saves its exposed time, but no more than the `wasted` fraction of its duration.
+        """
+        executions, saving_ns = self.kernels.take(chosen), self.exposed_ns(chosen)
         if wasted is not None:
-            saving_ns = np.minimum(saving_ns, wasted * runs["duration_ns"])
-        return self.run_evidence(runs, saving_ns, **texts)
+            saving_ns = np.minimum(saving_ns, wasted * executions["duration_ns"])
+        return self.execution_evidence(executions, saving_ns, **texts)
 
-    def run_evidence(self, runs: Frame, saving_ns: np.ndarray, **texts: Text) -> Frame:
-        names = self.operators["name"][runs["row"]]
-        return evidence_of(runs, saving_ns, names, operator=runs["row"], **texts)
+    def execution_evidence(self, executions: Frame, saving_ns: np.ndarray, **texts: Text) -> Frame:
+        """Returns evidence for executions that have an operator `row`, with the given savings."""
+        names = self.operators["name"][executions["row"]]
+        return evidence_of(executions, saving_ns, names, operator=executions["row"], **texts)
 
-    def _runs(self, chosen: np.ndarray) -> Frame:
+    def _executions(self, chosen: np.ndarray) -> Frame:
         """The chosen operators' times and rows. `end_ns` is cut off at the end of the scope."""
         rows = np.flatnonzero(chosen)
-        runs = self.operators.select("start_ns", "duration_ns").take(rows)
-        limit_ns = np.maximum(runs["start_ns"], self.overlap.window.end_ns.max(initial=0))
-        return runs.assign(row=rows, end_ns=np.minimum(end_ns(runs), limit_ns))
+        executions = self.operators.select("start_ns", "duration_ns").take(rows)
+        limit_ns = np.maximum(executions["start_ns"], self.overlap.window.end_ns.max(initial=0))
+        return executions.assign(row=rows, end_ns=np.minimum(end_ns(executions), limit_ns))
 
-    def _reaching_in(self, outside: np.ndarray) -> Frame:
-        """Those of these operators that run during the scope."""
-        runs = self._runs(outside)
-        return runs.take(self.overlap.window.covered_ns(runs["start_ns"], runs["end_ns"]) > 0)
+    def _overlapping_scope(self, outside: np.ndarray) -> Frame:
+        """Returns the operators in this mask that run at some moment of the scope."""
+        executions = self._executions(outside)
+        return executions.take(
+            self.overlap.window.covered_ns(executions["start_ns"], executions["end_ns"]) > 0
+        )
 
     @cached_property
     def _other_work(self) -> Intervals:
         """Communication, fused kernels, and operators of other steps, models or times."""
-        others = Frame.concat([self._intruders, self._fused])
-        intruding = Intervals.union_of(others["start_ns"], others["end_ns"])
-        return self.overlap.communication | intruding
+        others = Frame.concat([self._from_outside, self._fused])
+        busy = Intervals.union_of(others["start_ns"], others["end_ns"])
+        return self.overlap.communication | busy
 
     @cached_property
     def _exposure(self) -> Exposure:

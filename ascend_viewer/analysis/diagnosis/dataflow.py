@@ -1,4 +1,4 @@
-"""Which kernel feeds which. No profile records that, so order and tensor sizes stand in for it."""
+"""Guesses which kernel feeds which from their order and tensor sizes, which is all we have."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,30 +17,33 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.model.profile import Rank, per_rank
 
 _INPUTS = 3
-"""Later inputs are axes, indices and options."""
+"""How many inputs are compared. Later ones are axes, indices and options."""
 
 
-class Step(NamedTuple):
-    """One place in a pattern of kernels."""
+class PatternItem(NamedTuple):
+    """One item of a pattern: between `least` and `most` kernels in a row, of some types."""
 
     types: str
-    """A pattern for `Dataflow.are`."""
+    """A regular expression for `Dataflow.has_type`."""
     size: float | None = 1
-    """Its largest tensor against that of the pattern's anchor. None allows any."""
+    """The size of its largest tensor, as a multiple of the anchor's. None allows any size."""
     least: int = 1
     most: int = 1
     is_member: bool = True
-    """If not, it only stands between the pattern's kernels, or shows where they are."""
+    """False for kernels that must be matched, but that the fused operator would not replace."""
 
 
 @dataclass(frozen=True, eq=False)
 class Dataflow:
-    """The kernels on the AI Core, stream by stream in start order. A *place* is an index of it."""
+    """The kernels on the AI Core, ordered by stream and then by start.
+
+    A *place* is an index into this order.
+    """
 
     rows: np.ndarray
     stream: np.ndarray
     ids: np.ndarray
-    """Each one's row of `distinct`."""
+    """For each place, its row of `distinct`."""
     distinct: Frame
     """`type`, `bytes`, `output_bytes`, and counts of elements, NaN if unknown: of the first
     `output`, of `input_0` and so on, and the largest of those as `size`."""
@@ -48,18 +51,22 @@ class Dataflow:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def of(self, name: str, places: np.ndarray) -> np.ndarray:
+    def column_at(self, name: str, places: np.ndarray) -> np.ndarray:
         return self.distinct[name][self.ids[places]]
 
     def types_at(self, places: np.ndarray) -> Text:
         return self.distinct["type"][self.ids[places]]
 
-    def kinds_of(self, types: str) -> np.ndarray:
-        """For each row of `distinct`. A type may end in a version, as in SliceD or SoftmaxV2."""
+    def distinct_with_type(self, types: str) -> np.ndarray:
+        """Returns a mask of the rows of `distinct` whose type matches this regular expression.
+
+        A type may end in a version, as in SliceD or SoftmaxV2.
+        """
         return self.distinct["type"].matches(f"(?i)^({types})(V\\d)?D?$")
 
-    def are(self, types: str) -> np.ndarray:
-        return self.kinds_of(types)[self.ids]
+    def has_type(self, types: str) -> np.ndarray:
+        """Returns a mask of the places whose type matches this regular expression."""
+        return self.distinct_with_type(types)[self.ids]
 
     @cached_property
     def is_fed(self) -> np.ndarray:
@@ -70,29 +77,32 @@ class Dataflow:
         return np.append(False, np.any(takes, axis=0))[: len(self)] & ~changes(self.stream)
 
     def match(
-        self, anchor: str, before: tuple[Step, ...], after: tuple[Step, ...]
+        self, anchor: str, before: tuple[PatternItem, ...], after: tuple[PatternItem, ...]
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The places of the members of all matches, and the anchor of each.
+        """Finds a pattern around each kernel of the `anchor` type.
 
-        The steps lead away from the anchor, so those `before` it are listed backwards.
+        Returns the places of all members of all matches, and the place of each one's anchor. The
+        items lead away from the anchor, so those `before` it are listed backwards.
         """
-        anchors = np.flatnonzero(self.are(anchor))
-        sizes, is_whole = self.of("size", anchors), np.ones(len(anchors), bool)
+        anchors = np.flatnonzero(self.has_type(anchor))
+        sizes, is_whole = self.column_at("size", anchors), np.ones(len(anchors), bool)
         places, matches = [anchors], [np.arange(len(anchors))]
-        for direction, steps in ((-1, before), (1, after)):
+        for direction, items in ((-1, before), (1, after)):
             reached = anchors.copy()
-            for step in steps:
-                has_type, live = self.kinds_of(step.types), np.flatnonzero(is_whole)
-                for count in range(step.most):
+            for item in items:
+                is_wanted, live = self.distinct_with_type(item.types), np.flatnonzero(is_whole)
+                for count in range(item.most):
                     place = (reached[live] + direction).clip(0, len(self) - 1)
-                    fits = has_type[self.ids[place]] & (place != reached[live])
+                    fits = is_wanted[self.ids[place]] & (place != reached[live])
                     fits &= self.stream[place] == self.stream[anchors[live]]
-                    if step.size is not None:
-                        fits &= ~(np.abs(self.of("size", place) - step.size * sizes[live]) > 0)
-                    is_whole[live[~fits]] &= count >= step.least
+                    if item.size is not None:
+                        fits &= ~(
+                            np.abs(self.column_at("size", place) - item.size * sizes[live]) > 0
+                        )
+                    is_whole[live[~fits]] &= count >= item.least
                     live = live[fits]
                     reached[live] = place[fits]
-                    if step.is_member:
+                    if item.is_member:
                         places.append(place[fits])
                         matches.append(live)
         members, owners = np.concatenate(places), np.concatenate(matches)

@@ -1,4 +1,4 @@
-"""What a rule says, and the stretches of time that back it."""
+"""What a rule reports: its sentences, and the spans of time that are its evidence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from ascend_viewer.columns.text import Text
 
 
 class Sentence:
-    """Words that are translated when shown.
+    """A message with fields, which is translated only when it is shown.
 
     A field whose name ends in `_ns` is a duration, and a field may be a `Sentence` itself.
     """
@@ -29,6 +29,7 @@ class Sentence:
         return joined
 
     def alone(self) -> "Sentence":
+        """This sentence, without those that `then` added."""
         return Sentence(self.template, **self.fields)
 
 
@@ -38,10 +39,12 @@ class MissingData(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Problem:
+    """What a rule found: what it observed, what to do about it, and where."""
+
     observed: Sequence[Sentence]
     advice: Sentence
     evidence: Frame
-    """From `evidence_of`. Its savings never count a moment twice, so they add up to the bound."""
+    """From `evidence_of`. No moment counts twice, so its savings add up to the finding's."""
 
 
 def evidence_of(
@@ -53,9 +56,9 @@ def evidence_of(
     detail: Text | None = None,
     remark: Text | None = None,
 ) -> Frame:
-    """Stretches of time behind a finding, each with what fixing it can save at most.
+    """Returns a row of evidence for each span, with the most that fixing it can save.
 
-    `operator` is the stretch's own operator row or, for a gap, the next one. `name` and `detail`
+    `operator` is the span's own operator row or, for a gap, the next one. `name` and `detail`
     are the capture's own words, and `remark` is marked with `N_`.
     """
     nothing = Text.repeat(None, len(spans))
@@ -71,13 +74,18 @@ def evidence_of(
 
 
 def weights_of(evidence: Frame) -> np.ndarray:
-    """What ranks rows of evidence: their savings or, if none saves anything, their durations."""
+    """Returns the weights to rank evidence by: its savings or, if all are zero, its durations."""
     return evidence["saving_ns" if evidence["saving_ns"].any() else "duration_ns"]
+
+
+def totals_by_label(labels: Text, weights: np.ndarray) -> np.ndarray:
+    """Returns the sum of the weights for each of `labels.values`."""
+    return np.bincount(labels.codes + 1, weights, len(labels.values) + 1)[1:]
 
 
 def heaviest(labels: Text, weights: np.ndarray) -> tuple[str | None, int]:
     """The label with the largest total weight, and that total."""
-    totals = np.bincount(labels.codes + 1, weights, len(labels.values) + 1)[1:]
+    totals = totals_by_label(labels, weights)
     if not totals.any():
         return None, 0
     return labels.values[int(totals.argmax())].as_py(), round(totals.max())

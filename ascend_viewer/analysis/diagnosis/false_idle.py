@@ -14,7 +14,7 @@ LONG_GAP_NS = 1_000_000
 
 
 def are_set_up(case: Case) -> np.ndarray:
-    """Long gaps before the first kernel of a compiled model, or during HCCL's initialisation."""
+    """Returns a mask of the long gaps before a compiled model first runs or while HCCL starts."""
     gaps, operators = case.gaps, case.operators
     is_long = gaps["duration_ns"] >= LONG_GAP_NS
     is_first = np.zeros(len(operators) + 1, bool)
@@ -26,7 +26,7 @@ def are_set_up(case: Case) -> np.ndarray:
 
 
 def long_set_up(case: Case) -> Intervals | None:
-    """The gaps of a set-up, if they take most of the scope's time."""
+    """Returns the set-up gaps if they take most of the scope's time, and otherwise None."""
     if 2 * case.idle.total_ns <= case.total_ns:
         return None
     gaps = case.gaps.take(are_set_up(case))
@@ -35,7 +35,7 @@ def long_set_up(case: Case) -> Intervals | None:
 
 
 def has_lost_rows(case: Case) -> bool:
-    """Whether most of the idle time is that of rows which were filtered out of the list."""
+    """Whether most of the idle time is due to rows that were filtered out of the operator list."""
     if not any(notice.code == "operator-list-filtered" for notice in case.rank.notices):
         return False
     # The profiler's own Wait Time still counts from the row that is missing.

@@ -8,7 +8,7 @@ from ascend_viewer.analysis.communication import Job
 from ascend_viewer.analysis.communication.limits import Limit
 from ascend_viewer.analysis.diagnosis import Diagnosis
 from ascend_viewer.analysis.diagnosis.advice.kernels import verdict_on
-from ascend_viewer.analysis.diagnosis.claims import DESCRIBE_IDLE, LIMITS
+from ascend_viewer.analysis.diagnosis.claims import DESCRIBE_IDLE, LIMIT_RULES
 from ascend_viewer.analysis.diagnosis.evidence import Sentence
 from ascend_viewer.analysis.diagnosis.rule import Finding, State
 from ascend_viewer.analysis.diagnosis.rules import launches
@@ -57,11 +57,11 @@ _HEAD_AND_LOSS = N_("in the head and the loss")
 class Opening(NamedTuple):
     sentences: list[Sentence]
     rule: str | None = None
-    """The finding that it quotes."""
+    """The id of the rule whose finding the sentences quote."""
 
 
 def about_a_rank(scope: Scope, diagnosis: Diagnosis) -> Opening:
-    """For a run in which no rank holds up the others."""
+    """Returns the opening for a profile in which no rank holds up the others."""
     parts = [node for node in _children(diagnosis, ()) if node.path[0].text in _PARTS]
     if not parts:
         return Opening([])
@@ -73,7 +73,7 @@ def about_a_rank(scope: Scope, diagnosis: Diagnosis) -> Opening:
         parts.sort(key=lambda part: -_saving_ns(diagnosis, part, finding))
     part = Sentence(_PARTS[parts[0].path[0].text], share=_share(parts[0].time_ns, total_ns))
     first = Sentence(N_("{part}."), part=part)
-    # A finding on the whole of that part says how large it is, and then where it lies.
+    # H1 and C1 begin by stating the size of that part, so their second sentence is quoted.
     whole = finding and (finding.rule.id, parts[0].path[0].text)
     repeats = whole in (("H1", IDLE), ("C1", COMMUNICATION))
     largest = [] if whole == ("H1", IDLE) else _children(diagnosis, parts[0].path)[:1]
@@ -100,7 +100,7 @@ def _leading_kernel_finding(diagnosis: Diagnosis) -> Finding | None:
 
 
 def _share(part_ns: int, whole_ns: int) -> float:
-    """Only the whole reads as 100%."""
+    """Returns the part's share, capped at 99% unless it is the whole."""
     return 1 if part_ns == whole_ns else min(part_ns / whole_ns, 0.99)
 
 
@@ -112,7 +112,7 @@ def _saving_ns(diagnosis: Diagnosis, part: Node, finding: Finding) -> int:
 def about_a_limit(
     scope: Scope, diagnosis: Diagnosis, job: Job, limit: Limit, peer: Scope
 ) -> Opening:
-    """The scope and the diagnosis are those of a limiting rank."""
+    """Returns the opening for a job that waits for some ranks. `scope` is on one of those."""
     numbers = scope.profile.rank_numbers
     fields = {"ranks": listed_ranks(limit, numbers), "count": len(limit.ranks)}
     if limit.stage is None:
@@ -138,7 +138,7 @@ def about_a_limit(
     subject = Sentence(who, stage=limit.stage, **fields)
     first = Sentence(template, who=subject, time_ns=time_ns, other=other, **why)
     own = next(
-        (f for f in diagnosis.findings if f.rule.id == LIMITS[limit.stage is not None]), None
+        (f for f in diagnosis.findings if f.rule.id == LIMIT_RULES[limit.stage is not None]), None
     )
     if cause := diagnosis.cause:
         return Opening([first, *_quoted(cause)], cause.rule.id)
@@ -148,7 +148,7 @@ def about_a_limit(
 
 
 def about_a_benchmark(scope: Scope, diagnosis: Diagnosis) -> Opening:
-    """The pauses between its launches say nothing about its kernels."""
+    """Returns an opening about the kernels alone, since a benchmark's pauses do not matter."""
     finding = _leading_kernel_finding(diagnosis)
     if is_kernel_capture(scope.rank):
         sentences = _about_launches(scope, says_more=finding is None)
@@ -202,6 +202,7 @@ def _children(diagnosis: Diagnosis, path: tuple[Label, ...]) -> list[Node]:
 
 
 def _place(scope: Scope, label: Label) -> Sentence | None:
+    """Returns a phrase such as "in attention" for a node's label, or None if there is none."""
     if (
         label.text == "head"
         and structure_of(scope.rank).operators["phase"].isin("backward", "optimizer").any()
@@ -211,7 +212,7 @@ def _place(scope: Scope, label: Label) -> Sentence | None:
 
 
 def _grown_block(scope: Scope, peer: Scope, limit: Limit) -> dict[str, object]:
-    """The block that explains half of the extra computing, if one does."""
+    """Returns the sentence's fields for the block with half of the extra computing, if any."""
 
     def times_ns(side: Scope) -> dict[str, int]:
         blocks = group_by(block_totals(side), "block").agg(time_ns=("computing_ns", "sum"))
@@ -227,7 +228,7 @@ def _grown_block(scope: Scope, peer: Scope, limit: Limit) -> dict[str, object]:
 
 
 def _leading(findings: list[Finding], least_share: float = _LEAST_SHARE) -> Finding | None:
-    """The largest or, if one of its children explains half of it, that child."""
+    """Returns the largest finding or, if one of its children explains half of it, that child."""
     found = [f for f in findings if f.state is State.FOUND and f.rule.id not in DESCRIBE_IDLE]
     found = [f for f in found if (f.share or 0) >= least_share and f.saving_ns]
     first = next((finding for finding in found if finding.parent is None), None)
@@ -238,6 +239,7 @@ def _leading(findings: list[Finding], least_share: float = _LEAST_SHARE) -> Find
 
 
 def _quoted(finding: Finding, skip: int = 0) -> list[Sentence]:
+    """Returns one sentence of what the finding observed, and the first of its advice."""
     observed = list(finding.observed)[skip : skip + 1]
     return [sentence.alone() for sentence in (*observed, finding.advice)]
 

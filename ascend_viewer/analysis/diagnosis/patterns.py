@@ -1,10 +1,10 @@
-"""Runs of kernels that a known fused operator replaces, and tables that every layer rebuilds."""
+"""Finds kernels that a fused operator could replace, and tables that every layer rebuilds."""
 
 from enum import IntEnum
 
 import numpy as np
 
-from ascend_viewer.analysis.diagnosis.dataflow import Dataflow, Step, dataflow_of
+from ascend_viewer.analysis.diagnosis.dataflow import Dataflow, PatternItem, dataflow_of
 from ascend_viewer.analysis.structure.inference import structure_of
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.grouping import changes, group_rows
@@ -47,49 +47,63 @@ SAFE_SOFTMAX = "IsNegInf"
 _MOMENTS = "(Foreach)?(Muls?|Adds?|Axpy|Lerp)(Scalar|List)?"
 
 
-def _any(types: str, most: int = 1, size: float | None = 1, is_member: bool = True) -> Step:
-    return Step(types, size, 0, most, is_member)
+def _optional(
+    types: str, most: int = 1, size: float | None = 1, is_member: bool = True
+) -> PatternItem:
+    return PatternItem(types, size, 0, most, is_member)
 
 
 _AROUND_SCORES = (
-    _any(_BESIDE_SCORES, 2, None, False),
-    _any(_ON_SCORES, 6),
-    _any(_BESIDE_SCORES, 4, None, False),
-    Step(_BATCH_PRODUCT, None, is_member=False),
+    _optional(_BESIDE_SCORES, 2, None, False),
+    _optional(_ON_SCORES, 6),
+    _optional(_BESIDE_SCORES, 4, None, False),
+    PatternItem(_BATCH_PRODUCT, None, is_member=False),
 )
 _SEQUENCES = {
     Pattern.RMS_NORM: (
         "ReduceMean",
-        (Step("Pows?|Square|Mul"), _any("Cast")),
+        (PatternItem("Pows?|Square|Mul"), _optional("Cast")),
         (
-            *(Step("Adds?", None), Step("Rsqrt|Sqrt", None), Step("Mul|RealDiv")),
-            *(_any("Cast"), _any("Mul"), _any("Cast")),
+            *(
+                PatternItem("Adds?", None),
+                PatternItem("Rsqrt|Sqrt", None),
+                PatternItem("Mul|RealDiv"),
+            ),
+            *(_optional("Cast"), _optional("Mul"), _optional("Cast")),
         ),
     ),
     Pattern.ROTARY: (
         "Neg",
-        (_any(_COPY, 3, None), _any("Mul", size=2)),
-        (_any(_COPY, 2, None), Step("Concat|Pack", 2), Step("Mul", 2, most=2), Step("Add", 2)),
+        (_optional(_COPY, 3, None), _optional("Mul", size=2)),
+        (
+            _optional(_COPY, 2, None),
+            PatternItem("Concat|Pack", 2),
+            PatternItem("Mul", 2, most=2),
+            PatternItem("Add", 2),
+        ),
     ),
     Pattern.SWIGLU: (
         "Swish|Silu",
-        (_any(_COPY, 2, 2), Step(_PRODUCT, None, is_member=False)),
-        (_any(_PRODUCT, 1, None, False), _any(_COPY, 1, 2), Step("Mul")),
+        (_optional(_COPY, 2, 2), PatternItem(_PRODUCT, None, is_member=False)),
+        (_optional(_PRODUCT, 1, None, False), _optional(_COPY, 1, 2), PatternItem("Mul")),
     ),
     Pattern.ATTENTION: (
         "(Scaled)?(Masked)?Softmax(Grad)?",
-        (_any(_ON_SCORES, 6), *_AROUND_SCORES),
+        (_optional(_ON_SCORES, 6), *_AROUND_SCORES),
         (
-            _any(SAFE_SOFTMAX, 1),
-            _any("ReduceAll|Fill", 2, None),
-            _any(_ON_SCORES, 6),
+            _optional(SAFE_SOFTMAX, 1),
+            _optional("ReduceAll|Fill", 2, None),
+            _optional(_ON_SCORES, 6),
             *_AROUND_SCORES,
         ),
     ),
     Pattern.ADAM: (
         "(Foreach)?Sqrt",
-        (Step("(Foreach)?Addcmul(Scalar|List)?"), _any(_MOMENTS, 5)),
-        (_any("(Foreach)?(RealDiv|Div|Muls?|Adds?)(Scalar)?(List)?", 3), Step(".*Addcdiv.*")),
+        (PatternItem("(Foreach)?Addcmul(Scalar|List)?"), _optional(_MOMENTS, 5)),
+        (
+            _optional("(Foreach)?(RealDiv|Div|Muls?|Adds?)(Scalar)?(List)?", 3),
+            PatternItem(".*Addcdiv.*"),
+        ),
     ),
 }
 
@@ -104,7 +118,7 @@ def patterns_of(rank: Rank) -> Frame:
     """
     flow, parts = dataflow_of(rank), []
     found = {Pattern.CROSS_ENTROPY: _cross_entropy(rank, flow)}
-    found |= {pattern: flow.match(*steps) for pattern, steps in _SEQUENCES.items()}
+    found |= {pattern: flow.match(*items) for pattern, items in _SEQUENCES.items()}
     found[Pattern.RMS_NORM] = _without_layer_norms(flow, *found[Pattern.RMS_NORM])
     found[Pattern.LAYER_TABLE] = _layer_tables(rank, flow)
     for pattern, (places, anchors) in found.items():
@@ -122,66 +136,78 @@ def patterns_of(rank: Rank) -> Frame:
 
 
 def _cross_entropy(rank: Rank, flow: Dataflow) -> Members:
-    """The passes over the logits between the head's product and the next product.
+    """Finds the kernels that work on the logits between the head's MatMul and the next MatMul.
 
     The loss is either a LogSoftmax for NLLLoss, or spelled out as in Megatron: an Exp, a sum and
     its logarithm, and a look-up of the target.
     """
-    if not flow.kinds_of("Log|NLLLoss").any():
+    if not flow.distinct_with_type("Log|NLLLoss").any():
         return np.zeros(0, np.int64), np.zeros(0, np.int64)
-    stretch = np.cumsum(flow.are(_PRODUCT) | changes(flow.stream))
+    stretch = np.cumsum(flow.has_type(_PRODUCT) | changes(flow.stream))
 
     def beside(types: str) -> np.ndarray:
-        return (np.bincount(stretch, flow.are(types)) > 0)[stretch]
+        return (np.bincount(stretch, flow.has_type(types)) > 0)[stretch]
 
-    is_anchor = flow.are("Exp") & beside("Log") & beside("ReduceSum") & beside("Index|Gather.*")
+    is_anchor = (
+        flow.has_type("Exp") & beside("Log") & beside("ReduceSum") & beside("Index|Gather.*")
+    )
     is_anchor &= beside("ArgMaxWithValue|ReduceMax")
-    anchors = np.flatnonzero(is_anchor | (flow.are("LogSoftmax") & beside("NLLLoss")))
+    anchors = np.flatnonzero(is_anchor | (flow.has_type("LogSoftmax") & beside("NLLLoss")))
     duration_ns = rank.operators["duration_ns"][flow.rows]
     anchors = anchors[np.argsort(duration_ns[anchors], kind="stable")]
     longest = np.full(stretch.max(initial=0) + 1, -1)
     longest[stretch[anchors]] = anchors
-    has_type = flow.are(_ON_LOGITS) | (flow.are(_SPELLED_OUT) & is_anchor[longest[stretch]])
+    has_type = flow.has_type(_ON_LOGITS) | (
+        flow.has_type(_SPELLED_OUT) & is_anchor[longest[stretch]]
+    )
     places = np.flatnonzero((longest[stretch] >= 0) & has_type)
     anchors = longest[stretch[places]]
-    size = flow.of("size", anchors)
+    size = flow.column_at("size", anchors)
     is_long = duration_ns[places] > _SMALL_BESIDE_THE_LOGITS * duration_ns[anchors]
-    is_on_logits = np.where(np.isnan(size), is_long, flow.of("size", places) == size)
+    is_on_logits = np.where(np.isnan(size), is_long, flow.column_at("size", places) == size)
     return places[is_on_logits], anchors[is_on_logits]
 
 
 def _without_layer_norms(flow: Dataflow, places: np.ndarray, anchors: np.ndarray) -> Members:
-    """A LayerNorm has the same kernels, after it has subtracted the mean."""
-    is_centred = flow.kinds_of("Sub")[flow.ids[(anchors - 2).clip(0)]]
+    """Drops the RMSNorm matches that follow a subtraction of the mean, which are LayerNorms."""
+    is_centred = flow.distinct_with_type("Sub")[flow.ids[(anchors - 2).clip(0)]]
     return places[~is_centred], anchors[~is_centred]
 
 
 def _fused_share(
     rank: Rank, flow: Dataflow, pattern: Pattern, places: np.ndarray, anchors: np.ndarray
 ) -> np.ndarray:
-    """For each member, the fused operator's time as a share of its match's.
+    """Estimates, for each member, the fused operator's time as a share of its match's time.
 
-    It moves its bytes, in the narrowest type seen, as fast as the match does, and takes no less
-    than an average member. Without shapes, each two passes take as long as the slowest member.
+    The fused operator is assumed to move its bytes, in the narrowest type seen, as fast as the
+    match does, and to take no less than an average member. Without shapes, every two passes over
+    the tensor are assumed to take as long as the slowest member.
     """
     matches = group_rows(anchors)
     duration_ns = rank.operators["duration_ns"][flow.rows[places]].clip(1)
     passes = np.full(matches.size, _PASSES[pattern])
     if pattern is Pattern.CROSS_ENTROPY:  # the backward pass scales the gradient
-        passes[matches.ids[flow.kinds_of("Muls?|.*Grad")[flow.ids[places]]]] *= 2
-    size = flow.of("size", anchors) * (2 if pattern is Pattern.ROTARY else 1)
+        passes[matches.ids[flow.distinct_with_type("Muls?|.*Grad")[flow.ids[places]]]] *= 2
+    size = flow.column_at("size", anchors) * (2 if pattern is Pattern.ROTARY else 1)
     tensor_bytes = np.full(matches.size, np.nan)
-    is_full = flow.of("output", places) == size
-    np.fmin.at(tensor_bytes, matches.ids[is_full], flow.of("output_bytes", places[is_full]))
-    share = passes * tensor_bytes / np.bincount(matches.ids, flow.of("bytes", places), matches.size)
+    is_full = flow.column_at("output", places) == size
+    np.fmin.at(tensor_bytes, matches.ids[is_full], flow.column_at("output_bytes", places[is_full]))
+    share = (
+        passes
+        * tensor_bytes
+        / np.bincount(matches.ids, flow.column_at("bytes", places), matches.size)
+    )
     by_time = passes / 2 * matches.max(duration_ns) / matches.sum(duration_ns)
     return np.where(np.isnan(share), by_time, share).clip(1 / matches.counts, 1)[matches.ids]
 
 
 def _layer_tables(rank: Rank, flow: Dataflow) -> Members:
-    """Cosines, sines and masks of one shape in most layers of a pass, and what finishes them."""
-    is_mask = flow.are("Tri[lu]") & np.roll(flow.are("OnesLike|Fills?"), 1)
-    anchors = np.flatnonzero(flow.are("Cos|Sin") | is_mask | np.roll(is_mask, -1))
+    """Finds cosines, sines and masks that most layers of a pass compute with the same shape.
+
+    The casts and scalings that follow them are members too.
+    """
+    is_mask = flow.has_type("Tri[lu]") & np.roll(flow.has_type("OnesLike|Fills?"), 1)
+    anchors = np.flatnonzero(flow.has_type("Cos|Sin") | is_mask | np.roll(is_mask, -1))
     structure = structure_of(rank)
     if structure.method != "landmarks":
         return anchors[:0], anchors[:0]
@@ -195,7 +221,7 @@ def _layer_tables(rank: Rank, flow: Dataflow) -> Members:
     anchors = reached = anchors[is_common & (counts >= _FEWEST_LAYERS)]
     places, owners = [anchors], [anchors]
     # With a second tensor, a kernel applies the table and is no longer part of it.
-    finishes = flow.kinds_of("Cast|Muls?|LogicalNot") & ~(flow.distinct["input_1"] > 1)
+    finishes = flow.distinct_with_type("Cast|Muls?|LogicalNot") & ~(flow.distinct["input_1"] > 1)
     while len(reached := reached[reached + 1 < len(flow)] + 1):
         fits = finishes[flow.ids[reached]] & flow.is_fed[reached]
         reached = reached[fits]
@@ -205,7 +231,7 @@ def _layer_tables(rank: Rank, flow: Dataflow) -> Members:
 
 
 def _is_rebuilt(rank: Rank, flow: Dataflow, anchors: np.ndarray) -> np.ndarray:
-    """All but the first of each table in a pass."""
+    """Returns a mask of the anchors that repeat a table which was built earlier in their pass."""
     structure = structure_of(rank)
     passes = structure.layers["pass_row"][structure.operators["layer_row"][flow.rows[anchors]]]
     tables = group_rows(passes, flow.ids[anchors])

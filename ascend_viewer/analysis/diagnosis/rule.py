@@ -23,6 +23,8 @@ class State(StrEnum):
 
 
 class Need(NamedTuple):
+    """A table of the model that a rule cannot do without."""
+
     table: str
     remedy: str
     """Marked with `N_`: how to get that table."""
@@ -41,7 +43,7 @@ HOST_CALLS = Need("calls", NEEDS_HOST_CALLS)
 @dataclass(frozen=True)
 class Rule:
     id: str
-    """Its letter says what time it is about: H idle, C communication, K and F kernels, V any."""
+    """Its letter says what it is about: H idle time, C communication, K and F kernels, V any."""
     title: str
     threshold: str
     """When it fires. Marked with `N_`, like the title."""
@@ -53,16 +55,18 @@ class Rule:
 
 @dataclass(frozen=True, eq=False)
 class Finding:
+    """The result of checking one rule on one scope."""
+
     rule: Rule
     state: State
     advice: Sentence
     saving_ns: int | None = None
     share: float | None = None
-    """Of the scope's end-to-end time, in percent."""
+    """The saving, in percent of the scope's end-to-end time."""
     observed: Sequence[Sentence] = ()
     evidence: Frame = field(default_factory=Frame)
     parent: str | None = None
-    """The rule whose time this one explains. Only findings without one add up."""
+    """The id of the rule whose saving includes this one's. Only findings without one add up."""
     holds_up_others: bool = False
     """It is why ranks wait for each other, so it comes first, whatever its saving."""
     is_aside: bool = False

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ascend_viewer.analysis.diagnosis.case import Case
-from ascend_viewer.analysis.diagnosis.ledger import Claim, Ledger, Use
+from ascend_viewer.analysis.diagnosis.evidence import totals_by_label
+from ascend_viewer.analysis.diagnosis.ledger import Category, Claim, Ledger
 from ascend_viewer.analysis.host.gaps import CAUSE_NAMES, Cause
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.analysis.structure.inference import structure_of
@@ -24,14 +25,14 @@ COMPUTING, COMMUNICATION, IDLE = N_("computing"), N_("communication"), N_("idle"
 OUTSIDE, SET_UP = N_("outside steps"), N_("set-up")
 
 _OTHER, _OTHER_HOST_WORK = N_("other"), N_("other host work")
-_TRUNKS = {
-    Use.KERNELS: (COMPUTING,),
-    Use.WAIT_IN_KERNELS: (COMPUTING, N_("waiting inside kernels")),
-    Use.TRANSFER: (COMMUNICATION, N_("transfer")),
-    Use.LATE_RANK: (COMMUNICATION, N_("waiting for a late rank")),
-    Use.PIPELINE: (COMMUNICATION, N_("pipeline wait")),
-    Use.UNEXPLAINED: (COMMUNICATION, N_("unexplained")),
-    Use.IDLE: (IDLE,),
+_TOP_LEVELS = {
+    Category.KERNELS: (COMPUTING,),
+    Category.WAIT_IN_KERNELS: (COMPUTING, N_("waiting inside kernels")),
+    Category.TRANSFER: (COMMUNICATION, N_("transfer")),
+    Category.LATE_RANK: (COMMUNICATION, N_("waiting for a late rank")),
+    Category.PIPELINE: (COMMUNICATION, N_("pipeline wait")),
+    Category.UNEXPLAINED: (COMMUNICATION, N_("unexplained")),
+    Category.IDLE: (IDLE,),
 }
 _MOST_NAMED = 5
 _LEAST_NAMED_SHARE = 0.03
@@ -42,7 +43,7 @@ _WHOLE_LEAF = 0.98
 class Label(NamedTuple):
     text: str
     is_coded: bool = True
-    """It is marked with `N_`, and not a name from the capture."""
+    """Whether the text is our own word, to be translated, and not a name from the capture."""
 
 
 Path = tuple[Label, ...]
@@ -50,11 +51,13 @@ Path = tuple[Label, ...]
 
 @dataclass
 class Node:
+    """A part of the time. Its children's times add up to its own."""
+
     path: Path
     """Empty for the root. A finding's own leaf ends with its rule's id."""
     time_ns: int = 0
     saving_ns: int = 0
-    """What its own finding could save. Only leaves have one, so savings add up."""
+    """What the finding on this node could save. Only leaves have a saving, so savings add up."""
     rule: str | None = None
     is_finding: bool = False
 
@@ -70,7 +73,7 @@ def key_of(path: Path) -> str:
 def tree_of(
     case: Case, ledger: Ledger, claims: dict[str, list[Claim]], left_out_ns: dict[str, int]
 ) -> list[Node]:
-    """Each node before its children, and the larger of two siblings first.
+    """Returns the nodes depth first, with the larger of two siblings first.
 
     `left_out_ns` has the time that the case leaves out, as `OUTSIDE` and `SET_UP`.
     """
@@ -78,11 +81,11 @@ def tree_of(
     leaves: dict[Path, Node] = {node.path: node for node in left_out}
     claimed: dict[Path, dict[str, Node]] = defaultdict(dict)
     by_rule = [(rule, claim) for rule, own in claims.items() for claim in own]
-    for use, pieces in ledger.pieces.items():
-        paths, ids = _paths(case, use, pieces)
+    for category, pieces in ledger.pieces.items():
+        paths, ids = _paths(case, category, pieces)
         for path, time_ns in zip(paths, _sums(ids, pieces["time_ns"], paths), strict=True):
             leaves.setdefault(path, Node(path)).time_ns += time_ns
-        for rule, claim in (pair for pair in by_rule if pair[1].use is use):
+        for rule, claim in (pair for pair in by_rule if pair[1].category is category):
             figures = (
                 _sums(ids[claim.pieces], ns, paths) for ns in (claim.time_ns, claim.saving_ns)
             )
@@ -108,7 +111,10 @@ def _sums(ids: np.ndarray, times_ns: np.ndarray, paths: list[Path]) -> list[int]
 
 
 def _with_findings(leaf: Node, findings: list[Node]) -> list[Node]:
-    """The leaf's new children. A finding that takes nearly all of it hangs on the leaf itself."""
+    """Returns a child for each finding of the leaf, and one for the rest of its time.
+
+    A single finding that takes nearly all the time is put on the leaf itself instead.
+    """
     rest_ns = leaf.time_ns - sum(finding.time_ns for finding in findings)
     if len(findings) == 1 and findings[0].time_ns >= _WHOLE_LEAF * leaf.time_ns:
         leaf.rule, leaf.saving_ns = findings[0].rule, findings[0].saving_ns
@@ -125,11 +131,14 @@ def _depth_first(nodes: dict[Path, Node], path: Path) -> Iterator[Node]:
         yield from _depth_first(nodes, child.path)
 
 
-def _paths(case: Case, use: Use, pieces: Frame) -> tuple[list[Path], np.ndarray]:
-    """The distinct paths of these pieces, and each one's. A level without labels is left out."""
-    levels = [level for level in _levels(case, use, pieces) if level[0].known.any()]
-    trunk = tuple(map(Label, _TRUNKS[use]))
-    if use is Use.KERNELS and not levels and case.job.kernel_waits(case.place):
+def _paths(case: Case, category: Category, pieces: Frame) -> tuple[list[Path], np.ndarray]:
+    """Returns the distinct paths of these pieces, and for each piece the index of its path.
+
+    A level at which no piece has a label is left out.
+    """
+    levels = [level for level in _levels(case, category, pieces) if level[0].known.any()]
+    trunk = tuple(map(Label, _TOP_LEVELS[category]))
+    if category is Category.KERNELS and not levels and case.job.kernel_waits(case.job_position):
         trunk += (Label(_OTHER),)
     if not levels:
         return [trunk], np.zeros(len(pieces), np.int64)
@@ -147,18 +156,27 @@ def _label(text: str | None, is_coded: bool) -> Label:
     return Label(text or _OTHER, is_coded or is_ours)
 
 
-def _levels(case: Case, use: Use, pieces: Frame) -> list[tuple[Text, bool]]:
-    """Labels for each piece, from the trunk down, and whether they are words of ours."""
+def _levels(case: Case, category: Category, pieces: Frame) -> list[tuple[Text, bool]]:
+    """Returns, for each level below the top, the pieces' labels and their `Label.is_coded`."""
     rank, rows, time_ns = case.rank, pieces["operator"], pieces["time_ns"]
     labels = structure_of(rank).operators
-    if use is Use.KERNELS:
+    if category is Category.KERNELS:
         parts = take_or_unknown(labels["block"].fill(labels["phase"]), rows)
         if parts.known.any():
             return [(parts, True)]
         return [(_largest(case.types_of(rows), time_ns), False)]
-    if use in (Use.TRANSFER, Use.PIPELINE) and (runs := case.job.split(case.place).runs):
-        return [(_largest(take_or_unknown(runs["role"], find(runs["row"], rows)), time_ns), False)]
-    if use is not Use.IDLE or "cause" not in pieces:
+    if category in (Category.TRANSFER, Category.PIPELINE) and (
+        executions := case.job.split(case.job_position).executions
+    ):
+        return [
+            (
+                _largest(
+                    take_or_unknown(executions["role"], find(executions["row"], rows)), time_ns
+                ),
+                False,
+            )
+        ]
+    if category is not Category.IDLE or "cause" not in pieces:
         return []
     when = take_or_unknown(launch_modes(rank).fill(labels["phase"]), rows)
     if len(steps := steps_of(rank)) and known(steps.start_ns).all():
@@ -175,8 +193,8 @@ def _levels(case: Case, use: Use, pieces: Frame) -> list[tuple[Text, bool]]:
 
 
 def _largest(names: Text, time_ns: np.ndarray) -> Text:
-    """Only the few names with most of the time; the others become unknown."""
-    totals_ns = np.bincount(names.codes + 1, time_ns, len(names.values) + 1)[1:]
+    """Keeps the few names that have most of the time, and makes the others unknown."""
+    totals_ns = totals_by_label(names, time_ns)
     is_kept = np.zeros(len(totals_ns), bool)
     is_kept[np.argsort(-totals_ns, kind="stable")[:_MOST_NAMED]] = True
     return names.only(

@@ -15,7 +15,7 @@ _MOST_BENCHMARK_TYPES = 12
 _FEWEST_ROUNDS = 3
 
 
-class Work(Enum):
+class Workload(Enum):
     MEGATRON = auto()
     """Training, with the layout that Megatron and MindSpeed record."""
     TRAINING = auto()
@@ -24,12 +24,14 @@ class Work(Enum):
 
 
 @per_rank
-def work_of(rank: Rank) -> Work:
+def workload_of(rank: Rank) -> Workload:
     marks, facts = landmarks_of(rank), rank.facts
     trains = marks.is_gradient.any() or marks.are(Landmark.OPTIMIZER).any()
     if not trains and not facts.parallel_sizes:
-        return Work.SERVING if marks.are(Landmark.ATTENTION).any() else Work.UNKNOWN
-    return Work.MEGATRON if facts.parallel_sizes and not is_mindspore(rank) else Work.TRAINING
+        return Workload.SERVING if marks.are(Landmark.ATTENTION).any() else Workload.UNKNOWN
+    return (
+        Workload.MEGATRON if facts.parallel_sizes and not is_mindspore(rank) else Workload.TRAINING
+    )
 
 
 @per_rank
@@ -58,7 +60,10 @@ def is_mindspore(rank: Rank) -> bool:
 
 @per_rank
 def is_benchmark(rank: Rank) -> bool:
-    """A few kernels with no model around them. Then the kernels matter, and the pauses do not."""
+    """Whether the rank runs a few kinds of kernel with no model around them.
+
+    Then the kernels matter, and the pauses between them do not.
+    """
     operators = rank.operators
     if not operators or operators["is_communication"].any():
         return False
@@ -66,7 +71,10 @@ def is_benchmark(rank: Rank) -> bool:
 
 
 def is_benchmark_loop(rank: Rank) -> bool:
-    """A benchmark that repeats its kernels. A short list may also be a piece of a model's run."""
+    """Whether the rank is a benchmark that repeats its kernels.
+
+    A short list that repeats nothing may instead be an excerpt from a model.
+    """
     return is_benchmark(rank) and len(rank.operators) >= _FEWEST_ROUNDS * _type_count(rank)
 
 

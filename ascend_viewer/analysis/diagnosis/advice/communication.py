@@ -3,7 +3,7 @@
 import re
 
 from ascend_viewer.analysis.diagnosis.evidence import Sentence
-from ascend_viewer.analysis.diagnosis.workload import Work, work_of
+from ascend_viewer.analysis.diagnosis.workload import Workload, workload_of
 from ascend_viewer.analysis.structure.landmarks import Landmark, landmarks_of
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.profile import Rank
@@ -34,23 +34,25 @@ _SHORTEN_SMALL = N_(
 
 
 def for_transfers(rank: Rank, role: str | None, kind: str | None, are_short: bool) -> Sentence:
-    """`role` and `kind` are those of the collectives that cost most."""
-    work, role = work_of(rank), (role or "").removesuffix("_cp")
+    """Advice on hiding transfers. `role` and `kind` are those of the costliest collectives."""
+    workload, role = workload_of(rank), (role or "").removesuffix("_cp")
     if re.search("(?i)alltoall", kind or "") and role != "cp":
         role = "ep"
-    if work is Work.SERVING and are_short and not re.search(POINT_TO_POINT, kind or ""):
+    if workload is Workload.SERVING and are_short and not re.search(POINT_TO_POINT, kind or ""):
         return Sentence(_SHORTEN_SMALL)
-    return Sentence(_MEGATRON_OVERLAPS.get(role, _OVERLAP) if work is Work.MEGATRON else _OVERLAP)
+    return Sentence(
+        _MEGATRON_OVERLAPS.get(role, _OVERLAP) if workload is Workload.MEGATRON else _OVERLAP
+    )
 
 
 def for_small_packets(rank: Rank) -> Sentence:
-    work = work_of(rank)
-    if work is Work.SERVING:
+    workload = workload_of(rank)
+    if workload is Workload.SERVING:
         return Sentence(_SHORTEN_SMALL)
     advice = Sentence(
         N_("Send more data at a time: use larger buckets or batches, or accumulate gradients.")
     )
-    if work is Work.MEGATRON:
+    if workload is Workload.MEGATRON:
         return advice.then(
             Sentence(N_("--ddp-bucket-size sets the size of the gradients' buckets."))
         )
@@ -64,7 +66,7 @@ def for_bubble(rank: Rank) -> Sentence:
             "that share."
         )
     )
-    if work_of(rank) is Work.MEGATRON:
+    if workload_of(rank) is Workload.MEGATRON:
         return advice.then(
             Sentence(N_("So does interleaving, with --num-layers-per-virtual-pipeline-stage."))
         )
@@ -77,12 +79,12 @@ def for_unequal_stages(rank: Rank, stage: int) -> Sentence:
         stage=stage,
     )
     switch = {
-        Work.MEGATRON: N_(
+        Workload.MEGATRON: N_(
             "Set the layers of each stage with --num-layer-list in MindSpeed-LLM, or with "
             "--pipeline-model-parallel-layout."
         ),
-        Work.SERVING: N_("In vLLM, VLLM_PP_LAYER_PARTITION sets the layers of each stage."),
-    }.get(work_of(rank))
+        Workload.SERVING: N_("In vLLM, VLLM_PP_LAYER_PARTITION sets the layers of each stage."),
+    }.get(workload_of(rank))
     return advice.then(Sentence(switch)) if switch else advice
 
 
@@ -95,7 +97,7 @@ def for_starved_device(rank: Rank, late: int | None) -> Sentence:
         rank=late,
     )
     switch = N_("CPU_AFFINITY_CONF=1 gives each process its own cores.")
-    if work_of(rank) is Work.SERVING:
+    if workload_of(rank) is Workload.SERVING:
         switch = N_(
             "In vLLM, keep enable_cpu_binding on, and try --async-scheduling to prepare the next "
             "step meanwhile."
@@ -112,7 +114,7 @@ def for_overloaded_device(rank: Rank, late: int | None, peer: int | None) -> Sen
         rank=late,
         peer=peer,
     )
-    if work_of(rank) is Work.SERVING and landmarks_of(rank).are(Landmark.MOE).any():
+    if workload_of(rank) is Workload.SERVING and landmarks_of(rank).are(Landmark.MOE).any():
         switch = N_(
             "If the experts' times differ, balance their load: in vLLM, with dynamic_eplb or "
             "--enable-eplb."

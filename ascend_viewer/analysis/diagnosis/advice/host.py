@@ -4,11 +4,11 @@ import re
 
 from ascend_viewer.analysis.diagnosis.evidence import Sentence
 from ascend_viewer.analysis.diagnosis.workload import (
-    Work,
+    Workload,
     costly_options,
     is_benchmark,
     is_mindspore,
-    work_of,
+    workload_of,
 )
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.profile import Rank
@@ -41,7 +41,7 @@ _BY_CALL = {
 
 
 def for_launches(rank: Rank, phase: str | None) -> Sentence:
-    """For many short gaps between eager kernels, most of them in this phase."""
+    """Advice for many short gaps between eager kernels, most of which lie in `phase`."""
     if is_mindspore(rank):
         return Sentence(N_("Launch fewer kernels from Python: compile the network as a graph."))
     if phase == "decode":
@@ -57,12 +57,13 @@ def for_launches(rank: Rank, phase: str | None) -> Sentence:
         N_("Speed up torch_npu's launches with TASK_QUEUE_ENABLE=2 and CPU_AFFINITY_CONF=1.")
     )
     more = N_("Then give each kernel more work, with a larger batch or fused operators.")
-    if work_of(rank) is Work.MEGATRON:
+    if workload_of(rank) is Workload.MEGATRON:
         more = N_("Then give each kernel more work, with a larger --micro-batch-size.")
     return _with_options(rank, advice.then(Sentence(more)))
 
 
 def _with_options(rank: Rank, advice: Sentence) -> Sentence:
+    """Adds a warning about the profiler's options that slowed the host, if any were on."""
     if not (options := costly_options(rank)):
         return advice
     template = N_("Measure the gain without {options}, which this capture had on.")
@@ -88,11 +89,15 @@ def for_graph(rank: Rank) -> Sentence:
             "waits between streams, or the host between its parts."
         )
     )
-    return advice.then(Sentence(_ASYNC_SCHEDULING)) if work_of(rank) is Work.SERVING else advice
+    return (
+        advice.then(Sentence(_ASYNC_SCHEDULING))
+        if workload_of(rank) is Workload.SERVING
+        else advice
+    )
 
 
 def for_step_gaps(rank: Rank) -> Sentence:
-    if work_of(rank) is Work.SERVING:
+    if workload_of(rank) is Workload.SERVING:
         advice = N_("Shorten the host's work between steps: scheduling, and preparing the inputs.")
         return Sentence(advice).then(Sentence(_ASYNC_SCHEDULING))
     return Sentence(
@@ -140,7 +145,7 @@ def for_benchmark_host() -> Sentence:
 
 
 def for_call(call: str | None) -> Sentence:
-    """For the host call that fills much of the gaps, if one does."""
+    """Advice for the host call that fills much of the gaps. None means that no call does."""
     if call is None:
         return Sentence(
             N_(

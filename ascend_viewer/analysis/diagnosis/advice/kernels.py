@@ -72,7 +72,7 @@ _OFF_THE_PIPES = {
     Remark.OTHER_ENGINE: None,
     Remark.POLLS: N_("Give each task more work, with larger tiles, or fuse more into one kernel."),
 }
-"""The advice where tuning the pipes is beside the point."""
+"""The advice for kernels whose time does not depend on their pipes."""
 _LESS_DATA = N_("To speed it up, move less data: use a narrower type, or fuse it with a neighbour.")
 _LESS_WORK = N_("There is little to tune: only less arithmetic or a narrower type would help.")
 _FUSE = N_("If it runs often, fuse it with its neighbours or give it more work in each call.")
@@ -115,13 +115,18 @@ _FEWER_WEIGHTS = N_(
 
 
 class Verdict(NamedTuple):
+    """What limits a kernel, the figures behind that, and what to change."""
+
     answer: Sentence
     details: list[Sentence]
     advice: Sentence | None
 
 
 def verdict_on(kernel: Kernel, ceiling_share: float | None = None) -> Verdict:
-    """`ceiling_share` is the share of its roofline that it reaches, from 0 to 1."""
+    """Returns a kernel's verdict.
+
+    `ceiling_share` is how much of its roofline it reaches, 0 to 1.
+    """
     remark = kernel["remark"]
     if kernel["serves_core"]:
         return Verdict(Sentence(_SERVES_CORE), [Sentence(_ONLY_IF_EXPOSED)], None)
@@ -137,14 +142,14 @@ def verdict_on(kernel: Kernel, ceiling_share: float | None = None) -> Verdict:
         share = 100 * ceiling_share
         share = round(share) if share > 10 else float(f"{share:.2g}")
         details.append(Sentence(template, share=share))
-    # That nothing is known of the pipes is the least of what there is to say.
+    # "The bound is unknown" says less than any detail, so it comes last.
     has_no_bound = kernel["bound"] == Bound.UNKNOWN and remark != Remark.BAD_COUNTERS
     answer, *details = [*details, _answer(kernel)] if has_no_bound else [_answer(kernel), *details]
     return Verdict(answer, details, _advice(kernel, ceiling_share or 0))
 
 
 def _advice(kernel: Kernel, ceiling_share: float) -> Sentence | None:
-    """Only a kernel of the user's own gets advice that needs its source."""
+    """Chooses the advice. Only the user's own kernels get advice that needs their source."""
     bound, remark, is_own = kernel["bound"], kernel["remark"], kernel["is_own"]
     if remark == Remark.FEW_CORES and bound != Bound.SCALAR and (is_own or bound != Bound.MTE2):
         return tiling_advice(kernel)
@@ -169,7 +174,7 @@ def _advice(kernel: Kernel, ceiling_share: float) -> Sentence | None:
 
 
 def pipe_advice(kernel: Kernel) -> Sentence:
-    """For any known bound but the cube unit."""
+    """Advice for a kernel with any known bound but the cube unit."""
     own = _OVERLAP if kernel["takes_turns"] else _OWN_ADVICE[kernel["bound"]]
     arithmetic = max(kernel.get("vector") or 0, kernel.get("cube") or 0)
     if kernel["bound"] == Bound.SCALAR and arithmetic > _VECTORIZED:
@@ -178,7 +183,7 @@ def pipe_advice(kernel: Kernel) -> Sentence:
 
 
 def tiling_advice(kernel: Kernel) -> Sentence:
-    """For blocks that leave cores unused."""
+    """Advice for a kernel whose blocks leave cores unused."""
     return Sentence(_RETILE if kernel["is_own"] else _library_advice(kernel), type=kernel["type"])
 
 
@@ -187,7 +192,7 @@ def _library_advice(kernel: Kernel) -> str:
 
 
 def percent(share: float) -> float:
-    """With one decimal, or two where one would make it look complete."""
+    """Returns a share in percent, with one decimal, or two if one would round it to 100."""
     return round(100 * share, 2 if share > 0.999 else 1)
 
 
@@ -204,7 +209,7 @@ def _answer(kernel: Kernel) -> Sentence:
 
 
 def _arithmetic(kernel: Kernel) -> list[Sentence]:
-    """How little, or how much, a kernel that something else limits gets done."""
+    """Says how busy the cube or vector unit is, for a kernel that another pipe limits."""
     if kernel["bound"] in (Bound.UNKNOWN, Bound.CUBE, Bound.VECTOR):
         return []
     if (kernel["cube"] or 0) >= _UNUSED:
@@ -216,14 +221,19 @@ def _arithmetic(kernel: Kernel) -> list[Sentence]:
     return [Sentence(N_("The vector unit works for {share:.0%}."), share=kernel["vector"])]
 
 
+def unused_cores_sentence(blocks: int, cores: float, occupancy: float) -> Sentence:
+    template = N_("It runs on only {blocks} of the {cores:.0f} cores.")
+    if blocks > cores:
+        template = N_("Its {blocks:,} blocks fill only {share:.0%} of the {cores:.0f} cores.")
+    return Sentence(template, blocks=blocks, cores=cores, share=occupancy)
+
+
 def _cores(kernel: Kernel) -> list[Sentence]:
+    """Says whether the kernel leaves cores unused, or uses them for only part of its time."""
     sentences, blocks, cores = [], kernel["blocks"], kernel["cores"]
     is_long = kernel["mean_ns"] > SHORTEST_WORTHWHILE_NS
     if (is_long or kernel["is_own"]) and (kernel["occupancy"] or 1) < LOW_OCCUPANCY:
-        template = N_("It runs on only {blocks} of the {cores:.0f} cores.")
-        if blocks > cores:
-            template = N_("Its {blocks:,} blocks fill only {share:.0%} of the {cores:.0f} cores.")
-        sentences.append(Sentence(template, blocks=blocks, cores=cores, share=kernel["occupancy"]))
+        sentences.append(unused_cores_sentence(blocks, cores, kernel["occupancy"]))
     elif kernel["remark"] == Remark.FEW_CORES:
         template = N_("By its cycles, about {active:.1f} of the {cores:.0f} cores work at a time.")
         sentences.append(Sentence(template, active=kernel["active_cores"], cores=cores))

@@ -39,7 +39,7 @@ _PART_WORDS = {
     "pipeline_ns": N_("Sends and receives wait {time_ns} for another pipeline stage."),
     "unexplained_ns": N_("For {time_ns}, the capture shows neither a transfer nor a late rank."),
 }
-_IN_TURN = N_(
+_LATE_IN_TURN = N_(
     "The ranks come late in turn. See who and why under Late ranks on the Ranks page, and even out "
     "the work of each step."
 )
@@ -55,12 +55,13 @@ _SLOW = N_("Most of this time lies in slow collectives, so deal with those first
 
 
 def exposed_collectives_ns(case: Case) -> np.ndarray:
-    """The time of each collective with no kernel beside it, every moment once."""
+    """Returns each collective's time with no kernel beside it, counting no moment twice."""
     spans = without_overlaps(case.collectives["start_ns"], case.collectives["end_ns"])
     return case.overlap.not_overlapped.covered_ns(*spans)
 
 
 def _exposed_in_totals(case: Case) -> Problem | None:
+    """Checks rule C1 on a rank that has only the export's totals."""
     if case.share(time_ns := reported_ns(case, "not_overlapped_ns")) <= _EXPOSED_SHARE:
         return None
     observed = [
@@ -71,14 +72,15 @@ def _exposed_in_totals(case: Case) -> Problem | None:
         case.job,
         communication_advice.for_transfers(case.rank, None, None, are_short=False),
     )
-    # The rank with the least waits least. In a pipeline, half counts, as it does of known waits.
+    # Only the least exposed time of any rank can be saved, since the rest is waiting. In a
+    # pipeline only half of that counts, as in `_savings_ns`.
     least_ns = min(one.times.not_overlapped_ns or time_ns for one in job.summaries)
     evidence = reported_evidence(case, "not_overlapped_ns")
     savings_ns = evidence["saving_ns"] * min(1, least_ns / time_ns) / (1 + job.layout.has_stages)
     waits = (
         _pointer_to(limit)
         for limit in job.limits[:1]
-        if case.place not in limit.ranks and 3 * limit.waited_ns > time_ns
+        if case.job_position not in limit.ranks and 3 * limit.waited_ns > time_ns
     )
     first, *others = [*waits, overlap]
     evidence = evidence.assign(saving_ns=savings_ns.astype(np.int64))
@@ -86,6 +88,7 @@ def _exposed_in_totals(case: Case) -> Problem | None:
 
 
 def _pointer_to(limit: Limit) -> Sentence:
+    """Advises dealing with the late rank or stage first."""
     return Sentence(_LATE) if limit.stage is None else Sentence(_UNEQUAL, stage=limit.stage)
 
 
@@ -94,33 +97,37 @@ def _exposed_communication(case: Case) -> Problem | None:
         return _exposed_in_totals(case)
     if case.share(case.overlap.not_overlapped.total_ns) <= _EXPOSED_SHARE:
         return None
-    split = case.job.split(case.place)
-    if not (runs := split.runs):
+    split = case.job.split(case.job_position)
+    if not (executions := split.executions):
         return None
-    exposed_ns = np.sum([runs[part] for part in PARTS], axis=0)
-    kinds = case.types_of(runs["row"]).map(lambda kind: kind.removeprefix("hcom_").strip("_"))
+    exposed_ns = np.sum([executions[part] for part in PARTS], axis=0)
+    kinds = case.types_of(executions["row"]).map(lambda kind: kind.removeprefix("hcom_").strip("_"))
     kind, kind_ns = heaviest(kinds, exposed_ns)
     template = N_("Exposed communication takes {time_ns}, of which {type} accounts for {type_ns}.")
     observed = [Sentence(template, time_ns=split.total_ns, type=kind, type_ns=kind_ns)]
     if _has_one_long_wait(split):
-        longest = runs.row(int(runs["unexplained_ns"].argmax()))
+        longest = executions.row(int(executions["unexplained_ns"].argmax()))
         template = N_("{name} alone takes {time_ns}, which suggests a wait for another rank.")
         observed.append(Sentence(template, name=longest["name"], time_ns=longest["duration_ns"]))
     observed += _parts_in_words(split)
     savings_ns = _savings_ns(case, split)
     roles = case.rank.facts.group_roles or {}
     groups = (
-        runs["group"].compact().map(lambda key: f"{key} ({roles[key]})" if key in roles else key)
+        executions["group"]
+        .compact()
+        .map(lambda key: f"{key} ({roles[key]})" if key in roles else key)
     )
-    evidence = case.run_evidence(runs, np.sum([*savings_ns.values()], axis=0), detail=groups)
+    evidence = case.execution_evidence(
+        executions, np.sum([*savings_ns.values()], axis=0), detail=groups
+    )
     return Problem(observed, _advice(case, split, kinds, savings_ns), evidence)
 
 
 def _has_one_long_wait(split: Split) -> bool:
-    """One of several collectives has most of the time, and not all its ranks are open."""
-    unexplained_ns = split.runs["unexplained_ns"]
+    """Whether one of several collectives has most of the time, and not all its ranks are open."""
+    unexplained_ns = split.executions["unexplained_ns"]
     is_most = 2 * unexplained_ns.max() > split.total_ns and len(unexplained_ns) >= _SEVERAL
-    return bool(is_most and not split.runs["is_whole"][unexplained_ns.argmax()])
+    return bool(is_most and not split.executions["is_whole"][unexplained_ns.argmax()])
 
 
 def _parts_in_words(split: Split) -> list[Sentence]:
@@ -138,20 +145,23 @@ def _parts_in_words(split: Split) -> list[Sentence]:
 
 
 def _savings_ns(case: Case, split: Split) -> dict[str, np.ndarray]:
-    """What each run can save, apart from what late ranks, stages and slow collectives claim.
+    """Returns what each execution can save, by the part of its time.
 
-    So waits count only as far as the limiting ranks have them too. Of the pipeline's, half count.
+    What the rules on late ranks, stages and slow collectives claim is left out, so waits count only
+    as far as the limiting ranks have them too. Only half of the pipeline's waits count.
     """
-    runs, job = split.runs, case.job
+    executions, job = split.executions, case.job
     limiting = [job.split(int(limit.ranks[0])) for limit in job.limits]
-    late_ns = runs["late_ns"] * ~runs["crosses_stages"]
-    bubble_ns = runs["pipeline_ns"] + runs["late_ns"] - late_ns
-    is_claimed = runs["is_slow"] & (slow_collectives(job, case.place) is not None)
+    late_ns = executions["late_ns"] * ~executions["crosses_stages"]
+    bubble_ns = executions["pipeline_ns"] + executions["late_ns"] - late_ns
+    is_claimed = executions["is_slow"] & (slow_collectives(job, case.job_position) is not None)
     return {
         "transfer": np.where(
-            is_claimed, np.minimum(runs["transfer_ns"], runs["usual_ns"]), runs["transfer_ns"]
+            is_claimed,
+            np.minimum(executions["transfer_ns"], executions["usual_ns"]),
+            executions["transfer_ns"],
         ),
-        "unexplained": runs["unexplained_ns"] * ~is_claimed,
+        "unexplained": executions["unexplained_ns"] * ~is_claimed,
         "late": _at_most(late_ns, [one.late_ns - one.between_stages_ns for one in limiting]),
         "bubble": _at_most(bubble_ns, [one.pipeline_ns + one.between_stages_ns for one in limiting])
         / 2,
@@ -164,15 +174,15 @@ def _at_most(times_ns: np.ndarray, totals_ns: list[int]) -> np.ndarray:
 
 
 def _advice(case: Case, split: Split, kinds: Text, savings_ns: dict[str, np.ndarray]) -> Sentence:
-    runs = split.runs
-    are_short = bool(np.median(runs["shortest_ns"]) < _SHORT_NS)
+    executions = split.executions
+    are_short = bool(np.median(executions["shortest_ns"]) < _SHORT_NS)
     weights = savings_ns["transfer"] if split.transfer_ns else savings_ns["unexplained"]
-    role, kind = (heaviest(labels, weights)[0] for labels in (runs["role"], kinds))
+    role, kind = (heaviest(labels, weights)[0] for labels in (executions["role"], kinds))
     overlap = communication_advice.for_transfers(case.rank, role, kind, are_short)
     remedies = {
         "transfer": overlap,
-        "unexplained": overlap if runs["is_whole"].all() else Sentence(_OPEN_ALL),
-        "late": Sentence(_IN_TURN),
+        "unexplained": overlap if executions["is_whole"].all() else Sentence(_OPEN_ALL),
+        "late": Sentence(_LATE_IN_TURN),
         "bubble": communication_advice.for_bubble(case.rank),
     }
     if not case.job.layout.has_stages:
@@ -191,15 +201,16 @@ def _advice(case: Case, split: Split, kinds: Text, savings_ns: dict[str, np.ndar
 
 
 def _deal_with_first(case: Case, split: Split) -> list[Sentence]:
-    """A pointer to the finding that explains most of the exposed time, if there is one."""
-    slow = slow_collectives(case.job, case.place)
+    """Points to the finding that explains most of the exposed time, if there is one."""
+    slow = slow_collectives(case.job, case.job_position)
     if slow is not None and 2 * slow["lost_ns"].sum() > split.total_ns:
         return [Sentence(_SLOW)]
     waits_ns = split.late_ns + split.pipeline_ns
     return [
         _pointer_to(limit)
         for limit in case.job.limits[:1]
-        if case.place not in limit.ranks and 3 * limit.waited_ns > waits_ns > split.total_ns / 2
+        if case.job_position not in limit.ranks
+        and 3 * limit.waited_ns > waits_ns > split.total_ns / 2
     ]
 
 
@@ -217,7 +228,9 @@ def _small_packets(case: Case) -> Problem | None:
         return None
     small = case.collectives.take(is_small)
     saving_ns = np.minimum(lost_ns, exposed_collectives_ns(case))[is_small]
-    evidence = case.run_evidence(small, saving_ns, detail=case.operators["group"][small["row"]])
+    evidence = case.execution_evidence(
+        small, saving_ns, detail=case.operators["group"][small["row"]]
+    )
     observed = N_("{share:.0%} of the collectives move under 16 MB by SDMA or 1 MB by RDMA.")
     return Problem(
         [Sentence(observed, share=share)],
@@ -227,7 +240,10 @@ def _small_packets(case: Case) -> Problem | None:
 
 
 def _lost_ns(traffic: Frame, transport: str) -> np.ndarray:
-    """What a small transfer takes beyond its bytes at the large ones' speed; otherwise NaN."""
+    """Returns how much longer each small transfer takes than at the large ones' speed.
+
+    It is NaN for transfers that are not small.
+    """
     size, transit_ns = traffic[f"{transport}_bytes"], traffic[f"{transport}_ns"]
     is_large = (size >= _SMALL_BYTES[transport]) & (transit_ns > 0)
     gbps = _TYPICAL_GBPS[transport]

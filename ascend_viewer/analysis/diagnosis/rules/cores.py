@@ -27,7 +27,7 @@ from ascend_viewer.messages import plural
 from ascend_viewer.model.tensors import plain_type
 
 _AI_CPU_SHARE = 0.05
-_TWIN_SHARE = 0.02
+_PREPARING_SHARE = 0.02
 _PREPARES = N_(
     "The AI Core waits while the AI CPU prepares {type}, so call it less often, with more work "
     "each time."
@@ -60,13 +60,14 @@ def _ai_cpu(case: Case) -> Problem | None:
     case.require("core")
     duration_ns = case.kernels["duration_ns"]
     chosen = case.column("core").isin(*AI_CPU_CORES)
-    is_twin = case.pipes["serves_core"][case.kernel_ids]
-    chosen &= ~is_twin
+    is_ai_cpu_part = case.pipes["serves_core"][case.kernel_ids]
+    chosen &= ~is_ai_cpu_part
     if duration_ns[chosen].sum() <= _AI_CPU_SHARE * duration_ns.sum():
         chosen &= duration_ns > SHORTEST_WORTHWHILE_NS
-    # A library kernel's part there should run ahead, unseen. One's own kernel is scheduled there.
-    prepares = is_twin & ~case.pipes["is_own"][case.kernel_ids]
-    if prepares.any() and case.share(case.exposed_ns(prepares).sum()) > _TWIN_SHARE:
+    # The AI CPU part of a library kernel should run ahead and stay hidden. That of the user's own
+    # kernel is its scheduler, which is expected to take time.
+    prepares = is_ai_cpu_part & ~case.pipes["is_own"][case.kernel_ids]
+    if prepares.any() and case.share(case.exposed_ns(prepares).sum()) > _PREPARING_SHARE:
         chosen |= prepares
     evidence = case.kernel_evidence(chosen, detail=case.column("input_types")[chosen])
     types = landmarks_of(case.rank).type[evidence["operator"]]
@@ -86,7 +87,9 @@ def _ai_cpu_in_totals(case: Case) -> Problem | None:
     if not totals["core"].known.any():
         raise MissingData(NEEDS_LEVEL_1)
     chosen = totals["core"].isin(*AI_CPU_CORES)
-    chosen &= ~totals["type"].isin(*totals["type"][~chosen & _has_twin(totals)].compact().labels)
+    chosen &= ~totals["type"].isin(
+        *totals["type"][~chosen & _may_have_ai_cpu_part(totals)].compact().labels
+    )
     if totals["total_ns"][chosen].sum() <= _AI_CPU_SHARE * totals["total_ns"].sum():
         mean_ns = totals["total_ns"] / totals["count"].clip(1)
         chosen &= np.maximum(totals["max_ns"], mean_ns) > SHORTEST_WORTHWHILE_NS
@@ -98,7 +101,7 @@ def _ai_cpu_in_totals(case: Case) -> Problem | None:
     return Problem([observed, FROM_TOTALS], advice, totals_evidence(totals))
 
 
-def _has_twin(totals: Frame) -> np.ndarray:
+def _may_have_ai_cpu_part(totals: Frame) -> np.ndarray:
     """Attention and PyPTO kernels can have a part on the AI CPU that prepares their work."""
     return totals["type"].matches("(?i)attention|^PYPTO_")
 

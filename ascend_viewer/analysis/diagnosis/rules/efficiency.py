@@ -7,7 +7,7 @@ import numpy as np
 from ascend_viewer.analysis.diagnosis.case import NEEDS_CHIP, Case
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Problem, Sentence, weights_of
 from ascend_viewer.analysis.diagnosis.rule import Rule
-from ascend_viewer.analysis.diagnosis.workload import Work, is_mindspore, work_of
+from ascend_viewer.analysis.diagnosis.workload import Workload, is_mindspore, workload_of
 from ascend_viewer.analysis.kernels.bounds import Bound
 from ascend_viewer.analysis.kernels.distinct import kernels_of
 from ascend_viewer.analysis.kernels.judging import SHORTEST_WORTHWHILE_NS, START_UP_NS
@@ -48,13 +48,13 @@ _CHANGE_LAYOUT = N_(
 
 
 def explained_by_alignment(case: Case) -> np.ndarray:
-    """The distinct kernels whose loss K7 claims. Rules with vaguer advice leave them to it."""
+    """Returns a mask of the distinct kernels that K7 explains, so that other rules skip them."""
     kernels = _with_efficiency(case)
     return _is_unaligned(kernels) & (kernels["efficiency"] < _LOW_EFFICIENCY)
 
 
 def _matrix_kernels(case: Case) -> Frame:
-    """`_with_efficiency`, for a rule that cannot do without the shapes and the chip."""
+    """Returns `_with_efficiency`, or raises `MissingData` without the shapes or the chip."""
     case.require("type", "input_shapes")
     kernels = _with_efficiency(case)
     on_cube = (kernels["most_flop"] > 0) & (kernels["count"] > 0)
@@ -73,7 +73,7 @@ def _with_efficiency(case: Case) -> Frame:
     efficiency[~(floors["most_flop"] > 0) | (count == 0)] = np.nan
     # But only a kernel of known work shows what its type can reach.
     is_exact = floors["most_floor_ns"] <= floors["floor_ns"]
-    # And a share of the bandwidth says nothing about a share of the peak.
+    # Memory-bound and compute-bound kernels of one type get separate targets.
     types = 2 * (floors["type"].codes + 1) + (floors["arithmetic_ns"] > floors["memory_ns"])
     best = np.full(2 * len(floors["type"].values) + 2, _LOW_EFFICIENCY)
     np.fmax.at(best, types[is_exact], np.minimum(efficiency[is_exact], 1))
@@ -89,7 +89,7 @@ def _is_unaligned(kernels: Frame) -> np.ndarray:
 
 
 def _below_target(case: Case, kernels: Frame, flagged: np.ndarray) -> tuple[Frame, dict]:
-    """The runs of the flagged distinct kernels, and the one of those that loses most."""
+    """Returns evidence for the flagged distinct kernels, and the kernel that loses most."""
     chosen = flagged[case.kernel_ids]
     ids = case.kernel_ids[chosen]
     wasted = np.fmax(1 - kernels["efficiency"] / kernels["target"], 0)
@@ -119,13 +119,13 @@ def _low_efficiency(case: Case) -> Problem | None:
     ignores_mask = (shapes["basis"] == Basis.MASK) & (kernels["most_flop"] > shapes["flop"])
     # The roofline leaves out attention's softmax and its traffic. So unless it can skip more of
     # the mask, attention gets no faster than its busiest pipe, and a bound one is left alone.
-    is_held = is_attention & ~ignores_mask
-    reachable = np.where(is_held, kernels["efficiency"] / case.pipes["busy"], np.nan)
+    is_held_by_pipes = is_attention & ~ignores_mask
+    reachable = np.where(is_held_by_pipes, kernels["efficiency"] / case.pipes["busy"], np.nan)
     kernels = kernels.assign(
         target=np.fmin(kernels["target"], reachable), ignores_mask=ignores_mask
     )
     flagged = is_attention | (kernels["family"] == Family.MATMUL)
-    flagged &= ~is_held | np.isin(case.pipes["bound"], (Bound.UNKNOWN, Bound.LATENCY))
+    flagged &= ~is_held_by_pipes | np.isin(case.pipes["bound"], (Bound.UNKNOWN, Bound.LATENCY))
     flagged &= (kernels["efficiency"] < _LOW_EFFICIENCY) & ~_is_unaligned(kernels)
     flagged &= kernels["total_ns"] > kernels["count"] * START_UP_NS
     flagged &= kernels["total_ns"] >= _NOTABLE_SHARE * case.total_ns
@@ -147,7 +147,7 @@ def _efficiency_advice(case: Case, kernel: dict) -> str:
             return _ENLARGE
         return _CHANGE_SHAPE if "NZ" in (kernel["input_formats"] or "") else _CHANGE_LAYOUT
     has_wide_weights = kernel["peak_factor"] <= 1 and not re.search("quant|batchmatmul", kind)
-    is_training = work_of(case.rank) in (Work.MEGATRON, Work.TRAINING)
+    is_training = workload_of(case.rank) in (Workload.MEGATRON, Workload.TRAINING)
     return _QUANTISE if has_wide_weights and not is_training else _ENLARGE
 
 
@@ -164,7 +164,9 @@ def _unaligned_shapes(case: Case) -> Problem | None:
     advice = Sentence(_PAD[worst["family"]], **fields)
     if is_vocabulary:
         advice = Sentence(_PAD_VOCABULARY, **fields)
-        if work_of(case.rank) in (Work.MEGATRON, Work.TRAINING) and not is_mindspore(case.rank):
+        if workload_of(case.rank) in (Workload.MEGATRON, Workload.TRAINING) and not is_mindspore(
+            case.rank
+        ):
             advice = advice.then(Sentence(_MEGATRON_VOCABULARY, multiple=multiple))
     template = N_("{type} has a dimension of {size:.0f}, which is no multiple of {multiple}.")
     observed = [Sentence(template, type=worst["type"], **fields)]
@@ -174,7 +176,7 @@ def _unaligned_shapes(case: Case) -> Problem | None:
 
 
 def _is_in_head(case: Case, evidence: Frame) -> bool:
-    """Without known blocks, a dimension of this size is taken for a vocabulary anyway."""
+    """Whether the costliest execution lies in the model's head, or in no known block."""
     row = int(evidence["operator"][weights_of(evidence).argmax()])
     return structure_of(case.rank).operators["block"][row] in ("head", None)
 

@@ -8,7 +8,7 @@ import numpy as np
 from ascend_viewer.analysis.communication import Job
 from ascend_viewer.analysis.communication.fused import is_fused
 from ascend_viewer.analysis.communication.limits import Limit
-from ascend_viewer.analysis.diagnosis.evidence import Sentence
+from ascend_viewer.analysis.diagnosis.evidence import Sentence, totals_by_label
 from ascend_viewer.analysis.operators.columns import types_or_names
 from ascend_viewer.analysis.scoping import operators_in
 from ascend_viewer.analysis.structure.inference import structure_of
@@ -27,7 +27,10 @@ _NOTABLE_SHARE = 0.3
 
 
 def extra_work_in_words(scope: Scope, job: Job, limit: Limit) -> list[Sentence]:
-    """At most one sentence. `job` is that of `scope.ranks`; this loads two of them."""
+    """Names the block or operator type that explains the extra time, in at most one sentence.
+
+    `job` is that of `scope.ranks`. This loads the operators of two ranks.
+    """
     stages = job.layout.stages
     peers = [limit.peer]
     if limit.stage is not None:
@@ -60,5 +63,5 @@ def _times_ns(scope: Scope, labels: Text) -> Counter[str]:
     operators = scope.rank.operators
     counts = operators_in(scope) & ~operators["is_communication"] & ~is_fused(scope.rank)
     weights = operators["duration_ns"].clip(0) * counts
-    totals = np.bincount(labels.codes + 1, weights, len(labels.values) + 1)[1:]
+    totals = totals_by_label(labels, weights)
     return Counter(dict(zip(labels.labels, totals.astype(np.int64).tolist(), strict=True)))

@@ -28,7 +28,7 @@ _ELEMENT_WISE = (
 )
 _LAST_ONLY = "Reduce(Sum|Mean|Max|Min)"
 _NORMS = {"RmsNorm": "torch_npu.npu_add_rms_norm", "LayerNorm": "torch_npu.npu_add_layer_norm"}
-"""A library kernel can be fused only where the library has done so: these, after an Add."""
+"""The norms that the library can fuse with a preceding Add, and the operator that does it."""
 
 
 def _fusable_chains(case: Case) -> Problem | None:
@@ -55,10 +55,12 @@ def _fusable_chains(case: Case) -> Problem | None:
         places = members["place"][first[chain] : first[chain] + chains.counts[chain]]
         labels[index] = _ARROW.join(map(str, flow.types_at(places).tolist()))
     chosen, worst = is_notable[pattern], int((savings_ns * is_notable).argmax())
-    runs = members.take(chosen)
+    executions = members.take(chosen)
     names = Text.coded(pattern[chosen], labels)
-    remark = Text.repeat(N_("estimate"), len(runs))
-    evidence = evidence_of(runs, saving_ns[chosen], names, operator=runs["row"], remark=remark)
+    remark = Text.repeat(N_("estimate"), len(executions))
+    evidence = evidence_of(
+        executions, saving_ns[chosen], names, operator=executions["row"], remark=remark
+    )
     template = plural(
         "The chain {pattern} runs {count:,} time and takes {time_ns}.",
         "The chain {pattern} runs {count:,} times and takes {time_ns}.",
@@ -86,14 +88,14 @@ def _members(case: Case, flow: Dataflow) -> Frame:
     index = np.full(len(case.operators), -1)
     index[case.kernels["row"]] = np.where(case.pattern < 0, np.arange(len(case.kernels)), -1)
     index = index[flow.rows]
-    gives = flow.are(_ELEMENT_WISE) & (index >= 0)
-    takes = flow.are(f"{_ELEMENT_WISE}|{_LAST_ONLY}")
+    gives = flow.has_type(_ELEMENT_WISE) & (index >= 0)
+    takes = flow.has_type(f"{_ELEMENT_WISE}|{_LAST_ONLY}")
     follows = flow.is_fed & np.roll(gives, 1) & (index >= 0)
     collectives = np.cumsum(case.operators["is_communication"])[flow.rows]
     follows &= ~changes(collectives)
     if (steps := steps_of(case.rank)).is_marked:
         follows &= ~changes(steps.of_operators[flow.rows])
-    joins_norm = follows & flow.are("|".join(_NORMS)) & np.roll(flow.are("Add"), 1)
+    joins_norm = follows & flow.has_type("|".join(_NORMS)) & np.roll(flow.has_type("Add"), 1)
     follows = (follows & takes & ~np.roll(joins_norm, -1)) | joins_norm
     places = np.arange(len(flow))
     position = (places - np.maximum.accumulate(np.where(follows, 0, places))) % _LONGEST_CHAIN
@@ -106,13 +108,17 @@ def _members(case: Case, flow: Dataflow) -> Frame:
 
 
 def _wasted(flow: Dataflow, members: Frame, first: np.ndarray) -> np.ndarray:
-    """For each chain, the share of its traffic that is handed over. Its slowest kernel stays."""
+    """Estimates the share of each chain's time that fusing it would save.
+
+    That is the share of its traffic that only passes results on. The time of its slowest kernel is
+    never saved.
+    """
     places, duration_ns = members["place"], members["duration_ns"]
-    handed = 2 * flow.of("output_bytes", places)
+    handed = 2 * flow.column_at("output_bytes", places)
     handed[np.append(first[1:], len(places)) - 1] = 0
     # The sum before a norm is the residual, which is still written.
-    handed[np.roll(flow.kinds_of("|".join(_NORMS))[flow.ids[places]], -1)] /= 2
-    share = np.add.reduceat(handed, first) / np.add.reduceat(flow.of("bytes", places), first)
+    handed[np.roll(flow.distinct_with_type("|".join(_NORMS))[flow.ids[places]], -1)] /= 2
+    share = np.add.reduceat(handed, first) / np.add.reduceat(flow.column_at("bytes", places), first)
     slowest = np.maximum.reduceat(duration_ns, first) / np.add.reduceat(duration_ns, first)
     return np.nan_to_num(np.minimum(share, 1 - slowest))
 

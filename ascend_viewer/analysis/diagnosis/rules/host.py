@@ -11,7 +11,7 @@ from ascend_viewer.analysis.diagnosis.case import NEEDS_HOST_CALLS, Case
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Problem, Sentence, evidence_of
 from ascend_viewer.analysis.diagnosis.rule import HOST_CALLS, OPERATORS, Rule
 from ascend_viewer.analysis.diagnosis.rules.idle import gap_evidence
-from ascend_viewer.analysis.diagnosis.workload import Work, is_benchmark, work_of
+from ascend_viewer.analysis.diagnosis.workload import Workload, is_benchmark, workload_of
 from ascend_viewer.analysis.host.launches import launch_moments
 from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.columns.frame import Frame, known
@@ -56,8 +56,8 @@ def _calls(case: Case, table: str, column: str, test: Callable[[str], object]) -
     return calls.take(stable_order(calls["start_ns"]))
 
 
-def _starving(case: Case, calls: Frame, observed: tuple[str, str], advice: str) -> Problem:
-    """Evidence for these calls: each can save the idle time that passed during it."""
+def _idle_during(case: Case, calls: Frame, observed: tuple[str, str], advice: str) -> Problem:
+    """Returns a problem in which each call can save the time that the device idled during it."""
     idle_ns = case.idle.covered_ns(*without_overlaps(calls["start_ns"], end_ns(calls)))
     whereabouts = calls.select("call_table", "call_row").assign(call_start_ns=calls["start_ns"])
     evidence = evidence_of(calls, idle_ns, calls["name"]).assign(**whereabouts.columns)
@@ -111,7 +111,7 @@ def _online_compiling(case: Case) -> Problem | None:
         "The device was idle for {time_ns} during {count:,} call that compiles an operator.",
         "The device was idle for {time_ns} during {count:,} calls that compile operators.",
     )
-    problem = _starving(case, calls, observed, PREBUILT_KERNELS)
+    problem = _idle_during(case, calls, observed, PREBUILT_KERNELS)
     template = plural(
         "In all, the host spent {time_ns} in {count:,} such call.",
         "In all, the host spent {time_ns} in {count:,} such calls.",
@@ -129,12 +129,12 @@ def _slow_loader(case: Case) -> Problem | None:
         "The device was idle for {time_ns} while the data loader fetched {count:,} batch.",
         "The device was idle for {time_ns} while the data loader fetched {count:,} batches.",
     )
-    return _starving(case, loads.take(stable_order(loads["start_ns"])), observed, FASTER_LOADER)
+    return _idle_during(case, loads.take(stable_order(loads["start_ns"])), observed, FASTER_LOADER)
 
 
 def _collection_advice(case: Case) -> str:
     manual = N_("Collect on all ranks at the same step, with --manual-gc and --manual-gc-interval.")
-    return manual if work_of(case.rank) is Work.MEGATRON else _COLLECTION_ADVICE
+    return manual if workload_of(case.rank) is Workload.MEGATRON else _COLLECTION_ADVICE
 
 
 def _garbage_collection(case: Case) -> Problem | None:
@@ -146,11 +146,11 @@ def _garbage_collection(case: Case) -> Problem | None:
         "The device was idle for {time_ns} during {count:,} garbage collections.",
     )
     slow = collections.take(collections["duration_ns"] > _SLOW_COLLECTION_NS)
-    return _starving(case, slow, observed, _collection_advice(case))
+    return _idle_during(case, slow, observed, _collection_advice(case))
 
 
 def _suspected_collection(case: Case) -> Problem:
-    """Without recorded collections: long gaps in which Python made almost no call at all."""
+    """Looks for long gaps with almost no host call, if garbage collection was not recorded."""
     gaps = case.gaps.take(case.gaps["duration_ns"] > _SILENT_GAP_NS)
     calls = case.rank.table("calls")
     if gaps and calls and case.rank.table("framework_calls"):

@@ -75,7 +75,7 @@ _DEVICE_ADVICE = {
 
 
 def gap_evidence(case: Case, gaps: Frame) -> Frame:
-    """Gaps, each under the name of the operator that ends it."""
+    """Returns evidence for these gaps, each named after the operator that follows it."""
     return evidence_of(
         gaps,
         gaps["duration_ns"],
@@ -98,7 +98,8 @@ def _require_whole_list(case: Case) -> None:
         raise MissingData(_LOST_ROWS)
 
 
-def _is_most(time_ns: float, case: Case) -> bool:
+def _is_most_idle_time(time_ns: float, case: Case) -> bool:
+    """Whether this is more than half of the idle time."""
     return bool(2 * time_ns > case.idle.total_ns)
 
 
@@ -125,19 +126,19 @@ def _about_the_gaps(case: Case) -> tuple[list[Sentence], Sentence]:
     sizes = Sentence(
         _BINS[main], count=np.sum(bins == main), time_ns=duration_ns[bins == main].sum()
     )
-    if _is_most(time_ns := duration_ns[are_set_up(case)].sum(), case):
+    if _is_most_idle_time(time_ns := duration_ns[are_set_up(case)].sum(), case):
         template = N_("{time_ns} of the idle time is set-up, before a graph or HCCL first runs.")
         return [Sentence(template, time_ns=time_ns)], host_advice.for_set_up()
     if is_benchmark(rank):
         return [sizes], host_advice.for_benchmark()
     replayed = in_graph(rank)[case.kernels["row"]]
     is_eager = ~np.append(in_graph(rank), True)[gaps["after"]]
-    if 2 * replayed.sum() > len(replayed) and _is_most(duration_ns[is_eager].sum(), case):
+    if 2 * replayed.sum() > len(replayed) and _is_most_idle_time(duration_ns[is_eager].sum(), case):
         return _about_the_eager_part(case, gaps.take(is_eager)), host_advice.for_eager_part(rank)
-    if _is_most(time_ns := duration_ns[_are_between_steps(case)].sum(), case):
+    if _is_most_idle_time(time_ns := duration_ns[_are_between_steps(case)].sum(), case):
         template = N_("{time_ns} of the idle time lies between one step and the next.")
         return [Sentence(template, time_ns=time_ns)], host_advice.for_step_gaps(rank)
-    if _is_most(duration_ns[duration_ns >= LONG_GAP_NS].sum(), case):
+    if _is_most_idle_time(duration_ns[duration_ns >= LONG_GAP_NS].sum(), case):
         longest = gaps.row(int(duration_ns.argmax()))
         kind = take_or_unknown(landmarks_of(rank).type, np.array([longest["after"]]))[0]
         template = N_("The longest gap lasts {time_ns} and comes before {type}.")
@@ -238,7 +239,10 @@ def _tiny_kernels(case: Case) -> Problem | None:
 
 
 def _profiler_overhead(case: Case) -> Problem | None:
-    """It saves nothing, since the job does not pay for it once the profiler is off."""
+    """Finds profiler options that slow the host.
+
+    Its saving is zero, since the job does not pay for them once the profiler is off.
+    """
     options = costly_options(case.rank)
     if options is None:
         raise MissingData(

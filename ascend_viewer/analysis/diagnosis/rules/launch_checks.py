@@ -3,8 +3,15 @@
 import math
 from typing import NamedTuple
 
-from ascend_viewer.analysis.diagnosis.advice.kernels import percent, pipe_advice, tiling_advice
+from ascend_viewer.analysis.diagnosis.advice.kernels import (
+    BOUND_SENTENCES,
+    percent,
+    pipe_advice,
+    tiling_advice,
+    unused_cores_sentence,
+)
 from ascend_viewer.analysis.diagnosis.evidence import MissingData, Sentence
+from ascend_viewer.analysis.diagnosis.rules.pipes import SLOW_CLOCK
 from ascend_viewer.analysis.kernels.bounds import BUSY_SHARE, PIPES, Bound
 from ascend_viewer.analysis.kernels.chips import Chip
 from ascend_viewer.analysis.kernels.launch import UNITS, Cores, Launch
@@ -15,14 +22,13 @@ from ascend_viewer.messages import plural
 
 UNEQUAL = 1.2
 MOSTLY = 0.5
-_IN_TURN = (0.7, 1.15)
-"""Shares that add up to this much leave the core busy, but its pipes hardly ever at once."""
+_SERIAL_TOTAL = (0.7, 1.15)
+"""If the pipes' shares add up to a total in this range, they probably run one at a time."""
 _SECOND_PIPE = 0.15
 _SMALL_BYTES, _EFFICIENT_BYTES = 4096, 16384
 _FEWEST_TRANSFERS = 16
 _BUSY_TRANSFERS = 0.2
 _CONFLICTS = 0.04
-_SLOW_CLOCK = 0.95
 _MOST_LISTED = 4
 
 _NEEDS_PIPES = N_("Needs PipeUtilization.csv, visualize_data.bin or the simulator's trace.json.")
@@ -36,10 +42,12 @@ _NEEDS_BLOCKS = N_("Needs the time of each block, but this chip reports only the
 
 
 class Fault(NamedTuple):
+    """What one check found in one launch."""
+
     observed: Sentence
     advice: Sentence
     saving_ns: float
-    """An upper bound."""
+    """The most that a fix can save."""
     rests_on_chip: bool = False
 
 
@@ -50,10 +58,7 @@ def unused_cores(launch: Launch, chip: Chip) -> Fault | None:
     waves = math.ceil(blocks / cores)
     if (used := blocks / (cores * waves)) >= LOW_OCCUPANCY:
         return None
-    template = N_("It runs on only {blocks} of the {cores:.0f} cores.")
-    if waves > 1:
-        template = N_("Its {blocks:,} blocks fill only {share:.0%} of the {cores:.0f} cores.")
-    observed = Sentence(template, blocks=blocks, cores=cores, share=used)
+    observed = unused_cores_sentence(blocks, cores, used)
     saving_ns = (1 - used) * _on_cores_ns(launch, chip)
     return Fault(observed, tiling_advice(_as_kernel(launch)), saving_ns, rests_on_chip=True)
 
@@ -112,21 +117,22 @@ def scalar_bound(launch: Launch, chip: Chip) -> Fault | None:
 
 
 def idle_pipes(launch: Launch, chip: Chip) -> Fault | None:
-    """Pipes that take turns are `serial_pipes`."""
+    """Finds a launch with no fully used pipe, unless waiting or `serial_pipes` explains that."""
     is_explained = serial_pipes(launch, chip) or waiting_share(launch) >= MOSTLY
     if is_explained or _bound_of(launch) != Bound.LATENCY:
         return None
     busy = launch.bound["busy"]
-    template = N_(
-        "No pipe is fully used: the busiest, {pipe}, works for {busy:g}% of the cores' time."
-    )
+    template = BOUND_SENTENCES[Bound.LATENCY]
     observed = Sentence(template, pipe=PIPES[launch.bound["busiest"]], busy=percent(busy))
     saving_ns = (1 - busy / BUSY_SHARE) * _on_cores_ns(launch, chip)
     return Fault(observed, pipe_advice(_as_kernel(launch)), saving_ns)
 
 
 def serial_pipes(launch: Launch, chip: Chip) -> Fault | None:
-    """Counters cannot show overlap, only leave little room for it. The simulator measures it."""
+    """Finds pipes that work one after the other instead of at the same time.
+
+    The simulator measures their overlap. On a chip it is inferred from the sum of their shares.
+    """
     if _bound_of(launch) != Bound.LATENCY:
         return None
     kind = max(launch.working, key=lambda kind: sum(_unit_shares(launch.working[kind]).values()))
@@ -135,14 +141,14 @@ def serial_pipes(launch: Launch, chip: Chip) -> Fault | None:
     *_rest, second, first = sorted(shares, key=shares.__getitem__)
     total, together = sum(shares.values()), cores.share("work_ns")
     if together is None:
-        is_serial = _IN_TURN[0] <= total <= _IN_TURN[1]
+        is_serial = _SERIAL_TOTAL[0] <= total <= _SERIAL_TOTAL[1]
         template = N_(
             "On the {kind} cores, the pipes seem to take turns: {first} works for {most:.0%} of "
             "the time and {second} for {next:.0%}, and all but the scalar unit add up to "
             "{total:.0%}."
         )
     else:
-        is_serial = together >= MOSTLY and total <= _IN_TURN[1] * together
+        is_serial = together >= MOSTLY and total <= _SERIAL_TOTAL[1] * together
         template = N_(
             "On the {kind} cores, the pipes take turns: {first} works for {most:.0%} of the time "
             "and {second} for {next:.0%}, but hardly ever both at once."
@@ -186,7 +192,7 @@ def small_transfers(launch: Launch, chip: Chip) -> Fault | None:
             is_often = (cores.mean(f"{pipe}_instructions") or 0) >= _FEWEST_TRANSFERS
             if size and size < _SMALL_BYTES and is_often and busy >= _BUSY_TRANSFERS:
                 observed = Sentence(templates[pipe], kind=kind, size=size, busy=busy)
-                share = _room_beside(launch, cores, pipe, busy * (1 - size / _EFFICIENT_BYTES))
+                share = _capped_saving(launch, cores, pipe, busy * (1 - size / _EFFICIENT_BYTES))
                 faults.append(Fault(observed, Sentence(advice), share * _on_cores_ns(launch, chip)))
     return max(faults, key=lambda fault: fault.saving_ns, default=None)
 
@@ -204,7 +210,7 @@ def bank_conflicts(launch: Launch, chip: Chip) -> Fault | None:
         "Pad or shift the UB buffers of one instruction by 256 bytes or more, and avoid block "
         "strides that are multiples of 16, so that its operands lie in different banks."
     )
-    saving = _room_beside(launch, cores, "vector", share)
+    saving = _capped_saving(launch, cores, "vector", share)
     return Fault(
         Sentence(template, share=share), Sentence(advice), saving * _on_cores_ns(launch, chip)
     )
@@ -214,7 +220,7 @@ def slow_clock(launch: Launch, chip: Chip) -> Fault | None:
     mhz, rated = launch.facts["mhz"], launch.facts["rated_mhz"]
     if not (mhz and rated):
         raise MissingData(_NEEDS_CLOCK)
-    if mhz > _SLOW_CLOCK * rated:
+    if mhz > SLOW_CLOCK * rated:
         return None
     template = N_("It ran at {mhz:,.0f} MHz instead of the rated {rated:,.0f} MHz.")
     advice = N_("Capture again with a larger --warm-up, and check the device's power and cooling.")
@@ -223,7 +229,7 @@ def slow_clock(launch: Launch, chip: Chip) -> Fault | None:
 
 
 def waiting_share(launch: Launch) -> float:
-    """How much of its time even the least delayed kind of core waits for other cores."""
+    """Returns the share of time spent waiting for other cores, on the kind that waits least."""
     return min((cores.share("core_wait_ns") or 0 for cores in launch.working.values()), default=0)
 
 
@@ -234,7 +240,10 @@ def _bound_of(launch: Launch) -> int:
 
 
 def _as_kernel(launch: Launch, takes_turns: bool = False) -> dict[str, object]:
-    """What the shared advice asks of a kernel. Whoever runs `msprof op` has its source."""
+    """Returns the launch as the `Kernel` that the advice takes.
+
+    It counts as the user's own kernel, since whoever runs `msprof op` has its source.
+    """
     return launch.bound | {"type": launch.title, "is_own": True, "takes_turns": takes_turns}
 
 
@@ -242,8 +251,8 @@ def _unit_shares(cores: Cores) -> dict[str, float]:
     return {unit: cores.share(f"{unit}_ns") or 0 for unit in UNITS}
 
 
-def _room_beside(launch: Launch, cores: Cores, pipe: str, saving: float) -> float:
-    """A pipe's saving is at most the share of time that no other unit fills."""
+def _capped_saving(launch: Launch, cores: Cores, pipe: str, saving: float) -> float:
+    """Caps a pipe's saving, a share of the time, at the share that the other units leave free."""
     others = [
         share
         for side in launch.working.values()
@@ -261,13 +270,13 @@ def _core_count(launch: Launch, chip: Chip) -> int | None:
 
 
 def _on_cores_ns(launch: Launch, chip: Chip) -> float:
-    """The duration without the dispatch. More blocks than cores run in waves."""
+    """Returns the launch's time on the cores, without the dispatch. Extra blocks run in waves."""
     waves = math.ceil(len(launch.blocks) / (_core_count(launch, chip) or math.inf)) or 1
     return min(waves * (launch.cores.slowest_ns or 0), launch.duration_ns or math.inf)
 
 
 def _ranges_text(numbers: list[int]) -> str:
-    """`2, 5–8`."""
+    """Formats numbers as ranges, such as `2, 5–8`."""
     present = set(numbers)
     firsts, lasts = ([n for n in numbers if n + step not in present] for step in (-1, 1))
     parts = [f"{a}–{b}" if b > a else str(a) for a, b in zip(firsts, lasts, strict=True)]

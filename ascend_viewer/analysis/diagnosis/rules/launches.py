@@ -62,7 +62,7 @@ _CHECKS = {
 
 
 def faults_of(launch: Launch, chip: Chip) -> dict[str, Fault]:
-    """By rule, the largest saving first."""
+    """Returns the launch's faults by rule id, the largest saving first."""
     faults = {}
     for rule, check in _CHECKS.items():
         with contextlib.suppress(MissingData):
@@ -72,7 +72,7 @@ def faults_of(launch: Launch, chip: Chip) -> dict[str, Fault]:
 
 
 def launch_answer(launch: Launch) -> Sentence:
-    """What limits it."""
+    """Says in one sentence what limits the launch, or why that is not known."""
     bound, slowest_ns = launch.bound, launch.cores.slowest_ns
     if launch.facts["has_failed"]:
         return Sentence(
@@ -110,7 +110,7 @@ def launch_answer(launch: Launch) -> Sentence:
 
 
 def roofline_answer(launch: Launch, lines: Frame) -> Sentence:
-    """For the rows of `launch_rooflines`."""
+    """Says how near the launch comes to its nearest roof. `lines` are from `launch_rooflines`."""
     nearest = lines.row(int(lines["share"].argmax()))
     if nearest["share"] > 1:
         template = N_("It exceeds the roof of {line}, so that roof or the counted work is wrong.")
@@ -140,13 +140,13 @@ def _problem(check: _Check, case: Case) -> Problem | None:
             0, Sentence(template, count=len(faults), number=worst.number, type=worst.title)
         )
     rows = np.array([launch.operator for launch in faults])
-    runs = case.operators.select("start_ns", "duration_ns").take(rows).assign(row=rows)
+    executions = case.operators.select("start_ns", "duration_ns").take(rows).assign(row=rows)
     savings_ns = np.array([fault.saving_ns for fault in faults.values()])
-    return Problem(observed, faults[worst].advice, case.run_evidence(runs, savings_ns))
+    return Problem(observed, faults[worst].advice, case.execution_evidence(executions, savings_ns))
 
 
 def _faults_in(check: _Check, case: Case) -> Iterator[tuple[Launch, Fault]]:
-    """Raises `MissingData` if no launch can be checked."""
+    """Yields each launch that fails the check. Raises `MissingData` if none can be checked."""
     launches, lacks = launches_in(case.scope), []
     for launch in launches:
         try:
@@ -159,7 +159,7 @@ def _faults_in(check: _Check, case: Case) -> Iterator[tuple[Launch, Fault]]:
 
 
 def _rule(rule: str, title: str | None = None, threshold: str | None = None) -> Rule:
-    """A rule that other profiles have too keeps its title."""
+    """Makes a rule of a check. The default wording is that of the general rule with this id."""
     check = partial(_problem, _CHECKS[rule])
     title, threshold = title or _GENERAL[rule].title, threshold or _GENERAL[rule].threshold
     return Rule(rule, title, threshold, check, (_NEEDS_CORES,))

@@ -88,7 +88,7 @@ def _in_words(
 
 
 def _round_trips(operators: Frame, rows: np.ndarray) -> np.ndarray:
-    """1 for a conversion whose output is the input of the previous one of its type."""
+    """Returns 1 for each conversion that undoes the previous one of its type, and otherwise 0."""
     undoes = np.zeros(len(rows), np.int64)
     for kind, changed in _CONVERSIONS.items():
         own = np.flatnonzero(operators["type"][rows].isin(kind))

@@ -1,4 +1,4 @@
-"""One link that is slower than its like."""
+"""A link that is slower than others of its kind."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Steps and kernel runs that take far longer than their like."""
+"""Steps and kernel executions that take far longer than similar ones."""
 
 from typing import Any
 
@@ -19,8 +19,8 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.messages import plural
 
-_SLOW_RUN = 3
-_FEWEST_RUNS = 10
+_SLOW_FACTOR = 3
+_FEWEST_EXECUTIONS = 10
 _RARE_SHARE = 0.1
 _WARM_UP = N_("first of its kind, probably warm-up")
 _STEP_REMARKS = (N_("first step, probably warm-up"), N_("slow step"))
@@ -56,21 +56,21 @@ def _outliers(case: Case) -> Problem | None:
     slow = _slow_steps_in(case)
     steps = _step_evidence(case, slow) if slow else Frame()
     spans = (slow["start_ns"], end_ns(slow)) if slow else np.zeros((2, 0), np.int64)
-    runs = _slow_runs(case, Intervals(*spans))
+    executions = _slow_executions(case, Intervals(*spans))
     observed, advice = [], _FOR_KERNELS
     if slow:
         worst = slow.row(int(slow["saving_ns"].argmax()))
         observed += _about_steps(case, len(slow), worst)
-        if slow["saving_ns"].sum() >= runs["saving_ns"].sum():
+        if slow["saving_ns"].sum() >= executions["saving_ns"].sum():
             advice = _advice_for(case, worst)
-    if runs:
+    if executions:
         template = plural(
             "{count:,} execution of {type} takes over three times its median.",
             "{count:,} kernel executions take over three times their median. The type that costs "
             "most is {type}.",
         )
-        kind = heaviest(case.types_of(runs["operator"]), runs["duration_ns"])[0]
-        observed.append(Sentence(template, count=len(runs), type=kind))
+        kind = heaviest(case.types_of(executions["operator"]), executions["duration_ns"])[0]
+        observed.append(Sentence(template, count=len(executions), type=kind))
         if not case.operators["input_shapes"].known.any():
             observed.append(
                 Sentence(
@@ -80,11 +80,13 @@ def _outliers(case: Case) -> Problem | None:
                     )
                 )
             )
-    return Problem(observed, Sentence(advice), Frame.concat([steps, runs]) if slow else runs)
+    return Problem(
+        observed, Sentence(advice), Frame.concat([steps, executions]) if slow else executions
+    )
 
 
 def _slow_steps_in(case: Case) -> Frame:
-    """Each saves its excess, less what of it the scope leaves out."""
+    """Returns the slow steps. Each saves its excess, less its time outside the scope."""
     if not (slow := slow_steps(case.rank)):
         return slow
     inside_ns = case.overlap.window.covered_ns(slow["start_ns"], end_ns(slow))
@@ -93,7 +95,10 @@ def _slow_steps_in(case: Case) -> Frame:
 
 
 def _step_evidence(case: Case, slow: Frame) -> Frame:
-    """Where no one operator is the cause, `part` says which part of the step's time grew."""
+    """Returns evidence for slow steps.
+
+    Where no single operator is the cause, `part` says which part of the step's time grew.
+    """
     is_operator = slow["cause"].isin("operator")
     part = slow["cause"].only(~is_operator).map(lambda cause: cause.replace("pause", "idle"))
     return evidence_of(
@@ -132,7 +137,10 @@ def _advice_for(case: Case, worst: dict[str, Any]) -> str:
 
 
 def _like_steps_of(case: Case) -> np.ndarray:
-    """For each kernel, the group of its step. Without shapes, only that tells sizes apart."""
+    """Returns, for each kernel, the id of the group of similar steps that it lies in.
+
+    Without shapes, only that tells inputs of different sizes apart.
+    """
     steps = steps_of(case.rank)
     if len(steps) < 2 or steps.are_launches:
         return np.zeros(len(case.kernels), np.int64)
@@ -141,9 +149,10 @@ def _like_steps_of(case: Case) -> np.ndarray:
 
 
 def _slow_in_most_steps(case: Case, is_slow: np.ndarray) -> np.ndarray:
-    """The same run of a name, such as the last product, that is slow in most steps is larger.
+    """Returns a mask of the kernels that are probably not slow, but have larger inputs.
 
-    So may be one of which the scope holds a single step.
+    That is so if the n-th execution of a name, such as the last MatMul, is slow in most steps, or
+    if it occurs only once in a scope on a rank with several steps.
     """
     steps, names = steps_of(case.rank), case.column("name")
     step = steps.of_operators[case.kernels["row"]]
@@ -153,18 +162,20 @@ def _slow_in_most_steps(case: Case, is_slow: np.ndarray) -> np.ndarray:
     return (is_usual | ((places.counts == 1) & (len(steps) > 1)))[places.ids]
 
 
-def _slow_runs(case: Case, slow: Intervals) -> Frame:
+def _slow_executions(case: Case, slow: Intervals) -> Frame:
     """Slow executions outside the slow steps, whose excess is counted already."""
     kernels, duration_ns = case.kernels, case.kernels["duration_ns"]
     groups = group_rows(case.kernel_ids, case.column("name"), _like_steps_of(case))
     figures = duration_statistics(groups, duration_ns)
-    limit_ns = np.where(figures["count"] >= _FEWEST_RUNS, _SLOW_RUN * figures["p50_ns"], np.inf)
+    limit_ns = np.where(
+        figures["count"] >= _FEWEST_EXECUTIONS, _SLOW_FACTOR * figures["p50_ns"], np.inf
+    )
     chosen = duration_ns > limit_ns[groups.ids]
     # Without shapes, one name covers inputs of many sizes. If many of its executions are slow,
     # they probably had larger inputs.
     slow_counts = groups.sum(chosen)
     has_shapes = case.column("input_shapes").known[groups.first_rows]
-    is_rare = (slow_counts < _FEWEST_RUNS) | (slow_counts <= _RARE_SHARE * figures["count"])
+    is_rare = (slow_counts < _FEWEST_EXECUTIONS) | (slow_counts <= _RARE_SHARE * figures["count"])
     chosen &= (has_shapes | is_rare)[groups.ids]
     if (chosen & ~has_shapes[groups.ids]).any():
         chosen &= has_shapes[groups.ids] | ~_slow_in_most_steps(case, chosen)

@@ -26,7 +26,8 @@ from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 
-_SLOW_CLOCK = 0.95
+SLOW_CLOCK = 0.95
+"""A clock at or below this share of the rated one counts as slow."""
 _BAD_COUNTERS = N_("The pipe counters of this capture cannot be true. Capture it again.")
 _NEEDS_FREQUENCY = N_(
     "Needs AI Core frequency samples. Capture with msprof --ai-core=on on a chip that reports "
@@ -36,7 +37,7 @@ _IDLE_REMARKS = (N_("no pipe is fully used"), N_("pipes do not overlap"))
 
 
 def _idle_pipes(case: Case) -> Problem | None:
-    chosen = _worthwhile_runs(case, Bound.LATENCY) & ~explained_by_alignment(case)[case.kernel_ids]
+    chosen = _worth_tuning(case, Bound.LATENCY) & ~explained_by_alignment(case)[case.kernel_ids]
     ids = case.kernel_ids[chosen]
     pipes = case.pipes.select("busy", "takes_turns", "mean_ns").take(ids)
     # Pipes that wait for a saturated memory gain nothing from overlapping.
@@ -59,7 +60,7 @@ def _idle_pipes(case: Case) -> Problem | None:
 
 
 def _scalar_bound(case: Case) -> Problem | None:
-    chosen, pipes = _worthwhile_runs(case, Bound.SCALAR), case.pipes
+    chosen, pipes = _worth_tuning(case, Bound.SCALAR), case.pipes
     chosen &= (pipes["remark"] != Remark.POLLS)[case.kernel_ids]
     others = np.fmax.reduce([pipes[pipe] for pipe in PIPES if pipe != "scalar"])
     # With less scalar work, the next busiest pipe sets the cores' time. The launch stays.
@@ -80,8 +81,8 @@ def _scalar_bound(case: Case) -> Problem | None:
     return Problem([observed], pipe_advice(kernel), evidence)
 
 
-def _worthwhile_runs(case: Case, bound: Bound) -> np.ndarray:
-    """The kernels with this bound that last long enough to tune."""
+def _worth_tuning(case: Case, bound: Bound) -> np.ndarray:
+    """Returns a mask of the kernels that have this bound and last long enough to tune."""
     pipes = case.pipes
     if case.kernels and (pipes["busiest"] == Bound.UNKNOWN).all():
         is_spoiled = (pipes["remark"] == Remark.BAD_COUNTERS).any()
@@ -103,13 +104,13 @@ def _frequency_drop(case: Case) -> Problem | None:
     if not samples:
         raise MissingData(_NEEDS_FREQUENCY)
     rated_mhz = chip_of(case.scope).core_mhz or samples["value"].max()
-    if samples["value"].min() > _SLOW_CLOCK * rated_mhz:
+    if samples["value"].min() > SLOW_CLOCK * rated_mhz:
         return None
     latest = np.searchsorted(samples["time_ns"], case.kernels["start_ns"], "right") - 1
     mhz = np.where(latest >= 0, samples["value"][latest], rated_mhz)
     ids, size = case.kernel_ids, len(case.floors)
     mean_mhz = np.bincount(ids, mhz, size) / np.maximum(np.bincount(ids, minlength=size), 1)
-    is_slowed = (mean_mhz <= _SLOW_CLOCK * rated_mhz) & _is_compute_bound(case)
+    is_slowed = (mean_mhz <= SLOW_CLOCK * rated_mhz) & _is_compute_bound(case)
     chosen = is_slowed[ids] & (mhz < rated_mhz)
     if not chosen.any():
         return None
@@ -130,7 +131,7 @@ def _frequency_drop(case: Case) -> Problem | None:
 
 
 def _is_compute_bound(case: Case) -> np.ndarray:
-    """For each distinct kernel: by its counters or, without any, by its shapes."""
+    """Judges each distinct kernel by its counters or, if it has none, by its shapes."""
     bound, floors = case.pipes["bound"], case.floors
     on_cube = ~np.isin(floors["family"], (Family.UNKNOWN, Family.MEMORY))
     by_shapes = on_cube & ~(floors["memory_ns"] > floors["arithmetic_ns"])

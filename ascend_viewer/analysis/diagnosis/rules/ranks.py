@@ -29,12 +29,13 @@ _LONGEST_LIST = 40
 
 
 def listed_ranks(limit: Limit, numbers: Sequence[int | None]) -> str:
+    """Formats the numbers of the limiting ranks for a sentence, cut off if they are many."""
     ranks = listed_numbers(sorted(n for at in limit.ranks if (n := numbers[at]) is not None))
     return ranks if len(ranks) <= _LONGEST_LIST else ranks[:_LONGEST_LIST].rpartition(" ")[0] + " …"
 
 
 def limit_in_words(job: Job, limit: Limit, numbers: Sequence[int | None]) -> list[Sentence]:
-    """Who limits the job, and why. `numbers` are what users call its ranks."""
+    """Says which ranks limit the job, and why. `numbers` are the ranks' numbers as shown."""
     ranks = listed_ranks(limit, numbers)
     worst, is_idle = numbers[limit.ranks[0]], limit.cause == "idle"
     if limit.stage is not None:
@@ -114,8 +115,8 @@ def _problem(case: Case, limit: Limit, advice: Sentence) -> Problem:
 
 
 def _evidence(case: Case, limit: Limit) -> Frame:
-    """The collectives whose delays go back to these ranks. They share the saving by delay."""
-    late = case.job.late(case.place)
+    """Returns the collectives that these ranks delayed, sharing the saving in proportion."""
+    late = case.job.late(case.job_position)
     collectives, ranks = late.collectives, case.scope.profile.ranks
     delay_ns = (
         collectives["delay_ns"] * np.isin(collectives["origin"], limit.ranks)
@@ -127,7 +128,7 @@ def _evidence(case: Case, limit: Limit) -> Frame:
         return evidence_of(
             spans, np.array([limit.saving_ns]), Text.of([ranks[limit.ranks[0]].label])
         )
-    own = late.arrivals.take(late.arrivals["rank"] == case.place)
+    own = late.arrivals.take(late.arrivals["rank"] == case.job_position)
     places = find(own["collective"], np.arange(len(collectives)))
     if delay_ns[places >= 0].any():  # this rank's own, since the timeline can show them
         delay_ns = delay_ns * (places >= 0)

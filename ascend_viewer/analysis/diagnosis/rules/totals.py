@@ -17,7 +17,7 @@ _REPORTED = N_("as the export states it")
 
 
 def type_totals(case: Case) -> Frame:
-    """`Case.type_totals`, for a rule that cannot do without them."""
+    """Returns `Case.type_totals`, or raises `MissingData` if there are none."""
     if not case.type_totals:
         raise MissingData(OPERATORS.remedy)
     return case.type_totals
@@ -28,7 +28,7 @@ def totals_evidence(totals: Frame) -> Frame:
 
 
 def reported_ns(case: Case, column: str) -> int:
-    """A part of the steps' time as the export states it."""
+    """Returns the sum of a column of the steps' times, as the export states them."""
     times_ns = step_times(case.scope).rows[column]
     if not known(times_ns).any():
         raise MissingData(OPERATORS.remedy)

@@ -1,4 +1,4 @@
-"""The rules on known patterns: each names the operator or the switch that replaces it."""
+"""The rules on known patterns of kernels. Each names the fused operator or the switch to use."""
 
 from functools import partial
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from ascend_viewer.analysis.diagnosis.evidence import Problem, Sentence, evidenc
 from ascend_viewer.analysis.diagnosis.false_idle import LONG_GAP_NS
 from ascend_viewer.analysis.diagnosis.patterns import SAFE_SOFTMAX, Pattern, patterns_of
 from ascend_viewer.analysis.diagnosis.rule import Rule
-from ascend_viewer.analysis.diagnosis.workload import Work, is_mindspore, work_of
+from ascend_viewer.analysis.diagnosis.workload import Workload, is_mindspore, workload_of
 from ascend_viewer.analysis.structure.landmarks import landmarks_of
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.grouping import group_rows
@@ -33,7 +33,7 @@ class _Words(NamedTuple):
     advice: str
     operator: str | None = None
     megatron: str | None = None
-    """The switch of MindSpeed, where there is one."""
+    """The MindSpeed option that turns the fused operator on, if there is one."""
 
 
 _WORDS = {
@@ -121,28 +121,28 @@ def _problem(pattern: Pattern, case: Case) -> Problem | None:
     members = patterns_of(case.rank)
     members = members.take(members["pattern"] == pattern)
     chosen = case.pattern == pattern
-    runs = case.kernels.take(chosen)
-    time_ns = int((runs["end_ns"] - runs["start_ns"]).sum())
-    if not runs:
+    executions = case.kernels.take(chosen)
+    time_ns = int((executions["end_ns"] - executions["start_ns"]).sum())
+    if not executions:
         return None
-    gaps_ns = case.gaps["duration_ns"][np.isin(case.gaps["after"], runs["row"])]
+    gaps_ns = case.gaps["duration_ns"][np.isin(case.gaps["after"], executions["row"])]
     waits_ns, computing_ns = gaps_ns[gaps_ns < LONG_GAP_NS].sum(), case.overlap.computing.total_ns
     if time_ns + waits_ns <= max(_COMPUTING_SHARE * computing_ns, _TOTAL_SHARE * case.total_ns):
         return None
-    own = members.take(find(members["row"], runs["row"]))
+    own = members.take(find(members["row"], executions["row"]))
     matches = group_rows(own["anchor"])
-    costliest = own["anchor"][matches.first_rows[matches.sum(runs["duration_ns"]).argmax()]]
+    costliest = own["anchor"][matches.first_rows[matches.sum(executions["duration_ns"]).argmax()]]
     label = _label(case, members, pattern, costliest)
     evidence = evidence_of(
-        runs,
+        executions,
         case.exposed_ns(chosen) * own["wasted"],
-        landmarks_of(case.rank).type[runs["row"]],
-        operator=runs["row"],
-        remark=Text.repeat(N_("estimate"), len(runs)),
+        landmarks_of(case.rank).type[executions["row"]],
+        operator=executions["row"],
+        remark=Text.repeat(N_("estimate"), len(executions)),
     )
     observed = [
         Sentence(_WORDS[pattern].observed, time_ns=time_ns, share=min(time_ns / computing_ns, 1)),
-        Sentence(_KERNELS, count=len(runs), pattern=label),
+        Sentence(_KERNELS, count=len(executions), pattern=label),
         Sentence(_ESTIMATES.get(pattern, _FUSED_ESTIMATE)),
     ]
     if 2 * waits_ns > time_ns:
@@ -163,15 +163,15 @@ def _label(case: Case, members: Frame, pattern: Pattern, anchor: int) -> str:
 
 
 def _advice(case: Case, pattern: Pattern) -> Sentence:
-    words, work = _WORDS[pattern], work_of(case.rank)
+    words, workload = _WORDS[pattern], workload_of(case.rank)
     if words.operator is None:
         return Sentence(words.advice)
     if is_mindspore(case.rank):
         return Sentence(N_("Replace these kernels by MindSpore's fused operator for them."))
-    if work is Work.MEGATRON and words.megatron:
+    if workload is Workload.MEGATRON and words.megatron:
         return Sentence(N_("Turn on MindSpeed's fused operator: {switch}."), switch=words.megatron)
     operator = words.operator
-    if pattern is Pattern.ATTENTION and work is Work.SERVING:
+    if pattern is Pattern.ATTENTION and workload is Workload.SERVING:
         operator = "torch_npu.npu_fused_infer_attention_score"
     advice = Sentence(words.advice, operator=operator)
     sizes = case.rank.facts.parallel_sizes or {}

@@ -22,51 +22,65 @@ _ESTIMATE = N_("estimate")
 
 
 def slow_collectives(job: Job, rank: int) -> Frame | None:
-    """The rank's slow runs of `Split.runs`, each with its exposed `lost_ns`, if they matter."""
-    if not (runs := job.split(rank).runs):
+    """Returns the rank's slow rows of `Split.executions`, each with its exposed `lost_ns`.
+
+    Returns None if together they cost too little to matter.
+    """
+    if not (executions := job.split(rank).executions):
         return None
-    runs = runs.take(runs["is_slow"])
-    spare_ns = runs["unexplained_ns"] + (runs["transfer_ns"] - runs["usual_ns"]).clip(0)
-    runs = runs.assign(lost_ns=np.minimum(spare_ns, runs["duration_ns"] - runs["usual_ns"]))
+    executions = executions.take(executions["is_slow"])
+    spare_ns = executions["unexplained_ns"] + (
+        executions["transfer_ns"] - executions["usual_ns"]
+    ).clip(0)
+    executions = executions.assign(
+        lost_ns=np.minimum(spare_ns, executions["duration_ns"] - executions["usual_ns"])
+    )
     total_ns = job.summaries[rank].times.total_ns or 0
-    return runs if runs["lost_ns"].sum() > _SLOW_SHARE * total_ns else None
+    return executions if executions["lost_ns"].sum() > _SLOW_SHARE * total_ns else None
 
 
 def slow_in_words(slow: Frame) -> Sequence[Sentence]:
-    """About the worst of `slow_collectives`."""
-    run = slow.row(int(slow["lost_ns"].argmax()))
+    """Describes the worst of `slow_collectives`."""
+    execution = slow.row(int(slow["lost_ns"].argmax()))
     what = N_("{name} takes {duration_ns}.")
-    if run["ranks"] > 1 and run["shortest_ns"] > _SAME_SHARE * run["duration_ns"]:
+    if execution["ranks"] > 1 and execution["shortest_ns"] > _SAME_SHARE * execution["duration_ns"]:
         what = N_("{name} is slow on every open rank: it takes {duration_ns}.")
-    elif run["ranks"] > 1:
+    elif execution["ranks"] > 1:
         what = N_(
             "{name} is slow on every open rank: it takes {duration_ns}, and {shortest_ns} even on "
             "the last to arrive."
         )
     sentences = [
         Sentence(
-            what, name=run["name"], duration_ns=run["duration_ns"], shortest_ns=run["shortest_ns"]
+            what,
+            name=execution["name"],
+            duration_ns=execution["duration_ns"],
+            shortest_ns=execution["shortest_ns"],
         )
     ]
-    if run["moved_ns"] and run["moved_ns"] <= run["usual_ns"]:
-        sentences.append(Sentence(N_("Its data moves in {time_ns}."), time_ns=run["moved_ns"]))
-    elif run["like_ns"] < run["shortest_ns"]:
+    if execution["moved_ns"] and execution["moved_ns"] <= execution["usual_ns"]:
+        sentences.append(
+            Sentence(N_("Its data moves in {time_ns}."), time_ns=execution["moved_ns"])
+        )
+    elif execution["like_ns"] < execution["shortest_ns"]:
         template = N_("Going by others of its group, it needs at most {time_ns}.")
-        sentences.append(Sentence(template, time_ns=run["like_ns"]))
-    if not run["is_whole"] and run["group_size"]:
+        sentences.append(Sentence(template, time_ns=execution["like_ns"]))
+    if not execution["is_whole"] and execution["group_size"]:
         open_ranks = plural(
             "Only {count:,} of the group's {size:,} ranks is open.",
             "Only {count:,} of the group's {size:,} ranks are open.",
         )
-        sentences.append(Sentence(open_ranks, count=run["ranks"], size=run["group_size"]))
+        sentences.append(
+            Sentence(open_ranks, count=execution["ranks"], size=execution["group_size"])
+        )
     return sentences
 
 
 def _slow_collectives(case: Case) -> Problem | None:
-    if (slow := slow_collectives(case.job, case.place)) is None:
+    if (slow := slow_collectives(case.job, case.job_position)) is None:
         return None
     worst = int(slow["lost_ns"].argmax())
-    run, observed = slow.row(worst), [*slow_in_words(slow)]
+    execution, observed = slow.row(worst), [*slow_in_words(slow)]
     if (size := details_of(case.rank, slow["row"][[worst]]).row(0)["bytes"]) and size >= 10**5:
         observed.insert(1, Sentence(N_("It carries {size:,.1f} MB."), size=size / 1e6))
     if len(slow) > 1:
@@ -74,28 +88,31 @@ def _slow_collectives(case: Case) -> Problem | None:
             "{count:,} more collective is slow.", "{count:,} more collectives are slow."
         )
         observed.append(Sentence(template, count=len(slow) - 1))
-    evidence = case.run_evidence(slow, slow["lost_ns"], detail=slow["group"])
-    return Problem(observed, _advice(case, run), evidence)
+    evidence = case.execution_evidence(slow, slow["lost_ns"], detail=slow["group"])
+    return Problem(observed, _advice(case, execution), evidence)
 
 
-def _advice(case: Case, run: dict) -> Sentence:
-    if (run["moved_ns"] or 0) > _RETRANSMISSION_NS:
+def _advice(case: Case, execution: dict) -> Sentence:
+    if (execution["moved_ns"] or 0) > _RETRANSMISSION_NS:
         return Sentence(
             N_(
                 "A transfer of over 4 s points to RDMA retransmission. Check that HCCL_RDMA_TC and "
                 "HCCL_RDMA_SL match the switches' priority settings."
             )
         )
-    runs = case.job.runs_of(case.place)
-    kin = runs.take(runs["group"].isin(run["group"] or "") & (runs["occasion"] == run["occasion"]))
-    if run["is_first"] and len(kin) > 1 and kin["is_slow"].sum() == 1:
+    executions = case.job.executions_of(case.job_position)
+    repeats = executions.take(
+        executions["group"].isin(execution["group"] or "")
+        & (executions["occasion"] == execution["occasion"])
+    )
+    if execution["is_first"] and len(repeats) > 1 and repeats["is_slow"].sum() == 1:
         return Sentence(
             N_(
                 "It is the group's first collective, and it is quick in later steps. So this is "
                 "warm-up, or ranks whose profilers started apart: leave the first step out."
             )
         )
-    if run["is_whole"]:
+    if execution["is_whole"]:
         return Sentence(
             N_(
                 "No rank is late for it, so look at the collective itself: its tasks on the "
@@ -112,10 +129,10 @@ def _advice(case: Case, run: dict) -> Sentence:
 
 def _waits_in_kernels(case: Case) -> Problem | None:
     job = case.job
-    waits = job.kernel_waits(case.place)
+    waits = job.kernel_waits(case.job_position)
     waits = waits.take(known(waits["wait_ns"]) & (waits["wait_ns"] > 0))
     total_ns = int(waits["wait_ns"].sum())
-    # What the others wait for the limiting ranks is claimed by the rules on those.
+    # Time spent waiting for the limiting ranks is claimed by the rules on those ranks.
     own_ns = job.waits_in_kernels_ns[job.is_limiting & known(job.waits_in_kernels_ns)]
     saving_ns = min(total_ns, own_ns.min(initial=total_ns))
     if case.share(saving_ns) <= _IN_KERNELS_SHARE:
@@ -143,7 +160,7 @@ def _waits_in_kernels(case: Case) -> Problem | None:
             "last each time under Late ranks on the Ranks page, and whether all ranks are open."
         )
     savings_ns = waits["wait_ns"] * (saving_ns / total_ns)
-    evidence = case.run_evidence(waits, savings_ns, remark=Text.repeat(_ESTIMATE, len(waits)))
+    evidence = case.execution_evidence(waits, savings_ns, remark=Text.repeat(_ESTIMATE, len(waits)))
     return Problem(observed, Sentence(advice), evidence)
 
 

@@ -203,7 +203,7 @@ def _splits(job: Job) -> dict[str, np.ndarray]:
     splits = [job.split(place) for place in range(len(job.summaries))]
     is_known = np.array(
         [
-            summary.times.not_overlapped_ns == 0 or bool(split.runs)
+            summary.times.not_overlapped_ns == 0 or bool(split.executions)
             for summary, split in zip(job.summaries, splits, strict=True)
         ]
     )

@@ -101,7 +101,7 @@ def stages_table(scope: Scope) -> Table:
 
 def groups_table(scope: Scope) -> Table:
     job, data = job_of(scope), no_rows(_GROUP_COLUMNS)
-    splits = (job.split(place).runs for place in range(len(job.summaries)))
+    splits = (job.split(place).executions for place in range(len(job.summaries)))
     wanted = ("rank", "role", "group", "group_size", *PARTS)
     if parts := [runs.select(*wanted) for runs in splits if runs]:
         runs = Frame.concat(parts)
