@@ -17,7 +17,7 @@ from ascend_viewer.store.inputs import Inputs
 from ascend_viewer.tables.definitions.compare.breakdown import layer_table, layer_title
 from ascend_viewer.tables.definitions.compare.change import Change
 from ascend_viewer.tables.definitions.compare.figures import also_compared
-from ascend_viewer.tables.definitions.compare.pictures import falls_of, layer_picture
+from ascend_viewer.tables.definitions.compare.pictures import layer_picture, waterfall_entries
 from ascend_viewer.tables.definitions.compare.runs import runs_table
 from ascend_viewer.tables.definitions.compare.wording import statement, sum_sentence
 from ascend_viewer.tables.query import Query, view_of
@@ -70,7 +70,7 @@ def comparison_section(change: Change, rows: int = _ROWS["html"]) -> dict[str, A
     return {
         "names": change.names,
         "said": statement(change),
-        "falls": falls_of(change, by_block=bool(change.by_block)),
+        "entries": waterfall_entries(change, by_block=bool(change.by_block)),
         "lines": also_compared(change),
         "layers": layers,
         "bands": Excerpt.of(view_of(bands), rows) if bands else None,
@@ -98,13 +98,13 @@ def verdict_markdown(change: Change) -> str:
 
 def _markdown(change: Change, section: dict[str, Any]) -> str:
     words, parts = section["words"], [verdict_markdown(change)]
-    if falls := section["falls"][1:-1]:
+    if entries := section["entries"][1:-1]:
         rows = [
-            (fall.title, fall.detail, f"{fall.text}{' ≈' * (fall.tone == 'noise')}")
-            for fall in falls
+            (entry.title, entry.detail, f"{entry.text}{' ≈' * (entry.tone == 'noise')}")
+            for entry in entries
         ]
         parts.append(_grid([words["waterfall"], _("Time"), _("Difference")], rows, {1, 2}))
-        if any(fall.tone == "noise" for fall in falls):
+        if any(entry.tone == "noise" for entry in entries):
             parts.append(_("≈ marks a difference that does not stand out from the noise.") + "\n\n")
     rows = [(line.title, line.before, line.after, line.change) for line in section["lines"]]
     parts.append(_grid([words["also"], _("Baseline"), _("Candidate"), ""], rows, {1, 2, 3}))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascend_viewer.analysis.passes.diff import REMOVED, diff, unchanged
-from ascend_viewer.analysis.passes.history import History, Moment, Step
+from ascend_viewer.analysis.passes.history import History, Snapshot, Step
 from ascend_viewer.i18n import _
 from ascend_viewer.model.graph import Graph
 from ascend_viewer.model.notice import Notice, unique
@@ -25,8 +25,8 @@ class _Dumped(NamedTuple):
     graph: Graph
 
     @property
-    def moment(self) -> Moment:
-        return Moment(self.file, self.graph.name, len(self.graph.nodes))
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.file, self.graph.name, len(self.graph.nodes))
 
 
 def has_passes(files: Sequence[Path]) -> bool:
@@ -88,7 +88,7 @@ def _step(name: str, number: int, function: str, old: _Dumped | None, new: _Dump
         found = unchanged(len(old.graph.nodes)) if is_same else diff(old.graph, new.graph)
     known = new or old
     function = known.graph.name if known else function
-    return Step(name, number, function, old and old.moment, new and new.moment, found)
+    return Step(name, number, function, old and old.snapshot, new and new.snapshot, found)
 
 
 def _pypto_steps(passes: list[Pass], reader: _Reader) -> tuple[list[Step], list[Step]]:

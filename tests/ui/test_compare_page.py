@@ -52,7 +52,7 @@ def test_a_change_within_the_noise_has_no_colour(window):
     show(window, before.profile, after.profile)
     shown = page(window, "compare")
     assert (shown.verdict.title.text(), shown.verdict.tone) == ("No clear change", "")
-    assert {fall.tone for fall in shown.waterfall.falls} == {"total", "noise"}
+    assert {entry.tone for entry in shown.waterfall.entries} == {"total", "noise"}
     assert shown.operators.table.table.data["isNoise"].all()
 
 
@@ -65,9 +65,9 @@ def test_a_fusion_is_a_band_between_the_two_layers(window):
     shown.layers.chart.clicked.emit(changes.index("fused 2 → 1"))
     table = shown.layers.table
     assert table.table.data["candidateOps"][table.current_row] == "AddRmsNorm"
-    assert "attention" in [fall.title for fall in shown.waterfall.falls]
+    assert "attention" in [entry.title for entry in shown.waterfall.entries]
     shown.regroup.click()
-    assert "AddRmsNorm" in [fall.title for fall in shown.waterfall.falls]
+    assert "AddRmsNorm" in [entry.title for entry in shown.waterfall.entries]
     assert not shown.grab().isNull()
 
 

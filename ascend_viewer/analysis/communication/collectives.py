@@ -37,7 +37,7 @@ def listed_collectives(rank: Rank) -> Frame:
         stated = rank.table("collective_times").select(*_COLUMNS, "step")
         stated = stated.take(known(end_ns(stated)))
         found = stated.take(stable_order(stated["start_ns"])).assign(row=np.full(len(stated), -1))
-    kinds = kinds_of(found["name"])
+    kinds = collective_kinds(found["name"])
     if len(rows):  # a graph may name a send or a receive after its layer
         types = operators["type"][rows].compact()
         kinds = types.only(types.matches(POINT_TO_POINT) & ~kinds.matches(POINT_TO_POINT)).fill(
@@ -46,7 +46,7 @@ def listed_collectives(rank: Rank) -> Frame:
     return found.assign(kind=kinds)
 
 
-def kinds_of(names: Text) -> Text:
+def collective_kinds(names: Text) -> Text:
     """The names of collectives without their counters."""
     return names.compact().without(NAME_COUNTERS)
 

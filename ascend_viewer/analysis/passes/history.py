@@ -16,7 +16,7 @@ from ascend_viewer.model.notice import Notice
 NO_EFFECT, REORDERED, OTHER_FIELDS = N_("none"), N_("reordered"), N_("other fields")
 
 
-class Moment(NamedTuple):
+class Snapshot(NamedTuple):
     """One graph of one dump."""
 
     file: Path
@@ -34,8 +34,8 @@ class Step:
     name: str
     number: int
     function: str
-    before: Moment | None
-    after: Moment | None
+    before: Snapshot | None
+    after: Snapshot | None
     diff: Diff | None
     is_pass: bool = True
     """False for the stretch before the pass, in which passes that were not dumped may lie."""

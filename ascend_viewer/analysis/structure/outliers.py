@@ -7,7 +7,7 @@ from ascend_viewer.analysis.operators.exposure import exposed_alone_ns
 from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.analysis.structure.inference import structure_of
 from ascend_viewer.analysis.structure.spine import spine_of
-from ascend_viewer.analysis.structure.stretches import layer_runs
+from ascend_viewer.analysis.structure.stretches import layer_executions
 from ascend_viewer.analysis.structure.typical import alignment_of, gaps_before_ns
 from ascend_viewer.columns.frame import Frame, known, where_known
 from ascend_viewer.columns.grouping import Groups, group_rows
@@ -33,7 +33,7 @@ def layer_outliers(rank: Rank) -> Frame:
     cause_row   the operator that grew most or, for idle time, whose gap did; or -1
     """
     structure, operators = structure_of(rank), rank.operators
-    layers = layer_runs(rank)
+    layers = layer_executions(rank)
     rows = np.flatnonzero(structure.operators["layer_row"] >= 0)
     runs = Groups.numbered(structure.operators["layer_row"][rows], len(layers))
     # MoE dispatch and combine kernels include the wait for other ranks.

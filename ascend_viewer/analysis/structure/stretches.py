@@ -56,7 +56,7 @@ def phase_stretches(rank: Rank) -> tuple[Frame, np.ndarray]:
     own_first = np.empty_like(order)
     own_first[order] = order[is_first[order]][np.cumsum(is_first[order]) - 1]
     ids = np.where(has_phase, (np.cumsum(is_first & has_phase) - 1)[own_first], -1)
-    layer_firsts = layer_runs(rank)["first_row"]
+    layer_firsts = layer_executions(rank)["first_row"]
     stretches = labels.select("step", "phase", "pass", "basis").take(firsts)
     layers = np.bincount(ids[layer_firsts] + 1, minlength=len(firsts) + 1)[1:]
     layers = where_known(layers, np.full(len(firsts), structure.method is not None))
@@ -64,7 +64,7 @@ def phase_stretches(rank: Rank) -> tuple[Frame, np.ndarray]:
 
 
 @per_rank
-def layer_runs(rank: Rank) -> Frame:
+def layer_executions(rank: Rank) -> Frame:
     """`Structure.layers`, with each one's `first_row` of the operators, `start_ns` and `end_ns`."""
     structure = structure_of(rank)
     layers, ids = structure.layers, structure.operators["layer_row"]

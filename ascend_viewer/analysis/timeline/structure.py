@@ -4,8 +4,8 @@ import numpy as np
 
 from ascend_viewer.analysis.structure.inference import REPEAT, structure_of
 from ascend_viewer.analysis.structure.phases import PHASES
-from ascend_viewer.analysis.structure.runs import runs_of
-from ascend_viewer.analysis.structure.stretches import layer_runs, phase_stretches
+from ascend_viewer.analysis.structure.segments import segments_of
+from ascend_viewer.analysis.structure.stretches import layer_executions, phase_stretches
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
@@ -22,8 +22,8 @@ def structure_slices(rank: Rank) -> Frame:
     A name is the colour key, an English word, and then the number of the pass or layer, if any.
     """
     labels = structure_of(rank).operators
-    phases, layers = phase_stretches(rank)[0], layer_runs(rank)
-    blocks = runs_of(rank, labels["block"], labels["layer_row"])
+    phases, layers = phase_stretches(rank)[0], layer_executions(rank)
+    blocks = segments_of(rank, labels["block"], labels["layer_row"])
     has_passes = (phases["pass"] > 0).any()
     word = LAYER if structure_of(rank).method == "landmarks" else REPEAT
     parts = (

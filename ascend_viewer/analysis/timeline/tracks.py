@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascend_viewer.analysis.communication.collectives import kinds_of, listed_collectives
+from ascend_viewer.analysis.communication.collectives import collective_kinds, listed_collectives
 from ascend_viewer.analysis.operators.columns import types_or_names
 from ascend_viewer.analysis.pypto.schedule import is_simulated
 from ascend_viewer.analysis.steps.boundaries import steps_of
@@ -135,7 +135,7 @@ def _collectives(rank: Rank) -> TrackSlices:
 def _stated_collectives(rank: Rank) -> TrackSlices:
     stated = rank.table("collective_times")
     everything = np.ones(len(stated), bool)
-    stated = stated.assign(colour_key=kinds_of(stated["name"]), is_communication=everything)
+    stated = stated.assign(colour_key=collective_kinds(stated["name"]), is_communication=everything)
     return _groups(rank, stated, Origin.COLLECTIVE, everything)
 
 

@@ -18,7 +18,7 @@ _CUT_BELOW = 0.25
 """If the changes span less of the longer time than this, the axis does not start at zero."""
 
 
-class Fall(NamedTuple):
+class WaterfallEntry(NamedTuple):
     """One line of the waterfall. Texts are translated."""
 
     title: str
@@ -54,7 +54,7 @@ class LayerPicture(NamedTuple):
     titles: tuple[str, str]
 
 
-def falls_of(change: Change, by_block: bool) -> list[Fall]:
+def waterfall_entries(change: Change, by_block: bool) -> list[WaterfallEntry]:
     if (verdict := change.verdict) is None:
         return []
     bars = change.by_block if by_block else change.by_type
@@ -65,16 +65,18 @@ def falls_of(change: Change, by_block: bool) -> list[Fall]:
     zero_ns = max(2 * low_ns - high_ns, 0) if is_cut else min(low_ns, 0)
     places = ((levels_ns - zero_ns) / (high_ns - zero_ns)).tolist()
 
-    def total(title: str, place: float, time_ns: float) -> Fall:
-        return Fall(title, 0, place, duration_text(time_ns), "", "cut" if is_cut else "total")
+    def total(title: str, place: float, time_ns: float) -> WaterfallEntry:
+        return WaterfallEntry(
+            title, 0, place, duration_text(time_ns), "", "cut" if is_cut else "total"
+        )
 
-    falls = [total(_("Baseline"), places[0], verdict.before_ns)]
+    entries = [total(_("Baseline"), places[0], verdict.before_ns)]
     has_names = any(bar.name for bar in bars)
     for bar, start, end in zip(bars, places, places[1:], strict=False):
         is_all = bar.part is Part.COMPUTING and not has_names
         tone = "noise" if not bar.stands_out else "worse" if end > start else "better"
-        falls.append(
-            Fall(
+        entries.append(
+            WaterfallEntry(
                 _("Computing") if is_all else bar_title(bar, by_block),
                 start,
                 end,
@@ -84,7 +86,7 @@ def falls_of(change: Change, by_block: bool) -> list[Fall]:
                 None if by_block else bar.name,
             )
         )
-    return [*falls, total(_("Candidate"), places[-1], verdict.after_ns)]
+    return [*entries, total(_("Candidate"), places[-1], verdict.after_ns)]
 
 
 def layer_picture(layer: AlignedLayer) -> LayerPicture:

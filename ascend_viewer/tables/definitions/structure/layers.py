@@ -11,7 +11,7 @@ from ascend_viewer.analysis.structure.facts import model_facts
 from ascend_viewer.analysis.structure.inference import structure_of
 from ascend_viewer.analysis.structure.landmarks import landmarks_of
 from ascend_viewer.analysis.structure.outliers import layer_outliers
-from ascend_viewer.analysis.structure.stretches import layer_runs, phase_stretches
+from ascend_viewer.analysis.structure.stretches import layer_executions, phase_stretches
 from ascend_viewer.analysis.structure.totals import block_totals
 from ascend_viewer.analysis.structure.typical import typical_layers
 from ascend_viewer.columns.frame import Frame, known, take_or_unknown, where_known
@@ -215,13 +215,13 @@ def phases_table(scope: Scope) -> Table:
 def layers_table(scope: Scope) -> Table:
     rank, outliers = scope.rank, layer_outliers(scope.rank)
     cause = take_or_unknown(landmarks_of(rank).type, outliers["cause_row"])
-    layers = layer_runs(rank).assign(
+    layers = layer_executions(rank).assign(
         outlier=outliers["measure"].known,
         cause=cause.replaced(outliers["measure"].isin("idle"), "idle"),
         outlierIn=outliers["measure"],
         excess=outliers["excess_ns"],
         cause_row=outliers["cause_row"],
-        cut=layer_runs(rank)["is_cut"],
+        cut=layer_executions(rank)["is_cut"],
     )
     return _table(
         scope, _LAYERS, _with_times(scope, layers, structure_of(rank).operators["layer_row"])

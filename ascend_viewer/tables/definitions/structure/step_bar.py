@@ -11,7 +11,7 @@ from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.analysis.steps.steady import steady_of
 from ascend_viewer.analysis.structure.inference import structure_of
 from ascend_viewer.analysis.structure.replay import launch_modes
-from ascend_viewer.analysis.structure.runs import runs_of
+from ascend_viewer.analysis.structure.segments import segments_of
 from ascend_viewer.analysis.structure.stretches import phase_stretches
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.i18n import _
@@ -102,13 +102,16 @@ def _lanes(scope: Scope, span_ns: tuple[int, int]) -> list[list[Box]]:
         phases.append(box(run, run["phase"], _(run["phase"]) + number))
     labels = structure.operators
     layers = "layers" if structure.method == "landmarks" else "repeats"
-    for run in within(runs_of(rank, labels["block"].replaced(labels["layer_row"] >= 0, layers))):
+    for run in within(
+        segments_of(rank, labels["block"].replaced(labels["layer_row"] >= 0, layers))
+    ):
         name = run["name"]
         parts.append(
             box(run, name, block_text(name, is_training), None if name == layers else name)
         )
     modes = [
-        box(run, run["name"], _(run["name"])) for run in within(runs_of(rank, launch_modes(rank)))
+        box(run, run["name"], _(run["name"]))
+        for run in within(segments_of(rank, launch_modes(rank)))
     ]
     return [phases, parts, modes]
 

@@ -17,7 +17,7 @@ from ascend_viewer.store.profiles import sides_among
 from ascend_viewer.tables.definitions.compare.change import Change
 from ascend_viewer.tables.definitions.compare.figures import also_compared
 from ascend_viewer.tables.definitions.compare.operators import Comparison
-from ascend_viewer.tables.definitions.compare.pictures import Fall, falls_of
+from ascend_viewer.tables.definitions.compare.pictures import WaterfallEntry, waterfall_entries
 from ascend_viewer.tables.definitions.compare.wording import Statement, statement
 from ascend_viewer.tables.names import run_names
 from ascend_viewer.ui.exporting import ask_for_file, save_in_background
@@ -40,8 +40,8 @@ class _Content:
     change: Change
     table: Comparison
     said: Statement
-    by_type: list[Fall]
-    by_block: list[Fall]
+    by_type: list[WaterfallEntry]
+    by_block: list[WaterfallEntry]
     layers: Layers
     baseline_steps: StepChoices
     asks_counts: bool
@@ -64,7 +64,7 @@ class ComparePage(Page):
         self.regroup = button("", self._regroup_waterfall, "link")
         self.timeline_button = button(_("Both on the timeline"), self._stack_steps, "link")
         self.report_button = button(_("Report…"), self._report, "link")
-        self._falls_card = Card(_("What made the difference"), padding=8)
+        self._waterfall_card = Card(_("What made the difference"), padding=8)
         self._history_card = Card(_("Runs, oldest first"), self.history, padding=8)
         self._lay_out()
         self.operators.choices_changed.connect(self._choose)
@@ -111,14 +111,14 @@ class ComparePage(Page):
         return [profile for profile in self.state.profiles if profile.ranks]
 
     def _lay_out(self) -> None:
-        falls, also = self._falls_card, Card(_("Also compared"), self.lines, padding=8)
-        falls.body.insertLayout(0, row(falls.heading, None, self.regroup))
-        falls.body.addWidget(self.waterfall)
+        causes, also = self._waterfall_card, Card(_("Also compared"), self.lines, padding=8)
+        causes.body.insertLayout(0, row(causes.heading, None, self.regroup))
+        causes.body.addWidget(self.waterfall)
         cards = row()
-        for card, share in ((falls, 5), (also, 5), (self._history_card, 3)):
+        for card, share in ((causes, 5), (also, 5), (self._history_card, 3)):
             card.body.setSpacing(3)
             cards.addWidget(card, share)
-        for card in (falls, also):
+        for card in (causes, also):
             card.body.addStretch(1)
         self._history_card.hide()
         self.body.setSpacing(6)
@@ -211,8 +211,8 @@ class ComparePage(Page):
     def _show_waterfall(self) -> None:
         if content := self._content_shown:
             by_block = self._by_block and bool(content.by_block)
-            self.waterfall.set_falls(content.by_block if by_block else content.by_type)
-            self._falls_card.setVisible(bool(content.by_type))
+            self.waterfall.set_entries(content.by_block if by_block else content.by_type)
+            self._waterfall_card.setVisible(bool(content.by_type))
             self.regroup.setVisible(bool(content.by_block))
             self.regroup.setText(_("Show by type") if by_block else _("Show by block"))
 
@@ -221,7 +221,7 @@ class ComparePage(Page):
         self._show_waterfall()
 
     def _show_type(self, item: int) -> None:
-        if name := self.waterfall.falls[item].type:
+        if name := self.waterfall.entries[item].type:
             self.tabs.setCurrentIndex(0)
             self.operators.select_type(name)
 
@@ -267,8 +267,8 @@ def _compare(scope: Scope, choices: Choices, iterations: tuple[int | None, int |
         change,
         for_window(change.shown_operators(choices.grouping)),
         said,
-        falls_of(change, by_block=False),
-        falls_of(change, by_block=True) if change.by_block else [],
+        waterfall_entries(change, by_block=False),
+        waterfall_entries(change, by_block=True) if change.by_block else [],
         layers_of(change),
         step_choices(baseline.rank),
         is_unmarked and baseline.profile is not scope.profile,

@@ -12,7 +12,7 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.model.profile import Rank
 
 
-def runs_of(rank: Rank, names: Text, *apart: np.ndarray) -> Frame:
+def segments_of(rank: Rank, names: Text, *apart: np.ndarray) -> Frame:
     """Neighbours on the spine that agree in phase, pass, name and `apart`, all given by operator.
 
     A run has a `name` and a `phase`, and lasts from its first kernel's `start_ns` to its last one's
