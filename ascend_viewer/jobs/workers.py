@@ -49,7 +49,6 @@ class Workers:
             stop_if_cancelled()
             stop_if_superseded()
             worker = self._take_worker(cancellations)
-            started = time.monotonic()
             self._on_progress(number, label, 0.0)
             try:
                 return worker.run(
@@ -66,7 +65,7 @@ class Workers:
                 raise WorkerDied(message.format(name=label)) from error
             finally:
                 self._on_progress(number, label, None)
-                self._release(worker, reusable=time.monotonic() - started < _RETIRE_AFTER_S)
+                self._release(worker, reusable=worker.job_s() < _RETIRE_AFTER_S)
 
     def warm(self) -> None:
         """Have a process ready, so that the next job does not wait for its imports."""
@@ -118,13 +117,14 @@ class _Worker:
         self._process = ProcessWithoutMain(target=_serve, args=(far_end, preload), daemon=True)
         self._process.start()
         self._is_killed = False
+        self._job_start: float | None = None
         far_end.close()
 
     def run(self, job: Callable[..., T], arguments: tuple, progress: Callable[[float], None]) -> T:
+        self._job_start = None
         self._pipe.send((i18n.language(), job, arguments))
-        started = time.monotonic()
         while True:
-            if time.monotonic() - started > _RETIRE_AFTER_S:  # sooner, a new process costs more
+            if self.job_s() > _RETIRE_AFTER_S:  # sooner, a new process costs more
                 stop_if_superseded()
             if not self._pipe.poll(_CHECK_EVERY_S):
                 continue
@@ -133,7 +133,17 @@ class _Worker:
                 return value
             if kind == "error":
                 raise value
-            progress(value)
+            if kind == "started":
+                self._job_start = time.monotonic()
+            else:
+                progress(value)
+
+    def job_s(self) -> float:
+        """How long the job has run, without the start of the process.
+
+        Where that start is slow, counting it would retire every process after its first job.
+        """
+        return 0.0 if self._job_start is None else time.monotonic() - self._job_start
 
     def is_alive(self) -> bool:
         return not self._is_killed and self._process.is_alive()
@@ -157,6 +167,7 @@ def _serve(pipe: Connection, preload: tuple[str, ...]) -> None:
         while True:
             language, job, arguments = pipe.recv()
             i18n.set_language(language)
+            pipe.send(("started", None))
             pipe.send(_outcome(job, (*arguments, _progress_sender(pipe))))
     except (EOFError, OSError, MemoryError):
         return  # the parent has gone, or will report that this process has

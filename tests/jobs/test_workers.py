@@ -1,4 +1,5 @@
 import os
+from contextlib import closing
 
 import pytest
 
@@ -36,3 +37,10 @@ def test_work_goes_on_after_a_cancel_or_a_crash(workers, job, error):
     with pytest.raises(error):
         workers("job", job)
     assert workers("job", jobs.process_id) > 0
+
+
+def test_a_process_that_was_slow_to_start_is_kept_for_the_next_job(tmp_path, monkeypatch):
+    (tmp_path / "slow_import.py").write_text("import time; time.sleep(1.5)")
+    monkeypatch.syspath_prepend(tmp_path)
+    with closing(Workers(lambda *_: None, preload=["slow_import"])) as workers:
+        assert workers("job", jobs.process_id) == workers("job", jobs.process_id)
