@@ -84,7 +84,7 @@ class Trial:
         check("gather", "s0" in self.run("gather", *symbolic.split()))
 
     def check_exports(self) -> None:
-        """A database and a CSV that is not UTF-8 each load a library of their own."""
+        """A database needs its driver, and a CSV that is not UTF-8 its codec."""
         database, sheet = self.home / "msprof_1.db", self.home / "op_summary_1.csv"
         with closing(sqlite3.connect(database)) as connection:
             connection.executescript(_ONE_KERNEL_SQL)

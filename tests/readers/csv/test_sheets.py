@@ -15,6 +15,7 @@ from ascend_viewer.columns import arrow
 from ascend_viewer.readers.csv.reading import FORMATS
 from ascend_viewer.readers.csv.sheets import numbers
 from ascend_viewer.readers.csv.sheets.blocks import blocks_of
+from ascend_viewer.readers.csv.sheets.encoding import text_of
 from ascend_viewer.readers.csv.sheets.layout import Field, Kind
 from ascend_viewer.readers.csv.sheets.sheet import find_sheet
 from ascend_viewer.readers.reader import head_of
@@ -99,6 +100,11 @@ def test_gbk_that_only_appears_late_in_a_file(tmp_path):
 def test_utf8_is_never_taken_for_another_encoding(tmp_path, name):
     text = saved([HEADER, *[ROWS[0]] * 10]).replace("矩阵乘法_MatMul", name)
     assert only_rank(write(tmp_path / "a.csv", text)).operators["name"][0] == name
+
+
+def test_short_utf8_with_many_accents_is_utf8():
+    text = "a,b\n" + "é,1\n" * 10  # also valid GB 18030
+    assert text_of(text.encode()) == text
 
 
 def test_western_text(tmp_path):

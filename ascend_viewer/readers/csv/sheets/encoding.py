@@ -1,17 +1,25 @@
 """Bytes as text."""
 
+import codecs
+from contextlib import suppress
+
 WIDE_ENCODINGS = ("utf_16", "utf_32")
-_ENCODINGS = ["utf_8", *WIDE_ENCODINGS, "gb18030", "cp1252"]
-"""Strictest first. A few names are too little text for the library's ranking by language."""
+_ENCODINGS = ("utf_8", "gb18030", "cp1252")
+"""Strictest first. A few names are too little text to guess the encoding from their language."""
 
 
 def encoding_of(data: bytes) -> str:
-    if data.isascii():  # the profiler's own files, which need not wait for the import below
+    if data.isascii():  # the profiler's own files
         return "utf_8"
-    from charset_normalizer import from_bytes
-
-    possible = (match.encoding for match in from_bytes(data, cp_isolation=_ENCODINGS, threshold=1))
-    return min(possible, key=_ENCODINGS.index, default="utf_8")
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf_32"
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf_16"
+    for encoding in _ENCODINGS:
+        with suppress(UnicodeDecodeError):
+            data.decode(encoding)
+            return encoding
+    return "utf_8"
 
 
 def text_of(data: bytes) -> str:
