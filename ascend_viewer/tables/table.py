@@ -7,6 +7,7 @@ from enum import Enum
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.notice import Notice
@@ -40,11 +41,11 @@ class Column:
     decimals: int | None = 3
     """For PERCENT and NUMBER, in files. None writes as many as a value has, up to six."""
     unit: str | None = None
-    """For kinds that have none of their own."""
+    """The unit, for kinds that have none of their own."""
     help: str | None = None
     """Marked with `N_`: how the figure is worked out. The tooltip adds the key and the unit."""
     hidden: bool = False
-    """In the window, until the user shows it."""
+    """Whether the window hides it until the user shows it."""
     lower_is_better: bool | None = None
     """For differences: the window then signs and colours them."""
     is_coded: bool = False
@@ -60,7 +61,7 @@ class Column:
 
     @property
     def heading(self) -> str:
-        """For the screen, where a kind's own unit is in each cell instead."""
+        """The translated title. It leaves out a kind's own unit, which each cell shows."""
         return _(self.title) if self.kind in _UNITS else self.with_unit(_(self.title))
 
     @property
@@ -85,6 +86,13 @@ class Column:
         return _TIME_DECIMALS.get(self.kind)
 
 
+def no_rows(columns: Sequence[Column]) -> Frame:
+    """Returns data with these columns and no rows."""
+    return Frame(
+        {c.key: Text.of([]) if c.kind is Kind.TEXT else np.zeros(0, np.int64) for c in columns}
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     columns: Sequence[Column]
@@ -93,13 +101,13 @@ class Table:
     rows: np.ndarray | None = None
     """The rows of `data` that belong to the table, so that a big frame needs no copy."""
     sort: str | None = None
-    """The order unless the user asks for another."""
+    """The key of the column to sort by, unless the user asks for another."""
     descending: bool = False
     notices: Sequence[Notice] = ()
     why_empty: str = ""
     """Translated: which file or capture option would fill the table."""
     is_searched: bool = field(default=False, kw_only=True)
-    """Its definition applies a search, to more than its cells hold, so a query must not."""
+    """Whether its definition already applies the search, so that a query must not do so again."""
     scope: Scope | None = field(default=None, kw_only=True)
     """What it was built from. Any operator rows that it names are those of this rank."""
 

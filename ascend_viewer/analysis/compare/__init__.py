@@ -1,1 +1,1 @@
-"""Two runs side by side: their times, the noise in them, and which kernels correspond."""
+"""Two profiles side by side: their times, the noise in them, and which kernels correspond."""

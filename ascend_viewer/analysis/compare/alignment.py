@@ -11,7 +11,7 @@ SAME, REPLACED, FUSED, SPLIT, NEW, GONE = CHANGES = (
     N_("same"), N_("replaced"), N_("fused"), N_("split"), N_("new"), N_("gone"),
 )  # fmt: skip
 MOST_KERNELS = 2000
-"""In a sequence. Aligning takes quadratic time."""
+"""The longest sequence that is aligned, since aligning takes quadratic time."""
 
 
 class Kernel(NamedTuple):
@@ -21,7 +21,7 @@ class Kernel(NamedTuple):
 
 
 class Band(NamedTuple):
-    """Kernels of the baseline, and those that stand for them in the candidate, by place."""
+    """Some kernels of the baseline and their counterparts in the candidate, by position."""
 
     before: list[int]
     after: list[int]
@@ -29,10 +29,10 @@ class Band(NamedTuple):
 
 
 def align(before: Sequence[Kernel], after: Sequence[Kernel], is_ring: bool = False) -> list[Band]:
-    """By type, and the rest by role. The bands follow the baseline's order.
+    """Aligns two sequences by type, and what is left by role, in the baseline's order.
 
-    A layer is a ring, since its last kernel may fuse with the next layer's first. Both rings are
-    cut at a kernel that they share, so that no band is cut in two.
+    A layer is aligned as a ring, since its last kernel may fuse with the next layer's first. Both
+    rings are cut at a kernel that they share, so that no band is cut in two.
     """
     starts = _shared_start(before, after) if is_ring else (0, 0)
     old, new = (
@@ -40,7 +40,9 @@ def align(before: Sequence[Kernel], after: Sequence[Kernel], is_ring: bool = Fal
         for start, side in zip(starts, (before, after), strict=True)
     )
     bands = []
-    for is_equal, left, right in _runs(old, new, [k.type for k in before], [k.type for k in after]):
+    for is_equal, left, right in _stretches(
+        old, new, [k.type for k in before], [k.type for k in after]
+    ):
         if is_equal:
             bands += [Band([i], [j], SAME) for i, j in zip(left, right, strict=True)]
         else:
@@ -50,7 +52,7 @@ def align(before: Sequence[Kernel], after: Sequence[Kernel], is_ring: bool = Fal
 
 
 def _shared_start(before: Sequence[Kernel], after: Sequence[Kernel]) -> tuple[int, int]:
-    """The attention core if it is unchanged, or else the longest run that both have."""
+    """Returns where to cut both rings: at a shared attention kernel, else at the longest match."""
     types = [kernel.type for kernel in before], [kernel.type for kernel in after]
     for place, kernel in enumerate(before):
         if kernel.role == Landmark.ATTENTION and kernel.type in types[1]:
@@ -59,10 +61,10 @@ def _shared_start(before: Sequence[Kernel], after: Sequence[Kernel]) -> tuple[in
     return match.a, match.b
 
 
-def _runs(
+def _stretches(
     old: list[int], new: list[int], old_keys: Sequence[object], new_keys: Sequence[object]
 ) -> Iterator[tuple[bool, list[int], list[int]]]:
-    """These places in runs whose keys are equal, and runs whose keys are not."""
+    """Splits both lists of positions into stretches whose keys are equal, or are not."""
     keys = [old_keys[i] for i in old], [new_keys[j] for j in new]
     for tag, *edges in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
         yield tag == "equal", old[edges[0] : edges[1]], new[edges[2] : edges[3]]
@@ -72,21 +74,21 @@ def _by_role(
     before: Sequence[Kernel], after: Sequence[Kernel], old: list[int], new: list[int]
 ) -> list[Band]:
     if min(len(old), len(new)) <= 1:
-        return _whole(old, new)
+        return _unmatched_bands(old, new)
     # Kernels without a role match by their shapes, or else not at all.
     keys = [
         [kernel.role or kernel.shapes or object() for kernel in side] for side in (before, after)
     ]
     bands: list[Band] = []
-    for is_equal, left, right in _runs(old, new, *keys):
+    for is_equal, left, right in _stretches(old, new, *keys):
         if is_equal:
             bands += [Band([i], [j], REPLACED) for i, j in zip(left, right, strict=True)]
         else:
-            bands += _whole(left, right)
+            bands += _unmatched_bands(left, right)
     return _absorbed(bands, before, after)
 
 
-def _whole(old: list[int], new: list[int]) -> list[Band]:
+def _unmatched_bands(old: list[int], new: list[int]) -> list[Band]:
     if not old or not new:
         return [Band([i], [], GONE) for i in old] + [Band([], [j], NEW) for j in new]
     if len(old) == len(new):
@@ -96,7 +98,10 @@ def _whole(old: list[int], new: list[int]) -> list[Band]:
 
 
 def _absorbed(bands: list[Band], before: Sequence[Kernel], after: Sequence[Kernel]) -> list[Band]:
-    """A lone kernel joins a neighbour whose counterpart bears its name, as Add does AddRmsNorm."""
+    """Merges a removed or new kernel into a neighbour whose counterpart's name contains its own.
+
+    So Add and RmsNorm together correspond to AddRmsNorm.
+    """
     merged: list[Band] = []
     for band in bands:
         while merged and (joined := _joined(merged[-1], band, before, after)):

@@ -8,7 +8,7 @@ from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import Scope
 
 Iterations = tuple[int | None, int | None]
-"""How many the user says that the baseline and the candidate ran."""
+"""How many iterations the baseline and the candidate ran, if the user says so."""
 
 _SAME_WORK_RATIO = 1.25
 _FEWEST_SHARED_TYPES = 3
@@ -26,9 +26,11 @@ def step_count(scope: Scope) -> int:
 
 
 def step_counts(baseline: Scope, candidate: Scope, stated: Iterations) -> tuple[int, int]:
-    """The `step_count` of each, unless only a guess at repetition sets like work apart.
+    """Returns the number of steps to divide each side by.
 
-    A few new operators can hide the repetition on one side, which would multiply its times.
+    It is the `step_count`, with one exception. A few new operators can hide the repetition from
+    which steps are inferred, which would multiply that side's times. So two sides with about as
+    many operators get the same count, unless both have step marks.
     """
     scopes = baseline, candidate
     steps = stated[0] or step_count(baseline), stated[1] or step_count(candidate)
@@ -44,12 +46,14 @@ def step_counts(baseline: Scope, candidate: Scope, stated: Iterations) -> tuple[
 
 
 def are_alike(calls: float, other_calls: float) -> bool:
-    """Whether two numbers of operator runs suggest the same work."""
+    """Whether two numbers of executions suggest the same amount of work."""
     return max(calls, other_calls) <= _SAME_WORK_RATIO * min(calls, other_calls)
 
 
 def work_ratio(calls: np.ndarray, other_calls: np.ndarray) -> float | None:
-    """From each type's executions on two sides: the second's work over the first's, if unlike.
+    """Returns the second side's work over the first's, from each type's number of executions.
+
+    Returns None if they did about the same work.
 
     A fusion changes the counts of a few types. More work changes those of most.
     """

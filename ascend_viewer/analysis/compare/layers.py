@@ -1,4 +1,4 @@
-"""The typical layers of two runs, kernel against kernel. A benchmark has a typical call instead."""
+"""Aligns the typical layers of two profiles. A benchmark has a typical call instead."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -24,15 +24,15 @@ from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import Scope
 
 WHOLE_STEP = N_("whole step")
-"""The kind of a pattern where the two runs have no layers in common."""
+"""The kind of a `TypicalSequence` if the two profiles have no layers in common."""
 
 _MEDIAN_VARIANCE = np.pi / 2
 _DECILES_IN_DEVIATIONS = 2.563
 
 
 @dataclass(frozen=True, eq=False)
-class Pattern:
-    """A typical layer, or a typical step."""
+class TypicalSequence:
+    """The kernels of a typical layer, or of a typical step."""
 
     scope: Scope
     phase: str | None
@@ -40,13 +40,14 @@ class Pattern:
     kernels: Frame
     """In order: `type`, `block`, `time_ns` and its `variance`, `count`, and an operator `row`."""
     per_step: float
+    """How often a step runs it."""
 
     @property
     def time_ns(self) -> float:
         return float(np.nansum(self.kernels["time_ns"]))
 
     def estimates(self, sets: list[list[int]]) -> Estimate:
-        """Of the time of each of these sets of kernels."""
+        """Estimates the total time of each of these sets of kernels."""
         parts = [self.kernels.take(np.array(places, int)) for places in sets]
         count = np.array([part["count"].min() if part else 1 for part in parts])
         time_ns, variance = (
@@ -63,8 +64,8 @@ class Pattern:
 
 @dataclass(frozen=True, eq=False)
 class AlignedLayer:
-    before: Pattern
-    after: Pattern
+    before: TypicalSequence
+    after: TypicalSequence
     bands: list[Band]
 
     def figures(self) -> Frame:
@@ -80,7 +81,7 @@ class AlignedLayer:
 
 
 def aligned_layers(baseline: Scope, candidate: Scope) -> list[AlignedLayer]:
-    """One for each phase and kind of layer that both have or, without any, one for the step."""
+    """Aligns each phase and kind of layer that both sides have or, without any, the step."""
     pairs = list(_paired(_layers(baseline), _layers(candidate)))
     is_ring = bool(pairs)
     if not pairs and (before := typical_step(baseline)) and (after := typical_step(candidate)):
@@ -89,7 +90,8 @@ def aligned_layers(baseline: Scope, candidate: Scope) -> list[AlignedLayer]:
     return [AlignedLayer(a, b, align(a.sequence(), b.sequence(), is_ring)) for a, b in pairs]
 
 
-def _typed_like(pattern: Pattern, other: Rank) -> Pattern:
+def _typed_like(pattern: TypicalSequence, other: Rank) -> TypicalSequence:
+    """Gives a level 0 profile's kernels the types that the other rank has for their names."""
     rank, kernels = pattern.scope.rank, pattern.kernels
     if not lacks_types(rank) or lacks_types(other):
         return pattern
@@ -97,7 +99,7 @@ def _typed_like(pattern: Pattern, other: Rank) -> Pattern:
     return replace(pattern, kernels=kernels.assign(type=types))
 
 
-def typical_step(scope: Scope) -> Pattern | None:
+def typical_step(scope: Scope) -> TypicalSequence | None:
     """The commonest sequence of kernels in a step, with their mean times. None if it is long."""
     rank = scope.rank
     if not rank.operators:
@@ -125,10 +127,10 @@ def typical_step(scope: Scope) -> Pattern | None:
         count=count,
         row=cells[len(cells) // 2],
     )
-    return Pattern(scope, None, WHOLE_STEP, kernels, 1)
+    return TypicalSequence(scope, None, WHOLE_STEP, kernels, 1)
 
 
-def _layers(scope: Scope) -> list[Pattern]:
+def _layers(scope: Scope) -> list[TypicalSequence]:
     if not scope.rank.operators or not structure_of(scope.rank).layers:
         return []
     typical = typical_layers(scope)
@@ -139,24 +141,31 @@ def _layers(scope: Scope) -> list[Pattern]:
     )
     kinds = sorted(group_rows(typical["phase"], typical["kind"]).rows(), key=min)
     return [
-        Pattern(scope, one["phase"][0], one["kind"][0], one, _runs_per_step(scope, one["row"][0]))
+        TypicalSequence(
+            scope, one["phase"][0], one["kind"][0], one, _executions_per_step(scope, one["row"][0])
+        )
         for one in map(typical.take, kinds)
         if len(one) <= MOST_KERNELS
     ]
 
 
-def _runs_per_step(scope: Scope, row: int) -> float:
+def _executions_per_step(scope: Scope, row: int) -> float:
     """How often a step runs the position that this operator stands at, if it does at all."""
     positions = alignment_of(scope.rank).of_operators
     steps = steps_of(scope.rank).of_operators[(positions == positions[row]) & operators_in(scope)]
     return float(np.median(group_rows(steps).counts))
 
 
-def _paired(before: list[Pattern], after: list[Pattern]) -> Iterator[tuple[Pattern, Pattern]]:
-    """By phase and kind, then by phase. Level 0 cannot tell prefill and decode from forward."""
-    found: dict[Pattern, Pattern] = {}
+def _paired(
+    before: list[TypicalSequence], after: list[TypicalSequence]
+) -> Iterator[tuple[TypicalSequence, TypicalSequence]]:
+    """Pairs layers by phase and kind, and then by phase alone.
 
-    def loose(one: Pattern) -> str | None:
+    At level 0 prefill and decode show as forward, so they are paired with that last.
+    """
+    found: dict[TypicalSequence, TypicalSequence] = {}
+
+    def loose(one: TypicalSequence) -> str | None:
         return "forward" if one.phase in ("prefill", "decode") else one.phase
 
     for are_paired in (

@@ -18,7 +18,7 @@ _MOST_EXACT_COUNT = 200
 
 
 class Estimate(NamedTuple):
-    """Each field is a number, or an array with an entry for each of several figures."""
+    """A mean or median with its uncertainty. Its fields are numbers, or arrays of them."""
 
     value: Any
     variance: Any
@@ -26,7 +26,7 @@ class Estimate(NamedTuple):
     freedom: Any
     """The degrees of freedom of that variance."""
     count: Any
-    """Of the samples behind it."""
+    """The number of samples behind it."""
 
 
 def mean_of(samples: np.ndarray) -> Estimate:
@@ -36,7 +36,7 @@ def mean_of(samples: np.ndarray) -> Estimate:
 
 
 def median_of(samples: np.ndarray) -> Estimate:
-    """Price and Bonett's standard error, from two order statistics, so strays barely count."""
+    """Estimates the median, with Price and Bonett's standard error, which outliers barely move."""
     count, ordered = len(samples), np.sort(samples)
     if count < 2:
         return mean_of(samples)
@@ -50,7 +50,10 @@ def median_of(samples: np.ndarray) -> Estimate:
 
 
 def noise_between(before: Estimate, after: Estimate) -> Any:
-    """NaN if neither has a spread. One that has none is taken to vary as the other does."""
+    """Returns the largest difference that chance explains, or NaN if neither has a spread.
+
+    A side without a spread is taken to vary as the other does.
+    """
     with np.errstate(divide="ignore", invalid="ignore"):
         first, second = _variance(before, after), _variance(after, before)
         freedom = (first + second) ** 2 / (first**2 / before.freedom + second**2 / after.freedom)

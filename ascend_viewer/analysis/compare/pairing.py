@@ -16,7 +16,7 @@ _Named = tuple[str, str | None]
 
 
 def renamed_kernels(baseline: Scope, candidate: Scope) -> dict[str, str]:
-    """The candidate's type for each that only the baseline has, where just one takes its places."""
+    """Maps each type that only the baseline has to the one type that takes its place, if any."""
     scopes = baseline, candidate
     if not all(scope.rank.operators for scope in scopes):
         return {}
@@ -60,14 +60,17 @@ def _sequences(
 
 
 def _named(scope: Scope, rows: np.ndarray) -> list[_Named]:
-    """Runs of one kernel in a row count once, as do its parts on several cores."""
+    """Returns the kernels' types and shapes, with consecutive repeats counted once."""
     types, shapes = types_or_names(scope.rank)[rows], scope.rank.operators["input_shapes"][rows]
     named = [(a or "", b) for a, b in zip(types.tolist(), shapes.tolist(), strict=True)]
     return [one for at, one in enumerate(named) if not at or one != named[at - 1]]
 
 
 def _counterparts(before: list[_Named], after: list[_Named]) -> list[tuple[str, str]]:
-    """A fusion leaves fewer kernels than it took, and none of them is the old one renamed."""
+    """Pairs the types of two equally long stretches, where their first inputs agree.
+
+    Stretches of unequal length are a fusion or a split, and not a renaming.
+    """
     if len(before) != len(after):
         return []
     pairs = zip(before, after, strict=True)
@@ -75,5 +78,5 @@ def _counterparts(before: list[_Named], after: list[_Named]) -> list[tuple[str, 
 
 
 def _first(shapes: str | None) -> str:
-    """Another implementation may take further inputs, such as a workspace or a tiling."""
+    """Returns the first input's shape. Another implementation may take further inputs."""
     return (shapes or "").partition(";")[0]

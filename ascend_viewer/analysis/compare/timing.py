@@ -30,6 +30,8 @@ class Measure(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Timing:
+    """The samples of one side's time, from which a verdict is drawn."""
+
     scope: Scope
     measure: Measure
     samples: Frame
@@ -45,7 +47,7 @@ class Timing:
         return self.estimate_of(self.samples["time_ns"])
 
     def estimate_of(self, values: np.ndarray) -> Estimate:
-        """Of any figure that has a value for each sample."""
+        """Estimates any figure that has a value for each sample, in the way of `measure`."""
         return (median_of if self.measure is Measure.STEP else mean_of)(values)
 
     @cached_property
@@ -65,7 +67,7 @@ class Timing:
 
     @property
     def tokens(self) -> float | None:
-        """In a sample."""
+        """The number of tokens in a sample, if it is known."""
         kinds = kinds_of(self.scope.rank)
         tokens = kinds["tokens"][np.isin(kinds["step"], self.numbers)]
         if not len(tokens) or not known(tokens).all():
@@ -92,9 +94,10 @@ class Timing:
 
 
 def timing_of(scope: Scope, measure: Measure, count: int, kind: str | None = None) -> Timing | None:
-    """`count` is how many steps the scope holds. `kind` replaces the commonest kind of step.
+    """Returns the scope's timing, or None if the profile does not say when operators ran.
 
-    None if the profile does not say when its operators ran.
+    `count` is how many steps the scope holds. `kind` chooses a kind of step other than the
+    commonest.
     """
     own = step_count(scope)
     has_steps = bool(known(step_numbers(scope.rank)).any())

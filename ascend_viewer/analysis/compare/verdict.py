@@ -27,7 +27,7 @@ class Verdict:
     before: Timing
     after: Timing
     kind: str | None = None
-    """Of the steady steps on both sides."""
+    """The kind of the steady steps that were compared, such as decode."""
     work_ratio: float | None = None
     """The candidate's work in a step over the baseline's, if they plainly differ."""
 
@@ -53,7 +53,7 @@ class Verdict:
 
     @cached_property
     def noise_ns(self) -> float:
-        """NaN with one sample a side."""
+        """The largest difference that chance explains. NaN with one sample on each side."""
         return float(noise_between(self.before.estimate, self.after.estimate))
 
     @cached_property
@@ -81,7 +81,7 @@ def verdict_of(
     counts: tuple[int, int],
     kind: str | None = None,
 ) -> Verdict | None:
-    """Of steps of one `kind`: by default the commonest that both ran. None without times."""
+    """Compares steps of one `kind`, by default the commonest shared one. None without times."""
     if baseline.step is None and candidate.step is None and kind is None:
         kind = next(iter(shared_kinds(baseline, candidate)), None)
     before = timing_of(baseline, measure, counts[0], kind)

@@ -1,4 +1,4 @@
-"""The way from the baseline's time to the candidate's, in parts that add up."""
+"""Splits the difference between the baseline's time and the candidate's into parts."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 
 MOST_NAMED = 5
-"""Blocks or types with a bar of their own."""
+"""How many blocks or types get a bar of their own."""
 
 
 class Part(StrEnum):
@@ -37,7 +37,7 @@ class Bar(NamedTuple):
 
 
 def waterfall(verdict: Verdict, labels: tuple[Text, Text]) -> list[Bar]:
-    """Of the samples in the middle. `labels` name each operator of the two ranks.
+    """Returns the bars, measured on `Timing.middle`. `labels` name each rank's operators.
 
     A moment in which several kernels ran belongs to the one that started first.
     """
@@ -49,7 +49,7 @@ def waterfall(verdict: Verdict, labels: tuple[Text, Text]) -> list[Bar]:
     order = np.lexsort((-after_ns, -np.abs(after_ns - before_ns)))
     order = order[(before_ns + after_ns)[order] > 0]
     bars, rest = [], [side.samples["computing_ns"].astype(float) for side in sides]
-    # A rest of one would only hide that one's name.
+    # If only one name would be left over, it gets its own bar too.
     for code in order[: MOST_NAMED + (len(order) == MOST_NAMED + 1)].tolist():
         samples = [one.by_sample(code) for one in work]
         rest = [left - own for left, own in zip(rest, samples, strict=True)]
@@ -90,7 +90,7 @@ class _Work(NamedTuple):
 def _bar(
     verdict: Verdict, part: Part, name: str | None, before: np.ndarray, after: np.ndarray
 ) -> Bar:
-    """It stands out only if all the samples agree with those in the middle, and it is not tiny."""
+    """Returns a bar. It stands out only if it is not tiny and all samples agree with the middle."""
     old, new = verdict.before.estimate_of(before), verdict.after.estimate_of(after)
     before_ns = float(before[verdict.before.middle].mean())
     after_ns = float(after[verdict.after.middle].mean())

@@ -80,14 +80,17 @@ def formula_for(chip: Chip) -> Formula | None:
 
 
 def buffer_for(gather: Gather, formula: Formula) -> Buffer | None:
-    """None with fewer than two inputs, where nothing is reserved. Raises `NoEstimate`."""
+    """Returns the buffer, or None with fewer than two inputs. Raises `NoEstimate`."""
     if gather.input_count < 2:
         return None
     return _v1(gather) if formula == "V1" else _v2(gather)
 
 
 def tile_length(gather: Gather) -> Size:
-    """L. The compiler takes it after tiling, which neither a profile nor a graph shows."""
+    """Returns the formula's L: the user's choice, or else the output's last dimension.
+
+    The compiler takes it after tiling, which neither a profile nor a graph shows.
+    """
     if gather.tile_length is not None:
         return gather.tile_length
     if gather.output == ():
@@ -96,7 +99,7 @@ def tile_length(gather: Gather) -> Size:
 
 
 def possible_tiles(gather: Gather) -> Span:
-    """What L can be: the user's choice, or else from 1 to all that one output row holds."""
+    """Returns the range of L: the user's choice, or else from 1 to all of one output row."""
     default = span_of(tile_length(gather), gather.spans)
     if gather.tile_length is not None:
         return default

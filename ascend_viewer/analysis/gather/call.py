@@ -9,7 +9,7 @@ from ascend_viewer.model.errors import UsageError
 
 @dataclass(frozen=True)
 class Gather:
-    """None is unknown."""
+    """The operands and attributes of one Gather. A field is None if it is unknown."""
 
     table: Sizes | None
     table_type: str | None
@@ -19,16 +19,16 @@ class Gather:
     axes: tuple[int, ...]
     """The axes that it may gather along, from 0: one where the axis is known."""
     tile_length: Size | None = None
-    """L, if not the output's last dimension."""
+    """The formula's L, if it is not the output's last dimension."""
     type: str = "GatherV2"
     input_count: int = 2
     batch_dims: int = 0
     is_high_performance: bool = False
     has_variable_axis: bool = False
     ranges: dict[str, Span] = field(default_factory=dict, hash=False)
-    """What a graph allows its symbols to be."""
+    """The ranges that a graph allows its symbols."""
     values: dict[str, Span] = field(default_factory=dict, hash=False)
-    """What the user says that they are."""
+    """The values that the user gave its symbols."""
 
     @property
     def spans(self) -> dict[str, Span]:
@@ -66,7 +66,7 @@ def fitting_axes(table: Sizes, indices: Sizes, output: Sizes) -> tuple[int, ...]
 
 
 def checked_axis(axis: int, table: Sizes) -> int:
-    """Counted from 0; a negative one counts from the end."""
+    """Returns the axis counted from 0, or raises `UsageError`. A negative one counts back."""
     if not table:
         raise UsageError(_("The table is a scalar; give it at least one dimension."))
     if not -len(table) <= axis < len(table):

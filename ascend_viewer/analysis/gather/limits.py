@@ -41,14 +41,14 @@ class Curve(NamedTuple):
 
 @dataclass(frozen=True)
 class Growth:
-    """The need as one quantity varies, while the other symbols keep their least values."""
+    """How the needed bytes grow with one symbol, while the others keep their least values."""
 
     symbol: str | None
     """None for the tile length."""
     need: Size
     held: Mapping[str, Span]
     assumed: Mapping[str, int]
-    """Of the held symbols, those that could also be greater."""
+    """The values of the held symbols that could also be greater."""
     possible: Span
     chosen: int | None
 
@@ -88,7 +88,7 @@ def size_range(gather: Gather) -> tuple[int, int]:
 
 
 def growths(gather: Gather) -> list[Growth]:
-    """One for each symbol that only ever raises the need, and last one for the tile length."""
+    """Returns a growth for each symbol that only raises the need, and last for the tile length."""
     need, spans = v1_need(gather), gather.spans
     found = [
         _growth(name, need, spans, gather.ranges.get(name, ANY), spans.get(name, ANY))

@@ -19,7 +19,7 @@ from ascend_viewer.model.tensors import element_bits, plain_type
 
 MAX_RANK = 32
 MAX_TOKENS = 64
-"""Of one size."""
+"""The most numbers, symbols and signs in one size."""
 
 _NAME = rf"`[^`]+`|{SYMBOL.pattern}"
 _TOKEN = re.compile(
@@ -34,7 +34,7 @@ _LONGEST_TEXT = 10_000
 
 
 def parse_sizes(text: str) -> Sizes:
-    """`100,100` or `s1,2*s2`, as users type or paste them: brackets, spaces and `x` are fine."""
+    """Parses a shape such as `100,100` or `s1,2*s2`. Brackets, spaces and `x` are fine."""
     parts: list[list[str]] = [[]]
     for token in _TOKEN.finditer(_bare(text[:_LONGEST_TEXT])):
         if token["comma"]:
@@ -54,7 +54,7 @@ def parse_size(text: str) -> Size:
 
 
 def parse_values(assignments: Iterable[str], symbols: list[str]) -> dict[str, Span]:
-    """Each is one or more of `s0=4000`, `s1=1..64` and `s2=16..`."""
+    """Parses assignments such as `s0=4000`, `s1=1..64` and `s2=16..`, several to a string."""
     values = {}
     for written in assignments:
         for one in filter(None, _NEXT_ASSIGNMENT.split(written[:_LONGEST_TEXT].strip(",，; "))):
@@ -67,7 +67,7 @@ def parse_values(assignments: Iterable[str], symbols: list[str]) -> dict[str, Sp
 
 
 def values_text(values: Mapping[str, Span]) -> str:
-    """What `parse_values` reads back."""
+    """Formats values so that `parse_values` reads them back."""
     return ", ".join(f"{size_text(name)}={span.text('..', '')}" for name, span in values.items())
 
 
@@ -94,7 +94,7 @@ def _is_balanced(text: str) -> bool:
 
 
 def _sizes_in(tokens: list[str]) -> list[Size]:
-    """What stands between two commas. `8*64` and `8 64` are two dimensions, and `8*n` is one."""
+    """Parses what stands between two commas. `8*64` and `8 64` are two sizes; `8*n` is one."""
     text = "".join(tokens).strip()
     if _NUMBERS.fullmatch(text):
         return [_number(word) for word in re.split(r"\s*\*\s*|\s+", text)]

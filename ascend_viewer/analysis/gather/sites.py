@@ -22,7 +22,7 @@ GATHER_TYPES = (
     "GATHER",
     "GATHER_FROM_UB",
 )
-"""Matched exactly: AllGather and GatherNd are other things."""
+"""The types that count as a Gather. They match exactly, to exclude AllGather and GatherNd."""
 
 _AXIS_INPUT = 2
 _HIGH_PERFORMANCE = 2
@@ -33,7 +33,7 @@ _LONGEST_TRAIL = 64
 def gather_of_operator(
     op_type: str, input_shapes: str | None, input_types: str | None, output_shapes: str | None
 ) -> Gather:
-    """From a profile's cells, which give the shape of the axis input but not its value."""
+    """Builds a Gather from a profile's cells, which do not give the value of the axis input."""
     inputs = parse_tensors(input_shapes, input_types, None)
     outputs = parse_tensors(output_shapes, None, None)
     operands = [
@@ -45,7 +45,7 @@ def gather_of_operator(
 
 
 def gathers_of_graph(dump: Dump, graph: Graph, values: Mapping[str, int]) -> dict[int, Gather]:
-    """By position."""
+    """Returns the graph's Gathers by their position."""
     positions = [at for at, node in enumerate(graph.nodes) if node.type in GATHER_TYPES]
     shapes = infer_shapes(graph) if positions else Shapes([], [], [])
     return {at: gather_of_node(dump, graph, at, shapes, values) for at in positions}
@@ -54,7 +54,7 @@ def gathers_of_graph(dump: Dump, graph: Graph, values: Mapping[str, int]) -> dic
 def gather_of_node(
     dump: Dump, graph: Graph, position: int, shapes: Shapes, values: Mapping[str, int]
 ) -> Gather:
-    """GE's origin shapes count, or PyPTO's tiles. Dynamic sizes keep the graph's names."""
+    """Builds a Gather from GE's origin shapes or PyPTO's tiles, with the graph's symbols."""
     node = graph.nodes[position]
     named = [
         *(*shapes.inputs[position], None, None)[:2],
@@ -161,14 +161,14 @@ def _source_of(dump: Dump, graph: Graph, node: Node, index: int) -> Node | None:
         source = graph.nodes[feed[0]]
         if (outer := source.integer("_parent_node_index")) is not None and source.type == "Data":
             callers = ((g, n) for g in dump.graphs for n in g.nodes if graph.name in n.calls)
-            door, index = next(callers, None), outer
+            call_site, index = next(callers, None), outer
         elif source.type == "PartitionedCall":
             inner = (g for g in dump.graphs if g.name in source.calls)
             exits = ((g, n) for g in inner for n in g.nodes if n.type == "NetOutput")
-            door, index = next(exits, None), feed[1]
+            call_site, index = next(exits, None), feed[1]
         else:
             return source
-        if door is None:
+        if call_site is None:
             return None
-        graph, node = door
+        graph, node = call_site
     return None

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 MAX_SIZE = 2**48
 
 SYMBOL = re.compile(r"[^\W\d](?:[\w.:/]{0,400}\.shape\[\d{1,3}\]|[\w.]{0,63}(?:\[\d{1,3}\])?)")
-"""Any other name is written between backticks."""
+"""A symbol's name that needs no quoting. Any other is written between backticks."""
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,15 @@ Sizes: TypeAlias = tuple[Size, ...]
 
 
 class Span(NamedTuple):
+    """A range of whole numbers, with both ends included."""
+
     least: int
     greatest: int | None
     """None is no limit."""
 
     @property
     def value(self) -> int | None:
-        """Its only one."""
+        """The span's only value, or None if it has several."""
         return self.least if self.least == self.greatest else None
 
     def holds(self, other: "Span") -> bool:
@@ -49,13 +51,13 @@ _PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2}
 
 
 def span_of(size: Size, spans: Mapping[str, Span]) -> Span:
-    """Exact unless a symbol both raises and lowers the size; then it is wider than the truth."""
+    """Returns the range of a size. It is too wide if a symbol both raises and lowers the size."""
     least, greatest = _ends(size, spans)
     return Span(int(max(least, 0)), None if greatest == math.inf else int(greatest))
 
 
 def symbols_in(sizes: Iterable[Size]) -> list[str]:
-    """Each once, from left to right."""
+    """Returns the symbols of these sizes, each once, from left to right."""
     names: dict[str, None] = {}
     for size in sizes:
         if isinstance(size, Arithmetic):
@@ -66,7 +68,7 @@ def symbols_in(sizes: Iterable[Size]) -> list[str]:
 
 
 def grows_with(size: Size, name: str) -> bool:
-    """False if the symbol is ever subtracted."""
+    """Whether the size never falls as the symbol grows: False if the symbol is subtracted."""
     if not isinstance(size, Arithmetic):
         return True
     if size.operator == "-" and name in symbols_in([size.right]):
@@ -75,7 +77,7 @@ def grows_with(size: Size, name: str) -> bool:
 
 
 def size_text(size: Size) -> str:
-    """What `parse_size` reads back."""
+    """Formats a size so that `parse_size` reads it back."""
     if isinstance(size, int):
         return str(size)
     if isinstance(size, str):
@@ -95,7 +97,7 @@ def sizes_text(sizes: Sizes | None) -> str:
 
 
 def expression_of(size: Size, spans: Mapping[str, Span]) -> Any:
-    """For sympy, with the symbols that have one value filled in."""
+    """Returns the size as a sympy expression, with the symbols that have one value filled in."""
     import sympy
 
     if isinstance(size, int):

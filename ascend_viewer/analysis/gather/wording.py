@@ -34,7 +34,10 @@ class Explanation(NamedTuple):
 
 
 def explain(gather: Gather, chip: Chip) -> Explanation:
-    """A symbolic size imports sympy, so the window calls this in the background."""
+    """Puts an estimate into words.
+
+    It may import sympy, so the window calls it in the background.
+    """
     result = estimate(gather, chip)
     buffer, extent = result.buffer, result.extent
     if buffer is None or extent is None:
@@ -69,7 +72,7 @@ def explain(gather: Gather, chip: Chip) -> Explanation:
 
 
 def out_of_range(gather: Gather) -> str:
-    """Empty unless a symbol was given a value that its graph rules out."""
+    """Warns of symbols whose given values their graph rules out. Empty if there are none."""
     message = _("{name} = {given} is outside the graph's range of {allowed}.")
     return paragraph(
         *(
@@ -152,7 +155,7 @@ def _size(buffer: Buffer) -> str | None:
 
 
 def _limits(gather: Gather, growth: Growth) -> str:
-    """Its value here, and where the size leaves the floor and reaches the ceiling."""
+    """Says what the symbol is here, and where the size leaves the floor and reaches the ceiling."""
     last, first, least = growth.last_at_floor, growth.first_at_ceiling, int(growth.symbol is None)
     assumed = growth.assumed
     if growth.symbol is None and len({*size_range(replace(gather, tile_length=None))}) == 1:
@@ -177,7 +180,10 @@ def _limits(gather: Gather, growth: Growth) -> str:
 
 
 def _if_static(gather: Gather, chip: Chip) -> str | None:
-    """V2 goes by the shapes at compile time, so the values of symbols do not change its size."""
+    """Says what V2's size would be if the graph were compiled for the given values.
+
+    V2 goes by the shapes at compile time, so the values of symbols do not change its own size.
+    """
 
     def filled(sizes: Sizes | None) -> Sizes | None:
         values = [span_of(size, gather.spans).value for size in sizes or ()]

@@ -18,11 +18,13 @@ _CONTROL_PORT_AT = -0.45
 
 @dataclass(frozen=True)
 class Folding:
+    """Which parts of a graph are folded together or left out of the drawing."""
+
     scopes: frozenset[str] = frozenset()
-    """Those that are collapsed. Of nested ones, the outermost counts."""
+    """The scopes that are collapsed. Of nested ones, the outermost counts."""
     weights: bool = False
     unfolded: frozenset[int] = frozenset()
-    """The nodes whose weights are drawn all the same."""
+    """The nodes whose weights are drawn even though `weights` folds the others."""
     centre: int | None = None
     """If given, only the boxes within `reach` edges of this node's are drawn."""
     reach: int = 0
@@ -41,9 +43,9 @@ class Boxes:
     is_folded: np.ndarray
     """By node: whether it is a weight inside another's box."""
     has_weights: bool
-    """Whether the graph has any to fold."""
+    """Whether the graph has any weights that could be folded."""
     is_cut: np.ndarray
-    """For each box, whether it has producers that are not drawn, and whether consumers."""
+    """Two flags for each box: whether it has producers, and consumers, that are not drawn."""
 
     def __len__(self) -> int:
         return len(self.scopes)
@@ -117,7 +119,7 @@ def _within(edges: np.ndarray, box_count: int, centre: int, reach: int) -> np.nd
 
 
 def _spread(boxes: np.ndarray, ports: np.ndarray) -> np.ndarray:
-    """The ports that a box uses share its width evenly. Control edges keep to its left corner."""
+    """Spreads the ports that a box uses evenly over its width. Control edges stay at its left."""
     offsets = np.full(len(boxes), _CONTROL_PORT_AT)
     has_data = ports != NO_PORT
     stride = ports.max(initial=0) + 1
@@ -128,7 +130,7 @@ def _spread(boxes: np.ndarray, ports: np.ndarray) -> np.ndarray:
 
 
 def enclosing_scopes(scope: str) -> Iterator[str]:
-    """`a`, `a/b`, `a/b/c`."""
+    """Yields `a`, `a/b` and `a/b/c` for the scope `a/b/c`."""
     parts = scope.split("/", MAX_SCOPE_DEPTH - 1) if scope else []
     return ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
 

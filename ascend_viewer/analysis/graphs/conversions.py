@@ -26,7 +26,7 @@ _ASPECTS = {
 
 
 class RoundTrip(NamedTuple):
-    """Nodes by position."""
+    """Two conversions of which the second undoes the first. Nodes are given by position."""
 
     first: int
     second: int
@@ -53,7 +53,10 @@ def _aspect_of(node: Node) -> Aspect | None:
 
 
 def _undone_by(graph: Graph, second: int) -> Iterator[RoundTrip]:
-    """Walks up the first inputs, through other conversions and at most one operation."""
+    """Yields the conversion that this one undoes, if there is one.
+
+    It walks up the first inputs, through other conversions and at most one operation.
+    """
     aspect = _ASPECTS[graph.nodes[second].type]
     between: list[int] = []
     around, position = None, _source_of(graph, second)
@@ -71,7 +74,10 @@ def _undone_by(graph: Graph, second: int) -> Iterator[RoundTrip]:
 
 
 def _keeps_shape(node: Node) -> bool:
-    """A convolution or a matmul needs its format, so conversions around it are no waste."""
+    """Whether a node keeps its input's shape and has no need of a special format.
+
+    A convolution or a matmul needs its format, so conversions around it are no waste.
+    """
     if not (node.inputs and node.outputs) or family_of(node) is Family.MATRIX:
         return False
     return node.inputs[0].model_shape == node.outputs[0].model_shape
@@ -97,7 +103,10 @@ def _undoes(graph: Graph, first: int, second: int, aspect: Aspect) -> bool:
 
 
 def _permutation(graph: Graph, position: int) -> list[int] | None:
-    """From the attributes, from a constant input or, if no two sizes are equal, from the shapes."""
+    """Returns a transpose's order of axes, or None.
+
+    It comes from the attributes, from a constant input or, if all sizes differ, from the shapes.
+    """
     node, constant = graph.nodes[position], _source_of(graph, position, 1)
     before, after = node.inputs[0].storage_shape or (), node.outputs[0].storage_shape or ()
     axes = list(range(len(before)))

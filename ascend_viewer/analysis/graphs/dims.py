@@ -77,7 +77,7 @@ def symbol(name: str) -> Dim:
 
 
 def apply(operation: str, *operands: Dim) -> Dim:
-    """One of `_OPERATIONS`, worked out as far as the operands allow."""
+    """Applies one of `_OPERATIONS`, and works it out as far as the operands allow."""
     if all(type(operand) is int for operand in operands):
         try:
             return _in_range(int(_OPERATIONS[operation](*operands)))
@@ -152,7 +152,7 @@ def _symbolic(operation: str, operands: tuple[Dim, ...]) -> Dim:
 
 
 def _flattened(operation: str, operands: Iterable[Dim]) -> tuple[Dim, ...]:
-    """`max(max(a, 1), a, 2)` is `max(a, 2)`."""
+    """Flattens nested calls, so that `max(max(a, 1), a, 2)` becomes `max(a, 2)`."""
     symbolic: dict[Dim, None] = {}
     numbers = []
     for operand in operands:

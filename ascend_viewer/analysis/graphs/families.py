@@ -49,7 +49,7 @@ _PATTERNS = {
 
 
 def family_of(node: Node) -> Family:
-    """A partition's placeholder counts as a constant if it stands for one."""
+    """Returns a node's family. A partition's placeholder for a constant counts as a constant."""
     is_constant = node.type in _CONSTANTS or node.attributes.get("parentOpType") in _CONSTANTS
     return Family.CONSTANT if is_constant and not any(node.feeds) else _of_type(node.type)
 

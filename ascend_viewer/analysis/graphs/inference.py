@@ -24,7 +24,10 @@ class Inference:
 def infer(
     graph: Graph, options: OrderOptions | None = None, after: tuple[Path, Graph] | None = None
 ) -> Inference:
-    """`after` is the compiler's dump of the same function once it had inferred the shapes."""
+    """Infers the order and the shapes, and checks the shapes against `after` if it is given.
+
+    `after` is the compiler's dump of the same function once it had inferred the shapes.
+    """
     order = infer_order(graph, options)
     shapes = infer_shapes(graph, order.visited)
     notices = order.notices + shapes.notices

@@ -16,11 +16,11 @@ from ascend_viewer.model.progress import Progress, no_progress
 
 _BEND_WIDTH = 0.12
 _SPARE_BENDS = 5000
-"""Long edges need bends quadratically. Past one per box and these, the longest are straight."""
+"""There are at most this many bends plus one per box. The longest edges beyond are straight."""
 _SWEPT_VERTICES = 60_000
 _MOST_ROUNDS = 8
 _TRUNK_DEPTH = 4
-_LONERS_PER_ROW = 4
+_UNCONNECTED_PER_ROW = 4
 _PORT_PULL = 1e-4
 """Ports only break ties. Lining each edge up with its port would make the main path drift."""
 
@@ -37,13 +37,15 @@ class Layout(NamedTuple):
 def lay_out(
     box_count: int, edges: np.ndarray, ports: np.ndarray, progress: Progress = no_progress
 ) -> Layout:
-    """`edges` are pairs of different boxes; cycles are fine. `ports` say how far from its
-    boxes' middles each edge leaves and arrives, which puts producers in the order of the inputs.
+    """Places the boxes and routes the edges.
+
+    `edges` are pairs of different boxes; cycles are fine. `ports` say how far from its boxes'
+    middles each edge leaves and arrives, which puts producers in the order of the inputs.
     """
     pairs = edges.tolist()
     order = _forward_order(box_count, pairs)
     layers, depths = _layers(order, pairs)
-    _shelve_loners(layers, edges)
+    _place_unconnected(layers, edges)
     # Constants and other side inputs must not pull the model's main path sideways.
     weights = [4.0 ** min(depth, _TRUNK_DEPTH) for depth in depths]
     segments = _bend(pairs, layers, weights)
@@ -89,12 +91,12 @@ def _layers(order: list[int], edges: list[list[int]]) -> tuple[list[int], list[i
     return layers, depths
 
 
-def _shelve_loners(layers: list[int], edges: np.ndarray) -> None:
+def _place_unconnected(layers: list[int], edges: np.ndarray) -> None:
     """Boxes without any edge go in rows below the rest, instead of widening the first layer."""
-    loners = np.flatnonzero(np.bincount(edges.ravel(), minlength=len(layers)) == 0).tolist()
+    unconnected = np.flatnonzero(np.bincount(edges.ravel(), minlength=len(layers)) == 0).tolist()
     below = max(layers, default=0) + 1 if len(edges) else 0
-    per_row = max(math.isqrt(len(loners) // 2), _LONERS_PER_ROW)
-    for count, box in enumerate(loners):
+    per_row = max(math.isqrt(len(unconnected) // 2), _UNCONNECTED_PER_ROW)
+    for count, box in enumerate(unconnected):
         layers[box] = below + count // per_row
 
 
@@ -152,9 +154,9 @@ class _Sweeper:
     def sweep(self, downwards: bool) -> None:
         neighbours = self._above if downwards else self._below
         for row in self._rows if downwards else reversed(self._rows):
-            wishes = {vertex: self._mean_column(neighbours[vertex], vertex) for vertex in row}
-            row.sort(key=wishes.__getitem__)
-            self._pack(row, wishes)
+            targets = {vertex: self._mean_column(neighbours[vertex], vertex) for vertex in row}
+            row.sort(key=targets.__getitem__)
+            self._pack(row, targets)
 
     def _mean_column(self, neighbours: list[tuple[int, float]], vertex: int) -> float:
         if not neighbours:
@@ -165,8 +167,8 @@ class _Sweeper:
             weight += self._weights[other]
         return moment / weight
 
-    def _pack(self, row: list[int], wishes: dict[int, float]) -> None:
-        """The columns nearest to the wishes that keep the order and overlap nothing.
+    def _pack(self, row: list[int], targets: dict[int, float]) -> None:
+        """Gives the row the columns nearest to `targets` that keep its order and overlap nothing.
 
         Measured from where each would be if all touched, that is an isotonic regression: runs
         of vertices that push against each other are merged and take their weighted mean.
@@ -177,7 +179,7 @@ class _Sweeper:
             offsets.append(edge + self._widths[vertex] / 2)
             edge += self._widths[vertex]
             weight, size = self._weights[vertex], 1
-            moment = (wishes[vertex] - offsets[-1]) * weight
+            moment = (targets[vertex] - offsets[-1]) * weight
             while runs and runs[-1][0] / runs[-1][1] >= moment / weight:
                 other = runs.pop()
                 moment, weight, size = moment + other[0], weight + other[1], size + other[2]

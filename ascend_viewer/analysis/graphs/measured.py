@@ -1,4 +1,4 @@
-"""Where a graph and a profile meet: the device time of nodes that ran."""
+"""The measured device time of a GE graph's nodes."""
 
 from typing import NamedTuple
 
@@ -13,15 +13,15 @@ from ascend_viewer.model.scope import Scope
 
 
 class Measured(NamedTuple):
-    """By the node's position; unknown where it did not run."""
+    """The time of each node, by its position; unknown for a node that did not run."""
 
     mean_ns: np.ndarray
     operator_rows: np.ndarray
-    """The first run of the node among the rank's operators."""
+    """The operator row of the node's first execution."""
 
 
 def measured_times(graph: Graph, scope: Scope) -> Measured:
-    """Only a GE node is an operator of its own. PyPTO times whole subgraphs: see `times`."""
+    """Matches GE's nodes to operators by name. PyPTO times whole subgraphs: see `times`."""
     names, operators = scope.rank.operators["name"], scope.rank.operators
     named = enumerate(graph.nodes) if graph.compiler == "GE" else ()
     positions = {node.name: position for position, node in named}

@@ -12,7 +12,7 @@ _EXPRESSION = 1
 
 
 class Window(NamedTuple):
-    """Of a view or an assembly. Any group may be empty."""
+    """The operands of a view or an assembly. Any group may be empty."""
 
     offsets: Shape
     dynamic_offsets: Shape
@@ -43,7 +43,7 @@ def copy_of(operands: list[Any], decoder: Decoder) -> Copy:
 
 
 def _immediates(slots: Iterator[Any], count: int, decoder: Decoder) -> Shape:
-    """Each takes two slots: an expression, or the index of a parameter of the function."""
+    """Reads `count` sizes. Each takes two slots, for an expression or a parameter's index."""
     pairs = _take(slots, 2 * count)
     return tuple(
         decoder.dim(code_of(value)) if kind == _EXPRESSION else symbol(f"param[{_integer(value)}]")
@@ -52,7 +52,7 @@ def _immediates(slots: Iterator[Any], count: int, decoder: Decoder) -> Shape:
 
 
 def _count(slots: Iterator[Any]) -> int:
-    """Older releases end the array before their last groups."""
+    """Reads a count, or 0 if the array has ended, as it does early in older releases."""
     return _integer(next(slots, 0))
 
 

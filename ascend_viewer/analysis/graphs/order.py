@@ -17,18 +17,18 @@ class OrderOptions:
     targets: tuple[int | str, ...] | None = None
     """Ids or names, in the order given. None is every operation; empty is none at all."""
     file_order: bool = False
-    """Newer compilers have no queue: they go down the list."""
+    """Visit operations in file order, as newer compilers do, and not from a queue."""
     ignore_self_edges: bool = False
 
 
 @dataclass(frozen=True)
 class Order:
-    """Positions in the graph."""
+    """The result of ordering a graph. Operations are given by their position in it."""
 
     visited: list[int]
     blocked: list[int] = field(default_factory=list)
     cycles: list[list[int]] = field(default_factory=list)
-    """One closed path through each knot of blocked operations."""
+    """One cycle from each strongly connected component of the blocked operations."""
     notices: list[Notice] = field(default_factory=list)
 
 
@@ -53,7 +53,7 @@ def infer_order(graph: Graph, options: OrderOptions | None = None) -> Order:
 
 
 def parse_targets(text: str) -> tuple[int | str, ...]:
-    """Ids and names as a user typed them."""
+    """Splits what a user typed into ids and names."""
     words = re.findall(r"[^\s,;，；]+", text)
     return tuple(int(word) if re.fullmatch(r"-?\d{1,19}", word) else word for word in words)
 
@@ -73,16 +73,16 @@ def _operation_list(
 ) -> tuple[list[int], list[Notice]]:
     if targets is None:
         return list(range(len(graph.nodes))), []
-    bearers: dict[int | str, list[int]] = {}
+    positions_of: dict[int | str, list[int]] = {}
     for position, node in enumerate(graph.nodes):
-        bearers.setdefault(node.id, []).append(position)
+        positions_of.setdefault(node.id, []).append(position)
         if node.name:
-            bearers.setdefault(node.name, []).append(position)
-    folded = {key.casefold(): found for key, found in bearers.items() if isinstance(key, str)}
+            positions_of.setdefault(node.name, []).append(position)
+    folded = {key.casefold(): found for key, found in positions_of.items() if isinstance(key, str)}
     kept: dict[int, None] = {}
     unknown, repeated = [], []
     for target in targets:
-        positions = bearers.get(target) or folded.get(str(target).casefold())
+        positions = positions_of.get(target) or folded.get(str(target).casefold())
         if positions is None:
             unknown.append(target)
         elif all(position in kept for position in positions):
@@ -116,13 +116,13 @@ def _cycles(blocked: list[int], consumers: dict[int, list[int]]) -> list[list[in
 
     stuck = networkx.DiGraph({position: consumers[position] for position in blocked})
     cycles = []
-    for knot in sorted(networkx.strongly_connected_components(stuck), key=min):
+    for component in sorted(networkx.strongly_connected_components(stuck), key=min):
         # In a strongly connected component, any walk along the edges ends in a cycle.
         steps: dict[int, int] = {}
-        position: int | None = min(knot)
+        position: int | None = min(component)
         while position is not None and position not in steps:
             steps[position] = len(steps)
-            position = next((other for other in consumers[position] if other in knot), None)
+            position = next((other for other in consumers[position] if other in component), None)
         if position is not None:
             cycles.append(list(steps)[steps[position] :])
     return cycles

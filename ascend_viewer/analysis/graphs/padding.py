@@ -10,7 +10,7 @@ from ascend_viewer.model.graph import Graph, Tensor
 from ascend_viewer.model.tensors import element_bits
 
 _PASS_ON = ("NetOutput", "End")
-"""Their outputs are their inputs."""
+"""The types of the nodes whose outputs are just their inputs."""
 _LARGEST = 2**62
 
 
@@ -24,7 +24,7 @@ class Padding(NamedTuple):
 
 
 def padding_of(graph: Graph) -> Padding:
-    """Each tensor counts once, for the first node that writes it."""
+    """Returns each node's padding. A tensor counts once, for the first node that writes it."""
     sums = np.full((len(graph.nodes), 2), np.nan)
     counted: set[int | None] = set()
     known: dict[tuple[Tensor, int], tuple[int, int] | None] = {}
@@ -56,7 +56,7 @@ def tensor_bytes(tensor: Tensor) -> tuple[int, int] | None:
 
 
 def _origin_holds(tensor: Tensor, groups: int) -> bool:
-    """Passes can leave an origin shape stale. The difference from storage is then no padding."""
+    """Whether the origin shape still explains the storage shape. Passes can leave it stale."""
     if math.prod(tensor.origin_shape or ()) == math.prod(tensor.storage_shape or ()):
         return True
     expected = expected_storage(tensor, groups)

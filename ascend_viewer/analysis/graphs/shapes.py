@@ -27,13 +27,13 @@ _COMPARED_POINTS = 40
 
 @dataclass
 class Shapes:
-    """Lists are by the node's position. A tensor with several producers has its final shape."""
+    """The shapes of all nodes, by position. A tensor with several producers has its final shape."""
 
     inputs: list[tuple[Shape | None, ...]]
     outputs: list[tuple[Shape | None, ...]]
     sources: list[Source]
     symbols: list[str] = field(default_factory=list)
-    """Those that the shapes depend on."""
+    """The symbols that the shapes depend on."""
     spellings: dict[str, str] = field(default_factory=dict)
     """Every symbol of the graph, by how the dump spells it."""
     ranges: dict[str, tuple[int, int | None]] = field(default_factory=dict)
@@ -101,7 +101,7 @@ def differences(graph: Graph, shapes: Shapes, after: Graph) -> dict[int, tuple[S
 
 
 def _points(names: list[str]) -> list[Substitution]:
-    """Small loop indices and sizes of many scales, so tiles come full, part full and empty."""
+    """Returns values to test the symbols with, chosen to give full, partial and empty tiles."""
     draw = random.Random(0)
 
     def value(name: str) -> int:

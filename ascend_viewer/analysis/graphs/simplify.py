@@ -37,7 +37,7 @@ class _Size(NamedTuple):
 
 
 def simplified(shape: Shape) -> Shape:
-    """Equal in value, wherever no tensor's size is negative."""
+    """Returns a simpler shape that has the same value as long as no tensor's size is negative."""
     return tuple(dim if type(dim) is int else _written(dim) for dim in shape)
 
 
@@ -105,7 +105,7 @@ def _as_clamp(variable: Dim, pieces: _Pieces) -> _Size | None:
 
 
 def _applied(operation: str, operands: list[_Pieces]) -> _Pieces | None:
-    """None if the result is not linear piece by piece."""
+    """Applies an operation to piecewise linear functions. None if the result is not one too."""
     if operation == "view":
         size, offset, length = operands
         inside = _extreme("min", _sum(size, offset, -1), length)

@@ -11,7 +11,7 @@ from ascend_viewer.model.graph import Graph
 
 @dataclass(frozen=True, eq=False)
 class Steps:
-    """A step is the number of operations that have been visited."""
+    """The state of the order at each step, where a step is the number of operations visited."""
 
     graph: Graph
     visited: np.ndarray
@@ -21,7 +21,7 @@ class Steps:
     """By position: the step that visits its last producer."""
 
     def ready(self, step: int) -> np.ndarray:
-        """The positions that wait for nothing but their turn, in the order of their turns."""
+        """Returns the unvisited operations whose producers are all visited, in their order."""
         later = self.visited[step:]
         return later[self.ready_from[later] <= step]
 

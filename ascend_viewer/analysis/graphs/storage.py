@@ -92,7 +92,7 @@ def follows_rule(tensor: Tensor, expected: StaticShape) -> bool:
 
 
 def _block_size(tensor: Tensor) -> int:
-    """C0: as stored, else as the format's number says, else by the type."""
+    """Returns C0: as stored, else as the format's number says, else by the data type."""
     if tensor.storage_format in _BLOCKED_FORMATS and (tensor.storage_shape or (0,))[-1] > 0:
         return (tensor.storage_shape or ())[-1]
     if exponent := (tensor.packed_format >> 24) & 0xF:

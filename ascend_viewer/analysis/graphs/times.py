@@ -17,7 +17,7 @@ from ascend_viewer.model.scope import Scope
 
 
 class Timed(Enum):
-    """What a group is."""
+    """What the nodes of a group were timed as."""
 
     OPERATOR = auto()
     SUBGRAPH = auto()
@@ -38,7 +38,7 @@ class GraphTimes:
     """PyPTO: for each group, its places in `Program.subgraphs`."""
 
     def of_nodes(self, figure: str) -> np.ndarray:
-        """NaN for a node that did not run."""
+        """Returns a figure for each node, or NaN for one that did not run."""
         if figure not in self.figures:
             return np.full(len(self.groups), np.nan)
         values = np.where(self.figures["count"] > 0, self.figures[figure], np.nan)
@@ -55,7 +55,7 @@ class GraphTimes:
 
 
 def operator_times(graph: Graph, scope: Scope) -> GraphTimes:
-    """A GE node is the operator of its name, or else the one that it was fused into.
+    """Times a GE graph: a node is the operator of its name, or the one that it was fused into.
 
     The figures go by the code of the operator's name. `longest` is a row of the operators.
     """
@@ -87,7 +87,7 @@ def operator_times(graph: Graph, scope: Scope) -> GraphTimes:
 
 
 def pypto_times(graph: Graph, scope: Scope, program: Program) -> GraphTimes:
-    """Any function of the run's build, at any pass. No node of another has a group."""
+    """Times any function of the run's build, at any pass. Nodes of other builds get no group."""
     if graph.level is Level.LEAF:
         return _of_leaf(graph, scope, program)
     figures, joined = task_times(scope, program.tasks), list(enumerate(program.subgraphs))

@@ -38,7 +38,7 @@ def _is_boundary(node: Node) -> bool:
 
 
 def _only_prepares(node: Node) -> bool:
-    """Whether its result is constant if its inputs are, and it is no work worth a box."""
+    """Whether the node is cheap, and its result is constant if its inputs are."""
     is_random = any(word in node.type for word in ("Random", "DropOut", "Dropout", "Normal"))
     stays = Family.BOUNDARY, Family.MATRIX, Family.COMMUNICATION, Family.CONTROL, Family.INDEXING
     return not is_random and family_of(node) not in stays

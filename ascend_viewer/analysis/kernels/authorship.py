@@ -8,7 +8,7 @@ from ascend_viewer.model.profile import Rank, per_rank
 _OWN = r"^_Z|^PYPTO_|Custom|^_*[a-z][a-z0-9]*_+[A-Za-z]"
 """Functions that Ascend C, Triton or PyPTO launch directly. CANN's types are in CamelCase."""
 _OWN_TYPE = r"^_*[a-z]"
-"""As a type, `softmax` is a function. As a name, it may be a node of a graph."""
+"""A type in lower case, such as `softmax`, is a function. A name like that may be a node."""
 _GENERATED = r"/|^(trans|te|atomic|hcom)_|^triton_(poi|red|per|tem|unk)_"
 """Nodes of a graph, and what compilers write."""
 _CALLED = r"^aclnn"

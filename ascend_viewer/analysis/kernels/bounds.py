@@ -37,7 +37,7 @@ _DECIMALS = 6  # a mean of shares that all equal a threshold must reach it
 
 
 def bounds_of(shares: Mapping[str, np.ndarray]) -> Frame:
-    """From the busy shares, 0 to 1, of any of `PIPES`; NaN is unknown. A row for each entry:
+    """Returns these columns from the busy shares (0 to 1, or NaN) of any of `PIPES`.
 
     bound        a `Bound`
     busiest      the `Bound` of the limiting pipe or, if none limits, of the busiest
@@ -55,13 +55,13 @@ def bounds_of(shares: Mapping[str, np.ndarray]) -> Frame:
     needed[Bound.SCALAR] = BUSY_SHARE
     # The scalar unit issues the other pipes' work, so it is the limit only if none of them is.
     # A busy cube unit is the limit even if loads are busier: they keep up with it.
-    claims = busy.copy()
-    claims[Bound.SCALAR], claims[Bound.CUBE] = np.finfo(float).tiny, np.inf
-    claims[busy < needed] = 0
-    is_limited = claims.any(axis=0)
+    priorities = busy.copy()
+    priorities[Bound.SCALAR], priorities[Bound.CUBE] = np.finfo(float).tiny, np.inf
+    priorities[busy < needed] = 0
+    is_limited = priorities.any(axis=0)
     # With counters of the arithmetic alone, an uncounted pipe may be the limit.
     is_counted = is_limited | (busy.any(axis=0) & has_transfers)
-    busiest = np.where(is_limited, claims.argmax(axis=0), busy.argmax(axis=0))
+    busiest = np.where(is_limited, priorities.argmax(axis=0), busy.argmax(axis=0))
     in_turn = busy[[Bound.VECTOR, Bound.MTE2, Bound.MTE3]].sum(axis=0).round(_DECIMALS)
     return Frame(
         bound=np.select([is_limited, is_counted], [busiest, Bound.LATENCY], Bound.UNKNOWN),

@@ -19,7 +19,7 @@ _CORE_KEYS = ("architecture", "is_split", "ub_kib", "peak_factors")
 
 @dataclass(frozen=True)
 class Chip:
-    """None is unknown."""
+    """A chip's figures. A figure is None if it is unknown."""
 
     name: str
     family: str
@@ -31,7 +31,7 @@ class Chip:
     vector_cores: int | None = None
     core_mhz: float | None = None
     peak_tflops: float | None = None
-    """Of the cube units, for 16-bit floats."""
+    """The cube units' peak for 16-bit floats."""
     memory_gbps: float | None = None
     l2_gbps: float | None = None
     peak_factors: tuple[tuple[str, float], ...] = (("FLOAT16", 1), ("BF16", 1), ("INT8", 2))
@@ -48,7 +48,7 @@ class Chip:
 
     @property
     def vector_tflops(self) -> float | None:
-        """Of the vector units, for 16-bit floats. They do half as much on 32 bits."""
+        """The vector units' peak for 16-bit floats. They do half as much on 32 bits."""
         units = self.vector_cores if self.is_split else self.cube_cores
         if not (units and self.core_mhz):
             return None
@@ -70,7 +70,7 @@ def listed_chip(name: str) -> Chip | None:
 
 
 def chip_named(name: str) -> Chip:
-    """`listed_chip`, for a name that the user gave."""
+    """Returns the chip that the user named, or raises `UsageError`."""
     if chip := listed_chip(name):
         return chip
     message = _("There is no chip {name}. The chips are: {names}")
@@ -78,7 +78,7 @@ def chip_named(name: str) -> Chip:
 
 
 def with_peak(chip: Chip) -> Chip:
-    """The peak follows from the cube cores and their clock, and is as certain as they are."""
+    """Works out the peak from the cube cores and their clock. It is assumed if they are."""
     if not (chip.cube_cores and chip.core_mhz):
         return chip
     is_certain = not chip.assumed & {"cube_cores", "core_mhz"}

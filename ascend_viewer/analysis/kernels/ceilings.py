@@ -42,7 +42,7 @@ CEILING_NOTES = (
 
 
 def floors(rank: Rank, chip: Chip, rows: np.ndarray | None = None, typed: TypedWorks = ()) -> Frame:
-    """`Kernels.distinct`, with the time below which one run cannot go on this chip.
+    """Returns `Kernels.distinct`, with the least time that one execution needs on this chip.
 
     The work is held to what the counters of these rows of the operators allow, by default of all.
     Typed work takes the place of an estimate.
@@ -85,10 +85,12 @@ def floors(rank: Rank, chip: Chip, rows: np.ndarray | None = None, typed: TypedW
     return with_typed_work(work, typed, chip, np.bincount(kernels.ids, is_busy, len(kernels)) > 0)
 
 
-def floors_of_runs(rank: Rank, chip: Chip, typed: TypedWorks = ()) -> tuple[Frame, np.ndarray]:
-    """Rows like those of `floors`, and each operator's row of them.
+def floors_of_executions(
+    rank: Rank, chip: Chip, typed: TypedWorks = ()
+) -> tuple[Frame, np.ndarray]:
+    """Returns rows like those of `floors`, and each operator's row among them.
 
-    A run has a row of its own if its work varies with its data, as its counters show.
+    An execution has a row of its own if its counters show that its work varies with its data.
     """
     kernels, shared = kernels_of(rank), floors(rank, chip, typed=typed)
     varies = np.isin(shared["basis"], (Basis.GROUPS, Basis.COUNTERS, Basis.TOO_FAST))
@@ -106,10 +108,13 @@ def floors_of_runs(rank: Rank, chip: Chip, typed: TypedWorks = ()) -> tuple[Fram
 
 
 def rates(work: Frame, duration_ns: np.ndarray) -> Frame:
-    """What runs of these rows of `floors` achieve. Shares are in percent, and may pass 100."""
+    """Returns what these rows of `floors` achieve in these durations.
+
+    Shares are in percent, and may pass 100.
+    """
     duration_ns = np.where(duration_ns > 0, duration_ns, np.nan)
     share, most = (100 * work[name] / duration_ns for name in ("floor_ns", "most_floor_ns"))
-    # Work that would not have fitted into the time was not done. Such a bound alone says nothing.
+    # An upper bound above 100% only shows that the most work was not done, so it is capped.
     most = np.where(most > 100, np.maximum(share, 100), most)
     return Frame(
         tflops=work["flop"] / duration_ns / 1000,
@@ -121,7 +126,7 @@ def rates(work: Frame, duration_ns: np.ndarray) -> Frame:
 
 
 def ceiling_notes(work: Frame, chip: Chip, duration_ns: np.ndarray) -> np.ndarray:
-    """A `CeilingNote` for runs of these rows of `floors`."""
+    """Returns a `CeilingNote` for each of these rows of `floors` and its duration."""
     on_cube, size = work["most_flop"] > 0, work["bytes"]
     cached = np.minimum(size, chip.l2_bytes or 0)
     cached_ns = np.maximum(
@@ -141,7 +146,7 @@ def ceiling_notes(work: Frame, chip: Chip, duration_ns: np.ndarray) -> np.ndarra
 
 
 def _within_counters(work: Frame, cycles: np.ndarray) -> Frame:
-    """The work, given that the cube units were busy for these cycles."""
+    """Caps the work at what the cube units can do in the cycles for which they were busy."""
     least, most, basis = work["flop"], work["most_flop"], work["basis"]
     allowed = cycles * FLOP_PER_CUBE_CYCLE * work["peak_factor"]
     # A full-size mask is causal or dense, and the busy time lies nearer to one of the two.
@@ -153,7 +158,7 @@ def _within_counters(work: Frame, cycles: np.ndarray) -> Frame:
     flop = np.where(allowed < least, allowed, least)
     unused_bytes = np.nan_to_num(work["row_bytes"] * (1 - flop / least))
     size = work["bytes"] - unused_bytes
-    # Each element that is read from a pool meets a whole tile of rows.
+    # Each element that is read from a cache or an expert is multiplied with a whole tile of rows.
     pool_bytes = allowed / (2 * TILE_ROWS) * work["pool_bits"] / 8
     return work.assign(
         flop=flop,

@@ -1,4 +1,4 @@
-"""What an operator list gives away about its chip: headers, data types, cycles and block counts."""
+"""What an operator list reveals about its chip, by headers, data types, cycles and blocks."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ _LEAST_AGREEMENT = 0.5
 _ARCHITECTURE_OF_950 = 3510
 _CUBE_KINDS, _VECTOR_KINDS = ("AI_CORE", "MIX_AIC"), ("AI_VECTOR_CORE",)
 _ELEMENT_WISE = ("Add", "Mul", "Cast", "Sub", "RealDiv", "Relu", "TransData")
-_TELLING_RUNS = 3
+_TELLING_EXECUTIONS = 3
 _TYPES_OF_950 = "FLOAT8|FLOAT4"
 
 
@@ -30,12 +30,14 @@ def sample_of(operators: Frame) -> Frame:
     return sample.take(~sample["has_bad_counters"] & ~sample["is_communication"])
 
 
-def has_whole_cores(operators: Frame) -> bool:
-    """Whether `AI_CORE` runs vector work too, which it never does on a chip of split cores."""
+def has_unified_cores(operators: Frame) -> bool:
+    """Whether one core has both the cube and the vector unit, so `AI_CORE` runs vector work too."""
     if "total_cycles" in operators or "aic_total_cycles" in operators:
         return "aic_total_cycles" not in operators
     cores = element_wise_cores(operators)
-    return bool(cores.isin("AI_CORE").sum() >= cores.isin(*_VECTOR_KINDS).sum() + _TELLING_RUNS)
+    return bool(
+        cores.isin("AI_CORE").sum() >= cores.isin(*_VECTOR_KINDS).sum() + _TELLING_EXECUTIONS
+    )
 
 
 def element_wise_cores(operators: Frame) -> Text:
@@ -48,7 +50,7 @@ def possible_families(sample: Frame) -> tuple[str, ...]:
     headers = counter_names(sample)
     if any("_exe_" in name and not name.startswith(("aic_", "aiv_")) for name in headers):
         return ("310B",)
-    if has_whole_cores(sample):
+    if has_unified_cores(sample):
         most_blocks = sample["blocks"].max(initial=0)
         if most_blocks == 1:
             return ("310B", "310P", "910A")
@@ -61,9 +63,9 @@ def possible_families(sample: Frame) -> tuple[str, ...]:
 
 
 def fitting_counters(chips: Sequence[Chip], sample: Frame) -> list[Chip]:
-    """Those whose cores and clock explain the cycle counters best; none if none does.
+    """Returns the chips whose cores and clock explain the cycle counters best, if any do.
 
-    Chips of whole cores run at the clock that their board sets, so they get the measured one.
+    Chips with unified cores run at the clock that their board sets, so they get the measured one.
     """
     scores: dict[tuple, tuple[float, float | None]] = {}
     scored = []
@@ -117,13 +119,17 @@ def _implied_mhz(chip: Chip, sample: Frame) -> np.ndarray:
     for cycles, time_us, cores, kinds in sides * (chip.architecture != _ARCHITECTURE_OF_950):
         if cores and cycles in sample and time_us in sample:
             telling = sample["core"].isin(*kinds) & (sample[time_us] > _SHORTEST_TELLING_US)
-            runs = sample.select(cycles, time_us, "blocks").take(telling & (sample["blocks"] > 0))
-            waves = np.ceil(runs["blocks"] / cores)
-            clocks.append(runs[cycles] / runs["blocks"] * waves / runs[time_us])
+            executions = sample.select(cycles, time_us, "blocks").take(
+                telling & (sample["blocks"] > 0)
+            )
+            waves = np.ceil(executions["blocks"] / cores)
+            clocks.append(executions[cycles] / executions["blocks"] * waves / executions[time_us])
     if chip.cube_cores and "cube_utilization(%)" in sample and cube_cycles in sample:
-        runs = sample.select(cube_cycles, "cube_utilization(%)", "duration_ns")
-        runs = runs.take((runs["cube_utilization(%)"] > 1) & (runs["duration_ns"] > 0))
-        busy_us = runs["duration_ns"] / 1000 * runs["cube_utilization(%)"] / 100
-        clocks.append(runs[cube_cycles] / chip.cube_cores / busy_us)
+        executions = sample.select(cube_cycles, "cube_utilization(%)", "duration_ns")
+        executions = executions.take(
+            (executions["cube_utilization(%)"] > 1) & (executions["duration_ns"] > 0)
+        )
+        busy_us = executions["duration_ns"] / 1000 * executions["cube_utilization(%)"] / 100
+        clocks.append(executions[cube_cycles] / chip.cube_cores / busy_us)
     implied = np.concatenate(clocks)
     return implied[implied > 0]

@@ -46,7 +46,7 @@ _FEWEST_FITS = 3
 
 
 def chip_of(scope: Scope) -> Chip:
-    """What the user chose, else what the capture states, else what its operators imply."""
+    """Returns the chip that the user chose, else the stated one, else the one implied."""
     chip = _identify(scope.rank, scope.chip)
     typed = {name: value for name in FIGURES if (value := scope.chip_overrides.get(name))}
     if not typed:
@@ -57,9 +57,9 @@ def chip_of(scope: Scope) -> Chip:
 
 
 def likeliest_chip(scope: Scope) -> Chip:
-    """`chip_of`, but if only the family is known, the variant that the block counts suggest.
+    """Returns `chip_of`, narrowed from a family to the variant that block counts suggest.
 
-    Of several it is the slowest, against which no kernel looks worse than it is.
+    If several fit, it is the slowest, against which no kernel looks worse than it is.
     """
     chip = chip_of(scope)
     if chip.cube_cores:
@@ -100,7 +100,7 @@ def _identify(rank: Rank, chosen: str | None) -> Chip:
 
 
 def _members(*families: str) -> list[Chip]:
-    """Their chips of known cores and clock, family by family."""
+    """Returns the chips of these families whose cores and clock are known."""
     chips = [chip for chip in listed_chips() if chip.cube_cores and chip.core_mhz]
     return [chip for family in families for chip in chips if chip.family == family]
 
@@ -130,7 +130,7 @@ def _best_fit(families: tuple[str, ...], stated: dict[str, Any], rank: Rank) -> 
 
 
 def _rated_near(chips: list[Chip], mhz: float) -> list[Chip]:
-    """Those rated at this clock or, failing that and if they agree in bandwidth, close to it."""
+    """Returns the chips rated at this clock, or else near it if those agree in bandwidth."""
     if exact := [chip for chip in chips if chip.core_mhz == mhz]:
         return exact
     near = [chip for chip in chips if abs((chip.core_mhz or 0) - mhz) < _CLOCK_SPREAD * mhz]
@@ -143,7 +143,7 @@ def _most_filled(chips: list[Chip], sample: Frame) -> list[Chip]:
 
 
 def _by_blocks(usual: Chip, chips: list[Chip], sample: Frame) -> Chip:
-    """Block counts give the cores, but a clock only where all chips of those cores share it."""
+    """Chooses a chip by block counts. They give its clock only if all chips that fit share it."""
     chips = [chip for chip in chips if (chip.cube_cores or 0) > FEW_CORES or not chip.is_split]
     fits = dict(zip(chips, block_fits(chips, sample), strict=True))
     if not any(fits.values()):
@@ -161,7 +161,7 @@ def _by_blocks(usual: Chip, chips: list[Chip], sample: Frame) -> Chip:
 
 
 def _in_common(chips: list[Chip]) -> Chip:
-    """Of chips that a profile cannot tell apart: the first, under a name that claims no more."""
+    """Returns one chip for several that a profile cannot tell apart, with only what they share."""
     first = chips[0]
     own = [chip for chip in chips if chip.family == first.family]
     if all(chip.name.startswith(first.name) for chip in own):

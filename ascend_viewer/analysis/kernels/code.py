@@ -32,7 +32,10 @@ def is_of_line(scope: Scope, addresses: np.ndarray, file: str, line: int | None)
 
 
 def cores_with_code(scope: Scope, table: str) -> list[str | None]:
-    """Those in `instructions` or `source_lines`. None stands for a file that names no core."""
+    """Returns the cores that have rows in `instructions` or `source_lines`.
+
+    None stands for a file that names no core.
+    """
     cores = rows_of_launch(scope.rank, table, scope.launch)["core"]
     named = sorted(cores.compact().labels, key=lambda core: natural_order(Path(core)))
     return [*named, *([] if cores.known.all() else [None])]
@@ -44,7 +47,7 @@ def rows_of_core(scope: Scope, table: str, core: str | None) -> Frame:
 
 
 def with_unexecuted_lines(lines: Frame, sources: dict[str, str]) -> Frame:
-    """Also the lines of those files that cost nothing, so that they read as source."""
+    """Adds the lines that cost nothing to the files whose text is known."""
     parts = [lines]
     for file in sources.keys() & lines["file"].compact().labels:
         numbers = np.arange(sources[file].rstrip().count("\n") + 1, dtype=np.int32) + 1

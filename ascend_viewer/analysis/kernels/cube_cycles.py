@@ -1,4 +1,4 @@
-"""How many cycles the cube units worked in each run, from whichever counters were captured."""
+"""How many cycles the cube units worked in each execution, from whichever counters exist."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ _ROUNDING = 0.0005
 
 
 def cube_cycles(operators: Frame, rows: np.ndarray | slice, chip: Chip | None = None) -> np.ndarray:
-    """Summed over the cores and rounded up; NaN where none were counted.
+    """Returns the busy cycles, summed over the cores and rounded up, or NaN if not counted.
 
     The chip's cores and clock serve only a table from which the cycle counts were removed.
     """

@@ -2,7 +2,11 @@
 
 import numpy as np
 
-from ascend_viewer.analysis.kernels.chip_signs import element_wise_cores, has_whole_cores, sample_of
+from ascend_viewer.analysis.kernels.chip_signs import (
+    element_wise_cores,
+    has_unified_cores,
+    sample_of,
+)
 from ascend_viewer.analysis.kernels.cube_cycles import cube_cycles
 from ascend_viewer.analysis.kernels.sizes import sizes_of
 from ascend_viewer.analysis.kernels.work import (
@@ -96,9 +100,9 @@ def _has_descriptions(operators: Frame) -> bool:
 
 
 def _uses_cube(rank: Rank, distinct: Frame, ids: np.ndarray) -> np.ndarray:
-    """By its core or, where `AI_CORE` stands for vector work too, by its counters."""
+    """Whether each kernel uses the cube unit: by its core or, on unified cores, its counters."""
     sample = sample_of(rank.operators)
-    if not (has_whole_cores(sample) or element_wise_cores(sample).isin("AI_CORE").any()):
+    if not (has_unified_cores(sample) or element_wise_cores(sample).isin("AI_CORE").any()):
         return distinct["core"].isin("AI_CORE", "MIX_AIC")
     is_busy = cube_cycles(rank.operators, slice(None)) > 0
     return distinct["core"].isin("MIX_AIC") | (np.bincount(ids, is_busy, len(distinct)) > 0)

@@ -23,7 +23,7 @@ START_UP_NS = 10_000
 
 _AI_CORES = ("AI_CORE", "AI_VECTOR_CORE", "MIX_AIC", "MIX_AIV")
 _FEW_CORES = 0.5
-"""Cycles also fall short of the duration when a kernel starts and ends, so this is cautious."""
+"""The share of active cores that counts as few. It is low, as start-up lowers the cycles too."""
 _SCHEDULED = "^PYPTO_"
 """Kernels whose cores poll for the tasks that the AI CPU hands out."""
 
@@ -123,15 +123,18 @@ def judged_kernels(rank: Rank, rows: np.ndarray, chip: Chip) -> Frame:
 
 
 def _wait_ns(rank: Rank, rows: np.ndarray) -> np.ndarray:
-    kernels, runs = kernels_of(rank), fused_kernels(rank)
-    runs = runs.take(known(runs["usual_ns"]) & np.isin(runs["row"], rows))
-    excess_ns = runs["duration_ns"] - runs["usual_ns"]
-    return np.bincount(kernels.ids[runs["row"]], excess_ns, len(kernels))
+    kernels, executions = kernels_of(rank), fused_kernels(rank)
+    executions = executions.take(known(executions["usual_ns"]) & np.isin(executions["row"], rows))
+    excess_ns = executions["duration_ns"] - executions["usual_ns"]
+    return np.bincount(kernels.ids[executions["row"]], excess_ns, len(kernels))
 
 
 @per_rank
 def _serves_core(rank: Rank) -> np.ndarray:
-    """For each operator. Such a part has its kernel's name, and a stream apart from it."""
+    """Returns a mask of the operators that are the AI CPU's part of an AI Core kernel.
+
+    Such a part has its kernel's name, and runs on another stream.
+    """
     operators, cores = rank.operators, cores_of(rank)
     serves, on_core = cores.isin(*AI_CPU_CORES), cores.isin(*_AI_CORES)
     if serves.any():
@@ -144,6 +147,6 @@ def _serves_core(rank: Rank) -> np.ndarray:
 
 
 def _core_by_counters(pipes: Frame) -> Text:
-    """Level 0 does not state the kind of core, but only that kind counts cycles."""
+    """Infers the kind of core, which level 0 does not state, from which kind counted cycles."""
     counted = [pipes["aic_cycles_per_us"] > 0, pipes["aiv_cycles_per_us"] > 0]
     return Text.coded(np.select(counted, [0, 1], -1), ["AI_CORE", "AI_VECTOR_CORE"])

@@ -19,7 +19,7 @@ UNITS = tuple(pipe for pipe in PIPES if pipe != "scalar")
 """The pipes that do the kernel's work. The scalar unit issues it, and may be busy waiting."""
 
 _GM_PATHS = ("GM_to_L1", "L0C_to_GM", "GM_to_UB", "UB_to_GM")
-"""Without L1_to_GM, which the profiler only estimates."""
+"""The paths to and from global memory, without L1_to_GM, which the profiler only estimates."""
 _IDLE_TIME = 0.1
 _IDLE_WORK = 0.02
 _SOME_WORK = 0.1
@@ -45,7 +45,7 @@ class Cores:
         return ratio(self.total(key), int(known(self.rows[key]).sum()))
 
     def share(self, *keys: str) -> float | None:
-        """These times over the cores' own, both summed, so that idle cores hardly count."""
+        """Returns these times as a share of the cores' time. Both are sums over the cores."""
         return ratio(self.total(*keys), self.take(known(self.rows[keys[0]])).total("time_ns"))
 
     @property
@@ -58,7 +58,7 @@ class Cores:
         return ratio(self.slowest_ns, self.mean("time_ns")) if len(self) > 1 else None
 
     def l2_hit_share(self, *ways: str) -> float | None:
-        """Of reads and writes, or of those named."""
+        """Returns the L2 hit rate of `read` or `write` requests, or by default of both."""
         hits, misses = (
             [f"l2_{w}_{n}" for w in ways or ("read", "write")] for n in ("hits", "misses")
         )
@@ -174,11 +174,11 @@ def launches_of(rank: Rank) -> list[Launch]:
 
 
 def launch_in(scope: Scope) -> Launch | None:
-    """The one that the scope names, or else the first."""
+    """Returns the launch that the scope names, or else the first."""
     return next(iter(launches_of(scope.rank)[scope.launch or 0 :]), None)
 
 
 def launches_in(scope: Scope) -> list[Launch]:
-    """The one that the scope names, or else all."""
+    """Returns the launch that the scope names, or else all."""
     launches = launches_of(scope.rank)
     return launches if scope.launch is None else launches[scope.launch : scope.launch + 1]

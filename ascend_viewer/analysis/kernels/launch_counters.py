@@ -55,7 +55,7 @@ class Counter(NamedTuple):
 
 
 def counters_of(launch: Launch) -> list[Counter]:
-    """Those that the capture has. A core's time is the mean over the cores that work."""
+    """Returns the counters that the capture has. Times are means over the working cores."""
     counters = [*_of_launch(launch)]
     for kind, cores in launch.working.items():
         counters += _of_cores(kind, cores)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ascend_viewer.analysis.kernels.catalog import FLOP_PER_CUBE_CYCLE
 from ascend_viewer.analysis.kernels.chips import Chip
 from ascend_viewer.analysis.kernels.launch import Launch, ratio, rows_of_launch
 from ascend_viewer.columns.frame import Frame
@@ -12,9 +13,7 @@ from ascend_viewer.model.schema import empty_table
 L2_REQUEST_BYTES = 128
 ESTIMATED = N_("Estimated from counters")
 _FAMILIES = ("910B", "910_93")
-"""Those for which the sizes of a request and of a cube cycle are known."""
-_OPERATIONS_A_CUBE_CYCLE = 2 * 16**3
-"""For 16-bit floats. INT8 does twice as many."""
+"""The families for which the size of a request and the work of a cube cycle are known."""
 
 
 def launch_rooflines(launch: Launch, chip: Chip) -> Frame:
@@ -32,12 +31,15 @@ def miss_bytes(launch: Launch, *ways: str) -> float | None:
 
 
 def _estimated(launch: Launch, chip: Chip) -> Frame:
-    """The cube's operations follow from its busy cycles: many releases count them wrongly."""
+    """Estimates the roofline from counters.
+
+    The cube's operations are taken from its busy cycles, since many releases count them wrongly.
+    """
     cores, ghz = launch.cores, ratio(launch.cores.total("cycles"), launch.cores.total("time_ns"))
     if not (launch.is_sound and launch.duration_ns and ghz and chip.family in _FAMILIES):
         return Frame()
     cube_ns, int8_ns = cores.total("cube_ns") or 0, cores.total("int8_ns") or 0
-    cube = (cube_ns + int8_ns) * ghz * _OPERATIONS_A_CUBE_CYCLE
+    cube = (cube_ns + int8_ns) * ghz * FLOP_PER_CUBE_CYCLE  # INT8 cycles count twice
     vector = cores.total("vector_operations") or 0
     peak_tops = (chip.peak_tflops or 0) * (1 + int8_ns / cube_ns) if cube_ns else 0
     peak_tops += (chip.vector_tflops or 0) if vector else 0

@@ -62,6 +62,7 @@ def kernel_pipes(rank: Rank, rows: np.ndarray) -> Frame:
 
 
 def shares_of_both_sides(figures: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Returns each pipe's busy share on whichever kind of core, cube or vector, is busier."""
     core_share = figures["core_share"]
     shares = dict.fromkeys(PIPES, np.full(len(core_share), np.nan))
     for side in SIDES:

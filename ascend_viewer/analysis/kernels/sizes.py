@@ -18,7 +18,7 @@ _ONLY_WRITES = re.compile(r"^(zeroslike|oneslike|fill|fills|filld|memset)$", re.
 _TAKES_LISTS = re.compile("foreach|list|multi|fusedadam", re.I)
 _CACHE_FACTOR = 8
 _FEWEST_INPUTS_WITH_CACHE = 3
-"""The data, the cache, and the indices into it."""
+"""A kernel with a cache takes at least the data, the cache and the indices into it."""
 
 
 def sizes_of(kernels: Frame) -> Frame:
@@ -94,7 +94,7 @@ def _slots(cells: Text) -> tuple[Text, np.ndarray]:
 
 
 def _measures(shape: str) -> tuple[int | None, int, int]:
-    """Elements, first dimension and dimensions. Scalars and absent tensors weigh nothing."""
+    """Returns a shape's elements, first dimension and number of dimensions. A scalar has none."""
     (tensor,) = parse_tensors(shape, None, None)
     if tensor.shape == ():
         return 0, 0, 0

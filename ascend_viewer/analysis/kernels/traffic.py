@@ -32,7 +32,7 @@ class Traffic(NamedTuple):
 
 
 def measured_traffic(counters: dict[str, float]) -> Traffic | None:
-    """From `pipes.counter_means`."""
+    """Sorts the `pipes.counter_means` into bandwidths, volumes and hit rates, if it has any."""
     bandwidths, volumes = [], []
     requests = {(way, fate): 0.0 for way in ("read", "write") for fate in ("hit", "miss")}
     for header in sorted(counters, key=_depth):

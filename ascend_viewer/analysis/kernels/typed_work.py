@@ -23,14 +23,14 @@ _THOUSANDS = re.compile(r",(?=\d{3}(\D|$))")
 
 
 class StatedWork(NamedTuple):
-    """NaN where nothing was typed."""
+    """The work that the user typed. A figure is NaN if nothing was typed for it."""
 
     flop: float
     bytes: float
 
 
 def stated_work(typed: TypedWork) -> StatedWork:
-    """Typed FLOPs and bytes outrank those of typed shapes. Raises `UsageError`."""
+    """Parses typed work, or raises `UsageError`. FLOPs and bytes win over those of shapes."""
     inputs, outputs = _shapes(typed.inputs), _shapes(typed.outputs)
     flop = size = math.nan
     if inputs or outputs:
@@ -43,7 +43,7 @@ def stated_work(typed: TypedWork) -> StatedWork:
 
 
 def with_typed_work(floors: Frame, typed: TypedWorks, chip: Chip, uses_cube: np.ndarray) -> Frame:
-    """For the rows of `ceilings.floors`. What was not typed keeps its estimate."""
+    """Puts typed work into the rows of `ceilings.floors`. The rest keeps its estimate."""
     works, changes = dict(typed), {}
     is_named = floors["type"].where(lambda kind: any(key.startswith(f"{kind}|") for key in works))
     for row in np.flatnonzero(is_named).tolist():
@@ -66,7 +66,10 @@ def with_typed_work(floors: Frame, typed: TypedWorks, chip: Chip, uses_cube: np.
 def _figures(
     kernel: dict[str, Any], typed: TypedWork, chip: Chip, uses_cube: bool
 ) -> dict[str, float]:
-    """A matrix product is held against the cube units, even if the kernel does not use them."""
+    """Returns the columns of `floors` for typed work.
+
+    A matrix product is measured against the cube units, even if the kernel does not use them.
+    """
     stated, estimated = np.array(stated_work(typed)), [kernel["flop"], kernel["bytes"]]
     flop, size = np.where(np.isnan(stated), np.array(estimated, float), stated)
     on_cube = typed.is_product or uses_cube or kernel["flop"] or kernel["core"] == "MIX_AIC"
@@ -88,7 +91,7 @@ def _figures(
 
 
 def _amount(text: str) -> float:
-    """`2.1e9`, `6 MiB`, `2.1G` or `2*1024*1024`."""
+    """Parses an amount such as `2.1e9`, `6 MiB`, `2.1G` or `2*1024*1024`."""
     amount = 1.0
     for factor in re.split(_TIMES, _THOUSANDS.sub("", text.lower())):
         if len(text) > _LONGEST_TEXT or not (found := _AMOUNT.fullmatch(factor.strip())):
@@ -103,7 +106,7 @@ def _amount(text: str) -> float:
 
 
 def _shapes(text: str) -> list[tuple[int, ...]]:
-    """`4x1024; 1024`, or with the profiler's commas."""
+    """Parses shapes such as `4x1024; 1024`, or with the profiler's commas."""
     tensors = [part.strip(' []()"') for part in text.lower().split(";")]
     sizes = [re.split(rf"\s*(?:{_TIMES}|,)\s*", tensor) for tensor in tensors if tensor]
     if len(text) <= _LONGEST_TEXT and all(size.isdecimal() for each in sizes for size in each):
@@ -115,7 +118,7 @@ def _shapes(text: str) -> list[tuple[int, ...]]:
 
 
 def _product_flop(inputs: list[tuple[int, ...]], outputs: list[tuple[int, ...]]) -> float:
-    """Either input may be transposed."""
+    """Returns a matrix product's FLOPs. Either input may be transposed."""
     if len(inputs) > 1 and outputs and min(map(len, (*inputs[:2], outputs[0]))) > 1:
         rows, columns = outputs[0][-2:]
         for own, depth in (inputs[0][-2:], inputs[0][:-3:-1]):

@@ -31,6 +31,8 @@ _MOST_STEPS_BACK = 64
 
 
 class Change(NamedTuple):
+    """One node that was added, removed or changed."""
+
     kind: str
     id: int
     """As in the later graph, like the type and the name, unless the node was removed."""
@@ -58,7 +60,7 @@ class Change(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Diff:
     changes: list[Change]
-    """The removed, the added and then the changed, each in file order."""
+    """The removed nodes, then the added and then the changed ones, each in file order."""
     forward: np.ndarray
     """Each earlier node's position in the later graph; -1 if it was removed."""
     after: int
@@ -111,7 +113,7 @@ class Diff:
 
 
 def diff(before: Graph, after: Graph) -> Diff:
-    """Ids and names pair the nodes, unless the graphs' structure pairs them better."""
+    """Compares two graphs. Nodes are paired by id or name, unless structure pairs them better."""
     if before.is_abridged != after.is_abridged:
         before, after = _in_common(before), _in_common(after)
     outlines = Outline(before), Outline(after)
@@ -125,12 +127,12 @@ def diff(before: Graph, after: Graph) -> Diff:
 
 
 def unchanged(count: int) -> Diff:
-    """Of a graph with itself."""
+    """Returns the difference between a graph of this many nodes and itself."""
     return Diff([], np.arange(count, dtype=np.int32), count)
 
 
 def _in_common(graph: Graph) -> Graph:
-    """Only what all of GE's formats record alike."""
+    """Returns the graph with only what all of GE's formats record alike."""
 
     def plain(tensors: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         return tuple(
@@ -205,9 +207,10 @@ class _Comparison:
         )
 
     def _rewired_inputs(self, old: int, new: int) -> set[int]:
-        """Inputs that gained or lost a producer which both graphs have, or their only one.
+        """Returns the inputs whose producers changed.
 
-        So a node is unchanged where a removed producer gave way to an added one.
+        They gained or lost a producer that both graphs have, or their only producer. An input at
+        which an added producer replaces a removed one does not count.
         """
         olds, news = self._before.producers[old], self._after.producers[new]
         forward, backward = self.forward, self._backward
@@ -231,7 +234,10 @@ class _Comparison:
             )
 
     def _replacements(self) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
-        """Removed and added nodes of one type that lead to the same input of a node that stayed."""
+        """Returns which added nodes replace each removed one, and the reverse.
+
+        They have the same type, and lead to the same input of a node that stayed.
+        """
         successors: dict[int, list[int]] = defaultdict(list)
         predecessors: dict[int, list[int]] = defaultdict(list)
         for old, new in self._pairs:

@@ -85,7 +85,7 @@ def differences_text(differences: Iterable[Difference]) -> str:
 
 
 def own_differences(old: Node, new: Node, decoder: Decoder) -> Iterator[Difference]:
-    """All but the name and the edges, the most telling first."""
+    """Yields the differences in all but the name and the edges, the most telling first."""
     if old.type != new.type:
         yield Difference(N_("type"), old.type, new.type)
     for port, olds, news in ((_OUTPUT, old.outputs, new.outputs), (_INPUT, old.inputs, new.inputs)):

@@ -29,7 +29,10 @@ class Snapshot(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """From one dump of a function to the next. What is not dumped or not readable is None."""
+    """The change from one dump of a function to the next, usually made by one pass.
+
+    A side that was not dumped or cannot be read is None.
+    """
 
     name: str
     number: int
@@ -38,7 +41,7 @@ class Step:
     after: Snapshot | None
     diff: Diff | None
     is_pass: bool = True
-    """False for the stretch before the pass, in which passes that were not dumped may lie."""
+    """False for the gap before a pass, in which other passes may have run without a dump."""
     has_other_changes: bool = False
     """The two files differ, if only in fields that are not compared."""
 
@@ -90,10 +93,10 @@ class Event(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class History:
     steps: list[Step]
-    """In the order of compilation."""
+    """The steps in the order of compilation."""
     notices: list[Notice] = field(default_factory=list)
     origins: list[Step] = field(default_factory=list)
-    """From a function to each that a pass cut out of it."""
+    """Steps from a function to each function that a pass cut out of it."""
 
     @cached_property
     def passes(self) -> list[Step]:

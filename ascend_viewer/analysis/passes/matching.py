@@ -26,7 +26,7 @@ class _Agreeing(Enum):
 
 
 class _Rule(NamedTuple):
-    """Pairs those neighbours of a pair that hang on the same ports and have the same label."""
+    """Pairs the neighbours of two paired vertices that are on the same ports and have one label."""
 
     labels: _Labels
     agreeing: _Agreeing
@@ -35,6 +35,8 @@ class _Rule(NamedTuple):
 
 
 class Matching:
+    """A growing set of pairs between the vertices of two graphs."""
+
     def __init__(self, before: Outline, after: Outline, rules: Sequence[_Rule]) -> None:
         self._sides = before, after
         self._rules = rules
@@ -94,7 +96,7 @@ class Matching:
         return groups.values()
 
     def _in_order(self, olds: list[int], news: list[int]) -> Iterator[tuple[int, int]]:
-        """Lazy, so it passes over the vertices that are paired meanwhile."""
+        """Pairs two lists in order, lazily, so that vertices paired meanwhile are skipped."""
         return zip(
             (old for old in olds if self.forward[old] == UNPAIRED),
             (new for new in news if self.backward[new] == UNPAIRED),
@@ -102,7 +104,10 @@ class Matching:
         )
 
     def _anchor(self, side: int, vertex: int, mark: int) -> bool:
-        """Tell a vertex's unpaired neighbours of its pair. False if it has none."""
+        """Adds a new pair's mark to the hashes of a vertex's unpaired neighbours.
+
+        Returns False if it has none.
+        """
         around = self._unpaired_around(side, vertex)
         for other, port in around:
             self._anchors[_Agreeing.ALL][side][other] += mark * port
@@ -137,7 +142,7 @@ class Matching:
 
 
 def by_identity(before: Outline, after: Outline) -> Matching:
-    """By GE's names or PyPTO's ids. Of the rest, only exact copies in the same place are paired."""
+    """Pairs nodes by GE's names or PyPTO's ids, and then exact copies in the same place."""
     contents = before.contents, after.contents
     rules = [_Rule(contents, _Agreeing.ALL, breaks_ties) for breaks_ties in (False, True)]
     matching = Matching(before, after, rules)
@@ -149,11 +154,17 @@ def by_identity(before: Outline, after: Outline) -> Matching:
 
 
 def by_structure(before: Outline, after: Outline) -> Matching:
-    """Without ids: what is unmistakable comes first, and the pairs grow outwards from there."""
+    """Pairs nodes without ids: first the unmistakable ones, and then outwards from those."""
     contents, types = (before.contents, after.contents), (before.types, after.types)
-    rings = list(zip(before.rings(before.contents), after.rings(after.contents), strict=True))
-    contexts = rings[0][0].tolist(), rings[0][1].tolist()
-    bare = before.rings(before.types)[0], after.rings(after.types)[0]
+    neighbourhoods = list(
+        zip(
+            before.neighbourhoods(before.contents),
+            after.neighbourhoods(after.contents),
+            strict=True,
+        )
+    )
+    contexts = neighbourhoods[0][0].tolist(), neighbourhoods[0][1].tolist()
+    bare = before.neighbourhoods(before.types)[0], after.neighbourhoods(after.types)[0]
     skeletons = bare[0].tolist(), bare[1].tolist()
     rules = [
         _Rule(contents, _Agreeing.ALL, breaks_ties=False),
@@ -166,8 +177,8 @@ def by_structure(before: Outline, after: Outline) -> Matching:
         _Rule((_arities(before), _arities(after)), _Agreeing.ALL, breaks_ties=False),
     ]
     matching = Matching(before, after, rules)
-    for ring in rings:
-        matching.pair_unique(*ring)
+    for neighbourhood in neighbourhoods:
+        matching.pair_unique(*neighbourhood)
         matching.spread(1)
     matching.pair_unique(*bare)
     matching.spread()
@@ -177,7 +188,7 @@ def by_structure(before: Outline, after: Outline) -> Matching:
 
 
 def _identities(outline: Outline) -> dict[Hashable, int]:
-    """An identity that repeats is told apart by how often it came before."""
+    """Maps each name or id to its vertex. One that repeats is numbered by its occurrence."""
     seen: dict[Hashable, int] = defaultdict(int)
     names = [node.name or node.id for node in outline.nodes]
     vertices: dict[Hashable, int] = {}

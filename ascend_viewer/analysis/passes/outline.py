@@ -52,18 +52,18 @@ class Outline:
     def is_read(self, vertex: int) -> bool:
         return any(ports > 0 for _other, ports in self.links[vertex])
 
-    def rings(self, labels: list[int]) -> list[np.ndarray]:
-        """For each of `_RADII`, a hash of the labels and edges within it of each vertex."""
+    def neighbourhoods(self, labels: list[int]) -> list[np.ndarray]:
+        """Returns, for each of `_RADII`, a hash of all within that many edges of each vertex."""
         vertices, others, ports = self._link_columns
         hashes = np.array(labels, np.int64).view(np.uint64)
-        rings = []
+        neighbourhoods = []
         for radius in range(_RADII[0] + 1):
             if radius in _RADII:
-                rings.append(hashes)
+                neighbourhoods.append(hashes)
             around = _mixed(hashes)
             np.add.at(around, vertices, _mixed(hashes[others] ^ ports))
             hashes = around
-        return rings[::-1]
+        return neighbourhoods[::-1]
 
     @cached_property
     def _link_columns(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -108,7 +108,7 @@ def _contents(nodes: list[Node], arguments: list[Tensor]) -> list[int]:
 
 
 def value_hash(value: object) -> int:
-    """The same for equal attributes, whatever the order of their keys, and for two NaNs."""
+    """Hashes a value so that key order does not matter, and two NaNs are equal."""
     try:
         return hash(_ENCODER.encode(value))
     except (OverflowError, UnicodeError):  # an integer above 64 bits, or half a character

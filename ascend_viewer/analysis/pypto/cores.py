@@ -30,7 +30,7 @@ def core_rows(rank: Rank) -> np.ndarray:
 
 @per_rank
 def core_times(rank: Rank) -> Frame:
-    """For each AI core that the run lists, and any other that it used, where the span went.
+    """Returns how each AI core that the run lists, and any other that it used, spent the span.
 
     `busy_ns`, `wait_ns`, `starved_ns` and `done_ns` add up to the span, unless tasks overlap.
     """

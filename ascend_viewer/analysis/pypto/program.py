@@ -1,4 +1,4 @@
-"""From a run's tasks to the graphs and source lines that they were compiled from.
+"""Links a run's tasks to the graphs and source lines that they were compiled from.
 
 The compiler cuts a tile graph into subgraphs. A root function calls each of them once, and equal
 subgraphs share one leaf function. So time is joined by the call, never by the leaf's operations.
@@ -69,7 +69,7 @@ class Subgraph:
 
     @cached_property
     def lines(self) -> list[Line]:
-        """Copies that the compiler added have none."""
+        """The source lines of its operations. Copies that the compiler added have none."""
         return sorted(set(filter(None, map(Line.of, self.nodes))))
 
     def address(self, line: Line | None = None) -> NodeAddress | None:
@@ -85,7 +85,7 @@ class Subgraph:
 @dataclass(frozen=True, eq=False)
 class Program:
     subgraphs: list[Subgraph]
-    """Those that ran."""
+    """The subgraphs that ran."""
     tasks: Groups
     """The rows of `pypto_tasks`, grouped by subgraph."""
     notices: list[Notice]
@@ -104,7 +104,7 @@ class Program:
 
 
 def join(tasks: Frame, dumps: Iterable[Dump]) -> Program:
-    """Reads `dumps` only until every root that ran has been found, with its tile graph."""
+    """Links the tasks to their subgraphs. It reads `dumps` only until all are found."""
     groups = group_rows(tasks["root"], tasks["call"])
     firsts = tasks.select("root", "call", "leaf").take(groups.first_rows)
     roots, functions = firsts["root"].compact().labels, _Functions()

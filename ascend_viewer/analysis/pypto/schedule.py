@@ -16,7 +16,10 @@ from ascend_viewer.model.pypto_schema import SEQUENCE_SHIFT
 
 @dataclass(frozen=True, eq=False)
 class Dependencies:
-    """Edges between nodes. The first nodes are the rows of the tasks; the others are fake."""
+    """The edges between tasks. The first nodes are the rows of `pypto_tasks`.
+
+    The others are PyPTO's fake tasks, which pass dependencies on but run on no core.
+    """
 
     task_count: int
     node_count: int
@@ -157,7 +160,10 @@ def _walk(
 
 
 def _path(tasks: Frame, end_ns: np.ndarray, last: np.ndarray) -> np.ndarray:
-    """No edge joins two sequences, so the path goes on at the end of the sequence before."""
+    """Returns the critical path's rows, found backwards from the task that ends last.
+
+    No edge joins two sequences, so from a sequence's start it goes on at the end of the one before.
+    """
     sequences = group_rows(tasks["key"] >> SEQUENCE_SHIFT)
     closing = np.append(-1, sequences.argmax(end_ns))[sequences.ids]
     closing[pick(end_ns, closing, 0) > tasks["exact_start_ns"]] = -1

@@ -20,7 +20,7 @@ def tasks_in(scope: Scope) -> np.ndarray:
 
 
 def task_times(scope: Scope, groups: Groups) -> Frame:
-    """For each group of tasks. `longest` is the row of its longest one, or -1."""
+    """Returns the times of each group of tasks. `longest` is its longest task's row, or -1."""
     rows, steps = tasks_in(scope), path_steps(scope.rank)
     all_ns = scope.rank.table("pypto_tasks")["exact_ns"]
     path_ns = np.full(len(all_ns), 0 if steps else np.nan, np.float64)
@@ -37,7 +37,10 @@ def task_times(scope: Scope, groups: Groups) -> Frame:
 
 
 def operation_times(scope: Scope) -> Frame:
-    """For each operation of each leaf. The log does not say which sequence a task is of."""
+    """Returns the times of each leaf's operations.
+
+    It is empty for a run of several sequences, since the log does not tell those apart.
+    """
     tasks, operations = scope.rank.table("pypto_tasks"), scope.rank.table("pypto_operations")
     sequences = np.unique(tasks["key"] >> SEQUENCE_SHIFT)
     tasks = tasks.take(tasks_in(scope) if len(sequences) == 1 else slice(0))
@@ -52,7 +55,7 @@ def operation_times(scope: Scope) -> Frame:
 
 
 def pooled(times: Frame, members: Sequence[Sequence[int]]) -> Frame:
-    """From `task_times`: the same figures for lists of its rows, which may have rows in common."""
+    """Combines rows of `task_times` into one row for each list in `members`. Lists may overlap."""
     rows = np.array([row for listed in members for row in listed], np.int64)
     owners = np.repeat(np.arange(len(members)), np.array([*map(len, members)], np.int64))
     pools, times = Groups.numbered(owners, len(members)), times.take(rows)

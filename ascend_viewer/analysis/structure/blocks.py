@@ -1,4 +1,4 @@
-"""Attention, MLP and MoE blocks. Each grows from its *anchors*: the landmarks that only it has."""
+"""Finds attention, MLP and MoE blocks around their anchors: the kernels that only they have."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -16,7 +16,8 @@ BLOCKS = (N_("attention"), N_("mlp"), N_("moe"), N_("input"), N_("head"), N_("co
 
 _SOFTMAX_REACH = 8
 _ADDITION = r"(?i)^add(v\d)?$"
-_HOLD_THEIR_PRODUCTS = (Landmark.MOE, Landmark.FFN)
+_INCLUDE_PRODUCTS = (Landmark.MOE, Landmark.FFN)
+"""These kernels do their block's matrix products themselves."""
 
 
 class Block(IntEnum):
@@ -68,7 +69,7 @@ def find_blocks(spine: Spine) -> FoundBlocks:
 
 
 def _anchors(spine: Spine) -> np.ndarray:
-    is_anchor = spine.are(Landmark.ATTENTION, *_HOLD_THEIR_PRODUCTS)
+    is_anchor = spine.are(Landmark.ATTENTION, *_INCLUDE_PRODUCTS)
     is_anchor[_attention_softmaxes(spine)] = True
     # An activation without a product of its own on either side gates attention or the experts.
     others, activations = Places(is_anchor), spine.places(Landmark.ACTIVATION).all
@@ -79,7 +80,10 @@ def _anchors(spine: Spine) -> np.ndarray:
 
 
 def _attention_softmaxes(spine: Spine) -> np.ndarray:
-    """Those between two products. A router's or a sampler's leads to a choice instead."""
+    """Returns the softmaxes that lie between two products, as in unfused attention.
+
+    Those of a router or a sampler are followed by a choice instead.
+    """
     softmaxes = spine.places(Landmark.SOFTMAX).all
     before, after = spine.products.before(softmaxes), spine.products.after(softmaxes)
     choices = spine.places(Landmark.SAMPLING, Landmark.MOE, Landmark.EMBEDDING)
@@ -102,7 +106,10 @@ def _blocks_of_anchors(spine: Spine, anchors: np.ndarray) -> np.ndarray:
 
 
 def _directions(spine: Spine, anchors: np.ndarray) -> np.ndarray:
-    """The experts' products have one type in both directions, so they follow their neighbours."""
+    """Returns whether each anchor runs backward.
+
+    The experts' products have the same type in both directions, so their neighbours decide.
+    """
     is_backward = spine.is_gradient[anchors]
     if not spine.gradients:
         return is_backward
@@ -116,7 +123,10 @@ def _directions(spine: Spine, anchors: np.ndarray) -> np.ndarray:
 
 
 def _lone_forward_anchors(block: np.ndarray, is_backward: np.ndarray) -> np.ndarray:
-    """Forward anchors amid backward ones that make no whole layer: selective recomputation."""
+    """Returns a mask of the forward anchors that selective recomputation runs.
+
+    They lie between backward anchors, and do not form a whole layer.
+    """
     if not is_backward.any():
         return is_backward
     run = np.cumsum(changes(is_backward)) - 1
@@ -126,13 +136,16 @@ def _lone_forward_anchors(block: np.ndarray, is_backward: np.ndarray) -> np.ndar
 
 
 def _projections(spine: Spine, anchors: np.ndarray) -> np.ndarray:
-    """The product that gives the result of each anchor's block."""
-    holds_it = is_one_of(spine.landmark[anchors], *_HOLD_THEIR_PRODUCTS)
-    return np.where(holds_it, anchors, spine.products.after(anchors))
+    """Returns the place of the product that gives the result of each anchor's block."""
+    includes_product = is_one_of(spine.landmark[anchors], *_INCLUDE_PRODUCTS)
+    return np.where(includes_product, anchors, spine.products.after(anchors))
 
 
 def _forward_starts(spine: Spine, previous: np.ndarray, anchors: np.ndarray) -> np.ndarray:
-    """At the block's own norm or, without one, after the residual addition of the block before."""
+    """Returns where each forward block starts.
+
+    That is at its own norm or, without one, after the residual addition of the block before.
+    """
     projection = np.minimum(_projections(spine, previous), anchors - 1)
     own_product = spine.products.before(anchors)
     limit = np.where(own_product > projection, own_product, anchors)
@@ -145,11 +158,14 @@ def _forward_starts(spine: Spine, previous: np.ndarray, anchors: np.ndarray) -> 
 
 
 def _backward_starts(spine: Spine, previous: np.ndarray, anchors: np.ndarray) -> np.ndarray:
-    """At the first product after the gradient of the norm that ends the block before."""
-    holds_them = is_one_of(spine.landmark[anchors], *_HOLD_THEIR_PRODUCTS)
-    own_product = np.where(holds_them, anchors, spine.products.before(anchors))
+    """Returns where each backward block starts.
+
+    That is at the first product after the gradient of the norm that ends the block before.
+    """
+    includes_product = is_one_of(spine.landmark[anchors], *_INCLUDE_PRODUCTS)
+    own_product = np.where(includes_product, anchors, spine.products.before(anchors))
     norm = spine.norms.before(own_product)
     # Without a norm: a projection's backward is two products, for its input and its weight.
-    pair = np.where(holds_them, anchors, spine.products.before(anchors, 2))
+    pair = np.where(includes_product, anchors, spine.products.before(anchors, 2))
     start = np.where(norm > previous, spine.products.after(norm), pair)
     return np.clip(start, previous + 1, anchors)

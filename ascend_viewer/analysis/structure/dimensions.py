@@ -1,4 +1,4 @@
-"""A model's sizes, read from the shapes of one forward pass. They are this rank's share."""
+"""A model's sizes, from the shapes of one forward pass. A split size is this rank's part."""
 
 import math
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ascend_viewer.analysis.kernels.work.attention import LARGEST_HEAD, MOST_HEADS, STATISTICS_WIDTH
 from ascend_viewer.analysis.structure.inference import structure_of
 from ascend_viewer.analysis.structure.landmarks import Landmark, landmarks_of
 from ascend_viewer.analysis.structure.serving import Tensors, rows_of_first
@@ -16,9 +17,6 @@ from ascend_viewer.model.tensors import Tensor, parse_tensors
 
 Shape = tuple[int, ...]
 
-_STATISTICS_WIDTH = 8
-_MOST_HEADS = 256
-_LARGEST_HEAD = 576
 _SMALLEST_VOCABULARY = 1000
 _EXPERT_PRODUCT = "(?i)groupedmatmul"
 _GATING = "(?i)gating"
@@ -42,14 +40,14 @@ class _Kernel(NamedTuple):
 
 
 def _shape(tensors: Tensors, index: int) -> Shape:
-    """Empty unless it is plain: known, and not in a tiled format."""
+    """Returns a tensor's shape, or () if it is unknown or in a tiled format."""
     tensor = tensors[index] if index < len(tensors) else Tensor(None, None, None)
     is_plain = tensor.elements and "FRACTAL" not in (tensor.format or "")
     return tensor.shape or () if is_plain else ()
 
 
 def _first(rank: Rank, rows: np.ndarray) -> _Kernel:
-    """The first of these operators that has shapes; without tensors if there is none."""
+    """Returns the tensors of the first of these operators that has shapes, or none."""
     rows = rows[rank.operators["input_shapes"][rows].known]
     if not len(rows):
         return _Kernel((), ())
@@ -94,7 +92,10 @@ def sizes_of_pass(rank: Rank, pass_row: int) -> Iterator[Size]:
 
 
 def sizes_without_layers(rank: Rank) -> Iterator[Size]:
-    """A list may end within the first layer. Then a norm reads what a large table gave."""
+    """Yields the hidden size and the tokens for a list that ends within the first layer.
+
+    They are read from the first norm, if its input is the output of an embedding.
+    """
     marks = landmarks_of(rank)
     norms = np.flatnonzero(marks.are(Landmark.NORM) & ~marks.is_gradient)[:1]
     if len(norms) and marks.are(Landmark.ATTENTION)[norms[0] :].any():
@@ -116,7 +117,7 @@ def _attention(kernel: _Kernel, tokens: int | None) -> list[Size]:
     if len(query) < 3:
         return []
     statistics = kernel.output()
-    if len(statistics) == 4 and statistics[3] == _STATISTICS_WIDTH:
+    if len(statistics) == 4 and statistics[3] == STATISTICS_WIDTH:
         batch, heads, length = statistics[:3]
         size, rest = divmod(math.prod(query), batch * heads * length)
         basis = N_("attention's softmax statistics, query and key")
@@ -128,7 +129,7 @@ def _attention(kernel: _Kernel, tokens: int | None) -> list[Size]:
     # Packed and paged kernels take each token's heads: [tokens, heads, size].
     size = query[-1]
     heads, rest = divmod(math.prod(query[:-1]), tokens or 1)
-    if not tokens or rest or not 1 < heads <= _MOST_HEADS or size > _LARGEST_HEAD:
+    if not tokens or rest or not 1 < heads <= MOST_HEADS or size > LARGEST_HEAD:
         return []
     basis = N_("attention's query and key")
     found = [("heads", heads), ("headSize", size)]
@@ -138,7 +139,10 @@ def _attention(kernel: _Kernel, tokens: int | None) -> list[Size]:
 
 
 def _key_heads(key: Shape, query: Shape, heads: int) -> int | None:
-    """Of a key like the query, or of a pool of blocks: [blocks, block size, heads * size]."""
+    """Returns the number of key heads, or None.
+
+    The key has the query's layout, or is a paged cache: [blocks, block size, heads * size].
+    """
     size = query[-1]
     if len(key) == 3:
         count = key[1] if key[2] == size and key[0] == query[0] else key[2] // size

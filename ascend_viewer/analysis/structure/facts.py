@@ -1,4 +1,4 @@
-"""The facts of a model and of its steps. Each has its basis, and is left out without one."""
+"""The facts of a model and of its steps, each with its basis. Unknown facts are left out."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -29,14 +29,14 @@ class Fact(NamedTuple):
     name: str
     value: float
     basis: str
-    """English, marked with `N_`."""
+    """What it was worked out from, marked with `N_`."""
     unit: str | None = None
     high: float | None = None
     """The upper end, where the fact is a range."""
 
 
 def model_facts(scope: Scope) -> dict[str, Fact]:
-    """Of the scope's steps or, if it names none, of the steady ones. Figures are their medians."""
+    """Returns the facts by name, as medians over the scope's steps or else the steady ones."""
     rank = scope.rank
     numbers = steady_of(rank).numbers if scope.step is None else steps_in(scope)
     passes = structure_of(rank).passes
@@ -51,7 +51,7 @@ def model_facts(scope: Scope) -> dict[str, Fact]:
 
 
 def _are_stated(rank: Rank, numbers: np.ndarray) -> bool:
-    """Without passes, only the engine's annotation shows that a list holds a whole step."""
+    """Whether the serving engine annotated any of these steps, which shows that it is whole."""
     return bool(kinds_of(rank)["is_stated"][find(step_numbers(rank), numbers)].any())
 
 
@@ -86,18 +86,21 @@ def _layer_counts(rank: Rank, layers: Frame, is_cut: bool) -> Iterator[Fact]:
     reported, marks = rank.table("reported_operators"), landmarks_of(rank)
     attentions = marks.type[marks.are(Landmark.ATTENTION) & ~marks.is_gradient].compact().labels
     samplings = reported["count"][reported["type"].matches("(?i)^argmax")]
-    runs = reported["count"][reported["type"].isin(*attentions)].sum()
+    executions = reported["count"][reported["type"].isin(*attentions)].sum()
     if (
         len(attentions) == len(samplings) == 1
-        and 0 < samplings[0] < runs
-        and runs % samplings[0] == 0
+        and 0 < samplings[0] < executions
+        and executions % samplings[0] == 0
     ):
         basis = N_("attention kernels for each sampled token in the profiler's statistics")
-        yield Fact("layersInStatistics", int(runs // samplings[0]), basis)
+        yield Fact("layersInStatistics", int(executions // samplings[0]), basis)
 
 
 def _repeats(kinds: np.ndarray) -> int | None:
-    """How often the shortest pattern of kinds runs that explains the most layers in a row."""
+    """Returns how often a pattern of layer kinds repeats, or None.
+
+    The pattern is the shortest one that covers the most layers in a row.
+    """
     best, repeats = 0, None
     for period in range(1, min(len(kinds) // 2, _LONGEST_PERIOD) + 1):
         edges = np.flatnonzero(np.diff(kinds[period:] == kinds[:-period], prepend=0, append=0))

@@ -7,8 +7,8 @@ import numpy as np
 
 from ascend_viewer.analysis.steps.boundaries import host_marks, steps_of
 from ascend_viewer.analysis.structure.blocks import BLOCKS, Block
-from ascend_viewer.analysis.structure.bounds import with_bounds
-from ascend_viewer.analysis.structure.kinds import kinds_of
+from ascend_viewer.analysis.structure.edges import with_edges
+from ascend_viewer.analysis.structure.kinds import layer_kinds
 from ascend_viewer.analysis.structure.landmarks import Landmark, landmarks_of
 from ascend_viewer.analysis.structure.layers import FoundLayers, layers_by_landmarks
 from ascend_viewer.analysis.structure.passes import number_layers
@@ -42,13 +42,15 @@ REPEAT = N_("repeat")
 
 @dataclass(frozen=True, eq=False)
 class Structure:
+    """The result of the inference, as labels on the operators and tables of layers and passes."""
+
     method: Literal["landmarks", "repetition"] | None
     """How the layers were found. Without any, training may still have phases."""
     operators: Frame
-    """For each of the rank's: `phase`, `pass`, `layer`, `block`, the phase's `basis`, its `lane`
-    of the spine, and `layer_row`, its row of `layers` or -1."""
+    """For each operator: `phase`, `pass`, `layer`, `block`, the phase's `basis`, its `lane` of the
+    spine, and `layer_row`, its row of `layers` or -1."""
     layers: Frame
-    """One row for each run of a layer: `step`, `phase`, `pass`, `layer`, `kind`, `pass_row`,
+    """One row for each execution of a layer: `step`, `phase`, `pass`, `layer`, `kind`, `pass_row`,
     `is_cut`, and `start` and `end` as places of the spine."""
     passes: Frame
     """`step`, `phase`, `pass`, `layer_count`, `tokens`, `sequences`, `is_draft`, `is_cut`,
@@ -79,7 +81,7 @@ def structure_of(rank: Rank) -> Structure:
         )
     layers, passes = number_layers(spine, layers, step)
     if found:
-        layers = with_bounds(spine, layers).assign(kind=kinds_of(spine, layers, found.blocks))
+        layers = with_edges(spine, layers).assign(kind=layer_kinds(spine, layers, found.blocks))
         notices += _lost_row_notices(layers)
     else:
         layers = layers.assign(
@@ -117,7 +119,10 @@ _NO_PASSES = _empty(
 
 
 def _cut_at_steps(layers: Frame, steps: np.ndarray, are_marked: bool) -> Frame:
-    """An inferred step may begin in mid-pass, so it ends one only where the kernels agree."""
+    """Starts a new pass wherever a new step starts.
+
+    An inferred step may begin in mid-pass, so it starts one only after an unusual seam.
+    """
     starts_step = changes(steps[layers["first_anchor"]])
     starts_step &= are_marked or layers["follows_odd_seam"]
     return layers.assign(starts_pass=layers["starts_pass"] | starts_step)
@@ -178,7 +183,10 @@ def _labels(
 
 
 def _of_operators(rank: Rank, labels: Frame, layers: Frame) -> Frame:
-    """An operator beside the spine joins the kernel that started before it in its step."""
+    """Spreads the spine's labels to all operators.
+
+    One that is not on the spine takes those of the kernel that started before it in its step.
+    """
     spine, steps = spine_of(rank), steps_of(rank).of_operators
     place = np.full(len(steps), -1, np.int32)
     place[spine.rows] = np.arange(len(spine), dtype=np.int32)

@@ -14,8 +14,8 @@ from ascend_viewer.columns.text import Text
 _DIRECTION_IN_TYPE = re.compile(r"(?i)_?(grad|backward|bwd|fwd)")
 
 
-def kinds_of(spine: Spine, layers: Frame, blocks: Frame) -> Text:
-    """Kinds that differ only in their attention also name its kernel."""
+def layer_kinds(spine: Spine, layers: Frame, blocks: Frame) -> Text:
+    """Returns each layer's kind. Kinds that differ only in their attention also name its kernel."""
     counts = layers["block_count"]
     rows = ranges_of(layers["first_block"], counts)
     backward = np.repeat(layers["is_backward"], counts)
@@ -43,7 +43,10 @@ def kinds_of(spine: Spine, layers: Frame, blocks: Frame) -> Text:
 
 
 def _differs_within_a_pass(pass_row: np.ndarray, kinds: Text, variants: Groups) -> np.ndarray:
-    """For each code of `kinds`. Prefill and decode differ too, but never within a pass."""
+    """Returns, for each code of `kinds`, whether one pass has several variants of it.
+
+    Prefill and decode use different kernels too, but never within one pass.
+    """
     groups = group_rows(pass_row, kinds)
     differs = groups.min(variants.ids) != groups.max(variants.ids)
     return np.bincount(groups.first(kinds.codes), differs, len(kinds.values)) > 0

@@ -44,7 +44,7 @@ class Landmark(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Landmarks:
-    """One entry for each of the rank's operators."""
+    """The `Landmark` of each of the rank's operators, and whether it computes a gradient."""
 
     landmark: np.ndarray
     is_gradient: np.ndarray
@@ -86,7 +86,7 @@ def landmarks_of(rank: Rank) -> Landmarks:
 
 
 def _role_lists() -> tuple[list[tuple[str, list[str]]], tuple[Notice, ...]]:
-    """Each role with its parts, the user's before our own."""
+    """Returns each role with the name fragments that mark it, the user's before our own."""
     built_in = resources.files("ascend_viewer.resources").joinpath(ROLES_FILE)
     lists = _lists_in(tomllib.loads(built_in.read_text("utf-8")))
     path = config_folder() / ROLES_FILE
@@ -101,7 +101,7 @@ def _role_lists() -> tuple[list[tuple[str, list[str]]], tuple[Notice, ...]]:
 
 
 def _lists_in(document: dict[str, Any]) -> list[tuple[str, list[str]]]:
-    """The heading `[roles]` may be left out, and one part needs no list."""
+    """Parses a roles file. It may omit the heading `[roles]`, and give one string for a list."""
     roles = [_GRADIENT, *(role.name.lower() for role in Landmark)][:-1]
     lists = []
     for key, value in document.items():

@@ -27,7 +27,7 @@ class FoundLayers(NamedTuple):
     is_backward
     is_whole                     it has both attention and a feed-forward block
     starts_pass
-    follows_odd_seam             something runs before it that does not before like layers
+    follows_odd_seam             a kernel runs before it that similar layers lack
     """
     blocks: Frame
     recomputed: np.ndarray
@@ -35,21 +35,21 @@ class FoundLayers(NamedTuple):
 
 @per_rank
 def layers_by_landmarks(rank: Rank) -> FoundLayers | None:
-    """None unless the landmarks line up as a transformer's do."""
+    """Returns the layers, or None unless the landmarks line up as a transformer's do."""
     spine = spine_of(rank)
     blocks, recomputed = find_blocks(spine)
     if not (blocks["block"] == Block.ATTENTION).any():
         return None
     layers = _with_passes(spine, _layers_of(spine, blocks))
     is_regular = layers["is_whole"] & (layers["block_count"] <= _MOST_BLOCKS)
-    is_regular &= _has_a_twin(spine, layers)
+    is_regular &= _has_similar_layer(spine, layers)
     has_a_pair = (is_regular[1:] & is_regular[:-1] & ~layers["starts_pass"][1:]).any()
     if has_a_pair and is_regular.mean() >= _LEAST_REGULAR_SHARE:
         return FoundLayers(layers, blocks, recomputed)
     return None
 
 
-def _has_a_twin(spine: Spine, layers: Frame) -> np.ndarray:
+def _has_similar_layer(spine: Spine, layers: Frame) -> np.ndarray:
     """Whether another layer has the same kernels around its attention."""
     attention = np.where(layers["is_backward"], layers["last_anchor"], layers["first_anchor"])
     around = spine.type.codes.take(attention[:, None] + _AROUND_ATTENTION, mode="clip")
@@ -81,7 +81,11 @@ def _layers_of(spine: Spine, blocks: Frame) -> Frame:
 
 
 def _is_rare(is_doubled: np.ndarray, layer: np.ndarray) -> np.ndarray:
-    """A second block of one kind, where the layers nearby have one, means a lost anchor between."""
+    """Returns a mask of the doubled blocks that really start a new layer.
+
+    If a layer has two blocks of one kind where its neighbours have one, the anchor between them was
+    lost from the list.
+    """
     has_double = np.bincount(layer, is_doubled) > 0
 
     def nearby(values: np.ndarray) -> np.ndarray:

@@ -18,7 +18,9 @@ NO_PHASE = N_("outside any phase")
 
 
 def model_tree(scope: Scope) -> Tree | None:
-    """None without phases. The figures are those of `operator_times`, and a `count` of operators.
+    """Returns the tree, or None without phases.
+
+    Its figures are those of `operator_times`, and a `count` of operators.
 
     A level is left out where it says nothing, such as the kind of layer above the head.
     """

@@ -27,7 +27,7 @@ _KEYS = ("module", "framework_operator", "type")
 def module_tree(
     scope: Scope, *, folded: bool = True, bottom_up: bool = False, with_kernels: bool = True
 ) -> Tree | None:
-    """None without modules. Beside `operator_times`, the figures are:
+    """Returns the tree, or None without modules. Its figures are `operator_times` and these.
 
     count                              operators
     forward_ns, backward_ns            `kernel_ns` by direction
@@ -82,14 +82,17 @@ def folded_paths(paths: Sequence[tuple[str, ...]]) -> list[tuple[str, ...]]:
 
 
 def _summed(entries: Frame) -> tuple[np.ndarray, Frame]:
-    """Each entry's leaf, and the leaves."""
+    """Groups the entries into leaves. Returns each entry's leaf, and the leaves' sums."""
     groups = group_rows(*(entries[key] for key in _KEYS))
     sums = {name: groups.sum(entries[name]) for name in entries.without(*_KEYS)}
     return groups.ids, entries.select(*_KEYS).take(groups.first_rows).assign(**sums)
 
 
 def _host_leaves(rank: Rank, modules: Modules, rows: np.ndarray, leaves: Frame) -> Frame:
-    """An operator that launched nothing gets no node: its time stays with its module."""
+    """Returns the host's time by module and framework operator.
+
+    An operator that launched nothing gets no node: its time stays with its module.
+    """
     calls = modules.calls.take(_asked_in_scope(rank, modules.calls["start_ns"], rows))
     names = calls["name"].only(calls["is_operator"])
     entries = Frame(
@@ -107,7 +110,10 @@ def _host_leaves(rank: Rank, modules: Modules, rows: np.ndarray, leaves: Frame) 
 
 
 def _asked_in_scope(rank: Rank, start_ns: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The host is ahead of the device, so a call goes with the next operator that is asked for."""
+    """Returns a mask of the host calls that belong to the scope.
+
+    The host runs ahead of the device, so a call counts with the next operator that is launched.
+    """
     origin_ns = operator_launches(rank)["origin_ns"]
     in_scope = np.zeros(len(origin_ns), bool)
     in_scope[rows] = True

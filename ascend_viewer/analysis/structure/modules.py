@@ -20,7 +20,7 @@ NO_MODULE = N_("outside any module")
 ACCUMULATION = N_("gradient accumulation")
 UNLINKED = N_("backward of an unknown module")
 PLACEHOLDERS = (NO_MODULE, ACCUMULATION, UNLINKED)
-"""They stand for a module where there is none, and are the first of `Modules.paths`."""
+"""These names stand in where there is no module. They are the first of `Modules.paths`."""
 
 _OUTSIDE = PLACEHOLDERS.index(NO_MODULE)
 _MODULE = r"^nn\.Module: "
@@ -32,7 +32,7 @@ _DEEPEST = 200
 @dataclass(frozen=True, eq=False)
 class Modules:
     paths: list[tuple[str, ...]]
-    """Each module's name, after those of the modules that called it."""
+    """For each module, the names from the outermost module down to it."""
     calls: Frame
     """Module calls, autograd's backward functions, and the outermost operators in either:
 
@@ -57,7 +57,7 @@ class Modules:
 
 
 def class_of(name: str) -> str:
-    """`Linear` for `Linear_12`."""
+    """Returns a module's class from its name, such as `Linear` for `Linear_12`."""
     stem, _underscore, number = name.rpartition("_")
     return stem if stem and number.isdecimal() else name
 
@@ -94,7 +94,7 @@ def modules_of(rank: Rank) -> Modules | None:
 
 @per_rank
 def operator_modules(rank: Rank) -> Frame | None:
-    """For each operator: its `module`, `is_backward`, and the `framework_operator` that asked.
+    """Returns each operator's `module`, `is_backward` and `framework_operator`.
 
     None without modules, or if nothing links the operators to the host.
     """
@@ -134,7 +134,7 @@ def _nesting_of(calls: Frame) -> Nesting:
 
 
 def _nearest(parents: np.ndarray, is_wanted: np.ndarray) -> np.ndarray:
-    """For each call, itself if it is wanted, or else the closest wanted one around it, or -1."""
+    """Returns for each call the innermost wanted call that holds it or is it, or -1."""
     found = np.where(is_wanted, np.arange(len(parents)), parents)
     while not np.array_equal(further := pick(found, found, -1), found):
         found = further
@@ -147,11 +147,11 @@ def _callers(calls: Frame, outer: np.ndarray, is_backward: np.ndarray) -> np.nda
     A module that autograd runs again, to recompute, keeps the caller that it had going forward.
     """
     callers = np.where(pick(calls["is_module"], outer, False), outer, -1)
-    first_runs = np.flatnonzero(calls["is_module"] & ~is_backward)
+    forward_calls = np.flatnonzero(calls["is_module"] & ~is_backward)
     again = np.flatnonzero(calls["is_module"] & is_backward & (callers < 0))
     names, start_ns = calls["name"].codes.astype(np.int64), calls["start_ns"]
-    runs = AsOfIndex(names[first_runs], start_ns[first_runs])
-    callers[again] = pick(callers[first_runs], runs.latest(names[again], start_ns[again]), -1)
+    by_name = AsOfIndex(names[forward_calls], start_ns[forward_calls])
+    callers[again] = pick(callers[forward_calls], by_name.latest(names[again], start_ns[again]), -1)
     return callers
 
 
@@ -175,7 +175,7 @@ def _paths(calls: Frame, callers: np.ndarray) -> tuple[list[tuple[str, ...]], np
 
 
 def _forward_moments(rank: Rank, calls: Frame, is_function: np.ndarray) -> Frame:
-    """For each backward function, the `thread` and `time_ns` of the operator that it mirrors."""
+    """Returns the `thread` and `time_ns` of each backward function's forward operator."""
     flows, stated = rank.table("flows"), rank.table("framework_calls")
     stated = Frame(
         to_thread=stated["thread"],

@@ -1,4 +1,4 @@
-"""Runs of a layer that took much longer than their like, and what made them."""
+"""Executions of a layer that took much longer than similar ones, and what caused that."""
 
 import numpy as np
 
@@ -26,25 +26,25 @@ _FEWEST_FOR_SPREAD = 5
 
 @per_rank
 def layer_outliers(rank: Rank) -> Frame:
-    """For each of `Structure.layers`:
+    """Returns a row for each row of `Structure.layers`, with these columns.
 
     measure     which of `MEASURES` stands out most; unknown if none does
-    excess_ns   by how much it passes the median of like layers
+    excess_ns   by how much it passes the median of similar layers
     cause_row   the operator that grew most or, for idle time, whose gap did; or -1
     """
     structure, operators = structure_of(rank), rank.operators
     layers = layer_executions(rank)
     rows = np.flatnonzero(structure.operators["layer_row"] >= 0)
-    runs = Groups.numbered(structure.operators["layer_row"][rows], len(layers))
+    executions = Groups.numbered(structure.operators["layer_row"][rows], len(layers))
     # MoE dispatch and combine kernels include the wait for other ranks.
     is_fused_kernel = is_fused(rank)[rows]
     communicates = operators["is_communication"][rows] | is_fused_kernel
-    duration_ns = _felt_ns(rank)[rows]
+    duration_ns = _effective_ns(rank)[rows]
     overlap = overlap_in(Scope.of_rank(rank))
     spans = layers["start_ns"], layers["end_ns"]
     times_ns = (
-        runs.sum(duration_ns * ~communicates),
-        runs.sum(duration_ns * is_fused_kernel) + overlap.not_overlapped.covered_ns(*spans),
+        executions.sum(duration_ns * ~communicates),
+        executions.sum(duration_ns * is_fused_kernel) + overlap.not_overlapped.covered_ns(*spans),
         overlap.free.covered_ns(*spans),
     )
     like = _like_layers(rank)
@@ -58,21 +58,24 @@ def layer_outliers(rank: Rank) -> Frame:
     return Frame(
         measure=Text.coded(measure, MEASURES),
         excess_ns=where_known(excess_ns.max(axis=0).astype(np.int64), is_outlier),
-        cause_row=_causes(rank, rows, runs, measure, communicates),
+        cause_row=_causes(rank, rows, executions, measure, communicates),
     )
 
 
 @per_rank
-def _felt_ns(rank: Rank) -> np.ndarray:
-    """Each operator's duration or, beside the spine, the part of it that nothing hides."""
-    felt_ns = np.maximum(exposed_alone_ns(rank), 0)
+def _effective_ns(rank: Rank) -> np.ndarray:
+    """Returns each operator's duration or, if it is not on the spine, its exposed time."""
+    effective_ns = np.maximum(exposed_alone_ns(rank), 0)
     rows = spine_of(rank).rows
-    felt_ns[rows] = np.maximum(rank.operators["duration_ns"][rows], 0)
-    return felt_ns
+    effective_ns[rows] = np.maximum(rank.operators["duration_ns"][rows], 0)
+    return effective_ns
 
 
 def _like_layers(rank: Rank) -> Groups:
-    """Of one phase and kind, on as many tokens. A prefill, of unknown context, stands alone."""
+    """Groups layers by phase, kind and tokens.
+
+    A prefill's context length is unknown, so its layers are compared only within their pass.
+    """
     structure = structure_of(rank)
     layers = structure.layers
     passes = structure.passes.take(layers["pass_row"])
@@ -83,7 +86,7 @@ def _like_layers(rank: Rank) -> Groups:
 
 
 def _excess_ns(like: Groups, time_ns: np.ndarray) -> np.ndarray:
-    """Over the median, where that stands out; else 0."""
+    """Returns each time's excess over its group's median if that stands out, and otherwise 0."""
     median_ns = like.median(time_ns)[like.ids]
     excess_ns = time_ns - median_ns
     spread_ns = _DEVIATION_PER_MAD * like.median(np.abs(excess_ns))[like.ids]
@@ -96,19 +99,21 @@ def _excess_ns(like: Groups, time_ns: np.ndarray) -> np.ndarray:
 
 
 def _causes(
-    rank: Rank, rows: np.ndarray, runs: Groups, measure: np.ndarray, communicates: np.ndarray
+    rank: Rank, rows: np.ndarray, executions: Groups, measure: np.ndarray, communicates: np.ndarray
 ) -> np.ndarray:
     if (measure < 0).all():
-        return np.full(runs.size, -1)
-    own_measure, position = measure[runs.ids], alignment_of(rank).of_operators[rows]
+        return np.full(executions.size, -1)
+    own_measure, position = measure[executions.ids], alignment_of(rank).of_operators[rows]
     is_idle = own_measure == MEASURES.index("idle")
-    # A layer's idle time follows its operators, so the gap counts that lies before the next one.
+    # A layer's idle time lies after its operators, so take the gap before the next operator.
     following = np.minimum(rows + 1, len(rank.operators) - 1)
-    figures = _felt_ns(rank)[rows], gaps_before_ns(rank)[following]
-    places = group_rows(_like_layers(rank).ids[runs.ids], position)
+    figures = _effective_ns(rank)[rows], gaps_before_ns(rank)[following]
+    places = group_rows(_like_layers(rank).ids[executions.ids], position)
     grown_ns, gap_grown_ns = (
         figure - places.median(figure)[places.ids] * (position >= 0) for figure in figures
     )
     is_suspect = is_idle | (own_measure == communicates)
-    worst = runs.argmax(np.where(is_suspect, np.where(is_idle, gap_grown_ns, grown_ns), np.nan))
+    worst = executions.argmax(
+        np.where(is_suspect, np.where(is_idle, gap_grown_ns, grown_ns), np.nan)
+    )
     return np.append(np.where(is_idle, following, rows), -1)[worst]

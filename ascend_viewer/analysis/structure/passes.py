@@ -11,7 +11,7 @@ from ascend_viewer.columns.grouping import changes, cumulative_count, group_rows
 
 class Numbered(NamedTuple):
     layers: Frame
-    """Gains `pass_row`, `is_recompute` and `layer`."""
+    """The layers, with `pass_row`, `is_recompute` and `layer` added."""
     passes: Frame
     """In the order of the spine. Layers that are computed again belong to their backward pass.
 
@@ -25,7 +25,7 @@ class Numbered(NamedTuple):
 
 
 def number_layers(spine: Spine, layers: Frame, steps: np.ndarray) -> Numbered:
-    """`steps` has each place's step."""
+    """Groups the layers into passes, and numbers them. `steps` has the step of each place."""
     starts_run = _with_first_recomputes(layers["starts_pass"], layers["is_backward"])
     runs = _runs(starts_run, layers["is_backward"])
     is_recompute = _recomputed_runs(spine, layers, runs)
@@ -47,13 +47,14 @@ def number_layers(spine: Spine, layers: Frame, steps: np.ndarray) -> Numbered:
 
 
 def _runs(starts_run: np.ndarray, is_backward: np.ndarray) -> Frame:
+    """Returns the runs: sequences of consecutive layers in one direction."""
     firsts = np.flatnonzero(starts_run)
     lengths = np.diff(firsts, append=len(starts_run))
     return Frame(first=firsts, length=lengths, is_backward=is_backward[firsts])
 
 
 def _short_before_backward(runs: Frame) -> np.ndarray:
-    """Forward runs shorter than a whole pass, directly before a backward run of their length."""
+    """Returns a mask of the short forward runs directly before an equally long backward run."""
     length, is_backward = runs["length"], runs["is_backward"]
     found = np.zeros(len(runs), bool)
     found[:-1] = ~is_backward[:-1] & is_backward[1:] & (length[:-1] == length[1:])
@@ -61,7 +62,10 @@ def _short_before_backward(runs: Frame) -> np.ndarray:
 
 
 def _with_first_recomputes(starts_run: np.ndarray, is_backward: np.ndarray) -> np.ndarray:
-    """With no seam before it, the first recomputed run shows as a forward pass too long."""
+    """Splits the first recomputed run off the forward pass before it.
+
+    No seam separates the two, so they show as one forward pass that is too long.
+    """
     runs = _runs(starts_run, is_backward)
     is_forward = ~runs["is_backward"] & ~_short_before_backward(runs)
     owner = np.cumsum(is_forward)
@@ -76,7 +80,10 @@ def _with_first_recomputes(starts_run: np.ndarray, is_backward: np.ndarray) -> n
 
 
 def _recomputed_runs(spine: Spine, layers: Frame, runs: Frame) -> np.ndarray:
-    """A draft layer is followed by its backward too, but runs before the first gradient."""
+    """Returns a mask of the runs that are recomputation.
+
+    A draft layer is followed by its backward too, but it runs before the first gradient.
+    """
     is_short = _short_before_backward(runs)
     previous = np.append(0, layers["last_anchor"])[runs["first"]]
     follows_gradient = spine.gradients.count(previous, layers["first_anchor"][runs["first"]]) > 0
@@ -116,7 +123,7 @@ def _passes(
 
 
 def _whole_length(counts: np.ndarray) -> int:
-    """The length of pass that holds the most layers, and of two such the longer."""
+    """Returns the length of a whole pass: the length whose passes hold the most layers in all."""
     held = np.bincount(counts, counts)
     return len(held) - 1 - int(held[::-1].argmax())
 

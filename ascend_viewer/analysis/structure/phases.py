@@ -65,7 +65,7 @@ def no_labels(count: int) -> Frame:
 
 
 def label(labels: Frame, starts: np.ndarray, ends: np.ndarray, **values: np.ndarray | int) -> None:
-    """Write one value, or one for each span, into those places of the named columns."""
+    """Writes one value, or one for each span, into the spans' places of the named columns."""
     lengths = np.maximum(ends - starts, 0)
     places = ranges_of(starts, lengths)
     for name, value in values.items():
@@ -78,7 +78,7 @@ def label(labels: Frame, starts: np.ndarray, ends: np.ndarray, **values: np.ndar
 def with_surroundings(
     spine: Spine, passes: Frame, steps: np.ndarray, signs: TrainingSigns
 ) -> Frame:
-    """Passes have a `start` and an `end` at their layers. This adds what runs around those:
+    """Adds to each pass, whose `start` and `end` are those of its layers, these places.
 
     lead        the first place that leads up to the layers
     tail        the place after the last that follows them
@@ -110,6 +110,7 @@ def _cuts_before_backward(
     ends: np.ndarray,
     was_backward: np.ndarray,
 ) -> np.ndarray:
+    """Returns, within each span between two passes, where the backward pass after it begins."""
     transfer, seed = spine.places(Landmark.SEND_OR_RECEIVE).before(ends), signs.seeds.before(ends)
     return np.select(
         [~was_backward, transfer >= starts, seed >= starts],
@@ -125,6 +126,7 @@ def _cuts_before_forward(
     ends: np.ndarray,
     was_backward: np.ndarray,
 ) -> np.ndarray:
+    """Returns, within each span between two passes, where the forward pass after it begins."""
     marker = spine.places(Landmark.SEND_OR_RECEIVE, Landmark.SAMPLING).before(ends)
     training = np.maximum(signs.optimizers.before(ends), signs.gradients.before(ends))
     logits = spine.products.after(starts - 1)
@@ -139,7 +141,7 @@ def _cuts_before_forward(
 
 
 def label_passes(spine: Spine, passes: Frame, signs: TrainingSigns, names_blocks: bool) -> Frame:
-    """Labels for all places around and in these passes, but for the blocks of the layers."""
+    """Returns labels for the places in and around these passes, except the layers' blocks."""
     labels = no_labels(len(spine))
     lead, start, end, tail = (passes[name] for name in ("lead", "start", "end", "tail"))
     label(labels, lead, tail, phase=passes["phase"], basis=passes["basis"], pass_=passes["number"])
@@ -161,7 +163,7 @@ def label_passes(spine: Spine, passes: Frame, signs: TrainingSigns, names_blocks
 
 
 def label_without_layers(spine: Spine, steps: np.ndarray, signs: TrainingSigns) -> Frame:
-    """Only training has phases here. Anything else gets none."""
+    """Returns labels for a rank without layers. Only training gets any phases."""
     labels = no_labels(len(spine))
     if not signs.gradients:
         return labels
@@ -184,7 +186,7 @@ def label_without_layers(spine: Spine, steps: np.ndarray, signs: TrainingSigns) 
 def _label_by_host(
     labels: Frame, starts: np.ndarray, ends: np.ndarray, signs: TrainingSigns
 ) -> None:
-    """`starts` and `ends` bound each place's step."""
+    """Labels phases by what the host launched. `starts` and `ends` bound each place's step."""
     places = np.arange(len(starts))
     gradient, optimizer = signs.gradients.after(places - 1), signs.optimizers.after(places - 1)
     follows_gradient = signs.gradients.before(places) >= starts
@@ -205,7 +207,7 @@ def _label_by_host(
 def _label_by_kernels(
     labels: Frame, spine: Spine, starts: np.ndarray, ends: np.ndarray, signs: TrainingSigns
 ) -> None:
-    """For steps with one forward and one backward pass. Others cannot be told apart."""
+    """Labels phases by kernel types, in the steps with one forward and one backward pass."""
     first, last = signs.gradients.after(starts - 1), signs.gradients.before(ends)
     is_forward_only = spine.are(Landmark.CONVOLUTION, Landmark.ATTENTION, Landmark.NORM)
     others = Places(is_forward_only & ~spine.is_gradient | spine.are(Landmark.OPTIMIZER))

@@ -48,14 +48,20 @@ class _Kernels(NamedTuple):
 
 
 class _Cut(NamedTuple):
+    """A way to cut the spine: at every `stride`-th kernel of a `type`, `period` places apart."""
+
     type: int
     stride: int
     period: int
     covered: np.ndarray
+    """A mask of the sample's places that its repeats cover."""
 
 
 def find_repeats(rank: Rank, spine: Spine, steps: np.ndarray) -> Frame:
-    """`start`, `end`, `is_backward` and `starts_pass` of each repeat. `steps` has each place's."""
+    """Returns the repeats' `start`, `end`, `is_backward` and `starts_pass`.
+
+    `steps` has the step of each place.
+    """
     kernels = _kernels(rank, spine, steps)
     found = Frame(start=np.zeros(0, int), end=np.zeros(0, int), starts_pass=np.zeros(0, bool))
     if kernels.is_product.sum() >= _FEWEST_PRODUCTS * _FEWEST_REPEATS:
@@ -99,7 +105,10 @@ def _kernels(rank: Rank, spine: Spine, steps: np.ndarray) -> _Kernels:
 
 
 def _best_cuts(sample: _Kernels) -> list[_Cut]:
-    """Those that cover the most, without the micro-batches that shorter repeats explain."""
+    """Returns the cuts that cover most of the sample.
+
+    A cut whose places shorter repeats cover too is left out, since it finds micro-batches.
+    """
     cuts, chosen = list(_candidates(sample)), list[_Cut]()
     taken = np.zeros(len(sample.types), bool)
     for cut in sorted(cuts, key=lambda cut: (-cut.covered.sum(), cut.period)):
@@ -131,7 +140,11 @@ def _candidates(sample: _Kernels) -> Iterator[_Cut]:
 
 
 def _cut_at(kernels: _Kernels, type_code: int, stride: int, period: int) -> Frame:
-    """Runs of like stretches from one such kernel to the next, slid back to their start."""
+    """Returns the repeats that one cut gives.
+
+    They are similar stretches from one kernel of the type to the next, moved back to where the
+    repetition begins.
+    """
     anchors = np.flatnonzero(kernels.types == type_code)[::stride]
     starts, ends = anchors[:-1], anchors[1:]
     is_fit = np.abs(ends - starts - period) <= (1 - _LEAST_LIKENESS) * period
@@ -178,7 +191,7 @@ def _alike(keys: np.ndarray, bounds: np.ndarray) -> np.ndarray:
 
 
 def _matching_rows_before(kernels: _Kernels, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """How many rows before the first anchor of each run equal those before its second."""
+    """Counts the kernels before each `first` anchor that equal those before the `second`."""
     stretch_start = np.searchsorted(kernels.stretch, kernels.stretch[first])
     reach = np.minimum(second - first - 1, first - stretch_start)
     run, back = np.repeat(np.arange(len(first)), reach), ranges_of(np.ones_like(reach), reach)

@@ -14,10 +14,11 @@ EAGER, REPLAYED = N_("eager"), N_("graph replay")
 
 @per_rank
 def launch_modes(rank: Rank) -> Text:
-    """`EAGER` or `REPLAYED` for each operator; unknown unless the rank has both.
+    """Returns `EAGER` or `REPLAYED` for each operator; unknown unless the rank has both.
 
-    A graph's tasks carry its model id, but the profiler misses a few. So a kernel counts as most of
-    its stream does, and what runs beside the spine without an id as the kernel before it.
+    A graph's tasks carry its model id, but the profiler misses a few. So a kernel gets the mode
+    that most of its stream has. An operator off the spine and without an id gets that of the kernel
+    before it.
     """
     operators, rows = rank.operators, spine_of(rank).rows
     has_model = known(operators["model"]) | operators["model_name"].known

@@ -16,7 +16,7 @@ from ascend_viewer.columns.lists import distinct_lists, offsets_of, ranges_of
 from ascend_viewer.columns.sorting import stable_order
 
 _PEERS_EACH_SIDE = 4
-_LEAST_STRANGERS = 6
+_LEAST_UNMATCHED = 6
 
 
 class Seams(NamedTuple):
@@ -26,7 +26,7 @@ class Seams(NamedTuple):
 
 
 def judge_seams(spine: Spine, befores: np.ndarray, afters: np.ndarray) -> Seams:
-    """Of the seams between these pairs of anchors."""
+    """Judges the seam between each anchor in `befores` and the one in `afters`."""
     if not len(befores):
         return Seams(np.zeros(0, bool), np.zeros(0, bool))
     codes = spine.type.codes
@@ -37,16 +37,16 @@ def judge_seams(spine: Spine, befores: np.ndarray, afters: np.ndarray) -> Seams:
     number[order] = np.arange(len(order)) + _PEERS_EACH_SIDE * peers.ids[order]
     seam, places = _rows_of_differing_seams(spine, befores + 1, afters - befores - 1, order)
     distance = _distance_to_own_type(codes[places], number[seam])
-    is_stranger, is_odd = distance > _PEERS_EACH_SIDE, distance > 1
+    is_unmatched, is_odd = distance > _PEERS_EACH_SIDE, distance > 1
 
     def count(mask: np.ndarray) -> np.ndarray:
         return np.bincount(seam[mask], minlength=len(befores))
 
     landmark = spine.landmark[places]
     leads_to_norm = spine.norms.after(places) < spine.products.after(places)
-    is_marker = (landmark == Landmark.EMBEDDING) & (is_stranger | is_odd & leads_to_norm)
+    is_marker = (landmark == Landmark.EMBEDDING) & (is_unmatched | is_odd & leads_to_norm)
     is_marker |= (landmark == Landmark.SAMPLING) & is_odd
-    differs = (count(is_stranger) >= _LEAST_STRANGERS) | (count(is_marker) > 0)
+    differs = (count(is_unmatched) >= _LEAST_UNMATCHED) | (count(is_marker) > 0)
     has_peers = peers.counts[peers.ids] > 1
     ends_pass = has_peers & differs | (count((landmark == Landmark.SEND_OR_RECEIVE) & is_odd) > 0)
     return Seams(
@@ -68,7 +68,7 @@ def _rows_of_differing_seams(
 
 
 def _distance_to_own_type(codes: np.ndarray, seam: np.ndarray) -> np.ndarray:
-    """For each row, how many seams away the nearest other one with its type is."""
+    """Returns, for each kernel, how many seams away the nearest other one of its type is."""
     pairs = group_rows(codes, seam)
     gaps = np.diff(pairs.first(seam))
     far = _PEERS_EACH_SIDE + 1
@@ -77,7 +77,7 @@ def _distance_to_own_type(codes: np.ndarray, seam: np.ndarray) -> np.ndarray:
 
 
 def _samples_a_token(spine: Spine, befores: np.ndarray, afters: np.ndarray) -> np.ndarray:
-    """A norm, logits, sampling and an embedding, in this order, end a pass of any length."""
+    """Whether each seam has a norm, logits, sampling and an embedding, which always end a pass."""
     place = spine.products.after(spine.norms.after(befores))
     for landmark in (Landmark.SAMPLING, Landmark.EMBEDDING):
         place = spine.places(landmark).after(place)

@@ -1,4 +1,4 @@
-"""Runs of kernels that belong to one part of the model, for drawing along a time axis."""
+"""Consecutive kernels that belong to one part of the model, for drawing along a time axis."""
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from ascend_viewer.model.profile import Rank
 
 
 def segments_of(rank: Rank, names: Text, *apart: np.ndarray) -> Frame:
-    """Neighbours on the spine that agree in phase, pass, name and `apart`, all given by operator.
+    """Merges neighbours on the spine that agree in phase, pass, `names` and `apart`.
 
-    A run has a `name` and a `phase`, and lasts from its first kernel's `start_ns` to its last one's
-    `end_ns`. Those without a name are left out.
+    `names` and `apart` have a value for each operator. A segment has a `name` and a `phase`, and
+    lasts from its first kernel's `start_ns` to its last one's `end_ns`. Those without a name are
+    left out.
     """
     operators, rows = rank.operators, spine_of(rank).rows
     ends_ns = end_ns(operators)
@@ -26,10 +27,10 @@ def segments_of(rank: Rank, names: Text, *apart: np.ndarray) -> Frame:
     firsts = rows[is_first]
     start_ns, until_ns = operators["start_ns"][firsts], groups.max(ends_ns[rows])
     next_ns = np.append(start_ns[1:], until_ns[-1:])
-    runs = Frame(
+    segments = Frame(
         name=names[firsts],
         phase=structure_of(rank).operators["phase"][firsts],
         start_ns=start_ns,
         end_ns=np.where(next_ns >= start_ns, np.minimum(until_ns, next_ns), until_ns),
     )
-    return runs.take(runs["name"].known)
+    return segments.take(segments["name"].known)

@@ -25,7 +25,7 @@ Tensors = tuple[Tensor, ...]
 def from_tensors(
     rank: Rank, rows: np.ndarray, figure: Callable[[Tensors, Tensors], int | None]
 ) -> np.ndarray:
-    """A figure of each operator's inputs and outputs, worked out once for equal shapes."""
+    """Applies `figure` to each operator's inputs and outputs, once for equal shapes."""
     names = ("input_shapes", "input_types", "output_shapes")
     cells = rank.operators.select(*names).take(rows)
     groups = group_rows(*cells.columns.values())
@@ -77,7 +77,7 @@ def with_tokens(rank: Rank, spine: Spine, passes: Frame) -> Frame:
 
 
 def _block_table_rows(inputs: Tensors, _outputs: Tensors) -> int | None:
-    """A paged cache is addressed by a matrix of integers, with one row for each sequence."""
+    """Returns the number of sequences, from the rows of a paged cache's block table."""
     tables = (
         tensor.shape[0]
         for tensor in inputs[3:]

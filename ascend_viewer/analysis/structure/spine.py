@@ -33,15 +33,15 @@ class Places:
         return len(self.all)
 
     def after(self, places: np.ndarray, nth: np.ndarray | int = 1) -> np.ndarray:
-        """The nth after each of these places, or the spine's length."""
+        """Returns the nth of these places after each given one, or else the spine's length."""
         return self._padded.take(np.searchsorted(self.all, places, "right") + nth, mode="clip")
 
     def before(self, places: np.ndarray, nth: np.ndarray | int = 1) -> np.ndarray:
-        """The nth before each of these places, or -1."""
+        """Returns the nth of these places before each given one, or else -1."""
         return self._padded.take(np.searchsorted(self.all, places) + 1 - nth, mode="clip")
 
     def count(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        """How many lie from each start up to, but not at, its end."""
+        """Counts these places from each start up to, but not including, its end."""
         return np.searchsorted(self.all, ends) - np.searchsorted(self.all, starts)
 
 
@@ -50,7 +50,7 @@ class Spine:
     """One entry for each place: lane by lane, and in start order within a lane."""
 
     rows: np.ndarray
-    """Of the rank's operators."""
+    """Each place's row of the rank's operators."""
     lane: np.ndarray
     """There is one lane, unless micro-batches run side by side on streams of their own."""
     landmark: np.ndarray

@@ -1,4 +1,4 @@
-"""The time that each phase and each run of a layer takes.
+"""The time that each phase and each execution of a layer takes.
 
 A stretch lasts from its first operator's start to the next stretch's, so stretches add up to
 their step, and an operator that runs across an edge is split there.
@@ -17,23 +17,26 @@ from ascend_viewer.model.profile import Rank, per_rank
 
 
 @per_rank
-def _handovers_ns(rank: Rank) -> np.ndarray:
-    """When the next operator of each one's lane starts; for the last, when all have ended."""
+def _next_starts_ns(rank: Rank) -> np.ndarray:
+    """Returns the start of the next operator in each one's lane, or else the lane's end."""
     operators, lane = rank.operators, structure_of(rank).operators["lane"]
     start_ns, ends_ns = operators["start_ns"], end_ns(operators)
-    handover_ns = np.full(len(operators), UNKNOWN)
+    next_start_ns = np.full(len(operators), UNKNOWN)
     for number in range(lane.max(initial=0) + 1):
         if len(rows := np.flatnonzero((lane == number) & known(start_ns))):
             last_ns = max(ends_ns[rows].max(), start_ns[rows[-1]])
-            handover_ns[rows] = np.append(start_ns[rows[1:]], last_ns)
-    return handover_ns
+            next_start_ns[rows] = np.append(start_ns[rows[1:]], last_ns)
+    return next_start_ns
 
 
 def time_held_by(rank: Rank, chosen: np.ndarray) -> Intervals:
-    """The stretches of the operators in a mask, and the whole of the collectives among them."""
+    """Returns the time from each chosen operator's start to the next operator's.
+
+    If only collectives are chosen, it is their own durations instead.
+    """
     operators = rank.operators
     rows = np.flatnonzero(chosen & known(operators["start_ns"]))
-    until_ns = _handovers_ns(rank)[rows]
+    until_ns = _next_starts_ns(rank)[rows]
     if operators["is_communication"][rows].all():
         until_ns = end_ns(operators.select("start_ns", "duration_ns").take(rows))
     return Intervals.union_of(operators["start_ns"][rows], until_ns)
@@ -84,5 +87,5 @@ def _spans(rank: Rank, ids: np.ndarray, count: int) -> Frame:
     return Frame(
         first_row=first_rows,
         start_ns=take_or_unknown(rank.operators["start_ns"], first_rows),
-        end_ns=groups.max(_handovers_ns(rank)[rows]),
+        end_ns=groups.max(_next_starts_ns(rank)[rows]),
     )

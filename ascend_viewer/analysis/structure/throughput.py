@@ -17,7 +17,7 @@ from ascend_viewer.model.profile import Rank
 _PRODUCT_TYPES = "(?i)matmul|gemm"
 _MOST_UNKNOWN_SHARE = 0.1
 _ATTENTION_PER_FORWARD = 3
-"""Backward counts as twice the forward. Its kernel does more, as it computes scores again."""
+"""Forward plus backward, as MFU counts them: without the scores that backward recomputes."""
 
 
 def _by_step(rank: Rank, numbers: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, Groups]:
@@ -61,7 +61,10 @@ def model_work(rank: Rank, chip: Chip, numbers: np.ndarray) -> Frame:
 
 
 def weight_bytes(rank: Rank, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Of each of these steps, with no expert read and with all; NaN without shapes."""
+    """Returns the bytes of weights that each step reads, with no expert and with all.
+
+    They are NaN without shapes.
+    """
     rows, steps = _by_step(rank, numbers, _are_products(rank))
     sizes = from_tensors(rank, rows, _weights)
     is_told = (steps.sum(~known(sizes)) == 0) & (steps.counts > 0)
@@ -71,7 +74,10 @@ def weight_bytes(rank: Rank, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def _weights(inputs: Tensors, outputs: Tensors) -> int | None:
-    """The matrices after the first input. One that is also an output is a cache."""
+    """Returns the bytes of the matrices after the first input, without caches.
+
+    A cache is a matrix that is also an output.
+    """
     written = {tensor.shape for tensor in outputs}
     matrices = [tensor for tensor in inputs[1:] if len(tensor.shape or ()) > 1]
     sizes = [t.bytes for t in matrices[:1] + [t for t in matrices[1:] if t.shape not in written]]

@@ -6,7 +6,7 @@ from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.analysis.scoping import operators_in
 from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.columns.frame import Frame, known
-from ascend_viewer.columns.intervals import Intervals
+from ascend_viewer.columns.intervals import Intervals, without_overlaps
 from ascend_viewer.model.schema import COMMUNICATION_CORE
 from ascend_viewer.model.scope import ROW_FILTERS, Scope
 
@@ -14,12 +14,12 @@ PARTS = ("computing_ns", "not_overlapped_ns", "free_ns")
 
 
 def operator_times(scope: Scope, phases: np.ndarray | None = None) -> tuple[np.ndarray, Frame]:
-    """The operator rows in scope, and for each its `PARTS` and `kernel_ns`.
+    """Returns the operator rows in scope, and for each its `PARTS` and `kernel_ns`.
 
     A moment belongs to the kernel that started first, else to one on the AI CPU, else to a
-    collective. Idle time belongs to the operator that ends it, but given a code of each operator's
-    phase, it stays with the phase before, as in `stretches`. `kernel_ns` is a compute operator's
-    whole duration, whatever ran beside it.
+    collective. Idle time belongs to the operator after it. If `phases` gives a code for each
+    operator's phase, idle time between two phases stays with the earlier one, as in `stretches`.
+    `kernel_ns` is a compute operator's whole duration, whatever ran beside it.
     """
     operators, unpicked = scope.rank.operators, scope.without(*ROW_FILTERS)
     starts_ns, ends_ns = operators["start_ns"], end_ns(operators)
@@ -70,7 +70,6 @@ def own_times_ns(scope: Scope) -> np.ndarray:
 
 
 def _first_come_ns(start_ns: np.ndarray, end_ns: np.ndarray, within: Intervals) -> np.ndarray:
-    """Of spans in order of start: the time in `within` that no earlier one covers."""
-    reach_ns = np.maximum.accumulate(end_ns)
-    from_ns = np.maximum(start_ns, np.append(start_ns[:1], reach_ns[:-1]))
+    """Returns each span's time in `within` that no earlier span covers. Spans are by start."""
+    from_ns = without_overlaps(start_ns, end_ns)[0]
     return within.covered_ns(from_ns, np.maximum(end_ns, from_ns))

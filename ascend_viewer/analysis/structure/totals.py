@@ -11,11 +11,11 @@ from ascend_viewer.model.scope import Scope
 
 
 def block_totals(scope: Scope) -> Frame:
-    """For each phase and block, in running order:
+    """Returns a row for each phase and block, in running order, with these columns.
 
     count                 once in each layer or pass, and once for each collective
     kernels               its operators
-    total_ns, median_ns   their durations: in all, and in one run of the block
+    total_ns, median_ns   their durations: in all, and in one execution of the block
     computing_ns, share   its part of the computing time, which counts each moment once
     """
     rank, labels = scope.rank, structure_of(scope.rank).operators
@@ -25,12 +25,12 @@ def block_totals(scope: Scope) -> Frame:
     labels = labels.select("phase", "block", "layer_row").take(rows)
     labels = labels.assign(block=labels["block"].replaced(communicates, "communication"))
     stretch = np.where(labels["layer_row"] < 0, phase_stretches(rank)[1][rows], -1)
-    runs = group_rows(*labels.columns.values(), np.where(communicates, rows, stretch))
-    found = labels.take(runs.first_rows).assign(
-        time_ns=runs.sum(rank.operators["duration_ns"][rows]),
-        computing_ns=runs.sum(times["computing_ns"]),
-        kernels=runs.counts,
-        row=runs.first_rows,
+    executions = group_rows(*labels.columns.values(), np.where(communicates, rows, stretch))
+    found = labels.take(executions.first_rows).assign(
+        time_ns=executions.sum(rank.operators["duration_ns"][rows]),
+        computing_ns=executions.sum(times["computing_ns"]),
+        kernels=executions.counts,
+        row=executions.first_rows,
     )
     blocks = group_by(found, "phase", "block").agg(
         count="count",

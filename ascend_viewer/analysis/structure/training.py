@@ -21,18 +21,24 @@ _OPTIMIZER_CALL = r"^Optimizer\.step#"
 
 @dataclass(frozen=True, eq=False)
 class TrainingSigns:
-    """Places of the spine. With host events, the first two also hold what those ranges launched."""
+    """The places of the spine that show training.
+
+    With host events, `gradients` and `optimizers` are what autograd and the optimizer launched.
+    """
 
     gradients: Places
     optimizers: Places
     seeds: Places
     """Kernels that write a single 1, as the gradient of the loss."""
     flat_buffers: Places
-    """Kernels on a million or more values in one dimension: gradients or weights, end to end."""
+    """Kernels on a flat tensor of a million values or more, such as all gradients joined."""
     has_host_events: bool
 
     def backward_starts(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        """In each span: at the last seed before the first gradient, or there, or at the end."""
+        """Returns where backward starts in each span, or the span's end if it does not.
+
+        That is at the last seed before the first gradient or, without one, at that gradient.
+        """
         gradient = np.minimum(self.gradients.after(starts - 1), ends)
         seed = self.seeds.before(gradient)
         return gradient if self.has_host_events else np.where(seed >= starts, seed, gradient)
@@ -40,7 +46,10 @@ class TrainingSigns:
     def optimizer_starts(
         self, starts: np.ndarray, ends: np.ndarray, ends_backward: np.ndarray
     ) -> np.ndarray:
-        """In each span, or at its end. `ends_backward`: it follows a step's last backward layer."""
+        """Returns where the optimizer starts in each span, or the span's end if it does not.
+
+        `ends_backward` marks the spans that follow a step's last backward layer.
+        """
         gradient = np.maximum(self.gradients.before(ends), starts - 1)
         optimizer = self.optimizers.after(gradient)
         if self.has_host_events:
@@ -70,7 +79,7 @@ def training_signs(rank: Rank, spine: Spine) -> TrainingSigns:
 
 
 def _asked_by_host(rank: Rank, spine: Spine) -> tuple[np.ndarray, np.ndarray] | None:
-    """What autograd asked for, and what the optimizer did; None without such ranges."""
+    """Returns masks of what autograd and the optimizer launched, or None without their calls."""
     calls = rank.table("framework_calls")
     autograd = calls.take(calls["name"].matches(_AUTOGRAD_CALL))
     if not autograd:

@@ -40,12 +40,12 @@ Path = tuple[Label, ...]
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Nodes are numbered so that each comes directly before all that lies under it."""
+    """A tree whose nodes are numbered depth first, so that a node's descendants follow it."""
 
     paths: list[Path]
     parents: np.ndarray
     figures: Frame
-    """Of each node, with all that lies under it."""
+    """A row for each node, summed over all that lies under it."""
     operators: np.ndarray
     """Rows of the rank's operators."""
     holders: np.ndarray
@@ -56,7 +56,7 @@ class Tree:
 
     @cached_property
     def children(self) -> dict[int, list[int]]:
-        """By node; the roots are under -1."""
+        """Each node's children. The roots are under the key -1."""
         children: dict[int, list[int]] = {node: [] for node in range(-1, len(self))}
         for node, parent in enumerate(self.parents.tolist()):
             children[parent].append(node)
@@ -84,7 +84,7 @@ def tree_of(
     of_operators: np.ndarray,
     ordered_levels: Sequence[Level] = (),
 ) -> Tree:
-    """`figures` has a row for each path, and `of_operators` gives each operator's path.
+    """Builds a tree. `figures` has a row for each path; `of_operators` has each operator's path.
 
     Siblings that took longest come first, but those of `ordered_levels` keep the order of `paths`.
     """

@@ -20,6 +20,8 @@ from ascend_viewer.model.scope import Scope
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
+    """The positions in each typical layer, and the operators that stand at them."""
+
     positions: Frame
     """`phase`, `kind`, `position`, `block`, `type`, and `row`, an operator that stands there."""
     of_operators: np.ndarray
@@ -28,8 +30,11 @@ class Alignment:
 
 @per_rank
 def alignment_of(rank: Rank) -> Alignment:
-    """The commonest sequence is the pattern, and the nth kernel of a type in a block matches its
-    nth. A layer with more or fewer of them leaves those out, rather than guess which is which."""
+    """Matches every layer's kernels to the commonest sequence of its phase and kind.
+
+    The nth kernel of a type in a block matches the nth in that sequence. Where a layer has more or
+    fewer of a type, those kernels stay unmatched rather than guessed.
+    """
     structure, types = structure_of(rank), landmarks_of(rank).type
     layers, labels = structure.layers, structure.operators
     rows = np.flatnonzero(np.append(~layers["is_cut"], False)[labels["layer_row"]])
@@ -42,7 +47,7 @@ def alignment_of(rank: Rank) -> Alignment:
     lengths = np.bincount(layer_row, minlength=len(layers))
     sequences = group_rows(kinds.ids, distinct_lists(kernel, offsets_of(lengths))[0])
     patterns = kinds.argmax(sequences.counts[sequences.ids] * (lengths > 0))
-    # Equal sequences align alike, so one layer stands for each.
+    # Layers with equal sequences align alike, so only one of each is aligned.
     stands = np.flatnonzero(np.isin(layer_row, np.append(sequences.first_rows, patterns)))
     alike = group_rows(layer_row[stands], kernel[stands])
     nth, count = cumulative_count(alike.ids), alike.counts[alike.ids]

@@ -49,7 +49,7 @@ def cube_type(operator_type: str, inputs: Tensors) -> str | None:
 def matrix_work(
     operator_type: str, inputs: Tensors, outputs: Tensors, all_bytes: float
 ) -> Work | Basis:
-    """Of a kernel whose family uses the cube unit; or the reason why the shapes do not tell."""
+    """Returns the work of a kernel on the cube unit, or why its shapes do not tell it."""
     inputs, outputs = _present(inputs), _present(outputs)
     kind, family = operator_type.lower(), family_of(operator_type)
     if len(inputs) < 2 or not outputs:

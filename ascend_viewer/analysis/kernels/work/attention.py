@@ -15,9 +15,10 @@ Tensors = Sequence[Tensor]
 _BACKWARD_PRODUCTS = 5 / 2
 _COMPRESSED_MASK = (2048, 2048)
 """Stands for a causal mask, or for a sliding window, at any sequence length."""
-_MOST_HEADS = 256
-_LARGEST_HEAD = 576
-_STATISTICS_WIDTH = 8
+MOST_HEADS = 256
+LARGEST_HEAD = 576
+STATISTICS_WIDTH = 8
+"""The last dimension of the softmax statistics that flash attention writes."""
 
 
 class _Layout(NamedTuple):
@@ -61,8 +62,8 @@ def _layouts(query: Shape, key: Shape, is_training: bool) -> list[_Layout]:
         return []
 
     def has_heads(axis: int) -> bool:
-        fits = query[axis] <= _MOST_HEADS and query[axis] % key[axis] == 0
-        return fits and query[-1] == key[-1] <= _LARGEST_HEAD
+        fits = query[axis] <= MOST_HEADS and query[axis] % key[axis] == 0
+        return fits and query[-1] == key[-1] <= LARGEST_HEAD
 
     layouts = []
     if len(query) == 4 and query[0] == key[0]:
@@ -81,13 +82,16 @@ def _layouts(query: Shape, key: Shape, is_training: bool) -> list[_Layout]:
 
 
 def _with_statistics(layouts: list[_Layout], tensors: Tensors) -> list[_Layout]:
-    """The softmax statistics are [batch, heads, queries, 8], or [tokens, heads, 8] if packed."""
+    """Keeps the layouts that fit the softmax statistics.
+
+    Those are [batch, heads, queries, 8], or [tokens, heads, 8] for packed sequences.
+    """
     for shape in (tensor.shape or () for tensor in tensors):
-        if len(shape) == 4 and shape[3] == _STATISTICS_WIDTH:
+        if len(shape) == 4 and shape[3] == STATISTICS_WIDTH:
             batch, heads, queries = shape[:3]
             fitting = (one for one in layouts if (one.batch, one.queries) == (batch, queries))
             return [one._replace(heads=heads) for one in fitting if one.heads in (None, heads)][:1]
-        if len(shape) == 3 and shape[2] == _STATISTICS_WIDTH:
+        if len(shape) == 3 and shape[2] == STATISTICS_WIDTH:
             return [one for one in layouts if one.batch is None]
     return layouts
 
@@ -119,7 +123,7 @@ def _unpaged(layout: _Layout, inputs: Tensors, all_bytes: float, is_training: bo
 
 
 def _paged(inputs: Tensors, result: Tensor, table: Shape | None, all_bytes: float) -> Work | None:
-    """The keys lie in a pool of blocks, and each sequence has a row of the block table."""
+    """Returns the work of paged attention, whose keys lie in blocks that a block table lists."""
     query, key = (tensor.shape or () for tensor in inputs[:2])
     blocks = key[0]
     block_size = {3: key[1], 4: max(key[1:3]), 5: key[-2]}.get(len(key))

@@ -20,7 +20,7 @@ _CHANNEL_AXES = {
 def convolution(
     kind: str, inputs: Sequence[Tensor], result: Tensor, all_bytes: float
 ) -> Work | None:
-    """Every position of the forward pass's output meets every weight once."""
+    """Returns the work: every weight is multiplied once at each position of the output."""
     maps = [tensor for tensor in inputs if len(tensor.shape or ()) >= 4]
     if len(maps) < 2:
         return None

@@ -64,12 +64,12 @@ BASIS_NAMES = {
     Basis.SCALARS: N_("none: its tensors are scalars"),
     Basis.TYPED: N_("entered by you"),
 }
-"""One for each, in order."""
+"""The wording of each `Basis`, in order."""
 
 
 @dataclass(frozen=True)
 class Work:
-    """The least that one run needs; `most_*` are set where the shapes leave a range.
+    """The least that one execution needs. `most_*` are set where the shapes leave a range.
 
     `flop` is NaN where they give only an upper bound.
     """

@@ -19,7 +19,7 @@ _FRACTAL = re.compile(r"FRAC(TAL)?_NZ")
 
 
 def is_packed(tensor: Tensor) -> bool:
-    """The cube unit has no use for INT32 operands, so a quantised product's hold INT4 values."""
+    """Whether a quantised product's operand holds INT4 values, which show as INT32."""
     return plain_type(tensor.data_type or "") == "INT32"
 
 
@@ -33,7 +33,7 @@ def matmul(kind: str, inputs: Tensors, outputs: Tensors, all_bytes: float) -> Wo
 
 
 def grouped_matmul(inputs: Tensors, outputs: Tensors, all_bytes: float) -> Work | None:
-    """Each row meets the weights of one expert. No export says how many rows each one got."""
+    """Returns the work if each row uses one expert. No export says how many rows each got."""
     tokens, weights, result = inputs[0], inputs[1], outputs[0]
     x, w, y = map(_as_matrices, (_unpacked(tokens), weights, result))
     if len(x) == len(w) == 2 and len(y) == 3:  # the gradient of every expert's weights
@@ -62,7 +62,7 @@ def grouped_matmul(inputs: Tensors, outputs: Tensors, all_bytes: float) -> Work 
 
 
 def projections(tokens: Tensor, weights: Tensors, moved_bytes: float) -> Work | None:
-    """Every token meets every weight once."""
+    """Returns the work of multiplying every token with each of these weights."""
     shape = tokens.shape or ()
     if len(shape) < 2 or not all(len(tensor.shape or ()) > 1 for tensor in weights):
         return None
@@ -70,20 +70,20 @@ def projections(tokens: Tensor, weights: Tensors, moved_bytes: float) -> Work | 
 
 
 def mla_prolog(inputs: Tensors, outputs: Tensors, all_bytes: float) -> Work | None:
-    """Four projections. Of the caches, which are 4-D and come back as outputs, little is used."""
+    """Returns the work of its four projections, without its caches, of which it uses little."""
     caches = {tensor.shape for tensor in inputs[5:] if len(tensor.shape or ()) == 4}
     untouched = sum(t.bytes or 0 for t in (*inputs[5:], *outputs) if t.shape in caches)
     return projections(inputs[0], inputs[1:5], all_bytes - untouched) if len(inputs) > 4 else None
 
 
 def feed_forward(inputs: Tensors, all_bytes: float) -> Work | None:
-    """Without experts, whose weights have a third dimension."""
+    """Returns the work of a dense FFN, or None for one with experts."""
     is_dense = len(inputs) > 2 and all(len(_as_matrices(w)) == 2 for w in inputs[1:3])
     return projections(inputs[0], inputs[1:3], all_bytes) if is_dense else None
 
 
 def _listed(inputs: Tensors, outputs: Tensors, all_bytes: float) -> Work | None:
-    """A list of inputs, then one of weights, for a list of results."""
+    """Returns the work of a grouped product whose inputs, weights and results are lists."""
     count = len(outputs)
     if len(inputs) < 2 * count:
         return None
@@ -134,6 +134,7 @@ def _other_side(matrices: Shape, side: int, slack: int) -> int | None:
 
 
 def _odd_line(*operands: Tensor) -> tuple[int, int] | None:
+    """Returns the first unaligned last dimension of these operands and its alignment, or None."""
     for tensor in map(_unpacked, operands):
         size, bits = (tensor.shape or (0,))[-1], element_bits(tensor.data_type)
         line = 8 * LINE_BYTES // (bits or 1)

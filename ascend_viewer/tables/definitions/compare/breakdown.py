@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ascend_viewer.analysis.compare.layers import AlignedLayer, Pattern
+from ascend_viewer.analysis.compare.layers import AlignedLayer, TypicalSequence
 from ascend_viewer.analysis.compare.noise import stands_out
 from ascend_viewer.analysis.compare.waterfall import Bar
 from ascend_viewer.columns.frame import Frame
@@ -12,7 +12,7 @@ from ascend_viewer.tables.colour_keys import IS_NOISE
 from ascend_viewer.tables.definitions import operator_columns
 from ascend_viewer.tables.definitions.compare.change import Change
 from ascend_viewer.tables.fields import hiding_unknown
-from ascend_viewer.tables.table import Column, Kind, Table
+from ascend_viewer.tables.table import Column, Kind, Table, no_rows
 
 NO_STEP_TIME = N_(
     "A side does not say when its operators ran, so there is no step time to compare."
@@ -65,8 +65,7 @@ def waterfall_table(bars: list[Bar]) -> Table:
 def layer_table(change: Change) -> Table:
     """A row for each band. Its data also holds the place of its `layer` and its `band`."""
     parts = [_bands(layer, place) for place, layer in enumerate(change.layers)]
-    nothing = {c.key: np.zeros(0) if c.is_numeric else Text.of([]) for c in _LAYER}
-    data = Frame.concat(parts) if parts else Frame(nothing)
+    data = Frame.concat(parts) if parts else no_rows(_LAYER)
     why = _("The two sides have no layers in common, and no step that is short enough to align.")
     return Table(hiding_unknown(_LAYER, data), data, why_empty=why)
 
@@ -105,5 +104,5 @@ def _bands(layer: AlignedLayer, place: int) -> Frame:
     )
 
 
-def _types(pattern: Pattern, places: list[int]) -> str | None:
+def _types(pattern: TypicalSequence, places: list[int]) -> str | None:
     return " + ".join(pattern.kernels["type"][place] or "" for place in places) or None

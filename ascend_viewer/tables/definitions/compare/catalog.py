@@ -26,7 +26,7 @@ NAMES = (*GROUPINGS, *_OTHERS)
 
 
 def checked_name(name: str) -> str:
-    """One of `NAMES`, whatever the letter case. Raises `UsageError`."""
+    """Returns the one of `NAMES` that this is in any letter case, or raises `UsageError`."""
     if name.lower() not in NAMES:
         message = _("Profiles cannot be compared by {name}. They can by: {names}")
         raise UsageError(message.format(name=name, names=", ".join(NAMES)))

@@ -34,7 +34,10 @@ from ascend_viewer.tables.names import run_names
 
 @dataclass(frozen=True, eq=False)
 class Change:
-    """Its parts are worked out when they are first asked for, which may wait for an import."""
+    """A candidate and its baseline, with every comparison of the two.
+
+    Each is worked out when it is first asked for, which may wait for an import.
+    """
 
     baseline: Scope
     candidate: Scope
@@ -49,7 +52,7 @@ class Change:
 
     @cached_property
     def names(self) -> list[str]:
-        """Of the two sides, with the rank where that is not plain."""
+        """The names of the two sides, with the rank if a profile has several."""
         names = run_names([scope.profile for scope in self.scopes], 48)
         return [
             names[scope.profile] + (f" · {scope.rank.label}" * (len(scope.profile.ranks) > 1))
@@ -67,7 +70,7 @@ class Change:
         return self.types if by == DEFAULT_GROUPING else self._compared(by)
 
     def shown_operators(self, by: str = DEFAULT_GROUPING) -> Comparison:
-        """For a reader: by execution where totals would compare unequal work."""
+        """Returns the table to show: per execution, if the sides did unequal work."""
         table = self.operators(by)
         return table.per_execution() if self.verdict and self.verdict.work_ratio else table
 
@@ -81,24 +84,24 @@ class Change:
 
     @cached_property
     def counts(self) -> tuple[int, int]:
-        """Of each side's steps or calls."""
+        """The number of steps or calls on each side."""
         return step_counts(*self.scopes, self.iterations)
 
     @cached_property
     def step(self) -> Verdict | None:
-        """On the steady step from end to end, also where the verdict is on a benchmark's calls."""
+        """The verdict on the steady step from end to end, even for a benchmark."""
         return verdict_of(*self.scopes, Measure.STEP, self.counts)
 
     @cached_property
     def verdict(self) -> Verdict | None:
-        """None if a side does not say when its operators ran."""
+        """The main verdict, on steps or calls. None if a side has no start times."""
         if self.is_benchmark:
             return verdict_of(*self.scopes, Measure.CALL, self.counts)
         return self.step and replace(self.step, work_ratio=work_ratio(*self._calls(self.step)))
 
     @property
     def untimed_side(self) -> Scope:
-        """The one to blame where there is no `step`."""
+        """The side whose lack of start times makes `step` None."""
         is_timed = timing_of(self.baseline, Measure.STEP, self.counts[0]) is not None
         return self.candidate if is_timed else self.baseline
 
@@ -125,7 +128,7 @@ class Change:
 
     @cached_property
     def other_kinds(self) -> list[Verdict]:
-        """Such as prefill, where the verdict is on decode."""
+        """The verdicts on other kinds of step, such as prefill when the main one is on decode."""
         if not self.verdict or not self.verdict.kind:
             return []
         kinds = (kind for kind in shared_kinds(*self.scopes) if kind != self.verdict.kind)
@@ -138,7 +141,7 @@ class Change:
 
     @cached_property
     def by_block(self) -> list[Bar]:
-        """Empty unless both sides have blocks."""
+        """The waterfall by block. Empty unless both sides have blocks."""
         if not self.verdict or not all(scope.rank.operators for scope in self.scopes):
             return []
         parts = [structure_of(scope.rank).operators for scope in self.scopes]
@@ -156,9 +159,9 @@ class Change:
         """Each compute operator's type, as the table calls it."""
 
         def of(side: Side) -> Text:
-            groups, runs = np.full(len(side.scope.rank.operators), -1), side.executions
+            groups, executions = np.full(len(side.scope.rank.operators), -1), side.executions
             if len(groups):
-                groups[runs["row"]] = runs["group"]
+                groups[executions["row"]] = executions["group"]
             return take_or_unknown(self.types.data["opType"], groups)
 
         return of(self.types.baseline), of(self.types.candidate)

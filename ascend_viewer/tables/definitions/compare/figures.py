@@ -55,7 +55,7 @@ class Figure(NamedTuple):
     after: float
     unit: str | None = None
     outcome: Outcome | None = None
-    """Only for the times that have a noise."""
+    """Set only for times whose noise is known."""
 
     @property
     def percent(self) -> float:
@@ -95,7 +95,10 @@ class Line(NamedTuple):
 
 
 def also_compared(change: Change) -> list[Line]:
-    """All but the verdict's own figure. This reads host calls, memory and a job's other ranks."""
+    """Returns the figures and settings to show beside the verdict.
+
+    This reads host calls, memory and a job's other ranks.
+    """
     tones = {Outcome.FASTER: "better", Outcome.SLOWER: "worse"}
     lines = [
         Line(
@@ -111,7 +114,7 @@ def also_compared(change: Change) -> list[Line]:
 
 
 def figures_of(change: Change) -> list[Figure]:
-    """Those that both sides have. This reads their host calls and memory."""
+    """Returns the figures that both sides have. This reads their host calls and memory."""
     found = list(_times(change))
     calls = change.types.baseline.calls, change.types.candidate.calls
     found.append(
@@ -136,14 +139,14 @@ def figures_of(change: Change) -> list[Figure]:
 
 
 def settings_of(change: Change) -> list[Setting]:
-    """Those that both sides state, and that differ."""
+    """Returns the settings that both sides state, and in which they differ."""
     before, after = map(_settings, change.scopes)
     shared = (title for title in before if title in after and before[title] != after[title])
     return [Setting(title, before[title], after[title]) for title in shared]
 
 
 def limiting_ranks(change: Change) -> Setting | None:
-    """Of two jobs. This reads all their ranks."""
+    """Returns the limiting ranks of two jobs, or None for single ranks. This reads all ranks."""
     baseline, candidate = change.scopes
     if baseline.profile.ranks == candidate.profile.ranks or min(map(_size, change.scopes)) < 2:
         return None

@@ -1,4 +1,4 @@
-"""Which rows of two statistics tables are the same kernel."""
+"""Matches the rows of two statistics tables that are the same kernel."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -63,7 +63,7 @@ def matches(
 def _renamed(
     names: Text, tables: Sequence[Statistics], ranks: Sequence[Rank], pairs: Pairs
 ) -> tuple[Text, Text, np.ndarray]:
-    """The names with each pair under its new one, the names replaced, and the pairs' rows."""
+    """Applies the pairs. Returns the new names, the replaced names, and a mask of paired rows."""
     renamed, is_paired = names, np.zeros(len(names), bool)
     is_old = np.arange(len(names)) < len(tables[0].data)
     for old, new in pairs.items():
@@ -86,7 +86,10 @@ def _rows_called(table: Statistics, rank: Rank, name: str) -> np.ndarray:
 
 
 def _matched_by(both: Frame, key: str, is_paired: np.ndarray) -> Text:
-    """Another implementation may run on other cores, and take further inputs after the first."""
+    """Returns the values of a key to match by, which are looser for paired rows.
+
+    Another implementation may run on other cores, and take further inputs after the first.
+    """
     values = both[key]
     if key == "accCore":
         return values.only(~is_paired)

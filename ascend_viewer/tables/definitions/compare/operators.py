@@ -47,7 +47,7 @@ class Side:
     groups: np.ndarray
     """For each row of `statistics`, its row of the comparison."""
     size: int
-    """The rows of the comparison."""
+    """The number of rows in the comparison."""
     steps: int
     in_steps: np.ndarray | None
     """A mask over the rank's operators, if some lie in no step and are counted apart."""
@@ -56,7 +56,7 @@ class Side:
 
     @cached_property
     def executions(self) -> Frame:
-        """Each one's operator `row`, `group`, `duration_ns`, and whether it `is_counted`.
+        """A row for each execution: its operator `row`, `group`, `duration_ns` and `is_counted`.
 
         A reported total stands as one execution, without a row.
         """
@@ -83,17 +83,17 @@ class Side:
 
     @cached_property
     def outside(self) -> Frame:
-        """The same for what lies in no step."""
+        """Like `totals`, for the executions that lie in no step."""
         return self._totals_of(~self.executions["is_counted"])
 
     @property
     def total_ns(self) -> float:
-        """Per step."""
+        """The time of all rows, per step."""
         return float(np.nansum(self.totals["time_ns"])) / self.steps
 
     @property
     def calls(self) -> float:
-        """Per step."""
+        """The number of executions per step."""
         return float(np.nansum(self.totals["count"])) / self.steps
 
     @property
@@ -118,13 +118,15 @@ class Side:
         return self.statistics.operators_of(np.flatnonzero(np.isin(self.groups, rows)))
 
     def estimate(self, outside: bool = False) -> Estimate:
-        """Of each row's time per step or, with `outside`, of its total outside the steps."""
-        runs = self.executions.select("row", "group")
-        runs = runs.take((self.executions["is_counted"] != outside) & (runs["row"] >= 0))
+        """Estimates each row's time per step or, with `outside`, its total outside the steps."""
+        executions = self.executions.select("row", "group")
+        executions = executions.take(
+            (self.executions["is_counted"] != outside) & (executions["row"] >= 0)
+        )
         steps = 1 if outside else self.steps
         by_step = not outside and steps == step_count(self.scope)
         found = time_per_step(
-            self.scope.rank, runs["row"], runs["group"], self.size, steps, by_step
+            self.scope.rank, executions["row"], executions["group"], self.size, steps, by_step
         )
         return found._replace(value=(self.outside if outside else self.totals)["time_ns"] / steps)
 
@@ -160,7 +162,7 @@ class Comparison(Table):
         )
 
     def filtered(self, filters: Sequence[Filter]) -> "Comparison":
-        """Only the rows that pass, in its totals too. A pair passes under either of its names."""
+        """Keeps the rows that pass, in the totals too. A pair passes under either of its names."""
         if not filters:
             return self
         listed, name = np.ones(len(self.data), bool), self.columns[0].key
@@ -228,7 +230,7 @@ def _sums(groups: Groups, values: np.ndarray) -> np.ndarray:
 
 
 def _differences(before: Side, after: Side) -> dict[str, np.ndarray | Text]:
-    """A group that ran in no step is judged by its executions outside them."""
+    """Returns the `FIGURES`. A group that ran in no step is judged by what ran outside them."""
     sides = before, after
     is_apart = (before.totals["count"] == 0) & (after.totals["count"] == 0)
     old, new = before.estimate(), after.estimate()

@@ -27,7 +27,7 @@ class WaterfallEntry(NamedTuple):
     text: str
     detail: str
     tone: str
-    """`total`, `cut` (a total without its start), `better`, `worse`, `noise`, or `unequal` work."""
+    """`total`, `cut` (a total drawn without its start), `better`, `worse`, `noise` or `unequal`."""
     type: str | None = None
 
 

@@ -66,7 +66,10 @@ class Runs(Table):
 
 
 def runs_table(changes: Sequence[Change]) -> Runs:
-    """`changes` share their baseline. Runs are timed by calls only if all are benchmarks."""
+    """Returns a row for the baseline, which all `changes` share, and one for each candidate.
+
+    They are timed by calls only if all are benchmarks.
+    """
     by_calls = all(change.is_benchmark for change in changes)
     verdicts = [one.step if one.is_benchmark != by_calls else one.verdict for one in changes]
     scopes = [changes[0].baseline, *(change.candidate for change in changes)]
@@ -114,7 +117,7 @@ def _figures(timing: Timing) -> dict[str, Any]:
 
 
 def _largest_kernel(rank: Rank, rows: np.ndarray) -> dict[str, Any]:
-    """One on the AI CPU counts only if no other ran, since it may merely wait for them."""
+    """Describes the kernel with most time. One on the AI CPU counts only if no other ran."""
     on_cores = rows[~cores_of(rank)[rows].isin("AI_CPU")]
     rows = on_cores if len(on_cores) else rows
     kernels = kernels_of(rank).ids[rows]

@@ -28,7 +28,7 @@ _PART_TITLES = {
 
 
 class Statement(NamedTuple):
-    """Translated."""
+    """A verdict in translated words."""
 
     title: str
     outcome: Outcome | None
@@ -142,11 +142,13 @@ def _data_types(table: Comparison, kind: str | None) -> list[str]:
     """Says so if this type's longest execution takes another data type in the candidate."""
 
     def of(side: Side) -> str | None:
-        runs = side.executions
-        runs = runs.take(table.data["opType"].isin(kind or "")[runs["group"]] & (runs["row"] >= 0))
-        if not runs:
+        executions = side.executions
+        executions = executions.take(
+            table.data["opType"].isin(kind or "")[executions["group"]] & (executions["row"] >= 0)
+        )
+        if not executions:
             return None
-        longest = int(runs["row"][runs["duration_ns"].argmax()])
+        longest = int(executions["row"][executions["duration_ns"].argmax()])
         return (side.scope.rank.operators["input_types"][longest] or "").partition(";")[0]
 
     before, after = of(table.baseline), of(table.candidate)
@@ -156,7 +158,7 @@ def _data_types(table: Comparison, kind: str | None) -> list[str]:
 
 
 def _fusions(change: Change) -> list[str]:
-    """The fusion or split that changes the step most."""
+    """Describes the fusion or split that changes the step most."""
     found = [
         (abs(effect_ns), layer, band)
         for layer in change.layers
@@ -177,7 +179,7 @@ def _fusions(change: Change) -> list[str]:
 
 
 def _per_execution(table: Comparison) -> list[str]:
-    """Both sides' mean executions, weighted with the smaller of their counts."""
+    """Compares the sides' mean executions, weighting each type by the smaller of its counts."""
     data = table.data
     counts = np.minimum(table.baseline.totals["count"], table.candidate.totals["count"])
     before_ns, after_ns = counts * data["baselinePerCall"], counts * data["candidatePerCall"]

@@ -51,7 +51,10 @@ def order_in(
 
 
 def dump_files(path: Path, run: Runner) -> tuple[list[Path], list[Profile]]:
-    """Anything but a dump is searched as a profile would be: a folder, or an archive."""
+    """Returns the dumps at a path, and the profiles that were opened to find them.
+
+    A path that is not a dump is searched as a profile would be: as a folder or an archive.
+    """
     if graph_files_in(Folder(path.parent, [path])):
         return [path], []
     try:

@@ -63,11 +63,11 @@ _TIME = Column(
     "avgTime", N_("Measured"), Kind.MICROSECONDS, help=N_("The mean duration of its executions.")
 )
 _LABEL = Column("label", N_("Label"), hidden=True)
-"""Lets a search find an id."""
+"""A hidden column that lets a search find an id."""
 
 
 def order_table(inference: Inference, values: Mapping[str, int]) -> Table:
-    """Blocked operations come last. The data's `position` is each row's index in the graph."""
+    """Lists the operations in order, the blocked ones last. `position` is each one's index."""
     order, shapes = inference.order, inference.shapes
     positions = order.visited + order.blocked
     nodes = [inference.graph.nodes[position] for position in positions]

@@ -77,7 +77,7 @@ def passes_table(history: History) -> PassesTable:
 
 
 def brief_passes(history: History, only_changing: bool) -> Table:
-    """For a narrow pane. `index` is each row's place in the history's passes."""
+    """Lists the passes for a narrow pane. `index` is each row's place in `History.passes`."""
     table = passes_table(history)
     data = table.data.assign(index=np.arange(len(table.data)))
     hidden = {"number", "summary", "file"}
@@ -109,7 +109,7 @@ def layout_sentence(events: Sequence[Event]) -> str:
 
 
 def _with_names_if_any(columns: Sequence[Column], data: Frame) -> list[Column]:
-    """PyPTO's operations have none."""
+    """Hides the Name column if no node has a name, as in PyPTO's graphs."""
     is_unnamed = not data["name"].known.any()
     return [replace(one, hidden=is_unnamed) if one.key == "name" else one for one in columns]
 
@@ -125,7 +125,7 @@ def _changes(changes: Sequence[Change]) -> Frame:
 
 
 def _operations_before(step: Step) -> int | None:
-    """A function that the pass made had none."""
+    """Returns the number of operations before the pass: 0 for a function that it created."""
     if step.diff:
         return step.diff.before
     return step.before.operations if step.before else None

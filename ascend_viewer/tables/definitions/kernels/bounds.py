@@ -78,7 +78,7 @@ class KernelBounds(Table):
     judged: Frame
     """For each row of `data`, its row of `judged_kernels`."""
     members: np.ndarray
-    """Rows of the rank's operators."""
+    """The operator rows behind the table."""
     member_rows: np.ndarray
     """Each member's row of `data`."""
 

@@ -125,7 +125,7 @@ def core_instructions(scope: Scope, core: str | None, only_work: bool) -> Table:
 
 
 def line_instructions(scope: Scope, core: str | None, file: str, line: int | None) -> Table:
-    """In the order of their addresses."""
+    """Returns the instructions of one source line, in the order of their addresses."""
     rows = rows_of_core(scope, "instructions", core)
     rows = rows.take(is_of_line(scope, rows["address"], file, line))
     why = _("This line has no instructions.")
@@ -140,7 +140,7 @@ def line_instructions(scope: Scope, core: str | None, file: str, line: int | Non
 def core_lines(
     scope: Scope, core: str | None, sources: dict[str, str], with_library: bool
 ) -> Table:
-    """Files whose text is known read from top to bottom; the others follow, by cost.
+    """Returns a core's source lines: in file order where the text is known, and else by cost.
 
     Its data also holds each row's whole `path`, and the `weight` by which it is costly.
     """
@@ -190,7 +190,7 @@ def with_hex(instructions: Frame) -> Frame:
 
 
 def _which_launch(scope: Scope, table: str) -> list[Notice]:
-    """Counts launches by this table, so that no trace has to be read."""
+    """Like `which_launch`, but counts the launches in this table, so that no trace is read."""
     count = int(scope.rank.table(table)["launch"].max(initial=0)) + 1
     return (
         [Notice.of("kernel-first-launch", count=count)]

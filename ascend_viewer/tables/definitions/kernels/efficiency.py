@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 
+from ascend_viewer.analysis.kernels.bottlenecks import BOTTLENECK_NAMES, pipe_bottlenecks
 from ascend_viewer.analysis.kernels.ceilings import (
     CEILING_NOTES,
     ceiling_notes,
     floors,
-    floors_of_runs,
+    floors_of_executions,
     rates,
 )
 from ascend_viewer.analysis.kernels.chips import Chip, chip_of
 from ascend_viewer.analysis.kernels.distinct import kernels_of
-from ascend_viewer.analysis.kernels.limits import LIMIT_NAMES, pipe_limits
 from ascend_viewer.analysis.kernels.work import BASIS_NAMES, Family
 from ascend_viewer.analysis.operators.statistics import percent_of, ratio_of, total_of
 from ascend_viewer.analysis.scoping import operators_in
@@ -157,7 +157,7 @@ _ROOFLINE_COLUMNS = (
 class Roofline(Table):
     chip: Chip
     members: np.ndarray
-    """Rows of the rank's operators."""
+    """The operator rows behind the table."""
     member_rows: np.ndarray
     """Each member's row of `data`."""
 
@@ -183,7 +183,7 @@ def roofline_table(scope: Scope, rows: np.ndarray | None = None) -> Roofline:
     whole_ns, work = total_of(duration_ns[rows]), floors(rank, chip, rows, scope.typed_work)
     count = np.bincount(ids[rows], minlength=len(work))
     total_ns = np.bincount(ids[rows], duration_ns[rows], len(work))
-    work = work.assign(count=count, total_ns=total_ns, limit=pipe_limits(rank, rows)["limit"])
+    work = work.assign(count=count, total_ns=total_ns, limit=pipe_bottlenecks(rank, rows)["limit"])
     data = _roofline_data(work.take(count > 0), chip, whole_ns)
     return Roofline(
         _ROOFLINE_COLUMNS,
@@ -213,7 +213,7 @@ def _chip_template(chip: Chip) -> str:
 
 @partial(per_rank, keep=1)
 def _of_each_execution(rank: Rank, chip: Chip, typed: TypedWorks) -> Frame:
-    work, ids = floors_of_runs(rank, chip, typed)
+    work, ids = floors_of_executions(rank, chip, typed)
     duration_ns = rank.operators["duration_ns"]
     per_ns = ratio_of(1, duration_ns)
     # Every rate is work over time. Single precision halves what millions of rows take.
@@ -238,7 +238,7 @@ def _roofline_data(work: Frame, chip: Chip, whole_ns: int) -> Frame:
         inputType=work["input_types"],
         outputShape=work["output_shapes"],
         family=Text.coded(work["family"], list(FAMILY_NAMES.values())),
-        limit=Text.coded(work["limit"], LIMIT_NAMES),
+        limit=Text.coded(work["limit"], BOTTLENECK_NAMES),
         count=work["count"],
         totalTime=work["total_ns"],
         avgTime=mean_ns,

@@ -19,7 +19,7 @@ def key_of_row(kernel: Mapping[str, Any]) -> str:
 
 
 def kernels_with_estimates(scope: Scope) -> tuple[KernelBounds, Roofline]:
-    """Both have the same rows. The first also has the columns of the second."""
+    """Returns the bounds with the roofline's columns added, and the roofline of the same rows."""
     bounds = kernel_bounds_table(scope)
     roofline = roofline_table(scope, bounds.members)
     added = [

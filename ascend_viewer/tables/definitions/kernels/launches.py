@@ -148,7 +148,7 @@ def memory_table(scope: Scope) -> Table:
 
 
 def counters_table(scope: Scope) -> Table:
-    """Against the scope's baseline or, without one, against the round before."""
+    """Compares the launch's counters with the scope's baseline, or else with the round before."""
     baseline = launch_in(scope.baseline) if scope.baseline else None
     if baseline is None and (previous := previous_round(scope)):
         baseline = previous.launch
@@ -164,7 +164,7 @@ def counter_comparison(baseline: Scope, candidate: Scope) -> Table:
 
 
 def compared_counters(launch: Launch | None, baseline: Launch | None) -> Table:
-    """A counter that either has gets a row."""
+    """Returns a row for each counter that either launch has."""
     mine, theirs = (
         {counter[:2]: counter for counter in (counters_of(one) if one else ())}
         for one in (launch, baseline)
@@ -263,7 +263,7 @@ def _imbalance(launch: Launch) -> float | None:
 
 
 def _change(value: np.ndarray, before: np.ndarray) -> np.ndarray:
-    """In percent. Growth from nothing has no such figure."""
+    """Returns the change in percent, or NaN for growth from zero."""
     change = 100 * (value - before) / np.where(before > 0, before, np.nan)
     return np.where(value == before, 0, change)
 

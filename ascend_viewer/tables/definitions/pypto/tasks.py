@@ -114,7 +114,7 @@ def tasks_table(scope: Scope) -> Table:
 
 
 def path_table(scope: Scope) -> Table:
-    """That of the whole run. The data's `row` is each task's."""
+    """Returns the whole run's critical path. The data's `row` is each task's row."""
     steps = path_steps(scope.rank)
     data = _tasks(scope).take(steps["row"])
     data = data.assign(coreBusy=steps["core_ns"], wait=steps["wait_ns"], duration=steps["run_ns"])
@@ -170,7 +170,7 @@ def lines_table(scope: Scope, program: Program | None = None) -> Table:
 
 
 def cores_table(scope: Scope) -> Table:
-    """Over the whole run."""
+    """Returns how each core spent the whole run, whatever the scope."""
     cores = core_times(scope.rank)
     data = cores.select("core", "count").assign(
         busy=cores["busy_ns"],

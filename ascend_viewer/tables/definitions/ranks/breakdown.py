@@ -9,7 +9,6 @@ from ascend_viewer.analysis.communication import Job, LateRanks, Summary
 from ascend_viewer.analysis.communication.split import PARTS
 from ascend_viewer.columns.frame import UNKNOWN, Frame, integers_of, known, where_known
 from ascend_viewer.columns.grouping import Groups
-from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.notice import Notice, unique
 from ascend_viewer.model.scope import Scope
@@ -242,12 +241,6 @@ def _lateness(late: LateRanks, count: int) -> dict[str, np.ndarray]:
 
 def notices_of(summaries: Sequence[Summary]) -> list[Notice]:
     return unique(notice for summary in summaries for notice in summary.notices)
-
-
-def no_rows(columns: Sequence[Column]) -> Frame:
-    return Frame(
-        {c.key: Text.of([]) if c.kind is Kind.TEXT else np.zeros(0, np.int64) for c in columns}
-    )
 
 
 TABLES = (TableSpec("ranks", N_("Ranks"), ranks_table, across_ranks=True),)

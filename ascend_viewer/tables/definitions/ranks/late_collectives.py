@@ -18,13 +18,12 @@ from ascend_viewer.tables.definitions.ranks.breakdown import (
     WAITED,
     identities,
     late_in,
-    no_rows,
     notices_of,
 )
 from ascend_viewer.tables.definitions.steps import (
     STEP,
 )
-from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
+from ascend_viewer.tables.table import Column, Kind, Table, TableSpec, no_rows
 
 CAUSE_NAMES = {
     "computing": N_("computing"),

@@ -8,9 +8,9 @@ from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import summaries_of
-from ascend_viewer.tables.definitions.ranks.breakdown import no_rows, notices_of
+from ascend_viewer.tables.definitions.ranks.breakdown import notices_of
 from ascend_viewer.tables.fields import hiding_unknown
-from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
+from ascend_viewer.tables.table import Column, Kind, Table, TableSpec, no_rows
 
 _LINK_COLUMNS = (
     Column("source", N_("Source Rank"), Kind.ID),

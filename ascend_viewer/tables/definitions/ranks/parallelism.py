@@ -17,12 +17,11 @@ from ascend_viewer.tables.definitions.ranks.breakdown import (
     LIMITING,
     SPLIT,
     STAGE,
-    no_rows,
     notices_of,
     ranks_table,
 )
 from ascend_viewer.tables.definitions.steps import COMPUTING, FREE, NOT_OVERLAPPED, TOTAL
-from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
+from ascend_viewer.tables.table import Column, Kind, Table, TableSpec, no_rows
 
 _MEAN = N_("The mean over the open ranks that have it.")
 _STAGE_TIMES = tuple(

@@ -1,4 +1,4 @@
-"""Every run of a layer as a cell of a heat map: layers across, and passes down."""
+"""Every execution of a layer as a cell of a heat map: layers across, and passes down."""
 
 from dataclasses import dataclass
 
@@ -38,7 +38,7 @@ class LayerMap:
     """Rows of `layers`, each with its `line`, its `time_ns` in the chosen measure, the `usual_ns`
     of like layers, and a `heat`: the difference as a share of their whole duration."""
     lines: list[str]
-    """Their titles."""
+    """The title of each line of the map."""
     layer_count: int
     pass_count: int
     outlier_count: int
@@ -46,28 +46,30 @@ class LayerMap:
     """The cell of the outlier with the largest excess."""
 
     def place_text(self, place: int) -> str:
-        run = self.cells.row(place)
+        execution = self.cells.row(place)
         text = (
             _("Layer {layer}, {phase}")
-            if run["step"] is None
+            if execution["step"] is None
             else _("Layer {layer}, {phase}, step {step}")
         )
-        return text.format(layer=run["layer"], phase=_pass_text(run), step=run["step"])
+        return text.format(
+            layer=execution["layer"], phase=_pass_text(execution), step=execution["step"]
+        )
 
     def cause_text(self, place: int) -> str:
-        run = self.cells.row(place)
-        if not run["outlier"]:
+        execution = self.cells.row(place)
+        if not execution["outlier"]:
             return ""
-        cause, excess = run["culprit"] or "?", duration_text(run["excess"])
-        return _(_CAUSES[run["outlierIn"]]).format(cause=cause, excess=excess)
+        cause, excess = execution["culprit"] or "?", duration_text(execution["excess"])
+        return _(_CAUSES[execution["outlierIn"]]).format(cause=cause, excess=excess)
 
     def describe(self, place: int) -> str:
-        run = self.cells.row(place)
+        execution = self.cells.row(place)
         lines = (
-            f"{self.place_text(place)} · {kind_text(run['kind'])}",
-            *(f"{_(title)}: {duration_text(run[key])}" for key, title in MEASURES.items()),
+            f"{self.place_text(place)} · {kind_text(execution['kind'])}",
+            *(f"{_(title)}: {duration_text(execution[key])}" for key, title in MEASURES.items()),
             self.cause_text(place),
-            run["cut"] and _("The capture begins or ends inside it."),
+            execution["cut"] and _("The capture begins or ends inside it."),
         )
         return "\n".join(filter(None, lines))
 
@@ -85,62 +87,64 @@ class LayerMap:
         return text.format(count=self.outlier_count, place=place, cause=cause)
 
     def operators_of(self, place: int) -> np.ndarray:
-        runs = structure_of(self.scope.rank).operators["layer_row"]
-        is_own = runs == runs[self.cells["first_row"][place]]
+        executions = structure_of(self.scope.rank).operators["layer_row"]
+        is_own = executions == executions[self.cells["first_row"][place]]
         return np.flatnonzero(is_own & operators_in(self.scope))
 
 
 def layer_map(scope: Scope, measure: str = "duration") -> LayerMap | None:
     """`measure` is one of `MEASURES`. None without layers that have times."""
-    runs = layers_table(scope).data
-    if not (runs := runs.take(known(runs["duration"]))):
+    executions = layers_table(scope).data
+    if not (executions := executions.take(known(executions["duration"]))):
         return None
-    tokens = structure_of(scope.rank).passes["tokens"][runs["pass_row"]]
-    like = group_rows(runs["phase"], runs["kind"], runs["cut"], tokens)
-    usual_ns, whole_ns = (like.median(runs[key])[like.ids] for key in (measure, "duration"))
-    passes = group_rows(runs["pass_row"], runs["phase"])
+    tokens = structure_of(scope.rank).passes["tokens"][executions["pass_row"]]
+    like = group_rows(executions["phase"], executions["kind"], executions["cut"], tokens)
+    usual_ns, whole_ns = (like.median(executions[key])[like.ids] for key in (measure, "duration"))
+    passes = group_rows(executions["pass_row"], executions["phase"])
     number = np.argsort(np.argsort(passes.first_rows))[passes.ids]
     line_count = min(passes.size, MOST_LINES)
-    runs = runs.assign(
+    executions = executions.assign(
         line=number * line_count // passes.size,
-        time_ns=runs[measure],
+        time_ns=executions[measure],
         usual_ns=usual_ns,
-        heat=(runs[measure] - usual_ns) / np.maximum(whole_ns, 1),
-        has_passes=np.full(len(runs), (runs["pass"] > 0).any()),
+        heat=(executions[measure] - usual_ns) / np.maximum(whole_ns, 1),
+        has_passes=np.full(len(executions), (executions["pass"] > 0).any()),
     )
     # An outlier wins its cell, and among outliers the one with the largest excess.
-    weight = np.where(runs["outlier"], runs["excess"], np.tanh(runs["heat"]) - 1)
-    cells = runs.take(group_rows(runs["line"], runs["layer"]).argmax(weight))
+    weight = np.where(executions["outlier"], executions["excess"], np.tanh(executions["heat"]) - 1)
+    cells = executions.take(group_rows(executions["line"], executions["layer"]).argmax(weight))
     types = landmarks_of(scope.rank).type
     cells = cells.assign(culprit=types[cells["cause_row"]].only(cells["cause_row"] >= 0))
-    firsts = map(runs.row, group_rows(runs["line"]).first_rows.tolist())
-    has_steps, is_pooled = runs["step"][0] != runs["step"][-1], passes.size > line_count
-    outlier_count = int(runs["outlier"].sum())
+    firsts = map(executions.row, group_rows(executions["line"]).first_rows.tolist())
+    has_steps, is_pooled = executions["step"][0] != executions["step"][-1], passes.size > line_count
+    outlier_count = int(executions["outlier"].sum())
     return LayerMap(
         scope,
         cells,
         [
-            _line_title(run, has_steps, is_pooled or passes.size == _count(runs, "step"))
-            for run in firsts
+            _line_title(
+                execution, has_steps, is_pooled or passes.size == _count(executions, "step")
+            )
+            for execution in firsts
         ],
-        int(runs["layer"].max()) + 1,
+        int(executions["layer"].max()) + 1,
         passes.size,
         outlier_count,
         int(cells["excess"].argmax()) if outlier_count else None,
     )
 
 
-def _count(runs: Frame, key: str) -> int:
-    return group_rows(runs[key]).size
+def _count(executions: Frame, key: str) -> int:
+    return group_rows(executions[key]).size
 
 
-def _pass_text(run: dict) -> str:
-    has_number = run["has_passes"] and run["pass"] is not None
-    return f"{_(run['phase'])} {run['pass']}" if has_number else _(run["phase"])
+def _pass_text(execution: dict) -> str:
+    has_number = execution["has_passes"] and execution["pass"] is not None
+    return f"{_(execution['phase'])} {execution['pass']}" if has_number else _(execution["phase"])
 
 
-def _line_title(run: dict, has_steps: bool, step_suffices: bool) -> str:
-    if not has_steps or run["step"] is None:
-        return _pass_text(run)
-    step = _("Step {0}").format(run["step"])
-    return step if step_suffices else f"{step} · {_pass_text(run)}"
+def _line_title(execution: dict, has_steps: bool, step_suffices: bool) -> str:
+    if not has_steps or execution["step"] is None:
+        return _pass_text(execution)
+    step = _("Step {0}").format(execution["step"])
+    return step if step_suffices else f"{step} · {_pass_text(execution)}"

@@ -69,7 +69,7 @@ class Strip:
 
     @cached_property
     def edges(self) -> np.ndarray:
-        """From 0 to 1. Widths follow the times, but even the shortest kernel can be seen."""
+        """The kernels' edges, from 0 to 1. Widths follow the times, but none is too thin to see."""
         times_ns = np.nan_to_num(self.kernels["time_ns"])
         widths = np.maximum(times_ns, _NARROWEST * max(times_ns.sum(), 1))
         return np.append(0, widths.cumsum() / widths.sum())
@@ -127,7 +127,7 @@ def layer_strips(scope: Scope) -> list[Strip]:
 
 
 def _drawn_ns(scope: Scope, typical: Frame) -> np.ndarray:
-    """A collective that runs behind the kernels must not look as if the layer waited for it."""
+    """Returns each kernel's median time, but only the exposed time for a collective."""
     rank, alignment = scope.rank, alignment_of(scope.rank)
     positions = alignment.of_operators
     rows = np.flatnonzero(

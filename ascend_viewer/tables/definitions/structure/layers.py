@@ -188,7 +188,10 @@ def _table(scope: Scope, columns: tuple[Column, ...], data: Frame) -> Table:
 
 
 def _with_times(scope: Scope, stretches: Frame, ids: np.ndarray) -> Frame:
-    """Those with an operator in scope, in time order. `ids` has each operator's stretch, or -1."""
+    """Keeps the stretches with an operator in scope, and adds their times.
+
+    `ids` has each operator's stretch, or -1.
+    """
     counts = np.bincount(ids[operators_in(scope)] + 1, minlength=len(stretches) + 1)[1:]
     stretches = stretches.assign(count=counts).take(counts > 0)
     stretches = stretches.take(np.argsort(stretches["first_row"], kind="stable"))

@@ -14,10 +14,9 @@ from ascend_viewer.tables.definitions.structure.trees import (
     EXPOSED,
     IDLE,
     TreeTable,
-    no_rows,
     tree_table,
 )
-from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
+from ascend_viewer.tables.table import Column, Kind, Table, TableSpec, no_rows
 from ascend_viewer.tables.why_empty import NO_MODULES
 
 _FORWARD = Column(

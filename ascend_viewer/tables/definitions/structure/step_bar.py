@@ -51,12 +51,12 @@ class StepBar:
         return np.flatnonzero(is_inside & operators_in(replace(self.scope, **box.parts)))
 
     def place(self, time_ns: int) -> float:
-        """From 0 to 1."""
+        """Returns where a time lies along the bar, from 0 to 1."""
         return min(max((time_ns - self.span_ns[0]) / (self.span_ns[1] - self.span_ns[0]), 0), 1)
 
 
 def step_bar(scope: Scope) -> StepBar | None:
-    """Of the scope's steps, the median steady one. None without phases or start times."""
+    """Lays out the scope's median steady step. Returns None without phases or start times."""
     rank, steps, labels = scope.rank, steps_of(scope.rank), structure_of(scope.rank).operators
     in_scope = np.isin(
         steps.numbers, steps.of_operators[operators_in(scope) & labels["phase"].known]
@@ -84,34 +84,36 @@ def step_bar(scope: Scope) -> StepBar | None:
 def _lanes(scope: Scope, span_ns: tuple[int, int]) -> list[list[Box]]:
     rank, structure = scope.rank, structure_of(scope.rank)
 
-    def within(runs: Frame) -> list[dict[str, Any]]:
-        rows = np.flatnonzero((runs["start_ns"] >= span_ns[0]) & (runs["start_ns"] < span_ns[1]))
-        longest = np.argsort(runs["start_ns"][rows] - runs["end_ns"][rows])[:_MOST_BOXES]
-        return [runs.row(row) for row in np.sort(rows[longest]).tolist()]
+    def within(segments: Frame) -> list[dict[str, Any]]:
+        rows = np.flatnonzero(
+            (segments["start_ns"] >= span_ns[0]) & (segments["start_ns"] < span_ns[1])
+        )
+        longest = np.argsort(segments["start_ns"][rows] - segments["end_ns"][rows])[:_MOST_BOXES]
+        return [segments.row(row) for row in np.sort(rows[longest]).tolist()]
 
-    def box(run: dict[str, Any], name: str, title: str, block: str | None = None) -> Box:
-        parts = {"phase": run["phase"], "layer": None, "block": block}
-        return Box(name, title, (run["start_ns"], run["end_ns"]), parts)
+    def box(segment: dict[str, Any], name: str, title: str, block: str | None = None) -> Box:
+        parts = {"phase": segment["phase"], "layer": None, "block": block}
+        return Box(name, title, (segment["start_ns"], segment["end_ns"]), parts)
 
     stretches = within(phase_stretches(rank)[0])
-    has_passes = any(run["pass"] for run in stretches)
-    is_training = any(run["phase"] == "backward" for run in stretches)
+    has_passes = any(segment["pass"] for segment in stretches)
+    is_training = any(segment["phase"] == "backward" for segment in stretches)
     phases, parts = [], []
-    for run in stretches:
-        number = f" {run['pass']}" if has_passes and run["pass"] is not None else ""
-        phases.append(box(run, run["phase"], _(run["phase"]) + number))
+    for segment in stretches:
+        number = f" {segment['pass']}" if has_passes and segment["pass"] is not None else ""
+        phases.append(box(segment, segment["phase"], _(segment["phase"]) + number))
     labels = structure.operators
     layers = "layers" if structure.method == "landmarks" else "repeats"
-    for run in within(
+    for segment in within(
         segments_of(rank, labels["block"].replaced(labels["layer_row"] >= 0, layers))
     ):
-        name = run["name"]
+        name = segment["name"]
         parts.append(
-            box(run, name, block_text(name, is_training), None if name == layers else name)
+            box(segment, name, block_text(name, is_training), None if name == layers else name)
         )
     modes = [
-        box(run, run["name"], _(run["name"]))
-        for run in within(segments_of(rank, launch_modes(rank)))
+        box(segment, segment["name"], _(segment["name"]))
+        for segment in within(segments_of(rank, launch_modes(rank)))
     ]
     return [phases, parts, modes]
 

@@ -60,7 +60,7 @@ _METHODS = {
 
 
 class ModelSummary(NamedTuple):
-    """Translated. Any of them may be empty."""
+    """The translated lines of the summary. Any of them may be empty."""
 
     headline: str
     waits: str
@@ -69,7 +69,7 @@ class ModelSummary(NamedTuple):
     """A line for each fact, with what it rests on."""
     basis: str
     method: str
-    """`basis` at length."""
+    """A longer explanation of `basis`."""
     notice: str
 
 
@@ -130,7 +130,7 @@ def _largest_part(tree: Tree) -> str:
 
 
 def _verdict(scope: Scope, tree: Tree) -> tuple[str, list[str]]:
-    """A headline and its sentences. Idle time around a graph outranks the largest part."""
+    """Returns a headline and its sentences. Much idle time outside a graph takes the headline."""
     figures, roots, largest = tree.figures, tree.children[-1], _largest_part(tree)
     whole_ns = int(tree.totals_ns[roots].sum())
     waits = {part: int(figures[part][roots].sum()) for part in _WAITS}

@@ -15,7 +15,7 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _, ngettext
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.tables.table import Column, Kind, Table
+from ascend_viewer.tables.table import Column, Kind, Table, no_rows
 
 _MINOR = 0.05
 """A node that took less than this share of the longest is not opened at first."""
@@ -161,7 +161,3 @@ def if_timed(scope: Scope, time_ns: np.ndarray) -> np.ndarray:
     """Unknown for a list without start times, which shows neither gaps nor overlap."""
     is_timed = known(scope.rank.operators["start_ns"]).any()
     return time_ns if is_timed else np.full(len(time_ns), UNKNOWN)
-
-
-def no_rows(columns: Sequence[Column]) -> Frame:
-    return Frame({c.key: np.zeros(0, np.int64) if c.is_numeric else Text.of(()) for c in columns})

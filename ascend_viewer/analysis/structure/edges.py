@@ -1,4 +1,8 @@
-"""Where each layer starts and ends. At the edge of a pass, it copies the layers inside one."""
+"""Where each layer starts and ends.
+
+Inside a pass, a layer ends where the next begins. At the edge of a pass there is no such neighbour,
+so the layer is taken to reach as far as similar layers inside a pass do.
+"""
 
 from collections.abc import Callable
 
@@ -12,11 +16,11 @@ from ascend_viewer.columns.grouping import changes, group_rows
 _MOST_EXTRA_ROWS = 4
 
 Usual = Callable[[np.ndarray], np.ndarray]
-"""From a figure of each layer, that figure in the like layers whose bound is settled."""
+"""Maps a figure of each layer to its median over the similar layers whose edge is known."""
 
 
-def with_bounds(spine: Spine, layers: Frame) -> Frame:
-    """Settles `start`, and adds `end`, the place after the last, and `is_cut`."""
+def with_edges(spine: Spine, layers: Frame) -> Frame:
+    """Corrects each layer's `start`, and adds `end`, the place after its last, and `is_cut`."""
     first, last, is_backward = layers["first_anchor"], layers["last_anchor"], layers["is_backward"]
     same_pass = ~changes(layers["pass_row"])
     has_start = same_pass & ~changes(is_backward)
@@ -49,7 +53,10 @@ def with_bounds(spine: Spine, layers: Frame) -> Frame:
 def _copied_starts(
     spine: Spine, anchors: np.ndarray, starts: np.ndarray, usual: Usual
 ) -> np.ndarray:
-    """As many norms or products back as in like layers, or else as many rows."""
+    """Returns starts as many norms or products before the anchor as in similar layers.
+
+    If that does not fit, they lie as many kernels before it.
+    """
     rows = usual(anchors - starts)
     copied = anchors - rows
     first_landmark = spine.landmark.take(starts, mode="clip")
@@ -62,13 +69,19 @@ def _copied_starts(
 
 
 def _copied_ends(spine: Spine, anchors: np.ndarray, ends: np.ndarray, usual: Usual) -> np.ndarray:
-    """As many rows on as in like layers, but never into the head, which starts with a norm."""
+    """Returns ends as many kernels after the anchor as in similar layers.
+
+    They never pass an extra norm, which would be the start of the head.
+    """
     next_norm = spine.norms.after(anchors, usual(spine.norms.count(anchors, ends)) + 1)
     return np.minimum(anchors + usual(ends - anchors), next_norm)
 
 
 def _usual(spine: Spine, layers: Frame, is_settled: np.ndarray) -> Usual:
-    """Like layers have as many blocks, and first and last anchors of the same types."""
+    """Returns a `Usual`.
+
+    Similar layers have as many blocks, and outer anchors of the same types.
+    """
     types = (spine.type.codes[layers[name]] for name in ("first_anchor", "last_anchor"))
     like = group_rows(layers["block_count"], *types)
 

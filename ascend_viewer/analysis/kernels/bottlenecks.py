@@ -11,7 +11,7 @@ from ascend_viewer.i18n import N_
 from ascend_viewer.model.profile import Rank
 
 
-class Limit(IntEnum):
+class Bottleneck(IntEnum):
     UNKNOWN = -1
     COMPUTE = 0
     VECTOR = 1
@@ -22,7 +22,7 @@ class Limit(IntEnum):
     LATENCY = 6
 
 
-LIMIT_NAMES = (
+BOTTLENECK_NAMES = (
     N_("compute-bound"),
     N_("vector-bound"),
     N_("load-bound"),
@@ -33,24 +33,24 @@ LIMIT_NAMES = (
 )
 
 _OF_BOUNDS = {
-    Bound.UNKNOWN: Limit.UNKNOWN,
-    Bound.CUBE: Limit.COMPUTE,
-    Bound.VECTOR: Limit.VECTOR,
-    Bound.SCALAR: Limit.SCALAR,
-    Bound.MTE1: Limit.LOAD,
-    Bound.MTE2: Limit.LOAD,
-    Bound.MTE3: Limit.STORE,
-    Bound.FIXPIPE: Limit.STORE,
+    Bound.UNKNOWN: Bottleneck.UNKNOWN,
+    Bound.CUBE: Bottleneck.COMPUTE,
+    Bound.VECTOR: Bottleneck.VECTOR,
+    Bound.SCALAR: Bottleneck.SCALAR,
+    Bound.MTE1: Bottleneck.LOAD,
+    Bound.MTE2: Bottleneck.LOAD,
+    Bound.MTE3: Bottleneck.STORE,
+    Bound.FIXPIPE: Bottleneck.STORE,
 }
 
 
-def limits_of(bounds: Frame) -> np.ndarray:
-    """For rows of `bounds_of`."""
+def bottlenecks_of(bounds: Frame) -> np.ndarray:
+    """Returns a `Bottleneck` for each row of `bounds_of`."""
     conditions = [*(bounds["bound"] == bound for bound in _OF_BOUNDS), bounds["takes_turns"]]
-    return np.select(conditions, [*_OF_BOUNDS.values(), Limit.TURNS], Limit.LATENCY)
+    return np.select(conditions, [*_OF_BOUNDS.values(), Bottleneck.TURNS], Bottleneck.LATENCY)
 
 
-def pipe_limits(rank: Rank, rows: np.ndarray) -> Frame:
+def pipe_bottlenecks(rank: Rank, rows: np.ndarray) -> Frame:
     """`kernel_pipes`, with each kernel's `limit`."""
     pipes = kernel_pipes(rank, rows)
-    return pipes.assign(limit=limits_of(pipes))
+    return pipes.assign(limit=bottlenecks_of(pipes))
