@@ -1,4 +1,4 @@
-"""The manual's links lead somewhere, and the commands of its walkthroughs run."""
+"""The manual's links lead somewhere, and its commands run and are all listed."""
 
 import re
 import shlex
@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from ascend_viewer.tables.catalog import table_specs
 from ascend_viewer.ui.pages import PAGES
-from ascend_viewer.ui.shell.manual import anchor_of, topic_of
+from ascend_viewer.ui.shell.manual import CONTENTS, anchor_of, topic_of
 from tests.support.commands import run
 
 ROOT = Path(__file__).parents[1]
@@ -35,13 +36,32 @@ def test_every_page_of_the_window_has_its_topic():
     assert [page for page in PAGES if not (DOCS / topic_of(page)).is_file()] == []
 
 
+def test_the_contents_lead_to_every_page():
+    linked = re.findall(r"\]\(([^)#]*)", (DOCS / CONTENTS).read_text("utf-8"))
+    pages = {file.relative_to(DOCS).as_posix() for file in DOCS.rglob("*.md")}
+    assert pages - set(linked) == {CONTENTS}
+
+
+def test_the_reference_lists_every_table():
+    text = (DOCS / "commands.md").read_text("utf-8")
+    assert [spec.name for spec in table_specs() if f"`{spec.name}`" not in text] == []
+
+
+def test_the_commands_on_the_pages_run_on_the_demos(tmp_path, monkeypatch, capfd):
+    files = DOCS / CONTENTS, DOCS / "commands.md", *DOCS.glob("pages/*")
+    monkeypatch.chdir(tmp_path)
+    # A picture needs a process of its own, and has its own tests.
+    commands = [line for file in files for line in commands_in(file) if line[1] != "screenshot"]
+    assert [command for command in commands if run(capfd, *command[1:]).status] == []
+
+
 @pytest.mark.parametrize(
     ("name", "claims"),
     [
-        ("training", ["2,549663.760,68719.680,true", "Slow data loader", "garbage collection"]),
-        ("serving", ["1,prefill,2048,52320", "aten::fill_", "690.626"]),
-        ("kernel", ["Pipes do not overlap", "Small transfers", "8.30× faster"]),
-        ("graph", ["InferDynShape", "16 changed", "ids.shape[0]"]),
+        ("training", ["2,549663.760,68719.680,true", "1,445 MHz", "Slow data loader"]),
+        ("serving", ["1,prefill,2048,52320", "aten::fill_,63.212", "690.626"]),
+        ("kernel", ["Pipes do not overlap", "swish_custom.cpp,35", "8.30× faster"]),
+        ("graph", ["InferDynShape", "16 changed", 'GATHER,,"2,64"']),
     ],
 )
 def test_a_walkthrough_runs_and_shows_what_it_says(name, claims, tmp_path, monkeypatch, capfd):

@@ -1,4 +1,4 @@
-"""Finding steps in a sequence of operators that has no marks. docs/steps.md gives the method.
+"""Finding steps in a sequence of operators that has no marks; see docs/methods/steps.md.
 
 An operator that runs once a step cuts the sequence into stretches that resemble each other.
 Stretches are compared as bags of operators, so the order in which streams interleave is free.

@@ -13,7 +13,6 @@ from ascend_viewer.i18n import _, language
 from ascend_viewer.ui.widgets.basics import button, column, row
 
 CONTENTS = "README.md"
-_OTHER_NAMES = {"overview": "findings"}
 _SIZE_PX = 980, 720
 _PICTURE_PX = 900
 _ABOVE_HEADING_PX = 18
@@ -25,7 +24,7 @@ def manual_folder() -> Path:
 
 def topic_of(page: str) -> str:
     """The manual's file about a page of the window."""
-    return f"pages/{_OTHER_NAMES.get(page, page)}.md"
+    return f"pages/{page}.md"
 
 
 def anchor_of(heading: str) -> str:

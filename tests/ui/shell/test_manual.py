@@ -12,9 +12,10 @@ def test_help_opens_the_topic_of_the_page(window, demo):
     window.commands.page_help.trigger()
     assert heading(window) == "The manual"
     drop(window, demo)
-    page(window, "memory")
-    window.commands.page_help.trigger()
-    assert heading(window) == "Memory"
+    for name, title in (("memory", "Memory"), ("overview", "Overview")):
+        page(window, name)
+        window.commands.page_help.trigger()
+        assert heading(window) == title
 
 
 def test_a_link_leads_to_its_heading_and_back(window):
