@@ -14,7 +14,8 @@ from ascend_viewer.ui.widgets.basics import button, column, row
 
 CONTENTS = "README.md"
 _SIZE_PX = 980, 720
-_PICTURE_PX = 900
+_PICTURE_PX = 760
+"""Narrow enough that a page's text starts on its first screen."""
 _ABOVE_HEADING_PX = 18
 
 
