@@ -2,6 +2,7 @@
 
 import importlib
 import itertools
+import math
 import multiprocessing
 import os
 import signal
@@ -65,7 +66,7 @@ class Workers:
                 raise WorkerDied(message.format(name=label)) from error
             finally:
                 self._on_progress(number, label, None)
-                self._release(worker, reusable=worker.job_s() < _RETIRE_AFTER_S)
+                self._release(worker, reusable=not worker.job_is_long())
 
     def warm(self) -> None:
         """Have a process ready, so that the next job does not wait for its imports."""
@@ -117,14 +118,14 @@ class _Worker:
         self._process = ProcessWithoutMain(target=_serve, args=(far_end, preload), daemon=True)
         self._process.start()
         self._is_killed = False
-        self._job_start: float | None = None
+        self._long_from = math.inf
         far_end.close()
 
     def run(self, job: Callable[..., T], arguments: tuple, progress: Callable[[float], None]) -> T:
-        self._job_start = None
+        self._long_from = math.inf
         self._pipe.send((i18n.language(), job, arguments))
         while True:
-            if self.job_s() > _RETIRE_AFTER_S:  # sooner, a new process costs more
+            if self.job_is_long():  # sooner, a new process costs more
                 stop_if_superseded()
             if not self._pipe.poll(_CHECK_EVERY_S):
                 continue
@@ -134,16 +135,16 @@ class _Worker:
             if kind == "error":
                 raise value
             if kind == "started":
-                self._job_start = time.monotonic()
+                self._long_from = time.monotonic() + max(_RETIRE_AFTER_S, value)
             else:
                 progress(value)
 
-    def job_s(self) -> float:
-        """How long the job has run, without the start of the process.
+    def job_is_long(self) -> bool:
+        """Whether the job itself has taken longer than the imports of a new process would.
 
-        Where that start is slow, counting it would retire every process after its first job.
+        Where imports are slow, as on Windows, a fixed limit would retire every process at once.
         """
-        return 0.0 if self._job_start is None else time.monotonic() - self._job_start
+        return time.monotonic() > self._long_from
 
     def is_alive(self) -> bool:
         return not self._is_killed and self._process.is_alive()
@@ -161,13 +162,15 @@ class _Worker:
 def _serve(pipe: Connection, preload: tuple[str, ...]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in the terminal is for the parent
     multiprocessing.current_process().daemon = False  # so that it may start helpers
+    started = time.monotonic()
     for module in preload:
         importlib.import_module(module)
+    imports_s = time.monotonic() - started
     try:
         while True:
             language, job, arguments = pipe.recv()
             i18n.set_language(language)
-            pipe.send(("started", None))
+            pipe.send(("started", imports_s))
             pipe.send(_outcome(job, (*arguments, _progress_sender(pipe))))
     except (EOFError, OSError, MemoryError):
         return  # the parent has gone, or will report that this process has
