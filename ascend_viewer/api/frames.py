@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def data_frame(table: Table) -> pd.DataFrame:
-    """With the columns, units and order of the CSV."""
+    """Returns a table as a DataFrame with the columns, units and order of its CSV."""
     import pandas as pd
 
     view = view_of(table)

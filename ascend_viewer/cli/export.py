@@ -55,7 +55,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _chosen_scopes(options: argparse.Namespace, profiles: list[Profile]) -> list[Scope]:
-    """One for each run that has what was asked for; an error only if none has."""
+    """Returns a scope for each run that has what was asked for. It fails only if none has."""
     scopes, errors = [], []
     for profile in profiles if options.run is None else [choose_profile(profiles, options.run)]:
         try:
@@ -79,7 +79,7 @@ def _captures_in(scope: Scope) -> list[list[Scope]]:
 def _export_captures(
     captures: list[list[Scope]], output: Path, notices: list[Notice]
 ) -> list[Path]:
-    """An unreadable capture among several costs only its own files."""
+    """Exports each capture. If one of several is unreadable, it says so and goes on."""
     files = []
     sources = (devices[0].rank.process.raw_source for devices in captures)
     names = _distinct([source.path.name for source in sources if source])
@@ -110,6 +110,6 @@ def _write_traces(scopes: list[Scope], output: Path, notices: list[Notice]) -> l
 
 
 def _distinct(names: list[str]) -> list[str]:
-    """Captures from different folders may have one name."""
+    """Adds an index to names that repeat, as those of captures from different folders may."""
     counts = Counter(names)
     return [f"{name}_{index}" if counts[name] > 1 else name for index, name in enumerate(names)]

@@ -54,7 +54,7 @@ def require_figures(
 
 
 def passes(change: Change, table: Comparison, options: argparse.Namespace) -> bool:
-    """Says which limit was exceeded."""
+    """Returns whether the candidate is within the limits, and prints each that it exceeds."""
     checks = [
         (options.fail_above, table.percent, _("The sum is above the limit of {limit:g} %.")),
         (
@@ -74,7 +74,7 @@ def passes(change: Change, table: Comparison, options: argparse.Namespace) -> bo
 
 
 def _require_durations(table: Comparison, limit: float) -> None:
-    """The gate must not be decided by durations that are missing, and so count as nothing."""
+    """Raises `ProfileError` if the missing durations could change whether the gate passes."""
     before, after = table.baseline, table.candidate
     before_ns, after_ns = _missing_ns(before, after), _missing_ns(after, before)
     if before.total_ns and (before_ns or after_ns):
@@ -98,8 +98,10 @@ def _missing_ns(side: Side, other: Side) -> float:
     if not len(untimed):
         return 0.0
     means_ns = np.full(side.size, side.total_ns / (side.calls or 1))
-    for runs in (other.executions, own):
-        its_means_ns = Groups.numbered(runs["group"], side.size).mean(runs["duration_ns"])
+    for executions in (other.executions, own):
+        its_means_ns = Groups.numbered(executions["group"], side.size).mean(
+            executions["duration_ns"]
+        )
         means_ns = np.where(known(its_means_ns), its_means_ns, means_ns)
     return float(means_ns[untimed].sum()) / side.steps
 

@@ -98,11 +98,11 @@ def _lines(view: View) -> list[str]:
 
 
 def _one_short_line(text: str) -> str:
-    """Without control characters, which a terminal would obey."""
+    """Shortens a text, and drops control characters, which a terminal would obey."""
     text = text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _width(text: str) -> int:
-    """Chinese characters take two columns of a terminal."""
+    """Returns a text's width in a terminal, where a Chinese character takes two columns."""
     return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)

@@ -84,6 +84,7 @@ def scope_from(
 
 
 def _as_far_as_needed(options: argparse.Namespace, profile: Profile, across_ranks: bool) -> Profile:
+    """Returns a profile that reads large captures only up to the chosen step or range."""
     last_step = (options.step or "").rpartition(":")[2]
     step = int(last_step) if last_step.isdecimal() else None
     end_ms = options.range[1] if options.range and options.step is None else math.inf
@@ -97,12 +98,6 @@ def _as_far_as_needed(options: argparse.Namespace, profile: Profile, across_rank
     for rank in choose_ranks(profile, options.rank, None)[: FEW_RANKS if across_ranks else 1]:
         profile = as_far_as(profile, rank, step, time_ns)
     return profile
-
-
-def profile_from(
-    options: argparse.Namespace, path: Path, columns: frozenset[str] | None = None
-) -> Profile:
-    return chosen_profile(options, profiles_in(path, columns))
 
 
 def chosen_profile(options: argparse.Namespace, profiles: list[Profile]) -> Profile:

@@ -24,7 +24,10 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
 
 
 class Output:
-    """Made before the profile is read, so that a format that cannot be written is refused early."""
+    """Writes a command's table to a file or to standard output.
+
+    It is made before the profile is read, so that a wrong format is refused early.
+    """
 
     def __init__(self, options: argparse.Namespace) -> None:
         self._file = None if options.output == Path("-") else options.output
@@ -34,7 +37,7 @@ class Output:
             raise UsageError(_("Parquet is not text. Give -o FILE, or redirect the output."))
 
     def write(self, view: View, inputs: Inputs, markdown_lead: str = "") -> None:
-        """Standard output is flushed, so that the table comes before any message that follows."""
+        """Writes the table, and flushes it so that it comes before any message that follows."""
         lead = markdown_lead.encode(errors="replace") if self._format == "markdown" else b""
         view = with_units_in_keys(view) if self._has_units else view
         if self._file:

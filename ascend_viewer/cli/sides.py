@@ -62,7 +62,7 @@ def sides_from(options: argparse.Namespace, baseline: Path) -> list[Scope]:
 def changes_from(
     options: argparse.Namespace, sides: Sequence[Scope], finds_pairs: bool
 ) -> list[Change]:
-    """One for each candidate. Raises `ProfileError` for a side that recorded no operators."""
+    """Returns a change for each candidate. Raises `ProfileError` for a side without operators."""
     before, *candidates = sides
     pairs = dict(pair for pair in options.pair if pair != FIND_PAIRS)
     finds_pairs |= FIND_PAIRS in options.pair

@@ -3,7 +3,8 @@
 `training` describes one step and `schedule` times it on every rank. `host` and `device` turn the
 times into msprof's records, and `framework` into torch_npu's. The bytes are the same every time.
 
-A second run serves a model: `serving` describes its batches, and `serving_export` writes them.
+A second demo serves a model: `serving` describes its batches, and `serving_export` writes them.
+A third tunes a kernel: see `kernel`.
 """
 
 from pathlib import Path
@@ -19,7 +20,7 @@ _STEPS = 5
 
 
 def write_demo(folder: Path, operators: int | None = None) -> None:
-    """A four-rank PyTorch job and a graph or, given `operators`, one capture of that many."""
+    """Writes a four-rank PyTorch job and a graph, or one capture of that many `operators`."""
     step = training_step()
     if operators is not None:
         write_capture(folder, Worker(0), step, (ranks[0] for ranks in simulate(step, operators)))

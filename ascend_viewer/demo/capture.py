@@ -20,8 +20,8 @@ def write_capture(
     streams = Streams(operators)
     length_ns = 0
     for stretch in stretches:
-        tasks = streams.tasks_of(stretch.runs)
-        host.write(stretch.runs, tasks)
+        tasks = streams.tasks_of(stretch.executions)
+        host.write(stretch.executions, tasks)
         device.write(stretch.steps, tasks)
         length_ns = stretch.end_ns
     host.finish()

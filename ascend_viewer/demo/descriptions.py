@@ -1,4 +1,4 @@
-"""What the host says of each operator of the step, as records that only lack thread and time."""
+"""The host's records that describe each operator of the step, still without thread and time."""
 
 from typing import Any
 
@@ -32,7 +32,7 @@ _ACL_FAMILIES = {"aclrt": 3, "aclnn": 5, "Hccl": 7}
 
 
 class Types:
-    """The numbers of record kinds and calls. Those of ACL calls are given out on first use."""
+    """The type numbers of records and calls. An ACL call gets its number on first use."""
 
     def __init__(self) -> None:
         self._numbers = {
@@ -105,7 +105,7 @@ def collective_infos(collectives: list[Operator], strings: Dictionary, types: Ty
 def stage_infos(
     collectives: list[Operator], rank: int, strings: Dictionary, types: Types
 ) -> np.ndarray:
-    """A record for every stage of the first collective, then of the next."""
+    """Returns a record for each stage of each collective, collective by collective."""
     pairs = [(collective, stage) for collective in collectives for stage in STAGES]
     copies = np.array([stage.runtime_type == COPY for _collective, stage in pairs])
     reduces = np.array([_reduces(*pair) for pair in pairs])

@@ -30,18 +30,18 @@ _SEGMENT_BYTES = 512 * 2**20
 def write_framework(
     folder: Path, worker: Worker, operators: list[Operator], stretch: Stretch
 ) -> None:
-    """`stretch` must hold whole steps."""
+    """Writes a rank's `FRAMEWORK` folder. `stretch` must hold whole steps."""
     threads = np.array([worker.thread_of(operator) for operator in operators])
-    runs = stretch.runs.assign(thread=threads[stretch.runs["operator"]])
+    executions = stretch.executions.assign(thread=threads[stretch.executions["operator"]])
     frames = list(dict.fromkeys(frame for operator in operators for frame in operator.stack))
     names = records(layouts.PYTHON_NAME, len(frames), key=np.arange(len(frames)))
     files = {
-        layouts.OPERATOR_FILE: _operator_ranges(worker, operators, runs, stretch.steps),
-        layouts.QUEUE_FILE: _queue_marks(worker, operators, runs),
-        layouts.PYTHON_FILE: _python_events(worker, operators, runs, frames).tobytes(),
+        layouts.OPERATOR_FILE: _operator_ranges(worker, operators, executions, stretch.steps),
+        layouts.QUEUE_FILE: _queue_marks(worker, operators, executions),
+        layouts.PYTHON_FILE: _python_events(worker, operators, executions, frames).tobytes(),
         layouts.PYTHON_NAMES_FILE: _enveloped(4, names, [_texts({1: name}) for name in frames]),
-        layouts.MEMORY_FILE: _enveloped(3, _memory(worker, operators, runs)),
-        layouts.GC_FILE: _collections(worker, operators, runs).tobytes(),
+        layouts.MEMORY_FILE: _enveloped(3, _memory(worker, operators, executions)),
+        layouts.GC_FILE: _collections(worker, operators, executions).tobytes(),
     }
     (folder / "FRAMEWORK").mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
@@ -76,7 +76,9 @@ def _range_texts(name: str, operator: Operator, *, with_inputs: bool = False) ->
     )
 
 
-def _operator_ranges(worker: Worker, operators: list[Operator], runs: Frame, steps: Frame) -> bytes:
+def _operator_ranges(
+    worker: Worker, operators: list[Operator], executions: Frame, steps: Frame
+) -> bytes:
     def ranges(start_ns: Any, end_ns: Any, thread: Any, texts: list[bytes], **links: Any) -> bytes:
         span = {"start": host_ticks(start_ns), "end": host_ticks(end_ns)}
         who = {"process": worker.pid, "thread": thread, "end_thread": thread}
@@ -87,10 +89,12 @@ def _operator_ranges(worker: Worker, operators: list[Operator], runs: Frame, ste
     inner = [_range_texts(operator.api, operator) for operator in operators] * len(steps)
     marks = [_texts({2: f"ProfilerStep#{step}"}) for step in steps["step"]]
     forward = _forward_positions(operators)
-    first_numbers = runs["step"] * len(operators)
-    numbers = np.where(np.isin(runs["operator"], forward), first_numbers + runs["operator"], -1)
-    mirrored = forward[runs["operator"]]
-    backward = runs.assign(sequence=first_numbers + mirrored).take(mirrored >= 0)
+    first_numbers = executions["step"] * len(operators)
+    numbers = np.where(
+        np.isin(executions["operator"], forward), first_numbers + executions["operator"], -1
+    )
+    mirrored = forward[executions["operator"]]
+    backward = executions.assign(sequence=first_numbers + mirrored).take(mirrored >= 0)
     functions = [_texts({2: _function_name(operators[p])}) for p in forward if p >= 0] * len(steps)
     parts = [
         ranges(
@@ -99,20 +103,31 @@ def _operator_ranges(worker: Worker, operators: list[Operator], runs: Frame, ste
             sequence=backward["sequence"],
             forward_thread=1,
         ),
-        ranges(runs["issued_ns"] - 20_000, runs["issued_ns"] - 2_000, runs["thread"], inner),
-        ranges(runs["issue_ns"], runs["issued_ns"], runs["thread"], outer, sequence=numbers),
+        ranges(
+            executions["issued_ns"] - 20_000,
+            executions["issued_ns"] - 2_000,
+            executions["thread"],
+            inner,
+        ),
+        ranges(
+            executions["issue_ns"],
+            executions["issued_ns"],
+            executions["thread"],
+            outer,
+            sequence=numbers,
+        ),
         ranges(steps["start_ns"], steps["end_ns"], worker.pid, marks),
     ]
     for position, operator in enumerate(operators):
         if operator.pause and operator.pause.name:
-            held = runs.take(paused_at(position, runs))
+            held = executions.take(paused_at(position, executions))
             texts = [_range_texts(operator.pause.name, operator)] * len(held)
             parts.append(ranges(held["pause_ns"], held["issue_ns"] - 1_000, held["thread"], texts))
     return b"".join(parts)
 
 
 def _forward_positions(operators: list[Operator]) -> np.ndarray:
-    """For each backward operator, the last one that its module itself ran; else -1."""
+    """Returns, for each backward operator, the last forward operator of its module, or else -1."""
     owners = ([frame for frame in o.stack if "######" in frame][-1:] for o in operators)
     last = {owner[0]: position for position, owner in enumerate(owners) if owner}
     return np.array([last[operator.mirrors] if operator.mirrors else -1 for operator in operators])
@@ -123,29 +138,31 @@ def _function_name(forward: Operator) -> str:
     return f"autograd::engine::evaluate_function: {name}Backward0"
 
 
-def _queue_marks(worker: Worker, operators: list[Operator], runs: Frame) -> bytes:
-    ids = 1 + np.arange(len(runs))
-    names = [_texts({1: operator.api}) for operator in operators] * (len(runs) // len(operators))
+def _queue_marks(worker: Worker, operators: list[Operator], executions: Frame) -> bytes:
+    ids = 1 + np.arange(len(executions))
+    names = [_texts({1: operator.api}) for operator in operators] * (
+        len(executions) // len(operators)
+    )
     marks = (
-        (layouts.ENQUEUE_START, -14_000, runs["thread"], 0),
-        (layouts.ENQUEUE_END, -8_000, runs["thread"], ids),
+        (layouts.ENQUEUE_START, -14_000, executions["thread"], 0),
+        (layouts.ENQUEUE_END, -8_000, executions["thread"], ids),
         (layouts.DEQUEUE_START, 500, worker.queue_thread, ids),
         (layouts.DEQUEUE_END, DEQUEUE_NS, worker.queue_thread, ids),
     )
     parts = []
     for category, after_ns, thread, correlation in marks:
         fields = {"category": category, "correlation": correlation, "thread": thread}
-        time = host_ticks(runs["issued_ns"] + after_ns)
-        made = records(layouts.QUEUE_MARK, len(runs), time=time, process=worker.pid, **fields)
+        time = host_ticks(executions["issued_ns"] + after_ns)
+        made = records(layouts.QUEUE_MARK, len(executions), time=time, process=worker.pid, **fields)
         parts.append(_enveloped(2, made, names))
     return b"".join(parts)
 
 
 def _python_events(
-    worker: Worker, operators: list[Operator], runs: Frame, frames: list[str]
+    worker: Worker, operators: list[Operator], executions: Frame, frames: list[str]
 ) -> np.ndarray:
-    """Between two operators, the frames that they do not share return and are called."""
-    by_position = {name: runs[name].reshape(-1, len(operators)).T for name in runs}
+    """Returns Python's calls and returns, which lead from each operator's stack to the next."""
+    by_position = {name: executions[name].reshape(-1, len(operators)).T for name in executions}
     stacks = [(), *(operator.stack for operator in operators), ()]
     events = []
     for position, (before, after) in enumerate(pairwise(stacks)):
@@ -164,21 +181,23 @@ def _python_events(
     return merged(parts, "time")
 
 
-def _collections(worker: Worker, operators: list[Operator], runs: Frame) -> np.ndarray:
+def _collections(worker: Worker, operators: list[Operator], executions: Frame) -> np.ndarray:
     position = next(i for i, o in enumerate(operators) if o.pause and not o.pause.name)
-    held = runs.take(paused_at(position, runs))
+    held = executions.take(paused_at(position, executions))
     span = {"start": host_ticks(held["pause_ns"]), "end": host_ticks(held["issue_ns"] - 1_000)}
     return records(layouts.GC, len(held), process=worker.pid, **span)
 
 
-def _memory(worker: Worker, operators: list[Operator], runs: Frame) -> np.ndarray:
-    sizes = np.array([_fresh_bytes(operator) for operator in operators])[runs["operator"]]
+def _memory(worker: Worker, operators: list[Operator], executions: Frame) -> np.ndarray:
+    sizes = np.array([_fresh_bytes(operator) for operator in operators])[executions["operator"]]
     owners = np.flatnonzero(sizes)
-    releasers = owners + _lifetimes(operators)[runs["operator"][owners]]
+    releasers = owners + _lifetimes(operators)[executions["operator"][owners]]
     changes = Frame(
-        time=host_ticks(np.append(runs["issue_ns"][owners] + 4_000, runs["issued_ns"][releasers])),
-        thread=runs["thread"][np.append(owners, releasers)],
-        address=np.tile(0x12C1_0000_0000 + (runs["operator"][owners] << 30), 2),
+        time=host_ticks(
+            np.append(executions["issue_ns"][owners] + 4_000, executions["issued_ns"][releasers])
+        ),
+        thread=executions["thread"][np.append(owners, releasers)],
+        address=np.tile(0x12C1_0000_0000 + (executions["operator"][owners] << 30), 2),
         bytes=np.append(sizes[owners], -sizes[owners]),
         action=np.repeat([layouts.ALLOCATE, layouts.RELEASE], len(owners)),
     )
@@ -203,7 +222,7 @@ def _fresh_bytes(operator: Operator) -> int:
 
 
 def _lifetimes(operators: list[Operator]) -> np.ndarray:
-    """How many operators each one's result outlives: activations wait for the backward pass."""
+    """Returns how many operators each result is kept for. Activations last until backward."""
     position = np.arange(len(operators))
     phases = [operator.phase for operator in operators]
     forward, backward = phases.count("forward"), phases.count("backward")

@@ -48,7 +48,7 @@ class _Builder:
         self._is_inferred = is_inferred
 
     def tensor(self, shape: list[int], valid: list[_Code], dtype: int, argument: str = "") -> int:
-        """Before inference, only the function's arguments have a valid shape."""
+        """Adds a tensor. Before inference, only the function's arguments have a valid shape."""
         magic = len(self.tensors) + 1
         tensor = {"magic": magic, "rawtensor": magic, "shape": shape, "validshape": shape}
         known = {"dynvalidshape": valid} if argument or self._is_inferred else {}

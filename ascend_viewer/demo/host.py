@@ -53,8 +53,8 @@ class HostWriter:
             first_tensor_record=np.cumsum(tensor_records) - tensor_records,
         )
 
-    def write(self, runs: Frame, tasks: Frame) -> None:
-        runs, tasks = self._described(runs), self._described(tasks)
+    def write(self, executions: Frame, tasks: Frame) -> None:
+        executions, tasks = self._described(executions), self._described(tasks)
         launch_ns = tasks["issued_ns"] + _RUNTIME[0] + _STAGE_NS * tasks["stage"]
         tasks = tasks.assign(launch_ns=launch_ns)
         stages = tasks.take(tasks["in_collective"])
@@ -64,10 +64,10 @@ class HostWriter:
             **self._stamp(stages["launch_ns"] + 900),
         )
         self._slices.append("aging.additional.hccl_info", stage_infos)
-        self._write_calls(runs, stages, stage_infos["name"])
+        self._write_calls(executions, stages, stage_infos["name"])
         self._write_tasks(tasks)
-        self._write_descriptions(runs)
-        self._write_workspaces(runs.take(runs["in_model"]))
+        self._write_descriptions(executions)
+        self._write_workspaces(executions.take(executions["in_model"]))
 
     def finish(self) -> None:
         """Write what survives aging: the model's load, the id scheme and the dictionaries."""
@@ -95,22 +95,22 @@ class HostWriter:
         fields = {"thread": self._worker.queue_thread} | self._types.header(name) | fields
         return host_records(layouts.API_EVENT, len(begin_ns), **span, **fields)
 
-    def _write_calls(self, runs: Frame, stages: Frame, stage_names: np.ndarray) -> None:
+    def _write_calls(self, executions: Frame, stages: Frame, stage_names: np.ndarray) -> None:
         def during(span: tuple[int, int], rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-            return np.add.outer(span, runs["issued_ns"][rows])
+            return np.add.outer(span, executions["issued_ns"][rows])
 
         launch_ns = stages["launch_ns"]
         calls = [
-            self._calls(self._operators[0].api, *during(_API), type=runs["api"]),
-            self._calls("ModelExecute", *during(_MODEL, runs["in_model"]), item=_MODEL_ID),
-            self._calls("launch", *during(_NODE), item=runs["name"]),
-            self._calls("LaunchKernelV2", *during(_RUNTIME, ~runs["is_collective"])),
+            self._calls(self._operators[0].api, *during(_API), type=executions["api"]),
+            self._calls("ModelExecute", *during(_MODEL, executions["in_model"]), item=_MODEL_ID),
+            self._calls("launch", *during(_NODE), item=executions["name"]),
+            self._calls("LaunchKernelV2", *during(_RUNTIME, ~executions["is_collective"])),
             self._calls("master", launch_ns, launch_ns + _STAGE_NS - 200, item=stage_names),
         ]
         for position, operator in enumerate(self._operators):
             if operator.pause and operator.pause.acl_call:
-                held = paused_at(position, runs)
-                span = runs["pause_ns"][held] + 3_000, runs["issue_ns"][held] - 3_000
+                held = paused_at(position, executions)
+                span = executions["pause_ns"][held] + 3_000, executions["issue_ns"][held] - 3_000
                 thread = self._worker.thread_of(operator)
                 calls.append(self._calls(operator.pause.acl_call, *span, thread=thread))
         self._slices.append("aging.api_event.data", merged(calls, "end"))
@@ -139,37 +139,37 @@ class HostWriter:
         ]
         self._slices.append("aging.compact.task_track", merged(parts, "ticks"))
 
-    def _write_descriptions(self, runs: Frame) -> None:
-        time_ns = runs["issued_ns"] + _NODE[0] + 10
-        basic_infos = picked(self._basic_infos, runs["operator"], **self._stamp(time_ns))
+    def _write_descriptions(self, executions: Frame) -> None:
+        time_ns = executions["issued_ns"] + _NODE[0] + 10
+        basic_infos = picked(self._basic_infos, executions["operator"], **self._stamp(time_ns))
         self._slices.append("aging.compact.node_basic_info", basic_infos)
-        run, record = expanded(runs["tensor_records"])
-        rows = runs["first_tensor_record"][run] + record
-        tensor_infos = picked(self._tensor_infos, rows, **self._stamp(time_ns[run]))
+        execution, record = expanded(executions["tensor_records"])
+        rows = executions["first_tensor_record"][execution] + record
+        tensor_infos = picked(self._tensor_infos, rows, **self._stamp(time_ns[execution]))
         self._slices.append("aging.additional.tensor_info", tensor_infos)
-        mixed = runs["is_mix"]
-        context = {"name": runs["name"][mixed], "count": 1}
+        mixed = executions["is_mix"]
+        context = {"name": executions["name"][mixed], "count": 1}
         self._add(
             "aging.additional.context_id_info", layouts.CONTEXT_ID_INFO, time_ns[mixed], **context
         )
-        shared = runs["is_collective"]
+        shared = executions["is_collective"]
         stamp = self._stamp(time_ns[shared])
-        collective_infos = picked(self._collective_infos, runs["collective"][shared], **stamp)
+        collective_infos = picked(self._collective_infos, executions["collective"][shared], **stamp)
         self._slices.append("aging.compact.hccl_op_info", collective_infos)
-        first = shared & (runs["collective"] == 0)
+        first = shared & (executions["collective"] == 0)
         workers = {"count": 1, "workers": [self._worker.queue_thread + 1, *[0] * 24]}
         self._add("aging.additional.Multi_Thread", layouts.MULTI_THREAD, time_ns[first], **workers)
 
-    def _write_workspaces(self, runs: Frame) -> None:
-        """The compiled graph takes a workspace for each of its launches, and gives it back."""
-        time_ns = np.add.outer(runs["issued_ns"], (_NODE[0] + 500, _NODE[1] - 500)).ravel()
-        change = np.tile([_WORKSPACE_BYTES, -_WORKSPACE_BYTES], len(runs))
+    def _write_workspaces(self, executions: Frame) -> None:
+        """Writes the workspace that the compiled graph allocates and frees for each launch."""
+        time_ns = np.add.outer(executions["issued_ns"], (_NODE[0] + 500, _NODE[1] - 500)).ravel()
+        change = np.tile([_WORKSPACE_BYTES, -_WORKSPACE_BYTES], len(executions))
         block = {"address": 0x12C0_0000_0000, "device": self._worker.rank}
         self._add(
             "aging.additional.task_memory_info",
             layouts.TASK_MEMORY_INFO,
             time_ns,
-            name=np.repeat(runs["name"], 2),
+            name=np.repeat(executions["name"], 2),
             bytes=change,
             total_allocated=np.cumsum(change),
             total_reserved=2 * _WORKSPACE_BYTES,
@@ -179,7 +179,7 @@ class HostWriter:
             "aging.additional.memory_application",
             layouts.MEMORY_APPLICATION_PACKED,
             time_ns[::2],
-            name=runs["name"],
+            name=executions["name"],
             bytes=_WORKSPACE_BYTES,
             used_bytes=_WORKSPACE_BYTES,
             total_bytes=2 * _WORKSPACE_BYTES,

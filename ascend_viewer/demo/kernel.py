@@ -18,7 +18,7 @@ class _Round(NamedTuple):
     tile_bytes: int
     buffers: int
     conflicts: float
-    """The share of the vector unit's time."""
+    """The share of the vector unit's time that bank conflicts take."""
 
 
 _FIRST, _SECOND = _Round(32, 2048, 1, 0.3), _Round(40, 16384, 3, 0.01)
@@ -34,12 +34,12 @@ def write_kernel(folder: Path) -> None:
 
 def _write_round(folder: Path, tuning: _Round) -> None:
     tiles = _TOTAL_BYTES // tuning.working_blocks // tuning.tile_bytes
-    runs = run_core(tiles, tuning.tile_bytes, tuning.buffers)
-    cycles: Counter[str] = Counter(total=runs[-1].end)
-    for run in runs:
-        is_wait = run.instruction.name == "WAIT_FLAG"
-        cycles[run.instruction.pipe + " wait" * is_wait] += run.end - run.start
-        cycles["total"] = max(cycles["total"], run.end)
+    executions = run_core(tiles, tuning.tile_bytes, tuning.buffers)
+    cycles: Counter[str] = Counter(total=executions[-1].end)
+    for execution in executions:
+        is_wait = execution.instruction.name == "WAIT_FLAG"
+        cycles[execution.instruction.pipe + " wait" * is_wait] += execution.end - execution.start
+        cycles["total"] = max(cycles["total"], execution.end)
     cores = [
         _counters(tuning, block, cycles, tiles) if block < tuning.working_blocks else
         _counters(tuning, block, Counter(), 0)

@@ -57,17 +57,18 @@ class Instruction(NamedTuple):
     name: str
     pipe: str
     frames: tuple[str, ...]
-    """Innermost first."""
+    """Its source lines, as `file:line`, the innermost first."""
     bytes_per_cycle: int = 0
     flag: str = ""
 
 
-class Run(NamedTuple):
+class Execution(NamedTuple):
+    """One execution of an instruction. Its times are in cycles."""
+
     instruction: Instruction
     tile: int
     start: int
     end: int
-    """In cycles."""
 
     @property
     def flag(self) -> str:
@@ -98,9 +99,9 @@ LOOP = (
 ADDRESSES = {one: _FIRST_ADDRESS + 4 * place for place, one in enumerate(LOOP)}
 
 
-def run_core(tiles: int, tile_bytes: int, buffers: int) -> list[Run]:
-    """Each pipe takes its instructions in order. A load waits until a buffer is free."""
-    runs: list[Run] = []
+def run_core(tiles: int, tile_bytes: int, buffers: int) -> list[Execution]:
+    """Simulates one core. Each pipe runs its instructions in order; a load needs a free buffer."""
+    executions: list[Execution] = []
     free_at: dict[str, int] = defaultdict(int)
     set_at: dict[str, int] = {}
     for tile in range(tiles):
@@ -110,14 +111,14 @@ def run_core(tiles: int, tile_bytes: int, buffers: int) -> list[Run]:
                 continue
             queue = "SCALAR" if one.pipe == "FLOWCTRL" else one.pipe
             start = max(free_at[queue], free_at["MTE2"] if queue == "SCALAR" else 0)
-            run = Run(one, of_tile, start, start + _cycles(one, tile_bytes))
+            execution = Execution(one, of_tile, start, start + _cycles(one, tile_bytes))
             if one.name == "WAIT_FLAG":
-                run = run._replace(end=max(start, set_at[run.flag]) + 1)
+                execution = execution._replace(end=max(start, set_at[execution.flag]) + 1)
             elif one.name == "SET_FLAG":
-                set_at[run.flag] = run.end
-            free_at[queue] = run.end
-            runs.append(run)
-    return runs
+                set_at[execution.flag] = execution.end
+            free_at[queue] = execution.end
+            executions.append(execution)
+    return executions
 
 
 def _cycles(one: Instruction, tile_bytes: int) -> int:

@@ -8,20 +8,20 @@ from typing import Any
 
 import msgspec
 
-from ascend_viewer.demo.kernel_program import ADDRESSES, FILE, MHZ, SOURCE, Instruction, Run
+from ascend_viewer.demo.kernel_program import ADDRESSES, FILE, MHZ, SOURCE, Execution, Instruction
 
 _COST = "call_count,cycles,running_time(us)"
 
 
-def write_simulation(folder: Path, core_count: int, runs: list[Run]) -> None:
-    """Every core does the same."""
+def write_simulation(folder: Path, core_count: int, executions: list[Execution]) -> None:
+    """Writes the simulator's files, with the same executions on every core."""
     cores = [f"core{number}.veccore0" for number in range(core_count)]
-    by_address: dict[Instruction, list[Run]] = defaultdict(list)
-    by_line: dict[str, list[Run]] = defaultdict(list)
-    for run in runs:
-        by_address[run.instruction].append(run)
-        for frame in run.instruction.frames:
-            by_line[frame].append(run)
+    by_address: dict[Instruction, list[Execution]] = defaultdict(list)
+    by_line: dict[str, list[Execution]] = defaultdict(list)
+    for execution in executions:
+        by_address[execution.instruction].append(execution)
+        for frame in execution.instruction.frames:
+            by_line[frame].append(execution)
     listed = [f"{i.name},{ADDRESSES[i]},{i.pipe},{_cost(its)}," for i, its in by_address.items()]
     lines = [f"{frame},{_cost(its)}" for frame, its in by_line.items()]
     for core in cores:
@@ -29,7 +29,7 @@ def write_simulation(folder: Path, core_count: int, runs: list[Run]) -> None:
             folder / core / f"{core}_instr_exe.csv", f"instr,addr,pipe,{_COST},detail", *listed
         )
         write_lines(folder / core / f"{core}_code_exe.csv", f"code,{_COST}", *lines)
-    events = [event for core in cores for event in _events(core, runs)]
+    events = [event for core in cores for event in _events(core, executions)]
     trace = {"displayTimeUnit": "ns", "profilingType": "op", "traceEvents": events}
     (folder / "trace.json").write_bytes(text := msgspec.json.encode(trace))
     source = block(1, SOURCE.encode(), FILE.encode().ljust(4096, b"\0"))
@@ -48,26 +48,31 @@ def block(kind: int, payload: bytes, path: bytes = b"") -> bytes:
     return header + path + payload + bytes(padding)
 
 
-def _cost(runs: list[Run]) -> str:
+def _cost(executions: list[Execution]) -> str:
     covered = reach = 0
-    for run in sorted(runs, key=lambda run: run.start):
-        covered += max(run.end - max(run.start, reach), 0)
-        reach = max(reach, run.end)
-    return f"{len(runs)},{sum(run.end - run.start for run in runs)},{covered / MHZ:.2f}"
+    for execution in sorted(executions, key=lambda execution: execution.start):
+        covered += max(execution.end - max(execution.start, reach), 0)
+        reach = max(reach, execution.end)
+    cycles = sum(execution.end - execution.start for execution in executions)
+    return f"{len(executions)},{cycles},{covered / MHZ:.2f}"
 
 
-def _events(core: str, runs: list[Run]) -> Iterator[dict[str, Any]]:
-    for run in runs:
-        one, start_us, end_us = run.instruction, round(run.start / MHZ, 3), round(run.end / MHZ, 3)
+def _events(core: str, executions: list[Execution]) -> Iterator[dict[str, Any]]:
+    for execution in executions:
+        one, start_us, end_us = (
+            execution.instruction,
+            round(execution.start / MHZ, 3),
+            round(execution.end / MHZ, 3),
+        )
         moves_on = not one.flag and one.pipe != "VECTOR"  # its registers differ from tile to tile
         arguments = {
             "code": "\n".join(one.frames),
-            "detail": f"XN:X1={run.tile:#x}," if moves_on else "",
+            "detail": f"XN:X1={execution.tile:#x}," if moves_on else "",
             "pc_addr": hex(ADDRESSES[one]),
         }
         event = {"name": one.name, "pid": core, "tid": one.pipe}
         if one.flag:
-            event["id"] = f"{core}_{run.flag}"
+            event["id"] = f"{core}_{execution.flag}"
             yield {"args": arguments, **event, "ph": "B", "ts": start_us}
             yield {"args": {}, **event, "ph": "E", "ts": end_us}
         else:

@@ -54,7 +54,7 @@ class Worker:
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
-    """On one line: the vendor's exporter reads no further."""
+    """Writes JSON on one line, since the vendor's exporter reads only the first."""
     path.write_text(json.dumps(content), encoding="utf-8")
 
 

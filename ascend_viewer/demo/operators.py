@@ -73,7 +73,7 @@ class Operator:
     vector: Pipes | None = None
     group: str | None = None
     awaits_group: str | None = None
-    """It starts only once that group's latest collective has ended."""
+    """A group whose latest collective must end before this operator starts."""
     pause: Pause | None = None
     in_model: bool = False
     """Part of the compiled graph, not launched eagerly."""
@@ -167,7 +167,7 @@ def on_ai_cpu(
 
 
 def collective(kind: str, group: str, piece: Tensor) -> Operator:
-    """`kind` is allGather, reduceScatter or allReduce; each peer is sent one `piece`."""
+    """Returns an allGather, reduceScatter or allReduce that sends one `piece` to each peer."""
     link_bytes_per_us = 19_000
     return Operator(
         f"c10d::{kind.lower()}_",

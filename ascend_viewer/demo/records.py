@@ -33,7 +33,7 @@ def picked(source: np.ndarray, rows: np.ndarray, **fields: Any) -> np.ndarray:
 
 
 def merged(parts: Iterable[np.ndarray], time_field: str) -> np.ndarray:
-    """Records of one size as one run, in order of a field that they share."""
+    """Joins arrays of records of one size, in the order of a field that they share."""
     parts = list(parts)
     joined = np.concatenate([part.view(f"V{part.itemsize}") for part in parts])
     return joined[np.argsort(np.concatenate([part[time_field] for part in parts]), kind="stable")]

@@ -31,8 +31,8 @@ class Stretch:
 
     steps: Frame
     """step, start_ns, end_ns and mhz."""
-    runs: Frame
-    """One row per operator run: its step, its `operator` (a position in the training step), mhz,
+    executions: Frame
+    """One row per execution: its step, its `operator` (a position in the training step), mhz,
     and these moments: the host pauses from `pause_ns`, issues it from `issue_ns` to `issued_ns`,
     and the device runs it from `start_ns` to `end_ns`. A collective's last rank arrives at
     `joined_ns`."""
@@ -42,10 +42,10 @@ class Stretch:
         return int(self.steps["end_ns"][-1]) + _BETWEEN_STEPS_NS
 
 
-def simulate(operators: list[Operator], run_count: int) -> Iterator[list[Stretch]]:
-    """Each rank's first `run_count` operator runs, a bounded number of steps at a time."""
+def simulate(operators: list[Operator], execution_count: int) -> Iterator[list[Stretch]]:
+    """Yields each rank's first `execution_count` executions, some steps at a time."""
     random = np.random.default_rng(_SEED)
-    step_count = -(-run_count // len(operators))
+    step_count = -(-execution_count // len(operators))
     now_ns = 5 * _BETWEEN_STEPS_NS
     for first in range(0, step_count, _STEPS_PER_STRETCH):
         steps = np.arange(first, min(first + _STEPS_PER_STRETCH, step_count))
@@ -56,17 +56,19 @@ def simulate(operators: list[Operator], run_count: int) -> Iterator[list[Stretch
         end_ns = now_ns + np.cumsum(length_ns)
         now_ns = int(end_ns[-1])
         spans = Frame(step=steps + 1, start_ns=end_ns - length_ns, end_ns=end_ns - 20_000)
-        wanted = slice(run_count - first * len(operators))
+        wanted = slice(execution_count - first * len(operators))
         timed = [spans.assign(mhz=mhz[rank]) for rank in range(RANKS)]
-        yield [Stretch(s, _runs(s, moments, rank).take(wanted)) for rank, s in enumerate(timed)]
+        yield [
+            Stretch(s, _executions(s, moments, rank).take(wanted)) for rank, s in enumerate(timed)
+        ]
 
 
-def paused_at(position: int, runs: Frame) -> np.ndarray:
-    """The runs of the step's operator at `position` before which the host did pause."""
-    return (runs["operator"] == position) & (runs["issue_ns"] > runs["pause_ns"])
+def paused_at(position: int, executions: Frame) -> np.ndarray:
+    """Returns a mask of the executions of the operator at `position` that follow a pause."""
+    return (executions["operator"] == position) & (executions["issue_ns"] > executions["pause_ns"])
 
 
-def _runs(steps: Frame, moments: dict[str, np.ndarray], rank: int) -> Frame:
+def _executions(steps: Frame, moments: dict[str, np.ndarray], rank: int) -> Frame:
     per_step = moments["end_ns"].shape[2]
     return Frame(
         {name: (ns[rank] + steps["start_ns"][:, None]).ravel() for name, ns in moments.items()},

@@ -21,7 +21,7 @@ _SCHEDULING_NS, _PREPARING_NS = 350_000, 420_000
 _RESIDENT_MB, _RESERVED_MB = 31_400.0, 32_768.0
 
 
-class _Run(NamedTuple):
+class _Execution(NamedTuple):
     operator: Operator
     task: int
     start_ns: int
@@ -40,10 +40,10 @@ def write_serving_demo(folder: Path) -> None:
     """One rank of a vLLM-like engine."""
     output = folder / "ASCEND_PROFILER_OUTPUT"
     output.mkdir(parents=True, exist_ok=True)
-    runs, host_events = _simulate()
-    _write_rows(output / "kernel_details.csv", [_kernel_row(run) for run in runs])
-    _write_rows(output / "memory_record.csv", [_memory_row(run) for run in runs])
-    events = [*_names(), *host_events, *map(_device_event, runs)]
+    executions, host_events = _simulate()
+    _write_rows(output / "kernel_details.csv", [_kernel_row(execution) for execution in executions])
+    _write_rows(output / "memory_record.csv", [_memory_row(execution) for execution in executions])
+    events = [*_names(), *host_events, *map(_device_event, executions)]
     (output / "trace_view.json").write_text(json.dumps(events), encoding="utf-8")
     config = {
         "common_config": {"record_shapes": True, "profile_memory": True, "with_stack": False},
@@ -52,10 +52,10 @@ def write_serving_demo(folder: Path) -> None:
     write_json(folder / "profiler_info.json", {"config": config, "synthetic": True})
 
 
-def _simulate() -> tuple[list[_Run], list[dict[str, Any]]]:
+def _simulate() -> tuple[list[_Execution], list[dict[str, Any]]]:
     """The host issues each eager kernel, and a graph at once. Then it waits for the tokens."""
     random, eager_tasks = np.random.default_rng(_SEED), count(1)
-    runs: list[_Run] = []
+    executions: list[_Execution] = []
     events: list[dict[str, Any]] = []
     host_ns = free_ns = WALL_START_NS
     for batch in BATCHES:
@@ -75,14 +75,14 @@ def _simulate() -> tuple[list[_Run], list[dict[str, Any]]]:
                 events += _replay(next(eager_tasks), issue_ns, host_ns)
             start_ns = max(host_ns + _LATENCY_NS, free_ns + _STREAM_GAP_NS)
             free_ns = start_ns + round(operator.duration_us * 1000 * random.lognormal(0, 0.02))
-            runs.append(_Run(operator, task, start_ns, free_ns))
+            executions.append(_Execution(operator, task, start_ns, free_ns))
             if not operator.in_model:
-                events += _launch(runs[-1], issue_ns, host_ns)
+                events += _launch(executions[-1], issue_ns, host_ns)
         done_ns = max(host_ns, free_ns) + _LATENCY_NS
         events.append(_call("AscendCL@aclrtSynchronizeStream", host_ns, done_ns))
         events.append(_slice(batch.annotation, _PID, begin_ns, done_ns + 1_000, cat="cpu_op"))
         host_ns = done_ns
-    return runs, events
+    return executions, events
 
 
 def _microseconds(time_ns: int) -> str:
@@ -99,19 +99,19 @@ def _call(name: str, start_ns: int, end_ns: int) -> dict[str, Any]:
     return _slice(name, _CANN_PID, start_ns, end_ns, args={"level": level, "Thread Id": _PID})
 
 
-def _launch(run: _Run, start_ns: int, end_ns: int) -> Iterator[dict[str, Any]]:
+def _launch(execution: _Execution, start_ns: int, end_ns: int) -> Iterator[dict[str, Any]]:
     """The framework's operator, CANN's calls inside it, and the arrows from both to the kernel."""
     launch_ns = end_ns - 20_000
-    yield _slice(run.operator.framework_name, _PID, start_ns, end_ns - 2_000, cat="cpu_op")
-    yield _call(f"AscendCL@{run.operator.api}", launch_ns - 5_000, end_ns - 4_000)
+    yield _slice(execution.operator.framework_name, _PID, start_ns, end_ns - 2_000, cat="cpu_op")
+    yield _call(f"AscendCL@{execution.operator.api}", launch_ns - 5_000, end_ns - 4_000)
     yield _call("Node@launch", launch_ns, end_ns - 6_000)
     for name, category, pid, time_ns in (
         ("torch_to_npu", "async_npu", _PID, start_ns),
-        (f"HostToDevice{run.task}", "HostToDevice", _CANN_PID, launch_ns),
+        (f"HostToDevice{execution.task}", "HostToDevice", _CANN_PID, launch_ns),
     ):
-        arrow = {"name": name, "cat": category, "id": f"{pid}{run.task}", "bp": "e"}
+        arrow = {"name": name, "cat": category, "id": f"{pid}{execution.task}", "bp": "e"}
         yield arrow | {"ph": "s", "pid": pid, "tid": _PID, "ts": _microseconds(time_ns)}
-        end = {"pid": _DEVICE_PID, "tid": run.stream, "ts": _microseconds(run.start_ns)}
+        end = {"pid": _DEVICE_PID, "tid": execution.stream, "ts": _microseconds(execution.start_ns)}
         yield arrow | {"ph": "f"} | end
 
 
@@ -131,15 +131,22 @@ def _replay(task: int, start_ns: int, end_ns: int) -> Iterator[dict[str, Any]]:
     yield _slice("MODEL_EXECUTE", _DEVICE_PID, *span_ns, tid=_EAGER_STREAM, args=arguments)
 
 
-def _device_event(run: _Run) -> dict[str, Any]:
+def _device_event(execution: _Execution) -> dict[str, Any]:
     arguments = {
-        "Model Id": run.model,
-        "Task Type": run.operator.core,
-        "Physic Stream Id": run.stream,
-        "Task Id": run.task,
+        "Model Id": execution.model,
+        "Task Type": execution.operator.core,
+        "Physic Stream Id": execution.stream,
+        "Task Id": execution.task,
     }
-    name = run.operator.name
-    return _slice(name, _DEVICE_PID, run.start_ns, run.end_ns, tid=run.stream, args=arguments)
+    name = execution.operator.name
+    return _slice(
+        name,
+        _DEVICE_PID,
+        execution.start_ns,
+        execution.end_ns,
+        tid=execution.stream,
+        args=arguments,
+    )
 
 
 def _names() -> Iterator[dict[str, Any]]:
@@ -148,18 +155,18 @@ def _names() -> Iterator[dict[str, Any]]:
     yield {"ph": "M", "name": "process_labels", "pid": _DEVICE_PID, "args": {"labels": "NPU 0"}}
 
 
-def _kernel_row(run: _Run) -> dict[str, Any]:
-    operator = run.operator
+def _kernel_row(execution: _Execution) -> dict[str, Any]:
+    operator = execution.operator
     row = {
         "Device_id": 0,
-        "Model ID": run.model,
-        "Task ID": run.task,
-        "Stream ID": run.stream,
+        "Model ID": execution.model,
+        "Task ID": execution.task,
+        "Stream ID": execution.stream,
         "Name": operator.name,
         "Type": operator.type,
         "Accelerator Core": operator.core,
-        "Start Time(us)": _microseconds(run.start_ns),
-        "Duration(us)": _microseconds(run.end_ns - run.start_ns),
+        "Start Time(us)": _microseconds(execution.start_ns),
+        "Duration(us)": _microseconds(execution.end_ns - execution.start_ns),
         "Block Num": operator.blocks,
     }
     return row | _tensor_cells("Input", operator.inputs) | _tensor_cells("Output", operator.outputs)
@@ -174,12 +181,12 @@ def _tensor_cells(side: str, tensors: tuple[Tensor, ...]) -> dict[str, str]:
     }
 
 
-def _memory_row(run: _Run) -> dict[str, Any]:
+def _memory_row(execution: _Execution) -> dict[str, Any]:
     """The weights and the attention cache stay, and each kernel's results come on top."""
-    allocated_mb = _RESIDENT_MB + sum(tensor.bytes for tensor in run.operator.outputs) / 2**20
+    allocated_mb = _RESIDENT_MB + sum(tensor.bytes for tensor in execution.operator.outputs) / 2**20
     return {
         "Component": "PTA",
-        "Timestamp(us)": _microseconds(run.start_ns),
+        "Timestamp(us)": _microseconds(execution.start_ns),
         "Total Allocated(MB)": allocated_mb,
         "Total Reserved(MB)": _RESERVED_MB,
         "Device Type": "NPU:0",

@@ -45,11 +45,11 @@ class Streams:
         self._stream = np.array([_STREAMS[operator.group] for operator in operators])
         self._serials = dict.fromkeys(_STREAMS.values(), _FIRST_SERIAL)
 
-    def tasks_of(self, runs: Frame) -> Frame:
-        """A row per task: its run's columns, and stream, serial, stage and its own times."""
-        stream = self._stream[runs["operator"]]
-        run, stage = expanded(np.where(stream == COMPUTE_STREAM, 1, len(STAGES)))
-        tasks, stream = runs.take(run), stream[run]
+    def tasks_of(self, executions: Frame) -> Frame:
+        """A row per task: its execution's columns, and stream, serial, stage and times."""
+        stream = self._stream[executions["operator"]]
+        execution, stage = expanded(np.where(stream == COMPUTE_STREAM, 1, len(STAGES)))
+        tasks, stream = executions.take(execution), stream[execution]
         serial = np.zeros(len(tasks), np.int64)
         for number, first in self._serials.items():
             rows = np.flatnonzero(stream == number)
@@ -69,10 +69,13 @@ class Streams:
         )
 
 
-def _stage_start_ns(runs: Frame, stage: np.ndarray) -> np.ndarray:
-    copy_ns = (runs["end_ns"] - HANDSHAKE_NS - runs["joined_ns"]) // (RANKS - 1)
+def _stage_start_ns(executions: Frame, stage: np.ndarray) -> np.ndarray:
+    copy_ns = (executions["end_ns"] - HANDSHAKE_NS - executions["joined_ns"]) // (RANKS - 1)
     return np.select(
         [stage < 2, stage < len(STAGES)],
-        [runs["start_ns"] + stage * HANDSHAKE_NS, runs["joined_ns"] + (stage - 2) * copy_ns],
-        runs["end_ns"],
+        [
+            executions["start_ns"] + stage * HANDSHAKE_NS,
+            executions["joined_ns"] + (stage - 2) * copy_ns,
+        ],
+        executions["end_ns"],
     )

@@ -23,7 +23,7 @@ from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.readers.discovery.own_outputs import TRACE_START
 from ascend_viewer.readers.trace.device import OWN_CATEGORIES
-from ascend_viewer.reports.json_lines import (
+from ascend_viewer.reports.json_text import (
     joined,
     literals,
     microseconds,
@@ -131,7 +131,10 @@ class _Output:
         self._separator = b",\n"
 
     def events(self, *pieces: str | pa.Array) -> None:
-        """Only after some metadata, since each event brings a comma."""
+        """Writes an event for each row.
+
+        Some metadata must come first, since each begins with a comma.
+        """
         self._stream.write(text_of(joined(",\n{", *pieces, "}")))
 
     def flow_ids(self, count: int) -> pa.Array:
@@ -278,7 +281,7 @@ def _thread_name(track: Track) -> str:
 
 
 def _prefixed(levels: Text, names: Text) -> Text:
-    """As the vendor names a CANN call: `AscendCL@aclrtMemcpy`."""
+    """Names CANN calls as the vendor does, such as `AscendCL@aclrtMemcpy`."""
     prefixes = levels.map(lambda level: _CALL_PREFIXES.get(level, level.capitalize()))
     plain = (text.to_arrow().dictionary_decode() for text in (prefixes, names))
     return Text.from_arrow(joined(next(plain), "@", next(plain)))

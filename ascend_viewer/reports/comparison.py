@@ -32,7 +32,7 @@ _LEFT_OUT = ("accCore", "perCallDifference")
 def write_comparison(
     changes: Sequence[Change], file: Path, file_format: str = "html", notes: Sequence[str] = ()
 ) -> None:
-    """`changes` share their baseline. `file_format` is a key of `FILE_NAMES`."""
+    """Writes changes that share their baseline. `file_format` is a key of `FILE_NAMES`."""
     Inputs(scope.profile for change in changes for scope in change.scopes).protect(file)
     runs = Excerpt.of(view_of(runs_table(changes)), len(changes) + 1) if changes[1:] else None
     sections = [comparison_section(change, _ROWS[file_format]) for change in changes]

@@ -27,11 +27,11 @@ from ascend_viewer.store.rank_summaries import FEW_RANKS
 
 _ROWS_PER_GROUP = 2**18
 _RISING_TIMES = ("start_ns", "time_ns", "to_ns", "from_ns", "allocated_ns")
-"""Stored as differences, which are small."""
+"""These columns are stored as differences, which are small."""
 
 
 def write_extract(scope: Scope, file: Path, progress: Progress = no_progress) -> list[Notice]:
-    """Every rank of the scope. Raises `ProfileError` if the file would be empty or too large."""
+    """Writes every rank of the scope. Raises `ProfileError` if that is nothing or too much."""
     notices, has_rows = [], False
     if scope.profile.graph_files:
         notices.append(Notice.of("extract-without-graphs", count=len(scope.profile.graph_files)))
@@ -43,7 +43,7 @@ def write_extract(scope: Scope, file: Path, progress: Progress = no_progress) ->
         for place, rank in enumerate(scope.ranks):
             progress(place / len(scope.ranks))
             if len(scope.ranks) > FEW_RANKS and rank is not scope.rank:
-                # A copy, so that its tables go again and stay out of the cache.
+                # Use a copy of the rank, so that its tables are freed and stay out of the cache.
                 rank = Rank(rank.process, rank.device, Importer(fills_cache=False))
             stored = _write_rank(package, str(place), scope, rank)
             notices += stored.notices
@@ -87,7 +87,7 @@ def _write_rank(
 
 
 def _stated_columns(name: str, rows: Frame) -> Frame:
-    """A counter stays even if this part has no value for it, since it is a column of tables."""
+    """Drops the columns without any value, except counters, which tables show as columns."""
     stated = [key for key in SCHEMAS[name] if key in rows and known(rows[key]).any()]
     return rows.select(*stated, *(counter_names(rows) if name == "operators" else ()))
 

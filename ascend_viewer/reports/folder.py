@@ -55,7 +55,7 @@ def _write_files(scope: Scope, output: Output, notes: Sequence[Note]) -> list[No
 
 
 def _comparison_of(scope: Scope) -> Iterator[tuple[TableSpec, Table]]:
-    """With the scope's baseline, if it has one."""
+    """Yields the table that compares the scope with its baseline, if it has one."""
     if baseline := scope.baseline:
         spec = TableSpec("compare", N_("Compare"), lambda _scope: Change(baseline, scope).types)
         if table := spec.build(scope):
@@ -63,5 +63,5 @@ def _comparison_of(scope: Scope) -> Iterator[tuple[TableSpec, Table]]:
 
 
 def _csv_name(table_name: str) -> str:
-    """Valid on every system: Windows refuses the colon of `records:KIND`."""
+    """Returns a table's file name. Windows refuses the colon of `records:KIND`."""
     return re.sub(r"[^\w.-]", "-", table_name) + ".csv"

@@ -19,7 +19,7 @@ from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.reports.csv import write_csv
-from ascend_viewer.reports.json_lines import joined, literals, quoted, text_of
+from ascend_viewer.reports.json_text import joined, literals, quoted, text_of
 from ascend_viewer.tables.cells import in_shown_unit, plain_strings
 from ascend_viewer.tables.query import View
 from ascend_viewer.tables.table import Column, Table
@@ -41,7 +41,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])(?<!_)_+")
 
 
 def format_of(file: Path) -> str:
-    """By its suffix; CSV where that means nothing."""
+    """Returns the format that a file's suffix names, or CSV for an unknown suffix."""
     if file.suffix.lower() in _UNWRITTEN_SUFFIXES:
         message = _("Tables cannot be written as {suffix} files. The formats are: {formats}")
         raise UsageError(message.format(suffix=file.suffix, formats=", ".join(WRITERS)))
@@ -58,7 +58,7 @@ def save_view(view: View, file: Path, file_format: str | None = None, lead: byte
 
 
 def with_units_in_keys(view: View) -> View:
-    """`totalTime (µs)` for `totalTime`."""
+    """Adds each column's unit to its key, so that `totalTime` becomes `totalTime (µs)`."""
     columns = [replace(column, key=column.with_unit(column.key)) for column in view.columns]
     data = {
         new.key: view.table.data[old.key] for new, old in zip(columns, view.columns, strict=True)
@@ -79,7 +79,7 @@ def _write_json(view: View, stream: BinaryIO) -> None:
 
 
 def _write_markdown(view: View, stream: BinaryIO) -> None:
-    """Padded, so that it reads as a table in a terminal too."""
+    """Writes a padded table, which also reads well in a terminal."""
     keys = [arrow.strings([as_plain_text(column.key)]) for column in view.columns]
     widths = [max(_width(key), 3) for key in keys]
     for chunk in view.chunks():
@@ -128,7 +128,7 @@ def _filled(texts: pa.Array, filler: str) -> pa.Array:
 
 
 def _write_parquet(view: View, stream: BinaryIO) -> None:
-    """A column's unit is in its metadata."""
+    """Writes Parquet, with each column's unit in its metadata."""
     import pyarrow.parquet as pq
 
     no_rows = replace(view, rows=view.rows[:0])

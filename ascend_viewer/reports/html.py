@@ -52,7 +52,7 @@ def render_page(
     notices: Sequence[Notice],
     notes: Sequence[Note],
 ) -> str:
-    """`charted` holds those of `CHARTED_TABLES` that have data."""
+    """Returns the report's HTML. `charted` holds those of `CHARTED_TABLES` that have data."""
     environment = templates()
     environment.globals["parts"] = {part: _(title) for part, title in PARTS.items()}
     split = time_split(scope)

@@ -25,7 +25,7 @@ _MOST_STRIPS = 6
 
 
 def model_picture(scope: Scope) -> dict[str, Any] | None:
-    """None without phases or modules."""
+    """Returns what the template shows of the model, or None without phases or modules."""
     phases = model_tree_table(scope)
     tables = {_("Phases"): phases, _("Modules"): module_tree_table(scope)}
     trees = [_tree(title, table, table.tree) for title, table in tables.items() if table.tree]
@@ -41,7 +41,7 @@ def model_picture(scope: Scope) -> dict[str, Any] | None:
 
 
 def _tree(title: str, table: TreeTable, tree: Tree) -> dict[str, Any]:
-    """Of a large tree, the nodes that took longest. A parent is never shorter than its child."""
+    """Returns a tree for the template. Of a large one, only the nodes that took longest."""
     columns, opened = [table.column(key) for key in _KEYS], set(unfolded_nodes(tree, _OPEN_ROWS))
     kept = set(np.argsort(-tree.totals_ns, kind="stable")[:_MOST_NODES].tolist())
 

@@ -41,21 +41,23 @@ class _Record(msgspec.Struct):
 
 @dataclass
 class Output:
+    """Where to write, and what was written, inside `reporting_to` or `exporting_to`."""
+
     draft: Path
     """The folder to write in."""
     files: list[Path] = field(default_factory=list)
-    """Add what was written. After the block, these have their final names."""
+    """The caller adds what it wrote. After the block, these are the final paths."""
     notices: list[Notice] = field(default_factory=list)
-    """After the block, about what else the folder holds."""
+    """After the block: notices about what else the folder holds."""
 
 
 @contextmanager
 def reporting_to(
     folder: Path, profile: Profile, inputs: Inputs, table_files: Iterable[str]
 ) -> Iterator[Output]:
-    """The files, with `PAGE` among them, replace an earlier report when the block ends well.
+    """Gives a draft folder whose files replace an earlier report if the block succeeds.
 
-    `table_files` are the names that a report of any profile may use.
+    The files must include `PAGE`. `table_files` are the names that any report may use.
     """
     processes = _processes_of([profile])
     with draft_in(folder) as draft:
@@ -80,7 +82,10 @@ def reporting_to(
 
 @contextmanager
 def exporting_to(folder: Path, profiles: Iterable[Profile], inputs: Inputs) -> Iterator[Output]:
-    """The files appear when the block ends well. Other ranks' files of the same profile stay."""
+    """Gives a draft folder whose files are published if the block succeeds.
+
+    An earlier export's files for other ranks of the same profile stay.
+    """
     processes = _processes_of(profiles)
     with draft_in(folder) as draft:
         yield (output := Output(draft))
@@ -119,7 +124,7 @@ def _processes_of(profiles: Iterable[Profile]) -> set[str]:
 
 
 def _capture_of(file: Path) -> tuple[Path, str] | None:
-    """Equal for the exported tables of one capture; None for other files."""
+    """Returns a key that one capture's exported tables share, or None for other files."""
     time = _TIME_IN_NAME.search(file.name)
     return (file.parent, time[1]) if time else None
 
@@ -144,7 +149,7 @@ def _about_others(folder: Path, files: Iterable[Path]) -> list[Notice]:
 
 
 def _checksum(file: Path) -> str:
-    """For a report, whose record travels with copies of the folder."""
+    """Returns a fingerprint of the content, which stays valid in a copy of a report's folder."""
     checksum = 0
     with file.open("rb") as stream:
         while chunk := stream.read(_CHUNK_BYTES):
@@ -158,7 +163,7 @@ def _size_and_time(file: Path) -> str:
 
 
 def _report_record(folder: Path) -> _Record:
-    """The page may come from anyone, so only plain CSV names in its own folder count."""
+    """Reads a report's record. The page may come from anyone, so only plain CSV names count."""
     with suppress(OSError, ValueError, msgspec.DecodeError, RecursionError):
         if (page := folder / PAGE).is_file():
             with page.open("rb") as stream:
@@ -182,7 +187,7 @@ def _export_record(folder: Path) -> _Record:
 
 
 def _save_export_record(folder: Path, processes: set[str], files: set[Path]) -> None:
-    """The export has succeeded even if its record cannot be saved."""
+    """Saves the record if it can. The export has succeeded even if it cannot."""
     record_file = _export_record_file(folder)
     with suppress(OSError, ProfileError, UnicodeError):
         stamps = {file.relative_to(folder).as_posix(): _size_and_time(file) for file in files}

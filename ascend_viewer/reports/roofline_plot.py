@@ -26,7 +26,7 @@ _TYPE_NAMES = {"FLOAT16": "FP16", "FLOAT": "FP32", "FLOAT8_E4M3FN": "FP8", "FLOA
 @dataclass(frozen=True)
 class Point:
     row: int
-    """In the roofline table's data."""
+    """Its row of the roofline table's data."""
     place: Place
     weight: float
     """The square root of its time against the largest: a radius, so that areas show time."""
@@ -36,7 +36,7 @@ class Point:
 
 @dataclass(frozen=True)
 class LogAxis:
-    """Between two powers of ten that need not be whole."""
+    """A logarithmic axis from 10**`low` to 10**`high`."""
 
     title: str
     low: float
@@ -52,7 +52,7 @@ class LogAxis:
         return (math.log10(value) - self.low) / (self.high - self.low)
 
     def ticks_between(self, start: float, end: float) -> list[tuple[float, str]]:
-        """The place and the label of each, between two places."""
+        """Returns the place and the label of each tick between two places."""
         low, high = (10 ** (self.low + at * (self.high - self.low)) for at in (start, end))
         return [(self.place(tick), _short(tick)) for tick in log_ticks(low, high, _MOST_TICK_STEPS)]
 
@@ -71,7 +71,7 @@ class Plot:
     ceilings: list[tuple[str, list[Place]]]
     """Each is a label, which belongs at the end of its line, and the line."""
     gaps: Sequence[tuple[Place, Place]] = ()
-    """From points up to their own ceilings, where those differ from point to point."""
+    """Lines from points up to their own ceilings, if those differ from point to point."""
 
 
 def arithmetic_plot(table: Roofline, including: int | None = None) -> Plot | None:
@@ -126,7 +126,7 @@ def roof(x: LogAxis, y: LogAxis, slope: float, peak: float) -> list[Place]:
 
 
 def _peaks(chip: Chip, factors: np.ndarray) -> dict[str, float]:
-    """In TFLOPS, by name: that of 16-bit floats, and those that these kernels are held against."""
+    """Returns peaks in TFLOPS by name: that of 16-bit floats, and any that these kernels use."""
     if not chip.peak_tflops:
         return {}
     named = [(_TYPE_NAMES.get(name, name), factor) for name, factor in chip.peak_factors]

@@ -20,7 +20,7 @@ def multiples(step: Number, low: float, high: float) -> list[Number]:
 
 
 def linear_ticks(low: float, high: float, most_steps: float, unit: float = 1) -> list[float]:
-    """At the smallest step that is a round number of `unit`s."""
+    """Returns ticks at the smallest round step, in `unit`s, that needs at most `most_steps`."""
     step = unit * next(round_numbers((high - low) / unit / max(most_steps, 1)))
     return multiples(step, low, high)
 

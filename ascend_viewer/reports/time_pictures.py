@@ -27,7 +27,7 @@ _MOST_STEPS = 40
 class Note(NamedTuple):
     text: str
     time_ns: int | None = None
-    """On the wall clock, for a marker."""
+    """The wall-clock time of its marker, if it has one."""
 
 
 class Block(NamedTuple):
@@ -35,7 +35,7 @@ class Block(NamedTuple):
     width: float
     busy: float
     type: str | None
-    """The one of the given types that ran longest in it, if no others ran longer together."""
+    """The given type that ran longest in it, unless all other types together ran longer."""
 
 
 def timeline_picture(scope: Scope, types: Sequence[str], notes: Sequence[Note]) -> dict | None:
@@ -63,7 +63,7 @@ def timeline_picture(scope: Scope, types: Sequence[str], notes: Sequence[Note]) 
 
 
 def memory_picture(scope: Scope, notes: Sequence[Note]) -> dict | None:
-    """The main curve and its allocator's reserve, at each column's highest. None without any."""
+    """Returns the main curve and its reserved memory, at each column's highest, or None."""
     curves, peak = curves_of(scope.rank), peak_in(scope)
     if peak is None:
         return None
@@ -127,7 +127,7 @@ def _busiest_types(
 def _blocks(
     busy: Intervals, edges_ns: np.ndarray, types: Sequence[str | None] | None = None
 ) -> list[Block]:
-    """Neighbouring columns that look alike are one block."""
+    """Returns a lane's blocks. Neighbouring columns that look alike are merged."""
     shares = busy.covered_ns(edges_ns[:-1], edges_ns[1:]) / np.diff(edges_ns)
     count, blocks, first = len(shares), [], 0
     shades = (np.ceil(shares * _SHADES) / _SHADES).tolist()

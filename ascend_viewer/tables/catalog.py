@@ -40,7 +40,7 @@ _MODULES = (
 
 
 def table_specs() -> Iterator[TableSpec]:
-    """The tables of fixed name. Modules load as the search reaches them."""
+    """Yields the tables that have a fixed name, importing each module only when it is reached."""
     for module in _MODULES:
         yield from importlib.import_module(f"{__package__}.definitions.{module}").TABLES
 

@@ -97,7 +97,7 @@ def exact_text(column: Column, value: Any) -> str:
 
 
 def for_screen(column: Column, data: Frame) -> Column:
-    """The column with one number of decimals for all its cells: three digits of a typical one."""
+    """Returns the column with as many decimals as show three digits of a typical cell."""
     if column.kind is not Kind.NUMBER or column.is_percentage:
         return column
     values = data[column.key]
@@ -115,7 +115,7 @@ def for_screen(column: Column, data: Frame) -> Column:
 
 
 def shape_text(shapes: str) -> str:
-    """`4,656;;32` as `4×656; 32`, and `n + 1,min(n, 8)` as `(n + 1) × min(n, 8)`."""
+    """Formats `4,656;;32` as `4×656; 32`, and `n + 1,min(n, 8)` as `(n + 1) × min(n, 8)`."""
     if re.search(_SYMBOLIC, shapes):
         return "; ".join(map(_symbolic_shape_text, filter(None, shapes.split(";"))))
     for pattern, replacement in _SHAPE_REWRITES:
@@ -156,7 +156,7 @@ def bytes_text(size: float | None) -> str:
 
 
 def _symbolic_shape_text(shape: str) -> str:
-    """Within an expression, a space follows every comma."""
+    """Formats one symbolic shape. A comma with no space after it separates two dimensions."""
 
     def is_sum(dim: str) -> bool:
         depths = accumulate((character == "(") - (character == ")") for character in dim)

@@ -26,11 +26,11 @@ STRUCTURE_COLOURS = {
     "eager": "#e3c9a8",
     "graph replay": "#a8d5cf",
 }
-"""Of phases, blocks and the other parts of a step. Dark text reads on each."""
+"""The colours of phases, blocks and the other parts of a step. Dark text reads on each."""
 
 
 def family_key(family: str) -> str:
-    """The value for a graph's nodes, which are coloured by `Family`."""
+    """Returns the colour key of a graph's nodes of this `Family`."""
     return f"<{family}>"
 
 
@@ -51,4 +51,4 @@ FAMILY_COLOURS = {
         ("other", "#a3aab6"),
     )
 }
-"""Communication has the theme's colour."""
+"""The colours by `family_key`. Communication is missing, since it has the theme's colour."""

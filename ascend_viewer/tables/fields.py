@@ -16,7 +16,7 @@ Fields = dict[str, Column]
 
 
 def table_of(scope: Scope, fields: Fields, frame: Frame, why_empty: str, **details: Any) -> Table:
-    """Wall-clock times are shown as times after the rank's first operator.
+    """Returns a model table under these columns, with times counted from the first operator.
 
     The data keeps `start_ns` and `duration_ns`, with which a row leads to the timeline.
     """

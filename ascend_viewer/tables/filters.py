@@ -47,7 +47,9 @@ _OPTION = re.compile(r"([^=<>!~]+)(==|!=|!~|[=~]|(?=[<>]))(.*)", re.DOTALL)
 
 @dataclass(frozen=True)
 class Filter:
-    """On text, a literal part of the cell. On numbers, `5`, `>5ms`, `>=5 <9` or `5..9`.
+    """A condition on one column.
+
+    On text it is a literal part of the cell. On numbers it is like `5`, `>5ms`, `>=5 <9` or `5..9`.
 
     A number without a unit is in the column's `exact_unit`.
     """
@@ -55,21 +57,21 @@ class Filter:
     key: str
     text: str
     is_exact: bool = False
-    """The whole cell, letter for letter. Without any text, the cells that are unknown."""
+    """Match the whole cell, letter for letter. Without any text, match the unknown cells."""
     is_regex: bool = False
-    """In any letter case, unless the expression has a capital letter."""
+    """Match a regular expression, in any letter case unless it has a capital letter."""
     is_negated: bool = False
     """Keeps the rows that it would otherwise leave out, the unknown ones among them."""
 
     @classmethod
     def typed(cls, key: str, text: str) -> "Filter":
-        """From the window's filter box: `mat`, `==MatMul`, `!=Cast`, `!mat`, `~^Mat` or `>5`."""
+        """Parses the window's filter box: `mat`, `==MatMul`, `!=Cast`, `!mat`, `~^Mat` or `>5`."""
         prefix = next(filter(text.startswith, _PREFIXES), "")
         return cls(key, text.removeprefix(prefix), **_PREFIXES.get(prefix, {}))
 
     @classmethod
     def of_option(cls, option: str, table: Table) -> "Filter":
-        """From the command line: a column's key, then a sign and the text."""
+        """Parses a `--filter` option: a column's key, then a sign and the text."""
         if (parts := _OPTION.fullmatch(option)) is None:
             forms = "KEY=TEXT, KEY==TEXT, KEY!=TEXT, KEY~REGEX, KEY!~REGEX, KEY>N, KEY<N"
             message = _("“{text}” is not a filter. A filter has one of these forms: {forms}")
@@ -107,7 +109,7 @@ class Filter:
         return next((form for form in forms if Filter.typed(self.key, form) == self), self.text)
 
     def matches(self, column: Column, values: Values) -> np.ndarray:
-        """Raises `UsageError` if the text cannot filter this column."""
+        """Returns a mask of the values that pass, or raises `UsageError` if it cannot apply."""
         return self._found(column, values) != self.is_negated
 
     def complaint(self, column: Column) -> str:
@@ -136,7 +138,7 @@ class Filter:
         return passed
 
     def _found_labels(self, column: Column, values: Text) -> np.ndarray:
-        """A cell is found as files have it, and as the screen shows it."""
+        """Matches each distinct value both as files have it and as the screen shows it."""
         labels = Text(np.arange(len(values.values)), values.values)
         found = self._found_in_text(labels)
         if not (column.is_coded or column.is_shape) or (self.is_exact and found.any()):
@@ -159,7 +161,7 @@ class Filter:
             raise UsageError(message.format(text=self.text, cause=cause)) from error
 
     def _conditions(self, column: Column) -> list[tuple[str, str, str]]:
-        """Each is a sign, a number and its unit, which may be empty."""
+        """Parses the text into conditions: a sign, a number and its unit, which may be empty."""
         text = self.text.strip()
         if span := _RANGE.fullmatch(text):
             low, low_unit, high, high_unit = span.groups("")

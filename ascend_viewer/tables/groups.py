@@ -48,12 +48,12 @@ class GroupTable(Table):
 
 
 def figure_columns(columns: Sequence[Column]) -> list[Column]:
-    """Those that statistics can be taken of."""
+    """Returns the columns that statistics can be taken of."""
     return [column for column in columns if column.is_numeric and column.kind is not Kind.ID]
 
 
 def groups_of(view: View, grouped_by: GroupedBy) -> GroupTable:
-    """Raises `UsageError` if the table lacks the key's column."""
+    """Groups a view's rows by one column. Raises `UsageError` if the table lacks it."""
     table = view.table
     key = replace(table.column(grouped_by.key), is_name=True, adds_up=False, hidden=False)
     keys = _keys(key, view.values(key.key))
@@ -81,7 +81,7 @@ def groups_of(view: View, grouped_by: GroupedBy) -> GroupTable:
 
 
 def _keys(column: Column, values: Values) -> Values:
-    """Floats are rounded, so that a group is what `Filter.of_cell` finds."""
+    """Rounds floats, so that a group holds the rows that `Filter.of_cell` finds."""
     if isinstance(values, Text) or values.dtype.kind != "f":
         return values
     with np.errstate(over="ignore"):
@@ -90,7 +90,7 @@ def _keys(column: Column, values: Values) -> Values:
 
 
 def _figure(table: Table, grouped_by: GroupedBy) -> Column | None:
-    """The one that was asked for, or else the first that adds up, preferring a time to a size."""
+    """Chooses the column for the statistics: the one asked for, or else a time or size to add."""
     return min(
         figure_columns(table.columns),
         key=lambda column: (

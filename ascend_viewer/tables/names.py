@@ -11,7 +11,7 @@ from ascend_viewer.i18n import N_, _
 
 if TYPE_CHECKING:
     from ascend_viewer.model.profile import Profile
-    from ascend_viewer.model.scope import StepChoice
+    from ascend_viewer.model.scope import Scope, StepChoice
 
 STEP_CHOICE_NAMES = {
     "steady": N_("steady"),
@@ -35,7 +35,7 @@ def steps_text(choice: StepChoice) -> str:
 
 
 def shortened(names: Sequence[str], most: int) -> list[str]:
-    """Each in at most `most` characters: its start, and where it parts from the name most like it.
+    """Shortens names to `most` characters, keeping each one's start and where it differs.
 
     Names that would still read the same stay whole.
     """
@@ -43,21 +43,27 @@ def shortened(names: Sequence[str], most: int) -> list[str]:
     short = {}
     for index, name in enumerate(ordered):
         neighbours = [*ordered[:index][-1:], *ordered[index + 1 : index + 2]]
-        parting = max((_parting(name, other) for other in neighbours), default=0)
-        short[name] = _cut(name, parting, max(most, 3 * _LEAST_KEPT))
+        difference = max((_first_difference(name, other) for other in neighbours), default=0)
+        short[name] = _cut(name, difference, max(most, 3 * _LEAST_KEPT))
     uses = Counter(short.values())
     return [short[name] if uses[short[name]] == 1 else name for name in names]
 
 
+def rank_numbers_of(scope: Scope) -> list[int | None]:
+    """Returns the number that users know each of `scope.ranks` by."""
+    numbers = dict(zip(scope.profile.ranks, scope.profile.rank_numbers, strict=True))
+    return [numbers[rank] for rank in scope.ranks]
+
+
 def profile_names(profiles: Sequence[Profile], most: int = 28) -> dict[Profile, str]:
-    """Profiles of one name are told apart by the nearest folder in which their paths differ."""
+    """Returns a name for each profile. Equal names get the nearest folder that differs."""
     namesakes = defaultdict(set)
     for profile in profiles:
         namesakes[profile.name].add(profile.path.parts[::-1])
     names = []
     for profile in profiles:
         own, paths = profile.path.parts[::-1], namesakes[profile.name]
-        depths = {_parting(own, other) for other in paths - {own}}
+        depths = {_first_difference(own, other) for other in paths - {own}}
         folders = [own[depth] for depth in sorted(depths, reverse=True) if depth < len(own)]
         names.append("/".join([*folders, profile.name]))
     return dict(zip(profiles, shortened(names, most), strict=True))
@@ -71,19 +77,19 @@ def run_names(profiles: Sequence[Profile], most: int) -> dict[Profile, str]:
     return dict(zip(names, shortened(chosen, most), strict=True))
 
 
-def _parting(first: Sequence[str], second: Sequence[str]) -> int:
-    """The first place where they differ."""
+def _first_difference(first: Sequence[str], second: Sequence[str]) -> int:
+    """Returns the index at which two sequences first differ."""
     places = (place for place, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(places, min(len(first), len(second)))
 
 
-def _cut(name: str, parting: int, most: int) -> str:
+def _cut(name: str, difference: int, most: int) -> str:
     if len(name) <= most:
         return name
-    if parting + _LEAST_KEPT < most:
+    if difference + _LEAST_KEPT < most:
         return name[: most - 1] + _GAP
     head = name[: most // 3] + _GAP
     room = most - len(head)
-    start = min(parting - (room - 1) // 2, len(name) - room)
+    start = min(difference - (room - 1) // 2, len(name) - room)
     rest = name[start:]
     return head + (rest if len(rest) <= room else rest[: room - 1] + _GAP)

@@ -38,7 +38,7 @@ class Query:
     top: int | None = None
     columns: Sequence[str] | None = None
     grouped_by: GroupedBy | None = None
-    """For `tables.groups`, which groups the rows that `view_of` gives."""
+    """How `tables.groups` groups the result. `view_of` itself ignores it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +104,7 @@ def _sorted(values: Values, rows: np.ndarray, descending: bool) -> np.ndarray:
 
 
 def _sort_keys(values: Values) -> np.ndarray:
-    """May overwrite `values`."""
+    """Returns keys that sort like the values, and may overwrite `values`."""
     if isinstance(values, Text):
         return values.spread(arrow.to_numpy(pc.rank(values.values)).astype(np.int32), 0)
     if values.dtype != np.float64 or not len(values) or max(values.max(), -values.min()) > 1e12:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ascend_viewer.analysis.structure.landmarks import Landmark
 from ascend_viewer.i18n import N_
 
-SAME, REPLACED, FUSED, SPLIT, NEW, GONE = CHANGES = (
+SAME, REPLACED, FUSED, SPLIT, NEW, GONE = (
     N_("same"), N_("replaced"), N_("fused"), N_("split"), N_("new"), N_("gone"),
 )  # fmt: skip
 MOST_KERNELS = 2000

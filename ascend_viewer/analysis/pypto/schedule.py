@@ -49,8 +49,6 @@ class Schedule:
     end_ns: np.ndarray
     wait_ns: np.ndarray
     """From when its predecessors had ended and its core was free, until its start."""
-    last_predecessor: np.ndarray
-    """The row of the one that ends last, or -1."""
     path: np.ndarray
     """The rows of the critical path, in order."""
     chain_ns: float
@@ -87,17 +85,15 @@ def schedule_of(rank: Rank) -> Schedule:
     start_ns = tasks["exact_start_ns"]
     end_ns, no_path = start_ns + tasks["exact_ns"], np.zeros(0, np.int64)
     if not rank.table("pypto_run")["has_edges"].any():
-        return Schedule(
-            end_ns, np.full(len(tasks), np.nan), np.full(len(tasks), -1), no_path, np.nan, []
-        )
+        return Schedule(end_ns, np.full(len(tasks), np.nan), no_path, np.nan, [])
     last, chains_ns = _walk(dependencies_of(rank), end_ns, tasks["exact_ns"])
     ready_ns = np.maximum(pick(end_ns, last, 0), pick(end_ns, previous_on_core(tasks), 0))
     is_blocked = np.isnan(chains_ns)
     wait_ns = np.where(is_blocked, np.nan, np.maximum(start_ns - ready_ns, 0))
     if is_blocked.any():
         notice = Notice.of("pypto-cycle", count=is_blocked.sum())
-        return Schedule(end_ns, wait_ns, last, no_path, np.nan, [notice])
-    return Schedule(end_ns, wait_ns, last, _path(tasks, end_ns, last), float(chains_ns.max()), [])
+        return Schedule(end_ns, wait_ns, no_path, np.nan, [notice])
+    return Schedule(end_ns, wait_ns, _path(tasks, end_ns, last), float(chains_ns.max()), [])
 
 
 def previous_on_core(tasks: Frame) -> np.ndarray:

@@ -51,7 +51,7 @@ def dtype_of(descriptor: Message) -> str | None:
 
 
 def real_number(written: Any) -> float | None:
-    """Attributes are 32-bit floats, so further digits are noise."""
+    """Parses a float to seven digits, which is all that a 32-bit attribute holds."""
     try:
         return float(f"{float(written):.7g}")
     except (TypeError, ValueError, OverflowError):
@@ -88,7 +88,7 @@ def _descriptor_text(descriptor: Message) -> str:
 
 
 def _constant(tensor: Message) -> int | list[int] | str:
-    """A few integers, such as an axis or a shape, are kept. Weights are only described."""
+    """Returns a constant's values if they are a few integers, and otherwise a description."""
     descriptor, data = child(tensor, "desc"), binary(tensor, "data")
     size = _INTEGER_BYTES.get(dtype_of(descriptor) or "")
     if not (size and data) or len(data) % size or len(data) > size * _MOST_CONSTANT_VALUES:
@@ -99,7 +99,7 @@ def _constant(tensor: Message) -> int | list[int] | str:
 
 
 def _attribute_dtype(written: str | int) -> str | None:
-    """Unlike a descriptor, an attribute numbers the types as GE's API and the profiler do."""
+    """Returns a type's name. Attributes number types as the profiler does, unlike descriptors."""
     return dtype_name(written if isinstance(written, str) else DATA_TYPES.get(written, ""))
 
 

@@ -16,7 +16,7 @@ _GE_DUMP = re.compile(r"ge_(proto|onnx)_(\d{1,12})_(?:graph_\d+_)?(.+)", re.IGNO
 
 
 class PassDump(NamedTuple):
-    """PyPTO writes each function before and after each pass. Pass numbers move and repeat."""
+    """What the name of one of PyPTO's dumps says. Pass numbers repeat, and vary by release."""
 
     number: int
     name: str
@@ -49,7 +49,7 @@ def pass_dump(file: Path) -> PassDump | None:
 
 
 def may_precede_inference(file: Path) -> bool:
-    """False only where the name places the dump at another moment."""
+    """Whether the dump may be from just before shape inference, as far as its name tells."""
     named = pass_dump(file)
     return named.precedes_inference if named else not _STAGE_DUMP.match(file.stem)
 
@@ -82,7 +82,7 @@ def in_compilation_order(files: Iterable[Path]) -> list[Path]:
 
 
 def pypto_passes(files: Iterable[Path]) -> list[Pass]:
-    """In the order of compilation. A dump that is missing is taken from the adjoining pass."""
+    """Returns the passes in order. A missing dump is taken from the adjoining pass."""
     folders: dict[Path, list[Path]] = defaultdict(list)
     for file in filter(pass_dump, files):
         is_in_own_folder = file.parent.name.casefold().startswith("pass_")

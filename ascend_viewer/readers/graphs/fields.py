@@ -27,7 +27,7 @@ def child(message: Message, field: str) -> Message:
 
 
 def integer(message: Message, field: str) -> int:
-    """Protobuf leaves a zero out."""
+    """Returns a field's integer, or 0 if it is absent, since protobuf leaves a zero out."""
     value = _last(message, field)
     return value if type(value) is int and value.bit_length() <= 64 else 0
 

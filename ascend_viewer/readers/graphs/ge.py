@@ -30,7 +30,7 @@ class Operation(NamedTuple):
 
 
 def dump_of(path: Path, model: Message, damage: Damage) -> Dump:
-    """`model` may also be a bare graph, as torchair writes it."""
+    """Converts GE's model message, or a bare graph as torchair writes it."""
     restore_attributes(model)
     graphs = []
     for message in [model] if "op" in model else every(model, "graph"):
@@ -81,7 +81,7 @@ def linked(name: str, operations: list[Operation], damage: Damage) -> Graph:
 
 @lru_cache(maxsize=4096)
 def shared(tensor: Tensor) -> Tensor:
-    """One object for equal descriptors, which keeps a large graph quick to send to the window."""
+    """Returns one object for equal tensors, so that a large graph is quick to pickle."""
     return tensor
 
 

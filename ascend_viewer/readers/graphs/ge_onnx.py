@@ -57,7 +57,7 @@ def entry_of(message: Message) -> Operation | Message:
 
 
 def _plain(attribute: Message) -> Any:
-    """A zero or an empty value is left out, and only the type tells which it was."""
+    """Returns an attribute's value. A zero or an empty one is left out, so its type must tell."""
     kind = text(attribute, "type")
     if "ints" in attribute or kind == "INTS":
         return list(integers(attribute, "ints"))
@@ -112,7 +112,7 @@ def _tensor(attributes: dict[str, Message], side: str, index: int) -> Tensor:
 
 
 def _packed(attribute: Message) -> Message:
-    """Newer releases write each tensor of a node that has many as one string of JSON."""
+    """Decodes the JSON string in which newer releases write a tensor of a node that has many."""
     try:
         fields = json.loads(text(attribute, "s")) if attribute else {}
     except (ValueError, RecursionError):

@@ -51,7 +51,7 @@ def with_plain_attributes(message: Message) -> Message:
 
 
 def _value(visual: Any) -> Message:
-    """Constants are written without their data."""
+    """Converts a bare value to the attribute message that holds it. Constants have no data."""
     match visual:
         case str():
             return {"s": visual}

@@ -17,7 +17,7 @@ from ascend_viewer.readers.graphs.fields import Message, integer, texts
 T = TypeVar("T")
 
 MAX_EDGES = 5_000_000
-"""A tensor joins each of its producers to each of its consumers, so edges can outgrow the file."""
+"""The limit on a function's edges, whose number can be quadratic in the size of the file."""
 
 _DTYPES = dict(
     enumerate(

@@ -35,7 +35,7 @@ def _attribute_entries(model: Message) -> Iterator[Message]:
 
 
 def _position(key: str) -> int | None:
-    """After the mark come its digits, the lowest first, each raised by one."""
+    """Decodes a shortened name: the mark, then base-127 digits plus one, the lowest first."""
     if not key.startswith(_MARK) or not 0 < len(digits := key[1:]) <= _MOST_DIGITS:
         return None
     return sum((ord(digit) - 1) * _BASE**place for place, digit in enumerate(digits))

@@ -40,9 +40,10 @@ _OPEN, _SET, _CLOSE, _END, _INVALID = range(5)
 def parse(
     text: str, item: str, convert: Callable[[Message], Any], damage: Damage, progress: Progress
 ) -> Message:
-    """Every field becomes a list. Each message named `item` is converted as soon as it closes.
+    """Parses the text, and converts each message named `item` as soon as it closes.
 
-    Reading stops at the first damage, and drops the item that was open there.
+    Every field becomes a list. Reading stops at the first damage, and drops the item that was open
+    there.
     """
     tree = _Tree(item, convert)
     for start, chunk in _chunks(text):
@@ -64,7 +65,7 @@ def _salvage(tree: "_Tree", line: int, damage: Damage) -> Message:
 
 
 def _chunks(text: str) -> Iterator[tuple[int, str]]:
-    """No string spans lines, so a line that ends in a brace ends a statement."""
+    """Cuts the text after lines that end in a brace. No string spans lines, so that is safe."""
     boundary = re.compile(r"\}\r?\n")
     start = 0
     while start < len(text):
@@ -75,7 +76,7 @@ def _chunks(text: str) -> Iterator[tuple[int, str]]:
 
 
 class _Tree:
-    """The message being read, below those that are still open."""
+    """The state of the parser: the message being read, and its open parents."""
 
     def __init__(self, item: str, convert: Callable[[Message], Any]) -> None:
         self.message: Message = {}

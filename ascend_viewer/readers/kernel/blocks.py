@@ -46,7 +46,7 @@ class Block(NamedTuple):
     kind: int
     start: int
     size: int
-    """Of the payload, without its padding."""
+    """The size of the payload, without its padding."""
 
 
 def begins_with_block(head: bytes) -> bool:
@@ -54,7 +54,7 @@ def begins_with_block(head: bytes) -> bool:
 
 
 def blocks_in(path: Path) -> tuple[list[Block], list[Notice]]:
-    """The whole blocks. After a damaged one, the search goes on at the next header."""
+    """Returns the intact blocks and a notice of any damage, which is skipped."""
     blocks: list[Block] = []
     damaged_at: list[int] = []
     position = 0

@@ -30,7 +30,7 @@ _TIMES = {
     "mte_conflict": "vec_mte_cflt",
     "int8": "cube_int8",
 }
-"""The vendor's name for each. It gives a `_time`, a `_ratio` or both."""
+"""The vendor's name for each of our times. The files give a `_time`, a `_ratio` or both."""
 _BANDWIDTHS = {
     "L1_to_L0A": "l0a_write_bw",
     "L1_to_L0B": "l0b_write_bw",
@@ -50,7 +50,7 @@ _BYTES_PER_GBPS_US = 2**30 / 1e6
 _REQUEST_BYTES = 128
 _PIPE_SIGNS = {"aic_scalar_time", "aiv_scalar_time"}
 _SAME_TIME = 0.25
-"""Each file repeats the cores' times. Replays differ a little, other launches by more."""
+"""How far files of one launch may differ in their cores' times. Each comes from a replay."""
 
 
 def cores_of_counters(
@@ -87,7 +87,7 @@ def cores_of_counters(
 
 
 class _Counters:
-    """Counters without their prefix: a cube row has the `aic_` one, a vector row the `aiv_` one."""
+    """Looks counters up without their prefix: `aic_` in a cube row, `aiv_` in a vector row."""
 
     def __init__(self, rows: Frame) -> None:
         self._rows = rows
@@ -101,7 +101,7 @@ class _Counters:
         return _filled(np.where(self._is_vector, aiv, aic), plain)
 
     def total(self, pattern: str) -> np.ndarray:
-        """The sum of those whose names match."""
+        """Returns the sum of the counters whose names match the pattern."""
         names = {key[4:] for key in self._rows if re.fullmatch(f"ai[cv]_(?:{pattern})", key)}
         values = np.array([self._unknown, *map(self.__getitem__, names)])
         return np.where(np.isnan(values).all(axis=0), np.nan, np.nansum(values, axis=0))

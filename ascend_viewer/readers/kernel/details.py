@@ -59,7 +59,7 @@ class _Rows(Struct):
 
 
 class _BlockTimes(Struct):
-    """The form of spring 2024."""
+    """A block's times, as releases from spring 2024 write them."""
 
     block_id: Cell = None
     duration: list[Cell] = []
@@ -138,7 +138,7 @@ class _Charts(Struct):
 
 
 def number_of(cell: Cell) -> float:
-    """NaN unless it is a number that is not negative."""
+    """Parses a cell. Returns NaN unless it is a finite number that is not negative."""
     try:
         number = math.nan if cell is None else float(cell)
     except ValueError:
@@ -254,7 +254,7 @@ def _add_conflicts(cores: _Cores, compute: _Compute) -> None:
 
 
 def _frame_of(cores: _Cores, stated_mhz: float) -> Frame:
-    """Cycles become times by each core's own clock, or else by the stated one."""
+    """Returns the cores as rows. Cycles become times by each core's clock, or the stated one."""
     keys = sorted(
         key
         for key, of_core in cores.items()

@@ -19,7 +19,7 @@ from ascend_viewer.readers.reader import LFS_POINTER, Folder, head_of
 KIND = "kernel"
 CORE_NAME = re.compile(r"core(\d{1,5})(?:\.(vec|cube)core(\d{1,2}))?")
 LISTING_TABLES = frozenset({"instructions", "source_lines", "source_files"})
-"""These need no trace."""
+"""The tables that can be read without the trace."""
 
 _TABLES = {"operators", "kernel_launches", "kernel_cores"}
 _CODE_TABLES = {*LISTING_TABLES, "line_addresses"}
@@ -56,7 +56,7 @@ class File(NamedTuple):
     path: Path
     content: Content
     subject: object = None
-    """One launch has one file of each content and subject, such as a core or a set of counters."""
+    """What it is about, such as a core. A launch has one file of each content and subject."""
 
 
 class Launch(NamedTuple):
@@ -68,7 +68,7 @@ class Launch(NamedTuple):
 
 
 def find_launches(folder: Folder) -> Iterator[Source]:
-    """The files of one folder. Discovery joins the folders of a capture afterwards."""
+    """Yields a source of the folder's files. Discovery joins a capture's folders afterwards."""
     files = [file for path in folder.files if (file := _identified(path, folder.head(path)))]
     if not files:
         return
@@ -80,7 +80,7 @@ def find_launches(folder: Folder) -> Iterator[Source]:
 
 
 def launches_of(paths: Iterable[Path]) -> list[Launch]:
-    """In path order."""
+    """Groups a capture's files into launches, in the order of their paths."""
     by_folder = defaultdict(list)
     for path in sorted(paths, key=natural_order):
         if path.name == _NOTES.name:
@@ -90,7 +90,7 @@ def launches_of(paths: Iterable[Path]) -> list[Launch]:
     return [
         Launch(folder, files)
         for folder in sorted(by_folder, key=natural_order)
-        for files in _apart(by_folder[folder])
+        for files in _split_by_launch(by_folder[folder])
     ]
 
 
@@ -151,8 +151,8 @@ def _further_tables(file: File) -> set[str]:
     return _CODE_TABLES if file.content in (Content.INSTRUCTIONS, Content.LINES) else set()
 
 
-def _apart(files: list[File]) -> list[list[File]]:
-    """One launch, unless the files of several were copied into one folder. Names then tell."""
+def _split_by_launch(files: list[File]) -> list[list[File]]:
+    """Splits a folder's files into launches by their names, if it holds those of several."""
     if len({file[1:] for file in files}) == len(files):
         return [files]
     launches: dict[tuple[str, int], list[File]] = defaultdict(list)

@@ -29,7 +29,7 @@ def activities_of(names: Text, pipes: Text) -> Text:
 
 
 def addresses_of(texts: Text) -> np.ndarray:
-    """The CSVs write them in decimal, the trace and the `.bin` in hex."""
+    """Parses addresses, which are decimal in the CSVs and hexadecimal elsewhere."""
     return texts.spread(integers_of(map(address_of, texts.labels)), UNKNOWN)
 
 
@@ -80,7 +80,7 @@ def instructions_of_runs(runs: Frame) -> Frame:
 
 
 def _place_of(core: str | None) -> tuple[int | None, str | None]:
-    """`core1.veccore0` is `vector0` of block 1."""
+    """Returns a simulated core's block and name: 1 and `vector0` for `core1.veccore0`."""
     if not (parts := CORE_NAME.fullmatch(core or "")):
         return None, core
     kind = {"vec": "vector", "cube": "cube"}.get(parts[2])

@@ -15,7 +15,7 @@ from ascend_viewer.readers.csv.sheets.sheet import Sheet, find_sheet
 from ascend_viewer.readers.reader import head_of
 
 _SIGNS = re.compile(rb"(?i)sub.?block|aic.?time|call.?count|block.?dim")
-"""Every header has one of these, so other files are passed over quickly."""
+"""Every header of these CSVs matches this, so other files are passed over quickly."""
 _COUNTER = re.compile(r"ai[cv]_\w+|\w+_to_\w+_datas\w*")
 
 
@@ -55,7 +55,7 @@ MEAN_COUNTERS = Layout(
     never=["Op Name", "Name", "aiv_time(us)"],
     extra_key=_counter_key,
 )
-"""The 310P's: one row, averaged over the cores."""
+"""The 310P's counters: one row, averaged over the cores."""
 _COST = [
     Column("count", Kind.INTEGER, "call_count", required=True),
     Column("cycles", Kind.INTEGER, "cycles", required=True),

@@ -25,7 +25,7 @@ from ascend_viewer.readers.kernel.instructions import address_of, addresses_of
 from ascend_viewer.readers.kernel.layouts import rows_of
 
 MAX_CELLS = 20_000_000
-"""Instructions times cores."""
+"""The limit on the number of instructions times the number of cores."""
 
 _FRAME = re.compile(r"(.*):(\d{1,9})", re.DOTALL)
 _PerCore = list[Cell] | Cell
@@ -77,7 +77,7 @@ def listed_lines(paths: Sequence[Path], notices: list[Notice]) -> Frame:
 
 
 def block_instructions(file: BlockFile) -> tuple[Frame, dict[int, list[str]]]:
-    """With the innermost frame of each address."""
+    """Returns the `.bin`'s instructions, and the innermost source line of each address."""
     block = file.decoded(Kind.INSTRUCTIONS, _Instructions) or _Instructions()
     listed = block.instructions
     words = [one.source.partition(" ") for one in listed]
@@ -147,7 +147,7 @@ def lines_of_instructions(instructions: Frame, addresses: Frame) -> Frame:
 
 
 def completed(rows: Frame, other: Frame, *keys: str) -> Frame:
-    """`rows` with the further columns of `other`, and with its rows of any further cores."""
+    """Returns `rows` with the columns, and the cores, that only `other` has."""
     if not rows or not other:
         return rows or other
     both = Frame.concat([rows.select(*keys), other.select(*keys)])

@@ -35,7 +35,7 @@ _NOTES = {"Run Soc Version": "chip", "Op Name": "name", "Synthetic": "synthetic"
 
 
 def widen(source: Source, wanted: Wanted) -> Wanted:
-    """A large capture gives its listing first, which spares reading the trace."""
+    """Reads everything at once, except that a large capture's listing is read without its trace."""
     is_early = wanted.tables <= LISTING_TABLES and lists_first(source)
     return Wanted(LISTING_TABLES) if is_early else everything(source)
 
@@ -70,7 +70,7 @@ def read_capture(source: Source, wanted: Wanted, progress: Progress) -> list[Rea
 
 
 class _LaunchFiles:
-    """The CSVs are the most exact, so the `.bin` and the trace only fill in what they lack."""
+    """Reads one launch. The CSVs are the most exact; the `.bin` and the trace fill their gaps."""
 
     def __init__(self, launch: Launch, notices: list[Notice], progress: Progress) -> None:
         self._launch, self._notices, self._progress = launch, notices, progress
@@ -102,7 +102,7 @@ class _LaunchFiles:
         }
 
     def listing(self, is_whole: bool) -> dict[str, Frame]:
-        """Unless `is_whole`, the trace is read only if no other file lists the instructions."""
+        """Returns the tables of code. Unless `is_whole`, it avoids the trace if it can."""
         instructions, stacks = self._listed, self._block_instructions[1]
         lines = listing.listed_lines(self._launch.paths(Content.LINES), self._notices)
         addresses = sources = Frame()
@@ -165,7 +165,7 @@ class _LaunchFiles:
         return cores_of_runs(self._runs) if self._is_simulated and self._runs else self._board_cores
 
     def _simulated_facts(self) -> dict[str, Any]:
-        """No file names the kernel, but the folders of several launches do."""
+        """Returns a simulated launch's facts. Only the folder's name can tell the kernel's."""
         folder = self._launch.folder
         facts: dict[str, Any] = {"is_simulated": True}
         if folder.name == "simulator" and folder.parent.name.isdecimal():
@@ -191,7 +191,10 @@ class _LaunchFiles:
 
     @cached_property
     def _runs(self) -> Frame:
-        """From the first that is whole: the top trace, its copy in the `.bin`, the cores' own."""
+        """The instructions' executions, from the first trace that is undamaged.
+
+        It tries the top trace, then its copy in the `.bin`, and then the cores' own traces.
+        """
         blocks = self._bin.of_kind(Kind.TRACE)[:1] if self._bin else []
         choices: list[list[tuple[Path, Any, str | None]]] = [
             [(path, None, None) for path in self._launch.paths(Content.TRACE)],

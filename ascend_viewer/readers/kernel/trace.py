@@ -120,14 +120,17 @@ def _columns_of(events: list[Event], numbers: dict[Any, int]) -> tuple[Frame, pa
 
 
 def _with_addresses(texts: pa.Array) -> Frame:
-    """A loop repeats its instructions' arguments, so each is kept and searched once."""
+    """Returns the events' arguments and addresses. Equal arguments are searched only once."""
     arguments = Text.from_arrow(texts)
     found = pc.struct_field(pc.extract_regex(arguments.values, _ADDRESS), "address")
     return Frame(arguments=arguments, address=Text.from_arrow(found)[arguments.codes])
 
 
 def _slices(events: Frame) -> Frame:
-    """Whole events, and begins with their ends. A set and its wait get the same `flag`."""
+    """Returns complete events, and begins joined to their ends.
+
+    A set and its wait share a `flag`.
+    """
     phase = events["ph"]
     begins, ends = (np.flatnonzero(phase.isin(letter)) for letter in "BE")
     halves = events.take(np.concatenate([begins, ends]))
@@ -144,7 +147,7 @@ def _slices(events: Frame) -> Frame:
 
 
 def _flags_in_order(runs: Frame) -> np.ndarray:
-    """Where events have no ids: the k-th wait for a flag is ended by the k-th set of it."""
+    """Pairs waits with sets where events have no ids: the k-th set of a flag ends its k-th wait."""
     rows = np.flatnonzero(runs["activity"].isin(Activity.SET, Activity.WAIT))
     rows = rows[stable_order(runs["start_ns"][rows])]
     texts = runs["arguments"].values.take(arrow.to_arrow(runs["arguments"].codes[rows]))
@@ -157,7 +160,11 @@ def _flags_in_order(runs: Frame) -> np.ndarray:
 
 
 def _with_places(slices: Frame, events: Frame, core: str | None) -> Frame:
-    """In the top trace a process is a core and a thread a pipe. A core's own has pipes only."""
+    """Adds each slice's `core` and `pipe`.
+
+    In the top trace a process is a core and a thread is a pipe. In a core's own trace a process is
+    a pipe.
+    """
     naming = events.take(events["ph"].isin("M") & events["name"].isin("process_name"))
     names = {
         pid: text_of(_argument(naming["arguments"][row], "name"))

@@ -20,7 +20,7 @@ _TASK_HINT = re.compile(r'"event-hint"\s*:\s*"[^"]{0,200}rootHash|"Fake Core_0"'
 _CORE_LIST = re.compile(r'\s*\[\s*\{\s*"(?:blockIdx|coreType|tasks|pipeLogs)"')
 _TOPOLOGY_HEADER = re.compile(r"\W*seqNo\W+taskId\W+rootIndex", re.IGNORECASE)
 _BY_PRODUCTS = (SIMULATOR_PREFIX, "machine_runtime_operator_trace", "merged_swimlane")
-"""Further traces of the same run, which must not open as runs of their own."""
+"""The names of further traces of the same run, which must not open as runs of their own."""
 
 
 class Part(Enum):
@@ -32,7 +32,10 @@ class Part(Enum):
 
 
 def find_runs(folder: Folder) -> Iterator[Source]:
-    """One source for each swimlane. The folder's other files go with the one of PyPTO's name."""
+    """Yields a source for each swimlane.
+
+    Other files go with `merged_swimlane.json` if it exists.
+    """
     texts = [file for file in folder.files if file.suffix.lower() in (".json", ".txt", "")]
     parts = {file: _part_of(folder.head(file)) for file in texts}
     mains = [file for file, part in parts.items() if part is Part.SWIMLANE]

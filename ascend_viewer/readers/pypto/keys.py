@@ -13,7 +13,7 @@ _OLD_INDEX_BITS, _INDEX_BITS = 20, 16
 
 
 def task_keys(sequences: Sequence[int], ids: Sequence[int]) -> np.ndarray:
-    """Unknown where either number is out of range."""
+    """Combines sequence numbers and task ids into keys; unknown if either is out of range."""
     keys = (
         sequence << SEQUENCE_SHIFT | task
         if 0 <= sequence < 2**30 and 0 <= task <= _ID_MASK
@@ -24,10 +24,11 @@ def task_keys(sequences: Sequence[int], ids: Sequence[int]) -> np.ndarray:
 
 
 def task_names(keys: np.ndarray) -> Text:
-    """As the swimlane would name them. An id holds the root's instance above the task's index.
+    """Returns the names that the swimlane would give these tasks.
 
-    Releases differ in the index's width. Instance 1 of the narrow kind sets a bit that no index
-    of the wide kind reaches in practice.
+    An id holds the root's instance in its high bits and the task's index in its low bits. The index
+    has 16 or 20 bits, depending on the release. No real index reaches 2^16, so any id with one of
+    bits 16 to 19 set shows that it has 16.
     """
     ids = keys & _ID_MASK
     bits = _INDEX_BITS if ((ids % 2**_OLD_INDEX_BITS) >> _INDEX_BITS).any() else _OLD_INDEX_BITS

@@ -24,11 +24,11 @@ from ascend_viewer.readers.pypto.topology import Topology, read_topology
 
 _OPERATIONS = frozenset({"pypto_operations"})
 _NOISY_FROM_US = 2**30
-"""From here on a float's rounding shows in sums. Only a chip gets here, with whole ns."""
+"""From this time on, floats lose nanoseconds. Only a chip's clock gets here, so we round."""
 
 
 def widen(source: Source, wanted: Wanted) -> Wanted:
-    """The log of the pipes is by far the largest file, and seldom needed."""
+    """Reads everything but the pipes' log together. That log is large and seldom needed."""
     return Wanted(
         _OPERATIONS if wanted.tables == _OPERATIONS else frozenset(source.provides) - _OPERATIONS
     )
@@ -116,7 +116,7 @@ def _describes(topology: Topology, tasks: Frame) -> bool:
 
 
 def _sound_tasks(tasks: Frame) -> Frame:
-    """Those that ran, each once, in order of start."""
+    """Returns the tasks that ran and have usable times, each once, in order of start."""
     start_ns, duration_ns = (whole_numbers(tasks[key], 1000) for key in ("start_us", "duration_us"))
     is_sound = ~tasks["is_fake"] & known(tasks["key"]) & known(start_ns)
     is_sound &= (duration_ns >= 0) & (duration_ns < LONGEST_PAUSE_NS)
@@ -146,7 +146,10 @@ def _timed(tasks: Frame) -> Frame:
 
 
 def _has_simulator_ticks(start_us: np.ndarray) -> bool:
-    """Tells a swimlane that was moved out of its folder: a chip's times are whole nanoseconds."""
+    """Whether the times are multiples of the simulator's tick, and not of a nanosecond.
+
+    That identifies a simulated swimlane that was moved out of its folder.
+    """
     if np.abs(start_us).max() >= _NOISY_FROM_US:
         return False
     fits_simulator, fits_chip = (

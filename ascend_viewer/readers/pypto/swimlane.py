@@ -38,7 +38,7 @@ class _Arguments(msgspec.Struct, gc=False, rename="camel"):
 
 class Swimlane(NamedTuple):
     tasks: Frame
-    """The fake ones too. Times are `start_us` and `duration_us`."""
+    """All tasks, the fake ones too. Times are `start_us` and `duration_us`."""
     cores: list[str]
     edges: Frame
     doubtful_edges: int
@@ -95,7 +95,7 @@ def _tasks(events: list[Event], threads: dict[Label, int]) -> Frame:
 
 
 def _hash(text: str) -> str | None:
-    """A task that the topology does not list has 0, -1 or None."""
+    """Returns a function's hash, or None for the 0, -1 or None that an unlisted task has."""
     return text if text.isdecimal() and text != "0" else None
 
 
@@ -104,7 +104,7 @@ def _shapes(operands: str) -> str | None:
 
 
 def _samples(events: list[Event]) -> Frame:
-    """The script works these out afterwards from the tasks, so their names say so."""
+    """Returns the curves, named as derived, since PyPTO's script works them out from the tasks."""
     points = [next(iter(_decoded(e.args, dict[str, float]).items()), ("", np.nan)) for e in events]
     samples = Frame(
         time_ns=whole_numbers(_times_us(events), 1000),
@@ -125,7 +125,10 @@ def _arrow_ends(events: list[Event], threads: dict[Label, int]) -> Frame:
 
 
 def _edges(tasks: Frame, tails: Frame, heads: Frame) -> tuple[Frame, int]:
-    """An arrow ends where its target starts, and begins just before its source ends."""
+    """Returns the dependencies that the arrows show, and how many arrows are doubtful.
+
+    An arrow ends where its target starts, and begins just before its source ends.
+    """
     ids = Text.concat([tails["id"], heads["id"]]).codes
     pairs = find_in_order(ids[len(tails) :], ids[: len(tails)])
     count = len(tails) + len(heads) - int((pairs >= 0).sum())
@@ -150,7 +153,7 @@ def _edges(tasks: Frame, tails: Frame, heads: Frame) -> tuple[Frame, int]:
 
 
 def _at(tasks: Frame, end: str, threads: np.ndarray, time_ns: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The key of the task of each thread that has this end then, and whether only one has."""
+    """Returns the key of the task that starts or ends at each time, and whether only one does."""
     last = AsOfIndex(tasks["thread"], tasks[end]).latest(threads, time_ns + _ROUNDING_NS)
     backwards = AsOfIndex(tasks["thread"][::-1], -tasks[end][::-1])
     first = len(tasks) - 1 - backwards.latest(threads, _ROUNDING_NS - time_ns)
@@ -171,7 +174,7 @@ def _number(text: msgspec.Raw) -> float:
 
 
 def _decoded(text: msgspec.Raw, kind: Any) -> Any:
-    """An empty one of its kind where the text is anything else."""
+    """Decodes JSON of this kind, or returns an empty one if the text is anything else."""
     with suppress(*UNDECODABLE, UnicodeError):
         return msgspec.json.decode(text, type=kind, strict=False)
     return kind()

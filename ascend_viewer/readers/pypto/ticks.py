@@ -58,7 +58,7 @@ def read_times(file: Path, ticks_per_us: int) -> tuple[Frame, list[str]]:
 
 
 def read_operations(file: Path) -> Frame:
-    """The log names a task by its id alone, so these are the keys of sequence 0."""
+    """Reads the pipes' log. It names no sequence, so the keys are those of sequence 0."""
     logged = [
         (pipe, interval, operation, task)
         for core in _cores(file)

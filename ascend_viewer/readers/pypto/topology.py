@@ -25,7 +25,7 @@ class Topology(NamedTuple):
 
 
 def read_topology(file: Path) -> Topology:
-    """Releases add columns before `successors`, which takes all the remaining cells of a row."""
+    """Reads the file by its header. `successors` takes all the remaining cells of a row."""
     rows = [
         cells for line in json_text(file.read_bytes()).splitlines() if any(cells := _cells(line))
     ]

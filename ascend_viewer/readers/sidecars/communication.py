@@ -30,7 +30,7 @@ _STEP_OR_ENTRY = re.compile(
     r'(?=\{\s*"(?:Communication \w+ Info|\d+-\d+)"))'
 )
 _SAMPLE_ENTRY = re.compile(r"-(top\d+|middle|bottom\d+)$")
-"""Single runs that the entry ending in `-total` already includes."""
+"""Entries for single executions, which the entry ending in `-total` already includes."""
 _LINK = re.compile(r"(\d{1,9})-(\d{1,9})")
 _TOTALS_ENTRY = "Total Op Info"
 _MILLION = 10**6
@@ -102,7 +102,7 @@ def _entries(file: Path, content_type: Any) -> tuple[list[_Entry], list[Notice]]
 
 
 def _all_entries(text: str, content_type: Any) -> list[tuple[str, str, Any]]:
-    """The step, key and content of each."""
+    """Returns the step, key and content of each entry."""
     document_type = dict[str, dict[str, dict[str, content_type]]]
     return [
         (step, key, content)
@@ -113,7 +113,7 @@ def _all_entries(text: str, content_type: Any) -> list[tuple[str, str, Any]]:
 
 
 def _whole_entries(text: str, content_type: Any) -> Iterator[tuple[str, str, Any]]:
-    """As `_all_entries`, of those that damage has spared."""
+    """Like `_all_entries`, but finds the intact entries of a damaged file."""
     step, decoder = "", json.JSONDecoder(parse_float=str)
     starts = [*_STEP_OR_ENTRY.finditer(text), None]
     for start, following in pairwise(starts):
@@ -194,7 +194,7 @@ def _start_ns(start_us: Decimal | None) -> int:
 
 
 def _millionths(values: Sequence[float | None]) -> np.ndarray:
-    """An absurd figure stays absurd, for `normalise` to report."""
+    """Converts ms to ns, or MB to bytes. An absurd figure stays so, for `normalise` to report."""
     limit = LARGEST / _MILLION / 2
     return whole_numbers(np.clip(np.array(values, np.float64), -limit, limit), _MILLION)
 

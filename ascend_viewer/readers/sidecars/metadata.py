@@ -60,7 +60,7 @@ def groups_file_near(file: Path) -> Path | None:
 
 
 def parallel_facts(file: Path) -> Facts:
-    """From `profiler_metadata.json`."""
+    """Reads the rank and its groups from `profiler_metadata.json`."""
     return parallel_facts_in(_document(file))
 
 
@@ -70,7 +70,7 @@ def is_description(head: bytes) -> bool:
 
 
 def parallel_facts_in(document: dict[str, Any]) -> Facts:
-    """A group is under its hash, and under that hash's last digits."""
+    """Returns the rank and its groups, each listed under its hash and that hash's last digits."""
     groups, roles = {}, {}
     described = _at(document, "parallel_group_info")
     for name, group in described.items() if isinstance(described, dict) else ():
@@ -164,7 +164,7 @@ def _framework_facts(document: dict[str, Any]) -> Facts:
 
 
 def _document(file: Path) -> dict[str, Any]:
-    """Empty if the file is damaged."""
+    """Reads a JSON object, or returns an empty one if the file is damaged."""
     try:
         with file.open("rb") as stream:
             document = json.loads(stream.read(MAX_METADATA_BYTES))
@@ -180,7 +180,7 @@ def _at(value: Any, *keys: str) -> Any:
 
 
 def _count(value: Any) -> int | None:
-    """Numbers are often strings, and -1 means that there is none."""
+    """Parses a number that may be a string. Returns None for -1, which means that there is none."""
     return int(value) if re.fullmatch(r"[0-8]?[0-9]{1,18}", str(value)) else None
 
 

@@ -1,14 +1,11 @@
 """What a raw capture holds, and what it lacks."""
 
-import numpy as np
-
-from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.messages import wordings
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.fields import Fields, table_of
-from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
+from ascend_viewer.tables.table import Column, Kind, Table, TableSpec, no_rows
 
 _INVENTORY: Fields = {
     "folder": Column("folder", N_("Folder")),
@@ -71,22 +68,13 @@ def health_table(scope: Scope) -> Table:
             if scope.rank.process.raw_source
             else _(_ONLY_RAW)
         )
-        return Table(tuple(_HEALTH.values()), _no_checks(), why_empty=why)
+        return Table(tuple(_HEALTH.values()), no_rows(tuple(_HEALTH.values())), why_empty=why)
     gaps = zip(checks["check"].tolist(), checks["count"], strict=True)
     worded = checks.assign(
         title=checks["check"].map(_CHECK_TITLES.get),
         remedy=Text.of(_(wordings()[code].remedy) if count else None for code, count in gaps),
     )
     return table_of(scope, _HEALTH, worded, "")
-
-
-def _no_checks() -> Frame:
-    return Frame(
-        {
-            column.key: np.zeros(0, np.int64) if column.is_numeric else Text.of([])
-            for column in _HEALTH.values()
-        }
-    )
 
 
 TABLES = (

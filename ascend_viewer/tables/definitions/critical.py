@@ -26,7 +26,7 @@ from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.definitions.operator_columns import BLOCK, DURATION, OP_TYPE, START, STEP
 from ascend_viewer.tables.fields import hiding_unknown
-from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
+from ascend_viewer.tables.table import Column, Kind, Table, TableSpec, no_rows
 
 _KIND = Column(
     "kind",
@@ -96,7 +96,7 @@ class _Path(NamedTuple):
 
 
 def path_table(scope: Scope, *, first_part: bool = False) -> Table:
-    """Its data also holds the columns of `critical_path`.
+    """Lists the critical path. Its data also holds the columns of `critical_path`.
 
     With `first_part`, here and below, a long scope is cut so that a page need not wait for it.
     """
@@ -114,7 +114,7 @@ def path_table(scope: Scope, *, first_part: bool = False) -> Table:
 
 
 def types_table(scope: Scope, *, first_part: bool = False) -> Table:
-    """Types that are not on the path have a row too: making them faster gains nothing."""
+    """Sums the path by type. Types off the path have a row too, to show that they gain nothing."""
     if (path := _path_of(scope, first_part)) is None or not path.stretches:
         return _empty(_TYPE_COLUMNS)
     sums = _sums(scope, path, types_or_names(scope.rank), "kind", "name")
@@ -152,7 +152,7 @@ def _path_of(scope: Scope, first_part: bool) -> _Path | None:
 
 
 def _sums(scope: Scope, path: _Path, names: Text, *keys: str) -> Frame:
-    """By `kind`, or the `name` that each operator is given, or both."""
+    """Sums the path's time and all operators' time by `kind`, by `name`, or by both."""
     operators, stretches = scope.rank.operators, path.stretches
     rows = np.arange(path.steps["first_row"][0], path.steps["stop_row"][-1])
     rows = rows[operators_in(scope)[rows]]
@@ -175,12 +175,12 @@ def _sums(scope: Scope, path: _Path, names: Text, *keys: str) -> Frame:
 
 
 def basis_in(scope: Scope) -> Basis:
-    """Of the first part of a scope that has a path."""
+    """Returns what the path rests on, judged by the first part of the scope."""
     return basis_of(graph_of(scope.rank, extent_of(scope, steps_in(scope)).rows))
 
 
 def what_if_table(scope: Scope, speedup: Speedup, *, first_part: bool = False) -> Table:
-    """Raises `CannotTell` where the capture lacks what the prediction needs."""
+    """Predicts each step, or raises `CannotTell` if the capture lacks what that needs."""
     if not (extents := extents_of(scope, first_only=first_part)):
         raise CannotTell(_(_WHY_EMPTY))
     data = Frame.concat([_predictions(scope, extent, speedup) for extent in extents])
@@ -202,7 +202,7 @@ def _predictions(scope: Scope, extent: Extent, speedup: Speedup) -> Frame:
 
 
 def assumptions(scope: Scope) -> list[Notice]:
-    """Those of every prediction for this rank."""
+    """Returns the notices that apply to every prediction for this rank."""
     notices = [Notice.of("prediction-assumes")]
     if scope.rank.operators["is_communication"].any():
         notices.append(Notice.of("prediction-of-collectives"))
@@ -221,8 +221,7 @@ def _notices(scope: Scope, extents: list[Extent]) -> list[Notice]:
 
 
 def _empty(columns: tuple[Column, ...]) -> Table:
-    nothing = {c.key: np.zeros(0, np.int64) if c.is_numeric else Text.of([]) for c in columns}
-    return Table(columns, Frame(nothing), why_empty=_(_WHY_EMPTY))
+    return Table(columns, no_rows(columns), why_empty=_(_WHY_EMPTY))
 
 
 TABLES = (

@@ -45,20 +45,22 @@ _COLUMNS = (
 
 @dataclass(frozen=True)
 class Verdict:
+    """The sentences that sum up a job, and the rank and step that they describe."""
+
     text: str
-    """Translated; empty if the profile has no times."""
+    """The translated sentences; empty if the profile has no times."""
     basis: str
-    """Translated: the rank and step that its figures are of, where there is a choice."""
+    """A translated sentence on which rank and step were taken, if there is a choice."""
     scope: Scope
     """That rank and step."""
     rule: str | None
-    """The finding that it quotes."""
+    """The id of the rule whose finding it quotes."""
     lacks_ranks: bool = False
     """It speaks of one rank, because the others have not been read."""
 
 
 def job_verdict(scope: Scope, *, reads_ranks: bool = True) -> Verdict:
-    """Of a typical step, on a rank that the others wait for if there is one.
+    """Sums up a typical step, on a rank that the others wait for if there is one.
 
     Without `reads_ranks`, it speaks of this rank alone until the others have been read.
     """
@@ -89,13 +91,13 @@ def job_verdict(scope: Scope, *, reads_ranks: bool = True) -> Verdict:
 
 
 def _on_one_of(scope: Scope, places: Iterable[int]) -> Scope:
-    """The first of these ranks that has operators, or else the first."""
+    """Moves the scope to the first of these ranks that has operators, or else to the first."""
     ranks = [scope.ranks[place] for place in places]
     return replace(scope, rank=next((r for r in ranks if r.provides("operators")), ranks[0]))
 
 
 def _typical_step(scope: Scope) -> Scope:
-    """The median one of the chosen steps, or of the steady ones."""
+    """Narrows the scope to the median of its steps or, if it names none, of the steady ones."""
     rank = scope.rank
     if scope.without("step").filters or len(step_numbers(rank)) < 2:
         return scope
@@ -118,7 +120,7 @@ def _basis(judged: Scope, asked: Scope) -> str:
 
 
 def tree_table(diagnosis: Diagnosis, verdict: str = "") -> Table:
-    """Its data also has each node's `depth` and `part` of the time.
+    """Lists the tree of causes. Its data also has each node's `depth` and `part` of the time.
 
     `saving_below_ns` includes its descendants', and `main_rule` is the rule with most of that.
     """
@@ -156,7 +158,7 @@ def tree_table(diagnosis: Diagnosis, verdict: str = "") -> Table:
 
 
 def _savings_below_ns(top: Node, nodes: Iterable[Node]) -> Counter[str]:
-    """By rule."""
+    """Returns the savings in and under a node, by rule."""
     savings_ns: Counter[str] = Counter()
     for node in nodes:
         if node.rule and node.path[: len(top.path)] == top.path:

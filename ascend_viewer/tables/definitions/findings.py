@@ -75,9 +75,9 @@ _EVIDENCE_COLUMNS = (
 
 
 def diagnosis_of(scope: Scope, *, reads_ranks: bool = True) -> Diagnosis:
-    """Without `reads_ranks`, rules that need the other ranks are not checked until those are read.
+    """Returns the scope's diagnosis, which the rank keeps until its profile is closed.
 
-    The rank keeps the result until its profile is closed.
+    Without `reads_ranks`, the rules that need other ranks are not checked until those are read.
     """
     scope = replace(scope, baseline=None, only_ranks=None)
     is_whole = reads_ranks or not needs_other_ranks(scope)
@@ -89,7 +89,7 @@ def diagnosis_of(scope: Scope, *, reads_ranks: bool = True) -> Diagnosis:
 
 
 def all_findings(scope: Scope) -> list[Finding]:
-    """Largest first. This reads every rank of the profile."""
+    """Returns the findings, the largest first. This reads every rank of the profile."""
     return diagnosis_of(scope).findings
 
 
@@ -98,6 +98,7 @@ def needs_other_ranks(scope: Scope) -> bool:
 
 
 def words(*sentences: Sentence) -> str:
+    """Translates sentences and fills in their fields, as one paragraph."""
     return paragraph(*map(_worded, sentences))
 
 
@@ -108,7 +109,7 @@ def operators_behind(finding: Finding) -> np.ndarray:
 
 
 def priority_of(finding: Finding) -> str | None:
-    """Marked with `N_`."""
+    """Returns a problem's priority, marked with `N_`, or None if the rule found none."""
     if finding.state is not State.FOUND:
         return None
     if finding.is_aside:
@@ -147,7 +148,10 @@ def findings_table(findings: Sequence[Finding]) -> Table:
 
 
 def evidence_table(scope: Scope, finding: Finding) -> Table:
-    """One row for each pattern. Its data also has the `evidence_of` columns of the worst case."""
+    """Groups a finding's evidence by name, shapes, detail and remark.
+
+    Its data also has the `evidence_of` columns of each group's worst row.
+    """
     evidence, rows = finding.evidence, finding.evidence["operator"]
     is_gap = finding.rule.id.startswith("H")
     types = take_or_unknown(types_or_names(scope.rank), rows)

@@ -87,12 +87,12 @@ def framework_table(scope: Scope) -> Table:
 
 
 def _reported_if_better(scope: Scope, calls: Frame) -> Frame:
-    """The vendor's figures stand in where the calls are missing, or linked to no device work."""
+    """Returns the vendor's figures if our calls link to no device work, and otherwise nothing."""
     return Frame() if known(calls["device_ns"]).any() else scope.rank.table("reported_framework")
 
 
 def _issued_in(scope: Scope, start_ns: np.ndarray) -> np.ndarray:
-    """Which calls are in scope. The host is ahead of the device, so its own step marks count."""
+    """Returns a mask of the calls in scope, by the host's own step marks if it has any."""
     marks = host_marks(scope.rank)
     if scope.step is None or not (chosen := in_steps(scope, marks["step"])).any():
         return starting_in(scope, start_ns)

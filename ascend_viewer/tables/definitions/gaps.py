@@ -58,14 +58,14 @@ class IdleSum(NamedTuple):
     name: str
     total_ns: int
     share: float
-    """Of all idle time in scope."""
+    """Its share of all idle time in scope."""
 
 
 IdleSums = dict[str, list[IdleSum]]
 
 
 def gaps_table(scope: Scope) -> Table:
-    """Its data also holds the columns of `with_causes`."""
+    """Lists the idle gaps. Its data also holds the columns of `with_causes`."""
     rank = scope.rank
     gaps = with_causes(rank, gaps_between(rank, idle_in(scope)))
     data = gaps.assign(

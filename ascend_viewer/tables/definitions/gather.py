@@ -94,7 +94,7 @@ class GatherTable(Table):
 
 
 def gather_table(scope: Scope, values: Mapping[str, int] | None = None) -> GatherTable:
-    """`values` are those of the graphs' symbols."""
+    """Lists the Gathers of the scope and its graphs. `values` are for the graphs' symbols."""
     if not scope.rank.sources:
         return graphs_gather_table(scope.profile, scope.chip, values)
     notices = type_notices(scope.rank)
@@ -105,14 +105,14 @@ def gather_table(scope: Scope, values: Mapping[str, int] | None = None) -> Gathe
 def graphs_gather_table(
     profile: Profile, chip: str | None = None, values: Mapping[str, int] | None = None
 ) -> GatherTable:
-    """For dumps that came without a profiled run. A compiled model names its own chip."""
+    """Lists the Gathers of dumps that have no profile. A compiled model names its own chip."""
     notices: list[Notice] = []
     sites, built_for = _graph_sites(_dumps_of(profile, notices), values)
     return _table(sites, chip_named(chip) if chip else compiled_for(built_for), notices)
 
 
 def for_window(table: GatherTable) -> GatherTable:
-    """The sizes come first, and dynamic dimensions have the names that the calculator uses."""
+    """Puts the sizes first, and names dynamic dimensions as the calculator does."""
     data = table.data.assign(inputShape=Text.of(map(_named_shapes, table.sites)))
     is_fixed = np.array_equal(data["leastSize"], data["greatestSize"])
     first = [table.column(key) for key in _LEADING]
@@ -166,7 +166,7 @@ def _operator_sites(scope: Scope) -> list[Site]:
 def _graph_sites(
     dumps: Iterable[Dump], values: Mapping[str, int] | None
 ) -> tuple[list[Site], str | None]:
-    """A graph that several dumps hold counts once. Also gives the first chip that a dump names."""
+    """Returns the Gathers of each distinct graph, and the first chip that a dump names."""
     by_graph: dict[str, list[Site]] = {}
     built_for = None
     for dump in dumps:

@@ -31,7 +31,7 @@ _STEP_TITLES = {
 
 
 class Figure(NamedTuple):
-    """Translated text."""
+    """One figure of the headline, as translated text."""
 
     title: str
     value: str
@@ -43,15 +43,15 @@ class Figure(NamedTuple):
 @dataclass(frozen=True)
 class Headline:
     figures: dict[str, Figure]
-    """Of `time`, `computing`, `tokens`, `use` and `memory`, those that the profile can give."""
+    """The figures that the profile can give: `time`, `computing`, `tokens`, `use`, `memory`."""
     kinds: dict[str, Figure]
     """The median step of each kind, the commonest first. Empty unless the rank has several."""
     preparing_ns: float | None
-    """The median of the steps that the figures stand for."""
+    """The median time from a step's mark to its first operator."""
 
 
 def headline(scope: Scope) -> Headline:
-    """Of the scope's steps or, if it names none, of the steady ones."""
+    """Returns the figures of the scope's steps or, if it names none, of the steady ones."""
     return stored("headline", scope, lambda: _headline(scope))
 
 
@@ -68,7 +68,7 @@ def _headline(scope: Scope) -> Headline:
 
 
 def _choice(scope: Scope) -> StepChoice | None:
-    """A lone step may have no number to choose it by."""
+    """Returns which steps to describe: the scope's, or else the steady ones of several."""
     if scope.step is not None or len(step_numbers(scope.rank)) == 1:
         return scope.step
     return STEADY
@@ -128,7 +128,7 @@ def _warm_up(rank: Rank, steady: Steady) -> str:
 
 
 def _computing(scope: Scope) -> dict[str, Figure]:
-    """Where no model is seen, as in a kernel benchmark, the kernels' own time matters most."""
+    """Returns the computing time per step, which stands in for throughput in a benchmark."""
     if len(step_numbers(scope.rank)) < 2:
         return {}
     times_ns = step_times(replace(scope, step=_choice(scope))).rows["computing_ns"]

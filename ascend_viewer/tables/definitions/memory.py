@@ -21,6 +21,7 @@ from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.definitions.operator_columns import START
 from ascend_viewer.tables.fields import hiding_unknown
+from ascend_viewer.tables.names import rank_numbers_of
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 from ascend_viewer.tables.why_empty import NO_MEMORY, NO_MODULES
 
@@ -129,7 +130,7 @@ class Usage:
 
     scope: Scope
     curves: list[Curve]
-    """The main one first."""
+    """The memory curves, the main one first."""
     origin_ns: int
     span_ns: tuple[int, int] | None
     peak: Peak | None
@@ -228,7 +229,6 @@ def levels_table(scope: Scope, time_ns: int) -> Table:
 
 def rank_peaks_table(scope: Scope) -> Table:
     """The peak of each rank's main curve. Rows are those of `scope.ranks`, up to `MOST_RANKS`."""
-    numbers = dict(zip(scope.profile.ranks, scope.profile.rank_numbers, strict=True))
     ranks, peaks, reserved = scope.ranks[:MOST_RANKS], [], []
     for rank in ranks:
         own, curves = replace(scope.keeping("step"), rank=rank), curves_of(rank)
@@ -237,7 +237,7 @@ def rank_peaks_table(scope: Scope) -> Table:
         reserved.append(next((pool.at(peak.time_ns) for pool in pools if peak), None))
     sizes = integers_of(peak and peak.bytes for peak in peaks)
     data = Frame(
-        rank=integers_of(numbers[rank] for rank in ranks),
+        rank=integers_of(rank_numbers_of(scope)[:MOST_RANKS]),
         device=integers_of(rank.device for rank in ranks),
         peak=sizes,
         share=percent_of(sizes, max(sizes.max(), 0)),

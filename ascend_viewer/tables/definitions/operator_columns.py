@@ -222,7 +222,7 @@ COLLECTIVE = {
         adds_up=True,
     ),
 }
-"""By their names in `analysis.communication.details`."""
+"""The columns of a collective, by their names in `analysis.communication.details`."""
 
 MODEL_NAMES = {
     "name": "name",

@@ -64,7 +64,7 @@ class Grouping:
     keys: tuple[Column, ...]
     of_communication: bool = False
     details: tuple[Column, ...] = ()
-    """Shown after the statistics: each group's value, where all its executions agree."""
+    """Columns after the statistics, with a value for each group whose executions agree in it."""
 
 
 GROUPINGS = {
@@ -147,7 +147,7 @@ def statistics(
 
 
 def executions(scope: Scope, rows: np.ndarray | None = None) -> Table:
-    """One row per run of a kernel. The rows of `data` are the rows of the rank's operators."""
+    """Lists each execution of a kernel. The rows of `data` are those of the rank's operators."""
     from ascend_viewer.tables.definitions.kernels.efficiency import efficiency_columns
 
     rank = scope.rank
@@ -171,7 +171,7 @@ def executions(scope: Scope, rows: np.ndarray | None = None) -> Table:
 
 
 def collectives(scope: Scope, rows: np.ndarray | None = None) -> Table:
-    """One row per run of a communication operator. `data` has its row of them as `operator`."""
+    """Lists each execution of a communication operator. `operator` in `data` is its row."""
     from ascend_viewer.analysis.communication.details import details_of
 
     rows = rows_in(scope, True) if rows is None else rows
@@ -196,7 +196,7 @@ def collectives(scope: Scope, rows: np.ndarray | None = None) -> Table:
 
 
 def in_window_order(table: Table) -> Table:
-    """Files keep the released columns first. The window puts related ones side by side."""
+    """Puts related columns side by side for the window. Files keep the released order."""
     ordered = list(table.columns)
     for key, neighbours in _SHOWN_AFTER.items():
         moved = [column for column in ordered if column.key == key]
@@ -273,7 +273,7 @@ def _statistics_table(
 
 
 def _running_totals_ns(total_ns: np.ndarray) -> np.ndarray:
-    """Added up from the largest down, but left in the rows' own order."""
+    """Returns each row's sum with all larger rows, in the rows' own order."""
     timed = np.flatnonzero(total_ns != UNKNOWN)
     order = timed[stable_order(-total_ns[timed])]
     running_ns = np.full(len(total_ns), UNKNOWN)

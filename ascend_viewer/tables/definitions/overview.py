@@ -27,7 +27,7 @@ PARTS = {
 @dataclass(frozen=True)
 class TopOperator:
     row: int
-    """In the statistics that it comes from."""
+    """Its row in the statistics that it comes from."""
     type: str | None
     name: str
     count: int | None
@@ -40,13 +40,13 @@ class TopOperator:
 @dataclass(frozen=True, eq=False)
 class TimeSplit:
     steps: Frame
-    """Of the `steps` table: all that have a total, and `is_chosen` for those of the scope."""
+    """The rows of the `steps` table that have a total, with `is_chosen` for those in scope."""
     parts_ns: dict[str, int]
     """The time of the scope's steps under the keys of `PARTS`; empty if that is unknown."""
     outside_ns: int
     """The scope's time in no step."""
     step_count: int
-    """In scope."""
+    """The number of steps in scope."""
     why_empty: str
     notices: Sequence[Notice]
 

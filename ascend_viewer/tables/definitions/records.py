@@ -62,7 +62,7 @@ def records_table(kind: str) -> TableSpec:
 
 
 def _records(scope: Scope, name: str) -> Table:
-    """Records without a time are listed whatever the scope."""
+    """Lists the records that lie in the scope. A kind without times is listed whole."""
     records, rows = scope.rank.table(name), None
     fields = {field: _column(field, records[field]) for field in records}
     time = "time_ns" if "time_ns" in records else "start_ns"

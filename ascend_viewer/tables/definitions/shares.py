@@ -34,7 +34,7 @@ def naming_keys(statistics: Table) -> list[str]:
 
 
 def shares_of(statistics: Table, count: int) -> Shares:
-    """The `count` largest of each kind, largest first."""
+    """Returns the `count` largest groups and the `count` largest cores, the largest first."""
     data = statistics.data.take(known(statistics.data["totalTime"]))
 
     def largest(*keys: str) -> list[Share]:

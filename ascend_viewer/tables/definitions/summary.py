@@ -15,7 +15,7 @@ from ascend_viewer.model.sources import Facts
 
 @dataclass(frozen=True)
 class RankSummary:
-    """A figure that is not known is None."""
+    """A rank in a few figures. A figure that is not known is None."""
 
     rank: int | None
     device: int | None
@@ -26,7 +26,7 @@ class RankSummary:
     steps: int | None
     steps_inferred: bool
     tasks: str = ""
-    """For a PyPTO run, which has no operators: what it has instead."""
+    """For a PyPTO run, which has no operators: a line on its tasks."""
 
     @property
     def chip_text(self) -> str | None:
@@ -86,7 +86,7 @@ def started_text(facts: Facts) -> str | None:
 
 
 def rank_notices(rank: Rank) -> list[Notice]:
-    """Those of the sources read so far, and what the operators themselves show."""
+    """Returns the notices of the sources read so far, and those on the operators themselves."""
     steps = steps_of(rank)
     is_only_reported = not rank.operators and rank.table("reported_operators")
     return in_order_of_severity(

@@ -9,14 +9,14 @@ import duckdb
 from ascend_viewer.model.stopping import StopFlags, current_flags
 
 MEMORY_LIMIT_BYTES = 4 * 2**30
-"""For DuckDB's own work, and once more for a result. The profile's tables do not count."""
+"""The limit for DuckDB's own work, and again for a result. The tables do not count."""
 
 _POLL_S = 0.05
 
 
 @contextmanager
 def locked_connection() -> Iterator[duckdb.DuckDBPyConnection]:
-    """It is locked before it sees any query, since even parsing one might open a file.
+    """Opens a connection that is locked before any query, since even parsing might open a file.
 
     The window's Cancel, or a newer request, interrupts the query that is running.
     """

@@ -15,12 +15,12 @@ _RESERVED |= {"all", "default", "in", "on", "primary", "reserved", "unique", "wh
 
 
 def sql_name(table_name: str) -> str:
-    """`operator_types` for `operator-types`, and `records_api_event` for `records:api_event`."""
+    """Returns a table's name in SQL, such as `operator_types` for `operator-types`."""
     return re.sub(r"\W", "_", table_name).lower()
 
 
 def specs_by_sql_name(scope: Scope, with_records: bool = True) -> dict[str, TableSpec]:
-    """Listing the kinds of record reads a raw capture's inventory."""
+    """Returns the tables by their SQL name. `with_records` reads a raw capture's inventory."""
     specs = (*table_specs(), *(record_specs(scope) if with_records else ()))
     return {sql_name(spec.name): spec for spec in specs}
 

@@ -31,7 +31,7 @@ _READ_AS = {
 
 
 def table_from(result: duckdb.DuckDBPyRelation, originals: Mapping[str, Column]) -> Table:
-    """`originals` are the columns that the query may have passed on unchanged, by key."""
+    """Fetches a result as a table. `originals` are the columns that it may have kept unchanged."""
     casts = (
         next(cast for pattern, cast in _READ_AS.items() if re.fullmatch(pattern, kind.id))
         for kind in result.types
@@ -57,7 +57,7 @@ def _fetched(result: duckdb.DuckDBPyRelation) -> pa.Table:
 
 
 def _distinct(keys: list[str]) -> list[str]:
-    """A second `name` becomes `name_2`."""
+    """Numbers keys that repeat, so that a second `name` becomes `name_2`."""
     taken, counts, distinct = set(keys), Counter[str](), []
     for key in keys:
         counts[key] += 1
@@ -82,7 +82,7 @@ def _values(array: pa.ChunkedArray) -> Values:
 
 
 def _as_integers(array: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Or as text, which is exact too, where 64 bits cannot hold them."""
+    """Converts decimals to integers or, where 64 bits cannot hold them, to text."""
     lowest, highest = (int(end or 0) for end in pc.min_max(array).as_py().values())
     if lowest > UNKNOWN and highest < 2**63:
         return array.cast(pa.int64())

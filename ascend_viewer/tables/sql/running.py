@@ -12,6 +12,7 @@ from ascend_viewer.model.notice import unique
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.stopping import stop_if_cancelled, stop_if_superseded
 from ascend_viewer.tables.cells import bytes_text
+from ascend_viewer.tables.names import rank_numbers_of
 from ascend_viewer.tables.sql.connection import MEMORY_LIMIT_BYTES, locked_connection
 from ascend_viewer.tables.sql.names import RANK, specs_by_sql_name, sql_name
 from ascend_viewer.tables.sql.results import table_from
@@ -64,7 +65,7 @@ def _require_one_select(connection: duckdb.DuckDBPyConnection, query: str) -> No
 def _bound(
     connection: duckdb.DuckDBPyConnection, query: str, scope: Scope, all_ranks: bool
 ) -> tuple[duckdb.DuckDBPyRelation, list[Table]]:
-    """DuckDB says which table it lacks, one at a time. Returns the tables that were built too."""
+    """Binds the query, adding each table that DuckDB reports missing. Returns those tables too."""
     tables: dict[str, list[Table]] = {}
     while True:
         try:
@@ -88,11 +89,13 @@ def _add_table(
     if not all_ranks:
         add_view(connection, name, table := spec.build(scope))
         return [table]
-    numbers = dict(zip(scope.profile.ranks, scope.profile.rank_numbers, strict=True))
     tables: list[tuple[int | None, Table]] = (
         [(None, spec.build(scope))]
         if spec.across_ranks
-        else [(numbers[rank], spec.build(replace(scope, rank=rank))) for rank in scope.ranks]
+        else [
+            (number, spec.build(replace(scope, rank=rank)))
+            for number, rank in zip(rank_numbers_of(scope), scope.ranks, strict=True)
+        ]
     )
     add_view_of_ranks(connection, name, tables)
     return [table for _number, table in tables]
@@ -101,7 +104,10 @@ def _add_table(
 def _originals(
     connection: duckdb.DuckDBPyConnection, query: str, tables: list[Table]
 ) -> dict[str, Column]:
-    """The tables' columns whose key the query gives to nothing else, so that their unit holds."""
+    """Returns the tables' columns by key, without the keys that the query uses as aliases.
+
+    A result column with such a key is still the table's own, so its unit holds.
+    """
     (tree,) = connection.execute("SELECT json_serialize_sql(?::VARCHAR)", [query]).fetchall()[0]
     if not tree.startswith('{"error":false'):  # a PIVOT has no tree
         return {}
@@ -117,7 +123,7 @@ def _originals(
 
 
 def _explained(error: Exception) -> str:
-    """An error that arises while rows are fetched comes through Arrow, so its text must tell."""
+    """Rewords DuckDB's error. It goes by the text, since Arrow wraps errors during a fetch."""
     text = str(error).strip()
     if "Permission Error" in text:
         return _refusal()

@@ -15,7 +15,7 @@ _LONGEST_NS = 2**62
 class Span(NamedTuple):
     rank: Rank
     start_ns: int
-    """On the wall clock."""
+    """Its start on the wall clock."""
     duration_ns: int
     operator: int | None
     """The row of the rank's operators that has this very start and duration."""
@@ -28,7 +28,10 @@ def has_spans(table: Table) -> bool:
 
 
 def span_of(table: Table, row: int) -> Span | None:
-    """None where the row lacks a time, or names no rank of the profile. Reads the operators."""
+    """Returns a row's span, or None if it lacks a time or a valid rank.
+
+    This reads the operators.
+    """
     start_ns = _time_ns(table, row, _named(table, "starttime", "start"), 10**6)
     duration_ns = _time_ns(table, row, _named(table, "duration"), 10**3)
     if start_ns is None or duration_ns is None or duration_ns < 0:

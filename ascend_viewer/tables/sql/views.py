@@ -25,7 +25,7 @@ _numbers = itertools.count()
 
 
 class _Batches:
-    """Given a `pa.Table` itself, DuckDB would import pandas and filter through Arrow's scanner."""
+    """Hides a `pa.Table` from DuckDB, which would import pandas and use Arrow's scanner."""
 
     def __init__(self, table: pa.Table) -> None:
         self._table = pa.Table.from_batches(table.to_batches(_BATCH_ROWS), table.schema)
@@ -41,7 +41,10 @@ def add_view(connection: duckdb.DuckDBPyConnection, name: str, table: Table) -> 
 def add_view_of_ranks(
     connection: duckdb.DuckDBPyConnection, name: str, tables: Sequence[tuple[int | None, Table]]
 ) -> None:
-    """One rank's rows after another's. A table that goes across ranks has no number."""
+    """Adds a view of several ranks' tables, with each one's number in a `rank` column.
+
+    A table that goes across ranks has None for its number.
+    """
     selects = []
     for number, table in tables:
         has_rank = any(column.key == RANK.key for column in table.columns)
@@ -79,7 +82,7 @@ def _select(connection: duckdb.DuckDBPyConnection, table: Table) -> str:
 
 
 def _is_all_unknown(values: Values) -> bool:
-    """For a column that the source lacks. It takes no memory, and should take none here."""
+    """Whether this is the stand-in for a column that the source lacks, which takes no memory."""
     held = values.codes if isinstance(values, Text) else values
     return len(held) > 0 and held.strides == (0,) and cell(values, 0) is None
 
@@ -104,7 +107,7 @@ def _sql_type(column: Column, values: Values) -> str:
 
 
 def _order(table: Table) -> str:
-    """So that a query without ORDER BY gives the rows in the order of the `table` command."""
+    """Returns the ORDER BY that gives a query without one the order of the `table` command."""
     if table.sort is None or all(column.key != table.sort for column in table.columns):
         return ""
     keys = table.data[table.sort]

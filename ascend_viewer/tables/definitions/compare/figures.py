@@ -21,8 +21,8 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import job_of
 from ascend_viewer.tables.cells import bytes_text, duration_text
 from ascend_viewer.tables.definitions.compare.change import Change
-from ascend_viewer.tables.definitions.ranks.breakdown import numbers_of
 from ascend_viewer.tables.definitions.summary import summarise
+from ascend_viewer.tables.names import rank_numbers_of
 from ascend_viewer.tables.table import Column, Kind, Table
 
 _STEP_TITLES = {
@@ -242,7 +242,7 @@ def _size(scope: Scope) -> int:
 
 
 def _limiting(scope: Scope) -> str:
-    limits, numbers = job_of(scope).limits, numbers_of(scope)
+    limits, numbers = job_of(scope).limits, rank_numbers_of(scope)
     if not limits:
         return _("none")
     ranks = [str(numbers[place]) for place in limits[0].ranks]

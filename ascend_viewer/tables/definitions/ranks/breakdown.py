@@ -21,6 +21,7 @@ from ascend_viewer.tables.definitions.steps import (
     NOT_OVERLAPPED,
     TOTAL,
 )
+from ascend_viewer.tables.names import rank_numbers_of
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
 RANK = Column("rank", N_("Rank"), Kind.ID, is_name=True)
@@ -75,7 +76,7 @@ SPLIT = (
         ),
     ),
 )
-"""In the order of `PARTS`."""
+"""The columns for the parts of exposed communication, in the order of `PARTS`."""
 _WINDOW_ORDER = (
     *("rank", "stage", "limiting", "device", "total", "computing", "waitInKernels", "free"),
     *("notOverlapped", *(column.key for column in SPLIT)),
@@ -183,7 +184,7 @@ def ranks_table(scope: Scope) -> Table:
 
 
 def in_window_order(ranks: Table) -> Table:
-    """Each total before its parts, and without the parts that no rank has."""
+    """Puts each total before its parts, and hides the parts that no rank has."""
     places = {key: place for place, key in enumerate(_WINDOW_ORDER)}
     optional = {"waitInKernels", *(column.key for column in SPLIT)}
     empty = {key for key in optional if not (ranks.data[key] > 0).any()}
@@ -198,7 +199,7 @@ def late_in(scope: Scope, job: Job) -> LateRanks:
 
 
 def _splits(job: Job) -> dict[str, np.ndarray]:
-    """Unknown for a rank with exposed time of which nothing more is recorded."""
+    """Returns the parts of exposed communication; unknown for a rank with only its total."""
     splits = [job.split(place) for place in range(len(job.summaries))]
     is_known = np.array(
         [
@@ -212,22 +213,16 @@ def _splits(job: Job) -> dict[str, np.ndarray]:
     } | {"estimated": np.array([split.is_estimated for split in splits])}
 
 
-def numbers_of(scope: Scope) -> list[int | None]:
-    """What users call each of `scope.ranks`."""
-    numbers = dict(zip(scope.profile.ranks, scope.profile.rank_numbers, strict=True))
-    return [numbers[rank] for rank in scope.ranks]
-
-
 def identities(scope: Scope, summaries: Sequence[Summary]) -> Frame:
     return Frame(
-        rank=integers_of(numbers_of(scope)),
+        rank=integers_of(rank_numbers_of(scope)),
         device=integers_of(summary.device for summary in summaries),
         place=np.arange(len(summaries)),
     )
 
 
 def _lateness(late: LateRanks, count: int) -> dict[str, np.ndarray]:
-    """Unknown for the ranks that share no collective with another."""
+    """Returns the columns on lateness; unknown for a rank that shares no collective."""
     if not late.collectives:
         return dict.fromkeys(("delayCaused", "timesLast", "waited"), np.full(count, UNKNOWN))
     last, all_ranks = (Groups.numbered(f["rank"], count) for f in (late.collectives, late.arrivals))

@@ -102,18 +102,19 @@ def groups_table(scope: Scope) -> Table:
     job, data = job_of(scope), no_rows(_GROUP_COLUMNS)
     splits = (job.split(place).executions for place in range(len(job.summaries)))
     wanted = ("rank", "role", "group", "group_size", *PARTS)
-    if parts := [runs.select(*wanted) for runs in splits if runs]:
-        runs = Frame.concat(parts)
-        names = runs["role"].fill(runs["group"])
+    if parts := [executions.select(*wanted) for executions in splits if executions]:
+        executions = Frame.concat(parts)
+        names = executions["role"].fill(executions["group"])
         groups = group_rows(names)
-        counts = np.bincount(groups.ids[group_rows(names, runs["rank"]).first_rows])
+        counts = np.bincount(groups.ids[group_rows(names, executions["rank"]).first_rows])
         means = {
-            c.key: groups.sum(runs[part]) // counts for c, part in zip(SPLIT, PARTS, strict=True)
+            c.key: groups.sum(executions[part]) // counts
+            for c, part in zip(SPLIT, PARTS, strict=True)
         }
         data = Frame(
             means,
             group=groups.first(names),
-            size=groups.max(runs["group_size"]),
+            size=groups.max(executions["group_size"]),
             ranks=counts,
             notOverlapped=np.sum([*means.values()], axis=0),
         )

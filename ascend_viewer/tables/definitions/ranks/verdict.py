@@ -10,14 +10,14 @@ from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import job_of
 from ascend_viewer.tables.definitions.findings import words
-from ascend_viewer.tables.definitions.ranks.breakdown import numbers_of
+from ascend_viewer.tables.names import rank_numbers_of
 
 
 class Verdict(NamedTuple):
     headline: str
     reason: str
     layout: str
-    """Such as `PP 2 · DP 2 · TP 1 · 4 ranks`."""
+    """The job's parallelism, such as `PP 2 · DP 2 · TP 1 · 4 ranks`."""
     place: int | None = None
     """The worst limiting rank, among `scope.ranks`."""
 
@@ -28,7 +28,7 @@ def verdict_on_ranks(scope: Scope) -> Verdict:
     if job.limits:
         sentences = []
         for limit in job.limits:
-            who, why, *where = limit_in_words(job, limit, numbers_of(scope))
+            who, why, *where = limit_in_words(job, limit, rank_numbers_of(scope))
             extra = extra_work_in_words(scope, job, limit) if limit.cause == "computing" else []
             sentences += [who, why, *extra, *where]
         return Verdict(

@@ -38,7 +38,7 @@ def joined(*pieces: str | pa.Array) -> pa.Array:
 
 
 def objects(fields: Mapping[str, Values], stated: Text | None = None) -> pa.Array:
-    """An object a row: the members of `stated`, an object itself, and the known other `fields`."""
+    """Returns a JSON object for each row: the members of `stated`, and the known `fields`."""
     members = []
     if stated is not None:
         inner = pc.utf8_trim_whitespace(stated.to_arrow().dictionary_decode())
@@ -56,7 +56,7 @@ def objects(fields: Mapping[str, Values], stated: Text | None = None) -> pa.Arra
 
 
 def text_of(rows: pa.Array) -> pa.Buffer | bytes:
-    """The rows of a fresh array without nulls, end to end."""
+    """Returns the bytes of all rows end to end. The array must have no nulls and no offset."""
     return rows.buffers()[2][: pc.sum(pc.binary_length(rows)).as_py()] if len(rows) else b""
 
 
