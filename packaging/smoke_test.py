@@ -12,7 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from trial import PAGES, Trial, check, empty_home
+from trial import Trial, check, empty_home
+
+from ascend_viewer.ui.pages import PAGES
 
 if sys.platform == "win32":
     import windows_trial

@@ -10,11 +10,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-PAGES = (
-    *("overview", "operators", "timeline", "findings", "kernels", "compare"),
-    *("ranks", "memory", "graph", "gather", "capture", "host", "query", "model", "path"),
-)
-
 _KEPT_VARIABLES = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "TEMP", "TMP", "USERPROFILE")
 _LEAST_PICTURE_BYTES = 20_000  # an empty window compresses to far less
 _ONE_KERNEL_CSV = """\
