@@ -104,7 +104,7 @@ def _unwinding_when_terminated() -> Iterator[None]:
 
 
 def _refuse_mistyped_command(arguments: list[str]) -> None:
-    """It would otherwise be taken for a path, and a script would wait for the window to close."""
+    """Raises `UsageError` for a mistyped command, which would open the window as a path."""
     word = arguments[0] if arguments else ""
     if not re.fullmatch(r"[A-Za-z][A-Za-z_-]*", word) or os.path.lexists(word):
         return

@@ -28,7 +28,7 @@ class Batch(NamedTuple):
 
     @property
     def annotation(self) -> str:
-        """As vLLM names the range."""
+        """The name that vLLM gives the batch's range."""
         context = f"{self.prompts}({self.prompt_tokens})"
         return f"execute_context_{context}_generation_{self.decodes}({self.decodes})"
 
@@ -79,7 +79,7 @@ def _preparing(tokens: int, sequences: int) -> list[Operator]:
 
 
 def _linear(rows: int, inner: int, width: int) -> Operator:
-    """With few rows, reading the weight takes longer than the arithmetic."""
+    """Returns a MatMul that takes at least as long as reading its weight does."""
     weight = bf16(width, inner)
     product = matmul(bf16(rows, inner), weight, bf16(rows, width), 0.8)
     duration_us = max(product.duration_us, weight.bytes / _WEIGHT_BYTES_PER_US)

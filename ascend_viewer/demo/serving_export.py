@@ -37,7 +37,7 @@ class _Execution(NamedTuple):
 
 
 def write_serving_demo(folder: Path) -> None:
-    """One rank of a vLLM-like engine."""
+    """Writes the profile of one rank of a vLLM-like engine."""
     output = folder / "ASCEND_PROFILER_OUTPUT"
     output.mkdir(parents=True, exist_ok=True)
     executions, host_events = _simulate()

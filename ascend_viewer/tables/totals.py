@@ -11,7 +11,7 @@ from ascend_viewer.tables.query import View
 
 class Total(NamedTuple):
     value: float | None
-    """In the unit that the column holds. None if no cell is known."""
+    """The sum, in the unit that the column holds. None if no cell is known."""
     unknown_count: int
     """The cells that the sum leaves out."""
 

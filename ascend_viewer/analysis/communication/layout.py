@@ -30,7 +30,7 @@ class Layout:
 
 
 def layout_of(summaries: Sequence[Summary], executions: Frame, pairs: np.ndarray) -> Layout:
-    """`pairs` are those of `match_exchanges` among these `executions`."""
+    """Returns the stated layout. Unstated stages are inferred from the `match_exchanges` pairs."""
     placements = [summary.placement for summary in summaries]
     sizes = max((placement.sizes for placement in placements), key=len, default={})
     world_size = next((one.world_size for one in placements if one.world_size), None)

@@ -44,7 +44,7 @@ class Split:
 
 
 def split_of(summary: Summary, executions: Frame) -> Split:
-    """`executions` are the rank's rows of `Job.executions`."""
+    """Splits a rank's exposed communication. `executions` are its rows of `Job.executions`."""
     total_ns = summary.times.not_overlapped_ns or 0
     executions = executions and executions.take(~executions["is_fused"])
     if not executions or not total_ns:

@@ -129,7 +129,7 @@ def summary_of(scope: Scope, transfers: Frame) -> Summary:
 
 
 def timing_summary(rank: Rank) -> Summary:
-    """Only what it takes to match the rank's collectives with those of others."""
+    """Returns a summary with only what it takes to match collectives across ranks."""
     collectives, facts = sync_points_of(rank), rank.facts
     return Summary(
         rank.rank_id,

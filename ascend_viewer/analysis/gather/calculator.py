@@ -59,7 +59,7 @@ def calculate(
     chip_name: str,
     values: Iterable[str] = (),
 ) -> Calculation:
-    """Raises `UsageError` for what cannot be parsed or estimated."""
+    """Parses a Gather and estimates its buffer. Raises `UsageError` if either fails."""
     table_sizes, index_sizes = parse_sizes(table), parse_sizes(indices)
     axis = checked_axis(axis, table_sizes)
     gather = Gather(

@@ -80,7 +80,7 @@ def parse_type(text: str) -> str:
 
 
 def _bare(text: str) -> str:
-    """Without the quotes and brackets around the whole of it."""
+    """Strips the quotes and brackets around the whole text."""
     bare = text.strip().strip("\"'")
     inner = bare[1:-1]
     if bare[:1] + bare[-1:] == "[]" or (bare[:1] + bare[-1:] == "()" and _is_balanced(inner)):

@@ -84,7 +84,7 @@ def gather_of_node(
 def _gather(
     op_type: str, operands: list[Tensor], axis: int | None, named: list[Shape | None]
 ) -> Gather:
-    """`operands` are the table, the indices and the output; `named`, their symbolic shapes."""
+    """Builds a Gather from its table, indices and output. `named` are their symbolic shapes."""
     shapes = [_ranked(tensor.model_shape) for tensor in operands]
     axes = _axes(op_type, shapes, axis)
     symbols = _Symbols()

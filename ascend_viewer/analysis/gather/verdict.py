@@ -25,12 +25,12 @@ class Estimate:
     """A buffer estimate, with its texts translated."""
 
     fused: bool | None
-    """None if it depends on something unknown."""
+    """Whether the compiler would fuse it, or None if that depends on something unknown."""
     reason: str
     buffer: Buffer | None
     why_no_buffer: str = ""
     share: float | None = None
-    """Of one core's Unified Buffer, in percent."""
+    """The buffer's share of one core's Unified Buffer, in percent."""
     extent: tuple[int, int] | None = None
     """The least and greatest size, whatever the tile length and the open symbols are."""
 

@@ -32,7 +32,7 @@ class Result(NamedTuple):
     shape: Shape
     source: Source = Source.COMPUTED
     scratch_shape: Shape | None = None
-    """For the outputs after the first, where they differ."""
+    """The shape of the outputs after the first, if it differs."""
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ def _elementwise(visit: Visit) -> Result:
 
 
 def _common_dim(dims: list[tuple[int, Dim]]) -> Dim:
-    """From each input's tile size and valid size along one axis."""
+    """Returns the output's size along one axis, from each input's tile size and valid size."""
     not_broadcast = [valid for tile, valid in dims if tile != 1]
     if 0 < len(not_broadcast) < len(dims):
         return not_broadcast[-1]

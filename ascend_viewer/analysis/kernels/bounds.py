@@ -26,11 +26,11 @@ PIPES = (
     N_("cube"), N_("vector"), N_("scalar"), N_("mte1"), N_("mte2"), N_("mte3"), N_("fixpipe"),
 )  # fmt: skip
 BOUND_NAMES = (*PIPES, N_("latency"))
-"""By `Bound`."""
+"""The name of each `Bound`, in order."""
 
 BUSY_SHARE = 0.8
 _BUSY_BESIDE_CUBE = 0.75
-"""For the vector unit and the stores of a kernel that also uses the cube unit."""
+"""The threshold for the vector unit and the stores, in a kernel that also uses the cube."""
 _BUSY_WITHOUT_CUBE = 0.7
 _TAKING_TURNS = 0.9
 _DECIMALS = 6  # a mean of shares that all equal a threshold must reach it

@@ -12,7 +12,7 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
 
 FLOP_PER_CUBE_CYCLE = 8192
-"""Of one cube unit on 16-bit floats: 16 x 16 x 16 multiplications, and as many additions."""
+"""One cube unit's work on 16-bit floats: 16 x 16 x 16 multiplications and additions."""
 _FLOP_PER_VECTOR_CYCLE = 128
 _CORE_KEYS = ("architecture", "is_split", "ub_kib", "peak_factors")
 
@@ -56,7 +56,7 @@ class Chip:
 
 
 def chip_names() -> list[str]:
-    """Each family, followed by its variants."""
+    """Returns the name of each family, followed by those of its variants."""
     return [chip.name for chip in listed_chips()]
 
 

@@ -23,6 +23,8 @@ class Flow(NamedTuple):
 
 
 class Traffic(NamedTuple):
+    """The memory traffic that a kernel's counters measured."""
+
     bandwidths: list[Flow]
     """In GB/s of an average core while it runs."""
     volumes: list[Flow]

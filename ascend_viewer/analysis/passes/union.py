@@ -33,7 +33,7 @@ def union_of(shown: Graph, other: Graph, shown_is_later: bool) -> Union:
 
 
 def _joined(shown: Graph, other: Graph, places: list[int]) -> Graph:
-    """`places` has the position in the result of each of the other's nodes."""
+    """Adds the other graph's extra nodes. `places` has each of its nodes' new position."""
     nodes, count = list(shown.nodes), len(shown.nodes)
     for node, place in zip(other.nodes, places, strict=True):
         producers = tuple(places[producer] for producer in node.producers)

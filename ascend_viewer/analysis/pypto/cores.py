@@ -52,7 +52,7 @@ def core_times(rank: Rank) -> Frame:
 
 
 def core_use(rank: Rank, *kinds: str) -> CoreUse:
-    """Of the cores of these kinds; without any, of the cube and vector cores together."""
+    """Returns how busy the cores of these kinds were; by default the cube and vector cores."""
     cores = core_times(rank)
     cores = cores.take(cores["kind"].isin(*(kinds or (CUBE_CORE, VECTOR_CORE))))
     available_ns = schedule_of(rank).span_ns * len(cores)

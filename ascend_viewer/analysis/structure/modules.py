@@ -64,7 +64,7 @@ def class_of(name: str) -> str:
 
 @per_rank
 def modules_of(rank: Rank) -> Modules | None:
-    """None if the profile records no module."""
+    """Returns the rank's modules and their calls, or None if the profile records none."""
     if not rank.table("framework_calls")["name"].matches(_MODULE).any():
         return None
     calls = _calls_that_matter(rank)

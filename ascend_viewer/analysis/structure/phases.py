@@ -59,7 +59,7 @@ class Basis(IntEnum):
 
 
 def no_labels(count: int) -> Frame:
-    """`phase`, `basis` and `block` are `NO_LABEL`, and `pass` is unknown."""
+    """Returns labels for `count` places, with no phase, basis, block or pass yet."""
     labels = {name: np.full(count, NO_LABEL, np.int8) for name in ("phase", "basis", "block")}
     return Frame({**labels, "pass": np.full(count, UNKNOWN_32, np.int32)})
 

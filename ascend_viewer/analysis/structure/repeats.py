@@ -35,9 +35,9 @@ _MOST_CUTS = 4
 class _Kernels(NamedTuple):
     types: np.ndarray
     keys: np.ndarray
-    """Equal for one type with the same input shapes."""
+    """Ids that are equal for kernels of one type with the same input shapes."""
     stretch: np.ndarray
-    """Equal within one step and lane."""
+    """Ids that are equal within one step and lane."""
     is_product: np.ndarray
     fewest_repeats: int
 

@@ -32,7 +32,7 @@ def graph_files_in(folder: Folder) -> list[Path]:
 
 
 def read_dump(path: Path, progress: Progress = no_progress) -> Dump:
-    """Raises `ProfileError`, naming the file, if no graph can be read from it."""
+    """Reads a dump of any format. Raises `ProfileError`, naming the file, if it has no graph."""
     damage = Damage()
     try:
         dump = _read(path, damage, progress)

@@ -59,7 +59,7 @@ def real_number(written: Any) -> float | None:
 
 
 def _plain(value: Message, depth: int) -> Any:
-    """None if the message holds nothing that is known."""
+    """Returns an attribute's plain value, or None if the message holds nothing that is known."""
     if "list" in value:
         return _items(child(value, "list"), depth)
     if "list_list_int" in value:

@@ -102,7 +102,7 @@ def stacks_of(runs: Frame) -> dict[int, list[str]]:
 
 
 def _columns_of(events: list[Event], numbers: dict[Any, int]) -> tuple[Frame, pa.Array]:
-    """`labels` is the number of an event's `_LABELS`, taken together."""
+    """Returns a batch's columns and arguments. `labels` numbers each distinct set of `_LABELS`."""
 
     def values(field: str) -> Iterator[Any]:
         return map(attrgetter(field), events)

@@ -24,7 +24,7 @@ from ascend_viewer.readers.pypto.topology import Topology, read_topology
 
 _OPERATIONS = frozenset({"pypto_operations"})
 _NOISY_FROM_US = 2**30
-"""From this time on, floats lose nanoseconds. Only a chip's clock gets here, so we round."""
+"""From here on, a float's error shows in sums. Only a chip, with whole ns, gets here."""
 
 
 def widen(source: Source, wanted: Wanted) -> Wanted:

@@ -27,7 +27,7 @@ _ALIASES = re.compile(r'"alias":"(?:[^"\\]|\\.)*"|"(?:aliases|column_name_alias)
 
 
 def run_sql(scope: Scope, query: str, all_ranks: bool = False) -> Table:
-    """Raises `UsageError` for a query that is wrong, or that does more than read the profile."""
+    """Runs a query. Raises `UsageError` if it is wrong, or does more than read the profile."""
     if len(query) > LONGEST_QUERY:
         message = _("The query is longer than {count:,} characters.")
         raise UsageError(message.format(count=LONGEST_QUERY))

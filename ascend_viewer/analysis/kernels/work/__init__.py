@@ -74,5 +74,5 @@ def matrix_work(
 
 
 def _present(tensors: Tensors) -> list[Tensor]:
-    """Without scalars and absent optional tensors."""
+    """Drops scalars and absent optional tensors."""
     return [tensor for tensor in tensors if tensor.shape and all(tensor.shape)]

@@ -188,7 +188,7 @@ def compared_counters(launch: Launch | None, baseline: Launch | None) -> Table:
 
 
 def readable_counters(launch: Launch, baseline: Launch | None) -> Table:
-    """For the window: each row in a unit that suits it, and none that is 0 throughout."""
+    """Returns the counters for the window: each in a unit that suits it, without zero rows."""
     data = compared_counters(launch, baseline).data
     data = data.take(np.fmax(data["value"], data["baseline"]) > 0)
     units, scales = data["unit"].tolist(), np.ones(len(data))
@@ -225,7 +225,7 @@ def roofline_table(scope: Scope) -> Table:
 
 
 def history_table(scope: Scope) -> Table:
-    """Its data also holds each round's `run`."""
+    """Lists a kernel's tuning rounds. Its data also holds each round's `run`."""
     rounds = rounds_of(scope)
     rounds = rounds if len(rounds) > 1 else []
     launches = [one.launch for one in rounds]

@@ -191,7 +191,7 @@ def operations_table(scope: Scope) -> Table:
 
 
 def lines_text(subgraphs: list[Subgraph]) -> str | None:
-    """As in `kernel.py:26, 27; util.py:3`."""
+    """Formats the subgraphs' source lines, as in `kernel.py:26, 27; util.py:3`."""
     files: dict[str, list[str]] = {}
     for line in sorted({line for subgraph in subgraphs for line in subgraph.lines}):
         numbers = files.setdefault(line.file, [])

@@ -86,7 +86,10 @@ _LATE_COLUMNS = (
 
 @dataclass(frozen=True, eq=False)
 class LateCollectives(Table):
-    """Its data also holds `place`, the late rank among `scope.ranks`, and its operator `row`."""
+    """The table of matched collectives, each with the rank that came last.
+
+    Its data also holds `place`, the late rank among `scope.ranks`, and its operator `row`.
+    """
 
     late: LateRanks = field(kw_only=True)
     ranks: Frame = field(kw_only=True)

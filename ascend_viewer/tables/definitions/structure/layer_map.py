@@ -93,7 +93,7 @@ class LayerMap:
 
 
 def layer_map(scope: Scope, measure: str = "duration") -> LayerMap | None:
-    """`measure` is one of `MEASURES`. None without layers that have times."""
+    """Returns the heat map of one of `MEASURES`, or None without layers that have times."""
     executions = layers_table(scope).data
     if not (executions := executions.take(known(executions["duration"]))):
         return None

@@ -110,7 +110,7 @@ class Strip:
 
 
 def layer_strips(scope: Scope) -> list[Strip]:
-    """One for each phase and kind of layer, in the order in which they first ran."""
+    """Returns a strip for each phase and kind of layer, in the order in which they first ran."""
     typical = typical_layer_table(scope).data
     if not typical:
         return []
