@@ -1,6 +1,7 @@
 """Infers the model behind a list of kernels: its phases, passes, layers, blocks and modules.
 
-`inference.structure_of` is the entry point. The modules share these words:
+`inference.structure_of` is the entry point, and docs/methods/model.md gives the method. The
+modules share these words:
 
 A *landmark* is what a kernel does in a model, told from its type: attention, a norm, a matrix
 *product* and so on (`landmarks`).
