@@ -228,8 +228,8 @@ def test_the_demo_is_predicted_on_the_rank_that_the_others_wait_for(demo, name):
 
     def total_us(step):
         (ranks,) = simulate(step, len(rank.operators))
-        runs = ranks[LATE_RANK].runs
-        return (runs["end_ns"].max() - runs["start_ns"].min()) / 1000
+        executions = ranks[LATE_RANK].executions
+        return (executions["end_ns"].max() - executions["start_ns"].min()) / 1000
 
     rank, step = ranks_in(demo)[LATE_RANK], training_step()
     faster = [replace(o, duration_us=o.duration_us / 2) if o.type == name else o for o in step]
