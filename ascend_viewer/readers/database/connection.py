@@ -1,6 +1,7 @@
 """Reading columns from a database without ever writing beside it."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from functools import cached_property
@@ -151,7 +152,9 @@ class Database:
                 with pa.RecordBatchReader.from_stream(statement.execute_query()[0]) as reader:
                     yield from reader
         except (adbc.Error, OSError, pa.ArrowException) as error:
-            raise sqlite3.DatabaseError(str(error).rpartition(": ")[2]) from error
+            # Older drivers put SQLite's number for some errors before its words.
+            cause = re.sub(r"^\(\d+\) ", "", str(error).rpartition(": ")[2])
+            raise sqlite3.DatabaseError(cause) from error
 
 
 def join(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
