@@ -7,19 +7,23 @@ import numpy as np
 import pyarrow as pa
 
 from ascend_viewer.columns import paging
-from ascend_viewer.columns.frame import Frame, Values
+from ascend_viewer.columns.frame import Frame, Values, unknown_like
+from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import NO_TEXT, Text
 
 BLOCK_ROWS = 2**20
+_SPREAD_ROWS = 2**15
 
 
 class GrowingFrame:
-    """Stacks frames that have the same columns. It needs at least one, which may have no rows."""
+    """Stacks frames, as `Frame.concat` does. It needs at least one, which may have no rows."""
 
     def __init__(self) -> None:
         self._only: Frame | None = None
         """Most tables have one block, which needs no copy."""
         self._columns: dict[str, paging.Growing] = {}
+        self._row_count = 0
+        self._samples: dict[str, Values] = {}
         self._shapes: dict[str, tuple[int, ...]] = {}
         self._labels: dict[str, list[pa.Array]] = defaultdict(list)
         self._label_counts: dict[str, int] = defaultdict(int)
@@ -35,17 +39,50 @@ class GrowingFrame:
 
     def _add(self, frame: Frame) -> None:
         for name, values in frame.columns.items():
-            cells = self._codes(name, values) if isinstance(values, Text) else values
             if name not in self._columns:
+                cells = values.codes if isinstance(values, Text) else values
                 self._columns[name] = paging.Growing(cells.dtype)
                 self._shapes[name] = cells.shape[1:]
-            self._columns[name].append(cells)
+                self._samples[name] = values[np.zeros(0, int)]
+                self._add_unknown(name, self._row_count)
+            self._add_values(name, values)
+        for name in self._columns.keys() - frame.columns.keys():
+            self._add_unknown(name, len(frame))
+        self._row_count += len(frame)
         paging.release_pages()
+
+    def _add_values(self, name: str, values: Values) -> None:
+        self._columns[name].append(
+            self._codes(name, values) if isinstance(values, Text) else values
+        )
+
+    def _add_unknown(self, name: str, count: int) -> None:
+        if count:
+            self._add_values(name, unknown_like(self._samples[name], count))
 
     def finished(self) -> Frame:
         if self._only is not None:
             return self._only
         return Frame({name: self._finished(name) for name in self._columns})
+
+    def merged_with(self, few: Frame, key: str) -> Frame:
+        """`finished`, with more rows put in their places. The stacked rows are in order of `key`.
+
+        The rows move within their columns, so the table is never there twice.
+        """
+        if len(few) == 0:
+            return self.finished()
+        few = few.take(stable_order(few[key]))
+        self.append(few)
+        merged = self.finished()
+        count = len(merged) - len(few)
+        before = np.searchsorted(merged[key][:count], few[key], "right")
+        is_stacked = np.ones(len(merged), bool)
+        is_stacked[before + np.arange(len(few))] = False
+        for values in merged.columns.values():
+            _spread(values.codes if isinstance(values, Text) else values, is_stacked, count)
+            paging.release_pages()
+        return merged
 
     def _codes(self, name: str, text: Text) -> np.ndarray:
         """A block's codes count on from the labels of the blocks before it."""
@@ -63,6 +100,16 @@ class GrowingFrame:
             block = cells[first : first + BLOCK_ROWS]
             block[:] = Text.coded(block, labels).codes
         return Text(cells, labels.values)
+
+
+def _spread(cells: np.ndarray, is_stacked: np.ndarray, count: int) -> None:
+    """Move the first `count` cells to the places that the mask names, and the rest between them."""
+    others = cells[count:].copy()
+    for first in reversed(range(0, len(cells), _SPREAD_ROWS)):
+        places = is_stacked[first : first + _SPREAD_ROWS]
+        count, end = count - np.count_nonzero(places), count
+        cells[first : first + _SPREAD_ROWS][places] = cells[count:end].copy()
+    cells[~is_stacked] = others
 
 
 def in_blocks(convert: Callable[[Frame], Frame], rows: Frame) -> Frame:

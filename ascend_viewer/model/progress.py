@@ -13,6 +13,11 @@ def no_progress(share: float) -> None:
     pass
 
 
+def part_of(progress: Progress, first: float, last: float) -> Progress:
+    """For a stage that takes the work from the share `first` to the share `last`."""
+    return lambda share: progress(first + (last - first) * share)
+
+
 class Runner(Protocol):
     """Calls `job(*arguments, progress)` and waits. `label` names the work for a progress bar."""
 

@@ -23,13 +23,16 @@ TRACKS = (  # the task_track records
 LAUNCHES = (
     *TRACKS,
     "batch",  # the number of times that its stream's task ids have restarted
+)
+
+ENCLOSING_CALLS = (  # a row for each launch of a window
     "model",
     *("node", "outer_node"),  # the innermost and outermost row of `CallTree.nodes` around it
     "communication",  # the row of `CallTree.communications` around it
     "parent_node",  # for a worker thread's launch, the node that its parent thread was in
 )
 
-DESCRIPTIONS = (  # a row for each launch
+DESCRIPTIONS = (  # a row for each launch of a window
     *("name", "op_type"),  # hashes
     *("core", "blocks", "mix_ratio", "hf32", "static_state"),  # numbers, or `NOT_STATED`
     "model",
@@ -39,6 +42,12 @@ DESCRIPTIONS = (  # a row for each launch
     "is_operator",
     "undescribed",  # a kernel whose node_basic_info record is lost, and so is no operator
     "is_on_core",  # a kernel on a cube or vector core
+)
+
+LAUNCH_FLAGS = (  # what the checks need to know of every launch, once its window is done
+    *("in_node", "is_operator", "undescribed"),
+    "in_communication",
+    "has_type",  # its node's record states an operator type
 )
 
 TASK_LOG = (  # a row for each execution of a task or a context, in order of start
@@ -51,12 +60,13 @@ EXECUTIONS = (
     *TASK_LOG,
     *("start_ns", "duration_ns"),
     "exact_ns",  # the duration before rounding
-    "log_row",  # its row of the task log
-    "launch",  # its row of `Host.launches`
-    "is_work",  # a context that the host listed, or a whole task that has no contexts
+    "launch",  # its row of `Host.launches`; inside a window, of `HostWindow.launches`
+    "block_record",  # its row of the block counts that the device logged
     "is_captured",  # it ended after the capture began
     "is_shown",  # captured, and not the dropped first execution of a graph's task
+    "is_task",  # shown, and not the wrapper of contexts
 )
+# A window adds `is_work`: a context that the host listed, or a whole task that has no contexts.
 
 TIMES_AND_IDS = (  # what kernels and tasks take over from their executions
     *("start_ns", "duration_ns", "exact_ns"),
@@ -76,20 +86,18 @@ KERNELS = (
 )
 
 COMMUNICATION_TASKS = (
-    *EXECUTIONS,
-    "name",
-    "execution",
-    "node",  # with `occurrence`, which counts a launch's executions from 1, this is a collective
-    "occurrence",
-    "info",  # its row of the hccl_info records
-    "group",  # a hash, or 0
+    *("start_ns", "duration_ns", "stream", "context", "launch", "execution", "is_captured"),
+    *("name", "model"),
+    *("node", "outer_node"),  # as `CallTree.node_ids` numbers them
+    *("node_name", "node_type", "group"),  # hashes, or 0
+    "info",  # its row of its window's hccl_info records
     "is_master",  # it decides the collective's start and end
     "recovered",  # a worker thread launched it, and Multi_Thread led to its node
 )
 
 COLLECTIVES = (
     *("start_ns", "duration_ns", "name", "type", "core", "model", "group"),  # as in the model
-    "launch",  # that of its first task
+    *("launch", "outer_node"),  # those of its first task
 )
 
 EXPANDING_KERNELS = (  # a row for each run of a kernel that queues a collective's tasks

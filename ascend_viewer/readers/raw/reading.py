@@ -9,7 +9,7 @@ from ascend_viewer.columns.frame import Frame
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice, unique
-from ascend_viewer.model.progress import Progress
+from ascend_viewer.model.progress import Progress, part_of
 from ascend_viewer.model.schema import RECORDS_PREFIX, TENSOR_COLUMNS
 from ascend_viewer.model.sources import Reading, Source, Wanted
 from ascend_viewer.readers.raw.capture import Capture
@@ -88,9 +88,7 @@ def _read_joined(capture: Capture, wanted: Wanted, progress: Progress) -> list[R
             folder.slices.ignored_kinds = (*unread, *COUNTER_KINDS)
     kinds = {series.kind for folder in capture.folders for series in folder.slices.series}
     _report_reading(capture, progress, kinds.difference(capture.host.slices.ignored_kinds))
-    host, joined = join_capture(
-        capture, wanted, lambda share: progress(_READING_SHARE + (1 - _READING_SHARE) * share)
-    )
+    host, launches, joined = join_capture(capture, wanted, part_of(progress, _READING_SHARE, 1))
     _ensure_has_records(capture)
     fusions = read_fusions(capture, host)
     if not joined:
@@ -100,7 +98,10 @@ def _read_joined(capture: Capture, wanted: Wanted, progress: Progress) -> list[R
         folders = [capture.host] if folder is capture.host else [capture.host, folder]
         inventory = inventory_of(capture, folders)
         notices += file_notices(*folders)
-        notices += [*missing.capture_notices(capture, host), *unread_notices(capture, inventory)]
+        notices += [
+            *missing.capture_notices(capture, launches),
+            *unread_notices(capture, inventory),
+        ]
         tables |= {"fusions": fusions, "inventory": inventory}
         readings.append(Reading(tables, capture.facts_of(folder), notices))
     return readings
@@ -170,7 +171,7 @@ def _report_reading(capture: Capture, progress: Progress, kinds: Collection[str]
 
 
 def _ensure_has_records(capture: Capture) -> None:
-    if not any(folder.slices.record_count for folder in capture.folders):
+    if not any(folder.slices.kinds_with_records for folder in capture.folders):
         if any(head_of(file).startswith(LFS_POINTER) for file in capture.files):
             message = _("{path}: its slices are Git LFS pointers. Fetch them with git lfs pull.")
             raise ProfileError(message.format(path=capture.path))

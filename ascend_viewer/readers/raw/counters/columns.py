@@ -19,13 +19,12 @@ _BITS_PER_GB = 2**33
 
 
 def counter_columns(device: Device, tally: Tally, operators: Frame) -> Columns:
-    """`operators` has `log_row`, each one's row of the task log."""
-    log_rows = operators["log_row"]
-    if (tally.main_side[log_rows] == NO_SIDE).all():
+    executions = operators["execution"]
+    if (tally.main_side[executions] == NO_SIDE).all():
         return {}
     groups = [metrics_of(device.chip, side.group, side.events, side.prefix) for side in tally.sides]
-    operators = operators.select("log_row", "blocks", "mix_blocks", "duration_ns").assign(
-        mhz=_core_mhz(device, tally.end_ticks[log_rows])
+    operators = operators.select("execution", "blocks", "mix_blocks", "duration_ns").assign(
+        mhz=_core_mhz(device, tally.end_ticks[executions])
     )
     columns: Columns = defaultdict(lambda: paging.zeros(len(operators)))
     for first in range(0, len(operators), CHUNK_ROWS):
@@ -47,15 +46,15 @@ def counter_columns(device: Device, tally: Tally, operators: Frame) -> Columns:
 def _columns_of_side(
     index: int, group: Group, operators: Frame, tally: Tally, device: Device
 ) -> Columns:
-    side, log_rows = tally.sides[index], operators["log_row"]
-    main_side = tally.main_side[log_rows]
-    is_second = tally.is_mix[log_rows] & (main_side != index)
+    side, rows = tally.sides[index], operators["execution"]
+    main_side = tally.main_side[rows]
+    is_second = tally.is_mix[rows] & (main_side != index)
     blocks = np.where(is_second, operators["mix_blocks"], operators["blocks"])
-    cycles, *counts = tally.values_of(index, log_rows)
+    cycles, *counts = tally.values_of(index, rows)
     # NaN cycles make every column of the row unknown.
     cycles[(main_side == NO_SIDE) | (is_second & ~known(blocks))] = np.nan
     if device.capture.has_long_task_ids:
-        time_us = tally.busy_ticks[index, log_rows] / (device.metadata.device_counter_mhz or np.nan)
+        time_us = tally.busy_ticks[index, rows] / (device.metadata.device_counter_mhz or np.nan)
         time_us[main_side == NO_SIDE] = np.nan
     else:
         time_us = _time_us(cycles, operators["mhz"], blocks, side.cores)
@@ -71,9 +70,7 @@ def _columns_of_side(
 
 def _core_mhz(device: Device, ticks: np.ndarray) -> np.ndarray:
     nominal = device.metadata.core_mhz or np.nan
-    # The vendor's native engine does not look at lpmInfoConv, and its numbers are the reference.
-    kinds = ("lpmFreqConv",) if device.chip.is_native else ("lpmFreqConv", "lpmInfoConv")
-    changes = device.frequencies(*kinds)
+    changes = device.counter_frequencies
     return np.append(nominal, changes["value"])[np.searchsorted(changes["ticks"], ticks, "right")]
 
 

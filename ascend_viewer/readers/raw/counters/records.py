@@ -4,44 +4,62 @@ import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.grouping import cumulative_count, group_rows
+from ascend_viewer.columns.intervals import Intervals
 from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, find, pick
-from ascend_viewer.readers.raw.counters.tally import CUBE, VECTOR, Tally
+from ascend_viewer.readers.raw.counters.tally import CUBE, VECTOR, Tally, sides_of
 from ascend_viewer.readers.raw.device.records import NARROW_STREAM_MASK, Device
 from ascend_viewer.readers.raw.device.task_log import FUNCTION_MASK
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import Function
 from ascend_viewer.readers.raw.format.ids import NO_CONTEXT, task_key
 from ascend_viewer.readers.raw.format.platforms import Scheduler
-from ascend_viewer.readers.raw.format.slices import select
+from ascend_viewer.readers.raw.format.slices import Slices, select
 
+TIMED_KIND = "ffts_profile"
 _OVERFLOW = 0b100
 _FFTS_TYPE_SHIFT = 13
 _FFTS_CUBE, _FFTS_PLUS = 0, 4
 _SUB_TASK_AIC, _SUB_TASK_MIX_AIC, _SUB_TASK_MIX_AIV = 0, 6, 7
 
 
-def tally_by_time(
-    device: Device, executions: Frame, block_limits: np.ndarray | None = None
-) -> Tally:
-    """Match the counter records of a STARS chip by ids and time. It needs no host records.
+def counter_layout(device: Device) -> np.dtype | None:
+    """Of the records that are matched by time. None for a chip or a capture without such."""
+    if not sides_of(device) or device.chip.scheduler is Scheduler.HWTS:
+        return None
+    is_950 = device.chip.scheduler is Scheduler.STARS_950
+    return layouts.FFTS_PMU_950 if is_950 else layouts.FFTS_PMU
 
-    With `block_limits`, at most that many block records count for each execution.
+
+def tally_by_time(
+    device: Device,
+    slices: Slices,
+    executions: Frame,
+    own_ticks: Intervals,
+    block_limits: np.ndarray | None = None,
+) -> Tally:
+    """Match the counter records of a STARS chip by ids and time.
+
+    A record counts as this window's if it ends in `own_ticks`. With `block_limits`, at most that
+    many block records count for each execution.
     """
-    tally = Tally(device, len(executions))
-    if not tally.sides or device.chip.scheduler is Scheduler.HWTS:
+    tally = Tally(device, slices, len(executions))
+    if (layout := counter_layout(device)) is None:
         return tally
     finder = _ExecutionFinder(executions, device)
-    if device.chip.scheduler is Scheduler.STARS_950:
-        for records in device.slices.blocks("ffts_profile", layouts.FFTS_PMU_950):
-            _put_950(tally, records, finder)
-        return tally
-    for records in device.slices.blocks("ffts_profile", layouts.FFTS_PMU):
+    for records in slices.blocks(TIMED_KIND, layout):
         function = records["header"] & FUNCTION_MASK
-        if not device.chip.is_native:
+        if not device.chip.is_native or layout == layouts.FFTS_PMU_950:
             function[(records["flags"] & _OVERFLOW) != 0] = 0
-        _put_tasks(tally, select(records, function == Function.TASK_COUNTERS), finder)
-        if device.chip.has_two_sides:
-            _add_blocks(tally, records, function == Function.BLOCK_COUNTERS, finder, block_limits)
+        if layout == layouts.FFTS_PMU_950:
+            tasks = select(records, function == Function.TASK_COUNTERS_950)
+            _put_950(tally, tasks, finder)
+        else:
+            tasks = select(records, function == Function.TASK_COUNTERS)
+            _put_tasks(tally, tasks, finder)
+            if device.chip.has_two_sides:
+                is_block = function == Function.BLOCK_COUNTERS
+                _add_blocks(tally, records, is_block, finder, block_limits)
+        tally.record_count += np.count_nonzero(own_ticks.holds(tasks["end"].astype(np.int64)))
     return tally
 
 
@@ -78,12 +96,12 @@ def _put_tasks(tally: Tally, records: np.ndarray, finder: _ExecutionFinder) -> N
     ffts_type, sub_type = records["ffts"] >> _FFTS_TYPE_SHIFT, records["sub_type"].copy()
     is_context = ffts_type == _FFTS_PLUS
     context = np.where(is_context, records["context"].astype(np.int32), NO_CONTEXT)
-    log_rows = finder.by_packed_ids(records, context)
+    rows = finder.by_packed_ids(records, context)
     is_cube = (ffts_type == _FFTS_CUBE) | (len(tally.sides) == 1)
     is_cube |= is_context & ((sub_type == _SUB_TASK_AIC) | (sub_type == _SUB_TASK_MIX_AIC))
-    tally.put(records, log_rows, np.where(is_cube, CUBE, VECTOR))
-    tally.is_mix[log_rows] = is_context & _is_mix(sub_type)
-    tally.end_ticks[log_rows] = records["end"]
+    tally.put(records, rows, np.where(is_cube, CUBE, VECTOR))
+    tally.is_mix[rows] = is_context & _is_mix(sub_type)
+    tally.end_ticks[rows] = records["end"]
 
 
 def _add_blocks(
@@ -97,12 +115,10 @@ def _add_blocks(
     sub_type, side = records["sub_type"].copy(), records["ffts"] & 1
     counts = is_block & _is_mix(sub_type) & (side == (sub_type == _SUB_TASK_MIX_AIC))
     records, side = select(records, counts), side[counts]
-    log_rows = finder.by_packed_ids(records, records["context"])
+    rows = finder.by_packed_ids(records, records["context"])
     if limits is not None:
-        log_rows[tally.block_counts[log_rows] + cumulative_count(log_rows) >= limits[log_rows]] = (
-            NO_ROW
-        )
-    tally.add(records, log_rows, side)
+        rows[tally.block_counts[rows] + cumulative_count(rows) >= limits[rows]] = NO_ROW
+    tally.add(records, rows, side)
 
 
 def _is_mix(sub_type: np.ndarray) -> np.ndarray:
@@ -110,11 +126,9 @@ def _is_mix(sub_type: np.ndarray) -> np.ndarray:
 
 
 def _put_950(tally: Tally, records: np.ndarray, finder: _ExecutionFinder) -> None:
-    is_task = (records["header"] & FUNCTION_MASK) == Function.TASK_COUNTERS_950
-    records = select(records, is_task & ((records["flags"] & _OVERFLOW) == 0))
-    log_rows, side = finder.by_long_id(records), records["core_kind"] & 1
-    tally.put(records, log_rows, side)
-    tally.busy_ticks[side, log_rows] = records["end"] - records["start"]
+    rows, side = finder.by_long_id(records), records["core_kind"] & 1
+    tally.put(records, rows, side)
+    tally.busy_ticks[side, rows] = records["end"] - records["start"]
 
 
 def tally_in_order(device: Device, executions: Frame, on_core: np.ndarray) -> Tally:
@@ -122,8 +136,9 @@ def tally_in_order(device: Device, executions: Frame, on_core: np.ndarray) -> Ta
 
     The k-th record with a task's ids belongs to the k-th of the rows `on_core` with those ids.
     """
-    tally = Tally(device, len(executions))
+    tally = Tally(device, device.slices, len(executions))
     records = device.slices.whole("aicore", layouts.AICORE_PMU)
+    tally.record_count = len(records)
     record_keys = task_key(records["stream"] & NARROW_STREAM_MASK, records["task"])
     keys = group_rows(
         np.append(task_key(executions["stream"], executions["task"])[on_core], record_keys)

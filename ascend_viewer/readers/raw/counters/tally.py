@@ -10,7 +10,7 @@ from ascend_viewer.columns.grouping import changes
 from ascend_viewer.columns.joins import NO_ROW
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.format import layouts
-from ascend_viewer.readers.raw.format.slices import select
+from ascend_viewer.readers.raw.format.slices import Slices, select
 
 CUBE, VECTOR, NO_SIDE = 0, 1, -1
 COUNTER_KINDS = ("ffts_profile", "aicore")
@@ -51,12 +51,12 @@ def sides_of(device: Device) -> list[Side]:
 
 
 class Tally:
-    """The summed counters. Arrays are indexed by row of the task log, plus a cell for `NO_ROW`.
+    """The summed counters. Arrays are indexed by execution, plus a cell for `NO_ROW`.
 
     Most executions use one side only, so a side gets a slot of `_values` when it first has values.
     """
 
-    def __init__(self, device: Device, execution_count: int) -> None:
+    def __init__(self, device: Device, slices: Slices, execution_count: int) -> None:
         size = execution_count + 1
         self.sides = sides_of(device)
         self.main_side = np.full(size, NO_SIDE, np.int8)
@@ -65,50 +65,51 @@ class Tally:
         self.end_ticks = paging.zeros(size, np.int64)
         self.busy_ticks = paging.zeros((len(self.sides), size * device.capture.has_long_task_ids))
         """Filled only on the 950, whose counter records state a start and an end."""
-        self.record_count = self.unmatched_count = 0
+        self.matched_count = 0
+        self.record_count = 0
+        """The records that ended in this window's time, whether they were matched or not."""
 
-        stored_bytes = sum(s.size for kind in COUNTER_KINDS for s in device.slices.of(kind))
+        stored_bytes = sum(slices.size_of(s) for kind in COUNTER_KINDS for s in slices.of(kind))
         width = max((1 + len(side.events) for side in self.sides), default=0)
         self._values = paging.zeros((width, 1 + stored_bytes // layouts.FFTS_PMU.itemsize))
         self._slots = paging.zeros((len(self.sides), size), np.int64)
         self._slot_count = 1
 
-    def values_of(self, side: int, log_rows: np.ndarray) -> list[np.ndarray]:
+    def values_of(self, side: int, rows: np.ndarray) -> list[np.ndarray]:
         """The cycles, and then each event's count."""
-        slots = self._slots[side, log_rows]
+        slots = self._slots[side, rows]
         return [row.take(slots) for row in self._values[: 1 + len(self.sides[side].events)]]
 
-    def put(self, records: np.ndarray, log_rows: np.ndarray, side: np.ndarray) -> None:
+    def put(self, records: np.ndarray, rows: np.ndarray, side: np.ndarray) -> None:
         """Store the records of whole tasks or contexts."""
-        is_matched = log_rows != NO_ROW
-        self.record_count += len(log_rows)
-        self.unmatched_count += len(log_rows) - int(np.count_nonzero(is_matched))
-        log_rows, side = log_rows[is_matched], side[is_matched]
-        self.main_side[log_rows] = side
-        slots = self._take_slots(log_rows, side)
+        is_matched = rows != NO_ROW
+        self.matched_count += int(np.count_nonzero(is_matched))
+        rows, side = rows[is_matched], side[is_matched]
+        self.main_side[rows] = side
+        slots = self._take_slots(rows, side)
         for row, values in zip(slots, _values_in(select(records, is_matched)), strict=False):
             row[:] = values
 
-    def add(self, records: np.ndarray, log_rows: np.ndarray, side: np.ndarray) -> None:
+    def add(self, records: np.ndarray, rows: np.ndarray, side: np.ndarray) -> None:
         """Add up the records of single blocks."""
-        is_matched = log_rows != NO_ROW
-        records, log_rows, side = (
+        is_matched = rows != NO_ROW
+        records, rows, side = (
             select(records, is_matched),
-            log_rows[is_matched],
+            rows[is_matched],
             side[is_matched],
         )
-        firsts = np.flatnonzero(changes(log_rows, side))  # a kernel's blocks are mostly adjacent
-        np.add.at(self.block_counts, log_rows[firsts], np.diff(firsts, append=len(log_rows)))
-        log_rows, side = log_rows[firsts], side[firsts]
-        is_new = self._slots[side, log_rows] == _ALL_ZERO
-        self._take_slots(log_rows[is_new], side[is_new])[:] = 0
-        slots = self._slots[side, log_rows]
+        firsts = np.flatnonzero(changes(rows, side))  # a kernel's blocks are mostly adjacent
+        np.add.at(self.block_counts, rows[firsts], np.diff(firsts, append=len(rows)))
+        rows, side = rows[firsts], side[firsts]
+        is_new = self._slots[side, rows] == _ALL_ZERO
+        self._take_slots(rows[is_new], side[is_new])[:] = 0
+        slots = self._slots[side, rows]
         for row, values in zip(self._values, _values_in(records), strict=False):
             np.add.at(row, slots, np.add.reduceat(values, firsts).astype(np.float64))
 
-    def _take_slots(self, log_rows: np.ndarray, side: np.ndarray) -> np.ndarray:
-        first, self._slot_count = self._slot_count, self._slot_count + len(log_rows)
-        self._slots[side, log_rows] = np.arange(first, self._slot_count)
+    def _take_slots(self, rows: np.ndarray, side: np.ndarray) -> np.ndarray:
+        first, self._slot_count = self._slot_count, self._slot_count + len(rows)
+        self._slots[side, rows] = np.arange(first, self._slot_count)
         return self._values[:, first : self._slot_count]
 
 

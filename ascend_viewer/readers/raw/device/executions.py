@@ -8,13 +8,15 @@ import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN_32, Frame
 from ascend_viewer.columns.grouping import group_rows
-from ascend_viewer.columns.joins import NO_ROW, pick
+from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, find, pick
 from ascend_viewer.readers.raw import frames
 from ascend_viewer.readers.raw.device.join import launch_of_executions
 from ascend_viewer.readers.raw.device.records import Device
+from ascend_viewer.readers.raw.device.task_log import TaskLog
+from ascend_viewer.readers.raw.format.batches import batches_of
 from ascend_viewer.readers.raw.format.clocks import Clock
-from ascend_viewer.readers.raw.format.ids import NO_CONTEXT
-from ascend_viewer.readers.raw.host.records import Host
+from ascend_viewer.readers.raw.format.ids import NO_CONTEXT, task_key
+from ascend_viewer.readers.raw.host.records import HostWindow
 
 _HOUR_NS = 3600 * 10**9
 _LONGEST_CAPTURE_NS = 30 * 24 * _HOUR_NS
@@ -24,34 +26,36 @@ _LONGEST_CAPTURE_NS = 30 * 24 * _HOUR_NS
 class Executions:
     frame: Frame
     """`frames.EXECUTIONS`."""
-    own_launches: np.ndarray
-    """The rows of the host's launches that went to this device."""
+    unpaired_count: int
     implausible_count: int
     warm_up_count: int
 
     @classmethod
-    def join(cls, logged: Frame, device: Device, host: Host) -> Executions:
+    def join(cls, log: TaskLog, device: Device, launches: Frame) -> Executions:
+        logged = log.executions
         clock = device.clock or _clock_from_first_execution(logged, device)
         executions = _timed(logged if clock else logged.take(slice(0)), clock or Clock())
         is_plausible = is_near_capture(executions["start_ns"], executions["duration_ns"], device)
-        executions = executions.assign(log_row=np.arange(len(executions))).take(is_plausible)
-        is_own = host.launches["device"] == device.number
-        keys, own = _keys_of(host, is_own, device), np.flatnonzero(is_own)
+        executions = executions.take(is_plausible)
+        is_own = launches["device"] == device.number
+        keys = _keys_of(launches, is_own, device)
         host_clock = device.capture.host_clock if device.clock else None
         found = launch_of_executions(
             keys, executions, host_clock, logs_flips=device.chip.logs_flips
         )
-        launch = pick(own, found, NO_ROW)
+        launch = found if is_own.all() else pick(np.flatnonzero(is_own), found, NO_ROW)
         end_ns = executions["start_ns"] + executions["duration_ns"]
         is_captured = end_ns >= device.capture.start_ns
         is_warm_up = _is_warm_up(launch, executions["context"], device)
         executions = executions.assign(
             launch=launch,
-            is_work=host.contexts.is_work(launch, executions["context"]),
+            block_record=_block_records(executions, device),
             is_captured=is_captured,
             is_shown=is_captured & ~is_warm_up,
+            is_task=is_captured & ~is_warm_up & ~_is_wrapper(executions),
         ).select(*frames.EXECUTIONS)
-        return cls(executions, own, len(is_plausible) - len(executions), int(is_warm_up.sum()))
+        implausible_count = len(is_plausible) - len(executions)
+        return cls(executions, log.unpaired_count, implausible_count, int(is_warm_up.sum()))
 
 
 def _clock_from_first_execution(executions: Frame, device: Device) -> Clock | None:
@@ -93,14 +97,37 @@ def _is_warm_up(launch: np.ndarray, context: np.ndarray, device: Device) -> np.n
     return is_warm_up & (launch != NO_ROW)
 
 
-def _keys_of(host: Host, is_own: np.ndarray, device: Device) -> Frame:
-    keys = host.launches.select("stream", "task", "batch", "ticks").take(is_own)
+def _is_wrapper(executions: Frame) -> np.ndarray:
+    """Which rows are whole tasks that are also logged as contexts, and so would count twice."""
+    firsts = np.flatnonzero(executions["context"] == 0)
+    is_wrapper = np.zeros(len(executions) + 1, bool)
+    if len(firsts):
+        keys = task_key(executions["stream"], executions["task"])
+        may_wrap = np.isin(executions["task"], executions["task"][firsts], kind="table")
+        wholes = np.flatnonzero(may_wrap & (executions["context"] == NO_CONTEXT))
+        whole_starts = AsOfIndex(keys[wholes], executions["ticks"][wholes])
+        whole = pick(wholes, whole_starts.latest(keys[firsts], executions["ticks"][firsts]), NO_ROW)
+        is_wrapper[whole[executions["end"][whole] >= executions["ticks"][firsts]]] = True
+    return is_wrapper[:-1]
+
+
+def _block_records(executions: Frame, device: Device) -> np.ndarray:
+    records = device.block_counts
+    if len(records) == 0:
+        return np.broadcast_to(NO_ROW, len(executions))
+    decided = device.ids_in(records).assign(ticks=records["ticks"].astype(np.int64))
+    keys = task_key(decided["stream"], decided["task"], batches_of(decided, device.flips))
+    return find(keys, task_key(executions["stream"], executions["task"], executions["batch"]))
+
+
+def _keys_of(launches: Frame, is_own: np.ndarray, device: Device) -> Frame:
+    keys = launches.select("stream", "task", "batch", "ticks").take(is_own)
     if device.capture.has_long_task_ids:
         keys = keys.assign(stream=np.zeros_like(keys["stream"]), batch=np.zeros_like(keys["batch"]))
     return keys
 
 
-def with_model_ids(executions: Frame, device: Device, host: Host) -> Frame:
+def with_model_ids(executions: Frame, device: Device, host: HostWindow) -> Frame:
     """`frames.TIMES_AND_IDS`, with the ids in the model's types."""
     return executions.select(*frames.TIMES_AND_IDS).assign(
         stream=streams_of(executions, device, host),
@@ -109,7 +136,7 @@ def with_model_ids(executions: Frame, device: Device, host: Host) -> Frame:
     )
 
 
-def streams_of(executions: Frame, device: Device, host: Host) -> np.ndarray:
+def streams_of(executions: Frame, device: Device, host: HostWindow) -> np.ndarray:
     """Each execution's stream. A chip with long task ids logs none, so use its launch's."""
     if device.capture.has_long_task_ids:
         return pick(host.launches["stream"].astype(np.int32), executions["launch"], UNKNOWN_32)

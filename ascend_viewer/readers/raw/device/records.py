@@ -66,6 +66,17 @@ class Device:
         flips = flips.assign(stream=flips["stream"] & self.stream_mask)
         return flips if self.chip.logs_flips else flips.take(slice(0))
 
+    @cached_property
+    def block_counts(self) -> np.ndarray:
+        """The records of the kernels whose block count was decided on the device."""
+        return self.track(Tag.BLOCK_COUNT, layouts.BLOCK_COUNT)
+
+    @cached_property
+    def counter_frequencies(self) -> Frame:
+        # The vendor's native engine ignores lpmInfoConv, and its numbers are the reference.
+        kinds = ("lpmFreqConv",) if self.chip.is_native else ("lpmFreqConv", "lpmInfoConv")
+        return self.frequencies(*kinds)
+
     def frequencies(self, *kinds: str) -> Frame:
         """The core clock's changes as `ticks` and `value` in MHz, in time order."""
         entries = [np.zeros(0, layouts.LPM_ENTRY)]

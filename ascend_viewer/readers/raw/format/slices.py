@@ -7,6 +7,7 @@ memory well below the size of the capture. Slices may be cut, have holes or hold
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,20 @@ BLOCK_BYTES = 2**20 + 2**16  # a slice is closed just past 2 MiB, so this halves
 Decode = Callable[[np.ndarray], Frame]
 
 
+class Block(NamedTuple):
+    """Where a block lies, so that it can be read again by itself."""
+
+    file: Path
+    offset: int
+    byte_count: int
+    carried: bytes
+    """The start of its first record, from the block before."""
+
+    @property
+    def size(self) -> int:
+        return len(self.carried) + self.byte_count
+
+
 class Slices:
     """Reads by kind, unaging before aging, and remembers what it had to skip."""
 
@@ -31,7 +46,8 @@ class Slices:
         """Files that could not be opened, each with the cause."""
         self.ignored_kinds: tuple[str, ...] = ()
         """Kinds that read as if they had no records."""
-        self.record_count = 0
+        self.kinds_with_records: set[str] = set()
+        """Of the kinds that have been read."""
         self.on_read: Callable[[int], None] = lambda byte_count: None
 
     def __contains__(self, kind: str) -> bool:
@@ -39,6 +55,10 @@ class Slices:
 
     def of(self, kind: str) -> list[FileSeries]:
         return [series for series in self.series if series.kind == kind]
+
+    def size_of(self, series: FileSeries) -> int:
+        """The bytes that `blocks_of` reads."""
+        return series.size
 
     def has_gaps(self, kind: str) -> bool:
         """Whether records of a kind that has been read are missing, before its end or at it."""
@@ -71,16 +91,32 @@ class Slices:
         return np.concatenate([np.zeros(0, np.uint8), *blocks]).view(layout)
 
     def blocks_of(self, series: FileSeries, layout: np.dtype) -> Iterator[np.ndarray]:
+        return (records for _block, records in self.placed_blocks_of(series, layout))
+
+    def placed_blocks_of(
+        self, series: FileSeries, layout: np.dtype
+    ) -> Iterator[tuple[Block, np.ndarray]]:
         if series.kind in self.ignored_kinds:
             return
         framer = _Framer(layout)
         for stretch in series.stretches():
             offset = 0 if framer.magic else series.first_record_in(stretch, layout.itemsize)
             for item in stretch:
-                yield from self._blocks_in(item, offset, framer)
+                for block, records in self._blocks_in(item, offset, framer):
+                    if len(records):
+                        self.kinds_with_records.add(series.kind)
+                    yield block, records
                 offset = max(offset - item.size, 0)
             framer.interrupt()
         self.skipped_bytes[series] = framer.skipped_bytes
+
+    def records_in(self, block: Block, layout: np.dtype) -> np.ndarray:
+        """The records of a block that has been read before."""
+        try:
+            return _Framer(layout).records_in(_bytes_in(block))
+        except OSError as error:
+            self.unreadable[block.file] = error.strerror or str(error)
+            return np.zeros(0, layout)
 
     def content(self, stretch: list[Slice]) -> bytes:
         """A stretch's bytes, for the small kinds whose records are not of one size."""
@@ -121,23 +157,28 @@ class Slices:
             self.unreadable[file] = error.strerror or str(error)
             return b""
 
-    def _blocks_in(self, item: Slice, offset: int, framer: "_Framer") -> Iterator[np.ndarray]:
+    def _blocks_in(
+        self, item: Slice, offset: int, framer: "_Framer"
+    ) -> Iterator[tuple[Block, np.ndarray]]:
         try:
-            with item.file.open("rb") as file:
-                file.seek(offset)
-                for done in range(offset, item.size, BLOCK_BYTES):
-                    carried = len(framer.unfinished)
-                    block = np.empty(carried + min(item.size - done, BLOCK_BYTES), np.uint8)
-                    block[:carried] = framer.unfinished
-                    byte_count = file.readinto(block[carried:].data)
-                    self.on_read(byte_count)
-                    release_pages()
-                    records = framer.records_in(block[: carried + byte_count])
-                    self.record_count += len(records)
-                    yield records
+            for done in range(offset, item.size, BLOCK_BYTES):
+                byte_count = min(item.size - done, BLOCK_BYTES)
+                block = Block(item.file, done, byte_count, framer.unfinished.tobytes())
+                records = framer.records_in(_bytes_in(block))
+                self.on_read(byte_count)
+                release_pages()
+                yield block, records
         except OSError as error:
             self.unreadable[item.file] = error.strerror or str(error)
             framer.interrupt()
+
+
+def _bytes_in(block: Block) -> np.ndarray:
+    content, carried = np.empty(block.size, np.uint8), len(block.carried)
+    content[:carried] = np.frombuffer(block.carried, np.uint8)
+    with block.file.open("rb") as file:
+        file.seek(block.offset)
+        return content[: carried + file.readinto(content[carried:].data)]
 
 
 class _Framer:

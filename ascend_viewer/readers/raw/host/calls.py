@@ -8,15 +8,18 @@ import numpy as np
 
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.grouping import changes, cumulative_count, group_rows
-from ascend_viewer.columns.intervals import Nesting
+from ascend_viewer.columns.intervals import Intervals, Nesting
 from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, pick
 from ascend_viewer.columns.paging import paged
 from ascend_viewer.columns.sorting import stable_order
+from ascend_viewer.columns.zones import ZoneMap, spans_of
 from ascend_viewer.readers.raw import frames
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import Level
 from ascend_viewer.readers.raw.format.slices import Slices, fields_of, select
 
+ZONE_ROWS = 2**11
+_WIDEST_REACH_ROWS = 2**20
 _LEVEL_COUNT = 2**16
 _EVENT_END = -1  # all ones, as a signed number
 
@@ -49,12 +52,16 @@ def _with_events_paired(calls: Frame) -> Frame:
     return calls.assign(end=end)
 
 
+def calls_at(calls: Frame, level: Level) -> Frame:
+    is_own = (calls["level"] == level) & (calls["end"] > calls["begin"])
+    return calls.select("type", "thread", "begin", "end", "item").take(is_own)
+
+
 class Calls:
     """The calls of one level. A record is inside a call of its thread if begin < time <= end."""
 
-    def __init__(self, calls: Frame, level: Level) -> None:
-        is_own = (calls["level"] == level) & (calls["end"] > calls["begin"])
-        self.frame = calls.select("type", "thread", "begin", "end", "item").take(is_own)
+    def __init__(self, calls: Frame) -> None:
+        self.frame = calls
         thread, begin, end = (self.frame[name] for name in ("thread", "begin", "end"))
         is_inner = _begins_inside_another(thread, begin, end)
         self._outer_rows = paged(np.flatnonzero(~is_inner))
@@ -99,9 +106,33 @@ class CallTree:
     models: Calls
     nodes: Calls
     communications: Calls
+    node_ids: np.ndarray
+    """Each node's number in the whole capture, which is the same in every window."""
+    spans: Intervals
+    """Every record that was written in these nodes and communication calls lies in this time."""
 
-    @classmethod
-    def read(cls, slices: Slices) -> CallTree:
-        levels = (Level.MODEL, Level.NODE, Level.COMMUNICATION)
-        calls = read_calls(slices, *levels)
-        return cls(*(Calls(calls, level) for level in levels))
+
+class CallIndex:
+    """A whole capture's calls of those levels. A window takes its `CallTree` from here."""
+
+    def __init__(self, slices: Slices) -> None:
+        calls = read_calls(slices, Level.MODEL, Level.NODE, Level.COMMUNICATION)
+        self.models = Calls(calls_at(calls, Level.MODEL))
+        self._levels = [calls_at(calls, level) for level in (Level.NODE, Level.COMMUNICATION)]
+        self._zones = [ZoneMap.of(own["begin"], own["end"], ZONE_ROWS) for own in self._levels]
+
+    @property
+    def has_endless_call(self) -> bool:
+        """Whether a call holds a million others, as one with a damaged end does."""
+        return any(zones.widest_reach * ZONE_ROWS > _WIDEST_REACH_ROWS for zones in self._zones)
+
+    def around(self, ticks: np.ndarray) -> CallTree:
+        """The calls that hold these times, and all that overlap those calls."""
+        moments = spans_of(ticks, ticks)
+        first, second = (zones.spans(zones.blocks_in(moments)) for zones in self._zones)
+        spans, levels, numbers = first | second, [], []
+        for calls, zones in zip(self._levels, self._zones, strict=True):
+            rows = (zones.blocks_in(spans)[:, None] * ZONE_ROWS + np.arange(ZONE_ROWS)).ravel()
+            numbers.append(rows[rows < len(calls)])
+            levels.append(Calls(calls.take(numbers[-1])))
+        return CallTree(self.models, levels[0], levels[1], numbers[0], spans)

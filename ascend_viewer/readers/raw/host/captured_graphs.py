@@ -1,5 +1,7 @@
 """The operators of captured ACL graphs, which are described by task and not by call."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
@@ -16,8 +18,13 @@ _FIELDS = (
 _HEADER_BYTES = 24
 
 
-def read_captured_operators(slices: Slices) -> tuple[Frame, Frame]:
-    """The operators, and the table of tensor columns that their `tensor_list` refers to."""
+class CapturedOperators(NamedTuple):
+    operators: Frame
+    tensor_lists: Frame
+    """The table of tensor columns that an operator's `tensor_list` refers to."""
+
+
+def read_captured_operators(slices: Slices) -> CapturedOperators:
     pool = TensorPool()
 
     def decode(records: np.ndarray) -> Frame:
@@ -35,7 +42,7 @@ def read_captured_operators(slices: Slices) -> tuple[Frame, Frame]:
             frames.append(records.without("length").assign(static=is_static))
     operators = Frame.concat(frames)
     list_ids, lists = lists_of(pool, operators["count"])
-    return operators.assign(tensor_list=list_ids), lists
+    return CapturedOperators(operators.assign(tensor_list=list_ids), lists)
 
 
 def _variable_records(content: bytes, pool: TensorPool) -> Frame:

@@ -12,7 +12,7 @@ from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import Level
 from ascend_viewer.readers.raw.format.ids import NO_CONTEXT
-from ascend_viewer.readers.raw.format.slices import fields_of, in_use
+from ascend_viewer.readers.raw.format.slices import Slices, fields_of, in_use
 from ascend_viewer.readers.raw.host.calls import CallTree
 
 _MIX_KERNELS = ("KERNEL_MIX_AIC", "KERNEL_MIX_AIV")
@@ -20,10 +20,9 @@ _SPLIT_KERNELS = (*_MIX_KERNELS, "KERNEL_AICORE", "KERNEL_AIVEC", "KERNEL_SIMT",
 
 
 class Contexts:
-    def __init__(
-        self, launches: Frame, in_node: np.ndarray, capture: Capture, tree: CallTree
-    ) -> None:
-        records, self._listed = _read_records(capture)
+    def __init__(self, launches: Frame, capture: Capture, slices: Slices, tree: CallTree) -> None:
+        records, self._listed = _read_records(capture, slices)
+        in_node = launches["in_node"]
         is_list = (records["level"] == Level.NODE) & (records["count"] > 0)
         nodes = np.where(is_list, tree.nodes.around(records), NO_ROW)
         may_split = in_node & launches["type"].isin(*_SPLIT_KERNELS)
@@ -61,7 +60,7 @@ class Contexts:
         return is_work
 
 
-def _read_records(capture: Capture) -> tuple[Frame, np.ndarray]:
+def _read_records(capture: Capture, slices: Slices) -> tuple[Frame, np.ndarray]:
     """The context_id_info records, and `record row << 32 | id` for every id that they list."""
     listed = []
 
@@ -77,6 +76,6 @@ def _read_records(capture: Capture) -> tuple[Frame, np.ndarray]:
             last=ids[:, 1].astype(np.int64),
         )
 
-    records = capture.host.slices.decode("context_id_info", layouts.CONTEXT_ID_INFO, decode)
+    records = slices.decode("context_id_info", layouts.CONTEXT_ID_INFO, decode)
     rows = np.repeat(np.arange(len(records)), records["count"])
     return records, (rows << 32) | np.concatenate(listed)

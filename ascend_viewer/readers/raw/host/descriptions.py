@@ -14,13 +14,12 @@ from ascend_viewer.readers.raw import frames
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import TASK_TYPES, Level
+from ascend_viewer.readers.raw.format.slices import Slices
 from ascend_viewer.readers.raw.host.calls import CallTree
-from ascend_viewer.readers.raw.host.captured_graphs import (
-    captured_operator_of,
-    read_captured_operators,
-)
-from ascend_viewer.readers.raw.host.tensors import TensorLists
+from ascend_viewer.readers.raw.host.captured_graphs import CapturedOperators, captured_operator_of
+from ascend_viewer.readers.raw.host.tensors import read_tensor_lists
 
+BASICS = "node_basic_info"
 CORES = TASK_TYPES | {256: "HCCL_AI_CPU"}
 CORE = {name: number for number, name in CORES.items()}
 NOT_STATED = -1
@@ -47,10 +46,10 @@ class Descriptions:
 
 
 def describe(
-    launches: Frame, capture: Capture, tree: CallTree, tensors: TensorLists
+    launches: Frame, capture: Capture, slices: Slices, tree: CallTree, graphs: CapturedOperators
 ) -> Descriptions:
-    is_detailed = capture.has_details
-    basics, basic_of_node = _node_basics(capture, tree)
+    is_detailed, tensors = capture.has_details, read_tensor_lists(slices)
+    basics, basic_of_node = _node_basics(slices, tree)
     described = _describe_kernels_of_nodes(
         launches, basics if is_detailed else basics.take(slice(0)), basic_of_node, capture, tree
     )
@@ -59,7 +58,7 @@ def describe(
     outer_node = np.where(described["in_node"], launches["outer_node"], NO_ROW)
     described["tensor_list"] = pick(pick(owners["tensor_list"], latest, NO_ROW), outer_node, NO_ROW)
 
-    captured, captured_lists = read_captured_operators(capture.host.slices)
+    captured, captured_lists = graphs
     captured = captured.assign(tensor_list=captured["tensor_list"] + len(tensors.lists))
     _describe_bare_kernels(described, launches, captured, is_detailed)
     _describe_communication_kernels(described, launches, tree, is_detailed)
@@ -76,10 +75,10 @@ def describe(
     )
 
 
-def _node_basics(capture: Capture, tree: CallTree) -> tuple[Frame, np.ndarray]:
+def _node_basics(slices: Slices, tree: CallTree) -> tuple[Frame, np.ndarray]:
     """The node_basic_info records, and each node's row of them."""
     fields = ("thread", "ticks", *_BASIC_FIELDS)
-    records = capture.host.slices.columns("node_basic_info", layouts.NODE_BASIC_INFO, *fields)
+    records = slices.columns(BASICS, layouts.NODE_BASIC_INFO, *fields)
     nodes = tree.nodes.innermost(records["thread"], records["ticks"], tree.nodes.around(records))
     nodes[records["task_type"] == CORE["FFTS_PLUS"]] = NO_ROW  # marks a subgraph
     return records, latest_per_owner(nodes, records["ticks"], len(tree.nodes))
@@ -93,7 +92,8 @@ def _describe_kernels_of_nodes(
     basic = pick(basic_of_node, node, NO_ROW) if len(basics) else np.full(len(node), NO_ROW)
     lacks_basic = in_node & (basic == NO_ROW)
     # At level 0, or with no description at all, a name alone makes an operator.
-    undescribed = lacks_basic & (len(basics) > 0 and capture.level > 0)
+    has_basics = BASICS in capture.host.slices.kinds_with_records
+    undescribed = lacks_basic & (has_basics and capture.level > 0)
     described = _details_of(basics, basic)
     described["name"][lacks_basic] = tree.nodes.frame["item"][node[lacks_basic]]
     return described | {

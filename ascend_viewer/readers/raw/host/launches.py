@@ -12,6 +12,7 @@ from ascend_viewer.readers.raw.format.enums import Level
 from ascend_viewer.readers.raw.format.slices import Slices, fields_of, in_use
 from ascend_viewer.readers.raw.host.calls import CallTree
 
+TRACK_KINDS = ("task_track", "task_track_v2")
 _DEVICE_BITS = 12
 _DPU = 1
 _BARE_LENGTH = 16
@@ -19,24 +20,30 @@ _LENGTH_WITH_KERNEL = 24
 _LENGTH_WITH_BLOCKS = 40
 
 
-def read_launches(capture: Capture, tree: CallTree) -> Frame:
+def read_launches(capture: Capture) -> Frame:
     """`frames.LAUNCHES`: the task tracks, without flips, maintenance and DPU tasks."""
     tracks = read_tracks(capture)
     is_flip, is_on_dpu = tracks["type"].isin("FLIP_TASK"), tracks["device"] >> _DEVICE_BITS == _DPU
     tracks = tracks.assign(device=tracks["device"] & (2**_DEVICE_BITS - 1))
     flips = tracks.take(is_flip & ~is_on_dpu)
     launches = tracks.take(~(is_flip | is_on_dpu | tracks["type"].isin("MAINTENANCE")))
+    del tracks
+    batches = batches_of(_by_device_stream(launches), _by_device_stream(flips))
+    return launches.assign(batch=batches).select(*frames.LAUNCHES)
+
+
+def with_calls(launches: Frame, tree: CallTree, stream_captures: Frame, teams: Frame) -> Frame:
+    """Adds `frames.ENCLOSING_CALLS`. `teams` are the Multi_Thread records."""
     thread, ticks = launches["thread"], launches["ticks"]
     outer_node = tree.nodes.outermost(thread, ticks)
     launches = launches.assign(
-        batch=batches_of(_by_device_stream(launches), _by_device_stream(flips)),
         outer_node=outer_node,
         node=tree.nodes.innermost(thread, ticks, outer_node),
         communication=tree.communications.outermost(thread, ticks),
-        model=_models_of(launches, capture.host.slices, tree),
+        model=_models_of(launches, stream_captures, tree),
     )
-    parents = _nodes_of_workers(launches, capture.host.slices, tree)
-    return launches.assign(parent_node=parents).select(*frames.LAUNCHES)
+    launches = launches.assign(parent_node=_nodes_of_workers(launches, teams, tree))
+    return launches.select(*frames.LAUNCHES, *frames.ENCLOSING_CALLS)
 
 
 def read_tracks(capture: Capture) -> Frame:
@@ -89,11 +96,11 @@ def _by_device_stream(records: Frame) -> Frame:
     return records.assign(stream=_device_stream(records))
 
 
-def _models_of(launches: Frame, slices: Slices, tree: CallTree) -> np.ndarray:
+def _models_of(launches: Frame, captures: Frame, tree: CallTree) -> np.ndarray:
     """The enclosing model call's id or, on a stream that is being captured, that graph's."""
     ids = tree.models.frame["item"].astype(np.int64)
     models = pick(ids, tree.models.around(launches), UNKNOWN)
-    if captures := read_stream_captures(slices):
+    if captures:
         changes = AsOfIndex(_device_stream(captures), captures["ticks"])
         latest = changes.latest(_device_stream(launches), launches["ticks"])
         ids = np.where(captures["destroyed"] == 0, captures["model"].astype(np.int64), UNKNOWN)
@@ -101,11 +108,10 @@ def _models_of(launches: Frame, slices: Slices, tree: CallTree) -> np.ndarray:
     return np.where(models == layouts.ALL_ONES_32, UNKNOWN, models)
 
 
-def _nodes_of_workers(launches: Frame, slices: Slices, tree: CallTree) -> np.ndarray:
+def _nodes_of_workers(launches: Frame, teams: Frame, tree: CallTree) -> np.ndarray:
     """For a communication task that a worker thread launched, the node its parent thread was in."""
     nodes = np.full(len(launches), NO_ROW)
     orphans = np.flatnonzero((launches["communication"] != NO_ROW) & (launches["node"] == NO_ROW))
-    teams = slices.columns("Multi_Thread", layouts.MULTI_THREAD)
     if len(orphans) == 0 or len(teams) == 0:
         return nodes
     used = in_use(teams["count"], teams["workers"].shape[1])

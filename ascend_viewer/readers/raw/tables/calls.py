@@ -12,7 +12,7 @@ from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format.clocks import Clock
 from ascend_viewer.readers.raw.format.dictionaries import named, texts_of
 from ascend_viewer.readers.raw.format.enums import LEVELS, Level
-from ascend_viewer.readers.raw.host.calls import Calls, read_calls
+from ascend_viewer.readers.raw.host.calls import Calls, calls_at, read_calls
 
 
 def read_call_table(capture: Capture) -> Frame:
@@ -54,7 +54,7 @@ def _is_of_interest(calls: Frame, capture_start_ns: int) -> np.ndarray:
     """Which calls to keep: those that end during the capture, and those that load a model."""
     is_kept = calls["end_ns"] >= capture_start_ns
     if not is_kept.all():
-        loads = Calls(calls.take(calls["type"].isin("ModelLoad")), Level.MODEL)
+        loads = Calls(calls_at(calls.take(calls["type"].isin("ModelLoad")), Level.MODEL))
         early = np.flatnonzero(~is_kept)
         is_kept[early] = loads.outermost(calls["thread"][early], calls["end"][early]) != NO_ROW
     return is_kept

@@ -15,74 +15,88 @@ from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.raw import frames
 from ascend_viewer.readers.raw.capture import Capture
+from ascend_viewer.readers.raw.device.executions import streams_of
+from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.format.dictionaries import named, texts_of
 from ascend_viewer.readers.raw.format.enums import HCCL_DATA_TYPES, Level
-from ascend_viewer.readers.raw.host.records import Host
+from ascend_viewer.readers.raw.host.records import Host, HostWindow
 
 AICPU_KERNEL = "AicpuKernel"
 """In the names of the kernels that expand a collective on the AI CPU."""
 
 
-def communication_tasks(executions: Frame, capture: Capture, host: Host) -> Frame:
-    """`frames.COMMUNICATION_TASKS`: the captured executions that belong to a collective."""
-    launches, records = host.launches, host.communication
+def communication_tasks(executions: Frame, device: Device, host: HostWindow) -> Frame:
+    """`frames.COMMUNICATION_TASKS`: the executions that belong to a collective."""
+    launches, records, capture = host.launches, host.communication, device.capture
     nodes = np.where(launches["node"] == NO_ROW, launches["parent_node"], launches["node"])
     is_member = (launches["communication"] != NO_ROW) & (nodes != NO_ROW)
     rows = np.flatnonzero(pick(is_member, executions["launch"], False) & executions["is_work"])
-    tasks = executions.take(rows)
+    tasks = executions.select(*frames.TIMES_AND_IDS, "is_captured").take(rows)
     launch = tasks["launch"]
     call, calls = launches["communication"][launch], host.tree.communications.frame
-    info = records.info_of(call, tasks["context"])
+    node, info = nodes[launch], records.info_of(call, tasks["context"])
     node_group = pick(records.node_groups, launches["outer_node"][launch], 0)
     info_group, info_name = (pick(records.infos[name], info, 0) for name in ("group", "name"))
     recovered = launches["node"][launch] == NO_ROW
     is_master = capture.names.types(Level.COMMUNICATION, calls["type"][call]).isin("master")
-    tasks = tasks.assign(
+    return tasks.assign(
+        stream=streams_of(tasks, device, host),
         execution=rows,
-        node=nodes[launch],
-        occurrence=cumulative_count(group_rows(launch, tasks["context"]).ids) + 1,
-        info=info,
         name=capture.names.strings(np.where(info_name != 0, info_name, calls["item"][call])),
+        model=launches["model"][launch],
+        node=host.tree.node_ids[node],
+        outer_node=host.outer_node_ids(launch),
+        node_name=host.tree.nodes.frame["item"][node],
+        node_type=host.node_types[node],
         group=np.where(info_group != 0, info_group, node_group),
+        info=info,
         is_master=is_master & ~recovered & (tasks["start_ns"] >= capture.start_ns),
         recovered=recovered,
-    )
-    return tasks.select(*frames.COMMUNICATION_TASKS).take(tasks["is_captured"])
+    ).select(*frames.COMMUNICATION_TASKS)
+
+
+def node_calls_of(host: HostWindow) -> Frame:
+    """The hccl_op_info records of the nodes around a window's launches, each with its `node`."""
+    records = host.communication
+    is_used = np.zeros(len(records.node_calls) + 1, bool)
+    is_used[host.launches["outer_node"]] = True
+    nodes = np.flatnonzero(is_used[:-1] & (records.node_calls != NO_ROW))
+    calls = records.calls.select("count", "data_type", "algorithm").take(records.node_calls[nodes])
+    return calls.assign(node=host.tree.node_ids[nodes])
 
 
 def collectives_of(tasks: Frame, capture: Capture, host: Host) -> tuple[Frame, np.ndarray]:
     """`frames.COLLECTIVES`, with a row for each time that one ran, and each task's row of them.
 
-    A collective lasts from the first start to the last end of the tasks on its master stream
+    `tasks` are those of the whole capture. The k-th executions of a node's launches are its k-th
+    collective. It lasts from the first start to the last end of the tasks on its master stream
     that started during the capture.
     """
-    occurrences = group_rows(tasks["node"], tasks["occurrence"])
-    masters = tasks.assign(collective=occurrences.ids).take(tasks["is_master"])
-    groups = group_rows(masters["collective"])
-    first = masters.take(groups.first_rows)  # tasks are in time order
-    end_ns = first["start_ns"].copy()
-    np.maximum.at(end_ns, groups.ids, masters["start_ns"] + masters["duration_ns"])
+    occurrence = cumulative_count(group_rows(tasks["launch"], tasks["context"]).ids) + 1
+    occurrences = group_rows(tasks["node"], occurrence)
+    masters = np.flatnonzero(tasks["is_master"])
+    groups = group_rows(occurrences.ids[masters])
+    first_rows = groups.first(masters)  # tasks are in time order
+    first = tasks.take(first_rows)
+    end_ns = groups.max(tasks["start_ns"][masters] + tasks["duration_ns"][masters])
     names = capture.names
-    node_names = names.strings(host.tree.nodes.frame["item"][first["node"]])
+    node_names = names.strings(first["node_name"])
     sequences = group_rows(first["group"], node_names.contains(AICPU_KERNEL)).ids
     index = indices_in_groups(first["node"], host.launches["ticks"][first["launch"]], sequences)
-    collectives = Frame(
-        start_ns=first["start_ns"],
+    collectives = first.assign(
         duration_ns=end_ns - first["start_ns"],
-        name=collective_names(node_names, first["group"], index, first["occurrence"]),
-        type=names.strings(host.node_types[first["node"]]),
+        name=collective_names(node_names, first["group"], index, occurrence[first_rows]),
+        type=names.strings(first["node_type"]),
         core=Text.repeat("COMMUNICATION", len(first)),
-        model=host.launches["model"][first["launch"]],
         group=names.strings(first["group"]),
-        launch=first["launch"],
     )
-    return collectives.select(*frames.COLLECTIVES), find(first["collective"], occurrences.ids)
+    rows = find(occurrences.ids[first_rows], occurrences.ids)
+    return collectives.select(*frames.COLLECTIVES), rows
 
 
-def collective_calls_of(collectives: Frame, capture: Capture, host: Host) -> Frame:
-    records = host.communication
-    rows = pick(records.node_calls, host.launches["outer_node"][collectives["launch"]], NO_ROW)
-    calls = records.calls.take(rows[rows != NO_ROW])
+def collective_calls_of(collectives: Frame, node_calls: Frame, capture: Capture) -> Frame:
+    rows = find(node_calls["node"], collectives["outer_node"])
+    calls = node_calls.take(rows[rows != NO_ROW])
     return (
         collectives.select("start_ns", "name")
         .take(rows != NO_ROW)

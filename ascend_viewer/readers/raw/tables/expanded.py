@@ -24,7 +24,7 @@ from ascend_viewer.readers.raw.device.expansion import Expansion
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.host import aicpu_streams
 from ascend_viewer.readers.raw.host.aicpu_streams import AicpuStreams, groups_on
-from ascend_viewer.readers.raw.host.records import Host
+from ascend_viewer.readers.raw.host.records import Host, HostWindow
 from ascend_viewer.readers.raw.tables.collectives import (
     AICPU_KERNEL,
     collective_names,
@@ -35,11 +35,37 @@ from ascend_viewer.readers.raw.tables.transfers import decoded_transfers
 _GROUP_SET_UP = "hcomAicpuInit"
 
 
+def aicpu_streams_of(device: Device) -> AicpuStreams | None:
+    """None for a capture that has no records of expansion."""
+    slices = device.capture.host.slices
+    has_records = aicpu.KIND in device.slices or aicpu_streams.KIND in slices
+    is_readable = has_records and aicpu.KIND not in device.chip.undecoded
+    return AicpuStreams.read(slices) if is_readable else None
+
+
+def serves_a_group(kernels: Frame, streams: AicpuStreams, host: HostWindow) -> np.ndarray:
+    """Which kernels run on a stream that serves a group, and so do not compute."""
+    # A stream's id may mean something else on another device of the process.
+    is_on_ai_cpu = host.launches["type"].isin("KERNEL_AICPU")[kernels["launch"]]
+    return is_on_ai_cpu & (groups_on(kernels["stream"], streams.of_kernels) != 0)
+
+
+def marked_as_communication(kernels: Frame, serves: np.ndarray) -> Frame:
+    """The kernels, with those that serve a group marked whatever their names."""
+    core = kernels["core"].replaced(serves & ~kernels["core"].known, "AI_CPU")
+    return kernels.assign(is_communication=serves, core=core)
+
+
+def expanding_kernels(kernels: Frame, serves: np.ndarray, host: HostWindow) -> Frame:
+    expands = serves | kernels["name"].matches(f"{AICPU_KERNEL}$")
+    rows = np.flatnonzero(expands & ~kernels["name"].isin(_GROUP_SET_UP))
+    expanding = kernels.select("execution", "start_ns", "name", "model").take(rows)
+    return expanding.assign(outer_node=host.outer_node_ids(kernels["launch"][rows]))
+
+
 @dataclass(frozen=True)
 class Expanded:
     records: AicpuRecords
-    on_kernel_stream: np.ndarray
-    """Which of the device's kernels run on a stream that serves a group, and so do not compute."""
     fused: Frame
     """`frames.COLLECTIVES`."""
     tasks: Frame
@@ -47,27 +73,22 @@ class Expanded:
 
     @classmethod
     def join(
-        cls, executions: Frame, kernels: Frame, ordinary: Frame, device: Device, host: Host
-    ) -> Expanded | None:
-        """None for a capture that has no records of expansion."""
-        has_records = (
-            aicpu.KIND in device.slices or aicpu_streams.KIND in device.capture.host.slices
-        )
-        if not has_records or aicpu.KIND in device.chip.undecoded:
-            return None
-        records, streams = AicpuRecords.read(device), AicpuStreams.read(device.capture.host.slices)
-        # A stream's id may mean something else on another device of the process.
-        on_kernel_stream = groups_on(kernels["stream"], streams.of_kernels) != 0
-        on_kernel_stream &= host.launches["type"].isin("KERNEL_AICPU")[kernels["launch"]]
-        expands = on_kernel_stream | kernels["name"].matches(f"{AICPU_KERNEL}$")
-        rows = np.flatnonzero(expands & ~kernels["name"].isin(_GROUP_SET_UP))
-        described = kernels.select("execution", "start_ns", "name", "model").take(rows)
+        cls,
+        executions: Frame,
+        described: Frame,
+        ordinary: Frame,
+        streams: AicpuStreams,
+        device: Device,
+        host: Host,
+    ) -> Expanded:
+        """`described` has the `expanding_kernels` of every window."""
+        records = AicpuRecords.read(device)
         expansion = Expansion.join(
             executions, described["execution"], records, streams, device.flips
         )
         kernels = expansion.kernels.assign(**described.columns)
         tasks = expansion.tasks.take(expansion.tasks["is_captured"])
-        outer = _ordinary_around(kernels, ordinary, host)
+        outer = _ordinary_around(kernels, ordinary)
         is_fused = (outer == NO_ROW) & ~kernels["is_ordinary"]
         fused, fused_rows = _fused_collectives(kernels, is_fused, tasks, device, host)
         names = Text.coded(outer, ordinary["name"]).fill(Text.coded(fused_rows, fused["name"]))
@@ -76,13 +97,7 @@ class Expanded:
             collective=Text.coded(tasks["kernel"], names),
             is_fused=pick(is_fused, tasks["kernel"], False),
         )
-        return cls(records, on_kernel_stream, fused, tasks)
-
-    def marked(self, kernels: Frame) -> Frame:
-        """The device's kernels, with those on a group's stream marked whatever their names."""
-        serves = self.on_kernel_stream
-        core = kernels["core"].replaced(serves & ~kernels["core"].known, "AI_CPU")
-        return kernels.assign(is_communication=serves, core=core)
+        return cls(records, fused, tasks)
 
     def transfers(self, device: Device) -> Frame:
         """The tasks that the AI CPU described. At level 0 it describes none."""
@@ -115,14 +130,13 @@ class Expanded:
         )
 
 
-def _ordinary_around(kernels: Frame, ordinary: Frame, host: Host) -> np.ndarray:
+def _ordinary_around(kernels: Frame, ordinary: Frame) -> np.ndarray:
     """Each kernel's row of the host's collectives: the next to end of the node around its launch.
 
     The vendor ties the two by name, which fails once the host has expanded one of a group's itself.
     """
-    nodes = host.launches["outer_node"]
-    ends = AsOfIndex(nodes[ordinary["launch"]], -(ordinary["start_ns"] + ordinary["duration_ns"]))
-    return ends.latest(nodes[kernels["launch"]], -kernels["start_ns"])
+    ends = AsOfIndex(ordinary["outer_node"], -(ordinary["start_ns"] + ordinary["duration_ns"]))
+    return ends.latest(kernels["outer_node"], -kernels["start_ns"])
 
 
 def _fused_collectives(

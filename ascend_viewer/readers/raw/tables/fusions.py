@@ -17,7 +17,7 @@ _SIZES = ("input_bytes", "output_bytes", "weight_bytes", "workspace_bytes", "tot
 
 def read_fusions(capture: Capture, host: Host) -> Frame:
     records = capture.host.slices.columns("fusion_op_info", layouts.FUSION_OP_INFO)
-    models = host.tree.models
+    models = host.calls.models
     model = pick(models.frame["item"].astype(np.int64), models.around(records), UNKNOWN)
     return Frame(
         name=capture.names.strings(records["name"]),

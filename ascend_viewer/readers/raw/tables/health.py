@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
-from ascend_viewer.columns.joins import NO_ROW, pick
+from ascend_viewer.columns.joins import pick
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.readers.normalise.operators import is_communication_kernel
 from ascend_viewer.readers.raw.capture import Capture, CaptureFolder
 from ascend_viewer.readers.raw.counters.tally import NO_SIDE, Tally
-from ascend_viewer.readers.raw.device.executions import Executions
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.format.series import FileSeries
-from ascend_viewer.readers.raw.host.records import Host
+from ascend_viewer.readers.raw.host.records import HostWindow
 from ascend_viewer.readers.raw.tables.inventory import layout_of
 
 CHECK_CODES = (
     *("raw-host-tasks-unmatched", "raw-device-tasks-unmatched", "raw-kernels-undescribed"),
     *("raw-shapes-missing", "raw-counters-missing", "raw-counter-records-unmatched"),
 )
+OPERATOR_FLAGS = ("expects_tensors", "has_tensors", "expects_counters", "has_counters")
 _JOINED_KINDS = (
     *("api_event", "task_track", "task_track_v2", "node_basic_info", "tensor_info"),
     *("stars_soc", "ffts_profile", "hwts"),
@@ -47,33 +47,36 @@ class Check:
 
 
 def checks_of(
-    executions: Executions,
+    executions: Frame,
     tasks: Frame,
     operators: Frame,
-    tally: Tally | None,
+    counter_records: Frame | None,
     device: Device,
-    host: Host,
+    launches: Frame,
 ) -> list[Check]:
-    """Without a tally, tensors and counters were not read, and are not checked."""
-    return [
-        *_task_checks(executions, tasks, host, device),
-        *([] if tally is None else _operator_checks(operators, tasks, tally, device)),
-        _aging_check(device, tasks),
-    ]
+    """`launches` has `frames.LAUNCH_FLAGS`, and `counter_records` each window's two counts.
+
+    Without those, tensors and counters were not read, and are not checked.
+    """
+    checks = _task_checks(executions, tasks, launches, device)
+    if counter_records is not None:
+        total, matched = (int(counter_records[name].sum()) for name in ("total", "matched"))
+        checks += _operator_checks(operators, tasks, device)
+        checks.append(Check("raw-counter-records-unmatched", total - matched, total))
+    return [*checks, _aging_check(device, tasks)]
 
 
-def _task_checks(executions: Executions, tasks: Frame, host: Host, device: Device) -> list[Check]:
-    launches = host.launches
+def _task_checks(executions: Frame, tasks: Frame, launches: Frame, device: Device) -> list[Check]:
     has_executed = np.zeros(len(launches) + 1, bool)
-    has_executed[executions.frame["launch"]] = True
+    has_executed[executions["launch"]] = True
     # The switches that turn profiling on and off are often logged on one side only.
-    is_work = launches["is_operator"] | launches["undescribed"]
-    is_work |= launches["communication"] != NO_ROW
-    own = executions.own_launches[is_work[executions.own_launches]]
+    is_work = launches["is_operator"] | launches["undescribed"] | launches["in_communication"]
+    is_work &= launches["device"] == device.number
     unattributed = _timed_check("raw-device-tasks-unmatched", tasks["unattributed"], tasks, tasks)
     only_switches = not (tasks["unattributed"] & ~tasks["kind"].isin("PLACE_HOLDER_SQE")).any()
+    unexecuted_count = int((is_work & ~has_executed[:-1]).sum())
     checks = [
-        Check("raw-host-tasks-unmatched", int((~has_executed[own]).sum()), len(own)),
+        Check("raw-host-tasks-unmatched", unexecuted_count, int(is_work.sum())),
         replace(unattributed, is_expected=only_switches),
     ]
     if device.capture.level > 0:
@@ -82,22 +85,27 @@ def _task_checks(executions: Executions, tasks: Frame, host: Host, device: Devic
     return checks
 
 
-def _operator_checks(operators: Frame, tasks: Frame, tally: Tally, device: Device) -> list[Check]:
-    durations = operators.select("duration_ns")
+def operator_flags(kernels: Frame, tally: Tally, host: HostWindow) -> Frame:
+    """The `OPERATOR_FLAGS` of a window's listed kernels."""
+    return Frame(
+        expects_tensors=~is_communication_kernel(kernels["name"]),
+        has_tensors=kernels["input_types"].known | kernels["output_types"].known,
+        expects_counters=host.launches["is_on_core"][kernels["launch"]],
+        has_counters=tally.main_side[kernels["execution"]] != NO_SIDE,
+    )
 
-    def among(rows: np.ndarray, code: str, is_affected: np.ndarray) -> Check:
-        return _timed_check(code, is_affected[rows], durations.take(rows), tasks)
 
-    is_compute = operators["execution"] >= 0
-    has_tensors = operators["input_types"].known | operators["output_types"].known
-    lacks_counters = tally.main_side[operators["log_row"]] == NO_SIDE
-    may_have_tensors = is_compute & ~is_communication_kernel(operators["name"])
-    shapes = among(may_have_tensors, "raw-shapes-missing", ~has_tensors)
-    counters = among(is_compute & operators["is_on_core"], "raw-counters-missing", lacks_counters)
+def _operator_checks(operators: Frame, tasks: Frame, device: Device) -> list[Check]:
+    def lacking(code: str, what: str) -> Check:
+        rows = operators[f"expects_{what}"]
+        durations = operators.select("duration_ns").take(rows)
+        return _timed_check(code, ~operators[f"has_{what}"][rows], durations, tasks)
+
+    shapes = lacking("raw-shapes-missing", "tensors")
+    counters = lacking("raw-counters-missing", "counters")
     return [
         replace(shapes, is_expected=device.capture.level == 0),
         replace(counters, is_expected=not device.chip.is_decoded),
-        Check("raw-counter-records-unmatched", tally.unmatched_count, tally.record_count),
     ]
 
 

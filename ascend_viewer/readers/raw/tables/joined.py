@@ -1,196 +1,208 @@
 """Joining each device's records to the host's, into that rank's main tables.
 
-NumPy and Arrow release the GIL, so a second thread takes about half of the work.
+1. Executions are matched to launches for the whole capture, by their ids alone. This cannot be done
+   piece by piece: ids wrap, and a graph's task runs long after its launch.
+2. Windows of time then get their descriptions, tensors and counters, which are most of the bytes.
+3. Collectives are put together last, because they cross windows and are numbered from the start.
+
+The first two steps use every core. Threads suffice, since NumPy and Arrow release the interpreter.
 """
 
-from collections import deque
-from collections.abc import Callable
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
-from functools import partial
-from typing import TypeVar
+import math
+from collections import defaultdict, deque
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
-from ascend_viewer.columns import paging
-from ascend_viewer.columns.frame import UNKNOWN, Frame, known
-from ascend_viewer.columns.joins import NO_ROW, pick
+from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.growing import GrowingFrame
 from ascend_viewer.columns.sorting import stable_order
+from ascend_viewer.jobs.parts import in_threads
+from ascend_viewer.jobs.processes import core_count
 from ascend_viewer.model.notice import Notice
-from ascend_viewer.model.progress import Progress
-from ascend_viewer.model.schema import SCHEMAS, VENDOR_TABLES, in_time_order
+from ascend_viewer.model.progress import Progress, part_of
+from ascend_viewer.model.schema import in_time_order
 from ascend_viewer.model.sources import Wanted
+from ascend_viewer.readers.raw import frames
 from ascend_viewer.readers.raw.capture import Capture
-from ascend_viewer.readers.raw.counters.columns import counter_columns
-from ascend_viewer.readers.raw.counters.records import tally_by_time, tally_in_order
-from ascend_viewer.readers.raw.counters.tally import Tally
-from ascend_viewer.readers.raw.device.executions import Executions, streams_of
+from ascend_viewer.readers.raw.counters.records import TIMED_KIND, counter_layout
+from ascend_viewer.readers.raw.device.executions import Executions
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.device.task_log import TaskLog
 from ascend_viewer.readers.raw.device.traffic import read_traffic
-from ascend_viewer.readers.raw.format.platforms import Scheduler
-from ascend_viewer.readers.raw.host.records import Host
-from ascend_viewer.readers.raw.host.tensors import read_tensor_lists
+from ascend_viewer.readers.raw.format import layouts
+from ascend_viewer.readers.raw.format.slices import Slices
+from ascend_viewer.readers.raw.format.windows import Survey
+from ascend_viewer.readers.raw.host.calls import CallIndex
+from ascend_viewer.readers.raw.host.launches import TRACK_KINDS, read_launches
+from ascend_viewer.readers.raw.host.records import WINDOWED_KINDS, Host, HostWindow
 from ascend_viewer.readers.raw.tables import health, missing
-from ascend_viewer.readers.raw.tables.collectives import (
-    collective_calls_of,
-    collectives_of,
-    communication_tasks,
-)
-from ascend_viewer.readers.raw.tables.expanded import Expanded
+from ascend_viewer.readers.raw.tables.collectives import collective_calls_of, collectives_of
+from ascend_viewer.readers.raw.tables.expanded import Expanded, aicpu_streams_of
 from ascend_viewer.readers.raw.tables.flows import flows_of
-from ascend_viewer.readers.raw.tables.operators import kernels_of, operators_of
+from ascend_viewer.readers.raw.tables.operators import with_model_names
 from ascend_viewer.readers.raw.tables.steps import iterations_of, step_points, steps_of
-from ascend_viewer.readers.raw.tables.tasks import tasks_of
+from ascend_viewer.readers.raw.tables.tasks import with_expanded_names
 from ascend_viewer.readers.raw.tables.transfers import transfers_of
+from ascend_viewer.readers.raw.tables.window import (
+    WindowJoin,
+    has_untimed_counters,
+    in_schema,
+    windows_of,
+)
 
-T = TypeVar("T")
 Joined = tuple[dict[str, Frame], list[Notice]]
 
-_STAGES = 5
-"""The four of `_join_device`, and normalising."""
+WINDOW_ROWS = 2**17
+"""The most executions in a window."""
+_WINDOWS_SHARE = 0.75
+"""Of a device's progress; the rest is the collectives, the arrows and the checks."""
 
 
-def join_capture(capture: Capture, wanted: Wanted, progress: Progress) -> tuple[Host, list[Joined]]:
+def join_capture(
+    capture: Capture, wanted: Wanted, progress: Progress
+) -> tuple[Host, Frame, list[Joined]]:
+    """Also returns the launches with their `frames.LAUNCH_FLAGS`."""
     devices = [Device(capture, folder) for folder in capture.devices]
-    with ThreadPoolExecutor(1) as pool:
-        tensors = _started(pool, partial(read_tensor_lists, capture.host.slices))
-        ahead = deque(_read_ahead(device, pool) for device in devices)
-        host = Host.read(capture, tensors.result)
-        shares = iter(np.linspace(0, 1, _STAGES * len(devices) + 1)[1:])
-        return host, [
-            _join_device(
-                device, *ahead.popleft(), host, pool, wanted, lambda: progress(next(shares))
-            )
-            for device in devices
-        ]
+    with ThreadPoolExecutor(core_count()) as pool:
+        launches = pool.submit(read_launches, capture)
+        matches = deque(pool.submit(_matched, device, launches) for device in devices)
+        calls = pool.submit(CallIndex, capture.host.slices)
+        surveys = _start_surveys(capture, devices, pool)
+    host = Host(capture, launches.result(), calls.result())
+    of_host, *of_devices = ({name: s.result() for name, s in some.items()} for some in surveys)
+    flags = {name: np.zeros(len(host.launches), bool) for name in frames.LAUNCH_FLAGS}
+    if not devices:
+        flags = HostWindow.read(capture, host, {}, np.arange(len(host.launches))).flags.columns
+    joined = []
+    for place, (device, of_device) in enumerate(zip(devices, of_devices, strict=True)):
+        executions, streams = matches.popleft().result(), aicpu_streams_of(device)
+        join = WindowJoin(device, executions.frame, host, of_host, of_device, streams, wanted)
+        first, last = (place + np.array([0, _WINDOWS_SHARE])) / len(devices)
+        stacked = _join_windows(join, flags, part_of(progress, first, last))
+        joined.append(_finished(join, stacked, executions, host.launches.assign(**flags)))
+    return host, host.launches.assign(**flags), joined
 
 
-def _started(pool: Executor, work: Callable[[], T]) -> Future[T]:
-    """For work that sorts whole columns. In a very large capture, two at once would not fit."""
-    future = pool.submit(work)
-    if paging.is_in_use():
-        wait([future])
-    return future
+def _matched(device: Device, launches: Future[Frame]) -> Executions:
+    return Executions.join(TaskLog.read(device), device, launches.result())
 
 
-def _read_ahead(device: Device, pool: Executor) -> tuple[Future[TaskLog], Future[Tally]]:
-    """Start reading the task log and the counters, which need no host records."""
-    log = _started(pool, partial(TaskLog.read, device))
-    return log, pool.submit(lambda: tally_by_time(device, log.result().executions))
+def _start_surveys(
+    capture: Capture, devices: list[Device], pool: Executor
+) -> list[dict[str, Future[Survey]]]:
+    """The host's, and then each device's. A capture that fits one window needs none."""
+    host = capture.host.slices
+    tracks = (series for kind in TRACK_KINDS for series in host.of(kind))
+    is_long = sum(series.size for series in tracks) > WINDOW_ROWS * layouts.TASK_TRACK.itemsize
 
-
-def _join_device(
-    device: Device,
-    pending_log: Future[TaskLog],
-    early_tally: Future[Tally],
-    host: Host,
-    pool: Executor,
-    wanted: Wanted,
-    end_stage: Callable[[], None],
-) -> Joined:
-    capture, log = device.capture, pending_log.result()
-    for_export, columns = bool(wanted.tables & VENDOR_TABLES), wanted.operator_columns
-    joined = Executions.join(log.executions, device, host)
-    executions = joined.frame
-    end_stage()
-    kernels = kernels_of(executions, device, host)
-    members = communication_tasks(executions, capture, host)
-    collectives, collective_rows = collectives_of(members, capture, host)
-    members = members.assign(collective=collective_rows, stream=streams_of(members, device, host))
-    expanded = Expanded.join(executions, kernels, collectives, device, host)
-    if expanded and not for_export:  # the vendor's operator list knows nothing of expansion
-        kernels, collectives = expanded.marked(kernels), Frame.concat([collectives, expanded.fused])
-
-    def task_tables() -> dict[str, Frame]:
-        queued = expanded.tasks if expanded else Frame()
-        tasks = tasks_of(executions, kernels, members, queued, device, host, for_export=for_export)
-        if for_export:
-            return {
-                "tasks": tasks,
-                "vendor_kernels": _in_schema("vendor_kernels", kernels),
-                "vendor_steps": iterations_of(step_points(device)),
-                "vendor_traffic": read_traffic(device)[0],
-            }
-        if wanted.tables == {"operators"}:
-            return {"tasks": tasks}
-        transfers = transfers_of(members, host.communication.infos, collectives)
-        if expanded:
-            transfers = Frame.concat([transfers, expanded.transfers(device)])
-            transfers = transfers.take(stable_order(transfers["start_ns"]))
+    def started(slices: Slices, kinds: dict[str, Any], field: str) -> dict[str, Future[Survey]]:
         return {
-            "tasks": tasks,
-            "flows": in_time_order("flows", flows_of(tasks, collectives, device, host)),
-            "transfers": transfers,
-            "collective_calls": collective_calls_of(collectives, capture, host),
-            "steps": steps_of(device),
+            series.prefix: pool.submit(Survey.of, slices, series, layout, field)
+            for kind, layout in kinds.items()
+            for series in slices.of(kind)
+            if is_long and layout is not None
         }
 
-    end_stage()
-    pending = _started(pool, task_tables)
-    operators = _with_log_rows(operators_of(kernels, collectives, host), executions, host)
-    tally = (
-        None
-        if columns
-        else _final_tally(early_tally.result(), device, log, executions, operators, host)
-    )
-    if for_export:  # the vendor takes an operator's model from its description
-        is_bare = pick(host.launches["is_bare"], operators["launch"], False)
-        operators = operators.assign(model=np.where(is_bare, UNKNOWN, operators["model"]))
-    end_stage()
-    counters = {} if tally is None else counter_columns(device, tally, operators)
-    tables = pending.result()
-    end_stage()
-    checks = health.checks_of(joined, tables["tasks"], operators, tally, device, host)
-    listed = _in_schema("operators", operators).assign(**counters)
-    if for_export:
+    counters = (started(one.slices, {TIMED_KIND: counter_layout(one)}, "end") for one in devices)
+    return [started(host, WINDOWED_KINDS, "ticks"), *counters]
+
+
+def _join_windows(
+    join: WindowJoin, flags: dict[str, np.ndarray], progress: Progress
+) -> dict[str, GrowingFrame]:
+    """Each table of `WindowJoin`, stacked. Fills in the flags of the device's launches."""
+    device, host = join.device, join.host
+    is_left = host.launches["device"] == device.number
+    if device.folder is device.capture.devices[0]:  # it answers for the absent devices too
+        present = [folder.device for folder in device.capture.devices]
+        is_left |= ~np.isin(host.launches["device"], present)
+    is_left = np.append(is_left, False)
+    is_left[join.executions["launch"]] = False
+    unexecuted = np.flatnonzero(is_left)
+    count = math.ceil(max(len(join.executions), len(unexecuted), 1) / WINDOW_ROWS)
+    if not join.host_surveys or has_untimed_counters(device) or host.calls.has_endless_call:
+        count = 1
+    stacked: dict[str, GrowingFrame] = defaultdict(GrowingFrame)
+    for done, tables in enumerate(in_threads(join, windows_of(join.executions, unexecuted, count))):
+        own_flags = tables.pop("launch_flags")
+        for name, values in flags.items():
+            values[own_flags["launch"]] = own_flags[name]
+        for name, rows in tables.items():
+            stacked[name].append(rows)
+        progress((done + 1) / count)
+    return stacked
+
+
+def _finished(
+    join: WindowJoin, stacked: dict[str, GrowingFrame], executions: Executions, launches: Frame
+) -> Joined:
+    device, host, columns = join.device, join.host, join.wanted.operator_columns
+    kernels = stacked.pop("operators")
+    parts = {name: rows.finished() for name, rows in stacked.items()}
+    collectives, rows = collectives_of(parts["members"], device.capture, host)
+    members, tasks, expanded = parts["members"].assign(collective=rows), parts["tasks"], None
+    if join.aicpu_streams:
+        expanding, streams = parts["expanding_kernels"], join.aicpu_streams
+        expanded = Expanded.join(join.executions, expanding, collectives, streams, device, host)
+        tasks = with_expanded_names(tasks, join.executions, expanded.tasks)
+        if not join.for_export:
+            collectives = Frame.concat([collectives, expanded.fused])
+    with ThreadPoolExecutor(1) as pool:
+        pending = pool.submit(_other_tables, join, parts, tasks, members, collectives, expanded)
+        listed = in_schema("operators", with_model_names(collectives, host))
+        operators = kernels.merged_with(join.wanted_of(listed), "start_ns")
+        checks = health.checks_of(
+            join.executions, tasks, operators, parts.get("counter_records"), device, launches
+        )
+    tables, listed = pending.result(), operators.without(*health.OPERATOR_FLAGS)
+    if join.for_export:
         tables["vendor_operators"] = listed
-        tables["vendor_tasks"] = _in_schema("vendor_tasks", tables.pop("tasks"))
     elif columns:
         tables = {"operators": listed.select(*(name for name in listed if name in columns))}
     else:
-        tables["operators"], tables["tasks"] = listed, _in_schema("tasks", tables["tasks"])
-        if expanded and (phases := expanded.phases(device)):
-            tables["tasks"] = Frame.concat([tables["tasks"], phases])
-        tables["health"] = health.health_table(checks)
+        tables |= {"operators": listed, "health": health.health_table(checks)}
     notices = list(missing.device_notices(device))
     if missing.has_task_log(device):
-        notices += [
-            *health.health_notices(checks, device),
-            *missing.execution_notices(device, log, joined),
-        ]
+        is_shown = bool(parts["expansion"]["is_shown"].any())
+        notices += health.health_notices(checks, device)
+        notices += missing.execution_notices(device, executions)
         notices += missing.operator_notices(device, operators, members)
-        notices += missing.expansion_notices(device, kernels, expanded)
+        notices += missing.expansion_notices(device, expanded, kernels_show_it=is_shown)
     return tables, notices
 
 
-def _with_log_rows(operators: Frame, executions: Frame, host: Host) -> Frame:
-    """Add `log_row` and `is_on_core`, by which counters are matched and checked."""
-    return operators.assign(
-        log_row=pick(executions["log_row"], np.maximum(operators["execution"], NO_ROW), NO_ROW),
-        is_on_core=pick(host.launches["is_on_core"], operators["launch"], False),
-    )
-
-
-def _final_tally(
-    early: Tally, device: Device, log: TaskLog, executions: Frame, operators: Frame, host: Host
-) -> Tally:
-    """Recount the counter records where the first count, made without the host's, is wrong.
-
-    An HWTS chip's records go to the kernels in order, and only the host says which tasks are
-    kernels. A MIX kernel takes no more block records than the host gave it blocks.
-    """
-    if early.sides and device.chip.scheduler is Scheduler.HWTS:
-        is_on_core = pick(host.launches["is_on_core"], executions["launch"], False)
-        return tally_in_order(device, log.executions, executions["log_row"][is_on_core])
-    limits = early.block_counts.copy()
-    limited = operators.select("log_row", "mix_blocks").take(known(operators["mix_blocks"]))
-    limits[limited["log_row"]] = limited["mix_blocks"]
-    return (
-        tally_by_time(device, log.executions, limits)
-        if (early.block_counts > limits).any()
-        else early
-    )
-
-
-def _in_schema(table: str, frame: Frame) -> Frame:
-    return frame.select(*(name for name in SCHEMAS[table] if name in frame))
+def _other_tables(
+    join: WindowJoin,
+    parts: dict[str, Frame],
+    tasks: Frame,
+    members: Frame,
+    collectives: Frame,
+    expanded: Expanded | None,
+) -> dict[str, Frame]:
+    """All that are wanted but the operators and the checks."""
+    device = join.device
+    if join.for_export:
+        return {
+            "vendor_tasks": in_schema("vendor_tasks", tasks),
+            "vendor_kernels": parts["vendor_kernels"],
+            "vendor_steps": iterations_of(step_points(device)),
+            "vendor_traffic": read_traffic(device)[0],
+        }
+    listed = in_schema("tasks", tasks)
+    if expanded and (phases := expanded.phases(device)):
+        listed = Frame.concat([listed, phases])
+    if join.wanted.tables == {"operators"}:
+        return {"tasks": listed}
+    transfers = transfers_of(members, parts["stated_transfers"], collectives)
+    if expanded:
+        transfers = Frame.concat([transfers, expanded.transfers(device)])
+        transfers = transfers.take(stable_order(transfers["start_ns"]))
+    return {
+        "tasks": listed,
+        "flows": in_time_order("flows", flows_of(tasks, collectives, device, join.host)),
+        "transfers": transfers,
+        "collective_calls": collective_calls_of(collectives, parts["node_calls"], device.capture),
+        "steps": steps_of(device),
+    }

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+import numpy as np
+
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.joins import NO_ROW
 from ascend_viewer.model.notice import Notice
@@ -10,18 +12,17 @@ from ascend_viewer.readers.raw.counters.tally import COUNTER_KINDS
 from ascend_viewer.readers.raw.device import aicpu
 from ascend_viewer.readers.raw.device.executions import Executions
 from ascend_viewer.readers.raw.device.records import Device
-from ascend_viewer.readers.raw.device.task_log import TaskLog
-from ascend_viewer.readers.raw.host.records import Host
+from ascend_viewer.readers.raw.host.launches import TRACK_KINDS
 from ascend_viewer.readers.raw.tables.collectives import AICPU_KERNEL
 from ascend_viewer.readers.raw.tables.expanded import Expanded
 from ascend_viewer.readers.raw.tables.inventory import listed
 
 _FORMAT_VERSION = "1.0"
-_TASK_KINDS = ("task_track", "task_track_v2")
 _LOG_KINDS = ("stars_soc", "hwts")
 
 
-def capture_notices(capture: Capture, host: Host) -> Iterator[Notice]:
+def capture_notices(capture: Capture, launches: Frame) -> Iterator[Notice]:
+    """`launches` has `frames.LAUNCH_FLAGS`."""
     metadata, slices, path = capture.host.metadata, capture.host.slices, capture.host.path
     if capture.facts_of(capture.host).synthetic:
         yield Notice.of("synthetic")
@@ -32,7 +33,7 @@ def capture_notices(capture: Capture, host: Host) -> Iterator[Notice]:
         yield Notice.of("raw-chip-not-decoded", file=capture.path, chip=capture.chip.family)
     if (version := str(metadata.info.get("version", _FORMAT_VERSION))) != _FORMAT_VERSION:
         yield Notice.of("raw-version-unknown", file=capture.path, version=version[:40])
-    if not any(kind in slices for kind in _TASK_KINDS):
+    if not any(kind in slices for kind in TRACK_KINDS):
         yield Notice.of("raw-no-host-tasks", file=path)
         return
     if capture.host_clock is None:
@@ -43,25 +44,27 @@ def capture_notices(capture: Capture, host: Host) -> Iterator[Notice]:
         yield Notice.of("raw-calls-missing", file=path)
     if capture.names.unresolved:
         yield Notice.of("raw-names-missing", file=path, count=len(capture.names.unresolved))
-    yield from _launch_notices(capture, host)
+    yield from _launch_notices(capture, launches)
 
 
-def _launch_notices(capture: Capture, host: Host) -> Iterator[Notice]:
-    launches, path = host.launches, capture.host.path
+def _launch_notices(capture: Capture, launches: Frame) -> Iterator[Notice]:
+    path = capture.host.path
     if odd_count := launches["is_unknown_version"].sum():
         yield Notice.of("raw-record-version-unknown", file=path, count=odd_count)
-    if capture.level > 0 and launches["in_node"].any() and not host.node_types.any():
+    if capture.level > 0 and launches["in_node"].any() and not launches["has_type"].any():
         yield Notice.of("raw-descriptions-missing", file=path)
     present = {folder.device for folder in capture.devices}
-    if present and (absent := host.devices - present):
+    used = set(np.flatnonzero(np.bincount(launches["device"][launches["is_operator"]])).tolist())
+    if present and (absent := used - present):
         yield Notice.of(
             "raw-devices-absent",
             file=capture.path,
             devices=", ".join(map(str, sorted(absent)[:16])),
         )
     is_transfer = launches["type"].isin("MEMCPY_ASYNC", "RDMA_SEND", "FFTS_PLUS")
-    has_transfers = (is_transfer & (launches["communication"] != NO_ROW)).any()
-    if capture.level > 0 and has_transfers and not host.communication.infos:
+    has_transfers = (is_transfer & launches["in_communication"]).any()
+    has_infos = "hccl_info" in capture.host.slices.kinds_with_records
+    if capture.level > 0 and has_transfers and not has_infos:
         yield Notice.of("raw-transfers-missing", file=path)
     if "memory_application" in capture.host.slices:
         yield Notice.of("raw-memory-unverified")
@@ -85,10 +88,10 @@ def device_notices(device: Device) -> Iterator[Notice]:
         yield Notice.of("raw-counter-settings-missing", file=path)
 
 
-def execution_notices(device: Device, log: TaskLog, executions: Executions) -> Iterator[Notice]:
+def execution_notices(device: Device, executions: Executions) -> Iterator[Notice]:
     path = device.folder.path
-    if log.unpaired_count:
-        yield Notice.of("raw-marks-unpaired", file=path, count=log.unpaired_count)
+    if executions.unpaired_count:
+        yield Notice.of("raw-marks-unpaired", file=path, count=executions.unpaired_count)
     if executions.warm_up_count:
         yield Notice.of("raw-first-runs-dropped", file=path, count=executions.warm_up_count)
     if executions.implausible_count:
@@ -100,12 +103,18 @@ def operator_notices(device: Device, operators: Frame, members: Frame) -> Iterat
         yield Notice.of("raw-no-operators", file=device.folder.path)
     elif not device.capture.has_details:
         yield Notice.of("no-operator-types")
-    if recovered_count := members["recovered"].sum():
+    if recovered_count := (members["recovered"] & members["is_captured"]).sum():
         yield Notice.of("raw-tasks-recovered", count=recovered_count)
 
 
+def shows_expansion(kernels: Frame) -> bool:
+    return bool(
+        (kernels["name"].contains(AICPU_KERNEL) | kernels["core"].isin("HCCL_AI_CPU")).any()
+    )
+
+
 def expansion_notices(
-    device: Device, kernels: Frame, expanded: Expanded | None
+    device: Device, expanded: Expanded | None, *, kernels_show_it: bool
 ) -> Iterator[Notice]:
     path = device.folder.path
     if expanded:
@@ -113,10 +122,8 @@ def expansion_notices(
     if expanded and expanded.records.tasks:
         if count := (expanded.tasks["entry"] == NO_ROW).sum():
             yield Notice.of("raw-expanded-tasks-undescribed", file=path, count=count)
-    elif aicpu.KIND not in device.chip.undecoded:
-        expands = kernels["name"].contains(AICPU_KERNEL) | kernels["core"].isin("HCCL_AI_CPU")
-        if expands.any():
-            yield Notice.of("raw-expansion-undescribed", file=path)
+    elif kernels_show_it and aicpu.KIND not in device.chip.undecoded:
+        yield Notice.of("raw-expansion-undescribed", file=path)
 
 
 def unread_type_notices(device: Device, kind: str, counts: Mapping[int, int]) -> Iterator[Notice]:

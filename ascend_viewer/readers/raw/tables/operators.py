@@ -1,21 +1,16 @@
-"""The operator table: the kernels that ran, merged with the collectives."""
+"""The operator table's rows for the kernels that ran."""
 
 import numpy as np
 
-from ascend_viewer.columns.frame import UNKNOWN_32, Frame, unknown_like
-from ascend_viewer.columns.joins import NO_ROW, find, overwritten, pick
-from ascend_viewer.columns.sorting import stable_order
+from ascend_viewer.columns.frame import UNKNOWN_32, Frame
+from ascend_viewer.columns.joins import NO_ROW, pick
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.raw import frames
 from ascend_viewer.readers.raw.device.executions import with_model_ids
 from ascend_viewer.readers.raw.device.records import Device
-from ascend_viewer.readers.raw.format import layouts
-from ascend_viewer.readers.raw.format.batches import batches_of
 from ascend_viewer.readers.raw.format.dictionaries import named, texts_of
-from ascend_viewer.readers.raw.format.enums import Tag
-from ascend_viewer.readers.raw.format.ids import task_key
 from ascend_viewer.readers.raw.host.descriptions import CORES, NOT_STATED
-from ascend_viewer.readers.raw.host.records import Host
+from ascend_viewer.readers.raw.host.records import Host, HostWindow
 
 _DESCRIBED = (
     *("name", "op_type", "core", "model", "static_state"),
@@ -24,11 +19,11 @@ _DESCRIBED = (
 _ONLY_OF_KERNELS = ("exact_ns", "batch", "is_listed")
 
 
-def kernels_of(executions: Frame, device: Device, host: Host) -> Frame:
+def kernels_of(executions: Frame, device: Device, host: HostWindow) -> Frame:
     """`frames.KERNELS`: the executions that are operators."""
     is_operator = pick(host.launches["is_operator"], executions["launch"], False)
     rows = np.flatnonzero(is_operator & executions["is_work"] & executions["is_shown"])
-    executions = executions.select(*frames.TIMES_AND_IDS).take(rows)
+    executions = executions.select(*frames.TIMES_AND_IDS, "block_record").take(rows)
     stated = host.launches.select(*_DESCRIBED).take(executions["launch"])
     names = device.capture.names
     name, core = names.strings(stated["name"]), named(stated["core"], CORES)
@@ -59,11 +54,8 @@ def _block_counts(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Block and MIX block counts: those that the host stated, unless the device logged its own."""
     blocks, ratio = stated["blocks"], stated["mix_ratio"]
-    records = device.track(Tag.BLOCK_COUNT, layouts.BLOCK_COUNT)
-    if len(records):
-        decided = device.ids_in(records).assign(ticks=records["ticks"].astype(np.int64))
-        keys = task_key(decided["stream"], decided["task"], batches_of(decided, device.flips))
-        found = find(keys, task_key(executions["stream"], executions["task"], executions["batch"]))
+    if len(records := device.block_counts):
+        found = executions["block_record"]
         blocks = np.where(found == NO_ROW, blocks, records["blocks"][found])
         ratio = np.where(found == NO_ROW, ratio, records["mix_ratio"][found])
     is_stated = blocks != NOT_STATED
@@ -71,29 +63,14 @@ def _block_counts(
     return np.where(is_stated, blocks, UNKNOWN_32), np.where(is_stated, mix_blocks, UNKNOWN_32)
 
 
-def operators_of(kernels: Frame, collectives: Frame, host: Host) -> Frame:
-    """The listed kernels and the collectives by start, with the columns of both and the tensors."""
-    listed = np.flatnonzero(kernels["is_listed"])
-    kernels = kernels.select(*(name for name in kernels if name not in _ONLY_OF_KERNELS))
-    operators = _merged(kernels, listed, collectives) if len(collectives) else kernels.take(listed)
-    lists, rows = host.tensor_lists, np.maximum(operators["tensor_list"], NO_ROW)
-    tensors = {name: Text.coded(rows, lists[name]) for name in lists}
-    operators = operators.assign(**tensors)
-    if host.models:
-        operators = operators.assign(model_name=texts_of(operators["model"], host.models.get))
-    return operators
+def listed_kernels(kernels: Frame, host: HostWindow) -> Frame:
+    """Those that the operator table lists, with their tensors."""
+    listed = kernels.without(*_ONLY_OF_KERNELS).take(kernels["is_listed"])
+    lists, rows = host.tensor_lists, np.maximum(listed["tensor_list"], NO_ROW)
+    return listed.assign(**{name: Text.coded(rows, lists[name]) for name in lists})
 
 
-def _merged(kernels: Frame, listed: np.ndarray, collectives: Frame) -> Frame:
-    """Insert the collectives among the `listed` rows of the kernels, copying each column once."""
-    collectives = collectives.take(stable_order(collectives["start_ns"]))
-    before = np.searchsorted(kernels["start_ns"][listed], collectives["start_ns"], "right")
-    rows, places = np.insert(listed, before, 0), before + np.arange(len(before))
-    merged = Frame()
-    for name in dict.fromkeys([*kernels, *collectives]):
-        sample = (kernels if name in kernels else collectives)[name]
-        has_values = name in kernels and len(kernels) > 0
-        many = kernels[name] if has_values else unknown_like(sample, max(len(kernels), 1))
-        few = collectives[name] if name in collectives else unknown_like(sample, len(places))
-        merged = merged.assign(**{name: overwritten(many[rows], places, few)})
-    return merged
+def with_model_names(operators: Frame, host: Host) -> Frame:
+    if not host.models:
+        return operators
+    return operators.assign(model_name=texts_of(operators["model"], host.models.get))

@@ -3,33 +3,29 @@
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame
-from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, overwritten, pick
+from ascend_viewer.columns.joins import NO_ROW, overwritten, pick
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.raw import frames
 from ascend_viewer.readers.raw.device.executions import with_model_ids
 from ascend_viewer.readers.raw.device.records import Device
-from ascend_viewer.readers.raw.format.ids import NO_CONTEXT, task_key
-from ascend_viewer.readers.raw.host.records import Host
+from ascend_viewer.readers.raw.format.ids import NO_CONTEXT
+from ascend_viewer.readers.raw.host.records import HostWindow
 
 
 def tasks_of(
     executions: Frame,
     kernels: Frame,
     members: Frame,
-    expanded: Frame,
     device: Device,
-    host: Host,
+    host: HostWindow,
     *,
     for_export: bool,
 ) -> Frame:
     """The model's columns and `launch`; for an export, those of `vendor_tasks`.
 
-    `members` and `expanded` are the tasks of collectives, from the host and from the AI CPU.
+    `members` are the tasks of collectives.
     """
-    rows = np.flatnonzero(executions["is_shown"] & ~_is_wrapper(executions))
-    members = members.select("execution", "name")
-    if expanded:
-        members = Frame.concat([members, expanded.select(*members)])
+    rows = np.flatnonzero(executions["is_task"])
     kernel, member = (
         _rows_by_execution(frame, len(executions))[rows] for frame in (kernels, members)
     )
@@ -44,7 +40,7 @@ def tasks_of(
         name=_filled(_filled(name, kernel_name), kind),
         kind=kind,
         model=pick(launches["model"], launch, UNKNOWN),
-        unattributed=(launch == NO_ROW) & (member == NO_ROW),
+        unattributed=launch == NO_ROW,
     )
     if not (device.chip.logs_flips or device.capture.has_long_task_ids):
         tasks = tasks.assign(batch=pick(launches["batch"], launch, 0))
@@ -61,18 +57,14 @@ def tasks_of(
     )
 
 
-def _is_wrapper(executions: Frame) -> np.ndarray:
-    """Which rows are whole tasks that are also logged as contexts, and so would count twice."""
-    firsts = np.flatnonzero(executions["context"] == 0)
-    is_wrapper = np.zeros(len(executions) + 1, bool)
-    if len(firsts):
-        keys = task_key(executions["stream"], executions["task"])
-        may_wrap = np.isin(executions["task"], executions["task"][firsts], kind="table")
-        wholes = np.flatnonzero(may_wrap & (executions["context"] == NO_CONTEXT))
-        whole_starts = AsOfIndex(keys[wholes], executions["ticks"][wholes])
-        whole = pick(wholes, whole_starts.latest(keys[firsts], executions["ticks"][firsts]), NO_ROW)
-        is_wrapper[whole[executions["end"][whole] >= executions["ticks"][firsts]]] = True
-    return is_wrapper[:-1]
+def with_expanded_names(tasks: Frame, executions: Frame, expanded: Frame) -> Frame:
+    """Names the tasks that the AI CPU queued, which have no launch. Uses up `tasks`."""
+    expanded = expanded.take(executions["is_task"][expanded["execution"]])
+    rows = np.searchsorted(np.flatnonzero(executions["is_task"]), expanded["execution"])
+    return tasks.assign(
+        name=overwritten(tasks["name"], rows, expanded["name"].fill(tasks["name"][rows])),
+        unattributed=overwritten(tasks["unattributed"], rows, False),
+    )
 
 
 def _rows_by_execution(frame: Frame, execution_count: int) -> np.ndarray:

@@ -7,16 +7,20 @@ from ascend_viewer.readers.raw.format import enums
 from ascend_viewer.readers.raw.format.dictionaries import named
 
 
-def transfers_of(tasks: Frame, infos: Frame, collectives: Frame) -> Frame:
-    """`tasks` has `collective`, a row of `collectives`, and `info`, a row of `infos`."""
+def stated_transfers(tasks: Frame, infos: Frame) -> Frame:
+    """What the host says about each task. `tasks` has `info`, a row of `infos`."""
     stated = decoded_transfers(infos)
-    stated = Frame({name: take_or_unknown(stated[name], tasks["info"]) for name in stated})
-    collective = take_or_unknown(collectives["name"], tasks["collective"])
-    return tasks.select("start_ns", "duration_ns", "name", "stream", "recovered").assign(
-        collective=collective,
+    return Frame({name: take_or_unknown(stated[name], tasks["info"]) for name in stated})
+
+
+def transfers_of(tasks: Frame, stated: Frame, collectives: Frame) -> Frame:
+    """`tasks` has `collective`, a row of `collectives`."""
+    transfers = tasks.select("start_ns", "duration_ns", "name", "stream", "recovered").assign(
+        collective=take_or_unknown(collectives["name"], tasks["collective"]),
         group=take_or_unknown(collectives["group"], tasks["collective"]),
         **stated.columns,
     )
+    return transfers.take(tasks["is_captured"])
 
 
 def decoded_transfers(infos: Frame) -> Frame:
