@@ -11,14 +11,15 @@ from ascend_viewer.columns.frame import Frame, Values, unknown_like
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import NO_TEXT, Text
 
-BLOCK_ROWS = 2**20
+BLOCK_ROWS = 2**17
 _SPREAD_ROWS = 2**15
 
 
 class GrowingFrame:
     """Stacks frames, as `Frame.concat` does. It needs at least one, which may have no rows."""
 
-    def __init__(self) -> None:
+    def __init__(self, expected_rows: int = 0) -> None:
+        self._expected_rows = expected_rows
         self._only: Frame | None = None
         """Most tables have one block, which needs no copy."""
         self._columns: dict[str, paging.Growing] = {}
@@ -41,7 +42,7 @@ class GrowingFrame:
         for name, values in frame.columns.items():
             if name not in self._columns:
                 cells = values.codes if isinstance(values, Text) else values
-                self._columns[name] = paging.Growing(cells.dtype)
+                self._columns[name] = paging.Growing(cells.dtype, self._expected_rows)
                 self._shapes[name] = cells.shape[1:]
                 self._samples[name] = values[np.zeros(0, int)]
                 self._add_unknown(name, self._row_count)
@@ -89,7 +90,9 @@ class GrowingFrame:
         first = self._label_counts[name]
         self._labels[name].append(text.values)
         self._label_counts[name] += len(text.values)
-        return np.where(text.known, text.codes + first, NO_TEXT)
+        codes = text.codes + np.int32(first)
+        codes[~text.known] = NO_TEXT
+        return codes
 
     def _finished(self, name: str) -> Values:
         cells = self._columns[name].finished().reshape(-1, *self._shapes[name])
@@ -116,7 +119,7 @@ def in_blocks(convert: Callable[[Frame], Frame], rows: Frame) -> Frame:
     """`convert(rows)`, for a conversion of each row by itself. Its temporary arrays stay small."""
     if len(rows) < 2 * BLOCK_ROWS:
         return convert(rows)
-    converted = GrowingFrame()
+    converted = GrowingFrame(len(rows))
     for first in range(0, len(rows), BLOCK_ROWS):
         converted.append(convert(rows.take(slice(first, first + BLOCK_ROWS))))
     return converted.finished()

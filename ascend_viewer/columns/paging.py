@@ -129,43 +129,57 @@ def release_pages(*, at_once: bool = False) -> None:
 class Growing:
     """A column that takes block after block, so that it is never in memory twice."""
 
-    def __init__(self, dtype: Any = np.uint8) -> None:
+    def __init__(self, dtype: Any = np.uint8, expected_count: int = 0) -> None:
+        """Room for the expected values spares moving them, and takes no memory until it is used."""
         self._dtype = np.dtype(dtype)
-        self._bytes = bytearray()
-        self._file: IO[bytes] | None = None
-        self._written_bytes = 0
+        room = expected_count * self._dtype.itemsize
         self._can_write = True
+        self._file: IO[bytes] | None = None
+        self._written_bytes = self._held_bytes = 0
+        self._goes_to_file = room > GROWING_BYTES and is_in_use()
+        self._bytes = np.empty(0 if self._goes_to_file else room, np.uint8)
 
     def __len__(self) -> int:
-        return (self._written_bytes + len(self._bytes)) // self._dtype.itemsize
+        return (self._written_bytes + self._held_bytes) // self._dtype.itemsize
 
     def append(self, values: np.ndarray) -> None:
-        self._bytes += np.ascontiguousarray(values, self._dtype).reshape(-1).view(np.uint8).data
-        least = GROWING_BYTES if self._file is None else GROWING_BYTES // 16
-        if self._can_write and len(self._bytes) > least and (self._file or is_in_use()):
+        self._hold(np.ascontiguousarray(values, self._dtype).reshape(-1).view(np.uint8))
+        if self._held_bytes > GROWING_BYTES and self._can_write and is_in_use():
+            self._goes_to_file = True
+        if self._goes_to_file and self._held_bytes > GROWING_BYTES // 64:
             self._write()
 
     def finished(self) -> np.ndarray:
         if self._file is not None:
             self._write()
         if self._file is None:
-            return np.frombuffer(self._bytes, self._dtype)
+            return self._bytes[: self._held_bytes].view(self._dtype)
         with self._file as file:
             return _mapped(file, mmap.ACCESS_WRITE).view(self._dtype)
 
+    def _hold(self, content: np.ndarray) -> None:
+        held, end = self._held_bytes, self._held_bytes + len(content)
+        if end > len(self._bytes):
+            earlier, self._bytes = self._bytes, np.empty(max(end, 2 * held), np.uint8)
+            self._bytes[:held] = earlier[:held]
+        self._bytes[held:end] = content
+        self._held_bytes = end
+
     def _write(self) -> None:
+        held = self._bytes[: self._held_bytes]
+        self._bytes, self._held_bytes = np.empty(0, np.uint8), 0
         try:
             self._file = self._file or _scratch_file()
-            _write_all(self._file, self._bytes)
+            _write_all(self._file, held)
+            self._written_bytes += len(held)
         except OSError:  # the disk is full: take back what it holds
             if self._file is not None:
                 with self._file as file:
                     file.seek(0)
-                    self._bytes[:0] = file.read()[: self._written_bytes]
-            self._file, self._written_bytes, self._can_write = None, 0, False
-        else:
-            self._written_bytes += len(self._bytes)
-            self._bytes.clear()
+                    self._hold(np.frombuffer(file.read()[: self._written_bytes], np.uint8))
+            self._hold(held)
+            self._file, self._written_bytes = None, 0
+            self._can_write = self._goes_to_file = False
 
 
 def _scratch_file() -> IO[bytes]:

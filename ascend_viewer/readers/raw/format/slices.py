@@ -74,7 +74,7 @@ class Slices:
 
     def decode(self, kind: str, layout: np.dtype, decode: Decode) -> Frame:
         """The rows that `decode` gives for every block. `static` marks those of unaging files."""
-        rows = GrowingFrame()
+        rows = GrowingFrame(sum(map(self.size_of, self.of(kind))) // layout.itemsize)
         rows.append(decode(np.zeros(0, layout)).assign(static=np.zeros(0, bool)))
         for series in self.of(kind):
             for frame in map(decode, self.blocks_of(series, layout)):

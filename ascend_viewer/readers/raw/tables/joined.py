@@ -54,7 +54,7 @@ from ascend_viewer.readers.raw.tables.window import (
 
 Joined = tuple[dict[str, Frame], list[Notice]]
 
-WINDOW_ROWS = 2**17
+WINDOW_ROWS = 2**16
 """The most executions in a window."""
 _WINDOWS_SHARE = 0.75
 """Of a device's progress; the rest is the collectives, the arrows and the checks."""
@@ -125,6 +125,7 @@ def _join_windows(
     if not join.host_surveys or has_untimed_counters(device) or host.calls.has_endless_call:
         count = 1
     stacked: dict[str, GrowingFrame] = defaultdict(GrowingFrame)
+    stacked |= {name: GrowingFrame(len(join.executions)) for name in ("operators", "tasks")}
     for done, tables in enumerate(in_threads(join, windows_of(join.executions, unexecuted, count))):
         own_flags = tables.pop("launch_flags")
         for name, values in flags.items():
