@@ -25,7 +25,6 @@ def unknown_value(dtype: np.dtype) -> Any:
 
 def known(values: Values) -> np.ndarray:
     """Which rows hold a value. Flags and unsigned integers always do."""
-    paging.release_pages()  # nearly all work on a column begins here
     if isinstance(values, Text):
         return values.known
     if values.dtype.kind == "f":

@@ -50,7 +50,6 @@ class GrowingFrame:
         for name in self._columns.keys() - frame.columns.keys():
             self._add_unknown(name, len(frame))
         self._row_count += len(frame)
-        paging.release_pages()
 
     def _add_values(self, name: str, values: Values) -> None:
         self._columns[name].append(
@@ -82,7 +81,6 @@ class GrowingFrame:
         is_stacked[before + np.arange(len(few))] = False
         for values in merged.columns.values():
             _spread(values.codes if isinstance(values, Text) else values, is_stacked, count)
-            paging.release_pages()
         return merged
 
     def _codes(self, name: str, text: Text) -> np.ndarray:
@@ -110,7 +108,7 @@ def _spread(cells: np.ndarray, is_stacked: np.ndarray, count: int) -> None:
     others = cells[count:].copy()
     for first in reversed(range(0, len(cells), _SPREAD_ROWS)):
         places = is_stacked[first : first + _SPREAD_ROWS]
-        count, end = count - np.count_nonzero(places), count
+        count, end = count - int(np.count_nonzero(places)), count
         cells[first : first + _SPREAD_ROWS][places] = cells[count:end].copy()
     cells[~is_stacked] = others
 

@@ -6,6 +6,7 @@ back when it needs room. Where no file can be written, columns simply stay in me
 
 import mmap
 import os
+import sys
 import tempfile
 import threading
 import time
@@ -17,8 +18,6 @@ from typing import IO, Any
 
 import numpy as np
 
-from ascend_viewer.columns.heap import release_free_memory
-
 LONG_ROWS = 2**20
 """Shorter columns always stay in memory."""
 BUDGET_BYTES = 2**30
@@ -26,14 +25,17 @@ BUDGET_BYTES = 2**30
 GROWING_BYTES = 32 * 2**20
 """A `Growing` column moves to a file at this size, if paging is in use."""
 IN_USE_FROM_BYTES = 2**30
-_RELEASE_EVERY_S = 0.2
+_RESIDENT_BYTES = 400 * 2**20
+_RESIDENT_SHARE = 1 / 40
+"""Of all mapped bytes. The larger of these two limits is what may stay in this process."""
+_CHECK_EVERY_S = 0.02
 _MOST_MAPPINGS = 400
 """Each holds a file descriptor."""
 
 _folder: Callable[[], Path] | None = None
 _mappings: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
 _users: list[None] = []
-_next_release_s = 0.0
+_is_releasing = threading.Lock()
 _lock = threading.Lock()
 _held_bytes: dict[int, int] = {}
 """Of the long columns that are in memory, by the id of the array."""
@@ -67,7 +69,6 @@ def paged(values: np.ndarray, budget_bytes: int | None = None) -> np.ndarray:
     """The same values: in a mapped file, if they are long and the budget is used up."""
     if not values.ndim or len(values) < LONG_ROWS:
         return values
-    release_pages()
     owner = values if values.base is None else values.base
     is_in_memory = isinstance(owner, np.ndarray) and owner.base is None
     is_all_of_it = is_in_memory and values.flags.c_contiguous and values.nbytes == owner.nbytes
@@ -106,24 +107,6 @@ def mapped_file(file: Path) -> np.ndarray:
     """Its bytes, read-only. The file must not be empty."""
     with file.open("rb") as stream:
         return _mapped(stream, mmap.ACCESS_READ)
-
-
-def release_pages(*, at_once: bool = False) -> None:
-    """Hand the pages of mapped columns back to the system, which keeps them while it has room.
-
-    Call it as often as you like during long work: it acts a few times a second.
-    """
-    global _next_release_s
-    # Windows trims a process by itself.
-    if not hasattr(mmap, "MADV_DONTNEED") or (time.monotonic() < _next_release_s and not at_once):
-        return
-    with _lock:
-        mappings = list(_mappings)
-    if is_in_use():
-        for mapping in mappings:
-            mapping.madvise(mmap.MADV_DONTNEED)
-        release_free_memory()
-    _next_release_s = time.monotonic() + _RELEASE_EVERY_S
 
 
 class Growing:
@@ -201,4 +184,28 @@ def _mapped(file: IO[bytes], access: int) -> np.ndarray:
     mapping = mmap.mmap(file.fileno(), 0, access=access)
     with _lock:
         _mappings.add(mapping)
+    # Other systems trim a process by themselves.
+    if sys.platform == "linux" and is_in_use() and _is_releasing.acquire(blocking=False):
+        threading.Thread(target=_release_pages, daemon=True).start()
     return np.frombuffer(mapping, np.uint8)
+
+
+def _release_pages() -> None:
+    """Hand the pages of mapped files back to the system, which keeps them while it has room.
+
+    Otherwise every column that was ever read would count as this program's memory.
+    """
+    with suppress(OSError):
+        while is_in_use():
+            time.sleep(_CHECK_EVERY_S)
+            _release_if_over_limit()
+    _is_releasing.release()
+
+
+def _release_if_over_limit() -> None:
+    resident_bytes = int(Path("/proc/self/statm").read_bytes().split()[2]) * mmap.PAGESIZE
+    with _lock:
+        mappings = list(_mappings)
+    if resident_bytes > max(_RESIDENT_BYTES, _RESIDENT_SHARE * sum(map(len, mappings))):
+        for mapping in mappings:
+            mapping.madvise(mmap.MADV_DONTNEED)

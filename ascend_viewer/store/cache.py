@@ -6,14 +6,12 @@ nothing that seems whole. Entries are disposable: any damage is a miss.
 
 import contextlib
 import hashlib
-import io
 import os
 import shutil
 import time
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -242,19 +240,8 @@ def _write_frame(frame: Frame, file: Path) -> None:
         for values in frame.columns.values()
     ]
     batch = pa.RecordBatch.from_arrays(arrays, names=list(frame))
-    with _PagingWriter(file.open("wb", 0)) as sink, pa.ipc.new_file(sink, batch.schema) as writer:
+    with file.open("wb") as sink, pa.ipc.new_file(sink, batch.schema) as writer:
         writer.write_batch(batch)
-
-
-class _PagingWriter(io.BufferedWriter):
-    """Copies mapped columns block by block, so that they are never in memory whole."""
-
-    def write(self, content: Any) -> int:
-        view = memoryview(content).cast("B")
-        for first in range(0, len(view), _LARGE_BYTES):
-            super().write(view[first : first + _LARGE_BYTES])
-            paging.release_pages()
-        return len(view)
 
 
 def _map_frame(file: Path) -> Frame:

@@ -34,10 +34,11 @@ class _Request(StopFlags):
 
 def _put_away(result: T) -> T:
     """Its page keeps a result, so with a very large capture its long columns go to files."""
-    from ascend_viewer.columns import nested, paging
+    from ascend_viewer.columns import heap, nested, paging
 
     result = nested.put_away(result)
-    paging.release_pages(at_once=True)
+    if paging.is_in_use():
+        heap.release_free_memory()
     return result
 
 

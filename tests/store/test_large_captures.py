@@ -24,6 +24,8 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.readers.database import connection
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.enums import Tag
+from ascend_viewer.readers.raw.host import calls
+from ascend_viewer.readers.raw.tables import joined
 from ascend_viewer.readers.torch import folder as torch_folder
 from ascend_viewer.readers.trace import parts as trace_parts
 from ascend_viewer.readers.trace import stream
@@ -44,6 +46,8 @@ def lower_limits(monkeypatch, cores=1):
         (growing, "BLOCK_ROWS", 700),
         (building, "BLOCK_ROWS", 700),
         (stacking, "CHUNK_SLICES", 500),
+        (joined, "WINDOW_ROWS", 900),
+        (calls, "ZONE_ROWS", 50),
         (connection, "_BATCH_ROWS", 500),
         (torch_folder, "BLOCK_BYTES", 5000),
         (trace_parts, "PART_BYTES", 2**15),

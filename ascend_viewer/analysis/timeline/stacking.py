@@ -7,7 +7,7 @@ import numpy as np
 
 from ascend_viewer.columns.grouping import changes, group_rows
 from ascend_viewer.columns.lists import offsets_of
-from ascend_viewer.columns.paging import Growing, paged, release_pages
+from ascend_viewer.columns.paging import Growing, paged
 from ascend_viewer.columns.sorting import stable_order
 
 MAX_DEPTH = 256
@@ -50,7 +50,6 @@ def stack(start_ns: np.ndarray, end_ns: np.ndarray) -> list[np.ndarray]:
             lanes[depth].append(positions[on_top])
             if not len(positions := positions[~on_top]):
                 break
-        release_pages()
     return [lane.finished() for lane in lanes.values()]
 
 

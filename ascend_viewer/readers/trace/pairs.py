@@ -111,7 +111,6 @@ def _by_share_of_keys(keys: np.ndarray) -> Iterator[np.ndarray]:
     shares = (keys % count).astype(np.uint8)
     for share in range(count):
         yield np.flatnonzero(shares == share)
-        paging.release_pages()
 
 
 def _starts_of(keys: np.ndarray, is_start: np.ndarray, time_ns: np.ndarray) -> np.ndarray:

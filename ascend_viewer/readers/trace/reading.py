@@ -10,7 +10,6 @@ import numpy as np
 from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.grouping import group_rows
-from ascend_viewer.columns.paging import release_pages
 from ascend_viewer.columns.text import NO_TEXT, Text
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
@@ -200,5 +199,4 @@ def _stacked_arguments(parts: list[Text]) -> Text:
             _validity, offsets, text = (buffer or b"" for buffer in block.buffers())
             offsets = np.frombuffer(offsets, np.int64, len(block) + 1)
             lines.append(np.frombuffer(text, np.uint8, offsets[-1]), np.diff(offsets))
-            release_pages()
     return lines.finished(shortest=1)

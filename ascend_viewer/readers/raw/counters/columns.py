@@ -36,7 +36,6 @@ def counter_columns(device: Device, tally: Tally, operators: Frame) -> Columns:
         derived = _derived(measured, tally.sides[CUBE], device, chunk)
         for header, values in (measured | derived).items():
             columns[header][rows] = values
-        paging.release_pages()
     for header, values in columns.items():
         if header.startswith(device.chip.unmeasured):
             values[:] = np.nan

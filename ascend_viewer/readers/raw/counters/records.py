@@ -59,7 +59,7 @@ def tally_by_time(
             if device.chip.has_two_sides:
                 is_block = function == Function.BLOCK_COUNTERS
                 _add_blocks(tally, records, is_block, finder, block_limits)
-        tally.record_count += np.count_nonzero(own_ticks.holds(tasks["end"].astype(np.int64)))
+        tally.record_count += int(own_ticks.holds(tasks["end"].astype(np.int64)).sum())
     return tally
 
 

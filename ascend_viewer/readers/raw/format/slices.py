@@ -13,7 +13,6 @@ import numpy as np
 
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.growing import GrowingFrame
-from ascend_viewer.columns.paging import release_pages
 from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.series import FileSeries, Slice, series_in
 
@@ -166,7 +165,6 @@ class Slices:
                 block = Block(item.file, done, byte_count, framer.unfinished.tobytes())
                 records = framer.records_in(_bytes_in(block))
                 self.on_read(byte_count)
-                release_pages()
                 yield block, records
         except OSError as error:
             self.unreadable[item.file] = error.strerror or str(error)

@@ -54,7 +54,7 @@ from ascend_viewer.readers.raw.tables.window import (
 
 Joined = tuple[dict[str, Frame], list[Notice]]
 
-WINDOW_ROWS = 2**16
+WINDOW_ROWS = 2**17
 """The most executions in a window."""
 _WINDOWS_SHARE = 0.75
 """Of a device's progress; the rest is the collectives, the arrows and the checks."""
@@ -72,7 +72,9 @@ def join_capture(
         surveys = _start_surveys(capture, devices, pool)
     host = Host(capture, launches.result(), calls.result())
     of_host, *of_devices = ({name: s.result() for name, s in some.items()} for some in surveys)
-    flags = {name: np.zeros(len(host.launches), bool) for name in frames.LAUNCH_FLAGS}
+    flags: dict[str, Any] = {
+        name: np.zeros(len(host.launches), bool) for name in frames.LAUNCH_FLAGS
+    }
     if not devices:
         flags = HostWindow.read(capture, host, {}, np.arange(len(host.launches))).flags.columns
     joined = []
@@ -116,7 +118,7 @@ def _join_windows(
     device, host = join.device, join.host
     is_left = host.launches["device"] == device.number
     if device.folder is device.capture.devices[0]:  # it answers for the absent devices too
-        present = [folder.device for folder in device.capture.devices]
+        present = np.array([folder.device for folder in device.capture.devices])
         is_left |= ~np.isin(host.launches["device"], present)
     is_left = np.append(is_left, False)
     is_left[join.executions["launch"]] = False
