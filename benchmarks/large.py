@@ -1,6 +1,6 @@
 """Large captures: memory at one and at ten times the size, a second core, and opening again.
 
-    python -m benchmarks.large [verdict | cores | imports | raw | trace]...
+    python -m benchmarks.large [verdict | cores | progress | part | imports | raw | trace]...
 
 All of it takes a quarter of an hour, 30 GB of disk for the inputs and 20 GB for the cache.
 """
@@ -8,16 +8,22 @@ All of it takes a quarter of an hour, 30 GB of disk for the inputs and 20 GB for
 import os
 import statistics
 import sys
+import tempfile
+import time
 from collections.abc import Callable
 from itertools import accumulate
 from pathlib import Path
 
+import numpy as np
+
+from ascend_viewer.store.profiles import open_profiles
 from benchmarks.harness import (
     Stage,
     demo_capture,
     empty_cache,
     in_all,
     report,
+    run_cold,
     run_in_stages,
     warmed,
 )
@@ -45,20 +51,57 @@ def verdict() -> None:
     report("  to the verdict, opened again", again_s, "s", at_most=1)
 
 
-def cores() -> None:
-    allowed = sorted(os.sched_getaffinity(0))
-    for what, path in (
+def one_of_each_format() -> list[tuple[str, Path]]:
+    return [
         ("Trace of 500 MB", trace_of(500)),
         ("1 million raw operators", demo_capture(1_000_000)),
         ("Database of 2 million tasks", database_of(2_000_000)),
         ("1 million PyTorch calls", framework_records_of(1_000_000)),
-    ):
+    ]
+
+
+def cores() -> None:
+    allowed = sorted(os.sched_getaffinity(0))
+    for what, path in one_of_each_format():
         times_s = []
         for count in (1, 2, 1, 2):
             os.sched_setaffinity(0, allowed[:count])
             times_s.append(imported(path).wall_s)
         os.sched_setaffinity(0, allowed)
         report(f"{what}: speed-up from a second core", min(times_s[::2]) / min(times_s[1::2]), "x")
+
+
+def progress_of_imports(path: Path) -> list[np.ndarray]:
+    """For each import, the times since its start and the shares that its bar was given."""
+    imports = []
+
+    def run(_label: str, job: Callable, *arguments: object) -> object:
+        started, marks = time.perf_counter(), [(0.0, 0.0)]
+        result = job(*arguments, lambda share: marks.append((time.perf_counter() - started, share)))
+        imports.append(np.array([*marks, (time.perf_counter() - started, 1)]).T)
+        return result
+
+    with empty_cache():
+        open_profiles([warmed(path)], run)[0].ranks[0].read_everything()
+    return imports
+
+
+def progress() -> None:
+    for what, path in one_of_each_format():
+        times_s, shares = max(progress_of_imports(path), key=lambda marks: marks[0, -1])
+        # The bar stands at one share from the time that it is given until the next is.
+        errors = [shares[:-1] - edge / times_s[-1] for edge in (times_s[:-1], times_s[1:])]
+        report(f"{what}: the bar's lead on the time, at most", 100 * errors[0].max(), "%")
+        report("  its lag, at most", -100 * errors[1].min(), "%")
+
+
+def part() -> None:
+    capture = warmed(demo_capture(1_000_000))
+    with tempfile.TemporaryDirectory() as folder:
+        for steps in ("20:22", "1000:1002", "1900:1902"):
+            usage = run_cold("extract", capture, "--step", steps, "-o", Path(folder, "piece"))
+            report(f"extract of steps {steps} of 2,000, 1 million operators", usage.wall_s, "s")
+            report("  peak memory", usage.peak_mb, "MB")
 
 
 def imports() -> None:
@@ -93,6 +136,6 @@ def trace() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (verdict, cores, imports, raw, trace)}
+    parts = {one.__name__: one for one in (verdict, cores, progress, part, imports, raw, trace)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    scope = scope_from(options, options.path, across_ranks=True, needs_no_later_rows=True)
+    scope = scope_from(options, options.path, across_ranks=True, needs_only_its_scope=True)
     Inputs([scope.profile]).protect(options.output)
     with progress_line(options.output.name) as progress:
         notices = write_extract(scope, options.output, progress)

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -71,32 +72,40 @@ def scope_from(
     *,
     across_ranks: bool = False,
     columns: frozenset[str] | None = None,
-    needs_no_later_rows: bool = False,
+    needs_only_its_scope: bool = False,
 ) -> Scope:
     """Open `path` and narrow it, saying on standard error what was chosen by default."""
     profiles = profiles_in(path, columns)
-    if needs_no_later_rows and len(profiles) == 1:
-        profiles = [_as_far_as_needed(options, profiles[0], across_ranks)]
+    if needs_only_its_scope and len(profiles) == 1:
+        profiles = [_narrowed(options, profiles[0], across_ranks, columns)]
     scope = scope_in(options, chosen_profile(options, profiles))
     if not across_ranks:
         say_default_rank(scope)
     return scope
 
 
-def _as_far_as_needed(options: argparse.Namespace, profile: Profile, across_ranks: bool) -> Profile:
-    """Returns a profile that reads large captures only up to the chosen step or range."""
-    last_step = (options.step or "").rpartition(":")[2]
-    step = int(last_step) if last_step.isdecimal() else None
-    end_ms = options.range[1] if options.range and options.step is None else math.inf
-    time_ns = round(end_ms * 1e6) if abs(end_ms) < _LATEST_MS else None
+def _narrowed(
+    options: argparse.Namespace,
+    profile: Profile,
+    across_ranks: bool,
+    columns: frozenset[str] | None,
+) -> Profile:
+    """Returns a profile that reads of large captures only what the chosen steps or range need."""
     has_parts = any(getattr(options, name) is not None for name in ROW_FILTERS)
-    if (step, time_ns) == (None, None) or has_parts or options.device is not None:
+    if (options.step, options.range) == (None, None) or has_parts or options.device is not None:
         return profile
-    from ascend_viewer.store.leading import as_far_as
+    from ascend_viewer.store.partial import Bounds, narrowed
     from ascend_viewer.store.rank_summaries import FEW_RANKS
 
+    if options.step is None:
+        first_ms, last_ms = (min(max(time_ms, 0), _LATEST_MS) for time_ms in options.range)
+        bounds = Bounds(first_ms * 1e6, last_ms * 1e6, are_steps=False)
+    elif steps := re.fullmatch(r"([0-9]{1,9})(?::([0-9]{1,9}))?", options.step):
+        bounds = Bounds(int(steps[1]), int(steps[2] or steps[1]), are_steps=True)
+    else:
+        return profile
     for rank in choose_ranks(profile, options.rank, None)[: FEW_RANKS if across_ranks else 1]:
-        profile = as_far_as(profile, rank, step, time_ns)
+        profile = narrowed(profile, rank, bounds, columns)
     return profile
 
 

@@ -31,7 +31,7 @@ def run(options: argparse.Namespace) -> None:
         options.path,
         across_ranks=bool(spec and spec.across_ranks),
         columns=spec.operator_columns if spec and not infers else None,
-        needs_no_later_rows=bool(spec and spec.operator_columns),
+        needs_only_its_scope=bool(spec and spec.needs_only_its_scope),
     )
     if name:
         print_rows(find_table(name, scope).build(scope), scope, options, output)

@@ -10,9 +10,7 @@ WORDINGS = {
         N_("These are only the first steps. The whole capture replaces them once it is read."),
         N_("If you cancelled, use File > Reload."),
     ),
-    "read-in-part": Wording(
-        "info", N_("Only the first {time} ms of {file} were read, since the scope ends before.")
-    ),
+    "read-in-part": Wording("info", N_("Of {file}, only the part that the scope needs was read.")),
     "cache-unwritable": Wording(
         "warning",
         N_(

@@ -74,7 +74,10 @@ def key_of(sources: Iterable[Source], purpose: str = "import") -> str:
     versions = _versions_of(files)
     # Readers use discovery's facts, which are an older file's if it was replaced in between.
     # They also report devices that discovery missed, unless it could not list the devices.
-    seen = [(s.kind, s.facts, sorted(s.provides), s.devices is None, s.share) for s in sources]
+    seen = [
+        (s.kind, s.facts, sorted(s.provides), s.devices is None, s.share, s.details_from_ns)
+        for s in sources
+    ]
     description = f"{_program_version()} {purpose} {seen!a}".encode()
     key = _Key(hashlib.sha256(description + versions).hexdigest()[:32])
     key.files, key.versions = files, versions

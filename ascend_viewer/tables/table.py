@@ -134,6 +134,8 @@ class TableSpec:
     across_ranks: bool = False
     operator_columns: frozenset[str] | None = None
     """The operators' columns that it needs, if not all: a command then reads only those."""
+    needs_only_its_scope: bool = False
+    """It looks at no rows outside the scope, so a command may leave those unread."""
     reads_graphs: bool = False
     """Graph dumps alone can fill it."""
 

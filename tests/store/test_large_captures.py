@@ -1,4 +1,4 @@
-"""What large captures get: parts, helpers, paged columns, previews and stored results.
+"""What large captures get: parts, helpers, paged columns and stored results.
 
 The limits are lowered until small captures pass them. The result must be that of a plain read.
 """
@@ -17,22 +17,20 @@ from ascend_viewer.analysis.timeline import building, stacking
 from ascend_viewer.columns import growing, paging
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.text import Text
-from ascend_viewer.demo import write_demo
 from ascend_viewer.jobs import parts
 from ascend_viewer.model.schema import SCHEMAS
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.readers.database import connection
-from ascend_viewer.readers.raw.format import layouts
-from ascend_viewer.readers.raw.format.enums import Tag
 from ascend_viewer.readers.raw.host import calls
 from ascend_viewer.readers.raw.tables import joined
 from ascend_viewer.readers.torch import folder as torch_folder
 from ascend_viewer.readers.trace import parts as trace_parts
 from ascend_viewer.readers.trace import stream
-from ascend_viewer.store import cache, importing, leading, packing, results
+from ascend_viewer.store import cache, importing, packing, results
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.tables.definitions import findings, headline
 from benchmarks.inputs import write_database
+from tests.support.build import cells_by_column
 from tests.support.commands import run
 from tests.support.corpus import corpus
 
@@ -57,19 +55,10 @@ def lower_limits(monkeypatch, cores=1):
         monkeypatch.setattr(module, name, value)
 
 
-def cells(frame):
-    return {
-        name: values.tolist()
-        if isinstance(values, Text)
-        else np.nan_to_num(values, nan=-1).tolist()
-        for name, values in frame.columns.items()
-    }
-
-
 def everything_read(path):
     cache.clear()
     rank = open_profiles([path])[0].ranks[0]
-    return {name: cells(rank.table(name)) for name in SCHEMAS}, rank.notices
+    return {name: cells_by_column(rank.table(name)) for name in SCHEMAS}, rank.notices
 
 
 def everything_shown(path):
@@ -77,7 +66,7 @@ def everything_shown(path):
     profile = ascend_viewer.open_profile(path)
     tables = {name: profile.table(name).astype(object) for name in profile.tables}
     timeline = building.build_timeline(open_profiles([path])[0].ranks[0])
-    return tables, {name: cells(frame) for name, frame in timeline.frames.items()}
+    return tables, {name: cells_by_column(frame) for name, frame in timeline.frames.items()}
 
 
 def assert_shown_alike(path, monkeypatch):
@@ -205,63 +194,6 @@ def test_a_large_import_says_how_much_disk_it_needs(demo, empty_cache, monkeypat
     assert f"GB of disk in {empty_cache}" in outcome.err
 
 
-@pytest.fixture(scope="module")
-def long_capture(tmp_path_factory):
-    write_demo(folder := tmp_path_factory.mktemp("long"), 100_000)
-    return folder
-
-
-@pytest.fixture
-def counts_as_large(empty_cache, monkeypatch):
-    monkeypatch.setattr(leading, "LARGE_BYTES", 2**20)
-    monkeypatch.setattr(leading, "PREVIEW_BYTES", 10 * 2**20)
-
-
-def test_a_preview_is_the_start_of_the_capture(long_capture, counts_as_large):
-    (profile,) = open_profiles([long_capture])
-    preview = leading.preview_of(profile)
-    first, whole = preview.ranks[0], profile.ranks[0]
-    assert 5000 < len(first.operators) < 50_000
-    for name in ("operators", "tasks", "transfers", "flows"):
-        rows = first.table(name)
-        assert cells(rows) == cells(whole.table(name).take(slice(len(rows)))), name
-    assert first.notices == whole.notices
-    assert leading.preview_of(profile) is None  # it is in the cache now
-
-
-@pytest.mark.parametrize(
-    ("span", "is_part"), [("100:900", True), ("5000:6000", True), ("9:", False)]
-)
-def test_a_range_reads_only_up_to_its_end(long_capture, counts_as_large, capfd, span, is_part):
-    command = ("table", long_capture, "operator-types", "--range", span)
-    first = run(capfd, *command)
-    assert ("Only the first" in first.err) == is_part
-    run(capfd, "table", long_capture, "steps")
-    again = run(capfd, *command)
-    assert "Only the first" not in again.err
-    assert first.rows and first.rows == again.rows
-
-
-def test_inferred_steps_need_the_whole_capture(long_capture, counts_as_large, tmp_path, capfd):
-    capture = shutil.copytree(long_capture, tmp_path / "capture")
-    file = next(capture.rglob("ts_track.data.0.slice_0"))
-    records = np.fromfile(file, layouts.TS_TRACK)
-    records[records["tag"] != Tag.STEP_POINT].tofile(file)
-    file.with_name(f"{file.name}.done").unlink()
-    outcome = run(capfd, "table", capture, "operator-types", "--step", "2")
-    assert outcome.rows and "Only the first" not in outcome.err
-
-
-def test_marked_steps_end_the_reading(long_capture, counts_as_large, tmp_path, capfd):
-    piece = tmp_path / "piece.ascend-extract"
-    assert (
-        "Only the first" in run(capfd, "extract", long_capture, "--step", "20:22", "-o", piece).err
-    )
-    for name in ("steps", "operator-shapes", "communication", "api"):
-        whole = run(capfd, "table", long_capture, name, "--step", "20:22")
-        assert whole.rows and run(capfd, "table", piece, name, "--step", "20:22").rows == whole.rows
-
-
 def shown(path):
     profile = ascend_viewer.open_profile(path)
     scope = Scope(opened := open_profiles([path])[0], opened.ranks[0])
@@ -303,4 +235,4 @@ def test_a_released_rank_keeps_its_notices_and_comes_back(demo):
     rank.release()
     assert rank.notices == notices
     assert rank.operators is not operators
-    assert cells(rank.operators) == cells(operators)
+    assert cells_by_column(rank.operators) == cells_by_column(operators)

@@ -67,3 +67,13 @@ def rank_of(facts=None, **tables):
 
 def scope_of(*ranks, **narrowing):
     return Scope(Profile("test", Path("test"), list(ranks)), ranks[0], **narrowing)
+
+
+def cells_by_column(frame):
+    """Plain lists that compare equal where the frames do, NaN included."""
+    return {
+        name: values.tolist()
+        if isinstance(values, Text)
+        else np.nan_to_num(values, nan=-1).tolist()
+        for name, values in frame.columns.items()
+    }

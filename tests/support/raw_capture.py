@@ -158,3 +158,14 @@ def export(path, output, *options):
 def rows_in(folder, table):
     (file,) = folder.glob(f"{table}_*.csv")
     return list(csv.DictReader(file.read_text("utf-8").splitlines()))
+
+
+def cut_into_slices(folder, records_each):
+    """Splits each series of records. A device's slices end inside records, as real ones may."""
+    for file in [*folder.glob("host/data/aging.*"), *folder.glob("device_0/data/*")]:
+        content = file.read_bytes()
+        sizes = (size for size, family in _FAMILIES.items() if f".{family}." in file.name)
+        size = records_each * next(sizes) if "aging" in file.name else records_each * 128 + 24
+        for number, first in enumerate(range(0, len(content), size)):
+            file.with_suffix(f".slice_{number}").write_bytes(content[first : first + size])
+    return folder

@@ -15,7 +15,7 @@ from ascend_viewer.model.sources import Reading, Source, Wanted
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.counters.tally import COUNTER_KINDS
 from ascend_viewer.readers.raw.device.records import Device
-from ascend_viewer.readers.raw.leading import leading_part, up_to
+from ascend_viewer.readers.raw.partial import Part
 from ascend_viewer.readers.raw.recognition import capture_at
 from ascend_viewer.readers.raw.tables import curves, memory, missing
 from ascend_viewer.readers.raw.tables.calls import read_call_table
@@ -59,13 +59,13 @@ def widen(source: Source, wanted: Wanted) -> Wanted:
 def read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     """`wanted` names tables of one part only, as `widen` ensures."""
     _raise_mmap_threshold()
-    capture, until_ns = capture_at(source.path, source.files), None
+    capture = capture_at(source.path, source.files)
     if capture is None:
         raise ProfileError(_("{path}: its data slices are missing.").format(path=source.path))
-    if source.share < 1:
-        capture, until_ns = leading_part(capture, source.share)
-    readings = _read_part(capture, wanted, progress)
-    return readings if until_ns is None else [up_to(until_ns, reading) for reading in readings]
+    if source.share >= 1 and not source.details_from_ns:
+        return _read_part(capture, wanted, progress)
+    part = Part.of(capture, source.share, source.details_from_ns)
+    return [part.trimmed(reading) for reading in _read_part(part.capture, wanted, progress)]
 
 
 def _read_part(capture: Capture, wanted: Wanted, progress: Progress) -> list[Reading]:

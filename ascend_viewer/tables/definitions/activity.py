@@ -143,8 +143,10 @@ def transfers_table(scope: Scope) -> Table:
 
 
 TABLES = (
-    TableSpec("api", N_("Host API Calls"), api_table),
-    TableSpec("tasks", N_("Device Tasks"), tasks_table),
+    TableSpec("api", N_("Host API Calls"), api_table, needs_only_its_scope=True),
+    TableSpec("tasks", N_("Device Tasks"), tasks_table, needs_only_its_scope=True),
     TableSpec("fusions", N_("Fused Operators"), fusions_table),
-    TableSpec("communication-tasks", N_("Communication Tasks"), transfers_table),
+    TableSpec(
+        "communication-tasks", N_("Communication Tasks"), transfers_table, needs_only_its_scope=True
+    ),
 )

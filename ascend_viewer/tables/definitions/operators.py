@@ -328,6 +328,7 @@ def _statistics_spec(name: str, title: str) -> TableSpec:
         title,
         build,
         operator_columns=None if columns.SHAPE in grouping.keys else SUMMARY_COLUMNS,
+        needs_only_its_scope=True,
     )
 
 

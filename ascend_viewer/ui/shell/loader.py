@@ -140,7 +140,7 @@ class Loader(QObject):
         """Show the first steps of a large capture while the rest is read."""
 
         def read() -> _Opened | None:
-            from ascend_viewer.store.leading import preview_of
+            from ascend_viewer.store.partial import preview_of
 
             preview = preview_of(profile)
             if preview is None or not preview.ranks[0].operators:

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from ascend_viewer.demo import write_demo
-from ascend_viewer.store import leading, profiles
+from ascend_viewer.store import partial, profiles
 from tests.support.window import drop, settle
 
 
@@ -11,8 +11,8 @@ from tests.support.window import drop, settle
 def held_import(tmp_path, empty_cache, monkeypatch):
     """A capture that counts as large, and an event that lets its import begin."""
     write_demo(tmp_path / "capture", 50_000)
-    monkeypatch.setattr(leading, "LARGE_BYTES", 2**20)
-    monkeypatch.setattr(leading, "PREVIEW_BYTES", 8 * 2**20)
+    monkeypatch.setattr(partial, "LARGE_BYTES", 2**20)
+    monkeypatch.setattr(partial, "PREVIEW_BYTES", 8 * 2**20)
     may_go_on, read = threading.Event(), profiles.readable_first
     monkeypatch.setattr(profiles, "readable_first", lambda found: may_go_on.wait() and read(found))
     yield tmp_path / "capture", may_go_on

@@ -14,6 +14,7 @@ from ascend_viewer.readers.raw.capture import Capture, CaptureFolder
 from ascend_viewer.readers.raw.counters.tally import NO_SIDE, Tally
 from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.format.series import FileSeries
+from ascend_viewer.readers.raw.format.slices import Slices
 from ascend_viewer.readers.raw.host.records import HostWindow
 from ascend_viewer.readers.raw.tables.inventory import layout_of
 
@@ -140,7 +141,8 @@ def first_time_ns(capture: Capture, folder: CaptureFolder, series: FileSeries) -
     clock = capture.host_clock if folder.device is None else folder.metadata.device_clock()
     if not clock or not (layout := layout_of(series, capture)):
         return None
-    if (records := next(filter(len, folder.slices.blocks_of(series, layout)), None)) is None:
+    # A reader of its own, so that what this skips is not counted as damage.
+    if (records := next(filter(len, Slices(()).blocks_of(series, layout)), None)) is None:
         return None
     field = "ticks" if "ticks" in (layout.names or ()) else "begin" if series.family else "end"
     return int(clock.wall_ns(records[field][:1])[0])
