@@ -131,7 +131,8 @@ def test_archives_inside_an_archive_share_its_limit(tmp_path, monkeypatch):
 
 def test_a_stream_is_judged_by_the_part_read_so_far(tmp_path, monkeypatch):
     monkeypatch.setattr(allowance, "ALWAYS_ALLOWED_BYTES", 2**20)
-    content = bytes(2**24) + np.random.default_rng(0).bytes(2**17)
+    # In newer Pythons, gzip reads 128 KiB ahead. The zeros are over 500 times that.
+    content = bytes(70 * 2**20) + np.random.default_rng(0).bytes(2**18)
     with pytest.raises(ProfileError, match="limit of 500 times"):
         open_profile(write(tmp_path / "a.gz", gzip.compress(content)))
 
