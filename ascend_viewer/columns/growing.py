@@ -113,11 +113,15 @@ def _spread(cells: np.ndarray, is_stacked: np.ndarray, count: int) -> None:
     cells[~is_stacked] = others
 
 
-def in_blocks(convert: Callable[[Frame], Frame], rows: Frame) -> Frame:
+def in_blocks(
+    convert: Callable[[Frame], Frame], rows: Frame, progress: Callable[[float], None] | None = None
+) -> Frame:
     """`convert(rows)`, for a conversion of each row by itself. Its temporary arrays stay small."""
     if len(rows) < 2 * BLOCK_ROWS:
         return convert(rows)
     converted = GrowingFrame(len(rows))
     for first in range(0, len(rows), BLOCK_ROWS):
         converted.append(convert(rows.take(slice(first, first + BLOCK_ROWS))))
+        if progress:
+            progress(first / len(rows))
     return converted.finished()

@@ -18,6 +18,17 @@ def part_of(progress: Progress, first: float, last: float) -> Progress:
     return lambda share: progress(first + (last - first) * share)
 
 
+def only_forwards(progress: Progress) -> Progress:
+    """For work whose threads or stages may report out of turn."""
+    highest = 0.0
+
+    def report(share: float) -> None:
+        nonlocal highest
+        progress(highest := max(highest, share))
+
+    return report
+
+
 class Runner(Protocol):
     """Calls `job(*arguments, progress)` and waits. `label` names the work for a progress bar."""
 

@@ -6,15 +6,16 @@ nothing that seems whole. Entries are disposable: any damage is a miss.
 
 import contextlib
 import hashlib
+import io
 import os
 import shutil
 import time
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import msgspec
-import numpy as np
 import platformdirs
 import pyarrow as pa
 
@@ -25,12 +26,14 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.files import entries
 from ascend_viewer.files.versions import version_of
 from ascend_viewer.files.windows import usual_name
+from ascend_viewer.jobs.parts import in_threads
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.sources import Facts, Reading, Source
 
 SIZE_CAP_BYTES = 20 * 2**30
 _LARGE_BYTES = 128 * 2**20
+_THREADED_FROM_BYTES = 16 * 2**20
 _MANIFEST = "manifest.json"
 _IN_USE_FOR_S = 3600
 """An entry that was used this recently may be open in another process, and is never trimmed."""
@@ -121,12 +124,12 @@ def remember(key: str, readings: list[Reading], progress: Progress = no_progress
     if isinstance(key, _Key) and _versions_of(key.files) != key.versions:
         return
     with entries.filling(_imports_folder() / key) as draft:
-        cells = [len(f) * len(f.columns) for reading in readings for f in reading.tables.values()]
-        shares = iter(np.cumsum([0, *cells]) / max(sum(cells), 1))
-        for i, reading in enumerate(readings):
-            for j, frame in enumerate(reading.tables.values()):
-                progress(next(shares))
-                _write_frame(frame, draft / f"{i}-{j}.arrow")
+        frames = {
+            draft / f"{i}-{j}.arrow": frame
+            for i, reading in enumerate(readings)
+            for j, frame in enumerate(reading.tables.values())
+        }
+        _write_frames(frames, progress)
         stored = [_StoredReading(list(r.tables), r.facts, r.notices) for r in readings]
         manifest = msgspec.json.encode(stored, enc_hook=lambda number: number.item())
         (draft / _MANIFEST).write_bytes(manifest)
@@ -236,15 +239,38 @@ def _entries() -> list[Path]:
     return [entry for parent in _entry_parents() for entry in parent.glob("*")]
 
 
-def _write_frame(frame: Frame, file: Path) -> None:
+def _write_frames(frames: dict[Path, Frame], progress: Progress) -> None:
+    """Long ones are written side by side, the longest first."""
+    sizes = {file: sum(map(_size_bytes, frame.columns.values())) for file, frame in frames.items()}
+    total_bytes, done_bytes = sum(sizes.values()), 0
+
+    class Sink(io.BufferedWriter):
+        def write(self, content: Any) -> int:
+            nonlocal done_bytes
+            done_bytes += (count := super().write(content))
+            progress(min(done_bytes / max(total_bytes, 1), 1))
+            return count
+
+    def write(file: Path) -> None:
+        batch = _as_batch(frames[file])
+        with Sink(file.open("wb", 0)) as sink, pa.ipc.new_file(sink, batch.schema) as writer:
+            writer.write_batch(batch)
+
+    each = in_threads if total_bytes > _THREADED_FROM_BYTES else map
+    list(each(write, sorted(frames, key=sizes.__getitem__, reverse=True)))
+
+
+def _size_bytes(values: Values) -> int:
+    return values.codes.nbytes + values.values.nbytes if isinstance(values, Text) else values.nbytes
+
+
+def _as_batch(frame: Frame) -> pa.RecordBatch:
     # Unknown values keep their markers instead of becoming nulls, so that they map without a copy.
     arrays = [
         values.to_arrow() if isinstance(values, Text) else arrow.to_arrow(values)
         for values in frame.columns.values()
     ]
-    batch = pa.RecordBatch.from_arrays(arrays, names=list(frame))
-    with file.open("wb") as sink, pa.ipc.new_file(sink, batch.schema) as writer:
-        writer.write_batch(batch)
+    return pa.RecordBatch.from_arrays(arrays, names=list(frame))
 
 
 def _map_frame(file: Path) -> Frame:

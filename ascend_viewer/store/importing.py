@@ -9,7 +9,14 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.memo import Memo
 from ascend_viewer.model.notice import Notice
-from ascend_viewer.model.progress import Progress, Runner, no_progress, run_here
+from ascend_viewer.model.progress import (
+    Progress,
+    Runner,
+    no_progress,
+    only_forwards,
+    part_of,
+    run_here,
+)
 from ascend_viewer.model.sources import Reading, Source, Wanted
 from ascend_viewer.readers.normalise import checked, normalise
 from ascend_viewer.readers.reader import everything, size_bytes
@@ -18,6 +25,7 @@ from ascend_viewer.store import cache
 
 PAGED_FROM_BYTES = 2 * 10**9
 _READING_SHARE = 0.85
+"""Of the progress bar; the rest is writing the cache. `benchmarks.large` checks such shares."""
 
 _log = logging.getLogger(__name__)
 
@@ -56,11 +64,10 @@ def _import(source: Source, wanted: Wanted, key: str, progress: Progress) -> lis
 def _read_into_cache(
     source: Source, wanted: Wanted, key: str, progress: Progress
 ) -> list[Reading] | None:
-    readings = read_source(source, wanted, lambda share: progress(_READING_SHARE * share))
+    progress = only_forwards(progress)
+    readings = read_source(source, wanted, part_of(progress, 0, _READING_SHARE))
     try:
-        cache.remember(
-            key, readings, lambda share: progress(1 - (1 - _READING_SHARE) * (1 - share))
-        )
+        cache.remember(key, readings, part_of(progress, _READING_SHARE, 1))
     except OSError as error:
         cause = error.strerror or str(error)
         notice = Notice.of("cache-unwritable", file=cache.cache_folder(), cause=cause)

@@ -3,7 +3,7 @@
 import os
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -20,7 +20,8 @@ from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.text import Text
 from ascend_viewer.jobs.parts import in_threads
 
-_BATCH_ROWS = 262_144
+_BATCH_ROWS = 65_536
+_LEAST_ROW_BYTES = 8
 
 
 class Column(NamedTuple):
@@ -64,6 +65,7 @@ class Database:
         self._uri = f"file:{path}?mode=ro&immutable=1"
         self._connection = sqlite3.connect(self._uri, uri=True)
         self._connection.text_factory = lambda data: data.decode("utf-8", "replace")
+        self.on_read: Callable[[str, int], None] = lambda table, row_count: None
 
     def close(self) -> None:
         self._connection.close()
@@ -88,7 +90,7 @@ class Database:
             return True
 
     def read(self, table: str, **columns: Column) -> Frame:
-        rows = GrowingFrame()
+        rows = GrowingFrame(len(self.row_ids(table)))
         rows.append(Frame({key: _nothing(column) for key, column in columns.items()}))
         for batch in self.batches(table, **columns):
             rows.append(batch)
@@ -106,21 +108,25 @@ class Database:
         if ranges := self._row_ranges(table):
             parts = in_threads(lambda rows: list(self._execute(f"{query} WHERE {rows}")), ranges)
         for batch in chain.from_iterable(parts) if ranges else self._execute(query):
+            self.on_read(table, batch.num_rows)
             if batch.num_rows:
                 absent = {k: unknown_like(_nothing(c), batch.num_rows) for k, c in columns.items()}
                 yield Frame(absent | dict(zip(present, map(_values, batch.columns), strict=True)))
 
-    def _row_ranges(self, table: str) -> list[str]:
-        """Conditions that divide a long table among the cores. None if it is short or damaged."""
+    def row_ids(self, table: str) -> range:
+        """From the first id to the last. Empty if the table is damaged or its ids are sparse."""
         try:
             ends = [self.rows(f"SELECT {end}(rowid) FROM {table}")[0][0] for end in ("min", "max")]
         except sqlite3.Error:
-            return []
+            return range(0)
         if not all(isinstance(end, int) for end in ends):
-            return []
-        firsts = range(ends[0], ends[1] + 1, _BATCH_ROWS)
-        # Ids far apart would make many empty ranges.
-        if not 1 < (ends[1] - ends[0]) // _BATCH_ROWS <= self.file.stat().st_size // _BATCH_ROWS:
+            return range(0)
+        is_dense = ends[1] - ends[0] <= self.file.stat().st_size // _LEAST_ROW_BYTES
+        return range(ends[0], ends[1] + 1) if is_dense else range(0)
+
+    def _row_ranges(self, table: str) -> list[str]:
+        """Conditions that divide a long table among the cores. None if it is short or damaged."""
+        if len(firsts := self.row_ids(table)[::_BATCH_ROWS]) < 3:
             return []
         return [f"rowid BETWEEN {first} AND {first + _BATCH_ROWS - 1}" for first in firsts]
 

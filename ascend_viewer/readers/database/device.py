@@ -43,15 +43,14 @@ def _kernels(spans: Spans) -> Frame:
         **{key: integer(column) for key, column in (_DETAILS | _TENSORS).items()},
     }
     computing, scheduling = (database.read(table, **columns) for table in KERNEL_TABLES)
-    details = Frame.concat([computing, scheduling])
+    details = Frame.concat([computing, scheduling]) if scheduling else computing
     rows = join(details["id"], spans.tasks["id"])
     tasks, rows = spans.tasks.take(rows >= 0), rows[rows >= 0]
-    details = details.take(rows)
-    words = {key: texts(database.strings(details[key])) for key in _DETAILS | _TENSORS}
+    words = {key: texts(database.strings(details[key][rows])) for key in _DETAILS | _TENSORS}
     return tasks.select(*_SPAN, *_TASK_IDS).assign(
         **words | {key: words[key].map(lambda text: text.replace('"', "")) for key in _TENSORS},
         is_communication=words["core"].isin("HCCL", COMMUNICATION_CORE) | (rows >= len(computing)),
-        **details.select("blocks", "mix_blocks").columns,
+        **details.select("blocks", "mix_blocks").take(rows).columns,
         **counters_of(spans, tasks),
     )
 

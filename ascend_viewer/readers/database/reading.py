@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascend_viewer.columns.frame import Frame
+from ascend_viewer.columns.grouping import changes
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
@@ -25,6 +26,7 @@ from ascend_viewer.readers.reader import Folder, everything, size_bytes
 SPLIT_FROM_BYTES = 50 * 10**6
 """From this size, the operators are read apart, so that they need not wait for the rest."""
 
+_READING_SHARE = 0.85
 _MAGIC = b"SQLite format 3\0"
 
 
@@ -99,8 +101,8 @@ def read_database(source: Source, wanted: Wanted, progress: Progress) -> list[Re
     tables, causes = {}, {}
     with with_log_applied(source.path) as whole, closing(Database(whole)) as database:
         spans = Spans(database)
-        for index, table in enumerate(chosen):
-            progress(index / len(chosen))
+        _report_reading(database, chosen, progress)
+        for table in chosen:
             try:
                 tables[table.name] = table.read(spans)
             except sqlite3.Error as error:
@@ -121,6 +123,21 @@ def read_database(source: Source, wanted: Wanted, progress: Progress) -> list[Re
     return [_reading(tables, number, notices) for number in _devices(tables) or [None]]
 
 
+def _report_reading(database: Database, chosen: list[_Table], progress: Progress) -> None:
+    """Move the progress bar as the rows of the large tables are read."""
+    names = {"TASK", *(name for table in chosen for name in table.needs)}
+    if any(table.name == "operators" for table in chosen):
+        names.add("TASK_PMU_INFO")
+    total, done = sum(len(database.row_ids(name)) for name in names & database.tables), 0
+
+    def on_read(table: str, row_count: int) -> None:
+        nonlocal done
+        done += row_count if table in names else 0
+        progress(_READING_SHARE * min(done / max(total, 1), 1))
+
+    database.on_read = on_read
+
+
 def _unread_tables(database: Database) -> list[str]:
     others = filter(_VENDOR_TABLE.fullmatch, sorted(database.tables - _READ_TABLES))
     return [table for table in others if database.has_rows(table)]
@@ -128,7 +145,8 @@ def _unread_tables(database: Database) -> list[str]:
 
 def _devices(tables: dict[str, Frame]) -> list[int | None]:
     columns = (frame["device"] for frame in tables.values() if "device" in frame)
-    return sorted({number for c in columns for number in np.unique(c[c >= 0]).tolist()})
+    stated = (column[changes(column)] for column in columns)
+    return sorted({number for c in stated for number in np.unique(c[c >= 0]).tolist()})
 
 
 def _reading(tables: dict[str, Frame], number: int | None, notices: list[Notice]) -> Reading:

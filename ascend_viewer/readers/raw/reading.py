@@ -35,7 +35,7 @@ from ascend_viewer.readers.reader import (
     size_bytes,
 )
 
-_READING_SHARE = 0.5
+_READING_SHARE = 0.3
 """The share of the progress bar that reading the slices fills."""
 _JOINED_TABLES = frozenset(
     {"operators", "tasks", "flows", "transfers", "collective_calls"}
@@ -73,7 +73,7 @@ def _read_part(capture: Capture, wanted: Wanted, progress: Progress) -> list[Rea
         return _read_samples(capture)
     if "calls" in wanted.tables:
         _report_reading(capture, progress, ["api_event"])
-        return _read_calls(capture)
+        return _read_calls(capture, part_of(progress, _READING_SHARE, 1))
     if wanted.tables <= _PLAIN_RECORDS:
         _report_reading(capture, progress, [t.removeprefix(RECORDS_PREFIX) for t in wanted.tables])
         return _read_records(capture, wanted)
@@ -107,8 +107,8 @@ def _read_joined(capture: Capture, wanted: Wanted, progress: Progress) -> list[R
     return readings
 
 
-def _read_calls(capture: Capture) -> list[Reading]:
-    calls, user_ranges = read_call_table(capture), read_user_ranges(capture)
+def _read_calls(capture: Capture, progress: Progress) -> list[Reading]:
+    calls, user_ranges = read_call_table(capture, progress), read_user_ranges(capture)
     if len(user_ranges):
         columns = (name for name in user_ranges if name not in ("id", "is_mstx"))
         calls = Frame.concat([calls, user_ranges.select(*columns)])

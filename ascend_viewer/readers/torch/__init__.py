@@ -16,7 +16,7 @@ from ascend_viewer.readers.torch import calls, layouts, memory
 from ascend_viewer.readers.torch.folder import Files, Surroundings
 
 _KIND = "framework"
-_READING_SHARE = 0.75
+_READING_SHARE = 0.85
 _TABLES_OF_FILES = {
     layouts.OPERATOR_FILE: ("framework_calls", "steps"),
     layouts.QUEUE_FILE: ("framework_calls",),

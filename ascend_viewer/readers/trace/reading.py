@@ -12,7 +12,7 @@ from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import NO_TEXT, Text
 from ascend_viewer.model.notice import Notice
-from ascend_viewer.model.progress import Progress
+from ascend_viewer.model.progress import Progress, part_of
 from ascend_viewer.model.schema import conform
 from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
 from ascend_viewer.readers.series import missing_slice_notices
@@ -29,7 +29,7 @@ from ascend_viewer.readers.trace.trace import (
     TraceProcess,
 )
 
-_STREAMING_SHARE = 0.65
+_STREAMING_SHARE = 0.88
 _COPIED_ROWS = 2**18
 _STEP_TRACE_CATEGORIES = ("Iteration Time", "FP_BP Time", "Iteration Refresh", "Reduce", "GetNext")
 
@@ -50,7 +50,7 @@ def read_trace(source: Source, wanted: Wanted, progress: Progress) -> list[Readi
 
 def _read(source: Source, progress: Progress) -> tuple[list[Piece], list[Notice]]:
     files = files_to_read(source.files)
-    events, notices = events_in(files, lambda share: progress(_STREAMING_SHARE * share))
+    events, notices = events_in(files, part_of(progress, 0, _STREAMING_SHARE))
     trace = Trace(events)
     skipped = Counter({"trace-unsupported-events": events.unsupported_count})
     _drop_untimed(trace, skipped)

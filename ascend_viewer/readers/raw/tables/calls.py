@@ -8,6 +8,7 @@ from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.growing import in_blocks
 from ascend_viewer.columns.joins import NO_ROW
 from ascend_viewer.columns.text import NO_TEXT, Text
+from ascend_viewer.model.progress import Progress, part_of
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format.clocks import Clock
 from ascend_viewer.readers.raw.format.dictionaries import named, texts_of
@@ -15,7 +16,7 @@ from ascend_viewer.readers.raw.format.enums import LEVELS, Level
 from ascend_viewer.readers.raw.host.calls import Calls, calls_at, read_calls
 
 
-def read_call_table(capture: Capture) -> Frame:
+def read_call_table(capture: Capture, progress: Progress) -> Frame:
     if (clock := capture.host_clock) is None:
         return Frame()
 
@@ -24,9 +25,9 @@ def read_call_table(capture: Capture) -> Frame:
         return Frame(type=types, end_ns=clock.wall_ns(calls["end"]))
 
     calls = read_calls(capture.host.slices)
-    calls = calls.assign(**in_blocks(typed, calls).columns)
+    calls = calls.assign(**in_blocks(typed, calls, part_of(progress, 0, 0.25)).columns)
     calls = calls.take(_is_of_interest(calls, capture.start_ns))
-    return in_blocks(partial(_table_rows, capture, clock), calls)
+    return in_blocks(partial(_table_rows, capture, clock), calls, part_of(progress, 0.25, 1))
 
 
 def _table_rows(capture: Capture, clock: Clock, calls: Frame) -> Frame:

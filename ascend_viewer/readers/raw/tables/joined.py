@@ -56,7 +56,7 @@ Joined = tuple[dict[str, Frame], list[Notice]]
 
 WINDOW_ROWS = 2**17
 """The most executions in a window."""
-_WINDOWS_SHARE = 0.75
+_WINDOWS_SHARE = 0.85
 """Of a device's progress; the rest is the collectives, the arrows and the checks."""
 
 
