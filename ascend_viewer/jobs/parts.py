@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import copy_context
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
@@ -47,16 +48,19 @@ def in_order(read: Callable[[T], R], parts: Sequence[T]) -> Generator[R, None, N
             helper.stop()
 
 
-def in_threads(read: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:
-    """As `in_order`, for a `read` that spends its time in a library, without Python's lock."""
+def in_threads(read: Callable[[T], R], parts: Iterable[T], ahead: int = 2) -> Iterator[R]:
+    """As `in_order`, for a `read` that spends its time in a library, without Python's lock.
+
+    For each core, `ahead` results may wait for an earlier one.
+    """
     if (count := core_count()) == 1:
         yield from map(read, parts)
         return
     with ThreadPoolExecutor(count) as pool:
         running: deque[Future[R]] = deque()
         for part in parts:
-            running.append(pool.submit(read, part))
-            if len(running) > 2 * count:
+            running.append(pool.submit(copy_context().run, read, part))  # so that Cancel reaches it
+            if len(running) > ahead * count:
                 yield running.popleft().result()
         yield from (future.result() for future in running)
 

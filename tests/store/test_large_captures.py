@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 import ascend_viewer
+from ascend_viewer.analysis import diagnosis
 from ascend_viewer.analysis.timeline import building, stacking
 from ascend_viewer.columns import growing, paging
 from ascend_viewer.columns.frame import Frame
@@ -209,6 +210,14 @@ def test_stored_results_spare_the_work_and_change_nothing(demo, empty_cache, mon
     assert shown(path) == expected
     monkeypatch.setattr(findings, "diagnose", lambda *_: pytest.fail("diagnosed again"))
     monkeypatch.setattr(headline, "_headline", lambda *_: pytest.fail("worked out again"))
+    assert shown(path) == expected
+
+
+@pytest.mark.parametrize("name", [None, "exported/llm-train-4rank"])
+def test_rules_in_threads_find_the_same(demo, monkeypatch, name):
+    expected = shown(path := corpus(name) if name else demo)
+    monkeypatch.setattr(diagnosis, "THREADED_FROM_KERNELS", 0)
+    monkeypatch.setattr(parts, "core_count", lambda: 4)
     assert shown(path) == expected
 
 

@@ -3,8 +3,9 @@
 To add a rule, put a `Rule` in the `RULES` of a module in `rules/` that is listed here.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ascend_viewer.analysis.diagnosis.case import Case, WholeJob
 from ascend_viewer.analysis.diagnosis.claims import LIMIT_RULES, allocate_savings, cause_of_limit
@@ -33,9 +34,12 @@ from ascend_viewer.analysis.diagnosis.workload import is_benchmark_loop
 from ascend_viewer.analysis.kernels.launch import is_kernel_capture
 from ascend_viewer.analysis.scoping import within_steps
 from ascend_viewer.analysis.steps.overlap import outside_steps_ns, overlap_in
+from ascend_viewer.columns import paging
 from ascend_viewer.i18n import N_
+from ascend_viewer.jobs.parts import in_threads
 from ascend_viewer.model.scope import Scope
 
+THREADED_FROM_KERNELS = 100_000
 _SCOPES_KEPT = 4
 _MODULES = (idle, host, cores, layout, pipes, efficiency, unfused, fusion, outliers)
 RULES_OF_ONE_RANK = tuple(rule for module in _MODULES for rule in module.RULES)
@@ -88,9 +92,8 @@ def diagnose(scope: Scope, whole_job: WholeJob) -> Diagnosis:
         findings = [_finding(case, rule) for rule in launches.RULES]
     else:
         # These stay the same when the diagnosis is made again with all ranks read.
-        own = scope.rank.memo(diagnose, _SCOPES_KEPT).get(
-            scope, lambda: [_finding(case, rule) for rule in RULES_OF_ONE_RANK]
-        )
+        memo = scope.rank.memo(diagnose, _SCOPES_KEPT)
+        own = memo.get(scope, lambda: _findings(case, RULES_OF_ONE_RANK))
         findings = [*own, *(_finding(case, rule) for rule in RULES_ACROSS_RANKS)]
     ledger = Ledger(case)
     findings, claims = allocate_savings(case, ledger, findings)
@@ -121,6 +124,13 @@ def _holds_up_the_job(finding: Finding) -> bool:
 def _order(finding: Finding) -> tuple[int, ...]:
     state, saving_ns = list(State).index(finding.state), finding.saving_ns or 0
     return not finding.holds_up_others, state, finding.is_aside, -saving_ns, bool(finding.parent)
+
+
+def _findings(case: Case, rules: Sequence[Rule]) -> list[Finding]:
+    """Long captures use every core, unless two rules at once would not fit in memory."""
+    if len(case.kernels) < THREADED_FROM_KERNELS or paging.is_in_use():
+        return [_finding(case, rule) for rule in rules]
+    return list(in_threads(partial(_finding, case), rules, ahead=len(rules)))
 
 
 def _finding(case: Case, rule: Rule) -> Finding:
