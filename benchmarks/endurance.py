@@ -14,18 +14,24 @@ from PySide6.QtCore import QEvent, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 from ascend_viewer.demo import write_demo
+from ascend_viewer.demo.kernel import write_kernel
+from ascend_viewer.demo.serving_export import write_serving_demo
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.store import cache
 from ascend_viewer.store.settings import Settings
 from ascend_viewer.ui.app import prepare_application
 from ascend_viewer.ui.pages import PAGES
+from ascend_viewer.ui.pages.graph.passes_panel import PassesPanel
 from ascend_viewer.ui.screenshot import wait_until_quiet
 from ascend_viewer.ui.state import Selection
 from ascend_viewer.ui.window import MainWindow
-from benchmarks.harness import demo_capture, empty_cache, made_once, report
+from benchmarks.harness import VIEWER, demo_capture, empty_cache, made_once, report, run
+from tests.support.passes import write_passes
+from tests.support.pypto import write_run
 
 _ROUNDS = 200
-_WARM_UP_ROUNDS = 20
+_WARM_UP_ROUNDS = 40
+_PAGES_A_ROUND = 3
 _QUIT_WHILE_LOADING = """
 import sys
 from PySide6.QtCore import QTimer
@@ -38,6 +44,19 @@ def quit_soon(application):
 QApplication.exec = quit_soon
 sys.exit(main(sys.argv[1:]))
 """
+
+
+def demo_variants() -> list[Path]:
+    """A training job, its extract, serving, kernel captures, a PyPTO run, and a graph's passes."""
+    demo, name = made_once("demo", write_demo), "demo.ascend-extract"
+    return [
+        demo,
+        made_once("extract", lambda into: run(*VIEWER, "extract", demo, "-o", into / name)) / name,
+        made_once("serving-demo", write_serving_demo),
+        made_once("kernel-demo", write_kernel),
+        made_once("pypto-run", write_run),
+        made_once("graph-passes", write_passes),
+    ]
 
 
 def settle(window: MainWindow) -> None:
@@ -64,18 +83,31 @@ def footprint() -> tuple[float, int, int]:
     return process.memory_info().rss / 2**20, process.num_fds(), len(process.children())
 
 
-def open_and_close(window: MainWindow, folder: Path) -> None:
-    """Each round shows three pages, in turn, with an operator selected."""
-    names = list(PAGES)
+def show_pages(window: MainWindow, visit: int) -> None:
+    """The next few pages that the open profile fills, with an operator selected and a baseline."""
+    state = window.state
+    if (scope := state.scope) and scope.rank.operators:
+        state.select(Selection(scope.rank, operator=visit % len(scope.rank.operators)))
+        if len(scope.ranks) > 1:
+            state.change_scope(rank=scope.ranks[1], baseline=scope)
+    names = [name for name, entry in PAGES.items() if entry.is_of_use(state)]
+    for turn in range(_PAGES_A_ROUND):
+        state.show_page(names[(_PAGES_A_ROUND * visit + turn) % len(names)])
+        settle(window)
+        if state.page == "graph":
+            window.pages.current.show_panel(window.findChild(PassesPanel))
+            settle(window)
+
+
+def open_and_close(window: MainWindow, paths: list[Path]) -> None:
+    """Each round opens the next of the paths."""
     for done in range(_WARM_UP_ROUNDS + _ROUNDS):
         if done == _WARM_UP_ROUNDS:
             before = footprint()
-        window.open_paths([folder])
+        visit, place = divmod(done, len(paths))
+        window.open_paths([paths[place]])
         settle(window)
-        window.state.select(Selection(window.state.scope.rank, operator=done))
-        for turn in range(3):
-            window.state.show_page(names[(3 * done + turn) % len(names)])
-            settle(window)
+        show_pages(window, visit)
         close_everything(window)
     memory_mb, handles, processes = (
         now - then for now, then in zip(footprint(), before, strict=True)
@@ -137,14 +169,14 @@ def quit_while_loading(folder: Path) -> None:
 def main() -> None:
     os.environ["ASCEND_VIEWER_CONFIG"] = tempfile.mkdtemp()
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    demo = made_once("demo", write_demo)
+    variants = demo_variants()
     prepare_application("light")
     window = MainWindow(Settings(), remembers=False)
     sys.excepthook = lambda _kind, error, _trace: window.banner.show_error(error)
     window.show()
     with empty_cache():
-        open_and_close(window, demo)
-        interrupt_loads(window, [demo, demo_capture(100_000)])
+        open_and_close(window, variants)
+        interrupt_loads(window, [*variants, demo_capture(100_000)])
         window.close()
     with empty_cache():
         quit_while_loading(demo_capture(1_000_000))

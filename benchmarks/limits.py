@@ -16,8 +16,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from benchmarks.exported import HEADER, write_operators
-from benchmarks.harness import VIEWER, demo_capture, empty_cache, made_once, report
+from benchmarks.harness import VIEWER, demo_capture, empty_cache, made_once, report, run
+from tests.support.kernel_captures import block, board_blocks
+from tests.support.pypto import write_run
 
 MEMORY_CAP_BYTES = 2**30
 AT_MOST_S = 10
@@ -138,6 +143,46 @@ def dense_graph() -> str:
     return json.dumps({"functions": [{"func_magicname": "f", "operations": writers + readers}]})
 
 
+def extract_with(name: str, content: Callable[[], bytes]) -> Callable[[Path], object]:
+    """A sound extract in which one entry is replaced."""
+
+    def write(file: Path) -> None:
+        sound = file.with_name("sound.ascend-extract")
+        run(*VIEWER, "extract", demo_capture(1000), "-o", sound)
+        with zipfile.ZipFile(sound) as source, zipfile.ZipFile(file, "w") as package:
+            for entry in source.namelist():
+                package.writestr(entry, content() if entry == name else source.read(entry))
+
+    return write
+
+
+def parquet(columns: list[str], groups: int, rows_each: int) -> bytes:
+    zeros = pa.table(dict.fromkeys(columns, pa.repeat(0, rows_each)))
+    with pq.ParquetWriter(packed := io.BytesIO(), zeros.schema, compression="zstd") as writer:
+        for _group in range(groups):
+            writer.write_table(zeros)
+    return packed.getvalue()
+
+
+def crowded_extract() -> bytes:
+    header = {"format": "ascend-viewer extract", "version": 1, "name": "job", "scope": ""}
+    return json.dumps(header | {"ranks": 10**9}).encode()
+
+
+def many_blocks(file: Path) -> None:
+    file.write_bytes(b"".join(board_blocks()) + block(33, {}) * 10**6)
+
+
+def wide_listing(file: Path) -> None:
+    cores = [f"core{number}.veccore0" for number in range(10_000)]
+    listed = [{"Address": hex(4 * number), "Cycles": 1} for number in range(10_000)]
+    file.write_bytes(block(4, {"Cores": cores, "Instructions": listed}))
+
+
+def padded_pypto_run(folder: Path) -> None:
+    os.truncate(write_run(folder) / "merged_swimlane.json", 4 * GIB)
+
+
 def home_folder(home: Path) -> None:
     """A million names, of a few files."""
     for project in range(1000):
@@ -199,6 +244,27 @@ CASES = (
         "graph",
     ),
     Case("graph of 9 million edges", text(dense_graph), "5,000,000 edges", "graph"),
+    Case(
+        "extract of 1,001 columns",
+        extract_with("0/operators.parquet", lambda: parquet([*map(str, range(1001))], 1, 1)),
+        "1,000 columns",
+    ),
+    Case(
+        "extract of 200 million rows in a few bytes",
+        extract_with("0/operators.parquet", lambda: parquet(["start_ns"], 200, 10**6)),
+        "past the limit for its size",
+    ),
+    Case(
+        "extract with a description of 17 MiB",
+        extract_with("0/rank.json", lambda: b" " * 17 * MIB),
+        "larger than 16 MiB",
+    ),
+    Case(
+        "extract of a billion ranks", extract_with("ascend-extract.json", crowded_extract), "100000"
+    ),
+    Case("kernel capture of 1 million blocks", many_blocks, "Only its whole blocks"),
+    Case("kernel capture of 100 million instructions times cores", wide_listing, "than a kernel can have"),
+    Case("PyPTO swimlane followed by 4 GiB of zeros", padded_pypto_run, "6 PyPTO tasks"),
     Case("home folder of 1 million files", home_folder, "too many unrelated files"),
 )
 
