@@ -8,13 +8,14 @@ import numpy as np
 from ascend_viewer.analysis.host.gaps import CAUSE_NAMES, gaps_between, idle_in, with_causes
 from ascend_viewer.analysis.operators.columns import since_origin_ns, types_or_names
 from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.analysis.structure.inference import structure_of
 from ascend_viewer.columns.frame import known, take_or_unknown
 from ascend_viewer.columns.grouping import group_by
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.tables.definitions.operator_columns import DURATION, START, STEP
+from ascend_viewer.tables.definitions.operator_columns import DURATION, PHASE, START, STEP
 from ascend_viewer.tables.fields import hiding_unknown
 from ascend_viewer.tables.table import Column, Kind, Table, TableSpec
 
@@ -51,6 +52,7 @@ _COLUMNS = (
     Column(
         "nextType", N_("Next Operator Type"), help=N_("The type of the operator that ends the gap.")
     ),
+    PHASE,
 )
 
 
@@ -78,6 +80,7 @@ def gaps_table(scope: Scope) -> Table:
         previousOperator=take_or_unknown(rank.operators["name"], gaps["before"]),
         step=take_or_unknown(steps_of(rank).of_operators, gaps["before"]),
         nextType=take_or_unknown(types_or_names(rank), gaps["after"]),
+        phase=take_or_unknown(structure_of(rank).operators["phase"], gaps["after"]),
     )
     why_empty = _(
         "There are no idle gaps in the chosen scope. Gaps are measured between operators that "
@@ -88,10 +91,14 @@ def gaps_table(scope: Scope) -> Table:
 
 
 def idle_sums(gaps: Table, keys: Sequence[str], count: int) -> IdleSums:
-    """For each of these columns, the `count` values with the most idle time."""
+    """For each of these columns, the `count` values with the most idle time.
+
+    A host call counts only the part of each gap that the host spent in it.
+    """
     whole_ns, sums = int(np.sum(gaps.data["duration"])), {}
     for key in keys:
-        totals = group_by(gaps.data, key).agg(total_ns=("duration", "sum"))
+        summed = "hostCallTime" if key == "hostCall" else "duration"
+        totals = group_by(gaps.data, key).agg(total_ns=(summed, "sum"))
         totals = totals.take(known(totals[key]))
         largest = map(totals.row, stable_order(-totals["total_ns"])[:count].tolist())
         sums[key] = [IdleSum(r[key], r["total_ns"], r["total_ns"] / whole_ns) for r in largest]

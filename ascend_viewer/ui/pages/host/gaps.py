@@ -1,4 +1,4 @@
-"""The device's idle gaps, under their sums by cause, host call and next operator."""
+"""The device's idle gaps, under their sums by cause, phase, host call and next operator."""
 
 from functools import partial
 
@@ -17,8 +17,10 @@ from ascend_viewer.ui.widgets.basics import Card, column, label, row
 from ascend_viewer.ui.widgets.span_table import SpanTable
 
 _BARS = 5
+_MOST_CARDS = 3
 _TITLES = {
     "cause": N_("Idle time by cause"),
+    "phase": N_("Idle time by phase"),
     "hostCall": N_("Idle time by host call"),
     "nextType": N_("Idle time by type of the next operator"),
 }
@@ -60,10 +62,11 @@ class GapsTab(QWidget):
         self._draw()
 
     def _draw(self) -> None:
+        shown = [key for key, parts in self._sums.items() if parts][:_MOST_CARDS]
         for key, parts in self._sums.items():
             bars = [
                 Bar(
-                    _(part.name) if key == "cause" else part.name,
+                    _(part.name) if key in ("cause", "phase") else part.name,
                     part.total_ns,
                     f"{duration_text(part.total_ns)}  ·  {part.share:.1%}",
                     theme.type_colour(part.name) if key == "nextType" else theme.current().idle,
@@ -72,7 +75,7 @@ class GapsTab(QWidget):
                 for part in parts
             ]
             self.charts[key].set_bars(bars)
-            self._cards[key].setVisible(bool(bars))
+            self._cards[key].setVisible(key in shown)
 
     def _filter_by(self, clicked: Filter) -> None:
         """A second click on the same bar takes its filter off again."""
