@@ -31,7 +31,7 @@ from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import column, row
 
 TITLE = "Ascend Viewer"
-_INSPECTOR_PX = 276
+_INSPECTOR_PX = 292
 _NARROW_PX = 1100
 _TITLE_CHARS = 60
 

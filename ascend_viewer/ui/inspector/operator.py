@@ -59,6 +59,8 @@ class Headline(Section):
                 selection.subtitle,
                 _group_facts(rank, selection.group),
             )
+        if rank is not None and selection.span_ns and selection.subject is None:
+            return selection.title, "", _span_facts(rank, *selection.span_ns)
         return (selection.title, "", ()) if selection.title else None
 
     def present(self, description: tuple[str, str, Facts]) -> None:
@@ -68,8 +70,10 @@ class Headline(Section):
         self.detail.setVisible(detail not in ("", name))
         self.facts.set_facts(facts)
         self.facts.setVisible(bool(facts))
+        selection = self.state.selection
+        has_operators = selection is not None and selection.operator_rows is not None
         for link in self.links.values():
-            link.setVisible(bool(facts))
+            link.setVisible(bool(facts) and has_operators)
 
 
 class Collective(Section):
@@ -166,13 +170,22 @@ class Fusion(Section):
         self.facts.set_facts([(_("Memory"), bytes_text(description["total_bytes"]))])
 
 
+def start_text(rank: Rank, start_ns: int | None) -> str:
+    return DASH if start_ns is None else f"{(start_ns - rank.origin_ns) / 1e6:,.6f} ms"
+
+
+def _span_facts(rank: Rank, start_ns: int, end_ns: int) -> Facts:
+    """A moment is selected as a span of 1 ns, and has no duration."""
+    duration = duration_text(end_ns - start_ns) if end_ns - start_ns > 1 else None
+    return [(_("Duration"), duration), (_("Start Time"), start_text(rank, start_ns))]
+
+
 def _operator_facts(rank: Rank, index: int) -> Facts:
-    operator, origin_ns = rank.operators.row(index), rank.origin_ns
-    start_ns = operator["start_ns"]
+    operator = rank.operators.row(index)
     return [
         (_("Duration"), duration_text(operator["duration_ns"])),
         (_("Exposed Time"), duration_text(cell(exposed_alone_ns(rank), index))),
-        (_("Start Time"), DASH if start_ns is None else f"{(start_ns - origin_ns) / 1e6:,.6f} ms"),
+        (_("Start Time"), start_text(rank, operator["start_ns"])),
         (_("Gap Before"), duration_text(operator["wait_ns"])),
         (_("Accelerator Core"), operator["core"]),
         (_("Block Num"), operator["blocks"] or None),

@@ -18,11 +18,13 @@ from ascend_viewer.model.sources import Facts, Process, Reading, Source
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.pages.timeline import drawing, rows
+from ascend_viewer.ui.pages.timeline.inspector import Module
 from ascend_viewer.ui.state import Selection
+from tests.analysis.structure.test_modules import small as two_linear_modules
 from tests.support.build import frame_of, rank_of, scope_of
 from tests.support.corpus import corpus
 from tests.support.timeline import EPOCH_US
-from tests.support.window import cells
+from tests.support.window import cells, settle, show
 
 OPERATORS = """
     start_us duration_us name   type   core    stream group step
@@ -272,3 +274,11 @@ def test_of_many_streams_only_the_rows_on_the_screen_are_worked_out(user_of, mon
     on_screen = [placed.row.tracks[0].number for placed in user.lanes.rows_between(0, 9999)]
     assert 4000 in on_screen
     assert len(on_screen) <= len(titled) < 300
+
+
+def test_the_inspector_names_the_module_that_launched_a_kernel(window):
+    scope = two_linear_modules()
+    show(window, scope.profile)
+    window.state.reveal("timeline", Selection(scope.rank, operator=1))
+    settle(window)
+    assert window.inspector.findChild(Module).path.text() == "Net_0/Linear_1"

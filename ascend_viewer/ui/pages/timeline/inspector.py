@@ -8,6 +8,7 @@ import msgspec
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QSizePolicy
 
+from ascend_viewer.analysis.structure.modules import module_paths
 from ascend_viewer.analysis.timeline.arrows import MOST_ARROWS, Arrow, arrows_of, call_stack
 from ascend_viewer.analysis.timeline.lanes import TABLES, Origin, Slice, Timeline, TrackKind
 from ascend_viewer.analysis.timeline.ranges import self_time_ns
@@ -16,12 +17,14 @@ from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.timeline import is_quick_to_get, timeline_of
 from ascend_viewer.tables.cells import DASH, bytes_text, duration_text
+from ascend_viewer.ui.inspector.operator import start_text
 from ascend_viewer.ui.inspector.section import Section
 from ascend_viewer.ui.pages.timeline.shown import locate, selection_of
 from ascend_viewer.ui.pages.timeline.wording import lane_title, slice_title
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import (
     ElidedLabel,
+    WrappedName,
     clear,
     column,
     label,
@@ -125,7 +128,7 @@ class SliceFacts(_SliceSection):
         return [
             (_("Duration"), duration_text(duration_ns)),
             (_("Self Time"), DASH if self_time and duration_ns is None else self_time),
-            (_("Start Time"), f"{(found.start_ns - rank.origin_ns) / 1e6:,.6f} ms"),
+            (_("Start Time"), start_text(rank, found.start_ns)),
             (_("Timestamp (µs)"), f"{Decimal(found.start_ns).scaleb(-3):.3f}"),
             (_("Lane"), None if found.track.kind is TrackKind.STREAM else lane_title(found.track)),
             (_("Launch record"), _("not captured") if is_unattributed else None),
@@ -194,6 +197,22 @@ class LeadsTo(LaunchedBy):
     covers_operators = False
 
 
+class Module(_SliceSection):
+    title = N_("Module")
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.path = WrappedName()
+        self.body.addWidget(self.path)
+
+    def describe_slice(self, subject: _Subject) -> str | None:
+        is_operator = subject.slice.origin is Origin.OPERATOR
+        return module_paths(subject.rank)[subject.slice.row] if is_operator else None
+
+    def present(self, description: str) -> None:
+        self.path.setText(description)
+
+
 class CallStack(_SliceSection):
     title = N_("Call stack")
 
@@ -241,4 +260,4 @@ class _Jump(QPushButton):
         self.setText(literal(self.fontMetrics().elidedText(self.title, mode, self.width() - 10)))
 
 
-SECTIONS = (SliceFacts, LaunchedBy, LeadsTo, CallStack, Arguments)
+SECTIONS = (SliceFacts, LaunchedBy, LeadsTo, Module, CallStack, Arguments)
