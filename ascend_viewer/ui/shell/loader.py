@@ -15,11 +15,13 @@ from ascend_viewer.model.errors import Cancelled, ProfileError
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.background import Channel
 from ascend_viewer.ui.pages import PAGES
-from ascend_viewer.ui.shell.page_choice import suited_page
+from ascend_viewer.ui.shell.page_choice import run_alike, suited_page
+from ascend_viewer.ui.shell.scope_bar import like_numbered
 from ascend_viewer.ui.state import AppState
 
 if TYPE_CHECKING:
     from ascend_viewer.model.profile import Profile
+    from ascend_viewer.model.scope import Scope
 
     _Opened = tuple[list[Profile], str]
     """With the page that suits the first."""
@@ -62,6 +64,7 @@ class Loader(QObject):
         self._state = state
         self._loads: list[Channel] = []
         self._previews: list[Channel] = []
+        self._matching = state.channel(self)
         self._found.connect(self._preview, Qt.ConnectionType.QueuedConnection)
         state.cancel_requested.connect(self._cancel)
 
@@ -70,12 +73,14 @@ class Loader(QObject):
         return bool(self._loads)
 
     def open(self, paths: Sequence[Path]) -> None:
-        paths = [path.absolute() for path in paths]
+        paths, earlier = [path.absolute() for path in paths], self._state.scope
 
         def show(opened: _Opened) -> None:
             for path in reversed(paths):
                 self._state.settings.add_recent(path)
             self._show(opened)
+            if earlier:
+                self._compare_if_alike(earlier, opened)
 
         previewing = self._state.channel(self, outlives_scope=True)
         self._previews.append(previewing)
@@ -172,6 +177,24 @@ class Loader(QObject):
             state.remove_profile(profile)
         if not PAGES[state.page].is_of_use(state):
             state.show_page(page)
+
+    def _compare_if_alike(self, earlier: Scope, opened: _Opened) -> None:
+        """Go to Compare for another run of the same program, unless a page was chosen."""
+        from ascend_viewer.model.scope import Scope
+
+        state, scope, (profiles, page) = self._state, self._state.scope, opened
+        if not (scope and len(profiles) == 1 and earlier.profile in state.profiles):
+            return
+        if page not in _OF_OPERATORS or scope.rank.provides("kernel_launches"):
+            return  # the Kernels page compares a kernel's rounds itself
+        baseline = Scope(earlier.profile, like_numbered(scope.rank, earlier.profile.ranks))
+
+        def compare(is_alike: bool) -> None:
+            if is_alike and state.page == page and earlier.profile in state.profiles:
+                state.change_scope(baseline=baseline)
+                state.reveal("compare")
+
+        self._matching.run(partial(run_alike, baseline.rank, scope.rank), compare)
 
     def _finish(self, channel: Channel) -> None:
         self._loads.remove(channel)

@@ -15,6 +15,7 @@ _MOST_CHECKED_BYTES = 16 * 2**20
 _MOST_TYPES_OF_A_BENCHMARK = 2
 """The kernel, and one that prepares its input."""
 _SHARE_OF_A_BENCHMARK = 0.9
+_SHARED_TYPES = 0.6
 
 
 def suited_page(profile: Profile) -> str:
@@ -52,6 +53,14 @@ def _tests_own_kernel(rank: Rank) -> bool:
     if duration_ns[is_largest].sum() < _SHARE_OF_A_BENCHMARK * duration_ns.sum():
         return False
     return bool(is_own_kernel(rank)[is_largest].all())
+
+
+def run_alike(first: Rank, second: Rank) -> bool:
+    """Whether they look like two runs of one program: most of their largest types are the same."""
+    from ascend_viewer.analysis.operators.columns import largest_types
+
+    one, other = (set(largest_types(rank)) for rank in (first, second))
+    return len(one & other) > _SHARED_TYPES * max(len(one), len(other))
 
 
 def empty_pages(profile: Profile, rank: Rank) -> set[str]:

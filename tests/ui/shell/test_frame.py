@@ -14,7 +14,7 @@ from ascend_viewer.ui.pages import PAGES
 from ascend_viewer.ui.shell.page_choice import suited_page
 from ascend_viewer.ui.state import Selection
 from tests.support.build import rank_of, scope_of
-from tests.support.commands import write_kernels
+from tests.support.commands import KERNELS, write_kernels
 from tests.support.exports import START_US, write_rank
 from tests.support.window import cells, click_row, drop, page, settle, show
 
@@ -163,8 +163,26 @@ def test_a_second_profile_stays_on_the_page_if_it_can_fill_it(window, tmp_path):
     drop(window, write_kernels(tmp_path / "first"))
     for name, expected in (("operators", "operators"), ("ranks", "overview")):
         window.state.show_page(name)
-        drop(window, write_kernels(tmp_path / name))
+        drop(window, write_kernels(tmp_path / name, KERNELS.replace("Add", name)))
         assert window.state.page == expected
+
+
+def test_another_run_of_the_program_is_compared_with_the_one_before(window, tmp_path):
+    for name in ("first", "second", "third"):
+        window.state.show_page("overview")
+        drop(window, write_kernels(tmp_path / name))
+    scope = window.state.scope
+    assert window.state.page == "compare"
+    assert (scope.baseline.profile.name, scope.profile.name) == ("second", "third")
+    window.state.go_back()
+    assert window.state.page == "overview"
+
+
+def test_another_run_leaves_a_chosen_page_alone(window, tmp_path):
+    drop(window, write_kernels(tmp_path / "first"))
+    page(window, "operators")
+    drop(window, write_kernels(tmp_path / "second"))
+    assert (window.state.page, window.state.scope.baseline) == ("operators", None)
 
 
 @pytest.mark.parametrize("closes", [True, False])
