@@ -54,6 +54,20 @@ def test_the_late_rank_is_named_and_leads_to_the_timeline(window):
     assert (state.page, state.scope.rank, state.selection.operator) == ("timeline", ranks[2], 3)
 
 
+def test_the_verdict_leads_to_the_others_waiting(window):
+    ranks, shown = open_job(window)
+    assert shown.to_timeline.isVisible()
+    shown.to_timeline.click()
+    settle(window)
+    assert (window.state.page, window.state.selection.rank) == ("timeline", ranks[2])
+    assert set(window.state.ranks_on_timeline) == set(ranks)
+
+
+def test_without_a_limiting_rank_nobody_is_shown_waiting(window):
+    show(window, scope_of(*(rank_with(rank, training_rows()) for rank in range(2))).profile)
+    assert not page(window, "ranks").to_timeline.isVisible()
+
+
 def test_a_column_selects_its_row_and_can_be_compared_with_a_peer(window):
     ranks, shown = open_job(window)
     tab = shown.breakdown

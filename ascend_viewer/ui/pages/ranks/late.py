@@ -23,6 +23,8 @@ class LateTab(QWidget):
         super().__init__()
         self._state = state
         self._collective = 0
+        self.worst: int | None = None
+        """The collective in which a limiting rank kept the others waiting longest."""
         self.table = DataTable(state, "late-collectives")
         self.arrivals = DataTable(state, "arrivals", title=_("On each rank"), filters=False)
         self.story = paragraph()
@@ -44,6 +46,7 @@ class LateTab(QWidget):
         columns = sorted(table.columns, key=lambda one: one.key not in _LEADING)
         self.table.set_table(replace(table, columns=columns))
         self._details.setVisible(bool(table))
+        self.worst = None
         if table:
             rows = table.data
             worst = int(
@@ -51,6 +54,14 @@ class LateTab(QWidget):
             )
             self.table.select_row(worst)
             self._describe(worst)
+            if is_limiting[rows["place"][worst]] and rows["delay"][worst] > 0:
+                self.worst = worst
+
+    def reveal_worst(self) -> None:
+        if self.worst is not None:
+            self._describe(self.worst)
+            self.table.select_row(self.worst)
+            self._reveal(self.table, self.worst)
 
     def _describe(self, collective: int) -> None:
         if isinstance(table := self.table.table, LateCollectives):

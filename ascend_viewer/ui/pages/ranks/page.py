@@ -26,7 +26,7 @@ from ascend_viewer.ui.pages.ranks.matrix import LinkGrid, link_grid
 from ascend_viewer.ui.pages.ranks.series import exposed_parts, stage_parts
 from ascend_viewer.ui.pages.ranks.sums import SumsTab
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.basics import column, label, row
+from ascend_viewer.ui.widgets.basics import button, column, label, row
 from ascend_viewer.ui.widgets.paragraph import paragraph
 from ascend_viewer.ui.widgets.tabs import Tabs
 
@@ -63,7 +63,10 @@ class RanksPage(Page):
             (_("Stages"), self.stages),
         )
         self.tabs = Tabs(*self._panes)
-        self.body.addLayout(column(self.headline, self.reason, spacing=2))
+        self.to_timeline = button(_("Show the others waiting"), self.late.reveal_worst, "link")
+        heading = row(self.headline, self.to_timeline)
+        heading.setStretch(0, 1)
+        self.body.addLayout(column(heading, self.reason, spacing=2))
         self.body.addLayout(row(self.tabs, None, self.layout_line))
         self.body.addWidget(self.tabs.stack, 1)
         self.tabs.currentChanged.connect(self._remember)
@@ -111,6 +114,7 @@ class RanksPage(Page):
         self.layout_line.setText(verdict.layout)
         self.breakdown.show_ranks(scope, content.ranks, verdict.place)
         self.late.show_collectives(content.late, content.ranks.data["limiting"])
+        self.to_timeline.setVisible(self.late.worst is not None)
         self.links.show_links(content.links, content.grid)
         groups, stages = content.groups.data, content.stages.data
         names = [name or DASH for name in groups["group"].tolist()]
