@@ -142,3 +142,12 @@ def test_a_gather_row_leads_to_its_node(window, demo_page):
     table.setFocus()
     click_row(window, table, 1, double=True)
     assert (window.state.page, demo_page.table.selected_ids) == ("graph", [10009])
+
+
+def test_next_stays_under_the_pointer_when_it_opens_the_inspector(window, demo_page):
+    forward = demo_page.stepper.forward
+    before = forward.mapToGlobal(forward.rect().center())
+    forward.click()
+    settle(window)
+    assert window.inspector.isVisible()
+    assert forward.mapToGlobal(forward.rect().center()) == before

@@ -105,3 +105,12 @@ def test_a_real_pass_opens_on_its_changes(window):
     assert "90 operations become 74" in graph.findChild(PassesPanel).summary.text()
     drawn = [*graph.drawing.marks.overlay.badges.values()]
     assert drawn.count("removed") - drawn.count("added") == 90 - 74
+
+
+def test_the_list_of_changes_says_why_it_is_empty(window, tmp_path):
+    write_passes(tmp_path)
+    write_pypto(tmp_path / "program.json", pypto_function("1: x>a"))
+    graph = open_graphs(window, tmp_path)
+    graph.open_dump(tmp_path / "program.json", None)
+    settle(window)
+    assert "listed here" in graph.findChild(PassesPanel).changes.grid.message.text.text()

@@ -126,8 +126,10 @@ class GraphPage(Page):
         self.body.addWidget(self.agreement)
         self.body.addWidget(self.step_note)
         self.step_note.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
-        self.body.addLayout(footer := row(self.drawer, self.drawer.toggle, None, self.stepper))
-        footer.setStretch(3, 4)
+        # Only the slider gives way when a step opens the inspector, so that Next stays in place.
+        self.body.addLayout(footer := row(self.drawer, self.drawer.toggle, self.stepper))
+        footer.insertSpacing(2, 24)
+        footer.setStretch(3, 1)
         self._clear("")
 
     def _connect(self) -> None:

@@ -178,7 +178,7 @@ class PassesPanel(Panel):
         self._other, self._union = other, None
         self._offer_others()
         self.summary.setText(_("Comparing…") if other else otherwise)
-        self.changes.show_message("")
+        self.changes.show_message("" if other else _("Changed nodes are listed here."))
         if other is None:
             self._draw(None)
             return
