@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from ascend_viewer.ui.pages.path.factors import HOST
 from tests.support.build import rank_of, scope_of
 from tests.support.simulator import SIDE, STEP, Run, kernel, sync, work
-from tests.support.window import page, settle, show
+from tests.support.window import cells, click_row, page, settle, show
 
 ONE_STEP = [*kernel("Long", 6000), *kernel("Hidden", 900, SIDE), *sync(), *work(4000), *STEP]
 PROGRAM = ONE_STEP + ONE_STEP + kernel("Last", 10)
@@ -38,6 +38,15 @@ def test_a_typed_factor_gives_the_predicted_step(window):
     settle(window)
     assert shown.prediction.change.text().startswith("Type a factor")
     assert shown.summary.box_of("Long").text() == ""
+
+
+def test_a_digit_typed_on_a_row_is_its_factor(window):
+    shown = open_page(window)
+    click_row(window, shown.summary, cells(shown.summary, "opType").index("Long"))
+    QTest.keyClicks(shown.summary.grid, "2")
+    settle(window)
+    assert shown.prediction.figure.text() == "7.02 ms"
+    assert not shown.summary.query.filters
 
 
 def test_a_block_takes_a_factor_too(window):

@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
 from ascend_viewer.analysis.critical.choosing import factor_of
@@ -38,6 +39,21 @@ class FactorTable(DataTable):
         self.view_changed.connect(self._add_boxes)
         self.grid.verticalScrollBar().valueChanged.connect(self._add_boxes)
         self.grid.verticalScrollBar().rangeChanged.connect(self._add_boxes)
+        self.grid.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A digit typed on a row starts its factor; other text filters, as in any table."""
+        is_press = event.type() == QEvent.Type.KeyPress
+        if not (is_press and isinstance(event, QKeyEvent) and event.text().isdecimal()):
+            return False
+        if _FACTOR not in self.grid.shown_columns or not len(self.selected_rows):
+            return False
+        cell = self.grid.currentIndex().siblingAtColumn(self.grid.columns.index(_FACTOR))
+        if isinstance(box := self.grid.indexWidget(cell), _FactorBox) and box.isEnabled():
+            box.setFocus()
+            box.selectAll()
+            box.insert(event.text())
+        return True
 
     def show_summary(self, summary: Table, why_no_host: str = "") -> None:
         self._why_no_host = why_no_host
