@@ -62,7 +62,8 @@ class Column:
     @property
     def heading(self) -> str:
         """The translated title. It leaves out a kind's own unit, which each cell shows."""
-        return _(self.title) if self.kind in _UNITS else self.with_unit(_(self.title))
+        title = self.title if self.title == self.key else _(self.title)  # a query's own names stay
+        return title if self.kind in _UNITS else self.with_unit(title)
 
     @property
     def exact_unit(self) -> str | None:

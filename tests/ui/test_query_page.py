@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
+from ascend_viewer import i18n
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.tables.sql import running
 from ascend_viewer.tables.sql.examples import EXAMPLES
@@ -152,3 +153,10 @@ def test_a_workspaces_query_never_runs_by_itself(window, tmp_path, monkeypatch, 
 def test_every_example_has_rows_on_the_demo(demo, example):
     scope = scope_of(*open_profiles([demo])[0].ranks)
     assert len(running.run_sql(scope, example.query, example.all_ranks)) > 0
+
+
+def test_the_names_of_a_result_are_not_translated(window, query, request):
+    request.addfinalizer(lambda: i18n.set_language("en"))
+    i18n.set_language("zh_CN")
+    ask(window, query, 'SELECT name, duration AS "Count" FROM operators')
+    assert [column.heading for column in query.table.grid.columns] == ["name", "Count"]
