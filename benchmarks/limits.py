@@ -263,7 +263,11 @@ CASES = (
         "extract of a billion ranks", extract_with("ascend-extract.json", crowded_extract), "100000"
     ),
     Case("kernel capture of 1 million blocks", many_blocks, "Only its whole blocks"),
-    Case("kernel capture of 100 million instructions times cores", wide_listing, "than a kernel can have"),
+    Case(
+        "kernel capture of 100 million instructions times cores",
+        wide_listing,
+        "than a kernel can have",
+    ),
     Case("PyPTO swimlane followed by 4 GiB of zeros", padded_pypto_run, "6 PyPTO tasks"),
     Case("home folder of 1 million files", home_folder, "too many unrelated files"),
 )

@@ -157,3 +157,11 @@ def test_a_job_of_one_step_shows_its_ranks(window):
 def test_a_lone_kernel_has_no_split(window):
     show(window, scope_of(rank_of(operators="name start_us duration_us\n k 0 5")).profile)
     assert figures(page(window, "overview")) == {"End to end": "5.00 µs"}
+
+
+def test_tiles_are_as_tall_as_each_other_whatever_their_text(window, demo):
+    drop(window, demo)
+    tiles = [tile for tile in window.pages.current.tiles.values() if tile.isVisible()]
+    tiles[0].note.setStyleSheet("font-size: 20pt")
+    settle(window)
+    assert len(tiles) > 1 and len({tile.height() for tile in tiles}) == 1

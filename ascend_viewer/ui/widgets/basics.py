@@ -29,6 +29,7 @@ from ascend_viewer.ui.icons import icon
 _LONGEST_TOOLTIP = 2000
 _LONGEST_WRAPPED = 160
 _MAY_BREAK = "\N{ZERO WIDTH SPACE}"
+_SENTENCE = re.compile(r"\w \w+ \w+ \w|[，。]")
 _WORDS = re.compile(r"[A-Z]{0,6}[a-z0-9]{1,12}[\W_]?|[A-Z]{1,12}[\W_]?|.", re.DOTALL)
 
 
@@ -89,6 +90,11 @@ def literal(text: str) -> str:
     return text.replace("&", "&&")
 
 
+def is_sentence(text: str) -> bool:
+    """A sentence is cut at its end, and a name in the middle."""
+    return bool(_SENTENCE.search(text))
+
+
 def tooltip(text: str) -> str:
     """Plain text as a tooltip, which Qt would otherwise render if it looked like HTML."""
     shortened = text if len(text) <= _LONGEST_TOOLTIP else text[:_LONGEST_TOOLTIP] + "…"
@@ -131,7 +137,7 @@ def _fill(layout: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], spaci
 
 
 class ElidedLabel(QLabel):
-    """One line that gives way in the middle, with the whole text as its tooltip."""
+    """One line that is cut to fit, with the whole text as its tooltip."""
 
     def __init__(self, text: str = "", role: str = "") -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)
@@ -146,12 +152,14 @@ class ElidedLabel(QLabel):
         return QSize(0, super().minimumSizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        area = self.contentsRect()
-        text = self.fontMetrics().elidedText(
-            self.text(), Qt.TextElideMode.ElideMiddle, area.width() + 1
-        )
         with QPainter(self) as painter:
-            painter.drawText(area, self.alignment(), text)
+            painter.drawText(self.contentsRect(), self.alignment(), self.shown_text)
+
+    @property
+    def shown_text(self) -> str:
+        modes, text = Qt.TextElideMode, self.text()
+        mode = modes.ElideRight if is_sentence(text) else modes.ElideMiddle
+        return self.fontMetrics().elidedText(text, mode, self.contentsRect().width() + 1)
 
 
 class WrappedName(QLabel):

@@ -1,6 +1,5 @@
 """Drawing a table's cells."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cache
@@ -14,6 +13,7 @@ from ascend_viewer.tables.colour_keys import COLOUR_KEY, IS_NOISE
 from ascend_viewer.tables.names import shortened
 from ascend_viewer.tables.table import Column, Kind
 from ascend_viewer.ui import theme
+from ascend_viewer.ui.widgets.basics import is_sentence
 from ascend_viewer.ui.widgets.table_model import TableModel
 
 PADDING_PX = 7
@@ -26,7 +26,6 @@ _AT_END = Qt.TextElideMode.ElideRight
 _IN_MIDDLE = Qt.TextElideMode.ElideMiddle
 _WIDEST_UNITS = {Kind.MICROSECONDS: " ms", Kind.MILLISECONDS: " ms", Kind.BYTES: " MiB"}
 _LARGE_UNITS = {"ms", "s", "MiB", "GiB", "TiB"}  # stronger, so that 2 ms stands out from 900 µs
-_SENTENCE = re.compile(r"\w \w+ \w+ \w|[，。]")
 _LONGEST_CELL = 400
 _BAR_OPACITY = 0.4
 _MOST_REMEMBERED = 4096
@@ -147,7 +146,7 @@ def cut(text: str, others: list[str], metrics: QFontMetrics, width_px: int) -> s
     whole_px = metrics.horizontalAdvance(start := text[:_LONGEST_CELL])
     if whole_px <= width_px:
         return start
-    if _SENTENCE.search(start):
+    if is_sentence(start):
         return metrics.elidedText(start, _AT_END, width_px)
     place = bisect_left(others, text)
     alike = [text, *others[max(place - 1, 0) : place + 2]]

@@ -59,7 +59,7 @@ class Tile(Clickable):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
         self.title, self.note = ElidedLabel(role="muted"), ElidedLabel(role="muted")
         self.figure = label(DASH, "figure")
         layout = column(self.title, self.figure, self.note, spacing=0)

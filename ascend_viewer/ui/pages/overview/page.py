@@ -127,6 +127,7 @@ class OverviewPage(Page):
         for place, stretch in enumerate((3, 3, 2, 2, 2)):
             tiles.setStretch(place, stretch)
         layout = column(heading, self.verdict, self.notice, tiles, halves, spacing=_GAP_PX)
+        layout.setStretchFactor(halves, 1)
         layout.setContentsMargins(12, 10, 12, 12)
         sheet, scroll = QWidget(), QScrollArea(widgetResizable=True)
         sheet.setLayout(layout)

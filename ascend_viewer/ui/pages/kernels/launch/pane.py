@@ -81,9 +81,7 @@ class LaunchPane(Card):
         )
         self.launches.setAccessibleName(_("Launches"))
         self.to_findings = button(_("All findings"), lambda: state.reveal("findings"), "link")
-        self.to_timeline = button(
-            _("Show on the timeline"), lambda: state.reveal("timeline"), "link"
-        )
+        self.to_timeline = button(_("Show on timeline"), lambda: state.reveal("timeline"), "link")
         self.verdict, self._faults = paragraph(role="heading"), QGridLayout()
         self._faults.setVerticalSpacing(3)
         self._faults.setHorizontalSpacing(12)
