@@ -100,8 +100,9 @@ def _narrowed(
     if options.step is None:
         first_ms, last_ms = (min(max(time_ms, 0), _LATEST_MS) for time_ms in options.range)
         bounds = Bounds(first_ms * 1e6, last_ms * 1e6, are_steps=False)
-    elif steps := re.fullmatch(r"([0-9]{1,9})(?::([0-9]{1,9}))?", options.step):
-        bounds = Bounds(int(steps[1]), int(steps[2] or steps[1]), are_steps=True)
+    elif steps := re.fullmatch(r"(?:([0-9]{0,9}):)?([0-9]{1,9})", options.step):
+        first = steps[2] if steps[1] is None else steps[1] or 0
+        bounds = Bounds(int(first), int(steps[2]), are_steps=True)
     else:
         return profile
     for rank in choose_ranks(profile, options.rank, None)[: FEW_RANKS if across_ranks else 1]:

@@ -75,6 +75,8 @@ def narrowed(
         share = min(share * last * _MARGIN, 1)
         if share - _DETAILS_SHARE * early_share > _LARGEST_SHARE:
             return profile
+    if bounds.are_steps and not _has_a_step(part, bounds):
+        return profile  # so that the error lists every step
     notice = Notice.of("read-in-part", file=rank.process.path)
     ranks = [part if other is rank else other for other in profile.ranks]
     return replace(profile, ranks=ranks, notices=[*profile.notices, notice])
@@ -101,6 +103,11 @@ def _span_in(part: Rank, bounds: Bounds) -> tuple[float, float] | None:
 
     # The step after the last must be whole too, since the operators of two steps may interleave.
     return start_ns(bounds.first), start_ns(bounds.last + 2)
+
+
+def _has_a_step(part: Rank, bounds: Bounds) -> bool:
+    numbers = steps_of(part).numbers
+    return bool(((numbers >= bounds.first) & (numbers <= bounds.last)).any())
 
 
 def _first_launch_ns(part: Rank, start_ns: int) -> int:

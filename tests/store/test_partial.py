@@ -51,7 +51,7 @@ def test_a_preview_is_the_start_of_the_capture(long_capture, counts_as_large):
     assert partial.preview_of(profile) is None  # it is in the cache now
 
 
-@pytest.mark.parametrize("scope", [("--range", "100:900"), ("--step", "20:22"), ("--step", "195")])
+@pytest.mark.parametrize("scope", [("--range", "100:900"), ("--step", ":3"), ("--step", "195")])
 def test_a_part_gives_the_rows_of_the_whole(long_capture, counts_as_large, capfd, scope):
     names = [spec.name for spec in table_specs() if spec.needs_only_its_scope]
     first = {name: run(capfd, "table", long_capture, name, *scope) for name in names}
@@ -64,6 +64,12 @@ def test_a_part_gives_the_rows_of_the_whole(long_capture, counts_as_large, capfd
         assert {line for line in outcome.err.splitlines() if IN_PART not in line} <= {
             *again.err.splitlines()
         }
+
+
+def test_a_missing_step_is_answered_with_all_the_steps(long_capture, counts_as_large, capfd):
+    cold = run(capfd, "table", long_capture, "operator-types", "--step", "0")
+    last = run(capfd, "table", long_capture, "steps").rows[-1]["step"]
+    assert "There is no step 0" in cold.err and cold.err.rstrip().endswith(last)
 
 
 def test_most_of_a_capture_is_read_whole_and_kept(long_capture, counts_as_large, capfd):
