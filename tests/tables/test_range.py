@@ -63,6 +63,11 @@ def test_totals_stop_at_the_end_of_the_range_and_single_times_stay_whole(rank):
     assert [notice.code for notice in table.notices] == ["totals-clipped"]
 
 
+def test_a_range_without_calls_does_not_blame_the_capture(rank):
+    table = find_table("api").build(scope_of(rank, range_ns=(50_000, 60_000)))
+    assert not table and table.why_empty.startswith("No host call starts in the chosen scope")
+
+
 def test_a_finding_saves_no_more_than_the_range_holds(rank):
     scope = scope_of(rank, range_ns=(50_000, 60_000))
     first = view_of(find_table("findings").build(scope)).table.data.row(0)

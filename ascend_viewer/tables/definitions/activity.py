@@ -105,7 +105,9 @@ _TRANSFERS: Fields = {
 
 def api_table(scope: Scope) -> Table:
     calls, notices = scope.rank.table("calls"), []
+    why = _("There are no host calls here. They come from a raw capture, a trace or a database.")
     if len(calls):
+        why = _("No host call starts in the chosen scope. The host may run ahead of the device.")
         calls = calls.select("level", "name", "start_ns", "duration_ns")
         calls = calls.take(starting_in(scope, calls["start_ns"]))
         figures = call_statistics(
@@ -115,7 +117,6 @@ def api_table(scope: Scope) -> Table:
         figures = reported_call_statistics(scope.rank.table("reported_calls"))
         figures = figures.take(slice(0)) if scope.filters else figures
         notices = [Notice.of("reported-figures", table=_("Host API Calls"))] if len(figures) else []
-    why = _("There are no host calls here. They come from a raw capture, a trace or a database.")
     return table_of(scope, _API, figures, why, sort="totalTime", descending=True, notices=notices)
 
 
