@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -6,7 +7,10 @@ from PySide6.QtTest import QTest
 
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.model.stopping import current_flags
+from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.store.rank_summaries import summaries_of
+from ascend_viewer.tables.definitions.diagnosis import job_verdict
+from ascend_viewer.tables.definitions.findings import all_findings, words
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.charts.stacks import Series, StackChart
 from ascend_viewer.ui.pages.ranks import page as ranks_page
@@ -187,3 +191,22 @@ def test_a_finding_about_communication_leads_here(window):
     assert findings.detail.to_ranks.isVisible()
     findings.detail.to_ranks.click()
     assert window.state.page == "ranks"
+
+
+def test_the_verdict_the_finding_and_the_button_name_the_same_peer(window, demo):
+    scope = scope_of(*open_profiles([demo])[0].ranks)
+    assert "longer than rank 0" in job_verdict(scope).text
+    for step in (None, 2, 3, 4, 5):
+        late = next(one for one in all_findings(replace(scope, step=step)) if one.rule.id == "C4")
+        assert words(late.advice).startswith("Compare rank 2 with rank 0.")
+    show(window, scope.profile)
+    page(window, "ranks").breakdown.compare_button.click()
+    assert window.state.scope.baseline.rank is scope.ranks[0]
+
+
+def test_a_limiting_stage_is_compared_with_the_stage_that_waits(window):
+    ranks = pipeline_job()
+    show(window, scope_of(*ranks).profile)
+    page(window, "ranks").breakdown.compare_button.click()
+    assert window.state.scope.rank is ranks[2]
+    assert window.state.scope.baseline.rank in ranks[:2]

@@ -62,6 +62,23 @@ class Job:
             mask[limit.ranks] = True
         return mask
 
+    def peer_of(self, rank: int) -> int:
+        """The rank to compare this one with. The job must have two or more.
+
+        For a limiting rank, that is the peer of its limit. For another, or if that peer has no
+        operators, it is the rank that computes most alike, if possible in the same stage.
+        """
+        model = next((limit.peer for limit in self.limits if rank in limit.ranks), rank)
+        computing_ns = integers_of(one.times.computing_ns for one in self.summaries)
+        is_reported = np.array([one.is_reported for one in self.summaries])
+        lacks_operators = is_reported | ~known(computing_ns)
+        computing_ns = computing_ns.clip(0) - self.waits_in_kernels_ns.clip(0)
+        unlikeness = np.abs(computing_ns - computing_ns[model])
+        unlikeness[model] = -1
+        stages = self.layout.stages
+        order = np.lexsort((unlikeness, stages != stages[model], lacks_operators))
+        return int(order[order != rank][0])
+
     @cached_property
     def executions(self) -> Frame:
         """Every rank's `Summary.collectives`, in scope or not.

@@ -16,6 +16,7 @@ from ascend_viewer.columns.grouping import group_rows
 _NOTABLE_SHARE = 0.01
 _LARGE_SHARE = 0.05
 _STANDS_OUT = 2
+_ALIKE_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +74,9 @@ def _late_ranks(times: Frame, most_waiting_ns: float) -> Limit | None:
     if not is_late.any():
         return None
     late = np.flatnonzero(is_late)[np.argsort(-lead_ns[is_late], kind="stable")]
-    worst = times.row(int(late[0]))
-    return _limit(times["rank"][late], worst, peer, None, int(lead_ns[late[0]]))
+    worst, saving_ns = times.row(int(late[0])), int(lead_ns[late[0]])
+    peer = _first_alike(times, peer, _ALIKE_SHARE * saving_ns)
+    return _limit(times["rank"][late], worst, peer, None, saving_ns)
 
 
 def _limiting_stage(times: Frame, layout: Layout) -> Limit | None:
@@ -107,6 +109,13 @@ def _hold_up(times: Frame, peer: dict[str, int]) -> np.ndarray:
 def _typical(times: Frame) -> dict[str, int]:
     """The rank in the middle by waiting time; of two, the one that waits longer."""
     return times.row(int(np.argsort(times["waiting_ns"], kind="stable")[len(times) // 2]))
+
+
+def _first_alike(times: Frame, peer: dict[str, int], tolerance_ns: float) -> dict[str, int]:
+    """The first rank with about the peer's times, so that noise does not decide which is named."""
+    parts = ("computing_ns", "idle_ns", "waiting_ns")
+    is_alike = np.all([np.abs(times[part] - peer[part]) <= tolerance_ns for part in parts], axis=0)
+    return times.row(int(is_alike.argmax()))
 
 
 def _leads_ns(times: Frame, peer: dict[str, int]) -> np.ndarray:

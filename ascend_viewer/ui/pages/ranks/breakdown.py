@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from ascend_viewer.columns.frame import UNKNOWN, Frame, cell, known
+from ascend_viewer.analysis.communication import Job
+from ascend_viewer.columns.frame import UNKNOWN, cell
 from ascend_viewer.i18n import _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import DASH
@@ -23,6 +23,7 @@ class BreakdownTab(QWidget):
         super().__init__()
         self._state = state
         self._place = 0
+        self._job: Job | None = None
         self.measure = QComboBox()
         self.measure.setAccessibleName(_("What the chart shows"))
         self.measure.addItems(
@@ -47,9 +48,9 @@ class BreakdownTab(QWidget):
         self.table.row_selected.connect(self._choose)
         self.table.row_activated.connect(self._open)
 
-    def show_ranks(self, scope: Scope, table: Table, late_place: int | None) -> None:
+    def show_ranks(self, scope: Scope, job: Job, table: Table, late_place: int | None) -> None:
         """The limiting rank is chosen at first, and then any that the user switches to."""
-        before = self.table.scope
+        self._job, before = job, self.table.scope
         has_switched = before and before.profile is scope.profile and before.rank is not scope.rank
         own_place = scope.ranks.index(scope.rank) if scope.rank in scope.ranks else 0
         self.table.set_table(in_window_order(table))
@@ -71,9 +72,9 @@ class BreakdownTab(QWidget):
             self._state.show_rank(rank)
 
     def _compare(self) -> None:
-        if (scope := self.table.scope) and self.table.table is not None:
+        if (scope := self.table.scope) and self._job:
             rank = scope.ranks[self._place]
-            peer = scope.ranks[_peer_of(self.table.table.data, self._place)]
+            peer = scope.ranks[self._job.peer_of(self._place)]
             baseline = Scope(scope.profile, peer, step=scope.step)
             self._state.reveal("compare")
             self._state.set_scope(
@@ -93,12 +94,3 @@ class BreakdownTab(QWidget):
             ]
             parts = (time_parts, exposed_parts, delay_parts)[self.measure.currentIndex()]
             self.chart.set_stacks(names, numbers, parts(ranks))
-
-
-def _peer_of(ranks: Frame, place: int) -> int:
-    """The rank with operators that computes most alike: one of the same stage, if there is one."""
-    computing_ns = ranks["computing"].clip(0) - ranks["waitInKernels"].clip(0)
-    unlikeness = np.abs(computing_ns - computing_ns[place])
-    is_usable = known(ranks["computing"]) & ~ranks["reported"]
-    order = np.lexsort((unlikeness, ranks["stage"] != ranks["stage"][place], ~is_usable))
-    return int(order[order != place][0])

@@ -5,9 +5,10 @@ from functools import partial
 
 import msgspec
 
+from ascend_viewer.analysis.communication import Job
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.store.rank_summaries import are_summaries_ready, summaries_of
+from ascend_viewer.store.rank_summaries import are_summaries_ready, job_of, summaries_of
 from ascend_viewer.tables.cells import DASH
 from ascend_viewer.tables.definitions.ranks.breakdown import ranks_table
 from ascend_viewer.tables.definitions.ranks.late_collectives import (
@@ -33,6 +34,7 @@ from ascend_viewer.ui.widgets.tabs import Tabs
 
 @dataclass(frozen=True, eq=False)
 class _Content:
+    job: Job
     verdict: Verdict
     ranks: Table
     groups: Table
@@ -90,6 +92,7 @@ class RanksPage(Page):
             self._summarise(scope)
         links = links_table(scope)
         return _Content(
+            job_of(scope),
             verdict_on_ranks(scope),
             ranks_table(scope),
             groups_table(scope),
@@ -112,7 +115,7 @@ class RanksPage(Page):
         self.reason.setText(verdict.reason)
         self.reason.setVisible(bool(verdict.reason))
         self.layout_line.setText(verdict.layout)
-        self.breakdown.show_ranks(scope, content.ranks, verdict.place)
+        self.breakdown.show_ranks(scope, content.job, content.ranks, verdict.place)
         self.late.show_collectives(content.late, content.ranks.data["limiting"])
         self.to_timeline.setVisible(self.late.worst is not None)
         self.links.show_links(content.links, content.grid)
