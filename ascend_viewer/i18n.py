@@ -2,6 +2,7 @@
 
 import gettext
 import os
+import re
 import sys
 from importlib import resources
 
@@ -56,6 +57,16 @@ def ngettext(singular: str, plural: str, count: int) -> str:
 def paragraph(*sentences: str) -> str:
     """Translated sentences in a row. Chinese puts no space between them."""
     return ("" if _language == "zh_CN" else " ").join(filter(None, sentences))
+
+
+def fill(template: str, **fields: object) -> str:
+    """Formats a translated template. Chinese sets a Latin word off with a space before it."""
+
+    def spaced(place: re.Match[str]) -> str:
+        first = str(fields[place[1]])[:1]
+        return f" {place[0]}" if first.isascii() and first.isalnum() else place[0]
+
+    return re.sub(r"(?<=[\u4e00-\u9fff])\{(\w+)\}", spaced, template).format(**fields)
 
 
 def N_(message: str) -> str:

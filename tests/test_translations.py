@@ -17,6 +17,8 @@ from PySide6.QtWidgets import (
 )
 
 from ascend_viewer import i18n
+from ascend_viewer.analysis.diagnosis.evidence import Sentence
+from ascend_viewer.tables.definitions.findings import words
 from ascend_viewer.ui.pages import PAGES
 from resources.locale.update import (
     LOCALE,
@@ -135,6 +137,7 @@ def test_no_page_shows_an_english_message(chinese_window, catalog, demo):
 
     assert "将性能数据拖到此处" in shown["start"]
     assert {"算子", "分组方式", "计算算子类型", "加速器核", "总耗时"} <= shown["operators"]
+    assert [text for texts in shown.values() for text in texts if "。 " in text] == []
     assert {name: texts & english for name, texts in shown.items() if texts & english} == {}
 
 
@@ -162,3 +165,13 @@ def test_chinese_sentences_follow_each_other_without_a_space(request):
     request.addfinalizer(lambda: i18n.set_language("en"))
     i18n.set_language("zh_CN")
     assert i18n.paragraph("一。", "二。") == "一。二。"
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"), [("rank {number}", "比 Rank 3 长"), ("stage {number}", "比阶段 3 长")]
+)
+def test_a_latin_word_is_set_off_from_the_chinese_before_it(request, other, expected):
+    request.addfinalizer(lambda: i18n.set_language("en"))
+    i18n.set_language("zh_CN")
+    template = "{who}, by computing {time_ns} longer than {other}."
+    assert expected in words(Sentence(template, who="", time_ns=5, other=Sentence(other, number=3)))

@@ -14,7 +14,7 @@ from ascend_viewer.analysis.operators.columns import since_origin_ns, types_or_n
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
-from ascend_viewer.i18n import N_, _, ngettext, paragraph
+from ascend_viewer.i18n import N_, _, fill, ngettext, paragraph
 from ascend_viewer.model.demangling import demangled
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import are_summaries_ready, job_of
@@ -187,7 +187,7 @@ def _worded(sentence: Sentence) -> str:
     durations = {name: duration_text(fields[name]) for name in fields if name.endswith("_ns")}
     names = {"type": demangled(fields["type"])} if isinstance(fields.get("type"), str) else {}
     names |= {name: _worded(part) for name, part in fields.items() if isinstance(part, Sentence)}
-    return paragraph(text.format(**fields | durations | names), *map(_worded, sentence.following))
+    return paragraph(fill(text, **fields | durations | names), *map(_worded, sentence.following))
 
 
 TABLES = (TableSpec("findings", N_("Findings"), lambda scope: findings_table(all_findings(scope))),)

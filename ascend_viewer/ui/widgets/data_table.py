@@ -11,7 +11,7 @@ from PySide6.QtCore import QModelIndex, QPoint, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QFrame, QMenu, QWidget
 
-from ascend_viewer.i18n import _, ngettext
+from ascend_viewer.i18n import _, ngettext, paragraph
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.reports.csv import write_csv
 from ascend_viewer.store.settings import ColumnLayout
@@ -341,7 +341,7 @@ class DataTable(QFrame):
         others, complaints, notices = [], {}, ""
         if self._answer is not None:
             table = self._answer.rows.table
-            notices = " ".join(notice.message for notice in table.notices)
+            notices = paragraph(*(notice.message for notice in table.notices))
             for one in self._answer.query.filters:
                 if one.key in boxed_keys and one.key not in boxed:
                     boxed[one.key] = one.as_typed

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.analysis.diagnosis.rule import Finding, State
 from ascend_viewer.i18n import _
+from ascend_viewer.i18n import paragraph as joined
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.definitions.findings import (
     evidence_table,
@@ -53,14 +54,14 @@ class FindingDetail(QWidget):
         self.observed.setVisible(bool(finding.observed))
         self.advice.setText(words(finding.advice))
         threshold = _("Rule {id}: {threshold}")
-        rule = threshold.format(id=finding.rule.id, threshold=_(finding.rule.threshold))
+        rule = [threshold.format(id=finding.rule.id, threshold=_(finding.rule.threshold))]
         if finding.parent:
-            rule += " " + _("Its saving is a part of {id}'s.").format(id=finding.parent)
+            rule.append(_("Its saving is a part of {id}'s.").format(id=finding.parent))
         if finding.holds_up_others:
-            rule += " " + _("It comes first because it makes ranks wait for each other.")
+            rule.append(_("It comes first because it makes ranks wait for each other."))
         if finding.is_aside:
-            rule += " " + _("It comes last because a benchmark's pauses do not slow its kernels.")
-        self.threshold.setText(rule)
+            rule.append(_("It comes last because a benchmark's pauses do not slow its kernels."))
+        self.threshold.setText(joined(*rule))
         is_found = finding.state is State.FOUND
         self.to_operators.setEnabled(is_found and bool((finding.evidence["operator"] >= 0).any()))
         is_about_communication = finding.rule.id.startswith("C")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ascend_viewer.analysis.graphs.inference import Inference
 from ascend_viewer.analysis.graphs.order import some_of
 from ascend_viewer.analysis.graphs.rules import Source, rule_text
-from ascend_viewer.i18n import _, ngettext
+from ascend_viewer.i18n import _, ngettext, paragraph
 from ascend_viewer.model.graph import Graph
 from ascend_viewer.ui.pages.graph.session import Listing
 
@@ -72,7 +72,7 @@ def step_sentence(listing: Listing, step: int) -> str:
     if len(ready):
         nodes = _named(graph, ready[: _MOST_NAMED + 1].tolist())
         parts.append(_("Ready ({count:,}, dashed): {nodes}").format(count=len(ready), nodes=nodes))
-    return " ".join(filter(None, parts))
+    return paragraph(*parts)
 
 
 def _named(graph: Graph, positions: Iterable[int]) -> str:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject
 
 from ascend_viewer.analysis.timeline.critical import path_on_lanes
 from ascend_viewer.analysis.timeline.pypto import path_on_cores, path_stretches
-from ascend_viewer.i18n import _
+from ascend_viewer.i18n import _, paragraph
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.catalog import find_table
 from ascend_viewer.ui.pages.timeline.path_paint import ShownPath
@@ -56,4 +56,4 @@ def _find(scope: Scope, base: ShownRank) -> tuple[ShownPath | None, str]:
     if not table:
         return None, table.why_empty
     path = ShownPath(base, table.data, path_on_lanes(base.timeline, table.data))
-    return path, " ".join(notice.message for notice in table.notices)
+    return path, paragraph(*(notice.message for notice in table.notices))
