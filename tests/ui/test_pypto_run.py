@@ -13,6 +13,8 @@ from ascend_viewer.columns.text import Text
 from ascend_viewer.model.graph import Graph, Node
 from ascend_viewer.reports.chrome_trace import write_chrome_trace
 from ascend_viewer.store.profiles import open_profiles
+from ascend_viewer.tables.definitions.pypto.verdict import verdict
+from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.pages.graph.heat import MARKED, RAMP
 from ascend_viewer.ui.pages.graph.time_panel import TimePanel
 from ascend_viewer.ui.pages.tasks.inspector import NodeTime, Task
@@ -231,3 +233,13 @@ def test_the_run_exports_as_a_trace_and_a_report(capfd, tmp_path):
     events = json.loads(trace.read_text())["traceEvents"]
     assert sum("leaf" in event.get("args", {}) for event in events) == 6
     assert run(capfd, "report", folder, "-o", tmp_path / "report").status == 0
+
+
+@pytest.mark.parametrize(
+    ("count", "ready", "waits"), [(1, "it is ready", "it waits"), (2, "they are", "they wait")]
+)
+def test_the_verdict_speaks_of_one_task_in_the_singular(count, ready, waits):
+    times = {"span": 3000.0, "pathTime": 1000.0, "pathCoreBusy": 1000.0, "pathWait": 1000.0}
+    figures = times | {"pathTasks": count, "simulated": False}
+    text = verdict(Table((), Frame({key: np.array([value]) for key, value in figures.items()})))
+    assert f"(33%) {ready}" in text and f"(33%) {waits} for the scheduler" in text

@@ -6,6 +6,7 @@ from ascend_viewer.analysis.pypto.cores import core_use
 from ascend_viewer.analysis.pypto.schedule import is_simulated, path_steps, schedule_of
 from ascend_viewer.columns.frame import Frame, integers_of
 from ascend_viewer.i18n import N_, _, ngettext, paragraph
+from ascend_viewer.messages import plural
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.pypto_schema import CUBE_CORE, VECTOR_CORE
 from ascend_viewer.model.scope import Scope
@@ -15,10 +16,15 @@ from ascend_viewer.tables.why_empty import NO_PYPTO_TASKS
 
 _NOTABLE_SHARE = 0.2
 _GAPS = {
-    "pathCoreBusy": N_("For {time} ({share:.0%}) they are ready, but their cores run other tasks."),
-    "pathWait": N_(
+    "pathCoreBusy": plural(
+        "For {time} ({share:.0%}) it is ready, but its core runs other tasks.",
+        "For {time} ({share:.0%}) they are ready, but their cores run other tasks.",
+    ),
+    "pathWait": plural(
+        "For {time} ({share:.0%}) it waits for the scheduler, although it is ready and its core is "
+        "free. Fewer, larger tasks would wait less often.",
         "For {time} ({share:.0%}) they wait for the scheduler, although they are ready and their "
-        "cores are free. Fewer, larger tasks would wait less often."
+        "cores are free. Fewer, larger tasks would wait less often.",
     ),
 }
 _TIME = Kind.MICROSECONDS
@@ -111,7 +117,11 @@ def verdict(run: Table) -> str:
         "The {count:,} tasks on its critical path run for {time} ({share:.0%}).",
         count,
     )
-    gaps = {key: _(text) for key, text in _GAPS.items() if figures[key] >= _NOTABLE_SHARE * span_ns}
+    gaps = {
+        key: ngettext(*forms, count)
+        for key, forms in _GAPS.items()
+        if figures[key] >= _NOTABLE_SHARE * span_ns
+    }
     for key, sentence in {"pathTime": running, **gaps}.items():
         time, share = duration_text(figures[key]), figures[key] / span_ns
         sentences.append(sentence.format(count=count, time=time, share=share))
