@@ -19,6 +19,8 @@ from ascend_viewer.ui.logs import start_logging
 from ascend_viewer.ui.shell.workspaces import workspace_of
 from ascend_viewer.ui.window import MainWindow
 
+_FRAME_PX = 40
+
 
 class Launcher(QObject):
     """Holds the window, and replaces it with a new one when the language changes."""
@@ -49,7 +51,13 @@ class Launcher(QObject):
             self._application.installTranslator(self._qt_translator)
         window = MainWindow(self._settings)
         window.commands.language_changed.connect(lambda: QTimer.singleShot(0, self._replace_window))
-        window.show()
+        # A first window that does not fit with its frame would have its status bar off the screen.
+        room = window.screen().availableSize()
+        fits = room.width() > window.width() and room.height() >= window.height() + _FRAME_PX
+        if fits or self._settings.geometry:
+            window.show()
+        else:
+            window.showMaximized()
         return window
 
     def _replace_window(self) -> None:

@@ -1,4 +1,6 @@
 import pytest
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QScreen
 from PySide6.QtWidgets import QApplication
 
 from ascend_viewer import i18n
@@ -77,3 +79,12 @@ def test_the_inspector_has_its_saved_width(window, qtbot, tmp_path, monkeypatch,
     drop(second, write_kernels(tmp_path / "run"))
     click_row(second, page(second, "operators").table, 0)
     assert second.inspector.width() == width_px
+
+
+@pytest.mark.parametrize(("screen", "fills_it"), [((1366, 768), True), ((1920, 1080), False)])
+def test_the_first_window_fills_a_small_screen(window, qtbot, monkeypatch, screen, fills_it):
+    monkeypatch.setattr(QScreen, "availableSize", lambda _screen: QSize(*screen))
+    launcher = Launcher(QApplication.instance(), Settings(language="en"))
+    qtbot.addWidget(launcher.window)
+    assert launcher.window.isMaximized() == fills_it
+    launcher.deleteLater()
