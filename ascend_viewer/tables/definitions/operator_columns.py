@@ -194,7 +194,7 @@ COLLECTIVE = {
     "algorithm": Column("algorithm", N_("Algorithm"), hidden=True),
     "peers": Column(
         "peers",
-        N_("Peers"),
+        N_("Peer Ranks"),
         help=N_("The other ranks that take part. # marks a number within the group."),
     ),
     "wait_ns": WAIT,
