@@ -165,3 +165,18 @@ def test_the_real_resnet_opens_as_one(window):
     values = section(window, NodeAttributes).values
     assert (values["strides"], values["pads"]) == ("[1, 1, 2, 2]", "[3, 3, 3, 3]")
     assert len(values | section(window, CompilerAttributes).values) == 21
+
+
+def test_going_to_the_first_node_leaves_no_empty_half_above_it(window, tmp_path):
+    chain = ";".join(f"{at}: t{at} > t{at + 1}" for at in range(40))
+    write_pypto(tmp_path / "g.json", pypto_function(chain))
+    canvas = open_graphs(window, tmp_path).drawing.canvas
+    scene = canvas.artist.scene
+    first, last = int(scene.centres[:, 1].argmin()), int(scene.centres[:, 1].argmax())
+    tops = []
+    for box in (last, first):
+        canvas.bring_into_view(box)
+        shown = canvas.transform().mapRect(scene.rectangle(box))
+        assert canvas.rect().contains(shown.toRect())
+        tops.append(shown.top() / canvas.height())
+    assert tops[0] > 0.6 and tops[1] < 0.2

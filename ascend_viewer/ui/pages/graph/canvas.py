@@ -89,7 +89,7 @@ class Canvas(QWidget):
         if self.artist:
             rectangle = self.artist.scene.rectangle(box)
             if not self._visible_area().adjusted(0, 0, 0, -_KEPT_CLEAR_PX).contains(rectangle):
-                self.centre_on(rectangle.center())
+                self.centre_on(self._filling_the_view(rectangle.center()))
             self._opening_view = None
 
     def middle_box(self) -> int | None:
@@ -215,6 +215,17 @@ class Canvas(QWidget):
     def _show_view(self) -> None:
         self.minimap.follow(self.artist, self._visible_area(), self.size())
         self.update()
+
+    def _filling_the_view(self, centre: QPointF) -> QPointF:
+        """The nearest centre at which the view shows as much of the graph as it can."""
+        assert self.artist is not None
+        bounds = self.artist.scene.bounds.adjusted(0, 0, 0, _KEPT_CLEAR_PX)
+        middle, spare = bounds.center(), (bounds.size() - self._visible_area().size()) / 2
+        across, down = max(spare.width(), 0), max(spare.height(), 0)
+        return QPointF(
+            min(max(centre.x(), middle.x() - across), middle.x() + across),
+            min(max(centre.y(), middle.y() - down), middle.y() + down),
+        )
 
     def _fitting_zoom(self) -> float:
         assert self.artist is not None
