@@ -322,3 +322,10 @@ def test_a_collective_has_both_waits_and_leads_to_its_ranks(window):
     section(window, Collective).on_all_ranks.click()
     settle(window)
     assert len(window.pages.current.view.lanes.ranks) == 2
+
+
+def test_typing_filters_as_soon_as_the_page_is_shown(window, operators):
+    for letter in "matm":
+        QTest.keyClick(window.focusWidget(), letter)
+    settle(window)
+    assert cells(operators.table, "opType") == ["MatMul"]

@@ -5,7 +5,7 @@ from functools import partial
 
 import msgspec
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QStackedWidget
 
 from ascend_viewer.analysis.scoping import operators_in
@@ -100,6 +100,12 @@ class OperatorsPage(Page):
         self.group_by(choices.grouping)
         self.with_charts.setChecked(choices.shows_charts)
         self.with_counters.setChecked(choices.shows_counters)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """The table takes the focus, so that typing filters it."""
+        super().showEvent(event)
+        if self.shows_content and not event.spontaneous():
+            self.table.setFocus()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Down and Enter lead from the search to its first result."""
