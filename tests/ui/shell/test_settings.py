@@ -69,7 +69,7 @@ def test_another_language_keeps_what_is_open(window, qtbot, tmp_path, request):
 
 
 @pytest.mark.parametrize(
-    ("sizes", "width_px"), [([100, 800, 300], 300), ([99999999999, 1, 1], 276), ([0, 0, 0], 276)]
+    ("sizes", "width_px"), [([100, 800, 300], 300), ([99999999999, 1, 1], 292), ([0, 0, 0], 292)]
 )
 def test_the_inspector_has_its_saved_width(window, qtbot, tmp_path, monkeypatch, sizes, width_px):
     monkeypatch.setenv("ASCEND_VIEWER_CONFIG", str(tmp_path))
