@@ -4,6 +4,7 @@ import gettext
 import os
 import re
 import sys
+from collections.abc import Sequence
 from importlib import resources
 
 DOMAIN = "ascend_viewer"
@@ -67,6 +68,11 @@ def fill(template: str, **fields: object) -> str:
         return f" {place[0]}" if first.isascii() and first.isalnum() else place[0]
 
     return re.sub(r"(?<=[\u4e00-\u9fff])\{(\w+)\}", spaced, template).format(**fields)
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    """Joins names with commas, with an ellipsis in place of any after the first `most`."""
+    return ", ".join([*names[:most], "…"] if len(names) > most else names)
 
 
 def N_(message: str) -> str:

@@ -1,11 +1,11 @@
-"""The rows of every table that it takes to study a scope apart from the rest of its capture."""
+"""Cutting every table down to the rows that a scope needs, for an extract."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from ascend_viewer.analysis.host.launches import SAME_START_NS, operator_launches
-from ascend_viewer.analysis.operators.columns import end_ns
+from ascend_viewer.analysis.host.launches import operator_launches
+from ascend_viewer.analysis.operators.columns import SAME_START_NS, end_ns
 from ascend_viewer.analysis.scoping import in_steps, operators_in, window_of
 from ascend_viewer.analysis.steps.boundaries import host_marks, steps_of
 from ascend_viewer.analysis.steps.durations import durations_of
@@ -92,24 +92,24 @@ class Cut:
         return np.full(len(rows), name not in _TOTALS_OF_THE_CAPTURE)
 
     def _of_whole_steps(self, rows: Frame) -> np.ndarray:
-        """For totals by step, which say nothing about a part of one."""
+        """Which rows of a table by step are of steps that are kept whole."""
         if self._scope.without("step").filters:
             return np.isin(rows["step"], steps_of(self._rank).numbers[self._are_whole()])
         return in_steps(self._scope, rows["step"])
 
     def _are_whole(self) -> np.ndarray:
-        """For each of the rank's steps."""
+        """Which of the rank's steps are kept whole."""
         steps = steps_of(self._rank)
         return ~np.isin(steps.numbers, steps.of_operators[~self._operators])
 
     def _stated_steps(self) -> np.ndarray:
-        """A capture without steps counts as one, which its part must not claim to be."""
+        """Returns each operator's step, or unknown in a capture that merely counts as one step."""
         steps = steps_of(self._rank)
         has_steps = steps.is_marked or steps.is_inferred
         return steps.of_operators if has_steps else self._rank.operators["step"]
 
     def _kept_steps(self) -> Frame:
-        """A step that was cut into has no duration."""
+        """Returns the `kept_steps` table. A step that was cut into has no durations."""
         steps, durations = steps_of(self._rank), durations_of(self._rank)
         if not len(steps) or not (steps.is_marked or steps.is_inferred):
             return Frame()
@@ -122,7 +122,7 @@ class Cut:
         ).take(np.isin(steps.numbers, self._numbers))
 
     def _asking(self, window: Intervals) -> Intervals:
-        """The host runs ahead of the device: from when it began to ask for each span's work."""
+        """Returns the time before each span in which the host was already asking for its work."""
         launches = operator_launches(self._rank)
         starts_ns = self._rank.operators["start_ns"][self._operators]
         spans = np.maximum(np.searchsorted(window.start_ns, starts_ns, "right") - 1, 0)
@@ -145,7 +145,7 @@ def _touching(window: Intervals, start_ns: np.ndarray, stop_ns: np.ndarray) -> n
 
 
 def _in_force(window: Intervals, samples: Frame) -> np.ndarray:
-    """A sample holds until the next of its series, so a span also needs the last one before it."""
+    """Which samples are in force in the window. Each holds until the next of its series."""
     series = group_rows(samples["kind"], samples["series"]).ids
     order = np.argsort(series, kind="stable")
     time_ns = samples["time_ns"][order]

@@ -11,6 +11,7 @@ import numpy as np
 from ascend_viewer.analysis.scoping import window_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.intervals import Intervals
+from ascend_viewer.columns.lists import ranges_of
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.scope import Scope
@@ -37,12 +38,12 @@ class Curve:
     bytes: np.ndarray
 
     def at(self, time_ns: int) -> int | None:
-        """The level then; the highest, if it changed several times in that instant."""
+        """Returns the level at a moment: the highest, if it changed several times then."""
         first, last = np.searchsorted(self.time_ns, [time_ns, time_ns + 1])
         return int(self.bytes[min(first, last - 1) : last].max()) if last else None
 
     def levels_at(self, time_ns: np.ndarray) -> np.ndarray:
-        """0 before the first sample."""
+        """Returns the level at each moment, which is 0 before the first sample."""
         rows = np.searchsorted(self.time_ns, time_ns, "right")
         return np.where(rows > 0, self.bytes[rows - 1], 0)
 
@@ -51,9 +52,7 @@ class Curve:
         if window is None:
             return np.arange(len(self.time_ns))
         firsts = np.maximum(np.searchsorted(self.time_ns, window.start_ns, "right") - 1, 0)
-        stops = np.searchsorted(self.time_ns, window.end_ns)
-        counts = stops - firsts
-        return np.arange(counts.sum()) + np.repeat(stops - np.cumsum(counts), counts)
+        return ranges_of(firsts, np.searchsorted(self.time_ns, window.end_ns) - firsts)
 
     def peak(self, window: Intervals | None = None) -> Peak | None:
         if window is None:
@@ -90,14 +89,17 @@ class Curve:
 
     @cached_property
     def block_extremes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The minimum and maximum of each run of samples, for drawing millions of them."""
+        """The minimum and maximum of each block of samples, for drawing millions of them."""
         firsts = np.arange(0, len(self.bytes), _BLOCK)
         return np.minimum.reduceat(self.bytes, firsts), np.maximum.reduceat(self.bytes, firsts)
 
 
 @per_rank
 def curves_of(rank: Rank) -> list[Curve]:
-    """The main curve first: the allocated one that rises highest. None stays at zero."""
+    """Returns the curves that ever rise above zero.
+
+    The main one, the highest allocated, is first.
+    """
     curves = _sampled(rank.table("samples"))
     if not any(curve.level == "allocated" for curve in curves):
         curves += _from_blocks(rank.table("allocations"))
@@ -106,13 +108,13 @@ def curves_of(rank: Rank) -> list[Curve]:
 
 
 def peak_in(scope: Scope) -> Peak | None:
-    """Of the main curve."""
+    """Returns the peak of the main curve within the scope's time."""
     curves = curves_of(scope.rank)
     return curves[0].peak(window_of(scope)) if curves else None
 
 
 def alive_at(blocks: Frame, time_ns: int) -> np.ndarray:
-    """A mask over allocations. An unknown start or end lies outside the capture."""
+    """Which allocations are held at a moment. An unknown start or end lies outside the capture."""
     released_ns = blocks["released_ns"]
     is_held = (released_ns > time_ns) | (released_ns == UNKNOWN)
     is_timed = known(blocks["allocated_ns"]) | known(released_ns)
@@ -130,7 +132,7 @@ def _sampled(samples: Frame) -> list[Curve]:
 
 
 def _from_blocks(blocks: Frame) -> list[Curve]:
-    """Each allocation and release states its allocator's totals. Failing that, sizes add up."""
+    """Builds curves from the totals at each allocation and release, or else from their sizes."""
     events = Frame.concat(
         [
             Frame(

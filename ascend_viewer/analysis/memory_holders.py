@@ -52,7 +52,7 @@ def holders_of(rank: Rank, split: str) -> Text:
 
 
 def held_bytes(rank: Rank, time_ns: int) -> float:
-    """What the allocators whose blocks are recorded hold then: the whole that shares are of."""
+    """Returns what the allocators with recorded blocks hold at a moment: the base of shares."""
     blocks = rank.table("allocations")
     return max(_level_bytes(rank, time_ns), _sizes(blocks)[alive_at(blocks, time_ns)].sum())
 
@@ -123,7 +123,7 @@ def _allocators(rank: Rank) -> list[Curve]:
 
 @per_rank
 def _older_bytes(rank: Rank) -> float:
-    """Held when the first block was recorded, and in no block."""
+    """Returns the memory that was held, in no recorded block, when the first was allocated."""
     blocks, curves = rank.table("allocations"), curves_of(rank)
     if not curves:
         return 0
@@ -133,7 +133,7 @@ def _older_bytes(rank: Rank) -> float:
 
 
 def _sizes(blocks: Frame) -> np.ndarray:
-    """Floats, because millions of large blocks could overflow an integer."""
+    """Returns the blocks' sizes as floats, since their sum could overflow an integer."""
     return blocks["bytes"].clip(0).astype(np.float64)
 
 
@@ -146,7 +146,7 @@ def _summed(blocks: Frame, first_ns: int, base: float) -> Curve:
 
 
 def _phases_at(rank: Rank, time_ns: np.ndarray) -> Text:
-    """A block is allocated before its kernel is asked for, so it goes with the next operator.
+    """Returns the phase of each allocation: that of the next operator that was asked for.
 
     Where nothing says when operators were asked for, their starts on the device stand in.
     """

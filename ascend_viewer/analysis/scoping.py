@@ -16,7 +16,7 @@ from ascend_viewer.model.scope import Scope
 
 
 def operators_in(scope: Scope) -> np.ndarray:
-    """A mask over the rank's operators."""
+    """Returns a mask of the rank's operators that are in the scope."""
     operators = scope.rank.operators
     inside = of_model(scope, operators)
     if scope.step is not None:
@@ -55,7 +55,7 @@ def within_steps(scope: Scope) -> Scope:
 
 
 def of_model(scope: Scope, table: Frame) -> np.ndarray:
-    """A mask over a table with `model` and `model_name` columns."""
+    """Returns which rows are of the scope's model. The table has `model` and `model_name`."""
     if scope.model is None:
         return np.ones(len(table), bool)
     if isinstance(scope.model, str):

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 
 def bitmap(flags: np.ndarray) -> pa.Buffer:
@@ -46,6 +47,12 @@ def strings(values: Sequence[str]) -> pa.Array:
 
 def string_scalar(value: str) -> pa.Scalar:
     return strings([value])[0]
+
+
+def string_bytes(array: pa.Array) -> pa.Buffer | bytes:
+    """Returns the bytes of all strings, end to end. The array must not be a slice."""
+    size = pc.sum(pc.binary_length(array)).as_py()
+    return array.buffers()[2][:size] if size else b""
 
 
 def single_chunk(array: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -24,7 +24,7 @@ def unknown_value(dtype: np.dtype) -> Any:
 
 
 def known(values: Values) -> np.ndarray:
-    """Which rows hold a value. Flags and unsigned integers always do."""
+    """Returns which rows hold a value. Flags and unsigned integers always do."""
     if isinstance(values, Text):
         return values.known
     if values.dtype.kind == "f":
@@ -42,7 +42,7 @@ def unknown_like(values: Values, count: int) -> Values:
 
 
 def integers_of(values: Iterable[int | None]) -> np.ndarray:
-    """None becomes unknown. This loops in Python, so it is for short columns."""
+    """Makes an int64 column, with None as unknown. It loops in Python, so is for short columns."""
     return np.array([UNKNOWN if value is None else value for value in values], np.int64)
 
 
@@ -80,7 +80,10 @@ def _paged(values: Values) -> Values:
 
 
 class Frame:
-    """Columns are NumPy arrays or `Text`, often views of a file: never write to one."""
+    """A table.
+
+    Its columns are NumPy arrays or `Text`, often views of a file: never write to one.
+    """
 
     def __init__(self, columns: Mapping[str, Values] | None = None, **named: Values) -> None:
         self.columns: dict[str, Values] = {**(columns or {}), **named}

@@ -26,7 +26,10 @@ _SAMPLE_SIZE = 4096
 
 
 class Groups(NamedTuple):
-    """Each figure leaves out unknown values, and is unknown for a group that has no others."""
+    """Rows divided into groups, with methods that give one figure for each group.
+
+    Each figure leaves out unknown values, and is unknown for a group that has no others.
+    """
 
     ids: np.ndarray
     """Each row's group, numbered in key order."""
@@ -59,7 +62,7 @@ class Groups(NamedTuple):
         return values[self.first_rows]
 
     def sole(self, values: Text) -> Text:
-        """Each group's string, where its rows know of just one."""
+        """Returns each group's string, or unknown if its rows have several different ones."""
         codes = self.first(values).codes
         if (codes[self.ids] == values.codes).all():
             return Text(codes, values.values)
@@ -68,7 +71,7 @@ class Groups(NamedTuple):
         return Text(lowest, values.values).only((lowest == highest) & known(lowest))
 
     def sum(self, values: np.ndarray) -> np.ndarray:
-        """Exact for integers. Of flags, the number that are set."""
+        """Returns each group's sum, which is exact for integers. Flags are counted."""
         wide = np.float64 if values.dtype.kind == "f" else np.int64
         return self._reduced(np.add, np.zeros(self.size, wide), values)
 
@@ -94,7 +97,7 @@ class Groups(NamedTuple):
         return self.quantiles(values, share)[0]
 
     def quantiles(self, values: np.ndarray, *shares: float) -> list[np.ndarray]:
-        """Interpolated between the two nearest values, as NumPy does by default."""
+        """Returns each group's quantiles, interpolated linearly as NumPy does by default."""
         ids, values = self._without_unknown(values)
         ordered, counts = sorted_within_groups(ids, values), np.bincount(ids, minlength=self.size)
         found = []
@@ -169,7 +172,7 @@ def group_rows(*columns: Values) -> Groups:
 
 
 def sorted_within_groups(ids: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The values by group, and ascending in each. Where both fit one word, one sort does it."""
+    """Sorts values by group, and ascending within each group."""
     if len(ids) == 0 or values.dtype.kind != "i" or values.min() < 0:
         return values[stable_order(ids, values)]
     bits = int(values.max()).bit_length()
@@ -192,7 +195,7 @@ def cumulative_count(groups: np.ndarray) -> np.ndarray:
 
 
 def changes(*columns: np.ndarray) -> np.ndarray:
-    """The rows that differ from the one before in any column, and the first."""
+    """Marks the first row, and each that differs from the one before in any column."""
     changed = np.zeros(len(columns[0]), bool)
     changed[:1] = True
     for column in columns:
@@ -212,6 +215,7 @@ def _small_keys(column: Values) -> tuple[np.ndarray, int, int]:
 
 
 def _renumber(keys: np.ndarray, size: int) -> tuple[np.ndarray, int]:
+    """Numbers the distinct keys from 0, in order. Returns each row's number, and their count."""
     if size <= 4 * len(keys):
         used = np.zeros(size, bool)
         used[keys] = True

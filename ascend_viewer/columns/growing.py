@@ -21,7 +21,7 @@ class GrowingFrame:
     def __init__(self, expected_rows: int = 0) -> None:
         self._expected_rows = expected_rows
         self._only: Frame | None = None
-        """Most tables have one block, which needs no copy."""
+        """The first block, until a second comes. Most tables have one, which needs no copy."""
         self._columns: dict[str, paging.Growing] = {}
         self._row_count = 0
         self._samples: dict[str, Values] = {}
@@ -66,9 +66,10 @@ class GrowingFrame:
         return Frame({name: self._finished(name) for name in self._columns})
 
     def merged_with(self, few: Frame, key: str) -> Frame:
-        """`finished`, with more rows put in their places. The stacked rows are in order of `key`.
+        """As `finished`, with the rows of `few` merged in by `key`.
 
-        The rows move within their columns, so the table is never there twice.
+        The stacked rows must be sorted by it. They move within their columns, so the table is never
+        in memory twice.
         """
         if len(few) == 0:
             return self.finished()
@@ -84,7 +85,7 @@ class GrowingFrame:
         return merged
 
     def _codes(self, name: str, text: Text) -> np.ndarray:
-        """A block's codes count on from the labels of the blocks before it."""
+        """Returns a block's codes, shifted past the labels of the blocks before it."""
         first = self._label_counts[name]
         self._labels[name].append(text.values)
         self._label_counts[name] += len(text.values)
@@ -116,7 +117,7 @@ def _spread(cells: np.ndarray, is_stacked: np.ndarray, count: int) -> None:
 def in_blocks(
     convert: Callable[[Frame], Frame], rows: Frame, progress: Callable[[float], None] | None = None
 ) -> Frame:
-    """`convert(rows)`, for a conversion of each row by itself. Its temporary arrays stay small."""
+    """Returns `convert(rows)`, done in blocks to save memory. `convert` must work row by row."""
     if len(rows) < 2 * BLOCK_ROWS:
         return convert(rows)
     converted = GrowingFrame(len(rows))

@@ -5,7 +5,7 @@ import sys
 
 
 def release_free_memory() -> None:
-    """glibc keeps what query threads have freed: 600 MB after a profile of a million operators."""
+    """Returns freed memory to the system. Otherwise glibc and Arrow keep hundreds of MB of it."""
     import pyarrow as pa
 
     pa.default_memory_pool().release_unused()

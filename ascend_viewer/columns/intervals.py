@@ -116,7 +116,7 @@ def without_overlaps(start_ns: np.ndarray, stop_ns: np.ndarray) -> tuple[np.ndar
 
 
 class Nesting:
-    """Which call lies in which, thread by thread. Results are rows of the input, or -1."""
+    """Finds which call lies in which, thread by thread. Results are rows of the input, or -1."""
 
     def __init__(self, thread: np.ndarray, start_ns: np.ndarray, end_ns: np.ndarray) -> None:
         threads = group_rows(thread)

@@ -11,7 +11,7 @@ from ascend_viewer.columns.text import Text
 
 NO_ROW = -1
 CHUNK_ROWS = 32_768
-"""Few enough for intermediate arrays to stay in the processor's cache."""
+"""Rows joined at a time: few enough for intermediate arrays to stay in the processor's cache."""
 _WORD_BITS = 62
 
 
@@ -103,7 +103,7 @@ class _Axis:
         return numbers
 
     def exactly(self, values: np.ndarray) -> np.ndarray:
-        """A value that is not on the axis gets a number that none on it has."""
+        """Returns each value's number. A value that is not on the axis gets an unused one."""
         numbers = self.at_or_before(values)
         return numbers if self._ranked is None else numbers * (self._ranked[numbers - 1] == values)
 
@@ -114,7 +114,7 @@ def pick(values: np.ndarray, rows: np.ndarray, missing: float) -> np.ndarray:
 
 
 def overwritten(many: Any, places: np.ndarray, few: Any) -> Any:
-    """A column with `few` in these places. Uses up `many`."""
+    """Returns the column `many` with `few` written into these places. It changes `many` itself."""
     if isinstance(many, Text):
         few = Text.concat([many[:0], few])  # the first part's values keep their codes
         many.codes[places] = few.codes

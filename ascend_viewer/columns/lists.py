@@ -55,10 +55,10 @@ def distinct_rows(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def joined_numbers(numbers: np.ndarray, used: np.ndarray) -> Text:
     """The used numbers of each row of a matrix, joined by commas."""
     digits = arrow.to_arrow(numbers[used]).cast(pa.large_string())
-    return joined(digits, used.sum(axis=1), ",")
+    return joined_strings(digits, used.sum(axis=1), ",")
 
 
-def joined(parts: pa.Array, lengths: np.ndarray, separator: str) -> Text:
-    """Row i is the next `lengths[i]` of `parts`, joined."""
+def joined_strings(parts: pa.Array, lengths: np.ndarray, separator: str) -> Text:
+    """Joins strings into rows: row i is made of the next `lengths[i]` of `parts`."""
     lists = pa.LargeListArray.from_arrays(arrow.to_arrow(offsets_of(lengths)), parts)
     return Text.from_arrow(pc.binary_join(lists, arrow.string_scalar(separator)))

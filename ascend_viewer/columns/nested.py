@@ -1,4 +1,4 @@
-"""The columns inside a result: in its frames, tuples and plain objects."""
+"""Paging the columns inside a result: those in its frames, tuples and dataclasses."""
 
 from dataclasses import is_dataclass
 from typing import Any, TypeVar
@@ -16,7 +16,7 @@ _DEEPEST = 7
 
 
 def put_away(result: T) -> T:
-    """The same result with its long columns in files, for one that is kept for long."""
+    """Returns the result with its long columns moved to mapped files, if paging is in use."""
     return _put_away(result, _DEEPEST) if paging.is_in_use() else result
 
 

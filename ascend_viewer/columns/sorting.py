@@ -24,7 +24,7 @@ def stable_order(*keys: np.ndarray) -> np.ndarray:
 
 
 def sorted_by(rows: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """`rows[stable_order(keys)]`. Ascending rows are sorted along, which spares looking them up."""
+    """Returns `rows[stable_order(keys)]`, by a faster way where `rows` ascend."""
     if keys.dtype.kind == "i" and len(rows) and is_sorted(rows):
         row_bits = int(rows[-1]).bit_length()
         if _span(keys).bit_length() + row_bits <= _KEY_BITS:
@@ -33,7 +33,7 @@ def sorted_by(rows: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 
 def _sorted_along(keys: np.ndarray, rows: np.ndarray, row_bits: int) -> np.ndarray:
-    """The rows in the order of the keys, in the keys' own array."""
+    """Sorts the rows by their keys. It packs both into the array `keys`, which it overwrites."""
     keys <<= row_bits
     keys |= rows
     # Records are written nearly in order, or in a few runs, and a merge sort makes use of that.
@@ -44,7 +44,7 @@ def _sorted_along(keys: np.ndarray, rows: np.ndarray, row_bits: int) -> np.ndarr
 
 
 def _order_by(keys: np.ndarray) -> np.ndarray:
-    """Sorting (key, row) packed in one word is several times faster than a stable argsort."""
+    """A stable argsort. It sorts (key, row) packed in one word, which is several times faster."""
     if is_sorted(keys):
         return np.arange(len(keys))
     if keys.dtype.kind not in "iuf":

@@ -22,15 +22,18 @@ _FEW_VALUES = 64
 
 
 def remembered(work: Callable[..., T], values: pa.Array, *arguments: Hashable) -> T:
-    """`work(values, *arguments)`. The ranks of a job have the same few strings, and compiling a
-    pattern takes longer than matching those."""
+    """Returns `work(values, *arguments)`, from a cache if the array is small.
+
+    The ranks of a job have the same few strings, and compiling a pattern takes longer than matching
+    those.
+    """
     if values.get_total_buffer_size() > _REMEMBERED_BYTES:
         return work(values, *arguments)
     return _remembered(work, _Strings(values), arguments)
 
 
 class _Strings:
-    """An array as a key."""
+    """Makes an Arrow array of strings hashable, so that it can be the key of a cache."""
 
     def __init__(self, values: pa.Array) -> None:
         self.values = values
@@ -58,7 +61,7 @@ def _rewritten(values: pa.Array, pattern: str, replacement: str) -> Text:
 
 
 def _looked_up(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """`take` first widens all its codes to 64 bits, so it gets a block at a time."""
+    """Returns `table.take(codes)`, a block at a time, since `take` widens its codes to 64 bits."""
     if len(codes) <= _BLOCK_ROWS:
         return table.take(codes)
     found = np.empty(len(codes), table.dtype)
@@ -68,7 +71,7 @@ def _looked_up(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 
 class Text:
-    """Work on a string happens once per distinct value; rows only ever move int32 codes."""
+    """A column of strings. Work on a string happens once per distinct value, not per row."""
 
     def __init__(self, codes: np.ndarray, values: pa.Array) -> None:
         """`values` holds distinct large strings, not all of which need to be in use.
@@ -80,7 +83,7 @@ class Text:
 
     @classmethod
     def of(cls, cells: Iterable[str | None]) -> Text:
-        """One string a row. This loops in Python, so it is for short columns."""
+        """Makes a column from one string per row. It loops in Python, so is for short columns."""
         seen: dict[str, int] = {}
         codes = [NO_TEXT if cell is None else seen.setdefault(cell, len(seen)) for cell in cells]
         return cls(np.array(codes, np.int32), arrow.strings(list(seen)))
@@ -171,9 +174,8 @@ class Text:
 
     def replaced(self, rows: np.ndarray, value: str) -> Text:
         """`value` where the mask is true, and the same strings elsewhere."""
-        added = Text.concat(
-            [self[:0], Text.of([value])]
-        )  # the first part's values keep their codes
+        # The values of the first part keep their codes.
+        added = Text.concat([self[:0], Text.of([value])])
         return Text(np.where(rows, added.codes[0], self.codes), added.values)
 
     def only(self, rows: np.ndarray) -> Text:

@@ -1,1 +1,1 @@
-"""Writing files and folders so that they appear whole or not at all."""
+"""Writing files and folders atomically, and telling when a file has changed."""

@@ -14,7 +14,7 @@ from ascend_viewer.model.errors import ProfileError
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
-    """A stream that becomes `path` when the block ends well. Failures raise `ProfileError`."""
+    """A stream that replaces `path` if the block raises nothing. Failures raise `ProfileError`."""
     target = Path(os.path.realpath(path))
     draft = target.parent / f".{secrets.token_hex(6)}.tmp"
     try:

@@ -60,7 +60,7 @@ def publish(draft: Path, files: Iterable[Path], check: Callable[[Path], None]) -
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:
-    """Those of a process that was killed outright."""
+    """Removes the drafts that a killed process left behind."""
     for draft in folder.glob(f"{_PREFIX}*"):
         with suppress(OSError):
             written_s = max(path.stat().st_mtime for path in (draft, *draft.rglob("*")))

@@ -12,7 +12,7 @@ from pathlib import Path
 from ascend_viewer.files.windows import patiently
 
 UNFINISHED = "unfinished-"
-"""How the name of a folder begins while it is filled, or if the process was killed meanwhile."""
+"""The prefix of a folder's name while it is filled or removed. A killed process leaves it."""
 
 _FINGERPRINT = "fingerprint"
 _SAMPLE_BYTES = 4096
@@ -20,7 +20,7 @@ _SAMPLE_BYTES = 4096
 
 @contextmanager
 def filling(folder: Path) -> Iterator[Path]:
-    """An empty draft, which takes the place of `folder` by one rename when the block ends well."""
+    """Yields an empty draft, which replaces `folder` by one rename if the block raises nothing."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(
         prefix=UNFINISHED, dir=folder.parent, ignore_cleanup_errors=True
@@ -41,7 +41,10 @@ def filling(folder: Path) -> Iterator[Path]:
 
 
 def remove(folder: Path) -> None:
-    """Whole or not at all. Windows cannot delete a mapped file, and may refuse to move it too."""
+    """Removes a folder, renaming it first so that a part of it is never taken for the whole.
+
+    Failure is ignored: Windows cannot delete a mapped file, and may refuse to move it too.
+    """
     with suppress(OSError):
         if not folder.name.startswith(UNFINISHED):
             folder = folder.rename(folder.with_name(UNFINISHED + secrets.token_hex(4)))
@@ -57,7 +60,7 @@ def is_intact(folder: Path) -> bool:
 
 
 def mark_used(folder: Path) -> None:
-    """The longest unused folders are the first to go. A read-only cache still serves."""
+    """Updates a folder's time, since the longest unused are removed first. Failure is ignored."""
     with suppress(OSError):
         os.utime(folder)
 
@@ -76,7 +79,7 @@ def ledger_of(parent: Path) -> Path:
 
 
 def add_to_ledger(parent: Path, size: int) -> None:
-    """Does nothing until the cache's first trim has started the ledger."""
+    """Records a new entry's size. It does nothing until the first trim has created the ledger."""
     with (
         suppress(OSError),
         os.fdopen(os.open(ledger_of(parent), os.O_WRONLY | os.O_APPEND), "wb") as ledger,
@@ -85,7 +88,7 @@ def add_to_ledger(parent: Path, size: int) -> None:
 
 
 def _fingerprint(folder: Path) -> bytes:
-    """From each file's size, time and first bytes, so that gigabytes need not be read."""
+    """Hashes each file's size, time and first bytes, so that gigabytes need not be read."""
     digest = hashlib.sha256()
     for file in sorted(folder.rglob("*")):
         if file.is_file() and file != folder / _FINGERPRINT:

@@ -12,9 +12,9 @@ _SAMPLE_BYTES = 4096
 
 
 def version_of(file: Path) -> str:
-    """Changes when the file is written or replaced, even with equal size and date.
+    """Returns a string that changes whenever the file is written or replaced.
 
-    It follows links, so it also changes when a link is repointed. Raises `OSError`.
+    It does so even if the size and date stay the same, or a link is repointed. Raises `OSError`.
     """
     status = file.stat()
     version = version_in(status)
@@ -27,7 +27,7 @@ def version_in(status: os.stat_result) -> str:
 
 
 def _sampled_checksum(file: Path, size: int) -> int:
-    """Of the whole of a small file, and of evenly spread blocks of a large one."""
+    """A checksum of the whole of a small file, or of evenly spread blocks of a large one."""
     checksum = 0
     with file.open("rb", buffering=0) as stream:
         for start in range(0, size, max(_SAMPLE_BYTES, size // _SAMPLES)):

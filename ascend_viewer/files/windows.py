@@ -10,7 +10,7 @@ _PAUSES_S = (0.01, 0.05, 0.1, 0.2, 0.5, 1)
 
 
 def without_length_limit(path: Path) -> Path:
-    """The same place, under a name below which paths may pass 260 characters."""
+    """Returns the path in the form that lifts Windows' limit of 260 characters."""
     name = str(path.absolute())
     if sys.platform != "win32" or name.startswith(_LONG):
         return path
@@ -28,7 +28,7 @@ def usual_name(path: Path) -> Path:
 
 
 def patiently(rename: Callable[[Path], object], target: Path) -> None:
-    """A virus scanner holds a new file for a moment, and Windows then refuses to rename it."""
+    """Renames, retrying on Windows, where a virus scanner may hold a new file for a moment."""
     for pause_s in _PAUSES_S if sys.platform == "win32" else ():
         try:
             rename(target)

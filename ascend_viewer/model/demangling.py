@@ -1,4 +1,4 @@
-"""Kernels' C++ symbols as their authors wrote them."""
+"""Turning kernels' mangled C++ symbols back into the names that their authors wrote."""
 
 import re
 

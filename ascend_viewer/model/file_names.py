@@ -1,4 +1,4 @@
-"""File names that are not UTF-8, which Python holds with surrogates."""
+"""File names: making them printable, sorting them, and the suffix of an extract."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,7 @@ _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def readable(text: str) -> str:
-    """A name, path or message that can be stored and printed. It may no longer open the file.
+    """Returns a name, path or message as valid Unicode. Such a path may no longer open the file.
 
     Names that are not UTF-8 come from Chinese Windows, so they are read as GB18030.
     """

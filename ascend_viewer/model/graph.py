@@ -25,7 +25,7 @@ _NODES_PER_PART = 1000
 
 
 def code_of(written: Any) -> Code:
-    """An expression from the JSON; empty, and so unreadable, if it is anything else."""
+    """Returns an expression from the JSON as a `Code`, or an empty one if it is malformed."""
     is_flat = type(written) is list and set(map(type, written)) <= {int, str}
     return tuple(written) if is_flat else ()
 
@@ -42,9 +42,10 @@ class Level(IntEnum):
 
 
 class Tensor(msgspec.Struct, frozen=True, gc=False):
-    """The origin is the model's view of a tensor, the storage its layout on the device.
+    """An input or output of a node. A field that is None is not recorded.
 
-    For PyPTO they stand for the static valid shape and the tile. None is not recorded.
+    The origin is the model's view of a tensor, and the storage is its layout on the device. For
+    PyPTO they stand for the static valid shape and the tile.
     """
 
     dtype: str | None = None
@@ -139,13 +140,13 @@ class Graph:
     root_magic: int | None = None
     """PyPTO: for a tile graph, the `magic` of the root that was made from it."""
     is_abridged: bool = False
-    """It is from GE's ONNX flavour, which leaves out or retypes attributes."""
+    """Whether it is from GE's ONNX dump, which leaves out or retypes attributes."""
 
     def __repr__(self) -> str:
         return f"Graph({self.name}: {len(self.nodes)} operations)"
 
     def __getstate__(self) -> dict[str, Any]:
-        """A worker sends the nodes in parts: one large unpickling would stall the window."""
+        """Pickles the nodes in parts, since one large unpickling would stall the window."""
         starts = range(0, len(self.nodes), _NODES_PER_PART)
         parts = [pickle.dumps(self.nodes[start : start + _NODES_PER_PART]) for start in starts]
         return vars(self) | {"nodes": parts}
@@ -167,7 +168,7 @@ class Dump:
 
     @property
     def main_graph(self) -> Graph:
-        """The first that has operations."""
+        """The first graph that has operations."""
         return next((graph for graph in self.graphs if graph.nodes), self.graphs[0])
 
     def graph_named(self, name: str) -> Graph | None:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class ProcessId:
-    """Saved in workspaces, so a field may be added with a default, but never changed."""
+    """Identifies a process. Workspaces save it, so a field may be added but never changed."""
 
     content: str
-    """From its times and its main file. Moving or renaming leaves it as it is."""
+    """Made from its start time and its main file's bytes, so moving or renaming keeps it."""
     file: str
     """Its raw capture or best table, relative to what was opened."""
     folder: str

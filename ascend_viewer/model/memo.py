@@ -12,9 +12,10 @@ T = TypeVar("T")
 
 
 class Memo:
-    """Callers that wait for a result share its fate: if it fails or is cancelled, so do they.
+    """A thread-safe cache of results, by key.
 
-    A failure is not kept, so a later call tries again.
+    If a computation fails or is cancelled, all who wait for it get that error. A failure is not
+    kept, so a later call tries again.
     """
 
     def __init__(self, keep: int | None = None) -> None:

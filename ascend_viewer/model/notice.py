@@ -26,7 +26,7 @@ class Notice:
 
     @classmethod
     def of(cls, code: str, *, file: object = None, count: Any = None, **details: Any) -> Notice:
-        """`details` fill the wording's other fields, and must be plain strings or numbers.
+        """Makes a notice. `details` fill the wording's other fields, and are strings or numbers.
 
         A detail may also be a dict from names to explanations that are marked with `N_`.
         """
@@ -53,7 +53,7 @@ class Notice:
 
 
 def unique(notices: Iterable[Notice]) -> list[Notice]:
-    """Each only once, in order."""
+    """Returns the notices in order, without repeats."""
     return list(dict.fromkeys(notices))
 
 

@@ -115,7 +115,7 @@ class Rank:
 
     @property
     def notices(self) -> list[Notice]:
-        """Those of the sources read so far."""
+        """The notices of the sources that have been read so far."""
         order = {source: place for place, source in enumerate(self.sources)}
         read = sorted(self._notices.copy().items(), key=lambda item: order[item[0][0]])
         notices = [notice for _key, its_notices in read for notice in its_notices]
@@ -137,11 +137,11 @@ class Rank:
             self.source_of(name)
 
     def memo(self, function: Callable[..., object], keep: int = 1) -> Memo:
-        """Where `function` keeps its latest results for this rank, for as long as it is open."""
+        """Returns the cache in which `function` keeps its latest results for this rank."""
         return self._memos.get(function) or self._memos.setdefault(function, Memo(keep))
 
     def release(self) -> None:
-        """Let go of its tables and results. Asking for one reads or works it out again."""
+        """Frees its tables and results. They are read or computed again when next asked for."""
         self._readings, self._tables = {}, Memo()
         self._memos = {Rank._first_start_ns: self.memo(Rank._first_start_ns)}
         if release := getattr(self._load, "release", None):
@@ -199,7 +199,7 @@ class Rank:
 def per_rank(
     compute: Callable[Concatenate[Rank, Arguments], T], keep: int = 8
 ) -> Callable[Concatenate[Rank, Arguments], T]:
-    """A decorator: the rank keeps the function's last results, by their other arguments."""
+    """A decorator that caches a function's last results in the rank, by its other arguments."""
 
     @wraps(compute)
     def cached(rank: Rank, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> T:
@@ -218,16 +218,16 @@ class Profile:
     ranks: list[Rank] = field(default_factory=list)
     graph_files: tuple[Path, ...] = ()
     notices: list[Notice] = field(default_factory=list)
-    """Those of discovery; each rank has its own."""
+    """The notices of discovery. Each rank has its own as well."""
     opened_from: tuple[Path, ...] = ()
     found: tuple[Run, ...] = field(default=(), repr=False)
     """Every run that discovery found in `opened_from`."""
     run_index: int = 0
-    """This one's position among them, which holds only until the files change."""
+    """This run's position in `found`, which holds only until the files change."""
     runner: Runner = field(default=run_here, repr=False)
     """Reads its graph dumps: in the window, a worker process does."""
     memo: Memo = field(default_factory=Memo, init=False, repr=False)
-    """For what is worked out across ranks, and goes when the profile is closed."""
+    """Caches what is computed across ranks, until the profile is closed."""
 
     @property
     def identity(self) -> RunId:

@@ -14,12 +14,12 @@ def no_progress(share: float) -> None:
 
 
 def part_of(progress: Progress, first: float, last: float) -> Progress:
-    """For a stage that takes the work from the share `first` to the share `last`."""
+    """Returns the `Progress` of a stage that takes the work from share `first` to `last`."""
     return lambda share: progress(first + (last - first) * share)
 
 
 def only_forwards(progress: Progress) -> Progress:
-    """For work whose threads or stages may report out of turn."""
+    """Wraps `progress` so that it never goes back, as threads may report out of turn."""
     highest = 0.0
 
     def report(share: float) -> None:

@@ -63,6 +63,8 @@ class Role(StrEnum):
     """Does no work of the model's, so it is left out of `operators`."""
 
 
+STEP_PARTS = ("computing_ns", "communication_ns", "not_overlapped_ns", "free_ns")
+FUSION_SIZES = ("input_bytes", "output_bytes", "weight_bytes", "workspace_bytes", "total_bytes")
 STEP_DURATIONS = ("preparing_ns", "lead_ns", "end_to_end_ns", "comparable_ns")
 
 CANN_LEVELS = ("acl", "model", "node", "communication", "runtime")
@@ -84,8 +86,8 @@ _CALL = {**_SPAN, "process": np.int64, "thread": np.int64, "level": Text, "name"
 SCHEMAS: dict[str, dict[str, Any]] = {
     **KERNEL_SCHEMAS,  # first, since a listing shows that there is data sooner than a trace does
     **PYPTO_SCHEMAS,
-    # A kernel run or a collective. Any further column is a hardware counter: float64, in the
-    # vendor's unit, under the vendor's header. `N/A` is unknown, never a string.
+    # A kernel's execution or a collective. Any further column is a hardware counter: float64, in
+    # the vendor's unit, under the vendor's header. `N/A` is unknown, never a string.
     "operators": {
         **_SPAN,
         "wait_ns": np.int64,  # the gap since the row above ended, on any stream
@@ -228,10 +230,7 @@ SCHEMAS: dict[str, dict[str, Any]] = {
         "model": np.int64,
         "model_name": Text,
         "originals": Text,  # joined by `;`
-        **dict.fromkeys(
-            ("input_bytes", "output_bytes", "weight_bytes", "workspace_bytes", "total_bytes"),
-            np.int64,
-        ),
+        **dict.fromkeys(FUSION_SIZES, np.int64),
     },
     # The time that an extract was cut to. The device was not idle outside it, only left out.
     "kept_time": {"start_ns": np.int64, "end_ns": np.int64},
@@ -279,9 +278,7 @@ SCHEMAS: dict[str, dict[str, Any]] = {
     },
     "reported_steps": {
         "step": np.int32,
-        **dict.fromkeys(
-            ("computing_ns", "communication_ns", "not_overlapped_ns", "free_ns"), np.int64
-        ),
+        **dict.fromkeys(STEP_PARTS, np.int64),
         "preparing_ns": np.int64,
     },
 }

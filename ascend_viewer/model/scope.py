@@ -23,18 +23,18 @@ ROW_FILTERS = ("model", *PART_FILTERS)
 
 @dataclass(frozen=True)
 class Scope:
-    """Every table takes one, so a step or a range changes tables, findings and exports alike."""
+    """A rank and the filters on it. Every table, finding and export is built from one."""
 
     profile: Profile
     rank: Rank
     step: StepChoice | None = None
-    """May stand for steps that do not follow each other: ask `analysis.scoping` which."""
+    """The chosen steps. They need not be consecutive: `analysis.scoping` says which they are."""
     model: int | str | None = None
     """A graph-mode model's id or, where the source has only names, its name."""
     range_ns: tuple[int, int] | None = None
-    """After the rank's origin. A row is in the range if it starts there; the end is excluded.
+    """A start and an end, counted from the rank's origin. The end is excluded.
 
-    Totals of time count only what lies inside it.
+    A row is in the range if it starts there. Totals of time count only what lies inside it.
     """
     launch: int | None = None
     """One of the launches of a kernel capture. Tables of one launch take the first without it."""
@@ -55,7 +55,7 @@ class Scope:
 
     @classmethod
     def of_rank(cls, rank: Rank, **filters: Any) -> Scope:
-        """For work on one rank, apart from its profile."""
+        """Returns a scope of one rank, for work that needs no other part of its profile."""
         return cls(Profile("", rank.process.path, [rank]), rank, **filters)
 
     @property
@@ -68,7 +68,7 @@ class Scope:
 
     @property
     def filters(self) -> dict[str, Any]:
-        """Those that are set, by field."""
+        """The filters that are set, by field."""
         values = {name: getattr(self, name) for name in (*TIME_FILTERS, *ROW_FILTERS)}
         return {name: value for name, value in values.items() if value is not None}
 

@@ -24,7 +24,7 @@ class Facts:
     level: int | None = None
     metrics: str | None = None
     host_options: str | None = None
-    """The framework profiler's options that were on and that work on the host, between spaces."""
+    """The framework profiler's host-side options that were on, separated by spaces."""
     process: int | None = None
     cann_version: str | None = None
     framework: str | None = None
@@ -57,7 +57,7 @@ class Source:
     path: Path
     """The file or folder that users know it by."""
     files: tuple[Path, ...] = field(hash=False)
-    """Everything the reader opens; their sizes and times key the cache."""
+    """Every file that the reader opens. Their versions are part of the cache's key."""
     provides: dict[str, int] = field(hash=False)
     """The tables it may hold, each with its priority: the highest that has a table serves it."""
     devices: tuple[int | None, ...] | None = (None,)
@@ -72,8 +72,13 @@ class Source:
     """A raw capture's tensors and counters from before this time need not be read."""
 
     @property
+    def operator_priority(self) -> int:
+        """Its priority as a source of operators, or -1 if it has none."""
+        return self.provides.get("operators", -1)
+
+    @property
     def is_raw(self) -> bool:
-        """Only a raw capture has an inventory of slices."""
+        """Whether it is a raw capture, the only kind of source with an inventory of slices."""
         return "inventory" in self.provides
 
 
@@ -83,7 +88,7 @@ class Wanted:
 
     tables: frozenset[str]
     operator_columns: frozenset[str] | None = None
-    """None is all of them, the counters included."""
+    """The columns of `operators` to read. None is all of them, the counters included."""
 
 
 @dataclass(frozen=True)
@@ -127,4 +132,4 @@ class Run:
     graph_files: tuple[Path, ...] = ()
     notices: tuple[Notice, ...] = ()
     identity: RunId = ()
-    """Added by the store, which knows what was opened."""
+    """What finds this run again later. The store adds it, since it knows what was opened."""

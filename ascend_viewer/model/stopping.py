@@ -34,7 +34,7 @@ def stop_if_superseded() -> None:
 
 @contextmanager
 def shared_work() -> Iterator[None]:
-    """Other threads may wait for this result, so it is finished even when superseded."""
+    """Marks work that other threads may wait for, so that it is finished even when superseded."""
     token = _is_shared.set(True)
     try:
         yield

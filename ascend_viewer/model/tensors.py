@@ -67,7 +67,7 @@ class Tensor:
 
 @lru_cache(maxsize=65536)
 def parse_tensors(shapes: str | None, types: str | None, formats: str | None) -> tuple[Tensor, ...]:
-    """One side of an operator. An empty slot keeps its position."""
+    """Parses an operator's inputs or its outputs. An empty slot keeps its position."""
     cells = ([] if text is None else text.split(";") for text in (shapes, types, formats))
     return tuple(
         Tensor(_parse_shape(shape), data_type or None, format_name or None)

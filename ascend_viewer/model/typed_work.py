@@ -4,7 +4,7 @@ import msgspec
 
 
 class TypedWork(msgspec.Struct, frozen=True, omit_defaults=True):
-    """As typed, for one execution. These fields are part of the workspace format."""
+    """The work of one execution, as the user typed it. Its fields are in the workspace format."""
 
     flops: str = ""
     bytes: str = ""
@@ -20,5 +20,5 @@ TypedWorks = tuple[tuple[str, TypedWork], ...]
 
 
 def work_key(kind: str | None, core: str | None, shapes: str | None, types: str | None) -> str:
-    """What typed work is kept under. It holds for any block count, rank and tuning round."""
+    """Returns the key of a kernel's typed work, the same for any block count, rank and round."""
     return "|".join(part or "" for part in (kind, core, shapes, types))

@@ -1,1 +1,1 @@
-"""Paths in, model out."""
+"""Finding profiles in paths, and reading each format into the model."""

@@ -12,7 +12,7 @@ _NO_VALUE = ("N/A", "", "INVALID_TYPE", "RESERVED")
 _LEVELS = {"ascendcl": "acl", "hccl": "communication"}
 SECOND_NS = 10**9
 EPOCH_TIMES_FROM_NS = 10**18
-"""In 2001. A smaller time is not on the wall clock, but counts from when the host was started."""
+"""A date in 2001. An earlier time is not on the wall clock, but counts from the host's boot."""
 SPREADSHEET_STEP_NS = 10_000
 """A spreadsheet keeps fifteen digits of an epoch time in µs."""
 LARGEST = 4e18
@@ -20,11 +20,12 @@ LARGEST = 4e18
 
 
 def ids(values: np.ndarray) -> np.ndarray:
-    """The profiler writes -1 or 2**32 - 1 for an id that does not apply."""
+    """Makes unknown the ids that do not apply, which the profiler writes as -1 or 2**32 - 1."""
     return where_known(values, (values >= 0) & (values < _NO_ID))
 
 
 def texts(values: Text) -> Text:
+    """Makes unknown the strings that stand for no value, such as `N/A`."""
     return Text(np.where(values.isin(*_NO_VALUE), -1, values.codes), values.values)
 
 
@@ -33,7 +34,7 @@ def call_level(name: str) -> str:
 
 
 def tensor_list(text: str) -> str | None:
-    """PyTorch's shapes or types, which the export breaks into lines."""
+    """Joins the lines into which PyTorch's export breaks a list of shapes or types."""
     return "".join(text.splitlines()) or None
 
 
@@ -45,7 +46,7 @@ def whole_numbers(values: np.ndarray, scale: float) -> np.ndarray:
 
 
 def last_numbers(names: Text) -> np.ndarray:
-    """The 3 of `step3`, `ProfilerStep#3` or `Step Trace(Model ID:3)`."""
+    """Returns each name's last number: the 3 of `ProfilerStep#3` or `Step Trace(Model ID:3)`."""
     used = names.compact()
     found = (re.search(r"(\d{1,10})\D*$", name[-64:]) for name in used.labels)
     return ids(used.spread(np.array([int(f[1]) if f else -1 for f in found], np.int64), -1))

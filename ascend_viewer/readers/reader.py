@@ -55,6 +55,7 @@ class Folder:
 
 
 def everything(source: Source, wanted: Wanted | None = None) -> Wanted:
+    """Returns a request for the whole source. It is also the default `Reader.widen`."""
     return Wanted(frozenset(source.provides))
 
 
@@ -63,14 +64,17 @@ def size_bytes(files: Iterable[Path]) -> int:
 
 
 def columns_if_large(source: Source, wanted: Wanted) -> frozenset[str] | None:
-    """Below a size, all columns cost little more than a few, and serve the next command too."""
+    """Returns the wanted operator columns of a large source, or None, meaning all, of a small one.
+
+    Reading all of a small source costs little more, and serves the next command too.
+    """
     if wanted.operator_columns is None or size_bytes(source.files) < LARGE_SOURCE_BYTES:
         return None
     return wanted.operator_columns
 
 
 def imported_on_use(module: str, function: str) -> Callable[..., Any]:
-    """So that start-up need not wait for the code of formats that a profile does not have."""
+    """Returns a function that imports its module on the first call, which keeps start-up quick."""
     return lambda *arguments: getattr(importlib.import_module(module), function)(*arguments)
 
 
@@ -80,7 +84,7 @@ class Reader:
     title: str
     """What users call the format, marked with `N_`."""
     recognise: Callable[[Folder], Iterable[Source]]
-    """Decides from the first bytes of the files, since it runs on every folder of every open."""
+    """Finds a folder's sources. It reads only files' first bytes, as it runs on every folder."""
     read: Callable[[Source, Wanted, Progress], list[Reading]]
     """One reading per device, as the files state it: `normalise` decides what that means.
 
@@ -89,8 +93,8 @@ class Reader:
     widen: Callable[[Source, Wanted], Wanted] = everything
     """Adds to a request for one table whatever is best read, and cached, along with it."""
     claims_first: bool = False
-    """For a format with files that an earlier reader would take for its own."""
+    """Whether it sees a folder before the others, which would take some of its files for theirs."""
     growth: float = 1.0
-    """The memory or disk that an import takes at its peak, over the size of the source's files."""
+    """The peak memory or disk of an import, as a multiple of the size of the source's files."""
     is_normalised: bool = False
     """Its rows have the model's meanings already, so they are only checked."""

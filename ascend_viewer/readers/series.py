@@ -16,7 +16,7 @@ _DEVICE_FOLDER = re.compile(r"device_(\d+)")
 
 
 def series_of(files: Iterable[Path]) -> list[list[Path]]:
-    """Slices and per-iteration files together, in numeric order; any other file alone.
+    """Groups the slices and per-iteration files of each table, in order. Any other file is alone.
 
     Files under the profiler's own names come first.
     """
@@ -63,7 +63,7 @@ def missing_slice_notices(files: Sequence[Path]) -> list[Notice]:
 
 
 def device_in_path(file: Path) -> int | None:
-    """Older exports name the device only in a folder or file name."""
+    """Returns the device that a folder or file name gives. Older exports state it nowhere else."""
     for folder in (file.parent, file.parent.parent):
         if found := _DEVICE_FOLDER.fullmatch(folder.name):
             return int(found[1])

@@ -17,6 +17,7 @@ from ascend_viewer.analysis.communication.clocks import clock_shifts_ns
 from ascend_viewer.analysis.timeline.arrows import launches_in
 from ascend_viewer.analysis.timeline.lanes import TABLES, Origin, Track, TrackKind
 from ascend_viewer.analysis.timeline.tracks import OVERLAP_NAMES
+from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.text import Text
 from ascend_viewer.files.atomic import atomic_file
@@ -29,7 +30,6 @@ from ascend_viewer.reports.json_text import (
     microseconds,
     objects,
     quoted,
-    text_of,
 )
 from ascend_viewer.store.timeline import timeline_of
 
@@ -135,7 +135,7 @@ class _Output:
 
         Some metadata must come first, since each begins with a comma.
         """
-        self._stream.write(text_of(joined(",\n{", *pieces, "}")))
+        self._stream.write(arrow.string_bytes(joined(",\n{", *pieces, "}")))
 
     def flow_ids(self, count: int) -> pa.Array:
         self._flow_count += count

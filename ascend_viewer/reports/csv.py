@@ -45,11 +45,11 @@ def safe_cells(texts: pa.Array, separator: str) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(texts, f'["\\r\\n{separator}]'), quoted, texts)
 
 
-def _lines(cells: Sequence[pa.Array], separator: str) -> pa.Buffer:
+def _lines(cells: Sequence[pa.Array], separator: str) -> pa.Buffer | bytes:
     # A line of one empty cell would be skipped as a blank line.
     unknown = '""' if len(cells) == 1 else ""
     rows = pc.binary_join_element_wise(
         *cells, arrow.string_scalar(separator), null_handling="replace", null_replacement=unknown
     )
     lines = pc.binary_join_element_wise(rows, arrow.string_scalar(""), arrow.string_scalar("\n"))
-    return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
+    return arrow.string_bytes(lines)

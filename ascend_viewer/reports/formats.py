@@ -19,7 +19,7 @@ from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.reports.csv import write_csv
-from ascend_viewer.reports.json_text import joined, literals, quoted, text_of
+from ascend_viewer.reports.json_text import joined, literals, quoted
 from ascend_viewer.tables.cells import in_shown_unit, plain_strings
 from ascend_viewer.tables.query import View
 from ascend_viewer.tables.table import Column, Table
@@ -74,7 +74,7 @@ def _write_json(view: View, stream: BinaryIO) -> None:
             values = chunk.values(column.key)
             cells = literals(values) if isinstance(values, Text) else plain_strings(column, values)
             pieces += ["," if pieces else ",\n{", f"{quoted(column.key)}:", _filled(cells, "null")]
-        stream.write(text_of(joined(*pieces, "}"))[0 if number else 1 :])
+        stream.write(arrow.string_bytes(joined(*pieces, "}"))[0 if number else 1 :])
     stream.write(b"\n]\n" if view else b"]\n")
 
 
@@ -97,7 +97,7 @@ def _write_markdown(view: View, stream: BinaryIO) -> None:
                 (pc.utf8_lpad if column.is_numeric else pc.utf8_rpad)(texts, width),
                 " ",
             ]
-        stream.write(text_of(joined(*pieces, "|\n")))
+        stream.write(arrow.string_bytes(joined(*pieces, "|\n")))
 
     write(keys)
     write(rules)

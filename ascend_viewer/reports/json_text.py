@@ -55,10 +55,5 @@ def objects(fields: Mapping[str, Values], stated: Text | None = None) -> pa.Arra
     return joined("{", pc.utf8_ltrim(body, ","), "}")
 
 
-def text_of(rows: pa.Array) -> pa.Buffer | bytes:
-    """Returns the bytes of all rows end to end. The array must have no nulls and no offset."""
-    return rows.buffers()[2][: pc.sum(pc.binary_length(rows)).as_py()] if len(rows) else b""
-
-
 def _only(texts: pa.Array, wanted: np.ndarray) -> pa.Array:
     return pc.if_else(arrow.to_arrow(wanted), texts, arrow.string_scalar(""))

@@ -71,7 +71,7 @@ def scratch_folder() -> Path:
 
 
 def key_of(sources: Iterable[Source], purpose: str = "import") -> str:
-    """Changes with the files, with what discovery saw in them, and with the program."""
+    """Returns a cache key that changes with the files, their discovered facts and the program."""
     sources = list(sources)
     files = tuple(file for source in sources for file in source.files)
     versions = _versions_of(files)
@@ -88,6 +88,7 @@ def key_of(sources: Iterable[Source], purpose: str = "import") -> str:
 
 
 def recall(key: str) -> list[Reading] | None:
+    """Returns an entry's readings, mapped from its files, or None if it is missing or damaged."""
     entry = _imports_folder() / key
     if not entries.is_intact(entry):
         return None
@@ -112,7 +113,7 @@ def holds(key: str) -> bool:
 
 
 def free_bytes() -> int | None:
-    """On the cache's disk, if that can be told."""
+    """Returns the free space on the cache's disk, or None if it is unknown."""
     folder = cache_folder().absolute()
     with contextlib.suppress(OSError):
         return shutil.disk_usage(next(f for f in (folder, *folder.parents) if f.exists())).free
@@ -240,7 +241,7 @@ def _entries() -> list[Path]:
 
 
 def _write_frames(frames: dict[Path, Frame], progress: Progress) -> None:
-    """Long ones are written side by side, the longest first."""
+    """Writes each frame to its file, in threads if they are large, the largest first."""
     sizes = {file: sum(map(_size_bytes, frame.columns.values())) for file, frame in frames.items()}
     total_bytes, done_bytes = sum(sizes.values()), 0
 

@@ -1,4 +1,4 @@
-"""From the numbers and names that users give to a profile and a scope."""
+"""Choosing a profile and a scope by the numbers and names that users give."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -24,7 +24,7 @@ GivenStep = int | str | tuple[int | None, int | None]
 
 
 def choose_profile(profiles: Sequence[Profile], run: int | None) -> Profile:
-    """`run` counts from 0 in path order, or back from -1, the newest."""
+    """Returns the chosen run. `run` counts from 0 in path order, or back from -1, the newest."""
     if run is None:
         return default_profile(profiles)
     if not -len(profiles) <= run < len(profiles):
@@ -65,7 +65,7 @@ def choose_scope(
     chip: str | None = None,
     cluster: str | None = None,
 ) -> Scope:
-    """The first rank that fits. Raises `UsageError` for what the profile does not have."""
+    """Returns a scope of the first rank that fits. Raises `UsageError` for what is not there."""
     if not profile.ranks:  # graph dumps alone, which still fill the gather table
         profile = replace(
             profile, ranks=[Rank(Process(profile.path, ()), None, lambda source, table: [])]
@@ -127,7 +127,7 @@ def _checked_step(rank: Rank, given: GivenStep) -> StepChoice:
 
 
 def _step_choice(given: GivenStep, numbers: list[int]) -> StepChoice:
-    """An open end of a span is the first or last step."""
+    """Parses a step, a span or a kind of step. An open end of a span is the first or last step."""
     if isinstance(given, str) and (name := given.strip().lower()) in (STEADY, *STEP_KINDS):
         return name
     ends = given.split(":") if isinstance(given, str) else given

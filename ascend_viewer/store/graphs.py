@@ -20,11 +20,11 @@ _DUMPS_KEPT = 4
 _DUMPS_SEARCHED = 16
 
 LoadDump = Callable[[Path], Dump]
-"""Raises `ProfileError` if nothing can be read."""
+"""Reads one file's dump. Raises `ProfileError` if nothing can be read."""
 
 
 def dump_loader(profile: Profile) -> LoadDump:
-    """Reads through the profile's runner. The last few dumps stay until the profile is closed."""
+    """Returns a `LoadDump` that reads through the profile's runner and keeps the last few."""
     kept = profile.memo.get(dump_loader, partial(Memo, _DUMPS_KEPT))
     return lambda file: kept.get(_version_of(file), partial(read_with, profile.runner, file))
 
@@ -36,7 +36,7 @@ def read_with(run: Runner, file: Path) -> Dump:
 def readable_dumps(
     files: Iterable[Path], notices: list[Notice], load: LoadDump = read_dump
 ) -> Iterator[Dump]:
-    """Whatever is wrong with a file is added to `notices`."""
+    """Yields the dumps that can be read, and adds what is wrong with any file to `notices`."""
     for file in files:
         try:
             dump = load(file)

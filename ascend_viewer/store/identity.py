@@ -22,7 +22,7 @@ _EVIDENCE: tuple[Callable[[ProcessId], Hashable], ...] = (
 
 
 def identify(run: Run, opened: Path) -> RunId:
-    """Reads the first and last bytes of one file of each process."""
+    """Returns a run's identity. It reads the first and last bytes of one file of each process."""
     return tuple(_process_id(process, opened) for process in run.processes) or (_GRAPHS_ONLY,)
 
 
@@ -62,7 +62,7 @@ def _process_id(process: Process, opened: Path) -> ProcessId:
 
 
 def _operator_priority(source: Source) -> tuple[int, bool]:
-    return source.provides.get("operators", -1), bool(source.provides)
+    return source.operator_priority, bool(source.provides)
 
 
 def _content_of(source: Source) -> str:

@@ -52,7 +52,7 @@ def unreadable(source: Source, error: ProfileError) -> list[Reading]:
 
 
 def _import(source: Source, wanted: Wanted, key: str, progress: Progress) -> list[Reading] | None:
-    """Returns the readings only if the cache could not take them."""
+    """Reads a part of a source into the cache. Returns the readings only if that write failed."""
     needed_bytes = size_bytes(source.files) * source.share * READERS[source.kind].growth
     if needed_bytes < PAGED_FROM_BYTES:
         return _read_into_cache(source, wanted, key, progress)
@@ -78,7 +78,7 @@ def _read_into_cache(
 
 
 def _ensure_room(needed_bytes: float) -> None:
-    """A small source can do without the cache, but a large one would not fit in memory."""
+    """Raises `ProfileError` if the cache's disk lacks room for an import too large for memory."""
     free_bytes = cache.free_bytes()
     if free_bytes is not None and free_bytes < needed_bytes:
         message = _(
@@ -126,7 +126,7 @@ class Importer:
         return self._parts.get((source, part), lambda: self._load(source, parts))
 
     def release(self, sources: Iterable[Source]) -> None:
-        """They come from the cache again when they are next asked for."""
+        """Drops the readings of these sources. They come from the cache when next asked for."""
         sources = set(sources)
         self._parts.forget(lambda key: key[0] in sources)
 

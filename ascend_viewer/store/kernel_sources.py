@@ -18,7 +18,10 @@ _MOST_FILES, _MOST_FOLDERS = 200, 8
 
 
 def source_texts(scope: Scope, pointed_at: Mapping[str, Path]) -> dict[str, str]:
-    """By the path that the capture names. `pointed_at` has the user's choice for some of those."""
+    """Returns the text of each source file, by the path that the capture names.
+
+    `pointed_at` has the files that the user chose for some of those paths.
+    """
     held = rows_of_launch(scope.rank, "source_files", scope.launch)
     texts = {row["file"]: row["text"] for row in map(held.row, range(len(held)))}
     files = rows_of_launch(scope.rank, "source_lines", scope.launch)["file"]
@@ -29,7 +32,7 @@ def source_texts(scope: Scope, pointed_at: Mapping[str, Path]) -> dict[str, str]
 def file_texts(
     scope: Scope, names: Sequence[str], pointed_at: Mapping[str, Path]
 ) -> dict[str, str]:
-    """Of those files that an opened folder has, or that the user pointed at."""
+    """Returns the text of each file that is in an opened folder, or that the user pointed at."""
     found = {
         name: text
         for name in names[:_MOST_FILES]
@@ -39,17 +42,20 @@ def file_texts(
 
 
 def _inside(scope: Scope, name: str) -> Iterator[Path]:
-    """Where an opened folder may have the file: under the last parts of its path, most first."""
+    """Yields where an opened folder may have the file: at each tail of its path, longest first."""
     parts = PurePosixPath(name).parts[-_MOST_FOLDERS:]
     for folder in filter(Path.is_dir, scope.profile.opened_from):
         for first in range(len(parts)):
-            if not {"/", "//", ".."} & {*parts[first:]} and not {"\\", ":"} & {
-                *"".join(parts[first:])
-            }:
+            if all(map(_is_plain_name, parts[first:])):
                 with suppress(OSError, ValueError, RuntimeError):
                     path = folder.joinpath(*parts[first:]).resolve()
                     if path.is_relative_to(folder.resolve()):
                         yield path
+
+
+def _is_plain_name(part: str) -> bool:
+    """Whether a part of a path stays below its folder, on Windows too."""
+    return part not in ("/", "//", "..") and "\\" not in part and ":" not in part
 
 
 def _read(path: Path) -> str | None:

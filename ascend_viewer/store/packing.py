@@ -20,7 +20,7 @@ _CONTAINERS = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 
 
 def packed(result: Any, constants: Mapping[str, object]) -> dict[str, Frame]:
-    """`constants` are stored by name. Raises `TypeError` for what cannot be stored."""
+    """Turns a result into frames, storing `constants` by name. Raises `TypeError` if it cannot."""
     frames: dict[str, Frame] = {}
     names = {id(constant): name for name, constant in constants.items()}
 
@@ -55,7 +55,7 @@ def packed(result: Any, constants: Mapping[str, object]) -> dict[str, Frame]:
 
 
 def unpacked(frames: Mapping[str, Frame], constants: Mapping[str, object]) -> Any:
-    """Raises `ValueError` if the frames are not what `packed` gave."""
+    """The reverse of `packed`. Raises `ValueError` if the frames are not what that gave."""
 
     def unpack(node: Any) -> Any:
         match node:

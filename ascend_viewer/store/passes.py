@@ -30,12 +30,12 @@ class _Dumped(NamedTuple):
 
 
 def has_passes(files: Sequence[Path]) -> bool:
-    """Judged by the files' names."""
+    """Whether the files' names show that they are dumps of compiler passes."""
     return bool(pypto_passes(files) or ge_series(files))
 
 
 def history_of(profile: Profile) -> History:
-    """Worked out once, in one job of the profile's runner."""
+    """Returns what each pass changed. It is computed once, in one job of the profile's runner."""
     files = profile.graph_files
     if not has_passes(files):
         return History([])
@@ -58,13 +58,16 @@ class _Reader:
         self._advance = advance
 
     def graphs(self, file: Path) -> list[_Dumped]:
-        """Empty if the file is unreadable."""
+        """Returns a file's graphs, or none if it is unreadable."""
         self._advance()
         dumps = readable_dumps([file], self.notices)
         return [_Dumped(file, graph) for dump in dumps for graph in dump.graphs]
 
     def function(self, file: Path | None, last: _Dumped | None) -> _Dumped | None:
-        """Most passes change nothing, and a file that equals the last one is not parsed."""
+        """Returns a file's function.
+
+        Most passes change nothing, so a copy of `last` is not parsed.
+        """
         if file is None:
             return None
         if last and _same_bytes(last.file, file):
@@ -117,7 +120,7 @@ def _pypto_steps(passes: list[Pass], reader: _Reader) -> tuple[list[Step], list[
 
 
 def _origin(step: Step) -> Step:
-    """What stayed behind in the whole function was not removed."""
+    """Drops the removals from the diff of a function against the one that it was cut from."""
     if step.diff is None:
         return step
     changes = [change for change in step.diff.changes if change.kind != REMOVED]
@@ -125,7 +128,7 @@ def _origin(step: Step) -> Step:
 
 
 def _ge_steps(series: list[tuple[int, str, Path]], reader: _Reader) -> Iterator[Step]:
-    """GE dumps whichever graph it is working on, so each is compared with its own last dump."""
+    """Yields a step for each dump of a graph, which compares it with that graph's last dump."""
     latest: dict[str, _Dumped] = {}
     previous: _Dumped | None = None
     for place, (number, name, file) in enumerate(series):

@@ -68,7 +68,7 @@ def default_profile(profiles: Sequence[Profile]) -> Profile:
 
 
 def has_early_listing(rank: Rank) -> bool:
-    """Whether it is a large simulator capture, and has given its instructions without its trace."""
+    """Whether it is a large simulator capture whose instructions are read before its trace."""
     if not rank.provides("instruction_runs"):
         return False
     from ascend_viewer.readers.kernel.reading import lists_first
@@ -109,7 +109,7 @@ def sides_among(profiles: Sequence[Profile], shown: Profile) -> tuple[Profile, P
 
 
 def _earlier_first(profiles: list[Profile]) -> list[Profile]:
-    """Without dates, a name such as `before` says more than when the files were copied."""
+    """Sorts profiles by date. Without dates, those with a name such as `before` come first."""
     ordered = oldest_first(profiles)
     if len(ordered) == 1 or all(map(captured_ns, ordered)):
         return ordered
@@ -117,7 +117,7 @@ def _earlier_first(profiles: list[Profile]) -> list[Profile]:
 
 
 def _place_among_paths(profile: Profile) -> int:
-    """Of the path that it was found under, among those that were opened together."""
+    """Returns the position of the path that it was found under, among those opened together."""
     files = [profile.path, *(s.path for rank in profile.ranks[:1] for s in rank.process.sources)]
     paths = [path.resolve() for path in profile.opened_from]
     holds = (any(file.resolve().is_relative_to(path) for file in files) for path in paths)
@@ -125,7 +125,7 @@ def _place_among_paths(profile: Profile) -> int:
 
 
 def captured_ns(profile: Profile) -> int | None:
-    """On the wall clock; None if the profile states no date."""
+    """Returns when a profile was captured, on the wall clock, or None if it states no date."""
     starts_ns = (r.process.facts.capture_start_ns or r.origin_ns for r in profile.ranks[:1])
     return next((start_ns for start_ns in starts_ns if start_ns >= EPOCH_TIMES_FROM_NS), None)
 
@@ -140,8 +140,8 @@ def _written_ns(profile: Profile) -> int:
 
 
 def ranks_of(process: Process, load: Load) -> list[Rank]:
-    """One rank per device. The source that best serves operators decides, where it can."""
-    for source in sorted(process.sources, key=lambda source: -source.provides.get("operators", -1)):
+    """Returns a rank for each device. They are those of the best source that names any."""
+    for source in sorted(process.sources, key=lambda source: -source.operator_priority):
         devices = source.devices
         if devices is None:
             devices = tuple(

@@ -17,7 +17,7 @@ _PROGRAM = "program.json"
 
 
 def program_of(rank: Rank, profiles: Sequence[Profile]) -> Program:
-    """`profiles` are those whose dumps to look in."""
+    """Joins a rank's tasks with the graphs in the dumps of these profiles."""
 
     def joined() -> Program:
         notices: list[Notice] = []
@@ -45,7 +45,7 @@ def costliest_graph(scope: Scope, profiles: Sequence[Profile]) -> tuple[Path, st
 
 
 def _final_dumps(files: Iterable[Path], near: Path) -> list[Path]:
-    """The whole program first. Without it, roots are among the pass dumps: the last of each."""
+    """Returns the dumps to search: the whole program first, and the last dump of each root last."""
     ordered = in_compilation_order(files)
     passes = {file: pass_dump(file) for file in ordered}
     roots = {p.function: file for file, p in passes.items() if p and p.function.endswith("_ROOT")}

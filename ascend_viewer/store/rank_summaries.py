@@ -35,7 +35,7 @@ class _Narrowing(NamedTuple):
 
     filters: tuple[tuple[str, Any], ...]
     cluster: str | None
-    """Files that its workers could not see may be readable from elsewhere."""
+    """Part of the key, since files that its workers could not see may be readable elsewhere."""
 
     @classmethod
     def of(cls, scope: Scope) -> Self:
@@ -47,7 +47,7 @@ class _Narrowing(NamedTuple):
 
 
 def summaries_of(scope: Scope, progress: Progress = no_progress) -> list[Summary]:
-    """One for each of `scope.ranks`, in that order. An unreadable rank's holds only notices.
+    """Returns a summary for each of `scope.ranks`. An unreadable rank's holds only notices.
 
     `progress` is called at least between ranks; raising `Cancelled` from it stops the work, and
     what was finished is kept. Raises `ProfileError` if the scope's cluster cannot be used.
@@ -101,7 +101,7 @@ def _store_of(profile: Profile) -> _Store:
 
 @contextmanager
 def _one_at_a_time(lock: threading.Lock, progress: Progress) -> Iterator[None]:
-    """A second caller waits for the first one's results instead of reading every rank again."""
+    """Holds the lock, so that a second caller waits for the results instead of reading again."""
     while not lock.acquire(timeout=_HEARTBEAT_S):
         stop_if_superseded()
         progress(0)
@@ -155,7 +155,7 @@ def _summary_here(rank: Rank, narrowing: _Narrowing) -> Summary:
 
 
 def _transfers_of(rank: Rank, narrowing: _Narrowing) -> Frame:
-    """The export's own totals per link where they will do: the tasks lie in its largest file."""
+    """Returns a rank's transfers, from the export's small file of link totals if those will do."""
     totals = [s for s in rank.sources if "transfers" in s.provides and "tasks" not in s.provides]
     for source in totals if narrowing.is_whole else ():
         transfers = rank.table_from(source, "transfers")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ascend_viewer.i18n import _, ngettext
+from ascend_viewer.i18n import _, listed, ngettext
 from ascend_viewer.model.errors import ProfileError, UsageError
 from ascend_viewer.model.identity import ProcessId
 from ascend_viewer.model.profile import Profile, Rank
@@ -38,7 +38,10 @@ def saved_rank(profile: Profile, rank: Rank) -> SavedRank | None:
 def find_again(
     workspace: Workspace, read: Callable[[list[Path]], list[Profile]], is_reload: bool
 ) -> Restored:
-    """`read` opens paths. Changed files are reported for a workspace, but not for a reload."""
+    """Opens a workspace's paths with `read`, and finds its profiles and scopes in them.
+
+    Files that have changed are reported, unless this is a reload.
+    """
     restored = Restored([None] * len(workspace.profiles))
     by_paths = defaultdict(list)
     for index, saved in enumerate(workspace.profiles):
@@ -88,7 +91,7 @@ def _differences(
             "The runs {names} are no longer in {path}.",
             len(gone),
         )
-        messages.append(message.format(names=_listed(gone), path=path))
+        messages.append(message.format(names=listed(gone, _MOST_NAMED), path=path))
     changed = [
         profile.name
         for saved, profile in pairs
@@ -97,20 +100,16 @@ def _differences(
     ]
     if changed and not is_reload:
         message = _("The files of {names} have changed since the workspace was saved.")
-        messages.append(message.format(names=_listed(changed)))
+        messages.append(message.format(names=listed(changed, _MOST_NAMED)))
     return messages
 
 
 def _name_of(saved: SavedProfile, path: str) -> str:
-    """A lone run is named after the opened folder, so its own folder or file says more."""
+    """Returns a name for a run that is gone. A lone run is called by its own folder or file."""
     if saved.identity and saved.name == Path(path).name:
         first = saved.identity[0]
         return first.file if first.folder == "." else first.folder
     return saved.name or str(saved.run)
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:_MOST_NAMED] + ["…"] * (len(names) > _MOST_NAMED))
 
 
 def _profile_of(saved: SavedScope | None, restored: Restored) -> Profile | None:
@@ -159,6 +158,6 @@ def _rank_of(saved: SavedScope, profile: Profile) -> Rank | None:
 
 
 def _process_ids(profile: Profile) -> dict[int, ProcessId]:
-    """By the `id` of the `Process`."""
+    """Returns the identity of each process, by the `id` of its `Process`."""
     processes = profile.found[profile.run_index].processes if profile.found else ()
     return dict(zip(map(id, processes), profile.identity, strict=False))

@@ -18,7 +18,7 @@ from ascend_viewer.store.packing import packed, unpacked
 T = TypeVar("T")
 
 MANY_OPERATORS = 200_000
-"""With fewer, working a result out again takes no time to speak of."""
+"""Results are stored for ranks with at least this many. With fewer, they are quick to compute."""
 
 _log = logging.getLogger(__name__)
 

@@ -20,7 +20,10 @@ class Round(NamedTuple):
 
 
 def rounds_of(scope: Scope) -> list[Round]:
-    """In the order of their names, the scope's own included. `add_v2` is a round of `add`."""
+    """Returns the rounds of the scope's kernel in the order of their names, its own included.
+
+    `add_v2` is a round of `add`.
+    """
     if (launch := launch_in(scope)) is None:
         return []
     place = _namesakes(scope.rank, launch).index(launch)
@@ -28,9 +31,8 @@ def rounds_of(scope: Scope) -> list[Round]:
     for index, run in enumerate(scope.profile.found):
         if index != scope.profile.run_index and "kernel_launches" in _tables_of(run):
             others = _namesakes(_rank_of(scope.profile, index), launch)
-            rounds += (
-                [Round(run.name, index, others[min(place, len(others) - 1)])] if others else []
-            )
+            if others:
+                rounds.append(Round(run.name, index, others[min(place, len(others) - 1)]))
     return sorted(rounds, key=lambda one: natural_order(one.launch.rank.process.path))
 
 
@@ -50,7 +52,7 @@ def _rank_of(profile: Profile, index: int) -> Rank:
 
 
 def _namesakes(rank: Rank, launch: Launch) -> list[Launch]:
-    """Simulated time is not compared with measured time."""
+    """Returns a rank's launches of the same kernel. Simulated and measured ones are kept apart."""
 
     def key(one: Launch) -> tuple[str, bool]:
         return _VERSION.sub("", one.title or ""), one.facts["is_simulated"]

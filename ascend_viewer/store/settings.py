@@ -29,7 +29,7 @@ class ColumnLayout(msgspec.Struct):
 
 
 class Settings(msgspec.Struct, dict=True):
-    """Released files must keep loading: add fields with defaults, and never change one."""
+    """The saved settings. Released files must keep loading: add fields, and never change one."""
 
     version: int = 1
     theme: str = "system"
@@ -47,13 +47,12 @@ class Settings(msgspec.Struct, dict=True):
     splitters: dict[str, Annotated[list[_Pixels], msgspec.Meta(min_length=2)]] = {}
     tables: dict[str, ColumnLayout] = {}
     query_history: list[Annotated[str, msgspec.Meta(max_length=_LONGEST_KEPT_QUERY)]] = []
-    """The Query page's, the latest first."""
+    """The queries that were run on the Query page, the latest first."""
 
     def add_query(self, query: str) -> None:
         if len(query) <= _LONGEST_KEPT_QUERY:
-            self.query_history = list(dict.fromkeys([query, *self.query_history]))[
-                :_MOST_RECENT_QUERIES
-            ]
+            latest_first = list(dict.fromkeys([query, *self.query_history]))
+            self.query_history = latest_first[:_MOST_RECENT_QUERIES]
 
     def add_recent(self, path: Path) -> None:
         name = str(path)
@@ -91,7 +90,7 @@ def _settings_file() -> Path:
 
 
 def _read_file() -> dict[str, Any]:
-    """A file that is not a JSON object is set aside rather than overwritten."""
+    """Returns the settings file's content. One that is not a JSON object is renamed and kept."""
     file = _settings_file()
     try:
         return msgspec.convert(json.loads(file.read_bytes()), dict[str, Any])
@@ -104,7 +103,7 @@ def _read_file() -> dict[str, Any]:
 
 
 def _usable(values: dict[str, Any], path: tuple[str, ...] = ()) -> dict[str, Any]:
-    """Without what `Settings` refuses. `path` holds the keys that lead to `values`."""
+    """Returns the values that `Settings` accepts. `path` holds the keys that lead to `values`."""
     usable = {}
     for key, value in values.items():
         if _is_accepted((*path, key), value):
@@ -151,7 +150,7 @@ def _newly_opened(before: list[str], now: list[str]) -> list[str]:
 
 @contextmanager
 def _locked() -> Iterator[None]:
-    """Keeps apart windows that close together, as on logging out. A stale lock is taken over."""
+    """Locks the settings against windows that close together. A stale lock is taken over."""
     lock, deadline = config_folder() / "settings.lock", time.monotonic() + _LOCK_TIMEOUT_S
     with suppress(OSError):
         lock.parent.mkdir(parents=True, exist_ok=True)

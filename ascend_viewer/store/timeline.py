@@ -15,7 +15,7 @@ _FEW_OPERATORS = 50_000
 
 
 def timeline_of(rank: Rank, run: Runner = run_here, merged: bool | None = None) -> Timeline:
-    """Blocks until every source of the rank has been read.
+    """Returns a rank's timeline, which means reading every source of the rank.
 
     `merged` puts all streams on one track. None does so where there are very many.
     """

@@ -38,7 +38,7 @@ class SavedProfile(msgspec.Struct):
     markers: list[SavedMarker] = []
     identity: RunId = ()
     name: str = ""
-    """For the message that it is gone."""
+    """The run's name, for the message that says it is gone."""
 
 
 class SavedRank(msgspec.Struct):
@@ -129,7 +129,7 @@ def save_workspace(workspace: Workspace, file: Path) -> None:
 
 
 def load_workspace(file: Path) -> Workspace:
-    """With absolute paths. Raises `ProfileError`."""
+    """Reads a workspace, and makes its paths absolute. Raises `ProfileError`."""
     try:
         with file.open("rb") as stream:
             text = stream.read(_LARGEST_BYTES).decode("utf-8-sig")

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ascend_viewer.analysis.steps.overlap import STEP_PARTS, overlap_in, step_times
+from ascend_viewer.analysis.steps.overlap import overlap_in, step_times
 from ascend_viewer.columns.frame import known
-from ascend_viewer.model.schema import Role
+from ascend_viewer.model.schema import STEP_PARTS, Role
 from ascend_viewer.reports.chrome_trace import write_chrome_trace
 from ascend_viewer.reports.vendor import export_capture
 from ascend_viewer.store.importing import Importer

@@ -15,14 +15,14 @@ from ascend_viewer.analysis.communication.placement import Placement, groups_by_
 from ascend_viewer.analysis.communication.transfers import traffic_of
 from ascend_viewer.analysis.scoping import in_steps
 from ascend_viewer.analysis.steps.boundaries import steps_of
-from ascend_viewer.analysis.steps.overlap import STEP_PARTS, overlap_in, step_times
+from ascend_viewer.analysis.steps.overlap import overlap_in, step_times
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.intervals import Intervals
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Rank
-from ascend_viewer.model.schema import GROUP_COLUMNS
+from ascend_viewer.model.schema import GROUP_COLUMNS, STEP_PARTS
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.model.sources import Facts
 

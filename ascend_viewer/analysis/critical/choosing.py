@@ -23,7 +23,7 @@ _LISTED = 12
 
 
 def factor_of(given: float | str) -> float:
-    """Also from text, such as `2`, `1.5x` or `inf`."""
+    """Parses a factor, such as `2`, `1.5x` or `inf`. Raises `UsageError` if it is below 1."""
     text = str(given).strip().replace("∞", "inf").rstrip("xX×")
     try:
         factor = float(text)
@@ -41,9 +41,10 @@ def factor_of(given: float | str) -> float:
 def speedup_of(
     scope: Scope, types: Factors, host: float | str = 1, blocks: Factors | None = None
 ) -> Speedup:
-    """A type may hold `*` and `?`. An operator takes the last type that matches, else its block.
+    """Gives each operator the factor of the last type that matches it, or else of its block.
 
-    A scope that picks operators, by phase for example, speeds up only those.
+    A type may hold `*` and `?`. A scope that picks operators, by phase for example, speeds up only
+    those.
     """
     factors = np.ones(len(scope.rank.operators))
     for name, factor in (blocks or {}).items():

@@ -12,7 +12,7 @@ from ascend_viewer.model.scope import Scope
 PART_OPERATORS = 100_000
 """A long scope is analysed in parts of this size, which bounds the memory and a page's wait."""
 MOST_OPERATORS = 1_000_000
-"""A step is never divided, so one that is longer than this is cut short."""
+"""The most operators of one step that are analysed. A step is never divided, only cut short."""
 
 
 class Extent(NamedTuple):
@@ -21,10 +21,10 @@ class Extent(NamedTuple):
     rows: range
     """The operators of the graph: those of the steps, and of the ones around them."""
     is_whole: bool
-    """The steps are all those of the scope, and none is cut short."""
+    """Whether the steps are all those of the scope, and none is cut short."""
 
 
-def steps_in(scope: Scope) -> Frame:
+def step_rows_in(scope: Scope) -> Frame:
     """`Extent.steps` for the whole scope. A range keeps the operators that start in it."""
     steps, starts_ns = steps_of(scope.rank), scope.rank.operators["start_ns"]
     spans = Frame(step=steps.numbers, start_ns=steps.start_ns, end_ns=steps.end_ns)
@@ -38,7 +38,7 @@ def steps_in(scope: Scope) -> Frame:
 
 
 def extent_of(scope: Scope, steps: Frame, most: int | None = None) -> Extent:
-    """As many of these steps, from the first, as hold `most` operators; but at least one."""
+    """Takes as many of these steps, from the first, as hold `most` operators, but at least one."""
     if not steps:
         return Extent(steps, range(0), True)
     most = most or PART_OPERATORS
@@ -56,8 +56,8 @@ def extent_of(scope: Scope, steps: Frame, most: int | None = None) -> Extent:
 
 
 def extents_of(scope: Scope, *, first_only: bool = False) -> list[Extent]:
-    """The scope's steps in parts. The last is whole unless steps are left out or cut short."""
-    steps, extents = steps_in(scope), []
+    """Splits the scope's steps into parts. The last is whole unless steps are left out or cut."""
+    steps, extents = step_rows_in(scope), []
     while steps:
         extents.append(extent := extent_of(scope, steps))
         if first_only or extent.steps["stop_row"][-1] < steps["stop_row"][len(extent.steps) - 1]:

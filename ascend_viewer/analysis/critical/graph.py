@@ -51,13 +51,16 @@ HOST_WORK = (Link.HOST, Link.SYNC_CALL, Link.IDLE_QUEUE, Link.QUEUE)
 
 @dataclass(frozen=True)
 class Graph:
-    """Task i starts at point i and ends at point `len(tasks)` + i. The host's moments follow."""
+    """The points in time of one rank's tasks and host moments, and the edges between them.
+
+    Task i starts at point i and ends at point `len(tasks)` + i. The host's moments follow.
+    """
 
     tasks: Frame
     time_ns: np.ndarray
-    """Of each point."""
+    """The time of each point."""
     threads: np.ndarray
-    """Of each moment of the host."""
+    """The thread of each moment of the host."""
     edges: Frame
     """Sorted so that all edges into a point come before any out of it.
 
@@ -65,7 +68,7 @@ class Graph:
     is_binding     the source is the one that the target did wait for
     is_unexplained the target came much later than that usually takes
     cautious_ns    the least time between the two, with every guess against a saving
-    hopeful_ns     the same, with every guess in its favour. Either is NaN where the edge is not
+    hopeful_ns     the same, with every guess in its favour. Either is NaN to omit the edge
     """
     is_pinned: np.ndarray
     """The points that, to be cautious, cannot come earlier: what they waited for is unknown."""
@@ -75,7 +78,7 @@ class Graph:
 
 @partial(per_rank, keep=2)
 def graph_of(rank: Rank, rows: range) -> Graph:
-    """Of these operators, of which at least one has a start time."""
+    """Builds the graph of these operators, at least one of which must have a start time."""
     tasks = device_tasks(rank, rows)
     moments = host_moments(rank, tasks)
     calls, moment_ns = waits.synchronizing_calls(tasks, moments)
@@ -123,7 +126,10 @@ def _edges(
 
 
 def _after_tasks(tasks: Frame, pairs: waits.Pairs, link: Link | np.ndarray, block: int) -> Frame:
-    """The waiters are starts of tasks (`block` 0), their ends (1) or moments of the host (2)."""
+    """Returns edges from the ends of the awaited tasks to the waiters.
+
+    The waiters are starts of tasks (`block` 0), their ends (1) or moments of the host (2).
+    """
     count = len(tasks)
     return _edges(count + pairs.awaited, block * count + pairs.waiter, link, pairs.is_sure)
 
@@ -156,7 +162,10 @@ def _host_edges(tasks: Frame, moments: Frame) -> list[Frame]:
 
 
 def _in_order(edges: Frame, time_ns: np.ndarray) -> Frame:
-    """Measured time orders the points. Of those at one instant, each follows what it depends on."""
+    """Sorts edges by their target's time, and drops those that point backwards.
+
+    Among points of one instant, each follows what it depends on.
+    """
     source, target = edges["source"], edges["target"]
     is_tie = (time_ns[source] == time_ns[target]) & edges["is_sure"]
     early, late, depth = source[is_tie], target[is_tie], np.zeros(len(time_ns), np.int64)
@@ -171,7 +180,10 @@ def _in_order(edges: Frame, time_ns: np.ndarray) -> Frame:
 
 
 def _with_lags(edges: Frame, time_ns: np.ndarray, tasks: Frame) -> tuple[Frame, np.ndarray]:
-    """The source that came last keeps its measured lag; the others get the usual one, if less."""
+    """Adds the edges' lags. Also returns which points are pinned.
+
+    The source that came last keeps its measured lag; the others get the usual one, if that is less.
+    """
     source, target, link, is_sure = (edges[key] for key in ("source", "target", "link", "is_sure"))
     gap_ns = time_ns[target] - time_ns[source]
     last = Groups.numbered(target, len(time_ns)).argmax(np.where(is_sure, -gap_ns, UNKNOWN))

@@ -25,7 +25,7 @@ _SYNCHRONIZES = (
 
 
 class Moment(IntEnum):
-    """In the order that they take at equal times."""
+    """What the host does at a moment. At equal times, they come in this order."""
 
     SYNC_END = 0
     DEQUEUE_END = 1
@@ -45,7 +45,7 @@ def records_synchronization(rank: Rank) -> bool:
 
 
 def host_moments(rank: Rank, tasks: Frame) -> Frame:
-    """Sorted by sequence and time.
+    """Returns the host's moments around these tasks, sorted by sequence and time.
 
     time_ns, sequence, moment
     task             of a launch
@@ -141,7 +141,7 @@ def _synchronizations(
 
 
 def _before_their_effects(moments: Frame, tasks: Frame) -> Frame:
-    """The two clocks differ by some µs, so a launch may seem to follow its task's start."""
+    """Moves moments back so that none follows its effect, since the clocks differ by some µs."""
     time_ns, launches = moments["time_ns"].copy(), moments["task"] != UNKNOWN
     time_ns[launches] = np.minimum(time_ns[launches], tasks["start_ns"][moments["task"][launches]])
     time_ns = least_from_here_on(time_ns, moments["sequence"])

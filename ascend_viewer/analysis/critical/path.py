@@ -11,6 +11,7 @@ from ascend_viewer.analysis.host.gaps import calls_behind
 from ascend_viewer.analysis.scoping import operators_in
 from ascend_viewer.columns.frame import Frame, take_or_unknown
 from ascend_viewer.columns.grouping import changes
+from ascend_viewer.columns.lists import ranges_of
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.profile import Rank
@@ -72,7 +73,7 @@ def _walk(graph: Graph) -> np.ndarray:
 
 
 def _stretches(graph: Graph) -> Frame:
-    """Without a break from the first operator to the end of the last."""
+    """Returns the path as stretches, without a break from the first operator to the last."""
     edges, count = graph.edges.take(_walk(graph)), len(graph.tasks)
     link, target = edges["link"], edges["target"]
     task = np.where(target < 2 * count, target % count, -1)
@@ -113,7 +114,7 @@ def _in_steps(path: Frame, steps: Frame) -> Frame:
     first = np.searchsorted(path["end_ns"], steps["start_ns"], "right")
     counts = np.maximum(np.searchsorted(path["start_ns"], steps["end_ns"]) - first, 0)
     step = np.repeat(np.arange(len(steps)), counts)
-    path = path.take(np.arange(len(step)) + (first - (np.cumsum(counts) - counts))[step])
+    path = path.take(ranges_of(first, counts))
     start_ns = np.maximum(path["start_ns"], steps["start_ns"][step])
     duration_ns = np.minimum(path["end_ns"], steps["end_ns"][step]) - start_ns
     return path.assign(step=steps["step"][step], start_ns=start_ns, duration_ns=duration_ns)
@@ -129,7 +130,7 @@ def _with_host_calls(rank: Rank, path: Frame) -> Frame:
 
 
 def _joined(path: Frame) -> Frame:
-    """Neighbouring stretches that differ in nothing become one."""
+    """Merges neighbouring stretches that differ in nothing but their time."""
     is_first = changes(
         path["step"], path["stretch"], path["task"], path["thread"], path["name"].codes
     )

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ascend_viewer.analysis.host.launches import SAME_START_NS, launch_moments_of
-from ascend_viewer.analysis.operators.columns import end_ns
+from ascend_viewer.analysis.host.launches import launch_moments_of
+from ascend_viewer.analysis.operators.columns import SAME_START_NS, end_ns
 from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown, where_known
 from ascend_viewer.columns.grouping import changes, group_rows
@@ -72,7 +72,7 @@ def device_tasks(rank: Rank, rows: range) -> Frame:
 
 
 def knows_launches(tasks: Frame) -> bool:
-    """Of nearly all operators, or of the graphs that hold them."""
+    """Whether the launches of nearly all operators, or of their graphs, are known."""
     is_launched = known(tasks["launch_ns"]) | tasks["is_replayed"]
     return bool(
         known(tasks["launch_ns"]).any() and is_launched[tasks["operator"] >= 0].mean() >= 0.9
@@ -124,7 +124,7 @@ def _tasks_around(rank: Rank, operators: Frame, rows: range) -> Frame:
 
 
 def _without_duplicates(operators: Frame, others: Frame) -> tuple[Frame, Frame]:
-    """Operators take their stream from their tasks, which are then left out."""
+    """Drops the tasks that are operators or parts of them. The operators take their streams."""
     is_event = np.isin(others["work"], (Work.RECORD, Work.EVENT_WAIT))
     rest = others.take(~is_event)
     own = _own_tasks(operators, rest)
@@ -201,7 +201,7 @@ def _with_launches(rank: Rank, tasks: Frame) -> Frame:
 
 
 def _with_missing_launches(tasks: Frame) -> Frame:
-    """A stray task after a gap is taken to be launched as late as it can have been."""
+    """Gives a task without a launch that follows a gap the latest launch that it can have had."""
     is_launched = known(tasks["launch_ns"])
     is_stray = ~is_launched & ~tasks["is_replayed"] & (tasks["launched_by_ns"] != NEVER)
     is_stray &= ~np.isin(tasks["work"], (Work.RECORD, Work.EVENT_WAIT, Work.OTHER_WAIT))
@@ -228,7 +228,7 @@ def _connected_calls(rank: Rank, tasks: Frame) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _connection_ids(arguments: Text) -> np.ndarray:
-    """-1 where there is none."""
+    """Returns the `connection_id` in each row's arguments, or -1."""
     texts = arguments.to_arrow().dictionary_decode()
     found = pc.extract_regex(texts, r'"connection_id":\s*"?(?P<id>\d{1,18})\b')
     return arrow.to_numpy(pc.struct_field(found, "id").cast(pa.int64()), null=-1)

@@ -30,7 +30,7 @@ class Pairs(NamedTuple):
 
 
 def stream_order(tasks: Frame) -> Pairs:
-    """Tasks and their starts. Those of a lane may overlap where the capture names no streams."""
+    """Pairs each task with the next on its lane. Tasks may overlap where no streams are named."""
     lanes, rows = tasks["lane"], np.arange(len(tasks))
     has_next = ~np.roll(changes(lanes), -1)
     in_turn = has_next & (tasks["end_ns"] <= np.roll(tasks["start_ns"], -1))
@@ -51,7 +51,7 @@ def stream_order(tasks: Frame) -> Pairs:
 
 
 def waiting_tasks(tasks: Frame) -> Pairs:
-    """Tasks and the ends of the tasks that wait: for an event's record, or for any operator."""
+    """Pairs the end of each waiting task with the event record or the operator that it awaited."""
     work, start_ns, end_ns = tasks["work"], tasks["start_ns"], tasks["end_ns"]
     is_event = work == Work.EVENT_WAIT
     records, waits = _on_other_lanes(tasks, work == Work.RECORD, is_event, end_ns)
@@ -73,7 +73,7 @@ def waiting_tasks(tasks: Frame) -> Pairs:
 
 
 def unrecorded_order(tasks: Frame, ready_ns: np.ndarray) -> Pairs:
-    """Tasks and the starts of those on other streams, where no event tells the order.
+    """Pairs tasks with the starts of those on other streams, where no event tells the order.
 
     `ready_ns` is when each task's stream was free and its launch done; unknown without either.
     """
@@ -97,7 +97,10 @@ def unrecorded_order(tasks: Frame, ready_ns: np.ndarray) -> Pairs:
 
 
 def synchronizing_calls(tasks: Frame, moments: Frame) -> tuple[Pairs, np.ndarray]:
-    """Tasks and the ends of the calls; and the moments' times, with no call ending too early."""
+    """Pairs the end of each synchronizing call with the tasks that it waited for.
+
+    It also returns the moments' times, moved so that no call ends before those tasks.
+    """
     calls = np.flatnonzero(moments["moment"] == Moment.SYNC_END)
     time_ns, began_ns = moments["time_ns"].copy(), moments["call_start_ns"]
     next_ns = np.where(np.roll(changes(moments["sequence"]), -1), NEVER, np.roll(time_ns, -1))
@@ -116,7 +119,7 @@ def synchronizing_calls(tasks: Frame, moments: Frame) -> tuple[Pairs, np.ndarray
 
 
 def unseen_waits(tasks: Frame, moments: Frame, calls_are_recorded: bool) -> Pairs:
-    """Tasks and the moments before which the host was silent until a stream had run dry.
+    """Pairs a stream's last task with the host's next moment, if the host was silent until then.
 
     That is what a synchronizing call looks like in a capture that does not record it.
     """

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascend_viewer.analysis.critical.extent import Extent, extent_of, steps_in
+from ascend_viewer.analysis.critical.extent import Extent, extent_of, step_rows_in
 from ascend_viewer.analysis.critical.graph import HOST_WORK, Graph, Link, graph_of
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import Frame
@@ -32,7 +32,7 @@ class CannotTell(ProfileError):
 
 @dataclass(frozen=True, eq=False)
 class Speedup:
-    """Factors are 1 or more, and may be infinite."""
+    """How much faster operators and the host are. A factor is 1 or more, and may be infinite."""
 
     operators: np.ndarray | None = None
     """A factor for each of the rank's operators."""
@@ -44,7 +44,7 @@ class Saving(NamedTuple):
     high_ns: int
     basis: Basis
     is_sampled: bool
-    """It is scaled up from some of the scope's steps."""
+    """Whether it is scaled up from some of the scope's steps."""
 
 
 def basis_of(graph: Graph) -> Basis:
@@ -54,7 +54,7 @@ def basis_of(graph: Graph) -> Basis:
 
 
 def why_no_faster_host(basis: Basis) -> str:
-    """Empty where a faster host can be predicted."""
+    """Returns why a faster host cannot be predicted, or an empty string if it can."""
     if basis is Basis.DEVICE_ONLY:
         return _(
             "This capture cannot tell what a faster host would gain: it does not say when the "
@@ -134,7 +134,7 @@ def saving_if_faster(
 
 
 def _sample(scope: Scope) -> tuple[Frame, Extent]:
-    steps = steps_in(scope)
+    steps = step_rows_in(scope)
     extent = extent_of(scope, steps, _SAMPLE_OPERATORS)
     if len(extent.steps) < len(steps):
         middle = steps.take(slice((len(steps) - len(extent.steps) + 1) // 2, None))
@@ -177,7 +177,7 @@ def _replay(graph: Graph, lags_ns: np.ndarray, is_pinned: np.ndarray | bool) -> 
 
 
 def _step_savings(rank: Rank, graph: Graph, steps: Frame, gains_ns: np.ndarray) -> np.ndarray:
-    """A step saves what the next one starts earlier, less what it starts earlier itself."""
+    """Returns each step's saving: how much earlier the next step starts, less its own lead."""
     tasks = np.flatnonzero(graph.tasks["operator"] >= 0)
     tasks = tasks[np.argsort(graph.tasks["operator"][tasks])]
     ends = len(graph.tasks) + tasks

@@ -23,6 +23,6 @@ def call_statistics(calls: Frame, counted_ns: np.ndarray | None = None) -> Frame
 
 
 def reported_call_statistics(reported: Frame) -> Frame:
-    """The same columns from the vendor's own figures, which have no percentiles."""
+    """As `call_statistics`, from the vendor's own figures, which have no percentiles."""
     deviation_ns = np.sqrt(np.abs(reported["variance_us2"])) * 1000
     return with_reported_mean(reported).assign(deviation_ns=deviation_ns)

@@ -74,7 +74,7 @@ def _sums_by(rows: np.ndarray, values: np.ndarray, row_count: int) -> np.ndarray
 
 
 def _with_descendants(own: np.ndarray, parents: np.ndarray) -> np.ndarray:
-    """Sum up the tree, each round reaching twice as many generations as the one before."""
+    """Adds each call's descendants to its own value. Each round reaches twice as far up."""
     totals, ancestors = own, parents
     while (ancestors >= 0).any():
         totals = totals + _sums_by(ancestors, totals, len(own))

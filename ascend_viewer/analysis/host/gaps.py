@@ -11,6 +11,7 @@ from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.growing import in_blocks
 from ascend_viewer.columns.intervals import Intervals, Nesting
+from ascend_viewer.columns.lists import ranges_of
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
 from ascend_viewer.model.profile import Rank, per_rank
@@ -90,12 +91,14 @@ def _held_by_a_task(rank: Rank, gaps: Frame) -> np.ndarray:
 
 
 def calls_behind(rank: Rank, gaps: Frame) -> Frame:
-    """The shortest call that lasts half of the gap or more; else the one longest in the gap."""
+    """Returns the host call behind each gap, in the columns that `with_causes` describes.
+
+    It is the shortest call that fills half of the gap or more, or else the one that fills the most.
+    """
     idle = Intervals(gaps["start_ns"], end_ns(gaps))
     calls = Frame.concat([_meeting(rank, idle, *found) for found in _suspects(rank).items()])
     call = np.repeat(np.arange(len(calls)), calls["gap_count"])
-    first_pairs = np.cumsum(calls["gap_count"]) - calls["gap_count"]
-    gap = np.arange(len(call)) + (calls["first_gap"] - first_pairs)[call]
+    gap = ranges_of(calls["first_gap"], calls["gap_count"])
     inside_ns = np.minimum(end_ns(calls)[call], idle.end_ns[gap])
     inside_ns -= np.maximum(calls["start_ns"][call], idle.start_ns[gap])
     fills = 2 * inside_ns >= gaps["duration_ns"][gap]
@@ -117,7 +120,7 @@ def calls_behind(rank: Rank, gaps: Frame) -> Frame:
 
 @per_rank
 def _suspects(rank: Rank) -> dict[str, np.ndarray]:
-    """For each host table, the rows that users would recognise as holding the device up."""
+    """For each host table, a mask of the calls that users would see as holding the device up."""
     calls, framework = rank.table("calls"), rank.table("framework_calls")
     has_acl = calls["level"].isin("acl").any()
     is_public = ~calls["level"].isin(USER_LEVEL, *(["runtime"] if has_acl else []))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ascend_viewer.analysis.operators.columns import end_ns
+from ascend_viewer.analysis.operators.columns import SAME_START_NS, end_ns
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.intervals import Nesting
 from ascend_viewer.columns.joins import find
@@ -10,8 +10,6 @@ from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.schema import USER_LEVEL
 
-# The vendor's two engines put the same task up to 250 ns apart, and sources may mix them.
-SAME_START_NS = 300
 _NEIGHBOURS = (0, -1, 1, -2, 2)
 
 

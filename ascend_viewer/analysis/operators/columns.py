@@ -9,8 +9,8 @@ from ascend_viewer.model.profile import Rank, per_rank
 from ascend_viewer.model.schema import TASK_CORES
 
 _CORES = frozenset(TASK_CORES.values())
-_SLACK_NS = 300
-"""The vendor's exporters put the same task up to 250 ns apart."""
+SAME_START_NS = 300
+"""Starts this close are the same. The vendor's two engines put one task up to 250 ns apart."""
 
 
 def end_ns(spans: Frame) -> np.ndarray:
@@ -45,11 +45,11 @@ def cores_of(rank: Rank) -> Text:
     if cores.known.all():
         return cores
     rows = np.flatnonzero(~cores.known & (operators["start_ns"] != UNKNOWN))
-    runs, codes = operators.select("start_ns", "duration_ns").take(rows), names.codes[rows]
-    overlaps = (codes[1:] == codes[:-1]) & (runs["start_ns"][1:] + _SLACK_NS < end_ns(runs)[:-1])
-    if not overlaps.any():
+    spans, codes = operators.select("start_ns", "duration_ns").take(rows), names.codes[rows]
+    overlaps = spans["start_ns"][1:] + SAME_START_NS < end_ns(spans)[:-1]
+    if not (overlaps & (codes[1:] == codes[:-1])).any():
         return cores
-    kinds = _task_cores(rank.table("tasks"), runs)
+    kinds = _task_cores(rank.table("tasks"), spans)
     on_ai_cpu = kinds.isin("AI_CPU")
     blended = np.intersect1d(codes[on_ai_cpu], codes[kinds.known & ~on_ai_cpu])
     places = np.full(len(operators), -1)
@@ -57,19 +57,19 @@ def cores_of(rank: Rank) -> Text:
     return cores.fill(take_or_unknown(kinds, places))
 
 
-def _task_cores(tasks: Frame, runs: Frame) -> Text:
-    """For each run, the core of the kernel task that starts with it."""
+def _task_cores(tasks: Frame, spans: Frame) -> Text:
+    """For each span, the core of the kernel task that starts with it."""
     cores = tasks["kind"].map(lambda kind: kind if kind in _CORES else TASK_CORES.get(kind))
     start_ns, cores = tasks["start_ns"][cores.known], cores[np.flatnonzero(cores.known)]
     if not len(start_ns):
-        return Text.repeat(None, len(runs))
-    nearest = np.searchsorted(start_ns[:-1] + np.diff(start_ns) // 2, runs["start_ns"])
-    is_same = np.abs(start_ns[nearest] - runs["start_ns"]) <= _SLACK_NS
+        return Text.repeat(None, len(spans))
+    nearest = np.searchsorted(start_ns[:-1] + np.diff(start_ns) // 2, spans["start_ns"])
+    is_same = np.abs(start_ns[nearest] - spans["start_ns"]) <= SAME_START_NS
     return cores[nearest].only(is_same)
 
 
 def lacks_types(rank: Rank) -> bool:
-    """Of the compute operators: a level 0 database does name the types of its collectives."""
+    """Whether no compute operator has a type. A level 0 database does type its collectives."""
     computes = ~rank.operators["is_communication"]
     return bool(computes.any()) and not (rank.operators["type"].known & computes).any()
 

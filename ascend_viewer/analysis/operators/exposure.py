@@ -18,11 +18,11 @@ from ascend_viewer.model.schema import COMMUNICATION_CORE
 
 
 class Exposure:
-    """Of spans in order of start, beside other work that hides them all."""
+    """The exposed time of spans in order of start, beside other work that hides them."""
 
     def __init__(self, start_ns: np.ndarray, end_ns: np.ndarray, other_work: Intervals) -> None:
         self.alone_ns = _uncovered_ns(start_ns, end_ns, other_work)
-        """Of each span as a set of its own."""
+        """The exposed time of each span by itself."""
         self.crowded = np.flatnonzero(_overlapping(start_ns, end_ns))
         """The spans that share time with another of them."""
         start_ns, end_ns = start_ns[self.crowded], end_ns[self.crowded]
@@ -71,7 +71,10 @@ def _overlapping(start_ns: np.ndarray, end_ns: np.ndarray) -> np.ndarray:
 
 
 def _uncovered_ns(start_ns: np.ndarray, end_ns: np.ndarray, cover: Intervals) -> np.ndarray:
-    """Right for spans that overlap no other. Only those that hold an edge need a search."""
+    """Returns each span's time outside `cover`.
+
+    It is right only for spans that overlap no other.
+    """
     if len(cover) > len(start_ns):
         return end_ns - start_ns - cover.covered_ns(start_ns, end_ns)
     places = np.searchsorted(start_ns, np.column_stack([cover.start_ns, cover.end_ns]).ravel())
@@ -90,14 +93,17 @@ class _RankExposure(NamedTuple):
 
 
 def exposed_alone_ns(rank: Rank) -> np.ndarray:
-    """Of each of the rank's operators; unknown without a start and a duration."""
+    """Returns each operator's exposed time, which is unknown without a start and a duration."""
     return _of_rank(rank, None).alone_ns
 
 
 def exposed_by_group_ns(
     rank: Rank, members: np.ndarray, groups: Groups, until_ns: int | None = None
 ) -> np.ndarray:
-    """Of groups of the ascending operator rows `members`, up to a moment on the wall clock."""
+    """Returns the exposed time of each group of the ascending operator rows `members`.
+
+    `until_ns` ends the count at a moment on the wall clock.
+    """
     alone_ns, crowds = _of_rank(rank, until_ns)
     exposed_ns = groups.sum(alone_ns[members])
     for rows, exposure in crowds if groups.size else ():
@@ -110,7 +116,7 @@ def exposed_by_group_ns(
 
 @partial(per_rank, keep=2)
 def _of_rank(rank: Rank, until_ns: int | None) -> _RankExposure:
-    """What prepares communication on the AI CPU counts as neither kind, so it hides nothing."""
+    """Computes a rank's exposures. A communication kernel on the AI CPU hides nothing."""
     operators = rank.operators
     start_ns, duration_ns = operators["start_ns"], operators["duration_ns"]
     is_timed = (start_ns != UNKNOWN) & (duration_ns >= 0)

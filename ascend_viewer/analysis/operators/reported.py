@@ -21,7 +21,7 @@ def disagreements(rank: Rank) -> list[Notice]:
 
 
 def _with_statistics(rank: Rank) -> list[Notice]:
-    """Only kernels are compared, since the totals of collectives are in a file of their own."""
+    """Compares the kernels with the statistics. Those of collectives are in a file of their own."""
     if not (source := rank.source_of("reported_operators")):
         return []
     operators, reported = rank.operators, rank.table("reported_operators")
@@ -52,7 +52,7 @@ def _with_statistics(rank: Rank) -> list[Notice]:
 
 
 def _with_step_times(rank: Rank) -> list[Notice]:
-    """The vendor's computing time is a union, and covers only the marked steps."""
+    """Compares the kernels with the vendor's computing time, a union over the marked steps."""
     operators, reported = rank.operators, rank.table("reported_steps")
     counted_ns = _sum(reported, "computing_ns")
     if not counted_ns or not (source := rank.source_of("reported_steps")):

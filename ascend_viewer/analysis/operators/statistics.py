@@ -32,7 +32,7 @@ def percent_of(part: np.ndarray, whole: float) -> np.ndarray:
 
 
 def ratio_of(above: np.ndarray | float, below: np.ndarray) -> np.ndarray:
-    """Unknown where `below` is not positive."""
+    """Divides `above` by `below`. The ratio is unknown where `below` is not positive."""
     return np.divide(above, below, out=np.full(len(below), np.nan), where=below > 0)
 
 

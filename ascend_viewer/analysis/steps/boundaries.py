@@ -18,7 +18,10 @@ _MOST_LAUNCH_OPERATORS = 16
 
 @dataclass(frozen=True)
 class Steps:
-    """A step lasts from its first operator to the next step's, so it owns the gap after it."""
+    """A rank's steps.
+
+    Each lasts from its first operator to the next step's, with the gap between.
+    """
 
     numbers: np.ndarray
     start_ns: np.ndarray
@@ -30,7 +33,7 @@ class Steps:
     """Each operator's step number; unknown outside every step."""
     is_marked: bool
     is_part: bool = False
-    """They are an extract's, so even a single one was told from others."""
+    """Whether they are an extract's, in which even a single one was told from others."""
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -61,7 +64,7 @@ def steps_of(rank: Rank) -> Steps:
 
 
 def step_numbers(rank: Rank) -> np.ndarray:
-    """Of its operators' steps or, without any, of those that the export reports."""
+    """Returns the numbers of the rank's steps or, without any, of those that the export reports."""
     numbers = steps_of(rank).numbers
     return numbers if len(numbers) else rank.table("reported_steps")["step"]
 
@@ -73,7 +76,7 @@ def host_marks(rank: Rank) -> Frame:
 
 
 def _of_extract(operators: Frame, kept: Frame) -> Steps:
-    """The steps that were left out are no part of those before them."""
+    """Returns an extract's steps, which end where they did before later ones were left out."""
     numbers, start_ns, stop_ns, work_end_ns, counts = _spans(operators, operators["step"])
     kept_end_ns = take_or_unknown(kept["end_ns"], find(kept["step"], numbers))
     stop_ns = np.where(known(start_ns) & (kept_end_ns >= start_ns), kept_end_ns, stop_ns)

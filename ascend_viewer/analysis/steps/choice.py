@@ -10,7 +10,7 @@ from ascend_viewer.model.scope import STEADY, StepChoice
 
 
 def chosen_steps(rank: Rank, choice: StepChoice | None) -> np.ndarray:
-    """Their numbers, in time order. They need not follow each other. None chooses all."""
+    """Returns the chosen steps' numbers in time order, which may have gaps. None chooses all."""
     numbers = step_numbers(rank)
     if choice is None:
         return numbers

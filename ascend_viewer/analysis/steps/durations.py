@@ -41,7 +41,7 @@ def durations_of(rank: Rank) -> Frame:
 
 
 def _preparing_ns(rank: Rank) -> np.ndarray:
-    """As the export reports it or, failing that, from the marks."""
+    """Returns each step's preparing time, as the export reports it or else from the marks."""
     steps = steps_of(rank)
     if not steps.is_marked:
         return np.full(len(steps), UNKNOWN)

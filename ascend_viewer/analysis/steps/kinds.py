@@ -21,8 +21,10 @@ _NO_KIND = -1
 
 @per_rank
 def kinds_of(rank: Rank) -> Frame:
-    """For each of `step_numbers`: `step`, `kind` (one of `STEP_KINDS`, or unknown), `tokens`, and
-    `is_stated`, where the serving engine's own annotation gives them."""
+    """Returns the `step`, `kind` (of `STEP_KINDS`) and `tokens` of each of `step_numbers`.
+
+    `is_stated` is true where the serving engine's own annotation gives them.
+    """
     numbers = step_numbers(rank)
     codes, tokens = np.full(len(numbers), _NO_KIND), np.full(len(numbers), UNKNOWN)
     if rank.operators:
@@ -70,7 +72,10 @@ def _from_passes(rank: Rank) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _without_layers(rank: Rank) -> tuple[np.ndarray, np.ndarray]:
-    """The start of a forward pass: an embedding, a norm and a product, all of the same rows."""
+    """Returns each step's kind and tokens, for a model whose layers were not found.
+
+    A step is a forward pass if it has an embedding, a norm and a product of the same row count.
+    """
     marks, steps = landmarks_of(rank), steps_of(rank)
 
     def rows_of(landmark: Landmark, of: Callable[..., int | None]) -> tuple[np.ndarray, Groups]:

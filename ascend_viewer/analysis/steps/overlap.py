@@ -18,18 +18,18 @@ from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.intervals import Intervals
 from ascend_viewer.model.profile import Rank, per_rank
-from ascend_viewer.model.schema import COMMUNICATION_CORE
+from ascend_viewer.model.schema import COMMUNICATION_CORE, STEP_PARTS
 from ascend_viewer.model.scope import Scope
-
-STEP_PARTS = ("computing_ns", "communication_ns", "not_overlapped_ns", "free_ns")
-
 
 _SCOPES_KEPT = 2
 
 
 @dataclass(frozen=True)
 class Overlap:
-    """Unions over all streams. The window is computing + not overlapped + free."""
+    """The time of each activity, as a union over all streams.
+
+    The window is computing + not overlapped + free.
+    """
 
     computing: Intervals
     communication: Intervals
@@ -54,7 +54,7 @@ class Overlap:
 
 
 def overlap_in(scope: Scope) -> Overlap:
-    """From the scope's first operator to its last, cut at the edges of its time and parts."""
+    """Returns the overlap from the scope's first operator to its last, cut to its filters."""
     if not scope.filters:
         return _whole_overlap(scope.rank)
     memo = scope.rank.memo(overlap_in, _SCOPES_KEPT)
@@ -87,11 +87,11 @@ class StepTimes(NamedTuple):
     rows: Frame
     """For each step in scope: `step`, `start_ns`, and its time under each of `STEP_PARTS`."""
     is_reported: bool
-    """These are the export's own figures, since no operator has a start time."""
+    """Whether these are the export's own figures, since no operator has a start time."""
 
 
 def step_times(scope: Scope) -> StepTimes:
-    """Work that runs across the edge of a step, or of the scope's range, is split there."""
+    """Returns where each step's time went. Work that crosses a step's or range's edge is split."""
     steps = steps_of(scope.rank)
     if not known(steps.start_ns).any():
         return _reported_times(scope)

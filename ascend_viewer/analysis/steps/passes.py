@@ -50,7 +50,7 @@ def count_generating_passes(rank: Rank) -> int:
 
 
 def _passes(rank: Rank) -> Frame:
-    """Their `first` and `last` rows, in time order. Passes that run side by side are one."""
+    """Returns each pass's `first` and `last` row, in time order. Concurrent passes are one."""
     if (found := layers_by_landmarks(rank)) is None:
         return Frame()
     layers, rows = found.layers, spine_of(rank).rows
@@ -104,7 +104,7 @@ def _cuts_before(rank: Rank, passes: Frame, starts: np.ndarray, ending: Landmark
 
 
 def _after_updates(rank: Rank, first_rows: np.ndarray) -> np.ndarray:
-    """Where an optimizer is seen, a stretch without it is a micro-batch of the next."""
+    """Joins each stretch without an optimizer, which is a micro-batch, to the step after it."""
     updates = Places(landmarks_of(rank).are(Landmark.OPTIMIZER))
     if not len(updates):
         return first_rows
@@ -112,7 +112,10 @@ def _after_updates(rank: Rank, first_rows: np.ndarray) -> np.ndarray:
 
 
 def _look_like_layers(rank: Rank, first_rows: np.ndarray) -> bool:
-    """With an attention kernel of unknown name: one embedding, then norms and products repeat."""
+    """Whether the repeats are layers with an unknown attention kernel.
+
+    They are if they follow one embedding, and each has several norms and products.
+    """
     if len(first_rows) < 2:
         return False
     marks = landmarks_of(rank)

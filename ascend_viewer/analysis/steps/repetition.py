@@ -25,7 +25,7 @@ _LEAST_REGULARITY = 0.95
 # Limits on the search, which keep it fast.
 _ANCHORS_PER_COUNT = 3
 _MOST_ANCHORS = 256
-_MOST_RUNS_PER_STEP = 16
+_MOST_EXECUTIONS_PER_STEP = 16
 _MOST_CANDIDATES = 64
 _COMPARED_STEPS = 16
 # What tells layers, micro-batches and a benchmark's bursts from steps.
@@ -84,15 +84,15 @@ def _candidates(codes: np.ndarray, counts: np.ndarray, bagged: np.ndarray) -> It
     anchors = by_count[is_early & (counts[by_count] > 1)]
     for code in anchors[:_MOST_ANCHORS]:
         rows = order[firsts[code] : firsts[code] + counts[code]]
-        for stride in {1, _runs_per_step(rows)}:
+        for stride in {1, _executions_per_step(rows)}:
             if loop := _cut_at(rows[::stride], bagged):
                 yield loop
 
 
-def _runs_per_step(rows: np.ndarray) -> int:
+def _executions_per_step(rows: np.ndarray) -> int:
     """How often an operator runs in a step: the stride at which its distances become even."""
     rows = rows[:1000]
-    for stride in range(1, min(len(rows) // 2, _MOST_RUNS_PER_STEP, len(rows) - 2) + 1):
+    for stride in range(1, min(len(rows) // 2, _MOST_EXECUTIONS_PER_STEP, len(rows) - 2) + 1):
         periods = rows[stride:] - rows[:-stride]
         if (
             np.mean(np.abs(np.diff(periods)) <= _NEGLIGIBLE_EXTRAS * periods[1:])
@@ -196,7 +196,10 @@ def _usual_intervals_ns(loop: _Loop, start_ns: np.ndarray) -> np.ndarray:
 
 
 def _from_pause(loop: _Loop, start_ns: np.ndarray) -> np.ndarray:
-    """A capture that began in mid-step is cut at the pause that every step has, if there is one."""
+    """Returns the steps' first rows.
+
+    A capture that began in mid-step is cut at each step's pause.
+    """
     firsts = loop.bounds[:-1]
     intervals_ns = _usual_intervals_ns(loop, start_ns)
     second_ns, longest_ns = np.partition(intervals_ns, -2)[-2:]
@@ -208,7 +211,7 @@ def _from_pause(loop: _Loop, start_ns: np.ndarray) -> np.ndarray:
 
 
 def _bursts(rows: np.ndarray, start_ns: np.ndarray) -> np.ndarray:
-    """One call may start several kernels of one name: then they start in bursts of one size."""
+    """Groups kernels of one name into steps, if they start in bursts of one size."""
     intervals_ns = np.diff(start_ns[rows])
     mean_ns = np.minimum(intervals_ns, np.quantile(intervals_ns, 0.95)).mean()
     firsts = np.flatnonzero(np.append(True, intervals_ns > mean_ns))

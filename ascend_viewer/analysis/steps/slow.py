@@ -20,7 +20,7 @@ _REFERENCE_STEPS = 16
 _EXPLAINING_SHARE = 0.5
 _PARTS = {"computing": "computing_ns", "communication": "not_overlapped_ns", "idle": "free_ns"}
 _OF_VARYING_WORK = ("prefill", "mixed", "forward")
-"""Their work also depends on the lengths of the contexts, which no profile records."""
+"""The kinds of step whose work depends on context lengths, which no profile records."""
 
 
 @per_rank
@@ -77,7 +77,7 @@ def slow_steps(rank: Rank) -> Frame:
 def _largest_growth(rank: Rank, is_slow: np.ndarray, is_usual: np.ndarray) -> Frame:
     """For each slow step, the operator or pause that most exceeds its peers in the usual steps.
 
-    Peers are the same run of one type: the third all-reduce of each step, or the pause before it.
+    Peers have the same type and place: the third all-reduce of each step, or the pause before it.
     """
     steps, operators, like = steps_of(rank), rank.operators, like_steps(rank)
     place = find(steps.numbers, steps.of_operators)

@@ -22,11 +22,11 @@ _MOST_WARM_UP_STEPS = 32
 
 @dataclass(frozen=True, eq=False)
 class Steady:
-    """Step numbers, in time order."""
+    """The steady and the warm-up steps of one kind, by number and in time order."""
 
     kind: str | None
     numbers: np.ndarray
-    """Empty only if the rank has no steps."""
+    """The steady steps. It is empty only if the rank has no steps."""
     warm_up: np.ndarray
     median_ns: int | None
     """The median end-to-end time of the steady steps."""
@@ -39,7 +39,7 @@ def steady_of(rank: Rank) -> Steady:
 
 @per_rank
 def steady_of_kind(rank: Rank, kind: str | None) -> Steady:
-    """None stands for the steps of no known kind."""
+    """Returns the steady steps of one kind. None stands for the steps of no known kind."""
     kinds, times = kinds_of(rank), durations_of(rank)
     rows = np.flatnonzero(kinds["kind"].isin(kind) if kind else ~kinds["kind"].known)
     timed = rows[known(times["end_to_end_ns"][rows])]
@@ -66,7 +66,7 @@ def _commonest(kinds: Text) -> str | None:
 
 
 def _take_alike_work(kind: str | None, tokens: np.ndarray) -> bool:
-    """A first step with more tokens than the later ones is slower without being a warm-up."""
+    """Whether the steps do like work. A first one with more tokens is slower without a warm-up."""
     if len(tokens) < 2 or not known(tokens).all():
         return kind not in ("prefill", "mixed")
     return bool(tokens[0] <= SLOW_STEP * np.median(tokens[1:]))

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascend_viewer.analysis.host.launches import SAME_START_NS, launches_of, operator_launches
+from ascend_viewer.analysis.host.launches import launches_of, operator_launches
+from ascend_viewer.analysis.operators.columns import SAME_START_NS
 from ascend_viewer.analysis.pypto.schedule import dependencies_of, schedule_of
 from ascend_viewer.analysis.timeline.lanes import TABLES, Origin, Slice, Timeline, Track, TrackKind
 from ascend_viewer.analysis.timeline.pypto import slices_of_tasks
@@ -21,14 +22,14 @@ _CALLERS = (("launch", "call", "calls"), ("origin", "framework_call", "framework
 
 class Arrow(NamedTuple):
     kind: str
-    """As in the `flows` table."""
+    """A kind of the `flows` table, or `flag` or `dependency`."""
     source: Slice
     source_ns: int
     target: Slice
 
     @property
     def target_ns(self) -> int:
-        """A flag ends the wait that it leads to; anything else starts its target."""
+        """Where the arrow ends: at the end of the wait that a flag leads to, else at the start."""
         return (
             self.target.end_ns if self.target.origin is Origin.INSTRUCTION else self.target.start_ns
         )
@@ -78,13 +79,13 @@ def call_stack(rank: Rank, timeline: Timeline, found: Slice) -> list[str]:
 
 
 def flag_arrows(timeline: Timeline, links: Frame) -> list[Arrow]:
-    """For some rows of `timeline.flags`."""
+    """Returns the arrows of some rows of `timeline.flags`."""
     sets, waits = (map(timeline.numbered, links[key].tolist()) for key in ("set", "wait"))
     return [Arrow("flag", one, one.end_ns, wait) for one, wait in zip(sets, waits, strict=True)]
 
 
 def _dependencies(rank: Rank, timeline: Timeline, row: int) -> list[Arrow]:
-    """From the predecessors of a PyPTO task that end last, and to its first successors."""
+    """Returns a PyPTO task's arrows: from its latest predecessors and to its first successors."""
     graph, end_ns = dependencies_of(rank), schedule_of(rank).end_ns
     before = graph.predecessors(row)
     itself, sources, targets = (

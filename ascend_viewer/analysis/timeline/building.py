@@ -36,7 +36,7 @@ _LATEST_NS = 2**62 - 1  # so that no sum or difference of two times overflows
 
 
 def build_timeline(rank: Rank, progress: Progress = no_progress, merged: bool = False) -> Timeline:
-    """With `merged`, the kernels of all streams share one track."""
+    """Builds a rank's whole timeline. With `merged`, all streams' kernels share one track."""
     notices = _unattributed(rank)
     if has_only_stated_collectives(rank) and not rank.operators:
         notices.append(Notice.of("timeline-only-collectives"))
@@ -140,7 +140,7 @@ class _Builder:
         return order
 
     def _add_tracks(self, keys: Frame, bounds: np.ndarray) -> None:
-        """`bounds` divides the lanes, or the points of curves, among the tracks."""
+        """Adds tracks. `bounds` divides the lanes, or the points of curves, among them."""
         tracks = Frame(kind=keys["kind"], first=bounds[:-1], last=bounds[1:])
         number = keys["number"] if "number" in keys else np.full(len(keys), UNKNOWN)
         texts = {

@@ -14,14 +14,17 @@ from ascend_viewer.columns.joins import find
 def path_on_lanes(timeline: Timeline, path: Frame) -> dict[int, Intervals]:
     """By lane: the operators' stretches, the copies' on their stream, the host's on its thread."""
     spans = {}
-    runs = path.take(path["operator"] >= 0)
+    executions = path.take(path["operator"] >= 0)
     numbers = np.flatnonzero(
         (timeline.styles["origin"] == Origin.OPERATOR)[timeline.slices["style"]]
     )
-    found = find(timeline.slices["row"][numbers], runs["operator"])
-    runs, lanes = runs.take(found >= 0), timeline.lanes_of_slices(numbers[found[found >= 0]])
-    for rows in group_rows(lanes).rows() if runs else ():
-        spans[int(lanes[rows[0]])] = _spans(runs.take(rows))
+    found = find(timeline.slices["row"][numbers], executions["operator"])
+    executions, lanes = (
+        executions.take(found >= 0),
+        timeline.lanes_of_slices(numbers[found[found >= 0]]),
+    )
+    for rows in group_rows(lanes).rows() if executions else ():
+        spans[int(lanes[rows[0]])] = _spans(executions.take(rows))
     copies, host = (path.take(path["stretch"] == kind) for kind in (Stretch.COPY, Stretch.HOST))
     for track in timeline.tracks:
         if track.kind is TrackKind.STREAM:

@@ -24,24 +24,24 @@ _PIPE_ORDER = (
     "FLOWCTRL",
     "CACHEMISS",
 )
-"""The way that data takes. Any other pipe stands in for the empty name."""
+"""The pipes in the order that data passes them. Any other takes the place of the empty name."""
 
 
-def pipe_keys(runs: Frame) -> dict[str, Text | np.ndarray]:
-    """The keys of each run's track. A pipe's flags and barriers get one beneath its work."""
-    cores, pipes = runs["core"], runs["pipe"]
+def pipe_keys(executions: Frame) -> dict[str, Text | np.ndarray]:
+    """Returns the keys of each execution's track. A pipe's flags and barriers get their own."""
+    cores, pipes = executions["core"], executions["pipe"]
     ordered = sorted(cores.labels, key=lambda core: natural_order(Path(core)))
     places = [_PIPE_ORDER.index(pipe if pipe in _PIPE_ORDER else "") for pipe in pipes.labels]
-    is_sync = ~runs["activity"].isin(Activity.WORK, Activity.CACHE_MISS)
-    if runs and runs["launch"][-1]:
-        launches = group_rows(runs["launch"], cores)
-        firsts = runs.select("launch", "core").take(launches.first_rows)
+    is_sync = ~executions["activity"].isin(Activity.WORK, Activity.CACHE_MISS)
+    if executions and executions["launch"][-1]:
+        launches = group_rows(executions["launch"], cores)
+        firsts = executions.select("launch", "core").take(launches.first_rows)
         names = zip(firsts["launch"].tolist(), firsts["core"].tolist(), strict=True)
         sections = Text.coded(launches.ids, [f"#{launch} {core}" for launch, core in names])
     else:
         sections = cores
     return {
-        "launch": runs["launch"],
+        "launch": executions["launch"],
         "core_order": cores.spread(np.array(list(map(ordered.index, cores.labels)), int), -1),
         "group": sections,
         "pipe_order": pipes.spread(np.array(places, int), -1),
@@ -50,27 +50,31 @@ def pipe_keys(runs: Frame) -> dict[str, Text | np.ndarray]:
     }
 
 
-def colour_keys(runs: Frame) -> Text:
-    """Work has the colour of its pipe, and anything else that of its activity."""
-    return runs["pipe"].only(runs["activity"].isin(Activity.WORK)).fill(runs["activity"])
+def colour_keys(executions: Frame) -> Text:
+    """Returns each colour key: the pipe for work, and the activity for anything else."""
+    return (
+        executions["pipe"]
+        .only(executions["activity"].isin(Activity.WORK))
+        .fill(executions["activity"])
+    )
 
 
-def flag_links(runs: Frame, slice_rows: np.ndarray) -> Frame:
+def flag_links(executions: Frame, slice_rows: np.ndarray) -> Frame:
     """The numbers of the slices of each `set` and of the `wait` that it ends, in order of time.
 
-    `slice_rows` has each slice's row of `runs`.
+    `slice_rows` has each slice's row of `executions`.
     """
     sets, waits = (
-        np.flatnonzero(runs["activity"].isin(kind) & known(runs["flag"]))
+        np.flatnonzero(executions["activity"].isin(kind) & known(executions["flag"]))
         for kind in (Activity.SET, Activity.WAIT)
     )
-    flags = runs.select("launch", "core", "flag").take(np.concatenate([sets, waits]))
+    flags = executions.select("launch", "core", "flag").take(np.concatenate([sets, waits]))
     keys = group_rows(*flags.columns.values()).ids
     sets = take_or_unknown(sets, find(keys[: len(sets)], keys[len(sets) :]))
     links = Frame(
         set=find(slice_rows.astype(np.int64), sets),
         wait=find(slice_rows.astype(np.int64), waits),
-        time_ns=runs["start_ns"][waits] + runs["duration_ns"][waits],
+        time_ns=executions["start_ns"][waits] + executions["duration_ns"][waits],
     )
     links = links.take((links["set"] >= 0) & (links["wait"] >= 0))
     return links.take(stable_order(links["time_ns"]))

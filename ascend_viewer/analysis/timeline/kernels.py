@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ascend_viewer.analysis.host.launches import SAME_START_NS
+from ascend_viewer.analysis.operators.columns import SAME_START_NS
 from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.growing import in_blocks
 from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, pick
@@ -41,7 +41,10 @@ def _comparable(work: Frame, name_codes: np.ndarray) -> Frame:
 
 
 def _closest(kernels: Frame, tasks: Frame, candidates: np.ndarray, by_stream: bool) -> np.ndarray:
-    """The candidates are in order of start. With `by_stream`, they are so stream after stream."""
+    """Returns each kernel's best row among the `candidates` of `tasks`, or -1.
+
+    The candidates are in order of start or, with `by_stream`, of stream and then start.
+    """
     tasks = tasks.take(candidates)
     index = AsOfIndex(tasks["stream"], tasks["start_ns"]) if by_stream else None
     best = in_blocks(lambda some: Frame(row=_best_rows(some, tasks, index)), kernels)["row"]

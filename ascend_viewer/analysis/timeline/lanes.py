@@ -16,7 +16,7 @@ from ascend_viewer.model.notice import Notice
 
 
 class TrackKind(IntEnum):
-    """In the order in which tracks are shown."""
+    """The kinds of track, in the order in which they are shown."""
 
     STEPS = 0
     STRUCTURE = 1
@@ -125,7 +125,7 @@ class Track:
 
     @property
     def section(self) -> tuple[TrackKind, str | None]:
-        """Tracks that agree in this are listed under one heading."""
+        """The key of its heading. Tracks with equal keys are listed together."""
         is_grouped = self.kind in (TrackKind.EVENTS, TrackKind.PIPE, TrackKind.CORE)
         return self.kind, self.group if is_grouped else None
 
@@ -290,7 +290,7 @@ class Timeline:
         )
 
     def collective_at(self, start_ns: int, name: str | None) -> Slice | None:
-        """On a group's track or, for a kernel that communicates, on its stream."""
+        """Finds a collective on its group's track or, if it is a kernel, on its stream."""
         for kind in (TrackKind.COLLECTIVES, TrackKind.STREAM):
             tracks = (track for track in self.tracks if track.kind is kind)
             for found in self.starting_near(tracks, start_ns, 0):

@@ -27,7 +27,7 @@ class Columns:
     """The pixel columns of one frame, on one rank's clock."""
 
     def __init__(self, zero_ns: int, start_ns: float, end_ns: float, width_px: int) -> None:
-        """The span is counted from `zero_ns`, since a float cannot hold wall-clock nanoseconds."""
+        """Takes a span that counts from `zero_ns`, since a float cannot hold wall-clock ns."""
         self.width_px = width_px
         self.pixel_ns = (end_ns - start_ns) / width_px
         self._left_ns, self._fraction_ns = zero_ns + math.floor(start_ns), start_ns % 1
@@ -44,7 +44,7 @@ class Columns:
 
 
 def sample_lanes(lanes: Sequence[Lane], columns: Columns) -> Pixels:
-    """Each pixel takes the longest slice that touches it.
+    """Returns what each pixel of these lanes shows: the longest slice that touches it.
 
     So a slice never vanishes, however short: it loses its pixel only to a longer one. Zoomed out,
     a pyramid's bucket goes whole to the pixel of its middle, at most half a pixel off.
@@ -59,7 +59,7 @@ def sample_lanes(lanes: Sequence[Lane], columns: Columns) -> Pixels:
 
 
 def _in_view(lane: Lane, columns: Columns) -> Level:
-    """From the coarsest level whose buckets fit in a pixel."""
+    """Returns the visible part of a lane, from the coarsest level whose buckets fit in a pixel."""
     level = next((lv for lv in reversed(lane.levels) if lv.bucket_ns <= columns.pixel_ns), None)
     first, last = (level or lane).start_ns.searchsorted(columns.span_ns).tolist()
     part = slice(max(first - 1, 0), last)

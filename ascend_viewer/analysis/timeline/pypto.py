@@ -22,7 +22,7 @@ BUSY_CORES = {CUBE_CORE: N_("Busy cube cores"), VECTOR_CORE: N_("Busy vector cor
 
 
 def task_slices(rank: Rank) -> Frame:
-    """Labels mislead, as a subgraph may span several, so a task has the colour of its leaf."""
+    """Returns a slice for each task, coloured by its leaf, since a subgraph may span labels."""
     tasks = rank.table("pypto_tasks")
     names = zip(tasks["name"].tolist(), tasks["label"].tolist(), strict=True)
     titles = Text.of(f"{name} {label}" if label else name for name, label in names)
@@ -30,7 +30,7 @@ def task_slices(rank: Rank) -> Frame:
 
 
 def wait_slices(rank: Rank) -> Frame:
-    """One for each task. Rounded down, so that none overlaps the task before it on its core."""
+    """Returns the wait before each task, rounded down so that it overlaps no earlier task."""
     tasks = rank.table("pypto_tasks")
     wait_ns = np.nan_to_num(schedule_of(rank).wait_ns).astype(np.int64)
     return Frame(
@@ -78,7 +78,7 @@ def busy_share(timeline: Timeline, zero_ns: int, edges_ns: np.ndarray) -> np.nda
 
 
 def slices_of_tasks(timeline: Timeline, rows: np.ndarray) -> np.ndarray:
-    """The numbers of those that are drawn, in the same order."""
+    """Returns the slice numbers of those of these tasks that are drawn, in the same order."""
     is_task = (timeline.styles["origin"] == Origin.PYPTO_TASK)[timeline.slices["style"]]
     numbers = np.flatnonzero(is_task)
     found = find(timeline.slices["row"][numbers], rows)

@@ -16,7 +16,7 @@ from ascend_viewer.columns.sorting import stable_order
 Span = tuple[int, int]
 
 PIECE_SLICES = 250_000
-"""A range is counted in pieces of time that hold about this many, which bounds the memory."""
+"""How many slices are counted at a time, which bounds the memory."""
 _SAMPLES_PER_PIECE = 250
 
 
@@ -34,7 +34,7 @@ class RangeStatistics(NamedTuple):
     slice_count: int
     sum_ns: int
     union_ns: int
-    """Unlike the sum, this counts once the time that several slices share."""
+    """The time that any slice covers. Unlike in the sum, shared time counts once."""
 
 
 class _Counted(NamedTuple):
@@ -52,7 +52,7 @@ class _Counted(NamedTuple):
 
 
 def range_statistics(chosen: Sequence[Chosen], start_ns: int, end_ns: int) -> RangeStatistics:
-    """Over every slice that touches the range. Only time inside the range counts."""
+    """Sums up every slice that touches the range. Only time inside the range counts."""
     span = start_ns, end_ns
     styles = Frame.concat([each.timeline.styles.select("origin", "name") for each in chosen])
     if not styles:
@@ -83,7 +83,7 @@ def self_time_ns(timeline: Timeline, found: Slice) -> int:
 
 
 def _counted_lanes(chosen: Sequence[Chosen], name_of_style: np.ndarray) -> Iterator[_Counted]:
-    """`name_of_style` covers the styles of all the timelines, one after another."""
+    """Yields each timeline's lanes. `name_of_style` covers all their styles, one after another."""
     for timeline, tracks, shift_ns in chosen:
         own, name_of_style = np.split(name_of_style, [len(timeline.styles)])
         nesting = [_has_children(track, lane) for track in tracks for lane in track.lanes]
@@ -91,7 +91,7 @@ def _counted_lanes(chosen: Sequence[Chosen], name_of_style: np.ndarray) -> Itera
 
 
 def _pieces(counted: Sequence[_Counted], span: Span) -> Iterable[Span]:
-    """Cut by a sample of the starts: those of the slices whose number `stride` divides."""
+    """Cuts a span into pieces of about `PIECE_SLICES` slices, by a sample of their starts."""
     stride = max(PIECE_SLICES // _SAMPLES_PER_PIECE, 1)
     samples = [np.array([span[0]])]
     for one in counted:

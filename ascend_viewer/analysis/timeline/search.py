@@ -36,7 +36,10 @@ class Hits:
     """Some slices of a timeline. Their order is by start, and then by number."""
 
     def __init__(self, timeline: Timeline, flags: bytearray) -> None:
-        """`flags` is 1 for each hit. Unlike an array, it can be searched from either end."""
+        """Takes a flag for each slice.
+
+        Unlike an array, a bytearray can be searched from the end.
+        """
         self._timeline, self._flags = timeline, flags
         self._is_hit = np.frombuffer(flags, bool)
         counts = (np.count_nonzero(self._is_hit[lane.numbers]) for lane in timeline.lanes)

@@ -31,5 +31,5 @@ def thread_roles(framework: Frame, calls: Frame) -> dict[int, str]:
 
 
 def _is_first_thread(calls: Frame) -> np.ndarray:
-    """Linux gives it the number of its process."""
+    """Which calls are on a process's first thread, to which Linux gives the process's number."""
     return known(calls["thread"]) & (calls["thread"] == calls["process"])

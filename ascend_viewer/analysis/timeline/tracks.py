@@ -25,7 +25,7 @@ from ascend_viewer.model.schema import USER_LEVEL, Role, empty_table
 from ascend_viewer.model.scope import Scope
 
 MANY_STREAMS = 24
-"""More than this many are merged unless the user says otherwise."""
+"""With more streams than this, they share one track unless the user says otherwise."""
 
 OVERLAP_NAMES = {
     "computing": N_("Computing"),
@@ -33,7 +33,7 @@ OVERLAP_NAMES = {
     "not_overlapped": N_("Exposed communication"),
     "free": N_("Idle"),
 }
-"""By the attribute of `Overlap`, which is also the colour key of those slices."""
+"""The overlap tracks' names, by the attribute of `Overlap` that is also their colour key."""
 
 
 class TrackSlices(NamedTuple):
@@ -64,7 +64,7 @@ def operator_tracks(rank: Rank, merged: bool) -> Iterator[TrackSlices]:
 
 
 def all_tracks(rank: Rank, merged: bool) -> Iterator[TrackSlices]:
-    """In the order of `TrackKind`. With `merged`, the kernels of all streams share one track."""
+    """Yields every kind of track in order. With `merged`, all streams' kernels share one track."""
     if rank.table("instruction_runs"):
         yield _pipes(rank.table("instruction_runs"))
         return

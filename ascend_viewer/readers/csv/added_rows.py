@@ -10,7 +10,7 @@ from ascend_viewer.columns.frame import Frame, known
 from ascend_viewer.columns.text import Text
 
 _LABELS = ("name", "type", "component", "kind", "core", "level", "originals", "device_label")
-"""The most telling first."""
+"""The columns that say what a row describes, the most specific first."""
 _MOMENTS = ("start_ns", "end_ns", "time_ns", "allocated_ns", "released_ns")
 _IDENTITY = (*_LABELS, "device", "step", "start_ns", "end_ns", "time_ns")
 _FIGURES = (
@@ -19,13 +19,16 @@ _FIGURES = (
 )
 _EMPTY = r"^[\s\-–—/]*$"
 _TOTAL = r"(?i)((^|\s)(sub)?totals?|合计|总计|汇总|小计)[:：]?\s*$"
-"""These labels give a row away even if its figures are out of date."""
+"""The labels that mark a row as a total even if its figures are out of date."""
 _MOST_IN_A_ROW = 3
-"""Added rows that follow each other, such as a subtotal, a total and an average."""
+"""How many added rows may follow each other, as a subtotal, a total and an average do."""
 
 
 def added_rows(rows: Frame) -> tuple[np.ndarray, int]:
-    """A mask of them, and how many of them are not blank. `N/A` must still be text in `rows`."""
+    """Returns a mask of the added rows, and the number of them that are not blank.
+
+    `N/A` must still be text in `rows`.
+    """
     filled = {key: _is_filled(rows[key]) for key in {*_IDENTITY, *_MOMENTS} if key in rows}
 
     def count_filled(keys: tuple[str, ...]) -> np.ndarray:
@@ -59,7 +62,10 @@ def _is_filled(values: np.ndarray | Text) -> np.ndarray:
 
 
 def _summing_rows(values: np.ndarray, is_suspect: np.ndarray, has_gaps: np.ndarray) -> np.ndarray:
-    """The suspects that sum up all other rows, all above or below them, or their own group."""
+    """Returns the suspects that are the sum or mean of other rows.
+
+    Those may be all the others, all above or below the suspect, or its own group.
+    """
     rows, end = np.flatnonzero(is_suspect), len(values)
     own, has_gaps = values[rows], has_gaps[rows]
     sums = np.vstack([np.zeros(values.shape[1]), values.cumsum(axis=0)])

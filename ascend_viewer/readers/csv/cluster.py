@@ -10,15 +10,17 @@ from pathlib import Path
 import numpy as np
 
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
+from ascend_viewer.files.versions import version_in
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
+from ascend_viewer.readers.conventions import whole_numbers
 from ascend_viewer.readers.csv.rows import read_rows
 from ascend_viewer.readers.csv.sheets.layout import Column, Kind, Layout
 from ascend_viewer.readers.csv.sheets.sheet import find_sheet
-from ascend_viewer.readers.database.connection import Database, real, text
+from ascend_viewer.readers.database.connection import SQLITE_MAGIC, Database, real, text
 from ascend_viewer.readers.priorities import ranked
 from ascend_viewer.readers.reader import Folder, Reader, head_of
 
@@ -30,7 +32,7 @@ _TIMES = {
     "not_overlapped_ns": ("Communication(Not Overlapped)", "communication_not_overlapped"),
     "free_ns": ("Free", "free"),
 }
-"""Each with its column in the CSV and in the database. Both count in µs."""
+"""Each time's column in the CSV and in the database. Both count in µs."""
 _LAYOUT = Layout(
     [
         Column("step", Kind.TEXT, "Step"),
@@ -40,11 +42,10 @@ _LAYOUT = Layout(
     ]
 )
 _DATABASE_TABLE = "ClusterStepTraceTime"
-_SQLITE = b"SQLite format 3"
 
 
 def sources_by_rank(source: Source) -> list[Source]:
-    """Reads the file, which is small. Raises `ProfileError` if it cannot."""
+    """Reads the small file, and returns a source for each rank. Raises `ProfileError`."""
     ranks = np.unique(_rows_of(source.path)[0]["rank"])
     return [replace(source, facts=Facts(rank=rank)) for rank in ranks.tolist()]
 
@@ -57,7 +58,7 @@ def _recognise(folder: Folder) -> Iterator[Source]:
 
 def _is_summary(file: Path, head: bytes) -> bool:
     with suppress(ProfileError, OSError, sqlite3.Error):
-        if head.startswith(_SQLITE):
+        if head.startswith(SQLITE_MAGIC):
             with closing(Database(file)) as database:
                 return _DATABASE_TABLE in database.tables
         return b"Index" in head[:4096] and find_sheet(file, head, (_LAYOUT,)) is not None
@@ -71,16 +72,15 @@ def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
 
 
 def _rows_of(file: Path) -> tuple[Frame, list[Notice]]:
-    status = file.stat()
-    return _parsed(file, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return _parsed(file, version_in(file.stat()))
 
 
 @lru_cache(maxsize=1)
 def _parsed(file: Path, version: object) -> tuple[Frame, list[Notice]]:
-    """Kept, because every rank reads the same file. Rows of pipeline stages are left out."""
+    """Reads the rows of ranks, not those of stages. It is cached, as every rank reads this file."""
     head = head_of(file)
     notices: list[Notice] = []
-    if head.startswith(_SQLITE):
+    if head.startswith(SQLITE_MAGIC):
         rows = _database_rows(file)
     elif sheet := find_sheet(file, head, (_LAYOUT,)):
         rows, notices = read_rows(sheet)
@@ -99,17 +99,11 @@ def _database_rows(file: Path) -> Frame:
             rows = database.read(_DATABASE_TABLE, **labels, **times)
     except sqlite3.Error as error:
         raise ProfileError(str(error)) from error
-    return rows.assign(**{key: _nanoseconds(rows[key]) for key in _TIMES})
-
-
-def _nanoseconds(times_us: np.ndarray) -> np.ndarray:
-    is_known = np.abs(times_us) < 1e15
-    times_ns = np.rint(np.where(is_known, times_us, 0) * 1000).astype(np.int64)
-    return np.where(is_known, times_ns, UNKNOWN)
+    return rows.assign(**{key: whole_numbers(rows[key], 1000) for key in _TIMES})
 
 
 def _numbers(rows: Frame, key: str) -> np.ndarray:
-    """A stage's index is a list of ranks, and a job without steps leaves the step empty."""
+    """Parses a text column as integers. A stage's list of ranks or an empty step is unknown."""
     if key not in rows:
         return np.full(len(rows), UNKNOWN)
     labels = rows[key].labels

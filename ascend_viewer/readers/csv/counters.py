@@ -26,7 +26,7 @@ _FEWEST_PIPE_COUNTERS = 5
 
 
 def missing_ratios(headers: list[str]) -> list[str]:
-    """Where a file has the pipe counters, those of its main ratios that were deleted."""
+    """Returns the main pipe ratios that were deleted from a file that has pipe counters."""
     if sum(bool(_PIPE_COUNTER.fullmatch(header)) for header in headers) < _FEWEST_PIPE_COUNTERS:
         return []
     present, missing = {header.replace("_exe_", "_") for header in headers}, []
@@ -40,7 +40,7 @@ def missing_ratios(headers: list[str]) -> list[str]:
 
 
 def in_vendor_order(headers: list[str]) -> list[str]:
-    """The usual pipe counters, however their columns were moved. Other sets stay as they are."""
+    """Sorts the usual pipe counters into the vendor's order. Any other set stays as it is."""
     pipes = {h: _PIPE_COUNTER.fullmatch(h) for h in headers if h not in _CLOSING_COUNTERS}
     places = {
         header: (name["core"] == "aiv", _PARTS.index(name["part"]), bool(name["ratio"]))

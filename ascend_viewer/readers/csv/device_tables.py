@@ -1,4 +1,4 @@
-"""msprof's smaller tables: tasks, iterations, AI CPU runs and fused operators."""
+"""msprof's smaller tables: tasks, iterations, AI CPU executions and fused operators."""
 
 from pathlib import Path
 
@@ -31,7 +31,7 @@ _ITERATIONS = (
     Column("duration_ns", Kind.DURATION, "Iteration Time(us)", required=True),
     Column("model", Kind.INTEGER, "Model ID"),
 )
-_AI_CPU_RUNS = (
+_AI_CPU_EXECUTIONS = (
     DEVICE,
     Column("start_ns", Kind.INSTANT, "Timestamp", required=True),
     Column("name", Kind.TEXT, "Node", required=True),
@@ -62,15 +62,18 @@ def _tasks(rows: Frame, sheet: Sheet) -> Reading:
 
 
 def _ahead_of_operators_ns(tasks: Frame, file: Path) -> int:
-    """In 2021 tasks were on the wall clock and operators were not; one run of both links them."""
+    """Returns how far the tasks' clock is ahead of that of the operator list beside them.
+
+    In 2021 only tasks were on the wall clock. An execution that is in both files links them.
+    """
     for neighbour in sorted(file.parent.glob("op_summary*.csv"))[:1]:
         sheet = find_sheet(neighbour, head_of(neighbour), (OP_SUMMARY.layout,))
         first = [sheet.sample(key)[:1] if sheet else [] for key in ("stream", "task", "start_ns")]
         if all(cells and cells[0].isdecimal() and len(cells[0]) < 19 for cells in first):
             stream, task, start_ns = (int(cells[0]) for cells in first)
             is_same = (tasks["stream"] == stream) & (tasks["task"] == task)
-            if len(runs_ns := tasks["start_ns"][is_same & known(tasks["start_ns"])]):
-                return int(runs_ns.min()) - start_ns
+            if len(starts_ns := tasks["start_ns"][is_same & known(tasks["start_ns"])]):
+                return int(starts_ns.min()) - start_ns
     return 0
 
 
@@ -81,8 +84,8 @@ def _iterations(rows: Frame, sheet: Sheet) -> Reading:
     return Reading({"steps": steps.assign(start_ns=rows["end_ns"] - rows["duration_ns"])})
 
 
-def _ai_cpu_runs(rows: Frame, sheet: Sheet) -> Reading:
-    """The oldest exports leave these out of the operator list, and so out of its statistics."""
+def _ai_cpu_executions(rows: Frame, sheet: Sheet) -> Reading:
+    """Makes events of AI CPU executions, which the oldest exports do not list as operators."""
     track = Text.repeat("AI CPU", len(rows))
     events = rows.select("start_ns", "duration_ns", "name").assign(process=track, thread=track)
     is_timed = (events["start_ns"] != UNKNOWN) & (events["duration_ns"] != UNKNOWN)
@@ -102,9 +105,9 @@ FORMATS = (
     TableFormat(
         "aicpu",
         N_("AI CPU runs"),
-        Layout(_AI_CPU_RUNS),
+        Layout(_AI_CPU_EXECUTIONS),
         ("events", RECORDS_PREFIX),
-        _ai_cpu_runs,
+        _ai_cpu_executions,
     ),
     TableFormat("fusion_op", N_("Fused operators"), Layout(_FUSIONS), ("fusions",), _fusions),
 )

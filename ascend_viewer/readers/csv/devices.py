@@ -15,7 +15,10 @@ _DEVICE_CELL = re.compile(r"(?:NPU:|Ascend:)?(\d{1,4})(?:[.,]0*)?", re.IGNORECAS
 
 
 def sniff_devices(sheets: Sequence[Sheet]) -> tuple[int | None, ...] | None:
-    """Devices follow each other or take turns, so with several the two ends of a file show it."""
+    """Returns `Source.devices` from the first and last rows, or None if it takes a full read.
+
+    Several devices follow each other or take turns, so the two ends of a file show them.
+    """
     cells = {c for s in sheets for c in s.sample(DEVICE_LABEL.key) or s.sample(DEVICE.key)}
     devices = {_device_in(cell) for cell in cells} - {UNKNOWN}
     if not devices:
@@ -26,7 +29,7 @@ def sniff_devices(sheets: Sequence[Sheet]) -> tuple[int | None, ...] | None:
 
 
 def rows_by_device(rows: Frame, file: Path) -> dict[int | None, Frame]:
-    """Rows that name no device go with the first."""
+    """Splits rows by device. Rows that name no device go with the first."""
     column = rows[DEVICE.key] if DEVICE.key in rows else np.zeros(0, np.int64)
     if DEVICE_LABEL.key in rows:
         rows, column = _by_label(rows, column)
@@ -39,7 +42,10 @@ def rows_by_device(rows: Frame, file: Path) -> dict[int | None, Frame]:
 
 
 def _by_label(rows: Frame, filed_under: np.ndarray) -> tuple[Frame, np.ndarray]:
-    """With several devices, msprof repeats a whole memory table under each `Device_id`."""
+    """Returns the rows to keep and their devices, by the `Device Type` column.
+
+    With several devices, msprof repeats a whole memory table under each `Device_id`.
+    """
     labels = rows[DEVICE_LABEL.key]
     devices = labels.spread(np.array(list(map(_device_in, labels.labels)), np.int64), UNKNOWN)
     keep = ~labels.contains("CPU")

@@ -49,7 +49,7 @@ def _levels(rows: Frame, sheet: Sheet) -> Reading:
 
 
 def _module_levels(rows: Frame, sheet: Sheet) -> Reading:
-    """Most of CANN's modules never hold anything; some share a name with an allocator."""
+    """Makes curves of the modules that ever hold memory, named apart from the allocators."""
     modules = rows["component"]
     in_use = modules.isin(*modules[rows["reserved"] > 0].compact().labels)
     rows = rows.assign(component=modules.map(lambda name: f"{name} module")).take(in_use)
@@ -57,7 +57,7 @@ def _module_levels(rows: Frame, sheet: Sheet) -> Reading:
 
 
 def _samples(rows: Frame, measures: Sequence[str]) -> Frame:
-    """Each row's measures side by side, which keeps the samples in time order."""
+    """Turns each row into a sample for each measure, keeping them in time order."""
     rows = rows.select("time_ns", "component", *measures)
     rows = in_time_order("samples", rows.take(known(rows["time_ns"]) & rows["component"].known))
     sizes = np.stack([rows[measure] for measure in measures], axis=1)

@@ -38,7 +38,7 @@ _DESCRIPTIONS = Layout(
         Column("tensors", Kind.TEXT, "op_info", required=True),
     ]
 )
-_RUNS = Layout(
+_EXECUTIONS = Layout(
     [
         _NAME,
         _STREAM,
@@ -56,7 +56,7 @@ def _recognise(folder: Folder) -> Iterator[Source]:
         ):
             number = "".join(re.findall(r"_(\d{1,4})_detail", file.name)[-1:])
             names = [f"framework_raw_{number}.csv", f"output_timeline_data_{number}.txt"]
-            # The same runs again, on another clock: claimed so that it is not read as a trace.
+            # The same executions again, on another clock: claimed so as not to be read as a trace.
             names.append(f"ascend_timeline_display_{number}.json")
             companions = [path for path in map(file.with_name, names) if path.is_file()]
             provides = ranked(_KIND, ("operators", "tasks"))
@@ -67,8 +67,8 @@ def _recognise(folder: Folder) -> Iterator[Source]:
 
 def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     notices = [Notice.of("mindspore-means", file=source.path)]
-    operators, descriptions, runs = (
-        _rows(source.files, layout, notices) for layout in (_TIMES, _DESCRIPTIONS, _RUNS)
+    operators, descriptions, executions = (
+        _rows(source.files, layout, notices) for layout in (_TIMES, _DESCRIPTIONS, _EXECUTIONS)
     )
     names = operators["name"]
     operators = operators.assign(
@@ -81,15 +81,17 @@ def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
         operators = operators.assign(
             type=described["type"].fill(operators["type"]), **tensors, **ids
         )
-    if runs:
-        runs = in_time_order("tasks", runs).assign(kind=Text.repeat("AI_CORE", len(runs)))
-        first_runs = _first_by_name(runs.assign(wait_ns=waits_ns(runs)), names)
-        operators = operators.assign(**first_runs.select("start_ns", "wait_ns").columns)
-    if runs and descriptions:  # only the runs include the AI CPU's operators
-        unlisted = {*runs["name"].labels} & {*descriptions["name"].labels} - {*names.labels}
+    if executions:
+        executions = in_time_order("tasks", executions).assign(
+            kind=Text.repeat("AI_CORE", len(executions))
+        )
+        firsts = _first_by_name(executions.assign(wait_ns=waits_ns(executions)), names)
+        operators = operators.assign(**firsts.select("start_ns", "wait_ns").columns)
+    if executions and descriptions:  # only the executions include the AI CPU's operators
+        unlisted = {*executions["name"].labels} & {*descriptions["name"].labels} - {*names.labels}
         if unlisted:
             notices.append(Notice.of("operators-unlisted", file=source.path, count=len(unlisted)))
-    return [Reading({"operators": operators, "tasks": runs}, source.facts, notices)]
+    return [Reading({"operators": operators, "tasks": executions}, source.facts, notices)]
 
 
 def _rows(files: tuple[Path, ...], layout: Layout, notices: list[Notice]) -> Frame:

@@ -102,7 +102,7 @@ def _convert(rows: Frame, sheet: Sheet) -> Reading:
 
 
 def _without_duplicates(operators: Frame) -> Frame:
-    """Rows that were pasted twice: one stream cannot start the same task twice at one moment.
+    """Drops rows that were pasted twice: a stream cannot start one task twice at one moment.
 
     The rows must be in order of start.
     """
@@ -118,9 +118,10 @@ def _without_duplicates(operators: Frame) -> Frame:
 
 
 def _lacks_rows(operators: Frame) -> bool:
-    """A wait begins where the operator before ends, so a longer gap shows that rows were removed.
+    """Whether rows were removed, as gaps that are longer than the stated waits show.
 
-    Exports of 2021 also count from tasks that they do not list, in about one row of 25.
+    A wait begins where the operator before ends. A few such gaps are normal: exports of 2021 also
+    count from tasks that they do not list, in about one row of 25.
     """
     rows = operators.select("start_ns", "duration_ns", "wait_ns").take(slice(_SAMPLED_ROWS))
     rows = rows.take(known(rows["start_ns"]) & known(rows["duration_ns"]))
@@ -132,7 +133,7 @@ def _lacks_rows(operators: Frame) -> bool:
 
 
 def _lost_columns(sheet: Sheet) -> list[Notice]:
-    """Columns missing from a group that the profiler always writes whole, so were deleted."""
+    """Reports the columns that are missing from a group which the profiler always writes whole."""
     titles = {c.key: c.titles[0] for c in sheet.layout.columns if c.key not in sheet.fields}
     tensors = [titles[key] for key in TENSOR_COLUMNS if key in titles]
     is_timed = "start_ns" in sheet.fields
@@ -153,7 +154,10 @@ def _names_start_unit(sheet: Sheet) -> bool:
 
 
 def _unitless_starts_ns(operators: Frame, sheet: Sheet) -> np.ndarray:
-    """Starts without a unit were read as µs. They are ns if the rows then lie too far apart."""
+    """Corrects starts without a unit.
+
+    They were read as µs, but are ns if they lie too far apart.
+    """
     starts_ns = operators["start_ns"]
     timed = in_time_order("operators", operators.select("start_ns", "duration_ns", "wait_ns"))
     timed = timed.take(known(timed["start_ns"]) & known(timed["duration_ns"]))

@@ -33,7 +33,7 @@ _COLUMNS = (
 
 
 def is_own(sheet: Sheet) -> bool:
-    """The profiler writes `Start Time(us)` where this program writes `startTime`."""
+    """Whether this program wrote the sheet: it has `startTime` instead of `Start Time(us)`."""
     titles = [sheet.fields[c.key].title for c in sheet.layout.columns if c.key in sheet.fields]
     return all(map(_KEY.fullmatch, titles)) and not all(map(str.islower, titles))
 

@@ -60,7 +60,7 @@ def _sheet_in(file: Path, head: bytes) -> Sheet | None:
 
 
 def _sheets_in(folder: Folder) -> dict[str, dict[Layout, dict[Path, Sheet]]]:
-    """By kind, layout and file."""
+    """Returns the folder's sheets by kind, layout and file."""
     sheets: dict[str, dict[Layout, dict[Path, Sheet]]] = {}
     for file in folder.files:
         # Discovery explains the files that no reader takes.

@@ -22,7 +22,7 @@ from ascend_viewer.readers.reader import head_of
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _QUOTED_LENGTH = 60
 _OFTEN_EMPTY = ("allocated_ns", "allocated")
-"""For blocks older than the capture, and for components that only reserve."""
+"""Required columns that are empty for old blocks, and for components that only reserve."""
 
 
 def read_rows(sheet: Sheet, progress: Progress = no_progress) -> tuple[Frame, list[Notice]]:
@@ -65,7 +65,10 @@ def are_destroyed(instants_ns: np.ndarray) -> bool:
 
 
 def _doubtful_text(rows: Frame, sheet: Sheet) -> str | None:
-    """The GBK bytes of 系统 are also the UTF-8 of ϵͳ. Only a Chinese word proves the choice."""
+    """Returns some text whose encoding may have been guessed wrongly, or None.
+
+    The GBK bytes of 系统 are also the UTF-8 of ϵͳ. Only a Chinese word proves the choice.
+    """
     for text in (cells for cells in rows.columns.values() if isinstance(cells, Text)):
         foreign = text.values.filter(pc.invert(pc.string_is_ascii(text.values)))
         if len(foreign) and not matches(foreign, r"\p{Han}{2}").any() and sheet.worksheet is None:

@@ -58,7 +58,7 @@ _BY_STEP = (
 
 
 def _types_without_cores(rows: Frame, sheet: Sheet) -> Reading:
-    """The statistics of collectives have these columns, and so do others that lost their cores."""
+    """Converts statistics without cores: those of collectives, or others that lost the column."""
     is_named = re.search("communication|hccl", sheet.file.name, re.IGNORECASE)
     if is_named or 2 * rows["type"].matches(_COLLECTIVE).sum() >= len(rows):
         cores = Text.repeat(COMMUNICATION_CORE, len(rows))

@@ -22,7 +22,7 @@ class TableFormat:
     layout: Layout
     tables: tuple[str, ...]
     convert: Callable[[Frame, Sheet], Reading]
-    """From one device's rows, under the layout's keys."""
+    """Makes the model's tables from one device's rows, whose columns have the layout's keys."""
     describe: Callable[[Source, Sequence[Sheet]], Source] = field(
         default=lambda source, sheets: source
     )
@@ -30,7 +30,7 @@ class TableFormat:
     lost_columns: Callable[[Sheet], list[Notice]] = field(default=lambda sheet: [])
     """Notices of the deleted columns that change a result."""
     has_distinct_rows: bool = False
-    """The profiler never writes the same row twice in one file."""
+    """Whether the profiler never writes a row twice in one file, so that repeats can be dropped."""
 
 
 def duplicate_notices(rows: Frame, distinct: Frame, file: Path) -> list[Notice]:

@@ -19,7 +19,7 @@ _HEADERS = {
     "os_runtime_statistic": r"Process ID,Thread ID,Name,Time\(%\)",
     "dvpp": "Dvpp Id,Engine Type",
 }
-"""What tells a table under any file name."""
+"""A pattern for each table's header, which identifies it under any file name."""
 _NAME = re.compile(
     rf"({'|'.join(_HEADERS)}|ddr|qos|llc_[a-z]+|data_preprocess|ccu_[a-z]+|ub"
     r"|hccs|pcie|roce|netdev_stats|host_[a-z]+_usage|(process_)?cpu_usage|(sys|process)_mem"

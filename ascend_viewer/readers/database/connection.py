@@ -20,6 +20,7 @@ from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.text import Text
 from ascend_viewer.jobs.parts import in_threads
 
+SQLITE_MAGIC = b"SQLite format 3\0"
 _BATCH_ROWS = 65_536
 _LEAST_ROW_BYTES = 8
 
@@ -55,7 +56,7 @@ _SELECT = {
 
 
 class Database:
-    """A table or column that the file lacks reads as empty or unknown."""
+    """A read-only database. A table or column that the file lacks reads as empty or unknown."""
 
     def __init__(self, file: Path) -> None:
         self.file = file
@@ -78,11 +79,11 @@ class Database:
         return {name for (name,) in listed}
 
     def rows(self, query: str) -> list[Any]:
-        """For small results, which are not worth loading the columnar driver for."""
+        """Runs a query with a small result, which is not worth loading the columnar driver for."""
         return self._connection.execute(query).fetchall()
 
     def has_rows(self, table: str) -> bool:
-        """A damaged table counts as having some."""
+        """Whether a table has rows. A damaged one counts as having some."""
         quoted = table.replace('"', '""')
         try:
             return bool(self.rows(f'SELECT 1 FROM "{quoted}" LIMIT 1'))
@@ -114,7 +115,7 @@ class Database:
                 yield Frame(absent | dict(zip(present, map(_values, batch.columns), strict=True)))
 
     def row_ids(self, table: str) -> range:
-        """From the first id to the last. Empty if the table is damaged or its ids are sparse."""
+        """Returns the range of a table's row ids: empty if it is damaged or its ids are sparse."""
         try:
             ends = [self.rows(f"SELECT {end}(rowid) FROM {table}")[0][0] for end in ("min", "max")]
         except sqlite3.Error:
@@ -125,13 +126,14 @@ class Database:
         return range(ends[0], ends[1] + 1) if is_dense else range(0)
 
     def _row_ranges(self, table: str) -> list[str]:
-        """Conditions that divide a long table among the cores. None if it is short or damaged."""
+        """Returns conditions that divide a table among the cores; none if it is short or damaged.
+        """
         if len(firsts := self.row_ids(table)[::_BATCH_ROWS]) < 3:
             return []
         return [f"rowid BETWEEN {first} AND {first + _BATCH_ROWS - 1}" for first in firsts]
 
     def strings(self, ids: np.ndarray) -> Text:
-        """Every table stores its texts as ids into `STRING_IDS`."""
+        """Looks up ids in `STRING_IDS`, where every table keeps its texts."""
         return _look_up(self._strings, ids).compact()
 
     def names(self, enumeration: str, ids: np.ndarray) -> Text:
@@ -163,19 +165,19 @@ class Database:
             raise sqlite3.DatabaseError(cause) from error
 
 
-def join(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+def find_known(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """As `find`, but an unknown key matches nothing."""
     return np.where(known(wanted), find(keys, wanted), -1)
 
 
-def joined(frame: Frame, key: str, wanted: np.ndarray) -> Frame:
+def rows_for(frame: Frame, key: str, wanted: np.ndarray) -> Frame:
     """The row of `frame` for each wanted key; unknown where there is none."""
-    rows = join(frame[key], wanted)
+    rows = find_known(frame[key], wanted)
     return Frame({name: take_or_unknown(frame[name], rows) for name in frame})
 
 
 def _look_up(table: Frame, ids: np.ndarray) -> Text:
-    return take_or_unknown(table["value"], join(table["id"], ids))
+    return take_or_unknown(table["value"], find_known(table["id"], ids))
 
 
 def _plain(name: str) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.grouping import cumulative_count, group_rows
-from ascend_viewer.readers.database.connection import integer, join, real
+from ascend_viewer.readers.database.connection import find_known, integer, real
 from ascend_viewer.readers.database.spans import Spans
 
 _TOTAL_TIMES = {
@@ -53,7 +53,7 @@ def _counters_by_name(
     for batch in spans.database.batches(
         "TASK_PMU_INFO", id=integer("globalTaskId"), name=integer("name"), value=real("value")
     ):
-        task_of_row = join(task_ids, batch["id"])
+        task_of_row = find_known(task_ids, batch["id"])
         for first in np.sort(group_rows(batch["name"]).first_rows)[: _MAX_COUNTERS + 1]:
             name = int(batch["name"][first])
             if name not in columns and len(columns) == _MAX_COUNTERS:
@@ -73,7 +73,10 @@ def _counters_by_name(
 
 
 def _header(name: str) -> tuple[str, float]:
-    """The database drops the unit from a counter's name and stores ns and bytes a second."""
+    """Returns a counter's CSV header, and the divisor that gives its value in that unit.
+
+    The database drops the unit from the name, and stores ns and bytes a second.
+    """
     if name.endswith("_time"):
         return f"{_TOTAL_TIMES.get(name, name)}(us)", 1000
     if "_bw" in name:

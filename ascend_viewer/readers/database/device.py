@@ -9,7 +9,7 @@ from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.schema import COMMUNICATION_CORE
 from ascend_viewer.readers.conventions import ids, texts
-from ascend_viewer.readers.database.connection import Database, integer, join, joined, real
+from ascend_viewer.readers.database.connection import Database, find_known, integer, real, rows_for
 from ascend_viewer.readers.database.counters import counters_of
 from ascend_viewer.readers.database.spans import KERNEL_TABLES, Spans, executions
 
@@ -44,7 +44,7 @@ def _kernels(spans: Spans) -> Frame:
     }
     computing, scheduling = (database.read(table, **columns) for table in KERNEL_TABLES)
     details = Frame.concat([computing, scheduling]) if scheduling else computing
-    rows = join(details["id"], spans.tasks["id"])
+    rows = find_known(details["id"], spans.tasks["id"])
     tasks, rows = spans.tasks.take(rows >= 0), rows[rows >= 0]
     words = {key: texts(database.strings(details[key][rows])) for key in _DETAILS | _TENSORS}
     return tasks.select(*_SPAN, *_TASK_IDS).assign(
@@ -72,8 +72,8 @@ def collective_calls_in(spans: Spans) -> Frame:
 
 def tasks_in(spans: Spans) -> Frame:
     database, tasks = spans.database, spans.inner_tasks
-    name_ids = joined(spans.kernel_names, "id", tasks["id"])["name"]
-    ranges = joined(
+    name_ids = rows_for(spans.kernel_names, "id", tasks["id"])["name"]
+    ranges = rows_for(
         spans.user_ranges.select("connection", "name"), "connection", tasks["connection"]
     )
     name_ids = np.where(known(name_ids), name_ids, ranges["name"])
@@ -102,7 +102,7 @@ def _copy_arguments(database: Database, task_ids: np.ndarray) -> Text:
             groups.first(copies["size"]).tolist(), directions.tolist(), strict=True
         )
     ]
-    return take_or_unknown(Text.coded(groups.ids, labels), join(copies["id"], task_ids))
+    return take_or_unknown(Text.coded(groups.ids, labels), find_known(copies["id"], task_ids))
 
 
 def transfers_in(spans: Spans) -> Frame:
@@ -124,10 +124,10 @@ def transfers_in(spans: Spans) -> Frame:
     )
     # A replayed task has a row for each execution, and each names that execution's collective.
     collectives = spans.collectives.select("id", "start_ns")
-    start_ns = joined(collectives, "id", stated["collective_id"])["start_ns"]
+    start_ns = rows_for(collectives, "id", stated["collective_id"])["start_ns"]
     keys = Frame(id=stated["id"], execution=executions(stated["id"], start_ns))
     keys = Frame.concat([keys, spans.tasks.select("id", "execution")])
-    rows = join(*np.split(group_rows(keys["id"], keys["execution"]).ids, [len(stated)]))
+    rows = find_known(*np.split(group_rows(keys["id"], keys["execution"]).ids, [len(stated)]))
     tasks, stated = spans.tasks.take(rows >= 0), stated.take(rows[rows >= 0])
     return tasks.select(*_SPAN, "stream").assign(
         name=database.strings(stated["kind"]),

@@ -3,17 +3,15 @@
 import sqlite3
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.grouping import group_rows
+from ascend_viewer.columns.lists import joined_strings
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.schema import USER_LEVEL
 from ascend_viewer.readers.conventions import call_level, tensor_list, texts
-from ascend_viewer.readers.database.connection import Database, integer, join, joined
+from ascend_viewer.readers.database.connection import Database, find_known, integer, rows_for
 from ascend_viewer.readers.database.spans import Spans
 
 _CALL = ("start_ns", "duration_ns", "process", "thread")
@@ -29,7 +27,7 @@ def steps_in(spans: Spans) -> Frame:
 def calls_in(spans: Spans) -> Frame:
     database, calls, ranges = spans.database, spans.calls, spans.user_ranges
     usual = Text.coded(
-        join(np.array(list(_CANN_LEVELS)), calls["type"]), list(_CANN_LEVELS.values())
+        find_known(np.array(list(_CANN_LEVELS)), calls["type"]), list(_CANN_LEVELS.values())
     )
     levels = database.names("ENUM_API_TYPE", calls["type"]).fill(usual).map(call_level)
     system_calls = spans.on_threads("OSRT_API", name=integer("name"))
@@ -47,7 +45,7 @@ def framework_calls_in(spans: Spans) -> Frame:
     shapes, types = (database.strings(calls[key]).map(tensor_list) for key in ("shapes", "types"))
     if _has_letters(shapes) and not _has_letters(types):
         shapes, types = types, shapes  # as early releases of torch_npu store them
-    connections = joined(spans.links, "link", calls["link"])["connection"]
+    connections = rows_for(spans.links, "link", calls["link"])["connection"]
     stated = calls.select(*_CALL).assign(
         level=_levels(spans),
         name=database.strings(calls["name"]),
@@ -63,7 +61,7 @@ def framework_calls_in(spans: Spans) -> Frame:
 
 
 def flows_in(spans: Spans) -> Frame:
-    """An arrow joins the calls and tasks that share a connection id."""
+    """Returns the arrows, each of which joins calls or tasks that share a connection id."""
     work = _launched_work(spans)
     linked = _linked_calls(spans)
     operators = linked.take(linked["level"].isin("operator"))
@@ -89,9 +87,9 @@ def _launched_names(spans: Spans) -> Text:
         tasks, names, collectives = spans.tasks, spans.kernel_names, spans.collectives
     except sqlite3.Error:  # reported with the device's tables; the calls are still whole
         return Text.repeat(None, len(connections))
-    kernels = joined(names, "id", tasks["id"]).assign(connection=tasks["connection"])
-    kernels = joined(kernels.take(known(kernels["name"])), "connection", connections)
-    collectives = joined(collectives.select("connection", "type"), "connection", connections)
+    kernels = rows_for(names, "id", tasks["id"]).assign(connection=tasks["connection"])
+    kernels = rows_for(kernels.take(known(kernels["name"])), "connection", connections)
+    collectives = rows_for(collectives.select("connection", "type"), "connection", connections)
     return texts(collectives["type"]).fill(spans.database.strings(kernels["name"]))
 
 
@@ -113,17 +111,14 @@ def _stacks(database: Database, chains: np.ndarray) -> Text:
         "PYTORCH_CALLCHAINS", id=integer("id"), text=integer("stack"), depth=integer("stackDepth")
     )
     frames = frames.take(stable_order(frames["id"], frames["depth"]))
-    first_rows = group_rows(frames["id"]).first_rows
+    by_chain = group_rows(frames["id"])
     lines = database.strings(frames["text"]).to_arrow().dictionary_decode()
-    stacks = pa.LargeListArray.from_arrays(
-        arrow.to_arrow(np.append(first_rows, len(frames))), lines
-    )
-    distinct = Text.from_arrow(pc.binary_join(stacks, arrow.string_scalar("\n")))
-    return take_or_unknown(distinct, join(frames["id"][first_rows], chains))
+    stacks = joined_strings(lines, by_chain.counts, "\n")
+    return take_or_unknown(stacks, find_known(by_chain.first(frames["id"]), chains))
 
 
 def _launched_work(spans: Spans) -> Frame:
-    """Tasks and collectives. The tasks inside a collective share its id, and get no arrow."""
+    """Returns what an arrow may end on: collectives, and the tasks that are not inside one."""
     columns = ("start_ns", "connection", "device")
     tasks, collectives = spans.inner_tasks, spans.collectives
     planes = spans.database.read("COMMUNICATION_TASK_INFO", id=integer("globalTaskId"))
@@ -134,13 +129,15 @@ def _launched_work(spans: Spans) -> Frame:
 def _linked_calls(spans: Spans) -> Frame:
     """A row for each connection of a framework call, in time order."""
     calls = spans.framework_calls.select("start_ns", "thread", "link").assign(level=_levels(spans))
-    linked = joined(calls, "link", spans.links["link"]).assign(connection=spans.links["connection"])
+    linked = rows_for(calls, "link", spans.links["link"]).assign(
+        connection=spans.links["connection"]
+    )
     linked = linked.take(known(linked["start_ns"]))
     return linked.take(stable_order(linked["start_ns"]))
 
 
 def _flows(kind: str, starts: Frame, ends: Frame) -> Frame:
-    rows = join(starts["connection"], ends["connection"])
+    rows = find_known(starts["connection"], ends["connection"])
     starts, ends = starts.take(rows[rows >= 0]), ends.take(rows >= 0)
     places = {"to_thread": "thread", "to_stream": "stream", "device": "device"}
     return Frame(

@@ -16,7 +16,7 @@ def files_of(database: Path) -> tuple[Path, ...]:
 
 @contextmanager
 def with_log_applied(database: Path) -> Iterator[Path]:
-    """One file with every committed row. Applying a log writes, so it is done on a copy."""
+    """Yields one file with every committed row. Applying a log writes, so it is done on a copy."""
     files = files_of(database)
     if len(files) == 1:
         yield database

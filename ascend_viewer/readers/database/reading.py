@@ -16,7 +16,7 @@ from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
 from ascend_viewer.readers.database import allocations, device, events, host, samples, summaries
-from ascend_viewer.readers.database.connection import Database
+from ascend_viewer.readers.database.connection import SQLITE_MAGIC, Database
 from ascend_viewer.readers.database.journal import files_of, with_log_applied
 from ascend_viewer.readers.database.sniffing import sniff
 from ascend_viewer.readers.database.spans import KERNEL_TABLES, Spans
@@ -27,13 +27,12 @@ SPLIT_FROM_BYTES = 50 * 10**6
 """From this size, the operators are read apart, so that they need not wait for the rest."""
 
 _READING_SHARE = 0.85
-_MAGIC = b"SQLite format 3\0"
 
 
 class _Table(NamedTuple):
     name: str
     needs: Collection[str]
-    """The database provides it if it has one of these."""
+    """The database's tables that it is read from. One of them is enough."""
     read: Callable[[Spans], Frame]
 
 
@@ -63,12 +62,12 @@ _READ_TABLES = {
     *("META_DATA", "NPU_INFO", "RANK_DEVICE_MAP", "SESSION_TIME_INFO"),
 }
 _VENDOR_TABLE = re.compile(r"(?!ENUM_|HOST_INFO$|OVERLAP_ANALYSIS$)[A-Z][A-Za-z0-9_]{1,63}")
-"""Tables of measurements. Viewers add their own to a database, but not under capital letters."""
+"""Matches the profiler's tables of measurements. Those that viewers add have no capitals."""
 
 
 def find_databases(folder: Folder) -> Iterator[Source]:
     for file in folder.files:
-        if not folder.head(file).startswith(_MAGIC):
+        if not folder.head(file).startswith(SQLITE_MAGIC):
             continue
         try:
             source = _source_of(file)
@@ -155,7 +154,7 @@ def _reading(tables: dict[str, Frame], number: int | None, notices: list[Notice]
 
 
 def _of_device(frame: Frame, number: int | None) -> Frame:
-    """Rows that name no device belong to every one."""
+    """Returns one device's rows. Rows that name no device belong to every one."""
     if "device" not in frame:
         return frame
     rows = (frame["device"] == number) | (frame["device"] < 0)

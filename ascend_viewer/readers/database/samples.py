@@ -17,13 +17,13 @@ class _Curves(NamedTuple):
 
     table: str
     unit: str | None
-    """As stored, except that GB/s is stored in bytes a second."""
+    """The unit that is shown. It is also the stored one, except that GB/s is stored in B/s."""
     series: dict[str, str]
     """Each column's series. `{word}` and `{number}` stand for the two columns below."""
     word: str = ""
     """A column of string ids."""
     number: str = ""
-    """`{die}` shows it as a die, or is empty for a chip that has only one."""
+    """A column of numbers. `{die}` shows it as a die, or is empty for a chip with only one."""
     kind: str = "other"
 
 
@@ -90,7 +90,7 @@ _CURVES = (
 SAMPLED_TABLES = {"NPU_MEM", "NPU_MODULE_MEM", *(curves.table for curves in _CURVES)}
 _AS_IN_TRACES = {"read": "Read", "write": "Write"}
 _UNMEASURED = "GE active"
-"""CANN has no such level. The CSV leaves it empty, but the database stores zeros."""
+"""A curve to leave out: CANN has no such level, but the database stores zeros for it."""
 
 
 def samples_in(spans: Spans) -> Frame:

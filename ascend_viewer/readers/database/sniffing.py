@@ -38,7 +38,7 @@ def sniff(database: Database) -> tuple[Facts, tuple[int | None, ...]]:
 
 
 def stored_parallel_facts(database: Database) -> Facts:
-    """torch_npu copies `profiler_metadata.json` into `META_DATA`, a row for each key."""
+    """Reads the copy of `profiler_metadata.json` that torch_npu keeps in `META_DATA`."""
     document = {}
     query = (
         f"SELECT name, value FROM META_DATA WHERE length(value) <= {MAX_METADATA_BYTES} LIMIT 256"
@@ -66,7 +66,7 @@ def _column(database: Database, table: str, expression: str) -> list[int]:
 
 
 def _rows(database: Database, query: str) -> list[Any]:
-    """Nothing where the table or column is missing or damaged."""
+    """Runs a query. It gives no rows if the table or column is missing or damaged."""
     if query.partition(" FROM ")[2].split()[0] not in database.tables:
         return []
     try:

@@ -9,7 +9,7 @@ from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.grouping import cumulative_count, group_rows
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.readers.conventions import ids
-from ascend_viewer.readers.database.connection import Column, Database, integer, joined
+from ascend_viewer.readers.database.connection import Column, Database, integer, rows_for
 
 KERNEL_TABLES = ("COMPUTE_TASK_INFO", "COMMUNICATION_SCHEDULE_TASK_INFO")
 """The kernels that compute, and those that run a collective on the AI CPU."""
@@ -23,7 +23,7 @@ class Spans:
         """The notices to give so far: the count for each code."""
 
     def read(self, table: str, /, **columns: Column) -> Frame:
-        """With `start_ns` and `duration_ns`. A row without an end is an instant."""
+        """Reads a table with `start_ns` and `duration_ns`. A row without an end is an instant."""
         return self._timed(self.database.read(table, **_TIMES, **columns))
 
     def _timed(self, rows: Frame) -> Frame:
@@ -34,7 +34,7 @@ class Spans:
         return rows.without("end_ns").assign(duration_ns=duration_ns).take(timed)
 
     def on_threads(self, table: str, /, **columns: Column) -> Frame:
-        """With `process` and `thread`, which the file packs into one number."""
+        """As `read`, with `process` and `thread`, which the file packs into one number."""
         rows = self.read(table, thread=integer("globalTid"), **columns)
         packed, stated = rows["thread"], known(rows["thread"])
         return rows.assign(
@@ -44,7 +44,7 @@ class Spans:
 
     @cached_property
     def tasks(self) -> Frame:
-        """A graph that is replayed repeats each task's `id`; `execution` counts them from 0."""
+        """The `TASK` table. A replayed graph repeats each `id`; `execution` counts those from 0."""
         numbers = {name: integer(f"{name}Id") for name in ("stream", "task", "context", "model")}
         rows = self.database.read(
             "TASK",
@@ -61,7 +61,7 @@ class Spans:
 
     @cached_property
     def inner_tasks(self) -> Frame:
-        """Without the task that only wraps a mixed kernel or a collective's subtasks."""
+        """The tasks, without those that only wrap a mixed kernel or a collective's subtasks."""
         tasks = self.tasks
         launches = group_rows(*(tasks[key] for key in ("device", "stream", "task", "connection")))
         is_subtask = known(tasks["context"])
@@ -89,7 +89,7 @@ class Spans:
         )
         if not known(rows["device"]).all():
             tasks = self.tasks.select("connection", "device")
-            rows = rows.assign(device=joined(tasks, "connection", rows["connection"])["device"])
+            rows = rows.assign(device=rows_for(tasks, "connection", rows["connection"])["device"])
         return rows.assign(**{n: self.database.strings(rows[n]) for n in ("name", "type", "group")})
 
     @cached_property
@@ -128,7 +128,7 @@ class Spans:
 
 
 def executions(task_ids: np.ndarray, times_ns: np.ndarray) -> np.ndarray:
-    """For each row, how many rows of the same task are earlier; by place, if a time is lost."""
+    """Numbers each task's rows from 0, in order of time or, if a time is lost, of place."""
     order = stable_order(times_ns) if (times_ns > 0).all() else np.arange(len(times_ns))
     numbers = np.empty(len(order), np.int64)
     numbers[order] = cumulative_count(task_ids[order])

@@ -10,7 +10,7 @@ from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.conventions import last_numbers, texts, whole_numbers
-from ascend_viewer.readers.database.connection import Database, integer, join, real, text
+from ascend_viewer.readers.database.connection import Database, find_known, integer, real, text
 from ascend_viewer.readers.database.sniffing import stored_parallel_facts
 from ascend_viewer.readers.database.spans import Spans
 from ascend_viewer.readers.sidecars.metadata import groups_file_near, parallel_facts
@@ -59,7 +59,7 @@ def collective_times_in(spans: Spans) -> Frame:
 
 
 def link_totals_in(spans: Spans) -> Frame:
-    """Only the totals: the matrix's other rows are single collectives that these include."""
+    """Reads the matrix's totals. Its other rows are single collectives, which these include."""
     rows = spans.database.read(
         "CommAnalyzerMatrix",
         source=text("src_rank"),
@@ -88,7 +88,7 @@ def link_totals_in(spans: Spans) -> Frame:
 
 
 def _group_members(file: Path) -> dict[str, list[int]]:
-    """From `profiler_metadata.json`, or from its copy in the framework's database beside `file`."""
+    """Reads each group's ranks from `profiler_metadata.json`, or the database beside `file`."""
     if described_in := groups_file_near(file):
         return parallel_facts(described_in).groups or {}
     for sibling in sorted(file.parent.glob("ascend_*_profiler*.db"))[:1]:
@@ -98,7 +98,7 @@ def _group_members(file: Path) -> dict[str, list[int]]:
 
 
 def _global_ranks(places: np.ndarray, groups: Text, members: dict[str, list[int]]) -> np.ndarray:
-    """The file numbers ranks within each group. They stay so where its members are not known."""
+    """Turns places in a group into ranks of the job, where the group's members are known."""
     ranks = places.copy()
     for group in members.keys() & groups.labels:
         rows = groups.isin(group) & (places >= 0) & (places < len(members[group]))
@@ -107,7 +107,10 @@ def _global_ranks(places: np.ndarray, groups: Text, members: dict[str, list[int]
 
 
 def _traffic(spans: Spans, collectives: Frame) -> dict[str, np.ndarray]:
-    """The table has a row per packet size, each with the totals, and none for an unused route."""
+    """Returns each collective's SDMA and RDMA bytes and times, which are 0 for an unused route.
+
+    The table has a row per packet size, and each of them repeats the totals.
+    """
     if "CommAnalyzerBandwidth" not in spans.database.tables:
         return {}
     rows = spans.database.read(
@@ -122,7 +125,7 @@ def _traffic(spans: Spans, collectives: Frame) -> dict[str, np.ndarray]:
     columns = {}
     for route in ("sdma", "rdma"):
         chosen = rows["transport"].isin(route.upper())
-        found = join(stated[chosen], wanted)
+        found = find_known(stated[chosen], wanted)
         columns[f"{route}_bytes"] = whole_numbers(np.append(rows["size"][chosen], 0)[found], _MB)
         columns[f"{route}_ns"] = whole_numbers(np.append(rows["transit"][chosen], 0)[found], _MS)
     return columns

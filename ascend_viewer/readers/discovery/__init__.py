@@ -1,1 +1,4 @@
-"""The stages of `readers.discover`: search, unpack, explain, and group into processes and runs."""
+"""From paths to runs: searching, unpacking, and grouping sources into processes and jobs.
+
+`discover.discover` runs these stages in order.
+"""

@@ -5,7 +5,7 @@ from ascend_viewer.model.errors import ProfileError
 
 MAX_EXPANDED_BYTES = 16 * 2**30
 MAX_EXPANSION = 500
-"""Profiles shrink 5 to 50 times. The ratio counts only from `ALWAYS_ALLOWED_BYTES` on."""
+"""The most that an archive above `ALWAYS_ALLOWED_BYTES` may expand. Profiles do 5 to 50 times."""
 ALWAYS_ALLOWED_BYTES = 256 * 2**20
 MAX_ENTRIES = 100_000
 

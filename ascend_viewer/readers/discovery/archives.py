@@ -73,7 +73,7 @@ def unpacked_name(archive: Path) -> str:
 
 
 def may_hold_profile(archive: Path) -> bool:
-    """From a peek, so that a folder's unrelated archives need not be unpacked."""
+    """Guesses from its name and first entries, so that unrelated archives need not be unpacked."""
     with contextlib.suppress(OSError, ProfileError, *_DAMAGED), archive.open("rb") as file:
         if _PROFILE_SIGNS.search(os.fsencode(archive.name)):
             return True
@@ -85,7 +85,10 @@ def may_hold_profile(archive: Path) -> bool:
 
 
 def unpack(archive: Path, scratch: Path, allowance: Allowance, progress: Progress) -> Unpacked:
-    """Raises `ProfileError` if it is too large, or cannot be read or written."""
+    """Unpacks an archive below `scratch`, unless that has been done already.
+
+    Raises `ProfileError` if it is too large, or cannot be read or written.
+    """
     try:
         status = archive.stat()
         allowance.packed_bytes = allowance.packed_bytes or status.st_size
@@ -117,7 +120,7 @@ def _fill(entry: Path, archive: Path, allowance: Allowance, progress: Progress) 
 
 
 class _Unpacking:
-    """Writes only plain files, under names made from the harmless parts of the entries'."""
+    """Unpacks one archive. It writes only plain files, and none outside its folder."""
 
     def __init__(
         self, file: IO[bytes], folder: Path, allowance: Allowance, progress: Progress
@@ -168,7 +171,7 @@ class _Unpacking:
                         self._target(readable(member.name)).hardlink_to(original)
 
     def _count_ahead(self, archive: Path, done: int) -> None:
-        """Counting a crowded tar's entries is far quicker than writing them up to the limit."""
+        """Counts a crowded tar's entries against the limit, far sooner than writing them would."""
         with (
             contextlib.suppress(*_DAMAGED),
             archive.open("rb") as file,
@@ -229,7 +232,7 @@ def _decompressed(file: IO[bytes]) -> IO[bytes]:
 
 
 def _opened_zip(file: IO[bytes], allowance: Allowance) -> zipfile.ZipFile:
-    """`ZipFile` loads every entry before it tells their number, which the file's end states."""
+    """Opens a zip, first checking the entry count at its end, since `ZipFile` loads every entry."""
     file.seek(max(file.seek(0, os.SEEK_END) - _COPY_BYTES // 8, 0))
     if stated := _ZIP64_ENTRY_COUNT.search(file.read()):
         allowance.check(0, int.from_bytes(stated[1], "little"))
@@ -237,7 +240,7 @@ def _opened_zip(file: IO[bytes], allowance: Allowance) -> zipfile.ZipFile:
 
 
 def _zip_name(member: zipfile.ZipInfo) -> str:
-    """Without the flag for UTF-8, names are in the code page of whoever packed them."""
+    """Decodes an entry's name. Without the flag for UTF-8, it is in the packer's code page."""
     if member.flag_bits & 0x800:
         return member.filename
     return readable(member.filename.encode("cp437", "replace").decode("utf-8", "surrogateescape"))

@@ -21,7 +21,7 @@ from ascend_viewer.readers.discovery.places import (
 )
 
 _SNIFF_SLACK_NS = 3600 * SECOND_NS
-"""Sniffing a trace may see only host events, from long before the first kernel."""
+"""How far off a sniffed time may be. A trace may begin long before its first kernel."""
 _LOOSE_SLACK_NS = 60 * SECOND_NS
 _SPAN_SLACK_NS = 10 * SECOND_NS
 
@@ -32,7 +32,7 @@ class Bundle:
 
     home: Path
     is_process_folder: bool
-    """The profiler made its home for one process, so all that is inside belongs together."""
+    """Whether the profiler made `home` for one process, so that all inside belongs together."""
     members: list[Found] = field(default_factory=list)
     identity: Identity = field(default_factory=Identity)
     kinds: set[str] = field(default_factory=set)
@@ -103,14 +103,14 @@ def _by_home(found: list[Found]) -> dict[tuple[Path, bool], list[Found]]:
 
 
 def _authority(found: Found) -> tuple[object, ...]:
-    """The best operator lists first, descriptions last; of two exports, the newer."""
+    """A sort key: the best operator lists first, descriptions last, and newer exports first."""
     source = found.source
     exported_at = EXPORT_TIME.findall(source.path.name)
     return source.provides.get("operators", 0), bool(source.provides), exported_at
 
 
 def _split_process_folder(home: Path, members: list[Found]) -> list[Bundle]:
-    """One bundle, unless someone put another capture's files in."""
+    """Bundles a process's folder as one, unless someone put another capture's files in it."""
     bundles: list[Bundle] = []
     for found in members:
         fitting = [bundle for bundle in bundles if not _is_stranger(found, bundle)]
@@ -164,7 +164,10 @@ def _split_loose(home: Path, members: list[Found]) -> list[Bundle]:
 
 
 def _is_exported_again(namesake: Found, bundles: list[Bundle]) -> bool:
-    """A table without times may be another capture's, unless there is only one operator list."""
+    """Whether a file with an earlier one's name and identity is surely of the same capture.
+
+    A table without times may be another capture's, unless there is only one operator list.
+    """
     has_times = namesake.identity.start_ns is not None
     return has_times or (len(bundles) == 1 and bundles[0].provides("operators"))
 
@@ -183,7 +186,7 @@ def _closest(found: Found, bundles: list[Bundle]) -> Bundle:
 
 
 def _distance(found: Found, bundle: Bundle) -> tuple[int, ...]:
-    """Where times and devices cannot tell, names can: `before_…` goes with `before_…`."""
+    """A sort key for the bundle that fits best: by devices, by times, and then by names."""
     name, other_name = found.source.path.stem, bundle.members[0].source.path.stem
     shared_words = set(re.split(r"[\W_]+", name)) & set(re.split(r"[\W_]+", other_name))
     times = [int("".join(EXPORT_TIME.findall(text)[:1]) or 0) for text in (name, other_name)]

@@ -14,7 +14,7 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.progress import no_progress
 from ascend_viewer.model.sources import Source, Wanted
 from ascend_viewer.readers.conventions import SPREADSHEET_STEP_NS
-from ascend_viewer.readers.database.connection import Database
+from ascend_viewer.readers.database.connection import SQLITE_MAGIC, Database
 from ascend_viewer.readers.discovery.originals import begin_alike, ends_of
 from ascend_viewer.readers.reader import HEAD_BYTES, LARGE_SOURCE_BYTES, head_of, size_bytes
 from ascend_viewer.readers.registry import READERS
@@ -26,12 +26,12 @@ _BLOCK_BYTES = 2**20
 
 
 def record_count(source: Source) -> int:
-    """Rows of a table, tasks of a database, objects of JSON or bytes of a folder; 0 if damaged."""
+    """Counts a table's rows, a database's tasks, JSON objects or a folder's bytes; or gives 0."""
     head = head_of(source.path)
     with contextlib.suppress(OSError, ProfileError):
         if source.path not in source.files:
             return size_bytes(source.files)
-        if head.startswith(b"SQLite"):
+        if head.startswith(SQLITE_MAGIC):
             return rows_in_database(source.path, "TASK")
         if head.lstrip().startswith((b"{", b"[")):
             return sum(_occurrences(file, b"{") for file in source.files)
@@ -40,7 +40,7 @@ def record_count(source: Source) -> int:
 
 
 def rows_in_database(file: Path, table: str) -> int:
-    """0 if it cannot be told."""
+    """Counts a table's rows. It gives 0 if they cannot be counted."""
     with (
         contextlib.suppress(OSError, ProfileError, sqlite3.Error),
         contextlib.closing(Database(file)) as database,

@@ -25,13 +25,13 @@ from ascend_viewer.readers.reader import size_bytes
 _MAX_CANDIDATES = 16
 """How many bundles are kept under one key, so that the time stays linear."""
 _SAMPLING_SLACK_NS = 60 * SECOND_NS
-"""A file's span is taken from its first and last rows, so that of a sorted copy is too short."""
+"""How far off a copy's span may be. It comes from the first and last rows, which sorting moves."""
 _QUICKLY_READ_BYTES = 2 * 2**20
 _NAME_BREAK = re.compile(r"[^a-zA-Z0-9]")
 
 
 def with_copies_merged(bundles: list[Bundle], dropped: list[Path]) -> list[Bundle]:
-    """Two paths that were opened side by side stay two, so that they can be compared."""
+    """Merges each copy into its original. Two paths that were opened side by side stay two."""
     if len(bundles) < 2 or (len(dropped) == 2 and {*map(_path_of, bundles)} == {*dropped}):
         return bundles
     originals: dict[object, list[Bundle]] = defaultdict(list)
@@ -105,7 +105,7 @@ def _is_copy(copy: Bundle, original: Bundle) -> bool:
 
 
 def _looks_copied(copy: Found, original: Found) -> bool:
-    """Equal captures under unrelated names, such as `before/w0` and `after/w0`, stay two."""
+    """Whether names and places suggest a copy. Those of `before/w0` and `after/w0` do not."""
     mine, its = copy.place.parts, original.place.parts
     while len(mine) > 1 and len(its) > 1 and mine[0] == its[0]:
         mine, its = mine[1:], its[1:]

@@ -116,7 +116,7 @@ def _summary_runs(
 
 
 def _with_graphs(runs: list[Run], graphs: dict[Path, Path]) -> list[Run]:
-    """A dump joins the runs nearest to it; with no profile at all, dumps make a run."""
+    """Gives each dump to the runs nearest to it. With no runs at all, the dumps make one."""
     if not runs:
         path = _common(folder / file.name for file, folder in graphs.items())
         return [Run(path.name, path, graph_files=tuple(sorted(graphs, key=natural_order)))]
@@ -143,7 +143,7 @@ def _shared_out(runs: list[Run], placed: list[tuple[Path, T]]) -> list[tuple[T, 
 
 
 def _named(runs: list[Run], dropped: list[Path]) -> list[Run]:
-    """A lone run is called what was dropped; several, by their paths below that."""
+    """Names the runs: a lone one after what was opened, and several by their paths below that."""
     if len(runs) == 1 and len(dropped) == 1:
         return [replace(runs[0], name=_name_of(dropped[0], runs[0].path), path=dropped[0])]
     root = _common(run.path for run in runs)
@@ -160,7 +160,7 @@ def _named(runs: list[Run], dropped: list[Path]) -> list[Run]:
 
 
 def _name_of(dropped: Path, found: Path) -> str:
-    """`ASCEND_PROFILER_OUTPUT` says less than the rank's folder around it."""
+    """Names a lone run. If an inner folder was opened, it takes the rank's folder around it."""
     is_inner = dropped.is_dir() and dropped.is_relative_to(found)
     return (found if is_inner else dropped).name or str(dropped)
 

@@ -11,6 +11,7 @@ from ascend_viewer.readers.csv.sheets.encoding import text_of
 from ascend_viewer.readers.csv.sheets.sheet import is_binary
 from ascend_viewer.readers.csv.sheets.workbook import is_workbook, worksheets
 from ascend_viewer.readers.csv.unread import unread_table
+from ascend_viewer.readers.database.connection import SQLITE_MAGIC
 from ascend_viewer.readers.kernel.files import is_capture_table
 from ascend_viewer.readers.reader import HEAD_BYTES, LFS_POINTER
 from ascend_viewer.readers.sidecars import metadata
@@ -62,7 +63,7 @@ def why_unusable(file: Path, shown_as: Path) -> Notice:
 
 
 def nothing_found(paths: list[Path], causes: list[Notice], is_cut_short: bool) -> ProfileError:
-    """One message for a drop that gave no profile."""
+    """Returns the error for opened paths that hold no profile."""
     path = ", ".join(map(str, paths[:3])) + ("…" if len(paths) > 3 else "")
     if is_cut_short:
         message = _(
@@ -93,7 +94,7 @@ def _kind_of(head: bytes) -> str | None:
         return "archive-unsupported"
     if head.startswith(_OLD_WORKBOOK):
         return "workbook-unsupported"
-    if head.startswith(b"SQLite format 3"):
+    if head.startswith(SQLITE_MAGIC):
         return "database-unrelated"
     if metadata.is_description(head):
         return "description-damaged"

@@ -11,7 +11,7 @@ from ascend_viewer.readers.extract.layout import KIND
 
 
 def extracts_in(found: list[Found]) -> tuple[list[Run], list[Found]]:
-    """The runs, and the sources that belong to none of them."""
+    """Returns a run for each extract, and the sources that belong to none of them."""
     extracts = defaultdict(list)
     for rank in found:
         if rank.source.kind == KIND:
@@ -21,7 +21,7 @@ def extracts_in(found: list[Found]) -> tuple[list[Run], list[Found]]:
 
 
 def beside_profiles(extracts: list[Run], dropped: list[Path], notices: list[Notice]) -> list[Run]:
-    """Those that were opened by name. One that lies in a profile's folder must not replace it."""
+    """Returns the extracts that were opened by name. Others must not displace a profile."""
     named = [run for run in extracts if {run.path, nearest_on_disk(run.path)} & set(dropped)]
     notices += [Notice.of("extract-beside", file=r.path) for r in extracts if r not in named]
     return named

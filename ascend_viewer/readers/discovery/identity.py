@@ -34,7 +34,7 @@ class Identity:
         return self.start_ns != self.end_ns
 
     def joined(self, other: Identity) -> Identity:
-        """Both together; where they disagree, this one is right."""
+        """Merges two identities. Where they disagree, this one wins."""
         start_ns, end_ns = self.start_ns, self.end_ns
         if start_ns is None or end_ns is None:
             start_ns, end_ns = other.start_ns, other.end_ns
@@ -49,7 +49,10 @@ class Identity:
         )
 
     def gap_ns(self, other: Identity) -> int | None:
-        """0 if they overlap. None if a time is unknown, or only one is on the wall clock."""
+        """Returns the time between two captures, or 0 if they overlap.
+
+        It is None if a time is unknown, or only one is on the wall clock.
+        """
         if None in (self.start_ns, other.start_ns):
             return None
         assert self.start_ns and self.end_ns and other.start_ns and other.end_ns
@@ -58,7 +61,7 @@ class Identity:
         return max(0, self.start_ns - other.end_ns, other.start_ns - self.end_ns)
 
     def is_within(self, limit_ns: int, other: Identity) -> bool:
-        """True as well where times cannot tell."""
+        """Whether the gap between them is at most this long, or unknown."""
         return (self.gap_ns(other) or 0) <= limit_ns
 
     def has_other_ids(self, other: Identity) -> bool:

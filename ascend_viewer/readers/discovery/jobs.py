@@ -72,7 +72,10 @@ class _Job:
         return not is_repeated and all(_are_on_two_hosts(member, r) for r in rivals or [first])
 
     def takes_all(self, other: _Job) -> bool:
-        """Two folders that each have a rank 0 are two jobs, even on different devices."""
+        """Whether all of another job's members fit.
+
+        Folders that both have a rank 0 are two jobs.
+        """
         repeats_ranks = (self._ranks & other._ranks) - {None}
         if repeats_ranks and self.first.parent != other.first.parent:
             return False
@@ -84,7 +87,7 @@ class _Job:
 
 
 def jobs_of(bundles: list[Bundle]) -> list[list[Bundle]]:
-    """Neighbours are paired first, so that copies of one job in two folders stay two runs."""
+    """Groups bundles into jobs, neighbours first, so that copies of one job stay two runs."""
     by_folder = defaultdict(list)
     for member in map(_Member, bundles):
         by_folder[member.parent].append(_Job(member))
@@ -110,7 +113,7 @@ def _merged(parts: list[_Job]) -> list[_Job]:
 
 
 def _are_on_two_hosts(member: _Member, other: _Member) -> bool:
-    """True of two processes that use one device number at once, unless one is a copy."""
+    """Whether two processes with one device number ran at once, and neither is a copy."""
     mine, theirs = member.identity, other.identity
     if mine.process is not None and theirs.process is not None:
         are_distinct = mine.process != theirs.process

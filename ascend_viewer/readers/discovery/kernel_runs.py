@@ -1,4 +1,4 @@
-"""Each capture of `msprof op`, however many folders it has, and each PyPTO run stands alone."""
+"""Runs of their own: each capture of `msprof op`, however many folders, and each PyPTO run."""
 
 import os
 from collections import defaultdict
@@ -11,7 +11,7 @@ from ascend_viewer.readers.pypto import files as pypto
 
 
 def kernel_runs_in(found: list[Found]) -> tuple[list[Run], list[Found]]:
-    """The runs, and the sources that belong to none of them."""
+    """Returns those runs, and the sources that belong to none of them."""
     captures = defaultdict(list)
     for part in found:
         if part.source.kind == KIND:

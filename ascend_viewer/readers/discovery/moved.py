@@ -25,7 +25,7 @@ def merged_nearby(bundles: list[Bundle]) -> list[Bundle]:
 
 
 def _absorb(neighbours: list[Bundle]) -> Iterable[Bundle]:
-    """Move each bundle into the one neighbour that is the same capture; yields those moved."""
+    """Merges each bundle into the one neighbour of the same capture, and returns those merged."""
     by_kinds = defaultdict(list)
     for bundle in neighbours:
         by_kinds[frozenset(bundle.kinds), bundle.has_raw].append(bundle)

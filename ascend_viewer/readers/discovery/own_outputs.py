@@ -51,7 +51,7 @@ def without_own_outputs(
 
 
 def _worth_opening(own_tables: list[Found]) -> list[Found]:
-    """Beside a list of operators, a report's other tables only repeat it."""
+    """Returns the operator lists if there are any, since a report's other tables repeat them."""
     return [item for item in own_tables if "operators" in item.source.provides] or [*own_tables]
 
 
@@ -74,7 +74,10 @@ def _may_be_traced(trace: Found, other: Found) -> bool:
 
 
 def _is_export_of(found: Found, captures_by_start_s: dict[int, list[Found]]) -> bool:
-    """`export` names its CSVs after the capture's start; the profiler, after the export's."""
+    """Whether `export` wrote this CSV from one of these captures.
+
+    `export` puts the capture's start in a file's name, and the profiler the time of exporting.
+    """
     stamps = EXPORT_TIME.findall(found.source.path.name)
     if not stamps or found.is_folder or found.source.kind in ("trace", "database"):
         return False

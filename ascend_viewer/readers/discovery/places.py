@@ -34,7 +34,7 @@ class Found:
     is_folder: bool = False
     """Whether the source is that folder, rather than a file in it."""
     known_as: Identity | None = None
-    """For a source whose own times and ids do not tell its capture."""
+    """The identity to use instead, for a source whose own times and ids do not tell its capture."""
 
     @cached_property
     def identity(self) -> Identity:

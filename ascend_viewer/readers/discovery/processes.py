@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from functools import reduce
+from operator import attrgetter
 
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.sources import Facts, Process, Source
@@ -11,13 +12,15 @@ from ascend_viewer.readers.discovery.identity import Identity
 
 _NO_FACTS = Facts()
 _SAMPLED_KINDS = ("op_summary", "kernel_details", "trace")
-"""Discovery sees only a few of their rows."""
+"""The kinds of source of which discovery sees only a few rows."""
 
 
 def processes_of(bundle: Bundle, is_alone: bool) -> tuple[list[Process], list[Notice]]:
     """One process, or one per device where each device has files of its own."""
     sources = sorted(
-        (found.source for found in bundle.members), key=_operator_quality, reverse=True
+        (found.source for found in bundle.members),
+        key=attrgetter("operator_priority"),
+        reverse=True,
     )
     path = bundle.home if is_alone else bundle.members[0].place
     facts = _facts_of(sources)
@@ -41,19 +44,15 @@ def processes_of(bundle: Bundle, is_alone: bool) -> tuple[list[Process], list[No
 
 
 def with_devices_left_open(process: Process) -> Process:
-    """Sniffing can miss a device, so a lone process takes its devices from the full import."""
+    """Makes a lone process take its devices from the full import, since sniffing can miss one."""
     best, *others = process.sources
     if best.kind not in _SAMPLED_KINDS or len(best.devices or ()) != 1:
         return process
     return replace(process, sources=(replace(best, devices=None), *others))
 
 
-def _operator_quality(source: Source) -> int:
-    return source.provides.get("operators", -1)
-
-
 def _facts_of(sources: list[Source]) -> Facts:
-    """Descriptions and raw captures come first, since a table's facts are only sampled."""
+    """Merges the sources' facts. Descriptions and raw captures win, as a table's are sampled."""
     ordered = sorted(sources, key=lambda s: (bool(s.provides), s.path in s.files))
     facts = reduce(Facts.filled_from, (s.facts for s in ordered if s.facts != _NO_FACTS), _NO_FACTS)
     # The capture's own clock readings bound its operators; the framework's are only near them.
@@ -65,7 +64,7 @@ def _facts_of(sources: list[Source]) -> Facts:
 
 
 def _devices_of(sources: list[Source], facts: Facts) -> frozenset[int]:
-    """Those that the operators name, or else those that most sources name. Empty if unknown."""
+    """Returns the devices that the operators name, or else most sources. Empty if unknown."""
     if sources[0].devices is None and "operators" in sources[0].provides:
         return frozenset()
     named = [(source, devices) for source in sources if (devices := Identity.of(source).devices)]

@@ -21,9 +21,9 @@ _LISTS = ("kernel_details", "op_summary")
 _MAX_RIVALS = 20
 _MAX_FILES_NAMED = 3
 _SPARE_RECORDS = 2
-"""A spreadsheet may add a title and a total."""
+"""How many more rows a copy may have: a spreadsheet may add a title and a total."""
 _EXCERPT_SHARE = 0.75
-"""Formats count operators a little differently. A list with less than this share is an excerpt."""
+"""A list with less than this share of another's rows is an excerpt. Formats differ a little."""
 
 
 def choose_sources(bundle: Bundle) -> None:
@@ -107,7 +107,7 @@ def _notices_for(loser: Found, best: Found) -> Iterator[Notice]:
 
 
 def _demote_renamed(bundle: Bundle) -> None:
-    """A renamed file may be filtered, so an original with the same tables comes before it."""
+    """Puts a renamed file after an original with the same tables, since it may be filtered."""
     originals = [f for f in bundle.data if f.is_folder or table_named(f.place)]
     for found in bundle.data:
         if found in originals:
@@ -152,7 +152,7 @@ def _is_far_shorter(found: Found, whole: Found) -> bool:
 
 
 def _estimated_rows(found: Found) -> float:
-    """From the lines at both ends, which spares reading a list that is plainly whole."""
+    """Estimates a list's rows from the lines at both ends of its files."""
     rows = 0.0
     with contextlib.suppress(OSError):
         for file in found.source.files:

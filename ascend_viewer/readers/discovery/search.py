@@ -58,7 +58,7 @@ class Search:
         """Where each folder of unpacked files is said to be."""
         self._archives: list[tuple[Path, int]] = []
         self._allowances: dict[Path, Allowance] = defaultdict(Allowance)
-        """By outermost archive."""
+        """What each outermost archive may still expand to."""
         self._unlikely_archives: list[Path] = []
         self._skipped_archives: dict[Path, Notice] = {}
         """Archives that have been unpacked beside themselves already."""
@@ -110,7 +110,7 @@ class Search:
         self.notices += [Notice.of("file-special", file=f) for f in files if not f.is_file()]
 
     def _examine(self, folder: Folder, nesting: int) -> bool:
-        """Whether the folder is part of a profile."""
+        """Shows a folder to the readers, and returns whether it is part of a profile."""
         if folder.path.name.startswith(CLUSTER_FOLDER):
             for source in cluster.READER.recognise(folder):
                 self._add(source)
@@ -134,7 +134,10 @@ class Search:
         return is_fruitful or is_inside_capture
 
     def _recognise(self, folder: Folder) -> bool:
-        """Leaves in `folder.files` those that nobody took."""
+        """Asks each reader for its sources, and returns whether any had some.
+
+        It leaves in `folder.files` those that nobody took.
+        """
         before = len(self.found) + len(self.graphs)
         place = self._place_of(folder.path)
         for file in graph_files_in(folder):
@@ -205,7 +208,7 @@ class Search:
             self._search_folder(unpacked.folder, nesting + 1)
 
     def _add_nearby_metadata(self) -> None:
-        """A rank's small descriptions may lie above or beside what was dropped."""
+        """Adds the small descriptions of a rank that lie above or beside what was opened."""
         described = self.walk.listed | {f.folder for f in self.found if not f.source.provides}
         for found in list(self.found):
             outer = outer_folder(found.folder)

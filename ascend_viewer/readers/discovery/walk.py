@@ -16,7 +16,7 @@ MAX_FOLDER_ENTRIES = 200_000
 FILES_AT_A_TIME = 2000
 
 _REWARD_S = 0.01
-"""Each folder of a profile extends the limit, so that no number of ranks reaches it."""
+"""How much each folder of a profile extends the limit, so that no number of ranks reaches it."""
 _MAX_CAPTURE_SUBFOLDERS = 100
 """Readers may look into a folder's subfolders; one with more than this is no capture."""
 _SKIPPED_FOLDERS = {
@@ -37,7 +37,7 @@ _UNRELATED_SUFFIXES = frozenset(
 
 
 class Walk:
-    """Follows links, but enters no folder twice."""
+    """Walks folder trees. It follows links, but enters no folder twice."""
 
     def __init__(self, avoided: Path) -> None:
         self._avoided = avoided
@@ -127,5 +127,5 @@ def _is(test: Callable[[], bool]) -> bool:
 
 
 def _leads_outward(entry: os.DirEntry[str], folder: Path) -> bool:
-    """A link to a folder above would bring in everything beside what was asked for."""
+    """Whether it links to a folder above, which would bring in all beside what was opened."""
     return entry.is_symlink() and folder.resolve().is_relative_to(os.path.realpath(entry))

@@ -22,7 +22,7 @@ _LATEST_NS = 2**62
 
 
 def find_ranks(folder: Folder) -> Iterator[Source]:
-    """A rank whose description is damaged is a source too, so that reading it says why."""
+    """Yields a source for each rank, even one with a damaged description: reading it says why."""
     if (file := folder.path / layout.MANIFEST) not in folder.files:
         return
     for place in range(manifest_in(folder.path).ranks):
@@ -60,7 +60,7 @@ def stored_rank(file: Path) -> StoredRank:
 
 
 def _are_within(value: Any, low: int, high: int) -> bool:
-    """Every number in it, however deep."""
+    """Whether every number in a nested value lies between `low` and `high`."""
     if isinstance(value, dict | list | tuple):
         items = value.values() if isinstance(value, dict) else value
         return all(_are_within(item, low, high) for item in items)

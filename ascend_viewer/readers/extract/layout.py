@@ -22,7 +22,7 @@ RANK_FILE = "rank.json"
 MOST_RANKS = 100_000
 
 TABLES = tuple(name for name in SCHEMAS if name not in {*VENDOR_TABLES, "inventory", "health"})
-"""The others describe the files of a raw capture, which an extract does not hold."""
+"""The tables that an extract may hold: all but those that describe a raw capture's files."""
 
 
 class Header(msgspec.Struct):
@@ -34,7 +34,7 @@ class Header(msgspec.Struct):
 
 class Manifest(Header):
     name: str
-    """Of the profile that it was taken from."""
+    """The name of the profile that it was taken from."""
     scope: str
     """What was chosen, as options of the command; empty for the whole profile."""
     ranks: Annotated[int, msgspec.Meta(ge=1, le=MOST_RANKS)]

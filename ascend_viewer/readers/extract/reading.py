@@ -22,14 +22,17 @@ from ascend_viewer.readers.extract.files import stored_rank
 MOST_COLUMNS = 1000
 MOST_BYTES = 16 * 2**30
 MOST_EXPANSION = 1000
-"""Of a table in memory over its file. The ratio counts only from `_ALWAYS_ALLOWED_BYTES` on."""
+"""How many times its file's size a table above `_ALWAYS_ALLOWED_BYTES` may take in memory."""
 _ALWAYS_ALLOWED_BYTES = 256 * 2**20
 _CELL_BYTES = 8
 _MOST_SIZE = 2**50
 
 
 def read_rank(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
-    """A damaged table costs only itself."""
+    """Reads the wanted tables of one rank.
+
+    A damaged table gives a notice, and the rest are read.
+    """
     stored = stored_rank(source.path)
     tables, notices = {}, [notice for notice in stored.notices if _can_be_worded(notice)]
     for name in wanted.tables.intersection(stored.tables, layout.TABLES):
@@ -64,7 +67,10 @@ def _table_in(file: Path, name: str) -> Frame:
 
 
 def _check_size(metadata: pq.FileMetaData, file_bytes: int) -> None:
-    """A few bytes of Parquet can stand for billions of rows."""
+    """Raises `ValueError` for a table that is too large.
+
+    A few bytes can stand for billions of rows.
+    """
     if metadata.num_columns > MOST_COLUMNS:
         raise ValueError(_("it has more than {count:,} columns").format(count=MOST_COLUMNS))
     size_bytes = 0

@@ -42,7 +42,7 @@ def normalise(reading: Reading, source: Source) -> Reading:
 
 
 def checked(reading: Reading, source: Source) -> Reading:
-    """For rows that were normalised before they were stored, and may have been changed since."""
+    """Checks rows that were normalised before they were stored, and may have been changed since."""
     reading = without_absurd_values(without_stray_times(reading, source.path), source.path)
     reading = with_plausible_memory(reading, source.path)
     tables = {name: in_time_order(name, frame) for name, frame in reading.tables.items()}

@@ -29,7 +29,10 @@ _LONGEST_NS, _MOST = 10**14, 10**15
 
 
 def with_launches_as_operators(reading: Reading, file: Path) -> Reading:
-    """A launch has no start time. Its ratios are sums over its cores, never means of ratios."""
+    """Adds an operator for each launch of a kernel capture. It has no start time.
+
+    Its ratios come from sums over its cores, and are never means of ratios.
+    """
     if not (launches := reading.tables.get("kernel_launches")):
         return reading
     cores = reading.tables.get("kernel_cores", empty_table("kernel_cores"))
@@ -94,7 +97,7 @@ def _operators(launches: Frame, cores: Frame) -> Frame:
 
 
 def _counters(cores: Frame, count: int, side: str, pipes: dict[str, str]) -> dict[str, np.ndarray]:
-    """Times are means over the cores, as in an operator list."""
+    """Returns one side's counters. Times are means over the cores, as in an operator list."""
     launches = Groups.numbered(cores["launch"].astype(np.intp), count)
     time_us = launches.mean(cores["time_ns"]) / 1000
     cycles = launches.sum(cores["cycles"])

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ascend_viewer.columns.frame import known, where_known
 from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.schema import FUSION_SIZES
 from ascend_viewer.model.sources import Reading
 
 _MOST_BYTES = 2**42
@@ -14,12 +15,12 @@ _SIZE_COLUMNS = {
         *("bytes", "total_allocated", "total_reserved"),
         *("release_total_allocated", "release_total_reserved"),
     ),
-    "fusions": ("input_bytes", "output_bytes", "weight_bytes", "workspace_bytes", "total_bytes"),
+    "fusions": FUSION_SIZES,
 }
 
 
 def with_plausible_memory(reading: Reading, file: Path) -> Reading:
-    """Such a size becomes unknown, and such a sample is left out of its curve."""
+    """Makes impossible sizes unknown, and leaves impossible samples out of their curves."""
     tables, count = dict(reading.tables), 0
     for name, columns in _SIZE_COLUMNS.items():
         for column in (column for column in columns if column in tables.get(name, ())):

@@ -31,7 +31,10 @@ _COLLECTIVE_TYPE = r"^(hcom_[A-Za-z]+_)_.*|^(\w+)AicpuKernel_.*|^(?:.*/)?([A-Za-
 
 
 def with_settled_operators(reading: Reading, file: Path) -> Reading:
-    """A reader may state `is_communication` for kernels that only its file can tell."""
+    """Settles the operators' roles, groups and waits, and drops the rows that are no operators.
+
+    A reader may state `is_communication` for kernels that only its file can tell.
+    """
     stated = reading.tables["operators"]
     operators = with_collectives_described(with_roles(conform("operators", stated)))
     # The other columns that the file lacks stay out of the cache.
@@ -84,12 +87,12 @@ def with_roles(operators: Frame) -> Frame:
 
 
 def is_communication_kernel(names: Text) -> np.ndarray:
-    """As far as names tell."""
+    """Returns which names are those of kernels that carry out or prepare a collective."""
     return names.matches(f"{_ON_AI_CPU}|{_ON_VECTOR_CORES}")
 
 
 def with_reported_roles(reported: Frame) -> Frame:
-    """The vendor's statistics by type, which call a kernel that communicates by its name."""
+    """Sets `core` and `is_communication` in the vendor's statistics, taking types for names."""
     reported = conform("reported_operators", reported)
     as_operators = conform(
         "operators", reported.select("type", "core").assign(name=reported["type"])
@@ -108,13 +111,13 @@ def waits_ns(operators: Frame) -> np.ndarray:
 
 
 def _core_spelling(core: str) -> str | None:
-    """The oldest exports write `AI CORE` or `AI Core`."""
+    """Returns a core's one spelling. The oldest exports write `AI CORE` or `AI Core`."""
     core = unicodedata.normalize("NFKC", core).upper().replace(" ", "_")
     return _CORE_SPELLINGS.get(core, core)
 
 
 def with_collectives_described(operators: Frame) -> Frame:
-    """Their groups and, where no type is stated, the one that their name begins with."""
+    """Gives collectives their groups and, if they state no type, the one in their name."""
     is_collective = operators["role"].isin(Role.COLLECTIVE)
     if not is_collective.any():
         return operators
@@ -126,9 +129,10 @@ def with_collectives_described(operators: Frame) -> Frame:
 
 
 def _with_graph_models(operators: Frame) -> Frame:
-    """A kernel launched past the operator library, such as Triton's, has no model id in a graph.
+    """Gives a model id to the kernels of a graph that lack one, such as Triton's.
 
-    It belongs to the graph if the tasks before and after it on its stream do, in one replay.
+    Such a kernel is launched past the operator library. It belongs to the graph if the tasks before
+    and after it on its stream do, in one replay.
     """
     if not all(name in operators for name in ("model", "stream", "task")):
         return operators
@@ -162,7 +166,7 @@ def _runs_only_graphs(operators: Frame, rows: np.ndarray, has_model: np.ndarray)
 
 
 def _without_repeats(operators: Frame) -> tuple[Frame, int]:
-    """A collective that is one kernel on the vector cores is also listed as that kernel."""
+    """Drops the vector kernels that repeat a collective's row. Also returns how many."""
     is_timed = known(operators["start_ns"]) & operators["core"].isin(COMMUNICATION_CORE)
     kernels, collectives = (
         np.flatnonzero(is_timed & operators["role"].isin(role))
@@ -180,7 +184,7 @@ def _without_repeats(operators: Frame) -> tuple[Frame, int]:
 
 
 def _without_unmeasured_zeros(operators: Frame) -> Frame:
-    """Level 0 records no block counts, and so no counter times, but exports write them as 0."""
+    """Makes block counts and counter times unknown at level 0, where exports write them as 0."""
     keys = ["blocks", "mix_blocks", *(name for name in counter_names(operators) if "time" in name)]
     unmeasured = [key for key in keys if key in operators and not (operators[key] > 0).any()]
     return operators.assign(**{k: unknown_like(operators[k], len(operators)) for k in unmeasured})

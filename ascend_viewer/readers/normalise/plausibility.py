@@ -11,7 +11,7 @@ import numpy as np
 from ascend_viewer.columns.frame import Frame, known, where_known
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.model.notice import Notice
-from ascend_viewer.model.schema import SCHEMAS, conform, counter_names
+from ascend_viewer.model.schema import SCHEMAS, STEP_PARTS, conform, counter_names
 from ascend_viewer.model.sources import Reading
 from ascend_viewer.readers.conventions import LARGEST
 
@@ -44,13 +44,12 @@ _RANGES: dict[str, Mapping[str, tuple[float, float]]] = {
 _ABSURD_DIMENSION = r"\d{14}"
 
 _TWICE = 2.1
-"""Sound exports give core and pipe times of up to twice the duration, and a little more."""
+"""The most that a core or pipe time may be over the duration. Sound exports reach just over 2."""
 _MOST_RATIO = 1.1
 _MOST_PERCENT = 210
-"""The exporter works cube utilization out from a nominal clock, which the chip may exceed."""
+"""The highest cube utilization. It is worked out from a nominal clock, which chips may exceed."""
 _ROUNDING_NS = 1000
 _LINK_GBPS, _ON_CHIP_GBPS = 2500, 10_000
-_STEP_PARTS = ("computing_ns", "communication_ns", "not_overlapped_ns", "free_ns")
 _SAMPLED_ROWS = 5000
 _FEWEST_OVERLAPS = 4
 _MOST_STREAMS = 20
@@ -75,7 +74,7 @@ def without_absurd_values(reading: Reading, file: Path) -> Reading:
 
 
 def without_contradictions(reading: Reading, file: Path) -> Reading:
-    """For normalised tables. Each check returns its table and how many rows it objects to."""
+    """Checks normalised tables for figures that contradict each other, and flags or blanks them."""
     tables, notices = dict(reading.tables), list(reading.notices)
     for name, code, check in (
         ("operators", "core-times-impossible", _flag_core_times),
@@ -92,7 +91,7 @@ def without_contradictions(reading: Reading, file: Path) -> Reading:
 
 
 def _absurd_cells(name: str, rows: Frame) -> Iterator[tuple[str, np.ndarray]]:
-    """The columns that have any, each with a mask."""
+    """Yields each column that has absurd cells, with a mask of them."""
     ranges = dict(_RANGES[name])
     if name == "operators":
         ranges = ranges | dict.fromkeys(counter_names(rows), _COUNTER)
@@ -125,7 +124,7 @@ def _flag_ratios(operators: Frame) -> tuple[Frame, int]:
 
 
 def _flagged(operators: Frame, rows: np.ndarray) -> tuple[Frame, int]:
-    """Counts only the rows that were not flagged before."""
+    """Sets `has_bad_counters` in these rows. Also returns how many did not have it before."""
     before = np.asarray(operators.columns.get("has_bad_counters", False))
     if count := int(np.sum(rows & ~before)):
         operators = operators.assign(has_bad_counters=rows | before)
@@ -133,7 +132,7 @@ def _flagged(operators: Frame, rows: np.ndarray) -> tuple[Frame, int]:
 
 
 def _without_overlapping_starts(operators: Frame) -> tuple[Frame, int]:
-    """Most kernels overlap the next on their stream if starts and durations differ in unit."""
+    """Blanks all starts if most kernels overlap the next on their stream, as with a wrong unit."""
     start_ns, duration_ns = (operators[key][-_SAMPLED_ROWS:] for key in _DEVICE_SPAN)
     if np.sum(np.diff(start_ns) < duration_ns[:-1] // 2) < _FEWEST_OVERLAPS:
         return operators, 0
@@ -155,7 +154,10 @@ def _without_overlapping_starts(operators: Frame) -> tuple[Frame, int]:
 
 
 def _without_fast_totals(transfers: Frame) -> tuple[Frame, int]:
-    """Single tasks are not judged, since an RDMA task ends before its data has arrived."""
+    """Blanks link totals that are faster than any link.
+
+    Single tasks are not judged, since an RDMA task ends before its data has arrived.
+    """
     if not transfers["is_total"].any():
         return transfers, 0
     limit_gbps = np.where(transfers["link"].isin("LOCAL"), _ON_CHIP_GBPS, _LINK_GBPS)
@@ -177,20 +179,21 @@ def _exceeds(rows: Frame, size: str, time: str, limit_gbps: np.ndarray | int) ->
 
 
 def _without_oversized_parts(steps: Frame) -> tuple[Frame, int]:
-    """Besides the columns of `reported_steps`, a reader may state `stage_ns` and `bubble_ns`.
+    """Blanks the times of each step in which a part is longer than the whole.
 
-    They add up to the length of the step.
+    Besides the columns of `reported_steps`, a reader may state `stage_ns` and `bubble_ns`, which
+    add up to the length of the step.
     """
     steps = conform("reported_steps", steps)
     pairs = [(steps["not_overlapped_ns"], steps["communication_ns"])]
     if "stage_ns" in steps and "bubble_ns" in steps:
         length_ns = np.maximum(steps["stage_ns"], 0) + np.maximum(steps["bubble_ns"], 0)
         is_stated = (steps["stage_ns"] > 0) & known(steps["bubble_ns"])
-        pairs += [(steps[key], where_known(length_ns, is_stated)) for key in _STEP_PARTS]
+        pairs += [(steps[key], where_known(length_ns, is_stated)) for key in STEP_PARTS]
     is_wrong = np.any(
         [known(whole) & (part > 1.1 * whole + _ROUNDING_NS) for part, whole in pairs], axis=0
     )
-    steps = _blanked(steps.without("stage_ns", "bubble_ns"), is_wrong, *_STEP_PARTS)
+    steps = _blanked(steps.without("stage_ns", "bubble_ns"), is_wrong, *STEP_PARTS)
     return steps, int(is_wrong.sum())
 
 

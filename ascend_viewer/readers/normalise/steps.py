@@ -84,7 +84,7 @@ def _batch_named(name: str) -> tuple[str | None, int | None] | None:
 
 
 def _with_batches(steps: Frame, batches: Frame) -> Frame:
-    """Each batch is a step. Where the framework marks each one too, its numbers are kept."""
+    """Makes each batch a step. Where the framework marks each one too, its numbers are kept."""
     batches = in_time_order("steps", batches)
     marks = in_time_order("steps", steps.take(steps["on_host"]))
     around = np.searchsorted(marks["start_ns"], batches["start_ns"], "right") - 1

@@ -45,7 +45,7 @@ def _strays(rows: Frame, *columns: str) -> np.ndarray:
 
 
 def _with_unknown_starts(operators: Frame, is_stray: np.ndarray) -> Frame:
-    """A duration or a wait that was measured from a stray time is unknown as well."""
+    """Makes stray starts unknown, along with the durations and waits measured from them."""
     columns = {"start_ns": where_known(operators["start_ns"], ~is_stray)}
     if "duration_ns" in operators:
         duration_ns = operators["duration_ns"]

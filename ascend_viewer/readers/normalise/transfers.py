@@ -15,10 +15,11 @@ _HANDSHAKE_TASKS = (2, 4)
 
 
 def settled_transfers(stated: Frame) -> Frame:
-    """Besides the columns of `transfers`, a reader may state two that time RDMA payloads.
+    """Settles each transfer's group, link, ranks, payload and transit time.
 
-    `rdma_type` is the collector's word for a task. `gb_per_s` is the bandwidth that the vendor's
-    exporter worked out from the same handshakes, and serves where there is no such word.
+    Besides the columns of `transfers`, a reader may state two that time RDMA payloads. `rdma_type`
+    is the collector's word for a task. `gb_per_s` is the bandwidth that the vendor's exporter
+    worked out from the same handshakes, and serves where there is no such word.
     """
     transfers = with_group_keys(conform("transfers", stated), "collective")
     link = texts(transfers["link"]).map(lambda name: _LINKS.get(name, name))
@@ -43,7 +44,10 @@ def settled_transfers(stated: Frame) -> Frame:
 
 
 def _transit_ns(transfers: Frame, is_rdma: np.ndarray) -> np.ndarray:
-    """A copy lasts as long as its task, but an RDMA task only posts the send."""
+    """Returns each transit time.
+
+    A copy lasts as long as its task, but an RDMA send lasts longer.
+    """
     size, moves_data = transfers["bytes"], transfers["moves_data"]
     transit_ns = transfers["duration_ns"].copy()
     if "rdma_type" in transfers:
@@ -56,7 +60,7 @@ def _transit_ns(transfers: Frame, is_rdma: np.ndarray) -> np.ndarray:
 
 
 def _time_rdma_payloads(transit_ns: np.ndarray, transfers: Frame, is_payload: np.ndarray) -> None:
-    """An RDMA send only posts the data: it has arrived once the handshake after it has ended.
+    """Sets each RDMA payload's `transit_ns` to last until the handshake after it has ended.
 
     Consecutive payloads of one plane share that time in proportion to their bytes. Where the
     handshake is not all there, each keeps its own duration.

@@ -9,10 +9,10 @@ from ascend_viewer.model.schema import conform
 
 
 def without_workspace_reservations(allocations: Frame) -> Frame:
-    """A grown workspace is recorded as reserved and then as used, and only the use is released.
+    """Drops the reservation of each grown workspace, which is recorded again when it is used.
 
-    Exports do not say which blocks are workspaces. There a reservation shows in its total of
-    allocated bytes, which does not include it yet.
+    Only the use is released. Exports do not say which blocks are workspaces. There a reservation
+    shows in its total of allocated bytes, which does not include it yet.
     """
     blocks = conform("allocations", allocations)
     sizes, totals = blocks["bytes"], blocks["total_allocated"]

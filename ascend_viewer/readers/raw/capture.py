@@ -31,7 +31,7 @@ class CaptureFolder:
 
     path: Path
     device: int | None
-    """None for the host."""
+    """The device's number, or None for the host."""
     metadata: Metadata
     slice_files: tuple[Path, ...]
     """The slices, and any copies of them."""
@@ -39,7 +39,10 @@ class CaptureFolder:
 
     @classmethod
     def at(cls, path: Path) -> CaptureFolder | None:
-        """Recognised by content, whatever it is called. None for any other folder."""
+        """Reads a folder, whatever it is called.
+
+        Returns None unless it holds a part of a capture.
+        """
         try:
             data = path / DATA_FOLDER if (path / DATA_FOLDER).is_dir() else path
             files, done_files, prefixes = listing_of(data)
@@ -48,7 +51,7 @@ class CaptureFolder:
             return None
         has_host_slices = any(map(HOST_PREFIX.fullmatch, prefixes))
         device = None if has_host_slices else _device_named_by(metadata, prefixes)
-        is_raw = has_host_slices or (files and device is not None) or _is_the_collectors(metadata)
+        is_raw = has_host_slices or (files and device is not None) or _is_from_msprof(metadata)
         return cls(path, device, metadata, files, done_files) if is_raw else None
 
     @cached_property
@@ -67,7 +70,7 @@ class CaptureFolder:
 class Capture:
     path: Path
     host: CaptureFolder
-    """Without files if the capture has no host folder."""
+    """The host's folder. It has no files if the capture lacks one."""
     devices: tuple[CaptureFolder, ...]
 
     @classmethod
@@ -110,12 +113,12 @@ class Capture:
 
     @property
     def has_details(self) -> bool:
-        """Operators have types and shapes: from level 1, or where shapes alone were asked for."""
+        """Whether operators have types and shapes: from level 1, or if shapes were asked for."""
         return self.level > 0 or "tensor_info" in self.host.slices
 
     @cached_property
     def chip(self) -> Chip:
-        """For a chip whose layouts are not known, the task log's bytes decide the scheduler."""
+        """The capture's chip. If its layouts are not known, the task log decides its scheduler."""
         chip = CHIPS.get(self.host.metadata.chip_id) or Chip(None, is_decoded=False)
         if not chip.is_decoded:
             chip = replace(chip, scheduler=self._scheduler_in_log())
@@ -169,7 +172,7 @@ def _device_named_by(metadata: Metadata, prefixes: list[str]) -> int | None:
     return int(numbers[0]) if numbers else None
 
 
-def _is_the_collectors(metadata: Metadata) -> bool:
+def _is_from_msprof(metadata: Metadata) -> bool:
     """Whether msprof wrote this metadata. Many other programs write an info.json too."""
     has_logs = any(re.match("start_info|host_start", file.name) for file in metadata.files)
     return has_logs or "platform_version" in metadata.info

@@ -100,7 +100,7 @@ COLLECTIVES = (
     *("launch", "outer_node"),  # those of its first task
 )
 
-EXPANDING_KERNELS = (  # a row for each run of a kernel that queues a collective's tasks
+EXPANDING_KERNELS = (  # a row for each execution of a kernel that queues a collective's tasks
     *("execution", "launch"),
     "occurrence",  # counts its launch's executions from 1
     "group",  # a hash, or 0

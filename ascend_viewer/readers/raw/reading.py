@@ -21,10 +21,10 @@ from ascend_viewer.readers.raw.tables import curves, memory, missing
 from ascend_viewer.readers.raw.tables.calls import read_call_table
 from ascend_viewer.readers.raw.tables.device_records import DEVICE_KINDS, read_device_records
 from ascend_viewer.readers.raw.tables.fusions import read_fusions
+from ascend_viewer.readers.raw.tables.host_records import HOST_KINDS, read_host_records
 from ascend_viewer.readers.raw.tables.inventory import file_notices, inventory_of, unread_notices
 from ascend_viewer.readers.raw.tables.joined import join_capture
 from ascend_viewer.readers.raw.tables.mixed_records import read_mixed_records
-from ascend_viewer.readers.raw.tables.records import HOST_KINDS, read_host_records
 from ascend_viewer.readers.raw.tables.traffic import traffic_curves
 from ascend_viewer.readers.raw.tables.user_ranges import device_ranges, read_user_ranges
 from ascend_viewer.readers.reader import (
@@ -57,7 +57,7 @@ def widen(source: Source, wanted: Wanted) -> Wanted:
 
 
 def read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
-    """`wanted` names tables of one part only, as `widen` ensures."""
+    """Reads one part of a capture. `widen` ensures that `wanted` names no tables of another."""
     _raise_mmap_threshold()
     capture = capture_at(source.path, source.files)
     if capture is None:
@@ -116,7 +116,7 @@ def _read_calls(capture: Capture, progress: Progress) -> list[Reading]:
 
 
 def _read_records(capture: Capture, wanted: Wanted) -> list[Reading]:
-    """The kinds that mix types of record are always read, since only that tells their tables."""
+    """Reads the tables of records. Mixed kinds are always read, to learn which tables they give."""
     of_host, readings = read_host_records(capture, wanted.tables), []
     for folder in capture.devices or [capture.host]:
         device = Device(capture, folder)

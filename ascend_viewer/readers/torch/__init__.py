@@ -46,7 +46,7 @@ def _read(source: Source, wanted: Wanted, progress: Progress) -> list[Reading]:
     files = Files(source.path, Surroundings(source.path).clock(), on_read)
     operators, queue = calls.operators(files), calls.queue_items(files)
     every_call = Frame.concat(
-        [operators, queue, calls.python_frames(files), calls.collections(files)]
+        [operators, queue, calls.python_frames(files), calls.gc_pauses(files)]
     )
     changes = memory.memory_changes(files)
     if not every_call and not changes:

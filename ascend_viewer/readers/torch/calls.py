@@ -35,7 +35,7 @@ def _plan_operators(first: Records) -> Decode:
 
 
 def _plan_named(layout: np.dtype, first: Records) -> Decode:
-    """For records whose only text is a name."""
+    """Returns the decoder for records whose only text is a name."""
     size, tag = layout.itemsize, first.tag_at(layout.itemsize)
     return lambda records: records.fields(layout).assign(name=records.texts(size, tag)[0])
 
@@ -133,7 +133,7 @@ def python_frames(files: Files) -> Frame:
     )
 
 
-def collections(files: Files) -> Frame:
+def gc_pauses(files: Files) -> Frame:
     pauses = files.bare_records(layouts.GC_FILE, layouts.GC)
     return _calls(
         files,
@@ -169,7 +169,7 @@ def _python_names(files: Files, keys: np.ndarray, times: np.ndarray) -> Text:
 
 
 def _numbered_modules(names: Iterable[str | None]) -> dict[str, str]:
-    """A module is written as its class and address. Instances are numbered in the order given."""
+    """Names modules, which are written as a class and an address, by class and number in order."""
     instances: Counter[str] = Counter()
     numbered = {}
     for name in dict.fromkeys(filter(None, names)):

@@ -31,7 +31,7 @@ class Records:
 
     @classmethod
     def split(cls, data: bytes, least_bytes: int) -> Records:
-        """As far as the records are whole. With no magic to search for, the rest is lost."""
+        """Finds the records up to the first damaged one. They have no magic number to resume at."""
         edges = array("q", _likely_edges(data, least_bytes).tobytes())
         # Each length gives the next record's place, so what remains cannot be done on columns.
         length_at, edge, size = _LENGTH.unpack_from, edges[-1], len(data)
@@ -61,7 +61,7 @@ class Records:
         return Records(self.data, self.starts[rows], self.ends[rows])
 
     def fixed(self, layout: np.dtype) -> np.ndarray:
-        """The fixed parts; every record must be that long."""
+        """Returns the records' fixed parts. Every record must be at least that long."""
         return self._read(self.starts, layout)
 
     def fields(self, layout: np.dtype) -> Frame:

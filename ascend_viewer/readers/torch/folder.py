@@ -44,7 +44,7 @@ class Surroundings:
         return Facts(rank=self._number("rank_id"), process=self._host.process, framework="PyTorch")
 
     def clock(self) -> Clock:
-        """The capture's own clock if it has one, so that operators line up with CANN's calls."""
+        """Returns the capture's own clock if it has one, so that operators line up with CANN's."""
         offset_ns = self._host.wall_offset_ns
         end_ns = self._number("end_info", "collectionTimeEnd")
         monotonic_end_ns = self._number("end_info", "MonotonicTimeEnd")

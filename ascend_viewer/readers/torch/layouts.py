@@ -24,7 +24,7 @@ def _int8s(names: str) -> list[tuple[str, str]]:
 _OPERATOR = _int64s("start end sequence process thread end_thread forward_thread")
 OPERATOR = np.dtype(_OPERATOR + _int8s("scope is_async"))
 OPERATOR_WITHOUT_SCOPE = np.dtype(_OPERATOR + _int8s("is_async"))
-"""Up to release 6.0.rc2."""
+"""An operator's layout up to release 6.0.rc2."""
 
 QUEUE_MARK = np.dtype(_int64s("time category correlation thread process"))
 ENQUEUE_START, ENQUEUE_END, DEQUEUE_START, DEQUEUE_END = range(4)

@@ -46,7 +46,7 @@ def memory_changes(files: Files) -> Frame:
 
 
 def allocations(changes: Frame, operators: Frame, queue: Frame) -> Frame:
-    """A release whose block was allocated before the capture began gives no row."""
+    """Pairs allocations with releases. A block from before the capture gives no row."""
     is_own = changes["allocator"] == layouts.INTERNAL_ALLOCATOR
     changes = changes.take(is_own & np.isin(changes["action"], (layouts.ALLOCATE, layouts.RELEASE)))
     opens = changes["action"] == layouts.ALLOCATE
@@ -71,7 +71,7 @@ def samples(changes: Frame) -> Frame:
             time_ns=changes["time_ns"],
             kind=Text.repeat("memory", len(changes)),
             series=Text.coded(changes["component"].codes, [f"{c} {total}" for c in _COMPONENTS]),
-            unit=Text.repeat("B", len(changes)),
+            unit=Text.repeat("bytes", len(changes)),
             value=changes[total].astype(np.float64),
         )
         for total in _TOTALS

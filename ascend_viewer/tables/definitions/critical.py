@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascend_viewer.analysis.critical.extent import Extent, extent_of, extents_of, steps_in
+from ascend_viewer.analysis.critical.extent import Extent, extent_of, extents_of, step_rows_in
 from ascend_viewer.analysis.critical.graph import graph_of
 from ascend_viewer.analysis.critical.path import STRETCH_NAMES, Stretch, critical_path
 from ascend_viewer.analysis.critical.what_if import (
@@ -176,7 +176,7 @@ def _sums(scope: Scope, path: _Path, names: Text, *keys: str) -> Frame:
 
 def basis_in(scope: Scope) -> Basis:
     """Returns what the path rests on, judged by the first part of the scope."""
-    return basis_of(graph_of(scope.rank, extent_of(scope, steps_in(scope)).rows))
+    return basis_of(graph_of(scope.rank, extent_of(scope, step_rows_in(scope)).rows))
 
 
 def what_if_table(scope: Scope, speedup: Speedup, *, first_part: bool = False) -> Table:

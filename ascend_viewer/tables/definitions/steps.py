@@ -8,11 +8,12 @@ from ascend_viewer.analysis.operators.columns import since_origin_ns
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.analysis.steps.durations import durations_of
 from ascend_viewer.analysis.steps.kinds import kinds_of
-from ascend_viewer.analysis.steps.overlap import STEP_PARTS, step_times
+from ascend_viewer.analysis.steps.overlap import step_times
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.joins import find
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.notice import Notice
+from ascend_viewer.model.schema import STEP_PARTS
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.definitions.operator_columns import START, STEP
 from ascend_viewer.tables.fields import hiding_unknown

@@ -17,7 +17,7 @@ from ascend_viewer.analysis.kernels.chips import Chip
 from ascend_viewer.analysis.kernels.launch import UNITS, Cores, Launch
 from ascend_viewer.analysis.kernels.launch_counters import TRANSFER_BYTES, transfer_bytes
 from ascend_viewer.analysis.kernels.occupancy import LOW_OCCUPANCY
-from ascend_viewer.i18n import N_
+from ascend_viewer.i18n import N_, listed
 from ascend_viewer.messages import plural
 
 UNEQUAL = 1.2
@@ -280,4 +280,4 @@ def _ranges_text(numbers: list[int]) -> str:
     present = set(numbers)
     firsts, lasts = ([n for n in numbers if n + step not in present] for step in (-1, 1))
     parts = [f"{a}–{b}" if b > a else str(a) for a, b in zip(firsts, lasts, strict=True)]
-    return ", ".join(parts[:_MOST_LISTED] + ["…"] * (len(parts) > _MOST_LISTED))
+    return listed(parts, _MOST_LISTED)

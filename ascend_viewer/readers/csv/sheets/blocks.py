@@ -13,16 +13,16 @@ BLOCK_BYTES = 4 * 2**20
 MAX_ROW_BYTES = 16 * 2**20
 _MAX_LINES_IN_CELL = 2000
 _WIDE_ROW_CELLS = 16
-"""In a narrower table, one line of a cell full of shapes could pass for a row."""
+"""A line of more cells is surely a row. One with fewer may be a part of a cell of shapes."""
 _QUOTE = ord('"')
 
 
 class RowTooLongError(ValueError):
-    """Such as the zeros that an interrupted download leaves."""
+    """A row passes `MAX_ROW_BYTES`, as the zeros of an interrupted download do."""
 
 
 def blocks_of(sheet: Sheet) -> Iterator[memoryview]:
-    """Everything below the header. Only the last block may end inside a row."""
+    """Yields everything below the header, in blocks. Only the last may end inside a row."""
     with _opened(sheet) as stream:
         lines = stream.read(4 * HEAD_BYTES).splitlines(keepends=True)
         pending = b"".join(lines[sheet.header_line + 1 :])
@@ -41,7 +41,7 @@ def blocks_of(sheet: Sheet) -> Iterator[memoryview]:
 
 
 def _without_blank_rows(block: memoryview, sheet: Sheet) -> memoryview:
-    """A spreadsheet can leave a million of them, so a block that ends in one is cleared of all."""
+    """Removes all blank rows from a block that ends in one. A spreadsheet can leave a million."""
     blank = sheet.separator.encode() * (sheet.width - 1)
     if b"\n" + blank not in bytes(block[-4 * sheet.width :]):
         return block
@@ -57,7 +57,7 @@ def _opened(sheet: Sheet) -> io.BufferedIOBase:
 
 
 def _end_of_rows(block: bytearray, sheet: Sheet) -> int:
-    """The last line end outside quotes or, after a stray quote, simply the last. 0 if none."""
+    """Returns the last line end outside quotes or, after a stray quote, the last. 0 if none."""
     line_end = b"\n" if b"\n" in block else b"\r"
     last = end = block.rfind(line_end) + 1
     quotes = None if _QUOTE in block else 0

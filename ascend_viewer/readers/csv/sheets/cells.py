@@ -36,7 +36,7 @@ _CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 class Block(NamedTuple):
     columns: dict[str, Values]
     faults: Counter[str]
-    """By notice code."""
+    """The number of faults, by notice code."""
 
 
 class BlockParser:
@@ -130,7 +130,7 @@ class BlockParser:
         return squared.getvalue().encode()
 
     def _is_shifted(self, row: list[str]) -> bool:
-        """Words in a column of numbers show that a short row lost a cell before its end."""
+        """Whether a short row lost a cell before its end, as words in a column of numbers show."""
         cells = (row[f.position] for f in self._numeric_fields if f.position < len(row))
         return any(cell.isalpha() and cell not in numbers.MISSING for cell in cells)
 
@@ -160,7 +160,7 @@ def _arrow_type(field: Field) -> pa.DataType:
 
 
 def _converted(cells: pa.Array, field: Field) -> Values:
-    """Raises ValueError for values whose text has to be looked at."""
+    """Turns Arrow's cells into the field's values, in its unit."""
     if field.kind is Kind.TEXT:
         return Text.from_arrow(cells)
     if field.kind is not Kind.INSTANT:

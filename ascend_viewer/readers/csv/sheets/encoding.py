@@ -1,11 +1,11 @@
-"""Bytes as text."""
+"""Guessing the encoding of a text file."""
 
 import codecs
 from contextlib import suppress
 
 WIDE_ENCODINGS = ("utf_16", "utf_32")
 _ENCODINGS = ("utf_8", "gb18030", "cp1252")
-"""Strictest first. A few names are too little text to guess the encoding from their language."""
+"""Tried in order, the strictest first. A few names are too little text to guess a language."""
 
 
 def encoding_of(data: bytes) -> str:

@@ -41,7 +41,7 @@ class Title(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def parse_title(cell: str) -> Title:
-    """`Task Duration(us)` and `task_duration （µs）` are the same title."""
+    """Splits a title into words and a unit. `Task Duration(us)` equals `task_duration （µs）`."""
     text = unicodedata.normalize("NFKC", cell[:200]).casefold().replace("μs", "us").strip()
     parts = _NAME_AND_UNIT.fullmatch(text)
     assert parts is not None
@@ -49,7 +49,7 @@ def parse_title(cell: str) -> Title:
 
 
 class Column:
-    """`titles` are its spellings, best first. `unit` applies where the header names none."""
+    """A table's column. `titles` are its spellings, best first, and `unit` is its default unit."""
 
     def __init__(
         self, key: str, kind: Kind, *titles: str, required: bool = False, unit: str = "us"

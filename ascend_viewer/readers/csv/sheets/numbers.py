@@ -12,7 +12,7 @@ from ascend_viewer.readers.conventions import LARGEST, whole_numbers
 from ascend_viewer.readers.csv.sheets.layout import Field, Kind, parse_title
 
 MISSING = ("", "N/A", "n/a", "NA", "#N/A", "None", "null", "NULL", "nan", "NaN", "-", "host")
-"""`host` stands where a device's number would."""
+"""The cells that stand for no number. `host` stands where a device's number would."""
 
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
 _PADDING = r"""[\s"'\x{a0}\x{202f}\x{2019}\x00]|^="""
@@ -53,13 +53,13 @@ class Marks(NamedTuple):
         )
 
     def is_decimal(self, mark: str) -> bool | None:
-        """None if nothing tells, or both are true."""
+        """Whether this mark is a decimal one. None if nothing tells, or it is used in both ways."""
         as_decimal = mark in self.decimal or _OTHER[mark] in self.grouping
         return None if as_decimal == (mark in self.grouping) else as_decimal
 
 
 def from_floats(values: np.ndarray, field: Field) -> np.ndarray:
-    """In the field's type and unit. An absurd figure stays absurd, for `normalise` to report."""
+    """Converts to the field's type and unit. An absurd figure stays so, for `normalise`."""
     if field.kind is Kind.REAL:
         return values
     limit = np.inf if field.kind in (Kind.INSTANT, Kind.SIZE) else LARGEST / field.scale / 2
@@ -78,7 +78,7 @@ def from_decimals(decimals: pa.Array) -> np.ndarray:
 
 
 def parse(cells: pa.Array, field: Field, file_marks: Marks) -> Parsed:
-    """`file_marks` decide cells such as 1,234 where their own column does not."""
+    """Parses cells as numbers. `file_marks` decide those like 1,234 if their column cannot."""
     is_number = matches(cells, _PLAIN)
     if "." in file_marks.grouping or not (is_number | _is_missing(cells)).all():
         cells = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), _PADDING, "")
@@ -122,7 +122,10 @@ def _with_decimal_points(cells: pa.Array, field: Field, file_marks: Marks) -> pa
 
 
 def _is_decimal(mark: str, field: Field, own: Marks, in_file: Marks) -> bool | None:
-    """The column's own cells decide, then the file's. The profiler itself writes decimal points."""
+    """Whether a mark is a decimal one, judged by the column's cells and then by the file's.
+
+    Without evidence, a point is decimal, as the profiler writes it, and a comma is undecided.
+    """
     if (verdict := own.is_decimal(mark)) is not None:
         return verdict
     if field.kind is Kind.INTEGER or _OTHER[mark] in own.decimal:

@@ -25,9 +25,9 @@ _TAIL_BYTES = 4096
 _WORKBOOK_SNIFF_ROWS = 200
 
 _TIMESTAMP_CELL = re.compile(r",[0-9]{16}\.[0-9]")
-"""Tells a row of data much sooner than looking for the words of a header does."""
+"""Matches a row of data, which is quicker than looking in it for the words of a header."""
 _HEADER_WORDS = re.compile("time|duration|computing|fusion|op_info", re.IGNORECASE)
-"""Every header has one of these, and most other lines are spared the splitting."""
+"""Every header has one of these words, so a line without any need not be split."""
 _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
 _UTF_16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
@@ -40,7 +40,7 @@ class Sheet:
     width: int
     separator: str
     header_line: int
-    """Counted from 0."""
+    """The header's line in the file, counted from 0."""
     opening: str
     """The whole lines after the header, as far as the file was sniffed."""
     is_whole: bool
@@ -59,7 +59,7 @@ class Sheet:
 
     @cached_property
     def last_rows(self) -> list[list[str]] | None:
-        """None where only reading the whole file would tell."""
+        """The file's last rows, or None if finding them would mean reading the whole file."""
         if self.is_whole:
             tail = self.opening[-_TAIL_BYTES:]
         elif self.worksheet is not None or self.encoding in WIDE_ENCODINGS:
@@ -106,7 +106,10 @@ def is_binary(head: bytes) -> bool:
 
 
 def _best_worksheet(file: Path, layouts: tuple[Layout, ...]) -> Sheet | None:
-    """Of the best kind of table, the longest with start times: not an excerpt, copy or pivot."""
+    """Returns the longest worksheet with start times, of the best kind of table.
+
+    That passes over excerpts, copies and pivot tables.
+    """
     kinds = [[column.key for column in layout.columns] for layout in layouts]
     found, names = [], []
     for name, height, content in worksheets(file, _WORKBOOK_SNIFF_ROWS):
@@ -134,7 +137,7 @@ def _sheet_in(file: Path, text: str, is_whole: bool, layouts: tuple[Layout, ...]
 
 
 def _with_fitting_units(sheet: Sheet) -> Sheet:
-    """A timestamp without a unit that is too large to be in µs is in ns."""
+    """Sets the unit to ns for timestamps that name none and are too large to be in µs."""
     for key, field in sheet.fields.items():
         if field.kind is Kind.INSTANT and not parse_title(field.title).unit:
             digits = [re.split(r"\D", cell, flags=re.ASCII)[0][:30] for cell in sheet.sample(key)]

@@ -15,7 +15,7 @@ from ascend_viewer.readers.reader import HEAD_BYTES
 
 MAX_EXPANDED_BYTES = 2 * 2**30
 MAX_CELLS = 100_000_000
-"""Of the rectangle around a worksheet's cells: its empty cells take memory too."""
+"""The most cells in the rectangle around a worksheet's content. Empty ones take memory too."""
 
 _LAST_CELL = re.compile(rb'dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,10})"')
 

@@ -76,7 +76,10 @@ def _core_mhz(device: Device, ticks: np.ndarray) -> np.ndarray:
 def _time_us(
     cycles: np.ndarray, mhz: np.ndarray, blocks: np.ndarray, cores: int | None
 ) -> np.ndarray:
-    """Cycles are summed over blocks, which run in waves of as many as there are cores."""
+    """Returns core time from cycles.
+
+    These are summed over blocks, which run in waves of `cores`.
+    """
     count = np.where(known(blocks), blocks, np.nan)
     return cycles / mhz * _quotient(np.ceil(count / (cores or np.nan)), count)
 
@@ -124,5 +127,5 @@ def _derived(columns: Columns, cube: Side, device: Device, operators: Frame) -> 
 
 
 def _quotient(dividend: np.ndarray, divisor: np.ndarray) -> np.ndarray:
-    """A division by zero gives 0, as in the vendor's tables; unknown stays unknown."""
+    """Divides, giving 0 for a division by zero as the vendor's tables do. NaN stays NaN."""
     return dividend / np.where(divisor == 0, np.inf, divisor)

@@ -24,7 +24,7 @@ class Metric:
     header: str
     formula: Formula
     weights: dict[int, float]
-    """By event id."""
+    """The weight of each event's count, by event id."""
     per: int | None = None
 
     @property
@@ -63,7 +63,10 @@ def _cache_misses(misses: int, requests: int) -> Metric:
 
 
 def _usual_groups(chip: Chip) -> dict[str, Group]:
-    """Four bus widths differ between the vendor's engines, and so between chips."""
+    """Returns the metric groups of a chip other than the 950.
+
+    Some bus widths depend on the chip.
+    """
     native = chip.is_native
     narrow = 16 if chip.family == "310P" else None
     l2 = _bandwidths(l2_read_bw={0xF: 2048}, l2_write_bw={0x10: 2048}) if native else []
@@ -191,9 +194,8 @@ def metrics_of(chip: Chip, group_name: str, events: list[int], prefix: str) -> G
     }
 
     def merit(name: str) -> tuple[int, bool]:
-        return len(
-            {event for metric in usable[name] for event in metric.events}
-        ), name == group_name
+        explained = {event for metric in usable[name] for event in metric.events}
+        return len(explained), name == group_name
 
     best = usable[max(usable, key=merit)]
     if not best or group_name.startswith("Custom"):

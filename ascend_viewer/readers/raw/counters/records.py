@@ -5,7 +5,7 @@ import numpy as np
 from ascend_viewer.columns.frame import UNKNOWN, Frame
 from ascend_viewer.columns.grouping import cumulative_count, group_rows
 from ascend_viewer.columns.intervals import Intervals
-from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, find, pick
+from ascend_viewer.columns.joins import NO_ROW, AsOfIndex, find_in_order, pick
 from ascend_viewer.readers.raw.counters.tally import CUBE, VECTOR, Tally, sides_of
 from ascend_viewer.readers.raw.device.records import NARROW_STREAM_MASK, Device
 from ascend_viewer.readers.raw.device.task_log import FUNCTION_MASK
@@ -23,7 +23,7 @@ _SUB_TASK_AIC, _SUB_TASK_MIX_AIC, _SUB_TASK_MIX_AIV = 0, 6, 7
 
 
 def counter_layout(device: Device) -> np.dtype | None:
-    """Of the records that are matched by time. None for a chip or a capture without such."""
+    """Returns the layout of the counter records that have times, or None if there are none."""
     if not sides_of(device) or device.chip.scheduler is Scheduler.HWTS:
         return None
     is_950 = device.chip.scheduler is Scheduler.STARS_950
@@ -64,7 +64,7 @@ def tally_by_time(
 
 
 class _ExecutionFinder:
-    """A record belongs to the execution with its ids whose span holds the record's end."""
+    """Finds each record's execution: the one with its ids that was running at the record's end."""
 
     def __init__(self, executions: Frame, device: Device) -> None:
         self._unused_context = int(executions["context"].max(initial=NO_CONTEXT)) + 1
@@ -144,10 +144,7 @@ def tally_in_order(device: Device, executions: Frame, on_core: np.ndarray) -> Ta
         np.append(task_key(executions["stream"], executions["task"])[on_core], record_keys)
     )
     execution_keys, record_keys = np.split(keys.ids, [len(on_core)])
-    found = find(
-        (execution_keys << 32) | cumulative_count(execution_keys),
-        (record_keys << 32) | cumulative_count(record_keys),
-    )
+    found = find_in_order(execution_keys, record_keys)
     # If either side lost one, every later execution of that key would get the wrong counters.
     counts = [np.bincount(ids, minlength=keys.size) for ids in (execution_keys, record_keys)]
     found[(counts[0] != counts[1])[record_keys]] = NO_ROW

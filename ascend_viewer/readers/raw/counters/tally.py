@@ -29,7 +29,7 @@ class Side:
 
     @property
     def is_custom(self) -> bool:
-        """The user chose the events. The vendor reads those with its Python engine on any chip."""
+        """Whether the user chose the events. The vendor then uses its Python engine on any chip."""
         return self.group.startswith("Custom")
 
 
@@ -93,11 +93,7 @@ class Tally:
     def add(self, records: np.ndarray, rows: np.ndarray, side: np.ndarray) -> None:
         """Add up the records of single blocks."""
         is_matched = rows != NO_ROW
-        records, rows, side = (
-            select(records, is_matched),
-            rows[is_matched],
-            side[is_matched],
-        )
+        records, rows, side = select(records, is_matched), rows[is_matched], side[is_matched]
         firsts = np.flatnonzero(changes(rows, side))  # a kernel's blocks are mostly adjacent
         np.add.at(self.block_counts, rows[firsts], np.diff(firsts, append=len(rows)))
         rows, side = rows[firsts], side[firsts]

@@ -31,7 +31,7 @@ _PHASES = {
     ),
     AicpuRecord.COMPUTE_TURN: ("WaitCompute", "Compute"),
 }
-"""Each lasts from one of its turn's times to the next."""
+"""The phases of each kind of turn. Each lasts from one of the turn's times to the next."""
 _LEFT_OUT = {"magic", "level", "type", "thread", "length", "word_s", "word_t"}
 _NOT_JOINED = {
     *("tag", "rank_count", "stage", "notify", "estimated_us", "source_address", "target_address"),
@@ -41,7 +41,7 @@ _NOT_JOINED = {
 
 @dataclass(frozen=True)
 class AicpuRecords:
-    """Every frame has `ticks`, `stream` and `task`, and the other fields of its layout."""
+    """The decoded records. Each frame has `ticks`, `stream`, `task` and its layout's fields."""
 
     tasks: Frame
     """A row for each task that was queued."""
@@ -57,7 +57,7 @@ class AicpuRecords:
 
     @classmethod
     def read(cls, device: Device, *, to_browse: bool = False) -> AicpuRecords:
-        """The fields that no join needs are read only `to_browse` them."""
+        """Reads a device's records. With `to_browse`, it includes the fields that no join needs."""
         left_out = _LEFT_OUT if to_browse else _LEFT_OUT | _NOT_JOINED
         parts = {
             kind: [_decoded(kind, np.zeros(0, layout), device, left_out)]

@@ -88,7 +88,7 @@ def is_near_capture(
 
 
 def _is_warm_up(launch: np.ndarray, context: np.ndarray, device: Device) -> np.ndarray:
-    """Under `--dynamic=on`, the first execution of a graph task, which may be incomplete."""
+    """Marks each graph task's first execution under `--dynamic=on`, as it may be incomplete."""
     if not (device.chip.is_native and device.metadata.setting("dynamic") == "on"):
         return np.zeros(len(launch), bool)
     alike = group_rows(launch, context)

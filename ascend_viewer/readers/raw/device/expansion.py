@@ -41,7 +41,10 @@ class Expansion:
         streams: AicpuStreams,
         flips: Frame,
     ) -> Expansion:
-        """`kernel_rows` are the executions of the expanding kernels; `flips` are the device's."""
+        """Ties tasks to the kernels whose executions are `kernel_rows`.
+
+        `flips` are the device's.
+        """
         tasks = _tasks_among(executions, records, streams, flips)
         kernels = executions.select("stream", "ticks", "end", "launch").take(kernel_rows)
         kernels = _with_groups(kernels.assign(execution=kernel_rows), records, streams)
@@ -93,9 +96,9 @@ def _entries_of(tasks: Frame, entries: Frame) -> np.ndarray:
 
 
 def _with_groups(kernels: Frame, records: AicpuRecords, streams: AicpuStreams) -> Frame:
-    """A kernel's group is that of its own record, of its stream, or of all that it queued."""
+    """Adds each kernel's group: that of its record, else of its stream, else of its tasks."""
     begun = records.collectives
-    owners = _runs_around(begun["stream"], begun["ticks"], kernels["stream"], kernels)
+    owners = _kernels_running(begun["stream"], begun["ticks"], kernels["stream"], kernels)
     stated = np.zeros(len(kernels) + 1, np.uint64)
     stated[owners] = begun["group"]
     groups = np.where(stated[:-1], stated[:-1], groups_on(kernels["stream"], streams.of_kernels))
@@ -117,7 +120,7 @@ def _sole_groups_queued(kernels: Frame, entries: Frame) -> np.ndarray:
 def _marked(edge: int, kernels: Frame, tasks: Frame, records: AicpuRecords) -> np.ndarray:
     """Each kernel's row of `tasks` that is marked as this edge of its collective."""
     marks = records.marks.take(records.marks["edge"] == edge)
-    owners = _runs_around(marks["kernel_stream"], marks["ticks"], kernels["stream"], kernels)
+    owners = _kernels_running(marks["kernel_stream"], marks["ticks"], kernels["stream"], kernels)
     marks = marks.assign(batch=stored_batches_of(marks, records.flips), kernel=owners)
     marks = marks.take(owners != NO_ROW)
     # A mark may be written after its task has run, but no task runs before its kernel.
@@ -130,11 +133,11 @@ def _marked(edge: int, kernels: Frame, tasks: Frame, records: AicpuRecords) -> n
 def _owners(
     tasks: Frame, kernels: Frame, first: np.ndarray, last: np.ndarray, entries: Frame
 ) -> np.ndarray:
-    """Each task's row of `kernels`: that of its group in whose window it ends.
+    """Returns each task's row of `kernels`: the kernel of its group in whose window it ends.
 
     The start would mislead: a side stream's first wait often begins during the previous collective.
-    A window reaches from the task marked first to the one marked last, or else is the kernel's
-    run. That may miss tasks, so there the run in which a task was queued decides.
+    A window reaches from the task marked first to the one marked last. Without marks it is the
+    kernel's own span, which may miss tasks, so there the time at which a task was queued decides.
     """
     groups = group_rows(np.concatenate([kernels["group"], tasks["group"]])).ids
     kernel_groups, task_groups = np.split(groups, [len(kernels)])
@@ -143,7 +146,7 @@ def _owners(
     ending_in = AsOfIndex(kernel_groups, -end).latest(task_groups, -tasks["end"])
     ending_in[pick(start, ending_in, 0) > tasks["end"]] = NO_ROW
     queued_ticks = pick(entries["ticks"], tasks["entry"], -1)
-    queued_in = _runs_around(task_groups, queued_ticks, kernel_groups, kernels)
+    queued_in = _kernels_running(task_groups, queued_ticks, kernel_groups, kernels)
     lacks_mark = pick((first == NO_ROW) | (last == NO_ROW), queued_in, False)
     return np.where((ending_in == NO_ROW) | lacks_mark, queued_in, ending_in)
 
@@ -158,7 +161,7 @@ def _streams_that_wait_for_tiles(tasks: Frame, kernels: Frame) -> np.ndarray:
     return pick(waits["stream"].astype(np.int32), latest, NO_ROW)
 
 
-def _runs_around(
+def _kernels_running(
     keys: np.ndarray, ticks: np.ndarray, kernel_keys: np.ndarray, kernels: Frame
 ) -> np.ndarray:
     """The row of the kernel with each key that was running at each time."""

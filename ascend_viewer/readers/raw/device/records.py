@@ -30,7 +30,7 @@ class Device:
 
     @cached_property
     def has_wide_ids(self) -> bool:
-        """Stream ids have 15 bits instead of 11. Only a host record says so."""
+        """Whether stream ids have 15 bits instead of 11. Only a host record says so."""
         switches = self.capture.host.slices.columns(
             "expand_stream_spec", layouts.EXPAND_STREAM_SPEC
         )
@@ -39,6 +39,10 @@ class Device:
     @property
     def stream_mask(self) -> int:
         return _WIDE_STREAM_MASK if self.has_wide_ids else NARROW_STREAM_MASK
+
+    @property
+    def step_point_layout(self) -> np.dtype:
+        return layouts.STEP_POINT_950 if self.capture.has_long_task_ids else layouts.STEP_POINT
 
     def ids_in(self, records: np.ndarray | Frame, never_swapped: np.ndarray | None = None) -> Frame:
         """The stream and task ids of STARS records. Flags in `word_s` choose the packing."""

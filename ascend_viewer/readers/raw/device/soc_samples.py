@@ -21,7 +21,7 @@ SIO_CHANNELS = tuple(f"{one}_{way}" for way in ("rx", "tx") for one in ("req", "
 
 @dataclass(frozen=True)
 class SocSamples:
-    """Every frame has `ticks`."""
+    """The samples in `stars_soc_profile`, by type. Every frame has `ticks`."""
 
     accelerators: Frame
     """`accelerator` and `ACCELERATOR_LEVELS`."""

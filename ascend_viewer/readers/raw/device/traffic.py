@@ -26,7 +26,7 @@ _LLC_HITS_AND_REQUESTS = {
     "Write": ((0x03, 0x14, 0x23, 0x37), (0x21, 0x35)),
 }
 _NUMBER_LIMIT = 256
-"""These kinds have no magic number, so a unit or an event this high is what shows garbage."""
+"""A record with a unit or event this high is garbage. These kinds have no magic number."""
 _GAP_INTERVALS = 1.5
 
 
@@ -70,9 +70,10 @@ def read_traffic(device: Device) -> tuple[Frame, dict[str, int]]:
 
 
 def seconds_since_previous(series: np.ndarray, time_ns: np.ndarray, has_gaps: bool) -> np.ndarray:
-    """For samples in order of series and time. It is unknown for the first of a series.
+    """Returns the time since each sample's predecessor, for samples sorted by series and time.
 
-    After lost samples it is unknown too, since a count does not cover the time of those.
+    It is unknown for the first of a series. It is also unknown after lost samples, since a count
+    does not cover their time.
     """
     seconds = np.diff(time_ns, prepend=time_ns[:1]) / 1e9
     seconds[changes(series) | (seconds == 0)] = np.nan
@@ -94,7 +95,7 @@ def _llc_rates(counts: Frame, _device: Device, has_gaps: bool) -> Frame:
     first = counts.take(samples.first_rows)
 
     def total(events: tuple[int, ...]) -> np.ndarray:
-        """Unknown for a sample that lacks one of the events."""
+        """Sums these events' counts in each sample. The sum is unknown if one is missing."""
         by_event = np.full((len(events), samples.size), np.nan)
         for values, event in zip(by_event, events, strict=True):
             rows = counts["event"] == event
@@ -117,7 +118,7 @@ def _llc_rates(counts: Frame, _device: Device, has_gaps: bool) -> Frame:
 
 
 def _ddr_rates(counts: Frame, device: Device, has_gaps: bool) -> Frame:
-    """Summed over the controllers. Counts of a single requester repeat a part of the others."""
+    """Returns rates summed over the controllers, from the counts of all requesters together."""
     counts = counts.take(counts["master"] == layouts.ALL_ONES_32)
     samples = group_rows(counts["event"] != 0, counts["time_ns"])
     first = counts.take(samples.first_rows)

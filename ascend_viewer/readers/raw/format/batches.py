@@ -32,7 +32,7 @@ def batches_of(tasks: Frame, flips: Frame) -> np.ndarray:
 
 
 def stored_batches_of(tasks: Frame, flips: Frame) -> np.ndarray:
-    """On the AI CPU's streams, a batch is the count that the latest flip stores, or 0 before one.
+    """Returns each task's batch on the AI CPU's streams: the count in the latest flip, or 0.
 
     A destroyed stream stores no count; it raises its own batch and all later ones by one.
     """

@@ -35,7 +35,7 @@ class Dictionaries:
         """The hashes that were asked for and that the dictionary lacks."""
 
     def string(self, key: int) -> str | None:
-        """Hash 0 is no string; a hash that the dictionary lacks is shown as its digits."""
+        """Returns a hash's string: None for hash 0, and its digits if the dictionary lacks it."""
         if key and key not in self._strings:
             self.unresolved.add(key)
             return str(key)
@@ -74,7 +74,7 @@ def texts_of(numbers: np.ndarray, text_of: Callable[[int], str | None]) -> Text:
 
 
 def named(numbers: np.ndarray, names: Names) -> Text:
-    """Negative numbers are unknown, and one without a name is shown as its digits."""
+    """Names each number. A negative one is unknown, and one without a name is shown as digits."""
     return texts_of(numbers, lambda number: names.get(number, str(number)) if number >= 0 else None)
 
 

@@ -88,7 +88,7 @@ RUNTIME_TASK_TYPES: Names = {
     98: "FLIP_TASK",
     **_numbered("KERNEL_MIX_AIC KERNEL_MIX_AIV", 108),
 }
-"""As in the releases seen so far. A capture's own dictionary outranks this."""
+"""The numbers in the releases seen so far. A capture's own dictionary overrides them."""
 
 TASK_TYPES = _numbered(
     "AI_CORE AI_CPU AI_VECTOR_CORE WRITE_BACK MIX_AIC MIX_AIV FFTS_PLUS DSA_SQE DVPP "
@@ -135,7 +135,7 @@ FORMATS: Names = {
 
 
 def format_name(value: int) -> str:
-    """The low byte is the format, the next two a sub-format such as a group count."""
+    """Names a tensor format. The low byte is the format, and the next two are a sub-format."""
     if value == ALL_ONES_32:
         return "UNDEFINED"
     name, sub_format = FORMATS.get(value & 0xFF, str(value & 0xFF)), (value >> 8) & 0xFFFF

@@ -314,7 +314,7 @@ NPU_MODULE_MEM = _layout(24, module=(0, "u4"), host_ticks=(8, "u8"), bytes=(16, 
 # Device: sampled memory traffic. A count is of the events since the previous sample.
 
 TRAFFIC = _layout(24, elapsed_us=(0, "u8"), count=(8, "u8"), event=(16, "u4"), unit=(20, "u4"))
-"""Of both `hbm` and `llc`. A capture of version 2.0 has the next two layouts instead."""
+"""The layout of both `hbm` and `llc`. A capture of version 2.0 has the next two instead."""
 HBM_V2 = _layout(32, event=(8, "u4"), unit=(12, "u4"), count=(16, "u8"), wall_ns=(24, "u8"))
 LLC_V2 = _layout(24, count=(4, "u4"), event=(8, "u4"), unit=(12, "u4"), wall_ns=(16, "u8"))
 DDR = _layout(

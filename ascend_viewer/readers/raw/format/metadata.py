@@ -25,7 +25,7 @@ class Metadata:
     """What `host/` or one `device_N/` states in its text files. None is unknown."""
 
     contents: dict[str, Fields]
-    """By file name, without the device number."""
+    """The fields of each file, by its name without the device number."""
     files: tuple[Path, ...] = ()
     unreadable: tuple[Path, ...] = ()
 
@@ -63,7 +63,7 @@ class Metadata:
 
     @property
     def is_sample_based(self) -> bool:
-        """Its counters were sampled over time, and not for each task."""
+        """Whether its counters were sampled over time, and not for each task."""
         return self.setting("ai_core_profiling_mode") == "sample-based"
 
     @property
@@ -104,7 +104,7 @@ class Metadata:
 
     @property
     def host_counter_mhz(self) -> float | None:
-        """None where host timestamps are monotonic ns already."""
+        """The rate of the host's counter, or None if its timestamps are monotonic ns already."""
         return _frequency(self._first("CPU").get("Frequency"))
 
     @property
@@ -135,7 +135,7 @@ class Metadata:
         return anchor_ns if abs(anchor_ns) < _LARGEST_NS else None
 
     def host_clock(self) -> Clock | None:
-        """For the ticks in host records, if the files say enough."""
+        """Returns the clock of the host's records, or None if the files say too little."""
         if self.host_counter_mhz is not None:
             return self._anchored("host_start.log", self.host_counter_mhz)
         if not self.info or self.wall_offset_ns is None:
@@ -143,11 +143,11 @@ class Metadata:
         return Clock(anchor_ns=self.wall_offset_ns)
 
     def device_clock(self) -> Clock | None:
-        """For the ticks in this device's records, if the files say enough."""
+        """Returns the clock of this device's records, or None if the files say too little."""
         return self._anchored("dev_start.log", self.device_counter_mhz)
 
     def sampling_clock(self) -> Clock | None:
-        """For the microseconds since the anchor by which this device's samples are timed."""
+        """Returns the clock of this device's samples, which count microseconds from the anchor."""
         return None if self.anchor_ns is None else Clock(anchor_ns=self.anchor_ns, mhz=1)
 
     def _anchored(self, log: str, mhz: float | None) -> Clock | None:
@@ -180,7 +180,7 @@ def _fields_in(file: Path, *, is_log: bool) -> Fields:
 
 
 def _integer(value: object) -> int | None:
-    """Numbers are often strings; an empty string and -1 both mean that there is none."""
+    """Parses a whole number, which is often a string. An empty string and -1 give None."""
     text = str(value)
     return int(text) if re.fullmatch(r"[0-9]{1,19}", text) and int(text) < _LARGEST_NS else None
 

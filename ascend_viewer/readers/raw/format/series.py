@@ -45,7 +45,7 @@ class Slice:
 
     @property
     def may_be_cut(self) -> bool:
-        """It has no `.done` file, and ends on a disk block, as an interrupted copy does."""
+        """Whether it has no `.done` file and ends on a disk block, as an interrupted copy does."""
         return self.stated_size is None and self.size % _COPY_BLOCK_BYTES == 0
 
 

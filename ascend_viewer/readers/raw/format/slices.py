@@ -36,7 +36,7 @@ class Block(NamedTuple):
 
 
 class Slices:
-    """Reads by kind, unaging before aging, and remembers what it had to skip."""
+    """Reads a folder's slices by kind, unaging before aging, and counts what it had to skip."""
 
     def __init__(self, files: Iterable[Path]) -> None:
         self.series = series_in(files)
@@ -46,7 +46,7 @@ class Slices:
         self.ignored_kinds: tuple[str, ...] = ()
         """Kinds that read as if they had no records."""
         self.kinds_with_records: set[str] = set()
-        """Of the kinds that have been read."""
+        """The kinds that have been read and held at least one record."""
         self.on_read: Callable[[int], None] = lambda byte_count: None
 
     def __contains__(self, kind: str) -> bool:
@@ -95,6 +95,7 @@ class Slices:
     def placed_blocks_of(
         self, series: FileSeries, layout: np.dtype
     ) -> Iterator[tuple[Block, np.ndarray]]:
+        """Yields where each block of a series lies, and its records."""
         if series.kind in self.ignored_kinds:
             return
         framer = _Framer(layout)
@@ -255,7 +256,7 @@ def select(records: np.ndarray, chosen: np.ndarray) -> np.ndarray:
 
 
 def fields_of(records: np.ndarray, *names: str) -> Frame:
-    """Copies, so that the block can be freed. Ticks become signed, as they are subtracted."""
+    """Copies these fields, so that the block can be freed. Ticks become signed integers."""
     ticks = ("ticks", "begin", "start", "end")
     return Frame(
         {n: records[n].astype(np.int64 if n in ticks else records[n].dtype) for n in names}

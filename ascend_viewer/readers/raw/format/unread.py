@@ -39,7 +39,7 @@ _CONTENTS = {
     r"model_exeom|nano_stars_profile|.*\.dbg": N_("models and tasks of a Nano chip"),
     r"(AclModule|Framework|[rR]untime|HCCL)\..*": N_("host records of an early CANN release"),
 }
-"""By a regular expression for the kind. `aicpu` and `llc` are here for `Chip.undecoded`."""
+"""What each kind holds, by a pattern for its name. Some chips lack `aicpu` or `llc` layouts."""
 
 
 def contents_of(kind: str) -> str:

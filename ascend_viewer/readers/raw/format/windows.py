@@ -33,11 +33,11 @@ class Survey:
 
 
 Surveys = Mapping[str, Survey]
-"""By the prefix of the series."""
+"""The survey of each series, by its prefix."""
 
 
 class SliceWindow(Slices):
-    """Of a surveyed series it reads the blocks that overlap `spans`, and of any other all."""
+    """Reads only the blocks that overlap `spans`. A series without a survey is read whole."""
 
     def __init__(self, whole: Slices, surveys: Surveys, spans: Intervals) -> None:
         super().__init__(())

@@ -20,7 +20,7 @@ KIND = "mc2_comm_info"
 
 @dataclass(frozen=True)
 class AicpuStreams:
-    """Both frames have `stream` and the hash of its `group`."""
+    """The streams that serve groups. Both frames have `stream` and the hash of its `group`."""
 
     of_kernels: Frame
     """The streams on which the expanding kernels run."""

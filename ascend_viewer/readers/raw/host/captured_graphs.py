@@ -67,7 +67,7 @@ def _variable_records(content: bytes, pool: TensorPool) -> Frame:
 
 
 def captured_operator_of(launches: Frame, operators: Frame) -> np.ndarray:
-    """Each launch's row of `operators`. Graphs may reuse a stream id, so the model counts too."""
+    """Returns each launch's row of `operators`, by model too, as graphs may reuse a stream id."""
     if len(operators) == 0:
         return np.full(len(launches), NO_ROW)
     ids = ("device", "stream", "task")

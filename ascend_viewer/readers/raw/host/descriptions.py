@@ -10,6 +10,7 @@ import numpy as np
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.joins import NO_ROW, latest_per_owner, pick
 from ascend_viewer.columns.paging import paged
+from ascend_viewer.model.schema import TASK_CORES
 from ascend_viewer.readers.raw import frames
 from ascend_viewer.readers.raw.capture import Capture
 from ascend_viewer.readers.raw.format import layouts
@@ -26,12 +27,8 @@ NOT_STATED = -1
 """The unknown value of `core`, `blocks`, `mix_ratio`, `hf32` and `static_state`."""
 
 _CORE_OF_KERNEL = {
-    "KERNEL_AICORE": CORE["AI_CORE"],
-    "KERNEL_AIVEC": CORE["AI_VECTOR_CORE"],
+    **{kind: CORE[core] for kind, core in TASK_CORES.items()},
     "KERNEL_SIMT": CORE["AI_VECTOR_CORE"],
-    "KERNEL_AICPU": CORE["AI_CPU"],
-    "KERNEL_MIX_AIC": CORE["MIX_AIC"],
-    "KERNEL_MIX_AIV": CORE["MIX_AIV"],
 }
 _BASIC_FIELDS = ("name", "op_type", "task_type", "blocks", "mix_ratio", "hf32")
 
@@ -129,7 +126,7 @@ def _is_kernel_of_node(launches: Frame, capture: Capture, tree: CallTree) -> np.
 def _describe_bare_kernels(
     described: dict[str, np.ndarray], launches: Frame, captured: Frame, is_detailed: bool
 ) -> None:
-    """Kernels under no node: launched directly, as Ascend C does, or into a captured graph."""
+    """Describes the kernels in no node: those launched directly or into a captured graph."""
     is_bare = launches["type"].isin(*_CORE_OF_KERNEL) & ~described["in_node"]
     rows = np.flatnonzero(is_bare & (launches["communication"] == NO_ROW))
     bare = launches.take(rows)
@@ -153,7 +150,7 @@ def _describe_bare_kernels(
 def _describe_communication_kernels(
     described: dict[str, np.ndarray], launches: Frame, tree: CallTree, is_detailed: bool
 ) -> None:
-    """A kernel in a communication call takes that call's name, and is a part of a collective."""
+    """Gives each kernel in a communication call that call's name, and a core to match."""
     core, types = described["core"], launches["type"]
     is_inside = described["in_node"] & (launches["communication"] != NO_ROW)
     is_on_aicpu = types.isin("KERNEL_AICPU")

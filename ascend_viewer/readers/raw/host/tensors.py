@@ -9,8 +9,8 @@ from ascend_viewer.columns.grouping import changes
 from ascend_viewer.columns.lists import (
     distinct_lists,
     distinct_rows,
-    joined,
     joined_numbers,
+    joined_strings,
     offsets_of,
     taken_lists,
 )
@@ -37,7 +37,7 @@ class TensorPool:
         self._count = 0
 
     def add(self, tensors: np.ndarray) -> None:
-        """`tensors` is a contiguous array of `layouts.TENSOR`, which this may overwrite."""
+        """Adds a contiguous array of `layouts.TENSOR`, which it may overwrite."""
         words = tensors.view("<u4").reshape(-1, _WORDS)
         is_dimension = words[:, _FIRST_DIMENSION] != 0
         for column in words.T[_FIRST_DIMENSION + 1 :]:  # after a zero comes garbage
@@ -96,7 +96,7 @@ def operator_order(records: Frame) -> tuple[np.ndarray, np.ndarray]:
 
 
 def read_tensor_lists(slices: Slices) -> TensorLists:
-    """An operator with more than five tensors has several records, not always adjacent.
+    """Reads each operator's tensors. One with over five has several records, not always adjacent.
 
     Records repeat, so each block's distinct contents are numbered, and only those are looked into.
     """
@@ -139,6 +139,6 @@ def _tensor_columns(
         counts = np.bincount(owners[on_side], minlength=len(lengths))
         for name in ("shapes", "types", "formats"):
             parts = tensors[name][members[on_side]].to_arrow().dictionary_decode()
-            text = joined(parts, counts, ";")
+            text = joined_strings(parts, counts, ";")
             columns.append(Text(np.where(counts > 0, text.codes, NO_TEXT), text.values))
     return list_ids, Frame(dict(zip(TENSOR_COLUMNS, columns, strict=True)))

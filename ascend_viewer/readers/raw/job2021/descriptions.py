@@ -43,13 +43,13 @@ def described_tasks(slices: Slices) -> tuple[Frame, int]:
 
 
 def ai_cpu_executions(slices: Slices) -> Frame:
-    """Each one's `name`, and its `ticks` and `end` on the device's counter."""
+    """Returns each execution's `name`, and its `ticks` and `end` on the device's counter."""
     executions = _columns(_AI_CPU_EXECUTION.findall(slices.text(AI_CPU_LOG)), "name ticks end")
     return executions.assign(ticks=_numbers(executions["ticks"]), end=_numbers(executions["end"]))
 
 
 def _parsed(slices: Slices, kind: str, pattern: re.Pattern[str], names: str) -> tuple[Frame, int]:
-    """The matching lines, and how many others. There is one for each node of a graph, so few."""
+    """Returns the lines that match, as columns, and the number of those that do not."""
     lines = [line for line in slices.text(kind).splitlines() if line.strip()]
     rows = [match.groups() for match in map(pattern.fullmatch, lines) if match]
     return _columns(rows, names), len(lines) - len(rows)

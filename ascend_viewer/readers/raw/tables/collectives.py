@@ -22,7 +22,7 @@ from ascend_viewer.readers.raw.format.enums import HCCL_DATA_TYPES, Level
 from ascend_viewer.readers.raw.host.records import Host, HostWindow
 
 AICPU_KERNEL = "AicpuKernel"
-"""In the names of the kernels that expand a collective on the AI CPU."""
+"""A part of the name of each kernel that expands a collective on the AI CPU."""
 
 
 def communication_tasks(executions: Frame, device: Device, host: HostWindow) -> Frame:
@@ -111,7 +111,7 @@ def collective_calls_of(collectives: Frame, node_calls: Frame, capture: Capture)
 def collective_names(
     bases: Text, groups: np.ndarray, indices: np.ndarray, occurrences: np.ndarray
 ) -> Text:
-    """Such as `hcom_allReduce__672_0_1`, where 672 ends the group's hash."""
+    """Builds names such as `hcom_allReduce__672_0_1`, where 672 ends the group's hash."""
     digits = texts_of(groups, lambda group: str(group)[-3:] if group else None)
     parts = [text.fill(Text.repeat("N/A", len(text))).to_arrow() for text in (bases, digits)]
     parts += map(arrow.to_arrow, (indices, occurrences))
@@ -120,7 +120,7 @@ def collective_names(
 
 
 def indices_in_groups(calls: np.ndarray, launched: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Calls are counted from 0 in each group, in order of launch. Replays share their call's."""
+    """Numbers each group's calls from 0, in order of launch. A replay has its call's number."""
     distinct = group_rows(calls)
     order = stable_order(distinct.first(launched))
     indices = np.empty(distinct.size, np.int64)

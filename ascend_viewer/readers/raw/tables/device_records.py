@@ -27,7 +27,7 @@ from ascend_viewer.readers.raw.format.slices import fields_of, in_use
 
 
 def read_device_records(device: Device, wanted: Container[str]) -> dict[str, Frame]:
-    """As `read_host_records`."""
+    """Returns a table for each kind that is there. Those that are not wanted stay empty."""
     present = (k for k in DEVICE_KINDS if k in device.slices and k not in device.chip.undecoded)
     return {
         name: DEVICE_KINDS[kind](device, kind) if name in wanted else Frame()
@@ -94,12 +94,11 @@ def _hwts_counters(device: Device, kind: str) -> Frame:
 
 
 def _track(device: Device, kind: str) -> Frame:
-    """The tag decides which fields a record has."""
+    """Lists the ts_track records. Each has only the fields of its tag."""
     records = device.slices.whole(kind, layouts.TS_TRACK)
-    step_point = layouts.STEP_POINT_950 if device.capture.has_long_task_ids else layouts.STEP_POINT
     fields: dict[str, np.ndarray] = {}
     for tag, layout in (
-        (Tag.STEP_POINT, step_point),
+        (Tag.STEP_POINT, device.step_point_layout),
         (Tag.TASK_STATE, layouts.TASK_STATE),
         (Tag.FLIP, layouts.FLIP),
         (Tag.BLOCK_COUNT, layouts.BLOCK_COUNT),

@@ -36,7 +36,7 @@ _GROUP_SET_UP = "hcomAicpuInit"
 
 
 def aicpu_streams_of(device: Device) -> AicpuStreams | None:
-    """None for a capture that has no records of expansion."""
+    """Returns the streams that serve groups, or None if the capture records no expansion."""
     slices = device.capture.host.slices
     has_records = aicpu.KIND in device.slices or aicpu_streams.KIND in slices
     is_readable = has_records and aicpu.KIND not in device.chip.undecoded
@@ -81,7 +81,7 @@ class Expanded:
         device: Device,
         host: Host,
     ) -> Expanded:
-        """`described` has the `expanding_kernels` of every window."""
+        """Joins a whole device. `described` has the `expanding_kernels` of every window."""
         records = AicpuRecords.read(device)
         expansion = Expansion.join(
             executions, described["execution"], records, streams, device.flips
@@ -142,7 +142,10 @@ def _ordinary_around(kernels: Frame, ordinary: Frame) -> np.ndarray:
 def _fused_collectives(
     kernels: Frame, is_fused: np.ndarray, tasks: Frame, device: Device, host: Host
 ) -> tuple[Frame, np.ndarray]:
-    """Each spans its kernel's tasks on the main stream. Also returns each kernel's row of them."""
+    """Returns the MC2 collectives, and each kernel's row of them.
+
+    A collective spans its kernel's tasks on the main stream.
+    """
     rows = np.flatnonzero(is_fused)
     fused = kernels.take(rows)
     launched = host.launches["ticks"][fused["launch"]]
@@ -164,7 +167,7 @@ def _fused_collectives(
 
 
 def _planes(tasks: Frame) -> np.ndarray:
-    """The main stream comes first, and a group's others follow as their first tasks end.
+    """Numbers the planes: a group's main stream first, then the others as their first tasks end.
 
     Plane 0 of an ordinary collective holds the host's own tasks.
     """

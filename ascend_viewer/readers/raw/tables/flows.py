@@ -29,7 +29,10 @@ def flows_of(tasks: Frame, collectives: Frame, device: Device, host: Host) -> Fr
 
 
 def _launches_of_replays(ends: Frame, tasks: Frame, host: Host) -> np.ndarray:
-    """A static graph's tasks are launched once, at load, so use their MODEL_EXECUTE's launch."""
+    """Returns the launch that each arrow starts from.
+
+    A static graph's tasks are launched once, at load, so theirs is that of their MODEL_EXECUTE.
+    """
     replays = tasks.take(tasks["kind"].isin("MODEL_EXECUTE") & known(tasks["model"]))
     if len(replays) == 0:
         return ends["launch"]

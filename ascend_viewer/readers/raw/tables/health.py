@@ -55,9 +55,10 @@ def checks_of(
     device: Device,
     launches: Frame,
 ) -> list[Check]:
-    """`launches` has `frames.LAUNCH_FLAGS`, and `counter_records` each window's two counts.
+    """Runs the checks of the health table. `launches` has `frames.LAUNCH_FLAGS`.
 
-    Without those, tensors and counters were not read, and are not checked.
+    `counter_records` has each window's counts of all and of matched records. It is None if tensors
+    and counters were not read, and then those are not checked.
     """
     checks = _task_checks(executions, tasks, launches, device)
     if counter_records is not None:
@@ -137,7 +138,7 @@ def _first_times_ns(device: Device) -> Iterator[int]:
 
 
 def first_time_ns(capture: Capture, folder: CaptureFolder, series: FileSeries) -> int | None:
-    """Of the series' first whole record."""
+    """Returns the wall time of a series' first whole record, or None if that is unknown."""
     clock = capture.host_clock if folder.device is None else folder.metadata.device_clock()
     if not clock or not (layout := layout_of(series, capture)):
         return None

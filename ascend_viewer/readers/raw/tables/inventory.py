@@ -7,7 +7,7 @@ import numpy as np
 
 from ascend_viewer.columns.frame import Frame, where_known
 from ascend_viewer.columns.text import Text
-from ascend_viewer.i18n import N_
+from ascend_viewer.i18n import N_, listed
 from ascend_viewer.model.file_names import readable
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.readers.raw.capture import Capture, CaptureFolder
@@ -17,8 +17,8 @@ from ascend_viewer.readers.raw.format import layouts
 from ascend_viewer.readers.raw.format.series import FileSeries
 from ascend_viewer.readers.raw.format.unread import CORE_SAMPLES, contents_of
 from ascend_viewer.readers.raw.tables.device_records import DEVICE_KINDS
+from ascend_viewer.readers.raw.tables.host_records import HOST_KINDS
 from ascend_viewer.readers.raw.tables.memory import memory_application_layout
-from ascend_viewer.readers.raw.tables.records import HOST_KINDS
 
 _FAMILY_LAYOUTS = {
     "api_event": layouts.API_EVENT,
@@ -47,7 +47,7 @@ READ_KINDS = {*HOST_KINDS, *DEVICE_KINDS, aicpu.KIND, soc_samples.KIND}
 
 
 def layout_of(series: FileSeries, capture: Capture) -> np.dtype | None:
-    """None for text, for records of varying size and for a device kind that is not known."""
+    """Returns a series' record layout, or None for text, varying sizes and unknown kinds."""
     if series.kind in _DICTIONARIES:
         return None
     if series.kind == "memory_application":
@@ -98,7 +98,7 @@ def unread_notices(capture: Capture, inventory: Frame) -> Iterator[Notice]:
     for contents, kind in zip(unread["contents"].tolist(), unread["kind"].tolist(), strict=True):
         kinds[contents].append(kind)
     if kinds:
-        named = {readable(listed(names)): contents for contents, names in kinds.items()}
+        named = {readable(distinct_names(names)): contents for contents, names in kinds.items()}
         yield Notice.of("raw-kinds-unread", file=capture.path, kinds=named)
 
 
@@ -111,7 +111,7 @@ def file_notices(*folders: CaptureFolder) -> Iterator[Notice]:
         for series in slices.series:
             yield from _series_notices(series, has_done_files=bool(folder.done_files))
         if copies := [file for series in slices.series for file in series.copies]:
-            names = listed(file.name for file in copies)
+            names = distinct_names(file.name for file in copies)
             yield Notice.of("raw-copies-ignored", file=folder.path, count=len(copies), names=names)
         for file, cause in sorted(slices.unreadable.items()):
             yield Notice.of("source-unreadable", file=file, cause=cause)
@@ -140,6 +140,5 @@ def _series_notices(series: FileSeries, *, has_done_files: bool) -> Iterator[Not
             )
 
 
-def listed(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    return ", ".join(distinct[:_MOST_NAMES] + ["…"] * (len(distinct) > _MOST_NAMES))
+def distinct_names(names: Iterable[str]) -> str:
+    return listed(list(dict.fromkeys(names)), _MOST_NAMES)

@@ -44,7 +44,7 @@ def read_memory_records(capture: Capture) -> Frame:
 
 
 def allocations_of(records: Frame, capture: Capture) -> Frame:
-    """A release closes the last allocation under the same name and address."""
+    """Pairs allocations with releases. A release ends the last one of its name and address."""
     records = records.take(records["bytes"] != 0)
     blocks = group_rows(records["unverified"].view(np.uint8), records["name"], records["address"])
     order = stable_order(blocks.ids)

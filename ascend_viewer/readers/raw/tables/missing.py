@@ -15,14 +15,14 @@ from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.host.launches import TRACK_KINDS
 from ascend_viewer.readers.raw.tables.collectives import AICPU_KERNEL
 from ascend_viewer.readers.raw.tables.expanded import Expanded
-from ascend_viewer.readers.raw.tables.inventory import listed
+from ascend_viewer.readers.raw.tables.inventory import distinct_names
 
 _FORMAT_VERSION = "1.0"
 _LOG_KINDS = ("stars_soc", "hwts")
 
 
 def capture_notices(capture: Capture, launches: Frame) -> Iterator[Notice]:
-    """`launches` has `frames.LAUNCH_FLAGS`."""
+    """Yields what the capture and its host lack. `launches` has `frames.LAUNCH_FLAGS`."""
     metadata, slices, path = capture.host.metadata, capture.host.slices, capture.host.path
     if capture.facts_of(capture.host).synthetic:
         yield Notice.of("synthetic")
@@ -127,11 +127,11 @@ def expansion_notices(
 
 
 def unread_type_notices(device: Device, kind: str, counts: Mapping[int, int]) -> Iterator[Notice]:
-    """For a kind that mixes types of record; `counts` has those that are not decoded."""
+    """Reports a mixed kind's records that are not decoded. `counts` has their number by type."""
     if counts:
         yield Notice.of(
             "raw-types-unread",
             file=device.slices.of(kind)[0].path,
             count=sum(counts.values()),
-            types=listed(map(str, sorted(counts))),
+            types=distinct_names(map(str, sorted(counts))),
         )

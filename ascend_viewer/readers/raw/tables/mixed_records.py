@@ -11,7 +11,7 @@ from ascend_viewer.readers.raw.device.records import Device
 from ascend_viewer.readers.raw.device.soc_samples import SIO_CHANNELS, SocSamples
 from ascend_viewer.readers.raw.format.enums import HCCL_FIELDS
 from ascend_viewer.readers.raw.tables.device_records import timed, wall_ns
-from ascend_viewer.readers.raw.tables.records import decoded
+from ascend_viewer.readers.raw.tables.host_records import decoded
 
 _ENUMERATIONS = HCCL_FIELDS | {"edge": {0: "first", 1: "last"}}
 _LEADING = ("name", "phase", "duration_ns")
@@ -19,7 +19,7 @@ _RELAY, _RETRY = 1, 2
 
 
 def read_mixed_records(device: Device) -> dict[str, Frame]:
-    """Named `records:KIND.TYPE`, for the types that the capture holds."""
+    """Returns a table named `records:KIND.TYPE` for each type that the capture holds."""
     return {
         f"{RECORDS_PREFIX}{kind}.{name}": _browsable(records, device)
         for kind, read in ((aicpu.KIND, _aicpu_records), (soc_samples.KIND, _soc_records))

@@ -64,7 +64,7 @@ def _block_counts(
 
 
 def listed_kernels(kernels: Frame, host: HostWindow) -> Frame:
-    """Those that the operator table lists, with their tensors."""
+    """Returns the kernels that the operator table lists, with their tensors."""
     listed = kernels.without(*_ONLY_OF_KERNELS).take(kernels["is_listed"])
     lists, rows = host.tensor_lists, np.maximum(listed["tensor_list"], NO_ROW)
     return listed.assign(**{name: Text.coded(rows, lists[name]) for name in lists})

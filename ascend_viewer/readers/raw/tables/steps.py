@@ -12,9 +12,8 @@ from ascend_viewer.readers.raw.format.slices import fields_of
 
 
 def step_points(device: Device) -> Frame:
-    """Their `time_ns`, `point`, `iteration`, `model` and `stream`, in time order."""
-    layout = layouts.STEP_POINT_950 if device.capture.has_long_task_ids else layouts.STEP_POINT
-    records = device.track(Tag.STEP_POINT, layout)
+    """Returns each point's `time_ns`, `point`, `iteration`, `model` and `stream`, by time."""
+    records = device.track(Tag.STEP_POINT, device.step_point_layout)
     points = fields_of(records, "ticks", "point", "iteration", "model", "stream")
     if device.clock is None:
         return points.assign(time_ns=points["ticks"]).take(slice(0))

@@ -58,7 +58,7 @@ def tasks_of(
 
 
 def with_expanded_names(tasks: Frame, executions: Frame, expanded: Frame) -> Frame:
-    """Names the tasks that the AI CPU queued, which have no launch. Uses up `tasks`."""
+    """Names the tasks that the AI CPU queued, which have no launch. It overwrites `tasks`."""
     expanded = expanded.take(executions["is_task"][expanded["execution"]])
     rows = np.searchsorted(np.flatnonzero(executions["is_task"]), expanded["execution"])
     return tasks.assign(

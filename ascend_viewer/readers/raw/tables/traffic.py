@@ -91,7 +91,7 @@ def _memory_curves(rates: Frame) -> Iterator[Frame]:
 
 
 def _accelerator_curves(samples: Frame) -> Iterator[Frame]:
-    """Each level is the largest among the accelerators at one time."""
+    """Yields a curve for each level, with its largest value among the accelerators at each time."""
     moments = group_rows(samples["time_ns"])
     for name in ACCELERATOR_LEVELS:
         levels = moments.max(samples[name].astype(np.float64))

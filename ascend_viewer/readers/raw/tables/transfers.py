@@ -14,7 +14,7 @@ def stated_transfers(tasks: Frame, infos: Frame) -> Frame:
 
 
 def transfers_of(tasks: Frame, stated: Frame, collectives: Frame) -> Frame:
-    """`tasks` has `collective`, a row of `collectives`."""
+    """Returns the `transfers` table. `tasks` has `collective`, a row of `collectives`."""
     transfers = tasks.select("start_ns", "duration_ns", "name", "stream", "recovered").assign(
         collective=take_or_unknown(collectives["name"], tasks["collective"]),
         group=take_or_unknown(collectives["group"], tasks["collective"]),

@@ -15,7 +15,7 @@ from ascend_viewer.analysis.structure.facts import model_facts
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.intervals import Intervals
 from ascend_viewer.columns.text import Text
-from ascend_viewer.i18n import N_, _
+from ascend_viewer.i18n import N_, _, listed
 from ascend_viewer.model.schema import USER_LEVEL
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.rank_summaries import job_of
@@ -246,4 +246,4 @@ def _limiting(scope: Scope) -> str:
     if not limits:
         return _("none")
     ranks = [str(numbers[place]) for place in limits[0].ranks]
-    return ", ".join(ranks[:_MOST_NAMED_RANKS] + ["…"] * (len(ranks) > _MOST_NAMED_RANKS))
+    return listed(ranks, _MOST_NAMED_RANKS)

@@ -96,7 +96,7 @@ def _plain_table(capture: Capture, kind: str) -> Frame:
 def decoded(
     records: Frame, name: str, enumerations: dict[str, enums.Names], capture: Capture
 ) -> Values:
-    """A field as it is browsed."""
+    """Returns a field for display, with hashes, enumerations and arrays as text."""
     values = records[name]
     if name in _HASHES:
         return capture.names.strings(values)
@@ -159,7 +159,7 @@ def _track_table(capture: Capture, _kind: str) -> Frame:
 
 
 def _call_table(capture: Capture, kind: str) -> Frame:
-    """An event, as opposed to a call, has no duration; its `request` pairs it with another."""
+    """Lists calls and events. An event has no duration; its `request` pairs it with another."""
     records, clock = capture.host.slices.columns(kind, layouts.API_EVENT), capture.host_clock
     header, level = _header(records.assign(ticks=records["begin"]), capture), records["level"]
     has_begun = records["begin"] > 0  # or else it began before profiling did
@@ -176,7 +176,7 @@ def _call_table(capture: Capture, kind: str) -> Frame:
 
 
 def _captured_table(capture: Capture, _kind: str) -> Frame:
-    """With those of `capture_op_info`, should a capture have both."""
+    """Lists the operators of captured graphs, from records of both fixed and varying size."""
     operators, tensors = read_captured_operators(capture.host.slices)
     spec, fields = _KINDS["capture_op_info"], operators.without("static", "count", "tensor_list")
     return Frame(
