@@ -25,7 +25,7 @@ _SHORT_LIVED_NS = 1_000_000
 _WORTH_MENTIONING = 0.01
 
 
-class Layer(NamedTuple):
+class Band(NamedTuple):
     """One band of a stacked chart."""
 
     name: str
@@ -77,7 +77,7 @@ def holdings_at(rank: Rank, split: str, time_ns: int) -> Frame:
     return group_by(rows, "name").agg(bytes=("bytes", "sum"), count=("count", "sum"))
 
 
-def layers_of(rank: Rank, split: str, time_ns: int, most: int) -> list[Layer]:
+def bands_of(rank: Rank, split: str, time_ns: int, most: int) -> list[Band]:
     """From the bottom up: older memory, the largest holders at that moment, and the others."""
     blocks, holders, curves = rank.table("allocations"), holders_of(rank, split), curves_of(rank)
     if not blocks or not curves:
@@ -92,25 +92,25 @@ def layers_of(rank: Rank, split: str, time_ns: int, most: int) -> list[Layer]:
     is_timed = known(blocks["allocated_ns"]) | known(blocks["released_ns"])
     base = {OLDER: _older_bytes(rank)}
     older, *newer = (
-        Layer(name, _summed(timed.take(rows & is_timed), first_ns, base.get(name, 0)))
+        Band(name, _summed(timed.take(rows & is_timed), first_ns, base.get(name, 0)))
         for name, rows in chosen.items()
     )
     # Most sources do not list the release of older memory, so only the curve shows it.
     moments_ns = curves[0].time_ns
     room = np.sum([curve.levels_at(moments_ns) for curve in _allocators(rank)], axis=0)
-    for layer in newer:
-        room -= layer.curve.levels_at(moments_ns)
+    for band in newer:
+        room -= band.curve.levels_at(moments_ns)
     left = np.minimum(older.curve.levels_at(moments_ns), room.clip(0))
-    layers = Layer(OLDER, Curve("", "allocated", moments_ns, left)), *newer
-    return [layer for layer in layers if layer.curve.highest > 0]
+    bands = Band(OLDER, Curve("", "allocated", moments_ns, left)), *newer
+    return [band for band in bands if band.curve.highest > 0]
 
 
-def component_layers(rank: Rank) -> list[Layer]:
+def component_bands(rank: Rank) -> list[Band]:
     """What CANN's modules reserve or, without those curves, what each allocator does."""
     reserved = [curve for curve in curves_of(rank) if curve.level == "reserved"]
     modules = [curve for curve in reserved if curve.component.endswith(" module")]
     allocators = [curve for curve in reserved if curve.component in ("PTA", "GE")]
-    return [Layer(curve.component, curve) for curve in modules or allocators]
+    return [Band(curve.component, curve) for curve in modules or allocators]
 
 
 @per_rank

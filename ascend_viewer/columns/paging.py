@@ -21,16 +21,16 @@ import numpy as np
 LONG_ROWS = 2**20
 """Shorter columns always stay in memory."""
 BUDGET_BYTES = 2**30
-"""Longer ones do until they take this much together; an eighth of it once paging `is_in_use`."""
+"""How much longer columns may keep in memory together; an eighth of it once paging is in use."""
 GROWING_BYTES = 32 * 2**20
 """A `Growing` column moves to a file at this size, if paging is in use."""
 IN_USE_FROM_BYTES = 2**30
 _RESIDENT_BYTES = 400 * 2**20
 _RESIDENT_SHARE = 1 / 40
-"""Of all mapped bytes. The larger of these two limits is what may stay in this process."""
+"""A share of all mapped bytes. The larger of these two limits may stay in this process."""
 _CHECK_EVERY_S = 0.02
 _MOST_MAPPINGS = 400
-"""Each holds a file descriptor."""
+"""The most files mapped at once, since each holds a file descriptor."""
 
 _folder: Callable[[], Path] | None = None
 _mappings: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
@@ -38,13 +38,13 @@ _users: list[None] = []
 _is_releasing = threading.Lock()
 _lock = threading.Lock()
 _held_bytes: dict[int, int] = {}
-"""Of the long columns that are in memory, by the id of the array."""
+"""The sizes of the long columns that are in memory, by the id of the array."""
 _moved: dict[int, weakref.ref[np.ndarray]] = {}
 """The mapped copies of arrays that are still alive themselves."""
 
 
 def keep_files_in(folder: Callable[[], Path]) -> None:
-    """Not in the temporary folder, which is often in memory itself."""
+    """Sets the folder for mapped files. The temporary folder will not do: it is often in memory."""
     global _folder
     _folder = folder
 
@@ -57,7 +57,7 @@ def is_in_use() -> bool:
 
 @contextmanager
 def in_use() -> Iterator[None]:
-    """For work that is known to be large before it has mapped anything."""
+    """Turns paging on for work that is known to be large before it has mapped anything."""
     _users.append(None)
     try:
         yield
@@ -92,7 +92,7 @@ def paged(values: np.ndarray, budget_bytes: int | None = None) -> np.ndarray:
 
 
 def zeros(shape: int | tuple[int, ...], dtype: Any = np.float64) -> np.ndarray:
-    """To be filled bit by bit. It is mapped if its last axis is long and paging is in use."""
+    """As `np.zeros`, but in a mapped file if the last axis is long and paging is in use."""
     values = np.zeros(shape, dtype)  # takes no memory until it is written
     if values.shape[-1] >= LONG_ROWS and values.size and is_in_use():
         with suppress(OSError), _scratch_file() as file:
@@ -104,7 +104,7 @@ def zeros(shape: int | tuple[int, ...], dtype: Any = np.float64) -> np.ndarray:
 
 
 def mapped_file(file: Path) -> np.ndarray:
-    """Its bytes, read-only. The file must not be empty."""
+    """Maps a file's bytes, read-only. The file must not be empty."""
     with file.open("rb") as stream:
         return _mapped(stream, mmap.ACCESS_READ)
 
@@ -166,7 +166,7 @@ class Growing:
 
 
 def _scratch_file() -> IO[bytes]:
-    """It goes with its last mapping, even if the process is killed."""
+    """Opens a temporary file, which goes with its last mapping even if the process is killed."""
     if _folder is None or len(_mappings) >= _MOST_MAPPINGS:
         raise OSError
     _folder().mkdir(parents=True, exist_ok=True)

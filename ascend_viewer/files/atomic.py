@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from ascend_viewer.files.windows import patiently
+from ascend_viewer.files.windows import rename_with_retries
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import ProfileError
 
@@ -25,7 +25,7 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
         target.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("xb") as stream:
             yield stream
-        patiently(draft.replace, target)
+        rename_with_retries(draft.replace, target)
     except OSError as error:
         raise unwritable(path, error) from error
     finally:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ascend_viewer.files.atomic import atomic_file, unwritable
-from ascend_viewer.files.windows import patiently
+from ascend_viewer.files.windows import rename_with_retries
 from ascend_viewer.model.errors import ProfileError
 
 _PREFIX = ".ascend-viewer-draft-"
@@ -55,7 +55,7 @@ def publish(draft: Path, files: Iterable[Path], check: Callable[[Path], None]) -
             with atomic_file(target) as stream, file.open("rb") as content:
                 shutil.copyfileobj(content, stream)
         else:
-            patiently(file.replace, target)
+            rename_with_retries(file.replace, target)
     return list(targets.values())
 
 

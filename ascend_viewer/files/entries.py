@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ascend_viewer.files.windows import patiently
+from ascend_viewer.files.windows import rename_with_retries
 
 UNFINISHED = "unfinished-"
 """The prefix of a folder's name while it is filled or removed. A killed process leaves it."""
@@ -34,7 +34,7 @@ def filling(folder: Path) -> Iterator[Path]:
             with suppress(FileNotFoundError):
                 folder.rename(Path(holder, "damaged"))
         try:
-            patiently(draft.rename, folder)
+            rename_with_retries(draft.rename, folder)
         except OSError:
             if not is_intact(folder):  # otherwise another process was faster
                 raise

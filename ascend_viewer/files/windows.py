@@ -27,7 +27,7 @@ def usual_name(path: Path) -> Path:
     return Path("\\\\" + name.removeprefix(_LONG_SHARE) if is_share else name.removeprefix(_LONG))
 
 
-def patiently(rename: Callable[[Path], object], target: Path) -> None:
+def rename_with_retries(rename: Callable[[Path], object], target: Path) -> None:
     """Renames, retrying on Windows, where a virus scanner may hold a new file for a moment."""
     for pause_s in _PAUSES_S if sys.platform == "win32" else ():
         try:

@@ -19,7 +19,7 @@ NO_WORKERS_TIMEOUT_S = 15.0
 
 
 def _within(timeout_s: float, work: Callable[[], R]) -> R:
-    """Dask's own timeout does not cover a server that accepts the connection and stays silent."""
+    """Runs `work` with a timeout. Dask's own misses a server that accepts and then stays silent."""
     outcome: Future[R] = Future()
 
     def attempt() -> None:

@@ -16,7 +16,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 FEWEST_SHARED = 4
-"""Fewer parts are read here sooner than helpers could start."""
+"""The fewest parts for which helpers are started. Fewer are read before one could start."""
 _WHILE_STARTING = 2
 _MOST_CORES_WITH_OWN_SHARE = 3
 _NOTHING = object()

@@ -22,7 +22,7 @@ from ascend_viewer.model.stopping import stop_if_cancelled, stop_if_superseded
 T = TypeVar("T")
 
 OnProgress = Callable[[int, str, float | None], None]
-"""Told, from any thread, a job's number, label and share done; None when it has ended."""
+"""Receives, from any thread, a job's number, label and share done; None when it has ended."""
 
 _RETIRE_AFTER_S = 1.0  # a longer job probably grew the process
 _PROGRESS_EVERY_S = 0.05
@@ -109,7 +109,7 @@ class Workers:
 
 
 class WorkerDied(Exception):
-    """Unlike a `ProfileError`, this says nothing about the input, so trying again makes sense."""
+    """A worker process died. That says nothing about the input, so trying again makes sense."""
 
 
 class _Worker:

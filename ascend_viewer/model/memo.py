@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
-from ascend_viewer.columns.nested import put_away
+from ascend_viewer.columns.nested import paged_out
 from ascend_viewer.model.stopping import shared_work, stop_if_superseded
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ class Memo:
         if is_first:
             try:
                 with shared_work():
-                    future.set_result(put_away(compute()))
+                    future.set_result(paged_out(compute()))
             except BaseException as error:
                 with self._lock:
                     self._futures.pop(key, None)

@@ -7,7 +7,7 @@ from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.sorting import stable_order
 
 
-def closers(opens: np.ndarray, *keys: Values) -> np.ndarray:
+def closing_rows(opens: np.ndarray, *keys: Values) -> np.ndarray:
     """For each opening row, the next row with the same keys if that one closes; otherwise -1.
 
     The rows must be in time order, and those that do not open, close.

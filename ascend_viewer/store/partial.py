@@ -17,15 +17,15 @@ from ascend_viewer.store.importing import Importer, is_imported
 LARGE_BYTES = 400 * 2**20
 PREVIEW_BYTES = 64 * 2**20
 _MARGIN = 1.2
-"""On the estimate of where a scope lies, since a capture's pace varies."""
+"""The safety factor on the estimate of where a scope lies, since a capture's pace varies."""
 _LARGEST_SHARE = 0.7
-"""Of the bytes. For more, the whole capture is read, which later commands find in the cache."""
+"""Above this share of the bytes the whole capture is read, which later commands find cached."""
 _DETAILS_SHARE = 0.5
 """About this much of a capture's bytes is tensors and counters."""
 
 
 def preview_of(profile: Profile) -> Profile | None:
-    """Its first rank's first steps, if reading all of them will take long."""
+    """Returns a profile of the first rank's first steps, or None if reading all is quick."""
     if not profile.ranks or (source := _large_raw_source(rank := profile.ranks[0])) is None:
         return None
     rank = _with(
@@ -118,7 +118,7 @@ def _first_launch_ns(part: Rank, start_ns: int) -> int:
 
 
 def _large_raw_source(rank: Rank) -> Source | None:
-    """If it serves the operators, and has yet to be imported."""
+    """Returns the rank's raw capture if it is large, serves the operators and is not imported."""
     best = max(rank.sources, key=lambda source: source.provides.get("operators", -1), default=None)
     if best is None or best.kind != "raw" or size_bytes(best.files) < LARGE_BYTES:
         return None

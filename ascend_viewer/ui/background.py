@@ -36,7 +36,7 @@ def _put_away(result: T) -> T:
     """Its page keeps a result, so with a very large capture its long columns go to files."""
     from ascend_viewer.columns import heap, nested, paging
 
-    result = nested.put_away(result)
+    result = nested.paged_out(result)
     if paging.is_in_use():
         heap.release_free_memory()
     return result

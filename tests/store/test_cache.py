@@ -51,7 +51,7 @@ def test_clearing_the_cache_leaves_an_open_table_and_a_usable_key(empty_cache):
 def test_a_refused_rename_is_tried_again(monkeypatch):
     monkeypatch.setattr(windows, "sys", SimpleNamespace(platform="win32"))
     rename = mock.Mock(side_effect=[PermissionError, PermissionError, None])
-    windows.patiently(rename, Path("target"))
+    windows.rename_with_retries(rename, Path("target"))
     assert rename.call_count == 3
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ascend_viewer import open_profile
 from ascend_viewer.analysis.memory import Curve, curves_of
-from ascend_viewer.analysis.memory_holders import OLDER, layers_of
+from ascend_viewer.analysis.memory_holders import OLDER, bands_of
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.scope import Scope
@@ -77,8 +77,8 @@ def test_the_peak_is_split_with_the_memory_that_is_older(split, first, second):
     assert view.values("name").tolist() == [OLDER, first, second]
     assert view.values("share").tolist() == [50, 30, 20]
     moments_ns = np.array([1_010_000, 1_025_000, 1_040_000])
-    layers = layers_of(rank, split, 1_020_000, 6)
-    assert [layer.curve.levels_at(moments_ns).tolist() for layer in layers] == [
+    bands = bands_of(rank, split, 1_020_000, 6)
+    assert [band.curve.levels_at(moments_ns).tolist() for band in bands] == [
         [1000] * 3,
         [600] * 3,
         [0, 400, 0],
@@ -88,7 +88,7 @@ def test_the_peak_is_split_with_the_memory_that_is_older(split, first, second):
 def test_older_memory_shrinks_when_the_curve_shows_its_release():
     blocks = "name bytes allocated_us total_allocated\na 100 1000 1100\nb 100 1020 500"
     rank = rank_of(operators=OPERATORS, allocations=blocks)
-    older = layers_of(rank, "operator", 1_020_000, 6)[0]
+    older = bands_of(rank, "operator", 1_020_000, 6)[0]
     assert older.curve.levels_at(np.array([1_010_000, 1_030_000])).tolist() == [1000, 300]
 
 

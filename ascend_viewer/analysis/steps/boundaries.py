@@ -6,7 +6,7 @@ import numpy as np
 
 from ascend_viewer.analysis.host.launches import operator_launches
 from ascend_viewer.analysis.operators.columns import end_ns, types_or_names
-from ascend_viewer.analysis.steps.passes import count_generating_passes, held_to_passes
+from ascend_viewer.analysis.steps.passes import aligned_to_passes, count_generating_passes
 from ascend_viewer.analysis.steps.repetition import find_repeats
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known, take_or_unknown
 from ascend_viewer.columns.grouping import changes, group_rows
@@ -121,7 +121,7 @@ def _from_repetition(rank: Rank) -> np.ndarray:
         names = operators["name"]
         kinds = types_or_names(rank).codes + len(names.values) + 1
         codes = np.where(operators["is_communication"], kinds, names.codes + 1)
-        first_rows = held_to_passes(rank, find_repeats(codes, operators["start_ns"]))
+        first_rows = aligned_to_passes(rank, find_repeats(codes, operators["start_ns"]))
     numbers = np.arange(1, len(first_rows) + 1, dtype=np.int32)
     return take_or_unknown(
         numbers, np.searchsorted(first_rows, np.arange(len(operators)), "right") - 1

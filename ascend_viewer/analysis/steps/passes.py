@@ -1,4 +1,4 @@
-"""Holding inferred steps to the model's passes, so that a layer or a micro-batch is no step.
+"""Aligning inferred steps to the model's passes, so that a layer or a micro-batch is no step.
 
 A *seam* is what runs between two passes through the layers. A step can begin only in a seam.
 """
@@ -19,7 +19,7 @@ _FEWEST_LAYER_PRODUCTS = 3
 _FEWEST_LAYER_NORMS = 2
 
 
-def held_to_passes(rank: Rank, first_rows: np.ndarray) -> np.ndarray:
+def aligned_to_passes(rank: Rank, first_rows: np.ndarray) -> np.ndarray:
     """The first row of each step, given those that repetition suggests."""
     if not (passes := _passes(rank)):
         return _ONE_STEP if _look_like_layers(rank, first_rows) else first_rows

@@ -7,7 +7,7 @@ from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
 from ascend_viewer.readers.database.connection import DEVICE, TIME, Database, integer
 from ascend_viewer.readers.database.spans import Spans
-from ascend_viewer.readers.pairing import closers
+from ascend_viewer.readers.pairing import closing_rows
 
 
 def allocations_in(spans: Spans) -> Frame:
@@ -49,7 +49,7 @@ def _cann_allocations(database: Database) -> Frame:
     )
     events = events.take(stable_order(events["allocated_ns"]))
     allocates = database.strings(events["action"]).isin("allocate")
-    releases = closers(allocates, events["device"], events["address"])
+    releases = closing_rows(allocates, events["device"], events["address"])
     blocks = events.take(allocates)
     return blocks.select(
         "device", "allocated_ns", "bytes", "total_allocated", "total_reserved"

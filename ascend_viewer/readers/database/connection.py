@@ -126,8 +126,7 @@ class Database:
         return range(ends[0], ends[1] + 1) if is_dense else range(0)
 
     def _row_ranges(self, table: str) -> list[str]:
-        """Returns conditions that divide a table among the cores; none if it is short or damaged.
-        """
+        """Returns conditions that divide a table among the cores; none for a short or bad one."""
         if len(firsts := self.row_ids(table)[::_BATCH_ROWS]) < 3:
             return []
         return [f"rowid BETWEEN {first} AND {first + _BATCH_ROWS - 1}" for first in firsts]

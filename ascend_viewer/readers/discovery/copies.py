@@ -30,9 +30,9 @@ _QUICKLY_READ_BYTES = 2 * 2**20
 _NAME_BREAK = re.compile(r"[^a-zA-Z0-9]")
 
 
-def with_copies_merged(bundles: list[Bundle], dropped: list[Path]) -> list[Bundle]:
+def with_copies_merged(bundles: list[Bundle], opened: list[Path]) -> list[Bundle]:
     """Merges each copy into its original. Two paths that were opened side by side stay two."""
-    if len(bundles) < 2 or (len(dropped) == 2 and {*map(_path_of, bundles)} == {*dropped}):
+    if len(bundles) < 2 or (len(opened) == 2 and {*map(_path_of, bundles)} == {*opened}):
         return bundles
     originals: dict[object, list[Bundle]] = defaultdict(list)
     copies = set()

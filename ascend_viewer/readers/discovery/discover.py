@@ -34,13 +34,13 @@ def discover(paths: Sequence[Path], scratch: Path, progress: Progress = no_progr
 
     Raises `ProfileError`, naming a file and the cause, if there are none.
     """
-    dropped = [Path(os.path.normpath(path.absolute())) for path in paths]
+    opened = [Path(os.path.normpath(path.absolute())) for path in paths]
     search = Search(scratch, progress)
-    search.run(_existing(dropped, search.notices))
+    search.run(_existing(opened, search.notices))
     found = without_own_outputs(search.found, search.own_tables, search.notices)
     extracts, found = extracts_in(found)
     kernel_runs, found = kernel_runs_in(found)
-    bundles = merged_nearby(with_copies_merged(bundles_of(found), dropped))
+    bundles = merged_nearby(with_copies_merged(bundles_of(found), opened))
     search.notices += _emptied_ranks(bundles)
     bundles = [bundle for bundle in bundles if bundle.data]
     for bundle in bundles:
@@ -50,14 +50,14 @@ def discover(paths: Sequence[Path], scratch: Path, progress: Progress = no_progr
     if len(runs) == 1 and len(runs[0].processes) == 1:
         runs = [replace(runs[0], processes=(with_devices_left_open(runs[0].processes[0]),))]
     runs += kernel_runs + _summary_runs(search.summaries, bundles, search.notices)
-    runs += beside_profiles(extracts, dropped, search.notices) if runs else extracts
+    runs += beside_profiles(extracts, opened, search.notices) if runs else extracts
     if not runs and not search.graphs:
-        raise nothing_found(dropped, search.causes(), search.walk.is_cut_short)
+        raise nothing_found(opened, search.causes(), search.walk.is_cut_short)
     runs = _with_graphs(runs, search.graphs)
     if search.walk.is_cut_short:
-        search.notices.append(Notice.of("search-cut-short", file=_common(dropped)))
+        search.notices.append(Notice.of("search-cut-short", file=_common(opened)))
     runs = _with_notices(sorted(runs, key=_path_order), search.notices)
-    return [replace(run, name=readable(run.name)) for run in _named(runs, dropped)]
+    return [replace(run, name=readable(run.name)) for run in _named(runs, opened)]
 
 
 def _existing(paths: list[Path], notices: list[Notice]) -> list[Path]:
@@ -142,10 +142,10 @@ def _shared_out(runs: list[Run], placed: list[tuple[Path, T]]) -> list[tuple[T, 
     return list(map(tuple, shares))
 
 
-def _named(runs: list[Run], dropped: list[Path]) -> list[Run]:
+def _named(runs: list[Run], opened: list[Path]) -> list[Run]:
     """Names the runs: a lone one after what was opened, and several by their paths below that."""
-    if len(runs) == 1 and len(dropped) == 1:
-        return [replace(runs[0], name=_name_of(dropped[0], runs[0].path), path=dropped[0])]
+    if len(runs) == 1 and len(opened) == 1:
+        return [replace(runs[0], name=_name_of(opened[0], runs[0].path), path=opened[0])]
     root = _common(run.path for run in runs)
     names = [_telling_name(run.path, root) for run in runs]
     repeated = {name for name, count in Counter(names).items() if count > 1}
@@ -159,10 +159,10 @@ def _named(runs: list[Run], dropped: list[Path]) -> list[Run]:
     ]
 
 
-def _name_of(dropped: Path, found: Path) -> str:
+def _name_of(opened: Path, found: Path) -> str:
     """Names a lone run. If an inner folder was opened, it takes the rank's folder around it."""
-    is_inner = dropped.is_dir() and dropped.is_relative_to(found)
-    return (found if is_inner else dropped).name or str(dropped)
+    is_inner = opened.is_dir() and opened.is_relative_to(found)
+    return (found if is_inner else opened).name or str(opened)
 
 
 def _telling_name(path: Path, root: Path) -> str:

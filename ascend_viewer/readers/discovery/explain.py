@@ -71,7 +71,7 @@ def nothing_found(paths: list[Path], causes: list[Notice], is_cut_short: bool) -
             "among the likely ones. Open the profile's own folder."
         )
         return ProfileError(message.format(path=path))
-    if causes and causes[0].file in {str(dropped) for dropped in paths}:
+    if causes and causes[0].file in {str(opened) for opened in paths}:
         return ProfileError(causes[0].message)
     if causes:
         message = _("{path} holds no Ascend profile. {cause}")

@@ -20,9 +20,9 @@ def extracts_in(found: list[Found]) -> tuple[list[Run], list[Found]]:
     return runs, [other for other in found if other.source.kind != KIND]
 
 
-def beside_profiles(extracts: list[Run], dropped: list[Path], notices: list[Notice]) -> list[Run]:
+def beside_profiles(extracts: list[Run], opened: list[Path], notices: list[Notice]) -> list[Run]:
     """Returns the extracts that were opened by name. Others must not displace a profile."""
-    named = [run for run in extracts if {run.path, nearest_on_disk(run.path)} & set(dropped)]
+    named = [run for run in extracts if {run.path, nearest_on_disk(run.path)} & set(opened)]
     notices += [Notice.of("extract-beside", file=r.path) for r in extracts if r not in named]
     return named
 

@@ -70,7 +70,7 @@ class Search:
             self._search_folder(folder, 0)
         files = [path for path in wholes if not path.is_dir() and path not in self._claimed]
         for parent in dict.fromkeys(file.parent for file in files):
-            self._examine_dropped([file for file in files if file.parent == parent])
+            self._examine_opened([file for file in files if file.parent == parent])
         self._unpack_archives()
         if self.has_data:
             self.notices += self._skipped_archives.values()
@@ -99,7 +99,7 @@ class Search:
         for share in self.walk.search(root, partial(self._examine, nesting=nesting)):
             self._progress(share)
 
-    def _examine_dropped(self, files: list[Path]) -> None:
+    def _examine_opened(self, files: list[Path]) -> None:
         folder = Folder(files[0].parent, filter(Path.is_file, files))
         self._recognise(folder)
         for file in folder.files:
@@ -148,7 +148,7 @@ class Search:
             try:
                 sources = list(reader.recognise(folder))
             except Exception as error:
-                # Damage that a reader did not foresee must not hide the rest of the drop.
+                # Damage that a reader did not foresee must not hide the other files.
                 _log.info("%s failed on %s", reader.kind, folder.path, exc_info=True)
                 self.notices.append(Notice.of("source-unreadable", file=place, cause=str(error)))
                 continue

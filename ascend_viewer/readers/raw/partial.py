@@ -23,7 +23,7 @@ _TIMED_KINDS = (
 )
 """The large kinds. The others are read whole."""
 _SURE_SHARE = 0.8
-"""Of the time that the slices cover. Threads write late, and a long task ends later still."""
+"""The share of the slices' time that is complete. Threads write late, and tasks end later."""
 _SPARE_SLICES = 2
 _LONGEST_RECORD_BYTES = 256
 _ABOUT_THE_CUT = (*CHECK_CODES, "raw-marks-unpaired", "raw-expanded-tasks-undescribed")
@@ -33,9 +33,9 @@ _TIMES = ("start_ns", "to_ns", "time_ns", "allocated_ns")
 @dataclass(frozen=True)
 class Part:
     capture: Capture
-    """Without the slices that are left out."""
+    """The capture without the slices that are left out."""
     until_ns: int | None
-    """It is complete up to this time, or to the capture's end."""
+    """The time up to which it is complete, or None for the capture's end."""
     is_aged: bool
     """Whether the collector itself had deleted early slices."""
 
@@ -60,7 +60,7 @@ class Part:
         return cls(Capture(capture.path, folders[0], tuple(folders[1:])), until_ns, is_aged)
 
     def trimmed(self, reading: Reading) -> Reading:
-        """Without later rows, and without the checks that the cut itself would fail."""
+        """Drops a reading's later rows, and the checks that the cut itself would fail."""
         tables = reading.tables
         if self.until_ns is not None:
             tables = {name: _before(self.until_ns, rows) for name, rows in tables.items()}

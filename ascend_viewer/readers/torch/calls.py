@@ -11,7 +11,7 @@ from ascend_viewer.columns.grouping import group_rows
 from ascend_viewer.columns.joins import AsOfIndex, find, pick
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
-from ascend_viewer.readers.pairing import closers
+from ascend_viewer.readers.pairing import closing_rows
 from ascend_viewer.readers.torch import layouts
 from ascend_viewer.readers.torch.envelopes import Records
 from ascend_viewer.readers.torch.folder import Decode, Files
@@ -94,7 +94,7 @@ def queue_items(files: Files) -> Frame:
     names = marks["name"]
     opens = np.isin(marks["category"], (layouts.ENQUEUE_START, layouts.DEQUEUE_START))
     is_dequeue = (marks["category"] >= layouts.DEQUEUE_START).astype(np.int32)
-    ends = closers(opens, is_dequeue, marks["thread"], names)
+    ends = closing_rows(opens, is_dequeue, marks["thread"], names)
     starts, ends = np.flatnonzero(opens)[ends >= 0], ends[ends >= 0]
     files.note("framework-unpaired", layouts.QUEUE_FILE, count - 2 * len(ends))
     titles = [f"{side}@{name}" for name in names.labels for side in ("Enqueue", "Dequeue")]
@@ -118,7 +118,7 @@ def python_frames(files: Files) -> Frame:
     opens = np.isin(events["event"], (layouts.CALL, layouts.C_CALL))
     # A call and its return are neighbours among the events of their depth.
     depth = np.cumsum(np.where(opens, 1, -1)) - opens
-    returns = closers(opens, events["thread"], depth)
+    returns = closing_rows(opens, events["thread"], depth)
     calls = events[opens]
     last_of_thread = np.searchsorted(events["thread"], calls["thread"], "right") - 1
     return _calls(

@@ -7,7 +7,7 @@ from ascend_viewer.columns.intervals import Nesting
 from ascend_viewer.columns.joins import find
 from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.columns.text import Text
-from ascend_viewer.readers.pairing import closers
+from ascend_viewer.readers.pairing import closing_rows
 from ascend_viewer.readers.torch import layouts
 from ascend_viewer.readers.torch.envelopes import Records
 from ascend_viewer.readers.torch.folder import Decode, Files
@@ -50,7 +50,7 @@ def allocations(changes: Frame, operators: Frame, queue: Frame) -> Frame:
     is_own = changes["allocator"] == layouts.INTERNAL_ALLOCATOR
     changes = changes.take(is_own & np.isin(changes["action"], (layouts.ALLOCATE, layouts.RELEASE)))
     opens = changes["action"] == layouts.ALLOCATE
-    releases = closers(opens, changes["device"], changes["address"])
+    releases = closing_rows(opens, changes["device"], changes["address"])
     blocks = changes.take(opens)
     return Frame(
         allocated_ns=blocks["time_ns"],

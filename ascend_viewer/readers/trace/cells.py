@@ -43,7 +43,7 @@ def lines_of(values: Sequence[msgspec.Raw]) -> tuple[bytes, np.ndarray]:
 
 
 def keys_of(text: bytes, ends: np.ndarray) -> np.ndarray:
-    """A 64-bit hash of each line, without its quotes. Ids may pass 2**64, or not be numbers."""
+    """Hashes each line, without its quotes, to 64 bits. Ids may pass 2**64, or not be numbers."""
     data = np.frombuffer(text, np.uint8)
     starts = np.append(0, ends[:-1])
     is_quoted = data[starts] == ord('"')
@@ -68,14 +68,14 @@ def nanoseconds_of(microseconds: Sequence[msgspec.Raw]) -> np.ndarray:
 
 
 def from_base(time_ns: np.ndarray, base_ns: int) -> np.ndarray:
-    """Wall-clock times. Some writers state a base, and yet their times already include it."""
+    """Adds the base to each time that lacks it. Some writers state one, yet already include it."""
     if not base_ns:
         return time_ns
     return time_ns + base_ns * ((time_ns != UNKNOWN) & (time_ns < base_ns // 2))
 
 
 def _aligned_ns(text: bytes, ends: np.ndarray) -> np.ndarray | None:
-    """The vendor's times have one width and three decimals: their digits are the nanoseconds."""
+    """Parses times of one width and three decimals, as the vendor writes them; else gives None."""
     width, quote = int(ends[0]), int(text.startswith(b'"'))
     point = width - 5 - quote
     if point < 1 or (np.diff(ends) != width).any():

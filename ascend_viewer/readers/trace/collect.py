@@ -21,7 +21,7 @@ from ascend_viewer.readers.trace.stream import Event, Label
 MAX_PROCESSES = 4096
 MAX_TRACKS = 1_000_000
 OVERLAP_PROCESS = "Overlap Analysis"
-"""Its slices are derived from the tasks, which we do ourselves, so they are never read."""
+"""A process that is never read, since this program derives the overlap from the tasks."""
 
 SLICE, HALF, FLOW, COUNTER, METADATA, OTHER = range(6)
 """The shapes of events. A half is the beginning or the end of a slice."""
@@ -61,7 +61,7 @@ class Collected(NamedTuple):
     tracks: list[Track]
     names: list[Label]
     pairs: list[object]
-    """With the two lists above, what the columns `track`, `name` and `pair` are rows of."""
+    """The values that the column `pair` indexes, as `track` and `name` index the lists above."""
     metadata: Metadata
     unsupported_count: int
     bins: dict[tuple[int, Label], dict[str, np.ndarray]]
@@ -183,7 +183,7 @@ def _pair(half: Event) -> object:
 
 
 def _id_text(event: Event) -> str:
-    """`id2` holds the id under `local` or `global`."""
+    """Returns an event's id. `id2` holds it under `local` or `global`."""
     if isinstance(event.id2, dict):
         return str(event.id2.get("local", event.id2.get("global")))
     return str(event.id, "utf-8").strip('"')
@@ -199,7 +199,7 @@ def _scoped_id(end: Event) -> msgspec.Raw:
 
 
 def _counter_name(counter: Event) -> Label:
-    """Counters of one name are different ones if their ids differ."""
+    """Returns a counter's name with its id, if any, since each id is a counter of its own."""
     if counter.id == _NO_ID and counter.id2 is None:
         return counter.name
     return f"{counter.name} {_id_text(counter)}"

@@ -22,7 +22,7 @@ _UNIT_NUMBER = "acc_id"  # says which accelerator a sample is of
 
 
 def samples_of(counters: Frame) -> Frame:
-    """Each distinct event is decoded once, and most counters have few distinct values."""
+    """Turns counter events into samples. Each distinct event is decoded once."""
     counters = counters.take(counters["arguments"].known)
     arguments = Text.coded(
         counters["arguments"].codes, Text.from_arrow(counters["arguments"].values)
@@ -52,7 +52,7 @@ def samples_of(counters: Frame) -> Frame:
 def with_distinct_series(
     parts: list[tuple[TraceProcess, Frame]],
 ) -> list[tuple[TraceProcess, Frame]]:
-    """A counter belongs to its process, so a series that several have gets the process's name."""
+    """Puts the process's name before each series that several processes have."""
     counts = Counter(
         (process.device, series)
         for process, samples in parts

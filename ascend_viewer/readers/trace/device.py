@@ -82,14 +82,14 @@ def _is_kernel(names: Text, kinds: Text) -> np.ndarray:
 
 
 def _cores(kinds: Text) -> Text:
-    """Exports of 2024 take a task's kind from the device's log, where `AI_CORE` is either core."""
+    """Returns the kinds as cores. In exports of 2024 `AI_CORE` is either core, so it is unknown."""
     names_vector_core = kinds.matches("^KERNEL_|^AI_VECTOR_CORE$").any()
     is_from_log = kinds.isin(*_LOG_KINDS).any() and not names_vector_core
     return kinds.only(~kinds.isin("AI_CORE")) if is_from_log else kinds
 
 
 def _descriptions(arguments: Text) -> dict[str, Text]:
-    """The vendor's traces have no types or shapes; those that we export do."""
+    """Returns types and shapes, which only the traces that this program exports have."""
     if not any('"OP Type"' in text for text in arguments[:8].compact().labels):
         return {}
     stated = decode_columns(arguments, dict.fromkeys(_DESCRIPTIONS, str))
@@ -137,7 +137,7 @@ def communication_of(trace: Trace, slices: Frame) -> dict[str, Frame]:
 
 
 def _expanded_rdma_types(stated: Frame) -> Text:
-    """Of the RDMA tasks that the AI CPU queued, which have no estimate of their duration.
+    """Returns `rdma_type` for the RDMA tasks that the AI CPU queued, known by an estimate of 0.
 
     The vendor works out their bandwidth from the times of queueing, so it cannot be used.
     """

@@ -11,7 +11,7 @@ _OPERATOR_KEYS = {"Input Dims": str, "Input type": str, "Call stack": str}
 
 
 def calls_of(trace: Trace, slices: Frame) -> Frame:
-    """Names read `AscendCL@aclrtMemcpy`: the level, then the call."""
+    """Returns rows of `calls`. A name such as `AscendCL@aclrtMemcpy` has the level and the call."""
     names = slices["name"].compact()
     levels = names.map(lambda name: call_level(name.partition("@")[0]) if "@" in name else "acl")
     has_item = ~levels.isin("acl", "runtime")

@@ -112,13 +112,13 @@ def without_placeholder_starts(trace: Trace, flows: Frame, flow_ids: Text) -> Fr
 
 
 def _is_placeholder(trace: Trace, slices: Frame) -> np.ndarray:
-    """torch_npu starts a kernel's flow at a call of no duration, stamped when the kernel ran."""
+    """Which slices are the empty calls, timed as their kernels, at which torch_npu starts flows."""
     is_runtime = trace.categories.isin("privateuse1_runtime")[slices["track"]]
     return is_runtime & (slices["duration_ns"] == 0)
 
 
 def _slices_in(trace: Trace, *categories: str) -> Frame:
-    """Of all Kineto processes: track, start_ns, duration_ns and arguments."""
+    """Returns all Kineto processes' slices of these categories, without their names."""
     is_wanted = trace.categories.isin(*categories)
     parts = [
         slices.without("name").take(is_wanted[slices["track"]])

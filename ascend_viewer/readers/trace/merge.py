@@ -46,7 +46,7 @@ class Lines:
         self._text.append(text)
 
     def finished(self, shortest: int) -> Text:
-        """A text of fewer bytes than `shortest` is unknown."""
+        """Returns the column. A text of fewer bytes than `shortest` is unknown."""
         offsets = self._offsets.finished()
         codes = np.arange(len(offsets) - 1, dtype=np.int32)
         codes[np.diff(offsets) < shortest] = NO_TEXT
@@ -101,7 +101,11 @@ class Events:
 
 
 def events_in(files: Sequence[Path], progress: Progress) -> tuple[Events, list[Notice]]:
-    """A part counts only if the one before it ended at its start, so cores change no result."""
+    """Reads the files' parts on every core, and joins their events.
+
+    A part counts only if the one before it ended at its start, so the number of cores changes no
+    result.
+    """
     parts = [part for file in files for part in parts_of(file)]
     events, notices = Events(), []
     damage: list[int] = []

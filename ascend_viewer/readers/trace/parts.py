@@ -15,7 +15,7 @@ class Part(NamedTuple):
     file: Path
     start: int
     seams: list[int]
-    """All those of the file. If the next one lies inside an event, the part goes on past it."""
+    """All seams of the file. If the next one lies inside an event, the part goes on past it."""
     base_ns: int
 
 
@@ -33,7 +33,7 @@ def parts_of(file: Path) -> list[Part]:
 
 
 def read_part(part: Part) -> ReadPart | ProfileError:
-    """An error is returned, since it counts only if the part really begins between two events."""
+    """Reads a part. It returns an error, which counts only if the part begins between events."""
     stream, collector = EventStream(part.file, part.start, part.seams), Collector(part.base_ns)
     try:
         for events in stream:

@@ -36,7 +36,7 @@ _STEP_TRACE_CATEGORIES = ("Iteration Time", "FP_BP Time", "Iteration Refresh", "
 
 class Piece(NamedTuple):
     device: int | None
-    """With None, the rows belong to every device."""
+    """The device that the rows belong to, or None for every device."""
     table: str
     rows: Frame
 
@@ -63,7 +63,7 @@ def _read(source: Source, progress: Progress) -> tuple[list[Piece], list[Notice]
 
 
 def _without_duplicates(piece: Piece, skipped: Counter[str]) -> Piece:
-    """An edited copy of one iteration's file may be named like another iteration."""
+    """Drops repeated rows: an edited copy of one iteration's file may be named like another."""
     keys = piece.rows.without("arguments").columns.values()  # an editor may format these anew
     rows = piece.rows.take(np.sort(group_rows(*keys).first_rows))
     if piece.table == "operators":
@@ -161,8 +161,8 @@ def _slice_tables(
 
 
 def _events(trace: Trace, slices: Frame) -> Frame:
-    lanes = trace.lanes.take(slices["track"]).columns if slices else {}
-    return slices.select("start_ns", "duration_ns", "name", "arguments").assign(**lanes)
+    labels = trace.track_labels.take(slices["track"]).columns if slices else {}
+    return slices.select("start_ns", "duration_ns", "name", "arguments").assign(**labels)
 
 
 def _tables(pieces: list[Piece]) -> dict[str, Frame]:

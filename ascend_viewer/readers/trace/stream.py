@@ -25,7 +25,7 @@ Label = int | str | None
 
 
 class Event(msgspec.Struct, gc=False):
-    """`ts` and `id` stay text because floats and int64 would lose their digits."""
+    """A trace event. `ts` and `id` stay text, because floats and int64 would lose their digits."""
 
     ph: str = ""
     name: Label = None
@@ -57,7 +57,7 @@ _lenient = json.JSONDecoder(strict=False, parse_float=Decimal)
 
 
 class EventStream:
-    """msgspec decodes whole chunks. A chunk that it refuses is decoded event by event."""
+    """Yields batches of events. A chunk that msgspec refuses is decoded event by event."""
 
     def __init__(self, file: Path, start: int = 0, seams: Sequence[int] = ()) -> None:
         """It starts at 0 or at one of the `seams`, and pauses at the next that ends an event."""
@@ -106,7 +106,7 @@ class EventStream:
 
     @property
     def _is_finished(self) -> bool:
-        """A bare array may go on after a `]`, as when two traces were joined by `cat`."""
+        """Whether to stop reading. A bare array may go on after a `]`, as when `cat` joined two."""
         return (
             (self._closed and self._in_object)
             or len(self.damage_offsets) >= MAX_DAMAGED_PLACES

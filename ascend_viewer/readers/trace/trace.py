@@ -24,7 +24,7 @@ class ProcessKind(Enum):
     COMMUNICATION = auto()
     OVERLAP = auto()
     KINETO = auto()
-    """Of `torch.profiler`: the host, a device or, where their ids are equal, both."""
+    """A process of `torch.profiler`: the host, a device or, where their ids are equal, both."""
     OTHER = auto()
 
 
@@ -85,7 +85,7 @@ class TraceProcess:
     device: int | None
     """None on the host, and where the trace does not say."""
     shares_host: bool = False
-    """The host has the same id as this device, so the slices on no stream are the host's."""
+    """Whether the host has the same id as this device, so that slices on no stream are its."""
 
 
 class Trace:
@@ -107,7 +107,7 @@ class Trace:
 
     @cached_property
     def phases(self) -> Text:
-        """One for each track, like the properties below."""
+        """Each track's phase. The properties below have a value for each track too."""
         return self._per_track(lambda track: track.phase)
 
     @cached_property
@@ -120,7 +120,7 @@ class Trace:
         return self._per_track(lambda track: names.get((track.pid, track.tid), track.tid))
 
     @cached_property
-    def lanes(self) -> Frame:
+    def track_labels(self) -> Frame:
         """The columns of `events` that name and order each track's process and thread."""
         metadata, names = self._metadata, self.thread_names.tolist()
         threads = defaultdict(set)
@@ -208,7 +208,10 @@ class Trace:
         return TraceProcess(name or str(pid), kind, device)
 
     def _is_kineto(self, pid: Label, kind: ProcessKind) -> bool:
-        """`cpu_op` counts only outside the process `Python`, where torch_npu writes it too."""
+        """Whether a process is Kineto's.
+
+        `cpu_op` proves nothing in `Python`, which is torch_npu's.
+        """
         categories = self._categories_by_pid[pid]
         has_operators = kind is ProcessKind.OTHER and "cpu_op" in categories
         return has_operators or not categories.isdisjoint(_ONLY_IN_KINETO)
@@ -216,7 +219,7 @@ class Trace:
     def _with_distinct_names(
         self, processes: dict[Label, TraceProcess]
     ) -> dict[Label, TraceProcess]:
-        """Processes that one rank would show under one name get their label or their id too."""
+        """Adds a label or an id to the names that several processes of one rank share."""
         labels = self._metadata.process_labels
         for suffix in (labels.get, str):
             counts = Counter((process.name, process.device) for process in processes.values())
@@ -229,7 +232,7 @@ class Trace:
         return processes
 
     def _kind_by_content(self, pid: Label) -> ProcessKind:
-        """A file that was cut short may have lost the names of its processes."""
+        """Tells a process's kind from its slices, since a cut file may have lost its name."""
         slices = self.frames.get((SLICE, pid))
         if slices is None:
             return ProcessKind.OTHER

@@ -110,6 +110,7 @@ def test_allocations(rank):
 def test_memory_curves(rank, component, total):
     samples = rank.table("samples")
     curve = samples.take(samples["series"].isin(f"{component} {total.lower()}"))
+    assert curve["unit"].isin("bytes").all()
     assert sorted(zip(curve["time_ns"], curve["value"], strict=True)) == sorted(
         (ns(row["Timestamp(us)"]), float(row[f"Total {total}(MB)"]) * 2**20)
         for row in key("memory_record")

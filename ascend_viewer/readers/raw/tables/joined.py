@@ -57,13 +57,13 @@ Joined = tuple[dict[str, Frame], list[Notice]]
 WINDOW_ROWS = 2**17
 """The most executions in a window."""
 _WINDOWS_SHARE = 0.85
-"""Of a device's progress; the rest is the collectives, the arrows and the checks."""
+"""The windows' share of a device's progress. The rest is collectives, arrows and checks."""
 
 
 def join_capture(
     capture: Capture, wanted: Wanted, progress: Progress
 ) -> tuple[Host, Frame, list[Joined]]:
-    """Also returns the launches with their `frames.LAUNCH_FLAGS`."""
+    """Returns the host, its launches with `frames.LAUNCH_FLAGS`, and each device's tables."""
     devices = [Device(capture, folder) for folder in capture.devices]
     with ThreadPoolExecutor(core_count()) as pool:
         launches = pool.submit(read_launches, capture)
@@ -94,7 +94,7 @@ def _matched(device: Device, launches: Future[Frame]) -> Executions:
 def _start_surveys(
     capture: Capture, devices: list[Device], pool: Executor
 ) -> list[dict[str, Future[Survey]]]:
-    """The host's, and then each device's. A capture that fits one window needs none."""
+    """Starts the host's surveys, then each device's. A capture that fits one window needs none."""
     host = capture.host.slices
     tracks = (series for kind in TRACK_KINDS for series in host.of(kind))
     is_long = sum(series.size for series in tracks) > WINDOW_ROWS * layouts.TASK_TRACK.itemsize
@@ -184,7 +184,7 @@ def _other_tables(
     collectives: Frame,
     expanded: Expanded | None,
 ) -> dict[str, Frame]:
-    """All that are wanted but the operators and the checks."""
+    """Builds the wanted tables other than the operators and the checks."""
     device = join.device
     if join.for_export:
         return {

@@ -32,9 +32,9 @@ _ALL_TIME = np.iinfo(np.int64)
 @dataclass(frozen=True)
 class Window:
     rows: slice
-    """Of the device's executions."""
+    """Its rows of the device's executions."""
     own_ticks: Intervals
-    """The windows' spans follow each other without a gap, and cover all time."""
+    """Its span of time. The windows' spans follow each other without a gap, and cover all time."""
     unexecuted: np.ndarray
     """Its share of the launches that never ran, which are described only to be counted."""
 
@@ -149,7 +149,7 @@ class WindowJoin:
 
 
 def has_untimed_counters(device: Device) -> bool:
-    """An HWTS chip's counter records have no times, and go to the whole run's kernels in order."""
+    """Whether the counter records have no times, as on HWTS chips, so are matched in order."""
     return device.chip.scheduler is Scheduler.HWTS and bool(sides_of(device))
 
 

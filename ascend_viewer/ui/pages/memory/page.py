@@ -12,9 +12,9 @@ from ascend_viewer.analysis.memory_holders import (
     OLDER,
     OTHERS,
     UNLISTED,
-    Layer,
-    component_layers,
-    layers_of,
+    Band,
+    bands_of,
+    component_bands,
 )
 from ascend_viewer.columns.frame import cell
 from ascend_viewer.i18n import N_, _
@@ -76,7 +76,7 @@ class MemoryPage(Page):
         for name, title in _LISTINGS.items():
             self.listing.addItem(_(title), name)
         self.band_legend = BandLegend()
-        self._layers: list[Layer] = []
+        self._layers: list[Band] = []
         self.table = DataTable(state, "memory")
         self.table.bar.insertWidget(0, self.listing)
         hint = ElidedLabel(_("Click to pick a moment, drag or scroll to zoom."), "muted")
@@ -157,13 +157,13 @@ class MemoryPage(Page):
         rank, listing = usage.scope.rank, self.listing.currentData()
         split, time_ns = listing if listing in SPLITS else "operator", self.moment_ns
         work = partial(
-            layers_of, rank, split, usage.peak.time_ns if usage.peak else time_ns, _MOST_BANDS
+            bands_of, rank, split, usage.peak.time_ns if usage.peak else time_ns, _MOST_BANDS
         )
         if listing == "component":
-            work = partial(component_layers, rank)
+            work = partial(component_bands, rank)
         self.query(work, self._draw_layers, "layers")
 
-    def _draw_layers(self, layers: list[Layer]) -> None:
+    def _draw_layers(self, layers: list[Band]) -> None:
         self._layers, greys = layers, {OLDER: theme.current().border, OTHERS: theme.current().idle}
         palette = map(theme.series_colour, count())
         colours = [greys.get(layer.name) or next(palette) for layer in layers]
