@@ -137,14 +137,14 @@ def test_a_full_disk_leaves_the_old_output(tmp_path, empty_cache):
 
 
 def test_two_imports_at_once_leave_one_whole_entry(capfd, profile, empty_cache, monkeypatch):
-    write_frame = cache._write_frame
+    write_frames = cache._write_frames
 
-    def overtaken(frame, file):
-        monkeypatch.setattr(cache, "_write_frame", write_frame)
+    def overtaken(frames, progress):
+        monkeypatch.setattr(cache, "_write_frames", write_frames)
         assert totals(capfd, profile) == TOTALS
-        write_frame(frame, file)
+        write_frames(frames, progress)
 
-    monkeypatch.setattr(cache, "_write_frame", overtaken)
+    monkeypatch.setattr(cache, "_write_frames", overtaken)
     assert totals(capfd, profile) == TOTALS
     assert len(list(empty_cache.glob("imports/*"))) == 1
 

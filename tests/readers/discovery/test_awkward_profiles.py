@@ -85,12 +85,12 @@ def test_two_traces_in_one_folder_are_cached_apart_even_after_a_killed_import(
         profiles = open_profiles([tmp_path / "traces"])
         return [profile.ranks[0].table("tasks")["name"].tolist() for profile in profiles]
 
-    def die(frame, file):
-        file.write_bytes(b"half")
+    def die(frames, progress):
+        next(iter(frames)).write_bytes(b"half")
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(cache, "_write_frame", die)
+        patch.setattr(cache, "_write_frames", die)
         task_names()
     assert task_names() == task_names() == [["kernel_0"], ["kernel_1"]]
 
