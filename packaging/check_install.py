@@ -62,6 +62,7 @@ def main() -> None:
             check(f"{name}: the command is installed", program)
             trial = Trial(Path(str(program)), home)
             trial.check_commands()
+            trial.check_manual(home)
             trial.check_page("overview")
             check_without_qt(trial)
 

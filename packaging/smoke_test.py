@@ -114,6 +114,7 @@ def main() -> None:
         trial.check_commands()
         trial.check_exports()
         trial.check_sent_files()
+        trial.check_manual(folder)
         for profile in options.profiles:
             trial.check_profile(profile)
         for page in PAGES:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+_MANUAL = Path(__file__).resolve().parents[1] / "docs"
 _KEPT_VARIABLES = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "TEMP", "TMP", "USERPROFILE")
 _LEAST_PICTURE_BYTES = 20_000  # an empty window compresses to far less
 _ONE_KERNEL_CSV = """\
@@ -95,6 +96,13 @@ class Trial:
         check("a CSV from a zip in a Chinese folder", "MatMulV3" in table.read_text("utf-8"))
         self.run("extract", archive, "--step", 3, "-o", extract := folder / "a.ascend-extract")
         check("an extract", len(self.run("table", extract, "steps").splitlines()) == 2)
+
+    def check_manual(self, installation: Path) -> None:
+        """Help reads these files, and no command does."""
+        files = [file for file in _MANUAL.rglob("*") if file.suffix in (".md", ".png")]
+        folder = next(installation.glob("**/ascend_viewer/docs"))
+        is_whole = all((folder / file.relative_to(_MANUAL)).is_file() for file in files)
+        check(f"the manual has its {len(files)} pages and pictures", is_whole)
 
     def check_page(self, page: str) -> None:
         picture = self.home / f"{page}.png"

@@ -1,4 +1,4 @@
-; The Windows installer: for one user, with no administrator. build.py gives it
+; The Windows installer: for one user, with no administrator. installer.py gives it
 ; VERSION, BUNDLE (the folder to install), ICON, REMOVALS (a script) and OUTPUT.
 
 !ifdef AMD64 ; Wine runs only 64-bit programs
