@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from ascend_viewer.analysis.host.launches import launch_moments
+from ascend_viewer.analysis.host.launches import launch_moments, operator_launches
 from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.analysis.scoping import kept_time
 from ascend_viewer.analysis.steps.overlap import overlap_in
@@ -73,7 +73,8 @@ def with_causes(rank: Rank, gaps: Frame) -> Frame:
         [is_late, is_held, is_launched], [Cause.HOST, Cause.DEVICE, Cause.LAUNCH], Cause.UNKNOWN
     )
     blames_host = is_long & np.isin(cause, (Cause.HOST, Cause.UNKNOWN))
-    calls = calls_behind(rank, gaps.take(blames_host))
+    blamed = gaps.take(blames_host)
+    calls = calls_behind(rank, blamed, _handed_over_ns(rank, blamed["after"]))
     rows = np.where(blames_host, np.cumsum(blames_host) - 1, -1)
     return gaps.assign(cause=cause, **{name: take_or_unknown(calls[name], rows) for name in calls})
 
@@ -90,15 +91,31 @@ def _held_by_a_task(rank: Rank, gaps: Frame) -> np.ndarray:
     return running.innermost(streams, gaps["start_ns"] + gaps["duration_ns"] // 2) >= 0
 
 
-def calls_behind(rank: Rank, gaps: Frame) -> Frame:
+def _handed_over_ns(rank: Rank, operators: np.ndarray) -> np.ndarray | None:
+    """When the framework's call for each of these operator rows returned."""
+    if not (calls := rank.table("framework_calls")):
+        return None
+    rows = take_or_unknown(operator_launches(rank)["framework_call"], operators).clip(-1)
+    return end_ns(
+        Frame({name: take_or_unknown(calls[name], rows) for name in ("start_ns", "duration_ns")})
+    )
+
+
+def calls_behind(rank: Rank, gaps: Frame, handed_over_ns: np.ndarray | None = None) -> Frame:
     """Returns the host call behind each gap, in the columns that `with_causes` describes.
 
     It is the shortest call that fills half of the gap or more, or else the one that fills the most.
+    A framework call that starts after the gap's `handed_over_ns` is not to blame: the next
+    operator was already in the task queue.
     """
     idle = Intervals(gaps["start_ns"], end_ns(gaps))
     calls = Frame.concat([_meeting(rank, idle, *found) for found in _suspects(rank).items()])
     call = np.repeat(np.arange(len(calls)), calls["gap_count"])
     gap = ranges_of(calls["first_gap"], calls["gap_count"])
+    if handed_over_ns is not None:
+        is_later = known(handed_over_ns)[gap] & (calls["start_ns"][call] >= handed_over_ns[gap])
+        is_suspect = ~(is_later & calls["table"].isin("framework_calls")[call])
+        call, gap = call[is_suspect], gap[is_suspect]
     inside_ns = np.minimum(end_ns(calls)[call], idle.end_ns[gap])
     inside_ns -= np.maximum(calls["start_ns"][call], idle.start_ns[gap])
     fills = 2 * inside_ns >= gaps["duration_ns"][gap]

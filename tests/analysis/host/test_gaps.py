@@ -50,6 +50,23 @@ def test_the_host_call_is_the_shortest_that_fills_the_gap_on_a_launching_thread(
     assert data["hostCallTime"][0] == 700_000
 
 
+def test_a_framework_call_is_not_blamed_for_an_operator_that_was_already_queued():
+    data = gaps(
+        flows="""
+            kind   from_thread from_us to_us to_stream
+            origin 7           1500    3000  1
+            launch 8           2950    3000  1""",
+        framework_calls="""
+            name         level    thread process start_us duration_us
+            aten::conv2d operator 7      7       1500     400
+            aten::relu   operator 7      7       2100     700""",
+        calls="""
+            name                   level thread process start_us duration_us
+            aclopCompileAndExecute acl   8      7       1950     1020""",
+    )
+    assert data["hostCall"][0] == "aclopCompileAndExecute"
+
+
 def test_without_a_filling_call_the_longest_is_named_even_without_launches():
     data = gaps(calls="name level thread start_us duration_us\n x acl 7 2100 50\n y acl 7 2300 90")
     assert (data["cause"][0], data["hostCall"][0]) == (None, "y")
