@@ -180,3 +180,16 @@ def test_going_to_the_first_node_leaves_no_empty_half_above_it(window, tmp_path)
         assert canvas.rect().contains(shown.toRect())
         tops.append(shown.top() / canvas.height())
     assert tops[0] > 0.6 and tops[1] < 0.2
+
+
+def test_a_node_in_the_corner_is_not_brought_under_the_minimap(window, tmp_path):
+    chains = ";".join(f"{at}: t{at} > t{at + 8}" for at in range(160))
+    write_pypto(tmp_path / "g.json", pypto_function(chains))
+    canvas = open_graphs(window, tmp_path).drawing.canvas
+    scene = canvas.artist.scene
+    corner = int((scene.centres[:, 0] - 100 * scene.centres[:, 1]).argmax())
+    canvas.centre_on(scene.bounds.bottomLeft())
+    canvas.bring_into_view(corner)
+    shown = canvas.transform().mapRect(scene.rectangle(corner)).toRect()
+    assert canvas.minimap.isVisible() and canvas.rect().contains(shown)
+    assert not shown.intersects(canvas.minimap.geometry())

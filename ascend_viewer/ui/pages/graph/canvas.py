@@ -30,6 +30,7 @@ _READING_ZOOM = 0.9
 _SMALLEST_OPENING_ZOOM = 0.7
 _LARGEST_ZOOM = 3.0
 _KEY_PAN_PX = 80
+_BESIDE_MINIMAP_PX = 12
 _KEPT_CLEAR_PX = 36
 """Below a box that is brought into view, for its edge's label and the legend."""
 _PANS: dict[int, tuple[int, int]] = {
@@ -90,6 +91,9 @@ class Canvas(QWidget):
             rectangle = self.artist.scene.rectangle(box)
             if not self._visible_area().adjusted(0, 0, 0, -_KEPT_CLEAR_PX).contains(rectangle):
                 self.centre_on(self._filling_the_view(rectangle.center()))
+                shown, covered = self.transform().mapRect(rectangle), self.minimap.geometry()
+                if self.minimap.isVisible() and shown.intersects(covered):
+                    self.pan_by(QPointF(covered.left() - shown.right() - _BESIDE_MINIMAP_PX, 0))
             self._opening_view = None
 
     def middle_box(self) -> int | None:
