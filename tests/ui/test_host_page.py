@@ -60,6 +60,19 @@ def test_gaps_are_summed_by_the_phase_that_waits(window):
     ]
 
 
+def test_a_gap_between_phases_counts_for_the_earlier_as_on_the_model_page(window):
+    operators = """
+        name type                 core    stream start_us duration_us
+        a    Conv2D               AI_CORE 1      0        100
+        b    Relu                 AI_CORE 1      100      100
+        c    ReluGrad             AI_CORE 1      500      100
+        d    Conv2DBackpropFilter AI_CORE 1      600      100
+        e    ApplyAdam            AI_CORE 1      700      100
+    """
+    show(window, scope_of(rank_of(operators=operators)).profile)
+    assert cells(page(window, "host").gaps.table, "phase") == ["forward"]
+
+
 def test_the_inspector_gives_the_times_of_a_gap_without_a_call(window, host):
     click_row(window, host.gaps.table, 1, double=True)
     headline = window.inspector.findChild(Headline)

@@ -5,8 +5,11 @@ import numpy as np
 from ascend_viewer.analysis.operators.columns import end_ns
 from ascend_viewer.analysis.scoping import operators_in
 from ascend_viewer.analysis.steps.overlap import overlap_in
-from ascend_viewer.columns.frame import Frame, known
+from ascend_viewer.analysis.structure.inference import structure_of
+from ascend_viewer.columns.frame import Frame, known, take_or_unknown
 from ascend_viewer.columns.intervals import Intervals, without_overlaps
+from ascend_viewer.columns.text import Text
+from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.schema import COMMUNICATION_CORE
 from ascend_viewer.model.scope import ROW_FILTERS, Scope
 
@@ -45,6 +48,12 @@ def operator_times(scope: Scope, phases: np.ndarray | None = None) -> tuple[np.n
         free_ns=free_ns,
         kernel_ns=kernel_ns,
     ).take(rows)
+
+
+def gap_phases(rank: Rank, gaps: Frame) -> Text:
+    """The phase that each idle gap counts for. Between two phases, that is the earlier one."""
+    phases = structure_of(rank).operators["phase"]
+    return take_or_unknown(phases, np.where(gaps["before"] < 0, gaps["after"], gaps["before"]))
 
 
 def own_times_ns(scope: Scope) -> np.ndarray:

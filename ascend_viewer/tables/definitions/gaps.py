@@ -8,7 +8,7 @@ import numpy as np
 from ascend_viewer.analysis.host.gaps import CAUSE_NAMES, gaps_between, idle_in, with_causes
 from ascend_viewer.analysis.operators.columns import since_origin_ns, types_or_names
 from ascend_viewer.analysis.steps.boundaries import steps_of
-from ascend_viewer.analysis.structure.inference import structure_of
+from ascend_viewer.analysis.structure.times import gap_phases
 from ascend_viewer.columns.frame import known, take_or_unknown
 from ascend_viewer.columns.grouping import group_by
 from ascend_viewer.columns.sorting import stable_order
@@ -80,7 +80,7 @@ def gaps_table(scope: Scope) -> Table:
         previousOperator=take_or_unknown(rank.operators["name"], gaps["before"]),
         step=take_or_unknown(steps_of(rank).of_operators, gaps["before"]),
         nextType=take_or_unknown(types_or_names(rank), gaps["after"]),
-        phase=take_or_unknown(structure_of(rank).operators["phase"], gaps["after"]),
+        phase=gap_phases(rank, gaps),
     )
     why_empty = _(
         "There are no idle gaps in the chosen scope. Gaps are measured between operators that "

@@ -20,6 +20,7 @@ from ascend_viewer.analysis.host.launches import launch_moments
 from ascend_viewer.analysis.steps.boundaries import steps_of
 from ascend_viewer.analysis.structure.inference import structure_of
 from ascend_viewer.analysis.structure.landmarks import landmarks_of
+from ascend_viewer.analysis.structure.times import gap_phases
 from ascend_viewer.columns.frame import Frame, known, take_or_unknown
 from ascend_viewer.columns.text import Text
 from ascend_viewer.i18n import N_
@@ -146,7 +147,7 @@ def _about_the_gaps(case: Case) -> tuple[list[Sentence], Sentence]:
         if 2 * (longest["call_ns"] or 0) > longest["duration_ns"]:
             about.append(Sentence(_IN_CALL, time_ns=longest["call_ns"], call=longest["call"]))
         return [*about, sizes], host_advice.for_pauses(case.has("calls"))
-    phase, time_ns = heaviest(_phases_after(case, gaps), duration_ns)
+    phase, time_ns = heaviest(gap_phases(rank, gaps), duration_ns)
     about = [Sentence(_PHASES[phase], time_ns=time_ns)] if phase in _PHASES else []
     if 2 * replayed.sum() > len(replayed):
         return [*about, sizes], host_advice.for_graph(rank)
