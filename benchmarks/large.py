@@ -102,6 +102,16 @@ def part() -> None:
             usage = run_cold("extract", capture, "--step", steps, "-o", Path(folder, "piece"))
             report(f"extract of steps {steps} of 2,000, 1 million operators", usage.wall_s, "s")
             report("  peak memory", usage.peak_mb, "MB")
+        database = warmed(database_of(5_000_000))
+        for first_ms in (1000, 100_000):
+            span = f"{first_ms}:{first_ms + 100}"
+            usage = run_cold("extract", database, "--range", span, "-o", Path(folder, "piece"))
+            report(f"extract of {span} ms of 250 s, database of 5 million tasks", usage.wall_s, "s")
+            report("  peak memory", usage.peak_mb, "MB")
+    with empty_cache():
+        figures, whole = run_in_stages(*_WINDOW, database, "verdict")[1:3]
+    report("That database, from the drop to the first figures", figures.wall_s, "s")
+    report("  to the verdict", figures.wall_s + whole.wall_s, "s")
 
 
 def imports() -> None:

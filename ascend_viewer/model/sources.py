@@ -67,7 +67,7 @@ class Source:
     if_unread: Notice | None = None
     """What users should know if another source serves the operators instead of this one."""
     share: float = 1.0
-    """How much of a raw capture to read, from its start."""
+    """How much of a raw capture or a database to read, from its start."""
     details_from_ns: int = 0
     """A raw capture's tensors and counters from before this time need not be read."""
 

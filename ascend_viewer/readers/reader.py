@@ -96,5 +96,7 @@ class Reader:
     """Whether it sees a folder before the others, which would take some of its files for theirs."""
     growth: float = 1.0
     """The peak memory or disk of an import, as a multiple of the size of the source's files."""
+    reads_in_part: bool = False
+    """It honours `Source.share`."""
     is_normalised: bool = False
     """Its rows have the model's meanings already, so they are only checked."""

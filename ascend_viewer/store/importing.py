@@ -51,9 +51,14 @@ def unreadable(source: Source, error: ProfileError) -> list[Reading]:
     return [Reading(notices=[Notice.of("source-unreadable", file=source.path, cause=cause)])]
 
 
+def import_bytes(source: Source) -> float:
+    """An estimate of the memory or disk that importing the source takes at its peak."""
+    return size_bytes(source.files) * source.share * READERS[source.kind].growth
+
+
 def _import(source: Source, wanted: Wanted, key: str, progress: Progress) -> list[Reading] | None:
     """Reads a part of a source into the cache. Returns the readings only if that write failed."""
-    needed_bytes = size_bytes(source.files) * source.share * READERS[source.kind].growth
+    needed_bytes = import_bytes(source)
     if needed_bytes < PAGED_FROM_BYTES:
         return _read_into_cache(source, wanted, key, progress)
     _ensure_room(needed_bytes)

@@ -1,4 +1,4 @@
-"""A part of a large raw capture as a profile of its own: a preview, or what a scope needs."""
+"""A part of a large source as a profile of its own: a preview, or what a scope needs."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,31 +11,28 @@ from ascend_viewer.columns.sorting import is_sorted
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile, Rank
 from ascend_viewer.model.sources import Source
-from ascend_viewer.readers.reader import size_bytes
-from ascend_viewer.store.importing import Importer, is_imported
+from ascend_viewer.readers.registry import READERS
+from ascend_viewer.store.importing import Importer, import_bytes, is_imported
 
-LARGE_BYTES = 400 * 2**20
-PREVIEW_BYTES = 64 * 2**20
+LARGE_BYTES = 600 * 2**20
+PREVIEW_BYTES = 96 * 2**20
+"""Both are sizes during the import, which tell its time better than the files' sizes do."""
 _MARGIN = 1.2
 """The safety factor on the estimate of where a scope lies, since a capture's pace varies."""
 _LARGEST_SHARE = 0.7
 """Above this share of the bytes the whole capture is read, which later commands find cached."""
 _DETAILS_SHARE = 0.5
-"""About this much of a capture's bytes is tensors and counters."""
+"""About this much of a raw capture's bytes is tensors and counters."""
 
 
 def preview_of(profile: Profile) -> Profile | None:
     """Returns a profile of the first rank's first steps, or None if reading all is quick."""
-    if not profile.ranks or (source := _large_raw_source(rank := profile.ranks[0])) is None:
+    if not profile.ranks or (source := _large_source(rank := profile.ranks[0])) is None:
         return None
-    rank = _with(
-        rank, source, Importer(profile.runner), share=PREVIEW_BYTES / size_bytes(source.files)
-    )
+    start = replace(source, share=PREVIEW_BYTES / import_bytes(source))
     # The other files would have to be read whole.
-    sources = (s for s in rank.process.sources if s.is_raw or not s.provides)
-    rank = Rank(
-        replace(rank.process, sources=tuple(sources)), rank.device, Importer(profile.runner)
-    )
+    sources = (start, *(other for other in rank.process.sources if not other.provides))
+    rank = Rank(replace(rank.process, sources=sources), rank.device, Importer(profile.runner))
     return replace(profile, ranks=[rank], notices=[Notice.of("preview")], graph_files=())
 
 
@@ -54,9 +51,9 @@ def narrowed(
 
     It reads a little, estimates from that where the scope lies, reads that much and checks.
     """
-    if (source := _large_raw_source(rank)) is None:
+    if (source := _large_source(rank)) is None:
         return profile
-    share, from_ns = PREVIEW_BYTES / size_bytes(source.files), 0
+    share, from_ns = PREVIEW_BYTES / import_bytes(source), 0
     while True:
         importer = Importer(profile.runner, columns)
         part = _with(rank, source, importer, share=share, details_from_ns=from_ns)
@@ -70,7 +67,7 @@ def narrowed(
                 break
             from_ns = needed_ns
             continue
-        early_share = 0 if columns else min(share * first / _MARGIN**2, 1)
+        early_share = 0 if columns or not source.is_raw else min(share * first / _MARGIN**2, 1)
         from_ns = part.origin_ns + int(span[0] / _MARGIN) if early_share else 0
         share = min(share * last * _MARGIN, 1)
         if share - _DETAILS_SHARE * early_share > _LARGEST_SHARE:
@@ -117,10 +114,10 @@ def _first_launch_ns(part: Rank, start_ns: int) -> int:
     return int(launched_ns.min(initial=start_ns))
 
 
-def _large_raw_source(rank: Rank) -> Source | None:
-    """Returns the rank's raw capture if it is large, serves the operators and is not imported."""
+def _large_source(rank: Rank) -> Source | None:
+    """The source of the rank's operators, if it is large, divisible and not yet imported."""
     best = max(rank.sources, key=lambda source: source.provides.get("operators", -1), default=None)
-    if best is None or best.kind != "raw" or size_bytes(best.files) < LARGE_BYTES:
+    if best is None or not READERS[best.kind].reads_in_part or import_bytes(best) < LARGE_BYTES:
         return None
     return None if is_imported(best, "operators") else best
 

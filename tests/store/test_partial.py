@@ -27,7 +27,7 @@ def long_capture(tmp_path_factory):
 @pytest.fixture
 def counts_as_large(empty_cache, monkeypatch):
     monkeypatch.setattr(partial, "LARGE_BYTES", 2**10)
-    monkeypatch.setattr(partial, "PREVIEW_BYTES", 10 * 2**20)
+    monkeypatch.setattr(partial, "PREVIEW_BYTES", 15 * 2**20)
 
 
 @pytest.fixture
@@ -123,7 +123,7 @@ def paced_capture(folder, replays_a_graph):
 def test_early_tensors_are_read_only_for_a_graph(
     tmp_path, counts_as_large, monkeypatch, files_read, capfd, replays_a_graph
 ):
-    monkeypatch.setattr(partial, "PREVIEW_BYTES", 20_000)
+    monkeypatch.setattr(partial, "PREVIEW_BYTES", 30_000)
     folder = paced_capture(tmp_path / "PROF_1", replays_a_graph)
     cache.clear()
     outcome = run(capfd, "table", folder, "operator-shapes", "--range", "199.5:201.5")

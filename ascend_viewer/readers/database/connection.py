@@ -23,6 +23,7 @@ from ascend_viewer.jobs.parts import in_threads
 SQLITE_MAGIC = b"SQLite format 3\0"
 _BATCH_ROWS = 65_536
 _LEAST_ROW_BYTES = 8
+_SAMPLED_ROWS = 1000
 
 
 class Column(NamedTuple):
@@ -67,6 +68,8 @@ class Database:
         self._connection = sqlite3.connect(self._uri, uri=True)
         self._connection.text_factory = lambda data: data.decode("utf-8", "replace")
         self.on_read: Callable[[str, int], None] = lambda table, row_count: None
+        self.limits: dict[str, tuple[Column, int]] = {}
+        """By table, an integer column and its largest value: rows with more are not read."""
 
     def close(self) -> None:
         self._connection.close()
@@ -100,19 +103,26 @@ class Database:
     def batches(self, table: str, **columns: Column) -> Iterator[Frame]:
         if table not in self.tables:
             return
-        stated = {_plain(row[1]): row[1] for row in self.rows(f"PRAGMA table_info({table})")}
+        stated = self._column_names(table)
         fields = {key: _field(column, stated) for key, column in columns.items()}
         # Each cell costs the same, so a column that the table lacks is not asked for.
         present = [key for key, field in fields.items() if field] or [next(iter(fields))]
         selected = ", ".join(_SELECT[columns[k].kind].format(fields[k] or "NULL") for k in present)
-        query = f"SELECT {selected} FROM {table}"
+        query = f"SELECT {selected} FROM {table} WHERE {self._within_limit(table)}"
         if ranges := self._row_ranges(table):
-            parts = in_threads(lambda rows: list(self._execute(f"{query} WHERE {rows}")), ranges)
+            parts = in_threads(lambda rows: list(self._execute(f"{query} AND {rows}")), ranges)
         for batch in chain.from_iterable(parts) if ranges else self._execute(query):
             self.on_read(table, batch.num_rows)
             if batch.num_rows:
                 absent = {k: unknown_like(_nothing(c), batch.num_rows) for k, c in columns.items()}
                 yield Frame(absent | dict(zip(present, map(_values, batch.columns), strict=True)))
+
+    def sample(self, table: str, column: Column) -> list[int]:
+        """The positive values of an integer column in evenly spread rows, sorted."""
+        ids = self.row_ids(table)
+        chosen = ", ".join(map(str, ids[:: len(ids) // _SAMPLED_ROWS + 1]))
+        query = f"SELECT {self._integer(table, column)} FROM {table} WHERE rowid IN ({chosen})"
+        return sorted(value for (value,) in self.rows(query) if value > 0)
 
     def row_ids(self, table: str) -> range:
         """Returns the range of a table's row ids: empty if it is damaged or its ids are sparse."""
@@ -124,6 +134,19 @@ class Database:
             return range(0)
         is_dense = ends[1] - ends[0] <= self.file.stat().st_size // _LEAST_ROW_BYTES
         return range(ends[0], ends[1] + 1) if is_dense else range(0)
+
+    def _column_names(self, table: str) -> dict[str, str]:
+        return {_plain(row[1]): row[1] for row in self.rows(f"PRAGMA table_info({table})")}
+
+    def _integer(self, table: str, column: Column) -> str:
+        return _SELECT[int].format(_field(column, self._column_names(table)) or "NULL")
+
+    def _within_limit(self, table: str) -> str:
+        """A condition on the table's rows. An unknown value is within any limit."""
+        if table not in self.limits:
+            return "1"
+        column, largest = self.limits[table]
+        return f"{self._integer(table, column)} <= {largest}"
 
     def _row_ranges(self, table: str) -> list[str]:
         """Returns conditions that divide a table among the cores; none for a short or bad one."""

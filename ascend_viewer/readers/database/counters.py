@@ -49,7 +49,8 @@ def _counters_by_name(
     ends = np.cumsum(counts)
     columns: dict[int, np.ndarray] = {}
     next_places: dict[int, np.ndarray] = {}
-    is_replayed = (counts > 1).any()
+    # Where only the start is read, a task's later executions are missing from the counts.
+    is_replayed = (counts > 1).any() or bool(spans.database.limits)
     for batch in spans.database.batches(
         "TASK_PMU_INFO", id=integer("globalTaskId"), name=integer("name"), value=real("value")
     ):

@@ -15,9 +15,11 @@ from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.progress import Progress
 from ascend_viewer.model.sources import Facts, Reading, Source, Wanted
+from ascend_viewer.readers.cutting import tables_before
 from ascend_viewer.readers.database import allocations, device, events, host, samples, summaries
 from ascend_viewer.readers.database.connection import SQLITE_MAGIC, Database
 from ascend_viewer.readers.database.journal import files_of, with_log_applied
+from ascend_viewer.readers.database.partial import limit_to_start
 from ascend_viewer.readers.database.sniffing import sniff
 from ascend_viewer.readers.database.spans import KERNEL_TABLES, Spans
 from ascend_viewer.readers.priorities import DAMAGED, ranked
@@ -100,7 +102,8 @@ def read_database(source: Source, wanted: Wanted, progress: Progress) -> list[Re
     tables, causes = {}, {}
     with with_log_applied(source.path) as whole, closing(Database(whole)) as database:
         spans = Spans(database)
-        _report_reading(database, chosen, progress)
+        _report_reading(database, chosen, source.share, progress)
+        until_ns = limit_to_start(spans, source.share)
         for table in chosen:
             try:
                 tables[table.name] = table.read(spans)
@@ -119,10 +122,13 @@ def read_database(source: Source, wanted: Wanted, progress: Progress) -> list[Re
         notices.append(
             Notice.of("database-unread", file=source.path, count=len(unread), tables=names)
         )
+    tables = tables_before(until_ns, tables)
     return [_reading(tables, number, notices) for number in _devices(tables) or [None]]
 
 
-def _report_reading(database: Database, chosen: list[_Table], progress: Progress) -> None:
+def _report_reading(
+    database: Database, chosen: list[_Table], share: float, progress: Progress
+) -> None:
     """Move the progress bar as the rows of the large tables are read."""
     names = {"TASK", *(name for table in chosen for name in table.needs)}
     if any(table.name == "operators" for table in chosen):
@@ -132,7 +138,7 @@ def _report_reading(database: Database, chosen: list[_Table], progress: Progress
     def on_read(table: str, row_count: int) -> None:
         nonlocal done
         done += row_count if table in names else 0
-        progress(_READING_SHARE * min(done / max(total, 1), 1))
+        progress(_READING_SHARE * min(done / max(share * total, 1), 1))
 
     database.on_read = on_read
 

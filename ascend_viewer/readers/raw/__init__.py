@@ -30,4 +30,8 @@ def _recognise(folder: Folder) -> Iterator[Source]:
 
 
 _read, _widen = (imported_on_use(f"{__name__}.reading", name) for name in ("read", "widen"))
-READERS = (Reader(_KIND, N_("Raw msprof capture"), _recognise, _read, _widen, growth=1.5),)
+READERS = (
+    Reader(
+        _KIND, N_("Raw msprof capture"), _recognise, _read, _widen, growth=1.5, reads_in_part=True
+    ),
+)

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from ascend_viewer.columns.frame import Frame
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.sources import Reading
+from ascend_viewer.readers.cutting import SURE_SHARE, tables_before
 from ascend_viewer.readers.raw.capture import Capture, CaptureFolder
 from ascend_viewer.readers.raw.format.series import FileSeries, Slice
 from ascend_viewer.readers.raw.tables.health import CHECK_CODES, first_time_ns
@@ -22,12 +23,9 @@ _TIMED_KINDS = (
     *("hccl_info", "hccl_op_info", "stars_soc", "hwts", *_DETAIL_KINDS),
 )
 """The large kinds. The others are read whole."""
-_SURE_SHARE = 0.8
-"""The share of the slices' time that is complete. Threads write late, and tasks end later."""
 _SPARE_SLICES = 2
 _LONGEST_RECORD_BYTES = 256
 _ABOUT_THE_CUT = (*CHECK_CODES, "raw-marks-unpaired", "raw-expanded-tasks-undescribed")
-_TIMES = ("start_ns", "to_ns", "time_ns", "allocated_ns")
 
 
 @dataclass(frozen=True)
@@ -56,14 +54,12 @@ class Part:
             folders.append(_without(folder, left_out))
         until_ns = None
         if cuts_ns:
-            until_ns = capture.start_ns + int(_SURE_SHARE * (min(cuts_ns) - capture.start_ns))
+            until_ns = capture.start_ns + int(SURE_SHARE * (min(cuts_ns) - capture.start_ns))
         return cls(Capture(capture.path, folders[0], tuple(folders[1:])), until_ns, is_aged)
 
     def trimmed(self, reading: Reading) -> Reading:
         """Drops a reading's later rows, and the checks that the cut itself would fail."""
-        tables = reading.tables
-        if self.until_ns is not None:
-            tables = {name: _before(self.until_ns, rows) for name, rows in tables.items()}
+        tables = tables_before(self.until_ns, reading.tables)
         notices = [notice for notice in reading.notices if not self._is_about_the_cut(notice)]
         return Reading(tables | {"health": Frame()}, reading.facts, notices)
 
@@ -98,8 +94,3 @@ def _time_of_slice(
     if series.kind not in _TIMED_KINDS or not is_plain or place >= len(series.slices):
         return None
     return first_time_ns(capture, folder, replace(series, slices=series.slices[place:]))
-
-
-def _before(until_ns: int, rows: Frame) -> Frame:
-    time = next((name for name in _TIMES if name in rows), None)
-    return rows if time is None else rows.take(rows[time] < until_ns)

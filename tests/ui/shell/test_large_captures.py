@@ -12,7 +12,7 @@ def held_import(tmp_path, empty_cache, monkeypatch):
     """A capture that counts as large, and an event that lets its import begin."""
     write_demo(tmp_path / "capture", 50_000)
     monkeypatch.setattr(partial, "LARGE_BYTES", 2**20)
-    monkeypatch.setattr(partial, "PREVIEW_BYTES", 8 * 2**20)
+    monkeypatch.setattr(partial, "PREVIEW_BYTES", 12 * 2**20)
     may_go_on, read = threading.Event(), profiles.readable_first
     monkeypatch.setattr(profiles, "readable_first", lambda found: may_go_on.wait() and read(found))
     yield tmp_path / "capture", may_go_on
