@@ -52,7 +52,8 @@ def test_the_commands_on_the_pages_run_on_the_demos(tmp_path, monkeypatch, capfd
     monkeypatch.chdir(tmp_path)
     # A picture needs a process of its own, and has its own tests.
     commands = [line for file in files for line in commands_in(file) if line[1] != "screenshot"]
-    assert [command for command in commands if run(capfd, *command[1:]).status] == []
+    outcomes = {" ".join(command): run(capfd, *command[1:]) for command in commands}
+    assert {line: outcome.err for line, outcome in outcomes.items() if outcome.status} == {}
 
 
 @pytest.mark.parametrize(
