@@ -214,5 +214,5 @@ def _of_operators(rank: Rank, labels: Frame, layers: Frame) -> Frame:
         block=Text.coded(block, BLOCKS),
         basis=Text.coded(spread("basis"), BASES),
         layer_row=layer_row,
-        lane=np.append(spine.lane, 0)[place],
+        lane=np.append(spine.lane, [0])[place],
     )
