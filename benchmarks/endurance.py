@@ -32,6 +32,8 @@ from tests.support.pypto import write_run
 _ROUNDS = 200
 _WARM_UP_ROUNDS = 40
 _PAGES_A_ROUND = 3
+_QT_THREADS_END_MS = 32_000
+"""Qt's painting threads each hold a file handle, and end after 30 s without work."""
 _QUIT_WHILE_LOADING = """
 import sys
 from PySide6.QtCore import QTimer
@@ -78,6 +80,7 @@ def close_everything(window: MainWindow) -> None:
 
 
 def footprint() -> tuple[float, int, int]:
+    pause(_QT_THREADS_END_MS)
     gc.collect()
     process = psutil.Process()
     return process.memory_info().rss / 2**20, process.num_fds(), len(process.children())
