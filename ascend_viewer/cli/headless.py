@@ -1,11 +1,11 @@
 """What `ascend-viewer PATH` prints where there is no display, as over SSH."""
 
 import shlex
-import unicodedata
 from pathlib import Path
 
 from ascend_viewer.analysis.steps.overlap import overlap_in
 from ascend_viewer.cli.options import print_notices, profiles_in, say
+from ascend_viewer.cli.streams import terminal_width
 from ascend_viewer.columns.frame import cell
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
@@ -91,9 +91,9 @@ def _lines(view: View) -> list[str]:
         values = view.values(column.key)
         cells = [column.heading, *(display(column, cell(values, row)) for row in range(len(view)))]
         cells = [*map(_one_short_line, cells)]
-        widest = max(map(_width, cells))
+        widest = max(map(terminal_width, cells))
         pad = str.rjust if column.is_numeric else str.ljust
-        columns.append([pad(text, len(text) + widest - _width(text)) for text in cells])
+        columns.append([pad(text, len(text) + widest - terminal_width(text)) for text in cells])
     return ["  ".join(line) for line in zip(*columns, strict=True)]
 
 
@@ -101,8 +101,3 @@ def _one_short_line(text: str) -> str:
     """Shortens a text, and drops control characters, which a terminal would obey."""
     text = text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"
     return "".join(letter if letter.isprintable() else " " for letter in text)
-
-
-def _width(text: str) -> int:
-    """Returns a text's width in a terminal, where a Chinese character takes two columns."""
-    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ascend_viewer.cli.streams import terminal_width
 from ascend_viewer.i18n import _
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile
@@ -21,7 +22,6 @@ from ascend_viewer.tables.definitions.summary import in_order_of_severity
 T = TypeVar("T")
 
 _LATEST_MS = 1e12
-_CLEAR_LINE = "\r\x1b[K"
 
 
 def add_profile_options(parser: argparse.ArgumentParser) -> None:
@@ -159,12 +159,12 @@ def progress_line(label: str) -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield no_progress
         return
+    # Spaces erase the line, because Windows' console prints an escape sequence as it is.
+    blank = " " * terminal_width(f"{label} 100%")
     try:
-        yield lambda share: print(
-            f"{_CLEAR_LINE}{label} {share:.0%}", end="", file=sys.stderr, flush=True
-        )
+        yield lambda share: print(f"\r{label} {share:4.0%}", end="", file=sys.stderr, flush=True)
     finally:
-        print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+        print(f"\r{blank}\r", end="", file=sys.stderr, flush=True)
 
 
 def run_with_progress(label: str, job: Callable[..., T], *arguments: Any) -> T:

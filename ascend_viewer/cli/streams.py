@@ -5,6 +5,7 @@ import io
 import os
 import stat
 import sys
+import unicodedata
 from typing import TextIO
 
 
@@ -32,3 +33,8 @@ def flush_or_discard(stream: TextIO) -> None:
         stream.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def terminal_width(text: str) -> int:
+    """Returns a text's width in a terminal, where a Chinese character takes two columns."""
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from ascend_viewer.cli.options import progress_line
 from tests.support.commands import run, write_kernels
 
 
@@ -31,3 +32,11 @@ def test_a_filter_that_the_locale_could_not_decode_still_matches(capfd, tmp_path
         capfd, "table", write_kernels(tmp_path), "operators", "--filter", typed, "-o", "-"
     )
     assert outcome.column("type") == ["AddNorm"]
+
+
+def test_progress_is_erased_without_escape_sequences(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    with progress_line("训练") as progress:
+        progress(0.05)
+        progress(1)
+    assert capsys.readouterr().err == "\r训练   5%\r训练 100%\r" + " " * 9 + "\r"
