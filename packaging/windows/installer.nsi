@@ -60,6 +60,7 @@ Section
   SetOutPath "$INSTDIR"
   File /r "${BUNDLE}\*"
   WriteUninstaller "$INSTDIR\uninstall.exe"
+  SetOutPath "$DOCUMENTS" ; the shortcut starts here, and so do the dialogs that save a file
   CreateShortcut "$SMPROGRAMS\${NAME}.lnk" "${PROGRAM}"
 
   WriteRegStr HKCU "${CLASSES}\Directory\shell\AscendViewer" "" "$(OpenWith)"
