@@ -164,7 +164,8 @@ def test_deeply_nested_arguments_are_passed_over_at_once(tmp_path, monkeypatch, 
         stream._lenient, "raw_decode", lambda *a, **k: attempts.append(1) or decode(*a, **k)
     )
     events = [event("X", name, 1, 1, 0, dur=1, args=name) for name in ("a", "deep", "b")]
-    deep = '{"a":' * 50_000 + "1" + closing * 50_000
+    levels = 300_000  # more than a stack holds, which is the only limit in newer Pythons
+    deep = '{"a":' * levels + "1" + closing * levels
     (tmp_path / "t.json").write_text(json.dumps(events).replace('"deep"}', deep + "}"))
     rank = rank_in(tmp_path / "t.json")
     assert rows_of(rank, "events", "name") == [("a",), ("b",)]

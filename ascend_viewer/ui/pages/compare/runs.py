@@ -86,7 +86,8 @@ class History(Chart):
     def describe(self, item: int) -> str:
         assert self.runs is not None
         run = self.runs.table.data.row(item)
-        return f"{run['run']}\n{duration_text(run['time'])}\n{_(run['change'] or '–')}"
+        change = _(word) if (word := run["change"]) else "–"
+        return f"{run['run']}\n{duration_text(run['time'])}\n{change}"
 
     def is_clickable(self, item: int) -> bool:
         return item != 0
