@@ -8,27 +8,44 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import Cancelled
 from ascend_viewer.ui.state import AppState
+from ascend_viewer.ui.widgets.basics import message_box
 
 if TYPE_CHECKING:
     from ascend_viewer.model.notice import Notice
     from ascend_viewer.tables.query import View
 
 
-def ask_for_file(parent: QWidget, title: str, suggested_name: str, name_filter: str) -> Path | None:
-    """`name_filter` may list several kinds. A name without a suffix gets the chosen kind's."""
+def ask_for_file(
+    parent: QWidget, title: str, suggested_name: str, name_filter: str, *, any_suffix: bool = True
+) -> Path | None:
+    """Asks where to save. `name_filter` may list several kinds.
+
+    The chosen kind's suffix is added to a name that has none or, unless `any_suffix`, another.
+    """
     name = re.sub(r'[\\/:*?"<>|]', "-", suggested_name)
     chosen, kind = QFileDialog.getSaveFileName(parent, title, name, name_filter)
     if not chosen:
         return None
     suffix = found[1] if (found := re.search(r"\*(\.[\w-]+)", kind)) else Path(name).suffix
+    typed = Path(chosen)
+    if typed.suffix == suffix or (typed.suffix and any_suffix):
+        return typed
     # The dialog asked before replacing what was typed, not before replacing the completed name.
     completed = Path(chosen + suffix)
-    return Path(chosen) if Path(chosen).suffix or completed.exists() else completed
+    return completed if not completed.exists() or _may_replace(parent, title, completed) else None
+
+
+def _may_replace(parent: QWidget, title: str, file: Path) -> bool:
+    box = message_box(parent, title, _("{name} already exists. Replace it?").format(name=file.name))
+    answers = QMessageBox.StandardButton
+    box.setStandardButtons(answers.Yes | answers.No)
+    box.setDefaultButton(answers.No)
+    return box.exec() == answers.Yes
 
 
 def ask_for_folder(parent: QWidget, title: str, start: str = "") -> Path | None:

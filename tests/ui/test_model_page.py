@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from ascend_viewer.store.profiles import open_profiles
+from ascend_viewer.ui.state import Selection
 from tests.support.build import rank_of, scope_of
 from tests.support.decoder import LAYER, decoder
 from tests.support.window import page, settle, show
@@ -82,3 +83,14 @@ def test_modules_are_a_tab_away_and_the_choice_is_remembered(window, demo):
         "folds": False,
         "measure": "duration",
     }
+
+
+def test_a_jump_to_an_operator_outside_the_chosen_part_widens_the_scope(window, model):
+    click_node(window, model.tree.tree, "mlp")
+    state = window.state
+    outside = min(set(range(len(state.scope.rank.operators))) - set(state.selection.group.tolist()))
+    state.reveal("operators", Selection(state.scope.rank, outside))
+    settle(window, timeout_s=20)
+    table = window.pages.current.table
+    assert not state.scope.parts
+    assert table.selected_rows.tolist() == [outside]

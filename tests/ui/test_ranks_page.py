@@ -13,7 +13,7 @@ from ascend_viewer.tables.definitions.diagnosis import job_verdict
 from ascend_viewer.tables.definitions.findings import all_findings, words
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.charts.stacks import Series, StackChart
-from ascend_viewer.ui.pages.ranks import page as ranks_page
+from ascend_viewer.ui.pages.ranks import summaries
 from ascend_viewer.ui.pages.ranks.matrix import link_grid
 from tests.support.build import scope_of
 from tests.support.parallel import expert_job, pipeline_job
@@ -135,7 +135,7 @@ def test_cancel_stops_the_summaries_and_offers_another_try(window, monkeypatch):
         summaries_of(scope, progress)
 
     window.state.show_page("capture")  # the Overview would summarise the ranks first
-    monkeypatch.setattr(ranks_page, "summaries_of", cancelled_meanwhile)
+    monkeypatch.setattr(summaries, "summaries_of", cancelled_meanwhile)
     _ranks, shown = open_job(window)
     assert shown.message.text.text() == "Loading was cancelled."
     monkeypatch.undo()

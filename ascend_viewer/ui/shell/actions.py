@@ -140,8 +140,7 @@ class Actions(QObject):
     def _save_workspace(self) -> None:
         name = f"{self.state.profile.name if self.state.profile else 'profile'}{SUFFIX}"
         kind = _("Workspaces (*{suffix})").format(suffix=SUFFIX)
-        if file := ask_for_file(self._window, _("Save workspace"), name, kind):
-            file = file if file.suffix == SUFFIX else file.with_name(file.name + SUFFIX)
+        if file := ask_for_file(self._window, _("Save workspace"), name, kind, any_suffix=False):
             save_in_background(
                 self.state, file, partial(save_workspace, workspace_of(self.state), file)
             )

@@ -117,3 +117,17 @@ def test_back_and_reload_return_to_a_profile_without_ranks(window, workspace, de
     window.commands.reload.trigger()
     settle(window)
     assert (state.profile.name, state.scope) == (graphs.name, None)
+
+
+@pytest.mark.parametrize("typed", ["mine", "mine.v2"])
+def test_a_name_that_gets_its_suffix_replaces_a_workspace_only_if_allowed(
+    window, tmp_path, monkeypatch, typed
+):
+    drop(window, write_kernels(tmp_path / "run"))
+    earlier = write(tmp_path / f"{typed}.ascend-workspace", "earlier")
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / typed), ""))
+    for answer in (QMessageBox.StandardButton.No, QMessageBox.StandardButton.Yes):
+        monkeypatch.setattr(QMessageBox, "exec", lambda _box, answer=answer: answer)
+        window.commands.save_workspace.trigger()
+        settle(window)
+        assert (earlier.read_text() == "earlier") == (answer == QMessageBox.StandardButton.No)

@@ -103,3 +103,11 @@ def test_a_workspace_keeps_the_view_and_another_profile_starts_afresh(user_of, d
     drop(user.window, file)
     assert view() == before
     assert user.lanes.scroll_px == 40
+
+
+def test_the_status_bar_names_the_ranks_that_are_read_for_a_collective(user_of, job):
+    user, labels = user_of(job), set()
+    user.click(user.point_of(user.spot("allReduce_1")))
+    user.state.job_progressed.connect(lambda _number, label, _share: labels.add(label))
+    user.press("C")
+    assert labels == {f"{len(job.ranks)} ranks"}

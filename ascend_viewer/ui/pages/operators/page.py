@@ -179,7 +179,8 @@ class OperatorsPage(Page):
 
     def _reveal_operator(self, selection: Selection, name: str | None) -> None:
         if name is None:
-            self.state.change_scope(step=None, model=None, range_ns=None)
+            if scope := self.state.scope:
+                self.state.set_scope(scope.keeping())
             self.request_reveal(selection)
         elif name != self.table_name:
             self.group_by(name)

@@ -6,9 +6,9 @@ from functools import partial
 import msgspec
 
 from ascend_viewer.analysis.communication import Job
-from ascend_viewer.i18n import _, ngettext
+from ascend_viewer.i18n import _
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.store.rank_summaries import are_summaries_ready, job_of, summaries_of
+from ascend_viewer.store.rank_summaries import are_summaries_ready, job_of
 from ascend_viewer.tables.cells import DASH
 from ascend_viewer.tables.definitions.ranks.breakdown import ranks_table
 from ascend_viewer.tables.definitions.ranks.late_collectives import (
@@ -25,6 +25,7 @@ from ascend_viewer.ui.pages.ranks.late import LateTab
 from ascend_viewer.ui.pages.ranks.links import LinksTab
 from ascend_viewer.ui.pages.ranks.matrix import LinkGrid, link_grid
 from ascend_viewer.ui.pages.ranks.series import exposed_parts, stage_parts
+from ascend_viewer.ui.pages.ranks.summaries import summarise_ranks
 from ascend_viewer.ui.pages.ranks.sums import SumsTab
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import button, column, label, row
@@ -89,7 +90,7 @@ class RanksPage(Page):
 
     def _load(self, scope: Scope) -> _Content:
         if not are_summaries_ready(scope):
-            self._summarise(scope)
+            summarise_ranks(self.state, scope)
         links = links_table(scope)
         return _Content(
             job_of(scope),
@@ -101,13 +102,6 @@ class RanksPage(Page):
             links,
             link_grid(links),
         )
-
-    def _summarise(self, scope: Scope) -> None:
-        """Summarise every rank, with progress and Cancel in the status bar."""
-        count = len(scope.ranks)
-        label = ngettext("{count:,} rank", "{count:,} ranks", count).format(count=count)
-        with self.state.job(label) as progress:
-            summaries_of(scope, progress)
 
     def _show(self, scope: Scope, content: _Content) -> None:
         verdict = content.verdict

@@ -16,7 +16,7 @@ from ascend_viewer.columns.sorting import stable_order
 from ascend_viewer.i18n import _
 from ascend_viewer.model.profile import Rank
 from ascend_viewer.model.scope import Scope
-from ascend_viewer.store.rank_summaries import summaries_of
+from ascend_viewer.ui.pages.ranks.summaries import summarise_ranks
 from ascend_viewer.ui.pages.timeline.rank_choice import MOST_RANKS, RankChoice
 from ascend_viewer.ui.pages.timeline.rows import track_key
 from ascend_viewer.ui.pages.timeline.shown import ShownRank, Spot
@@ -85,8 +85,7 @@ class PeerOpener(QObject):
 
     def _find(self, scope: Scope, spot: Spot) -> tuple[dict[Rank, _Run], int]:
         """The runs to show, and on how many ranks the collective ran."""
-        with self._state.job(_("Matching collectives")) as progress:
-            summaries = summaries_of(scope, progress)
+        summaries = summarise_ranks(self._state, scope)
         own = scope.ranks.index(spot.shown.rank)
         found = peers_of(summaries, own, spot.slice.start_ns, spot.slice.name)
         count = len(found)
