@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial, wraps
 from pathlib import Path
@@ -139,6 +139,10 @@ class Rank:
     def memo(self, function: Callable[..., object], keep: int = 1) -> Memo:
         """Returns the cache in which `function` keeps its latest results for this rank."""
         return self._memos.get(function) or self._memos.setdefault(function, Memo(keep))
+
+    def counterpart_in(self, ranks: Sequence[Rank]) -> Rank:
+        """Returns the rank with the same id, or else on the same device, or else the first."""
+        return min(ranks, key=lambda one: (one.rank_id != self.rank_id, one.device != self.device))
 
     def release(self) -> None:
         """Frees its tables and results. They are read or computed again when next asked for."""

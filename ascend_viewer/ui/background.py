@@ -32,7 +32,7 @@ class _Request(StopFlags):
     used_worker: bool = False
 
 
-def _put_away(result: T) -> T:
+def _paged_out(result: T) -> T:
     """Its page keeps a result, so with a very large capture its long columns go to files."""
     from ascend_viewer.columns import heap, nested, paging
 
@@ -103,7 +103,7 @@ class Background(QObject):
         try:
             load_core()
             request.result = request.work()
-            request.result = _put_away(request.result)
+            request.result = _paged_out(request.result)
         except Exception as error:
             request.error = error
         if shiboken6.isValid(self):

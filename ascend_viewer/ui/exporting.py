@@ -8,6 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QBuffer
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from ascend_viewer.i18n import _
@@ -97,3 +99,12 @@ def export_view(state: AppState, parent: QWidget, view: View, name: str) -> None
     kinds = ";;".join(f"{title} (*{suffix})" for title, suffix in FILE_KINDS.items())
     if path := ask_for_file(parent, _("Export table"), f"{name}.csv", kinds):
         save_in_background(state, path, lambda: save_view(view, path))
+
+
+def write_png(image: QImage, path: Path) -> None:
+    from ascend_viewer.files.atomic import atomic_file
+
+    buffer = QBuffer()
+    image.save(buffer, "PNG")  # type: ignore[call-overload]
+    with atomic_file(path) as stream:
+        stream.write(buffer.data().data())

@@ -3,7 +3,7 @@
 from functools import cache
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication, QIcon, QPainter, QPixmap
+from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
 from ascend_viewer.ui import theme
@@ -35,3 +35,10 @@ def _icon(name: str, colours: theme.Theme) -> QIcon:
                 renderer.render(painter)
             result.addPixmap(pixmap, mode, state)
     return result
+
+
+def swatch(colour: str, side_px: int) -> QIcon:
+    """A square of one colour."""
+    pixmap = QPixmap(side_px, side_px)
+    pixmap.fill(QColor(colour))
+    return QIcon(pixmap)

@@ -19,7 +19,7 @@ from ascend_viewer.ui.widgets.message import Message
 T = TypeVar("T")
 Choices = TypeVar("Choices", bound=msgspec.Struct)
 
-_PATIENCE_MS = 400
+_SAYS_LOADING_AFTER_MS = 400
 
 
 class Page(QWidget):
@@ -45,8 +45,8 @@ class Page(QWidget):
         self._queries: dict[str, Channel] = {}
         self._is_stale = True
         self._pending_reveal: Selection | None = None
-        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
-        self._patience.timeout.connect(lambda: self.show_message(_("Loading…")))
+        self._loading_timer = QTimer(self, singleShot=True, interval=_SAYS_LOADING_AFTER_MS)
+        self._loading_timer.timeout.connect(lambda: self.show_message(_("Loading…")))
         state.scope_changed.connect(self.invalidate)
         state.queries_restored.connect(self.restore)
 
@@ -84,7 +84,7 @@ class Page(QWidget):
         slow, and shows its content again just before `on_result`.
         """
         if not channel:
-            self._patience.start()
+            self._loading_timer.start()
 
         def deliver(result: T) -> None:
             if not channel:
@@ -95,14 +95,14 @@ class Page(QWidget):
         self._queries.setdefault(channel, self.state.channel(self)).run(work, deliver, self._fail)
 
     def show_content(self) -> None:
-        self._patience.stop()
+        self._loading_timer.stop()
         self._stack.setCurrentWidget(self._content)
 
     def show_message(
         self, text: str, action: tuple[str, Callable[[], object]] | None = None
     ) -> None:
         """Say, in place of the content, why there is none and what would fill the page."""
-        self._patience.stop()
+        self._loading_timer.stop()
         self.message.set(text, action)
         self._stack.setCurrentWidget(self.message)
 
@@ -162,7 +162,7 @@ class Page(QWidget):
             self.show_message(text.format(name=self.state.profile.name), to_graph)
 
     def _drop_queries(self) -> None:
-        self._patience.stop()
+        self._loading_timer.stop()
         self._pending_reveal = None
         for channel in self._queries.values():
             channel.drop()

@@ -4,16 +4,16 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QEventLoop, QTimer
+from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
-from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.model.errors import ProfileError
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.settings import Settings
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.app import prepare_application
+from ascend_viewer.ui.exporting import write_png
 from ascend_viewer.ui.window import MainWindow
 
 # Pages chain queries through short timers, so one idle moment does not mean that they are done.
@@ -52,10 +52,7 @@ def save_screenshot(
 
 
 def save_picture(widget: QWidget, file: Path) -> None:
-    buffer = QBuffer()
-    widget.grab().save(buffer, "PNG")
-    with atomic_file(file) as stream:
-        stream.write(buffer.data().data())
+    write_png(widget.grab().toImage(), file)
 
 
 def wait_until_quiet(is_idle: Callable[[], bool], quiet_s: float = _QUIET_S) -> None:

@@ -192,7 +192,7 @@ def test_source_outside_the_opened_folder_is_read_only_when_pointed_at(window, t
     panel = Graphs(window).panel
     assert panel.locate.isVisible()
     assert not panel.source.table.data["code"].known.any()
-    panel.point_at("/project/kernel.py", tmp_path / "kernel.py")
+    panel.locate_file("/project/kernel.py", tmp_path / "kernel.py")
     settle(window)
     assert cells(panel.source, "code")[0] == "def kernel(x, w):"
 

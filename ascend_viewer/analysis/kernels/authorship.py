@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ascend_viewer.analysis.operators.columns import types_or_names
+from ascend_viewer.analysis.operators.columns import largest_types, types_or_names
 from ascend_viewer.model.profile import Rank, per_rank
 
 _OWN = r"^_Z|^PYPTO_|Custom|^_*[a-z][a-z0-9]*_+[A-Za-z]"
@@ -12,6 +12,9 @@ _OWN_TYPE = r"^_*[a-z]"
 _GENERATED = r"/|^(trans|te|atomic|hcom)_|^triton_(poi|red|per|tem|unk)_"
 """Nodes of a graph, and what compilers write."""
 _CALLED = r"^aclnn"
+_MOST_TYPES_OF_ONE_KERNEL = 2
+"""The kernel, and one that prepares its input."""
+_SHARE_OF_ONE_KERNEL = 0.9
 
 
 @per_rank
@@ -29,3 +32,15 @@ def is_own_kernel(rank: Rank) -> np.ndarray:
     if len(codes) and (codes == codes[0]).all() and not rank.table("framework_calls"):
         is_own |= ~operators["name"].matches(_CALLED)
     return is_own & computes & ~labels.matches(_GENERATED)
+
+
+def measures_one_kernel(rank: Rank) -> bool:
+    """Whether the rank runs hardly any types, or one of the user's has nearly all the time."""
+    types = largest_types(rank)
+    if len(types) <= _MOST_TYPES_OF_ONE_KERNEL:
+        return True
+    duration_ns = rank.operators["duration_ns"].clip(0)
+    is_largest = types_or_names(rank).isin(types[0])
+    if duration_ns[is_largest].sum() < _SHARE_OF_ONE_KERNEL * duration_ns.sum():
+        return False
+    return bool(is_own_kernel(rank)[is_largest].all())

@@ -9,6 +9,7 @@ from ascend_viewer.columns.frame import Frame, take_or_unknown
 from ascend_viewer.columns.intervals import Intervals
 from ascend_viewer.columns.text import Text
 from ascend_viewer.model.file_names import natural_order
+from ascend_viewer.model.kernel_schema import Activity
 from ascend_viewer.model.scope import Scope
 
 _LIBRARY = (
@@ -64,3 +65,14 @@ def texts_of_lines(lines: Frame, sources: dict[str, str]) -> Text:
         is_listed = lines["file"].isin(file) & (lines["line"] > 0) & (lines["line"] <= len(listed))
         texts = texts.fill(take_or_unknown(listed, np.where(is_listed, lines["line"] - 1, -1)))
     return texts
+
+
+def longest_execution(scope: Scope, core: str | None, address: int) -> int | None:
+    """Returns the row of `instruction_runs` in which an instruction took longest, if it ran."""
+    executions = scope.rank.table("instruction_runs")
+    is_wanted = (executions["launch"] == (scope.launch or 0)) & (executions["address"] == address)
+    is_wanted &= ~executions["activity"].isin(Activity.CACHE_MISS)
+    if core:
+        is_wanted &= executions["core"].isin(core)
+    rows = np.flatnonzero(is_wanted)
+    return int(rows[executions["duration_ns"][rows].argmax()]) if len(rows) else None

@@ -15,6 +15,7 @@ from ascend_viewer.reports.ticks import linear_ticks
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts import painting
+from ascend_viewer.ui.charts.boxes import INK
 from ascend_viewer.ui.charts.chart import Chart
 
 _MOST_LINES = 7
@@ -24,7 +25,7 @@ _COLUMNS_PX = 124
 _AXIS_PX = 72
 _GAP_PX = 10
 _PALE = 0.3
-_DARK_INK, _LIGHT_INK = "#10151d", "#ffffff"
+_LIGHT_INK = "#ffffff"
 
 
 class Series(NamedTuple):
@@ -53,14 +54,14 @@ class StackChart(Chart):
         self.names, self._numbers, self.series = names, numbers, series
         self._times_ns = np.array([part.values_ns.clip(0) for part in series], ndmin=2)
         self._totals_ns = self._times_ns.sum(axis=0)
-        self._is_stressed = np.ones(len(names), bool)
+        self._is_highlighted = np.ones(len(names), bool)
         body_px = _LINE_PX * len(names) if self._has_lines else _COLUMNS_PX
         self.setMinimumHeight(self._legend_px + body_px)
         self.items_changed()
 
-    def stress(self, is_stressed: np.ndarray) -> None:
+    def highlight(self, is_highlighted: np.ndarray) -> None:
         """The other stacks are drawn pale, until the next `set_stacks`."""
-        self._is_stressed = is_stressed
+        self._is_highlighted = is_highlighted
         self.update()
 
     @property
@@ -143,7 +144,7 @@ class StackChart(Chart):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for place, (name, total) in enumerate(zip(self.names, totals, strict=True)):
             line = self.slot(place)
-            painter.setOpacity(1 if self._is_stressed[place] else _PALE)
+            painter.setOpacity(1 if self._is_highlighted[place] else _PALE)
             line.adjust(4, line.height() / 8, -4, -line.height() / 8)
             painting.draw_text(painter, line, painting.LEFT, name)
             painting.draw_text(painter, line, painting.RIGHT, total, theme.current().text)
@@ -157,7 +158,7 @@ class StackChart(Chart):
         painting.fill_rounded(painter, area.adjusted(0, 0, -gap_px, 0), part.colour)
         text = duration_text(cell(part.values_ns, place))
         if self._widest([text]) + _GAP_PX < area.width():
-            ink = _DARK_INK if QColor(part.colour).lightnessF() > 0.54 else _LIGHT_INK
+            ink = INK if QColor(part.colour).lightnessF() > 0.54 else _LIGHT_INK
             painting.draw_text(painter, area, painting.CENTRE, text, ink)
 
     def _drawn_places(self) -> np.ndarray:
@@ -199,12 +200,12 @@ class StackChart(Chart):
         lefts_px = (plot.left() + gap_px + slot_px * np.arange(len(places))).tolist()
         heights_px = self._times_ns[:, places] * (plot.height() / self._totals_ns.max())
         tops_px = plot.bottom() - heights_px.cumsum(axis=0)
-        is_stressed = self._is_stressed[places]
+        is_highlighted = self._is_highlighted[places]
         painter.setPen(Qt.PenStyle.NoPen)
         for part, tops, heights in zip(self.series, tops_px, heights_px, strict=True):
             painter.setBrush(QColor(part.colour))
             sides = zip(lefts_px, tops.tolist(), heights.tolist(), strict=True)
             boxes = [QRectF(x, y, slot_px - 2 * gap_px, tall) for x, y, tall in sides]
-            for opacity, chosen in ((_PALE, ~is_stressed), (1, is_stressed)):
+            for opacity, chosen in ((_PALE, ~is_highlighted), (1, is_highlighted)):
                 painter.setOpacity(opacity)
                 painter.drawRects(list(compress(boxes, chosen)))

@@ -15,8 +15,7 @@ from ascend_viewer.model.errors import Cancelled, ProfileError
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.background import Channel
 from ascend_viewer.ui.pages import PAGES
-from ascend_viewer.ui.shell.page_choice import run_alike, suited_page
-from ascend_viewer.ui.shell.scope_bar import like_numbered
+from ascend_viewer.ui.shell.page_choice import suited_page
 from ascend_viewer.ui.state import AppState
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_OF_OPERATORS = ("overview", "operators", "kernels")
+_OPERATOR_PAGES = ("overview", "operators", "kernels")
 
 
 def already_open(state: AppState, profiles: Sequence[Profile]) -> list[Profile]:
@@ -166,7 +165,7 @@ class Loader(QObject):
         """A profile with operators that joins others stays on the page in use, if it fills it."""
         state, (profiles, page) = self._state, opened
         stale = already_open(state, profiles)
-        is_like = page in _OF_OPERATORS and state.scope and state.page != "graph"
+        is_like = page in _OPERATOR_PAGES and state.scope and state.page != "graph"
         if not is_like or (page == "kernels" and profiles[0].ranks[0].provides("kernel_launches")):
             state.show_page(page)
         if state.profile and state.profile not in stale:
@@ -185,16 +184,21 @@ class Loader(QObject):
         state, scope, (profiles, page) = self._state, self._state.scope, opened
         if not (scope and len(profiles) == 1 and earlier.profile in state.profiles):
             return
-        if page not in _OF_OPERATORS or scope.rank.provides("kernel_launches"):
+        if page not in _OPERATOR_PAGES or scope.rank.provides("kernel_launches"):
             return  # the Kernels page compares a kernel's rounds itself
-        baseline = Scope(earlier.profile, like_numbered(scope.rank, earlier.profile.ranks))
+        baseline = Scope(earlier.profile, scope.rank.counterpart_in(earlier.profile.ranks))
+
+        def are_alike() -> bool:
+            from ascend_viewer.analysis.compare.likeness import run_same_program
+
+            return run_same_program(baseline.rank, scope.rank)
 
         def compare(is_alike: bool) -> None:
             if is_alike and state.page == page and earlier.profile in state.profiles:
                 state.change_scope(baseline=baseline)
                 state.reveal("compare")
 
-        self._matching.run(partial(run_alike, baseline.rank, scope.rank), compare)
+        self._matching.run(are_alike, compare)
 
     def _finish(self, channel: Channel) -> None:
         self._loads.remove(channel)

@@ -10,16 +10,13 @@ from ascend_viewer.ui.pages import PAGES, Input
 if TYPE_CHECKING:
     from ascend_viewer.model.profile import Profile, Rank
 
-_OF_LAUNCHES = ("kernels", "operators", "findings", "compare")
+_KERNEL_CAPTURE_PAGES = ("kernels", "operators", "findings", "compare")
 _MOST_CHECKED_BYTES = 16 * 2**20
-_MOST_TYPES_OF_A_BENCHMARK = 2
-"""The kernel, and one that prepares its input."""
-_SHARE_OF_A_BENCHMARK = 0.9
-_SHARED_TYPES = 0.6
 
 
 def suited_page(profile: Profile) -> str:
-    from ascend_viewer.analysis.operators.columns import largest_types
+    """The page to open a profile on."""
+    from ascend_viewer.analysis.kernels.authorship import measures_one_kernel
 
     rank = next(iter(profile.ranks), None)
     if rank and rank.table("pypto_tasks"):
@@ -37,30 +34,9 @@ def suited_page(profile: Profile) -> str:
             "host",
         )
         return next((page for page in order if page and _has_rows(rank, page)), "capture")
-    is_model = len(largest_types(rank)) > _MOST_TYPES_OF_A_BENCHMARK and not _tests_own_kernel(rank)
-    if is_model or rank.operators["is_communication"].any():
+    if not measures_one_kernel(rank) or rank.operators["is_communication"].any():
         return "overview"
     return "kernels" if (rank.operators["duration_ns"] > 0).any() else "operators"
-
-
-def _tests_own_kernel(rank: Rank) -> bool:
-    """Whether one kernel of the user's has nearly all the time, whatever prepares its input."""
-    from ascend_viewer.analysis.kernels.authorship import is_own_kernel
-    from ascend_viewer.analysis.operators.columns import largest_types, types_or_names
-
-    duration_ns = rank.operators["duration_ns"].clip(0)
-    is_largest = types_or_names(rank).isin(*largest_types(rank, 1))
-    if duration_ns[is_largest].sum() < _SHARE_OF_A_BENCHMARK * duration_ns.sum():
-        return False
-    return bool(is_own_kernel(rank)[is_largest].all())
-
-
-def run_alike(first: Rank, second: Rank) -> bool:
-    """Whether they look like two runs of one program: most of their largest types are the same."""
-    from ascend_viewer.analysis.operators.columns import largest_types
-
-    one, other = (set(largest_types(rank)) for rank in (first, second))
-    return len(one & other) > _SHARED_TYPES * max(len(one), len(other))
 
 
 def empty_pages(profile: Profile, rank: Rank) -> set[str]:
@@ -80,7 +56,11 @@ def _has_links(rank: Rank) -> bool:
 def _has_rows(rank: Rank, page: str) -> bool:
     """A large file is taken to hold whatever its format can, rather than read for this."""
     if rank.provides("kernel_launches"):
-        return rank.provides("instruction_runs") if page == "timeline" else page in _OF_LAUNCHES
+        return (
+            rank.provides("instruction_runs")
+            if page == "timeline"
+            else page in _KERNEL_CAPTURE_PAGES
+        )
     if page == "model":
         return _has_structure(rank)
     for table in filter(rank.provides, PAGES[page].tables):

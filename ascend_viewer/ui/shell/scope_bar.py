@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
@@ -99,14 +98,14 @@ class ScopeBar(QWidget):
     def _list(self, choices: _Listed) -> None:
         if (scope := self._state.scope) is None:
             return
-        steps, models, lacking = choices
+        steps, models, missing = choices
         self._listed_rank = scope.rank
         self.step.set_steps(steps, scope.step)
         self.model.set_choices([(_("all"), None), *models], scope.model)
         self.model.setVisible(len(models) > 1 or scope.model is not None)
         if scope.step is not None and not steps.has(scope.step):
-            lacking = [*lacking, "step"]
-        self._state.change_scope(**dict.fromkeys(lacking))
+            missing = [*missing, "step"]
+        self._state.change_scope(**dict.fromkeys(missing))
 
 
 def compare_with(state: AppState, profile: Profile | None) -> None:
@@ -118,15 +117,8 @@ def compare_with(state: AppState, profile: Profile | None) -> None:
         return
     shown = state.scope.rank
     others = [rank for rank in profile.ranks if rank is not shown] or profile.ranks
-    state.change_scope(baseline=Scope(profile, like_numbered(shown, others)))
+    state.change_scope(baseline=Scope(profile, shown.counterpart_in(others)))
     state.reveal("compare")
-
-
-def like_numbered(rank: Rank, ranks: Sequence[Rank]) -> Rank:
-    """The one with the same number or, failing that, the first."""
-    return min(
-        ranks, key=lambda other: (other.rank_id != rank.rank_id, other.device != rank.device)
-    )
 
 
 def _listed(scope: Scope) -> _Listed:
@@ -134,5 +126,5 @@ def _listed(scope: Scope) -> _Listed:
 
     rank = scope.rank
     models = [(name or str(key), key) for key, name in models_of(rank).items()]
-    lacking = [name for name, part in scope.parts.items() if part not in parts_of(rank)[name]]
-    return step_choices(rank), models, lacking
+    missing = [name for name, part in scope.parts.items() if part not in parts_of(rank)[name]]
+    return step_choices(rank), models, missing

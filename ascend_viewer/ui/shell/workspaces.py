@@ -23,7 +23,6 @@ from ascend_viewer.store.workspace import (
 )
 from ascend_viewer.ui.pages import PAGES, page_named
 from ascend_viewer.ui.shell.loader import Loader, already_open
-from ascend_viewer.ui.shell.scope_bar import like_numbered
 from ascend_viewer.ui.state import AppState, Marker
 from ascend_viewer.ui.widgets.basics import message_box
 
@@ -151,7 +150,7 @@ def _follow(state: AppState, newest: Profile, before: Profile | None) -> None:
         state.change_scope(baseline=None)
         state.show_profile(newest)
         return
-    rank = like_numbered(scope.rank, newest.ranks)
+    rank = scope.rank.counterpart_in(newest.ranks)
     baseline = Scope(before, scope.rank)
     state.set_scope(
         replace(

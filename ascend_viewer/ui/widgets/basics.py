@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMessageBox,
     QPushButton,
+    QScrollArea,
     QSizePolicy,
     QSplitter,
     QToolButton,
@@ -37,6 +38,15 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     """Roles: muted, heading, lead, title, figure, warning, error."""
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)
+    return widget
+
+
+def text_block(text: str = "", role: str = "") -> QLabel:
+    """Running text that wraps and can be copied. A long name in it does not widen the page."""
+    widget = label(text, role, wrap=True)
+    widget.setMinimumWidth(1)
+    widget.setAlignment(Qt.AlignmentFlag.AlignTop)
+    widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     return widget
 
 
@@ -85,6 +95,13 @@ def search_box(placeholder: str) -> QLineEdit:
     return widget
 
 
+def mark_invalid(box: QLineEdit, is_invalid: bool) -> None:
+    """Gives a box the style of an error, or takes it away."""
+    if bool(box.property("invalid")) != is_invalid:
+        box.setProperty("invalid", is_invalid)
+        box.style().polish(box)
+
+
 def literal(text: str) -> str:
     """For buttons and menus, which would take `&` for a shortcut."""
     return text.replace("&", "&&")
@@ -112,6 +129,16 @@ def column(*items: QWidget | QLayout | None, spacing: int = 8) -> QVBoxLayout:
     layout = QVBoxLayout()
     _fill(layout, items, spacing)
     return layout
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    """A panel with this layout, which scrolls where it does not fit."""
+    content = QWidget()
+    content.setProperty("role", "panel")
+    content.setLayout(layout)
+    area = QScrollArea(widgetResizable=True)
+    area.setWidget(content)
+    return area
 
 
 def clear(layout: QLayout) -> None:

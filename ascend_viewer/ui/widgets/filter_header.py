@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableView, QWidget
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.table import Column, Kind
 from ascend_viewer.ui import theme
-from ascend_viewer.ui.widgets.basics import tooltip
+from ascend_viewer.ui.widgets.basics import mark_invalid, tooltip
 from ascend_viewer.ui.widgets.cell_painter import LEFT, PADDING_PX, RIGHT
 
 ARROW_PX = 10
@@ -237,9 +237,7 @@ class FilterHeader(QHeaderView):
         if box.text() != (text := self._texts.get(key, "")):
             box.setText(text)
             box.setCursorPosition(len(text) if box.hasFocus() else 0)
-        if bool(box.property("invalid")) != (key in self._invalid_keys):
-            box.setProperty("invalid", key in self._invalid_keys)
-            box.style().polish(box)
+        mark_invalid(box, key in self._invalid_keys)
 
     def _paint_arrow(self, painter: QPainter, centre: QPointF) -> None:
         tip = 2.5 if self._sort[1] else -2.5

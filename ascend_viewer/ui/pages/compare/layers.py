@@ -17,9 +17,9 @@ from ascend_viewer.tables.definitions.compare.change import Change
 from ascend_viewer.tables.definitions.compare.pictures import Box, LayerPicture, layer_picture
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui import theme
+from ascend_viewer.ui.charts.boxes import INK, draw_box, draw_outline
 from ascend_viewer.ui.charts.chart import Chart
 from ascend_viewer.ui.charts.painting import CENTRE, LEFT, draw_text, tinted
-from ascend_viewer.ui.pages.model.boxes import INK, draw_box, draw_outline
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import Card, column, splitter
 from ascend_viewer.ui.widgets.chooser import Chooser

@@ -24,11 +24,11 @@ from ascend_viewer.ui.exporting import ask_for_file, save_in_background
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.compare.layers import Layers, LayersPane, layers_of
 from ascend_viewer.ui.pages.compare.operators import Choices, OperatorsPane, for_window
-from ascend_viewer.ui.pages.compare.runs import History, OpenRuns, RunsPane, open_runs
+from ascend_viewer.ui.pages.compare.runs import HistoryChart, OpenRuns, RunsPane, open_runs
 from ascend_viewer.ui.pages.compare.sides import SidesBar
 from ascend_viewer.ui.pages.compare.verdict import LineList, VerdictCard
 from ascend_viewer.ui.pages.compare.waterfall import Waterfall
-from ascend_viewer.ui.shell.scope_bar import compare_with, like_numbered
+from ascend_viewer.ui.shell.scope_bar import compare_with
 from ascend_viewer.ui.shell.step_chooser import StepChoices, step_choices
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import Card, button, row
@@ -57,7 +57,7 @@ class ComparePage(Page):
         self._chosen_pane: QWidget | None = None
         self._counted: dict[Profile, int | None] = {}
         self.sides, self.verdict = SidesBar(state), VerdictCard(state)
-        self.waterfall, self.lines, self.history = Waterfall(), LineList(), History()
+        self.waterfall, self.lines, self.history = Waterfall(), LineList(), HistoryChart()
         self.operators, self.layers = OperatorsPane(state), LayersPane(state)
         self.runs = RunsPane(state)
         self.tabs = Tabs((_("Operators"), self.operators))
@@ -148,7 +148,7 @@ class ComparePage(Page):
     def _start(self) -> None:
         def start(sides: tuple[Profile, Profile]) -> None:
             if scope := self.state.scope:
-                before, after = (Scope(p, like_numbered(scope.rank, p.ranks)) for p in sides)
+                before, after = (Scope(p, scope.rank.counterpart_in(p.ranks)) for p in sides)
                 after = scope if after.profile is scope.profile else after
                 self.state.set_scope(replace(after, baseline=before, cluster=scope.cluster))
 

@@ -22,7 +22,6 @@ from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.chart import Chart
 from ascend_viewer.ui.charts.painting import CENTRE, draw_text
 from ascend_viewer.ui.pages.compare.distributions import DistributionChart, run_colour
-from ascend_viewer.ui.shell.scope_bar import like_numbered
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import Card, column, splitter
 from ascend_viewer.ui.widgets.data_table import DataTable
@@ -47,7 +46,7 @@ def open_runs(change: Change, profiles: Sequence[Profile]) -> OpenRuns:
     others = [one for one in ordered if all(one is not s.profile for s in change.scopes)]
     changes = {change.candidate.profile: change}
     for profile in filter(_is_readable, others[-MOST_RUNS:]):
-        scope = Scope(profile, like_numbered(change.candidate.rank, profile.ranks))
+        scope = Scope(profile, change.candidate.rank.counterpart_in(profile.ranks))
         changes[profile] = replace(change, candidate=scope, iterations=(change.iterations[0], None))
     listed = [changes[profile] for profile in ordered if profile in changes]
     scopes = [change.baseline, *(one.candidate for one in listed)]
@@ -64,7 +63,7 @@ def _is_readable(profile: Profile) -> bool:
     return True
 
 
-class History(Chart):
+class HistoryChart(Chart):
     """Its items are the rows of the runs, oldest first."""
 
     def __init__(self) -> None:

@@ -5,8 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.analysis.diagnosis.rule import Finding, State
-from ascend_viewer.i18n import _
-from ascend_viewer.i18n import paragraph as joined
+from ascend_viewer.i18n import _, paragraph
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.definitions.findings import (
     evidence_table,
@@ -15,8 +14,15 @@ from ascend_viewer.tables.definitions.findings import (
     words,
 )
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, column, label, row
-from ascend_viewer.ui.widgets.paragraph import paragraph
+from ascend_viewer.ui.widgets.basics import (
+    Card,
+    ElidedLabel,
+    button,
+    column,
+    label,
+    row,
+    text_block,
+)
 from ascend_viewer.ui.widgets.span_table import SpanTable
 
 
@@ -26,7 +32,7 @@ class FindingDetail(QWidget):
         self._state, self._tabulating = state, state.channel(self)
         self.finding: Finding | None = None
         self.title, self.bound = ElidedLabel(role="title"), label(role="heading")
-        self.observed, self.advice = paragraph(), paragraph(role="heading")
+        self.observed, self.advice = text_block(), text_block(role="heading")
         self.threshold = label(role="muted", wrap=True)
         self.evidence = SpanTable(state, "evidence", title=_("Evidence"))
         self.to_operators = button(_("Show in table"), self._show_operators, "link")
@@ -61,7 +67,7 @@ class FindingDetail(QWidget):
             rule.append(_("It comes first because it makes ranks wait for each other."))
         if finding.is_aside:
             rule.append(_("It comes last because a benchmark's pauses do not slow its kernels."))
-        self.threshold.setText(joined(*rule))
+        self.threshold.setText(paragraph(*rule))
         is_found = finding.state is State.FOUND
         self.to_operators.setEnabled(is_found and bool((finding.evidence["operator"] >= 0).any()))
         is_about_communication = finding.rule.id.startswith("C")

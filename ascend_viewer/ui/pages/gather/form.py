@@ -15,7 +15,7 @@ from ascend_viewer.analysis.gather.sizes import Sizes, size_text, sizes_text
 from ascend_viewer.analysis.kernels.chips import DEFAULT_FAMILY, Chip, chip_named, chip_names
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
-from ascend_viewer.ui.widgets.basics import label, row
+from ascend_viewer.ui.widgets.basics import label, mark_invalid, row
 
 T = TypeVar("T")
 
@@ -106,7 +106,7 @@ class GatherForm(QWidget):
             (self.batch_dims, gather.batch_dims or None),
         ):
             box.setText("" if value is None else str(value))
-            _mark(box, is_invalid=False)
+            mark_invalid(box, is_invalid=False)
         for choice, name in (
             (self.kind, gather.type),
             (self.chips, chip.name),
@@ -179,13 +179,7 @@ def _read(box: QLineEdit, parse: Callable[[str], T]) -> T | None:
     try:
         value = parse(text) if text else None
     except UsageError:
-        _mark(box, is_invalid=True)
+        mark_invalid(box, is_invalid=True)
         raise
-    _mark(box, is_invalid=False)
+    mark_invalid(box, is_invalid=False)
     return value
-
-
-def _mark(box: QLineEdit, is_invalid: bool) -> None:
-    if bool(box.property("invalid")) != is_invalid:
-        box.setProperty("invalid", is_invalid)
-        box.style().polish(box)

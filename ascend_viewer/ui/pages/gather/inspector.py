@@ -10,7 +10,7 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.definitions.gather import compiled_for
 from ascend_viewer.ui.inspector.section import Section
 from ascend_viewer.ui.pages.gather.result import Answer, Workings
-from ascend_viewer.ui.pages.graph.session import SelectedNode
+from ascend_viewer.ui.pages.graph.listing import SelectedNode
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import button, row
 

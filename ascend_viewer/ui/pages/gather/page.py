@@ -4,7 +4,7 @@ from functools import partial
 
 import msgspec
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.analysis.gather.call import Gather
 from ascend_viewer.analysis.gather.wording import Explanation, explain
@@ -23,7 +23,7 @@ from ascend_viewer.ui.pages.gather.inspector import selected_gather
 from ascend_viewer.ui.pages.gather.plot import SizePlot
 from ascend_viewer.ui.pages.gather.result import Answer, Workings
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, column, row, splitter
+from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, column, row, scrolling, splitter
 from ascend_viewer.ui.widgets.data_table import DataTable
 
 
@@ -52,9 +52,9 @@ class GatherPage(Page):
         self.subject = ElidedLabel(role="muted")
         calculator = QWidget()
         cards = row(
-            Card(_("How it adds up"), _scrolling(self.workings)),
+            Card(_("How it adds up"), scrolling(column(self.workings, None))),
             Card(_("From floor to ceiling"), self.plot),
-            Card(_("Calculator"), _scrolling(self.form)),
+            Card(_("Calculator"), scrolling(column(self.form, None))),
         )
         for index, share in enumerate((4, 3, 4)):
             cards.setStretch(index, share)
@@ -178,15 +178,6 @@ class GatherPage(Page):
         self.answer.set_explanation(said)
         self.workings.set_explanation(said)
         self.plot.set_curve(said.curve, said.why_no_curve)
-
-
-def _scrolling(widget: QWidget) -> QScrollArea:
-    content = QWidget()
-    content.setProperty("role", "panel")
-    content.setLayout(column(widget, None))
-    area = QScrollArea(widgetResizable=True)
-    area.setWidget(content)
-    return area
 
 
 PAGE = GatherPage

@@ -4,8 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from ascend_viewer.analysis.gather.wording import Explanation
-from ascend_viewer.ui.widgets.basics import ElidedLabel, clear, column
-from ascend_viewer.ui.widgets.paragraph import paragraph
+from ascend_viewer.ui.widgets.basics import ElidedLabel, clear, column, text_block
 
 _WIDEST_TITLE_PX = 130
 
@@ -14,8 +13,8 @@ class Answer(QWidget):
     def __init__(self, role: str) -> None:
         """`role` is that of the headline."""
         super().__init__()
-        self.headline, self.exact = paragraph(role=role), paragraph()
-        self.warning, self.fusion = paragraph(role="warning"), paragraph(role="muted")
+        self.headline, self.exact = text_block(role=role), text_block()
+        self.warning, self.fusion = text_block(role="warning"), text_block(role="muted")
         self.setLayout(column(self.headline, self.exact, self.warning, self.fusion, spacing=3))
 
     def set_explanation(self, said: Explanation) -> None:
@@ -46,4 +45,4 @@ class Workings(QWidget):
             heading = ElidedLabel(title, "muted")
             heading.setFixedWidth(min(heading.sizeHint().width() + 2, _WIDEST_TITLE_PX))
             self._grid.addWidget(heading, line, 0, Qt.AlignmentFlag.AlignTop)
-            self._grid.addWidget(paragraph(value), line, 1)
+            self._grid.addWidget(text_block(value), line, 1)

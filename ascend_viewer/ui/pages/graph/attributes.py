@@ -10,9 +10,9 @@ from ascend_viewer.i18n import N_
 from ascend_viewer.model.graph import Node
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.ui.inspector.section import Section
-from ascend_viewer.ui.pages.graph.session import SelectedNode
+from ascend_viewer.ui.pages.graph.listing import SelectedNode
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import ElidedLabel, WrappedName, clear, column, row, tooltip
+from ascend_viewer.ui.widgets.basics import ElidedLabel, WrappedName, clear, column, row
 
 _BOOKKEEPING = re.compile(
     r"^(_|tvm_|tbe_|ub_|continuous_|is_(input_const|first_node|last_node)|INPUT_IS|OUTPUT_IS|Owner)"
@@ -97,5 +97,4 @@ def _value_text(value: Any, depth: int = 0) -> str:
 def _text(text: str, role: str) -> WrappedName:
     widget = WrappedName(role)
     widget.setText(text)
-    widget.setToolTip(tooltip(text))
     return widget

@@ -19,10 +19,10 @@ from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 from ascend_viewer.i18n import _
 from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.painting import draw_message
+from ascend_viewer.ui.pages.graph.annotations import LEGEND_LINE_PX, Annotations
 from ascend_viewer.ui.pages.graph.far_view import FarView
 from ascend_viewer.ui.pages.graph.minimap import Minimap
 from ascend_viewer.ui.pages.graph.painting import CAPTION_ZOOM, TITLE_ZOOM, Artist
-from ascend_viewer.ui.pages.graph.signs import LEGEND_LINE_PX, Signs
 from ascend_viewer.ui.widgets.basics import tooltip
 
 ZOOM_STEP = 1.25
@@ -59,7 +59,7 @@ class Canvas(QWidget):
         self._pressed_at: QPointF | None = None
         self._is_dragging = False
         self._opening_view: tuple[float, QPointF] | None = None
-        self._signs, self._far_view = Signs(), FarView()
+        self._annotations, self._far_view = Annotations(), FarView()
         self.minimap = Minimap(self)
         self.minimap.pointed_at.connect(self.centre_on)
 
@@ -145,8 +145,8 @@ class Canvas(QWidget):
                 painter.resetTransform()
             if self.zoom < CAPTION_ZOOM:
                 area = self._visible_area()
-                self._signs.paint_scope_tags(painter, self.artist, area, self.transform())
-            self._signs.paint_legend(painter, self.artist.colouring, QRectF(self.rect()))
+                self._annotations.paint_scope_tags(painter, self.artist, area, self.transform())
+            self._annotations.paint_legend(painter, self.artist.colouring, QRectF(self.rect()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """The inspector opens at a click, and must not move the node from under the pointer."""

@@ -9,8 +9,8 @@ from ascend_viewer.analysis.graphs.simplify import ceiling_of, simplified
 from ascend_viewer.i18n import _, ngettext
 from ascend_viewer.model.graph import UNKNOWN_RANK, Node, Tensor
 from ascend_viewer.tables.cells import duration_text, shape_text
+from ascend_viewer.ui.pages.graph.listing import Listing
 from ascend_viewer.ui.pages.graph.scene import Marks, Scene
-from ascend_viewer.ui.pages.graph.session import Listing
 
 _MOST_WEIGHTS_NAMED = 4
 _LONGEST_DIM = 18
@@ -47,7 +47,7 @@ def caption_of(scene: Scene, marks: Marks, box: int) -> Caption:
         title=node.type,
         details=_weights(scene, node) or _conversion(node),
         number=f"#{node.id}",
-        name=node.name or _whereabouts(node),
+        name=node.name or _stand_in_name(node),
         badge=_badge(listing, marks.step, position) if listing and is_listed else "",
     )
 
@@ -128,7 +128,7 @@ def _conversion(node: Node) -> tuple[str, ...]:
     return (f"→ {changed[0]}", *changed[1:]) if changed else ()
 
 
-def _whereabouts(node: Node) -> str:
+def _stand_in_name(node: Node) -> str:
     """PyPTO's operations have no names: what they call, or their tensors' memories and names."""
     if node.calls:
         return node.calls[0]

@@ -6,9 +6,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.i18n import _
+from ascend_viewer.ui.pages.graph.listing import Opened
 from ascend_viewer.ui.pages.graph.overlay import Overlay
 from ascend_viewer.ui.pages.graph.panel import Panel
-from ascend_viewer.ui.pages.graph.session import Opened
 from ascend_viewer.ui.widgets.basics import button
 from ascend_viewer.ui.widgets.tabs import Tabs
 

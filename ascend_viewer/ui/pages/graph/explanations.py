@@ -7,7 +7,7 @@ from ascend_viewer.analysis.graphs.order import some_of
 from ascend_viewer.analysis.graphs.rules import Source, rule_text
 from ascend_viewer.i18n import _, ngettext, paragraph
 from ascend_viewer.model.graph import Graph
-from ascend_viewer.ui.pages.graph.session import Listing
+from ascend_viewer.ui.pages.graph.listing import Listing
 
 _MOST_NAMED = 5
 

@@ -8,8 +8,8 @@ from ascend_viewer.model.graph import NodeAddress
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.store.passes import has_passes, history_of
 from ascend_viewer.tables.definitions.graphs.passes import events_table, layout_sentence
-from ascend_viewer.ui.pages.graph.panel import Host, Panel
-from ascend_viewer.ui.pages.graph.session import Opened, profile_with
+from ascend_viewer.ui.pages.graph.listing import Opened, profile_with
+from ascend_viewer.ui.pages.graph.panel import Panel, PanelOwner
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import column
 from ascend_viewer.ui.widgets.data_table import DataTable
@@ -18,8 +18,8 @@ from ascend_viewer.ui.widgets.data_table import DataTable
 class HistoryPanel(Panel):
     title = N_("Node History")
 
-    def __init__(self, state: AppState, host: Host) -> None:
-        super().__init__(state, host)
+    def __init__(self, state: AppState, owner: PanelOwner) -> None:
+        super().__init__(state, owner)
         self._opened: Opened | None = None
         self._node: NodeAddress | None = None
         self._events: list[Event] = []
@@ -68,7 +68,7 @@ class HistoryPanel(Panel):
 
     def _open(self, data_row: int) -> None:
         if data_row < len(self._events) and (node := self._events[data_row].address):
-            self.host.open_dump(*node)
+            self.owner.open_dump(*node)
 
 
 def _events(profile: Profile, node: NodeAddress) -> list[Event] | None:

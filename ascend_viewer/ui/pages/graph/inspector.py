@@ -14,15 +14,14 @@ from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.ui.inspector.section import Section
 from ascend_viewer.ui.pages.graph.attributes import CompilerAttributes, NodeAttributes
 from ascend_viewer.ui.pages.graph.explanations import rule_sentence, waiting_sentence
-from ascend_viewer.ui.pages.graph.session import SelectedNode
+from ascend_viewer.ui.pages.graph.listing import SelectedNode
 from ascend_viewer.ui.pages.graph.tensor_section import NodeTensors
 from ascend_viewer.ui.pages.graph.tensors import (
     shape_words,
 )
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import button, clear, column, row
+from ascend_viewer.ui.widgets.basics import button, clear, column, row, text_block
 from ascend_viewer.ui.widgets.facts import FactList
-from ascend_viewer.ui.widgets.paragraph import paragraph
 
 _MOST_CALLEES_LISTED = 8
 
@@ -32,10 +31,10 @@ class NodeFacts(Section):
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self.facts, self.remark = FactList(), paragraph(role="warning")
+        self.facts, self.remark = FactList(), text_block(role="warning")
         self.links = column(spacing=0)
         self.body.addWidget(self.facts)
-        self.explanation = paragraph(role="muted")
+        self.explanation = text_block(role="muted")
         self.body.addWidget(self.explanation)
         self.body.addWidget(self.remark)
         self.body.addLayout(self.links)

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit
 
-from ascend_viewer.ui.pages.graph.session import Listing
+from ascend_viewer.ui.pages.graph.listing import Listing
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.data_table import DataTable
 

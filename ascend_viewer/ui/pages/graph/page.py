@@ -20,12 +20,7 @@ from ascend_viewer.ui.pages.graph.choices import Choices, saved_path
 from ascend_viewer.ui.pages.graph.drawer import Drawer
 from ascend_viewer.ui.pages.graph.drawing import Drawing
 from ascend_viewer.ui.pages.graph.explanations import provenance, step_sentence
-from ascend_viewer.ui.pages.graph.order_bar import OrderBar
-from ascend_viewer.ui.pages.graph.order_list import OrderList
-from ascend_viewer.ui.pages.graph.overlay import Overlay
-from ascend_viewer.ui.pages.graph.panel import Panel, panel_classes
-from ascend_viewer.ui.pages.graph.picker import Picker
-from ascend_viewer.ui.pages.graph.session import (
+from ascend_viewer.ui.pages.graph.listing import (
     Listing,
     Opened,
     SelectedNode,
@@ -34,12 +29,16 @@ from ascend_viewer.ui.pages.graph.session import (
     profile_with,
     timed_scope,
 )
+from ascend_viewer.ui.pages.graph.order_bar import OrderBar
+from ascend_viewer.ui.pages.graph.order_list import OrderList
+from ascend_viewer.ui.pages.graph.overlay import Overlay
+from ascend_viewer.ui.pages.graph.panel import Panel, panel_classes
+from ascend_viewer.ui.pages.graph.picker import Picker
 from ascend_viewer.ui.pages.graph.stepper import Stepper
 from ascend_viewer.ui.pages.graph.storage_panel import PaddingPanel, RoundTripPanel
 from ascend_viewer.ui.pages.graph.symbols import MOST_SHOWN, SymbolBar
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import ElidedLabel, row, splitter
-from ascend_viewer.ui.widgets.paragraph import paragraph
+from ascend_viewer.ui.widgets.basics import ElidedLabel, row, splitter, text_block
 
 
 class GraphPage(Page):
@@ -57,8 +56,8 @@ class GraphPage(Page):
         self.listing: Listing | None = None
         self.picker, self.order_bar, self.stepper = Picker(), OrderBar(), Stepper()
         self.symbols, self.drawing = SymbolBar(), Drawing(state)
-        self.notes = paragraph(role="warning")
-        self.agreement, self.step_note = ElidedLabel(role="muted"), paragraph()
+        self.notes = text_block(role="warning")
+        self.agreement, self.step_note = ElidedLabel(role="muted"), text_block()
         self.table = OrderList(state, self.drawing.bar.search)
         self.table.bar.insertWidget(0, self.order_bar, 100)
         kinds: tuple[type[Panel], ...] = (PaddingPanel, RoundTripPanel, *panel_classes())

@@ -7,8 +7,8 @@ from typing import Protocol
 from PySide6.QtWidgets import QWidget
 
 from ascend_viewer.model.graph import Graph
+from ascend_viewer.ui.pages.graph.listing import Opened
 from ascend_viewer.ui.pages.graph.overlay import Overlay
-from ascend_viewer.ui.pages.graph.session import Opened
 from ascend_viewer.ui.state import AppState
 
 PANELS: tuple[str, ...] = (
@@ -19,7 +19,9 @@ PANELS: tuple[str, ...] = (
 )
 
 
-class Host(Protocol):
+class PanelOwner(Protocol):
+    """What a panel may ask of the Graph page."""
+
     def open_dump(self, file: Path, name: str | None, position: int | None = None) -> None:
         """Show the graph of that name, or the file's main one, and select a node in it."""
 
@@ -42,9 +44,9 @@ class Panel(QWidget):
     title = ""
     """Marked with `N_`."""
 
-    def __init__(self, state: AppState, host: Host) -> None:
+    def __init__(self, state: AppState, owner: PanelOwner) -> None:
         super().__init__()
-        self.state, self.host = state, host
+        self.state, self.owner = state, owner
         self.is_in_front = False
         """Whether its tab is chosen and open, even while another page is shown."""
 

@@ -15,15 +15,14 @@ from ascend_viewer.model.profile import Profile
 from ascend_viewer.store.graphs import dump_loader
 from ascend_viewer.store.passes import has_passes, history_of
 from ascend_viewer.tables.definitions.graphs.passes import brief_passes, changes_table
+from ascend_viewer.ui.pages.graph.listing import Opened, profile_with
 from ascend_viewer.ui.pages.graph.overlay import Overlay
-from ascend_viewer.ui.pages.graph.panel import Host, Panel
-from ascend_viewer.ui.pages.graph.session import Opened, profile_with
+from ascend_viewer.ui.pages.graph.panel import Panel, PanelOwner
 from ascend_viewer.ui.pages.graph.stages import by_stage, same_function
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.basics import column, row, splitter
+from ascend_viewer.ui.widgets.basics import column, row, splitter, text_block
 from ascend_viewer.ui.widgets.chooser import Chooser
 from ascend_viewer.ui.widgets.data_table import DataTable
-from ascend_viewer.ui.widgets.paragraph import paragraph
 
 _COLOURS = {ADDED: "better", REMOVED: "worse", CHANGED: "communication"}
 _ANOTHER_FILE = object()
@@ -42,8 +41,8 @@ class PassesPanel(Panel):
 
     title = N_("Passes")
 
-    def __init__(self, state: AppState, host: Host) -> None:
-        super().__init__(state, host)
+    def __init__(self, state: AppState, owner: PanelOwner) -> None:
+        super().__init__(state, owner)
         self._opened: Opened | None = None
         self._history: History | None = None
         self._union: Union | None = None
@@ -57,7 +56,7 @@ class PassesPanel(Panel):
         self.changes = DataTable(state, "graph-changes", filters=False)
         self.only_changing = QCheckBox(_("Only those with changes"))
         self.only_changing.setChecked(True)
-        self.other, self.summary = Chooser(_("Compare with"), 24), paragraph()
+        self.other, self.summary = Chooser(_("Compare with"), 24), text_block()
         self.passes.bar.insertWidget(0, self.only_changing)
         panes = splitter(state.settings, "graph-passes", (self.passes, 1), (self.changes, 1))
         self.setLayout(layout := column(heading := row(self.summary, self.other), panes, spacing=4))
@@ -152,7 +151,7 @@ class PassesPanel(Panel):
             step = self._history.passes[self.passes.table.data["index"][data_row]]
             self._picked = None
             if moment := step.after or step.before:
-                self.host.open_dump(moment.file, moment.graph)
+                self.owner.open_dump(moment.file, moment.graph)
 
     def _in_order(self, file: Path) -> _Other:
         """A file from elsewhere counts as the later one."""
@@ -214,12 +213,12 @@ class PassesPanel(Panel):
             self._draw(found)
 
     def _draw(self, union: Union | None) -> None:
-        self.host.draw_instead(union and union.graph)
-        self.host.set_overlay(self, union and _overlay(union))
+        self.owner.draw_instead(union and union.graph)
+        self.owner.set_overlay(self, union and _overlay(union))
 
     def _select_node(self, data_row: int) -> None:
         if self._union:
-            self.host.select_node(self._union.positions[data_row])
+            self.owner.select_node(self._union.positions[data_row])
 
     def _open_in_its_dump(self, data_row: int) -> None:
         """The inspector can only show a node of the open dump."""
@@ -229,7 +228,7 @@ class PassesPanel(Panel):
             change = self._union.diff.changes[data_row]
             self._picked = self._in_order(self._opened.dump.path)
             position = change.before if other.is_earlier else change.after
-            self.host.open_dump(other.file, other.graph, position)
+            self.owner.open_dump(other.file, other.graph, position)
 
 
 def _union(profile: Profile, opened: Opened, other: _Other) -> Union | ProfileError:

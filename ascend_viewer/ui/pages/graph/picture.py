@@ -12,8 +12,8 @@ from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.i18n import _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.ui import theme
+from ascend_viewer.ui.pages.graph.annotations import Annotations
 from ascend_viewer.ui.pages.graph.painting import CAPTION_ZOOM, Artist
-from ascend_viewer.ui.pages.graph.signs import Signs
 
 MAX_PNG_SIDE_PX = 32_000
 MAX_PNG_PIXELS = 64_000_000
@@ -22,13 +22,13 @@ _SHARP_ZOOM = 2
 
 def save_picture(shown: Artist, file: Path) -> None:
     """Runs in any thread. The file's ending decides the format."""
-    artist, signs = (
+    artist, annotations = (
         Artist(shown.scene, replace(shown.marks, selected=None), shown.colouring),
-        Signs(),
+        Annotations(),
     )
     bounds = artist.scene.bounds
     width = bounds.width()
-    height = bounds.height() + signs.legend_height(artist.colouring, width)
+    height = bounds.height() + annotations.legend_height(artist.colouring, width)
     buffer = QBuffer()
 
     def paint(device: QPaintDevice, zoom: float) -> None:
@@ -38,7 +38,7 @@ def save_picture(shown: Artist, file: Path) -> None:
             painter.translate(-page.topLeft())
             painter.fillRect(page, QColor(theme.current().panel))
             artist.paint(painter, bounds, zoom, is_whole=True)
-            signs.paint_legend(painter, artist.colouring, page)
+            annotations.paint_legend(painter, artist.colouring, page)
 
     if file.suffix.lower() == ".svg":
         svg = QSvgGenerator()

@@ -10,8 +10,8 @@ from ascend_viewer.analysis.graphs.families import Family, family_of
 from ascend_viewer.analysis.graphs.layout import Layout
 from ascend_viewer.analysis.graphs.links import NO_PORT
 from ascend_viewer.model.graph import Graph
+from ascend_viewer.ui.pages.graph.listing import Listing
 from ascend_viewer.ui.pages.graph.overlay import Overlay
-from ascend_viewer.ui.pages.graph.session import Listing
 
 BOX_PX = np.array([216.0, 34.0])
 PITCH_PX = np.array([256.0, 66.0])

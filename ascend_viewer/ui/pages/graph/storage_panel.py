@@ -4,8 +4,8 @@ from ascend_viewer.i18n import N_
 from ascend_viewer.model.graph import Graph
 from ascend_viewer.tables.definitions.graphs.storage import padding_table, round_trip_table
 from ascend_viewer.tables.table import Table
-from ascend_viewer.ui.pages.graph.panel import Host, Panel
-from ascend_viewer.ui.pages.graph.session import Opened
+from ascend_viewer.ui.pages.graph.listing import Opened
+from ascend_viewer.ui.pages.graph.panel import Panel, PanelOwner
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import column
 from ascend_viewer.ui.widgets.data_table import DataTable
@@ -16,8 +16,8 @@ class _TablePanel(Panel):
 
     table_name = ""
 
-    def __init__(self, state: AppState, host: Host) -> None:
-        super().__init__(state, host)
+    def __init__(self, state: AppState, owner: PanelOwner) -> None:
+        super().__init__(state, owner)
         self.table = DataTable(state, self.table_name, filters=False)
         self.setLayout(column(self.table))
         self._building = state.channel(self, outlives_scope=True)
@@ -51,7 +51,7 @@ class _TablePanel(Panel):
 
     def _select(self, row: int) -> None:
         if view := self.table.view:
-            self.host.select_node(int(view.table.data["position"][row]))
+            self.owner.select_node(int(view.table.data["position"][row]))
 
 
 class PaddingPanel(_TablePanel):

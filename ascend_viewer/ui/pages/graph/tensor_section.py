@@ -10,7 +10,7 @@ from ascend_viewer.i18n import _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.names import shortened
 from ascend_viewer.ui.inspector.section import Section
-from ascend_viewer.ui.pages.graph.session import SelectedNode
+from ascend_viewer.ui.pages.graph.listing import SelectedNode
 from ascend_viewer.ui.pages.graph.tensors import (
     MOST_PER_SIDE,
     TensorLines,
@@ -25,9 +25,9 @@ from ascend_viewer.ui.widgets.basics import (
     label,
     literal,
     row,
+    text_block,
     tooltip,
 )
-from ascend_viewer.ui.widgets.paragraph import paragraph
 
 _MOST_NEIGHBOURS = 4
 _MOST_IN_MENU = 200
@@ -94,12 +94,12 @@ class NodeTensors(Section):
         heading.setContentsMargins(0, 5, 0, 0)
         add_line(heading)
         if tensor.origin:
-            grid.addWidget(paragraph(tensor.origin), line := grid.rowCount(), 0)
-            grid.addWidget(paragraph(tensor.storage), line, 1)
+            grid.addWidget(text_block(tensor.origin), line := grid.rowCount(), 0)
+            grid.addWidget(text_block(tensor.storage), line, 1)
         if tensor.remarks:
-            add_line(paragraph("\n".join(tensor.remarks), "muted"))
+            add_line(text_block("\n".join(tensor.remarks), "muted"))
         if tensor.full_shape:
-            full = paragraph(tensor.full_shape, "muted")
+            full = text_block(tensor.full_shape, "muted")
             add_line(_link(_("Full form"), lambda: full.setVisible(full.isHidden())))
             add_line(full)
             full.hide()

@@ -20,7 +20,7 @@ from ascend_viewer.analysis.graphs.storage import (
 from ascend_viewer.i18n import _
 from ascend_viewer.model.graph import UNKNOWN_RANK, Node, Tensor
 from ascend_viewer.tables.cells import DASH, bytes_text, shape_text
-from ascend_viewer.ui.pages.graph.session import SelectedNode
+from ascend_viewer.ui.pages.graph.listing import SelectedNode
 
 MOST_PER_SIDE = 12
 _LONGEST_SHAPE = 2000

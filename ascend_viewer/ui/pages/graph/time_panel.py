@@ -11,8 +11,7 @@ from PySide6.QtWidgets import QComboBox, QFileDialog
 from ascend_viewer.analysis.graphs.times import GraphTimes, Timed, operator_times, pypto_times
 from ascend_viewer.analysis.pypto.program import Line, Program
 from ascend_viewer.analysis.pypto.schedule import is_simulated
-from ascend_viewer.i18n import N_, _
-from ascend_viewer.i18n import paragraph as sentences
+from ascend_viewer.i18n import N_, _, paragraph
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.kernel_sources import file_texts
@@ -25,13 +24,12 @@ from ascend_viewer.tables.definitions.graphs.times import (
 from ascend_viewer.tables.definitions.pypto.tasks import lines_table
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.pages.graph.heat import heat_overlay
-from ascend_viewer.ui.pages.graph.panel import Host, Panel
-from ascend_viewer.ui.pages.graph.session import Opened, SelectedNode, timed_scope
+from ascend_viewer.ui.pages.graph.listing import Opened, SelectedNode, timed_scope
+from ascend_viewer.ui.pages.graph.panel import Panel, PanelOwner
 from ascend_viewer.ui.pages.tasks.selection import selected_task, task_selection
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import button, column, label, splitter
+from ascend_viewer.ui.widgets.basics import button, column, label, splitter, text_block
 from ascend_viewer.ui.widgets.data_table import DataTable
-from ascend_viewer.ui.widgets.paragraph import paragraph
 
 _STATE = "graph-time"
 _FIGURES = {
@@ -72,8 +70,8 @@ class _Focus(NamedTuple):
 class TimePanel(Panel):
     title = N_("Time")
 
-    def __init__(self, state: AppState, host: Host) -> None:
-        super().__init__(state, host)
+    def __init__(self, state: AppState, owner: PanelOwner) -> None:
+        super().__init__(state, owner)
         self._opened: Opened | None = None
         self._found: _Found | None = None
         self._position: int | None = None
@@ -81,9 +79,9 @@ class TimePanel(Panel):
         self._wanted: _Focus | None = None
         """Chosen here or on another page, until its graph is shown."""
         self._followed: int | None = None
-        self._pointed_at: dict[str, Path] = {}
+        self._located: dict[str, Path] = {}
         self._finding = state.channel(self)
-        self.figure, self.remark = QComboBox(), paragraph(role="warning")
+        self.figure, self.remark = QComboBox(), text_block(role="warning")
         self.figure.setAccessibleName(_("Colour by"))
         self.figure.setToolTip(_("Colour by"))
         self.figure.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -118,8 +116,8 @@ class TimePanel(Panel):
             for table in (self.groups, self.source):
                 table.show_message("")
             return
-        profiles, pointed_at = self.state.graph_profiles, dict(self._pointed_at)
-        self._finding.run(partial(_find, opened, scope, profiles, pointed_at), self._show)
+        profiles, located = self.state.graph_profiles, dict(self._located)
+        self._finding.run(partial(_find, opened, scope, profiles, located), self._show)
 
     def show_node(self, position: int | None) -> None:
         is_own = position is not None and self._opened and position < len(self._opened.graph.nodes)
@@ -127,9 +125,9 @@ class TimePanel(Panel):
         if self._found and (self._wanted or self._position != before):
             self._mark(self._wanted or self._focus_of_node())
 
-    def point_at(self, file: str, path: Path) -> None:
+    def locate_file(self, file: str, path: Path) -> None:
         """Take the text of a file that the graphs name from `path`."""
-        self._pointed_at[file] = path
+        self._located[file] = path
         self.show_graph(self._opened)
 
     def _show(self, found: _Found) -> None:
@@ -143,16 +141,14 @@ class TimePanel(Panel):
         remarks = [notice.message for notice in found.program.notices] if found.program else []
         if found.program and not remarks and (found.times.groups < 0).all():
             remarks = [_(_NOT_RUN)]
-        self.remark.setText(sentences(*remarks))
+        self.remark.setText(paragraph(*remarks))
         self.remark.setVisible(bool(remarks))
         self.simulated.setVisible(found.is_simulated)
         self.groups.set_table(found.groups)
         self.source.setVisible(bool(found.source))
         if found.source:
             self.source.set_table(found.source)
-            self.locate.setVisible(
-                not found.source.data["code"].known.all() or bool(self._pointed_at)
-            )
+            self.locate.setVisible(not found.source.data["code"].known.all() or bool(self._located))
         self._mark(self._wanted or self._focus_of_node())
         self._follow_task()
 
@@ -195,7 +191,7 @@ class TimePanel(Panel):
         title = _(_LEGENDS[found.times.timed]).format(figure=self.figure.currentText())
         figure = self.figure.currentData()
         title = _("{title} (simulated)").format(title=title) if found.is_simulated else title
-        self.host.set_overlay(
+        self.owner.set_overlay(
             self, heat_overlay(found.times, figure, marked, title) if figure else None
         )
 
@@ -208,10 +204,10 @@ class TimePanel(Panel):
         positions = self._positions(focus).tolist()
         self._wanted = focus
         if positions and (focus.is_line or not is_whole):
-            self.host.select_node(self._position if self._position in positions else positions[0])
+            self.owner.select_node(self._position if self._position in positions else positions[0])
         elif address := subgraph.address(focus.line):
             self._found = None
-            self.host.open_dump(*address)
+            self.owner.open_dump(*address)
         else:
             self._mark(focus)
 
@@ -221,7 +217,7 @@ class TimePanel(Panel):
             if self._found.program:
                 self._go_to(_Focus([cells["index"]]))
             else:
-                self.host.select_node(cells["position"])
+                self.owner.select_node(cells["position"])
 
     def _choose_line(self, data_row: int) -> None:
         if self._found and self._found.program and self._found.source:
@@ -243,7 +239,7 @@ class TimePanel(Panel):
             if found.program.subgraphs[index].address():
                 self._followed = task.row
                 self.state.select(None)
-                self.host.show_panel(self)
+                self.owner.show_panel(self)
                 self._go_to(_Focus([index], task.line, task.line is not None))
 
     def _hand_over(self) -> None:
@@ -281,7 +277,7 @@ class TimePanel(Panel):
             file = self.source.table.data["file"][data_row]
             title = _("Locate {name}").format(name=Line(file, 0).file_name)
             if chosen := QFileDialog.getOpenFileName(self, title)[0]:
-                self.point_at(file, Path(chosen))
+                self.locate_file(file, Path(chosen))
 
 
 def _select_first(table: DataTable, is_wanted: np.ndarray) -> None:
@@ -291,14 +287,14 @@ def _select_first(table: DataTable, is_wanted: np.ndarray) -> None:
 
 
 def _find(
-    opened: Opened, scope: Scope, profiles: Sequence[Profile], pointed_at: Mapping[str, Path]
+    opened: Opened, scope: Scope, profiles: Sequence[Profile], located: Mapping[str, Path]
 ) -> _Found:
     if opened.graph.compiler == "GE":
         times = operator_times(opened.graph, scope)
         return _Found(scope, times, node_times_table(scope, times))
     program = program_of(scope.rank, profiles)
     lines = lines_table(scope, program)
-    source = source_table(lines, file_texts(scope, lines.data["file"].labels, pointed_at))
+    source = source_table(lines, file_texts(scope, lines.data["file"].labels, located))
     times, subgraphs = pypto_times(opened.graph, scope, program), brief_subgraphs(scope, program)
     return _Found(scope, times, subgraphs, program, source, is_simulated(scope.rank))
 

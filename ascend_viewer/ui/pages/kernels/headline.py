@@ -11,8 +11,7 @@ from ascend_viewer.model.demangling import demangled
 from ascend_viewer.tables.cells import DASH, duration_text, shape_text
 from ascend_viewer.tables.definitions.findings import words
 from ascend_viewer.ui.pages.kernels.detail import Kernel
-from ascend_viewer.ui.widgets.basics import ElidedLabel, button, column, row
-from ascend_viewer.ui.widgets.paragraph import paragraph
+from ascend_viewer.ui.widgets.basics import ElidedLabel, button, column, row, text_block
 
 
 class Wording(NamedTuple):
@@ -29,11 +28,11 @@ def wording_of(kernel: Kernel) -> Wording:
     share, at_most = cells["ceilingShare"], cells["ceilingShareAtMost"]
     is_telling = share is not None and share <= 100 and (at_most or 0) < 1.2 * share
     answer, details, advice = verdict_on(kernel.judged, share / 100 if is_telling else None)
-    runs = ngettext(
+    executions = ngettext(
         "{count:,} execution of {time}", "{count:,} executions of {time}", cells["count"]
     )
     parts = (
-        runs.format(count=cells["count"], time=duration_text(cells["avgTime"])),
+        executions.format(count=cells["count"], time=duration_text(cells["avgTime"])),
         _("{share:.1f}% of kernel time").format(share=cells["share"])
         if len(kernel.table) > 1
         else "",
@@ -54,7 +53,7 @@ class Headline(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.name, self.subtitle = ElidedLabel(role="title"), ElidedLabel(role="muted")
-        self.verdict, self.advice = paragraph(role="heading"), paragraph()
+        self.verdict, self.advice = text_block(role="heading"), text_block()
         self.to_executions = button(_("Show executions"), self.opened.emit, "link")
         title = row(self.name, self.subtitle, self.to_executions, spacing=12)
         title.setStretch(1, 1)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from PySide6.QtWidgets import QComboBox, QScrollArea, QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from ascend_viewer.i18n import N_, _
 from ascend_viewer.reports.roofline_plot import Plot, arithmetic_plot, bandwidth_plot
@@ -11,10 +11,17 @@ from ascend_viewer.ui.charts.roofline import RooflinePlot
 from ascend_viewer.ui.pages.kernels.detail import DetailTab, Kernel
 from ascend_viewer.ui.pages.kernels.work_form import WorkForm
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.basics import ElidedLabel, button, column, label, row
+from ascend_viewer.ui.widgets.basics import (
+    ElidedLabel,
+    button,
+    column,
+    label,
+    row,
+    scrolling,
+    text_block,
+)
 from ascend_viewer.ui.widgets.facts import FactList
 from ascend_viewer.ui.widgets.message import Message
-from ascend_viewer.ui.widgets.paragraph import paragraph
 
 _SIDE_PX = 350
 
@@ -42,12 +49,9 @@ class RooflineTab(DetailTab):
         bar = row(self.kinds, self.left_out, self.show_all)
         bar.setStretch(1, 1)
         self._plotting.setLayout(column(bar, self.plot, spacing=2))
-        self.facts, self.basis, self.form = FactList(), paragraph(role="muted"), WorkForm()
-        side, heading = QWidget(), label(_("Estimate"), "heading")
-        side.setProperty("role", "panel")
-        side.setLayout(column(heading, self.basis, self.facts, self.form, None, spacing=4))
-        scroller = QScrollArea(widgetResizable=True)
-        scroller.setWidget(side)
+        self.facts, self.basis, self.form = FactList(), text_block(role="muted"), WorkForm()
+        heading = label(_("Estimate"), "heading")
+        scroller = scrolling(column(heading, self.basis, self.facts, self.form, None, spacing=4))
         scroller.setFixedWidth(_SIDE_PX)
         self.body.addLayout(row(self._plotting, self.no_plot, scroller, spacing=16))
         self._shown: _Description | None = None

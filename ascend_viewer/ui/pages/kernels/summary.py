@@ -11,7 +11,7 @@ from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.bars import Bar, BarChart
 from ascend_viewer.ui.charts.histogram import Histogram, histogram_of
 from ascend_viewer.ui.pages.kernels.detail import DetailTab, Kernel
-from ascend_viewer.ui.pages.kernels.sections import Group, side_by_side
+from ascend_viewer.ui.pages.kernels.groups import Group, side_by_side
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import label
 from ascend_viewer.ui.widgets.facts import FactList

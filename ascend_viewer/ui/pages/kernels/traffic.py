@@ -6,7 +6,7 @@ from ascend_viewer.i18n import N_, _
 from ascend_viewer.tables.cells import bytes_text
 from ascend_viewer.ui.charts.bars import Bar, BarChart
 from ascend_viewer.ui.pages.kernels.detail import DetailTab, Kernel
-from ascend_viewer.ui.pages.kernels.sections import Group, side_by_side
+from ascend_viewer.ui.pages.kernels.groups import Group, side_by_side
 from ascend_viewer.ui.pages.kernels.summary import SIDE_TITLES
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import label

@@ -11,8 +11,7 @@ from ascend_viewer.model.errors import UsageError
 from ascend_viewer.model.tensors import plain_type
 from ascend_viewer.model.typed_work import TypedWork
 from ascend_viewer.tables.cells import bytes_text
-from ascend_viewer.ui.widgets.basics import button, column, label, row
-from ascend_viewer.ui.widgets.paragraph import paragraph
+from ascend_viewer.ui.widgets.basics import button, column, label, row, text_block
 
 _FIELDS = {
     "flops": (N_("FLOPs"), "2*512*1024*256"),
@@ -38,7 +37,7 @@ class WorkForm(QWidget):
         )
         self.data_type.setMinimumContentsLength(6)
         self.is_product = QCheckBox(_("Matrix product"))
-        self.problem = paragraph(role="error")
+        self.problem = text_block(role="error")
         self.forget = button(_("Clear"), lambda: self.changed.emit(None), "link")
         form = QFormLayout(verticalSpacing=4, horizontalSpacing=8)
         for name, field in self.fields.items():

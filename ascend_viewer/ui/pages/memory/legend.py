@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QCheckBox, QLabel, QMenu, QPushButton, QWidget
 
 from ascend_viewer.analysis.memory import Curve
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.cells import bytes_text
 from ascend_viewer.tables.definitions.memory import curve_title
-from ascend_viewer.ui import theme
+from ascend_viewer.ui import icons, theme
 from ascend_viewer.ui.widgets.basics import ElidedLabel, clear, literal, row
 
 _SWATCH_PX = 10
@@ -46,7 +45,10 @@ class Legend(QWidget):
         clear(self._line)
         self.menu.clear()
         for curve in curves:
-            title, swatch = literal(curve_title(curve)), _swatch(self._colour(curve))
+            title, swatch = (
+                literal(curve_title(curve)),
+                icons.swatch(self._colour(curve), _SWATCH_PX),
+            )
             key = curve.component, curve.level
             choose = partial(self._choose, key)
             if curve.component == curves[0].component or self._is_shown(curve):
@@ -91,14 +93,8 @@ class BandLegend(QWidget):
     def set_bands(self, bands: Sequence[tuple[str, str]]) -> None:
         clear(self._line)
         for name, colour in bands:
-            mark = QLabel(pixmap=_swatch(colour).pixmap(_SWATCH_PX))
+            mark = QLabel(pixmap=icons.swatch(colour, _SWATCH_PX).pixmap(_SWATCH_PX))
             self._line.addWidget(mark)
             self._line.addWidget(ElidedLabel(name, "muted"))
             self._line.addSpacing(10)
         self._line.addStretch(1)
-
-
-def _swatch(colour: str) -> QIcon:
-    pixmap = QPixmap(_SWATCH_PX, _SWATCH_PX)
-    pixmap.fill(QColor(colour))
-    return QIcon(pixmap)

@@ -76,7 +76,7 @@ class MemoryPage(Page):
         for name, title in _LISTINGS.items():
             self.listing.addItem(_(title), name)
         self.band_legend = BandLegend()
-        self._layers: list[Band] = []
+        self._bands: list[Band] = []
         self.table = DataTable(state, "memory")
         self.table.bar.insertWidget(0, self.listing)
         hint = ElidedLabel(_("Click to pick a moment, drag or scroll to zoom."), "muted")
@@ -94,7 +94,7 @@ class MemoryPage(Page):
         self.table.row_selected.connect(self._mark_row)
         self.table.row_activated.connect(self._open_row)
         state.theme_changed.connect(lambda: self.legend.set_curves(self._curves))
-        state.theme_changed.connect(lambda: self._draw_layers(self._layers))
+        state.theme_changed.connect(lambda: self._draw_bands(self._bands))
 
     def refresh(self) -> None:
         scope = self.state.scope
@@ -104,7 +104,7 @@ class MemoryPage(Page):
     def release(self) -> None:
         self._shown = None
         self.legend.set_curves([])
-        self._draw_layers([])
+        self._draw_bands([])
 
     def restore(self) -> None:
         self.legend.choices = self.recall(_Choices).curves
@@ -136,21 +136,21 @@ class MemoryPage(Page):
         with QSignalBlocker(self.listing):
             self.choose(self.recall(_Choices).listing or by_default)
         self.show_moment(usage.peak.time_ns if usage.peak else int(main.time_ns[0]))
-        self._stack_layers()
+        self._stack_bands()
 
     def _on_listing(self) -> None:
         self.remember(_Choices(self.listing.currentData(), self.legend.choices))
         self.table.show_message(_("Loading…"))
         self.table.change_query(filters=(), sort=None, descending=False)
         self._list()
-        self._stack_layers()
+        self._stack_bands()
 
     def _draw_curves(self) -> None:
         self.plot.set_curves(self.legend.colours)
         if self._shown:
             self.remember(_Choices(self.recall(_Choices).listing, self.legend.choices))
 
-    def _stack_layers(self) -> None:
+    def _stack_bands(self) -> None:
         """The chart is split as the table is, by the holders that are largest at the peak."""
         if (usage := self._shown) is None:
             return
@@ -161,15 +161,15 @@ class MemoryPage(Page):
         )
         if listing == "component":
             work = partial(component_bands, rank)
-        self.query(work, self._draw_layers, "layers")
+        self.query(work, self._draw_bands, "bands")
 
-    def _draw_layers(self, layers: list[Band]) -> None:
-        self._layers, greys = layers, {OLDER: theme.current().border, OTHERS: theme.current().idle}
+    def _draw_bands(self, bands: list[Band]) -> None:
+        self._bands, greys = bands, {OLDER: theme.current().border, OTHERS: theme.current().idle}
         palette = map(theme.series_colour, count())
-        colours = [greys.get(layer.name) or next(palette) for layer in layers]
-        bands = list(zip(layers, colours, strict=True))
-        self.plot.set_bands([(layer.curve, colour) for layer, colour in bands])
-        self.band_legend.set_bands([(_(layer.name), colour) for layer, colour in bands])
+        colours = [greys.get(band.name) or next(palette) for band in bands]
+        coloured = list(zip(bands, colours, strict=True))
+        self.plot.set_bands([(band.curve, colour) for band, colour in coloured])
+        self.band_legend.set_bands([(_(band.name), colour) for band, colour in coloured])
 
     def _go_to_peak(self) -> None:
         if self._shown and self._shown.peak:

@@ -24,9 +24,16 @@ from ascend_viewer.ui.pages.model.heat import HeatChart
 from ascend_viewer.ui.pages.model.step_chart import StepChart
 from ascend_viewer.ui.pages.model.strip import StripChart
 from ascend_viewer.ui.pages.model.tree import TimeTree
-from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, label, row, tooltip
+from ascend_viewer.ui.widgets.basics import (
+    Card,
+    ElidedLabel,
+    button,
+    label,
+    row,
+    text_block,
+    tooltip,
+)
 from ascend_viewer.ui.widgets.message import Message
-from ascend_viewer.ui.widgets.paragraph import paragraph
 from ascend_viewer.ui.widgets.tabs import Tabs
 
 VIEWS = {"phases": N_("Phases"), "modules": N_("Modules"), "kernels": N_("Modules, bottom-up")}
@@ -200,7 +207,7 @@ class HeatCard(PickingCard):
         self.measure, self.chart = _chooser(_("What the colours compare")), HeatChart()
         for key, title in MEASURES.items():
             self.measure.addItem(_(title), key)
-        self.key, self.verdict = ElidedLabel(role="muted"), paragraph()
+        self.key, self.verdict = ElidedLabel(role="muted"), text_block()
         self.verdict.setTextInteractionFlags(Qt.TextInteractionFlag.NoTextInteraction)
         self.body.addLayout(
             row(label(_("Layers by pass"), "heading"), self.measure, None, self.key)

@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.definitions.structure.layer_map import LayerMap
 from ascend_viewer.ui import theme
+from ascend_viewer.ui.charts.boxes import draw_outline
 from ascend_viewer.ui.charts.chart import Chart
 from ascend_viewer.ui.charts.painting import (
     CENTRE,
@@ -16,7 +17,6 @@ from ascend_viewer.ui.charts.painting import (
     labelled_places,
     tinted,
 )
-from ascend_viewer.ui.pages.model.boxes import draw_outline
 
 _HOTTEST = 0.5
 """The excess, as a share of a usual layer's duration, that gets the full colour."""

@@ -30,8 +30,15 @@ from ascend_viewer.ui.pages.model.cards import (
     TreeCard,
 )
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import ElidedLabel, button, column, row, splitter, tooltip
-from ascend_viewer.ui.widgets.paragraph import paragraph
+from ascend_viewer.ui.widgets.basics import (
+    ElidedLabel,
+    button,
+    column,
+    row,
+    splitter,
+    text_block,
+    tooltip,
+)
 
 
 class _Choices(msgspec.Struct):
@@ -57,11 +64,11 @@ class ModelPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self._content_shown: _Content | None = None
-        self._is_catching_up = False
+        self._awaits_tree_or_map = False
         self._selection: Selection | None = None
-        self.headline, self.waits = ElidedLabel(role="title"), paragraph()
-        self.facts, self.basis = paragraph(role="muted"), ElidedLabel(role="muted")
-        self.notice = paragraph(role="warning")
+        self.headline, self.waits = ElidedLabel(role="title"), text_block()
+        self.facts, self.basis = text_block(role="muted"), ElidedLabel(role="muted")
+        self.notice = text_block(role="warning")
         self.on_timeline = button(_("Show on timeline"), partial(self._reveal, "timeline"), "link")
         self.in_table = button(_("Show operators"), partial(self._reveal, "operators"), "link")
         self.step, self.tree, self.strip, self.heat = (
@@ -86,7 +93,7 @@ class ModelPage(Page):
     def refresh(self) -> None:
         assert self.state.scope is not None
         scope, shown = self.state.scope.without(*PART_FILTERS), self._content_shown
-        if shown and shown.scope == scope and not self._is_catching_up:
+        if shown and shown.scope == scope and not self._awaits_tree_or_map:
             self._mark_parts()
         else:
             self.query(partial(_load, scope, self._choices), self._show)
@@ -129,7 +136,7 @@ class ModelPage(Page):
 
     def _show(self, content: _Content) -> None:
         summary, choices = content.summary, self._choices
-        self._content_shown, self._is_catching_up = content, False
+        self._content_shown, self._awaits_tree_or_map = content, False
         if not content.tree and not content.prefers_modules:
             self.release()
             self.show_message("\n\n".join(filter(None, (content.tree.why_empty, summary.facts))))
@@ -169,11 +176,11 @@ class ModelPage(Page):
         self._mark_parts()
         if view != "phases":
             how = {"folded": self.tree.folds.isChecked(), "bottom_up": view == "kernels"}
-            self._is_catching_up = True
+            self._awaits_tree_or_map = True
             self.query(partial(module_tree_table, content.scope, **how), self._show_modules, "tree")
 
     def _show_modules(self, table: TreeTable) -> None:
-        self._is_catching_up = False
+        self._awaits_tree_or_map = False
         if self.tree.view != "phases":
             self.tree.set_table(table)
 
@@ -181,11 +188,11 @@ class ModelPage(Page):
         choices = msgspec.structs.replace(self._choices, measure=self.heat.measure.currentData())
         self.remember(choices)
         if content := self._content_shown:
-            self._is_catching_up = True
+            self._awaits_tree_or_map = True
             self.query(partial(layer_map, content.scope, choices.measure), self._show_map, "map")
 
     def _show_map(self, layers: LayerMap | None) -> None:
-        self._is_catching_up = False
+        self._awaits_tree_or_map = False
         self.heat.set_map(layers)
 
     def _mark_parts(self) -> None:

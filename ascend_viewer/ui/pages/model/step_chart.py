@@ -7,8 +7,8 @@ from PySide6.QtGui import QColor, QPainter
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.definitions.structure.step_bar import Box, StepBar
 from ascend_viewer.ui import theme
+from ascend_viewer.ui.charts.boxes import draw_box, draw_outline
 from ascend_viewer.ui.charts.chart import Chart
-from ascend_viewer.ui.pages.model.boxes import draw_box, draw_outline
 
 _LANE_PX = 22
 _ACTIVITY_PX = 14

@@ -8,9 +8,9 @@ from ascend_viewer.i18n import _
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.tables.definitions.structure.layer_strip import Strip
 from ascend_viewer.ui import theme
+from ascend_viewer.ui.charts.boxes import INK, draw_box, draw_outline
 from ascend_viewer.ui.charts.chart import Chart
 from ascend_viewer.ui.charts.painting import CENTRE, LEFT, RIGHT, draw_text
-from ascend_viewer.ui.pages.model.boxes import INK, draw_box, draw_outline
 
 _BLOCKS_PX = 19
 _LANE_PX = 30

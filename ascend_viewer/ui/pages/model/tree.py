@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPixmap, QResizeEvent
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QHeaderView,
     QStyledItemDelegate,
@@ -18,7 +18,7 @@ from ascend_viewer.columns.frame import cell
 from ascend_viewer.i18n import _
 from ascend_viewer.tables.cells import display, exact_text
 from ascend_viewer.tables.definitions.structure.trees import TreeTable, label_text, unfolded_nodes
-from ascend_viewer.ui import theme
+from ascend_viewer.ui import icons, theme
 from ascend_viewer.ui.charts.painting import RIGHT
 from ascend_viewer.ui.widgets.basics import tooltip
 
@@ -150,7 +150,7 @@ class TimeTree(QTreeWidget):
         item.setToolTip(0, tooltip(f"{title}\n{_(last.level)}"))
         if last.level in (Level.PHASE, Level.MODE, Level.KIND, Level.BLOCK):
             name = "layers" if last.level is Level.KIND else last.name
-            item.setIcon(0, _swatch(theme.structure_colour(name)))
+            item.setIcon(0, icons.swatch(theme.structure_colour(name), _SWATCH_PX))
         for place, key in enumerate(("total", *self._keys), _BAR):
             column, value = table.column(key), cell(table.data[key], node)
             shown = display(column, value)
@@ -186,9 +186,3 @@ class _Bars(QStyledItemDelegate):
             width_px = float(tree.figures[part][index.data(_NODE)]) * scale
             painter.fillRect(QRectF(left_px, area.center().y() - 5, width_px, 10), QColor(colour))
             left_px += width_px
-
-
-def _swatch(colour: str) -> QIcon:
-    pixmap = QPixmap(_SWATCH_PX, _SWATCH_PX)
-    pixmap.fill(QColor(colour))
-    return QIcon(pixmap)

@@ -135,7 +135,7 @@ class StepsCard(Card):
         ]
         self._draw(steps, names, steps["step"])
         if scope.step is not None:
-            self.chart.stress(steps["is_chosen"])
+            self.chart.highlight(steps["is_chosen"])
         if len(steps) < len(all_steps):
             self.heading.setText(_("Where the time goes (each bar is the slowest of several)"))
 

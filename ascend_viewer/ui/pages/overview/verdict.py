@@ -6,8 +6,7 @@ from ascend_viewer.i18n import _
 from ascend_viewer.tables.definitions.diagnosis import Verdict
 from ascend_viewer.ui.pages.findings.loading import selection_of
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, row
-from ascend_viewer.ui.widgets.paragraph import paragraph
+from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, row, text_block
 
 
 class VerdictCard(Card):
@@ -15,7 +14,7 @@ class VerdictCard(Card):
         super().__init__(padding=12)
         self._state = state
         self._verdict: Verdict | None = None
-        self.text, self.basis = paragraph(role="lead"), ElidedLabel(role="muted")
+        self.text, self.basis = text_block(role="lead"), ElidedLabel(role="muted")
         self.to_ranks = button(_("Read all ranks"), lambda: state.reveal("ranks"), "link")
         self.to_evidence = button(_("Show me"), self._show_evidence, "link")
         last_line = row(self.basis, self.to_ranks, None, self.to_evidence)

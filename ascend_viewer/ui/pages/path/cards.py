@@ -3,15 +3,13 @@
 import numpy as np
 
 from ascend_viewer.analysis.critical.path import STRETCH_NAMES
-from ascend_viewer.i18n import N_, _
-from ascend_viewer.i18n import paragraph as sentences
+from ascend_viewer.i18n import N_, _, paragraph
 from ascend_viewer.model.notice import Notice
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.tables.table import Table
 from ascend_viewer.ui.charts.path_colours import PATH_COLOURS
 from ascend_viewer.ui.charts.stacks import Series, StackChart
-from ascend_viewer.ui.widgets.basics import Card, label
-from ascend_viewer.ui.widgets.paragraph import paragraph
+from ascend_viewer.ui.widgets.basics import Card, label, text_block
 
 _LEAST_SHARE = 0.05
 _WAITS_FOR = (
@@ -28,7 +26,7 @@ _WAITS_FOR = (
 
 class PathCard(Card):
     def __init__(self) -> None:
-        self.answer, self.remark = paragraph(), paragraph(role="muted")
+        self.answer, self.remark = text_block(), text_block(role="muted")
         self.chart = StackChart(_("Critical Path"))
         super().__init__(_("What the step waits for"), self.answer, self.chart, self.remark)
         self.body.addStretch()
@@ -38,7 +36,7 @@ class PathCard(Card):
         sums_ns = np.array([path_ns[kinds.isin(name)].sum() for name in STRETCH_NAMES])
         shares = sums_ns / max(sums_ns.sum(), 1)
         largest = [kind for kind in np.argsort(-shares)[:2] if shares[kind] >= _LEAST_SHARE]
-        self.answer.setText(sentences(*(_(_WAITS_FOR[k]).format(share=shares[k]) for k in largest)))
+        self.answer.setText(paragraph(*(_(_WAITS_FOR[k]).format(share=shares[k]) for k in largest)))
         series = [
             Series(_(name), colour, np.array([sum_ns // step_count]))
             for name, colour, sum_ns in zip(STRETCH_NAMES, PATH_COLOURS, sums_ns, strict=True)
@@ -46,20 +44,20 @@ class PathCard(Card):
         ]
         self.chart.set_stacks([_("Per step")], [""], series)
         self.chart.setFixedHeight(self.chart.minimumHeight())
-        self.remark.setText(sentences(*(notice.message for notice in summary.notices)))
+        self.remark.setText(paragraph(*(notice.message for notice in summary.notices)))
         self.remark.setVisible(bool(summary.notices))
 
 
 class PredictionCard(Card):
     def __init__(self) -> None:
-        self.figure, self.change = label(role="figure"), paragraph()
-        self.assumptions = paragraph(role="muted")
+        self.figure, self.change = label(role="figure"), text_block()
+        self.assumptions = text_block(role="muted")
         super().__init__(_("Predicted step"), self.figure, self.change, self.assumptions)
         self.body.addStretch()
 
     def set_terms(self, count: int, assumptions: list[Notice]) -> None:
         """The number of steps, and what every prediction of them assumes."""
-        self.assumptions.setText(sentences(*(notice.message for notice in assumptions)))
+        self.assumptions.setText(paragraph(*(notice.message for notice in assumptions)))
         title = _("Predicted step, as the mean of {count:,}") if count > 1 else _("Predicted step")
         self.heading.setText(title.format(count=count))
 

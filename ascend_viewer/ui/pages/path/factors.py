@@ -14,7 +14,7 @@ from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.errors import UsageError
 from ascend_viewer.tables.table import Column, Table
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.basics import tooltip
+from ascend_viewer.ui.widgets.basics import mark_invalid, tooltip
 from ascend_viewer.ui.widgets.data_table import DataTable
 
 HOST = ""
@@ -124,5 +124,4 @@ class _FactorBox(QLineEdit):
             is_invalid = not factor_of(text.strip() or 1)
         except UsageError:
             is_invalid = True
-        self.setProperty("invalid", is_invalid)
-        self.style().polish(self)
+        mark_invalid(self, is_invalid)

@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from ascend_viewer.i18n import _
-from ascend_viewer.i18n import paragraph as joined
+from ascend_viewer.i18n import _, paragraph
 from ascend_viewer.tables.cells import DASH, duration_text
 from ascend_viewer.tables.definitions.ranks.late_collectives import LateCollectives
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import Card, button, column, row, splitter
+from ascend_viewer.ui.widgets.basics import Card, button, column, row, splitter, text_block
 from ascend_viewer.ui.widgets.data_table import DataTable
-from ascend_viewer.ui.widgets.paragraph import paragraph
 
 _LEADING = ("name", "lateRank", "delay", "cause", "causedBy")
 
@@ -27,7 +25,7 @@ class LateTab(QWidget):
         """The collective in which a limiting rank kept the others waiting longest."""
         self.table = DataTable(state, "late-collectives")
         self.arrivals = DataTable(state, "arrivals", title=_("On each rank"), filters=False)
-        self.story = paragraph()
+        self.story = text_block()
         self.timeline_button = button(
             _("Show on timeline"), lambda: self._reveal(self.table, self._collective), "link"
         )
@@ -67,28 +65,28 @@ class LateTab(QWidget):
         if isinstance(table := self.table.table, LateCollectives):
             self._collective, facts = collective, table.data.row(collective)
             self._card.heading.setText(facts["name"] or DASH)
-            self.story.setText(_story(facts, table.late.collectives.row(collective)))
+            self.story.setText(_explanation(facts, table.late.collectives.row(collective)))
             self.arrivals.set_table(table.arrivals(collective))
 
     def _reveal(self, source: DataTable, index: int) -> None:
         table = self.table.table
         if not isinstance(table, LateCollectives) or table.scope is None:
             return
-        runs, arrivals = table.late.collectives, table.late.arrivals
+        executions, arrivals = table.late.collectives, table.late.arrivals
         if source is self.arrivals:
-            runs = arrivals.take(arrivals["collective"] == self._collective)
-        run = runs.row(index)
+            executions = arrivals.take(arrivals["collective"] == self._collective)
+        execution = executions.row(index)
         rank, span_ns = (
-            table.scope.ranks[run["rank"]],
-            (run["start_ns"], run["start_ns"] + run["duration_ns"]),
+            table.scope.ranks[execution["rank"]],
+            (execution["start_ns"], execution["start_ns"] + execution["duration_ns"]),
         )
-        operator = run["row"] if run["row"] >= 0 else None
+        operator = execution["row"] if execution["row"] >= 0 else None
         self._state.reveal(
-            "timeline", Selection(rank, operator, title=run["name"], span_ns=span_ns)
+            "timeline", Selection(rank, operator, title=execution["name"], span_ns=span_ns)
         )
 
 
-def _story(facts: dict[str, Any], verdict: dict[str, Any]) -> str:
+def _explanation(facts: dict[str, Any], verdict: dict[str, Any]) -> str:
     if not facts["delay"]:
         return _("No single rank arrived last.")
     if verdict["is_held"]:
@@ -120,7 +118,7 @@ def _story(facts: dict[str, Any], verdict: dict[str, Any]) -> str:
         sentences.append(_("There, the delay goes back to rank {origin}."))
     if facts["kernel"]:
         sentences.append(_("Its longest kernel since the previous collective was {kernel}."))
-    return joined(*sentences).format(
+    return paragraph(*sentences).format(
         rank=DASH if facts["lateRank"] is None else facts["lateRank"],
         delay=duration_text(facts["delay"]),
         time=duration_text(verdict["cause_ns"]),

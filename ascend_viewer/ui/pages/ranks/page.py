@@ -28,8 +28,7 @@ from ascend_viewer.ui.pages.ranks.series import exposed_parts, stage_parts
 from ascend_viewer.ui.pages.ranks.summaries import summarise_ranks
 from ascend_viewer.ui.pages.ranks.sums import SumsTab
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.basics import button, column, label, row
-from ascend_viewer.ui.widgets.paragraph import paragraph
+from ascend_viewer.ui.widgets.basics import button, column, label, row, text_block
 from ascend_viewer.ui.widgets.tabs import Tabs
 
 
@@ -53,7 +52,7 @@ class _Choices(msgspec.Struct):
 class RanksPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self.headline, self.reason = paragraph(role="title"), paragraph()
+        self.headline, self.reason = text_block(role="title"), text_block()
         self.layout_line = label(role="muted")
         self.groups = SumsTab(state, "communication-groups", _("Groups"))
         self.stages = SumsTab(state, "stages", _("Stages"))

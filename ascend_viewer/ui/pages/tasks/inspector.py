@@ -16,7 +16,7 @@ from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.pypto import program_of
 from ascend_viewer.tables.cells import duration_text, shape_text
 from ascend_viewer.ui.inspector.section import Section
-from ascend_viewer.ui.pages.graph.session import SelectedNode, timed_scope
+from ascend_viewer.ui.pages.graph.listing import SelectedNode, timed_scope
 from ascend_viewer.ui.pages.tasks.selection import selected_task, task_selection
 from ascend_viewer.ui.state import AppState, Selection
 from ascend_viewer.ui.widgets.basics import WrappedName, button, clear, column, label, row

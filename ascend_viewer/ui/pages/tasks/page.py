@@ -8,8 +8,7 @@ import msgspec
 import numpy as np
 
 from ascend_viewer.analysis.pypto.program import Line
-from ascend_viewer.i18n import N_, _
-from ascend_viewer.i18n import paragraph as sentences
+from ascend_viewer.i18n import N_, _, paragraph
 from ascend_viewer.model.notice import unique
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.catalog import find_table
@@ -20,10 +19,9 @@ from ascend_viewer.ui.charts.stacks import Series, StackChart
 from ascend_viewer.ui.page import Page
 from ascend_viewer.ui.pages.tasks.selection import selected_task, task_selection
 from ascend_viewer.ui.state import AppState, Selection
-from ascend_viewer.ui.widgets.basics import Card, button, row, tooltip
+from ascend_viewer.ui.widgets.basics import Card, button, row, text_block, tooltip
 from ascend_viewer.ui.widgets.data_table import DataTable
 from ascend_viewer.ui.widgets.facts import FactList
-from ascend_viewer.ui.widgets.paragraph import paragraph
 from ascend_viewer.ui.widgets.tabs import Tabs
 
 _TABS = {
@@ -56,7 +54,7 @@ class _Found(NamedTuple):
 class TasksPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self.answer, self.remark, self.facts = paragraph(), paragraph(role="muted"), FactList()
+        self.answer, self.remark, self.facts = text_block(), text_block(role="muted"), FactList()
         self.chart = StackChart(_("Critical Path"))
         self.tables = {name: DataTable(state, name) for name in _TABS}
         self.tabs = Tabs()
@@ -90,7 +88,7 @@ class TasksPage(Page):
             return
         self._show_run(found.run)
         notices = unique(notice for table in found.tables.values() for notice in table.notices)
-        self.remark.setText(sentences(*(notice.message for notice in notices)))
+        self.remark.setText(paragraph(*(notice.message for notice in notices)))
         self.remark.setVisible(bool(notices))
         for name, table in found.tables.items():
             self.tables[name].set_table(replace(table, notices=()))

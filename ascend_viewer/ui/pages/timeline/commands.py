@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtCore import QBuffer, Qt
-from PySide6.QtGui import QImage, QKeyEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 
-from ascend_viewer.files.atomic import atomic_file
 from ascend_viewer.i18n import _
 from ascend_viewer.ui import exporting
 from ascend_viewer.ui.pages.timeline.canvas import SCROLL_STEP_PX
@@ -134,11 +132,6 @@ class Commands:
         if path := exporting.ask_for_file(self.view, _("Save as PNG"), "timeline.png", kinds):
             self.view.canvas.pointer = None
             image = self.view.grab().toImage()
-            exporting.save_in_background(self.state, path, partial(_write_png, image, path))
-
-
-def _write_png(image: QImage, path: Path) -> None:
-    buffer = QBuffer()
-    image.save(buffer, "PNG")  # type: ignore[call-overload]
-    with atomic_file(path) as stream:
-        stream.write(buffer.data().data())
+            exporting.save_in_background(
+                self.state, path, partial(exporting.write_png, image, path)
+            )

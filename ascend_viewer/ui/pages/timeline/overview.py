@@ -26,7 +26,7 @@ _MOST_LANES = 32
 _SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9
 
 
-class Overview(QWidget):
+class OverviewStrip(QWidget):
     """Drag the window to pan, drag anywhere else to choose a view, click to go there."""
 
     def __init__(self, time_range: TimeRange) -> None:

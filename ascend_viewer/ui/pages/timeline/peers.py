@@ -26,7 +26,7 @@ from ascend_viewer.ui.state import AppState
 _SHARE = 0.6  # of the view, so that what led up to the collective shows too
 
 
-class _Run(NamedTuple):
+class _Execution(NamedTuple):
     start_ns: int
     name: str
 
@@ -47,7 +47,7 @@ def shown_peers(ranks: Sequence[ShownRank], spot: Spot) -> list[Spot]:
         return []
     summaries = [timing_summary(shown.rank) for shown in ranks]
     found = peers_of(summaries, ranks.index(spot.shown), spot.slice.start_ns, spot.slice.name)
-    return _spots(ranks, _runs(found, [shown.rank for shown in ranks]))
+    return _spots(ranks, _executions(found, [shown.rank for shown in ranks]))
 
 
 class PeerOpener(QObject):
@@ -57,7 +57,7 @@ class PeerOpener(QObject):
         super().__init__(view)
         self._state, self._view, self._choice = state, view, choice
         self._finding = state.channel(self)
-        self._wanted: dict[Rank, _Run] = {}
+        self._wanted: dict[Rank, _Execution] = {}
 
     def open(self, spot: Spot) -> None:
         if (scope := self._state.scope) and len(scope.profile.ranks) > 1:
@@ -83,7 +83,7 @@ class PeerOpener(QObject):
         view.fit_depths()
         lanes.scroll_to_rank(min(spots, key=lambda spot: spot.slice.duration_ns).shown)
 
-    def _find(self, scope: Scope, spot: Spot) -> tuple[dict[Rank, _Run], int]:
+    def _find(self, scope: Scope, spot: Spot) -> tuple[dict[Rank, _Execution], int]:
         """The runs to show, and on how many ranks the collective ran."""
         summaries = summarise_ranks(self._state, scope)
         own = scope.ranks.index(spot.shown.rank)
@@ -92,9 +92,9 @@ class PeerOpener(QObject):
         if count > MOST_RANKS:  # this rank, the one that came last, and those that waited longest
             is_kept = (found["rank"] == own) | (np.arange(count) == found["duration_ns"].argmin())
             found = found.take(stable_order(~is_kept * 1, -found["duration_ns"])[:MOST_RANKS])
-        return _runs(found, scope.ranks), count
+        return _executions(found, scope.ranks), count
 
-    def _choose_ranks(self, found: tuple[dict[Rank, _Run], int]) -> None:
+    def _choose_ranks(self, found: tuple[dict[Rank, _Execution], int]) -> None:
         self._wanted, count = found
         if not count:
             self._state.message_posted.emit(_("No other open rank has this collective."))
@@ -108,16 +108,16 @@ class PeerOpener(QObject):
             self._choice.choose(list(self._wanted))
 
 
-def _runs(found: Frame, ranks: Sequence[Rank]) -> dict[Rank, _Run]:
+def _executions(found: Frame, ranks: Sequence[Rank]) -> dict[Rank, _Execution]:
     rows = map(found.row, range(len(found)))
-    return {ranks[row["rank"]]: _Run(row["start_ns"], row["name"]) for row in rows}
+    return {ranks[row["rank"]]: _Execution(row["start_ns"], row["name"]) for row in rows}
 
 
-def _spots(ranks: Sequence[ShownRank], runs: dict[Rank, _Run]) -> list[Spot]:
+def _spots(ranks: Sequence[ShownRank], executions: dict[Rank, _Execution]) -> list[Spot]:
     return [
         Spot(shown, found)
         for shown in ranks
         if not shown.is_baseline
-        and shown.rank in runs
-        and (found := shown.timeline.collective_at(*runs[shown.rank]))
+        and shown.rank in executions
+        and (found := shown.timeline.collective_at(*executions[shown.rank]))
     ]

@@ -10,7 +10,7 @@ from ascend_viewer.ui.charts.time_range import Span, TimeRange
 from ascend_viewer.ui.pages.timeline.canvas import SCROLL_STEP_PX, Canvas
 from ascend_viewer.ui.pages.timeline.headers import WIDTH_PX, Headers
 from ascend_viewer.ui.pages.timeline.layout import LaneLayout
-from ascend_viewer.ui.pages.timeline.overview import Overview
+from ascend_viewer.ui.pages.timeline.overview import OverviewStrip
 from ascend_viewer.ui.pages.timeline.shown import ShownRank, Spot
 from ascend_viewer.ui.widgets.basics import button, row
 
@@ -27,7 +27,7 @@ class TimelineView(QFrame):
         self.time_range, self.lanes = TimeRange(self), LaneLayout(self)
         self.base: ShownRank | None = None
         """The rank whose clock the axis shows."""
-        self.overview = Overview(self.time_range)
+        self.overview = OverviewStrip(self.time_range)
         self.headers = Headers(self.lanes)
         self.canvas = Canvas(self.lanes, self.time_range)
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)

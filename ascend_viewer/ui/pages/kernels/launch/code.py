@@ -4,13 +4,11 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-import numpy as np
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog
 
-from ascend_viewer.analysis.kernels.code import cores_with_code
+from ascend_viewer.analysis.kernels.code import cores_with_code, longest_execution
 from ascend_viewer.analysis.kernels.launch import Launch
 from ascend_viewer.i18n import N_, _
-from ascend_viewer.model.kernel_schema import Activity
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.kernel_sources import source_texts
 from ascend_viewer.store.timeline import timeline_of
@@ -76,7 +74,7 @@ class _CodeTab(LaunchTab):
                 self.state.reveal("timeline", found)
 
         self._locating.run(
-            partial(_longest_run, scope, self.core, cells["address"], self.state), show
+            partial(_longest_slice, scope, self.core, cells["address"], self.state), show
         )
 
 
@@ -111,7 +109,7 @@ class SourceTab(_CodeTab):
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state, DataTable(state, "line-instructions", filters=False))
-        self._pointed_at: dict[str, Path] = {}
+        self._located: dict[str, Path] = {}
         self._selecting = state.channel(self)
         self.lines, self.no_lines = DataTable(state, "source-lines", filters=False), Message()
         self.no_lines.set(_(kernel_code.NO_LINES))
@@ -143,18 +141,16 @@ class SourceTab(_CodeTab):
     def list_rows(self) -> None:
         if self._shown is None:
             return
-        scope, core, pointed_at = self._shown.scope, self.core, dict(self._pointed_at)
+        scope, core, located = self._shown.scope, self.core, dict(self._located)
         with_library = self.library.isChecked()
         self._listing.run(
-            lambda: kernel_code.core_lines(
-                scope, core, source_texts(scope, pointed_at), with_library
-            ),
+            lambda: kernel_code.core_lines(scope, core, source_texts(scope, located), with_library),
             self._show_lines,
         )
 
-    def point_at(self, file: str, path: Path) -> None:
+    def locate_file(self, file: str, path: Path) -> None:
         """Take the text of a file that the capture names from `path`."""
-        self._pointed_at[file] = path
+        self._located[file] = path
         self.list_rows()
 
     def _show_lines(self, table: Table) -> None:
@@ -169,7 +165,7 @@ class SourceTab(_CodeTab):
         if self._shown is None or self.lines.table is None:
             return
         cells = self.lines.table.data.row(row)
-        self.locate.setVisible(cells["code"] is None or cells["path"] in self._pointed_at)
+        self.locate.setVisible(cells["code"] is None or cells["path"] in self._located)
         self.instructions.set_title(f"{cells['file']}:{cells['line'] or '?'}")
         arguments = self._shown.scope, self.core, cells["path"], cells["line"]
         self._selecting.run(
@@ -181,23 +177,15 @@ class SourceTab(_CodeTab):
             file = self.lines.table.data["path"][row]
             title = _("Locate {name}").format(name=PurePosixPath(file).name)
             if chosen := QFileDialog.getOpenFileName(self, title)[0]:
-                self.point_at(file, Path(chosen))
+                self.locate_file(file, Path(chosen))
 
 
-def _longest_run(
+def _longest_slice(
     scope: Scope, core: str | None, address: str | None, state: AppState
 ) -> Selection | None:
     """The instruction's longest execution, as a slice of the timeline."""
-    runs = scope.rank.table("instruction_runs")
-    is_wanted = (runs["launch"] == (scope.launch or 0)) & (
-        runs["address"] == int(address or "-1", 0)
-    )
-    is_wanted &= ~runs["activity"].isin(Activity.CACHE_MISS) & (
-        runs["core"].isin(core) if core else True
-    )
-    if not len(rows := np.flatnonzero(is_wanted)):
+    if not address or (row := longest_execution(scope, core, int(address, 0))) is None:
         return None
-    row = int(rows[runs["duration_ns"][rows].argmax()])
-    timeline = timeline_of(scope.rank, state.workers)
-    found = timeline.slice_of_row("instruction_runs", row, int(runs["start_ns"][row]))
+    start_ns = int(scope.rank.table("instruction_runs")["start_ns"][row])
+    found = timeline_of(scope.rank, state.workers).slice_of_row("instruction_runs", row, start_ns)
     return found and selection_of(scope.rank, found)

@@ -19,7 +19,7 @@ from ascend_viewer.ui.charts import painting
 from ascend_viewer.ui.charts.chart import Chart
 from ascend_viewer.ui.pages.kernels.launch.tab import SIDE_TITLES, LaunchTab
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.paragraph import paragraph as text_block
+from ascend_viewer.ui.widgets.basics import text_block
 
 _MOST_COLUMNS = 256
 _GAP_PX = 10

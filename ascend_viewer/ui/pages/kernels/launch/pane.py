@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QComboBox, QGridLayout
 from ascend_viewer.analysis.diagnosis.rules.launches import faults_of, launch_answer
 from ascend_viewer.analysis.kernels.chips import Chip, likeliest_chip
 from ascend_viewer.analysis.kernels.launch import Launch, launches_of
-from ascend_viewer.i18n import N_, _, ngettext
-from ascend_viewer.i18n import paragraph as joined
+from ascend_viewer.i18n import N_, _, ngettext, paragraph
 from ascend_viewer.model.demangling import demangled
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.store.profiles import has_early_listing
@@ -26,8 +25,7 @@ from ascend_viewer.ui.pages.kernels.launch.rounds import CountersTab, RoundsTab
 from ascend_viewer.ui.pages.kernels.launch.stalls import StallsTab
 from ascend_viewer.ui.pages.kernels.launch.tab import LaunchTab
 from ascend_viewer.ui.state import AppState
-from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, clear, label, row
-from ascend_viewer.ui.widgets.paragraph import paragraph
+from ascend_viewer.ui.widgets.basics import Card, ElidedLabel, button, clear, label, row, text_block
 from ascend_viewer.ui.widgets.tabs import Tabs
 
 _MOST_FAULTS = 3
@@ -82,7 +80,7 @@ class LaunchPane(Card):
         self.launches.setAccessibleName(_("Launches"))
         self.to_findings = button(_("All findings"), lambda: state.reveal("findings"), "link")
         self.to_timeline = button(_("Show on timeline"), lambda: state.reveal("timeline"), "link")
-        self.verdict, self._faults = paragraph(role="heading"), QGridLayout()
+        self.verdict, self._faults = text_block(role="heading"), QGridLayout()
         self._faults.setVerticalSpacing(3)
         self._faults.setHorizontalSpacing(12)
         self._faults.setColumnStretch(1, 1)
@@ -122,7 +120,7 @@ class LaunchPane(Card):
                 if fault.rests_on_chip and chip.is_assumed
                 else ""
             )
-            text = joined(
+            text = paragraph(
                 *filter(None, (observed if observed != answer else "", caveat, words(fault.advice)))
             )
             share = fault.saving_ns / (launch.duration_ns or launch.cores.slowest_ns or 1)
@@ -166,7 +164,7 @@ class LaunchPane(Card):
         clear(self._faults)
         for line, (saving, text) in enumerate(description.faults):
             self._faults.addWidget(label(saving, "warning"), line, 0, Qt.AlignmentFlag.AlignTop)
-            self._faults.addWidget(paragraph(text), line, 1)
+            self._faults.addWidget(text_block(text), line, 1)
         shown = []
         for tab, of_tab in zip(self.details, description.of_tabs, strict=True):
             if of_tab is None:

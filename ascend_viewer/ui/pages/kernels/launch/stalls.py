@@ -10,8 +10,8 @@ from ascend_viewer.i18n import N_, _
 from ascend_viewer.model.scope import Scope
 from ascend_viewer.tables.cells import duration_text
 from ascend_viewer.ui.charts.bars import Bar, BarChart
+from ascend_viewer.ui.pages.kernels.groups import Group, side_by_side
 from ascend_viewer.ui.pages.kernels.launch.tab import SIDE_TITLES, LaunchTab
-from ascend_viewer.ui.pages.kernels.sections import Group, side_by_side
 from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import ElidedLabel, label
 

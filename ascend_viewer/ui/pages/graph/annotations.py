@@ -19,7 +19,7 @@ _MOST_TAGS = 150
 _TAG_ROWS = (0, 1, -1, 2, -2, 3, -3)
 
 
-class Signs:
+class Annotations:
     def __init__(self) -> None:
         self._lettering = Lettering(11)
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from ascend_viewer.ui.widgets.basics import ElidedLabel, column, row
+from ascend_viewer.ui.widgets.basics import ElidedLabel, column, row, scrolling
 
 
 class Group(QWidget):
@@ -17,9 +17,4 @@ def side_by_side(*groups: QWidget) -> QScrollArea:
     layout = row(*groups, spacing=28)
     for place in range(len(groups)):
         layout.setStretch(place, 1)
-    content = QWidget()
-    content.setProperty("role", "panel")
-    content.setLayout(layout)
-    scroller = QScrollArea(widgetResizable=True)
-    scroller.setWidget(content)
-    return scroller
+    return scrolling(layout)
