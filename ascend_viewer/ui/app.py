@@ -40,7 +40,7 @@ def apply_theme(state: AppState) -> None:
 
 
 def _choose_chinese_font(application: QApplication) -> None:
-    """Left to itself, fontconfig offers any face that has the characters: Japanese, or bold."""
+    """Names a Chinese font, or fontconfig may pick a Japanese or a bold one."""
     if sys.platform == "linux" and (chinese := [*filter(QFontDatabase.hasFamily, _CHINESE_FONTS)]):
         font = application.font()
         font.setFamilies([QFontInfo(font).family(), *chinese])
@@ -48,9 +48,9 @@ def _choose_chinese_font(application: QApplication) -> None:
 
 
 def _collect_garbage_on_the_ui_thread(application: QApplication) -> None:
-    """Python collects in whichever thread allocates, and Qt crashes if that destroys a widget.
+    """Replaces automatic garbage collection by a timer that uses Python's own thresholds.
 
-    So automatic collection is off, and a timer collects by Python's own thresholds.
+    Python collects in whichever thread allocates, and Qt crashes if that destroys a widget.
     """
     gc.disable()
 

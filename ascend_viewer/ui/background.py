@@ -33,7 +33,7 @@ class _Request(StopFlags):
 
 
 def _paged_out(result: T) -> T:
-    """Its page keeps a result, so with a very large capture its long columns go to files."""
+    """Moves a result's long columns to files if the capture is very large, as pages keep it."""
     from ascend_viewer.columns import heap, nested, paging
 
     result = nested.paged_out(result)
@@ -43,7 +43,7 @@ def _paged_out(result: T) -> T:
 
 
 class WindowWorkers(Workers):
-    """Refuses the UI thread, where waiting for an import would freeze the window."""
+    """Workers that raise on the UI thread, where waiting for an import would freeze the window."""
 
     def __call__(self, label: str, job: Callable[..., T], *arguments: Any) -> T:
         if threading.current_thread() is threading.main_thread():
@@ -75,7 +75,7 @@ class Background(QObject):
         return not self._running
 
     def cancel(self) -> None:
-        """No request made so far may start an import, nor may any that its callbacks make."""
+        """Keeps pending requests, and any that their callbacks make, from starting an import."""
         for request in self._running:
             request.is_cancelled = True
             if newest := request.channel._newest:

@@ -12,7 +12,7 @@ SIDE_PX = 16
 
 
 def icon(name: str) -> QIcon:
-    """Ask again when the theme has changed."""
+    """The icon in the current theme's colours. It does not follow a change of theme."""
     return _icon(name, theme.current())
 
 

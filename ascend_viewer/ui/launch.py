@@ -95,7 +95,7 @@ def run_window(paths: Sequence[Path], with_demo: bool, cluster: str | None) -> i
 
 
 def warm_up(window: MainWindow) -> None:
-    """Once the window is up, so that neither it nor the first drop waits."""
+    """Starts a worker and builds the first pages, so that the first drop does not wait."""
 
     def start_and_import() -> None:
         window.state.workers.warm()

@@ -14,7 +14,7 @@ _lock = threading.RLock()
 
 
 def load(name: str) -> ModuleType:
-    """A module of `ascend_viewer.ui`."""
+    """Imports a module of `ascend_viewer.ui`."""
     load_core()
     with _lock:
         return importlib.import_module(f"ascend_viewer.ui.{name}")
@@ -22,7 +22,7 @@ def load(name: str) -> ModuleType:
 
 @cache
 def make_qt_types() -> None:
-    """Call on the UI thread before `load`.
+    """Makes all of Qt's classes. Call it on the UI thread before `load`.
 
     PySide makes each class on first use, and crashes if two threads ask for one at once.
     """
@@ -33,6 +33,6 @@ def make_qt_types() -> None:
 
 @cache
 def load_core() -> None:
-    """What nearly every query imports: the model, the readers and the store."""
+    """Imports what nearly every query needs: the model, the readers and the store."""
     with _lock:
         importlib.import_module("ascend_viewer.store.profiles")

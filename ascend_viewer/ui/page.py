@@ -23,9 +23,10 @@ _SAYS_LOADING_AFTER_MS = 400
 
 
 class Page(QWidget):
-    """Build widgets into `body`, and override `refresh`. A hidden page does no work.
+    """The base of every page. Build widgets into `body`, and override `refresh`.
 
-    Anything that reads a rank's tables or facts may wait for an import, so it belongs in `query`.
+    A hidden page does no work. Anything that reads a rank's tables or facts may wait for an import,
+    so it belongs in `query`.
     """
 
     name = ""
@@ -55,10 +56,10 @@ class Page(QWidget):
         raise NotImplementedError
 
     def release(self) -> None:
-        """Let go of the rank's data: its profile may be closed. `DataTable`s need no help."""
+        """Let go of the rank's data, as its profile may be closed. Tables are emptied anyway."""
 
     def reveal(self, selection: Selection) -> None:
-        """Bring it into view. Called after the main query's result has been shown."""
+        """Bring the selection into view. Called after the main query's result has been shown."""
 
     def restore(self) -> None:
         """Set the controls from `recall`. Called on a new page, and when a workspace is opened."""

@@ -75,7 +75,7 @@ class _Place:
 class AppState(QObject):
     profiles_changed = Signal()
     scope_changed = Signal()
-    """The profile, rank, step, model, range, baseline or chip."""
+    """The profile or any field of the scope has changed."""
     selection_changed = Signal()
     markers_changed = Signal()
     path_highlight_changed = Signal()
@@ -87,9 +87,9 @@ class AppState(QObject):
     queries_restored = Signal()
     """A workspace has replaced `queries` and `page_states`."""
     filters_ended = Signal()
-    """The profile that they were typed for has given way to another."""
+    """Filters and searches were cleared, because another profile is shown."""
     file_saved = Signal(object)
-    """The `Path` of an export, just after its message."""
+    """A file has been saved. Carries its `Path`, and follows the message that says so."""
     message_posted = Signal(str)
     """A passing message for the status bar."""
     job_progressed = Signal(int, str, object)
@@ -118,11 +118,11 @@ class AppState(QObject):
         self.queries: dict[str, Query] = {}
         """Each table's sort and filters, by the name of its widget."""
         self.typed_work: TypedWorks = ()
-        """Every scope gets it, so that it carries over to the next tuning round."""
+        """The FLOPs and bytes that the user typed. Every scope gets them, so they outlast it."""
         self.page_states: dict[str, dict[str, Any]] = {}
         """What each page remembers for a workspace, by its name."""
         self.saves: list[threading.Event] = []
-        """Each is set once its file has been written, or has failed."""
+        """An event for each export, set once its file has been written or has failed."""
         self._markers: dict[Profile, tuple[Marker, ...]] = {}
         self._viewed: list[Rank] = []
         self._back: list[_Place] = []
@@ -135,7 +135,10 @@ class AppState(QObject):
 
     @contextmanager
     def job(self, label: str) -> Iterator[Callable[[float | None], None]]:
-        """In a background thread: show this work in the status bar, with progress and Cancel."""
+        """Shows work of a background thread in the status bar, with progress and Cancel.
+
+        `label` names what is read: the status bar says "Reading" before it.
+        """
         number = -threading.get_native_id()  # imports are numbered from 0
         progress = partial(self.job_progressed.emit, number, label)
         try:
@@ -228,7 +231,7 @@ class AppState(QObject):
         self._release_ranks_out_of_view()
 
     def select(self, selection: Selection | None, page: str = "") -> None:
-        """Its rank need not be the scope's: the timeline shows several."""
+        """Sets the selection. Its rank need not be the scope's, as the timeline shows several."""
         self.selection, self.selected_on = selection, page or self.page
         self.selection_changed.emit()
 
@@ -287,7 +290,7 @@ class AppState(QObject):
             self.markers_changed.emit()
 
     def _release_ranks_out_of_view(self) -> None:
-        """The last few stay, since users go back and forth between them."""
+        """Frees the tables of all but the last few ranks that were viewed."""
         scope = self.scope
         shown = [s.rank for s in (scope and scope.baseline, scope) if s]
         self._viewed = [*(rank for rank in self._viewed if rank not in shown), *shown]
@@ -297,7 +300,7 @@ class AppState(QObject):
                 rank.release()
 
     def _outdates_selection(self, scope: Scope | None) -> bool:
-        """Whether the inspector's figures would be taken for the new scope's, and are not."""
+        """Whether the selection belongs to another rank or other filters than the new scope."""
         before, selection = self.scope, self.selection
         if not (before and scope and selection and selection.rank):
             return False

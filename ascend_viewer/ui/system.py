@@ -47,9 +47,9 @@ def has_display() -> bool:
 
 
 def draw_offscreen() -> None:
-    """Call it before Qt starts. On Windows, that platform finds no fonts by itself."""
+    """Makes Qt draw without a display. Call it before Qt starts."""
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    if sys.platform == "win32":
+    if sys.platform == "win32":  # where that platform finds no fonts by itself
         fonts = Path(os.environ.get("WINDIR") or os.environ["SYSTEMROOT"], "Fonts")
         os.environ.setdefault("QT_QPA_FONTDIR", str(fonts))
 
@@ -67,7 +67,7 @@ def require_qt() -> None:
 
 
 def install_command(on_x11: bool) -> str | None:
-    """None if nothing is missing."""
+    """The shell command that installs the missing libraries, or None if all are there."""
     needed = _ALWAYS | _ON_X11 if on_x11 else _ALWAYS
     missing = [packages for library, packages in needed.items() if not _loads(library)]
     if not missing:
@@ -91,7 +91,7 @@ def _loads(library: str) -> bool:
 
 
 def _x_server_answers() -> bool:
-    """DISPLAY often outlives its server, as in a tmux session after SSH has reconnected."""
+    """Whether DISPLAY names a live server. In tmux, it often outlives an SSH connection."""
     if not _loads("libxcb.so.1"):
         return True  # `require_qt` will say what to install
     xcb = ctypes.CDLL("libxcb.so.1")

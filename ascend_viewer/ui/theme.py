@@ -90,7 +90,7 @@ _type_slots: dict[str, int] = {}
 
 
 def current() -> Theme:
-    """Read it when painting; `AppState.theme_changed` tells those who must keep a colour."""
+    """The theme in use. Read it when painting, or listen to `AppState.theme_changed`."""
     return _current
 
 
@@ -106,12 +106,12 @@ def type_colour(name: str | None) -> str:
 
 
 def structure_colour(name: str | None) -> str:
-    """Of a phase, a block or a launch mode. Anything else is a layer."""
+    """The colour of a phase, a block or a launch mode. Any other name gets that of layers."""
     return STRUCTURE_COLOURS.get(name or "input", STRUCTURE_COLOURS["layers"])
 
 
 def series_colour(place: int) -> str:
-    """For a few series that are no types, and must all differ."""
+    """The colour of the series at this place, for a few series that must all differ."""
     return _TYPE_COLOURS[place % len(_TYPE_COLOURS)]
 
 
@@ -126,7 +126,7 @@ def icon_path(name: str) -> Path:
 
 
 def apply(application: QApplication, choice: str) -> None:
-    """`choice` is light, dark or system."""
+    """Styles the application. `choice` is light, dark or system."""
     global _current
     system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
     _current = DARK if choice == "dark" or (choice == "system" and system_is_dark) else LIGHT

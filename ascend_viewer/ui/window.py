@@ -139,7 +139,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(centre)
 
     def _place_inspector(self) -> None:
-        """It changes the page's width, so it waits while a second click may be on its way."""
+        """Shows or hides the inspector. That moves the page, so it waits out a double click."""
         inspector = self.inspector
         self.commands.inspector_pane.setChecked(inspector.is_open)
         is_left_behind = not (inspector.is_open and PAGES[self.state.page].has_inspector)
@@ -169,7 +169,7 @@ class MainWindow(QMainWindow):
         self.arrange()
 
     def _free_memory(self) -> None:
-        """A turn of the event loop after a close, when nothing on the stack holds the profile."""
+        """Frees a closed profile. Runs a moment after the close, when no caller holds it."""
         gc.collect()
         self.state.channel(self, outlives_scope=True).run(
             release_free_memory, lambda _nothing: None

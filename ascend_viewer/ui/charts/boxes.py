@@ -1,4 +1,4 @@
-"""Labelled boxes, which the step bar and the layer strip are made of."""
+"""Labelled boxes, which the charts of steps and layers are made of."""
 
 from collections.abc import Sequence
 
@@ -9,13 +9,13 @@ from ascend_viewer.ui import theme
 from ascend_viewer.ui.charts.painting import CENTRE, draw_text
 
 INK = "#10151d"
-"""Reads on the colour of any type, phase or block, in both themes."""
+"""A text colour that is legible on any type, phase or block, in both themes."""
 
 _PADDING_PX = 6
 
 
 def draw_box(painter: QPainter, area: QRectF, colour: str, texts: Sequence[str] = ()) -> bool:
-    """With the first of the texts that fits. Whether one did."""
+    """Draws a box with the first of the texts that fits, and returns whether one did."""
     gap_px = 1 if area.width() > 3 else 0
     painter.fillRect(area.adjusted(0, 0, -gap_px, 0), QColor(colour))
     for text in texts if area.width() > _PADDING_PX else ():

@@ -41,14 +41,14 @@ class Chart(QWidget):
         self.pointed: int | None = None
 
     def items(self) -> Sequence[int]:
-        """In the order of the arrow keys. Without any, nothing is painted or pointed at."""
+        """The items in the order of the arrow keys. Without any, nothing is painted."""
         raise NotImplementedError
 
     def item_at(self, point: QPointF) -> int | None:
         raise NotImplementedError
 
     def describe(self, item: int) -> str:
-        """Its tooltip, as plain text."""
+        """The item's tooltip, as plain text."""
         raise NotImplementedError
 
     def is_clickable(self, item: int) -> bool:

@@ -28,7 +28,7 @@ def histogram_of(duration_ns: np.ndarray) -> tuple[np.ndarray, np.ndarray] | Non
 
 
 class Histogram(Chart):
-    """Its items are the bins."""
+    """A histogram of durations. Its items are the bins."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -7,7 +7,7 @@ from ascend_viewer.ui.charts.chart import Chart
 
 
 class LineItemChart(Chart):
-    """It is as tall as its items, which are numbered from the top."""
+    """A chart as tall as its items, which are numbered from the top."""
 
     def __init__(self, accessible_name: str) -> None:
         super().__init__(accessible_name)

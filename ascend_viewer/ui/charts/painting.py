@@ -33,13 +33,13 @@ def fill_rounded(painter: QPainter, area: QRectF, colour: str) -> None:
 def draw_text(
     painter: QPainter, area: QRectF, alignment: int, text: str, colour: str | None = None
 ) -> None:
-    """Muted, unless given a colour."""
+    """Draws text in the given colour, or else in the muted one."""
     painter.setPen(QColor(colour or theme.current().muted))
     painter.drawText(area, alignment, text)
 
 
 def draw_message(painter: QPainter, text: str) -> None:
-    """In place of a chart, why there is none."""
+    """Draws the reason why there is no chart."""
     area = QRectF(painter.window()).adjusted(16, 0, -16, 0)
     draw_text(painter, area, CENTRE | Qt.TextFlag.TextWordWrap, text)
 

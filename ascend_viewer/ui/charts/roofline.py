@@ -22,7 +22,7 @@ _ZOOM_KEYS: dict[int, float] = {Qt.Key.Key_Plus: 0.7, Qt.Key.Key_Equal: 0.7, Qt.
 
 
 class RooflinePlot(pg.PlotWidget):
-    """Its coordinates are `Place`s. Signals name a point by its `row`."""
+    """Draws a `Plot`, in coordinates from 0 to 1. Signals name a point by its `row`."""
 
     clicked = Signal(int)
     double_clicked = Signal(int)
@@ -109,7 +109,7 @@ class RooflinePlot(pg.PlotWidget):
                 painting.draw_text(painter, area, painting.LEFT, text, theme.current().text)
 
     def point_labels(self) -> list[tuple[str, QRectF]]:
-        """One for each type in view where there is room: the marked point's, then by time."""
+        """A label for each type in view that has room: the marked point's first, then by time."""
         metrics, view = self.fontMetrics(), self.getViewBox().sceneBoundingRect()
         points = sorted(self._points.values(), key=lambda point: point.row != self.marked)
         dots = {point.row: _dot(QPointF(self.position(point.place)), point) for point in points}

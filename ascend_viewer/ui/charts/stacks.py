@@ -40,7 +40,7 @@ class Series(NamedTuple):
 
 
 class StackChart(Chart):
-    """Its items are the places of the stacks, of which there may be four or four thousand."""
+    """Stacked bars of time. Its items are the stacks, which may be four or four thousand."""
 
     def __init__(self, accessible_name: str, *, has_legend: bool = True) -> None:
         super().__init__(accessible_name)
@@ -50,7 +50,7 @@ class StackChart(Chart):
     def set_stacks(
         self, names: Sequence[str], numbers: Sequence[str], series: Sequence[Series]
     ) -> None:
-        """`numbers` stand for the names under columns."""
+        """Sets the data. Lines are labelled with `names`, and columns with `numbers`."""
         self.names, self._numbers, self.series = names, numbers, series
         self._times_ns = np.array([part.values_ns.clip(0) for part in series], ndmin=2)
         self._totals_ns = self._times_ns.sum(axis=0)
@@ -60,7 +60,7 @@ class StackChart(Chart):
         self.items_changed()
 
     def highlight(self, is_highlighted: np.ndarray) -> None:
-        """The other stacks are drawn pale, until the next `set_stacks`."""
+        """Draws all but these stacks pale, until the next `set_stacks`."""
         self._is_highlighted = is_highlighted
         self.update()
 
@@ -162,7 +162,7 @@ class StackChart(Chart):
             painting.draw_text(painter, area, painting.CENTRE, text, ink)
 
     def _drawn_places(self) -> np.ndarray:
-        """Of columns that share a pixel, the one that differs most from the median is drawn."""
+        """The stacks to draw. Of those that share a pixel, it is the least typical one."""
         count, width_px = len(self.names), max(int(self._plot_area().width()), 1)
         if count <= width_px:
             return np.arange(count)

@@ -29,7 +29,7 @@ def ticks_ns(start_ns: float, end_ns: float, step_ns: int) -> list[int]:
 
 
 def time_text(time_ns: int, step_ns: int = 1, largest_ns: float = 1e6) -> str:
-    """With the decimals that `step_ns` needs. In ms, like the tables, wherever that suits."""
+    """Formats a time with the decimals that `step_ns` needs, in ms wherever that suits."""
     step_digits = len(str(step_ns)) - 1
     units = _UNITS if step_digits >= 9 else _UNITS[1:]
     unit, digits = next((pair for pair in units if largest_ns >= 10 ** pair[1]), _UNITS[-1])
@@ -39,7 +39,7 @@ def time_text(time_ns: int, step_ns: int = 1, largest_ns: float = 1e6) -> str:
 
 
 class TimeAxis(pg.AxisItem):
-    """Above a plot. It paints itself: the stock axis spends 2 ms a frame measuring its labels."""
+    """The axis above a plot. It paints itself, as pyqtgraph's takes 2 ms a frame."""
 
     def __init__(self) -> None:
         super().__init__("top")

@@ -46,7 +46,7 @@ class Drag(NamedTuple):
 
 
 class TimePlot(pg.PlotWidget):
-    """x is nanoseconds. Change the view through `time_range`, never through the view box."""
+    """A plot whose x is in nanoseconds. Change the view through `time_range` only."""
 
     clicked = Signal(QPointF)
     dragged = Signal(object)
@@ -59,7 +59,7 @@ class TimePlot(pg.PlotWidget):
         self.time_range = time_range or TimeRange(self)
         self.pointer: QPointF | None = None
         self.drag: Drag | None = None
-        """The one in progress."""
+        """The drag in progress, if any."""
         self._press: tuple[QPointF, float] | None = None
         self._is_panning = self._has_moved = False
         self._held: dict[int, float] = {}
@@ -99,7 +99,7 @@ class TimePlot(pg.PlotWidget):
         return self.time_at(self.pointer.x()) if self.pointer else sum(self.time_range.span) / 2
 
     def pan_vertically(self, by_px: float) -> None:
-        """For a plot that scrolls."""
+        """Called as a drag pans. A plot that scrolls overrides it."""
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         notches = QPointF(event.angleDelta()) / WHEEL_NOTCH
@@ -150,7 +150,7 @@ class TimePlot(pg.PlotWidget):
             self.clicked.emit(press[0])
 
     def enterEvent(self, event: QEvent) -> None:
-        """The keys work without a click first, unless the user is typing."""
+        """Takes the focus, so that the keys work without a click, unless the user is typing."""
         if not isinstance(QApplication.focusWidget(), QLineEdit):
             self.setFocus()
 

@@ -70,7 +70,7 @@ class TimeRange(QObject):
             self._set(self._history.pop())
 
     def _move(self, span: Span, gesture: str = "") -> None:
-        """Moves of one gesture that follow each other closely are undone as one."""
+        """Shows a span and records it for `undo`. Quick moves of one gesture count as one."""
         before, now = self.span, time.monotonic()
         self._set(span)
         if self.span == before:

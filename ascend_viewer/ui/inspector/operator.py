@@ -101,7 +101,7 @@ class Collective(Section):
         self.on_all_ranks.setVisible(profile is not None and len(profile.ranks) > 1)
 
     def _show_on_all_ranks(self) -> None:
-        """The timeline adds the other ranks of a collective that it is sent to."""
+        """Goes to the timeline, which adds the other ranks of the collective by itself."""
         if selection := self.state.selection:
             self.state.reveal("timeline", Selection(selection.rank, selection.operator))
 
@@ -175,7 +175,7 @@ def start_text(rank: Rank, start_ns: int | None) -> str:
 
 
 def _span_facts(rank: Rank, start_ns: int, end_ns: int) -> Facts:
-    """A moment is selected as a span of 1 ns, and has no duration."""
+    """The start and duration of a span. A span of 1 ns is a moment, and has no duration."""
     duration = duration_text(end_ns - start_ns) if end_ns - start_ns > 1 else None
     return [(_("Duration"), duration), (_("Start Time"), start_text(rank, start_ns))]
 

@@ -29,7 +29,7 @@ _MODULES = (
 
 
 class Inspector(QFrame):
-    """The window shows it while it `has_content`."""
+    """The pane of sections. The window shows it while it `has_content`."""
 
     changed = Signal()
 
@@ -85,7 +85,7 @@ class Inspector(QFrame):
         self._update()
 
     def _belongs_here(self, selection: Selection) -> bool:
-        """Operators mean the same on every page; a slice or a node, only on its own."""
+        """Whether this page describes it: operators on any page, a slice or node on its own."""
         state = self._state
         is_shared = selection.operator is not None or selection.group is not None
         return PAGES[state.page].has_inspector and (is_shared or state.selected_on == state.page)
@@ -140,7 +140,7 @@ class Inspector(QFrame):
             self._state.background.failed.emit(error)
 
     def _announce(self) -> None:
-        """It stays between one selection's description and the next."""
+        """Updates `has_content`, which stays true while the next description is on its way."""
         is_waiting = any(channel.is_busy for channel in self.sections.values())
         is_filled = any(not section.isHidden() for section in self.sections)
         self.has_content = is_filled or (self.has_content and is_waiting)

@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 
 
 class Section(QWidget):
-    """Build widgets into `body`. The section is hidden while `describe` returns None."""
+    """The base of sections. Build widgets into `body`; it is hidden if `describe` gives None."""
 
     title = ""
     """Marked with `N_`."""
     leads = False
-    """It comes before the page's own sections, which may be long."""
+    """Whether it comes before the page's own sections, which may be long."""
 
     def __init__(self, state: AppState) -> None:
         super().__init__()

@@ -44,7 +44,7 @@ class PageEntry(NamedTuple):
         return self.can_be_filled(state)
 
     def can_be_filled(self, state: AppState) -> bool:
-        """Judged without reading anything, so a page may still turn out empty."""
+        """Whether the sources offer its tables. Nothing is read, so it may still be empty."""
         if self.input is Input.GRAPH_FILES:
             return bool(state.graph_files)
         if state.scope is None or not self.tables:

@@ -13,7 +13,7 @@ from ascend_viewer.ui.state import AppState
 
 
 def table(window: QWidget, state: AppState) -> None:
-    """The table that has the focus, or else the page's first."""
+    """Exports the table that has the focus, or else the page's first."""
     from ascend_viewer.ui.widgets.data_table import DataTable
 
     tables = [found for found in window.findChildren(DataTable) if found.isVisible() and found.view]
@@ -37,7 +37,7 @@ def report(window: QWidget, state: AppState) -> None:
 
 
 def vendor_files(window: QWidget, state: AppState) -> None:
-    """Every device of the capture that the shown rank belongs to."""
+    """Writes msprof's CSV files for every device of the shown rank's capture."""
     from ascend_viewer.reports.output_folder import exporting_to
     from ascend_viewer.reports.vendor import export_capture
     from ascend_viewer.store.inputs import Inputs

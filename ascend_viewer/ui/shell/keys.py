@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
 
 
 class KeysBeforeTyping(QObject):
-    """Text boxes claim Emacs's keys, such as Ctrl+E. This leaves those of `actions` to them."""
+    """Keeps text boxes from taking the shortcuts of `actions`, such as Ctrl+E, for editing."""
 
     def __init__(self, window: QWidget, actions: Sequence[QAction]) -> None:
         super().__init__(window)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from ascend_viewer.model.scope import Scope
 
     _Opened = tuple[list[Profile], str]
-    """With the page that suits the first."""
+    """The opened profiles, and the page that suits the first."""
     _OnFound = Callable[[Profile], None]
 
 T = TypeVar("T")
@@ -102,7 +102,7 @@ class Loader(QObject):
         on_loaded: Callable[[T], None],
         ended: Callable[[], None] = lambda: None,
     ) -> None:
-        """Each load has a channel of its own, so a second drop does not discard the first."""
+        """Runs `work` as a load. Each has its own channel, so a second drop keeps the first."""
         channel = self._state.channel(self, outlives_scope=True)
 
         def succeed(result: T) -> None:
@@ -131,7 +131,7 @@ class Loader(QObject):
         if found and len(profiles) == 1:
             found(profiles[0])
         if any(map(has_early_listing, profiles[0].ranks[:1])):
-            return profiles  # its operator needs the whole trace
+            return profiles  # its operators would have to wait for the whole trace
         profiles = readable_first(profiles)
         _reserve_colours(profiles[0])
         return profiles
@@ -162,7 +162,7 @@ class Loader(QObject):
         self._previews.remove(preview)
 
     def _show(self, opened: _Opened) -> None:
-        """A profile with operators that joins others stays on the page in use, if it fills it."""
+        """Adds the profiles and picks the page. The page in use stays if it suits them too."""
         state, (profiles, page) = self._state, opened
         stale = already_open(state, profiles)
         is_like = page in _OPERATOR_PAGES and state.scope and state.page != "graph"

@@ -15,7 +15,7 @@ from ascend_viewer.ui.widgets.basics import button, column, row
 CONTENTS = "README.md"
 _SIZE_PX = 980, 720
 _PICTURE_PX = 760
-"""Narrow enough that a page's text starts on its first screen."""
+"""The greatest width of a picture, so that a page's text starts on its first screen."""
 _ABOVE_HEADING_PX = 18
 
 
@@ -29,7 +29,7 @@ def topic_of(page: str) -> str:
 
 
 def anchor_of(heading: str) -> str:
-    """As links in Markdown name a heading."""
+    """The anchor by which Markdown links name this heading."""
     return re.sub(r"[^\w\- ]", "", heading.strip().lower()).replace(" ", "-")
 
 
@@ -47,7 +47,7 @@ class Manual(QDialog):
         self.layout().setContentsMargins(8, 8, 8, 8)  # type: ignore[union-attr]
 
     def show_topic(self, name: str) -> None:
-        """In Chinese, where there is such a page."""
+        """Shows a file of the manual, or its translation if the window is in Chinese."""
         file = manual_folder() / name
         if language() == "zh_CN" and file.with_suffix(".zh.md").is_file():
             file = file.with_suffix(".zh.md")
@@ -77,7 +77,7 @@ class _Browser(QTextBrowser):
                 self.verticalScrollBar().setValue(round(top_px))
 
     def loadResource(self, kind: int, name: QUrl | str) -> object:
-        """Qt would draw a picture at its full width, or scale it coarsely."""
+        """Loads pictures scaled smoothly to fit, which Qt does not do by itself."""
         if kind != QTextDocument.ResourceType.ImageResource.value:
             return super().loadResource(kind, name)
         if (picture := QImage(self.source().resolved(QUrl(name)).toLocalFile())).isNull():

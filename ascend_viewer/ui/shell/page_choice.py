@@ -40,7 +40,7 @@ def suited_page(profile: Profile) -> str:
 
 
 def empty_pages(profile: Profile, rank: Rank) -> set[str]:
-    """Those for which the rank's files turn out to hold nothing."""
+    """The pages for which the rank's files turn out to hold nothing."""
     of_one_rank = (name for name, entry in PAGES.items() if entry.input is Input.RANK)
     empty = {name for name in of_one_rank if PAGES[name].tables and not _has_rows(rank, name)}
     empty |= {"overview"} if rank.provides("pypto_tasks") else set()
@@ -54,7 +54,7 @@ def _has_links(rank: Rank) -> bool:
 
 
 def _has_rows(rank: Rank, page: str) -> bool:
-    """A large file is taken to hold whatever its format can, rather than read for this."""
+    """Whether the rank has rows for a page. A large file is assumed to, and is not read."""
     if rank.provides("kernel_launches"):
         return (
             rank.provides("instruction_runs")

@@ -67,7 +67,7 @@ class PageList(QListWidget):
         self.setFixedWidth(_ICONS_ONLY_PX + (widest_px + _AFTER_TITLE_PX if are_shown else 0))
 
     def step(self, by: int) -> None:
-        """To a neighbouring page of the list. Wraps around."""
+        """Goes to a neighbouring page of the list, wrapping around at its ends."""
         names = [name for name in PAGES if not self._items[name].isHidden()]
         self._state.show_page(names[(names.index(self._state.page) + by) % len(names)])
 

@@ -23,7 +23,7 @@ _COLUMN_GAP_PX = 24
 
 
 class ProfileChooser(QComboBox):
-    """The box shows the first column, and its list the others."""
+    """The open profiles. The closed box shows a short name, and its list the other columns."""
 
     def __init__(self, state: AppState) -> None:
         super().__init__(maxVisibleItems=20)
@@ -95,7 +95,7 @@ class ProfileChooser(QComboBox):
                 state.show_page("graph")
 
     def _measure_next(self) -> None:
-        """One at a time, and only once the list is asked for: each may need an import."""
+        """Finds the next profile's figures. Each may need an import, so they go one at a time."""
         if profile := next((p for p in self.profiles if p not in self._figures), None):
             self._measuring.run(
                 partial(_figures_of, profile), partial(self._show_figures, profile), lambda _e: None
@@ -115,7 +115,7 @@ def _oldest_first(profiles: list[Profile]) -> list[Profile]:
 
 
 def _figures_of(profile: Profile) -> tuple[str, str]:
-    """The kernel time is the sum of the first rank's computing operators."""
+    """When it was captured, and the total time of its first rank's computing operators."""
     from ascend_viewer.store.profiles import captured_ns
     from ascend_viewer.tables.cells import DASH, duration_text
 

@@ -12,7 +12,7 @@ from ascend_viewer.ui.widgets.basics import ElidedLabel, button, label, row
 
 
 class SettingsDialog(QDialog):
-    """Changes apply as they are made, but the language only once the dialog has closed."""
+    """The theme applies at once; the cluster and the language, when the dialog closes."""
 
     language_chosen = Signal()
 

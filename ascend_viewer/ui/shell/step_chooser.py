@@ -22,7 +22,7 @@ _ASK_FOR_SPAN = object()
 
 
 class StepChoices(NamedTuple):
-    """What a rank offers."""
+    """The steps of a rank that can be chosen."""
 
     numbers: Sequence[int] = ()
     kinds: Sequence[str | None] = ()
@@ -38,7 +38,7 @@ class StepChoices(NamedTuple):
 
 
 def step_choices(rank: Rank) -> StepChoices:
-    """Reads the rank, so not for the UI thread."""
+    """Lists a rank's steps. It reads the rank, so call it in a background thread."""
     from ascend_viewer.analysis.steps.boundaries import steps_of
     from ascend_viewer.analysis.steps.kinds import kinds_of
     from ascend_viewer.analysis.steps.steady import steady_of

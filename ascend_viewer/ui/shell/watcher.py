@@ -24,7 +24,7 @@ class _Seen(NamedTuple):
 
 
 class Watcher(QObject):
-    """Polls, because network shares send no events, and waits until the writing has paused.
+    """Reloads once changed files have stopped changing. It polls, as shares send no events.
 
     A new capture must also have ended, since a program may compute for long without writing.
     """
@@ -54,7 +54,7 @@ class Watcher(QObject):
         return {path for profile in self._state.profiles for path in profile.opened_from}
 
     def _follow_profiles(self) -> None:
-        """A path that stays open keeps its fingerprint, so a change during a reload is seen."""
+        """Forgets closed paths. Open ones keep their fingerprint, to see changes in a reload."""
         self._polling.drop()
         self._loaded = {path: self._loaded[path] for path in self._paths() & self._loaded.keys()}
         self._last_seen = {}
@@ -87,7 +87,7 @@ def _look_at(path: Path) -> _Seen:
 
 
 def _names_below(path: Path) -> Iterator[Path]:
-    """Subfolders too, so that a new run shows beyond the limit on files, or as a link."""
+    """The path and all below it. Folders are listed too, so that a new run is always seen."""
     yield path
     for folder, subfolders, files in os.walk(path):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]

@@ -35,7 +35,7 @@ _WORDS = re.compile(r"[A-Z]{0,6}[a-z0-9]{1,12}[\W_]?|[A-Z]{1,12}[\W_]?|.", re.DO
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
-    """Roles: muted, heading, lead, title, figure, warning, error."""
+    """A label of plain text. Roles: muted, heading, lead, title, figure, warning, error."""
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)
     return widget
@@ -51,7 +51,7 @@ def text_block(text: str = "", role: str = "") -> QLabel:
 
 
 def button(text: str, on_click: Callable[[], object], role: str = "") -> QPushButton:
-    """Roles: primary, link."""
+    """A push button. Roles: primary, link."""
     widget = QPushButton(literal(text))
     widget.setProperty("role", role)
     if role == "link":
@@ -88,7 +88,7 @@ def icon_button(
 
 
 def search_box(placeholder: str) -> QLineEdit:
-    """Ctrl+F goes to the first one of a page."""
+    """A box to search in. Ctrl+F goes to the first one of a page."""
     widget = QLineEdit(placeholderText=placeholder, clearButtonEnabled=True)
     widget.setProperty("role", "search")
     widget.setAccessibleName(placeholder)
@@ -103,12 +103,12 @@ def mark_invalid(box: QLineEdit, is_invalid: bool) -> None:
 
 
 def literal(text: str) -> str:
-    """For buttons and menus, which would take `&` for a shortcut."""
+    """Escapes `&`, which buttons and menus would take for a shortcut."""
     return text.replace("&", "&&")
 
 
 def is_sentence(text: str) -> bool:
-    """A sentence is cut at its end, and a name in the middle."""
+    """Whether the text is prose, which is cut at its end, or a name, cut in the middle."""
     return bool(_SENTENCE.search(text))
 
 

@@ -98,7 +98,7 @@ class CellPainter:
     def _texts(
         self, painter: QPainter, index: int, value: Any, left_px: int, size: QSize, is_plain: bool
     ) -> list[tuple[QRect, QColor, int, str]]:
-        """Units have a place of their own, so that the digits of a column line up."""
+        """Lays out a cell's text. Units have a place of their own, so that digits line up."""
         column, width_px, height_px = self._model.column(index), size.width(), size.height()
         text, unit = display_parts(column, value)
         if (key := (text, index, width_px - left_px)) not in self._fitted:

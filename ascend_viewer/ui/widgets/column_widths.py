@@ -21,7 +21,7 @@ class Need(NamedTuple):
 
 
 def fitted_widths(needs: Sequence[Need], room_px: int) -> list[int]:
-    """Titles wrap first, then the longest texts give way, and only then does the table scroll."""
+    """Fits columns into a width: titles wrap first, then long texts are cut, then it scrolls."""
     if (all_px := sum(need.all_px for need in needs)) <= room_px:
         return _stretched([need.all_px for need in needs], min(room_px, all_px * _MOST_STRETCH))
     if sum(need.cells_px for need in needs) <= room_px:

@@ -39,9 +39,10 @@ _MOST_NEEDED_PX = 480
 
 
 class DataTable(QFrame):
-    """Rows in signals and methods are rows of `table.data`, whatever the order on the screen.
+    """A table with its bar, filters and totals.
 
-    While the grid shows groups, no row signal is sent.
+    Rows in signals and methods are rows of `table.data`, whatever the order on the screen. While
+    the grid shows groups, no row signal is sent.
     """
 
     row_selected = Signal(int)
@@ -113,12 +114,12 @@ class DataTable(QFrame):
 
     @property
     def scope(self) -> Scope | None:
-        """The table's own, which the window may have left."""
+        """The scope that the table was built for, which the window may have left since."""
         return None if self.table is None else self.table.scope
 
     @property
     def selected_rows(self) -> np.ndarray:
-        """Of groups, their rows."""
+        """The selected rows or, while groups are shown, the rows of the selected groups."""
         return self._selected() if self.groups is None else self.groups.rows_of(self._selected())
 
     @property
@@ -133,15 +134,15 @@ class DataTable(QFrame):
         self.heading.setVisible(bool(title))
 
     def minimumSizeHint(self) -> QSize:
-        """The buttons of a grouping must not push the window's panes aside."""
+        """Bounded, so that a long bar of buttons does not push the window's panes aside."""
         return super().minimumSizeHint().boundedTo(QSize(_MOST_NEEDED_PX, _MOST_NEEDED_PX))
 
     def setFocus(self, *reason: Any) -> None:
-        """A focus proxy would do the same, but would trap the Tab key in the table."""
+        """Focuses the grid. A focus proxy would trap the Tab key in the table."""
         self.grid.setFocus(*reason)
 
     def tab_after(self, widget: QWidget) -> None:
-        """A table that is made later than its page would otherwise come last for the Tab key."""
+        """Puts the table after `widget` in the Tab order, for a table made after its page."""
         for before, after in pairwise((widget, self.grid, self._clear, self.back, *self._tools)):
             self.setTabOrder(before, after)
 
@@ -166,7 +167,7 @@ class DataTable(QFrame):
         return next((kept.as_typed for kept in self.query.filters if kept.key == key), "")
 
     def set_filter(self, key: str, text: str) -> None:
-        """As typing in the column's box, which holds the first of its filters."""
+        """Sets a column's first filter, as typing in its box does."""
         filters = list(self.query.filters)
         place = next((at for at, kept in enumerate(filters) if kept.key == key), len(filters))
         filters[place : place + 1] = [Filter.typed(key, text)] if text else []
@@ -179,7 +180,7 @@ class DataTable(QFrame):
         self.change_query(filters=(), search="")
 
     def group_by(self, key: str | None) -> None:
-        """None shows the rows again."""
+        """Groups the rows by a column. None shows the rows again."""
         figure = self.query.grouped_by.figure if self.query.grouped_by else None
         self._left_groups = None
         self.change_query(grouped_by=GroupedBy(key, figure) if key else None)
@@ -207,7 +208,7 @@ class DataTable(QFrame):
             self._show_wanted_row()
 
     def sort_by(self, key: str) -> None:
-        """As a click on the header: numbers start with the largest, and again reverses."""
+        """Sorts as a click on the header does: numbers largest first, and reversed on repeating."""
         order = self.query if self.groups is None else self.query.grouped_by
         if (table := self.table if self.groups is None else self.groups) is None or order is None:
             return
@@ -218,7 +219,7 @@ class DataTable(QFrame):
         change(sort=key, descending=not descending if key == current else starts_high)
 
     def copy(self) -> None:
-        """The selected rows, or all, under their headers; tabs make them paste as cells."""
+        """Copies the selected rows, or all, with their headers, separated by tabs."""
         if (view := self._on_screen()) is None:
             return
         rows = self._selected() if self.grid.selectionModel().hasSelection() else view.rows
@@ -334,7 +335,7 @@ class DataTable(QFrame):
         self._export.setEnabled(self.grid.table_model.rowCount() > 0)
 
     def _describe_filters(self) -> None:
-        """A box shows its column's first filter; the bar names the rest, and what is wrong."""
+        """Shows each column's first filter in its box, and the rest and any errors in the bar."""
         has_boxes = self._has_filters and self.groups is None
         boxed_keys = {column.key for column in self.grid.shown_columns if has_boxes}
         boxed: dict[str, str] = {}
@@ -381,7 +382,7 @@ class DataTable(QFrame):
         self._is_selecting = False
 
     def _on_selection(self) -> None:
-        """Not on a change of the current row, which Qt also makes when the grid gains focus."""
+        """Reports a row that the user selected, but not one that Qt made current on focus."""
         index = self.grid.currentIndex()
         if not self._is_selecting and self.grid.selectionModel().isSelected(index):
             self._wanted_row = self._data_row(index) if self.groups is None else None

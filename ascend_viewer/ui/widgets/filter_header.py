@@ -16,7 +16,7 @@ ARROW_PX = 10
 
 
 def two_lines(title: str, metrics: QFontMetrics) -> tuple[str, str]:
-    """Broken where that makes it narrowest: after a space or an underscore, or in Chinese."""
+    """Splits a title where it is narrowest: after a space or an underscore, or in Chinese."""
     places = [
         place
         for place in reversed(range(1, len(title)))
@@ -71,7 +71,7 @@ class _FrozenTitle(QWidget):
             self._header.sectionClicked.emit(self._header.name_index)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        """Kept from the header, which would take it for the column underneath."""
+        """Swallows the release, which the header would take for the column underneath."""
 
 
 def paint_frozen_edge(painter: QPainter, column: QRect) -> None:
@@ -89,7 +89,7 @@ class FilterHeader(QHeaderView):
     def __init__(self, table: QTableView) -> None:
         super().__init__(Qt.Orientation.Horizontal, table)
         self.boxes: dict[str, QLineEdit] = {}
-        """Made as their columns scroll into view: fifty at once would stall the window."""
+        """The boxes by column key, made as they scroll into view: fifty at once would stall."""
         self.name_index = 0
         self._table = table
         self._has_filters = False

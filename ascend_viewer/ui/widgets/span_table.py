@@ -12,7 +12,7 @@ from ascend_viewer.ui.widgets.data_table import DataTable
 
 
 class SpanTable(DataTable):
-    """Its data may have `start_ns`, `duration_ns`, an `operator` and a host call."""
+    """A table of spans. Its data may have `start_ns`, `duration_ns`, `operator` and a call."""
 
     def __init__(self, state: AppState, name: str, *, title: str = "", untitled: str = "") -> None:
         """`untitled` is what the inspector calls a row that has no name."""
@@ -60,7 +60,7 @@ class SpanTable(DataTable):
 
 
 def _selection_of(rank: Rank, span: dict, untitled: str) -> Selection | None:
-    """None for what has no place in time."""
+    """The selection for a row, or None if the row has no start time."""
     start_ns, duration_ns = span.get("start_ns"), span.get("duration_ns") or 1
     operator = span.get("operator", -1)
     if start_ns is None:

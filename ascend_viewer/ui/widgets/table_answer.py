@@ -15,11 +15,11 @@ class Answer:
     rows: View
     groups: GroupTable | None
     contents: Contents
-    """Of the groups if there are any, and otherwise of the rows."""
+    """What the grid shows: the groups if there are any, and otherwise the rows."""
 
 
 def fitted_to(table: Table, query: Query) -> Query:
-    """A query outlives its table, whose successor may lack some of its columns."""
+    """The query without what refers to columns that this table lacks."""
     keys, grouped_by = {one.key for one in table.columns}, query.grouped_by
     return replace(
         query,
@@ -31,7 +31,7 @@ def fitted_to(table: Table, query: Query) -> Query:
 
 
 def answer_to(table: Table, query: Query, before: Answer | None) -> Answer:
-    """Sorting the groups of `before` does not make them again."""
+    """Applies a query. The groups of `before` are reused if only their order changes."""
     has_same_rows = (
         before is not None
         and before.rows.table is table

@@ -17,7 +17,7 @@ _SAMPLED_ROWS = 500
 @dataclass(frozen=True, eq=False)
 class ScreenColumn:
     column: Column
-    """With the decimals of the screen."""
+    """The column, with as many decimals as the screen shows."""
     widest: list[str]
     """Cells that should fit, without their units."""
     texts: list[str]
@@ -46,7 +46,7 @@ def contents_of(view: View) -> Contents:
 
 
 def _of_text(column: Column, sample: Text) -> ScreenColumn:
-    """A few very long cells further down do not widen the column."""
+    """Picks the cells that should fit, leaving out the few very long ones further down."""
     sample = shown_text(column, sample.compact())
     by_length = sorted(sample.labels, key=len)
     at_top = sorted(sample[:_TOP_ROWS].compact().labels, key=len)
@@ -66,7 +66,7 @@ def _of_numbers(column: Column, sample: np.ndarray, view: View) -> ScreenColumn:
 
 
 def _full_bar(column: Column, view: View) -> float | None:
-    """Shares of one whole are small, so theirs are drawn against the largest."""
+    """The value of a full bar: 100, or the largest where the shares are parts of one whole."""
     if column.kind is not Kind.PERCENT or column.lower_is_better is not None:
         return None
     if not column.adds_up:

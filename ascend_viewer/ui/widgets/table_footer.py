@@ -78,7 +78,7 @@ class TableFooter(QWidget):
 
     @property
     def _lines(self) -> list[tuple[str, Totals | None]]:
-        """From the bottom up."""
+        """The title and totals of each line, from the bottom up."""
         lines = [(_("Total") if self.of_all else _("Adding up…"), self.of_all)]
         if selected := self.of_selected:
             lines.append((_("{count:,} selected").format(count=selected.row_count), selected))

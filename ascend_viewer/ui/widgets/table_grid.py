@@ -89,7 +89,7 @@ class TableGrid(QTableView):
 
     @property
     def selected_spans(self) -> list[slice]:
-        """Runs of positions, counted from the top of the grid, in order and without overlap."""
+        """The selected positions, counted from the top of the grid, as sorted, disjoint slices."""
         parts, spans, end = self.selectionModel().selection(), [], 0
         for top, bottom in sorted(
             (p.top(), p.bottom()) for p in map(parts.at, range(parts.count()))

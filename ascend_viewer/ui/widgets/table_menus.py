@@ -25,7 +25,7 @@ class TickMenu(QMenu):
     """Stays open while its entries are ticked with the mouse."""
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        """Not on release: a long menu opens under the pointer, and gets that click's release."""
+        """Ticks on the press. A long menu opens under the pointer, and gets that release."""
         action = self.actionAt(event.position().toPoint())
         if action and action.isCheckable() and action.isEnabled():
             action.trigger()
@@ -65,7 +65,7 @@ def fill_columns(table: DataTable, menu: QMenu) -> None:
 
 
 def fill_group_keys(table: DataTable, menu: QMenu) -> None:
-    """Names and ids first, since measurements seldom repeat."""
+    """Lists the columns to group by: names and ids first, since figures seldom repeat."""
     if table.table is None:
         return
     grouped_by = table.query.grouped_by if table.groups is not None else None
@@ -104,7 +104,7 @@ def header_menu(table: DataTable, index: int) -> QMenu:
 
 
 def cell_menu(table: DataTable, index: QModelIndex) -> QMenu:
-    """A group is filtered by the value that it stands for, whichever of its cells was clicked."""
+    """The menu of a cell. On a group, its filters use the group's key whatever the cell."""
     menu, model = _popup(table), table.grid.table_model
     if index.isValid():
         column = model.column(index.column() if table.groups is None else 0)

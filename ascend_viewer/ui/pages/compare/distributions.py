@@ -21,7 +21,7 @@ def run_colour(place: int) -> str:
 
 
 class DistributionChart(Chart):
-    """Its items are the bins. Each series is scaled to its own highest bin."""
+    """Overlaid histograms, each scaled to its own highest bin. Its items are the bins."""
 
     def __init__(self) -> None:
         super().__init__(_("Distribution of durations"))
@@ -67,7 +67,7 @@ class DistributionChart(Chart):
             )
 
     def _draw_legend(self, painter: QPainter) -> float:
-        """Returns where it ends."""
+        """Draws the legend, and returns its bottom edge."""
         assert self.shown is not None
         metrics, x_px, y_px = self.fontMetrics(), 0, 0
         named = list(enumerate(zip(self.shown.names, self.shown.medians_ns, strict=True)))

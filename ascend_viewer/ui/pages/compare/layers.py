@@ -35,7 +35,7 @@ class Layers(NamedTuple):
     pictures: list[LayerPicture]
     table: Table
     has_fusions: bool
-    """Or splits."""
+    """Whether any kernels were fused or split."""
 
 
 def layers_of(change: Change) -> Layers:
@@ -50,7 +50,7 @@ def layers_of(change: Change) -> Layers:
 
 
 class BandChart(Chart):
-    """Its items are the bands."""
+    """Two rows of kernels, joined by bands. Its items are the bands."""
 
     def __init__(self) -> None:
         super().__init__(_("Inside a layer"))

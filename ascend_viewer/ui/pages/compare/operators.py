@@ -36,7 +36,7 @@ class Choices(msgspec.Struct):
 
 
 def for_window(table: Comparison) -> Comparison:
-    """Narrow enough to stand beside a row's details."""
+    """Hides a few columns, so that the table fits beside a row's details."""
     columns = [replace(c, hidden=c.hidden or c.key in _HIDDEN) for c in table.columns]
     return replace(table, columns=columns)
 
@@ -151,7 +151,7 @@ class OperatorsPane(QWidget):
         self.choices_changed.emit()
 
     def _reveal_executions(self, index: int) -> None:
-        """On the candidate's timeline or, for a group that is gone, the baseline's."""
+        """Shows a row's longest execution on the timeline, in the candidate if it is there."""
         if not isinstance(table := self.table.table, Comparison):
             return
 

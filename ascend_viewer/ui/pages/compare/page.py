@@ -85,7 +85,7 @@ class ComparePage(Page):
             work = partial(_compare, scope, self.operators.choices, self.sides.iterations)
             self.query(work, self._show)
         elif may_start and len(self._profiles) > 1:
-            self._may_start = True  # until it has: opening a profile changes the scope twice
+            self._may_start = True  # opening a profile changes the scope twice, dropping the query
             self._start()
         else:
             self._explain()
@@ -186,7 +186,7 @@ class ComparePage(Page):
             self.query(partial(open_runs, change, profiles), self._show_runs, "runs")
 
     def _show_tabs(self, content: _Content, has_runs: bool) -> None:
-        """A benchmark opens on what tells its story, unless the user has chosen a tab."""
+        """Lists the tabs. A benchmark opens on its runs or fusions, unless a tab was chosen."""
         panes: dict[QWidget, str] = {self.operators: _("Operators")}
         best: QWidget = self.operators
         if content.layers.pictures:
@@ -233,7 +233,7 @@ class ComparePage(Page):
         self._history_card.heading.setText(title)
 
     def _show_run(self, index: int) -> None:
-        """Make it the candidate."""
+        """Makes that run the candidate."""
         if (runs := self.history.runs) and (scope := self.state.scope) and index:
             chosen = runs.scopes[index]
             self.state.set_scope(replace(chosen, baseline=scope.baseline, cluster=scope.cluster))

@@ -41,7 +41,7 @@ class OpenRuns:
 
 
 def open_runs(change: Change, profiles: Sequence[Profile]) -> OpenRuns:
-    """Other runs are taken whole, at the rank with the candidate's number."""
+    """Compares every open run with the baseline, each whole and at the candidate's rank."""
     ordered = oldest_first(profiles)
     others = [one for one in ordered if all(one is not s.profile for s in change.scopes)]
     changes = {change.candidate.profile: change}
@@ -64,7 +64,7 @@ def _is_readable(profile: Profile) -> bool:
 
 
 class HistoryChart(Chart):
-    """Its items are the rows of the runs, oldest first."""
+    """A bar for the time of each run. Its items are the rows of the runs, oldest first."""
 
     def __init__(self) -> None:
         super().__init__(_("Runs, oldest first"))

@@ -53,7 +53,7 @@ class VerdictCard(Card):
 
 
 class LineList(LineItemChart):
-    """Its items are the lines."""
+    """Figures before and after, one on each line. Its items are the lines."""
 
     def __init__(self) -> None:
         super().__init__(_("Also compared"))

@@ -79,7 +79,7 @@ class FindingDetail(QWidget):
             self.evidence.show_message(_("Only a rule that found something has evidence."))
 
     def show_text(self, title: str, figure: str, text: str) -> None:
-        """For a cause without a finding."""
+        """Shows a cause that has no finding."""
         self.release()
         self.title.setText(title)
         self.bound.setText(figure)

@@ -113,7 +113,7 @@ class FindingsPage(Page):
             self.detail.show_finding(self.state.scope, finding)
 
     def _show_cause(self, row: int) -> None:
-        """The finding on that node, or else the largest below it."""
+        """Shows the finding on that node, or else the largest below it."""
         assert self.causes.table is not None
         node = self.causes.table.data.row(row)
         finding = next((f for f in self.rules.findings if f.rule.id == node["main_rule"]), None)

@@ -120,7 +120,7 @@ class GatherForm(QWidget):
         self.variable_axis.setChecked(gather.has_variable_axis)
 
     def gather(self) -> Gather:
-        """Raises `UsageError`, and marks the box at fault."""
+        """The Gather that the inputs describe. Raises `UsageError`, and marks the box at fault."""
         table = _read(self.table, parse_sizes) or ()
         indices = _read(self.indices, parse_sizes) or ()
         output = _read(self.output, parse_sizes)
@@ -174,7 +174,7 @@ def _integer(text: str) -> int:
 
 
 def _read(box: QLineEdit, parse: Callable[[str], T]) -> T | None:
-    """None for an empty box."""
+    """Parses a box, and marks it if that fails. Returns None for an empty box."""
     text = box.text().strip()
     try:
         value = parse(text) if text else None

@@ -18,7 +18,7 @@ _DESCRIBING = ("type", "input_shapes", "input_types", "output_shapes")
 
 
 def selected_gather(scope: Scope | None, selection: Selection) -> tuple[Gather, Chip] | None:
-    """A node, an operator, or a group whose executions are all the same Gather."""
+    """The selected Gather and its chip: of a node, an operator, or a group of equal ones."""
     if isinstance(chosen := selection.subject, SelectedNode):
         if chosen.node.type not in GATHER_TYPES:
             return None

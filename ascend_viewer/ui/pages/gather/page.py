@@ -33,7 +33,7 @@ class _Choices(msgspec.Struct):
 
 
 class _GraphChoices(msgspec.Struct):
-    """Of what the Graph page keeps for workspaces, the part that counts here."""
+    """The values of symbols, out of what the Graph page keeps for workspaces."""
 
     symbols: dict[str, int] = {}
 
@@ -43,9 +43,9 @@ class GatherPage(Page):
         super().__init__(state)
         self._estimating = state.channel(self, outlives_scope=True)
         self._is_users_own = False
-        """The calculator holds the user's own input, which a new table must not replace."""
+        """Whether the calculator holds the user's own input, which a new table must keep."""
         self._values: dict[str, int] = {}
-        """Those of the graphs' symbols, as the table has them."""
+        """The values of the graphs' symbols that the table was built with."""
         self.table = DataTable(state, "gather", title=_("Gathers"))
         self.form, self.plot = GatherForm(), SizePlot()
         self.answer, self.workings = Answer("figure"), Workings()
@@ -128,7 +128,7 @@ class GatherPage(Page):
             self._show_example()
 
     def _show_example(self) -> None:
-        """The example replaces a Gather from a rank that is no longer shown."""
+        """Shows the example, unless the calculator holds the user's own input."""
         if not self._is_users_own and self.form.given is not EXAMPLE:
             self.form.show_example()
             self._calculate(EXAMPLE)
@@ -169,7 +169,7 @@ class GatherPage(Page):
             self._present(Explanation(_("No estimate"), warning=str(error), why_no_curve=why))
 
     def _calculate(self, gather: Gather, name: str | None = None) -> None:
-        """`name` is that of the operator or node that it is."""
+        """Estimates the buffer and shows it. `name` is that of the operator or node."""
         subject = _("Buffer of an example") if gather is EXAMPLE else _("Buffer of {name}")
         self.subject.setText(subject.format(name=name or _("the Gather in the calculator")))
         self._estimating.run(partial(explain, gather, self.form.chip), self._present)

@@ -16,7 +16,7 @@ _LONGEST_NAME = 24
 
 
 class SizePlot(QWidget):
-    """Drawn by hand: four straight lines do not justify the time to import pyqtgraph."""
+    """The curve of the size. It is drawn by hand, to save the time to import pyqtgraph."""
 
     def __init__(self) -> None:
         super().__init__(minimumHeight=150, minimumWidth=200)

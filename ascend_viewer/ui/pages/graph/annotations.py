@@ -28,7 +28,7 @@ class Annotations:
         return (places[-1][1] + 1) * LEGEND_LINE_PX if places else 0
 
     def paint_legend(self, painter: QPainter, colouring: Colouring, area: QRectF) -> None:
-        """At the bottom of `area`, in as many lines as it takes."""
+        """Paints the legend at the bottom of `area`, in as many lines as it takes."""
         colours = theme.current()
         top = area.bottom() - self.legend_height(colouring, area.width())
         painter.fillRect(
@@ -44,7 +44,7 @@ class Annotations:
     def paint_scope_tags(
         self, painter: QPainter, artist: Artist, area: QRectF, transform: QTransform
     ) -> None:
-        """The largest scopes come first. A tag that would cover another moves up or down."""
+        """Names the collapsed scopes, largest first. A tag moves rather than cover another."""
         scene, colours, colouring = artist.scene, theme.current(), artist.colouring
         scopes = np.flatnonzero(scene.boxes_in(area) & (scene.families == NO_FAMILY))
         largest = scopes[np.argsort(-scene.node_counts[scopes], kind="stable")][:_MOST_TAGS]

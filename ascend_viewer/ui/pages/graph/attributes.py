@@ -41,7 +41,7 @@ class _AttributeList(Section):
         return attribute_texts(chosen.node, self.is_bookkeeping) or None
 
     def present(self, description: dict[str, str]) -> None:
-        """A long name or value gets a line of its own."""
+        """Lists the attributes. A long name or value gets a line of its own."""
         self.values = description
         clear(self._lines)
         for name, value in description.items():
@@ -63,7 +63,7 @@ class CompilerAttributes(_AttributeList):
 
 
 def attribute_texts(node: Node, is_bookkeeping: bool) -> dict[str, str]:
-    """By name. Each member of a group has a line, as `group.member`."""
+    """The operator's or the compiler's attributes as text. Groups become `group.member`."""
     chosen = {
         name: value
         for name, value in sorted(node.attributes.items())

@@ -68,7 +68,7 @@ class Canvas(QWidget):
         self._show_view()
 
     def show_start(self) -> None:
-        """All of a graph that stays legible or has collapsed scopes, else its top."""
+        """Shows the whole graph if it stays legible or has collapsed scopes, and else its top."""
         self.fit()
         scene = self.artist.scene if self.artist else None
         if scene and self.zoom < _SMALLEST_OPENING_ZOOM and not any(scene.boxes.scopes):
@@ -115,7 +115,7 @@ class Canvas(QWidget):
         self.centre_on(self.centre - shift_px / self.zoom)
 
     def centre_on(self, centre: QPointF) -> None:
-        """The graph cannot be pushed out of sight."""
+        """Centres the view on a point, kept within the graph's bounds."""
         if self.artist:
             bounds = self.artist.scene.bounds
             self.centre = QPointF(
@@ -149,7 +149,7 @@ class Canvas(QWidget):
             self._annotations.paint_legend(painter, self.artist.colouring, QRectF(self.rect()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """The inspector opens at a click, and must not move the node from under the pointer."""
+        """Keeps the drawing in place, so that opening the inspector does not move a node."""
         if self._opening_view == (self.zoom, self.centre):
             self.show_start()
         elif self.artist and event.oldSize().isValid():

@@ -53,7 +53,7 @@ def caption_of(scene: Scene, marks: Marks, box: int) -> Caption:
 
 
 def edge_labels(scene: Scene, marks: Marks, box: int) -> list[EdgeLabel]:
-    """There are none until the node is visited."""
+    """The shapes on the edges that leave a box. A node that is not yet visited has none."""
     listing, position = marks.listing, int(scene.boxes.main_nodes[box])
     if scene.boxes.scopes[box] or listing is None or position >= len(listing.rows):
         return []
@@ -77,7 +77,7 @@ def edge_labels(scene: Scene, marks: Marks, box: int) -> list[EdgeLabel]:
 
 
 def _brief(shape: Shape | None, tile: tuple[int, ...] | None = None) -> str:
-    """A size too long for an edge is written as its ceiling or its tile's, such as `≤16`."""
+    """A shape in short form. A size too long for an edge becomes its bound, such as `≤16`."""
     if shape is None:
         return "?"
     if shape in ((), UNKNOWN_RANK):
@@ -129,7 +129,7 @@ def _conversion(node: Node) -> tuple[str, ...]:
 
 
 def _stand_in_name(node: Node) -> str:
-    """PyPTO's operations have no names: what they call, or their tensors' memories and names."""
+    """Stands in for the name of a PyPTO operation: what it calls, or where its tensors lie."""
     if node.calls:
         return node.calls[0]
     sides = (
@@ -140,7 +140,7 @@ def _stand_in_name(node: Node) -> str:
 
 
 def _place(tensor: Tensor) -> str | None:
-    """Only tensors in device memory have names that the user gave."""
+    """A tensor's name if it is in device memory, where users name them, and else its memory."""
     return tensor.name or tensor.memory if tensor.memory in (None, "DDR") else tensor.memory
 
 

@@ -16,7 +16,7 @@ _SCOPE = "muted"
 
 
 class Colouring(NamedTuple):
-    """Colours are kept by name, so that they follow the theme; `colour_of` looks one up."""
+    """The colours of boxes, by name so that they follow the theme. See `colour_of`."""
 
     names: list[str]
     of_box: np.ndarray
@@ -49,7 +49,7 @@ def _overlaid(scene: Scene, overlay: Overlay) -> Colouring:
         weights[: len(overlay.weights)] = np.nan_to_num(overlay.weights[: len(weights)])
 
     def by_box(positions: list[int]) -> dict[int, int]:
-        """The heaviest of each box's; among equals, the first that is no folded weight."""
+        """The node that stands for each box: the heaviest, then the first that is not folded."""
         drawn = (at for at in positions if at < len(of_node) and of_node[at] != HIDDEN)
         ranked = sorted(drawn, key=lambda at: (weights[at], -is_folded[at], -at))
         return {of_node[at]: at for at in ranked}

@@ -14,7 +14,7 @@ from ascend_viewer.ui.widgets.tabs import Tabs
 
 
 class Drawer(Tabs):
-    """A click on the current tab shuts the panes, or opens them."""
+    """The tabs under the drawing. A click on the current tab shuts or opens the panes."""
 
     overlay_changed = Signal(object)
     toggled = Signal()
@@ -43,7 +43,7 @@ class Drawer(Tabs):
         self._announce_front()
 
     def show_graph(self, opened: Opened | None) -> None:
-        """Between two graphs the tabs stay as they are."""
+        """Lists the panels that apply to a graph. With None, the tabs stay as they are."""
         if opened is None:
             self._overlays.clear()
         else:

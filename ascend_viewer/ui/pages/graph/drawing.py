@@ -36,7 +36,7 @@ _USUAL_REACH = 2
 
 
 class Drawing(QFrame):
-    """Signals name a node by its position in the graph."""
+    """The canvas and its bar. Signals name a node by its position in the graph."""
 
     node_clicked = Signal(object)
     """None for a click beside the nodes."""
@@ -71,7 +71,7 @@ class Drawing(QFrame):
     def show_graph(
         self, graph: Graph | None, message: str = "", folding: Folding | None = None
     ) -> None:
-        """Without a graph, or with an empty one, `message` says why."""
+        """Lays a graph out and draws it. Without one, or with an empty one, shows `message`."""
         self._laying_out.drop()
         self._tracing.drop()
         self._graph, self.scene, self.marks, self._levels = graph, None, Marks(), []
@@ -86,7 +86,7 @@ class Drawing(QFrame):
             self._lay_out(None)
 
     def redraw(self, graph: Graph) -> None:
-        """Keep the marks, for a graph that has the same nodes and perhaps more after them."""
+        """Draws a graph that has the same nodes and perhaps more after them, keeping the marks."""
         if graph is self._graph or not graph.nodes:
             return
         self._graph, self.scene = graph, None
@@ -107,7 +107,7 @@ class Drawing(QFrame):
             self.canvas.show_artist(Artist(scene, marks, colouring))
 
     def select(self, position: int | None) -> None:
-        """A neighbourhood moves with the selection."""
+        """Marks a node and brings it into view. A neighbourhood moves to it."""
         self.mark(selected=position, traced=None)
         self._retrace()
         if position is not None and self.folding.reach and position != self.folding.centre:
@@ -123,7 +123,7 @@ class Drawing(QFrame):
             save_in_background(self._state, path, partial(save_picture, artist, path))
 
     def _collapse_level(self, index: int) -> None:
-        """Deeper scopes are collapsed too, so that opening one shows a level at a time."""
+        """Collapses the scopes of a depth and below, so that they open a level at a time."""
         self._refold(None, scopes=frozenset().union(*(self._levels[index - 1 :] if index else ())))
 
     def _fold_weights(self, folds: bool) -> None:

@@ -17,7 +17,7 @@ _DOWN = 1.5 * _ALONG - 1.5 * _ALONG**2 + _ALONG**3
 
 
 def pen(colour: str, width_px: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
-    """Its width stays the same at any zoom."""
+    """A pen whose width stays the same at any zoom."""
     made = QPen(QColor(colour), width_px, style)
     made.setCosmetic(True)
     return made

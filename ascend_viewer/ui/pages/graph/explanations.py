@@ -13,7 +13,7 @@ _MOST_NAMED = 5
 
 
 def provenance(inference: Inference) -> str:
-    """Empty for a static GE graph, whose shapes are all as recorded."""
+    """Says where the graph's shapes come from. Empty for a static GE graph."""
     if inference.graph.compiler == "GE" and not inference.shapes.symbols:
         return ""
     if inference.graph.compiler == "GE":
@@ -31,7 +31,7 @@ def provenance(inference: Inference) -> str:
 
 
 def rule_sentence(inference: Inference, position: int) -> str:
-    """Empty where no rules are replayed."""
+    """Says how a node's shape was inferred. Empty if the dump needs no inference."""
     node, source = inference.graph.nodes[position], inference.shapes.sources[position]
     if not (inference.graph.awaits_inference and node.outputs):
         return ""
@@ -46,7 +46,7 @@ def rule_sentence(inference: Inference, position: int) -> str:
 
 
 def waiting_sentence(listing: Listing, position: int, step: int) -> str:
-    """Empty for a node that is visited, blocked or no target."""
+    """Says what a node waits for at this step. Empty if it is visited, blocked or no target."""
     row = int(listing.rows[position])
     if not step <= row < len(listing.steps.visited):
         return ""

@@ -8,7 +8,7 @@ from ascend_viewer.ui.pages.graph.painting import Artist
 
 
 class FarView:
-    """Its sizes and offsets are in the screen's own pixels."""
+    """Keeps the last frame. Its sizes and offsets are in the screen's own pixels."""
 
     def __init__(self) -> None:
         self._key: object = None
@@ -35,7 +35,7 @@ class FarView:
         return self._frame
 
     def _paint(self, artist: Artist, strip: QRect, zoom: float, ratio: float) -> QPixmap:
-        """On a pixmap of its own, since Qt would trace each line's full length under a clip."""
+        """Paints a strip on its own pixmap, as Qt traces each line's full length under a clip."""
         picture = QPixmap(strip.size())
         picture.fill(QColor(theme.current().panel))
         corner = self._origin - strip.topLeft()

@@ -13,7 +13,7 @@ MARKED = "#6c9ee8"
 
 
 def heat_overlay(times: GraphTimes, figure: str, marked: np.ndarray, title: str) -> Overlay | None:
-    """The ramp goes in equal steps from 0 to the graph's longest. None if no node ran."""
+    """Colours nodes by time, in equal steps from 0 to the longest. None if no node ran."""
     time_ns, counts = times.of_nodes(figure), times.of_nodes("count")
     if not len(positions := np.flatnonzero(time_ns > 0)):
         return None

@@ -59,7 +59,7 @@ class NodeFacts(Section):
 
 
 class NodeOfOperator(Section):
-    """For an operator whose name is a node's, in a dump that is open."""
+    """A link from an operator to the node of the same name in an open dump."""
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
@@ -125,7 +125,7 @@ def _remark(chosen: SelectedNode) -> str:
 
 
 def _jumps(chosen: SelectedNode, state: AppState) -> list[tuple[str, str, Selection]]:
-    """A title, a page and what to select there."""
+    """The links from a node: for each a title, a page and what to select there."""
     listing, jumps = chosen.listing, []
     # For the current rank, the operator's own section has these links.
     if listing.scope and listing.scope != state.scope and chosen.operator_row is not None:

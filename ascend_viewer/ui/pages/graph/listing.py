@@ -101,7 +101,7 @@ def timed_scope(state: AppState) -> Scope | None:
 
 
 def profile_with(state: AppState, file: Path) -> Profile:
-    """The one that keeps this dump. A file from elsewhere goes with the shown graphs."""
+    """The profile that holds this dump. A file from elsewhere goes with the shown graphs."""
     profiles = (*state.graph_profiles, *state.profiles)
     return next((one for one in profiles if file in one.graph_files), profiles[0])
 

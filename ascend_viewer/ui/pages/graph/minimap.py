@@ -31,7 +31,7 @@ class Minimap(QWidget):
         self.hide()
 
     def follow(self, artist: Artist | None, visible: QRectF, room: QSize) -> None:
-        """It is shown while part of the graph is out of sight. A thin graph is stretched."""
+        """Follows the view. It shows only while part of the graph is out of sight."""
         if artist is not self._artist:
             self._picture = None
         self._artist, self._visible = artist, visible

@@ -63,7 +63,7 @@ class OrderBar(QWidget):
         self.rule.setToolTip(hint)
 
     def set_choices(self, targets: str, file_order: bool, ignore_self_edges: bool) -> None:
-        """Without announcing a change."""
+        """Sets the controls without sending `changed`."""
         with QSignalBlocker(self):
             self.targets.setText(targets)
             self.rule.setCurrentIndex(int(file_order))

@@ -12,7 +12,7 @@ from ascend_viewer.ui.widgets.data_table import DataTable
 
 
 class OrderList(DataTable):
-    """Its own signals and methods name nodes by their position in the graph."""
+    """The table of operations. Its own signals and methods name nodes by their position."""
 
     node_chosen = Signal(int)
     matches_changed = Signal(object)

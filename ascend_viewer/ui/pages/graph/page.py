@@ -158,7 +158,7 @@ class GraphPage(Page):
             widget.hide()
 
     def open_dump(self, file: Path, name: str | None, position: int | None = None) -> None:
-        """If the dump cannot be read, the picker stays, so that another can be chosen."""
+        """Reads and shows a graph. If that fails, the picker stays, to choose another dump."""
         self._choice = file, name
         profile = profile_with(self.state, file)
 
@@ -340,7 +340,7 @@ class GraphPage(Page):
             self.table.select_node(listing, self._selected)
 
     def _publish_selection(self) -> None:
-        """A node that ran in the current rank is selected as that operator too."""
+        """Makes the node the window's selection, and its operator too if it ran in this rank."""
         self._must_publish_selection = self.listing is None and self._selected is not None
         if self.listing is None or self._selected is None:
             self.state.select(None)

@@ -29,7 +29,7 @@ class PanelOwner(Protocol):
         """Select it in the drawing, the list and the inspector."""
 
     def set_overlay(self, panel: "Panel", overlay: Overlay | None) -> None:
-        """The current tab's overlay is drawn or, if it has none, the one that was set last."""
+        """Set a panel's overlay. That of the current tab is drawn, or else the latest."""
 
     def draw_instead(self, graph: Graph | None) -> None:
         """Draw a graph that has the open one's nodes at their positions, and more after them."""
@@ -39,7 +39,7 @@ class PanelOwner(Protocol):
 
 
 class Panel(QWidget):
-    """Overlays are dropped whenever another graph is shown."""
+    """The base of the tabs. Their overlays are dropped whenever another graph is shown."""
 
     title = ""
     """Marked with `N_`."""

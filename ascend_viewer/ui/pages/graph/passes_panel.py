@@ -37,7 +37,7 @@ class _Other(NamedTuple):
 
 
 class PassesPanel(Panel):
-    """It colours the drawing, and adds the other dump's nodes to it, only while it is in front."""
+    """The Passes tab. While in front, it colours the drawing and adds the other dump's nodes."""
 
     title = N_("Passes")
 
@@ -48,7 +48,7 @@ class PassesPanel(Panel):
         self._union: Union | None = None
         self._other: _Other | None = None
         self._picked: _Other | None = None
-        """Chosen by hand. It stays while the user goes from dump to dump."""
+        """The dump that the user chose. It stays while the user goes from dump to dump."""
         self._position: int | None = None
         self._reading = state.channel(self, outlives_scope=True)
         self._comparing = state.channel(self, outlives_scope=True)
@@ -72,7 +72,7 @@ class PassesPanel(Panel):
         return len(self._files) > 1
 
     def suits(self, opened: Opened) -> bool:
-        """A dump that awaits inference is opened for its order, and a run for its times."""
+        """Whether the dumps are of passes, with no order to infer and no times to show."""
         is_plain = not opened.graph.awaits_inference and self.state.scope is None
         return is_plain and has_passes(self.state.graph_files)
 
@@ -154,7 +154,7 @@ class PassesPanel(Panel):
                 self.owner.open_dump(moment.file, moment.graph)
 
     def _in_order(self, file: Path) -> _Other:
-        """A file from elsewhere counts as the later one."""
+        """Tells whether a dump precedes the open one. A file from elsewhere counts as later."""
         assert self._opened is not None
         files = [file for stage in by_stage(self._files).values() for file in stage]
         own = self._opened.dump.path
@@ -221,7 +221,7 @@ class PassesPanel(Panel):
             self.owner.select_node(self._union.positions[data_row])
 
     def _open_in_its_dump(self, data_row: int) -> None:
-        """The inspector can only show a node of the open dump."""
+        """Opens the other dump at a node that only it has, so that the inspector can show it."""
         if not (self._union and self._opened and (other := self._other)):
             return
         if self._union.positions[data_row] >= len(self._opened.graph.nodes):

@@ -38,7 +38,7 @@ class Picker(QWidget):
         self.stages.addItems(list(self._files_by_stage))
 
     def show_choice(self, file: Path, dump: Dump | None = None, graph: Graph | None = None) -> None:
-        """The other files of a pass are listed by name, without being read."""
+        """Shows which graph is open. The other files of its pass are listed without being read."""
         self._file, self._graph_name = file, graph.name if graph else None
         stages = list(self._files_by_stage.values())
         stage = next((index for index, files in enumerate(stages) if file in files), -1)

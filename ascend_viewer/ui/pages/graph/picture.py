@@ -21,7 +21,7 @@ _SHARP_ZOOM = 2
 
 
 def save_picture(shown: Artist, file: Path) -> None:
-    """Runs in any thread. The file's ending decides the format."""
+    """Saves the drawing in the format that the file's suffix names. Runs in any thread."""
     artist, annotations = (
         Artist(shown.scene, replace(shown.marks, selected=None), shown.colouring),
         Annotations(),

@@ -22,7 +22,7 @@ _REACH_PX = np.array([PITCH_PX[0] / 2 + 20, PITCH_PX[1] / 2 + 8])
 
 
 class Scene:
-    """Built in a background thread, so that painting only picks from ready-made shapes."""
+    """The shapes of a graph, built in a background thread so that painting only picks them."""
 
     def __init__(self, graph: Graph, boxes: Boxes, layout: Layout) -> None:
         self.graph, self.boxes = graph, boxes
@@ -77,8 +77,11 @@ class Scene:
         return list(ports.items()) or [(0, 0.0)]
 
     def _lines(self, points: np.ndarray, layout: Layout) -> tuple[np.ndarray, ...]:
-        """A segment spans the gap between two layers. Where it ends at a bend, one more line goes
-        straight through that layer, clear of its boxes."""
+        """Makes a line for each segment, which spans the gap between two layers.
+
+        Where a segment ends at a bend, one more line goes straight through that layer, clear of its
+        boxes.
+        """
         links, at_box = layout.segment_edges, layout.segments < len(self.boxes)
         ends = points[layout.segments]
         ends[:, :, 0] += self.ports_px[links] * at_box
@@ -99,7 +102,7 @@ class Scene:
 
 @dataclass(frozen=True, eq=False)
 class Marks:
-    """Arrays hold positions of nodes."""
+    """What is highlighted on the drawing. Arrays hold positions of nodes."""
 
     listing: Listing | None = None
     step: int | None = None

@@ -14,7 +14,7 @@ def function_of(file: Path) -> str:
 
 
 def by_stage(files: Sequence[Path]) -> dict[str, list[Path]]:
-    """Titles say which folder a dump is in only where the dumps are in several."""
+    """Groups dumps by stage. Titles name the folder only if the dumps are in several."""
 
     def folder_of(file: Path) -> Path:
         return file.parent.parent if pass_dump(file) else file.parent

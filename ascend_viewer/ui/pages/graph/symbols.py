@@ -19,7 +19,7 @@ class SymbolBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.values: dict[str, int] = {}
-        """Kept by name, so they follow a function from pass to pass."""
+        """The typed values by the symbol's name, so that they hold from pass to pass."""
         self.boxes: dict[str, QLineEdit] = {}
         self._grid = QGridLayout()
         self._grid.setSpacing(4)

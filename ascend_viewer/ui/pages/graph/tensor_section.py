@@ -145,7 +145,7 @@ class NodeTensors(Section):
 
 
 def _link(text: str, on_click: Callable[[], object]) -> QPushButton:
-    """A long name in it does not widen the inspector."""
+    """A link whose text does not widen the inspector, however long it is."""
     link = button(text, on_click, "link")
     link.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
     return link

@@ -107,7 +107,7 @@ def _lines(
 
 
 def _input_name(node: Node, index: int) -> str:
-    """GE lists the inputs' names in one attribute, and their indices in another."""
+    """An input's name. GE lists the names in one attribute, and their indices in another."""
     for stem in _INPUT_NAMES:
         names, indices = (node.attributes.get(f"{stem}_{part}") for part in ("key", "value"))
         if isinstance(names, list) and isinstance(indices, list):
@@ -131,7 +131,7 @@ def _format_rule(tensor: Tensor, groups: int) -> list[str]:
 
 
 def _other_end(chosen: SelectedNode, slot: Slot) -> list[str]:
-    """The two ends of an edge may record different shapes or formats, which is no error."""
+    """A remark if the producer records another shape or format, which is no error."""
     feeds, ours = chosen.node.feeds, slot.tensor
     feed = feeds[slot.file_index] if slot.file_index < len(feeds) else None
     theirs = slot_at(output_slots(chosen.graph.nodes[feed[0]]), feed[1]) if feed else None
@@ -145,5 +145,5 @@ def _other_end(chosen: SelectedNode, slot: Slot) -> list[str]:
 
 
 def _breakable(shape: str) -> str:
-    """A label wraps only between words, so a long one gets a space after its bracket."""
+    """Adds a space after the bracket of a long expression, so that a label can wrap it."""
     return re.sub(r"(\S{16}\()(?=\S{6})", r"\1 ", shape)

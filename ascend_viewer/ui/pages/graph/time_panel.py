@@ -77,7 +77,7 @@ class TimePanel(Panel):
         self._position: int | None = None
         self._focus = _Focus()
         self._wanted: _Focus | None = None
-        """Chosen here or on another page, until its graph is shown."""
+        """A focus that is waiting for its graph to be shown."""
         self._followed: int | None = None
         self._located: dict[str, Path] = {}
         self._finding = state.channel(self)
@@ -167,7 +167,7 @@ class TimePanel(Panel):
         return positions
 
     def _mark(self, focus: _Focus) -> None:
-        """Show it in both tables and on the drawing."""
+        """Shows the focus in both tables and on the drawing."""
         if (found := self._found) is None:
             return
         self._focus, self._wanted = focus, None
@@ -196,7 +196,7 @@ class TimePanel(Panel):
         )
 
     def _go_to(self, focus: _Focus) -> None:
-        """Select its first node, in the tile graph if the open graph has none."""
+        """Selects the focus's first node, opening the tile graph if this graph has none."""
         if not (self._found and (program := self._found.program) and focus.subgraphs):
             return
         subgraph = program.subgraphs[focus.subgraphs[0]]
@@ -230,7 +230,7 @@ class TimePanel(Panel):
         self._colour()
 
     def _follow_task(self) -> None:
-        """A task that another page selected becomes its subgraph, or one of its lines."""
+        """Goes to the subgraph or source line of a task that another page selected."""
         selection, found = self.state.selection, self._found
         if not (selection and found and found.program and self.state.page == "graph"):
             return
@@ -243,7 +243,7 @@ class TimePanel(Panel):
                 self._go_to(_Focus([index], task.line, task.line is not None))
 
     def _hand_over(self) -> None:
-        """The timeline and the Tasks page select tasks, so there a node becomes one of its own."""
+        """On a change of page, turns a selected node into one of its tasks, or the reverse."""
         selection, found = self.state.selection, self._found
         is_node = selection is not None and isinstance(selection.subject, SelectedNode)
         if self.state.page == "graph":
@@ -281,7 +281,7 @@ class TimePanel(Panel):
 
 
 def _select_first(table: DataTable, is_wanted: np.ndarray) -> None:
-    """A row that the user chose stays, if it is among them."""
+    """Selects the first wanted row, unless a wanted row is selected already."""
     if not is_wanted[table.selected_rows[table.selected_rows < len(is_wanted)]].any():
         table.select_row(int(is_wanted.argmax()) if is_wanted.any() else None)
 

@@ -78,6 +78,6 @@ class GapsTab(QWidget):
             self._cards[key].setVisible(key in shown)
 
     def _filter_by(self, clicked: Filter) -> None:
-        """A second click on the same bar takes its filter off again."""
+        """Filters the table by a bar. A second click takes the filter off again."""
         is_on = clicked in self.table.query.filters
         self.table.set_filter(clicked.key, "" if is_on else clicked.as_typed)

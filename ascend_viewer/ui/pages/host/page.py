@@ -72,7 +72,7 @@ class HostPage(Page):
 
 
 def _first_with_rows(scope: Scope, names: Sequence[str]) -> tuple[str, Table]:
-    """Or else the first."""
+    """Builds these tables in turn, and returns the first with rows, or else the first."""
     first = names[0], find_table(names[0]).build(scope)
     others = ((name, find_table(name).build(scope)) for name in names[1:])
     return first if first[1] else next((found for found in others if found[1]), first)

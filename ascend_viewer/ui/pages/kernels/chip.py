@@ -88,7 +88,7 @@ class ChipTab(DetailTab):
         self.state.change_scope(chip=self.names.itemData(index), chip_overrides={})
 
     def _override(self, figure: str) -> None:
-        """An empty field returns to the figure that was there before any typing."""
+        """Applies a typed figure. An empty field returns to the chip's own."""
         field, scope = self.fields[figure], self.state.scope
         if scope is None or not field.isModified():
             return
@@ -114,7 +114,7 @@ def _origin(is_typed: bool, is_assumed: bool, is_derived: bool = False) -> tuple
 
 
 def _number(text: str, is_count: bool) -> float | None:
-    """A comma before three digits separates thousands; any other is a decimal point."""
+    """Parses a positive number. A comma before three digits separates thousands."""
     try:
         value = float(re.sub(r",(?=\d{3}(\D|$))", "", text).replace(",", "."))
     except ValueError:

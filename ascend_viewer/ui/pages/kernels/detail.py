@@ -15,7 +15,7 @@ from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.basics import column
 
 MODULES = ("summary", "traffic", "roofline", "chip")
-"""Of this package. Each has `TABS`, which are shown in this order."""
+"""Modules of this package. Each has `TABS`, which are shown in this order."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Kernel:
     table: KernelBounds
     roofline: Roofline
     row: int
-    """In the data of both tables."""
+    """The kernel's row in the data of both tables."""
     cells: dict[str, Any]
     """That row of `table`."""
     judged: dict[str, Any]
@@ -37,7 +37,7 @@ class Kernel:
 
 
 class DetailTab(QWidget):
-    """Build widgets into `body`. The tab is left out while `describe` returns None."""
+    """The base of the tabs. Build widgets into `body`; it is left out if `describe` gives None."""
 
     title = ""
     """Marked with `N_`."""

@@ -13,7 +13,7 @@ class Group(QWidget):
 
 
 def side_by_side(*groups: QWidget) -> QScrollArea:
-    """In equal widths. A low window scrolls them."""
+    """Lays groups out in equal widths, in an area that scrolls if the window is low."""
     layout = row(*groups, spacing=28)
     for place in range(len(groups)):
         layout.setStretch(place, 1)

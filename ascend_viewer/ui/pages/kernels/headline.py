@@ -19,7 +19,7 @@ class Wording(NamedTuple):
     subtitle: str
     verdict: str
     advice: str
-    """After what else bears on the verdict."""
+    """Further remarks on the verdict, followed by what to try."""
 
 
 def wording_of(kernel: Kernel) -> Wording:

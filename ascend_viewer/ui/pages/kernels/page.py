@@ -37,7 +37,7 @@ class _Choices(msgspec.Struct):
     tab: str = ""
     """The title of the tab that the user chose, in English."""
     launch: int = 0
-    """Of a kernel capture."""
+    """The chosen launch of a kernel capture."""
 
 
 class KernelsPage(Page):
@@ -138,7 +138,7 @@ class KernelsPage(Page):
         self._follow_selection()
 
     def _fit_table(self, row_count: int) -> None:
-        """A short list leaves its room to the details."""
+        """Limits the height of a short table, which leaves its room to the details."""
         lines = row_count + _LINES_AROUND_ROWS + (row_count > 1)  # and one of totals
         needed_px = lines * self.table.grid.verticalHeader().defaultSectionSize()
         self.table.setMaximumHeight(needed_px if row_count <= _FEW_ROWS else _UNLIMITED_PX)

@@ -112,7 +112,7 @@ class Summary(DetailTab):
 
 
 def _pipe_bars(judged: dict[str, Any], side: str) -> list[Bar]:
-    """Their keys say which is the busiest. A kind of core that was not used has none."""
+    """A bar for each pipe of a kind of core that was used. A key of True marks the busiest."""
     if not side and any(other + pipe in judged for other in SIDES[:2] for pipe in PIPES):
         return []
     shares = {pipe: judged.get(side + pipe) for pipe in PIPES}

@@ -15,7 +15,7 @@ _DIRECTIONS = {"read": N_("{place}, read"), "write": N_("{place}, written"), "":
 
 
 def traffic_bars(traffic: Traffic) -> dict[str, list[Bar]]:
-    """By side."""
+    """The bars of bandwidths and volumes, by the kind of core."""
     bars: dict[str, list[Bar]] = {side: [] for side in SIDES}
     for flow in traffic.bandwidths:
         text = f"{flow.amount:,.{1 if flow.amount >= 10 else 3}f} GB/s"

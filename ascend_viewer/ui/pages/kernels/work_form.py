@@ -53,7 +53,7 @@ class WorkForm(QWidget):
         self._kept = TypedWork()
 
     def show_work(self, typed: TypedWork | None, cells: dict[str, Any]) -> None:
-        """Empty fields show the estimate that holds, or else an example."""
+        """Shows what was typed. Empty fields show the estimate in use, or else an example."""
         data_type = plain_type((cells["inputType"] or "").partition(";")[0])
         self._kept = typed or TypedWork(
             data_type=data_type if data_type in _DATA_TYPES else "FLOAT16"

@@ -151,7 +151,7 @@ class MemoryPage(Page):
             self.remember(_Choices(self.recall(_Choices).listing, self.legend.choices))
 
     def _stack_bands(self) -> None:
-        """The chart is split as the table is, by the holders that are largest at the peak."""
+        """Splits the chart as the table is split, by the holders that are largest at the peak."""
         if (usage := self._shown) is None:
             return
         rank, listing = usage.scope.rank, self.listing.currentData()

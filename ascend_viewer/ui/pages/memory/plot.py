@@ -26,7 +26,7 @@ _SNAP_PX = 4
 
 
 class MemoryPlot(TimePlot):
-    """Times in its methods and signals are on the wall clock."""
+    """The plot of curves and bands. Times in its methods and signals are on the wall clock."""
 
     moment_picked = Signal(object)  # an int too wide for Qt's
 
@@ -63,7 +63,7 @@ class MemoryPlot(TimePlot):
             self.time_range.show(span_ns[0] - origin_ns, span_ns[1] - origin_ns, share=0.96)
 
     def set_curves(self, colours: Mapping[Curve, str]) -> None:
-        """Clicks snap to the peaks of the first."""
+        """Draws these curves in their colours. Clicks snap to the peaks of the first."""
         for line in self.lines.values():
             self.removeItem(line)
         width_px = round(self.devicePixelRatioF())  # pens count the screen's own pixels
@@ -174,7 +174,7 @@ class MemoryPlot(TimePlot):
         self.getAxis("left").setTicks([[(size, bytes_text(size)) for size in ticks]])
 
     def _pick(self, at: QPointF) -> None:
-        """A pixel can hold thousands of changes; the highest near it is the one that shows."""
+        """Picks the moment of the highest level near a click, as a pixel holds many changes."""
         if not self.lines:
             return
         time_ns = self._origin_ns + round(self.time_at(at.x()))

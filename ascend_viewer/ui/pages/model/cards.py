@@ -51,7 +51,7 @@ class Pick(NamedTuple):
     parts: dict[str, Any] | None
     """The phase, layer and block that it narrows the scope to; None leaves the scope alone."""
     operators: Callable[[], np.ndarray]
-    """Called in the background."""
+    """Finds its rows of the rank's operators. Called in a background thread."""
     span_ns: tuple[int, int] | None = None
 
 
@@ -181,7 +181,7 @@ class StripCard(PickingCard):
         self._show()
 
     def choose(self, phase: str, kind: str | None) -> None:
-        """Without a kind, any of that phase will do."""
+        """Shows the strip of this phase and kind. Without a kind, any of the phase will do."""
         fitting = [
             place
             for place, strip in enumerate(self.strips)

@@ -25,7 +25,7 @@ _GAP_PX = 6
 
 
 class HeatChart(Chart):
-    """Its items are the map's cells."""
+    """The heat map. Its items are the cells."""
 
     resized = Signal()
 
@@ -45,7 +45,7 @@ class HeatChart(Chart):
 
     @property
     def shown_unit(self) -> str:
-        """Of the figures in the cells; empty if there is no room for them."""
+        """The unit of the figures in the cells, or empty if there is no room for them."""
         return self._unit[0] if self.map and self._figures(self._plot()) else ""
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -114,7 +114,7 @@ class HeatChart(Chart):
 
     @property
     def _unit(self) -> tuple[str, float]:
-        """Its name and its nanoseconds."""
+        """The unit of the figures: its name and its length in nanoseconds."""
         assert self.map is not None
         return ("ms", 1e6) if self.map.cells["usual_ns"].max() >= 1e6 else ("µs", 1e3)
 

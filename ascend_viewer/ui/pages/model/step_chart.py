@@ -15,7 +15,7 @@ _ACTIVITY_PX = 14
 
 
 class StepChart(Chart):
-    """Its items are the boxes, lane after lane."""
+    """The lanes of a step. Its items are the boxes, lane after lane."""
 
     def __init__(self) -> None:
         super().__init__(_("Phases of the step"))

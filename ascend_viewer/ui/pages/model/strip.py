@@ -18,7 +18,7 @@ _LEAST_KERNELS_PX = 60
 
 
 class StripChart(Chart):
-    """Its items are the strip's kernels."""
+    """The strip of a layer. Its items are the kernels."""
 
     def __init__(self) -> None:
         super().__init__(_("Typical layer"))

@@ -25,7 +25,7 @@ from ascend_viewer.ui.widgets.tabs import Tabs
 
 
 class DrillDown(QWidget):
-    """It takes room only while a group is selected or the charts are asked for."""
+    """The lower pane. It shows only while a group is selected or the charts are asked for."""
 
     group_activated = Signal()
     """A double click that began on the group ended here, as its first click opened this pane."""

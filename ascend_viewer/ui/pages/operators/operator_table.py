@@ -59,7 +59,7 @@ class OperatorTable(DataTable):
             self.group_selected.emit(scope, selection)
 
     def _select_again(self, row: int) -> None:
-        """The row may be current already while the selection has moved on."""
+        """Selects a clicked row that was current already, as the selection may have moved on."""
         if not self._finding.is_busy:
             self._with_selection(row, self._select)
 

@@ -147,7 +147,7 @@ class OperatorsPage(Page):
         self._follow_search()
 
     def _follow_search(self) -> None:
-        """Groups are made anew of the executions that match, and what was selected is stale."""
+        """Follows a new search: rebuilds the groups from its matches, and clears the selection."""
         if self.table.query.search == self._searched:
             return
         self._searched = self.table.query.search
@@ -247,7 +247,7 @@ class OperatorsPage(Page):
             self.table.change_query(top=top)
 
     def _filter_by(self, cells: Cells) -> None:
-        """A second click on the same bar takes its filter off again."""
+        """Filters the table by a bar. A second click takes the filter off again."""
         clicked = [Filter(key, value, is_exact=True) for key, value in cells]
         if self.table_name not in GROUPINGS:
             clicked = [self._on_executions(one) for one in clicked]
@@ -256,7 +256,7 @@ class OperatorsPage(Page):
         self.table.change_query(filters=others if {*clicked} <= {*before} else others + clicked)
 
     def _on_executions(self, clicked: Filter) -> Filter:
-        """Executions have a type where groups have an opType, and at level 0 only a name."""
+        """Turns a filter on `opType` into one on an execution's type or, at level 0, its name."""
         table = self.table.table
         if clicked.key != "opType" or table is None:
             return clicked
@@ -272,7 +272,7 @@ def _table_of(scope: Scope, name: str, search: str, with_counters: bool) -> Tabl
     if name != "operators":
         return table
     shown = table.columns
-    if with_counters:  # they and the rates are its only columns of these kinds
+    if with_counters:  # only counters and rates are of these kinds
         shown = [replace(c, hidden=False) if c.kind in _MEASURES else c for c in shown]
     return replace(table, columns=hiding_unknown(shown, table.data))
 

@@ -10,7 +10,7 @@ _CHOICES = ("15", "50", "100", "1000")
 
 
 class TopBox(QComboBox):
-    """It takes only a whole number. Empty means all rows."""
+    """A box that takes a whole number. Empty means all rows."""
 
     changed = Signal(object)
 

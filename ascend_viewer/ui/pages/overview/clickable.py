@@ -112,7 +112,7 @@ class ShareBar(QWidget):
         self._shares: dict[str, float] = {}
 
     def set_shares(self, shares: dict[str, float]) -> None:
-        """They are keyed by the names of the theme's colours."""
+        """Sets the shares, keyed by the names of the theme's colours."""
         self._shares = shares
         self.update()
 

@@ -235,7 +235,7 @@ class OverviewPage(Page):
 
 
 def _rank_times(scope: Scope) -> Frame:
-    """Empty for a large job until its ranks have been read for another page."""
+    """The rows of the `ranks` table. Empty for a large job until another page has read it."""
     scope = replace(scope, only_ranks=None)
     if len(scope.ranks) > FEW_RANKS and not are_summaries_ready(scope):
         return Frame()

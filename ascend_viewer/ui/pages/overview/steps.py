@@ -77,7 +77,7 @@ class StepsCard(Card):
         self._state = state
         self.shows_ranks = False
         self.numbers: list[int] = []
-        """Of the steps that are drawn or, of the ranks, their places in the profile."""
+        """The numbers of the drawn steps or, while ranks are drawn, their places in the profile."""
         self.chart.clicked.connect(self._pick)
 
     def set_split(self, scope: Scope, split: TimeSplit, ranks: Frame, by_rank: bool) -> None:

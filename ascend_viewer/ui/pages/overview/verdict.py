@@ -41,7 +41,7 @@ class VerdictCard(Card):
         self.setVisible(bool(verdict.text))
 
     def _show_evidence(self) -> None:
-        """On the rank and step that the figures are of."""
+        """Opens the Findings page on the rank and step that the verdict is about."""
         if verdict := self._verdict:
             self._state.reveal("findings", selection_of(verdict.scope.rank, verdict.rule))
             self._state.change_scope(step=verdict.scope.step)

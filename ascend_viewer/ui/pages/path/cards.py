@@ -56,13 +56,13 @@ class PredictionCard(Card):
         self.body.addStretch()
 
     def set_terms(self, count: int, assumptions: list[Notice]) -> None:
-        """The number of steps, and what every prediction of them assumes."""
+        """Shows the number of steps, and what every prediction of them assumes."""
         self.assumptions.setText(paragraph(*(notice.message for notice in assumptions)))
         title = _("Predicted step, as the mean of {count:,}") if count > 1 else _("Predicted step")
         self.heading.setText(title.format(count=count))
 
     def show_reason(self, text: str) -> None:
-        """In place of a prediction."""
+        """Shows why there is no prediction."""
         self.figure.setText("–")
         self.change.setText(text)
 

@@ -26,7 +26,7 @@ _SPARE_ROWS = 40
 
 
 class FactorTable(DataTable):
-    """`key` is the column that names what a factor is for."""
+    """A summary with boxes for factors. `key` is the column that names what each is for."""
 
     edited = Signal()
 
@@ -65,7 +65,7 @@ class FactorTable(DataTable):
 
     @property
     def factors(self) -> dict[str, str]:
-        """Those typed for rows of this table."""
+        """The factors that were typed for rows of this table."""
         data = self.table.data if self.table else None
         names = set(data[self._key].tolist()) - {HOST} if data else set()
         if data and "kind" in data and data["kind"].isin("host").any() and not self._why_no_host:
@@ -82,7 +82,7 @@ class FactorTable(DataTable):
             box.setText(self.typed.get(box.name, "") if box.isEnabled() else "")
 
     def _add_boxes(self) -> None:
-        """Only to the rows in view, since names that stand in for types may be thousands."""
+        """Adds boxes to the rows in view only, since there may be thousands of rows."""
         grid, model = self.grid, self.grid.table_model
         if self.groups is not None or _FACTOR not in grid.columns:
             return

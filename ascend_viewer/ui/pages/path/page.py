@@ -144,7 +144,7 @@ def _find(scope: Scope) -> _Found:
 
 
 def _prediction(scope: Scope, factors: dict[str, str], blocks: dict[str, str]) -> Table | str:
-    """Or the reason that there is none."""
+    """The predicted steps, or the reason that there is no prediction."""
     if not factors and not blocks:
         return _("Type a factor beside a row below, such as 2 for twice as fast.")
     types = {name: factor for name, factor in factors.items() if name != HOST}

@@ -70,7 +70,7 @@ class QueryEditor(QPlainTextEdit):
         self.setFocus()
 
     def replace_text(self, text: str) -> None:
-        """Unlike `setPlainText`, this can be undone."""
+        """Replaces the whole text. Unlike `setPlainText`, this can be undone."""
         self.selectAll()
         self.insertPlainText(text)
 
@@ -99,7 +99,7 @@ class QueryEditor(QPlainTextEdit):
         return found[0] if found else ""
 
     def _offer_names(self, shortest: int) -> None:
-        """Not for a word that is whole already, where Enter should begin a new line."""
+        """Offers completions, except for a whole word, after which Enter should begin a line."""
         typed = self._typed_name().removeprefix('"').lower()
         self.completer.setCompletionPrefix(typed)
         is_whole = typed in (*map(str.lower, self._names.stringList()), *_KEYWORDS.split("|"))

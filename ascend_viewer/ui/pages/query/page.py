@@ -137,7 +137,7 @@ class QueryPage(Page):
         self._find_columns()
 
     def _find_columns(self) -> None:
-        """Columns are typed before their table is, so those of `operators` are always offered."""
+        """Finds the columns of the tables that the query names, and always those of `operators`."""
         if self.isVisible():
             words = re.findall(r"\w+", self.editor.toPlainText().lower())
             self.tables.find_columns(["operators", *words])
@@ -192,7 +192,7 @@ class QueryPage(Page):
             self.state.background.failed.emit(error)
 
     def _show_state(self, message: str) -> None:
-        """`message` stands in place of the result."""
+        """Shows `message` in place of the result, and enables Cancel while a query runs."""
         self.table.show_message(message)
         self.cancel_button.setEnabled(self._running.is_busy)
         self._escape.setEnabled(self._running.is_busy)

@@ -28,7 +28,7 @@ class ResultTable(DataTable):
         self.view_changed.emit()
 
     def forget_sort_and_filters(self) -> None:
-        """They would override the next query's own ORDER BY and WHERE."""
+        """Clears them, as they would override the next query's own ORDER BY and WHERE."""
         self._state.queries.pop(self.name, None)
 
     def _enable_timeline(self) -> None:

@@ -39,11 +39,11 @@ class TableList(QTreeWidget):
 
     @property
     def names(self) -> list[str]:
-        """Of the tables, and of the columns that have been found."""
+        """The names of the tables, and of the columns that have been found."""
         return [*self._specs, *(c.key for some in self._columns.values() for c in some or ())]
 
     def show_tables(self, specs: dict[str, TableSpec]) -> None:
-        """Those that were open stay open."""
+        """Lists these tables. Those that were open stay open."""
         opened = {name for name, item in self._items.items() if item.isExpanded()}
         self.clear()
         self._specs, self._items, self._columns = specs, {}, {}
@@ -55,7 +55,7 @@ class TableList(QTreeWidget):
         self.names_changed.emit()
 
     def find_columns(self, words: Iterable[str]) -> None:
-        """Of the tables that are among these words."""
+        """Finds, in the background, the columns of the tables that are among these words."""
         for name in self._specs.keys() & words - self._columns.keys():
             if scope := self._state.scope:
                 self._columns[name] = None
@@ -66,7 +66,7 @@ class TableList(QTreeWidget):
                 )
 
     def _show_failure(self, name: str, item: QTreeWidgetItem, error: Exception) -> None:
-        """Opening the table again tries again."""
+        """Closes a table that could not be built, so that opening it tries again."""
         if self._items.get(name) is item:
             del self._columns[name]
             item.setExpanded(False)

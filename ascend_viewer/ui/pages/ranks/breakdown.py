@@ -49,7 +49,7 @@ class BreakdownTab(QWidget):
         self.table.row_activated.connect(self._open)
 
     def show_ranks(self, scope: Scope, job: Job, table: Table, late_place: int | None) -> None:
-        """The limiting rank is chosen at first, and then any that the user switches to."""
+        """Shows the ranks. The limiting one is chosen, unless the user has switched rank."""
         self._job, before = job, self.table.scope
         has_switched = before and before.profile is scope.profile and before.rank is not scope.rank
         own_place = scope.ranks.index(scope.rank) if scope.rank in scope.ranks else 0

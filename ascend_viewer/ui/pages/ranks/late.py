@@ -40,7 +40,7 @@ class LateTab(QWidget):
         self.arrivals.row_activated.connect(lambda index: self._reveal(self.arrivals, index))
 
     def show_collectives(self, table: LateCollectives, is_limiting: np.ndarray) -> None:
-        """The longest delay is selected: if possible, of a limiting rank with operators."""
+        """Lists the collectives and selects the longest delay, of a limiting rank if possible."""
         columns = sorted(table.columns, key=lambda one: one.key not in _LEADING)
         self.table.set_table(replace(table, columns=columns))
         self._details.setVisible(bool(table))

@@ -32,7 +32,7 @@ class LinkGrid:
 
 
 def link_grid(table: Table) -> LinkGrid | None:
-    """Where links share a cell, a slow one wins, and otherwise the busiest."""
+    """Lays links out by rank. Of those that share a cell, a slow one shows, or else the busiest."""
     if not (links := table.data):
         return None
     ranks, places = np.unique(np.append(links["source"], links["target"]), return_inverse=True)
@@ -47,7 +47,7 @@ def link_grid(table: Table) -> LinkGrid | None:
 
 
 class LinkMatrix(Chart):
-    """Its items are rows of the links table."""
+    """The matrix of bandwidths. Its items are rows of the links table."""
 
     def __init__(self) -> None:
         super().__init__(_("Links"))

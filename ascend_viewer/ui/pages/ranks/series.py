@@ -23,7 +23,7 @@ def time_parts(ranks: Frame) -> list[Series]:
 
 
 def exposed_parts(rows: Frame) -> list[Series]:
-    """Of ranks or of groups."""
+    """The parts of the exposed communication of ranks or of groups."""
     rest_ns = np.where(known(rows["unexplained"]), rows["unexplained"], rows["notOverlapped"])
     return _in_use(
         Series(_("Transfer"), "communication", rows["transfer"]),

@@ -120,7 +120,7 @@ class TasksPage(Page):
         self.facts.setToolTip(tooltip("\n".join(map(_, filter(None, hints)))))
 
     def _selection(self, table: DataTable, data_row: int) -> Selection | None:
-        """A row that adds up tasks stands for its longest."""
+        """The selection for a row. A row that adds up tasks stands for its longest."""
         cells = table.table.data.row(data_row) if table.table else {}
         if table.scope is None or cells.get("row", -1) < 0:
             return None

@@ -10,20 +10,20 @@ from ascend_viewer.ui.state import Selection
 
 class SelectedTask(NamedTuple):
     row: int
-    """Of `pypto_tasks`."""
+    """A row of `pypto_tasks`."""
     line: Line | None = None
     """The source line by way of which it was chosen."""
 
 
 def task_selection(rank: Rank, row: int, line: Line | None = None) -> Selection:
-    """The rank's tasks must have been read."""
+    """The selection of a task. On the UI thread, the rank's tasks must have been read."""
     task = rank.table("pypto_tasks").row(row)
     span_ns = task["start_ns"], task["start_ns"] + task["duration_ns"]
     return Selection(rank, title=task["name"], span_ns=span_ns, subject=SelectedTask(row, line))
 
 
 def selected_task(selection: Selection | None) -> SelectedTask | None:
-    """On the timeline, a wait stands for the task that waits."""
+    """The task that is selected, if any. On the timeline, a wait stands for its task."""
     subject = selection and selection.subject
     if isinstance(subject, Slice) and subject.origin in (Origin.PYPTO_TASK, Origin.PYPTO_WAIT):
         return SelectedTask(subject.row)

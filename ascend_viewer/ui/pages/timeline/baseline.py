@@ -18,7 +18,7 @@ from ascend_viewer.ui.pages.timeline.shown import ShownRank
 def with_baseline(
     ranks: list[ShownRank], scope: Scope, timeline_of: Callable[[Rank], Timeline]
 ) -> list[ShownRank]:
-    """Each side shows its median step, or its chosen one. This waits for imports."""
+    """Adds the baseline, aligned at each side's chosen or median step. This waits for imports."""
     if scope.baseline is None:
         return ranks
     change = Change(scope.baseline.keeping("step", "model"), scope.keeping("step", "model"))

@@ -60,7 +60,7 @@ class Canvas(TimePlot):
         time_range.changed.connect(self.redraw)
 
     def redraw(self) -> None:
-        """The lanes themselves have changed; for `marks`, updating the viewport is enough."""
+        """Repaints the lanes. After a change of `marks`, updating the viewport is enough."""
         self._has_changed = True
         self.viewport().update()
 
@@ -84,7 +84,7 @@ class Canvas(TimePlot):
         return None
 
     def area_of(self, spot: Spot) -> QRectF | None:
-        """None if its track is hidden."""
+        """Where a slice is drawn, or None if its track is hidden."""
         if (strip := self.lanes.strip_of(spot)) is None:
             return None
         area = self._band(spot.span_ns, strip.top_px, strip.top_px + strip.height_px - 1)
@@ -142,7 +142,7 @@ class Canvas(TimePlot):
             self.lanes.set_height(self.viewport().height())
 
     def drawBackground(self, painter: QPainter, area: QRectF) -> None:
-        """Only behind the axis: the lanes cover the rest."""
+        """Fills the background of the axis. The lanes cover the rest."""
         painter.fillRect(0, 0, self.width(), AXIS_HEIGHT_PX, QColor(theme.current().panel))
 
     def _paint(self, painter: QPainter) -> None:
@@ -221,7 +221,7 @@ class Canvas(TimePlot):
         self._paint_arrows(painter, self.marks.arrow_ends())
 
     def _paint_flags(self, painter: QPainter) -> None:
-        """Faintly, so that the selection's own arrow stands out."""
+        """Paints the arrows from flags to waits faintly, so that the selection's stand out."""
         for shown in (shown for shown in self.lanes.ranks if shown.timeline.flags):
             rows = (placed.row for placed in self.lanes.rows_between(0, self.height()))
             is_open = (row for row in rows if row.shown is shown and row.kind is RowKind.TRACK)

@@ -39,7 +39,7 @@ def is_dark(colours: np.ndarray) -> np.ndarray:
 
 
 def style_colours(timeline: Timeline) -> np.ndarray:
-    """One for each row of `timeline.styles`."""
+    """The colour of each row of `timeline.styles`."""
     current, styles = theme.current(), timeline.styles
     origins, keys = styles["origin"], styles["colour_key"]
     by_key = np.array([packed(theme.type_colour(key)) for key in keys.labels], np.uint32)

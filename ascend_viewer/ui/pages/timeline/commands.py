@@ -88,7 +88,7 @@ class Commands:
         self.finder.box.setFocus()
 
     def add_marker(self) -> None:
-        """Under the pointer, or else at the start of the selected slice, or else in the middle."""
+        """Adds a marker under the pointer, or else at the selected slice, or else in the middle."""
         canvas, selected = self.view.canvas, self.view.canvas.marks.selected
         if selected and canvas.pointer is None:
             self.markers.add(selected.span_ns[0])
@@ -96,7 +96,7 @@ class Commands:
             self.markers.add(canvas.zoom_anchor_ns())
 
     def toggle_range_panel(self) -> None:
-        """Without a range, take what is in view as one."""
+        """Shows or hides the range's statistics. Without a range, selects what is in view."""
         if self.view.canvas.marks.range is None:
             self.selector.select_range(self.view.time_range.span, None)
         else:

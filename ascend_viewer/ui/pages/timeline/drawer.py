@@ -7,7 +7,7 @@ from ascend_viewer.ui.widgets.tabs import Tabs
 
 
 class Drawer(QWidget):
-    """It takes room only while a pane is open, and has tabs only while several are."""
+    """The lower pane. It shows only while a table is open, with tabs only while several are."""
 
     def __init__(self, *panes: tuple[str, QWidget]) -> None:
         super().__init__()

@@ -25,7 +25,7 @@ from ascend_viewer.ui.pages.timeline.wording import shift_text, style_title
 
 _FAINTEST = 64  # the opacity of a pixel that is nearly all gap
 _FAINTEST_SHARE = 16  # the same in the overlap lanes, which are read as shares of time
-_LONE = 210  # the least in other lanes of a slice with nothing beside it, which must be seen
+_LONE = 210  # the least opacity of a slice with nothing beside it, outside those lanes
 _TWO_LINES_PX = 34
 _DIMMED = 45
 _SEAM = 70

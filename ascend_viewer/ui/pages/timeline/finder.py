@@ -100,7 +100,7 @@ class Finder(QWidget):
         self._searching.run(work, self._light)
 
     def step(self, forward: bool = True) -> None:
-        """To the hit after the selection or, without one, the first in view. Wraps around."""
+        """Goes to the hit after the selection, or else the first in view. Wraps around."""
         if self.is_busy:
             self._step_on_arrival = forward
             return
@@ -148,7 +148,7 @@ class Finder(QWidget):
         return [(index, shown, shown.hits) for index, shown in ranks if shown.hits is not None]
 
     def _place_of(self, spot: Spot, after: bool) -> tuple[int, int, int]:
-        """Hits are in the order of their time on the axis, their rank and their number."""
+        """A slice's place in the order of hits: its time on the axis, its rank and its number."""
         return spot.span_ns[0], self._view.lanes.ranks.index(spot.shown), spot.slice.number + after
 
     def _neighbour(self, place: tuple[int, int, int] | None, forward: bool) -> Spot | None:

@@ -19,7 +19,7 @@ from ascend_viewer.ui.state import AppState
 from ascend_viewer.ui.widgets.data_table import DataTable
 
 MOST_ROWS = 100_000
-"""Of each rank."""
+"""The most hits that are listed for each rank."""
 
 _RANK = Column("rank", N_("Rank"))
 _COLUMNS = (

@@ -96,7 +96,7 @@ class _SliceSection(Section):
         rank, is_operator = selection.rank, selection.operator is not None
         if rank is None or not (is_operator or isinstance(selection.subject, Slice)):
             return None
-        if rank.provides("pypto_tasks"):  # whose tasks have a section of their own
+        if rank.provides("pypto_tasks"):  # PyPTO tasks have a section of their own
             return None
         if is_operator and not (self.covers_operators and rank.provides("flows")):
             return None
@@ -223,7 +223,7 @@ class CallStack(_SliceSection):
         self.body.addLayout(self._lines)
 
     def describe_slice(self, subject: _Subject) -> list[str]:
-        """Device work has the stack of the operator that asked for it."""
+        """The slice's stack. Device work has that of the host call that launched it."""
         rank, timeline, found = subject
         if found.origin is Origin.INSTRUCTION:
             return str(subject.arguments.get("code") or "").splitlines()

@@ -16,7 +16,7 @@ _DEVICE = (TrackKind.STREAM, TrackKind.COLLECTIVES)
 
 class LaneSet(NamedTuple):
     key: str
-    """The same in every language."""
+    """Names the set in a workspace, so it is the same in every language."""
     title: str
     holds: Callable[[ShownRank, Track], bool]
 
@@ -29,9 +29,10 @@ class LaneSet(NamedTuple):
 
 
 def lane_sets(ranks: Sequence[ShownRank], dragged: frozenset[str] | None) -> list[LaneSet]:
-    """The first is the default, which never mixes the device's work with the host's calls.
+    """Lists the sets to choose from. The first is the default.
 
-    `dragged` holds the keys of the rows that the range was dragged over.
+    `dragged` holds the keys of the rows that the range was dragged over. The default never mixes
+    the device's work with the host's calls.
     """
     sections = [tracks for shown in ranks for tracks in shown.sections if tracks[0].lanes]
     sections.sort(key=lambda tracks: (tracks[0].kind.is_outline, tracks[0].kind))

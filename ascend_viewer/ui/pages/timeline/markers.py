@@ -30,7 +30,7 @@ class Markers(QObject):
         canvas.viewport().update()
 
     def at(self, point: QPointF) -> Marker | None:
-        """The one whose flag is there."""
+        """The marker whose flag is at this point."""
         flags = zip(self._state.markers, self._view.canvas.flags, strict=False)
         return next((marker for marker, flag in [*flags][::-1] if flag.contains(point)), None)
 

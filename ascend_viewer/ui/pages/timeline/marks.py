@@ -25,11 +25,11 @@ class ArrowEnds(NamedTuple):
 
 @dataclass
 class Marks:
-    """Times are on the axis."""
+    """The selection, range and markers that the canvas draws. Times are on the axis."""
 
     selected: Spot | None = None
     arrows: Sequence[Arrow] = ()
-    """Of the selected slice."""
+    """The arrows of the selected slice."""
     peers: Sequence[Spot] = ()
     """The selected collective on every shown rank that takes part in it."""
     range: Span | None = None
@@ -44,7 +44,7 @@ class Marks:
     markers: Sequence[tuple[str, float]] = ()
 
     def waits(self) -> list[tuple[Spot, tuple[int, int]]]:
-        """Peers end together, so each waits for as long as it outlasts the shortest."""
+        """The span in which each peer waits: they end together, so its excess over the shortest."""
         shortest_ns = min((spot.slice.duration_ns for spot in self.peers), default=0)
         waiting = (spot for spot in self.peers if spot.slice.duration_ns > shortest_ns)
         return [(spot, (spot.span_ns[0], spot.span_ns[1] - shortest_ns)) for spot in waiting]

@@ -23,7 +23,7 @@ def paint_outline(painter: QPainter, area: QRectF, colour: str, width_px: float)
 
 
 def paint_arrow(painter: QPainter, start: QPointF, end: QPointF) -> None:
-    """It leaves and arrives vertically between lanes, and horizontally along one."""
+    """Paints a curved arrow: vertical at its ends between lanes, and arched along one lane."""
     rise_px = end.y() - start.y()
     bend = QPointF(0, rise_px / 2) if abs(rise_px) > 1 else QPointF(20, -16)
     path = QPainterPath(start)
@@ -81,7 +81,7 @@ def paint_marker(painter: QPainter, x_px: float, name: str) -> None:
 
 
 def paint_card(painter: QPainter, pointer: QPointF, title: str, detail: str) -> None:
-    """Beside the pointer, and inside the view."""
+    """Paints the hover card beside the pointer, and inside the view."""
     colours, metrics, view = theme.current(), QFontMetricsF(painter.font()), painter.window()
     lines = [_elided(painter, t, min(_CARD_WIDTH_PX, view.width() - 24)) for t in (title, detail)]
     line_px = metrics.height() + 2

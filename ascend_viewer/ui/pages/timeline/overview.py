@@ -127,7 +127,7 @@ class OverviewStrip(QWidget):
             below = [t.lanes[0] for t in tracks if t.kind is not TrackKind.COLLECTIVES]
             above = [t.lanes[0] for t in tracks if t.kind is TrackKind.COLLECTIVES]
         lower = busy(below)
-        if any(track.kind is TrackKind.CORE for track in timeline.tracks):  # whose lanes hold waits
+        if any(track.kind is TrackKind.CORE for track in timeline.tracks):  # their lanes hold waits
             edges_ns = np.linspace(*self._time_range.whole, self.width() + 1)
             lower = busy_share(timeline, shown.zero_ns, edges_ns)
         upper = lower + busy(above) * (1 if overlap else len(above))

@@ -178,7 +178,7 @@ class TimelinePage(Page):
         attach_context_menus(self.commands)
 
     def _start_on(self, profile: Profile) -> None:
-        """As a workspace left this profile, or else afresh: nothing of another profile stays."""
+        """Sets the page up for a profile: as a workspace left it, or else afresh."""
         saved, self._from_workspace = self._from_workspace, None
         kept = self.recall(SavedTimeline)
         if saved is None and profile.identity and kept.run == profile.identity[:1]:

@@ -28,7 +28,7 @@ class PathSwitch(QObject):
         self._state.highlight_path(not self._state.highlights_path)
 
     def follow(self) -> None:
-        """Call when the scope, the shown ranks or the window's choice have changed."""
+        """Finds or clears the path. Call it when the scope, the ranks or the switch change."""
         scope, base, is_on = self._state.scope, self._view.base, self._state.highlights_path
         self.button.setChecked(is_on)
         self._finding.drop()

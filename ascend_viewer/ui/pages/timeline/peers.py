@@ -32,7 +32,7 @@ class _Execution(NamedTuple):
 
 
 def is_collective(spot: Spot | None) -> bool:
-    """Or a kernel that meets the other ranks as one does. A baseline's has no peers here."""
+    """Whether it is a collective, or a kernel fused with one, outside the baseline."""
     if spot is not None and spot.shown.is_baseline:
         return False
     if spot is not None and spot.slice.track.kind is TrackKind.STREAM:
@@ -68,7 +68,7 @@ class PeerOpener(QObject):
         self._wanted = {}
 
     def arrange(self) -> None:
-        """Call when ranks have been loaded."""
+        """Pins the collective's lanes and zooms to it. Call it when ranks have been loaded."""
         view, lanes = self._view, self._view.lanes
         if not self._wanted or not self._wanted.keys() <= {shown.rank for shown in lanes.ranks}:
             return
@@ -84,7 +84,7 @@ class PeerOpener(QObject):
         lanes.scroll_to_rank(min(spots, key=lambda spot: spot.slice.duration_ns).shown)
 
     def _find(self, scope: Scope, spot: Spot) -> tuple[dict[Rank, _Execution], int]:
-        """The runs to show, and on how many ranks the collective ran."""
+        """The executions to show, and on how many ranks the collective ran."""
         summaries = summarise_ranks(self._state, scope)
         own = scope.ranks.index(spot.shown.rank)
         found = peers_of(summaries, own, spot.slice.start_ns, spot.slice.name)

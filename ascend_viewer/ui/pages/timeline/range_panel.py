@@ -62,7 +62,7 @@ class RangePanel(DataTable):
         self.lanes.setToolTip(_("Which lanes are counted"))
         self.lanes.setAccessibleName(self.lanes.toolTip())
         self.lanes_key = ""
-        """Of the `LaneSet` that the user chose, if any."""
+        """The key of the `LaneSet` that the user chose, if any."""
         self.bar.insertWidget(0, self.lanes)
         self.bar.insertWidget(1, self.totals)
         self.lanes.activated.connect(self._choose_lanes)

@@ -8,13 +8,13 @@ from ascend_viewer.model.profile import Rank
 from ascend_viewer.ui.state import AppState
 
 MOST_RANKS = 16
-"""That are added in one go."""
+"""The most ranks that one command adds to the timeline."""
 
 
 class RankChoice(QObject):
     ranks_changed = Signal()
     loading_changed = Signal()
-    """`aligns` or `merges_streams`."""
+    """`aligns` or `merges_streams` has changed."""
 
     def __init__(self, state: AppState, parent: QObject) -> None:
         super().__init__(parent)
@@ -47,5 +47,5 @@ class RankChoice(QObject):
     def restore(
         self, ranks: Sequence[Rank] = (), aligns: bool = True, merges: bool | None = None
     ) -> None:
-        """Without a signal."""
+        """Sets all the choices, without a signal."""
         self._together, self.aligns, self.merges_streams = tuple(ranks), aligns, merges

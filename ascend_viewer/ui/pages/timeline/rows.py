@@ -44,13 +44,13 @@ class Strip(NamedTuple):
 
 @dataclass(eq=False)
 class Row:
-    """Its title and strips are worked out when it is first shown, since most rows never are."""
+    """A rank's heading, a section's heading or a track. Titles and strips are made on use."""
 
     kind: RowKind
     key: str
     shown: ShownRank
     tracks: Sequence[Track]
-    """Those that it draws, or that are listed under it."""
+    """The tracks that it draws, or that are listed under it."""
     is_folded: bool | None
     """None if there is nothing to fold."""
     height_px: int = LINE_PX
@@ -110,7 +110,7 @@ class Arrangement(msgspec.Struct):
 
 
 def section_key(shown: ShownRank | None, track: Track) -> str:
-    """Without a rank, the key is that of the same section on every rank."""
+    """The key of a section's row. Without a rank, it names that section on every rank."""
     return f"{shown and shown.key}|{track.kind.name}|{track.section[1]}"
 
 

@@ -89,7 +89,7 @@ class Selector(QObject):
         return True
 
     def shown_of(self, selection: Selection) -> ShownRank | None:
-        """A rank is shown twice where two of its steps are compared."""
+        """The selection's rank on the screen. If it is shown twice, the side that was clicked."""
         own = (shown for shown in self._view.lanes.ranks if shown.rank is selection.rank)
         return min(own, key=lambda shown: shown.is_baseline != self._is_in_baseline, default=None)
 
@@ -131,7 +131,7 @@ class Selector(QObject):
         return span is not None
 
     def step_along_lane(self, by: int) -> None:
-        """To the selected slice's neighbour; without one, to the first slice on the screen."""
+        """Goes to the selected slice's neighbour, or else to the first slice on the screen."""
         if selected := self._marks.selected:
             timeline, found = selected.shown.timeline, selected.slice
             lane = timeline.lanes[found.lane]

@@ -42,12 +42,12 @@ class ShownRank:
     depths: dict[Track, int] = field(default_factory=dict)
     """For each of `deep_tracks`, how many of its lanes the time in view needs."""
     caption: str = ""
-    """Heads it in place of the rank's label."""
+    """A heading to show in place of the rank's label."""
     step_span: Span | None = None
     """Only the baseline has one: the stretch of the axis that holds both sides' steps."""
     sections: list[list[Track]] = field(init=False)
     deep_tracks: list[Track] = field(init=False)
-    """Those that may be taller than a line."""
+    """The tracks that may be taller than a line."""
     kernel_lanes: int = field(init=False)
     left_out: list[Notice] = field(init=False)
     colours: np.ndarray = field(init=False)
@@ -152,7 +152,7 @@ def load_preview(rank: Rank, key: str, merged: bool | None) -> ShownRank | None:
 def load_ranks(
     ranks: Mapping[Rank, str], base: Rank, timeline_of: Callable[[Rank], Timeline], aligned: bool
 ) -> list[ShownRank]:
-    """The axis counts from the origin of `base`, as its tables do. This waits for imports."""
+    """Loads ranks on an axis that counts from the origin of `base`. This waits for imports."""
     timelines = {rank: timeline_of(rank) for rank in ranks}
     ordered = [base, *(rank for rank in ranks if rank is not base)]
     shifts = clock_shifts_ns(ordered) if aligned else [0] * len(ordered)

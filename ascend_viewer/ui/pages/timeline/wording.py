@@ -74,7 +74,7 @@ def section_hint(track: Track) -> str:
 
 
 def lane_title(track: Track) -> str:
-    """With its section, where the track's title alone would not say what it holds."""
+    """A track's title, with its section where the title alone would not say what it holds."""
     needs_section = (
         track.kind.nests
         or track.kind is TrackKind.PIPE

@@ -32,14 +32,14 @@ _WIDEST_BAR_PX, _WIDEST_CELL_PX = 520, 150
 class GridRow(NamedTuple):
     core: str
     pipe: str | None
-    """Translated. None in the row of the cores' own times."""
+    """The pipe's translated title. None in the row of the cores' own times."""
     time_ns: np.ndarray
     """For each column; NaN is unknown."""
     mean_ns: float
-    """Over the blocks that work."""
+    """The mean over the blocks that work."""
     share: float
     polls: bool
-    """Beside vector cores, a cube core's scalar unit is busy even while it waits for them."""
+    """Whether this is a cube core's scalar unit, which is busy while it polls vector cores."""
 
     @property
     def colour(self) -> str:
@@ -55,7 +55,7 @@ class Grid(NamedTuple):
 
 
 class CoreGrid(Chart):
-    """An item is a cell, counted row by row."""
+    """The grid of busy times. Its items are the cells, counted row by row."""
 
     def __init__(self) -> None:
         super().__init__(_("Cores"))
@@ -221,7 +221,7 @@ class CoresTab(LaunchTab):
 
 
 def grid_of(launch: Launch) -> Grid:
-    """With very many blocks, a column shows the mean of several neighbours."""
+    """Builds the grid. With very many blocks, a column shows the mean of several neighbours."""
     blocks, names = launch.blocks, launch.cores.rows["core"]
     count = min(len(blocks), _MOST_COLUMNS)
     columns = Groups.numbered(np.arange(len(blocks)) * count // len(blocks), count)

@@ -82,7 +82,7 @@ class Diagram(NamedTuple):
 
 
 class MemoryDiagram(Chart):
-    """An item is an arrow."""
+    """The buffers and the paths between them. Its items are the arrows."""
 
     def __init__(self) -> None:
         super().__init__(_("Memory paths"))
@@ -203,7 +203,7 @@ class MemoryTab(LaunchTab):
 
 
 def diagram_of(launch: Launch) -> Diagram:
-    """The cube core above the vector core, of which only those that ran."""
+    """Lays out the kinds of core that ran, the cube core above the vector core."""
     boxes, arrows, top = [], [], 0.0
     for kind, its_boxes, paths, line_count in (
         ("cube", _CUBE_BOXES, _CUBE_PATHS, _CUBE_LINES),

@@ -106,7 +106,7 @@ class LaunchPane(Card):
         self.tabs.currentChanged.connect(self._on_tab)
 
     def describe(self, scope: Scope, number: int) -> Description | None:
-        """In a background thread. A number that the capture lacks stands for its first launch."""
+        """Gathers what to show, in a background thread. An unknown number means the first."""
         if not (launches := launches_of(scope.rank)):
             return None
         launch = launches[number if number in range(len(launches)) else 0]

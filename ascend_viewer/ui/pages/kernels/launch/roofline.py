@@ -22,7 +22,7 @@ from ascend_viewer.ui.widgets.basics import ElidedLabel, button, row
 
 class _Description(NamedTuple):
     plots: list[Plot]
-    """That of the nearest roof first."""
+    """A plot for each chart, the one whose roof is nearest first."""
     answer: str
 
 

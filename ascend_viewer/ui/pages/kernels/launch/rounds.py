@@ -18,7 +18,7 @@ _LINES_AROUND_ROWS = 2.7
 
 
 class CountersTab(LaunchTab):
-    """Against the baseline, if one is chosen. A kernel with rounds has its counters under those."""
+    """The counters, against the baseline if there is one. With rounds, `RoundsTab` has them."""
 
     title = N_("Counters")
 
@@ -76,7 +76,7 @@ class RoundsTab(LaunchTab):
         self._rounds = []
 
     def _compare(self, other: int) -> None:
-        """The earlier of the two rounds is the baseline."""
+        """Compares the counters with another round's. The earlier round is the baseline."""
         if not self._rounds:
             return
         before, after = (self._rounds[place] for place in sorted((other, self._own)))

@@ -14,7 +14,7 @@ SIDE_TITLES = {"cube": N_("Cube cores"), "vector": N_("Vector cores"), "core": N
 
 
 class LaunchTab(QWidget):
-    """Build widgets into `body`. The tab is left out while `describe` returns None."""
+    """The base of the tabs. Build widgets into `body`; it is left out if `describe` gives None."""
 
     title = ""
     """Marked with `N_`."""
