@@ -15,7 +15,6 @@ OPERATORS = 1_000_000
 MEMORY_RECORDS = 10_000_000
 RANKS = 1024
 
-"""Since 3.1, `read_csv` parses a large file on every core, as we do."""
 _PIPES = ["aic_mac", "aic_scalar", "aic_mte1", "aic_mte2", "aic_fixpipe"]
 _PIPES += ["aiv_vec", "aiv_scalar", "aiv_mte2", "aiv_mte3"]
 HEADER = (
@@ -89,6 +88,7 @@ def write_ranks_with_traces(folder: Path) -> None:
 
 
 def against_pandas() -> None:
+    """Since pandas 3.1, `read_csv` parses a large file on every core, as we do."""
     folder = made_once(
         f"op-summary-{OPERATORS}", lambda f: write_operators(f / "op_summary.csv", OPERATORS)
     )

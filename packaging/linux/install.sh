@@ -46,6 +46,7 @@ uninstall_app() {
         rm "$command"
     fi
     rm -rf "$target" "$entry" "$vector_icon" "$pixel_icon"
+    rmdir "$(dirname "$target")" 2>/dev/null || true
     echo "Ascend Viewer was removed. Its settings and cache were kept."
 }
 
