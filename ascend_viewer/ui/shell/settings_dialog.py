@@ -51,14 +51,21 @@ class SettingsDialog(QDialog):
 
     def _clear_cache(self) -> None:
         # An open archive or demo still reads from where it was unpacked.
-        in_use = [rank.process.path for profile in self._state.profiles for rank in profile.ranks]
+        ranks = [rank for profile in self._state.profiles for rank in profile.ranks]
+        in_use = [source.path for rank in ranks for source in rank.sources]
         in_use += [file for profile in self._state.profiles for file in profile.graph_files]
 
         def clear() -> int:
             cache.clear(keep=in_use)
             return cache.size_bytes()
 
-        self._measuring.run(clear, self._show_size)
+        self._measuring.run(clear, self._show_rest)
+
+    def _show_rest(self, size: int) -> None:
+        if size:
+            self.cache_size.setText(_("{size} in use, and kept").format(size=bytes_text(size)))
+        else:
+            self._show_size(size)
 
     def _show_size(self, size: int) -> None:
         text = _("{size} of at most {cap}")

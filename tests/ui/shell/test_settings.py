@@ -1,3 +1,7 @@
+import shutil
+import sys
+from pathlib import Path
+
 import pytest
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QScreen
@@ -47,9 +51,20 @@ def test_clear_empties_the_cache_under_an_open_profile(empty_cache, window, tmp_
     assert not dialog.cache_size.text().startswith("0 B")
     dialog.clear_cache.click()
     settle(window)
-    assert dialog.cache_size.text().startswith("0 B")
+    # Windows cannot delete a file that is mapped.
+    expected = "in use, and kept" if sys.platform == "win32" else "0 B of at most"
+    assert expected in dialog.cache_size.text()
     dialog.accept()
     assert len(page(window, "operators").table.view) == 3
+
+
+def test_clear_says_that_an_open_archive_was_kept(empty_cache, window, tmp_path):
+    drop(window, Path(shutil.make_archive(tmp_path / "sent", "zip", write_kernels(tmp_path / "a"))))
+    dialog = open_settings(window)
+    dialog.clear_cache.click()
+    settle(window)
+    assert dialog.cache_size.text().endswith("in use, and kept")
+    dialog.accept()
 
 
 def test_another_language_keeps_what_is_open(window, qtbot, tmp_path, request):
