@@ -181,7 +181,9 @@ def test_choosing_a_chip_and_resetting(window, kernels):
 def test_an_operator_selected_elsewhere_is_shown(window, kernels):
     page(window, "overview")
     window.state.select(Selection(window.state.scope.rank, operator=1))
-    page(window, "kernels")
+    QTest.keyPress(window.windowHandle(), Qt.Key.Key_Control, Qt.KeyboardModifier.ControlModifier)
+    page(window, "kernels")  # as by its shortcut
+    QTest.keyRelease(window.windowHandle(), Qt.Key.Key_Control)
     (row,) = kernels.table.selected_rows
     assert kernels.headline.name.text() == kernels.table.table.data["opType"][row] == "TensorMove"
     assert tab(kernels, RooflineTab).plot.marked == row

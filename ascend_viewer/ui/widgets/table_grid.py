@@ -100,7 +100,10 @@ class TableGrid(QTableView):
 
     def select_position(self, position: int) -> None:
         scrolled_px = self.horizontalScrollBar().value()
-        self.selectRow(position)
+        # `selectRow` would add to the selection while the Ctrl of a shortcut is still down.
+        flag = QItemSelectionModel.SelectionFlag
+        index = self.model().index(position, max(self.columnAt(0), 0))
+        self.selectionModel().setCurrentIndex(index, flag.ClearAndSelect | flag.Rows)
         self.scrollTo(self.currentIndex())
         self.horizontalScrollBar().setValue(scrolled_px)
 
