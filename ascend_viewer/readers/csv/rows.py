@@ -1,11 +1,13 @@
 """The profiler's own rows in a sheet, and notices of what an editor did to them."""
 
 import codecs
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ascend_viewer.columns import arrow
 from ascend_viewer.columns.frame import UNKNOWN, Frame, known
 from ascend_viewer.columns.text import NO_TEXT, Text, remembered
 from ascend_viewer.model.notice import Notice
@@ -87,7 +89,8 @@ def _cleaned(text: Text) -> Text:
 def _cleaned_labels(values: pa.Array) -> Text:
     labels = pc.utf8_trim(values, " \t\r\n\0\xa0")
     if not pc.all(pc.string_is_ascii(labels), min_count=0).as_py():
-        labels = pc.utf8_normalize(labels, "NFC")
+        # Older releases of Arrow take accents apart even when asked to compose them.
+        labels = arrow.strings([normalize("NFC", label) for label in labels.to_pylist()])
     distinct = Text.from_arrow(labels)
     codes = np.where(distinct.isin("", "N/A", "n/a", "#N/A"), NO_TEXT, distinct.codes)
     return Text(codes, distinct.values)
