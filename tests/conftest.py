@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 
@@ -8,6 +9,7 @@ from ascend_viewer.ui.system import draw_offscreen, install_command
 
 draw_offscreen()
 os.environ["LANGUAGE"] = "en"
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
 
 if sys.platform == "linux" and (command := install_command(on_x11=False)):
     sys.exit(
@@ -16,6 +18,10 @@ if sys.platform == "linux" and (command := install_command(on_x11=False)):
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk all the modules and tests
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -7,6 +7,7 @@ import json
 import multiprocessing
 import random
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,7 @@ from ascend_viewer.readers.raw.tables import joined
 from ascend_viewer.readers.torch import folder as torch_folder
 from ascend_viewer.readers.trace import parts as trace_parts
 from ascend_viewer.readers.trace import stream
+from ascend_viewer.reports.chrome_trace import write_chrome_trace
 from ascend_viewer.store import cache, importing, packing, results
 from ascend_viewer.store.profiles import open_profiles
 from ascend_viewer.tables.definitions import findings, headline
@@ -80,10 +82,16 @@ def assert_shown_alike(path, monkeypatch):
     assert batched_timeline == timeline
 
 
+@pytest.fixture(scope="module")
+def exported_trace(demo, tmp_path_factory):
+    file = tmp_path_factory.mktemp("exported") / "trace.json"
+    write_chrome_trace(open_profiles([demo])[0].ranks[:1], file)
+    return file
+
+
 @pytest.fixture
-def trace(demo, tmp_path, capfd):
-    assert run(capfd, "export", demo, "--rank", 0, "--trace", "-o", tmp_path / "out").status == 0
-    return next((tmp_path / "out").rglob("*.json"))
+def trace(exported_trace, tmp_path):
+    return Path(shutil.copy(exported_trace, tmp_path))
 
 
 def test_paged_columns_give_every_table_and_the_timeline(demo, empty_cache, monkeypatch):
