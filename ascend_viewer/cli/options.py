@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,7 +14,7 @@ from ascend_viewer.model.notice import Notice
 from ascend_viewer.model.profile import Profile
 from ascend_viewer.model.progress import Progress, no_progress
 from ascend_viewer.model.scope import ROW_FILTERS, Scope
-from ascend_viewer.store.choosing import choose_profile, choose_ranks, choose_scope
+from ascend_viewer.store.choosing import choose_profile, choose_ranks, choose_scope, step_span
 from ascend_viewer.store.profiles import ensure_readable, open_profiles
 from ascend_viewer.tables.definitions.summary import in_order_of_severity
 
@@ -100,9 +99,8 @@ def _narrowed(
     if options.step is None:
         first_ms, last_ms = (min(max(time_ms, 0), _LATEST_MS) for time_ms in options.range)
         bounds = Bounds(first_ms * 1e6, last_ms * 1e6, are_steps=False)
-    elif steps := re.fullmatch(r"(?:([0-9]{0,9}):)?([0-9]{1,9})", options.step):
-        first = steps[2] if steps[1] is None else steps[1] or 0
-        bounds = Bounds(int(first), int(steps[2]), are_steps=True)
+    elif steps := step_span(options.step):
+        bounds = Bounds(*steps, are_steps=True)
     else:
         return profile
     for rank in choose_ranks(profile, options.rank, None)[: FEW_RANKS if across_ranks else 1]:

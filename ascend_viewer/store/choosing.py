@@ -114,6 +114,18 @@ def _checked_range_ns(start_ms: float, end_ms: float) -> tuple[int, int]:
     return start_ns, end_ns
 
 
+def step_span(given: GivenStep) -> tuple[int, int] | None:
+    """The first and last step that are asked for, or None unless the last is given by number."""
+    try:
+        choice = _step_choice(given, [0, _LARGEST_STEP])
+    except UsageError:  # `choose_scope` reports it
+        return None
+    if isinstance(choice, str):
+        return None
+    first, last = choice if isinstance(choice, tuple) else (choice, choice)
+    return (first, last) if last < _LARGEST_STEP else None
+
+
 def _checked_step(rank: Rank, given: GivenStep) -> StepChoice:
     numbers = step_numbers(rank)
     numbers = numbers[known(numbers)].tolist()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ascend_viewer.analysis.steps.boundaries import steps_of
+from ascend_viewer.analysis.steps.choice import chosen_steps
 from ascend_viewer.columns.frame import known
 from ascend_viewer.columns.sorting import is_sorted
 from ascend_viewer.model.notice import Notice
@@ -72,7 +73,7 @@ def narrowed(
         share = min(share * last * _MARGIN, 1)
         if share - _DETAILS_SHARE * early_share > _LARGEST_SHARE:
             return profile
-    if bounds.are_steps and not _has_a_step(part, bounds):
+    if bounds.are_steps and not len(chosen_steps(part, (int(bounds.first), int(bounds.last)))):
         return profile  # so that the error lists every step
     notice = Notice.of("read-in-part", file=rank.process.path)
     ranks = [part if other is rank else other for other in profile.ranks]
@@ -102,11 +103,6 @@ def _span_in(part: Rank, bounds: Bounds) -> tuple[float, float] | None:
     return start_ns(bounds.first), start_ns(bounds.last + 2)
 
 
-def _has_a_step(part: Rank, bounds: Bounds) -> bool:
-    numbers = steps_of(part).numbers
-    return bool(((numbers >= bounds.first) & (numbers <= bounds.last)).any())
-
-
 def _first_launch_ns(part: Rank, start_ns: int) -> int:
     """The earliest launch of what runs from this time on. A graph's may be long before."""
     flows = part.table("flows")
@@ -116,7 +112,7 @@ def _first_launch_ns(part: Rank, start_ns: int) -> int:
 
 def _large_source(rank: Rank) -> Source | None:
     """The source of the rank's operators, if it is large, divisible and not yet imported."""
-    best = max(rank.sources, key=lambda source: source.provides.get("operators", -1), default=None)
+    best = max(rank.sources, key=lambda source: source.operator_priority, default=None)
     if best is None or not READERS[best.kind].reads_in_part or import_bytes(best) < LARGE_BYTES:
         return None
     return None if is_imported(best, "operators") else best
